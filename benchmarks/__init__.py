@@ -1,0 +1,1 @@
+"""Speed and accuracy, each measured beside a baseline in one run."""

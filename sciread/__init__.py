@@ -1,0 +1,1 @@
+"""Judge machine-written paper introductions and summaries."""

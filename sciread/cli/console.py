@@ -1,0 +1,44 @@
+"""Results go to stdout; progress, warnings and next steps to stderr."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sciread.records import Progress, no_progress
+from sciread.text.display import printable
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def suggest(*words: object) -> None:
+    """Name the next step as a command that can be pasted."""
+    warn("Next: " + shlex.join(["sciread", *map(str, words)]))
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Progress]:
+    """A progress bar that shows only on a terminal, and leaves nothing behind."""
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task(printable(title), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

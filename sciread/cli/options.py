@@ -1,0 +1,62 @@
+"""Arguments and options that mean the same in every command."""
+
+import getpass
+import unicodedata
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sciread.records import SciReadError, Scope
+
+StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study file.", show_default=False)]
+As = Annotated[
+    str | None,
+    typer.Option(
+        "--as", metavar="NAME", envvar="SCIREAD_ANNOTATOR", help="Who is judging. Default: your login name."
+    ),
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option("--where", metavar="FIELD=VALUE", help="Only where a field has this value. May be repeated."),
+]
+Assigned = Annotated[bool, typer.Option("--assigned", help="Only outputs that are assigned to someone.")]
+Map = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from this column. May be repeated."),
+]
+ProtocolName = Annotated[
+    str | None,
+    typer.Option(
+        "--protocol", metavar="NAME|FILE", help="support, summary, introduction, sciig or a YAML file."
+    ),
+]
+OutFile = Annotated[
+    Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
+]
+Seed = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="The same seed gives the same result.")]
+
+
+def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
+    """The NAME=VALUE pairs of a repeated option."""
+    result = []
+    for text in given or ():
+        name, equals, value = text.partition("=")
+        if not equals or not name.strip():
+            raise SciReadError(f"{option} {text}: give a name and a value with = between them.")
+        result.append((name.strip(), value.strip()))
+    return result
+
+
+def names(given: str | None) -> list[str]:
+    """The items of a comma-separated option."""
+    return [name.strip() for name in (given or "").split(",") if name.strip()]
+
+
+def scope(where: list[str] | None, assigned: bool = False) -> Scope:
+    return Scope(tuple(pairs("--where", where)), assigned)
+
+
+def annotator(given: str | None) -> str:
+    """`--as`, else $SCIREAD_ANNOTATOR, else the login name."""
+    return unicodedata.normalize("NFC", (given or "").strip() or getpass.getuser())

@@ -1,0 +1,1 @@
+"""Evidence for claims, and checks that put the likeliest errors first."""

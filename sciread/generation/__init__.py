@@ -1,0 +1,1 @@
+"""Prompts, strategies and contribution extraction."""

@@ -1,0 +1,1 @@
+"""Analyses of the papers themselves: eras, style and coherence across levels."""

@@ -1,0 +1,92 @@
+"""A report before it has a format: lists of flat rows, and the sections that present them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Row = dict[str, Any]
+"""Keys, then `value`, `low`, `high` and `n`. An undefined value is None, with a `reason`."""
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Plain sentences. Never markup."""
+
+    text: str
+    tone: Literal["plain", "finding", "warning"] = "plain"
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    interval: str = ""
+    """Set after the text, smaller or dimmer where the format can."""
+    rank: Literal["best", "second"] | None = None
+    units: Sequence[tuple[str, int]] = ()
+    """The (output key, claim) pairs behind the cell, which the results screen opens."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """Unique in the report: its LaTeX label and file name come from this."""
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    keys: int = 1
+    """How many leading columns name the row. The others are figures, unless `prose`."""
+    prose: bool = False
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    name: str
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Sequence[Sequence[float | None]]
+    scale: Literal["count", "correlation"]
+    row_title: str = ""
+    column_title: str = ""
+
+
+@dataclass(frozen=True)
+class Forest:
+    name: str
+    title: str
+    axis: str
+    estimates: Sequence[tuple[str, float, float | None, float | None]]
+    """Name, value, low and high."""
+
+
+@dataclass(frozen=True)
+class Points:
+    name: str
+    title: str
+    x_title: str
+    y_title: str
+    series: dict[str, Sequence[tuple[float, float]]]
+    joined: bool = False
+    """A line through each series, in place of a scatter."""
+
+
+Plot = HeatMap | Forest | Points
+Block = Paragraph | Table | Plot
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    lists: dict[str, list[Row]]
+    """Every result. JSON and CSV render these; the other formats render `sections`."""
+    sections: Sequence[Section] = field(default_factory=tuple)
+    notices: Sequence[str] = ()
+    """What every format must say, such as that a study's labels are examples."""

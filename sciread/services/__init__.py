@@ -1,0 +1,1 @@
+"""Clients of the outside services that a user names."""

@@ -1,0 +1,1 @@
+"""Sentences, claims, citations and text that is safe to show."""

@@ -1,0 +1,68 @@
+"""Which parts of a paper an output is checked against, and which it is compared with."""
+
+from typing import NamedTuple
+
+from sciread.records import Output, Paper
+
+ABSTRACT_ONLY = "abstract only"
+_REFERENCE_FIELDS = ("introduction", "abstract", "contributions", "tldr")
+
+
+class Part(NamedTuple):
+    """One text of the source. `field` is "title", "abstract", "source" or "related[0].abstract" and so on."""
+
+    field: str
+    text: str
+
+
+def source_fields(task: str) -> tuple[str, ...]:
+    """The paper fields that make up the source of a task."""
+    if task == "introduction":
+        return ("title", "abstract", "related")
+    return ("title", "source") if task == "abstract" else ("title", "abstract", "source")
+
+
+def reference_field(task: str) -> str:
+    return task if task in _REFERENCE_FIELDS else "reference"
+
+
+def source_parts(paper: Paper, output: Output) -> list[Part]:
+    """The texts that an output's claims are checked against. Empty ones are left out."""
+    fields = list(source_fields(output.task))
+    if output.task == "introduction" and ("source" in output.inputs or not paper.abstract.strip()):
+        fields.append("source")
+    if output.task == "abstract" and not paper.source.strip() and output.copy_of != "abstract":
+        fields.append("abstract")
+    parts = []
+    for name in fields:
+        if name != "related":
+            parts.append(Part(name, getattr(paper, name)))
+            continue
+        for index, work in enumerate(paper.related):
+            parts.append(Part(f"related[{index}].title", work.title))
+            parts.append(Part(f"related[{index}].abstract", work.abstract))
+    return [part for part in parts if part.text.strip()]
+
+
+def references(paper: Paper, output: Output) -> tuple[str, ...]:
+    """What the output is compared with. A list of contributions is one reference, an item a line."""
+    name = reference_field(output.task)
+    if output.reference:
+        texts = output.reference
+    elif name == "contributions":
+        texts = ("\n".join(paper.contributions),)
+    else:
+        texts = paper.reference if name == "reference" else (getattr(paper, name),)
+    return tuple(text for text in texts if text.strip())
+
+
+def describe_source(paper: Paper, output: Output) -> str:
+    """What there is to check against, in the words that screens, labels and reports use."""
+    present = {part.field.partition("[")[0] for part in source_parts(paper, output)}
+    if "source" in present:
+        return "full text"
+    if "related" in present:
+        return "abstract and related papers" if "abstract" in present else "related papers only"
+    if "abstract" in present:
+        return ABSTRACT_ONLY
+    return "title only" if present else "no source"

@@ -1,0 +1,1 @@
+"""One file per verb: the only callers of the store."""
