@@ -1,0 +1,198 @@
+"""Split prose into sentences where a reader would, in time linear in its length.
+
+pysbd and syntok both break "Sec. 4.1 vs. Eq. 3". This also takes tokenised and lower-cased text, as
+summarisation data sets ship it, hard-wrapped lines, and scripts that put no space after a full stop.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sciread.records import Span
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# These never end a sentence.
+_LEADING = word_set(
+    "e.g eg i.e ie cf c.f vs v.s viz approx w.r.t wrt a.k.a aka s.t incl excl esp mr mrs dr prof messrs "
+    "fig figs eq eqs eqn eqns thm pp suppl supp lt sgt capt mt"
+)
+# These are abbreviations before a number or a label ("No. 5", "App. B"), and may be words elsewhere.
+_BEFORE_LABEL = word_set(
+    "sec secs sect tab tabs tbl no nos vol vols ch chap app appx alg algo def prop lem cor ref refs ex exp "
+    "art ver p ca est max min avg std dev var dim acc prec rec corr coef ed para pt nr "
+    "jan feb mar apr jun jul aug sep sept oct nov dec"
+)
+# These end a sentence only before a word that usually starts one.
+_EITHER = word_set(
+    "al etc resp inc ltd corp co jr sr st dept univ proc conf eds ibid sp spp subsp ph.d misc ave bros"
+)
+_TITLES = word_set("Ms Gen Gov Sen Rep Rev Col Hon Pres")
+_STARTERS = word_set(
+    "The This These Those That There Their They It Its We Our I He She His Her You A An In On At To For By "
+    "From With Without As If When While Where What Why How Which Although Though Because Since After Before "
+    "However Moreover Furthermore Additionally Finally First Second Third Next Then Thus Therefore Hence "
+    "But And Yet So Also Here Such Both Each All Some Most Many Several One Unlike Despite Instead Using "
+    "Given Based Recent Recently Specifically Overall Results Experiments Existing Note Consider Let No Not"
+)
+# In lower-cased text "lee et al. in 2020" must hold together, so fewer words are trusted.
+_PLAIN_STARTERS = word_set("we our however moreover furthermore this these they it finally")
+_DANGLING = word_set(
+    "a an the of in on at to for by from with and or but as than that which is are was were be our their its"
+)
+
+_STOP = re.compile(
+    r"""(?<![.!?…])[.!?…]++(?:["'”’»)\]*_]|\ ''|\ [”’)](?=\s|\Z))*+"""
+    r"""(?:\[\d[\d,;\ –-]{0,40}\])*+(?=\s|\Z|(?P<glued>[A-Z][a-z]+\b)|[\u3040-\u9fff])"""
+    r"""|(?P<always>[。！？｡।॥؟۔።]++[”’」』）》"')]*+)"""
+)
+_LAST_WORD = re.compile(r"(?<![\w.])[\w.]*\Z")
+_NEXT_WORD = re.compile(r"""\s*+["'“‘`(\[*_¿¡]{0,4}\ ?([^\W_][\w-]{0,30}|\S)(\.?)""")
+_LATE_CITATION = re.compile(
+    r" (?:\[\d[\d,; –-]{0,40}\]|\([A-Z][^()\n]{1,120}(?:19|20)\d\d[a-z]?\))(?:\.|(?=\s+[A-Z]|\s*\Z))"
+)
+_LABEL = re.compile(r"\d.*|[A-Z]\d*|[IVX]{2,4}|[a-z]\d+")
+_DOTTED = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
+_BRACKET = re.compile(r"[()\[\]（）]")
+_LINE = re.compile(r"[^\n\r\u2028\u2029\f]+")
+_OWN_LINE = re.compile(r"#{1,6}\s|[-*+–—]\s|[•‣◦▪●■·・|]|\(?\d{1,2}[.)]\s+[A-Z*]")
+_NUMBERING = re.compile(r"[#*\s]*(?:\d{1,2}(?:\.\d{1,2})*|[IVX]{1,4}|[ivx]{1,4})")
+_LONGEST_ASIDE = 300
+_WIDEST_WRAP = 140
+
+
+def split_sentences(text: str) -> list[Span]:
+    """The sentences of a text, in order and without the space around them. No other character is lost."""
+    lower_cased = text.islower()
+    return [span for run in _runs(text) for span in _split_run(text, run, lower_cased)]
+
+
+def trim(text: str, start: int, end: int) -> Span:
+    """A stretch of the text without the space at its ends."""
+    piece = text[start:end]
+    start += len(piece) - len(piece.lstrip())
+    return Span(start, start + len(piece.strip()))
+
+
+def lines(text: str) -> Iterator[tuple[Span, bool]]:
+    """Each line that is not blank, trimmed, and whether it opens a paragraph."""
+    last = None
+    for match in _LINE.finditer(text):
+        line = trim(text, *match.span())
+        if line.start < line.end:
+            gap = "\n\n" if last is None else text[last : line.start].replace("\r\n", "\n")
+            yield line, gap.count("\n") + gap.count("\r") > 1 or "\u2029" in gap
+            last = line.end
+
+
+def _runs(text: str) -> Iterator[Span]:
+    """Stretches that no sentence leaves: lines, joined where they were only wrapped."""
+    paragraphs: list[list[Span]] = []
+    for line, opens in lines(text):
+        if opens:
+            paragraphs.append([])
+        paragraphs[-1].append(line)
+    for paragraph in paragraphs:
+        width = max(end - start for start, end in paragraph)
+        carried = sum(text[start].islower() for start, _ in paragraph[1:])
+        wrapped = 30 <= width <= _WIDEST_WRAP and carried * 3 >= len(paragraph)
+        start = paragraph[0].start
+        for above, below in pairwise(paragraph):
+            full = wrapped and above.end - above.start >= 0.7 * width
+            if not _continues(text[above.start : above.end], text[below.start : below.end], full):
+                yield Span(start, above.end)
+                start = below.start
+        yield Span(start, paragraph[-1].end)
+
+
+def _continues(above: str, below: str, full: bool) -> bool:
+    if above.startswith(("#", "|")) or _OWN_LINE.match(below):
+        return False
+    last = above[-12:].split()[-1]
+    if full or above[-1] in ",，、" or last in _DANGLING or last.rstrip(".").lower() in _LEADING:
+        return True
+    if last == "al." or (above[-1] == "-" and last[0].isalpha()):
+        return True
+    return below[0].islower() and above[-1] not in ".!?:" and not (above.islower() and len(above) < 60)
+
+
+def _asides(piece: str) -> list[Span]:
+    """The outermost short stretches in brackets. A bracket that is never closed protects nothing."""
+    opened: list[int] = []
+    found: list[Span] = []
+    for match in _BRACKET.finditer(piece):
+        if match.group() in "([（":
+            opened.append(match.start())
+        elif opened and match.end() - (start := opened.pop()) <= _LONGEST_ASIDE:
+            while found and found[-1].start > start:
+                found.pop()
+            found.append(Span(start, match.end()))
+    return found
+
+
+def _split_run(text: str, run: Span, lower_cased: bool) -> Iterator[Span]:
+    piece = text[run.start : run.end]
+    asides = _asides(piece)[::-1]
+    start = 0
+    for stop in _STOP.finditer(piece):
+        end = stop.end()
+        while asides and asides[-1].end <= end:
+            asides.pop()
+        if stop.start() <= start or end == len(piece) or (asides and asides[-1].start < stop.start()):
+            continue
+        if not stop["always"]:
+            late = _LATE_CITATION.match(piece, end)
+            if not _ends_sentence(piece, start, stop, late.end() if late else end, lower_cased):
+                continue
+            end = late.end() if late else end
+        yield trim(text, run.start + start, run.start + end)
+        start = end
+    if piece[start:].strip():
+        yield trim(text, run.start + start, run.end)
+
+
+def _ends_sentence(piece: str, start: int, stop: re.Match[str], after: int, lower_cased: bool) -> bool:
+    upcoming = _NEXT_WORD.match(piece, after)
+    if upcoming is None:
+        return False
+    following, dot = upcoming.groups()
+    if following in ",;:.)]!?":
+        return False
+    at = stop.start()
+    detached = piece[at - 1] == " "
+    before = piece[max(start, at - 24) : at - detached]
+    word = match.group() if (match := _LAST_WORD.search(before)) else ""
+    opens_plainly = following.islower() and following.isalpha() and following.isascii()
+    if stop["glued"]:
+        return following in _STARTERS and len(word) > 2 and word.isalpha() and word.islower()
+    if not stop.group().startswith(".") or stop.group().startswith(".."):
+        return not opens_plainly or ((lower_cased or detached) and stop.group() in ("?", "!"))
+    if at - start < 16 and _NUMBERING.fullmatch(piece, start, at):
+        return False
+    key = word.lower()
+    if key in _LEADING or word in _TITLES or (key in _BEFORE_LABEL and _LABEL.fullmatch(following)):
+        # "in 5 sec. A second run" has an article where "App. A" has a label.
+        return following in ("A", "I") and key in _BEFORE_LABEL and word.islower()
+    if detached and key != "al":
+        return not (word[-1:].isdigit() and following.isdigit() and len(following) < 3 and len(word) < 3)
+    in_name = not before[: -len(word) or None].endswith(("-", "'", "’", "/", "°", "^", "\\"))
+    if key in _EITHER or (in_name and _DOTTED.fullmatch(word)):
+        if lower_cased:
+            return following in _PLAIN_STARTERS
+        if following in _STARTERS:
+            return not (dot and len(following) == 1)
+        named = key == "etc" or _is_label(before, word) or (len(word) == 1 and word.islower() and key != "v")
+        return named and following[0].isupper() and not dot
+    if opens_plainly and not lower_cased:
+        # An abbreviation that is not listed is short; a forgotten capital follows any word.
+        return len(word) > 6 and word.isalpha()
+    return True
+
+
+def _is_label(before: str, letter: str) -> bool:
+    """Whether a lone letter names something ("Appendix B"), and is no one's initial."""
+    kinds = ("appendix", "section", "table", "figure", "vitamin", "model", "system", "group", "type", "task")
+    return before[: -len(letter)].rstrip().lower().endswith((*kinds, "phase", "set", "hepatitis", "matrix"))
