@@ -1,0 +1,85 @@
+"""Running token lists through a model in batches of like length, so that little work goes on padding."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from sciread.models.loading import device
+
+Row = Mapping[str, Sequence[int]]
+"""One text's `input_ids`, and its `token_type_ids` if the model has them."""
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+def encodable(text: str) -> str:
+    """Tokenizers refuse the lone surrogates that JSON can hold."""
+    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+
+
+def by_length(lengths: Sequence[int], tokens: int | None = None) -> Iterator[list[int]]:
+    """Positions, longest first, in batches of about this many tokens.
+
+    A CPU pays for each padding token and gains little from batches that outgrow its cache. A GPU
+    gains from large batches, padded or not.
+    """
+    budget, waste = (1536, 0.04) if device() == "cpu" else (16384, 0.3)
+    budget = min(budget, tokens or budget)
+    batch: list[int] = []
+    real = 0
+    for position in sorted(range(len(lengths)), key=lambda position: -lengths[position]):
+        if batch:
+            padded = lengths[batch[0]] * (len(batch) + 1)
+            # Each call reads all the weights, which costs about as much as 32 tokens do.
+            if padded > budget or padded - real - lengths[position] > max(32, waste * padded):
+                yield batch
+                batch, real = [], 0
+        batch.append(position)
+        real += lengths[position]
+    if batch:
+        yield batch
+
+
+def padded(rows: Sequence[Row], padding: int | None) -> dict[str, Any]:
+    """Tensors for a model's `forward`, with their attention mask."""
+    import torch
+
+    rows = [{**row, "attention_mask": [1] * len(row["input_ids"])} for row in rows]
+    width = max(len(row["input_ids"]) for row in rows)
+    tensors = {}
+    for key in rows[0]:
+        fill = [padding or 0] if key == "input_ids" else [0]
+        values = [[*row[key], *fill * (width - len(row[key]))] for row in rows]
+        tensors[key] = torch.tensor(values, device=device())
+    return tensors
+
+
+def run(rows: Sequence[Row], padding: int | None, forward: Callable[[dict[str, Any]], Any]) -> list[Any]:
+    """What `forward` gives for each row, in the rows' order."""
+    import torch
+
+    results: list[Any] = [None] * len(rows)
+    with torch.inference_mode():
+        for batch in by_length([len(row["input_ids"]) for row in rows]):
+            found = forward(padded([rows[position] for position in batch], padding))
+            for position, result in zip(batch, found, strict=True):
+                results[position] = result
+    return results
+
+
+def token_ids(tokenizer: Any, text: str) -> list[int]:
+    """All of a text's tokens, without special ones."""
+    ids: list[int] = tokenizer(encodable(text), add_special_tokens=False, verbose=False)["input_ids"]
+    return ids
+
+
+def frame(tokenizer: Any) -> tuple[list[int], list[int]]:
+    """The special tokens that go before and after a single text."""
+    encoded = tokenizer("a", return_special_tokens_mask=True)
+    ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
+    return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+
+
+def windows(ids: Sequence[int], room: int) -> list[Sequence[int]]:
+    """The fewest stretches of equal size that hold all the tokens, so that none is left a short tail."""
+    count = max(1, -(-len(ids) // room))
+    return [ids[len(ids) * n // count : len(ids) * (n + 1) // count] for n in range(count)]

@@ -1,0 +1,76 @@
+"""Sentence embeddings from any sentence-transformers model."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sciread.models.batching import by_length, encodable, token_ids, windows
+from sciread.models.loading import device, loading, once, ready
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Embedder:
+    def __init__(self, name: str, trust_code: bool = False) -> None:
+        with loading(name) as place:
+            import torch
+            from sentence_transformers import SentenceTransformer
+
+            model = SentenceTransformer(
+                place, device=device(), trust_remote_code=trust_code, model_kwargs={"dtype": torch.float32}
+            )
+            self._model = ready(model)
+        self._tokenizer = model.tokenizer
+        self.room: int = model.max_seq_length - self._tokenizer.num_special_tokens_to_add()
+        """How many of a text's tokens are read."""
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A unit vector for each text, of as much of its beginning as the model reads."""
+        if not texts:
+            return np.zeros((0, self.embed([""]).shape[1]), np.float32)
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        distinct = [encodable(text) for text in rows]
+        encoded = self._tokenizer(distinct, truncation=True, max_length=self._model.max_seq_length)
+        order: list[int] = []
+        found = []
+        for batch in by_length([len(ids) for ids in encoded["input_ids"]]):
+            order += batch
+            found.append(
+                self._model.encode(
+                    [distinct[row] for row in batch],
+                    batch_size=len(batch),
+                    normalize_embeddings=True,
+                    show_progress_bar=False,
+                )
+            )
+        vectors: NDArray[np.float32] = np.concatenate(found)[np.argsort(order)]
+        return vectors[[rows[text] for text in texts]]
+
+    def embed_whole(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """As `embed`, but a long text gets the mean direction of its windows."""
+        pieces = [self._pieces(text) for text in texts]
+        vectors = self.embed([piece for group in pieces for piece in group])
+        starts = np.cumsum([0, *map(len, pieces)])[:-1]
+        sums = np.add.reduceat(vectors, starts)
+        whole: NDArray[np.float32] = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+        return whole
+
+    def _pieces(self, text: str) -> list[str]:
+        text = encodable(text)
+        encoded = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        starts = [start for start, _ in encoded["offset_mapping"]]
+        if len(starts) <= self.room:
+            return [text]
+        # A cut inside a word can make a few more tokens of its second half.
+        cuts = [0, *(window[0] for window in windows(starts, self.room - 4)[1:]), len(text)]
+        return [text[start:end] for start, end in pairwise(cuts)]
+
+    def share_read(self, text: str) -> float:
+        return min(1.0, self.room / max(1, len(token_ids(self._tokenizer, text))))
+
+
+def embedder(name: str = MINILM, trust_code: bool = False) -> Embedder:
+    """The embedder of a hub name or folder, loaded once."""
+    return once(Embedder, name, trust_code)

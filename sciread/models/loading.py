@@ -1,0 +1,162 @@
+"""Finding and loading a model by hub name or folder, in float32, on the best device there is."""
+
+import gc
+import hashlib
+import os
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from sciread.records import MissingExtraError, SciReadError
+
+T = TypeVar("T")
+_MODEL_FILES = (".json", ".safetensors", ".bin", ".txt", ".model", ".py")
+_USUAL_LIMIT = 512
+_loaded: dict[tuple[object, ...], Any] = {}
+
+
+class Loaded(NamedTuple):
+    tokenizer: Any
+    model: Any
+    limit: int
+    """The most tokens that it takes, special ones included."""
+
+
+def installed() -> bool:
+    return all(map(find_spec, ("torch", "transformers", "sentence_transformers")))
+
+
+def require(purpose: str) -> None:
+    """Refuse, without importing anything heavy, if the `models` extra is missing."""
+    if not installed():
+        raise MissingExtraError("models", purpose)
+
+
+def folder_of(name: str) -> Path | None:
+    """The folder that a model's name means, or None for a hub name."""
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return path.resolve()
+    if name.startswith((".", "/", "~")) or name.count("/") > 1 or path.exists():
+        raise SciReadError(
+            f"{name}: no such folder. Give a model's folder, or a hub name such as OWNER/MODEL."
+        )
+    return None
+
+
+@cache
+def identity(name: str) -> str:
+    """A model, for a signature. A folder goes by its content: it may be moved, or trained further."""
+    folder = folder_of(name)
+    if folder is None:
+        return name
+    digest = hashlib.sha256()
+    for path in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")]):
+        if path.suffix in _MODEL_FILES and path.is_file():
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return f"{folder.name}#{digest.hexdigest()[:12]}"
+
+
+@cache
+def device() -> str:
+    """$SCIREAD_DEVICE, else a GPU if there is one."""
+    import torch
+
+    if chosen := os.environ.get("SCIREAD_DEVICE"):
+        return chosen
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def once(make: Callable[..., T], *arguments: object) -> T:
+    """What `make` returns, kept until `release`."""
+    key = (make, *arguments)
+    if key not in _loaded:
+        _loaded[key] = make(*arguments)
+    kept: T = _loaded[key]
+    return kept
+
+
+def release() -> None:
+    """Let go of every model, so that a run holds one at a time."""
+    if _loaded:
+        _loaded.clear()
+        gc.collect()
+
+
+@contextmanager
+def loading(name: str) -> Iterator[str]:
+    """Give what to pass to `from_pretrained`, and turn a failure there into a refusal."""
+    require(f"The model {name}")
+    folder = folder_of(name)
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield str(folder or name)
+    except SciReadError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        mend = (
+            "The folder must hold the model's config, tokenizer and weights."
+            if folder
+            else f'Check the name. Without a connection, run "hf download {name} --local-dir FOLDER" '
+            "on another machine, copy the folder and name it in the model's place."
+        )
+        raise SciReadError(f"Could not load the model {name}: {cause}\n{mend}") from error
+
+
+def load(name: str, head: str = "AutoModel", **tokenizer_options: Any) -> Loaded:
+    """A transformers model with its tokenizer. `head` names the class that loads it."""
+    with loading(name) as place:
+        import torch
+        import transformers
+
+        model, report = getattr(transformers, head).from_pretrained(
+            place, dtype=torch.float32, output_loading_info=True
+        )
+        refuse_untrained(name, report["missing_keys"], pooled=head != "AutoModel")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(place, **tokenizer_options)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise OSError("it has no tokenizer")
+        return Loaded(tokenizer, ready(model), _limit(tokenizer, model))
+
+
+def refuse_untrained(name: str, missing: Any, *, pooled: bool = True) -> None:
+    """transformers fills in absent weights at random, which would give scores that mean nothing."""
+    if needed := sorted(key for key in missing if pooled or "pooler" not in key):
+        raise SciReadError(f"{name} is not a model of the kind needed: it has no weights for {needed[0]}.")
+
+
+def _limit(tokenizer: Any, model: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", None) or _USUAL_LIMIT
+    # RoBERTa and its kin start counting positions after the padding token's number.
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if getattr(table, "padding_idx", None) is not None:
+        positions -= table.padding_idx + 1  # type: ignore[union-attr]
+    return int(min(tokenizer.model_max_length, positions))
+
+
+def ready(model: Any) -> Any:
+    """The model on its device, set up for inference."""
+    import torch
+
+    model = model.to(device()).eval().requires_grad_(False)
+    on_x86 = device() == "cpu" and platform.machine() in ("x86_64", "AMD64")
+    if on_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+        # torch gives float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN's
+        # are as exact, and up to twice as fast there.
+        for layer in model.modules():
+            if type(layer) is torch.nn.Linear:
+                layer.forward = partial(_linear, torch.ops.mkldnn._linear_pointwise, layer.weight, layer.bias)
+    return model
+
+
+def _linear(product: Callable[..., Any], weight: Any, bias: Any, values: Any) -> Any:
+    return product(values, weight, bias, "none", [], "")

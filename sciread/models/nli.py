@@ -1,0 +1,79 @@
+"""Natural language inference: does a premise entail a hypothesis, contradict it, or neither?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sciread.models.batching import Row, encodable, run, token_ids
+from sciread.models.loading import load, once
+from sciread.records import SciReadError
+
+ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
+_STEMS = ("entail", "neutral", "contradict")
+_OTHER_NAMES = {"supports": "entailment", "not enough info": "neutral", "refutes": "contradiction"}
+_LEAST_PREMISE = 64
+_AT_ONCE = 4096
+
+
+def label_order(name: str, labels: dict[int, str]) -> list[int]:
+    """The model's numbers for entailment, neutral and contradiction. Models differ in this."""
+    names = {number: _OTHER_NAMES.get(label.lower(), label.lower()) for number, label in labels.items()}
+    order = [[number for number, label in names.items() if label.startswith(stem)] for stem in _STEMS]
+    if len(labels) != 3 or any(len(numbers) != 1 for numbers in order):
+        raise SciReadError(
+            f"{name} has the labels {', '.join(labels.values())}, not entailment, neutral and contradiction. "
+            "Choose an NLI model, or name its labels under id2label in its config.json."
+        )
+    return [numbers[0] for numbers in order]
+
+
+class Classifier:
+    def __init__(self, name: str) -> None:
+        self._tokenizer, self._model, self.limit = load(name, "AutoModelForSequenceClassification")
+        self._order = label_order(name, self._model.config.id2label)
+        self._special: int = self._tokenizer.num_special_tokens_to_add(pair=True)
+
+    def classify(self, pairs: Sequence[tuple[str, str]], limit: int | None = None) -> NDArray[np.float32]:
+        """For each (premise, hypothesis), the probabilities of ENTAILMENT, NEUTRAL and CONTRADICTION.
+
+        A pair over the limit loses the end of its premise. The hypothesis is cut as well only where
+        it would leave next to no premise.
+        """
+        rows = {pair: row for row, pair in enumerate(dict.fromkeys(pairs))}
+        distinct = list(rows)
+        found = np.zeros((len(rows), 3), np.float32)
+        for start in range(0, len(distinct), _AT_ONCE):
+            found[start : start + _AT_ONCE] = run(
+                self._encode(distinct[start : start + _AT_ONCE], min(self.limit, limit or self.limit)),
+                self._tokenizer.pad_token_id,
+                lambda batch: self._model(**batch).logits.softmax(-1)[:, self._order].cpu().numpy(),
+            )
+        return found[[rows[pair] for pair in pairs]]
+
+    def _encode(self, pairs: Sequence[tuple[str, str]], limit: int) -> list[Row]:
+        texts = [(encodable(premise), encodable(hypothesis)) for premise, hypothesis in pairs]
+        whole = self._tokenizer(texts, verbose=False)
+        rows = [{key: values[row] for key, values in whole.items()} for row in range(len(texts))]
+        for row, pair in enumerate(texts):
+            if len(rows[row]["input_ids"]) > limit:
+                room = limit - self._special - self.size(pair[1])
+                cut = "only_first" if room >= _LEAST_PREMISE else "longest_first"
+                encoded = self._tokenizer([pair], truncation=cut, max_length=limit)
+                rows[row] = {key: values[0] for key, values in encoded.items()}
+        return list(rows)
+
+    def size(self, text: str) -> int:
+        return len(token_ids(self._tokenizer, text))
+
+    def room(self, limit: int | None = None) -> int:
+        """How many tokens a premise and a hypothesis may have together."""
+        return min(self.limit, limit or self.limit) - self._special
+
+    def share_read(self, premise: str, hypothesis: str) -> float:
+        return min(1.0, self.room() / max(1, self.size(premise) + self.size(hypothesis)))
+
+
+def classifier(name: str) -> Classifier:
+    """The classifier of a hub name or folder, loaded once."""
+    return once(Classifier, name)
