@@ -24,6 +24,8 @@ class Cell:
     rank: Literal["best", "second"] | None = None
     units: Sequence[tuple[str, int]] = ()
     """The (output key, claim) pairs behind the cell, which the results screen opens."""
+    marks: Sequence[tuple[int, int]] = ()
+    """Stretches of `text` to highlight, such as a claim's faulty words."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Table:
     keys: int = 1
     """How many leading columns name the row. The others are figures, unless `prose`."""
     prose: bool = False
+    groups: Sequence[tuple[str, int]] = ()
+    """Headings over the columns after the keys, each with the number of columns that it spans."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,9 @@ class Forest:
     axis: str
     estimates: Sequence[tuple[str, float, float | None, float | None]]
     """Name, value, low and high."""
+    reference: float | None = None
+    """Where to draw a line, such as at 0 for differences."""
+    log: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,72 @@
+"""The options and the last step of every command that prints a report."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sciread.cli.console import warn
+from sciread.text.display import count
+
+if TYPE_CHECKING:
+    from sciread.reports.document import Report
+    from sciread.workflows.publish import Target
+
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="FORMAT",
+        help="terminal, markdown, latex, html, csv or json. Default: as the suffix of -o says.",
+    ),
+]
+Tables = Annotated[
+    Path | None,
+    typer.Option("--tables", metavar="FOLDER", help="Also save each table as a LaTeX file to \\input."),
+]
+Plots = Annotated[Path | None, typer.Option("--plots", metavar="FOLDER", help="Also save each plot.")]
+PlotFormat = Annotated[str, typer.Option("--plot-format", metavar="pdf|svg", help="The format of --plots.")]
+
+
+def target(
+    study: Path,
+    format: str | None,
+    output: Path | None,
+    tables: Path | None,
+    plots: Path | None,
+    plot_format: str,
+) -> "Target":
+    from sciread.workflows.publish import choose_target
+
+    return choose_target(format, output, tables, plots, plot_format)
+
+
+def deliver(report: "Report", target: "Target") -> None:
+    from sciread.reports.renderers import Setting
+    from sciread.workflows import publish
+    from sciread.workflows.saving import save_text
+
+    saved, plots = [], {}
+    if target.tables:
+        tables = publish.save_tables(report, target.tables)
+        example = f", such as \\input{{{tables[0].with_suffix('').as_posix()}}}" if tables else ""
+        saved.append(f"Saved {count(len(tables), 'table')} in {target.tables}{example}.")
+    if target.plot_folder:
+        plots = publish.save_plots(report, target.plot_folder, target.plot_format)
+        saved.append(f"Saved {count(len(plots), 'plot')} in {target.plot_folder}.")
+    screen = Setting()
+    if sys.stdout.isatty():
+        plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+        screen = Setting(shutil.get_terminal_size().columns, colour=not plain)
+    text = publish.text_for(report, target, plots, screen)
+    if target.output:
+        save_text(target.output, text)
+        saved.append(f"Saved the report as {target.output}.")
+    else:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    for line in saved:
+        warn(line)

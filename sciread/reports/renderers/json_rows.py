@@ -1,0 +1,31 @@
+"""JSON: an object of lists, one row a line."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from sciread.reports.document import Report, Row
+from sciread.reports.renderers import Setting
+
+
+def all_lists(report: Report) -> Iterator[tuple[str, list[Row]]]:
+    """The report's lists, led by its notices if it has any."""
+    if report.notices:
+        yield "notices", [{"text": notice} for notice in report.notices]
+    yield from report.lists.items()
+
+
+def _native(value: Any) -> Any:
+    return value.tolist()  # A NumPy number or array.
+
+
+# Escaping all but ASCII keeps control characters out of a terminal, and loses nothing.
+_encode = json.JSONEncoder(allow_nan=False, default=_native).encode
+
+
+def render(report: Report, setting: Setting) -> str:
+    lists = []
+    for name, rows in all_lists(report):
+        body = ",\n".join(f"  {_encode(row)}" for row in rows)
+        lists.append(f" {_encode(name)}: " + (f"[\n{body}\n ]" if rows else "[]"))
+    return "{\n" + ",\n".join(lists) + "\n}\n"

@@ -1,0 +1,84 @@
+"""LaTeX: the whole report, which can be `\\input` or compiled alone, and its tables as files of their own."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from sciread.reports.document import Block, Paragraph, Report, Table
+from sciread.reports.renderers import Setting
+from sciread.reports.renderers.latex_tables import floats
+from sciread.reports.renderers.latex_text import escape
+from sciread.reports.renderers.layout import named, plots_of, tables_of
+from sciread.text.display import one_line
+
+_NEEDS = r"% Needs \usepackage{booktabs}."
+# LaTeX makes \@nodocument \relax once a document has begun.
+_OPENING = r"""% Put this file into a paper with \input, or compile it as it is to see it in ACL's columns.
+\expandafter\ifx\csname @nodocument\endcsname\relax \let\sciReadEnd\relax \else
+\documentclass[11pt,a4paper,twocolumn]{article}
+\usepackage[margin=2.5cm,columnsep=0.6cm]{geometry}
+\usepackage{times,booktabs,graphicx}
+\def\sciReadEnd{\csname end\endcsname{document}}
+\begin{document}\sloppy\raggedbottom
+\fi"""
+_FLOATS_IN_WAITING = 16
+"""LaTeX gives up when too many floats wait for a place, so they are flushed this often."""
+
+
+def _text(text: str) -> str:
+    return escape(one_line(text), breakable=True)
+
+
+def _floats(block: Block, label: str, report: Report, setting: Setting) -> list[str]:
+    if isinstance(block, Table):
+        # A table travels alone, so it carries the report's notices.
+        return floats(replace(block, note=" ".join([block.note, *report.notices])), label)
+    if isinstance(block, Paragraph) or not setting.figures.get(block.name, "").endswith(".pdf"):
+        return []
+    lines = [
+        r"\begin{figure}[htbp]\centering % Needs \usepackage{graphicx}.",
+        r"\includegraphics[width=\linewidth,height=0.85\textheight,keepaspectratio]"
+        f"{{{setting.figures[block.name]}}}",
+        f"\\caption{{{_text(block.title)}.}}\\label{{fig:{label}}}",
+        r"\end{figure}",
+    ]
+    return ["\n".join(lines)]
+
+
+def _paragraph(paragraph: Paragraph) -> str:
+    lead = r"\textbf{Warning.} " if paragraph.tone == "warning" else ""
+    return lead + _text(paragraph.text)
+
+
+def _flushed(parts: list[str]) -> Iterator[str]:
+    waiting = 0
+    for part in parts:
+        if part.startswith((r"\begin{table}", r"\begin{figure}")):
+            if waiting == _FLOATS_IN_WAITING:
+                yield r"\clearpage"
+                waiting = 0
+            waiting += 1
+        yield part
+
+
+def table_files(report: Report) -> dict[str, str]:
+    """The text of a file for each table, by the file's name."""
+    files = {}
+    for name, table in named(tables_of(report)).items():
+        parts = _flushed(_floats(table, name, report, Setting()))
+        files[f"{name}.tex"] = _NEEDS + "\n" + "\n\n".join(parts) + "\n"
+    return files
+
+
+def render(report: Report, setting: Setting) -> str:
+    blocks = [*named(tables_of(report)).items(), *named(plots_of(report)).items()]
+    labels = {id(block): name for name, block in blocks}
+    parts = [f"{_NEEDS}\n{_OPENING}", f"\\section*{{{_text(report.title)}}}"]
+    parts += [f"\\emph{{{_text(notice)}}}" for notice in report.notices]
+    for section in report.sections:
+        parts.append(f"\\subsection*{{{_text(section.title)}}}")
+        for block in section.blocks:
+            if isinstance(block, Paragraph):
+                parts.append(_paragraph(block))
+            else:
+                parts += _floats(block, labels[id(block)], report, setting)
+    return "\n\n".join([*_flushed(parts), r"\sciReadEnd"]) + "\n"

@@ -1,0 +1,136 @@
+"""Any text as LaTeX that pdfLaTeX, XeLaTeX and LuaLaTeX set with no package, and how wide it will be."""
+
+import re
+import unicodedata
+from functools import cache
+
+from sciread.text.display import printable
+
+
+def _pairs(table: str) -> dict[str, str]:
+    """Each word is a character, then the name of its command."""
+    return {word[0]: word[1:] for word in table.split()}
+
+
+_MATH = _pairs(
+    "αalpha βbeta γgamma δdelta εepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi ρrho σsigma "
+    "τtau υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi "
+    "ΩOmega ×times ±pm ≤leq ≥geq ≈approx ≠neq →rightarrow ←leftarrow ↑uparrow ↓downarrow ↔leftrightarrow "
+    "⇒Rightarrow ∞infty ·cdot ∈in ∼sim ∑Sigma √surd ÷div ∗ast ⋅cdot"
+)
+_WORDS = _pairs(
+    "\\textbackslash ~textasciitilde ^textasciicircum <textless >textgreater |textbar …ldots •textbullet "
+    "ßss øo ØO æae ÆAE œoe ŒOE łl ŁL ıi §S ¶P †dag ‡ddag °textdegree £pounds ©copyright"
+)
+_SYMBOLS = {
+    **{character: "\\" + character for character in "_%&#{}$"},
+    **{character: f"\\{name}{{}}" for character, name in _WORDS.items()},
+    **{character: f"$\\{name}$" for character, name in _MATH.items()},
+    "–": "--",
+    "—": "---",
+    "−": "$-$",
+    "‘": "`",
+    "’": "'",
+    "“": "``",
+    "”": "''",
+    "\u2010": "-",
+    "\u00a0": "~",
+    "\u00ad": "\\-",
+    "`": "{`}",
+    '"': "''",
+    "\n": " ",
+    "²": "$^2$",
+    "³": "$^3$",
+}
+_ACCENTS = _pairs(
+    "\u0300` \u0301' \u0302^ \u0303~ \u0304= \u0306u \u0307. \u0308\" \u030ar \u030bH \u030cv \u0327c \u0323d"
+)
+_OPENING_QUOTE = re.compile(r'(?<![^\s(\[])"(?=\S)')
+_MINUS = re.compile(r"(?<![^\s(\[,=])-(?=\.?\d)")
+_LONG_WORD = re.compile(r"\S{13,}")
+_BREAK = "\u200b"
+
+
+@cache
+def _known(character: str) -> str | None:
+    """The LaTeX for a character that the standard fonts have or can build."""
+    if character in _SYMBOLS:
+        return _SYMBOLS[character]
+    if character.isascii():
+        return character
+    if character == _BREAK:
+        return "\\allowbreak{}"
+    base, *marks = unicodedata.normalize("NFD", character)
+    if base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
+        for mark in marks:
+            base = f"\\{_ACCENTS[mark]}{{{base}}}"
+        return base
+    plain = unicodedata.normalize("NFKC", character)
+    parts = [_known(part) for part in plain] if plain != character else [None]
+    return None if None in parts else "".join(map(str, parts))
+
+
+def _character(character: str) -> str:
+    known = _known(character)
+    if known is not None:
+        return known
+    # pdfLaTeX would stop at it, so there it is set as its code point.
+    return f"{{\\ifdefined\\Umathchar {character}\\else[U+{ord(character):04X}]\\fi}}\\allowbreak{{}}"
+
+
+def _prepared(text: str) -> str:
+    return _MINUS.sub("−", _OPENING_QUOTE.sub("“", unicodedata.normalize("NFC", printable(text))))
+
+
+def _with_breaks(match: re.Match[str]) -> str:
+    word = re.sub(r"[_/+=:,-](?=\S)", rf"\g<0>{_BREAK}", match[0])
+    return _BREAK.join(
+        _BREAK.join(part) if len(part) > 16 or (len(part) > 12 and not part[1:].islower()) else part
+        for part in word.split(_BREAK)
+    )
+
+
+def escape(text: str, breakable: bool = False) -> str:
+    """With `breakable`, a long name or address may be broken over lines, without a hyphen."""
+    text = _prepared(text)
+    if breakable:
+        text = _LONG_WORD.sub(_with_breaks, text)
+    latex = "".join(map(_character, text))
+    if "--" in text:
+        latex = "-{}".join("".join(map(_character, part)) for part in text.split("-"))
+    # After \\ or a rule, [ and * would be read as part of that command.
+    return "{}" + latex if latex.startswith(("[", "*")) else latex
+
+
+def unbroken_parts(text: str) -> list[str]:
+    """The stretches of a text that `escape(text, breakable=True)` keeps on one line."""
+    return re.split(f"[ {_BREAK}]", _LONG_WORD.sub(_with_breaks, text))
+
+
+# In ems of Computer Modern at 9 points, rounded up. Times, which the ACL style uses, is narrower.
+_EMS = {
+    **dict.fromkeys("il.,:;'![]|`‘’j", 0.32),
+    **dict.fromkeys(" f-I", 0.37),
+    **dict.fromkeys("rst()", 0.41),
+    **dict.fromkeys("cez", 0.46),
+    **dict.fromkeys('0123456789ago/*_\\{}$?"“”–~^', 0.52),
+    **dict.fromkeys("bdhknpquvxyJS", 0.58),
+    **dict.fromkeys("w", 0.75),
+    **dict.fromkeys("m%#", 0.86),
+    **dict.fromkeys("MW—…→←↔⇒∞æÆœŒ©", 1.15),
+}
+
+
+@cache
+def _ems(character: str) -> float:
+    if _known(character) is None:
+        return 5.2
+    if character in _EMS or character in _SYMBOLS:
+        return _EMS.get(character, 0.81)
+    parts = [part for part in unicodedata.normalize("NFKD", character) if not unicodedata.combining(part)]
+    return sum(_EMS.get(part, 0.81) for part in parts)
+
+
+def width(text: str, size: float, bold: bool = False) -> float:
+    """At most how many points wide a text is, at a font size in points."""
+    return sum(map(_ems, _prepared(text))) * size * (1.16 if bold else 1)

@@ -1,0 +1,146 @@
+"""What the renderers share: a table's headings, highlighted text, and cutting wide tables into panels."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from sciread.reports.document import Cell, Plot, Report, Table
+from sciread.text.display import printable
+
+_Named = TypeVar("_Named", bound=Table | Plot)
+
+
+def column_groups(table: Table) -> list[str]:
+    """The heading over each column, empty where there is none."""
+    over = [""] * table.keys + [name for name, span in table.groups for _ in range(span)]
+    return over + [""] * (len(table.columns) - len(over))
+
+
+def spans(table: Table, columns: Sequence[int]) -> list[tuple[str, int]]:
+    """The headings over some of a table's columns, each with the number that it spans."""
+    over = column_groups(table)
+    return [(name, len(list(run))) for name, run in groupby(over[column] for column in columns)]
+
+
+def flat_headings(table: Table) -> list[str]:
+    """Headings that include their group's, for formats with one row of them."""
+    pairs = zip(column_groups(table), table.columns, strict=True)
+    return [f"{group}: {name}" if group else name for group, name in pairs]
+
+
+def pieces(cell: Cell) -> Iterator[tuple[str, bool]]:
+    """A cell's text on one line and safe to show, in stretches, each with whether it is highlighted."""
+    text = printable(cell.text).replace("\n", " ")
+    done = 0
+    for start, end in sorted(cell.marks):
+        start, end = max(start, done), min(end, len(text))
+        if start < end:
+            if start > done:
+                yield text[done:start], False
+            yield text[start:end], True
+            done = end
+    if done < len(text):
+        yield text[done:], False
+
+
+def is_figures(table: Table, column: int) -> bool:
+    """Whether a column is set flush right. One of words, such as a verdict, is not."""
+    if table.prose or column < table.keys:
+        return False
+    texts = [row[column].text for row in table.rows if row[column].text]
+    return any(re.match(r"[-−+<>≈~ ]*\.?\d", text) and len(text) <= 20 for text in texts)
+
+
+def _share_out(widths: Sequence[float], keys: int, room: float, gap: float) -> list[list[int]]:
+    """The columns of each panel: the keys, then as even a share of the others as fits in the room."""
+    lead = list(range(min(keys, len(widths))))
+    rest = range(len(lead), len(widths))
+
+    def fill(most: int) -> list[list[int]]:
+        filled: list[list[int]] = [[]]
+        for column in rest:
+            trial = [*lead, *filled[-1], column]
+            too_wide = sum(widths[index] + gap for index in trial) - gap > room
+            if filled[-1] and (too_wide or len(filled[-1]) == most):
+                filled.append([])
+            filled[-1].append(column)
+        return filled
+
+    fewest = len(fill(len(rest)))
+    even = next(found for most in range(1, len(rest) + 2) if len(found := fill(most)) == fewest)
+    return [lead + columns for columns in even]
+
+
+def _shrink(widths: Sequence[float], floors: Sequence[float], room: float) -> list[float]:
+    """Narrow the widest columns first until all fit in the room, but none below its floor."""
+    cap = max(widths, default=0.0)
+    while True:
+        capped = [min(width, max(cap, floor)) for width, floor in zip(widths, floors, strict=True)]
+        if sum(capped) <= room or cap <= 1:
+            return capped
+        cap = min(cap - 1, room) // 1
+
+
+class Column(NamedTuple):
+    """The widths of one column, in the renderer's unit."""
+
+    body: float
+    heading: float
+    floor: float
+    """The least at which figures stay whole and words stay readable."""
+    figures: bool
+
+
+Panel = dict[int, float]
+"""The width of each column that a panel shows."""
+
+
+def panels(columns: Sequence[Column], keys: int, room: float, gap: float) -> list[Panel]:
+    """Fit a table in the room: wrap headings, then words, and only then start a further panel."""
+    floors = [min(column.floor, max(column.body, column.heading)) for column in columns]
+    fitted = []
+    for indices in _share_out(floors, keys, room, gap):
+        shown = [columns[index] for index in indices]
+        space = room - gap * (len(shown) - 1)
+        least = _shrink(
+            [floors[i] for i in indices], [floors[i] * columns[i].figures for i in indices], space
+        )
+        if sum(least) > space:
+            least = _shrink(least, [0] * len(least), space)
+        bodies = [max(column.body, floor) for column, floor in zip(shown, least, strict=True)]
+        if sum(bodies) <= space:
+            widths = _shrink([max(column.body, column.heading) for column in shown], bodies, space)
+        else:
+            widths = _shrink(bodies, least, space)
+        fitted.append(dict(zip(indices, widths, strict=True)))
+    return fitted
+
+
+def slug(name: str) -> str:
+    """A name that is safe as a file name, an HTML id and a LaTeX label."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:80] or "unnamed"
+
+
+def named(blocks: Sequence[_Named]) -> dict[str, _Named]:
+    """Each block under its slug, numbered where two would be the same."""
+    found: dict[str, _Named] = {}
+    for block in blocks:
+        name, number = slug(block.name), 1
+        while name in found:
+            number += 1
+            name = f"{slug(block.name)}-{number}"
+        found[name] = block
+    return found
+
+
+def tables_of(report: Report) -> list[Table]:
+    return [block for section in report.sections for block in section.blocks if isinstance(block, Table)]
+
+
+def plots_of(report: Report) -> list[Plot]:
+    return [block for section in report.sections for block in section.blocks if isinstance(block, Plot)]
+
+
+def ranks_used(table: Table) -> bool:
+    return any(cell.rank for row in table.rows for cell in row)

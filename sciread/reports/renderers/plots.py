@@ -1,0 +1,155 @@
+"""Plots, sized for the column of a paper. The same plot always gives the same bytes."""
+
+import io
+import logging
+import textwrap
+import warnings
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from sciread.reports.document import Forest, HeatMap, Plot, Points
+from sciread.text.display import one_line
+
+_WIDTH = 3.03  # Inches: 7.7 cm.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers do the same in grey.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_MARKERS = "os^Dv<>P"
+_STYLE: dict[Any, Any] = {
+    "font.size": 7.5,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans"],
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e3e3e3",
+    "grid.linewidth": 0.5,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "text.parse_math": False,  # A name with $ in it is not a formula.
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "svg.fonttype": "none",
+}
+_NO_DATE: dict[str, dict[str, Any]] = {
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
+}
+_MOST_VECTOR_POINTS = 3000
+
+
+def _label(text: str, width: int = 26) -> str:
+    return textwrap.fill(one_line(text, 3 * width), width)
+
+
+def _heat_map(plot: HeatMap, axes: Axes) -> tuple[float, float]:
+    values = np.array(plot.values, dtype=float).reshape(len(plot.rows), len(plot.columns))
+    counts = plot.scale == "count"
+    top = max(float(np.nanmax(values, initial=0)), 1) if counts else 1.0
+    colours = matplotlib.colormaps["Blues" if counts else "RdBu"].with_extremes(bad="#f2f2f2")
+    axes.pcolormesh(values, cmap=colours, vmin=0 if counts else -1, vmax=top, edgecolors="white", linewidth=1)
+    for (row, column), value in np.ndenumerate(values):
+        text = "–" if np.isnan(value) else f"{value:,.0f}" if counts else f"{value:z.2f}".replace("-", "−")
+        ink = "white" if abs(value) > 0.6 * top else "black"
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=ink, fontsize=7)
+    rows, columns = [_label(name) for name in plot.rows], [_label(name) for name in plot.columns]
+    margin = 0.062 * max((len(line) for name in rows for line in name.splitlines()), default=0) + 0.35
+    step = max(0.36, min(0.8, (_WIDTH - margin) / max(len(columns), 1)))
+    longest = max((len(line) for name in columns for line in name.splitlines()), default=0)
+    slanted = 0.058 * longest > step
+    turn: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, **turn)
+    axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    axes.set_xlabel(_label(plot.column_title, 40))
+    axes.set_ylabel(_label(plot.row_title, 24))
+    lines = max((name.count("\n") + 1 for name in rows), default=1)
+    row_height = max(0.36 if len(rows) < 7 else 0.2, 0.12 * lines)
+    return max(_WIDTH, margin + step * len(columns)), row_height * len(rows) + 0.5 + 0.04 * longest * slanted
+
+
+def _forest(plot: Forest, axes: Axes) -> tuple[float, float]:
+    for row, (_, value, low, high) in enumerate(plot.estimates):
+        if low is not None and high is not None:
+            axes.plot([low, high], [row, row], color=_COLOURS[0], linewidth=1.2, solid_capstyle="butt")
+        axes.plot([value], [row], "o", color=_COLOURS[0], markersize=4)
+    if plot.reference is not None:
+        axes.axvline(plot.reference, color="#666666", linewidth=0.7, linestyle=(0, (4, 2)))
+    if plot.log:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
+        axes.xaxis.set_minor_formatter(ticker.NullFormatter())
+    else:
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
+    names = [_label(estimate[0]) for estimate in plot.estimates]
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    axes.set_xlabel(_label(plot.axis, 28))
+    lines = max((name.count("\n") + 1 for name in names), default=1)
+    return _WIDTH, (0.07 + 0.11 * lines) * len(names) + 0.65
+
+
+def _points(plot: Points, axes: Axes) -> tuple[float, float]:
+    total = sum(map(len, plot.series.values()))
+    drawn, xs = [], set()
+    for number, points in enumerate(plot.series.values()):
+        x, y = np.array(points, dtype=float).reshape(-1, 2).T
+        xs.update(x.tolist())
+        drawn += axes.plot(
+            x,
+            y,
+            color=_COLOURS[number % len(_COLOURS)],
+            marker=_MARKERS[number % len(_MARKERS)],
+            markersize=3.5 if plot.joined or total < 300 else 2.2,
+            markeredgewidth=0,
+            linestyle="-" if plot.joined else "",
+            linewidth=1.1,
+            alpha=1 if plot.joined else 0.75 if total < 300 else 0.45,
+            rasterized=total > _MOST_VECTOR_POINTS,
+        )
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=all(x.is_integer() for x in xs)))
+    axes.ticklabel_format(useOffset=False)
+    axes.grid()
+    axes.set_xlabel(_label(plot.x_title, 45))
+    axes.set_ylabel(_label(plot.y_title, 32))
+    if len(drawn) < 2:
+        return _WIDTH, 2.2
+    names = [one_line(name, 44) for name in plot.series]
+    across = max(1, min(4, 46 // (max(map(len, names)) + 4)))
+    axes.figure.legend(
+        drawn, names, loc="outside lower center", ncols=across, handletextpad=0.3, columnspacing=1
+    )
+    return _WIDTH, 2.3 + 0.15 * -(-len(names) // across)
+
+
+def draw(plot: Plot, format: str) -> bytes:
+    """A plot as a PDF or SVG file. The title is left to the caption."""
+    logging.getLogger("fontTools").setLevel(logging.ERROR)
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        # Neither the user's matplotlibrc nor a character that the font lacks may change or stop the plot.
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update({**_STYLE, "svg.hashsalt": plot.name})
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure = Figure(layout="constrained")
+        axes = figure.add_subplot()
+        if isinstance(plot, HeatMap):
+            size = _heat_map(plot, axes)
+        else:
+            size = _forest(plot, axes) if isinstance(plot, Forest) else _points(plot, axes)
+        figure.set_size_inches(*size)
+        out = io.BytesIO()
+        figure.savefig(out, format=format, dpi=300, metadata=_NO_DATE[format])
+    return out.getvalue()
