@@ -177,13 +177,13 @@ def ask_fitted(
         fitted = Fitted(reply, request, min(1.0, len(sent) / len(text)) if text else 1.0)
         if reply.failure != "too_long" or not sent:
             break
-        factor = 0.7
-        if reply.room is not None and reply.prompt_tokens and reply.prompt_tokens > reply.room:
-            estimate = estimate_tokens(request.system + request.prompt)
-            of_text = reply.prompt_tokens * max(1, estimate_tokens(sent)) / estimate
-            factor = 0.97 * (1 - (reply.prompt_tokens - reply.room) / of_text)
+        estimate = estimate_tokens(request.system + request.prompt)
+        tokens, factor = reply.prompt_tokens or estimate, 0.7
+        if reply.room is not None and tokens > reply.room:
+            of_text = tokens * max(1, estimate_tokens(sent)) / estimate
+            factor = 0.97 * (1 - (tokens - reply.room) / of_text)
         keep = math.floor(len(sent) * factor)
-        if keep < _SHORTEST_USEFUL:
+        if keep < _SHORTEST_USEFUL or (shorter := shorten(text, keep)) == sent:
             break
-        sent = shorten(text, keep)
+        sent = shorter
     return fitted

@@ -21,7 +21,7 @@ def _settings(
             "--endpoint",
             metavar="URL",
             envvar="SCIREAD_ENDPOINT",
-            help="An OpenAI-compatible chat server. Text is sent there. Its key is read from $SCIREAD_API_KEY.",
+            help="An OpenAI-compatible chat server. Text is sent there. Key: $SCIREAD_API_KEY.",
         ),
     ] = None,
     model: Annotated[

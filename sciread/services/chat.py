@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakValueDictionary
 
 from sciread.conversation import ChatError, ChatSettings, Item, Reply, Request, Result, estimate_tokens
-from sciread.services.chat_replies import counts_are_useless, read_reply, too_long
+from sciread.services.chat_replies import read_reply, silently_cut, too_long
 from sciread.text.display import count
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 GRACE_SECONDS = 10
 """How long an interrupted run waits for replies that are already being paid for."""
 _LOOKAHEAD = 4
+_SMALLEST_CONTEXT = 256
+_PADDING = 32
 
 
 class Cache(Protocol):
@@ -73,6 +75,7 @@ class ChatClient:
         self._asked: set[str] = set()
         self._told: set[str] = set()
         self._silent_limits: dict[str, int] = {}
+        self._most_read: dict[str, int] = {}
         self._fatal: ChatError | None = None
         self._server: Server | None = None
         if settings.endpoint:
@@ -120,11 +123,7 @@ class ChatClient:
         with self._lock:
             turn = self._turns.setdefault(key, threading.Semaphore())
         with turn:  # Twin outputs ask the same thing at the same moment; the second finds it cached.
-            reply = self._recall(key, request) or self._obtain(key, request)
-        if reply.finish_reason == "dropped" and reply.room is not None:
-            self._silent_limits[request.model] = reply.room + request.max_tokens
-            self._tell_once(f"{request.model}: {reply.problem}.", topic=f"dropped {request.model}")
-        return reply
+            return self._recall(key, request) or self._obtain(key, request)
 
     def _recall(self, key: str, request: Request) -> Reply | None:
         stored = self._cache.get(key)
@@ -141,7 +140,7 @@ class ChatClient:
         estimate = estimate_tokens(request.system + request.prompt)
         limit = self._silent_limits.get(request.model)
         if limit and estimate > limit:
-            return too_long(estimate, limit, request.max_tokens)
+            return silently_cut(request, limit)
         if self.dry_run or self._server is None:
             if key not in self._asked:
                 self._asked.add(key)
@@ -151,30 +150,61 @@ class ChatClient:
             kept = self._send(self._server, request)
             if isinstance(kept, Reply):
                 return kept
+            kept["dropped"] = self._was_cut(self._server, request, kept["prompt_tokens"] or 0)
             self._cache.put(key, json.dumps(kept))
         if self.settings.retry_failed:
             self._asked.add(key)
-        read, written = kept["prompt_tokens"], kept["completion_tokens"]
-        self._count(read or estimate, written or estimate_tokens(kept["reasoning"] + kept["content"]))
-        self.usage.estimated |= read is None
-        if not self.settings.context and counts_are_useless(read, request):
+        if kept["dropped"]:
+            self._silent_limits[request.model] = kept["prompt_tokens"]
             self._tell_once(
-                "The server gives no usable token counts, so a prompt that it cuts short would go unnoticed. "
-                "Give the model's limit with --context."
+                f"The server silently drops the start of prompts for {request.model} beyond "
+                f"{kept['prompt_tokens']:,} tokens, so such replies are not used. To have more read, raise "
+                "the model's context (in Ollama, num_ctx) and add --retry-failed."
             )
         return read_reply(kept, request)
+
+    def _was_cut(self, server: "Server", request: Request, read: int) -> bool:
+        """Whether the server dropped part of the prompt, as Ollama does. Only its count gives that away."""
+        text = request.system + request.prompt
+        words = len(text.split())
+        if read < _SMALLEST_CONTEXT:
+            if words > 1500 and not self.settings.context:
+                self._tell_once(
+                    "The server gives no usable token counts, so a prompt that it cuts short would go "
+                    "unnoticed. Give the model's limit with --context."
+                )
+            return False
+        if read < 0.8 * words:
+            return True
+        at_usual_size = read > 2000 and abs(read - round(read / 1024) * 1024) <= 4
+        doubtful = at_usual_size or read < 0.7 * estimate_tokens(text)
+        if doubtful and read + _PADDING // 2 > self._most_read.get(request.model, 0):
+            # A longer prompt settles it: a count that does not grow is the limit.
+            longer = replace(request, prompt=request.prompt + " and" * _PADDING, schema=None, max_tokens=1)
+            probe = self._send(server, longer)
+            if not isinstance(probe, Reply) and (probe["prompt_tokens"] or 0) < read + _PADDING // 2:
+                return True
+        self._most_read[request.model] = max(read, self._most_read.get(request.model, 0))
+        return False
 
     def _send(self, server: "Server", request: Request) -> dict[str, Any] | Reply:
         key = f", with the key in ${server.key_variable}" if server.key_variable else ""
         self._tell_once(f"Text from this study will be sent to {server.endpoint}{key}.")
         try:
-            return server.complete(request)
+            kept = server.complete(request)
         except ChatError as error:
             # The first such error ends every thread's work, and is the one that each of them reports.
             with self._lock:
                 self._fatal = self._fatal or error
             server.stopped.set()
             raise self._fatal from None
+        if not isinstance(kept, Reply):
+            self.usage.estimated |= kept["prompt_tokens"] is None
+            self._count(
+                kept["prompt_tokens"] or estimate_tokens(request.system + request.prompt),
+                kept["completion_tokens"] or estimate_tokens(kept["reasoning"] + kept["content"]),
+            )
+        return kept
 
     def _count(self, read: int, written: int) -> None:
         with self._lock:
@@ -182,10 +212,10 @@ class ChatClient:
             self.usage.prompt_tokens += read
             self.usage.completion_tokens += written
 
-    def _tell_once(self, text: str, topic: str = "") -> None:
+    def _tell_once(self, text: str) -> None:
         with self._lock:
-            if (topic or text) not in self._told:
-                self._told.add(topic or text)
+            if text not in self._told:
+                self._told.add(text)
                 self._notify(text)
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:

@@ -13,9 +13,6 @@ from sciread.text.display import one_line
 _THINKING = re.compile(r"\s*<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 # Some chat templates open the tag themselves, so that only its end is in the reply.
 _THINKING_END = re.compile(r"(?<! )</think>|</think>(?=[ \t]*(?:\n|\{|\Z))")
-# Tokenizers split here before they merge, so a prompt has at least about this many tokens.
-_PRETOKEN = re.compile(r"[^\w\n]?[^\W\d]+|\d+|[^\w\s]+")
-_SMALLEST_CONTEXT = 256
 _MOST_BRACES = 200
 
 
@@ -58,7 +55,9 @@ def split_thinking(content: str) -> tuple[str, str]:
 
 
 def read_reply(kept: Mapping[str, Any], request: Request) -> Reply:
-    """Interpret `essentials`, which also carry the `settings` that were sent."""
+    """Interpret `essentials`, which also say what `settings` were sent and whether text was `dropped`."""
+    if kept["dropped"]:
+        return silently_cut(request, kept["prompt_tokens"])
     thinking, text = split_thinking(kept["content"])
     reply = Reply(
         text=text,
@@ -105,34 +104,18 @@ def too_long(tokens: int | None, context: int | None, cap: int) -> Reply:
     )
 
 
-def fewest_tokens(request: Request) -> int:
-    return math.floor(0.9 * len(_PRETOKEN.findall(f"{request.system}\n{request.prompt}")))
-
-
-def counts_are_useless(reported: int | None, request: Request) -> bool:
-    """Whether the server's count cannot show that it dropped part of a long prompt."""
-    return (reported or 0) < _SMALLEST_CONTEXT and fewest_tokens(request) > 2048
+def silently_cut(request: Request, read: int) -> Reply:
+    tokens = max(estimate_tokens(request.system + request.prompt), math.ceil(1.1 * read))
+    problem = f"the server silently read only {read:,} of about {tokens:,} tokens"
+    return replace(too_long(tokens, read, request.max_tokens), problem=problem)
 
 
 def _overflow(reply: Reply, request: Request) -> Reply | None:
-    """A context that ran out although the server reported success."""
+    """llama-server takes any prompt that fits, and stops when its context, a multiple of 256, is full."""
     read, written = reply.prompt_tokens, reply.completion_tokens
-    if read is None or read < _SMALLEST_CONTEXT:
-        return None
-    # Ollama drops the start of the prompt. Only its count gives that away: it is impossibly small, or
-    # it is smaller than expected and sits at a usual context size.
-    estimate = estimate_tokens(request.system + request.prompt)
-    at_usual_size = read > 2000 and abs(read - 2 ** round(math.log2(read))) <= 4
-    if read < fewest_tokens(request) or (at_usual_size and estimate > read):
-        problem = (
-            f"the server silently read only {read:,} of about {estimate:,} tokens; "
-            "give the model a larger context (in Ollama, num_ctx)"
-        )
-        return replace(too_long(estimate, read, request.max_tokens), problem=problem, finish_reason="dropped")
-    # llama-server takes any prompt that fits, and stops writing when its context, a multiple of 256, is full.
-    if reply.finish_reason == "length" and written and written < request.max_tokens:
+    if reply.finish_reason == "length" and read and written and written < request.max_tokens:
         context = round((read + written) / 256) * 256
-        if abs(read + written - context) <= 2:
+        if context and abs(read + written - context) <= 2:
             return too_long(read, context, request.max_tokens)
     return None
 
