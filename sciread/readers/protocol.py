@@ -1,0 +1,142 @@
+"""Protocols as YAML: the built-in ones and users' own."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from sciread.records import ABSTENTIONS, Dimension, Protocol, Question, SciReadError
+
+BUILT_IN = ("support", "summary", "introduction", "sciig")
+MAX_BYTES = 1_000_000
+MAX_VALUES = 100_000
+"""Counted with aliases expanded."""
+MAX_DEPTH = 20
+
+_Name = Annotated[str, Field(min_length=1)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+
+class _Question(_Strict):
+    name: _Name
+    unit: Annotated[Literal["claim", "output"], BeforeValidator(lambda text: str(text).strip().lower())]
+    prompt: str = ""
+    options: Annotated[list[_Name], Field(min_length=2, max_length=101)]
+    ordered: bool = True
+    optional: bool = False
+    anchors: dict[str, str] | list[str] = {}
+
+
+class _Dimension(_Strict):
+    question: _Name
+    judge: str = ""
+    metrics: list[str] = []
+
+
+class _Protocol(_Strict):
+    name: str = ""
+    guidelines: str = ""
+    blind: bool = False
+    questions: Annotated[list[_Question], Field(min_length=1, max_length=200)]
+    dimensions: dict[str, _Dimension] = {}
+
+
+def read_protocol(name_or_file: str) -> Protocol:
+    path = Path(name_or_file)
+    if name_or_file.lower() in BUILT_IN and not path.is_file():
+        path = Path(__file__).with_name("protocols") / f"{name_or_file.lower()}.yaml"
+    if not path.is_file():
+        raise SciReadError(
+            f"There is no protocol {name_or_file}. Give a YAML file or one of: {', '.join(BUILT_IN)}."
+        )
+    if path.stat().st_size > MAX_BYTES:
+        raise SciReadError(f"{path} is over {MAX_BYTES:,} bytes, the limit for a protocol.")
+    try:
+        given = _Protocol.model_validate(_load(path.read_bytes()))
+        return _checked(given, path.stem)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SciReadError(
+            f"{path}{line}: not valid YAML ({error.problem}). Indent with spaces, and quote text that has a colon."
+        ) from None
+    except yaml.YAMLError:
+        raise SciReadError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except ValidationError as error:
+        raise SciReadError(f"{path}: " + "; ".join(map(_problem, error.errors()[:5])) + ".") from None
+    except ValueError as error:
+        raise SciReadError(f"{path}: {error}.") from None
+
+
+def write_protocol(protocol: Protocol) -> str:
+    """YAML that `read_protocol` reads back as the same protocol."""
+    model = _Protocol.model_validate(protocol, from_attributes=True)
+    return yaml.safe_dump(
+        model.model_dump(exclude_defaults=True), sort_keys=False, allow_unicode=True, width=100
+    )
+
+
+def _load(data: bytes) -> Any:
+    """Every scalar as text, so that `No` stays No and `1.0` stays 1.0."""
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    total = 0
+    for event in yaml.parse(data, Loader=yaml.BaseLoader):
+        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = total - before
+        if total > MAX_VALUES or len(opened) > MAX_DEPTH:
+            raise ValueError(f"over the limit of {MAX_VALUES:,} values and {MAX_DEPTH} levels for a protocol")
+    loaded = yaml.load(data, Loader=yaml.BaseLoader)
+    if not isinstance(loaded, dict):
+        raise ValueError('a protocol needs a line "questions:" with a list of questions below it')
+    return loaded
+
+
+def _problem(error: Any) -> str:
+    place = " ".join(str(part + 1) if isinstance(part, int) else part for part in error["loc"])
+    text = {"missing": "is missing", "extra_forbidden": "is not a known setting"}.get(error["type"])
+    return f"{place.replace('questions ', 'question ')} {text or '- ' + error['msg'].lower()}"
+
+
+def _checked(given: _Protocol, default_name: str) -> Protocol:
+    questions = tuple(map(_question, given.questions))
+    names = [question.name for question in questions]
+    if len({name.casefold() for name in names}) < len(names):
+        raise ValueError("two questions have the same name")
+    for name, dimension in given.dimensions.items():
+        if dimension.question not in names:
+            raise ValueError(f"dimension {name} names the question {dimension.question}, which is not there")
+    dimensions = {n: Dimension(d.question, d.judge, tuple(d.metrics)) for n, d in given.dimensions.items()}
+    return Protocol(questions, given.name or default_name, given.guidelines, given.blind, dimensions)
+
+
+def _question(given: _Question) -> Question:
+    options, anchors = tuple(given.options), given.anchors
+    where = f"question {given.name}"
+    if isinstance(anchors, list):
+        if len(anchors) != len(options):
+            raise ValueError(f"{where} has {len(options)} options and {len(anchors)} anchors")
+        anchors = dict(zip(options, anchors, strict=True))
+    question = Question(
+        given.name, given.unit, given.prompt or given.name, options, given.ordered, given.optional, anchors
+    )
+    if min(len({"".join(o.casefold().split()) for o in options}), len(set(question.values))) < len(options):
+        raise ValueError(f"{where} has the same option twice")
+    if reserved := [option for option in options if option.upper() in ABSTENTIONS]:
+        raise ValueError(
+            f"{where}: {reserved[0]} is always offered (keys x and -), so leave it out of the options"
+        )
+    if stray := [option for option in anchors if option not in options]:
+        raise ValueError(f"{where} has an anchor for {stray[0]}, which is not one of its options")
+    if given.ordered and list(question.values) != sorted(question.values):
+        raise ValueError(f"{where}: options run worst to best, so numbers must rise")
+    if given.ordered and [o.casefold()[:7] for o in options] == ["support", "partial", "unsuppo"]:
+        raise ValueError(f"{where}: options run worst to best, so write Unsupported, Partial, Supported")
+    return question

@@ -1,0 +1,42 @@
+"""How far one person's work has come."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sciread.records import Protocol, Question, Scope
+from sciread.store import outputs, scope, worklists
+from sciread.store.connection import Store
+
+
+class Standing(NamedTuple):
+    done: int
+    total: int
+    pace: float | None
+    """Mean seconds an output, breaks left out. None until one was finished on the screen."""
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self.pace is None else self.pace * (self.total - self.done)
+
+
+def required(protocol: Protocol) -> tuple[Question, ...]:
+    """The questions that finish an output. Where every one is optional, they all count."""
+    return tuple(question for question in protocol.questions if not question.optional) or protocol.questions
+
+
+def work_of(store: Store, annotator: str, where: Scope | None = None) -> Scope:
+    """Someone's assignments, or everything in a study that has none."""
+    return Scope(
+        where.where if where else (), annotator=annotator if worklists.has_assignments(store) else ""
+    )
+
+
+def pace(seconds: Collection[float]) -> float | None:
+    timed = [spent for spent in seconds if spent]
+    return sum(timed) / len(timed) if timed else None
+
+
+def standing(store: Store, protocol: Protocol, annotator: str) -> Standing:
+    work = work_of(store, annotator)
+    done = worklists.finished(store, annotator, required(protocol), scope.of_outputs(store, work))
+    return Standing(len(done), outputs.count(store, work), pace(done.values()))

@@ -1,0 +1,50 @@
+"""What every workflow needs of a study: opening it, its protocol, and keeping derived data true."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from sciread.records import Protocol, SciReadError
+from sciread.store import flags, outputs, protocols, schema, scores, settings
+from sciread.store.connection import Store
+from sciread.text.sources import reference_field
+
+
+def connect(study: Path) -> Store:
+    return schema.connect(study)
+
+
+def is_study(path: Path) -> bool:
+    return schema.is_study(path)
+
+
+def protocol_of(store: Store) -> Protocol:
+    """The protocol in force. Refuses a study that has none, which is one with no outputs yet."""
+    protocol = protocols.current(store)
+    if protocol is None:
+        raise SciReadError(
+            f"{store.path} has no outputs yet. Add some: sciread import outputs {store.path} FILE"
+        )
+    return protocol
+
+
+def is_blind(store: Store) -> bool:
+    """Whether the protocol or `assign --blind` hides scores and flags from every annotator."""
+    protocol = protocols.current(store)
+    return bool(settings.get(store, "blind")) or (protocol is not None and protocol.blind)
+
+
+def drop_stale(store: Store, paper: str, changed: Collection[str]) -> None:
+    """Forget the computed scores and flags that rested on fields of a paper that have changed."""
+    touches_source = not {"title", "abstract", "source", "related"}.isdisjoint(changed)
+    measures = scores.measures(store)
+    with store.write():
+        for output in outputs.of_paper(store, paper):
+            stale = {*changed} - {"reference"}
+            if touches_source:
+                stale.add("source")
+                flags.drop(store, output.key)
+            if reference_field(output.task) in changed and not output.reference:
+                stale.add("reference")
+            scores.drop(
+                store, output.key, [key for key, m in measures.items() if stale.intersection(m.reads)]
+            )

@@ -1,0 +1,181 @@
+"""Imports: written in short transactions, made visible by one last commit, and removable."""
+
+import os
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from sciread.records import SciReadError, now
+from sciread.store.connection import Store, StoreError
+
+_SILENCE = 600.0
+"""Seconds without a write after which an import on another host counts as dead."""
+_TABLES = ("label_log", "score_rows", "output_rows", "field_rows", "paper_rows")
+
+
+@dataclass
+class Batch:
+    """An open import. Give `id` to the store's writers inside `write`."""
+
+    store: Store
+    id: int
+    summary: str = ""
+    """What it brought, for the list of imports."""
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """One short transaction of the import. About 1 MB or 1,000 rows is a good size."""
+        with self.store.write():
+            alive = self.store.execute(
+                "UPDATE batches SET heartbeat = ? WHERE id = ? AND state = 'open'", [time.time(), self.id]
+            )
+            if not alive:
+                raise SciReadError("Another import took over after this one fell silent. Run it again.")
+            yield
+        time.sleep(0.01)  # A gap in which annotators' answers get in.
+
+    @contextmanager
+    def finish(self) -> Iterator[None]:
+        """The last commit. What the block writes, such as a protocol, appears with the rows."""
+        with self.write():
+            yield
+            labelled = self.store.column(
+                "SELECT id FROM output_rows WHERE replaced_by = ?"
+                " AND EXISTS (SELECT 1 FROM history WHERE output = output_rows.key) LIMIT 5",
+                [self.id],
+            )
+            if labelled:
+                raise SciReadError(
+                    f"The file has new text for outputs that have labels ({', '.join(labelled)}). "
+                    "Give the new text another id. Nothing was imported."
+                )
+            if any(
+                self.store.row(f"SELECT 1 FROM {t} WHERE {_IN_BATCH} LIMIT 1", [self.id]) for t in _TABLES
+            ):
+                self.store.execute(
+                    "UPDATE batches SET state = 'done', summary = ? WHERE id = ?", [self.summary, self.id]
+                )
+            else:
+                self.store.execute("DELETE FROM batches WHERE id = ?", [self.id])
+
+
+# "batch > 0" lets SQLite use the partial index on scores.
+_IN_BATCH = "batch = ? AND batch > 0"
+
+
+@dataclass(frozen=True)
+class Import:
+    id: int
+    kind: str
+    file: str
+    time: str
+    summary: str
+
+
+@contextmanager
+def begin(store: Store, kind: str, file: str) -> Iterator[Batch]:
+    """Open an import. Unless the block reaches the end of `Batch.finish`, its rows are cleared away.
+
+    One import runs at a time, so what it checked against the study still holds when it finishes.
+    """
+    with store.write():
+        for other in store.rows("SELECT * FROM batches WHERE state = 'open'"):
+            if _is_running(other["host"], other["pid"], other["heartbeat"]):
+                raise SciReadError(
+                    f"An import of {other['file']} is running in {store.path} (process {other['pid']} on "
+                    f"{other['host']}). Try again when it has finished."
+                )
+        store.execute("UPDATE batches SET state = 'dropped' WHERE state = 'open'")
+        number = store.value(
+            "INSERT INTO batches (kind, file, state, time, host, pid, heartbeat)"
+            " VALUES (?, ?, 'open', ?, ?, ?, ?) RETURNING id",
+            [kind, file, now(), socket.gethostname(), os.getpid(), time.time()],
+        )
+    try:
+        _sweep(store)
+        yield Batch(store, number)
+    finally:
+        # On a full disk this fails too. The rows stay hidden, and the next import clears them.
+        with suppress(StoreError):
+            if store.execute(
+                "UPDATE batches SET state = 'dropped' WHERE id = ? AND state = 'open'", [number]
+            ):
+                _sweep(store)
+
+
+def finished(store: Store) -> list[Import]:
+    rows = store.rows("SELECT id, kind, file, time, summary FROM batches WHERE state = 'done' ORDER BY id")
+    return [Import(*row) for row in rows]
+
+
+def remove(store: Store, number: int) -> None:
+    """Take back a finished import that has no labels. What it replaced comes back."""
+    with store.write():
+        if not store.row("SELECT 1 FROM batches WHERE id = ? AND state = 'done'", [number]):
+            raise SciReadError(f"{store.path} has no import {number}.")
+        if store.row("SELECT 1 FROM batches WHERE state = 'open'"):
+            raise SciReadError("Another import is unfinished. Let it finish, or run it again, first.")
+        labels = store.value(
+            "SELECT count(*) FROM history WHERE batch = :n"
+            " OR output IN (SELECT key FROM output_rows WHERE batch = :n)",
+            {"n": number},
+        )
+        if labels:
+            raise SciReadError(
+                f"Import {number} has labels ({labels:,}), and labels are never deleted. Nothing was removed."
+            )
+        later = store.value(
+            "SELECT replaced_by FROM output_rows WHERE batch = :n AND replaced_by NOT IN hidden"
+            " AND replaced_by IS NOT NULL LIMIT 1",
+            {"n": number},
+        )
+        if later:
+            raise SciReadError(f"Import {later} replaced outputs of import {number}. Remove {later} first.")
+        user = store.value(
+            "SELECT o.id FROM paper_rows p JOIN output_rows o ON o.paper = p.key"
+            " WHERE p.batch = :n AND o.batch != :n AND o.batch NOT IN hidden LIMIT 1",
+            {"n": number},
+        )
+        if user:
+            raise SciReadError(
+                f"Other outputs, such as {user}, belong to papers of import {number}. Remove those first."
+            )
+        store.execute("UPDATE batches SET state = 'dropped' WHERE id = ?", [number])
+    _sweep(store)
+
+
+def changed_fields(store: Store, number: int) -> Iterator[tuple[str, str]]:
+    """The (paper key, field) pairs that an import wrote on papers that were there before it."""
+    for row in store.pages(
+        "SELECT f.position, f.paper, f.name FROM field_rows f JOIN paper_rows p ON p.key = f.paper"
+        " WHERE f.batch = :n AND p.batch != :n AND f.position > :after ORDER BY f.position",
+        {"n": number},
+    ):
+        yield row["paper"], row["name"]
+
+
+def _sweep(store: Store) -> None:
+    for number in store.column("SELECT id FROM batches WHERE state = 'dropped'"):
+        store.execute("UPDATE output_rows SET replaced_by = NULL WHERE replaced_by = ?", [number])
+        for table in _TABLES:
+            while store.execute(
+                f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE {_IN_BATCH} LIMIT 500)",
+                [number],
+            ):
+                time.sleep(0.005)
+        store.execute("DELETE FROM batches WHERE id = ?", [number])
+
+
+def _is_running(host: str, pid: int, heartbeat: float) -> bool:
+    if time.time() - heartbeat > _SILENCE:
+        return False
+    if host == socket.gethostname() and os.name == "posix":
+        try:
+            os.kill(pid, 0)
+        except ProcessLookupError:
+            return False
+        except PermissionError:
+            return True
+    return True

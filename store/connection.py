@@ -1,0 +1,197 @@
+"""One connection to a study: short transactions, paged reads, and errors that say what to do."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sciread.records import SciReadError
+
+# sqlite-utils imports these two wherever they are installed, only to name their column types.
+# That would add a second to every command.
+_unloaded = [name for name in ("numpy", "pandas") if name not in sys.modules]
+sys.modules.update(dict.fromkeys(_unloaded))  # type: ignore[arg-type]
+try:
+    from sqlite_utils import Database
+finally:
+    for _name in _unloaded:
+        del sys.modules[_name]
+
+Row = sqlite3.Row
+Parameters = Sequence[Any] | dict[str, Any]
+T = TypeVar("T")
+
+PATIENCE = 600.0
+"""Seconds to wait for another process's transaction. Ours last milliseconds, but a backup is one read."""
+_POLL = 0.003
+
+
+class StoreError(SciReadError):
+    """The file could not be read or written. The same call may work once the cause is mended."""
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _is_busy(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+
+
+def _explain(path: Path, error: sqlite3.Error) -> str:
+    from sciread.store.permissions import explain
+
+    name = getattr(error, "sqlite_errorname", "")
+    if name == "SQLITE_FULL":
+        return f"The disk that holds {path} is full. Free some space there."
+    if name == "SQLITE_NOTADB":
+        return f"{path} is not a sciread study."
+    if name.startswith("SQLITE_CORRUPT"):
+        return f"{path} is damaged. Keep a copy of it, then run: sciread check {path}"
+    if name == "SQLITE_READONLY_DBMOVED":
+        return f"{path} was moved or replaced while it was open."
+    if _is_busy(error):
+        return f"Another program has kept {path} to itself for too long. Close it there."
+    if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+        return explain(path) or f"{path} is read-only, or its folder is."
+    if name.startswith("SQLITE_IOERR"):
+        return f"{path} could not be read or written. Check free space, your quota and the network mount."
+    return f"{path}: {error}"
+
+
+class Store:
+    """Use it on the thread that made it. Outside `write` and `read`, each statement is its own transaction."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self.explained():
+            # SQLite's own waiting backs off to 100 ms and would lose every race against a busy
+            # import, so `rows` does the waiting.
+            connection = sqlite3.connect(
+                f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=0.02, isolation_level=None
+            )
+            self.database = Database(connection, execute_plugins=False, recursive_triggers=False)
+            self.connection: sqlite3.Connection = connection
+        connection.row_factory = Row
+        try:
+            # With a rollback journal a commit is the journal's deletion, which only EXTRA syncs.
+            self.rows("PRAGMA synchronous = EXTRA")
+            self.rows("PRAGMA foreign_keys = ON")
+            # Spilling the cache would lock readers out for the rest of the transaction.
+            self.rows("PRAGMA cache_spill = 16384")
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.ProgrammingError, sqlite3.InterfaceError):
+            raise
+        except sqlite3.Error as error:
+            raise StoreError(_explain(self.path, error)) from error
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        """Run a statement to its end, so that no lock outlives the call."""
+        with self.explained():
+            deadline = time.monotonic() + PATIENCE
+            while True:
+                try:
+                    return self.connection.execute(sql, parameters).fetchall()
+                except sqlite3.OperationalError as error:
+                    if not _is_busy(error) or time.monotonic() > deadline:
+                        raise
+                    time.sleep(_POLL)
+
+    def row(self, sql: str, parameters: Parameters = ()) -> Row | None:
+        return next(iter(self.rows(sql, parameters)), None)
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        row = self.row(sql, parameters)
+        return None if row is None else row[0]
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
+
+    def pages(self, sql: str, parameters: Mapping[str, Any] | None = None, size: int = 2000) -> Iterator[Row]:
+        """Stream a large result, one short read a page.
+
+        `sql` must select a unique, positive `position`, require `position > :after` and order by it.
+        """
+        after = 0
+        while True:
+            page = self.rows(f"{sql} LIMIT {size}", {**(parameters or {}), "after": after})
+            yield from page
+            if len(page) < size:
+                return
+            after = page[-1]["position"]
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> int:
+        """Write, inside the open `write` or as one of its own. Returns the number of rows changed."""
+        with self.write():
+            return self.database.execute(sql, parameters).rowcount
+
+    def insert(self, table: str, rows: Iterable[Mapping[str, Any]], conflict: str = "ABORT") -> int:
+        """Insert rows that share their column names. `conflict` is ABORT, IGNORE or REPLACE."""
+        listed = list(rows)
+        if not listed:
+            return 0
+        names = list(listed[0])
+        sql = f"INSERT OR {conflict} INTO {table} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
+        with self.write():
+            return self.connection.executemany(sql, listed).rowcount
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """All or nothing, and durable once the block ends. Keep it short. An inner one joins the outer."""
+        if self.connection.in_transaction:
+            with self.explained():
+                yield
+        else:
+            with self._transaction("BEGIN IMMEDIATE"):
+                yield
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        """Several reads that see one state. It holds up every writer, so keep it short."""
+        if self.connection.in_transaction:
+            yield
+        else:
+            with self._transaction("BEGIN"):
+                yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        with self.explained():
+            try:
+                self.rows(begin)
+                yield
+                self.rows("COMMIT")
+            finally:
+                self.connection.rollback()
+
+    def consistent(self, load: Callable[[], T]) -> T:
+        """Run a long, paged read again if an import appeared or went meanwhile, so none is seen in part."""
+        imports = "SELECT id FROM batches WHERE state = 'done'"
+        while True:
+            before = self.column(imports)
+            result = load()
+            if self.column(imports) == before:
+                return result

@@ -1,0 +1,53 @@
+"""Each claim's risk, reasons and evidence."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from sciread.records import Flag, Passage, Reason
+from sciread.store.connection import Row, Store, to_json
+
+_COLUMNS = "output, claim, risk, flagged, reasons, evidence, signature"
+
+
+def put(store: Store, flags: Iterable[Flag]) -> None:
+    """Store flags, each in place of the claim's earlier one. One of a removed output is left out."""
+    rows = [
+        (f.claim, f.risk, f.flagged, f.signature, to_json(f.reasons), to_json(f.evidence), f.output)
+        for f in flags
+    ]
+    with store.write():
+        store.connection.executemany(
+            "INSERT OR REPLACE INTO flags (claim, risk, flagged, signature, reasons, evidence, output)"
+            " SELECT ?, ?, ?, ?, ?, ?, key FROM output_rows WHERE key = ?",
+            rows,
+        )
+
+
+def of_outputs(store: Store, keys: Iterable[str]) -> list[Flag]:
+    sql = f"SELECT {_COLUMNS} FROM flags WHERE output IN (SELECT value FROM json_each(?)) ORDER BY output, claim"
+    return [_flag(row) for row in store.rows(sql, [to_json(list(keys))])]
+
+
+def signatures(store: Store, keys: Iterable[str]) -> dict[str, str]:
+    """How each of some outputs was flagged, for those that were."""
+    sql = "SELECT output, signature FROM flags WHERE claim = 1 AND output IN (SELECT value FROM json_each(?))"
+    return {row[0]: row[1] for row in store.rows(sql, [to_json(list(keys))])}
+
+
+def stream(store: Store) -> Iterator[Flag]:
+    """Every flag, without its evidence. Some may be of outputs that an import has replaced."""
+    columns = _COLUMNS.replace("evidence", "'[]'")
+    return map(
+        _flag,
+        store.pages(f"SELECT {columns}, rowid AS position FROM flags WHERE rowid > :after ORDER BY rowid"),
+    )
+
+
+def drop(store: Store, output: str) -> None:
+    store.execute("DELETE FROM flags WHERE output = ?", [output])
+
+
+def _flag(row: Row) -> Flag:
+    reasons = tuple(Reason(*reason) for reason in json.loads(row[4]))
+    evidence = tuple(Passage(*passage) for passage in json.loads(row[5]))
+    return Flag(row[0], row[1], row[2], bool(row[3]), reasons, evidence, row[6])

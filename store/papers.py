@@ -1,0 +1,140 @@
+"""Papers, stored a field at a time. A reader can ask for some fields only, and skip the long ones."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from sciread.records import EVERYTHING, Page, Paper, Scope, Section, Work
+from sciread.store import scope as scopes
+from sciread.store.connection import Row, Store, to_json
+
+FIELDS = tuple(f.name for f in dataclasses.fields(Paper) if f.name not in ("id", "key", "extra"))
+LONG_FIELDS = ("source", "introduction", "related", "bibliography", "sections", "pages")
+SHORT_FIELDS = (*(name for name in FIELDS if name not in LONG_FIELDS), "extra")
+"""What `only` takes for everything but the long texts. "extra" stands for all kept columns."""
+
+
+def values(paper: Paper) -> dict[str, Any]:
+    """A paper's fields that are not empty, and its kept columns, by name."""
+    given = {name: getattr(paper, name) for name in FIELDS}
+    return {**paper.extra, **{name: value for name, value in given.items() if value not in ("", (), None)}}
+
+
+def fingerprint(paper: Paper) -> str:
+    """Equal for papers with the same source: the full text, or else the title and abstract."""
+    text = paper.source.strip() or f"{paper.title.strip()}\n{paper.abstract.strip()}".strip()
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest() if text else ""
+
+
+def add(store: Store, papers: Iterable[Paper], batch: int = 0) -> None:
+    listed = list(papers)
+    with store.write():
+        store.insert(
+            "paper_rows",
+            ({"key": p.key, "id": p.id, "batch": batch, "fingerprint": fingerprint(p)} for p in listed),
+        )
+        store.insert("field_rows", (row for p in listed for row in _field_rows(p.key, values(p), batch)))
+
+
+def update(store: Store, key: str, changes: Mapping[str, Any], batch: int = 0) -> None:
+    """Set fields (typed as on `Paper`) or kept columns. See `workflows.study.drop_stale` for what follows."""
+    with store.write():
+        for name in changes:
+            store.execute(
+                "DELETE FROM field_rows WHERE paper = ? AND name = ? AND batch = ?", [key, name, batch]
+            )
+        store.insert("field_rows", _field_rows(key, changes, batch))
+
+
+def get(store: Store, key: str, only: Collection[str] | None = None) -> Paper:
+    return get_many(store, [key], only)[key]
+
+
+def get_many(store: Store, keys: Iterable[str], only: Collection[str] | None = None) -> dict[str, Paper]:
+    """Papers by key, in one read. Fields left out of `only` are empty."""
+    parameters = {"keys": to_json(list(keys)), "only": to_json(list(only or ())), "own": to_json(FIELDS)}
+    wanted = "1" if only is None else "name IN (SELECT value FROM json_each(:only))"
+    if only is not None and "extra" in only:
+        wanted += " OR name NOT IN (SELECT value FROM json_each(:own))"
+    among = "IN (SELECT value FROM json_each(:keys))"
+    with store.read():
+        heads = store.rows(f"SELECT key, id FROM paper_rows WHERE key {among}", parameters)
+        rows = store.rows(
+            f"SELECT paper, name, value FROM fields WHERE paper {among} AND +({wanted}) ORDER BY position",
+            parameters,
+        )
+    found: dict[str, list[Row]] = {key: [] for key, _ in heads}
+    for row in rows:
+        found[row["paper"]].append(row)
+    return {key: _paper(key, alias, found[key]) for key, alias in heads}
+
+
+def key_of(store: Store, alias: str, batch: int = 0) -> str | None:
+    """The key of the paper with this id, counting those that the open import `batch` has added."""
+    key: str | None = store.value(
+        "SELECT key FROM paper_rows WHERE id = ? AND (batch = ? OR batch NOT IN hidden)", [alias, batch]
+    )
+    return key
+
+
+def key_with_source(store: Store, paper: Paper, batch: int = 0) -> str | None:
+    """The key of the first paper that was added with the same source."""
+    key: str | None = store.value(
+        "SELECT key FROM paper_rows WHERE fingerprint = ? AND fingerprint != ''"
+        " AND (batch = ? OR batch NOT IN hidden) ORDER BY position LIMIT 1",
+        [fingerprint(paper), batch],
+    )
+    return key
+
+
+def keys(store: Store, scope: Scope = EVERYTHING) -> Iterator[str]:
+    condition = scopes.of_papers(store, scope)
+    sql = f"SELECT position, key FROM papers p WHERE position > :after AND {condition.sql} ORDER BY position"
+    return (row["key"] for row in store.pages(sql, condition.parameters))
+
+
+def stream(store: Store, scope: Scope = EVERYTHING, only: Collection[str] | None = None) -> Iterator[Paper]:
+    """Papers in the order in which they came, a short read at a time."""
+    remaining = keys(store, scope)
+    size = 50 if only is None or set(only) & set(LONG_FIELDS) else 1000
+    while page := list(islice(remaining, size)):
+        found = get_many(store, page, only)
+        yield from (found[key] for key in page if key in found)
+
+
+def count(store: Store, scope: Scope = EVERYTHING) -> int:
+    if scope.where:
+        return sum(1 for _ in keys(store, scope))
+    return int(store.value("SELECT count(*) FROM papers"))
+
+
+def having(store: Store, name: str) -> set[str]:
+    """The keys of the papers that have a field, found without reading it."""
+    sql = "SELECT position, paper FROM fields WHERE name = :name AND position > :after ORDER BY position"
+    return {row["paper"] for row in store.pages(sql, {"name": name}, size=20_000)}
+
+
+def _field_rows(key: str, given: Mapping[str, Any], batch: int) -> Iterator[dict[str, Any]]:
+    for name, value in given.items():
+        if name in ("related", "bibliography"):
+            value = [dataclasses.asdict(work) for work in value]
+        yield {"paper": key, "name": name, "batch": batch, "value": to_json(value)}
+
+
+def _paper(key: str, alias: str, rows: Iterable[Row]) -> Paper:
+    own: dict[str, Any] = {}
+    extra = {}
+    for _, name, text in rows:
+        value = json.loads(text)
+        if name not in FIELDS:
+            extra[name] = value
+        elif name in ("related", "bibliography"):
+            own[name] = tuple(Work(**{**work, "authors": tuple(work["authors"])}) for work in value)
+        elif name in ("sections", "pages"):
+            own[name] = tuple((Section if name == "sections" else Page)(*item) for item in value)
+        else:
+            own[name] = tuple(value) if isinstance(value, list) else value
+    return Paper(id=alias, key=key, extra=extra, **own)

@@ -1,0 +1,36 @@
+"""The protocol in force, and every wording before it."""
+
+import json
+from dataclasses import asdict
+
+from sciread.records import Dimension, Protocol, Question, new_key, now
+from sciread.store.connection import Store, to_json
+
+
+def current(store: Store) -> Protocol | None:
+    """None until the study has outputs, or was given a protocol."""
+    body = store.value("SELECT body FROM protocols ORDER BY revision DESC, id DESC LIMIT 1")
+    return None if body is None else _parse(body)
+
+
+def history(store: Store) -> list[tuple[str, Protocol]]:
+    """Each protocol with the time from which it held, oldest first."""
+    rows = store.rows("SELECT time, body FROM protocols ORDER BY revision, id")
+    return [(time, _parse(body)) for time, body in rows]
+
+
+def put(store: Store, protocol: Protocol) -> None:
+    """Call `workflows.protocol.change` instead, unless the study is new: this checks nothing."""
+    store.execute(
+        "INSERT INTO protocols SELECT ?, coalesce(max(revision), 0) + 1, ?, ? FROM protocols",
+        [new_key(), now(), to_json(asdict(protocol))],
+    )
+
+
+def _parse(body: str) -> Protocol:
+    data = json.loads(body)
+    data["questions"] = tuple(Question(**{**q, "options": tuple(q["options"])}) for q in data["questions"])
+    data["dimensions"] = {
+        name: Dimension(**{**d, "metrics": tuple(d["metrics"])}) for name, d in data["dimensions"].items()
+    }
+    return Protocol(**data)

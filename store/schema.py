@@ -1,0 +1,111 @@
+"""Opening and creating study files, and bringing old ones up to the current format."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from sciread.records import Protocol, SciReadError, new_key, now
+from sciread.store import protocols, settings
+from sciread.store.backup import back_up
+from sciread.store.connection import Store
+
+APPLICATION_ID = int.from_bytes(b"SciR")
+MIGRATIONS = {
+    int(path.name[:3]): path for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+}
+
+
+def format_version() -> int:
+    """The format that this sciread writes: the number of its last migration."""
+    return max(MIGRATIONS)
+
+
+def connect(path: Path) -> Store:
+    """Open a study, migrating it if it is old. Anything else is refused and left as it was."""
+    if not path.exists():
+        raise SciReadError(f"There is no study {path}. To make one: sciread import outputs {path} FILE")
+    if not is_study(path):
+        raise SciReadError(f"{path} is not a sciread study. It was left untouched.")
+    store = Store(path)
+    try:
+        version = store.value("PRAGMA user_version")
+        if version > format_version():
+            raise SciReadError(
+                f"{path} is from a newer sciread (format {version}; this one reads up to "
+                f"{format_version()}). Upgrade sciread to open it. It was left untouched."
+            )
+        if version < format_version():
+            back_up(store, f"format-{version}")
+            _migrate(store)
+    except BaseException:
+        store.close()
+        raise
+    return store
+
+
+def is_study(path: Path) -> bool:
+    """Whether a file carries our mark. It is read as immutable, which touches no file and takes no lock."""
+    if not path.is_file():
+        return False
+    # Never open() a study here: closing any descriptor drops the locks that this process holds on it.
+    try:
+        connection = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
+    except sqlite3.OperationalError:
+        from sciread.store.permissions import explain
+
+        raise SciReadError(explain(path) or f"{path} cannot be read.") from None
+    try:
+        # Lets the header be read while a writer is growing the file, and after damage.
+        connection.execute("PRAGMA writable_schema = ON")
+        return bool(connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
+    except sqlite3.DatabaseError:
+        return False
+    finally:
+        connection.close()
+
+
+def create(path: Path, protocol: Protocol | None = None, key: str | None = None) -> Store:
+    """Make an empty study. It appears whole or not at all, and never in place of another file."""
+    if not path.absolute().parent.is_dir():
+        raise SciReadError(f"Cannot make {path}: there is no folder {path.parent}.")
+    draft = path.with_name(f".{path.name}.{new_key()}")
+    # SQLite would make it 0644 whatever the umask, which shuts a group's colleagues out.
+    try:
+        draft.touch(0o666, exist_ok=False)
+    except OSError as error:
+        raise SciReadError(f"Cannot make {path}: {error.strerror}.") from None
+    try:
+        with Store(draft) as store, store.write():
+            store.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            _migrate(store)
+            settings.put(store, "key", key or new_key())
+            settings.put(store, "created", now())
+            if protocol:
+                protocols.put(store, protocol)
+        if os.path.lexists(path):
+            raise SciReadError(f"{path} already exists. Choose another name.")
+        draft.rename(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return Store(path)
+
+
+def _migrate(store: Store) -> None:
+    for number, script in MIGRATIONS.items():
+        with store.write():
+            # Read under the lock: another process may have migrated the file first.
+            if store.value("PRAGMA user_version") < number:
+                for statement in _statements(script.read_text(encoding="utf-8")):
+                    store.execute(statement)
+                store.execute(f"PRAGMA user_version = {number}")
+
+
+def _statements(script: str) -> Iterator[str]:
+    """`executescript` would commit our transaction, so a script is run statement by statement."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

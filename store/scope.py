@@ -1,0 +1,124 @@
+"""`--where` and `--assigned` as SQL conditions."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sciread.records import SciReadError, Scope
+from sciread.store.connection import Store
+
+_OUTPUT_COLUMNS = ("id", "system", "task")
+
+
+@dataclass
+class Condition:
+    sql: str = "1"
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    def bind(self, value: object) -> str:
+        name = f"scope_{len(self.parameters)}"
+        self.parameters[name] = value
+        return f":{name}"
+
+
+def of_outputs(store: Store, scope: Scope) -> Condition:
+    """A condition on the view `outputs`, named `o`. Refuses a field that the study does not have."""
+    condition = Condition()
+    for name, values in _grouped(store, scope).items():
+        among = _among(condition, values)
+        if name in _OUTPUT_COLUMNS:
+            test = f"o.{name} {among}"
+        elif name == "paper":
+            test = f"(SELECT id FROM paper_rows WHERE key = o.paper) {among}"
+        else:
+            test = (
+                f"({_output_has(condition, name, among)} OR {_paper_has(condition, name, among, 'o.paper')})"
+            )
+        condition.sql += f" AND {test}"
+    if scope.annotator:
+        person = condition.bind(scope.annotator)
+        condition.sql += (
+            f" AND EXISTS (SELECT 1 FROM assignments WHERE annotator = {person} AND output = o.key)"
+        )
+    elif scope.assigned:
+        condition.sql += " AND EXISTS (SELECT 1 FROM assignments WHERE output = o.key)"
+    return condition
+
+
+def of_papers(store: Store, scope: Scope) -> Condition:
+    """A condition on the view `papers`, named `p`. A field of outputs selects papers that have such a one."""
+    condition = Condition()
+    for name, values in _grouped(store, scope).items():
+        among = _among(condition, values)
+        some_output = "EXISTS (SELECT 1 FROM outputs o WHERE o.paper = p.key AND {})"
+        if name in ("id", "paper"):
+            test = f"p.id {among}"
+        elif name in _OUTPUT_COLUMNS:
+            test = some_output.format(f"o.{name} {among}")
+        else:
+            own = _paper_has(condition, name, among, "p.key")
+            test = f"({own} OR {some_output.format(_output_has(condition, name, among))})"
+        condition.sql += f" AND {test}"
+    return condition
+
+
+def field_names(store: Store) -> list[str]:
+    """Every name that `--where` and `--by` can use."""
+    kept = {
+        name
+        for row in store.pages(
+            "SELECT position, (SELECT group_concat(key, char(0)) FROM json_each(extra)) AS names FROM outputs"
+            " WHERE position > :after ORDER BY position",
+            size=10_000,
+        )
+        for name in (row["names"] or "").split("\0")
+        if name
+    }
+    return [*_OUTPUT_COLUMNS, "paper", *sorted(kept | set(_paper_fields(store)))]
+
+
+def _paper_fields(store: Store) -> list[str]:
+    return store.column("SELECT DISTINCT name FROM field_rows WHERE batch NOT IN hidden")
+
+
+def _grouped(store: Store, scope: Scope) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for name, value in scope.where:
+        grouped.setdefault(_known(store, name), []).append(value)
+    return grouped
+
+
+def _known(store: Store, name: str) -> str:
+    if name in (*_OUTPUT_COLUMNS, "paper") or store.row(
+        "SELECT 1 FROM field_rows WHERE name = :name"
+        " UNION ALL SELECT 1 FROM outputs, json_each(extra) WHERE json_each.key = :name LIMIT 1",
+        {"name": name},
+    ):
+        return name
+    names = field_names(store)
+    for known in names:
+        if known.casefold() == name.casefold():
+            return known
+    raise SciReadError(f"--where {name}: the study has no such field. It has {', '.join(names)}.")
+
+
+def _among(condition: Condition, values: list[str]) -> str:
+    return f"COLLATE NOCASE IN ({', '.join(map(condition.bind, values))})"
+
+
+def _as_text(item: str) -> str:
+    return f"iif({item}.type IN ('true', 'false'), {item}.type, CAST({item}.value AS TEXT))"
+
+
+def _output_has(condition: Condition, name: str, among: str) -> str:
+    return (
+        f"EXISTS (SELECT 1 FROM json_each(o.extra) k WHERE k.key = {condition.bind(name)} AND ({_as_text('k')}"
+        f" {among} OR k.type = 'array' AND EXISTS (SELECT 1 FROM json_each(k.value) i WHERE {_as_text('i')} {among})))"
+    )
+
+
+def _paper_has(condition: Condition, name: str, among: str, key: str) -> str:
+    # json_each gives a single value as it is, and a list item by item.
+    return (
+        f"EXISTS (SELECT 1 FROM fields f, json_each(f.value) i WHERE f.paper = {key}"
+        f" AND f.name = {condition.bind(name)} AND {_as_text('i')} {among})"
+    )

@@ -1,0 +1,143 @@
+"""What the annotation screen asks: whose work is what, how far it has come, and what to list."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sciread.records import Kind, Label, Question
+from sciread.store import labels
+from sciread.store.connection import Store, to_json
+from sciread.store.scope import Condition
+
+IDLE = 300
+"""An answer counts as at most this many seconds towards a pace: longer is a break."""
+_OWN_KINDS = "('independent', 'practice', 'check')"
+
+
+class Entry(NamedTuple):
+    """An output in someone's work. `paper` and `position` are places in this file."""
+
+    paper: int
+    position: int
+    key: str
+    kind: Kind
+
+
+class Line(NamedTuple):
+    """An output as the list of outputs shows it. Nothing here names its system."""
+
+    title: str
+    paper_id: str
+    task: str
+    text: str
+    flagged: bool
+
+
+def has_assignments(store: Store) -> bool:
+    return store.row("SELECT 1 FROM assignments LIMIT 1") is not None
+
+
+def assigned_people(store: Store) -> list[str]:
+    return store.column("SELECT DISTINCT annotator FROM assignments ORDER BY annotator")
+
+
+def assigned(store: Store, annotator: str, condition: Condition) -> list[Entry]:
+    rows = store.rows(
+        "SELECT p.position, o.position, o.key, a.kind FROM assignments a CROSS JOIN outputs o ON o.key = a.output"
+        f" JOIN paper_rows p ON p.key = o.paper WHERE a.annotator = :annotator AND {condition.sql}",
+        {"annotator": annotator, **condition.parameters},
+    )
+    return [Entry(*row) for row in rows]
+
+
+def last_paper(store: Store) -> int:
+    return int(store.value("SELECT coalesce(max(position), 0) FROM paper_rows"))
+
+
+def of_papers(store: Store, after: int, last: int, condition: Condition) -> list[Entry]:
+    """The outputs of the papers at the places `after` + 1 to `last`."""
+    rows = store.rows(
+        "SELECT p.position, o.position, o.key, 'independent' FROM paper_rows p CROSS JOIN outputs o"
+        f" ON o.paper = p.key WHERE p.position > :after AND p.position <= :last AND {condition.sql}",
+        {"after": after, "last": last, **condition.parameters},
+    )
+    return [Entry(*row) for row in rows]
+
+
+def key_at(store: Store, position: int) -> str:
+    return str(store.value("SELECT key FROM output_rows WHERE position = ?", [position]) or "")
+
+
+def finished(
+    store: Store, annotator: str, required: Sequence[Question], condition: Condition
+) -> dict[int, float]:
+    """The outputs, by position, on which someone has answered every required unit, with the seconds spent."""
+    on_claims = sum(question.unit == "claim" for question in required)
+    parameters = {
+        "annotator": annotator,
+        "names": to_json([q.name for q in required]),
+        **condition.parameters,
+    }
+    counts: dict[int, int] = {}
+    seconds: dict[int, float] = {}
+    done = {}
+    for _, position, claims, spent in store.pages(
+        f"SELECT l.position, o.position AS place, o.claim_count, min(coalesce(l.seconds, 0), {IDLE})"
+        " FROM labels l CROSS JOIN outputs o ON o.key = l.output"
+        " WHERE l.annotator = :annotator AND l.position > :after AND l.value IS NOT NULL"
+        " AND l.question IN (SELECT value FROM json_each(:names)) AND l.kind = coalesce("
+        "(SELECT kind FROM assignments WHERE annotator = :annotator AND output = o.key), 'independent')"
+        f" AND {condition.sql} ORDER BY l.position",
+        parameters,
+    ):
+        counts[position] = counts.get(position, 0) + 1
+        seconds[position] = seconds.get(position, 0) + spent
+        if counts[position] == claims * on_claims + len(required) - on_claims:
+            done[position] = seconds[position]
+    if on_claims == len(required):  # Then an empty output asks nothing.
+        empty = f"SELECT position FROM outputs o WHERE claim_count = 0 AND {condition.sql}"
+        done.update(dict.fromkeys(store.column(empty, condition.parameters), 0.0))
+    return done
+
+
+def last_change(store: Store, annotator: str) -> tuple[Label, Label | None] | None:
+    """Someone's latest entry made on this file's screen, if it still counts, and the entry before it."""
+    last = store.row(
+        f"SELECT * FROM history WHERE annotator = ? AND +batch = 0 AND kind IN {_OWN_KINDS}"
+        " ORDER BY position DESC LIMIT 1",
+        [annotator],
+    )
+    if last is None or last["value"] is None:
+        return None
+    slot = labels.of_slot(store, last["output"], last["claim"], annotator, last["question"], last["kind"])
+    return (slot[-1], slot[-2] if len(slot) > 1 else None) if slot[-1].id == last["id"] else None
+
+
+def known_answers(store: Store, output: str) -> dict[tuple[int, str], tuple[str, str]]:
+    """The right value and its explanation, by claim and question."""
+    rows = store.rows(
+        "SELECT claim, question, value, explanation FROM known_answers WHERE output = ?", [output]
+    )
+    return {(claim, question): (value, why) for claim, question, value, why in rows}
+
+
+def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, Line]]:
+    """Each output's key and line, by position."""
+    rows = store.rows(
+        "SELECT o.position, o.key,"
+        " coalesce((SELECT json_extract(value, '$') FROM fields WHERE paper = o.paper AND name = 'title'), ''),"
+        " (SELECT id FROM paper_rows WHERE key = o.paper), o.task, o.text,"
+        " EXISTS (SELECT 1 FROM flags WHERE output = o.key AND +flagged)"
+        " FROM outputs o WHERE o.position IN (SELECT value FROM json_each(?))",
+        [to_json(list(positions))],
+    )
+    return {row[0]: (row[1], Line(*row[2:])) for row in rows}
+
+
+def positions(store: Store, keys: Iterable[str]) -> dict[str, int]:
+    sql = "SELECT key, position FROM outputs WHERE key IN (SELECT value FROM json_each(?))"
+    return {key: position for key, position in store.rows(sql, [to_json(list(keys))])}
+
+
+def changes_by_others(store: Store) -> int:
+    """A number that changes whenever another connection commits."""
+    return int(store.value("PRAGMA data_version"))
