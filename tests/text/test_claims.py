@@ -27,7 +27,7 @@ SENTENCES = [
     "we follow lee et al. in fig. 2. |it works, e.g. on text. |we stop.",
     "我们提出了新方法。|准确率为95.5%！|他说：“很好。”|结束",
     "यह पहला वाक्य है। |यह दूसरा है।",
-    "Sparse models route each token to a few of the\nExperts in a layer and skip all the\nothers. |We prune them.",
+    "Sparse models route each token to the\nExperts in a layer and skip all the\nothers. |We prune them.",
     "A title without a stop\n|The text starts here.\n\n|a new paragraph",
     "First line.\r\n|Second line.",
     "An open bracket ( protects nothing. |The next sentence stands.",

@@ -1,0 +1,178 @@
+"""Rank the sentences of a source as evidence for a claim.
+
+The annotation screen calls this for every claim, so it is plain Python that imports in milliseconds.
+"""
+
+import heapq
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from sciread.records import Passage, Span, Work
+from sciread.text.citations import Citation, find_citations, match_citation
+from sciread.text.numbers import agrees, bounds, find_numbers
+from sciread.text.sentences import split_sentences, trim
+from sciread.text.sources import Part
+from sciread.text.terms import placed_terms, term, terms, words
+
+Similarity = Callable[[Sequence[int]], Sequence[float]]
+"""How close in meaning a claim is to each of the passages at these positions, as a cosine."""
+
+_CANDIDATES = 16
+_SHORT_SOURCE = 60
+_LENGTH_PENALTY = 1 / 6
+_FROM_NEIGHBOUR = 0.3
+"""What a term counts that only the sentence before or after holds: "It" often stands for it."""
+_ALREADY_SHOWN = 0.5
+"""What a term counts once a better passage has it, so that the next passage adds something."""
+_MEANING = 1.0
+_LONGEST_PASSAGE = 700
+_PIECE = re.compile(r"(?s).{1,400}(?:\Z|(?<=\s))|.{400}")
+
+
+def _passages(part: Part) -> Iterator[Passage]:
+    for start, end in split_sentences(part.text):
+        pieces = [Span(start, end)]
+        if end - start > _LONGEST_PASSAGE:  # A table, or text without punctuation.
+            pieces = [trim(part.text, *piece.span()) for piece in _PIECE.finditer(part.text, start, end)]
+        yield from (Passage(part.field, a, b, part.text[a:b]) for a, b in pieces if a < b)
+
+
+def without_citations(claim: str, citations: Sequence[Citation]) -> str:
+    """The claim with its citations blanked out, so that offsets still hold."""
+    characters = list(claim)
+    for start, end in {citation[:2] for citation in citations}:
+        characters[start:end] = " " * (end - start)
+    return "".join(characters)
+
+
+class SourceIndex:
+    """The sentences of one source. Build it once, and ask it about each claim."""
+
+    def __init__(self, parts: Sequence[Part], related: Sequence[Work] = ()) -> None:
+        self.parts, self.related = parts, related
+        self.passages = [passage for part in parts for passage in _passages(part)]
+        self.words = [words(passage.text) for passage in self.passages]
+        self.terms = [set(map(term, each)) for each in self.words]
+        self._mean_length = sum(map(len, self.terms)) / len(self.terms) + 1e-9 if self.terms else 1.0
+        self._postings: dict[str, list[int]] = {}
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        return set().union(*self.terms) - {""}
+
+    def holding(self, wanted: str) -> list[int]:
+        """The positions of the passages that hold a term."""
+        if wanted not in self._postings:
+            self._postings[wanted] = [index for index, held in enumerate(self.terms) if wanted in held]
+        return self._postings[wanted]
+
+    def weight(self, wanted: str) -> float:
+        """BM25's inverse document frequency, with sentences as the documents."""
+        count = len(self.holding(wanted))
+        return math.log(1 + (len(self.passages) - count + 0.5) / (count + 0.5))
+
+    def neighbours(self, index: int) -> list[int]:
+        """The passages just before and after one, within its part."""
+        nearby = (other for other in (index - 1, index + 1) if 0 <= other < len(self.passages))
+        return [other for other in nearby if self.passages[other].field == self.passages[index].field]
+
+    def rank(self, claim: str, limit: int = 5) -> list[Passage]:
+        """The best evidence for a claim, best first. Empty if no passage shares a word with it."""
+        citations = find_citations(claim)
+        found = self.search(terms(without_citations(claim, citations)), citations, limit)
+        return [self.passages[index] for index in found]
+
+    def search(
+        self,
+        wanted: Sequence[str],
+        citations: Sequence[Citation] = (),
+        limit: int = 5,
+        similarity: Similarity | None = None,
+    ) -> list[int]:
+        """The positions of the best passages for some terms. The works that are cited come first."""
+        weights = {each: self.weight(each) for each in wanted if self.holding(each)}
+        scores = self._scores(weights)
+        chosen = self._cited(citations, scores)[:limit]
+        pool = heapq.nlargest(max(_CANDIDATES, limit), scores, key=lambda index: (scores[index], -index))
+        bonus: dict[int, float] = {}
+        if similarity is not None:
+            pool += self._others(pool)
+            top = max(scores.values(), default=1.0)
+            bonus = {index: _MEANING * top * cos for index, cos in zip(pool, similarity(pool), strict=True)}
+        shares = {index: self._shares(index, weights) for index in pool}
+        seen = {self.passages[index].text for index in chosen}
+        while shares and len(chosen) < limit:
+            best = max(
+                shares,
+                key=lambda index: bonus.get(index, 0) + sum(weights[t] * part for t, part in shares[index]),
+            )
+            del shares[best]
+            if self.passages[best].text not in seen:  # A full text often repeats its abstract.
+                seen.add(self.passages[best].text)
+                chosen.append(best)
+                for each in self.terms[best].intersection(weights):
+                    weights[each] *= _ALREADY_SHOWN
+        return chosen
+
+    def _scores(self, weights: dict[str, float]) -> dict[int, float]:
+        totals: dict[int, float] = {}
+        for each, weight in weights.items():
+            for index in self._postings[each]:
+                totals[index] = totals.get(index, 0.0) + weight
+        return {index: total * self._brevity(index) for index, total in totals.items()}
+
+    def _brevity(self, index: int) -> float:
+        return 1 / (1 + _LENGTH_PENALTY * (len(self.terms[index]) / self._mean_length - 1))
+
+    def _shares(self, index: int, weights: dict[str, float]) -> list[tuple[str, float]]:
+        """How far a passage stands for each term of the claim."""
+        own, brevity = self.terms[index], self._brevity(index)
+        nearby = {
+            each for other in self.neighbours(index) for each in self.terms[other].intersection(weights)
+        }
+        return [(t, brevity if t in own else _FROM_NEIGHBOUR) for t in weights if t in own or t in nearby]
+
+    def _others(self, pool: list[int]) -> list[int]:
+        """Further passages that may say the same in other words: all of a short source, and in a long one
+        its opening and the neighbours of the best."""
+        nearby = [other for index in pool[:3] for other in self.neighbours(index)]
+        opening = range(len(self.passages) if len(self.passages) <= _SHORT_SOURCE else _CANDIDATES // 2)
+        return [index for index in dict.fromkeys([*nearby, *opening]) if index not in pool]
+
+    def _cited(self, citations: Sequence[Citation], scores: dict[int, float]) -> list[int]:
+        """The best passage of each related paper that is cited: from its abstract, if it has one."""
+        found = []
+        for work in dict.fromkeys(match_citation(citation, self.related) for citation in citations):
+            if own := self.of_work(work) if work is not None else []:
+                found.append(max(own, key=lambda index: scores.get(index, 0.0)))
+        return sorted(found, key=lambda index: -scores.get(index, 0.0))
+
+    def of_work(self, work: int) -> list[int]:
+        """The positions of a related paper's abstract, or else of its title."""
+        return self._fields.get(f"related[{work}].abstract") or self._fields.get(f"related[{work}].title", [])
+
+    @cached_property
+    def _fields(self) -> dict[str, list[int]]:
+        fields: dict[str, list[int]] = {}
+        for index, passage in enumerate(self.passages):
+            fields.setdefault(passage.field, []).append(index)
+        return fields
+
+
+def shared_words(claim: str, passage: str) -> list[Span]:
+    """Where a passage has the claim's words and numbers, in any inflection or spelling. In order, apart."""
+    wanted = set(terms(claim))
+    spans = [Span(start, end) for each, start, end in placed_terms(passage) if each in wanted]
+    claimed = [(number, bounds(number, claim)) for number in find_numbers(claim)]
+    for given in find_numbers(passage) if claimed else ():
+        if any(agrees(number, within, given) for number, within in claimed):
+            spans.append(Span(given.start, given.end))
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and (start <= merged[-1].end or passage[merged[-1].end : start] in (" ", "-")):
+            merged[-1] = Span(merged[-1].start, max(end, merged[-1].end))
+        else:
+            merged.append(Span(start, end))
+    return merged

@@ -1,0 +1,139 @@
+"""Read the numbers in a text however they are written, and say when two of them agree."""
+
+import math
+import re
+from typing import Literal, NamedTuple
+
+from sciread.text.terms import NUMBER_WORDS
+
+NumberKind = Literal["plain", "percent", "year", "ordinal", "factor"]
+
+
+class Number(NamedTuple):
+    start: int
+    end: int
+    value: float
+    step: float
+    """What the last written digit counts: 0.1 for "2.5", 100,000 for "2.5 million"."""
+    kind: NumberKind = "plain"
+
+
+_SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+_SHORT_SCALES = {"k": 1e3, "m": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
+ORDINAL_WORDS = {
+    word: value
+    for value, word in enumerate(
+        re.split(" ", "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"), 1
+    )
+}
+_FACTORS = {"twice": 2, "double": 2, "doubles": 2, "doubled": 2, "triple": 3, "triples": 3, "tripled": 3}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_UNIT = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
+_SCALE = "|".join(_SCALES)
+_SPELLED = (
+    rf"(?:{_UNIT}|a(?= (?:{_SCALE})))"
+    rf"(?:(?<=ty)[ -](?:{_UNIT})\b|[ -](?:{_SCALE})\b(?: (?:and )?(?:{_UNIT})\b)?){{0,6}}"
+)
+_NUMBER = re.compile(
+    r"(?:(?P<digits>(?<!\d)\d{1,3}(?:(?:,|\{,\}|[\u2009\u202f\xa0])\d{3}){1,6}(?!\d)(?:\.\d{1,18})?"
+    r"|(?<!\d)\d{1,30}(?!\d)(?:[.·]\d{1,18}|,\d{1,2}(?= ?%))?|(?<![\w.)\]])\.\d{1,18})"
+    r"(?:(?:e|\s?(?:[×x*]|\\times)\s?10(?:\^\{?|(?=[-−⁻])))(?P<power>[-−⁻+]?[\d⁰¹²³⁴-⁹]{1,2})\}?"
+    rf"|[ -]?(?P<scale>{_SCALE})s?\b|(?P<short>k|mn?|bn?| bn| k|(?-i: [MB]))\b(?!-)|(?P<nth>st|nd|rd|th)\b)?"
+    r"|\b(?=[adefhnostqz])(?:"
+    r"(?P<fraction>(?:(?:one|two|three|four|a)[ -](?:third|quarter|fifth|tenth)s?|half|halve[sd])\b)"
+    rf"|(?P<spelled>{_SPELLED})(?:\b|(?=fold))|(?P<word>{'|'.join([*ORDINAL_WORDS, *_FACTORS])})\b))"
+    r"(?:(?P<percent> ?(?:\\?[%％]|per ?cent(?:age)?\b|pct\b))|(?P<factor> ?(?:×|x\b|times\b)|[ -]?fold\b))?",
+    re.I,
+)
+_POWER_DIGITS = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
+_ROUGHLY = re.compile(
+    r"(?:(?P<above>over|above|more than|at least|exceed\w*|upwards of|[>≥])"
+    r"|(?P<below>under|below|less than|fewer than|at most|within|[<≤])"
+    r"|about|around|roughly|approximately|approx\.|nearly|almost|some|close to|up to|[~∼≈])\s?[$£€]?\s?\Z",
+    re.I,
+)
+
+
+def find_numbers(text: str) -> list[Number]:
+    """Each number, without its sign: "1,200", "12 percent", "twenty-five", "1.2M", "3e-4", "half", "2nd"."""
+    return [_read(match) for match in _NUMBER.finditer(text)]
+
+
+def _read(match: re.Match[str]) -> Number:
+    kind: NumberKind = "percent" if match["percent"] else "factor" if match["factor"] else "plain"
+    step = 1.0
+    if digits := match["digits"]:
+        plain = re.sub(r"·|,(?=\d{1,2}\Z)", ".", digits) if not digits.isdecimal() else digits
+        plain = re.sub(r"[^\d.]", "", plain)
+        scale = 1.0
+        if match["power"]:
+            scale = 10.0 ** int(match["power"].translate(_POWER_DIGITS))
+        elif match["scale"] or match["short"]:
+            name = (match["scale"] or match["short"]).strip().casefold()
+            scale = _SCALES.get(name) or _SHORT_SCALES.get(name, 1)
+        value, step = float(plain) * scale, 10.0 ** -len(plain.partition(".")[2]) * scale
+        if match["nth"]:
+            kind = "ordinal"
+        elif len(match.group()) == 4 and digits.isdecimal() and 1500 <= value <= 2100:
+            kind = "year"
+    elif match["fraction"]:
+        count, *part = re.split("[ -]", match["fraction"].casefold())
+        value, kind = 100 * NUMBER_WORDS.get(count, 1) / _PARTS.get("".join(part).rstrip("s"), 2), "percent"
+        step = value / 8
+    elif match["spelled"]:
+        value, step = _spelled(match["spelled"].casefold())
+    else:
+        word = match["word"].casefold()
+        value, kind = (
+            (_FACTORS[word], "factor") if word in _FACTORS else (ORDINAL_WORDS.get(word, 0), "ordinal")
+        )
+    return Number(*match.span(), value, step, kind)
+
+
+def _spelled(text: str) -> tuple[float, float]:
+    total, group, step = 0.0, 0.0, 1.0
+    for word in re.split("[ -]", text):
+        step = _SCALES.get(word, 1)
+        if step > 100:
+            total, group = total + (group or 1) * step, 0
+        elif step > 1:
+            group = (group or 1) * step
+        else:
+            group += NUMBER_WORDS.get(word, 0)
+    return total + group, step
+
+
+def bounds(number: Number, text: str = "") -> tuple[float, float]:
+    """The values that a writer could fairly give as this number, in the light of the words before it.
+
+    "12" stands for 11.5 to 12.5, "1,200" for 1,150 to 1,250, "over 50" for up to 62.5, and a year for itself.
+    """
+    value = number.value
+    if number.kind in ("year", "ordinal"):
+        return value, value
+    zeros = 10.0 ** (len(whole := f"{value:.0f}") - len(whole.rstrip("0"))) if value >= 100 else 0
+    # One digit is a coarse rounding: "1 million" does not stand for 0.5 million, nor "200" for 240.
+    slack = max(min(number.step / 2, value / 4), min(zeros / 2, value / 20)) * (1 + 1e-9)
+    low, high = value - slack, value + slack
+    hedge = _ROUGHLY.search(text, max(0, number.start - 18), number.start)
+    if hedge is None:
+        return low, high
+    if hedge["above"]:
+        return low, max(high, value * 1.25)
+    return (
+        (min(low, value * 0.8), high) if hedge["below"] else (min(low, value * 0.9), max(high, value * 1.1))
+    )
+
+
+def agrees(claimed: Number, within: tuple[float, float], given: Number) -> bool:
+    """Whether a claim's number, with its `bounds`, restates one from the source. 12% restates 0.12."""
+    low, high = within
+    if math.isclose(claimed.value, given.value):
+        return True
+    if given.kind in ("year", "ordinal"):
+        return False
+    if claimed.kind == "percent" and given.kind == "plain" and given.step < 1 and given.value <= 1:
+        return low <= given.value * 100 <= high or low <= given.value <= high
+    if claimed.kind == "plain" and given.kind == "percent" and claimed.step < 1 and claimed.value <= 1:
+        return low <= given.value / 100 <= high or low <= given.value <= high
+    return low <= given.value <= high
