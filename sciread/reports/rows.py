@@ -1,0 +1,117 @@
+"""From estimates to a report's rows, and from rows to the cells and words that show them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from sciread.reports.document import Cell, Row
+from sciread.stats.estimate import Estimate
+
+Style = Literal["number", "percent", "coefficient"]
+UNDEFINED = "–"
+
+
+def rounded(value: float | None) -> float | None:
+    """Twelve digits: beyond them a sum depends on the order of its terms."""
+    return None if value is None or not math.isfinite(value) else float(f"{value:.12g}") + 0.0
+
+
+def row(estimate: Estimate, **keys: Any) -> Row:
+    """The keys, then `value`, `low`, `high`, `n`, and whichever of `papers`, `method` and `reason` apply."""
+    result = {
+        **keys,
+        "value": rounded(estimate.value),
+        "low": rounded(estimate.low),
+        "high": rounded(estimate.high),
+        "n": int(estimate.n),
+    }
+    if estimate.papers is not None:
+        result["papers"] = int(estimate.papers)
+    if estimate.method:
+        result["method"] = estimate.method
+    if estimate.reason:
+        result["reason"] = estimate.reason
+    return result
+
+
+def select(rows: Iterable[Row], **keys: Any) -> list[Row]:
+    return [each for each in rows if all(each.get(key) == value for key, value in keys.items())]
+
+
+def index(rows: Iterable[Row], *keys: str) -> dict[tuple[Any, ...], Row]:
+    return {tuple(each[key] for key in keys): each for each in rows}
+
+
+def distinct(rows: Iterable[Row], key: str) -> list[Any]:
+    """The values of a key, in the order in which they first come."""
+    return list(dict.fromkeys(each[key] for each in rows))
+
+
+def decimals(values: Iterable[float | None]) -> int:
+    """Enough decimals to give the largest of a column's values three digits."""
+    largest = max((abs(value) for value in values if value), default=1.0)
+    return min(max(2 - math.floor(math.log10(largest)), 0), 8)
+
+
+def figure(value: float | None, style: Style = "number", places: int | None = None) -> str:
+    """ "4.12", "91.7%" or "0.50". Rounding never makes a share or a coefficient look perfect."""
+    if value is None:
+        return UNDEFINED
+    if style == "number":
+        places = decimals([value]) if places is None else places
+    else:
+        whole = 100 if style == "percent" else 1
+        places = (1 if style == "percent" else 2) if places is None else places
+        value *= whole
+        edges = (0, 100) if style == "percent" else (-1, 1)
+        while places < 5 and round(value, places) in edges and round(value, 9) not in edges:
+            places += 1
+    return f"{round(value, places) + 0.0:,.{places}f}" + ("%" if style == "percent" else "")
+
+
+def interval(result: Row, style: Style = "number", places: int | None = None) -> str:
+    """ "[0.30, 0.70]", or nothing where the row has no interval."""
+    if result["low"] is None or result["high"] is None:
+        return ""
+    if style == "number" and places is None:
+        places = decimals([result["value"]])
+    low, high = (figure(result[end], style, places).removesuffix("%") for end in ("low", "high"))
+    return f"[{low}, {high}]"
+
+
+def cell(
+    result: Row | None,
+    style: Style = "number",
+    places: int | None = None,
+    rank: Literal["best", "second"] | None = None,
+) -> Cell:
+    if result is None or result["value"] is None:
+        return Cell(UNDEFINED)
+    return Cell(figure(result["value"], style, places), interval(result, style, places), rank)
+
+
+def phrase(result: Row, style: Style = "number", places: int | None = None) -> str:
+    """A value and its interval, for a sentence."""
+    return f"{figure(result['value'], style, places)} {interval(result, style, places)}".rstrip()
+
+
+def p_value(value: float | None) -> str:
+    if value is None:
+        return UNDEFINED
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def listing(words: Sequence[str], limit: int = 6) -> str:
+    """ "a, b and c", or "a, b and 5 more"."""
+    shown = list(words) if len(words) <= limit else [*words[: limit - 1], f"{len(words) - limit + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def reasons(rows: Iterable[Row | None]) -> str:
+    """A sentence for a table's note, saying why its dashes stand there."""
+    found = dict.fromkeys(each["reason"] for each in rows if each and each["value"] is None)
+    return f"Undefined ({UNDEFINED}): {'; '.join(found)}." if found else ""
+
+
+def note(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,1 @@
+"""The sections of a study's report: one question to a file."""

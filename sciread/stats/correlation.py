@@ -1,0 +1,206 @@
+"""Correlation between two measures of the same outputs: pooled, within papers, and between systems."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sciread.stats.distributions import Z
+from sciread.stats.estimate import (
+    ONE_PAPER,
+    Estimate,
+    Floats,
+    Ints,
+    ratio,
+    renumber,
+    totals,
+    undefined,
+    untangle_ties,
+)
+from sciread.stats.means import mean
+from sciread.stats.ranks import along_columns, concordance, cosine, midranks, within_groups
+from sciread.stats.resampling import Resampling, reach, spread
+
+LEVELS = ("pooled", "paper", "system")
+MAX_BLOCKS = 250
+FULL_OUTPUTS, FULL_SYSTEMS, FEWEST_RESAMPLES = 2000, 30, 200
+"""Past these sizes fewer resamples are drawn, down to the fewest: only their standard deviation is used."""
+MAX_SYSTEMS = 300
+METHODS = {
+    "pooled": "Fisher's z with a bootstrap over papers",
+    "paper": "Wilson interval on the mean over papers",
+    "system": "Fisher's z over systems, with a bootstrap over papers",
+}
+_FISHER = {"pearson": (1.0, 3), "spearman": (1.06, 3), "kendall": (0.437, 4)}
+"""The variance of Fisher's z on n independent points is a / (n - b)."""
+
+
+class Sample:
+    """The outputs that a correlation is taken over, and the resamples of their papers."""
+
+    def __init__(self, papers: Ints, systems: Ints, resampling: Resampling) -> None:
+        paper, self.papers = renumber(papers)
+        block, self.blocks = resampling.blocks(papers, MAX_BLOCKS)
+        self.order = np.lexsort((paper, block))
+        self.block = block[self.order]
+        self.paper = np.cumsum(np.diff(paper[self.order], prepend=-1) != 0) - 1
+        self.system, self.systems = renumber(systems[self.order])
+        self.n = len(papers)
+        self._resampling = resampling
+
+    def draws(self, load: float) -> Floats:
+        """Block weights: a row of ones for the study itself, then the resamples."""
+        wanted = self._resampling.resamples
+        rows = min(wanted, max(FEWEST_RESAMPLES, int(wanted / max(load, 1))))
+        return np.vstack([np.ones(self.blocks), self._resampling.weights(self.blocks)[:rows]])
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.draws(self.n / FULL_OUTPUTS)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return np.asarray(self.weights @ np.bincount(self.block, minlength=self.blocks))
+
+    @cached_property
+    def root_weights(self) -> Floats:
+        """Outputs by resamples."""
+        return np.asarray(np.sqrt(self.weights.T.astype(np.float32, order="C"))[self.block])
+
+    @cached_property
+    def system_weights(self) -> Floats:
+        return self.draws((self.systems / FULL_SYSTEMS) ** 2)[: None if self.systems <= MAX_SYSTEMS else 1]
+
+    def by_system(self, values: Floats) -> Floats:
+        """Sums of the values: systems by resamples."""
+        sums = totals(self.system * self.blocks + self.block, values, self.systems * self.blocks)
+        return np.asarray(sums.reshape(self.systems, self.blocks) @ self.system_weights.T)
+
+    @cached_property
+    def system_sizes(self) -> Floats:
+        return self.by_system(np.ones(self.n))
+
+    def quadratic(self, matrix: Floats) -> Floats:
+        return np.asarray(np.einsum("rb,rb->r", self.weights @ matrix, self.weights))
+
+
+class Variable:
+    """One measure of a sample's outputs. It keeps what every correlation with it needs."""
+
+    def __init__(self, sample: Sample, values: Floats, name: str) -> None:
+        self.sample, self.values, self.name = sample, values[sample.order], name
+        self.codes, self.levels = renumber(self.values)
+
+    @cached_property
+    def standard(self) -> Floats:
+        scaled = self.values / np.abs(self.values).max()
+        return np.asarray((scaled - scaled.mean()) / scaled.std())
+
+    @cached_property
+    def _ranking(self) -> tuple[Floats, Floats, Floats]:
+        sample = self.sample
+        tally = np.zeros((self.levels, sample.blocks), np.float32)
+        np.add.at(tally, (self.codes, sample.block), 1)
+        untied = sample.sizes**2 - sample.quadratic(_tied_pairs(tally))
+        # Outputs below less outputs above, which is the centred midrank. These are whole numbers, and exact.
+        lead = 2 * np.cumsum(tally, 0) - tally - tally.sum(0)
+        ranks = (lead @ sample.weights.T.astype(np.float32))[self.codes]
+        ranks *= sample.root_weights
+        return ranks, np.einsum("ir,ir->r", ranks, ranks).astype(float), untied
+
+    @cached_property
+    def system_means(self) -> Floats:
+        return untangle_ties(ratio(self.sample.by_system(self.values), self.sample.system_sizes))
+
+
+def _tied_pairs(tally: Floats) -> Floats:
+    """Ordered pairs with equal values between each two blocks, from counts of values by blocks."""
+    repeated = tally.sum(1) > 1
+    shared = tally[repeated].astype(float)
+    return np.asarray(shared.T @ shared + np.diag(tally[~repeated].sum(0)))
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """Each level holds, for each coefficient, what its interval and a paired test are made from."""
+
+    x: Variable
+    y: Variable
+
+    @cached_property
+    def pooled(self) -> dict[str, Floats]:
+        """The value on the study, then on each resample."""
+        x, y, sample = self.x, self.y, self.x.sample
+        a, b = x.standard, y.standard
+        moments = totals(sample.block, np.column_stack([a, b, a * b, a * a, b * b]), sample.blocks)
+        mean_a, mean_b, ab, aa, bb = (sample.weights @ moments).T / sample.sizes
+        (x_ranks, x_squares, x_untied), (y_ranks, y_squares, y_untied) = x._ranking, y._ranking
+        spearman = cosine(np.einsum("ir,ir->r", x_ranks, y_ranks).astype(float), x_squares, y_squares)
+        spearman[0] = np.corrcoef(midranks(x.values), midranks(y.values))[0, 1]  # In double precision.
+        pearson = cosine(ab - mean_a * mean_b, aa - mean_a**2, bb - mean_b**2)
+        pairs = sample.quadratic(concordance(x.codes, y.codes, sample.block, sample.blocks))
+        return {
+            "pearson": np.where(np.isnan(spearman), np.nan, pearson),
+            "spearman": spearman,
+            "kendall": cosine(pairs, x_untied, y_untied),
+        }
+
+    @cached_property
+    def paper(self) -> dict[str, Floats]:
+        """The value within each paper: NaN where it has one output, or a measure is constant in it."""
+        return within_groups(self.x.values, self.y.values, self.x.sample.paper, self.x.sample.papers)
+
+    @cached_property
+    def system(self) -> dict[str, Floats]:
+        """The value on the study, then on each resample."""
+        return along_columns(self.x.system_means, self.y.system_means)
+
+    def estimate(self, level: str, coefficient: str) -> Estimate:
+        """`n` counts outputs, papers in which the correlation is defined, or systems."""
+        sample = self.x.sample
+        n = {"pooled": sample.n, "paper": 0, "system": sample.systems}[level]
+        if sample.n < 3 and level == "pooled":
+            return undefined(f"fewer than three outputs have both {self.x.name} and {self.y.name}", n)
+        if sample.n < 2:
+            return undefined(f"fewer than two outputs have both {self.x.name} and {self.y.name}", n)
+        for variable in (self.x, self.y):
+            if variable.levels < 2:
+                return undefined(f"{variable.name} is the same for every output", n)
+        if level == "paper":
+            return self._within_papers(coefficient)
+        if level == "system" and n < 3:
+            return undefined("fewer than three systems", n)
+        results = (self.pooled if level == "pooled" else self.system)[coefficient]
+        if math.isnan(results[0]):
+            return undefined("every system has the same mean", n)
+        value = float(results[0])
+        if sample.papers < 2:
+            return Estimate(value, n=n, reason=ONE_PAPER, papers=1)
+        low, high = fisher_interval(results, coefficient, n, sample.papers)
+        return Estimate(value, low, high, n, METHODS[level], papers=sample.papers)
+
+    def _within_papers(self, coefficient: str) -> Estimate:
+        if self.x.sample.papers == self.x.sample.n:
+            return undefined("no paper has two outputs")
+        values = self.paper[coefficient]
+        if np.isnan(values).all():
+            return undefined("in no paper do both measures vary")
+        result = mean(values[~np.isnan(values)], bounds=(-1, 1), step=0.5)
+        return result._replace(method=METHODS["paper"] if result.method else "", papers=self.x.sample.papers)
+
+
+def fisher_interval(results: Floats, coefficient: str, n: int, papers: int) -> tuple[float, float]:
+    """Fisher's z, plus and minus the wider of the bootstrap's margin and that of n independent points.
+
+    The bootstrap alone is too narrow where few outputs differ from the rest, and for systems it ignores how
+    few they are. A perfect correlation is treated as slightly less, so that it too has an interval.
+    """
+    scale, lost = _FISHER[coefficient]
+    if n <= lost:
+        return -1.0, 1.0
+    limit = 1 - 1 / n**2
+    z = np.arctanh(np.clip(results, -limit, limit))
+    margin = max(reach(papers) * spread(z[1:]), Z * math.sqrt(scale / (n - lost)))
+    value = float(results[0])
+    return min(math.tanh(z[0] - margin), value), max(math.tanh(z[0] + margin), value)

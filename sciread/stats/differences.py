@@ -1,0 +1,98 @@
+"""Is one system better than another, or one metric closer to people? Both are paired by paper."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sciread.stats.correlation import Correlation
+from sciread.stats.distributions import t_quantile, two_sided
+from sciread.stats.estimate import Estimate, Floats, Ints, ratio, renumber, totals, undefined, untangle_ties
+from sciread.stats.permutation import sign_flip
+from sciread.stats.ranks import midranks
+from sciread.stats.resampling import Resampling, spread
+
+DIFFERENT_PAPERS = "they were scored on different papers"
+
+
+class Difference(NamedTuple):
+    estimate: Estimate
+    p: float = math.nan
+
+
+def by_paper(values: Floats, papers: Ints, groups: Ints, size: int) -> Floats:
+    """Papers by groups: the mean of each group's values for each paper, or NaN."""
+    paper, count = renumber(papers)
+    cell = paper * size + groups
+    sums, sizes = totals(cell, values, count * size), totals(cell, np.ones(len(cell)), count * size)
+    return untangle_ties(ratio(sums, sizes)).reshape(count, size)
+
+
+def paired(differences: Floats, resampling: Resampling) -> list[Difference]:
+    """The mean, t interval and permutation p of each column of per-paper differences. `n` counts papers."""
+    present = ~np.isnan(differences)
+    n = present.sum(0)
+    value = ratio(np.nansum(differences, 0), n * 1.0)
+    error = np.sqrt(ratio(np.nansum((differences - value) ** 2, 0), n * (n - 1.0)))
+    margin = t_quantile(np.maximum(n - 1, 1)) * error
+    results = []
+    for papers, centre, half, p in zip(n, value, margin, sign_flip(differences, resampling), strict=True):
+        if papers < 2:
+            reason = "they have only one paper in common" if papers else DIFFERENT_PAPERS
+            results.append(Difference(undefined(reason, papers)))
+        elif half <= 1e-9 * abs(centre):
+            reason = "no interval: the difference is the same in every paper"
+            results.append(Difference(Estimate(centre, n=papers, reason=reason), p))
+        else:
+            method = "paired t interval and permutation test over papers"
+            results.append(Difference(Estimate(centre, centre - half, centre + half, papers, method), p))
+    return results
+
+
+def _williams_error(first: float, second: float, between: float, n: int) -> float:
+    determinant = max(1 - first**2 - second**2 - between**2 + 2 * first * second * between, 0)
+    spread_ = 2 * determinant * (n - 1) / (n - 3) + ((first + second) / 2) ** 2 * (1 - between) ** 3
+    return math.sqrt(spread_ / ((n - 1) * (1 + between))) if between > -1 + 1e-12 else 0.0
+
+
+def williams(first: float, second: float, between: float, n: int) -> tuple[float, float] | None:
+    """Williams's t and its two-sided p, for two correlations that share a variable.
+
+    It assumes Pearson's r and independent points. Undefined below four points, or for collinear metrics.
+    """
+    error = _williams_error(first, second, between, n) if n > 3 else 0.0
+    if error < 1e-7:
+        return None
+    t = (first - second) / error
+    return t, two_sided(t, n - 3)
+
+
+def between_metrics(first: Correlation, second: Correlation, signs: tuple[int, int], ranked: bool) -> float:
+    one, other = (midranks(each.y.values) if ranked else each.y.standard for each in (first, second))
+    return float(np.corrcoef(one, other)[0, 1]) * signs[0] * signs[1]
+
+
+def pooled_difference(
+    first: Correlation, second: Correlation, signs: tuple[int, int], coefficient: str
+) -> Difference:
+    """One pooled correlation less another on the same sample, each turned by its sign.
+
+    The standard error is that of the paired bootstrap, but never less than Williams's.
+    """
+    sample = first.x.sample
+    if sample.papers < 2 or sample.n < 4:
+        return Difference(undefined("too few outputs and papers have both metrics", sample.n))
+    one, other = signs[0] * first.pooled[coefficient], signs[1] * second.pooled[coefficient]
+    value, freedom = float(one[0] - other[0]), sample.papers - 1
+    error = spread((one - other)[1:]) * math.sqrt(sample.papers / freedom)
+    if coefficient != "kendall":
+        between = between_metrics(first, second, signs, coefficient == "spearman")
+        error = max(error, _williams_error(one[0], other[0], between, sample.n))
+    if error < 1e-6:
+        reason = "no interval: the difference is the same in every resample"
+        return Difference(Estimate(round(value, 9), n=sample.n, reason=reason, papers=sample.papers))
+    half, method = float(t_quantile(freedom)) * error, "paired bootstrap over papers"
+    estimate = Estimate(
+        value, max(value - half, -2), min(value + half, 2), sample.n, method, "", sample.papers
+    )
+    return Difference(estimate, two_sided(value / error, freedom))

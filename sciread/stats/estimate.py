@@ -1,0 +1,58 @@
+"""A figure with its 95% interval, or the reason why there is none."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+TAIL = 0.025
+"""What a 95% interval leaves out on each side."""
+ONE_PAPER = "no interval: all of it comes from one paper"
+
+
+class Estimate(NamedTuple):
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    method: str = ""
+    """How the interval was made."""
+    reason: str = ""
+    """Why there is no value, or no interval."""
+    papers: int | None = None
+    """How many papers it rests on, where `n` counts something else."""
+
+
+def undefined(reason: str, n: int = 0) -> Estimate:
+    return Estimate(None, n=n, reason=reason)
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """`top / bottom`, and NaN where `bottom` is not positive."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(bottom > 0, top / bottom, np.nan)
+
+
+def renumber(codes: Ints | Floats) -> tuple[Ints, int]:
+    """The codes as 0, 1, 2... in their order, and how many different ones there are."""
+    distinct, dense = np.unique(codes, return_inverse=True)
+    return dense, len(distinct)
+
+
+def totals(index: Ints, values: Floats | Bools | Ints, size: int) -> Floats:
+    """The sum of `values` (or of its rows) for each index below `size`."""
+    if values.ndim == 1:
+        return np.bincount(index, values, size).astype(float, copy=False)
+    width = values.shape[1]
+    cells = (index[:, None] * width + np.arange(width)).ravel()
+    return np.bincount(cells, values.ravel(), size * width).astype(float, copy=False).reshape(size, width)
+
+
+def untangle_ties(values: Floats) -> Floats:
+    """Round off the last bits of computed means, so that equal means tie however they were summed."""
+    fraction, exponent = np.frexp(values)
+    return np.asarray(np.ldexp(np.round(fraction * 2.0**40), exponent - 40))

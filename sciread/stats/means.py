@@ -1,0 +1,125 @@
+"""Means and shares whose intervals treat the paper as the unit."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sciread.stats.distributions import t_quantile
+from sciread.stats.estimate import (
+    ONE_PAPER,
+    Bools,
+    Estimate,
+    Floats,
+    Ints,
+    ratio,
+    renumber,
+    totals,
+    undefined,
+)
+
+STUDENT = "t interval, clustered by paper"
+WILSON = "Wilson interval on the effective sample size, clustered by paper"
+PRIOR_EVENTS = 0.5
+"""The weight of the prior design effect, in rare answers seen."""
+
+
+@dataclass(frozen=True)
+class Means:
+    """A row for each group, and a column for each column of the values."""
+
+    value: Floats
+    error: Floats
+    low: Floats
+    high: Floats
+    n: Ints
+    papers: Ints
+    method: str
+
+    def at(self, group: int, column: int = 0) -> Estimate:
+        n, papers = int(self.n[group]), int(self.papers[group])
+        value, low, high = (float(each[group, column]) for each in (self.value, self.low, self.high))
+        if math.isnan(value):
+            return undefined("no values", n)
+        if papers < 2 or not low < high:
+            reason = ONE_PAPER if papers < 2 else "no interval: every paper gives the same value"
+            return Estimate(value, n=n, reason=reason, papers=papers)
+        return Estimate(value, low, high, n, self.method, papers=papers)
+
+
+def wilson(share: Floats, size: Floats, quantile: Floats) -> tuple[Floats, Floats]:
+    slack = quantile**2 / size
+    centre = (share + slack / 2) / (1 + slack)
+    half = np.sqrt(slack * share * (1 - share) + slack**2 / 4) / (1 + slack)
+    return np.where(share > 0, centre - half, 0.0), np.where(share < 1, centre + half, 1.0)
+
+
+def means(
+    values: Floats | Bools,
+    papers: Ints,
+    groups: Ints,
+    size: int,
+    bounds: tuple[float, float] | None = None,
+    step: float = 1.0,
+    weights: Floats | None = None,
+) -> Means:
+    """The mean of `values` (a vector, or columns) in each of `size` groups. No value may be NaN.
+
+    Without `bounds` the interval is Student's, on the variance between papers. With them it is Wilson's, on
+    the number of independent yes-or-no answers that would vary as much. Few rare answers say little about
+    how they cluster, so the design effect is drawn towards that of answers that are correlated 0.5 within
+    a paper and lie one `step` (a share of the scale) from the usual one. With none, that is all there is.
+    """
+    columns = np.asarray(values if values.ndim == 2 else values[:, None], float)
+    weights = np.ones(len(columns)) if weights is None else weights
+    cluster, count = renumber(groups.astype(np.int64) * (int(papers.max(initial=0)) + 1) + papers)
+    owner = np.zeros(count, int)
+    owner[cluster] = groups
+    sums, mass = totals(cluster, columns * weights[:, None], count), totals(cluster, weights, count)
+    n, clusters = np.bincount(groups, minlength=size), np.bincount(owner, minlength=size)
+    whole = totals(owner, mass, size)[:, None]
+    value = ratio(totals(owner, sums, size), whole)
+    freedom = np.maximum(clusters - 1, 1)[:, None]
+    squares = totals(owner, (sums - value[owner] * mass[:, None]) ** 2, size)
+    error = np.sqrt(ratio(squares * (freedom + 1) / freedom, whole**2))
+    error[error < 1e-13 * np.abs(value)] = 0
+    quantile = t_quantile(freedom)
+    if bounds is None:
+        return Means(value, error, value - quantile * error, value + quantile * error, n, clusters, STUDENT)
+    floor, span = bounds[0], bounds[1] - bounds[0]
+    share = np.clip(np.round((value - floor) / span, 13), 0, 1)
+    items = np.maximum(n, 1)[:, None]
+    per_paper = totals(owner, np.bincount(cluster, minlength=count) ** 2, size)[:, None] / items
+    prior = step * (1 + per_paper) / 2
+    effect = ((items * error / span) ** 2 + PRIOR_EVENTS * prior) / (
+        items * share * (1 - share) + PRIOR_EVENTS
+    )
+    low, high = wilson(share, items / effect, quantile)
+    return Means(value, error, floor + span * low, floor + span * high, n, clusters, WILSON)
+
+
+def mean(
+    values: Floats | Bools,
+    papers: Ints | None = None,
+    bounds: tuple[float, float] | None = None,
+    weights: Floats | None = None,
+    step: float = 1.0,
+) -> Estimate:
+    """One mean, as in `means`. Without `papers`, each value is a paper's."""
+    papers = np.arange(len(values)) if papers is None else papers
+    return means(values, papers, np.zeros(len(values), int), 1, bounds, step, weights).at(0)
+
+
+def unpaired_difference(values: Floats, papers: Ints, second: Bools) -> Estimate:
+    """The mean where `second` is set less the mean of the rest, which are other papers (Welch)."""
+    both = means(values, papers, second.astype(int), 2)
+    if both.papers.min() < 2:
+        return undefined("fewer than two papers on one side", len(values))
+    value, variance = float(both.value[1, 0] - both.value[0, 0]), both.error[:, 0] ** 2
+    count = int(both.papers.sum())
+    if not variance.any():
+        return Estimate(value, n=len(values), reason="no interval: the values do not vary", papers=count)
+    freedom = variance.sum() ** 2 / (variance**2 / (both.papers - 1)).sum()
+    half = float(t_quantile(freedom) * np.sqrt(variance.sum()))
+    method = "Welch's interval, clustered by paper"
+    return Estimate(value, value - half, value + half, len(values), method, papers=count)

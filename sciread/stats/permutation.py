@@ -1,0 +1,58 @@
+"""The paired permutation test, and corrections for testing many things at once."""
+
+import numpy as np
+
+from sciread.stats.estimate import Floats, ratio, totals
+from sciread.stats.resampling import Resampling
+
+MAX_BLOCKS = 1000
+MAX_DRAWS = 200_000
+_CHUNK = 2000
+
+
+def sign_flip(differences: Floats, resampling: Resampling) -> Floats:
+    """A two-sided p for each column of per-paper differences, NaN being a paper that one side lacks.
+
+    It is exact where the patterns of signs are no more than the resamples, and (count + 1) / (draws + 1)
+    otherwise. That alone could never survive Holm's correction of many columns. So columns near the
+    corrected threshold get more draws, and those far beyond it get Hoeffding's upper bound.
+    """
+    block, blocks = resampling.blocks(np.arange(len(differences)), MAX_BLOCKS)
+    sums = totals(block, np.nan_to_num(differences), blocks)
+    observed, tests = np.abs(sums.sum(0)), sums.shape[1]
+    threshold = observed - 1e-9 * np.abs(sums).sum(0)
+    moved = np.count_nonzero(sums, axis=0)
+    exact = moved <= np.log2(resampling.resamples) + 1
+    p = np.ones(tests)
+    for column in np.flatnonzero(exact & (moved > 0)):
+        reached = np.zeros(1)
+        for difference in sums[sums[:, column] != 0, column]:
+            reached = np.concatenate([reached + difference, reached - difference])
+        p[column] = np.mean(np.abs(reached) >= threshold[column])
+
+    bound = np.maximum(2 * np.exp(-ratio(observed**2, 2 * (sums**2).sum(0))), np.finfo(float).tiny)
+    generator, hits, drawn = resampling.generator(3, blocks), np.zeros(tests), 0
+    going = np.flatnonzero(~exact)
+    for target in (resampling.resamples, min(400 * tests, MAX_DRAWS)):
+        while drawn < target and len(going):
+            signs = 2.0 * generator.integers(2, size=(min(_CHUNK, target - drawn), blocks), dtype=np.int8) - 1
+            hits[going] += (np.abs(signs @ sums[:, going]) >= threshold[going]).sum(0)
+            drawn += len(signs)
+            p[going] = np.minimum((hits[going] + 1) / (drawn + 1), bound[going])
+        going = going[(hits[going] < 20) & (bound[going] > 0.001 / tests)]
+    return p
+
+
+def holm(p: Floats) -> Floats:
+    """Holm's adjusted p-values. NaN is a test that was not made, and stays NaN."""
+    made = np.flatnonzero(~np.isnan(p))
+    order = made[np.argsort(p[made], kind="stable")]
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted
+
+
+def yekutieli(p: Floats, rate: float) -> int:
+    """How many of the smallest p-values Benjamini and Yekutieli's procedure rejects."""
+    ranks = np.arange(1, len(p) + 1)
+    return int(ranks[np.sort(p) <= ranks * rate / (len(p) * (1 / ranks).sum())].max(initial=0))

@@ -1,0 +1,32 @@
+"""How many papers a result needs, judging by the papers labelled so far."""
+
+import math
+from bisect import bisect_left
+
+from scipy.special import nctdtr
+
+from sciread.stats.distributions import t_quantile
+from sciread.stats.resampling import reach
+
+FEWEST_PAPERS = 6
+"""With fewer, no permutation test can reach p < 0.05."""
+MOST_PAPERS = 10**7
+
+
+def papers_for_margin(margin_now: float, papers_now: int, margin: float) -> int:
+    """The papers at which an interval's half-width is `margin`, given that it shrinks with their root."""
+    deviation = margin_now / reach(papers_now) * math.sqrt(papers_now)
+    sizes = range(FEWEST_PAPERS, MOST_PAPERS)
+    return FEWEST_PAPERS + bisect_left(
+        sizes, True, key=lambda n: reach(n) * deviation <= margin * math.sqrt(n)
+    )
+
+
+def papers_for_difference(deviation: float, difference: float, power: float) -> int:
+    """The papers at which a two-sided paired test at 5% finds `difference` with probability `power`."""
+
+    def enough(n: int) -> bool:
+        missed = nctdtr(n - 1, abs(difference) / deviation * math.sqrt(n), t_quantile(n - 1))
+        return not missed > 1 - power  # Far in the tail, where it is all but 0, scipy gives NaN.
+
+    return FEWEST_PAPERS + bisect_left(range(FEWEST_PAPERS, MOST_PAPERS), True, key=enough)
