@@ -8,7 +8,7 @@ from typing import Any
 from sciread.reports.document import Report
 from sciread.reports.renderers import Setting
 from sciread.reports.renderers.json_rows import all_lists
-from sciread.text.cells import defuse
+from sciread.text.formulas import guard
 from sciread.text.display import printable
 
 _LAST = ("value", "low", "high", "n", "papers", "method", "reason")
@@ -17,7 +17,7 @@ _LAST = ("value", "low", "high", "n", "papers", "method", "reason")
 def _cell(value: Any) -> object:
     if isinstance(value, list | tuple | dict | bool):
         value = json.dumps(value, ensure_ascii=False)
-    return defuse(printable(value)) if isinstance(value, str) else value
+    return guard(printable(value)) if isinstance(value, str) else value
 
 
 def render(report: Report, setting: Setting) -> str:
