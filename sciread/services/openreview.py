@@ -1,0 +1,171 @@
+"""OpenReview's two APIs: log in, list a venue's submissions, and download their PDFs."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+
+from sciread.records import Paper, SciReadError
+from sciread.services.openreview_notes import note_paper, slim
+from sciread.services.web import Cache, Web, body_of, explain, is_pdf, is_web_page
+
+V2_URL = "https://api2.openreview.net"
+V1_URL = "https://api.openreview.net"
+PAGE = 1000
+_VENUE_IDS = {
+    "iclr": "ICLR.cc/{}/Conference",
+    "neurips": "NeurIPS.cc/{}/Conference",
+    "nips": "NeurIPS.cc/{}/Conference",
+    "icml": "ICML.cc/{}/Conference",
+    "emnlp": "EMNLP/{}/Conference",
+    "colm": "colmweb.org/COLM/{}/Conference",
+}
+_NAMES = {"nips": "NeurIPS", "colmweb": "COLM"}
+_LOG_IN = "Set OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD to those of your OpenReview account."
+
+
+@dataclass(frozen=True)
+class Login:
+    username: str = ""
+    password: str = field(default="", repr=False)
+    token: str = field(default="", repr=False)
+    """For accounts with two-step login, which a password alone does not open."""
+
+
+def hosts(venue: str) -> bool:
+    return "/" in venue or venue.lower() in _VENUE_IDS
+
+
+def venue_id(venue: str, year: int | None) -> str:
+    if "/" in venue:
+        return venue.strip("/")
+    if venue.lower() not in _VENUE_IDS:
+        raise SciReadError(
+            f"OpenReview's id for {venue} is not known. Give the id as the venue: it follows group?id= "
+            "in the address of the venue's page, as in ICLR.cc/2025/Conference."
+        )
+    return _VENUE_IDS[venue.lower()].format(year)
+
+
+class OpenReview:
+    def __init__(self, web: Web, cache: Cache, login: Login, v2_url: str, v1_url: str) -> None:
+        self._web, self._cache, self._login = web, cache, login
+        self._v2, self._v1 = v2_url.rstrip("/"), v1_url.rstrip("/")
+        self._host = self._v2
+        self._token = login.token
+
+    def papers(self, venue: str, everything: bool) -> Iterator[Paper]:
+        """The accepted papers, or all public submissions. The wrong API answers with an empty list."""
+        decided = {"details": "directReplies"}
+        if everything:
+            v2 = [{"invitation": f"{venue}/-/Submission"}]
+        else:
+            v2 = [{"content.venueid": venue}]
+        v1 = [{"invitation": f"{venue}/-/{name}", **decided} for name in ("Blind_Submission", "Submission")]
+        name = re.split(r"[./]", venue)[0]
+        dated = re.search(r"(?<!\d)(?:19|20)\d\d(?!\d)", venue)
+        seen: set[str] = set()
+        kept = 0
+        for host, query in [*((self._v2, each) for each in v2), *((self._v1, each) for each in v1)]:
+            for note in self._notes(host, query):
+                self._host = host
+                paper = note_paper(
+                    note, venue, _NAMES.get(name.lower(), name), int(dated[0]) if dated else None
+                )
+                # Some years list a paper twice, under one id or under two.
+                marks = {paper.id, json.dumps([paper.title, paper.authors, paper.abstract])}
+                if seen.isdisjoint(marks) and (everything or paper.extra.get("accepted")):
+                    kept += 1
+                    yield paper
+                seen |= marks
+            if seen:
+                break
+        if not seen:
+            raise SciReadError(
+                f"OpenReview lists nothing under {venue}, on API v2 ({self._v2}) or v1 ({self._v1}). "
+                "Check the venue and year. Its papers may not be public yet, or not decided (--all-submissions)."
+            )
+        if not kept:
+            raise SciReadError(
+                f"No submission to {venue} is marked as accepted. --all-submissions takes them all."
+            )
+
+    def pdf(self, paper: Paper) -> bytes | str:
+        """The file, or why there is none. Call it after `papers`, which finds the venue's API."""
+        if "pdf_url" not in paper.extra:
+            return "OpenReview has no PDF of it."
+        reply = self._get(f"{self._host}/pdf", {"id": paper.id})
+        return reply.content if is_pdf(reply) else f"its PDF was answered with {explain(reply)}."
+
+    def _notes(self, host: str, query: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+        parameters = {**query, "sort": "id", "limit": str(PAGE)}
+        ends: set[str] = set()
+        while True:
+            request = str(httpx.URL(f"{host}/notes", params=parameters))
+            if (cached := self._cache.get(request)) is not None:
+                notes = json.loads(cached)
+            else:
+                reply = self._get(f"{host}/notes", parameters)
+                body = body_of(reply)
+                if reply.status_code == 404 and isinstance(body, dict):  # No such invitation.
+                    return
+                if reply.status_code != 200 or not isinstance(body, dict) or "notes" not in body:
+                    raise SciReadError(
+                        f"{host}/notes answered with {explain(reply)}, not with a list of notes."
+                    )
+                notes = [slim(note) for note in body["notes"] or ()]
+                self._cache.put(request, json.dumps(notes))
+            if not notes or notes[-1]["id"] in ends:
+                return
+            yield from notes
+            ends.add(notes[-1]["id"])
+            parameters["after"] = notes[-1]["id"]
+
+    def _get(self, url: str, parameters: Mapping[str, str]) -> httpx.Response:
+        """A token lasts an hour, and an expired one is answered as none is: so log in again, once."""
+        fresh = not self._token and self._log_in()
+        while True:
+            headers = {"authorization": f"Bearer {self._token}"} if self._token else {}
+            reply = self._web.request("GET", url, params=parameters, headers=headers)
+            if not _is_challenge(reply):
+                return reply
+            if fresh or not (fresh := self._log_in()):
+                break
+        what = "a browser check" if is_web_page(reply) else explain(reply)
+        if self._login.username:
+            advice = "It did so after a fresh login. Log in once in a browser, or try again later."
+        elif self._token:
+            advice = f"OPENREVIEW_TOKEN may have expired. Renew it, or: {_LOG_IN}"
+        else:
+            advice = f"It does so to all who are not logged in. {_LOG_IN}"
+        raise SciReadError(f"OpenReview answered with {what}. {advice}")
+
+    def _log_in(self) -> bool:
+        if not self._login.username:
+            return False
+        if not self._login.password:
+            raise SciReadError("OPENREVIEW_USERNAME is set but OPENREVIEW_PASSWORD is not. Set both.")
+        credentials = {"id": self._login.username, "password": self._login.password}
+        reply = self._web.request("POST", f"{self._v2}/login", json=credentials, follow_redirects=False)
+        body = body_of(reply)
+        if isinstance(body, dict) and body.get("token"):
+            self._token = str(body["token"])
+            return True
+        if isinstance(body, dict) and body.get("mfaPending"):
+            raise SciReadError(
+                "This OpenReview account has two-step login. Log in with openreview-py, put its client.token "
+                "into OPENREVIEW_TOKEN, and unset OPENREVIEW_USERNAME."
+            )
+        raise SciReadError(f"OpenReview refused the login with {explain(reply)}. {_LOG_IN}")
+
+
+def _is_challenge(reply: httpx.Response) -> bool:
+    """Whether the caller, and not one private file, is turned away."""
+    if reply.status_code == 401 or (reply.status_code in (200, 403) and is_web_page(reply)):
+        return True
+    return reply.status_code in (400, 403) and bool(
+        re.search("challenge|token|guest", reply.text[:2000], re.I)
+    )

@@ -1,0 +1,83 @@
+"""An OpenReview note as a paper. API v1 gives bare values; v2 wraps each in {"value": ...}."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from sciread.records import Paper
+
+_TLDR = ("tldr", "onesentencesummary", "toolongdidntread")
+_KEPT = ("title", "abstract", "authors", "keywords", "venue", "venueid", "pdf", "primaryarea", *_TLDR)
+_NOT_ACCEPTED = re.compile("submi(?:tted|ssion)|reject|withdraw", re.IGNORECASE)
+
+
+def slim(note: Mapping[str, Any]) -> dict[str, Any]:
+    """What is needed of a note, without its reviews. Names lose case and punctuation: "TL;DR" is "tldr"."""
+    content = {re.sub(r"[\W_]", "", name).lower(): value for name, value in _content(note).items()}
+    decisions = (
+        _content(reply).get("decision")
+        for reply in (note.get("details") or {}).get("directReplies") or ()
+        if str(reply.get("invitation")).lower().endswith(("decision", "meta_review"))
+    )
+    return {
+        **{name: content[name] for name in _KEPT if content.get(name)},
+        "id": str(note["id"]),
+        "v2": "invitations" in note or isinstance((note.get("content") or {}).get("title"), dict),
+        "decision": next(filter(None, decisions), ""),
+        "submitted": _day(note.get("cdate") or note.get("tcdate")),
+        "published": _day(note.get("pdate")),
+    }
+
+
+def note_paper(note: Mapping[str, Any], venue_id: str, venue: str, year: int | None) -> Paper:
+    """`note` comes from `slim`."""
+    authors = (a.get("fullname") if isinstance(a, dict) else a for a in _items(note.get("authors")))
+    extra = {
+        "accepted": _is_accepted(note, venue_id),
+        "decision": note["decision"] or note.get("venue"),
+        "published": note["published"],
+        "primary_area": note.get("primaryarea"),
+        "pdf_url": f"https://openreview.net/pdf?id={note['id']}" if note.get("pdf") else None,
+    }
+    return Paper(
+        id=note["id"],
+        title=" ".join(_text(note.get("title")).split()),
+        authors=tuple(filter(None, map(_text, authors))),
+        abstract=_text(note.get("abstract")),
+        tldr=next(filter(None, (_text(note.get(name)) for name in _TLDR)), ""),
+        keywords=tuple(filter(None, map(_text, _items(note.get("keywords"))))),
+        venue=venue,
+        year=year,
+        submitted=note["submitted"],
+        extra={name: value for name, value in extra.items() if value not in (None, "")},
+    )
+
+
+def _is_accepted(note: Mapping[str, Any], venue_id: str) -> bool | None:
+    """None where nothing says. On v1, rejected papers bear the venue's id too."""
+    if note["v2"] and note.get("venueid"):
+        return bool(note["venueid"] == venue_id)
+    if note["decision"]:
+        return str(note["decision"]).lower().startswith("accept")
+    return not _NOT_ACCEPTED.search(str(note["venue"])) if note.get("venue") else None
+
+
+def _content(note: Mapping[str, Any]) -> dict[str, Any]:
+    fields = (note.get("content") or {}).items()
+    return {name: value.get("value") if isinstance(value, dict) else value for name, value in fields}
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else re.split("[,;]", _text(value))
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value).strip().encode(errors="replace").decode()
+
+
+def _day(milliseconds: Any) -> str:
+    with suppress(TypeError, ValueError, OverflowError, OSError):
+        return datetime.fromtimestamp(milliseconds / 1000, UTC).date().isoformat()
+    return ""

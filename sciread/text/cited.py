@@ -1,0 +1,123 @@
+"""The bibliography entries that an introduction cites: by rule, and by a chat model for what is left."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, utils
+
+from sciread.conversation import DATA_RULE, Chat, Reply, Request, object_of, quote
+from sciread.records import Work
+from sciread.text.citations import Citation, candidates, find_citations
+
+_KEYS = re.compile(r"\[([^\[\]]{2,200})\]")
+_SHORTLIST = 6
+_PROMPT = """A sentence of a paper cites {label}. Which of these bibliography entries is the cited work?
+
+{sentence}
+
+{entries}
+
+Reply in JSON as {{"entry": NUMBER}}. If it is none of them, reply {{"entry": 0}}."""
+
+
+class Link(NamedTuple):
+    citation: Citation
+    entry: int | None
+    """A position in the bibliography."""
+
+
+def link_citations(text: str, bibliography: Sequence[Work]) -> list[Link]:
+    """One link for each cited work, in the order of first citation."""
+    citations = find_citations(text)
+    numbered = any(work.label.isdecimal() for work in bibliography)
+    dated = any(citation.year for citation in citations)
+    links = _keyed(text, bibliography)
+    for citation in citations:
+        is_number = citation.number is not None
+        if is_number and not numbered and dated:  # An interval or a vector.
+            continue
+        entry = _entry(citation, bibliography)
+        # Beside numbers, or without a year, a name that matches nothing is a mention and no citation.
+        if entry is not None or is_number or (citation.year and not numbered):
+            links.append(Link(citation, entry))
+    return first_of_each(sorted(links, key=lambda link: link.citation.start))
+
+
+def first_of_each(links: Sequence[Link]) -> list[Link]:
+    first: dict[int | str, Link] = {}
+    for link in links:
+        first.setdefault(link.citation.label if link.entry is None else link.entry, link)
+    return list(first.values())
+
+
+def cited_work(link: Link, bibliography: Sequence[Work]) -> Work:
+    """The entry under the label by which it is cited; or, with no entry, an unresolved work."""
+    citation = link.citation
+    label = citation.label.strip("[]")
+    if link.entry is None:
+        return Work(label=label, year=citation.year, resolved=False)
+    work = bibliography[link.entry]
+    keep = work.label.isdecimal() or (citation.number is None and not citation.year)
+    return work if keep else replace(work, label=label)
+
+
+def ask_for_entry(
+    link: Link, text: str, bibliography: Sequence[Work], chat: Chat
+) -> tuple[Link, Reply | None]:
+    """Lets the model choose among the likeliest entries. A number that no entry bears is not guessed at."""
+    citation = link.citation
+    if link.entry is not None or not citation.authors or not bibliography:
+        return link, None
+    printed = [work.raw or f"{', '.join(work.authors)}. {work.year}. {work.title}" for work in bibliography]
+
+    def likeness(index: int) -> float:
+        name = fuzz.partial_ratio(citation.authors[0], printed[index][:300], processor=utils.default_process)
+        return name + 25 * (bibliography[index].year == citation.year)
+
+    shortlist = sorted(range(len(printed)), key=likeness, reverse=True)[:_SHORTLIST]
+    entries = "\n".join(f"{number}. {printed[index][:350]}" for number, index in enumerate(shortlist, 1))
+    prompt = _PROMPT.format(
+        label=citation.label,
+        sentence=quote("sentence", text[max(0, citation.start - 200) : citation.end + 80]),
+        entries=quote("entries", entries),
+    )
+    schema = object_of(entry={"type": "integer", "enum": list(range(len(shortlist) + 1))})
+    reply = chat(Request(prompt, system=DATA_RULE, schema=schema, max_tokens=32))
+    chosen = 0 if reply.failure else int(reply.data["entry"])
+    return (Link(citation, shortlist[chosen - 1]) if chosen else link), reply
+
+
+def _entry(citation: Citation, bibliography: Sequence[Work]) -> int | None:
+    """None also where the citation fits two entries equally well."""
+    found = candidates(citation, bibliography)
+    if citation.number is not None or citation.suffix:
+        if found:
+            return found[0]
+    elif found:
+        shapes = [(min(len(bibliography[i].authors), 3), bibliography[i].label[-1:].isalpha()) for i in found]
+        if len(found) == 1 or (citation.year and shapes[0] != shapes[1] and not shapes[0][1]):
+            return found[0]
+        return None
+    if not citation.year:
+        return None
+    # A name in the other order, a double surname cited by its first half, or an organisation.
+    name = re.compile(rf"\b{re.escape(citation.authors[0])}\b", re.IGNORECASE)
+    loose = [
+        index
+        for index, work in enumerate(bibliography)
+        if work.year == citation.year and name.search(work.authors[0] if work.authors else work.raw[:60])
+    ]
+    return loose[0] if len(loose) == 1 else None
+
+
+def _keyed(text: str, bibliography: Sequence[Work]) -> list[Link]:
+    """Citations such as [LBH15, Vas+17]."""
+    keys = {work.label.replace(" ", ""): index for index, work in enumerate(bibliography) if work.label}
+    return [
+        Link(Citation(*match.span()), keys[key])
+        for match in _KEYS.finditer(text)
+        for key in re.split("[,;]", re.sub(r"[\s^]", "", match[1]))
+        if key in keys and not key.isdecimal()
+    ]
