@@ -1,5 +1,162 @@
-"""Commands."""
+"""`score` and `metrics`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from sciread.cli import options
+from sciread.cli.chat_options import with_chat_options
+from sciread.cli.console import progress, say, suggest, warn
+from sciread.conversation import ChatSettings
+from sciread.text.display import count, one_line
+
+if TYPE_CHECKING:
+    from sciread.workflows.score import Outcome
+
 app = typer.Typer()
+_REASONS_SHOWN = 3
+
+
+@app.command()
+@with_chat_options
+def score(
+    study: options.StudyPath,
+    metrics: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--metrics",
+            metavar="NAME,...",
+            help="Metrics, families, or the presets sciig and scizoom. `sciread metrics` lists them. "
+            "Default: ROUGE, BLEU, length, compression and new word pairs.",
+        ),
+    ] = None,
+    references: Annotated[
+        Literal["max", "mean"],
+        typer.Option("--references", case_sensitive=False, help="How to combine several references."),
+    ] = "max",
+    metric_model: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--metric-model",
+            metavar="METRIC=MODEL",
+            help="Use this hub name or folder for a metric or family. Its scores are named METRIC@MODEL.",
+        ),
+    ] = None,
+    trust_remote_code: Annotated[
+        bool, typer.Option("--trust-remote-code", help="Let an embedding model run its repository's code.")
+    ] = False,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            "--workers",
+            metavar="N",
+            min=1,
+            max=1024,
+            help="Processes to use. Default: as needed for all cores.",
+        ),
+    ] = None,
+    cluster: Annotated[
+        str | None, typer.Option("--cluster", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    where: options.Where = None,
+    assigned: options.Assigned = False,
+    *,
+    chat: ChatSettings,
+) -> None:
+    """Compute automatic scores. A rerun computes only what is missing.
+
+    Example: sciread score study.db --metrics lexical,bertscore
+    """
+    from sciread.workflows.score import Request, score_study
+
+    request = Request(
+        options.names(",".join(metrics or ())) or ["default"],
+        options.scope(where, assigned),
+        references,
+        options.pairs("--metric-model", metric_model),
+        trust_remote_code,
+        workers,
+        cluster or "",
+        chat,
+    )
+    try:
+        outcome = score_study(study, request, warn, progress)
+    except KeyboardInterrupt:
+        warn("Stopped. The scores so far are saved, and the same command goes on from there.")
+        raise typer.Exit(130) from None
+    if not chat.dry_run:
+        _print_outcome(outcome)
+    elif outcome.labels:
+        say(outcome.labels)
+    for names, cause in outcome.stopped:
+        warn(f"sciread: {', '.join(names)} did not finish. {cause}")
+    if outcome.stopped:
+        raise typer.Exit(1)
+    if not chat.dry_run:
+        suggest("report", study)
+
+
+def _print_outcome(outcome: Outcome) -> None:
+    tallies = outcome.tallies
+    if tallies:
+        rows = [(name, f"{t.new:,}", f"{t.kept:,}", f"{t.unscored.total():,}") for name, t in tallies.items()]
+        _print_table([("metric", "scored", "already had", "could not score"), *rows], numbers=True)
+    if outcome.labels:
+        say(outcome.labels)
+    remarks: dict[str, list[str]] = {}
+    for name, tally in tallies.items():
+        lines = [
+            f"{count(number, 'output')} could not be scored: {one_line(reason, 200).rstrip('.')}."
+            for reason, number in tally.unscored.most_common(_REASONS_SHOWN)
+        ]
+        if len(tally.unscored) > _REASONS_SHOWN:
+            lines.append("`sciread export scores` gives the other reasons.")
+        if tally.cut:
+            lines.append(
+                f"read only part of the text for {count(tally.cut, 'output')}, "
+                f"{int(100 * tally.least_read)}% at the least."
+            )
+        if not (tally.new or tally.kept or tally.unscored):
+            lines.append("no output is of a task that this applies to.")
+        for line in lines:
+            remarks.setdefault(line, []).append(name)
+    for line, names in remarks.items():
+        say(f"{', '.join(names)}: {line}")
+
+
+def _print_table(rows: Sequence[Sequence[str]], numbers: bool = False) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    align = str.rjust if numbers else str.ljust
+    for first, *others in rows:
+        say("  ".join([first.ljust(widths[0]), *map(align, others, widths[1:])]).rstrip())
+
+
+@app.command("metrics")
+def metrics_command() -> None:
+    """List the metrics and what each one needs.
+
+    Gives inputs, direction, range, the model with its download size, and what is installed.
+
+    Example: sciread metrics
+    """
+    from sciread.workflows.metric_list import list_metrics
+
+    entries, notes = list_metrics()
+    # Metrics that share a family and a model go under one heading, so that the list fits 80 columns.
+    groups: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
+    for entry in entries:
+        groups.setdefault((entry.family, entry.model, entry.download, entry.state), []).append(
+            (entry.metric, entry.inputs, entry.better, entry.range)
+        )
+    titles = ("metric", "inputs", "better", "range")
+    widths = [max(len(row[n]) for rows in [*groups.values(), [titles]] for row in rows) for n in range(4)]
+    say("  " + "  ".join(map(str.ljust, titles, widths)).rstrip())
+    for (family, model, download, state), rows in groups.items():
+        say(f"{family}: {state}" if model == "-" else f"{family}: {model}, {download}, {state}")
+        for row in rows:
+            say("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+    say("\n" + "\n".join(notes))
+    suggest("score", "STUDY", "--metrics", "lexical")

@@ -53,13 +53,18 @@ def padded(rows: Sequence[Row], padding: int | None) -> dict[str, Any]:
     return tensors
 
 
-def run(rows: Sequence[Row], padding: int | None, forward: Callable[[dict[str, Any]], Any]) -> list[Any]:
+def run(
+    rows: Sequence[Row],
+    padding: int | None,
+    forward: Callable[[dict[str, Any]], Any],
+    tokens: int | None = None,
+) -> list[Any]:
     """What `forward` gives for each row, in the rows' order."""
     import torch
 
     results: list[Any] = [None] * len(rows)
     with torch.inference_mode():
-        for batch in by_length([len(row["input_ids"]) for row in rows]):
+        for batch in by_length([len(row["input_ids"]) for row in rows], tokens):
             found = forward(padded([rows[position] for position in batch], padding))
             for position, result in zip(batch, found, strict=True):
                 results[position] = result

@@ -62,6 +62,14 @@ def identity(name: str) -> str:
     return f"{folder.name}#{digest.hexdigest()[:12]}"
 
 
+def downloaded(name: str) -> bool:
+    """Whether a hub model's weights are in the local cache."""
+    from huggingface_hub import try_to_load_from_cache
+
+    files = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+    return any(isinstance(try_to_load_from_cache(name, file), str) for file in files)
+
+
 @cache
 def device() -> str:
     """$SCIREAD_DEVICE, else a GPU if there is one."""
@@ -112,17 +120,17 @@ def loading(name: str) -> Iterator[str]:
         raise SciReadError(f"Could not load the model {name}: {cause}\n{mend}") from error
 
 
-def load(name: str, head: str = "AutoModel", **tokenizer_options: Any) -> Loaded:
+def load(name: str, head: str = "AutoModel", **config: Any) -> Loaded:
     """A transformers model with its tokenizer. `head` names the class that loads it."""
     with loading(name) as place:
         import torch
         import transformers
 
         model, report = getattr(transformers, head).from_pretrained(
-            place, dtype=torch.float32, output_loading_info=True
+            place, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, **config
         )
         refuse_untrained(name, report["missing_keys"], pooled=head != "AutoModel")
-        tokenizer = transformers.AutoTokenizer.from_pretrained(place, **tokenizer_options)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(place, trust_remote_code=False)
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise OSError("it has no tokenizer")
         return Loaded(tokenizer, ready(model), _limit(tokenizer, model))

@@ -1,0 +1,103 @@
+"""BERTScore and SciBERTScore: bert-score's raw F1, with no idf weights and no rescaling."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from sciread.metrics.base import Item, Metric, Model, Result, Settings, against_references, windowed
+from sciread.models import batching, loading
+from sciread.records import SciReadError
+
+_ROWS_AT_ONCE = 2048
+
+
+class _Text(NamedTuple):
+    vectors: Any
+    counted: Any
+    """Which tokens are averaged over. The others, CLS and SEP, can still be another token's best match."""
+    share_read: float
+
+
+def tuned_layer(model: str) -> int:
+    """The layer that bert-score uses for a model, or for a folder named after one."""
+    loading.require("BERTScore")
+    from bert_score.utils import model2layers
+
+    for known, layer in model2layers.items():
+        if PurePath(known).name == PurePath(model).name:
+            return int(layer)
+    raise SciReadError(f"bert-score has no tuned layer for {model}. Name one after a colon: {model}:9")
+
+
+def _load(name: str, layer: int) -> loading.Loaded:
+    return loading.load(name, num_hidden_layers=layer)
+
+
+def _embed(texts: Sequence[str], settings: Settings, whole: bool) -> dict[str, _Text]:
+    import torch
+
+    tokenizer, model, limit = loading.once(_load, settings.model, settings.layer)
+    # bert-score asks these two tokenizers for a leading space, which transformers 5 silently ignores.
+    space = " " if model.config.model_type in ("roberta", "gpt2") else ""
+    encoder = model.get_encoder() if model.config.is_encoder_decoder else model
+    before, after = batching.frame(tokenizer)
+    room = limit - len(before) - len(after)
+    tokens = {text: batching.token_ids(tokenizer, space + text.strip()) for text in texts}
+    pieces = {
+        text: [
+            [*before, *piece, *after] for piece in (batching.windows(ids, room) if whole else [ids[:room]])
+        ]
+        for text, ids in tokens.items()
+    }
+    states = iter(
+        batching.run(
+            [{"input_ids": piece} for group in pieces.values() for piece in group],
+            tokenizer.pad_token_id,
+            lambda batch: torch.nn.functional.normalize(encoder(**batch)[0], dim=-1),
+        )
+    )
+    uncounted = (tokenizer.cls_token_id, tokenizer.sep_token_id)
+    return {
+        text: _Text(
+            torch.cat([next(states)[: len(piece)] for piece in group]),
+            torch.tensor([token not in uncounted for piece in group for token in piece], device=model.device),
+            1.0 if whole else min(1.0, room / max(1, len(tokens[text]))),
+        )
+        for text, group in pieces.items()
+    }
+
+
+def _f1(output: _Text, reference: _Text) -> Result:
+    import torch
+
+    for name, text in (("output", output), ("reference", reference)):
+        if not text.counted.any():
+            return Result(None, f"the model finds no tokens in the {name}")
+    for_output, for_reference = [], []
+    for rows in output.vectors.split(_ROWS_AT_ONCE):
+        similarity = rows @ reference.vectors.T
+        for_output.append(similarity.amax(1))
+        for_reference.append(similarity.amax(0))
+    precision = float(torch.cat(for_output)[output.counted].mean())
+    recall = float(torch.stack(for_reference).amax(0)[reference.counted].mean())
+    return Result(
+        2 * precision * recall / (precision + recall),
+        f"precision {precision:.3f}, recall {recall:.3f}",
+        min(output.share_read, reference.share_read),
+    )
+
+
+def _score(items: Sequence[Item], settings: Settings, whole: bool = False) -> list[Result]:
+    texts = _embed([text for item in items for text in (item.text, *item.references)], settings, whole)
+    return against_references(items, settings, lambda pairs: [_f1(texts[a], texts[b]) for a, b in pairs])
+
+
+_STANDARD = [
+    Metric(name, title, "semantic", _score, ("reference",), low=-1.0, variant="F1|no idf|raw", model=model)
+    for name, title, model in (
+        ("bertscore", "BERTScore", Model("FacebookAI/roberta-large", 1420, layer=17)),
+        ("scibertscore", "SciBERTScore", Model("allenai/scibert_scivocab_uncased", 440, layer=8)),
+    )
+]
+METRICS = (*_STANDARD, *(windowed(metric, partial(_score, whole=True)) for metric in _STANDARD))

@@ -1,0 +1,57 @@
+"""SciZoom's cross-level entailment: from a system's own abstract to its TL;DR and its contributions.
+
+A value is the share of hypotheses that got the label, so a system's mean is the paper's percentage.
+A TL;DR is one hypothesis, and so is each contribution.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from sciread.metrics.base import Item, Metric, Model, Result, Settings
+from sciread.metrics.recent import Recent
+from sciread.models import loading
+from sciread.models.nli import classifier
+
+_LABELS = ("entailment", "neutral", "contradiction")
+
+
+def _classifier(name: str) -> Recent[tuple[str, str], Any]:
+    return Recent(classifier(name).classify)
+
+
+def _pairs(item: Item) -> list[tuple[str, str]]:
+    listed = [
+        item.text[start:end] for start, end in item.output.claims if item.output.task == "contributions"
+    ]
+    return [(item.system_abstract, hypothesis) for hypothesis in listed or [item.text]]
+
+
+def _score(label: int, items: Sequence[Item], settings: Settings) -> list[Result]:
+    found = loading.once(_classifier, settings.model)([pair for item in items for pair in _pairs(item)])
+    results = []
+    for pairs in map(_pairs, items):
+        chosen = [number for number, pair in enumerate(pairs, 1) if found[pair].argmax() == label]
+        if len(pairs) == 1:
+            note = f"probability {found[pairs[0]][label]:.2f}"
+        else:
+            note = f"claims {', '.join(map(str, chosen))}" if chosen else ""
+        share = min(classifier(settings.model).share_read(*pair) for pair in pairs)
+        results.append(Result(len(chosen) / len(pairs), note, share))
+    return results
+
+
+METRICS = tuple(
+    Metric(
+        f"hierarchy_{name}",
+        f"Cross-level {name}",
+        "hierarchy",
+        partial(_score, label),
+        inputs=("system_abstract",),
+        direction="higher" if name == "entailment" else "lower",
+        variant="likeliest label|each contribution",
+        model=Model("microsoft/deberta-large-mnli", 1620),
+        tasks=("tldr", "contributions"),
+    )
+    for label, name in enumerate(_LABELS)
+)

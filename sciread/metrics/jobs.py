@@ -1,0 +1,80 @@
+"""One batch of scoring work. It is the same in this process, in a worker and on a cluster."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sciread.metrics.base import Item, Result, finite
+from sciread.metrics.choices import Choice
+from sciread.models import loading
+from sciread.records import SciReadError, Score
+from sciread.text.display import one_line
+
+
+class Due(NamedTuple):
+    """A score that the study lacks."""
+
+    item: Item
+    signature: str
+    inputs_hash: str
+
+
+Job = Mapping[str, Sequence[Due]]
+"""What is due, by the key of each choice."""
+
+# A Dask worker may have several threads, and tokenizers are not safe to share between them.
+_turn = threading.Lock()
+_models_held: set[str] = set()
+
+
+def run(choices: Sequence[Choice], job: Job) -> list[Score]:
+    with _turn:
+        models = {choice.settings.model for choice in choices}
+        if models != _models_held:
+            loading.release()
+            _models_held.clear()
+            _models_held.update(models)
+        return [score for choice in choices for score in _scores(choice, job.get(choice.key, ()))]
+
+
+def lost(choices: Sequence[Choice], job: Job) -> list[Score]:
+    """What to store for a job that took its worker down, each time that it was tried."""
+    result = Result(None, "the worker that was scoring it died, perhaps for lack of memory", retry=True)
+    return [_score(choice, due, result) for choice in choices for due in job.get(choice.key, ())]
+
+
+def _scores(choice: Choice, dues: Sequence[Due]) -> list[Score]:
+    for task, signature in {(due.item.output.task, due.signature) for due in dues}:
+        if (own := choice.signature(task)) != signature:
+            raise SciReadError(
+                f"A worker would compute {choice.name} as {own}, not {signature}. "
+                "Give every worker the same sciread and the same models."
+            )
+    causes = [due.item.lacks(choice.metric) for due in dues]
+    results = iter(_results(choice, [due.item for due, cause in zip(dues, causes, strict=True) if not cause]))
+    return [
+        _score(choice, due, Result(None, cause) if cause else next(results))
+        for due, cause in zip(dues, causes, strict=True)
+    ]
+
+
+def _results(choice: Choice, items: Sequence[Item]) -> list[Result]:
+    """A failing batch is halved until only the outputs at fault are left without a score."""
+    if not items:
+        return []
+    try:
+        return [finite(result) for result in choice.metric.score(items, choice.settings)]
+    except SciReadError:
+        raise
+    except Exception as error:
+        if len(items) == 1:
+            return [Result(None, one_line(f"{type(error).__name__}: {error}", 300), retry=True)]
+    half = len(items) // 2
+    return _results(choice, items[:half]) + _results(choice, items[half:])
+
+
+def _score(choice: Choice, due: Due, result: Result) -> Score:
+    # With no hash, the next run takes the score for missing.
+    inputs_hash = "" if result.retry else due.inputs_hash
+    key = due.item.output.key
+    return Score(key, choice.name, result.value, due.signature, result.note, inputs_hash, result.share_read)

@@ -1,0 +1,112 @@
+"""SciIG's keyphrase metrics: how many of two texts' top five KeyBERT phrases have the same stems.
+
+Coverage is the share of the other text's phrases that the output has. Faithfulness and consistency
+are the share of the output's phrases that the other text has.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from sciread.metrics.base import Item, Metric, Model, Result, Settings, combine, windowed
+from sciread.metrics.recent import Recent
+from sciread.metrics.words import stem
+from sciread.models import loading
+from sciread.models.embedder import MINILM, Embedder, embedder
+
+# KeyBERT holds a vector for every candidate phrase of the texts that it is given together.
+_CHARACTERS_AT_ONCE = 150_000
+
+
+class Keyphrases(NamedTuple):
+    phrases: dict[str, str]
+    """The phrases as written, by their stems. Two with the same stems count once."""
+    share_read: float
+
+
+def _groups(texts: Sequence[str]) -> Iterator[list[str]]:
+    group: list[str] = []
+    size = 0
+    for text in texts:
+        if group and size + len(text) > _CHARACTERS_AT_ONCE:
+            yield group
+            group, size = [], 0
+        group.append(text)
+        size += len(text)
+    yield group
+
+
+def _extract(model: Embedder, whole: bool, texts: Sequence[str]) -> Iterator[Keyphrases]:
+    from keybert import KeyBERT
+    from keybert.backend import BaseEmbedder
+
+    class Backend(BaseEmbedder):  # type: ignore[misc]
+        def embed(self, documents: Any, verbose: bool = False) -> Any:
+            return model.embed(list(documents))
+
+    for group in _groups(texts):
+        found = KeyBERT(Backend()).extract_keywords(
+            group,
+            keyphrase_ngram_range=(1, 3),
+            stop_words="english",
+            top_n=5,
+            doc_embeddings=model.embed_whole(group) if whole else model.embed(group),
+        )
+        # KeyBERT unwraps the list of a single text, and gives one empty list if no text has a candidate.
+        lists = [found] * len(group) if len(group) == 1 or not found else found
+        for text, ranked in zip(group, lists, strict=True):
+            phrases: dict[str, str] = {}
+            for phrase, _ in ranked:
+                phrases.setdefault(" ".join(map(stem, phrase.split())), phrase)
+            yield Keyphrases(phrases, 1.0 if whole else model.share_read(text))
+
+
+def _extractor(name: str, trust_code: bool, whole: bool) -> Recent[str, Keyphrases]:
+    return Recent(partial(_extract, embedder(name, trust_code), whole), size=512)
+
+
+def _overlap(output: Keyphrases, other: Keyphrases, against: str, coverage: bool) -> Result:
+    for name, text in (("output", output), (against, other)):
+        if not text.phrases:
+            return Result(None, f"the {name} has no keyphrases")
+    counted, within = (other, output) if coverage else (output, other)
+    matched = [phrase for stems, phrase in counted.phrases.items() if stems in within.phrases]
+    rest = [phrase for stems, phrase in counted.phrases.items() if stems not in within.phrases]
+    note = f"{len(matched)}/{len(counted.phrases)} matched"
+    if matched:
+        note += ": " + "; ".join(matched)
+    if rest:
+        note += f". Only in the {against if coverage else 'output'}: " + "; ".join(rest)
+    return Result(len(matched) / len(counted.phrases), note, min(output.share_read, other.share_read))
+
+
+def _score(
+    against: str, coverage: bool, whole: bool, items: Sequence[Item], settings: Settings
+) -> list[Result]:
+    others = [item.references if against == "reference" else (item.overview,) for item in items]
+    extract = loading.once(_extractor, settings.model, settings.trust_code, whole)
+    found = extract([text for item, texts in zip(items, others, strict=True) for text in (item.text, *texts)])
+    return [
+        combine(
+            [_overlap(found[item.text], found[text], against, coverage) for text in texts],
+            settings.references,
+        )
+        for item, texts in zip(items, others, strict=True)
+    ]
+
+
+def _pair(name: str, title: str, family: str, against: str) -> tuple[Metric, Metric]:
+    score = partial(_score, against, family == "coverage")
+    variant = "keybert|top 5|1-3 words|english stop words|Porter|exact"
+    metric = Metric(
+        name, title, family, partial(score, False), (against,), variant=variant, model=Model(MINILM, 90)
+    )
+    return metric, windowed(metric, partial(score, True))
+
+
+METRICS = (
+    *_pair("coverage_reference", "Reference coverage", "coverage", "reference"),
+    *_pair("coverage_source", "Source coverage", "coverage", "source"),
+    *_pair("keyphrase_faithfulness", "Keyphrase faithfulness", "faithfulness", "source"),
+    *_pair("keyphrase_consistency", "Keyphrase consistency", "faithfulness", "reference"),
+)

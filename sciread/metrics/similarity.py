@@ -1,0 +1,100 @@
+"""Cosine similarity of whole texts: to the reference (SciZoom), and to the inputs (SciIG)."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from sciread.metrics.base import Item, Metric, Model, Result, Settings, against_references, windowed
+from sciread.models import batching, loading
+from sciread.models.embedder import embedder
+from sciread.records import SciReadError
+
+_NV_EMBED = Model("nvidia/NV-Embed-v2", 15700)
+
+
+def _to_reference(items: Sequence[Item], settings: Settings, whole: bool = False) -> list[Result]:
+    if settings.model == _NV_EMBED.name and not settings.trust_code:
+        raise SciReadError(
+            f"SciZoom's embedder, {_NV_EMBED.name}, is a 16 GB download that runs code from its repository. "
+            "Allow that with --trust-remote-code, or choose another: "
+            "--metric-model embedding_similarity=sentence-transformers/all-mpnet-base-v2"
+        )
+    model = embedder(settings.model, settings.trust_code)
+    texts = list(dict.fromkeys(text for item in items for text in (item.text, *item.references)))
+    vectors = dict(zip(texts, model.embed_whole(texts) if whole else model.embed(texts), strict=True))
+    shares = {text: 1.0 if whole else model.share_read(text) for text in texts}
+    return against_references(
+        items,
+        settings,
+        lambda pairs: [
+            Result(_cosine(vectors[a], vectors[b]), "", min(shares[a], shares[b])) for a, b in pairs
+        ],
+    )
+
+
+def _cosine(one: Any, other: Any) -> float:
+    return max(-1.0, min(float(one @ other), 1.0))
+
+
+def _contexts(item: Item) -> dict[str, str]:
+    parts = dict(item.parts)
+    body = "abstract" if "abstract" in parts else "source"
+    contexts = {
+        "title": parts.get("title", ""),
+        body: parts.get(body, ""),
+        "cited works": " ".join(text for field, text in item.parts if field.startswith("related")),
+    }
+    return {name: text for name, text in contexts.items() if text}
+
+
+def _to_contexts(items: Sequence[Item], settings: Settings) -> list[Result]:
+    import torch
+
+    tokenizer, model, limit = loading.once(loading.load, settings.model)
+    before, after = batching.frame(tokenizer)
+    room = limit - len(before) - len(after)
+    contexts = [_contexts(item) for item in items]
+    texts = dict.fromkeys(
+        [item.text for item in items] + [text for group in contexts for text in group.values()]
+    )
+    tokens = {text: batching.token_ids(tokenizer, text) for text in texts}
+
+    def pool(batch: dict[str, Any]) -> Any:
+        sums = (model(**batch)[0] * batch["attention_mask"][..., None]).sum(1)
+        return torch.nn.functional.normalize(sums, dim=-1).cpu()
+
+    rows = [{"input_ids": [*before, *ids[:room], *after]} for ids in tokens.values()]
+    vectors = dict(zip(tokens, batching.run(rows, tokenizer.pad_token_id, pool), strict=True))
+    results = []
+    for item, group in zip(items, contexts, strict=True):
+        cosines = {name: _cosine(vectors[item.text], vectors[text]) for name, text in group.items()}
+        longest = max(1, *(len(tokens[text]) for text in (item.text, *group.values())))
+        note = ", ".join(f"{name} {value:.3f}" for name, value in cosines.items())
+        results.append(Result(sum(cosines.values()) / len(cosines), note, min(1.0, room / longest)))
+    return results
+
+
+_EMBEDDING = Metric(
+    "embedding_similarity",
+    "Embedding similarity",
+    "semantic",
+    _to_reference,
+    inputs=("reference",),
+    low=-1.0,
+    variant="cosine",
+    model=_NV_EMBED,
+)
+METRICS = (
+    _EMBEDDING,
+    windowed(_EMBEDDING, partial(_to_reference, whole=True)),
+    Metric(
+        "contextual_relevance",
+        "Contextual relevance",
+        "semantic",
+        _to_contexts,
+        inputs=("source",),
+        low=-1.0,
+        variant="mean pooling|title, abstract, cited works",
+        model=Model("allenai/longformer-base-4096", 600),
+    ),
+)

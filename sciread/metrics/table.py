@@ -1,0 +1,100 @@
+"""Every metric by name, and the names that stand for several."""
+
+import difflib
+from collections.abc import Sequence
+from functools import cache
+
+from sciread.metrics import (
+    bartscore,
+    bertscore,
+    bleu,
+    bleurt,
+    cider,
+    citations,
+    hierarchy,
+    judge,
+    keyphrases,
+    meteor,
+    perplexity,
+    plugins,
+    rouge,
+    similarity,
+    summac,
+    surface,
+)
+from sciread.metrics.base import Metric
+from sciread.records import SciReadError
+
+BUILT_IN = {
+    metric.name: metric
+    for metric in (
+        *rouge.METRICS,
+        *bleu.METRICS,
+        *meteor.METRICS,
+        *cider.METRICS,
+        *surface.METRICS,
+        *bertscore.METRICS,
+        *bleurt.METRICS,
+        *bartscore.METRICS,
+        *similarity.METRICS,
+        *keyphrases.METRICS,
+        *summac.METRICS,
+        *hierarchy.METRICS,
+        *citations.METRICS,
+        *perplexity.METRICS,
+        *judge.METRICS,
+    )
+}
+
+_BOTH_PAPERS = ("rouge1", "rouge2", "rougeL", "bleu", "meteor", "bertscore")
+PRESETS = {
+    "default": ("rouge", "bleu", "surface"),
+    "rouge": tuple(metric.name for metric in rouge.METRICS),
+    "sciig": (
+        *_BOTH_PAPERS,
+        *("bleurt", "contextual_relevance", "coverage", "faithfulness", "citations", "narrative", "judge"),
+    ),
+    "scizoom": (*_BOTH_PAPERS, "cider", "scibertscore", "bartscore", "embedding_similarity", "hierarchy"),
+}
+FAMILIES = {
+    family: tuple(m.name for m in BUILT_IN.values() if m.family == family and not m.by_name_only)
+    for family in dict.fromkeys(metric.family for metric in BUILT_IN.values())
+}
+_GROUPS = {**FAMILIES, **PRESETS}
+
+
+def folded(name: str) -> str:
+    """The same for ROUGE-L, rouge_l and rougeL."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
+_OWN_NAMES = {folded(name): name for name in (*BUILT_IN, *_GROUPS)}
+
+
+def plugin_names() -> list[str]:
+    """The metrics of other packages. None can take a built-in name."""
+    return [name for name in plugins.names() if folded(name) not in _OWN_NAMES]
+
+
+@cache
+def find(name: str) -> Metric:
+    return BUILT_IN.get(name) or plugins.load(name)
+
+
+def select(names: Sequence[str]) -> list[Metric]:
+    """The metrics that some names of metrics, families and presets stand for, each once."""
+    chosen: dict[str, Metric] = {}
+    for given in names:
+        name = _OWN_NAMES.get(folded(given)) or _plugin_name(given)
+        found = select(_GROUPS[name]) if name in _GROUPS else [find(name)]
+        chosen.update((metric.name, metric) for metric in found)
+    return list(chosen.values())
+
+
+def _plugin_name(given: str) -> str:
+    known = {**_OWN_NAMES, **{folded(name): name for name in plugin_names()}}
+    if folded(given) in known:
+        return known[folded(given)]
+    close = difflib.get_close_matches(folded(given), known, 1)
+    hint = f" Did you mean {known[close[0]]}?" if close else ""
+    raise SciReadError(f"There is no metric, family or preset {given}.{hint} List them with: sciread metrics")

@@ -1,0 +1,86 @@
+"""WordNet's synonyms, read from its database files wherever NLTK or the system put them.
+
+NLTK's own reader cannot open the system's copy, and takes seconds and hundreds of megabytes to start.
+"""
+
+import os
+import re
+import zipfile
+from functools import cache
+from pathlib import Path
+
+from sciread.records import SciReadError
+
+_PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
+_HOW = "METEOR needs WordNet. Run: python -m nltk.downloader wordnet (or: apt-get install wordnet-base)"
+
+
+def _folder() -> Path | zipfile.Path | None:
+    import nltk.data
+
+    if named := os.environ.get("WNSEARCHDIR"):
+        places = [Path(named)]
+    else:
+        corpora = [Path(root, "corpora") for root in nltk.data.path]
+        places = [folder / name for folder in corpora for name in ("wordnet", "wordnet.zip")]
+        places.append(Path("/usr/share/wordnet"))
+    for place in places:
+        folder = zipfile.Path(place, "wordnet/") if zipfile.is_zipfile(place) else place
+        if (folder / "data.adv").is_file():
+            return folder
+    return None
+
+
+def missing() -> str:
+    return "" if _folder() else _HOW
+
+
+def _read(name: str) -> bytes:
+    folder = _folder()
+    if folder is None:
+        raise SciReadError(_HOW)
+    return (folder / name).read_bytes()
+
+
+@cache
+def version() -> str:
+    found = re.search(rb"Word[Nn]et (\S+) Copyright", _read("data.adv"))
+    return found[1].decode() if found else "unknown"
+
+
+class _Part:
+    """The words of one part of speech."""
+
+    def __init__(self, letter: str) -> None:
+        from nltk.corpus.reader.wordnet import WordNetCorpusReader
+
+        name = _PARTS[letter]
+        self.endings = WordNetCorpusReader.MORPHOLOGICAL_SUBSTITUTIONS[letter]
+        self.data = _read(f"data.{name}")
+        entries = (line.partition(" ") for line in _read(f"index.{name}").decode().splitlines())
+        self.index = {word: rest for word, _, rest in entries if word}
+        irregular = map(str.split, _read(f"{name}.exc").decode().splitlines())
+        self.irregular = {words[0]: words[1:] for words in irregular}
+
+    def synonyms(self, word: str) -> set[str]:
+        bases = self.irregular.get(word)
+        if bases is None:
+            bases = [word.removesuffix(old) + new for old, new in self.endings if word.endswith(old)]
+        found: set[str] = set()
+        for form in self.index.keys() & {word, *bases}:
+            entry = self.index[form].split()
+            for offset in map(int, entry[-int(entry[1]) :]):
+                fields = self.data[offset : self.data.index(b"|", offset)].decode().split()
+                # An adjective may carry a marker, as in "galore(ip)".
+                found.update(name.partition("(")[0] for name in fields[4 : 4 + 2 * int(fields[3], 16) : 2])
+        return found
+
+
+@cache
+def _parts() -> list[_Part]:
+    return [_Part(letter) for letter in _PARTS]
+
+
+def synonyms(word: str) -> set[str]:
+    """The names of the lemmas of all that NLTK's `wordnet.synsets(word)` finds."""
+    return set().union(*(part.synonyms(word.lower()) for part in _parts()))
