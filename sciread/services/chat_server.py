@@ -31,7 +31,8 @@ _TOO_LONG = re.compile(
 )
 _CONTEXT = re.compile(r'(?:"n_ctx":|context length is(?: only)?|model length of|configured limit of)\s*(\d+)')
 _PROMPT_TOKENS = re.compile(
-    r'"n_prompt_tokens":\s*(\d+)|(\d+) in the messages|resulted in (\d+) tokens|(?<!at least )\b(\d+) input tokens'
+    r'"n_prompt_tokens":\s*(\d+)|(\d+) in the messages|resulted in (\d+) tokens'
+    r"|(?<!at least )\b(\d+) input tokens"
 )
 # What a server may refuse, and how its complaint shows it. The first that applies is given up.
 _REFUSABLE = {

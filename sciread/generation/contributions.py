@@ -1,0 +1,78 @@
+"""SciZoom's three stages: the authors' own list, checked by the chat model, or else one that it writes."""
+
+import re
+from typing import Literal, NamedTuple
+
+from sciread.conversation import DATA_RULE, Chat, Reply, Request, ask_fitted, fill, object_of, quote
+from sciread.generation.stated import Stated, find_stated
+from sciread.generation.templates import Templates
+from sciread.generation.withholding import introduction_of
+from sciread.generation.writing import Skipped
+from sciread.records import Paper
+
+Origin = Literal["rule", "rule_validated", "llm_generated"]
+
+_SYSTEM = f"You find the contributions of scientific papers. {DATA_RULE}"
+_VERDICT = object_of(reason={"type": "string", "maxLength": 200}, valid={"type": "boolean"})
+_LIST = object_of(
+    contributions={
+        "type": "array",
+        "items": {"type": "string", "maxLength": 400},
+        "minItems": 2,
+        "maxItems": 5,
+    }
+)
+_OPENING = 15_000
+"""Characters of a full text in which authors state their contributions."""
+_LONGEST_PARAGRAPH = 3000
+_BULLET = re.compile(r"\A(?:[-*•]|\(?\d\)|\d\.)\s+")
+
+
+class Found(NamedTuple):
+    items: tuple[str, ...]
+    origin: Origin
+
+
+def stated_in(paper: Paper) -> Stated | None:
+    """From the introduction, or else from the opening of the full text, where they may have a section."""
+    return find_stated(introduction_of(paper)) or find_stated(paper.source[:_OPENING])
+
+
+def last_paragraph(introduction: str) -> str:
+    paragraphs = re.split(r"\n\s*\n", introduction.strip())
+    return paragraphs[-1][-_LONGEST_PARAGRAPH:]
+
+
+def extract(paper: Paper, chat: Chat | None, templates: Templates) -> Found | Skipped | Reply:
+    """A failed request decides nothing: a list is replaced only where the model really rejected it."""
+    stated = stated_in(paper)
+    if chat is None:
+        return Found(stated.items, "rule") if stated else Skipped("no list by the authors was found")
+    if stated:
+        listed = "\n".join(f"- {item}" for item in stated.items)
+        values = {"context": quote("context", stated.context), "items": quote("items", listed)}
+        reply = chat(Request(fill(templates["validate-contributions"], values), _SYSTEM, _VERDICT, 150))
+        if reply.failure:
+            return reply
+        if reply.data["valid"]:
+            return Found(stated.items, "rule_validated")
+    return _written(paper, chat, templates["write-contributions"])
+
+
+def _written(paper: Paper, chat: Chat, template: str) -> Found | Skipped | Reply:
+    def build(ending: str) -> Request:
+        parts = {"abstract": paper.abstract, "end_of_introduction": ending}
+        material = "\n".join(quote(name, text) for name, text in parts.items() if text.strip())
+        return Request(fill(template, {"paper": material}), _SYSTEM, _LIST)
+
+    ending = last_paragraph(introduction_of(paper))
+    if not ending and not paper.abstract.strip():
+        return Skipped("no abstract and no introduction")
+    reply = ask_fitted(chat, build, ending).reply
+    if reply.failure:
+        return reply
+    items = (_BULLET.sub("", " ".join(item.split())) for item in reply.data["contributions"])
+    distinct = tuple(dict.fromkeys(filter(None, items)))
+    return (
+        Found(distinct, "llm_generated") if distinct else Reply(failure="empty", problem="the list was empty")
+    )

@@ -1,0 +1,55 @@
+"""The prompts: text files in `prompts/`, which a folder of the user's can replace or add to."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from sciread.records import SciReadError
+
+BUILT_IN = Path(__file__).with_name("prompts")
+_NEEDS = {
+    **{f"{n}-shot": {"paper", "examples"} for n in ("few", "one", "two", "three")},
+    "validate-contributions": {"context", "items"},
+}
+# Braces after a LaTeX command, as in \cite{key}, are no placeholder.
+_PLACEHOLDER = re.compile(r"\\[A-Za-z]+\{[a-z_]+\}|\{([a-z_]+)\}")
+
+Templates = Mapping[str, str]
+
+
+def load(folder: Path | None = None) -> Templates:
+    """Each prompt by its file's name."""
+    templates = {path.stem: _read(path) for path in sorted(BUILT_IN.glob("*.txt"))}
+    if folder is None:
+        return templates
+    own = sorted(folder.glob("[!.]*.txt"))
+    if not own:
+        raise SciReadError(
+            f"--prompts {folder}: no .txt files there. Get ours: sciread generate --copy-prompts {folder}"
+        )
+    return templates | {path.stem.casefold(): _read(path) for path in own}
+
+
+def copy_to(folder: Path) -> int:
+    """Write the built-in prompts, leaving files that are there already. Returns how many were written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    missing = [path for path in BUILT_IN.glob("*.txt") if not (folder / path.name).exists()]
+    for path in missing:
+        (folder / path.name).write_bytes(path.read_bytes())
+    return len(missing)
+
+
+def _read(path: Path) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise SciReadError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    needs = _NEEDS.get(path.stem.casefold(), {"paper"})
+    used = set(_PLACEHOLDER.findall(text)) - {""}
+    if used != needs:
+        fault = (
+            f"{{{min(used - needs)}}} is not known" if used - needs else f"{{{min(needs - used)}}} is missing"
+        )
+        expected = " and ".join(f"{{{name}}}" for name in sorted(needs))
+        raise SciReadError(f"{path}: {fault}. This prompt takes {expected}.")
+    return text

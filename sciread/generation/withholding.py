@@ -1,0 +1,103 @@
+"""Keeping what a model is to write out of what it is given to read.
+
+An introduction and a full text often come from different parsers, so texts are compared by runs of
+words, whatever their case, spacing, ligatures and hyphens.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from sciread.records import Paper, Span
+from sciread.text.sentences import split_sentences
+
+_RUN = 4
+_LONGEST_GAP = 400
+"""Characters between two withheld sentences that go with them: a formula, say, that was parsed otherwise."""
+_INTRODUCTION = re.compile(r"(?:(?:1|I)\.?\s*)?introduction\b", re.IGNORECASE)
+_OPENING = re.compile(r"^[# \t]*(?:(?:1|I)\.?\s*)?introduction[ \t.:]*$", re.IGNORECASE | re.MULTILINE)
+_CLOSING = re.compile(
+    r"^(?:[# \t]*(?:2|II)\.?\s+[A-Z][^\n.,:;]{2,70}|#{1,2} [^\n\d]{3,70}"
+    r"|(?i:related works?|background|preliminaries|methods?|methodology|materials and methods))[ \t]*$",
+    re.MULTILINE,
+)
+
+Runs = set[tuple[str, ...]]
+
+
+def _words(text: str) -> list[str]:
+    joined = re.sub(r"[-\u00ad‐]\s*", "", unicodedata.normalize("NFKC", text).casefold())
+    return re.findall(r"[\u3040-\u9fff]|[^\W_]+", joined)
+
+
+def _runs(words: list[str]) -> list[tuple[str, ...]]:
+    return list(zip(*(words[offset:] for offset in range(_RUN)), strict=False))
+
+
+def share_within(passage: str, text: str) -> float:
+    """How much of the passage stands in the text."""
+    runs = set(_runs(_words(passage)))
+    if not runs:
+        return float(bool(passage.strip()) and passage.strip() in text)
+    return len(runs.intersection(_runs(_words(text)))) / len(runs)
+
+
+def introduction_span(paper: Paper) -> Span | None:
+    """Where the section of that name stands in the source, with its heading and subsections."""
+    for index, section in enumerate(paper.sections):
+        if _INTRODUCTION.match(section.title.strip()):
+            later = (each for each in paper.sections[index + 1 :] if not re.match(r"1\.\d", each.title))
+            if following := next(later, None):
+                return Span(section.start, following.start)
+    opening = _OPENING.search(paper.source)
+    closing = opening and _CLOSING.search(paper.source, opening.end())
+    return Span(opening.start(), closing.start()) if opening and closing else None
+
+
+def introduction_of(paper: Paper) -> str:
+    if paper.introduction.strip():
+        return paper.introduction
+    span = introduction_span(paper)
+    return paper.source[span.start : span.end].strip().partition("\n")[2].strip() if span else ""
+
+
+def body_without_introduction(paper: Paper) -> str | None:
+    """The full text without the introduction or any sentence of it. None if it cannot be found."""
+    introduction = introduction_of(paper)
+    if not introduction:
+        return None
+    span = introduction_span(paper)
+    body = _drop(paper.source, [span]) if span else paper.source
+    return without(body.replace(introduction.strip(), ""), introduction)
+
+
+def body_without_abstract(paper: Paper) -> str:
+    """Other tools leave the abstract at the head of a full text. Later echoes of it are the paper's own."""
+    reach = 2 * len(paper.abstract) + 3000
+    head, rest = paper.source[:reach], paper.source[reach:]
+    if share_within(paper.abstract, head) < 0.7:
+        return paper.source
+    return without(head, paper.abstract) + rest
+
+
+def without(text: str, passage: str) -> str:
+    """The text without each sentence that is mostly the passage's."""
+    runs: Runs = set(_runs(_words(passage)))
+    spans: list[Span] = []
+    for sentence in split_sentences(text):
+        words = _words(text[sentence.start : sentence.end])
+        starts = [index for index, run in enumerate(_runs(words)) if run in runs]
+        covered = len({index + offset for index in starts for offset in range(_RUN)})
+        # A long match counts on its own, where missing punctuation made one sentence of several.
+        if covered > len(words) / 2 or covered >= 25:
+            joins = spans and sentence.start - spans[-1].end <= _LONGEST_GAP
+            spans.append(Span(spans.pop().start if joins else sentence.start, sentence.end))
+    return _drop(text, spans)
+
+
+def _drop(text: str, spans: Iterable[Span]) -> str:
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces.append(text[position:start])
+        position = end
+    return "".join([*pieces, text[position:]])

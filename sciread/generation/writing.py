@@ -1,0 +1,175 @@
+"""One output: from a paper and a recipe to the prompt, and from the reply to the record."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sciread.conversation import DATA_RULE, Chat, Fitted, Reply, Request, ask_fitted, fill, quote
+from sciread.generation import withholding
+from sciread.generation.recipes import INTRODUCTION, Recipe
+from sciread.records import Output, Paper, Work
+from sciread.text.claims import split_claims
+from sciread.text.works import describe_works, shorten_works
+
+SYSTEM = f"You write for scientific papers. {DATA_RULE}"
+_LEAK = 0.8
+_REASONING = re.compile(r"<reasoning>(.*?)(?:</reasoning>|(?=<introduction>)|\Z)", re.DOTALL | re.IGNORECASE)
+_FINAL = re.compile(r".*<introduction>(.*?)(?:</introduction>|\Z)", re.DOTALL | re.IGNORECASE)
+_FINAL_HEADING = re.compile(
+    r".*^[#*\s]*(?:step \d\W+)?(?:final )?introduction[*:\s]*$", re.DOTALL | re.IGNORECASE | re.MULTILINE
+)
+
+
+class Skipped(NamedTuple):
+    """Why a paper was left out, in words that follow its count."""
+
+    reason: str
+
+
+def related_works(paper: Paper, recipe: Recipe) -> list[Work]:
+    """Without those that a look-up failed to find. Entries that were never looked up count as found."""
+    return [
+        work
+        for work in paper.related
+        if (recipe.unresolved or work.resolved is not False) and (work.title or work.raw or work.label)
+    ]
+
+
+def _lacks(paper: Paper, recipe: Recipe) -> str:
+    if "source" in recipe.fields:
+        return "" if paper.source.strip() else "no full text"
+    if not paper.title.strip() and recipe.task == INTRODUCTION:
+        return "no title"
+    if "abstract" in recipe.fields and not paper.abstract.strip():
+        return "no abstract"
+    if "related" in recipe.fields and not related_works(paper, recipe) and not recipe.unresolved:
+        if paper.related:
+            return "no related paper was resolved (see --unresolved)"
+        return "no related papers (run resolve, or use --inputs abstract)"
+    return ""
+
+
+def _example(paper: Paper) -> str:
+    parts = (quote(name, getattr(paper, name)) for name in ("title", "abstract", "introduction"))
+    return "\n".join(["<example>", *parts, "</example>"])
+
+
+def is_held_out(paper: Paper, examples: Sequence[Paper]) -> bool:
+    """Whether it is an example, or a second copy of one."""
+    title = paper.title.casefold().split()
+    return any(paper.key == each.key or title == each.title.casefold().split() for each in examples)
+
+
+def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -> Output | Skipped | Reply:
+    """The output, the reason why the paper does not suit the recipe, or the reply that failed."""
+    if reason := _lacks(paper, recipe):
+        return Skipped(reason)
+    shown = examples[: recipe.shots]
+    works = related_works(paper, recipe) if "related" in recipe.fields else []
+    long_text = describe_works(works) if works else ""
+    if "source" in recipe.fields:
+        body = _body(paper, recipe.task)
+        if body is None:
+            return Skipped("no introduction was found to withhold from the full text")
+        if not (long_text := body.strip()):
+            return Skipped(f"no full text besides the {recipe.task}")
+    short = [name for name in ("title", "abstract") if name in recipe.fields and getattr(paper, name).strip()]
+
+    def build(text: str) -> Request:
+        parts = [quote(name, getattr(paper, name)) for name in short]
+        parts += [quote("related_papers" if works else "full_text", text)] if text else []
+        values = {"paper": "\n".join(parts), "examples": "\n\n".join(map(_example, shown))}
+        return Request(
+            fill(recipe.template, values),
+            SYSTEM,
+            max_tokens=recipe.max_tokens,
+            temperature=recipe.temperature,
+            top_p=recipe.top_p,
+            seed=recipe.seed,
+            model=recipe.model,
+        )
+
+    if recipe.task == INTRODUCTION:
+        # The last guard, for a parser that ran the abstract on, or an example that is this paper retitled.
+        whole = build(long_text).prompt
+        if withholding.share_within(withholding.introduction_of(paper), whole) >= _LEAK:
+            return Skipped("its own introduction would be in the prompt, through its abstract or an example")
+    if works:
+        fitted = ask_fitted(chat, build, long_text, lambda _, keep: shorten_works(works, keep))
+    else:
+        fitted = ask_fitted(chat, build, long_text)
+    long_field = ["related" if works else "source"] if long_text else []
+    return _output(paper, recipe, fitted, (*short, *long_field), examples)
+
+
+def _body(paper: Paper, task: str) -> str | None:
+    if task == INTRODUCTION:
+        return withholding.body_without_introduction(paper)
+    return withholding.body_without_abstract(paper) if task == "abstract" else paper.source
+
+
+def split_plan(text: str) -> tuple[str, str]:
+    """AutoCoT's reasoning and its introduction, also where the model used only some tags, or a heading."""
+    if final := _FINAL.match(text):
+        before, answer = text[: final.start(1) - len("<introduction>")], final[1]
+    elif plan := _REASONING.search(text):
+        before, answer = text[: plan.end()], text[plan.end() :]
+    elif heading := _FINAL_HEADING.match(text):
+        before, answer = heading[0].rstrip().rpartition("\n")[0], text[heading.end() :]
+    else:
+        before, _, answer = text.rpartition("</reasoning>")
+    return re.sub("(?i)</?reasoning>", "", before).strip(), answer.strip()
+
+
+def _output(
+    paper: Paper, recipe: Recipe, fitted: Fitted, saw: tuple[str, ...], examples: Sequence[Paper]
+) -> Output | Reply:
+    reply = fitted.reply
+    # A reply that ran into its cap is kept, as in both papers. Its finish reason tells.
+    if reply.failure not in ("", "cut_off"):
+        return reply
+    has_plan = recipe.strategy == "autocot" or "<reasoning>" in recipe.template
+    plan, text = split_plan(reply.text) if has_plan else ("", reply.text)
+    if not text:
+        return reply if reply.failure else Reply(failure="empty", problem="the reply has only reasoning")
+    ids = [example.id for example in examples[: recipe.shots]]
+    generation: dict[str, Any] = {
+        "model": recipe.model,
+        "served_model": reply.served_model,
+        "system_fingerprint": reply.fingerprint,
+        "strategy": recipe.strategy,
+        "inputs": recipe.inputs,
+        "examples": ids,
+        "system_prompt": fitted.request.system,
+        "prompt": _recorded_prompt(fitted),
+        "prompt_sha256": hashlib.sha256(fitted.request.prompt.encode()).hexdigest(),
+        "settings": reply.settings,
+        "truncation": {"field": saw[-1], "share_kept": round(fitted.share, 4)} if fitted.share < 1 else None,
+        "finish_reason": reply.finish_reason,
+        "prompt_tokens": reply.prompt_tokens,
+        "completion_tokens": reply.completion_tokens,
+        "reasoning": "\n\n".join(part for part in (reply.reasoning, plan) if part),
+        "recipe": recipe.digest(ids),
+    }
+    return Output(
+        id=f"{paper.id}-{recipe.task}-{recipe.system}",
+        paper=paper.key,
+        text=text,
+        claims=split_claims(text),
+        system=recipe.system,
+        task=recipe.task,
+        inputs=saw,
+        generation=generation,
+        extra={"model": recipe.model, "strategy": recipe.strategy, "inputs": recipe.inputs},
+    )
+
+
+def _recorded_prompt(fitted: Fitted) -> str:
+    """As sent, but for the middle of a full text: the study has it, and need not hold it once an output."""
+
+    def abridged(match: re.Match[str]) -> str:
+        text = match[0]
+        return f"{text[:200]}[{len(text) - 400:,} characters not repeated here]{text[-200:]}"
+
+    return re.sub(r"(?s)(?<=<full_text>\n).{1000,}?(?=\n</full_text>)", abridged, fitted.request.prompt)
