@@ -66,7 +66,7 @@ def _explain(path: Path, error: sqlite3.Error) -> str:
 
 
 class Store:
-    """Use it on the thread that made it. Outside `write` and `read`, each statement is its own transaction."""
+    """Use it on the thread that made it. Outside `write` and `read`, each statement commits."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

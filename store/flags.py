@@ -24,7 +24,7 @@ def put(store: Store, flags: Iterable[Flag]) -> None:
 
 
 def of_outputs(store: Store, keys: Iterable[str]) -> list[Flag]:
-    sql = f"SELECT {_COLUMNS} FROM flags WHERE output IN (SELECT value FROM json_each(?)) ORDER BY output, claim"
+    sql = f"SELECT {_COLUMNS} FROM flags WHERE output IN (SELECT value FROM json_each(?)) ORDER BY 1, 2"
     return [_flag(row) for row in store.rows(sql, [to_json(list(keys))])]
 
 

@@ -8,8 +8,8 @@ from sciread.records import Label, Mark
 from sciread.store.connection import Row, Store, to_json
 
 _COLUMNS = (
-    "output, claim, annotator, question, value, kind, note, spans, revision, id, time, seconds, wording, shown,"
-    " scores_seen"
+    "output, claim, annotator, question, value, kind, note, spans, revision, id, time, seconds, wording,"
+    " shown, scores_seen"
 )
 
 
@@ -96,7 +96,7 @@ def set_aside(store: Store) -> set[str]:
 
 
 def values_used(store: Store) -> dict[str, set[str]]:
-    """For each question with an entry in the log, every answer that it was ever given."""
+    """For each question with an entry in the log, every answer it was ever given."""
     used: dict[str, set[str]] = {}
     for question, value in store.rows("SELECT DISTINCT question, value FROM history"):
         used.setdefault(question, set()).update(() if value is None else (value,))

@@ -110,9 +110,10 @@ def _as_text(item: str) -> str:
 
 
 def _output_has(condition: Condition, name: str, among: str) -> str:
+    in_list = f"EXISTS (SELECT 1 FROM json_each(k.value) i WHERE {_as_text('i')} {among})"
     return (
-        f"EXISTS (SELECT 1 FROM json_each(o.extra) k WHERE k.key = {condition.bind(name)} AND ({_as_text('k')}"
-        f" {among} OR k.type = 'array' AND EXISTS (SELECT 1 FROM json_each(k.value) i WHERE {_as_text('i')} {among})))"
+        f"EXISTS (SELECT 1 FROM json_each(o.extra) k WHERE k.key = {condition.bind(name)}"
+        f" AND ({_as_text('k')} {among} OR k.type = 'array' AND {in_list}))"
     )
 
 

@@ -16,7 +16,7 @@ def declare(store: Store, measures: Iterable[Measure], overwrite: bool = True) -
 
 
 def measures(store: Store) -> dict[tuple[str, str], Measure]:
-    """The declared metrics by name and signature. An imported one may be missing: its direction is unknown."""
+    """The declared metrics by name and signature. An imported one may be missing."""
     return {
         (row["name"], row["signature"]): Measure(**{**dict(row), "reads": tuple(json.loads(row["reads"]))})
         for row in store.rows("SELECT * FROM measures ORDER BY rowid")

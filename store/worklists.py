@@ -43,7 +43,8 @@ def assigned_people(store: Store) -> list[str]:
 def assigned(store: Store, annotator: str, condition: Condition) -> list[Entry]:
     rows = store.rows(
         "SELECT p.position, o.position, o.key, a.kind FROM assignments a CROSS JOIN outputs o ON o.key = a.output"
-        f" JOIN paper_rows p ON p.key = o.paper WHERE a.annotator = :annotator AND {condition.sql}",
+        " JOIN paper_rows p ON p.key = o.paper"
+        f" WHERE a.annotator = :annotator AND {condition.sql}",
         {"annotator": annotator, **condition.parameters},
     )
     return [Entry(*row) for row in rows]
@@ -124,7 +125,8 @@ def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, Line]]
     """Each output's key and line, by position."""
     rows = store.rows(
         "SELECT o.position, o.key,"
-        " coalesce((SELECT json_extract(value, '$') FROM fields WHERE paper = o.paper AND name = 'title'), ''),"
+        " coalesce((SELECT json_extract(value, '$') FROM fields"
+        "  WHERE paper = o.paper AND name = 'title'), ''),"
         " (SELECT id FROM paper_rows WHERE key = o.paper), o.task, o.text,"
         " EXISTS (SELECT 1 FROM flags WHERE output = o.key AND +flagged)"
         " FROM outputs o WHERE o.position IN (SELECT value FROM json_each(?))",
@@ -135,7 +137,7 @@ def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, Line]]
 
 def positions(store: Store, keys: Iterable[str]) -> dict[str, int]:
     sql = "SELECT key, position FROM outputs WHERE key IN (SELECT value FROM json_each(?))"
-    return {key: position for key, position in store.rows(sql, [to_json(list(keys))])}
+    return {row["key"]: row["position"] for row in store.rows(sql, [to_json(list(keys))])}
 
 
 def changes_by_others(store: Store) -> int:

@@ -1,5 +1,109 @@
-"""Commands."""
+"""`demo`, `annotate` and `protocol`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from sciread.cli import options, terminal
+from sciread.cli.console import progress, say, suggest, warn
+from sciread.cli.options import As, Map, ProtocolName, StudyPath, Where
+from sciread.records import SciReadError
+
 app = typer.Typer()
+
+_ROW_FILES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx", ".parquet")
+
+
+@app.command()
+def demo(
+    study: Annotated[Path, typer.Argument(metavar="[STUDY]", help="Where to keep it.")] = Path("demo.db"),
+    name: As = None,
+) -> None:
+    """Try sciread on a small invented study. Answer a few outputs, then press r for your kappa.
+
+    Example: sciread demo
+    """
+    from sciread.workflows.demo import prepare
+
+    prepare(study)
+    annotate(study, name)
+
+
+@app.command()
+def annotate(
+    path: Annotated[
+        Path, typer.Argument(metavar="STUDY|FILE", help="A study, or a file of outputs to make one from.")
+    ],
+    name: As = None,
+    blind: options.Blind = False,
+    protocol: ProtocolName = None,
+    mapping: Map = None,
+    where: Where = None,
+    guest: Annotated[bool, typer.Option(hidden=True)] = False,
+) -> None:
+    """Judge outputs beside their sources. Each answer is saved at once, and a restart resumes.
+
+    A file is imported into a study of the same name, outputs.db for outputs.jsonl, and scored in the
+    background.
+
+    Example: sciread annotate outputs.jsonl --as ana
+    """
+    from sciread.workflows.annotate import open_session, pack_owner
+    from sciread.workflows.background import scoring
+    from sciread.workflows.study import is_study
+
+    from_file = path.suffix.lower() in _ROW_FILES and not is_study(path)
+    study = path.with_suffix(".db") if from_file else path
+    scope = options.scope(where)
+    if from_file:
+        from sciread.workflows.importing import import_files
+
+        with progress("Importing") as report:
+            columns = options.pairs("--map", mapping)
+            import_files(
+                study, "outputs", [path], mapping=columns, protocol=protocol, progress=report, tell=warn
+            )
+    elif mapping:
+        raise SciReadError(f"--map names columns of a file of outputs, and {path} is not one.")
+    elif protocol:
+        _change_protocol(study, protocol)
+    owner = pack_owner(study)
+    annotator = options.annotator(name or owner)
+    if not guest:
+        terminal.require(study)
+    session = open_session(study, annotator, blind=blind, scope=scope)
+    with scoring(study, warn) if from_file else nullcontext():
+        terminal.judge(session, guest)
+    if owner:
+        warn(f"When you have finished, send {study} back.")
+    elif not guest:
+        suggest("report", study)
+
+
+@app.command("protocol")
+def protocol_command(
+    study: StudyPath,
+    new: Annotated[
+        str | None,
+        typer.Argument(metavar="[NAME|FILE]", help="support, summary, introduction, sciig or a YAML file."),
+    ] = None,
+) -> None:
+    """Print a study's questions as YAML, or change them. Nothing that would orphan a label is accepted.
+
+    Example: sciread protocol outputs.db > questions.yaml
+    """
+    if new:
+        _change_protocol(study, new)
+        suggest("annotate", study)
+    else:
+        from sciread.workflows.protocol import show
+
+        say(show(study).rstrip("\n"))
+
+
+def _change_protocol(study: Path, new: str) -> None:
+    from sciread.workflows.protocol import replace
+
+    warn(f"{study} now follows {new}." if replace(study, new) else f"{study} already follows {new}.")

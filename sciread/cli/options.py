@@ -18,9 +18,12 @@ As = Annotated[
 ]
 Where = Annotated[
     list[str] | None,
-    typer.Option("--where", metavar="FIELD=VALUE", help="Only where a field has this value. May be repeated."),
+    typer.Option(
+        "--where", metavar="FIELD=VALUE", help="Only where a field has this value. May be repeated."
+    ),
 ]
 Assigned = Annotated[bool, typer.Option("--assigned", help="Only outputs that are assigned to someone.")]
+Blind = Annotated[bool, typer.Option("--blind", help="Hide scores and flags, which may sway you.")]
 Map = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from this column. May be repeated."),

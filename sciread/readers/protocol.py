@@ -61,7 +61,8 @@ def read_protocol(name_or_file: str) -> Protocol:
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SciReadError(
-            f"{path}{line}: not valid YAML ({error.problem}). Indent with spaces, and quote text that has a colon."
+            f"{path}{line}: not valid YAML ({error.problem}). "
+            "Indent with spaces, and quote text that has a colon."
         ) from None
     except yaml.YAMLError:
         raise SciReadError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -36,6 +36,12 @@ def pace(seconds: Collection[float]) -> float | None:
     return sum(timed) / len(timed) if timed else None
 
 
+def finished_keys(store: Store, protocol: Protocol, annotator: str) -> set[str]:
+    work = scope.of_outputs(store, work_of(store, annotator))
+    done = worklists.finished(store, annotator, required(protocol), work)
+    return {worklists.key_at(store, position) for position in done}
+
+
 def standing(store: Store, protocol: Protocol, annotator: str) -> Standing:
     work = work_of(store, annotator)
     done = worklists.finished(store, annotator, required(protocol), scope.of_outputs(store, work))

@@ -1,0 +1,46 @@
+"""Running a screen from a command, and saying afterwards what became of the answers."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sciread.cli.console import warn
+from sciread.records import SciReadError
+from sciread.text.display import count
+
+if TYPE_CHECKING:
+    from sciread.workflows.session import Session
+
+
+def require(study: Path) -> None:
+    """Refuse to start a screen where nobody could see it or press a key."""
+    if not (sys.stdin.isatty() or os.environ.get("TEXTUAL_DRIVER")):
+        raise SciReadError(f"{study} is ready, but this command needs a terminal. Over SSH, use ssh -t.")
+
+
+def judge(session: "Session", guest: bool = False) -> None:
+    from sciread.screens.annotation import AnnotationScreen
+    from sciread.screens.app import SciReadApp
+
+    app = SciReadApp(AnnotationScreen(session, guest))
+    app.run_until_closed()
+    saver, standing = session.saver, session.worklist.standing
+    if saver.waiting:
+        raise SciReadError(_unsaved(session))
+    if app.return_code:
+        raise SciReadError("The screen stopped on an error. Every answer is saved; start it again to go on.")
+    warn(f"{session.view.annotator}: {standing.done:,} of {standing.total:,} done. Every answer is saved.")
+
+
+def _unsaved(session: "Session") -> str:
+    saver = session.saver
+    cause = saver.problem or "Another program kept the study busy."
+    lead = f"{count(len(saver.waiting), 'answer')} could not be saved in {session.study}. {cause}"
+    if saver.rescued_in:
+        return f"{lead} They are kept in {saver.rescued_in}, and go into the study when you next open it."
+    listed = (
+        f"{label.output},{label.claim or ''},{label.question},{label.value or ''},{label.note}"
+        for label in saver.waiting.values()
+    )
+    return "\n".join([f"{lead} Nor could they be kept elsewhere, so copy them from here:", *listed])

@@ -1,0 +1,37 @@
+"""First scores and flags, computed in child processes while someone annotates."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+_COMMANDS = {"score": ("--workers", "1"), "flag": ()}
+_GRACE = 8.0
+"""Seconds that quitting waits for them. Both go on where they stopped."""
+_START = "import os; from sciread.cli import main; hasattr(os, 'nice') and os.nice(10); main()"
+
+
+@contextmanager
+def scoring(study: Path, tell: Callable[[str], None]) -> Iterator[None]:
+    with ExitStack() as stack:
+        children = {}
+        for command, options in _COMMANDS.items():
+            log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
+            arguments = [sys.executable, "-P", "-c", _START, command, *options, "--", str(study)]
+            child = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            stack.callback(child.wait)
+            stack.callback(child.terminate)
+            children[command] = child, log
+        yield
+        deadline = time.monotonic() + _GRACE
+        for command, (child, log) in children.items():
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(max(deadline - time.monotonic(), 0))
+            if child.returncode is None:
+                tell(f"Not every output has its {command}s yet. To finish them: sciread {command} {study}")
+            elif child.returncode:
+                log.seek(0)
+                tell(f"`sciread {command}` stopped: {''.join(log.read().splitlines()[-1:])}")

@@ -1,0 +1,62 @@
+"""The app that hosts every screen."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from textual.app import App
+from textual.screen import Screen
+from textual.theme import Theme
+
+from sciread.workflows import label_writer
+
+_COLOURS = {
+    "dark": ("#7fb4e0", "#d9dde3", "#171b21", "#262c36", "#8bc88f", "#e5bd6f", "#f08a84"),
+    "light": ("#1f62a3", "#23272e", "#fbfaf7", "#e9e6df", "#22743a", "#8f6000", "#bb2f2a"),
+}
+
+
+def _theme(name: str) -> Theme:
+    primary, foreground, background, panel, success, warning, error = _COLOURS[name]
+    return Theme(
+        name, primary, primary, warning, error, success, primary, foreground, background, background, panel,
+        dark=name == "dark",
+    )  # fmt: skip
+
+
+class SciReadApp(App[None]):
+    """Shows `screen`, and ends when that is dismissed."""
+
+    TITLE = "sciread"
+    CSS_PATH = Path(__file__).with_name("app.tcss")
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, screen: Screen[Any]) -> None:
+        super().__init__()
+        self._first = screen
+        self.animation_level = "none"  # Every frame of an animation would cross the SSH link.
+        for name in _COLOURS:
+            self.register_theme(_theme(name))
+        self.theme = "light" if os.environ.get("SCIREAD_THEME", "").lower() == "light" else "dark"
+
+    def on_mount(self) -> None:
+        self.push_screen(self._first, lambda _: self.exit())
+
+    def run_until_closed(self) -> None:
+        """`run`, saving what is on its way however the app ends: by a key, an error or a dropped link."""
+
+        def hang_up(number: int, _: FrameType | None) -> None:
+            label_writer.close_all()
+            os._exit(128 + number)
+
+        if hasattr(signal, "SIGHUP"):
+            signal.signal(signal.SIGHUP, hang_up)
+        signal.signal(signal.SIGTERM, lambda *_: self.call_later(self.exit))
+        sys.setswitchinterval(0.001)  # A key must not wait 5 ms at a time behind the search for evidence.
+        try:
+            self.run()
+        finally:
+            label_writer.close_all()

@@ -1,0 +1,146 @@
+"""Scores, flags, the rubric and others' labels, as text for the panes beside the output."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from sciread.screens.answer_keys import tone_of, words_for
+from sciread.screens.document import Block, Run
+from sciread.text.display import one_line
+from sciread.text.wrapping import clip
+from sciread.workflows.items import ShownScore
+from sciread.workflows.session import Session
+
+_LEVELS = "▁▂▃▄▅▆▇█"
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return "n/a"
+    if value == int(value) and abs(value) < 1e6:
+        return str(int(value))
+    size = abs(value)
+    return (
+        f"{value:.3f}"
+        if 0.001 <= size < 1
+        else f"{value:.2f}"
+        if 1 <= size < 10
+        else f"{value:.1f}"
+        if 10 <= size < 1e4
+        else f"{value:.2g}"
+    )
+
+
+def _name(shown: ShownScore) -> str:
+    return one_line(shown.measure.title or shown.measure.name) + (
+        " ↓" if shown.measure.direction == "lower" else ""
+    )
+
+
+def _level(shown: ShownScore) -> Run:
+    return (" " if shown.place is None else _LEVELS[round(shown.place * (len(_LEVELS) - 1))]), "accent"
+
+
+def _part_read(shown: ShownScore) -> str:
+    share = shown.score.share_read
+    return f"read {int(share * 100)}% of the text" if share is not None and share < 1 else ""
+
+
+def _row(name: Run, value: Run, width: int, *tail: Run, key: object = None) -> Block:
+    text = clip(value[0], max(width // 2, 12))
+    room = width - cell_len(text) - sum(cell_len(piece) for piece, _ in tail) - 1
+    left = clip(name[0], room)
+    return Block.of((left + " " * (room - cell_len(left) + 1), name[1]), (text, value[1]), *tail, key=key)
+
+
+def score_blocks(scores: Sequence[ShownScore], width: int, whole: bool = False) -> list[Block]:
+    """A row a score, with its place in the study's range. Long notes are cut unless `whole`."""
+    blocks = []
+    notes = set()
+    for shown in scores:
+        tone = "muted" if shown.score.value is None else "heading"
+        blocks.append(
+            _row(
+                (_name(shown), "plain"),
+                (figure(shown.score.value), tone),
+                width,
+                (" ", "plain"),
+                _level(shown),
+            )
+        )
+        if partly := _part_read(shown):
+            blocks.append(Block(partly, "fair", indent=1))
+        if shown.score.note and (whole or shown.score.note not in notes):
+            notes.add(shown.score.note)
+            blocks.append(
+                Block(shown.score.note if whole else one_line(shown.score.note, 3 * width), "muted", indent=1)
+            )
+        if whole and shown.score.signature:
+            blocks.append(Block(shown.score.signature, "muted", indent=1))
+    return blocks
+
+
+def score_line(scores: Sequence[ShownScore]) -> list[Run]:
+    """The scores that have a value, run together for a narrow terminal."""
+    runs: list[Run] = []
+    for shown in scores:
+        if shown.score.value is not None:
+            cut = "*" if _part_read(shown) else ""
+            runs += [
+                (f"{_name(shown)} ", "muted"),
+                (figure(shown.score.value) + cut, "plain"),
+                _level(shown),
+                ("  ", "plain"),
+            ]
+    return runs
+
+
+def flag_runs(session: Session) -> list[list[Run]]:
+    """Why the claim at the cursor is flagged, or could not be checked."""
+    flag = session.item.flags.get(session.place.claim) if session.item and session.place else None
+    if flag is None or not (flag.flagged or flag.risk is None):
+        return []
+    sign, tone = ("⚑", "fair") if flag.flagged else ("○", "muted")
+    return [[(f"{sign} {one_line(reason.text)}", tone)] for reason in flag.reasons]
+
+
+def others_runs(session: Session) -> list[list[Run]]:
+    """Everyone's answer and comment at the cursor. Only a review loads them."""
+    question, item = session.question, session.item
+    if not (session.view.others and question and item):
+        return []
+    lines = []
+    for label in sorted(item.labels, key=lambda label: (label.kind != "independent", label.annotator)):
+        own = label.annotator == session.view.annotator and label.kind == session.stop.kind
+        if (label.claim, label.question) == session.place and not own and (label.value or label.note):
+            kind = "" if label.kind == "independent" else f" ({label.kind})"
+            value = label.value or "no answer"
+            line = [
+                (f"{one_line(label.annotator)}{kind}: ", "plain"),
+                (words_for(value), tone_of(question, value)),
+            ]
+            line += [
+                (f" [{mark.kind}: {one_line(item.output.text[mark.start : mark.end])}]", "muted")
+                for mark in label.spans
+            ]
+            lines.append(line + ([(f" ✎ {one_line(label.note)}", "muted")] if label.note else []))
+    return lines
+
+
+def rubric_blocks(session: Session, width: int) -> list[Block]:
+    blocks = []
+    for place in session.places:
+        if place.claim:
+            continue
+        label, here = session.label(place), place == session.place
+        if label and not session.is_saved(label):
+            answer = ("!", "bad") if session.saver.problem else ("…", "muted")
+        else:
+            answer = (f"{words_for(label.value)} ✓", "heading") if label and label.value else ("·", "muted")
+        name = (
+            ("▶ " if here else "  ")
+            + one_line(place.question.replace("_", " "))
+            + (" ✎" if label and label.note else "")
+        )
+        blocks.append(_row((name, "key" if here else "plain"), answer, width, key=place))
+    return blocks
