@@ -1,5 +1,283 @@
-"""Commands."""
+"""`import` and `export`."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from sciread.cli import options
+from sciread.cli.console import progress, say, suggest, warn
+from sciread.cli.options import OutFile, ProtocolName, StudyPath, Where
+from sciread.records import SciReadError, no_progress
+
 app = typer.Typer()
+importing = typer.Typer(no_args_is_help=True)
+exporting = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    importing,
+    name="import",
+    help="Bring in papers, outputs, labels or scores.\n\nFiles may be JSONL, JSON, CSV, TSV, XLSX or Parquet. "
+    "They go in whole or not at all, and a missing study is made.\n\n"
+    "Example: sciread import outputs study.db outputs.jsonl",
+)
+app.add_typer(
+    exporting,
+    name="export",
+    help="Write out papers, outputs, labels, scores or flags.\n\n"
+    "Example: sciread export labels study.db -o labels.csv",
+)
+
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="The files to read.", show_default=False)
+]
+Map = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map",
+        metavar="FIELD=COLUMN",
+        help="Read a field from this column. May be repeated. COLUMN may also be #3 (the third), A+B (joined), "
+        "A[-6:] (a part), :TEXT (that text in every row), @file (the file's name) or empty (none).",
+    ),
+]
+Sheet = Annotated[
+    str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")
+]
+Encoding = Annotated[
+    str | None, typer.Option("--encoding", metavar="NAME", help="If not UTF-8: cp1252, utf-16 and so on.")
+]
+Format = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="FORMAT",
+        help="jsonl (lossless), csv, xlsx, json, tsv or parquet. Default: as the file's ending says, or jsonl.",
+    ),
+]
+
+
+def _import(
+    study: Path,
+    kind: str,
+    files: list[Path],
+    mapping: list[str] | None,
+    sheet: str | None,
+    encoding: str | None,
+    protocol: str | None = None,
+    annotator: str | None = None,
+    answers: list[str] | None = None,
+) -> None:
+    from sciread.readers.tables import Reading
+    from sciread.workflows.importing import import_files
+
+    recodes = []
+    for answer in answers or ():
+        text, equals, option = answer.rpartition("=")  # The text may hold = itself, as in "1 = poor".
+        if not equals or not text.strip():
+            raise SciReadError(f"--answer {answer}: give the text and our option with = between them.")
+        recodes.append((text.strip(), option.strip()))
+    with progress(f"Importing {kind}") as advance:
+        import_files(
+            study,
+            kind,
+            files,
+            mapping=options.pairs("--map", mapping),
+            protocol=protocol,
+            annotator=options.annotator(annotator) if annotator else None,
+            answers=recodes,
+            reading=Reading(encoding, sheet),
+            progress=advance,
+            tell=warn,
+        )
+
+
+@importing.command("papers")
+def import_papers(
+    study: StudyPath, files: Files, mapping: Map = None, sheet: Sheet = None, encoding: Encoding = None
+) -> None:
+    """Add papers from tables, PDFs, folders, GROBID TEI, S2ORC JSON or ACL Anthology XML.
+
+    Fields: id, title, authors, abstract, source (the full text), introduction, contributions, tldr,
+    reference, related, keywords, venue, year, submitted, era. A paper that the study has is updated.
+
+    Example: sciread import papers study.db papers.jsonl
+    """
+    _import(study, "papers", files, mapping, sheet, encoding)
+    suggest("import", "outputs", study, "FILE")
+
+
+@importing.command("outputs")
+def import_outputs(
+    study: StudyPath,
+    files: Files,
+    mapping: Map = None,
+    protocol: ProtocolName = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """Add what systems wrote, and split it into claims.
+
+    Fields: output, and optionally id, paper, system, task, scores and any field of a paper. For a column
+    per system, give --map output=COLUMN,COLUMN.
+
+    Example: sciread import outputs study.db outputs.csv --map system=model+strategy
+    """
+    _import(study, "outputs", files, mapping, sheet, encoding, protocol)
+    suggest("annotate", study)
+
+
+@importing.command("labels")
+def import_labels(
+    study: StudyPath,
+    files: Files,
+    mapping: Map = None,
+    protocol: ProtocolName = None,
+    annotator: options.As = None,
+    answers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--answer",
+            metavar="TEXT=OPTION",
+            help="Read an answer as this option, as NA (can't tell) or, if empty, as none. May be repeated.",
+        ),
+    ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+) -> None:
+    """Add labels from a sheet, an export of ours, Label Studio, Potato or MTurk.
+
+    Fields: output (or paper and system, or text), claim, annotator, question, value, note. For a column per
+    question, give --map QUESTION=COLUMN; per annotator, --map value=COLUMN,COLUMN. With --protocol, a sheet
+    of ratings is enough for a new study.
+
+    Example: sciread import labels study.db ana.csv --as ana --map 'fluency=Is it fluent?'
+    """
+    _import(study, "labels", files, mapping, sheet, encoding, protocol, annotator, answers)
+    suggest("report", study)
+
+
+@importing.command("scores")
+def import_scores(
+    study: StudyPath, files: Files, mapping: Map = None, sheet: Sheet = None, encoding: Encoding = None
+) -> None:
+    """Add scores that were computed elsewhere.
+
+    Fields: output (or paper and system), metric, value, direction (higher or lower is better). A column
+    per metric works too.
+
+    Example: sciread import scores study.db scores.csv --map direction=:higher
+    """
+    _import(study, "scores", files, mapping, sheet, encoding)
+    suggest("report", study)
+
+
+@importing.command("list")
+def list_imports(study: StudyPath) -> None:
+    """List a study's imports by number.
+
+    Example: sciread import list study.db
+    """
+    from sciread.text.display import one_line
+    from sciread.workflows import imported
+
+    entries = imported.list_imports(study)
+    for entry in entries:
+        when = entry.time[:16].replace("T", " ")
+        say(f"{entry.id:>3}  {when} UTC  {entry.kind:<7}  {one_line(entry.file, 60)}: {entry.summary}")
+    warn(f"To take one back: sciread import remove {study} NUMBER" if entries else f"{study} has no imports.")
+
+
+@importing.command("remove")
+def remove_import(
+    study: StudyPath,
+    number: Annotated[int, typer.Argument(metavar="NUMBER", help="From `import list`.", show_default=False)],
+) -> None:
+    """Take back a mistaken import that has no labels. What it replaced comes back.
+
+    Example: sciread import remove study.db 2
+    """
+    from sciread.workflows import imported
+
+    entry = imported.remove_import(study, number)
+    warn(f"Removed import {entry.id} ({entry.file}): {entry.summary}.")
+    suggest("import", "list", study)
+
+
+def _export(
+    study: Path,
+    kind: str,
+    file_format: str | None,
+    target: Path | None,
+    where: list[str] | None,
+    history: bool = False,
+) -> None:
+    from sciread.workflows.exporting import export
+
+    rows_on_screen = target is None and sys.stdout.isatty()
+    with nullcontext(no_progress) if rows_on_screen else progress(f"Exporting {kind}") as advance:
+        export(
+            study,
+            kind,
+            target,
+            file_format=file_format,
+            where=options.pairs("--where", where),
+            history=history,
+            progress=advance,
+            tell=warn,
+        )
+
+
+@exporting.command("papers")
+def export_papers(study: StudyPath, form: Format = None, target: OutFile = None, where: Where = None) -> None:
+    """Write the papers, with all their fields and kept columns.
+
+    Example: sciread export papers study.db -o papers.jsonl
+    """
+    _export(study, "papers", form, target, where)
+
+
+@exporting.command("outputs")
+def export_outputs(
+    study: StudyPath, form: Format = None, target: OutFile = None, where: Where = None
+) -> None:
+    """Write the outputs, with their claims and verdicts.
+
+    Example: sciread export outputs study.db --where system=bart -o bart.csv
+    """
+    _export(study, "outputs", form, target, where)
+
+
+@exporting.command("labels")
+def export_labels(
+    study: StudyPath,
+    form: Format = None,
+    target: OutFile = None,
+    where: Where = None,
+    history: Annotated[
+        bool, typer.Option("--history", help="The whole log, with answers that were changed or taken back.")
+    ] = False,
+) -> None:
+    """Write the answers that count. --where also takes annotator, question, kind, value and scores_seen.
+
+    Example: sciread export labels study.db -o labels.xlsx
+    """
+    _export(study, "labels", form, target, where, history)
+
+
+@exporting.command("scores")
+def export_scores(study: StudyPath, form: Format = None, target: OutFile = None, where: Where = None) -> None:
+    """Write the scores, with their signatures. --where also takes metric and signature.
+
+    Example: sciread export scores study.db --where metric=rougeL --format csv
+    """
+    _export(study, "scores", form, target, where)
+
+
+@exporting.command("flags")
+def export_flags(study: StudyPath, form: Format = None, target: OutFile = None, where: Where = None) -> None:
+    """Write each checked claim with its risk, reasons and evidence. --where also takes flagged.
+
+    Example: sciread export flags study.db --where flagged=true -o flags.csv
+    """
+    _export(study, "flags", form, target, where)

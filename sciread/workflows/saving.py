@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sciread.records import SciReadError, new_key
-
-_SQLITE = b"SQLite format 3\0"
+from sciread.workflows.study import is_study
 
 
 def check_target(path: Path) -> None:
@@ -17,10 +16,8 @@ def check_target(path: Path) -> None:
         raise SciReadError(f"{path} is a folder. Give -o the name of a file.")
     if not path.parent.is_dir():
         raise SciReadError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(_SQLITE)) == _SQLITE:
-                raise SciReadError(f"{path} is a study, which would be lost. Give -o another name.")
+    if is_study(path):
+        raise SciReadError(f"{path} is a study, which would be lost. Give -o another name.")
 
 
 @contextmanager

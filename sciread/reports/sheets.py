@@ -1,0 +1,120 @@
+"""Writing rows to a file, a row at a time, so that they read back as they were."""
+
+import csv
+import io
+import json
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from typing import Any, BinaryIO, TextIO
+
+from sciread.records import MissingExtraError, SciReadError
+from sciread.text.formulas import cell_text, guard
+
+Rows = Iterable[Mapping[str, Any]]
+Kinds = Mapping[str, type]
+"""Each column, with the type of its values. `object` is any JSON value."""
+
+_MAX_CELL, _MAX_ROWS = 32_767, 1_048_575
+# These end a line for some programs that read JSONL.
+_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+@contextmanager
+def _text(file: BinaryIO) -> Iterator[TextIO]:
+    text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+    try:
+        yield text
+    finally:
+        text.detach()
+
+
+def _json(row: Mapping[str, Any]) -> str:
+    line = json.dumps(row, ensure_ascii=False)
+    return line.translate(_LINE_ENDS) if any(chr(code) in line for code in _LINE_ENDS) else line
+
+
+def _write_jsonl(file: BinaryIO, kinds: Kinds, rows: Rows) -> None:
+    file.writelines(f"{_json(row)}\n".encode() for row in rows)
+
+
+def _write_json(file: BinaryIO, kinds: Kinds, rows: Rows) -> None:
+    file.write(b"[")
+    file.writelines(f"{',' * (number > 0)}\n{_json(row)}".encode() for number, row in enumerate(rows))
+    file.write(b"\n]\n")
+
+
+def _write_csv(file: BinaryIO, kinds: Kinds, rows: Rows, separator: str) -> None:
+    with _text(file) as text:
+        writer = csv.writer(text, delimiter=separator)
+        writer.writerow(map(guard, kinds))
+        for row in rows:
+            values = (row.get(name) for name in kinds)
+            writer.writerow(guard(value) if isinstance(value, str) else cell_text(value) for value in values)
+
+
+def _write_xlsx(file: BinaryIO, kinds: Kinds, rows: Rows) -> None:
+    from xlsxwriter import Workbook
+
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as packed:
+        with Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book:
+            sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, len(kinds) - 1, 18)
+            for column, name in enumerate(kinds):
+                sheet.write_string(0, column, name, bold)
+            for number, row in enumerate(rows, 1):
+                if number > _MAX_ROWS:
+                    raise SciReadError(f"A sheet holds only {_MAX_ROWS:,} rows. Use --format csv or jsonl.")
+                for column, name in enumerate(kinds):
+                    if not _write_cell(sheet, number, column, row.get(name)):
+                        raise SciReadError(
+                            f"The {name} of {next(iter(row.values()))} (row {number + 1}) is longer than the "
+                            f"{_MAX_CELL:,} characters that a cell holds, and would be cut. "
+                            "Use --format jsonl or csv."
+                        )
+        packed.seek(0)
+        file.writelines(iter(partial(packed.read, 1 << 20), b""))
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any) -> bool:
+    # A sheet keeps 16 digits of a number. One that needs more goes as text, as its last bit can decide a rank.
+    if type(value) in (int, float) and float(f"{value:.16g}") == value and abs(value) < 1e15:
+        sheet.write_number(row, column, value)
+    elif len((text := cell_text(value)).encode("utf-16-le")) > 2 * _MAX_CELL:
+        return False
+    elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would write this as its own markup.
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+    elif text:
+        sheet.write_string(row, column, text)
+    return True
+
+
+def _write_parquet(file: BinaryIO, kinds: Kinds, rows: Rows) -> None:
+    try:
+        import pyarrow as arrow
+        from pyarrow import parquet
+    except ImportError:
+        raise MissingExtraError("parquet", "Writing Parquet") from None
+    types = {int: arrow.int64(), float: arrow.float64(), bool: arrow.bool_()}
+    schema = arrow.schema({name: types.get(kind, arrow.string()) for name, kind in kinds.items()})
+    flat = (
+        {name: cell_text(value) if kinds[name] is object else value for name, value in row.items()}
+        for row in rows
+    )
+    with parquet.ParquetWriter(file, schema) as writer:
+        while page := list(islice(flat, 500)):
+            writer.write_table(arrow.Table.from_pylist(page, schema))
+
+
+WRITERS: dict[str, Callable[[BinaryIO, Kinds, Rows], None]] = {
+    "jsonl": _write_jsonl,
+    "csv": partial(_write_csv, separator=","),
+    "xlsx": _write_xlsx,
+    "json": _write_json,
+    "tsv": partial(_write_csv, separator="\t"),
+    "parquet": _write_parquet,
+}
+BINARY = ("xlsx", "parquet")

@@ -1,0 +1,65 @@
+"""The imports that a study has had: listing them, removing one, and knowing a file again."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sciread.records import SciReadError
+from sciread.store import batches, settings
+from sciread.store.batches import Import
+from sciread.store.connection import Store
+from sciread.workflows.study import connect, drop_stale
+
+_SETTING = "imported_files"
+_TRUST_TIME_ABOVE = 50_000_000
+"""Bytes from which a file with the same size and time of change is taken as unchanged without reading it."""
+
+
+def list_imports(study: Path) -> list[Import]:
+    with connect(study) as store:
+        return batches.finished(store)
+
+
+def remove_import(study: Path, number: int) -> Import:
+    with connect(study) as store:
+        found = next((entry for entry in batches.finished(store) if entry.id == number), None)
+        if found is None:
+            raise SciReadError(f"{study} has no import {number}. To list them: sciread import list {study}")
+        changed: dict[str, list[str]] = {}
+        for paper, name in batches.changed_fields(store, number):
+            changed.setdefault(paper, []).append(name)
+        settings.put(store, _SETTING, {})
+        batches.remove(store, number)
+        for paper, names in changed.items():
+            drop_stale(store, paper, names)
+        return found
+
+
+class Receipt:
+    """What some files held when they were read, and how they were read."""
+
+    def __init__(self, kind: str, files: Sequence[Path], options: Sequence[Any]) -> None:
+        self._name = _digest([kind, *(path.resolve() for path in files)])
+        self._content = _digest([_content(path) for path in files])
+        self._options = _digest(options) if any(options) else ""
+
+    def is_in(self, store: Store) -> bool:
+        """Options may be left out the second time, as when `annotate FILE` resumes."""
+        content, options = settings.get(store, _SETTING, {}).get(self._name, ("", ""))
+        return content == self._content and self._options in ("", options)
+
+    def keep(self, store: Store) -> None:
+        receipts = settings.get(store, _SETTING, {})
+        settings.put(store, _SETTING, {**receipts, self._name: [self._content, self._options]})
+
+
+def _digest(values: Sequence[Any]) -> str:
+    return hashlib.sha256(repr(list(values)).encode()).hexdigest()[:32]
+
+
+def _content(path: Path) -> str:
+    status = path.stat()
+    if status.st_size > _TRUST_TIME_ABOVE:
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return hashlib.sha256(path.read_bytes()).hexdigest()
