@@ -38,6 +38,8 @@ ABSTENTIONS = (CANT_TELL, NOTHING_TO_CHECK)
 WHOLE_OUTPUT = 0
 """The claim number of an answer about a whole output. Claims count from 1."""
 ERROR_KINDS = ("number", "entity", "citation", "overclaim", "other")
+REASON_KINDS = ("number", "entity", "citation", "negation", "overclaim", "wording", "nli", "judge")
+"""What a claim can be flagged for. A reason of the kind "unchecked" says what could not be looked at."""
 
 Progress = Callable[[int, int | None], None]
 """Told how much is done, and of how much if that is known."""
@@ -295,6 +297,28 @@ class Flag:
     reasons: tuple[Reason, ...] = ()
     evidence: tuple[Passage, ...] = ()
     signature: str = ""
+
+
+class Drawn(NamedTuple):
+    output: str
+    claim: int
+    stratum: str
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A random sample of claims, in the order in which a review shows them."""
+
+    size: int
+    """As asked for."""
+    seed: int
+    scope: str
+    """What it was drawn from, in words. Empty for every claim."""
+    strata: Mapping[str, int]
+    """How many claims each stratum had."""
+    claims: tuple[Drawn, ...]
+    id: str = field(default_factory=new_key)
+    time: str = field(default_factory=now)
 
 
 @dataclass(frozen=True, slots=True)

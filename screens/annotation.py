@@ -237,7 +237,7 @@ class AnnotationScreen(JudgingLayout, inherit_bindings=False):
             blocks += [
                 Block(),
                 Block("Scores", "heading"),
-                *score_text.score_blocks(item.scores, width, whole=True),
+                *score_text.score_blocks(item.scores, width, notes="whole"),
             ]
         self.app.push_screen(TextScreen("Details", blocks))
 

@@ -1,7 +1,6 @@
 """The panes of the annotation screen, and keeping them in step with a session."""
 
 import asyncio
-from typing import ClassVar
 
 from textual import events, work
 from textual.app import ComposeResult
@@ -37,11 +36,11 @@ class JudgingLayout(Screen[None]):
     """Draws a session. `AnnotationScreen` adds the keys."""
 
     AUTO_FOCUS = ""
-    HORIZONTAL_BREAKPOINTS: ClassVar[list[tuple[int, str]]] = [
+    HORIZONTAL_BREAKPOINTS = [
         (0, "-stacked"),
         (100, "-beside"),
         (150, "-wide"),
-    ]  # type: ignore[misc]
+    ]
 
     def __init__(self, session: Session, guest: bool = False) -> None:
         """A guest gets this screen and no other."""

@@ -1,6 +1,7 @@
 """Scores, flags, the rubric and others' labels, as text for the panes beside the output."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from rich.cells import cell_len
 
@@ -17,18 +18,11 @@ _LEVELS = "▁▂▃▄▅▆▇█"
 def figure(value: float | None) -> str:
     if value is None:
         return "n/a"
-    if value == int(value) and abs(value) < 1e6:
+    if value == int(value) and not 0 <= value <= 1 and abs(value) < 1e6:
         return str(int(value))
-    size = abs(value)
-    return (
-        f"{value:.3f}"
-        if 0.001 <= size < 1
-        else f"{value:.2f}"
-        if 1 <= size < 10
-        else f"{value:.1f}"
-        if 10 <= size < 1e4
-        else f"{value:.2g}"
-    )
+    if value and not 0.001 <= abs(value) < 1e4:
+        return f"{value:.2g}"
+    return f"{value:.{3 if abs(value) <= 1 else 2 if abs(value) < 10 else 1}f}"
 
 
 def _name(shown: ShownScore) -> str:
@@ -53,30 +47,30 @@ def _row(name: Run, value: Run, width: int, *tail: Run, key: object = None) -> B
     return Block.of((left + " " * (room - cell_len(left) + 1), name[1]), (text, value[1]), *tail, key=key)
 
 
-def score_blocks(scores: Sequence[ShownScore], width: int, whole: bool = False) -> list[Block]:
-    """A row a score, with its place in the study's range. Long notes are cut unless `whole`."""
+def score_blocks(
+    scores: Sequence[ShownScore], width: int, notes: Literal["none", "short", "whole"] = "short"
+) -> list[Block]:
+    """A row a score, with its place in the study's range. Unless `whole`, those with no value share a line."""
     blocks = []
-    notes = set()
+    unscored: dict[str, list[str]] = {}
     for shown in scores:
-        tone = "muted" if shown.score.value is None else "heading"
-        blocks.append(
-            _row(
-                (_name(shown), "plain"),
-                (figure(shown.score.value), tone),
-                width,
-                (" ", "plain"),
-                _level(shown),
-            )
-        )
+        score = shown.score
+        if score.value is None and notes != "whole":
+            unscored.setdefault(score.note, []).append(_name(shown))
+            continue
+        value = (figure(score.value), "heading")
+        blocks.append(_row((_name(shown), "plain"), value, width, (" ", "plain"), _level(shown)))
         if partly := _part_read(shown):
             blocks.append(Block(partly, "fair", indent=1))
-        if shown.score.note and (whole or shown.score.note not in notes):
-            notes.add(shown.score.note)
+        if score.note and notes != "none":
             blocks.append(
-                Block(shown.score.note if whole else one_line(shown.score.note, 3 * width), "muted", indent=1)
+                Block(score.note if notes == "whole" else one_line(score.note, 3 * width), "muted", indent=1)
             )
-        if whole and shown.score.signature:
-            blocks.append(Block(shown.score.signature, "muted", indent=1))
+        if notes == "whole" and score.signature:
+            blocks.append(Block(score.signature, "muted", indent=1))
+    for reason, names in unscored.items():
+        others = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        blocks.append(Block(f"{names[0]}{others}: {one_line(reason, 3 * width) or 'no value'}", "muted"))
     return blocks
 
 

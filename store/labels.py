@@ -82,7 +82,7 @@ def annotators(store: Store) -> list[str]:
     names: list[str] = []
     while (
         name := store.value(
-            "SELECT annotator FROM history WHERE annotator > ? ORDER BY annotator LIMIT 1",
+            "SELECT annotator FROM history WHERE annotator > ? ORDER BY 1 LIMIT 1",
             [names[-1] if names else ""],
         )
     ) is not None:
@@ -96,7 +96,7 @@ def set_aside(store: Store) -> set[str]:
 
 
 def values_used(store: Store) -> dict[str, set[str]]:
-    """For each question with an entry in the log, every answer it was ever given."""
+    """For each question in the log, every answer that it was ever given."""
     used: dict[str, set[str]] = {}
     for question, value in store.rows("SELECT DISTINCT question, value FROM history"):
         used.setdefault(question, set()).update(() if value is None else (value,))

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from sciread.cli import annotate, corpus, files, flag, generate, papers, report, score, serve, team
+from sciread.cli import annotate, corpus, files, flag, generate, papers, report, review, score, serve, team
 from sciread.cli.console import warn
 from sciread.records import SciReadError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (annotate, report, files, score, flag, team, serve, papers, generate, corpus):
+for group in (annotate, review, report, files, score, flag, team, serve, papers, generate, corpus):
     app.add_typer(group.app)
 
 

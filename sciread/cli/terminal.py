@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def require(study: Path) -> None:
     """Refuse to start a screen where nobody could see it or press a key."""
     if not (sys.stdin.isatty() or os.environ.get("TEXTUAL_DRIVER")):
-        raise SciReadError(f"{study} is ready, but this command needs a terminal. Over SSH, use ssh -t.")
+        raise SciReadError(f"Opening {study} on the screen needs a terminal. Over SSH, use ssh -t.")
 
 
 def judge(session: "Session", guest: bool = False) -> None:

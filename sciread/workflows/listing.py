@@ -28,7 +28,7 @@ def choices(session: Session) -> list[Show]:
 
 
 async def matching(session: Session, words: str, show: Show, start: int = 0) -> AsyncIterator[Listed]:
-    """The stops from `start` on whose paper, task or text has all the words. Never matches a system's name."""
+    """The stops from `start` on whose paper, task or text has all the words. Never a system's name."""
     worklist = session.worklist
     while await session.find(partial(_known, session, start)) is not None:
         indices = range(start, min(start + _CHUNK, len(worklist)))

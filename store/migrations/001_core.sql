@@ -75,7 +75,7 @@ CREATE TABLE output_rows (
 );
 CREATE INDEX output_rows_id ON output_rows (id);
 CREATE INDEX output_rows_paper ON output_rows (paper);
-CREATE INDEX output_rows_batch ON output_rows (batch, replaced_by, task, system);
+CREATE INDEX output_rows_batch ON output_rows (batch, replaced_by, task, system, claim_count);
 CREATE INDEX output_rows_replaced ON output_rows (replaced_by) WHERE replaced_by IS NOT NULL;
 CREATE INDEX output_rows_empty ON output_rows (claim_count) WHERE claim_count = 0;
 CREATE VIEW outputs AS

@@ -1,0 +1,77 @@
+"""A sample of claims stratified by risk, and the rate that it estimates."""
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from sciread.stats.estimate import Estimate, undefined
+from sciread.stats.means import wilson
+
+METHOD = "stratified estimate, Wilson interval on the effective sample size"
+LEAST_A_STRATUM = 2
+_EFFORT = {"flagged": 2.0, "doubtful": 1.25, "low risk": 1.0, "not checked": 1.5}
+"""How densely each stratum is sampled: roughly Neyman's allocation, kept mild in case the flags are poor."""
+_Z = 1.959963984540054
+
+
+def stratify(risks: Sequence[float | None], flagged: Sequence[bool]) -> list[str]:
+    """Each claim's stratum: flagged, the riskier third of the rest, the others, or not checked."""
+    rest = sorted(risk for risk, flag in zip(risks, flagged, strict=True) if risk is not None and not flag)
+    cut = rest[len(rest) * 2 // 3] if rest else 0.0
+    strata = [
+        "flagged" if flag else "not checked" if risk is None else "doubtful" if risk > cut else "low risk"
+        for risk, flag in zip(risks, flagged, strict=True)
+    ]
+    # A sliver of a stratum might not come up in an unfinished sample, which would leave no estimate.
+    sizes = {name: strata.count(name) for name in _EFFORT}
+    largest = max(sizes, key=sizes.__getitem__)
+    return [name if sizes[name] * 50 >= len(strata) else largest for name in strata]
+
+
+def draw(strata: Sequence[str], size: int, rng: random.Random) -> list[int]:
+    """The indices of a stratified sample, shuffled. Any beginning of it is a stratified sample too."""
+    members: dict[str, list[int]] = {}
+    for index, name in enumerate(strata):
+        members.setdefault(name, []).append(index)
+    counts = {name: min(LEAST_A_STRATUM, len(found)) for name, found in members.items()}
+    for _ in range(min(size, len(strata)) - sum(counts.values())):
+        unfilled = [name for name in members if counts[name] < len(members[name])]
+        counts[max(unfilled, key=lambda name: _EFFORT[name] * len(members[name]) / (counts[name] + 0.5))] += 1
+    drawn = [index for name, found in members.items() for index in rng.sample(found, counts[name])]
+    rng.shuffle(drawn)
+    return drawn
+
+
+def stratified_rate(sizes: Mapping[str, int], answers: Mapping[str, Sequence[float | None]]) -> Estimate:
+    """The share of faulty claims among all that can be judged.
+
+    `answers` has, for each stratum, 1 for a faulty claim, 0 for a sound one, and None for "can't tell" or
+    "nothing to check". Claims are drawn one by one from a fixed study, so papers do not enter the variance.
+    """
+    n = sum(answer is not None for given in answers.values() for answer in given)
+    if empty := [name for name in sizes if not answers.get(name)]:
+        return undefined(f"no claim of the stratum '{empty[0]}' is answered yet", n)
+    if not n:
+        return undefined("no answer but can't tell or nothing to check", n)
+    judged = {name: [answer for answer in answers[name] if answer is not None] for name in sizes}
+    weight = {name: sizes[name] * len(judged[name]) / len(answers[name]) for name in sizes}
+    whole = sum(weight.values())
+    rate = sum(weight[name] * sum(given) / len(given) for name, given in judged.items() if given) / whole
+    # A stratum in which nothing was found has not shown that there is nothing: add half a claim at the
+    # overall rate, itself kept off 0 and 1.
+    overall = (rate * n + 0.5) / (n + 1)
+    variance = 0.0
+    for name, given in judged.items():
+        if given:
+            share = (sum(given) + 0.5 * overall) / (len(given) + 0.5)
+            unseen = max(1 - len(answers[name]) / sizes[name], 0)
+            variance += (
+                (weight[name] / whole) ** 2 * unseen * share * (1 - share) / max(len(given) - 0.5, 0.5)
+            )
+    if math.isclose(variance, 0):
+        return Estimate(rate, n=n, reason="no interval: every claim was reviewed")
+    size = overall * (1 - overall) / variance
+    low, high = wilson(np.array(rate), np.array(size), np.array(_Z))
+    return Estimate(rate, float(low), float(high), n, METHOD)
