@@ -8,8 +8,8 @@ from sciread.store import labels
 from sciread.store.connection import Store, to_json
 
 _LABEL = (
-    "output, claim, annotator, question, value, kind, note, spans, revision, id, time, seconds, wording, shown,"
-    " scores_seen"
+    "output, claim, annotator, question, value, kind, note, spans, revision, id, time, seconds, wording,"
+    " shown, scores_seen"
 )
 
 

@@ -18,7 +18,8 @@ exporting = typer.Typer(no_args_is_help=True)
 app.add_typer(
     importing,
     name="import",
-    help="Bring in papers, outputs, labels or scores.\n\nFiles may be JSONL, JSON, CSV, TSV, XLSX or Parquet. "
+    help="Bring in papers, outputs, labels or scores.\n\n"
+    "Files may be JSONL, JSON, CSV, TSV, XLSX or Parquet. "
     "They go in whole or not at all, and a missing study is made.\n\n"
     "Example: sciread import outputs study.db outputs.jsonl",
 )
@@ -37,8 +38,9 @@ Map = Annotated[
     typer.Option(
         "--map",
         metavar="FIELD=COLUMN",
-        help="Read a field from this column. May be repeated. COLUMN may also be #3 (the third), A+B (joined), "
-        "A[-6:] (a part), :TEXT (that text in every row), @file (the file's name) or empty (none).",
+        help="Read a field from this column. May be repeated. COLUMN may also be #3 (the third), "
+        "A+B (joined), A[-6:] (a part), :TEXT (that text in every row), @file (the file's name) "
+        "or empty (none).",
     ),
 ]
 Sheet = Annotated[
@@ -52,7 +54,7 @@ Format = Annotated[
     typer.Option(
         "--format",
         metavar="FORMAT",
-        help="jsonl (lossless), csv, xlsx, json, tsv or parquet. Default: as the file's ending says, or jsonl.",
+        help="jsonl (lossless), csv, xlsx, json, tsv or parquet. Default: by the file's ending, or jsonl.",
     ),
 ]
 

@@ -98,7 +98,8 @@ class Answers:
                 return recodes[reading]
             if reading in options:
                 return options[reading]
+        recode = shlex.quote(" ".join(text.split()) + "=OPTION") if len(text) < 200 else "TEXT=OPTION"
         raise RowError(
-            f"{quote(text)} is not an option of {name} ({', '.join(question.options)}, or NA for can't tell). "
-            f"To say what it means, add --answer {shlex.quote(' '.join(text[:200].split()) + '=OPTION')}"
+            f"{quote(text)} is not an option of {name} ({', '.join(question.options)}, or NA for "
+            f"can't tell). To say what it means, add --answer {recode}"
         )

@@ -39,7 +39,7 @@ class Layout:
         self._left_out: set[str] = set()
 
     def apply(self, field: str, given: str) -> bool:
-        """Follow a `--map` if it is about answers: `value`, `value:ana`, `QUESTION`, `QUESTION:2`, `QUESTION:ana`."""
+        """Follow a `--map` if its field is `value` or a question, perhaps with `:ANNOTATOR` or `:CLAIM`."""
         name, _, which = field.partition(":")
         question = None if name == "value" else question_named(self._questions, name)
         if question is None and bare(name) != "value":
@@ -86,8 +86,8 @@ class Layout:
             names = [question.name for question in self._questions]
             raise columns.refusal(
                 f"no column is known to hold answers. The protocol's questions are: {', '.join(names)}. "
-                f"Name the column of each that was asked, as in --map {names[0]}=COLUMN, or a column for each "
-                "annotator with --map value=COLUMN,COLUMN. For other questions, give --protocol FILE."
+                f"Name the column of each that was asked, as in --map {names[0]}=COLUMN, or a column "
+                "for each annotator: --map value=COLUMN,COLUMN. For other questions, give --protocol FILE."
             )
         if "question" not in columns.fields and any(column.question is None for column in self.found):
             self._settle_question()

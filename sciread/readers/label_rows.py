@@ -20,8 +20,8 @@ _OWN: Aliases = {
     "claim": ("claim_number", "claim_no", "claim_id", "claim_index", "sentence", "sentence_number"),
     "claim_text": ("sentence_text",),
     "annotator": (
-        "rater", "judge", "coder", "worker", "labeler", "labeller", "evaluator", "reviewer", "user", "username",
-        "annotator_id", "annotator_name", "rater_id", "user_id", "worker_id",
+        "rater", "judge", "coder", "worker", "labeler", "labeller", "evaluator", "reviewer", "user",
+        "username", "annotator_id", "annotator_name", "rater_id", "user_id", "worker_id",
     ),
     "question": ("criterion", "dimension", "aspect", "question_name"),
     "note": NOTES,
@@ -34,7 +34,7 @@ STORED_FIELDS = ("id", "revision", "time", "seconds", "wording", "shown", "score
 class Answer(NamedTuple):
     target: Target
     label: Label
-    """Its `output` is still empty, its `claim` 0 where the row has no number, and its `annotator` may be empty."""
+    """Its `output` is still empty. So are its `claim` and `annotator` where the row has none."""
     question: Question
     region: Region
     """The claim's words or place, where the row has them."""
@@ -164,8 +164,8 @@ class LabelRows:
         if question := question_named(self._questions, name):
             return question
         raise RowError(
-            f"the protocol has no question {quote(name)}. It has: {', '.join(q.name for q in self._questions)}. "
-            "For other questions, give --protocol NAME or FILE."
+            f"the protocol has no question {quote(name)}. It has: "
+            f"{', '.join(q.name for q in self._questions)}. For other questions, give --protocol NAME or FILE."
         )
 
     def _claim(self, row: Row, column: AnswerColumn, question: Question) -> int:

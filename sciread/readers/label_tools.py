@@ -7,7 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sciread.readers.cells import as_list, as_mapping, as_name, as_text, fold, quote, read_printed
+from sciread.readers.cells import as_list, as_mapping, as_name, as_text, fold, quote
+from sciread.readers.printed import read_printed
 from sciread.readers.rows import Faults, Row, RowError, Table, is_blank
 
 ITEM = "(item)"

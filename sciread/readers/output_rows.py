@@ -7,6 +7,7 @@ from sciread.readers import cells
 from sciread.readers.cells import as_name, as_text, quote
 from sciread.readers.columns import Aliases, Columns, Pairs, Source, bare, knows, option
 from sciread.readers.paper_rows import PAPER_FIELDS, PAPER_IDS, kept_cells, kept_names, paper_fields
+from sciread.readers.printed import read_printed
 from sciread.readers.rows import Known, Row, RowError, Table, is_blank
 from sciread.records import Output, Paper, Span
 from sciread.text.sources import reference_field
@@ -214,9 +215,7 @@ class OutputRows:
         listed = columns.get(row, "listed", cells.as_truth)
         value = source.read(row, lambda cell: cell)
         if isinstance(value, str) and (listed if self._exported else columns.table.sheet):
-            items = source.read(
-                row, lambda cell: cells.read_printed(cell) if cell.lstrip()[:1] == "[" else None
-            )
+            items = source.read(row, lambda cell: read_printed(cell) if cell.lstrip()[:1] == "[" else None)
             if isinstance(items, list) and all(isinstance(item, str) for item in items):
                 value = items
         if isinstance(value, list) or (listed and is_blank(value)):

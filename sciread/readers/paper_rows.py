@@ -7,6 +7,7 @@ from typing import Any
 from sciread.readers import cells
 from sciread.readers.cells import as_list, as_name, as_text, as_texts, quote
 from sciread.readers.columns import Aliases, Columns, Pairs, bare, knows, option
+from sciread.readers.printed import read_printed
 from sciread.readers.rows import Known, Row, RowError, Table, is_blank
 from sciread.records import Page, Paper, Section, Work
 
@@ -35,6 +36,7 @@ PAPER_FIELDS: Aliases = {
     "submitted": ("submission_date", "submitted_at"),
     "era": (),
 }  # fmt: skip
+FIELDS: Aliases = {"id": ("paper", *PAPER_IDS), **PAPER_FIELDS}
 PARSED_FIELDS = ("sections", "pages", "bibliography", "doubts")
 """What a PDF gives beside its text. They are read only from an export, which has them all."""
 _BULLET = re.compile(r"^\s*(?:[-*•–]|\(?\d{1,2}[.)])\s+")
@@ -43,7 +45,7 @@ _BULLET = re.compile(r"^\s*(?:[-*•–]|\(?\d{1,2}[.)])\s+")
 def _prose(value: Any) -> str:
     """Data sets often hold a text as its sentences, its paragraphs, or sections of sentences."""
     if isinstance(value, str) and value.startswith(("['", '["', "[[")) and value.rstrip().endswith("]"):
-        items = cells.read_printed(value)
+        items = read_printed(value)
         value = items if items and all(isinstance(item, str | list) for item in items) else value
     if not isinstance(value, list):
         return "" if is_blank(value) else as_text(value)
@@ -167,20 +169,18 @@ def kept_cells(names: dict[str, str], row: Row) -> dict[str, Any]:
 class PaperRows:
     """Reads a paper from each row. One with no id of its own has the id ""."""
 
-    FIELDS: Aliases = {"id": ("paper", *PAPER_IDS), **PAPER_FIELDS}
-
-    @classmethod
-    def known(cls, mapping: Pairs) -> Known:
-        return knows(cls.FIELDS, mapping, ("text", "summary"))
+    @staticmethod
+    def known(mapping: Pairs) -> Known:
+        return knows(FIELDS, mapping, ("text", "summary"))
 
     def __init__(self, table: Table, mapping: Pairs) -> None:
         columns = self.columns = Columns(table)
         for field, given in mapping:
-            columns.apply("id" if field == "paper" else field, given, self.FIELDS)
+            columns.apply("id" if field == "paper" else field, given, FIELDS)
         if set(PARSED_FIELDS) <= set(table.columns):
-            columns.recognise(dict.fromkeys([*self.FIELDS, *PARSED_FIELDS], ()))
+            columns.recognise(dict.fromkeys([*FIELDS, *PARSED_FIELDS], ()))
         else:
-            columns.recognise(self.FIELDS)
+            columns.recognise(FIELDS)
             columns.find("source", "text")
             columns.find("reference", "summary")
         if not columns.fields.keys() & {"title", "abstract", "source"}:
@@ -190,7 +190,7 @@ class PaperRows:
             if prose or "id" not in columns.fields:
                 raise columns.refusal(
                     "no column is known to hold a title, an abstract or a full text. Name one, as in "
-                    f"{option('source', prose[0] if prose else 'COLUMN')}, or say there is none: --map source="
+                    f"{option('source', prose[0] if prose else 'COLUMN')}, or for none: --map source="
                 )
         self._kept = kept_names(columns, ("id", "paper", "system", "task"))
 

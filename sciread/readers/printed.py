@@ -49,7 +49,7 @@ def _value(kind: str, token: str, tokens: _Tokens, depth: int) -> Any:
         return {"True": True, "False": False}.get(token)
     if depth > MAX_DEPTH or (kind == "mark" and token not in _CLOSE):
         raise ValueError(token)
-    items = []
+    items: list[Any] = []
     for inner, text in tokens:
         if text == _CLOSE.get(token, ")"):
             break

@@ -80,7 +80,7 @@ def _write_xlsx(file: BinaryIO, kinds: Kinds, rows: Rows) -> None:
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any) -> bool:
-    # A sheet keeps 16 digits of a number. One that needs more goes as text, as its last bit can decide a rank.
+    # A sheet keeps 16 digits of a number. One with more goes as text: its last bit can decide a rank.
     if type(value) in (int, float) and float(f"{value:.16g}") == value and abs(value) < 1e15:
         sheet.write_number(row, column, value)
     elif len((text := cell_text(value)).encode("utf-16-le")) > 2 * _MAX_CELL:

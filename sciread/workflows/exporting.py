@@ -14,6 +14,7 @@ from sciread.store.connection import Store
 from sciread.text.display import count
 from sciread.workflows.saving import whole_file
 from sciread.workflows.study import connect
+from sciread.workflows.verdicts import verdicts
 
 _Rows = Iterator[dict[str, Any]]
 
@@ -66,7 +67,7 @@ def _outputs(selection: _Selection) -> tuple[Kinds, _Rows]:
     def rows() -> _Rows:
         for page in selection.pages():
             owners = papers.get_many(store, {output.paper for output in page.values()}, only=())
-            verdict_of = dict.fromkeys(page, "not reviewed")
+            verdict_of = verdicts(store, list(page.values()))
             for key, output in page.items():
                 claims = [{"start": a, "end": b, "text": output.text[a:b]} for a, b in output.claims]
                 row = {

@@ -71,8 +71,9 @@ class Finder:
     def _explain(self, target: Target, chosen: list[Output], found: list[Output]) -> str:
         if chosen:
             return (
-                f"it fits several outputs ({', '.join(output.id for output in chosen[:4])}). Give the id with "
-                "--map output=COLUMN (COLUMN+COLUMN joins two, COLUMN[-6:] takes a part), or --map system=COLUMN."
+                f"it fits several outputs ({', '.join(output.id for output in chosen[:4])}). Add "
+                "--map system=COLUMN, or give the id with --map output=COLUMN (COLUMN+COLUMN joins two, "
+                "and COLUMN[-6:] takes a part)."
             )
         if found and target.system:
             systems = ", ".join(dict.fromkeys(output.system or "none" for output in found[:12]))
@@ -102,7 +103,8 @@ def find_claim(output: Output, number: int, region: Region) -> int:
             raise RowError(f"{output.id} has {count(len(numbers), 'claim')}, so there is no claim {number}.")
         if words and output.text and words != fold(output.claim_text(number)):
             raise RowError(
-                f"claim {number} of {output.id} is {quote(output.claim_text(number))}, not {quote(region.text)}."
+                f"claim {number} of {output.id} is {quote(output.claim_text(number))}, "
+                f"not {quote(region.text)}."
             )
         return number
     found = list(numbers)

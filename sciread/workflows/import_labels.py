@@ -108,8 +108,8 @@ class LabelWriter:
                 if value != label.value:
                     unit = f"claim {label.claim} of {output.id}" if label.claim else output.id
                     raise RowError(
-                        f"{label.annotator} answers {label.question} for {unit} with {quote(label.value or '')}, "
-                        f"but with {quote(value or '')} in {place}. Keep one."
+                        f"{label.annotator} answers {label.question} for {unit} with "
+                        f"{quote(label.value or '')}, but with {quote(value or '')} in {place}. Keep one."
                     )
                 return True
         ledger.put("answer", slot, [*earlier, [label.value, self._intake.place, label.id]])

@@ -11,7 +11,7 @@ from sciread.workflows.intake import Intake
 
 
 def identify(intake: Intake, paper: Paper) -> Paper:
-    """Give a paper that has no id that of the paper with the same source, or else one made from its source."""
+    """A paper with no id gets that of the paper with the same source, or else one made from its source."""
     mark = papers.fingerprint(paper)
     if not mark:
         return paper
