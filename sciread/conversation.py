@@ -60,6 +60,8 @@ class Request:
     seed: int = 0
     model: str = ""
     """Empty for the chat's own."""
+    split: Callable[[str], tuple[str, str]] | None = None
+    """For a prompt that asks for reasoning: parts a reply into that and the answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +160,7 @@ class Fitted(NamedTuple):
 
 _SHORTEST_USEFUL = 200
 _MOST_CUTS = 8
+_CHAT_TEMPLATE_TOKENS = 32
 
 
 def ask_fitted(
@@ -181,7 +184,7 @@ def ask_fitted(
         tokens, factor = reply.prompt_tokens or estimate, 0.7
         if reply.room is not None and tokens > reply.room:
             of_text = tokens * max(1, estimate_tokens(sent)) / estimate
-            factor = 0.97 * (1 - (tokens - reply.room) / of_text)
+            factor = 0.97 * (1 - (tokens + _CHAT_TEMPLATE_TOKENS - reply.room) / of_text)
         keep = math.floor(len(sent) * factor)
         if keep < _SHORTEST_USEFUL or (shorter := shorten(text, keep)) == sent:
             break

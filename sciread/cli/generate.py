@@ -64,8 +64,8 @@ def contributions(
         if chat.dry_run:
             raise SciReadError("--dry-run estimates chat requests, and --as-outputs makes none. Drop one.")
         with progress("Adding outputs") as step:
-            new, already = show_contributions(study, scope, protocol, step)
-        say(f"Added {count(new, 'output')}" + (f"; {already:,} were there already." if already else "."))
+            new, old = show_contributions(study, scope, protocol, step)
+        say(f"Added {count(new, 'output')}" + (f"; {old:,} were there already." if old else "."))
         suggest("annotate", study)
         return
     if protocol:

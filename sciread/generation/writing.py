@@ -17,7 +17,7 @@ _LEAK = 0.8
 _REASONING = re.compile(r"<reasoning>(.*?)(?:</reasoning>|(?=<introduction>)|\Z)", re.DOTALL | re.IGNORECASE)
 _FINAL = re.compile(r".*<introduction>(.*?)(?:</introduction>|\Z)", re.DOTALL | re.IGNORECASE)
 _FINAL_HEADING = re.compile(
-    r".*^[#*\s]*(?:step \d\W+)?(?:final )?introduction[*:\s]*$", re.DOTALL | re.IGNORECASE | re.MULTILINE
+    r".*^[#* ]*(?:step \d\W{1,3})?(?:final )?introduction[*: ]*$", re.DOTALL | re.IGNORECASE | re.MULTILINE
 )
 
 
@@ -88,6 +88,7 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
             top_p=recipe.top_p,
             seed=recipe.seed,
             model=recipe.model,
+            split=split_plan if recipe.strategy == "autocot" or "<reasoning>" in recipe.template else None,
         )
 
     if recipe.task == INTRODUCTION:
@@ -127,12 +128,8 @@ def _output(
 ) -> Output | Reply:
     reply = fitted.reply
     # A reply that ran into its cap is kept, as in both papers. Its finish reason tells.
-    if reply.failure not in ("", "cut_off"):
+    if reply.failure not in ("", "cut_off") or not reply.text:
         return reply
-    has_plan = recipe.strategy == "autocot" or "<reasoning>" in recipe.template
-    plan, text = split_plan(reply.text) if has_plan else ("", reply.text)
-    if not text:
-        return reply if reply.failure else Reply(failure="empty", problem="the reply has only reasoning")
     ids = [example.id for example in examples[: recipe.shots]]
     generation: dict[str, Any] = {
         "model": recipe.model,
@@ -149,14 +146,14 @@ def _output(
         "finish_reason": reply.finish_reason,
         "prompt_tokens": reply.prompt_tokens,
         "completion_tokens": reply.completion_tokens,
-        "reasoning": "\n\n".join(part for part in (reply.reasoning, plan) if part),
+        "reasoning": reply.reasoning,
         "recipe": recipe.digest(ids),
     }
     return Output(
         id=f"{paper.id}-{recipe.task}-{recipe.system}",
         paper=paper.key,
-        text=text,
-        claims=split_claims(text),
+        text=reply.text,
+        claims=split_claims(reply.text),
         system=recipe.system,
         task=recipe.task,
         inputs=saw,

@@ -176,8 +176,8 @@ class ChatClient:
             return False
         if read < 0.8 * words:
             return True
-        at_usual_size = read > 2000 and abs(read - round(read / 1024) * 1024) <= 4
-        doubtful = at_usual_size or read < 0.7 * estimate_tokens(text)
+        at_usual_size = abs(read - round(read / 1024) * 1024) <= 4
+        doubtful = read > 2000 and (at_usual_size or read < 0.7 * estimate_tokens(text))
         if doubtful and read + _PADDING // 2 > self._most_read.get(request.model, 0):
             # A longer prompt settles it: a count that does not grow is the limit.
             longer = replace(request, prompt=request.prompt + " and" * _PADDING, schema=None, max_tokens=1)

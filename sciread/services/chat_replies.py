@@ -59,9 +59,10 @@ def read_reply(kept: Mapping[str, Any], request: Request) -> Reply:
     if kept["dropped"]:
         return silently_cut(request, kept["prompt_tokens"])
     thinking, text = split_thinking(kept["content"])
+    plan, text = request.split(text) if request.split else ("", text)
     reply = Reply(
         text=text,
-        reasoning="\n\n".join(part for part in (kept["reasoning"].strip(), thinking) if part),
+        reasoning="\n\n".join(part for part in (kept["reasoning"].strip(), thinking, plan) if part),
         finish_reason=kept["finish_reason"],
         prompt_tokens=kept["prompt_tokens"],
         completion_tokens=kept["completion_tokens"],
@@ -80,7 +81,9 @@ def read_reply(kept: Mapping[str, Any], request: Request) -> Reply:
     if reply.finish_reason in ("tool_calls", "function_call"):
         return _failed(reply, "empty", "the model called a tool and gave no answer")
     if not text:
-        return _failed(reply, "empty", "the model's reply was empty")
+        return _failed(
+            reply, "empty", "the reply has only reasoning" if reply.reasoning else "the reply was empty"
+        )
     if request.schema is None:
         return reply
     try:
@@ -105,8 +108,9 @@ def too_long(tokens: int | None, context: int | None, cap: int) -> Reply:
 
 
 def silently_cut(request: Request, read: int) -> Reply:
-    tokens = max(estimate_tokens(request.system + request.prompt), math.ceil(1.1 * read))
-    problem = f"the server silently read only {read:,} of about {tokens:,} tokens"
+    # On the high side, because each cut that proves too small costs a whole reply.
+    tokens = math.ceil(1.15 * max(estimate_tokens(request.system + request.prompt), read))
+    problem = f"the server silently reads only {read:,} tokens of a prompt, and this one has more"
     return replace(too_long(tokens, read, request.max_tokens), problem=problem)
 
 
@@ -166,6 +170,8 @@ def _conform(value: Any, schema: Schema, name: str) -> Any:
             for key, part in schema["properties"].items()
         }
     if "array" in kinds and isinstance(value, list):
+        if not value and schema.get("minItems"):
+            raise ValueError(f"{name} is empty")
         return [_conform(item, schema["items"], f"an item of {name}") for item in value]
     if "boolean" in kinds and isinstance(value, bool):
         return value

@@ -35,7 +35,7 @@ def test_items_keep_their_sentences_and_their_references():
 
 
 def test_a_later_list_is_not_joined_to_the_first():
-    text = f"Our contributions:\n• {A}.\n• {B}.\n\nTwo questions remain:\n• Why does it work?\n• When is it safe?"
+    text = f"Our contributions:\n• {A}.\n• {B}.\n\nWe ask:\n• Why does it work?\n• When is it safe?"
     assert find_stated(text).items == (f"{A}.", f"{B}.")
 
 
