@@ -1,0 +1,150 @@
+"""The safety net: backups on request, verifying a study, and rescuing a damaged one."""
+
+import glob
+import os
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sciread.records import SciReadError, new_key
+from sciread.store import backup, health, inventory, protocols, schema, settings
+from sciread.store.connection import Store, StoreError
+from sciread.store.permissions import explain, sharing_advice
+from sciread.text.display import count
+from sciread.workflows.label_writer import rescue_folder
+from sciread.workflows.study import connect
+
+
+@dataclass
+class Verdict:
+    faults: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+    """What to do about the faults."""
+    notes: list[str] = field(default_factory=list)
+    holds: str = ""
+
+
+def back_up(study: Path, target: Path | None = None) -> Path:
+    with connect(study) as store:
+        if target is None:
+            return backup.back_up(store)
+        backup.copy(store, target)
+        return target
+
+
+def check(study: Path) -> Verdict:
+    """Verify the file and what it holds. Damage is reported, never mended in place."""
+    verdict = _examine(study)
+    if verdict.faults:
+        verdict.advice = _what_to_do(study)
+    elif obstacle := explain(study) or sharing_advice(study):
+        verdict.notes.append(obstacle)
+    return verdict
+
+
+def rescue(study: Path, target: Path) -> str:
+    """Write what can be read of a study to a new file, and say what that holds."""
+    if not study.is_file():
+        raise SciReadError(f"There is no study {study}.")
+    if os.path.lexists(target):
+        raise SciReadError(f"{target} already exists. Choose another name.")
+    if not schema.is_study(study):
+        raise SciReadError(f"{study} is not a study, or its first page is lost. Nothing can be read from it.")
+    if not target.absolute().parent.is_dir():
+        raise SciReadError(f"Cannot make {target}: there is no folder {target.parent}.")
+    draft = target.with_name(f".{target.name}.{new_key()}")
+    try:
+        with health.DamagedStore(study) as damaged:
+            if damaged.value("PRAGMA user_version") > schema.format_version():
+                raise SciReadError(f"{study} is from a newer sciread. Upgrade sciread to open it.")
+            health.salvage(damaged, draft)
+        draft.rename(target)
+    finally:
+        draft.unlink(missing_ok=True)
+    with connect(target) as store:
+        return _holds(store)
+
+
+def _examine(study: Path) -> Verdict:
+    if study.is_file() and not schema.is_study(study):
+        return Verdict([f"{study} is not a sciread study, or its first page is lost"])
+    verdict = Verdict()
+    try:
+        with connect(study) as store:
+            verdict.faults = health.structure_faults(store) or _missing_parts(store)
+            if verdict.faults:
+                return verdict
+            faults = health.content_faults(store, protocols.current(store))
+            verdict.faults = [f"{rule}: {number:,}" for rule, number in faults]
+            verdict.holds = _holds(store)
+            for file in inventory.unfinished_imports(store):
+                verdict.notes.append(
+                    f"An import of {file} is running or was cut off. It stays unseen until it has run to its end."
+                )
+            waiting = rescue_folder(str(settings.get(store, "key")))
+            if any(waiting.glob("*.jsonl")):
+                verdict.notes.append(
+                    f"Answers that could not be saved wait in {waiting}. `sciread annotate` takes them in."
+                )
+    except StoreError as error:
+        if obstacle := explain(study):
+            raise SciReadError(obstacle) from error
+        verdict.faults.append(str(error.__cause__))
+    except (ValueError, KeyError, TypeError):
+        verdict.faults.append("the protocol or the settings cannot be read")
+    return verdict
+
+
+def _missing_parts(store: Store) -> list[str]:
+    with TemporaryDirectory() as folder, schema.create(Path(folder) / "model.db") as model:
+        return [f"the {part} is missing" for part in health.missing_parts(store, model)]
+
+
+def _holds(store: Store) -> str:
+    entries, people = health.log_size(store)
+    outputs = sum(group.outputs for group in inventory.output_groups(store))
+    log = f"{count(entries, 'entry', 'entries')} in the log of labels, from {count(people, 'annotator')}"
+    return f"{count(outputs, 'output')} and {log}"
+
+
+def _what_to_do(study: Path) -> list[str]:
+    def named(ending: str) -> str:
+        return shlex.quote(str(study.with_name(f"{study.stem}.{ending}.db")))
+
+    steps = [f"Stop work in {study}. Keep it as it is, with {study.name}-journal if there is one."]
+    readable, sound = schema.is_study(study), _newest_sound_backup(study)
+    if readable:
+        steps.append(
+            f"Save what can be read: sciread check {shlex.quote(str(study))} --rescue {named('rescued')}"
+        )
+    if sound:
+        steps.append(f"Go on from the newest sound backup: cp {shlex.quote(str(sound))} {named('restored')}")
+        if readable:
+            steps.append(
+                f"Add the labels given since: sciread merge {named('restored')} {named('rescued')} --anyway"
+            )
+    elif readable:
+        steps.append(
+            f"No backup was found beside it. Go on with the rescued file, after: sciread check {named('rescued')}"
+        )
+    else:
+        steps.append(
+            "No backup was found beside it. If this was a study, get another copy from whoever sent it."
+        )
+    return [
+        *steps,
+        "Packs and other copies hold labels too. Merge each of them again: that never doubles a label.",
+    ]
+
+
+def _newest_sound_backup(study: Path) -> Path | None:
+    found = study.parent.glob(f"{glob.escape(study.stem)}.*-{'[0-9]' * 8}-{'[0-9]' * 6}*.db")
+    for path in sorted(found, key=lambda path: path.stat().st_mtime, reverse=True):
+        try:
+            with Store(path) as store:
+                if schema.is_study(path) and not health.structure_faults(store):
+                    return path
+        except SciReadError:
+            continue
+    return None

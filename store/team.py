@@ -1,0 +1,146 @@
+"""Who judges what: assignments, known answers, and the decisions of whoever leads the study."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from sciread.records import new_key
+from sciread.store import settings
+from sciread.store.connection import Store, to_json
+
+_PREFIX = "decision:"
+_TOUCHED = (
+    "EXISTS (SELECT 1 FROM history h WHERE h.output = assignments.output"
+    " AND h.annotator = assignments.annotator AND h.kind = assignments.kind)"
+)
+
+
+class Decision(NamedTuple):
+    """A setting that copies of a study agree on when merged: as with labels, the highest (revision, id) counts."""
+
+    revision: int
+    id: str
+    value: Any
+
+
+class KnownAnswer(NamedTuple):
+    output: str
+    claim: int
+    question: str
+    value: str
+    explanation: str
+
+
+Assignments = dict[str, dict[str, str]]
+"""For each annotator, the kind of label that each of their outputs gets."""
+
+
+def decisions(store: Store) -> dict[str, Decision]:
+    names = store.column("SELECT name FROM settings WHERE name GLOB ?", [_PREFIX + "*"])
+    return {name.removeprefix(_PREFIX): Decision(*settings.get(store, name)) for name in names}
+
+
+def decided(store: Store, subject: str) -> Any:
+    return settings.get(store, _PREFIX + subject, (0, "", None))[2]
+
+
+def decide(store: Store, subject: str, value: object) -> None:
+    with store.write():
+        revision = settings.get(store, _PREFIX + subject, (0,))[0]
+        adopt(store, subject, Decision(revision + 1, new_key(), value))
+
+
+def adopt(store: Store, subject: str, decision: Decision) -> None:
+    """Store a decision as it is, with the tables and settings that others read it from."""
+    topic, _, name = subject.partition(":")
+    with store.write():
+        settings.put(store, _PREFIX + subject, decision)
+        if topic == "aside" and decision.value:
+            store.insert("set_aside", [{"annotator": name}], "IGNORE")
+        elif topic == "aside":
+            store.execute("DELETE FROM set_aside WHERE annotator = ?", [name])
+        elif topic == "blind":
+            settings.put(store, "blind", decision.value)
+
+
+def packs_out(store: Store) -> set[str]:
+    """Who has been given a pack that has not been merged since."""
+    made = decisions(store)
+    return {
+        subject.removeprefix("pack:")
+        for subject in made
+        if subject.startswith("pack:") and made[subject].value
+    }
+
+
+def assignees(store: Store) -> list[str]:
+    return store.column("SELECT DISTINCT annotator FROM assignments ORDER BY annotator")
+
+
+def assigned_to(store: Store, annotator: str) -> dict[str, str]:
+    rows = store.rows("SELECT output, kind FROM assignments WHERE annotator = ?", [annotator])
+    return {row["output"]: row["kind"] for row in rows}
+
+
+def assignments(store: Store) -> Assignments:
+    return {name: assigned_to(store, name) for name in assignees(store)}
+
+
+def add_assignments(store: Store, wanted: Assignments) -> None:
+    """Add the assignments that are not there yet. One of an output that has been removed is left out."""
+    rows = [(name, kind, key) for name, own in wanted.items() for key, kind in own.items()]
+    with store.write():
+        store.connection.executemany(
+            "INSERT OR IGNORE INTO assignments SELECT ?, key, ? FROM output_rows WHERE key = ?", rows
+        )
+
+
+def replace_assignments(store: Store, wanted: Assignments) -> None:
+    """Put these assignments in force. One that has an answer stays as it is, even if given a moment ago."""
+    with store.write():
+        store.execute(f"DELETE FROM assignments WHERE NOT {_TOUCHED}")
+        add_assignments(store, wanted)
+
+
+def touched(store: Store) -> Iterator[tuple[str, str, str]]:
+    """Each (annotator, output, kind) with an entry in the log. One may come more than once."""
+    sql = "SELECT position, annotator, output, kind FROM history WHERE position > :after ORDER BY position"
+    return ((row[1], row[2], row[3]) for row in store.pages(sql, size=10_000))
+
+
+def known_answers(store: Store, outputs: Iterable[str] | None = None) -> list[KnownAnswer]:
+    rows = store.rows(
+        "SELECT output, claim, question, value, explanation FROM known_answers"
+        " WHERE ?1 IS NULL OR output IN (SELECT value FROM json_each(?1)) ORDER BY output, claim, question",
+        [None if outputs is None else to_json(list(outputs))],
+    )
+    return [KnownAnswer(*row) for row in rows]
+
+
+def put_known_answers(store: Store, answers: Iterable[KnownAnswer], conflict: str = "REPLACE") -> None:
+    store.insert("known_answers", (answer._asdict() for answer in answers), conflict)
+
+
+def drop_known_answers(store: Store, outputs: Iterable[str]) -> None:
+    store.execute(
+        "DELETE FROM known_answers WHERE output IN (SELECT value FROM json_each(?))", [to_json(list(outputs))]
+    )
+
+
+def marks(store: Store) -> Mapping[tuple[str, str], tuple[int, int]]:
+    """For each annotator and kind (practice or check), how many answers match the known ones, and of how many.
+
+    In practice the first answer counts, because the right one is shown after it.
+    """
+    first = (
+        "NOT EXISTS (SELECT 1 FROM history e WHERE (e.output, e.annotator, e.question, e.claim, e.kind)"
+        " = (l.output, l.annotator, l.question, l.claim, l.kind) AND e.value IS NOT NULL"
+        " AND (e.revision, e.id) < (l.revision, l.id))"
+    )
+    tally = (
+        "SELECT l.annotator, l.kind, sum(l.value = k.value), count(*) FROM known_answers k CROSS JOIN {} l"
+        " ON (l.output, l.question, l.claim) = (k.output, k.question, k.claim)"
+        " WHERE l.value IS NOT NULL AND {} GROUP BY l.annotator"
+    )
+    rows = store.rows(tally.format("history", f"l.kind = 'practice' AND {first}"))
+    rows += store.rows(tally.format("labels", "l.kind = 'check'"))
+    return {(name, kind): (right, answered) for name, kind, right, answered in rows}
