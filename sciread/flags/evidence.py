@@ -20,7 +20,7 @@ Similarity = Callable[[Sequence[int]], Sequence[float]]
 """How close in meaning a claim is to each of the passages at these positions, as a cosine."""
 
 _CANDIDATES = 16
-_SHORT_SOURCE = 60
+_ALL_EMBEDDED = 60
 _LENGTH_PENALTY = 1 / 6
 _FROM_NEIGHBOUR = 0.3
 """What a term counts that only the sentence before or after holds: "It" often stands for it."""
@@ -138,7 +138,7 @@ class SourceIndex:
         """Further passages that may say the same in other words: all of a short source, and in a long one
         its opening and the neighbours of the best."""
         nearby = [other for index in pool[:3] for other in self.neighbours(index)]
-        opening = range(len(self.passages) if len(self.passages) <= _SHORT_SOURCE else _CANDIDATES // 2)
+        opening = range(len(self.passages) if len(self.passages) <= _ALL_EMBEDDED else _CANDIDATES // 2)
         return [index for index in dict.fromkeys([*nearby, *opening]) if index not in pool]
 
     def _cited(self, citations: Sequence[Citation], scores: dict[int, float]) -> list[int]:

@@ -55,10 +55,10 @@ _CLOSES = re.compile(r"\s?(?:[,:]\s?(?:pp?\.|ch\.|sec\.)?\s?\d{1,4}(?:[–-]\d{1
 _UNDATED = re.compile(r"\bet\.?\s+al\b(?: ?\.)?")
 _RANGE = r"\d{1,3}(?:\s?(?:--?|[–—])\s?\d{1,3})?"
 _NUMERIC = re.compile(rf"\[\s?({_RANGE}(?:\s?[,;]\s?{_RANGE}){{0,40}})\s?\](?:[–-]\[(\d{{1,3}})\])?")
-_NOT_A_REFERENCE = re.compile(
+_BEFORE_INTERVAL = re.compile(
     r"(?:\b(?:range|interval|CI|IQR|scale|shape|size|between|within)|[∈=×])(?: of| is| from|:)?\s?\Z"
-    r"|\b[A-Za-z]\Z"
 )
+_SUBSCRIPTED = re.compile(r"\b[A-Za-z]\Z")
 _NOT_NAMES = word_set(
     "january february march april june july august september october november december jan feb mar apr may "
     "jun jul aug sep sept oct nov dec spring summer autumn fall winter in since from until before after by "
@@ -141,7 +141,8 @@ def _undated(text: str, pattern: re.Pattern[str]) -> Iterator[Citation]:
 
 def _numeric(text: str) -> Iterator[Citation]:
     for match in _NUMERIC.finditer(text):
-        if _NOT_A_REFERENCE.search(text, max(0, match.start() - 16), match.start()):
+        before = text[max(0, match.start() - 16) : match.start()]
+        if _SUBSCRIPTED.search(before) or (not match[1].isdecimal() and _BEFORE_INTERVAL.search(before)):
             continue
         listed = match[1] + (f"-{match[2]}" if match[2] else "")
         ranges = [[int(digits) for digits in re.findall(r"\d+", item)] for item in re.split("[,;]", listed)]

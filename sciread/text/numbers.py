@@ -36,11 +36,13 @@ _SPELLED = (
 )
 _NUMBER = re.compile(
     r"(?:(?P<digits>(?<!\d)\d{1,3}(?:(?:,|\{,\}|[\u2009\u202f\xa0])\d{3}){1,6}(?!\d)(?:\.\d{1,18})?"
-    r"|(?<!\d)\d{1,30}(?!\d)(?:[.·]\d{1,18}|,\d{1,2}(?= ?%))?|(?<![\w.)\]])\.\d{1,18})"
+    r"|(?<!\d)\d{1,30}(?!\d)(?:(?<!\d\.\d)(?<!\d\.\d\d)[.·]\d{1,18}+(?!\.\d)|,\d{1,2}(?= ?%))?"
+    r"|(?<![\w.)\]])\.\d{1,18})"
     r"(?:(?:e|\s?(?:[×x*]|\\times)\s?10(?:\^\{?|(?=[-−⁻])))(?P<power>[-−⁻+]?[\d⁰¹²³⁴-⁹]{1,2})\}?"
     rf"|[ -]?(?P<scale>{_SCALE})s?\b|(?P<short>k|mn?|bn?| bn| k|(?-i: [MB]))\b(?!-)|(?P<nth>st|nd|rd|th)\b)?"
     r"|\b(?=[adefhnostqz])(?:"
     r"(?P<fraction>(?:(?:one|two|three|four|a)[ -](?:third|quarter|fifth|tenth)s?|half|halve[sd])\b)"
+    r"|(?P<tenfold>an order of magnitude)"
     rf"|(?P<spelled>{_SPELLED})(?:\b|(?=fold))|(?P<word>{'|'.join([*ORDINAL_WORDS, *_FACTORS])})\b))"
     r"(?:(?P<percent> ?(?:\\?[%％]|per ?cent(?:age)?\b|pct\b))|(?P<factor> ?(?:×|x\b|times\b)|[ -]?fold\b))?",
     re.I,
@@ -49,7 +51,7 @@ _POWER_DIGITS = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789
 _ROUGHLY = re.compile(
     r"(?:(?P<above>over|above|more than|at least|exceed\w*|upwards of|[>≥])"
     r"|(?P<below>under|below|less than|fewer than|at most|within|[<≤])"
-    r"|about|around|roughly|approximately|approx\.|nearly|almost|some|close to|up to|[~∼≈])\s?[$£€]?\s?\Z",
+    r"|about|around|roughly|approximately|approx\.|nearly|almost|some|close to|[~∼≈])\s?[$£€]?\s?\Z",
     re.I,
 )
 
@@ -80,6 +82,8 @@ def _read(match: re.Match[str]) -> Number:
         count, *part = re.split("[ -]", match["fraction"].casefold())
         value, kind = 100 * NUMBER_WORDS.get(count, 1) / _PARTS.get("".join(part).rstrip("s"), 2), "percent"
         step = value / 8
+    elif match["tenfold"]:
+        value, step, kind = 10, 5, "factor"
     elif match["spelled"]:
         value, step = _spelled(match["spelled"].casefold())
     else:
@@ -110,13 +114,14 @@ def bounds(number: Number, text: str = "") -> tuple[float, float]:
     """
     value = number.value
     if number.kind in ("year", "ordinal"):
-        return value, value
+        decade = value % 10 == 0 and text.startswith(("s", "'s", "’s"), number.end)
+        return value, value + 9 * decade
     zeros = 10.0 ** (len(whole := f"{value:.0f}") - len(whole.rstrip("0"))) if value >= 100 else 0
     # One digit is a coarse rounding: "1 million" does not stand for 0.5 million, nor "200" for 240.
     slack = max(min(number.step / 2, value / 4), min(zeros / 2, value / 20)) * (1 + 1e-9)
     low, high = value - slack, value + slack
     hedge = _ROUGHLY.search(text, max(0, number.start - 18), number.start)
-    if hedge is None:
+    if hedge is None or (number.step < 1 and value >= 1):
         return low, high
     if hedge["above"]:
         return low, max(high, value * 1.25)
@@ -131,7 +136,7 @@ def agrees(claimed: Number, within: tuple[float, float], given: Number) -> bool:
     if math.isclose(claimed.value, given.value):
         return True
     if given.kind in ("year", "ordinal"):
-        return False
+        return claimed.kind == "year" and low <= given.value <= high
     if claimed.kind == "percent" and given.kind == "plain" and given.step < 1 and given.value <= 1:
         return low <= given.value * 100 <= high or low <= given.value <= high
     if claimed.kind == "plain" and given.kind == "percent" and claimed.step < 1 and claimed.value <= 1:

@@ -11,9 +11,10 @@ from sciread.text.sentences import word_set
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
-WORD = re.compile(rf"\d+(?:[.,]\d+)*|[^\W\d_{_UNSPACED}]+(?:[{_MARKS}]+[^\W\d_{_UNSPACED}]*)*|[{_UNSPACED}]")
+_DIGITS = r"\d+(?:,\d{3}(?!\d))*(?:(?<!\d\.\d)(?<!\d\.\d\d)\.\d++(?!\.\d))?"
+WORD = re.compile(rf"{_DIGITS}|[^\W\d_{_UNSPACED}]+(?:[{_MARKS}]+[^\W\d_{_UNSPACED}]*)*|[{_UNSPACED}]")
 """A number, a run of letters, or one character of a script that is written without spaces."""
-_ASCII_WORD = re.compile(r"[a-z]+|\d+(?:[.,]\d+)*")
+_ASCII_WORD = re.compile(rf"[a-z]+|{_DIGITS}")
 _RARE_LETTER = re.compile(r"[^\W\x00-\x7f]|[\u0300-\u036f]")
 
 STOP_WORDS = word_set(

@@ -1,0 +1,121 @@
+"""Run every check that needs no model on the claims of one source."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from sciread.flags import wording
+from sciread.flags.case import CLOSEST, Case, Doubt
+from sciread.flags.citations import CitationCheck
+from sciread.flags.evidence import SourceIndex
+from sciread.flags.names import NameCheck
+from sciread.flags.numbers import NumberCheck
+from sciread.flags.overclaims import check_overclaims
+from sciread.flags.polarity import check_polarity
+from sciread.records import Passage, Reason, Work
+from sciread.text.sources import Part
+
+if TYPE_CHECKING:
+    from sciread.flags.meaning import Embed
+
+VERSION = 1
+"""Part of every signature. Raise it with any change to the risks, so that stored ones are never mixed in."""
+LONGEST_CLAIM = 3000
+_WORTH_EXPLAINING = -2.5
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_DENSE_SCRIPTS = ("Cjk", "Hiragana", "Katakana", "Hangul")
+
+
+@dataclass(slots=True)
+class Examined:
+    """What is known of a claim so far. Models add to it, and `risk.conclude` sums it up."""
+
+    claim: str
+    log_odds: float | None = None
+    """From the wording, and from any model's opinion. None where the claim could not be checked."""
+    doubts: list[Doubt] = field(default_factory=list)
+    wording: Reason | None = None
+    evidence: list[Passage] = field(default_factory=list)
+    context: list[Passage] = field(default_factory=list)
+    """The passages next to the best evidence."""
+    statement: str = ""
+    """The claim without its citations."""
+    copied: bool = False
+    """The claim stands word for word in its best evidence."""
+
+
+@cache
+def _script_of(character: str) -> str:
+    name = unicodedata.name(character, "").partition(" ")[0].title() if character.isalpha() else ""
+    if name in ("Fullwidth", "Mathematical", "Modifier"):
+        return "Latin"
+    return "CJK" if name in _DENSE_SCRIPTS else name
+
+
+def script(text: str) -> str:
+    """The script that most of a text is written in, such as "Latin". Empty if it has no letters."""
+    unusual = [] if text.isascii() else _NOT_ASCII.findall(text)
+    if 8 * len(unusual) < len(text) and re.search("[A-Za-z]", text):
+        return "Latin"
+    counts = Counter(map(_script_of, text))
+    del counts[""]
+    counts["CJK"] *= 3  # One character says about as much as three letters.
+    return max(+counts, key=counts.__getitem__, default="")
+
+
+class Checker:
+    def __init__(self, parts: Sequence[Part], related: Sequence[Work] = (), embed: "Embed | None" = None):
+        self.index = index = SourceIndex(parts, related)
+        self._citations = CitationCheck(index)
+        self._checks = (NumberCheck(index), NameCheck(index), check_polarity, check_overclaims)
+        self._meaning = None
+        if embed is not None:
+            from sciread.flags.meaning import Meaning
+
+            self._meaning = Meaning(index, embed)
+
+    @cached_property
+    def _obstacle(self) -> str:
+        """Why no claim can be checked against this source, if so."""
+        written = script("\n".join(part.text for part in self.index.parts if part.field != "title"))
+        if not written:
+            titled = any(part.field == "title" for part in self.index.parts)
+            return "the source is only a title" if titled else "the source is empty"
+        return "" if written == "Latin" else f"the source is in {written} script"
+
+    def examine(self, claim: str) -> Examined:
+        if len(claim) > LONGEST_CLAIM:
+            return _unchecked(Examined(claim), f"the claim has over {LONGEST_CLAIM:,} characters")
+        written = script(claim)
+        obstacle = self._obstacle or (
+            f"the claim is in {written} script" if written not in ("Latin", "") else ""
+        )
+        case = Case(claim, self.index, None if obstacle else self._meaning)
+        passages = self.index.passages
+        result = Examined(claim, evidence=[passages[position] for position in case.found])
+        if obstacle:
+            return _unchecked(result, obstacle)
+        result.context = [passages[position] for position in case.surroundings[len(case.found) :]]
+        if len(result.evidence) < CLOSEST:
+            spare = dict.fromkeys([*result.evidence, *result.context, *passages[:CLOSEST]])
+            result.evidence = list(spare)[:CLOSEST]
+        result.doubts = list(self._citations(case))
+        if not case.terms:
+            return _unchecked(result, "the claim has no words to look for")
+        result.doubts += (doubt for check in self._checks for doubt in check(case))
+        result.log_odds = wording.log_odds(case)
+        if result.log_odds > _WORTH_EXPLAINING:
+            result.wording = wording.explain(case)
+        result.statement = case.statement
+        said = f" {' '.join(case.words)} "
+        result.copied = any(said in f" {' '.join(self.index.words[each])} " for each in case.found[:1])
+        return result
+
+
+def _unchecked(result: Examined, cause: str) -> Examined:
+    result.doubts.append(Doubt(0.0, Reason("unchecked", f"could not check: {cause}")))
+    return result

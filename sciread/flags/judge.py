@@ -1,0 +1,97 @@
+"""Ask a chat model whether the source supports a claim, and hold it to a real quotation."""
+
+import re
+from collections.abc import Sequence
+
+from sciread.conversation import DATA_RULE, Chat, Reply, Request, ask_fitted, object_of, quote
+from sciread.flags.case import EVIDENCE, Doubt
+from sciread.flags.checks import Examined
+from sciread.records import Passage, Reason, Work
+from sciread.text.citations import surname
+from sciread.text.display import one_line
+from sciread.text.sources import Part
+
+_SYSTEM = f"You check claims about a research paper against its source. {DATA_RULE}"
+_TASK = """\
+Does the source support the claim? Judge by the source alone, not by what you know.
+- supported: the source states or plainly implies all of the claim
+- partial: it supports some of the claim, and not the rest
+- unsupported: it contradicts the claim, or does not say it
+Answer with a JSON object. "quote" is the one sentence of the source that decides the matter, copied word \
+for word, or "" if there is none. "label" is supported, partial or unsupported."""
+_SCHEMA = object_of(
+    quote={"type": "string", "maxLength": 400},
+    label={"type": "string", "enum": ["supported", "partial", "unsupported"]},
+)
+_WHOLE_SOURCE = 6000
+"""A source of up to this many characters is sent whole. Of a longer one, the evidence is sent."""
+_STRENGTHS = {"partial": 0.55, "unsupported": 0.8}
+_VOUCHED_FOR = -2.0
+_SHORTEST_QUOTATION = 3
+_RELATED = re.compile(r"related\[(\d+)\]")
+
+
+def find_quotation(quotation: str, parts: Sequence[Part]) -> Passage | None:
+    """Where the source has these words in this order, whatever their case, spacing and quotation marks.
+
+    The signs that change a number's meaning must match too, and no word may be cut.
+    """
+    pieces = re.findall(r"(?:(?<![\w)])[-−](?=\d))?\d+(?:[.,]\d+)*|[^\W\d_]+|[%<>=≤≥]", quotation[:1000])
+    if len(pieces) < _SHORTEST_QUOTATION:
+        return None
+    gap = r"[^\w%<>=≤≥]{0,12}?(?!(?<=\s[-−])\d)(?!(?<=\d[.,])\d)"
+    pattern = re.compile(rf"(?<!\w)(?<!\d[.,]){gap.join(map(re.escape, pieces))}(?!\w|[.,]\d)", re.I)
+    for field, text in parts:
+        if match := pattern.search(text):
+            return Passage(field, *match.span(), match.group())
+    return None
+
+
+def _shown(field: str, text: str, related: Sequence[Work]) -> str:
+    """A text, with whose it is, so that the model can tell a related paper's result from the paper's own."""
+    if (match := _RELATED.match(field)) is None:
+        return text
+    work = related[int(match[1])]
+    names = [f"[{int(match[1]) + 1}]" if not work.label else work.label, *map(surname, work.authors[:1])]
+    return f"(From the related paper {' '.join(names)}{f' {work.year}' if work.year else ''}) {text}"
+
+
+def ask(chat: Chat, examined: Examined, parts: Sequence[Part], related: Sequence[Work] = ()) -> Reply:
+    """Add the model's verdict, or its failure to give one, to what is known of a claim."""
+    passages = dict.fromkeys([*examined.evidence, *examined.context])
+    best_first = "\n".join(_shown(each.field, each.text, related) for each in passages)
+    whole = sum(len(part.text) for part in parts) <= _WHOLE_SOURCE
+    source = "\n".join(_shown(*part, related) for part in parts) if whole else best_first
+
+    def request(text: str) -> Request:
+        prompt = f"{quote('source', text)}\n\n{quote('claim', examined.claim)}\n\n{_TASK}"
+        return Request(prompt, _SYSTEM, _SCHEMA, max_tokens=256)
+
+    reply = ask_fitted(chat, request, source, lambda _, keep: best_first[:keep]).reply
+    if reply.failure:
+        text = f"could not check with the judge: {one_line(reply.problem, 160)}"
+        examined.doubts.append(Doubt(0.0, Reason("unchecked", text)))
+    else:
+        _weigh(examined, reply.data["label"], reply.data["quote"], parts)
+    return reply
+
+
+def _weigh(examined: Examined, label: str, quotation: str, parts: Sequence[Part]) -> None:
+    found = find_quotation(quotation, parts)
+    text = f"the judge says {label}"
+    if found:
+        text += f": “{one_line(found.text, 160)}”"
+        # Evidence stays whole sentences: the one that holds the quotation moves to the front.
+        known = [*examined.evidence, *examined.context]
+        holders = (p for p in known if p.field == found.field and p.start < found.end and found.start < p.end)
+        first = next(holders, found)
+        examined.evidence = [first, *(each for each in examined.evidence if each != first)][:EVIDENCE]
+    elif quotation.strip():
+        text += "; its quotation is not in the source and was discarded"
+    if label != "supported":
+        examined.doubts.append(Doubt(_STRENGTHS[label], Reason("judge", text)))
+    elif not found:
+        cause = text if quotation.strip() else f"{text}, but quotes nothing"
+        examined.doubts.append(Doubt(0.0, Reason("unchecked", cause)))
+    elif examined.log_odds is not None:
+        examined.log_odds += _VOUCHED_FOR

@@ -1,0 +1,212 @@
+"""Names of methods, data sets, people and acronyms that a claim has and its source lacks."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from sciread.flags.case import SHORT_SOURCE, Case, Doubt, listing
+from sciread.flags.evidence import SourceIndex
+from sciread.records import Reason
+from sciread.text.sentences import word_set
+from sciread.text.terms import NUMBER_WORDS, STOP_WORDS, fold, term, terms, words
+
+_TOKEN = re.compile(r"[^\W_]++(?:(?:[-‐]|\.(?=\d)|,(?=\d{3}))[^\W_]++)*+(?:\+\+?(?!\w))?")
+_PIECE = re.compile(r"[^-‐]+")
+_QUANTITY = re.compile(r"(?:USD|EUR|x)?\d[\d.,]*(?:[A-Za-z]{0,3}|e\d*|[a-z]+)")
+_RUN = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)*|\+")
+_OPENS = re.compile(r"""(?:\A[\d.]*|[:.!?"“'‘`)•*]|\s[-–—])\s*\Z""")
+# Any writer may bring these along, so they give a reason but little risk.
+_GENERIC = word_set("ai ml dl nlp cv llm lm nn dnn gpu cpu api us usa uk eu tv ci phd ceo english")
+_NO_NAMES = word_set(
+    "sota tl dr ii iii iv ok mr mrs ms figure fig table section subsection sec appendix equation eq algorithm theorem"
+)
+_LONGEST_NAME = 60
+_CLOSE_RESTATEMENT = 0.6
+
+
+class Name(NamedTuple):
+    start: int
+    end: int
+    text: str
+    coined: bool
+    """Spelled as no ordinary word is: "BERT", "iCaRL", "word2vec". Otherwise it only has a capital."""
+
+
+def _is_coined(piece: str) -> bool:
+    if _QUANTITY.fullmatch(piece):
+        return False
+    return piece[1:] != piece[1:].lower() or (piece[0].isalpha() and any(map(str.isdigit, piece)))
+
+
+def find_names(text: str) -> list[Name]:
+    """One name for each word that looks like one. "BERT-based" gives "BERT"; "CIFAR-10" stays whole."""
+    names = []
+    for token in _TOKEN.finditer(text):
+        word = token.group()
+        if (word.isalpha() and word.islower()) or len(word) > _LONGEST_NAME:
+            continue
+        run: list[re.Match[str]] = []
+        for piece in [*_PIECE.finditer(text, *token.span()), None]:
+            part = piece.group() if piece else ""
+            prefix = (
+                piece and not run and len(part) == 1 and text[piece.end() + 1 : piece.end() + 3].isupper()
+            )
+            prefix = prefix and part.isalpha() and len(word) > 3
+            if piece and (prefix or part[0].isupper() or _is_coined(part) or (run and part[0].isdigit())):
+                run.append(piece)
+            elif run:
+                start, end = run[0].start(), run[-1].end()
+                coined = any(_is_coined(each.group()) or each.group()[0].isdigit() for each in run)
+                names.append(Name(start, end, text[start:end], coined))
+                run = []
+    return names
+
+
+def _singular(name: str) -> str:
+    return name[:-1] if len(name) > 2 and name[-1] == "s" and not name[-2].islower() else name
+
+
+def _claimed_names(text: str) -> list[Name]:
+    """The names that are worth checking. A capital that opens a sentence or fills a title shows nothing."""
+    names = [name for name in find_names(text) if len(name.text) > 1]
+    capitals = sum(not name.coined for name in names)
+    title_case = capitals >= 4 and not any(len(word) > 4 and word.islower() for word in text.split())
+    if text.isupper():
+        return []
+    kept = []
+    for place, name in enumerate(names):
+        key = fold(_singular(name.text))
+        if key in _NO_NAMES or (not name.coined and (key in STOP_WORDS or key in NUMBER_WORDS or title_case)):
+            continue
+        if not name.coined and _OPENS.search(text, max(0, name.start - 6), name.start):
+            following = names[place + 1] if place + 1 < len(names) else None
+            joined = following and not following.coined and following.start == name.end + 1
+            if not joined or name.text.endswith(("ing", "ed", "ly")):
+                continue
+        kept.append(name)
+    return kept
+
+
+def _initials(text: str) -> str:
+    return "".join(word[0] for word in words(text) if word not in STOP_WORDS)
+
+
+class NameCheck:
+    def __init__(self, index: SourceIndex) -> None:
+        self._index = index
+        self._known: dict[str, bool] = {}
+
+    @cached_property
+    def _text(self) -> str:
+        authors = (author for work in self._index.related for author in work.authors)
+        return fold("\n".join([*(part.text for part in self._index.parts), *authors]))
+
+    def __call__(self, case: Case) -> Iterator[Doubt]:
+        names = _claimed_names(case.text)
+        missing: list[Name] = []
+        for name in names:
+            if self._has(name):
+                yield from _misplaced(case, name)
+            elif not self._is_spelled_otherwise(case, name, names):
+                if missing and missing[-1].end + 1 == name.start and not (name.coined or missing[-1].coined):
+                    start = missing.pop().start
+                    name = Name(start, name.end, case.text[start : name.end], False)
+                missing.append(name)
+        for name in {name.text: name for name in reversed(missing)}.values():
+            text = f"{case.quoted(name.start, name.end)} is not in the source"
+            rivals = _rivals(case, name)
+            if rivals:
+                text += f"; it has {listing(rivals, 2)}"
+            strength = 0.7 if name.coined or rivals else 0.45
+            if fold(_singular(name.text)) in _GENERIC:
+                strength = 0.2
+            yield Doubt(strength, Reason("entity", text, name.start, name.end))
+
+    def _has(self, name: Name) -> bool:
+        if name.text not in self._known:
+            plain = not name.coined and all(map(self._index.holding, terms(name.text)))
+            self._known[name.text] = plain or _occurs(name.text, self._text)
+        return self._known[name.text]
+
+    def _is_spelled_otherwise(self, case: Case, name: Name, names: list[Name]) -> bool:
+        """Whether the source has the words that an acronym stands for, or the acronym of these words."""
+        letters = _singular(name.text)
+        if letters.isupper() and letters.isalpha() and len(letters) <= 8:
+            wanted = letters.lower()
+            defined = case.text[name.start - 1 : name.start] == "("
+            before = _initials(case.text[max(0, name.start - 80) : name.start])[-len(wanted) - 1 :]
+            if defined and sum(letter in before for letter in wanted) >= max(2, len(wanted) - 1):
+                return True
+            short = len(self._index.words) <= SHORT_SOURCE and len(wanted) > 2
+            places = range(len(self._index.words)) if short else case.surroundings
+            return any(_spells(wanted, self._index.words[each]) for each in places)
+        if name.coined:
+            pieces = find_names(name.text.replace("-", " "))
+            mixed = "-" in name.text and len(pieces) == name.text.count("-") + 1
+            return mixed and all(map(self._has, pieces))
+        if len(name.text) > 4 and re.search(rf"{re.escape(fold(name.text))}(?:i?an|n|ese|ish)\b", self._text):
+            return True  # "Bayes" for "Bayesian".
+        first = last = names.index(name)
+        while first and names[first - 1].end + 1 == names[first].start:
+            first -= 1
+        while last + 1 < len(names) and names[last].end + 1 == names[last + 1].start:
+            last += 1
+        acronym = _initials(case.text[names[first].start : names[last].end][:200])
+        return len(acronym) > 1 and acronym not in STOP_WORDS and term(acronym) in self._index.vocabulary
+
+
+def _spells(acronym: str, text: list[str]) -> bool:
+    """Whether neighbouring words have these initials. Stop words count only inside longer acronyms."""
+    content = "".join(" " if word in STOP_WORDS else word[0] for word in text)
+    if acronym in content:
+        return True
+    return len(acronym) > 2 and (
+        acronym in content.replace(" ", "") or acronym in "".join(w[0] for w in text)
+    )
+
+
+def _occurs(name: str, text: str) -> bool:
+    """Whether a folded text has a name, however it is spaced or hyphenated: "CIFAR10", "Cifar-10"."""
+    runs = _RUN.findall(fold(_singular(name)))
+    if not runs:
+        return True
+    if fold(_singular(name)).isalpha():
+        runs = [fold(run) for run in re.findall(r"[A-Z]?[^A-Z]+|[A-Z]+(?![a-z])", _singular(name))] or runs
+    if runs[0] not in text:
+        return False
+    end = r"(?!\d|\.\d)" if runs[-1][0].isdigit() else r"(?:e?s)?(?![^\W\d_])"
+    # The pattern opens with plain letters, which the regex engine finds fast; the look behind comes after.
+    first = re.escape(runs[0])
+    pattern = r"[-‐–_\s]{0,2}".join([rf"{first}(?<![^\W\d_]{first})", *map(re.escape, runs[1:])]) + end
+    return re.search(pattern, text) is not None
+
+
+def _company(text: str, name: Name) -> set[tuple[int, str]]:
+    """The two words on each side of a name, with their side."""
+    before, after = words(text[max(0, name.start - 30) : name.start]), words(text[name.end : name.end + 30])
+    return {*enumerate(reversed(before[-2:]), 10), *enumerate(after[:2])}
+
+
+def _rivals(case: Case, name: Name, least: int = 2) -> list[str]:
+    """Names that the best evidence has in this one's place, and the claim does not use."""
+    company, stem = _company(case.text, name), name.text[:3].lower()
+    scored = []
+    for position in case.closest:
+        text = case.passage(position)
+        for other in find_names(text):
+            if other.coined == name.coined and other.text.lower() not in STOP_WORDS:
+                score = len(company & _company(text, other)) + 2 * other.text.lower().startswith(stem)
+                if score >= least and not set(terms(other.text)) <= set(case.terms):
+                    scored.append((-score, other.text))
+    return [text for score, text in sorted(scored) if score == min(scored)[0]]
+
+
+def _misplaced(case: Case, name: Name) -> Iterator[Doubt]:
+    """A name from elsewhere in the source, in a claim that restates a sentence about another."""
+    if not case.found or case.overlap(best := case.found[0]) < _CLOSE_RESTATEMENT:
+        return
+    nearby = set().union(*(case.index.terms[each] for each in (best, *case.index.neighbours(best))))
+    if not nearby.issuperset(terms(name.text)) and (rivals := _rivals(case, name, least=3)):
+        text = f"the evidence says this of {listing(rivals, 2)}, not of {name.text}"
+        yield Doubt(0.5, Reason("entity", text, name.start, name.end))

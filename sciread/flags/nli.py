@@ -1,0 +1,53 @@
+"""Ask an entailment model whether a claim follows from its evidence."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from sciread.flags.case import Doubt
+from sciread.flags.checks import Examined
+from sciread.records import Passage, Reason
+
+MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+Classify = Callable[[Sequence[tuple[str, str]]], Sequence[Sequence[float]]]
+"""Gives the probabilities of entailment, neutral and contradiction for each (premise, hypothesis)."""
+
+_LONGEST_PREMISE = 1500
+"""Characters. With the claim, that is about the 512 tokens that such models read."""
+_FROM_WORDING, _FROM_MODEL, _BIAS = 0.6, 0.45, -0.2
+_SURE = 0.995
+
+
+def joined(passages: Sequence[Passage]) -> str:
+    """As many of the best passages as a model reads, in the order of the source."""
+    kept, room = [], _LONGEST_PREMISE
+    for passage in passages:
+        room -= len(passage.text)
+        if room >= 0 or not kept:
+            kept.append(passage)
+    kept.sort(key=lambda each: (each.field != "title", each.field, each.start))
+    return " ".join(" ".join(each.text for each in kept).split())
+
+
+def premises(examined: Examined) -> list[str]:
+    return [joined(examined.evidence)]
+
+
+def weigh(claims: Sequence[Examined], classify: Classify) -> None:
+    """Add the model's opinion to what is known of each claim. A copied sentence needs no model."""
+    checkable = [each for each in claims if each.log_odds is not None]
+    asked = [
+        [] if each.copied else [(premise, each.statement) for premise in premises(each)] for each in checkable
+    ]
+    pairs = [pair for own in asked for pair in own]
+    answers = dict(zip(pairs, classify(pairs), strict=True)) if pairs else {}
+    for examined, own in zip(checkable, asked, strict=True):
+        entailed, _, contradicted = max((tuple(answers[pair]) for pair in own), default=(1.0, 0.0, 0.0))
+        bounded = min(max(float(entailed), 1 - _SURE), _SURE)
+        against = math.log((1 - bounded) / bounded)
+        examined.log_odds = _BIAS + _FROM_WORDING * (examined.log_odds or 0) + _FROM_MODEL * against
+        if contradicted >= 0.5:
+            text = f"the entailment model finds that the evidence contradicts this ({contradicted:.2f})"
+            examined.doubts.append(Doubt(0.5 * float(contradicted), Reason("nli", text)))
+        elif entailed < 0.5:
+            text = f"the entailment model finds that the evidence does not imply this ({1 - entailed:.2f})"
+            examined.doubts.append(Doubt(0.0, Reason("nli", text)))

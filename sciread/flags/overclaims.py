@@ -1,0 +1,94 @@
+"""Strong words, such as "first" and "state of the art", that nothing in the source backs."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sciread.flags.case import SHORT_SOURCE, Case, Doubt
+from sciread.records import Reason
+from sciread.text.terms import term
+
+
+class Boast(NamedTuple):
+    cues: frozenset[str]
+    """Terms, one of which any match has. They spare most claims the pattern."""
+    claimed: re.Pattern[str]
+    backing_cues: frozenset[str]
+    backing: re.Pattern[str]
+    lack: str
+
+
+def _boast(cues: str, claimed: str, backing_cues: str, backing: str, lack: str) -> Boast:
+    return Boast(
+        frozenset(map(term, cues.split())),
+        re.compile(rf"\b(?:{claimed})\b", re.I),
+        frozenset(map(term, f"{cues} {backing_cues}".split())),
+        re.compile(rf"\b(?:{claimed}|{backing})", re.I),
+        lack,
+    )
+
+
+_STATE_OF_THE_ART = r"state[-\s]+of[-\s]+the[-\s]+art|sota"
+_BOASTS = (
+    _boast(
+        "first unprecedented pioneering groundbreaking",
+        r"(?:is|are|be|as|\w+(?:sent|duce|pose|vide|lease)s?) the (?:very )?first(?! (?:step|stage|place|of|two|half))|"
+        r"first[- ](?:ever|of its kind)|for the first time|first to|unprecedented|pioneering|groundbreaking",
+        "knowledge prior previous existing unexplored yet",
+        r"(?:the|a|his|her|its|their|['’]s) first\b(?! (?:step|stage|layer|row|column|part|term|one))|"
+        r"our knowledge|no (?:prior|previous|existing)|unexplored|not yet",
+        "claims no first",
+    ),
+    _boast(
+        "art sota",
+        rf"(?:{_STATE_OF_THE_ART})(?![-\s]+(?:\w+ )?(?:models|methods|systems|approaches|baselines))",
+        "best outperform surpass record top",
+        rf"{_STATE_OF_THE_ART}|best\b|(?:outperform|surpass)\w* (?:all|every|prior|previous|existing)|new record",
+        "claims no best result",
+    ),
+    _boast(
+        "significant significantly substantially dramatically drastically vastly margin",
+        r"(?:statistically )?significantly|statistically significant|substantially|dramatically|drastically|"
+        r"vastly|significant (?:\w+ )?(?:improvement|gain|increase|reduction|difference|margin|effect)s?|"
+        r"by a (?:large|wide) margin",
+        "p considerably greatly markedly much far large magnitude remarkable strongly",
+        r"significan|substantial|dramatic|drastic|considerabl|greatly|markedly|remarkabl|strongly|p\s?[<=≤]|"
+        r"(?:much|far) (?:\w+er|more|less)|large (?:margin|gain|improvement)|orders? of magnitude",
+        "does not call it significant or large",
+    ),
+    _boast(
+        "always guarantee guarantees provably universally perfectly flawless outperform surpass beats",
+        r"always|guarantees?|guaranteed|provably|universally|perfectly|flawless(?:ly)?|"
+        r"(?:outperform|surpass|beat)(?:e?s|ed|ing)? (?:all|every)",
+        "prove proof theorem theoretical consistently ensure certified best art bound every",
+        r"guarant|prov(?:e|abl)|proof|theor|consistently|ensur|certif|perfect|universal|best\b|every|all\b|"
+        rf"{_STATE_OF_THE_ART}",
+        "says nothing so sweeping",
+    ),
+)
+_NEGATED = re.compile(r"(?:\b(?:not|no|without|never)|n['’]t) (?:\w+ ){0,2}\Z", re.I)
+_RELATED = 0.25
+
+
+def check_overclaims(case: Case) -> Iterator[Doubt]:
+    for boast in _BOASTS:
+        match = None if boast.cues.isdisjoint(case.terms) else boast.claimed.search(case.text)
+        if match is None or _is_negated(case.text, match):
+            continue
+        places = {position for cue in boast.backing_cues for position in case.index.holding(cue)}
+        anywhere = False
+        for position in sorted(places, key=case.overlap, reverse=True):
+            text = case.passage(position)
+            if any(not _is_negated(text, each) for each in boast.backing.finditer(text)):
+                anywhere = True
+                # A full paper says "significantly" of something. It must be of this.
+                near = position in case.surroundings or case.overlap(position) >= _RELATED
+                if near or len(case.index.passages) <= SHORT_SOURCE:
+                    break
+        else:
+            text = f"“{case.quoted(*match.span())}”: the {'evidence' if anywhere else 'source'} {boast.lack}"
+            yield Doubt(0.4 if anywhere else 0.55, Reason("overclaim", text, *match.span()))
+
+
+def _is_negated(text: str, match: re.Match[str]) -> bool:
+    return _NEGATED.search(text, max(0, match.start() - 30), match.start()) is not None
