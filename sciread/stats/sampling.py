@@ -47,8 +47,8 @@ def draw(strata: Sequence[str], size: int, rng: random.Random) -> list[int]:
 def stratified_rate(sizes: Mapping[str, int], answers: Mapping[str, Sequence[float | None]]) -> Estimate:
     """The share of faulty claims among all that can be judged.
 
-    `answers` has, for each stratum, 1 for a faulty claim, 0 for a sound one, and None for "can't tell" or
-    "nothing to check". Claims are drawn one by one from a fixed study, so papers do not enter the variance.
+    `answers` has, for each stratum, 1 for a faulty claim, 0 for a sound one, and None for one that does
+    not count: an abstention, or another system's claim. Claims are drawn one by one from a fixed study, so papers do not enter the variance.
     """
     n = sum(answer is not None for given in answers.values() for answer in given)
     if empty := [name for name in sizes if not answers.get(name)]:
