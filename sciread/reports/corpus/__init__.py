@@ -1,1 +1,1 @@
-"""Analyses of the papers themselves: eras, style and coherence across levels."""
+"""What `sciread corpus` reports: SciZoom's analyses, for any study."""

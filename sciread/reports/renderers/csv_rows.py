@@ -8,8 +8,8 @@ from typing import Any
 from sciread.reports.document import Report
 from sciread.reports.renderers import Setting
 from sciread.reports.renderers.json_rows import all_lists
-from sciread.text.formulas import guard
 from sciread.text.display import printable
+from sciread.text.formulas import guard
 
 _LAST = ("value", "low", "high", "n", "papers", "method", "reason")
 

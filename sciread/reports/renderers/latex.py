@@ -16,7 +16,7 @@ _OPENING = r"""% Put this file into a paper with \input, or compile it as it is 
 \expandafter\ifx\csname @nodocument\endcsname\relax \let\sciReadEnd\relax \else
 \documentclass[11pt,a4paper,twocolumn]{article}
 \usepackage[margin=2.5cm,columnsep=0.6cm]{geometry}
-\usepackage{times,booktabs,graphicx}
+\usepackage{booktabs,graphicx}
 \def\sciReadEnd{\csname end\endcsname{document}}
 \begin{document}\sloppy\raggedbottom
 \fi"""

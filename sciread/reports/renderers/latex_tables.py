@@ -1,7 +1,9 @@
 """Tables for the column of an ACL paper. Each needs only `booktabs`, and can be `\\input` by itself."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sciread.reports.document import Cell, Table
 from sciread.reports.renderers.latex_text import escape, unbroken_parts, width
@@ -23,10 +25,15 @@ def _text(cell: Cell) -> str:
     return one_line(cell.text, _CELL_LIMIT)
 
 
-def _width(cell: Cell, stacked: bool) -> float:
+def _interval_slot(table: Table, index: int) -> float:
+    """The width to which a column's intervals are padded, so that the values before them line up."""
+    return max((width(row[index].interval, _INTERVAL_SIZE) for row in table.rows), default=0)
+
+
+def _width(cell: Cell, stacked: bool, slot: float = 0) -> float:
     value = width(_text(cell), _SIZE, bold=cell.rank == "best" or bool(cell.marks))
     interval = width(cell.interval, _INTERVAL_SIZE)
-    return max(value, interval) if stacked or not interval else value + 3.5 + interval
+    return max(value, interval) if stacked or not interval else value + 3.5 + max(interval, slot)
 
 
 def _longest_part(texts: Sequence[str]) -> float:
@@ -36,7 +43,8 @@ def _longest_part(texts: Sequence[str]) -> float:
 def _measure(table: Table, index: int, stacked: bool) -> Column:
     cells, figures = [row[index] for row in table.rows], is_figures(table, index)
     heading = one_line(table.columns[index])
-    body = max([8, *(_width(cell, stacked and figures) for cell in cells)])
+    slot = _interval_slot(table, index) * figures
+    body = max([8, *(_width(cell, stacked and figures, slot) for cell in cells)])
     if figures:
         floor = min(body, COLUMN * 0.55)
     else:
@@ -45,7 +53,7 @@ def _measure(table: Table, index: int, stacked: bool) -> Column:
     return Column(math.ceil(body), math.ceil(width(heading, _SIZE)), math.ceil(floor), figures)
 
 
-def _cell(cell: Cell, wrapped: bool, figures: bool) -> str:
+def _cell(cell: Cell, wrapped: bool, figures: bool, slot: float) -> str:
     if cell.marks and len(cell.text) <= _CELL_LIMIT:
         parts = [(escape(part, wrapped), marked) for part, marked in pieces(cell)]
         text = "".join(f"\\textbf{{{part}}}" if marked else part for part, marked in parts)
@@ -57,6 +65,8 @@ def _cell(cell: Cell, wrapped: bool, figures: bool) -> str:
         text = f"\\{command}{{{text}}}"
     if cell.interval:
         interval = escape(one_line(cell.interval)).removeprefix("{}")
+        if figures and (spare := slot - width(cell.interval, _INTERVAL_SIZE)) > 1:
+            interval += f"\\hspace{{{spare - 0.2:.1f}pt}}"
         text = f"\\est{{{text}}}{{{interval}}}" if figures else f"{text} {{\\scriptsize{interval}}}"
     return f"\\ragged{'left' if figures else 'right'}\\hspace{{0pt}}{text}" if wrapped else text
 
@@ -78,6 +88,7 @@ class _Tabular:
     def __init__(self, table: Table, columns: Sequence[Column], panel: Panel, stacked: bool) -> None:
         self.table, self.columns, self.panel, self.stacked = table, columns, panel, stacked
         self.wrapped = {index: columns[index].body > room for index, room in panel.items()}
+        self.slots = {index: 0 if stacked else _interval_slot(table, index) for index in panel}
         # \raggedright in the last column takes over \\.
         self.end = r" \tabularnewline" if self.wrapped[max(panel)] else r" \\"
         self.head_lines = (
@@ -109,26 +120,35 @@ class _Tabular:
             yield " & ".join(cells) + r" \\"
             yield " ".join(rules)
 
-    def latex(self, rows: Sequence[Sequence[Cell]]) -> Iterator[str]:
+    def latex(self, rows: Sequence[Sequence[Cell]], spread: bool) -> Iterator[str]:
+        """With `spread` it fills the column, so that a table's panels line up."""
         shape, headings = "", []
         for index, room in self.panel.items():
             figures, wrapped = self.columns[index].figures, self.wrapped[index]
             shape += f"p{{{room:.0f}pt}}" if wrapped else "r" if figures else "l"
             heading = _heading(self.table.columns[index], room, "raggedleft" if figures else "raggedright")
             headings.append(f"\\hfill {heading}" if wrapped and figures else heading)
-        yield f"\\begin{{tabular}}{{@{{}}{shape}@{{}}}}"
+        if spread:
+            yield f"\\begin{{tabular*}}{{{COLUMN:.0f}pt}}{{@{{\\extracolsep{{\\fill}}}}{shape}@{{}}}}"
+        else:
+            yield f"\\begin{{tabular}}{{@{{}}{shape}@{{}}}}"
         yield r"\toprule"
         yield from self._groups()
-        yield " & ".join(headings) + r" \\"
-        yield r"\midrule"
+        if any(headings):
+            yield " & ".join(headings) + r" \\"
+            yield r"\midrule"
         airy = any(self.row_lines(row) > 1 for row in rows)
         for number, row in enumerate(rows):
-            if airy and number:
+            if number and not any(headings) and row[0] == self.table.rows[0][0]:
+                yield r"\midrule"
+            elif number and airy:
                 yield r"\addlinespace[2pt]"
-            cells = [_cell(row[i], self.wrapped[i], self.columns[i].figures) for i in self.panel]
+            cells = [
+                _cell(row[i], self.wrapped[i], self.columns[i].figures, self.slots[i]) for i in self.panel
+            ]
             yield " & ".join(cells) + self.end
         yield r"\bottomrule"
-        yield r"\end{tabular}"
+        yield r"\end{tabular*}" if spread else r"\end{tabular}"
 
 
 def _caption(table: Table) -> str:
@@ -154,21 +174,45 @@ def _pages(tabulars: Sequence[_Tabular], table: Table) -> list[list[str]]:
             while stop < len(heights) and (stop == start or heights[stop] <= left):
                 left -= heights[stop]
                 stop += 1
-            pages[-1] += [r"\par\medskip"] * bool(pages[-1]) + list(tabular.latex(table.rows[start:stop]))
+            pages[-1] += [r"\par\medskip"] * bool(pages[-1]) + list(
+                tabular.latex(table.rows[start:stop], len(tabulars) > 1)
+            )
             start = stop
             if start == len(heights):
                 break
     return pages
 
 
+def _tight(table: Table) -> Table:
+    """Intervals as "[.30,.70]"."""
+
+    def tighten(cell: Cell) -> Cell:
+        interval = re.sub(r"(?<![\d.,])0(?=\.\d)", "", cell.interval)
+        return replace(
+            cell, interval=interval if re.search(r"\d,\d", interval) else interval.replace(", ", ",")
+        )
+
+    return replace(table, rows=[[tighten(cell) for cell in row] for row in table.rows])
+
+
+def _records(table: Table) -> Table:
+    """A line for each cell, beside its column's name, for prose that would be too narrow in columns."""
+    rows = [[Cell(name), cell] for row in table.rows for name, cell in zip(table.columns, row, strict=True)]
+    return replace(table, columns=["", ""], rows=rows, keys=1, groups=())
+
+
+def _laid_out(table: Table, stacked: bool) -> list[_Tabular]:
+    columns = [_measure(table, index, stacked) for index in range(len(table.columns))]
+    return [_Tabular(table, columns, panel, stacked) for panel in panels(columns, table.keys, COLUMN, _GAP)]
+
+
 def floats(table: Table, label: str) -> list[str]:
     """A `table` environment, and more of them where one would not fit on a page."""
-    layouts = []
-    for stacked in (False, True):
-        columns = [_measure(table, index, stacked) for index in range(len(table.columns))]
-        tabulars = [_Tabular(table, columns, p, stacked) for p in panels(columns, table.keys, COLUMN, _GAP)]
-        layouts.append(tabulars)
+    layouts = [_laid_out(table, False), _laid_out(table, True), _laid_out(_tight(table), True)]
     best = min(layouts, key=lambda found: (len(found), sum(sum(t.wrapped.values()) for t in found)))
+    if table.prose and len(best) > 1:
+        best = _laid_out(_records(table), False)
+    table = best[0].table
     setup = [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{3pt}"]
     if any(cell.interval for row in table.rows for cell in row):
         setup.append((_UNDER if best[0].stacked else _BESIDE) + " % To drop the intervals, make this {#1}.")

@@ -72,7 +72,7 @@ def _share_out(widths: Sequence[float], keys: int, room: float, gap: float) -> l
     return [lead + columns for columns in even]
 
 
-def _shrink(widths: Sequence[float], floors: Sequence[float], room: float) -> list[float]:
+def shrink(widths: Sequence[float], floors: Sequence[float], room: float) -> list[float]:
     """Narrow the widest columns first until all fit in the room, but none below its floor."""
     cap = max(widths, default=0.0)
     while True:
@@ -103,16 +103,14 @@ def panels(columns: Sequence[Column], keys: int, room: float, gap: float) -> lis
     for indices in _share_out(floors, keys, room, gap):
         shown = [columns[index] for index in indices]
         space = room - gap * (len(shown) - 1)
-        least = _shrink(
-            [floors[i] for i in indices], [floors[i] * columns[i].figures for i in indices], space
-        )
+        least = shrink([floors[i] for i in indices], [floors[i] * columns[i].figures for i in indices], space)
         if sum(least) > space:
-            least = _shrink(least, [0] * len(least), space)
+            least = shrink(least, [0] * len(least), space)
         bodies = [max(column.body, floor) for column, floor in zip(shown, least, strict=True)]
         if sum(bodies) <= space:
-            widths = _shrink([max(column.body, column.heading) for column in shown], bodies, space)
+            widths = shrink([max(column.body, column.heading) for column in shown], bodies, space)
         else:
-            widths = _shrink(bodies, least, space)
+            widths = shrink(bodies, least, space)
         fitted.append(dict(zip(indices, widths, strict=True)))
     return fitted
 

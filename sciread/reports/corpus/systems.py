@@ -1,0 +1,161 @@
+"""Each system's style against that of the authors, on the same papers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from sciread.records import Output, Paper
+from sciread.reports.corpus.draft import Draft, cells, p_text, rate
+from sciread.reports.corpus.facts import machine_written
+from sciread.reports.corpus.options import CorpusOptions
+from sciread.reports.corpus.style import Measure, word_lists
+from sciread.reports.corpus.tokens import Tokens
+from sciread.reports.document import Cell, Forest, Row, Table
+from sciread.reports.rows import cell, distinct, figure, listing, note, p_value, rounded, select
+from sciread.stats.estimate import Estimate, Floats
+from sciread.stats.permutation import holm
+from sciread.stats.shifts import PER, paired_difference
+from sciread.text.sources import references
+
+Group = tuple[str, str, str]
+"""A task, a system, and what it is set against: "reference" or "abstract"."""
+_PAPERS_AT_ONCE = 500
+_NAMES = {"hedges": "Hedges", "assertives": "Assertive words", "phrases": "Given phrases"}
+
+
+def _pairs(paper: Paper, outputs: Sequence[Output]) -> Iterator[tuple[Group, list[str], list[str]]]:
+    """What each system wrote for each task of a paper, and what its authors wrote."""
+    written: defaultdict[tuple[str, str], list[Output]] = defaultdict(list)
+    for output in outputs:
+        if output.text.strip() and not output.copy_of:
+            written[output.task, output.system].append(output)
+    for (task, system), its_outputs in written.items():
+        texts = [output.text for output in its_outputs]
+        own = [o for o in its_outputs if o.reference or not machine_written(paper, task)]
+        if authors := list(dict.fromkeys(text for output in own for text in references(paper, output))):
+            yield (task, system, "reference"), texts, authors
+        if paper.abstract.strip():
+            yield (task, system, "abstract"), texts, [paper.abstract]
+
+
+def _count(
+    papers: Iterable[tuple[Paper, list[Output]]], lists: dict[Measure, list[str]]
+) -> dict[Group, Floats]:
+    """For each group an array of papers × (system, authors) × (words, then the matches of each list)."""
+    counted: defaultdict[Group, list[Floats]] = defaultdict(list)
+    remaining = iter(papers)
+    while page := [list(_pairs(*each)) for each in islice(remaining, _PAPERS_AT_ONCE)]:
+        pairs = [pair for of_paper in page for pair in of_paper]
+        texts = dict.fromkeys(text for _, ours, theirs in pairs for text in (*ours, *theirs))
+        place = {text: at for at, text in enumerate(texts)}
+        tokens = Tokens(texts)
+        counts = np.column_stack([tokens.words, *map(tokens.matches, lists.values())])
+        rows: defaultdict[Group, list[list[Floats]]] = defaultdict(list)
+        for group, *sides in pairs:
+            # A paper with eleven references weighs no more than a paper with one.
+            rows[group].append([counts[[place[text] for text in side]].mean(axis=0) for side in sides])
+        for group, values in rows.items():
+            counted[group].append(np.array(values))
+    referenced = {task for task, _, against in counted if against == "reference"}
+    return {
+        group: np.concatenate(counted[group])
+        for group in sorted(counted)
+        if (group[2] == "reference") == (group[0] in referenced)
+    }
+
+
+def _rows(draft: Draft, counted: dict[Group, Floats], measures: list[Measure]) -> list[Row]:
+    for (task, system, against), counts in counted.items():
+        words, their_words = counts[:, 0, 0], counts[:, 1, 0]
+        for column, (lexicon, forms) in enumerate(measures, 1):
+            ours, theirs = counts[:, 0, column], counts[:, 1, column]
+            draft.add_test(
+                "system_style",
+                paired_difference(ours, words, theirs, their_words),
+                task=task,
+                system=system,
+                lexicon=lexicon,
+                forms=forms,
+                against=against,
+                statistic="difference",
+                system_rate=rounded(rate(ours, words).value),
+                authors_rate=rounded(float(PER * theirs.sum() / their_words.sum())),
+            )
+    rows = draft.lists["system_style"]
+    for task in distinct(rows, "task"):
+        for lexicon, forms in measures:
+            family = select(rows, task=task, lexicon=lexicon, forms=forms)
+            adjusted = holm(np.array([result["p"] for result in family], float))
+            for result, p in zip(family, adjusted.tolist(), strict=True):
+                result["p_holm"] = rounded(p)
+    return rows
+
+
+def _name(result: Row) -> str:
+    return str(result["system"] or "(unnamed)")
+
+
+def _table(task: str, lexicon: str, rows: list[Row]) -> Table:
+    lines = [
+        [
+            *cells(r["forms"].capitalize(), _name(r), r["n"]),
+            *cells(*(figure(r[side], places=2) for side in ("system_rate", "authors_rate"))),
+            cell(r, places=2),
+            Cell(p_value(r["p_holm"])),
+        ]
+        for r in sorted(rows, key=lambda result: result["forms"])
+    ]
+    against = (
+        "reference texts" if rows[0]["against"] == "reference" else "abstracts, as the task has no references"
+    )
+    about = note(
+        f"Matches per 1,000 words, pooled. The authors' rate is that of the same papers' {against}.",
+        "The 95% interval is paired by paper, and p has Holm's correction for the number of systems.",
+        *(
+            f"Where there is {reason}."
+            for reason in dict.fromkeys(r["reason"] for r in rows if "reason" in r)
+        ),
+    )
+    headings = ["Forms", "System", "Papers", "Its rate", "Authors", "Difference", "p"]
+    title = f"{_NAMES[lexicon]} of each system against the authors: {task}"
+    return Table(f"corpus-systems-{task}-{lexicon}", title, headings, lines, about, keys=2)
+
+
+def _finding(draft: Draft, task: str, rows: list[Row]) -> None:
+    tested = [result for result in rows if result["p_holm"] is not None]
+    differing = [result for result in tested if result["p_holm"] < 0.05]
+    clauses = [
+        f"{_name(r)} hedges {'less' if r['value'] < 0 else 'more'} than the authors ({r['system_rate']:.2f} "
+        f"against {r['authors_rate']:.2f} per 1,000 words, {p_text(r['p_holm'])})"
+        for r in differing
+    ]
+    if clauses:
+        text = f"In the task {task}, {listing(clauses, 4)}."
+    elif tested:
+        text = f"In the task {task}, no system's hedging can be told apart from the authors'."
+    else:
+        text = f"In the task {task}, there are too few papers or hedges to compare systems with the authors."
+    draft.find("system_style", text, Estimate(len(differing), n=len(tested)))
+
+
+def write(draft: Draft, papers: Iterable[tuple[Paper, list[Output]]], options: CorpusOptions) -> None:
+    draft.section("systems", "Systems against the authors")
+    lists = {**word_lists(options), ("phrases", "exact"): list(options.phrases)}
+    counted = _count(papers, lists)
+    if not counted:
+        reason = "the study has no outputs on papers with a reference text or an abstract"
+        draft.skip("system_style", "comparison of systems with authors", reason)
+        return
+    rows = _rows(draft, counted, list(lists))
+    for task in distinct(rows, "task"):
+        for lexicon in _NAMES:
+            chosen = select(rows, task=task, lexicon=lexicon)
+            if any(result["system_rate"] or result["authors_rate"] for result in chosen):
+                draft.show(_table(task, lexicon, chosen))
+        hedges = select(rows, task=task, lexicon="hedges", forms="exact")
+        _finding(draft, task, hedges)
+        estimates = [(_name(r), r["value"], r["low"], r["high"]) for r in hedges]
+        title = f"Hedging of each system less the authors', exact forms, with 95% intervals: {task}"
+        draft.show(Forest(f"corpus-systems-{task}", title, "Hedges per 1,000 words", estimates, reference=0))
