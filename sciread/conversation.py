@@ -143,7 +143,7 @@ def estimate_tokens(text: str) -> int:
 
 def front_and_back(text: str, keep: int) -> str:
     """About `keep` characters: equal parts from both ends, cut between words, without the middle."""
-    if keep >= len(text):
+    if keep >= len(text) - len(GAP):
         return text
     front, back = text[: keep // 2], text[len(text) - keep // 2 :]
     front = front[: max(front.rfind(" "), len(front) - 30, 0)]

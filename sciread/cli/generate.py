@@ -1,5 +1,7 @@
 """`contributions` and `generate`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +11,7 @@ from sciread.cli import options
 from sciread.cli.chat_options import with_chat_options
 from sciread.cli.console import progress, say, suggest, warn
 from sciread.conversation import ChatSettings
-from sciread.records import SciReadError
+from sciread.records import Progress, SciReadError
 from sciread.text.display import count
 
 app = typer.Typer()
@@ -22,6 +24,16 @@ Prompts = Annotated[
 
 def _listed(given: list[str] | None) -> list[str]:
     return options.names(",".join(given or ()))
+
+
+@contextmanager
+def _resumable(title: str) -> Iterator[Progress]:
+    try:
+        with progress(title) as step:
+            yield step
+    except KeyboardInterrupt:
+        warn("Stopped. The work so far is saved, and the same command goes on from there.")
+        raise typer.Exit(130) from None
 
 
 def _copy_prompts(folder: Path | None) -> None:
@@ -63,14 +75,14 @@ def contributions(
     if as_outputs:
         if chat.dry_run:
             raise SciReadError("--dry-run estimates chat requests, and --as-outputs makes none. Drop one.")
-        with progress("Adding outputs") as step:
+        with _resumable("Adding outputs") as step:
             new, old = show_contributions(study, scope, protocol, step)
         say(f"Added {count(new, 'output')}" + (f"; {old:,} were there already." if old else "."))
         suggest("annotate", study)
         return
     if protocol:
         raise SciReadError("--protocol goes with --as-outputs.")
-    with progress("Finding contributions") as step:
+    with _resumable("Finding contributions") as step:
         found = find_contributions(study, scope, chat, prompts, warn, step)
     if not chat.dry_run:
         kinds = ", ".join(f"{number:,} {origin}" for origin, number in sorted(found.origins.items()))
@@ -177,7 +189,7 @@ def generate(
         seed=seed,
         tag=tag,
     )
-    with progress("Generating") as step:
+    with _resumable("Generating") as step:
         result = workflow.generate(study, options.scope(where), order, chat, warn, step, protocol)
     if not chat.dry_run:
         say("\n".join(result.summary()))

@@ -5,7 +5,17 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sciread.conversation import DATA_RULE, Chat, Fitted, Reply, Request, ask_fitted, fill, quote
+from sciread.conversation import (
+    DATA_RULE,
+    Chat,
+    Fitted,
+    Reply,
+    Request,
+    ask_fitted,
+    fill,
+    front_and_back,
+    quote,
+)
 from sciread.generation import withholding
 from sciread.generation.recipes import INTRODUCTION, Recipe
 from sciread.records import Output, Paper, Work
@@ -14,6 +24,7 @@ from sciread.text.works import describe_works, shorten_works
 
 SYSTEM = f"You write for scientific papers. {DATA_RULE}"
 _LEAK = 0.8
+_SEPARATOR = "\x1e"
 _REASONING = re.compile(r"<reasoning>(.*?)(?:</reasoning>|(?=<introduction>)|\Z)", re.DOTALL | re.IGNORECASE)
 _FINAL = re.compile(r".*<introduction>(.*?)(?:</introduction>|\Z)", re.DOTALL | re.IGNORECASE)
 _FINAL_HEADING = re.compile(
@@ -50,8 +61,12 @@ def _lacks(paper: Paper, recipe: Recipe) -> str:
     return ""
 
 
-def _example(paper: Paper) -> str:
-    parts = (quote(name, getattr(paper, name)) for name in ("title", "abstract", "introduction"))
+def _example(paper: Paper, introduction: str) -> str:
+    parts = (
+        quote("title", paper.title),
+        quote("abstract", paper.abstract),
+        quote("introduction", introduction),
+    )
     return "\n".join(["<example>", *parts, "</example>"])
 
 
@@ -76,10 +91,21 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
             return Skipped(f"no full text besides the {recipe.task}")
     short = [name for name in ("title", "abstract") if name in recipe.fields and getattr(paper, name).strip()]
 
-    def build(text: str) -> Request:
+    # The parts that may be cut travel as one text, and are all cut by the same share.
+    introductions = [example.introduction for example in shown]
+    cuttable = _joined([long_text, *introductions])
+
+    def shorten(whole: str, keep: int) -> str:
+        texts = [front_and_back(each, len(each) * keep // len(whole)) for each in (long_text, *introductions)]
+        if works:
+            texts[0] = shorten_works(works, len(long_text) * keep // len(whole))
+        return _joined(texts)
+
+    def build(joined: str) -> Request:
+        text, *sent = joined.split(_SEPARATOR)
         parts = [quote(name, getattr(paper, name)) for name in short]
         parts += [quote("related_papers" if works else "full_text", text)] if text else []
-        values = {"paper": "\n".join(parts), "examples": "\n\n".join(map(_example, shown))}
+        values = {"paper": "\n".join(parts), "examples": "\n\n".join(map(_example, shown, sent))}
         return Request(
             fill(recipe.template, values),
             SYSTEM,
@@ -93,15 +119,18 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
 
     if recipe.task == INTRODUCTION:
         # The last guard, for a parser that ran the abstract on, or an example that is this paper retitled.
-        whole = build(long_text).prompt
+        whole = build(cuttable).prompt
         if withholding.share_within(withholding.introduction_of(paper), whole) >= _LEAK:
             return Skipped("its own introduction would be in the prompt, through its abstract or an example")
-    if works:
-        fitted = ask_fitted(chat, build, long_text, lambda _, keep: shorten_works(works, keep))
-    else:
-        fitted = ask_fitted(chat, build, long_text)
     long_field = ["related" if works else "source"] if long_text else []
-    return _output(paper, recipe, fitted, (*short, *long_field), examples)
+    cut = [*long_field, *(["examples"] if shown else [])]
+    return _output(
+        paper, recipe, ask_fitted(chat, build, cuttable, shorten), (*short, *long_field), cut, shown
+    )
+
+
+def _joined(texts: Sequence[str]) -> str:
+    return _SEPARATOR.join(text.replace(_SEPARATOR, " ") for text in texts)
 
 
 def _body(paper: Paper, task: str) -> str | None:
@@ -124,13 +153,18 @@ def split_plan(text: str) -> tuple[str, str]:
 
 
 def _output(
-    paper: Paper, recipe: Recipe, fitted: Fitted, saw: tuple[str, ...], examples: Sequence[Paper]
+    paper: Paper,
+    recipe: Recipe,
+    fitted: Fitted,
+    saw: tuple[str, ...],
+    cut: list[str],
+    examples: Sequence[Paper],
 ) -> Output | Reply:
     reply = fitted.reply
     # A reply that ran into its cap is kept, as in both papers. Its finish reason tells.
     if reply.failure not in ("", "cut_off") or not reply.text:
         return reply
-    ids = [example.id for example in examples[: recipe.shots]]
+    ids = [example.id for example in examples]
     generation: dict[str, Any] = {
         "model": recipe.model,
         "served_model": reply.served_model,
@@ -142,7 +176,7 @@ def _output(
         "prompt": _recorded_prompt(fitted),
         "prompt_sha256": hashlib.sha256(fitted.request.prompt.encode()).hexdigest(),
         "settings": reply.settings,
-        "truncation": {"field": saw[-1], "share_kept": round(fitted.share, 4)} if fitted.share < 1 else None,
+        "truncation": {"of": cut, "share_kept": round(fitted.share, 4)} if fitted.share < 1 else None,
         "finish_reason": reply.finish_reason,
         "prompt_tokens": reply.prompt_tokens,
         "completion_tokens": reply.completion_tokens,

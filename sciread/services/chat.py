@@ -177,8 +177,9 @@ class ChatClient:
         if read < 0.8 * words:
             return True
         at_usual_size = abs(read - round(read / 1024) * 1024) <= 4
-        doubtful = read > 2000 and (at_usual_size or read < 0.7 * estimate_tokens(text))
-        if doubtful and read + _PADDING // 2 > self._most_read.get(request.model, 0):
+        # Some languages always count low. A server that has read more before did not stop here.
+        low = read < 0.7 * estimate_tokens(text) and read >= self._most_read.get(request.model, 0)
+        if read > 2000 and (at_usual_size or low):
             # A longer prompt settles it: a count that does not grow is the limit.
             longer = replace(request, prompt=request.prompt + " and" * _PADDING, schema=None, max_tokens=1)
             probe = self._send(server, longer)

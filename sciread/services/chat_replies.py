@@ -99,6 +99,7 @@ def _failed(reply: Reply, failure: Failure, problem: str) -> Reply:
 def too_long(tokens: int | None, context: int | None, cap: int) -> Reply:
     size = f" ({tokens:,} tokens, and {cap:,} for the reply)" if tokens else ""
     limit = f" of {context:,}" if context else ""
+    limit += "; lower --max-tokens" if context and cap > context / 2 else ""
     return Reply(
         failure="too_long",
         problem=f"the prompt{size} is too long for the model's context{limit}",

@@ -23,13 +23,16 @@ class _Job(NamedTuple):
     claims: list[int]
 
 
-def _jobs(store: Store, scope: Scope, protocol: Protocol, model: str) -> Iterator[_Job]:
+def _jobs(store: Store, scope: Scope, protocol: Protocol, model: str, failed: Setbacks) -> Iterator[_Job]:
     items = (Item(paper, output) for paper, group in outputs.by_paper(store, scope) for output in group)
     for position, item in enumerate(items):
         given = [
             label for label in labels.of_outputs(store, [item.output.key], model) if label.kind == "model"
         ]
         for question in protocol.questions:
+            if question.is_support and not item.parts:
+                failed.add("no source to check the claims against", item.output.id)
+                continue
             done = {
                 label.claim
                 for label in given
@@ -49,11 +52,11 @@ def label_with_judge(study: Path, scope: Scope, chat: Chat, progress: Progress =
         def work(job: _Job) -> tuple[_Job, list[Label] | Reply]:
             return job, judge_protocol.answer(chat, job.item, job.question, job.claims, protocol.guidelines)
 
-        for job, result in chat.each(work, _jobs(store, scope, protocol, chat.model)):
+        for job, result in chat.each(work, _jobs(store, scope, protocol, chat.model, failed)):
             if isinstance(result, Reply):
                 failed.add_failure(f"{job.item.output.id}, {job.question.name}", result)
             elif not chat.dry_run:
                 stored += len(labels.append(store, result))
             progress(job.position + 1, total)
     summary = f"judge_protocol: {count(stored, 'new model label')} under the name {chat.model}."
-    return "\n".join([summary, *failed.lines("Requests without an answer")])
+    return "\n".join([summary, *failed.lines("Not answered")])

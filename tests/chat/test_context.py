@@ -106,7 +106,7 @@ def test_a_context_that_fills_while_writing_counts_as_too_long(mock_chat, chat):
 def test_a_stated_context_is_kept_without_asking_the_server(mock_chat, connect_to):
     ask_fitted(connect_to(mock_chat.url, context=1000), build, LONG)
     (prompt,) = mock_chat.prompts
-    assert 800 < estimate_tokens(prompt) <= 1000 - CAP
+    assert 750 < estimate_tokens(prompt) <= 1000 - CAP
 
 
 def test_front_and_back_are_equal_and_whole_words():

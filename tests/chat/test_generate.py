@@ -129,7 +129,7 @@ def test_a_long_text_loses_its_middle_and_the_output_says_so(generate, mock_chat
     (body,), made = mock_chat.requests, outputs_in(study)[0].generation
     sent = body["messages"][1]["content"]
     assert "FRONT" in sent and "BACK" in sent and "MIDDLE" not in sent
-    assert made["truncation"] == {"field": "source", "share_kept": pytest.approx(0.13, abs=0.02)}
+    assert made["truncation"] == {"of": ["source"], "share_kept": pytest.approx(0.13, abs=0.02)}
     assert len(made["prompt"]) < 800 and made["prompt_sha256"] == hashlib.sha256(sent.encode()).hexdigest()
 
 
@@ -139,6 +139,23 @@ def test_too_many_related_papers_lose_abstract_text_and_stay_json(generate, mock
     sent = json.loads(re.search(r"(?s)<related_papers>(.*)</related_papers>", mock_chat.prompts[0])[1])
     assert [work["title"] for work in sent] == [work.title for work in related]
     assert all(100 < len(work["abstract"]) < 600 for work in sent)
+
+
+def test_long_examples_are_cut_too_and_the_output_says_so(generate, mock_chat, tmp_path):
+    example = paper(2, introduction="FRONT " + "word " * 3000 + "BACK")
+    study = study_of(tmp_path, paper(1), example)
+    generate(study, "--strategy", "one-shot", "--examples", "p2", "--context", "3000")
+    (prompt,) = mock_chat.prompts
+    assert all(mark in prompt for mark in ("FRONT", "BACK", "Found work", "Abstract1"))
+    assert outputs_in(study)[0].generation["truncation"]["of"] == ["related", "examples"]
+
+
+def test_the_record_survives_export_and_import(cli, generate, study, tmp_path):
+    generate(study)
+    cli("export", "outputs", study, "-o", tmp_path / "outputs.jsonl")
+    cli("import", "outputs", tmp_path / "copy.db", tmp_path / "outputs.jsonl")
+    (made,), (copy,) = outputs_in(study), outputs_in(tmp_path / "copy.db")
+    assert (copy.generation, copy.inputs, copy.extra) == (made.generation, made.inputs, made.extra)
 
 
 @pytest.mark.parametrize(

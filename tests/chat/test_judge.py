@@ -146,3 +146,9 @@ def test_a_bad_answer_or_a_dry_run_stores_no_label(cli, mock_chat, tmp_path):
     assert "7 requests" in dry.stderr and not mock_chat.requests
     assert "malformed" in cli("score", study, "--metrics", "judge_protocol", *mock_chat.options).stdout
     assert len(stored(study)) == 1
+
+
+def test_support_is_not_asked_without_a_source(cli, mock_chat, tmp_path):
+    mock_chat.answer, study = annotate, study_with(tmp_path, title="", abstract="", source="", related=())
+    assert "no source" in cli("score", study, "--metrics", "judge_protocol", *mock_chat.options).stdout
+    assert [each.question for each in stored(study) if each.kind == "model"] == ["clarity"]
