@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
+
+from sciread.records import SciReadError
 
 Consensus = Literal["mean", "majority"]
 Coefficient = Literal["pearson", "spearman", "kendall"]
 ALL_SECTIONS = ("all",)
+FEWEST_RESAMPLES, MOST_RESAMPLES = 10, 20_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,8 @@ class ReportOptions:
     consensus: Consensus = "mean"
     statistic: Coefficient = "spearman"
     """The correlation that tables show and metrics are compared by. The lists hold all three."""
+    lower: Sequence[str] = ()
+    """Metrics for which lower is better, which imported scores do not say."""
     judges: Sequence[tuple[str, str]] = ()
     """(question, score) pairs: scores that an LLM judge gave in answer to a question."""
     epsilon: float = 0.2
@@ -28,3 +33,15 @@ class ReportOptions:
     anonymous: bool = False
     resamples: int = 2000
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, choices in (("consensus", get_args(Consensus)), ("statistic", get_args(Coefficient))):
+            if getattr(self, name) not in choices:
+                raise SciReadError(f"--{name} {getattr(self, name)}: choose from {', '.join(choices)}.")
+        if not FEWEST_RESAMPLES <= self.resamples <= MOST_RESAMPLES:
+            limits = f"{FEWEST_RESAMPLES} to {MOST_RESAMPLES:,}"
+            raise SciReadError(f"--resamples {self.resamples}: give a number from {limits}.")
+        if not 0 <= self.epsilon < 1:
+            raise SciReadError(f"--epsilon {self.epsilon}: give a number from 0 to below 1, such as 0.2.")
+        if self.seed < 0:
+            raise SciReadError(f"--seed {self.seed}: give 0 or more.")

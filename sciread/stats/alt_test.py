@@ -16,6 +16,7 @@ DISCOVERY_RATE = 0.05
 class AltTest(NamedTuple):
     raters: Ints
     """Those who share enough units with the judge and another person."""
+    sizes: Ints
     p: Floats
     winning_rate: float
     advantage_probability: float
@@ -45,7 +46,7 @@ def alt_test(unit: Ints, rater: Ints, value: Floats, judge: Floats, ordered: boo
         lead = matches - (repeats[same.ravel()] - 1)
     raters = np.flatnonzero(np.bincount(rater) >= FEWEST_UNITS)
     if not len(raters):
-        return AltTest(raters, np.zeros(0), math.nan, math.nan, len(np.unique(unit)))
+        return AltTest(raters, raters, np.zeros(0), math.nan, math.nan, len(np.unique(unit)))
     p, advantage = np.zeros((2, len(raters)))
     for place, person in enumerate(raters):
         losses = -np.sign(lead[rater == person])
@@ -53,4 +54,4 @@ def alt_test(unit: Ints, rater: Ints, value: Floats, judge: Floats, ordered: boo
         p[place] = t_below(gap / error, len(losses) - 1) if error else float(gap >= 0)
         advantage[place] = np.mean(losses <= 0)
     wins = yekutieli(p, DISCOVERY_RATE) / len(raters)
-    return AltTest(raters, p, wins, float(advantage.mean()), len(np.unique(unit)))
+    return AltTest(raters, np.bincount(rater)[raters], p, wins, float(advantage.mean()), len(np.unique(unit)))

@@ -53,9 +53,9 @@ class Sample:
         """Block weights: a row of ones for the study itself, then the resamples."""
         wanted = self._resampling.resamples
         rows = min(wanted, max(FEWEST_RESAMPLES, int(wanted / max(load, 1))))
-        return np.vstack([np.ones(self.blocks), self._resampling.weights(self.blocks)[:rows]])
+        return self._resampling.weights(self.blocks)[: rows + 1]
 
-    @cached_property
+    @property
     def weights(self) -> Floats:
         return self.draws(self.n / FULL_OUTPUTS)
 
@@ -63,12 +63,7 @@ class Sample:
     def sizes(self) -> Floats:
         return np.asarray(self.weights @ np.bincount(self.block, minlength=self.blocks))
 
-    @cached_property
-    def root_weights(self) -> Floats:
-        """Outputs by resamples."""
-        return np.asarray(np.sqrt(self.weights.T.astype(np.float32, order="C"))[self.block])
-
-    @cached_property
+    @property
     def system_weights(self) -> Floats:
         return self.draws((self.systems / FULL_SYSTEMS) ** 2)[: None if self.systems <= MAX_SYSTEMS else 1]
 
@@ -105,9 +100,15 @@ class Variable:
         untied = sample.sizes**2 - sample.quadratic(_tied_pairs(tally))
         # Outputs below less outputs above, which is the centred midrank. These are whole numbers, and exact.
         lead = 2 * np.cumsum(tally, 0) - tally - tally.sum(0)
-        ranks = (lead @ sample.weights.T.astype(np.float32))[self.codes]
-        ranks *= sample.root_weights
+        weights = sample.weights.T.astype(np.float32, order="C")
+        ranks = (lead @ weights)[self.codes]
+        ranks *= np.sqrt(weights)[sample.block]
         return ranks, np.einsum("ir,ir->r", ranks, ranks).astype(float), untied
+
+    def release(self) -> None:
+        """Free what is as large as outputs times resamples. It is computed again if needed."""
+        self.__dict__.pop("_ranking", None)
+        self.__dict__.pop("system_means", None)
 
     @cached_property
     def system_means(self) -> Floats:

@@ -53,6 +53,12 @@ def totals(index: Ints, values: Floats | Bools | Ints, size: int) -> Floats:
 
 
 def untangle_ties(values: Floats) -> Floats:
-    """Round off the last bits of computed means, so that equal means tie however they were summed."""
-    fraction, exponent = np.frexp(values)
-    return np.asarray(np.ldexp(np.round(fraction * 2.0**40), exponent - 40))
+    """Make computed means that differ only in their last bits equal, so that they tie as they should."""
+    flat = values.ravel()
+    order = np.argsort(flat)
+    ranked = flat[order]
+    with np.errstate(invalid="ignore"):
+        fresh = ~(np.diff(ranked, prepend=-np.inf) <= 1e-13 * np.abs(ranked))
+    result = np.empty_like(flat)
+    result[order] = ranked[fresh][np.cumsum(fresh) - 1]
+    return result.reshape(values.shape)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sciread.stats.distributions import t_quantile
+from sciread.stats.distributions import t_quantile, two_sided
 from sciread.stats.estimate import (
     ONE_PAPER,
     Bools,
@@ -110,16 +110,17 @@ def mean(
     return means(values, papers, np.zeros(len(values), int), 1, bounds, step, weights).at(0)
 
 
-def unpaired_difference(values: Floats, papers: Ints, second: Bools) -> Estimate:
-    """The mean where `second` is set less the mean of the rest, which are other papers (Welch)."""
-    both = means(values, papers, second.astype(int), 2)
+def unpaired_difference(values: Floats, papers: Ints, chosen: Bools) -> tuple[Estimate, float]:
+    """The mean of the `chosen` values less that of the rest, which are of other papers, and Welch's p."""
+    both = means(values, papers, chosen.astype(int), 2)
     if both.papers.min() < 2:
-        return undefined("fewer than two papers on one side", len(values))
+        return undefined("fewer than two papers on one side", len(values)), math.nan
     value, variance = float(both.value[1, 0] - both.value[0, 0]), both.error[:, 0] ** 2
-    count = int(both.papers.sum())
+    estimate = Estimate(value, n=len(values), papers=int(both.papers.sum()))
     if not variance.any():
-        return Estimate(value, n=len(values), reason="no interval: the values do not vary", papers=count)
-    freedom = variance.sum() ** 2 / (variance**2 / (both.papers - 1)).sum()
-    half = float(t_quantile(freedom) * np.sqrt(variance.sum()))
-    method = "Welch's interval, clustered by paper"
-    return Estimate(value, value - half, value + half, len(values), method, papers=count)
+        return estimate._replace(reason="no interval: the values do not vary"), math.nan
+    freedom, error = variance.sum() ** 2 / (variance**2 / (both.papers - 1)).sum(), math.sqrt(variance.sum())
+    half, method = float(t_quantile(freedom)) * error, "Welch's interval, clustered by paper"
+    return estimate._replace(low=value - half, high=value + half, method=method), two_sided(
+        value / error, freedom
+    )

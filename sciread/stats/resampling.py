@@ -32,7 +32,7 @@ class Resampling:
         return self.generator(0, count).permutation(count)[dense] % limit, limit
 
     def weights(self, blocks: int) -> Floats:
-        """How often each block is drawn: a row for each resample."""
+        """How often each block is drawn: a row of ones for the study itself, then a row for each resample."""
         return _weights(self, blocks)
 
 
@@ -41,7 +41,8 @@ def _weights(resampling: Resampling, blocks: int) -> Floats:
     rows = resampling.resamples
     drawn = resampling.generator(1, blocks).integers(blocks, size=(rows, blocks))
     drawn += blocks * np.arange(rows)[:, None]
-    weights = np.bincount(drawn.ravel(), minlength=rows * blocks).reshape(rows, blocks).astype(float)
+    counts = np.bincount(drawn.ravel(), minlength=rows * blocks).reshape(rows, blocks)
+    weights = np.vstack([np.ones(blocks), counts])
     weights.flags.writeable = False
     return weights
 

@@ -34,8 +34,7 @@ def smoothing(used: Ints, options: int, blocks: int, resampling: Resampling) -> 
     agreed = pairs[:, 0] == pairs[:, 1]
     expected = np.where(agreed, min(0.4, 1.2 / len(anchors)), 0.5 / max(int((~agreed).sum()), 1))
     weights = np.zeros((resampling.resamples + 1, blocks + len(pairs)))
-    weights[0, :blocks] = 1
-    weights[1:, :blocks] = resampling.weights(blocks)
+    weights[:, :blocks] = resampling.weights(blocks)
     weights[1:, blocks:] = resampling.generator(2).gamma(expected, size=(resampling.resamples, len(pairs)))
     return Smoothing(pairs, weights)
 

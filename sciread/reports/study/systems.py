@@ -1,0 +1,188 @@
+"""Which system is better? A table of systems by measure for each task."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from sciread.reports.document import Cell, Forest, Row, Table
+from sciread.reports.rows import cell, decimals, figure, listing, note, phrase, rounded, row
+from sciread.reports.study.analysis import Analysis, Part
+from sciread.reports.study.system_rows import UNDECIDED, Column, columns, difference_rows, system_rows
+from sciread.reports.study.wording import (
+    FEW_PAPERS,
+    INTERVALS,
+    directions,
+    heading,
+    left_out,
+    partly_read,
+    system_name,
+    unscored,
+)
+
+BRIEF_METRICS, BRIEF_SYSTEMS, BRIEF_FINDINGS, MOST_PLOTS = 6, 20, 4, 4
+Rank = Literal["best", "second"] | None
+
+
+def ranks(values: Sequence[float | None]) -> list[Rank]:
+    """Marks for values in which higher is better. Equal values share a mark."""
+    top = sorted({value for value in map(rounded, values) if value is not None}, reverse=True)
+    marks: dict[float | None, Rank] = {}
+    if len(top) > 1:
+        marks = {top[0]: "best", top[1]: "second" if len(values) > 2 else None}
+    return [marks.get(rounded(value)) for value in values]
+
+
+def _column_cells(column: Column, systems: Sequence[int], places: int) -> list[Cell]:
+    estimates, measure = column.estimates, column.measure
+    marks: dict[int, Rank] = {}
+    if measure.direction != "neither":
+        turned = [None if each.value is None else measure.sign * each.value for each in estimates.values()]
+        marks = dict(zip(estimates, ranks(turned), strict=True))
+    return [
+        cell(row(estimates[system]) if system in estimates else None, places=places, rank=marks.get(system))
+        for system in systems
+    ]
+
+
+def _sizes(found: Sequence[Column], system: int) -> Cell:
+    sizes = [column.estimates[system].n for column in found if system in column.estimates] or [0]
+    return Cell(f"{min(sizes):,}" if min(sizes) == max(sizes) else f"{min(sizes):,}–{max(sizes):,}")
+
+
+def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
+    """People's ratings or the metrics. With `--by`, the groups follow each other, each with its own marks."""
+    groups = analysis.groups or [("", analysis)]
+    every = [c for c in analysis.once(columns) if c.measure.task == task and c.human == human]
+    cut = analysis.brief and not human and not analysis.options.metrics
+    shown = sorted(every, key=lambda c: c.measure.direction == "neither")[:BRIEF_METRICS] if cut else every
+    if not shown:
+        return None
+    body, hidden = [], 0
+    for name, group in groups:
+        own = {c.measure.name: c for c in group.once(columns) if c.measure.task == task and c.human == human}
+        present = [own[c.measure.name] for c in shown if c.measure.name in own]
+        systems = list(dict.fromkeys(system for column in present for system in column.ranking))
+        if analysis.brief and not analysis.options.systems:
+            systems, hidden = systems[:BRIEF_SYSTEMS], max(hidden, len(systems) - BRIEF_SYSTEMS)
+        cells = [
+            _column_cells(own.get(c.measure.name, Column(c.measure, human, {})), systems, places_for(c))
+            for c in shown
+        ]
+        for system, line in zip(systems, zip(*cells, strict=True), strict=True):
+            keys = [*([name] if analysis.groups else []), system_name(analysis.data.systems[system])]
+            body.append([*map(Cell, keys), _sizes(present, system), *line])
+    measures = [column.measure for column in shown]
+    text = note(
+        "Means over n outputs.",
+        _scales(analysis, task) if human else "",
+        directions(measures),
+        INTERVALS,
+        "Marked means need not differ significantly."
+        if any(each.rank for line in body for each in line)
+        else "",
+        partly_read(measures),
+        unscored(measures),
+        left_out(len(every) - len(shown), "metric", "systems"),
+        left_out(hidden, "system", "systems"),
+    )
+    keys = [*([analysis.options.by] if analysis.groups else []), "System"]
+    title = f"Systems by {'human rating' if human else 'metric'}{analysis.within(task)}"
+    name = f"systems-{task}-{'human' if human else 'metrics'}"
+    return Table(name, title, [*keys, "n", *map(heading, measures)], body, text, len(keys))
+
+
+def places_for(column: Column) -> int:
+    return decimals(estimate.value for estimate in column.estimates.values())
+
+
+def _scales(analysis: Analysis, task: str) -> str:
+    """Says what the options count as, where they are words."""
+    scales = {
+        ", ".join(
+            f"{option} {value:g}" for option, value in zip(each.question.options, each.scale, strict=True)
+        )
+        for each, _ in analysis.human_measures(task)
+        if each.question.options[0] != f"{each.scale[0]:g}"
+    }
+    return f"Options count as {'; '.join(sorted(scales))}." if scales else ""
+
+
+def _finding(analysis: Analysis, column: Column, differences: Sequence[Row]) -> str:
+    measure, best = column.measure, column.ranking[0]
+    name = analysis.data.systems[best]
+    rivals: dict[str, list[str]] = {}
+    for each in differences:
+        if each["system"] == name:
+            rivals.setdefault(each["verdict"], []).append(system_name(each["other"]))
+    estimate = phrase(row(column.estimates[best]), places=places_for(column))
+    text = (
+        f"On {measure.name}{analysis.within(measure.task)}, {system_name(name)} has the best mean, {estimate}"
+    )
+    if len({figure(each.value, places=9) for each in column.estimates.values()}) == 1:
+        return f"On {measure.name}{analysis.within(measure.task)}, all systems have the same mean and {UNDECIDED}."
+    if set(rivals) == {"better"}:
+        beaten = rivals["better"]
+        return f"{text}, and is significantly better than {beaten[0] if len(beaten) == 1 else 'every other system'}."
+    clauses = {
+        UNDECIDED: f"{UNDECIDED} from {{}}",
+        "worse": "is worse than {} on the papers that they share",
+        "not compared": "was scored on different papers from {}, so those are not compared",
+    }
+    said = [
+        clause.format(listing(rivals[verdict], 4)) for verdict, clause in clauses.items() if verdict in rivals
+    ]
+    return f"{text}, but {', and '.join(said)}."
+
+
+def _add_findings(part: Part, analysis: Analysis, task: str, prefix: str) -> None:
+    found = [c for c in analysis.once(columns) if c.measure.task == task and len(c.estimates) > 1]
+    directed = [column for column in found if column.measure.direction != "neither"]
+    told = [column for column in directed if column.human] or directed[:1]
+    uneven, few = [], []
+    for column in told[:BRIEF_FINDINGS]:
+        differences = difference_rows(analysis, column)
+        part.find(prefix + _finding(analysis, column, differences))
+        uneven += [column.measure.name] * any(each["unpaired_papers"] for each in differences)
+        few += [column.measure.name] * any(
+            (each.papers or 0) < FEW_PAPERS for each in column.estimates.values()
+        )
+    where = analysis.within(task)
+    if uneven:
+        part.warn(
+            f"{prefix}Systems{where} were scored on different papers for {listing(uneven)}, wholly or in part."
+            " Their means mix the system with the papers it got; tests use only the papers that two share."
+        )
+    if few:
+        part.warn(
+            f"{prefix}Some systems{where} have fewer than {FEW_PAPERS} papers for {listing(few)}, so their"
+            " intervals are rough and only large differences can show."
+        )
+
+
+def _forest(analysis: Analysis, column: Column) -> Forest:
+    measure = column.measure
+    estimates = [
+        (system_name(analysis.data.systems[system]) + suffix, each.value, each.low, each.high)
+        for system in column.ranking[: BRIEF_SYSTEMS * 2]
+        for suffix, group in [(f" ({name})", group) for name, group in analysis.groups] or [("", analysis)]
+        for own in group.once(columns)
+        if (own.measure.task, own.measure.name, own.human) == (measure.task, measure.name, column.human)
+        and (each := own.estimates.get(system))
+        and each.value is not None
+    ]
+    title = f"Systems on {measure.name}{analysis.within(measure.task)}"
+    return Forest(f"forest-{measure.task}-{measure.name}", title, f"Mean {heading(measure)}", estimates)
+
+
+def section(analysis: Analysis) -> Part:
+    grouped = [{"group": name, **each} for name, group in analysis.groups for each in system_rows(group)]
+    part = Part({"systems": grouped if analysis.groups else system_rows(analysis)})
+    for task in analysis.tasks:
+        part.blocks += filter(None, (_table(analysis, task, human) for human in (True, False)))
+        found = [c for c in analysis.once(columns) if c.measure.task == task and len(c.estimates) > 1]
+        most = int(np.ceil(MOST_PLOTS / len(analysis.tasks)))
+        part.blocks += [_forest(analysis, column) for column in found[:most]]
+        for name, group in analysis.groups or [("", analysis)]:
+            _add_findings(part, group, task, f"{analysis.options.by} {name}: " if analysis.groups else "")
+    return part

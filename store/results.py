@@ -1,0 +1,26 @@
+"""What a report reads of every output and score, without any of their texts."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+
+from sciread.store.connection import Store
+
+
+def origins(store: Store) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """Each output's key, `copy_of` and `inputs`, where either is set."""
+    sql = (
+        "SELECT key, copy_of, inputs, position FROM outputs"
+        " WHERE position > :after AND (copy_of != '' OR inputs != '[]') ORDER BY position"
+    )
+    parse = cache(lambda text: tuple(json.loads(text)))
+    return ((row[0], row[1], parse(row[2])) for row in store.pages(sql, size=10_000))
+
+
+def score_values(store: Store) -> Iterator[tuple[str, str, str, float | None, float | None]]:
+    """Output, metric, signature, value and share read of every visible score. Of two for one slot, the later counts."""
+    sql = (
+        "SELECT output, metric, signature, value, share_read, position FROM score_rows"
+        " WHERE position > :after AND +batch NOT IN hidden ORDER BY position"
+    )
+    return (row[:5] for row in store.pages(sql, size=10_000))
