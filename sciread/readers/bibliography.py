@@ -37,20 +37,27 @@ _STOP = re.compile(r"[.:] |,? \(?(?=(?:1[6-9]|20)\d\d[a-z]?[).,])")
 _TITLE_END = re.compile(
     r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bSt)(?<!\bDr)(?<!\bU\.S)(?<!\.\.)\.(?= |$)"
     r"|(?<=[?!])(?= (?:In:? [A-Z0-9]|arXiv|ArXiv|CoRR|Preprint|Proc|Advances in|Trans|IEEE|ACM|(?:The )?Journal)"
-    r"| [A-Z][\w&. ]{1,60}, ?\d)"
+    r"| [A-Z][\w&: ]{1,100}, ?\d{1,3}\b|(?: [A-Z][\w&]{0,20}\.?){1,6},? \d)"
     rf"|, (?=in:? [A-Z:]|arXiv|volume \d|vol\. |pp\. |(?:[A-Z][a-z]{{2,8}} )?{_YEAR}(?:\.|$))| \({_YEAR}\)"
 )
 _VENUE = re.compile(
-    r"In:? [A-Z]\S{0,30} ?(?:of|Conf|\d)|arXiv|https?:|(?:[A-Z][a-z]{0,9}\. ){2}|[\w ]{1,40} \d{1,4}, \w?\d"
+    r"[Ii]n:? [A-Z]\S{0,30} ?(?:of|Conf|\d)|arXiv|https?:|(?:[A-Z][a-z]{0,9}\. ){2}|[\w ]{1,40} \d{1,4}, \w?\d"
 )
+_DITTO = re.compile(r"[—–_-]{2,9}[,.:]?|,")
 _COMMA_TITLE_END = re.compile(r", (?=[A-Z][\w&.:’' -]{1,90}(?:\d|\(|, \d|, [A-Z]))")
 
 
-def parse_entry(raw: str, label: str = "") -> Work:
-    """What cannot be told stays empty. `label` is the entry's printed number or key, if it has one."""
+def parse_entry(raw: str, label: str = "", previous: tuple[str, ...] = ()) -> Work:
+    """What cannot be told stays empty.
+
+    `label` is the entry's printed number or key. `previous` are the authors that a leading rule repeats.
+    """
     text = " ".join(raw[:MAX_ENTRY].split())
-    names, rest, by_comma = _split_authors(text)
-    authors = _names(names)
+    if ditto := _DITTO.match(text):
+        names, rest, by_comma, authors = "", text[ditto.end() :], ditto[0].endswith(","), previous
+    else:
+        names, rest, by_comma = _split_authors(text)
+        authors = _names(names)
     if dated := _LEADING_YEAR.match(rest):
         year, letter, rest = dated[1], dated[2], rest[dated.end() :]
     else:
@@ -93,19 +100,38 @@ def _split_authors(text: str) -> tuple[str, str, bool]:
     end = stop.start() if stop else len(text)
     if (quoted := _QUOTED.search(text, 0, end + 500)) and quoted.start() <= end:
         return text[: quoted.start()], text[quoted.start() :], False
-    if _INITIALS.match(text):  # "A. Lee, B. Wu, A title, Journal 3 (2020)"
-        position = 0
-        while _INITIALS.match(part := _part(text, position)) and _is_name(part):
-            position += len(part)
-            if not (separator := _SEPARATOR.match(text, position)) or separator.end() >= end:
-                position = 0
-                break
-            position = separator.end()
-        if position and not _is_name(_part(text[:end], position)):
-            if others := _OTHERS.match(text, position - 2):
-                position = others.end()
-            return text[:position], text[position:], text[position - 2 : position] != ". "
+    if position := _comma_before_title(text, end):
+        return text[:position], text[position:], True
     return (text[:end], text[end:], False) if stop else ("", text, False)
+
+
+def _comma_before_title(text: str, stop: int) -> int:
+    """Where the names end in "A. Lee, B. Wu, A title, Journal 3 (2020)". 0 if they run up to `stop`."""
+    parts = _SEPARATOR.split(_OTHERS.sub("", text[:stop]))
+    last = text[:stop].removesuffix(parts[-1])
+    if all(map(_is_name, parts)) and last.endswith(("and ", "& ", "et al", "et al.")):
+        return 0
+    abbreviated = bool(_INITIALS.match(text))
+    position, end, closed = 0, 0, False
+    while position < stop:
+        if others := _OTHERS.match(text, end):
+            return others.end() if text.startswith(", ", others.end()) and others.end() < stop - 4 else 0
+        part = _part(text, position)
+        within = text[position : min(stop, position + len(part))]
+        if abbreviated:
+            is_name = _is_name(within) and bool(_INITIALS.match(part) or _SUFFIX.fullmatch(part))
+        else:  # Full names come in all shapes: "shuai zhang", "Wen tau Yih", "OpenAI".
+            is_name = within.islower() or not re.search(r" [a-z]{4}| \w+ \w+ \w+ \w+ \w", within)
+        if closed or not is_name:
+            return end if text.startswith(", ", end) and (closed or "and " not in text[end:position]) else 0
+        closed = text[end:position].endswith(("and ", "& "))
+        end = position + len(part)
+        separator = _SEPARATOR.match(text, end)
+        if separator is None or end >= stop:
+            break
+        position = separator.end()
+        closed = closed and not _SUFFIX.match(text, position)
+    return 0
 
 
 def _part(text: str, start: int) -> str:

@@ -57,7 +57,7 @@ class Body:
             self._chapters[-1] = (*self._chapters[-1][:2], self._length)
 
     def aside(self, text: str, page: int | None = None) -> None:
-        """Keep a caption or a footnote for the end of the top-level section, where it breaks no sentence."""
+        """Keep a caption, table or footnote for the end of its top-level section, out of any sentence."""
         self._asides.append((text, page))
 
     def fill(self, paper: Paper) -> Paper:

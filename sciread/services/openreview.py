@@ -27,6 +27,10 @@ _NAMES = {"nips": "NeurIPS", "colmweb": "COLM"}
 _LOG_IN = "Set OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD to those of your OpenReview account."
 
 
+class NothingListedError(SciReadError):
+    """The answer may be another tomorrow, so the lists that gave it must not be kept."""
+
+
 @dataclass(frozen=True)
 class Login:
     username: str = ""
@@ -60,16 +64,13 @@ class OpenReview:
     def papers(self, venue: str, everything: bool) -> Iterator[Paper]:
         """The accepted papers, or all public submissions. The wrong API answers with an empty list."""
         decided = {"details": "directReplies"}
-        if everything:
-            v2 = [{"invitation": f"{venue}/-/Submission"}]
-        else:
-            v2 = [{"content.venueid": venue}]
+        v2 = {"invitation": f"{venue}/-/Submission"} if everything else {"content.venueid": venue}
         v1 = [{"invitation": f"{venue}/-/{name}", **decided} for name in ("Blind_Submission", "Submission")]
         name = re.split(r"[./]", venue)[0]
         dated = re.search(r"(?<!\d)(?:19|20)\d\d(?!\d)", venue)
         seen: set[str] = set()
         kept = 0
-        for host, query in [*((self._v2, each) for each in v2), *((self._v1, each) for each in v1)]:
+        for host, query in [(self._v2, v2), *((self._v1, each) for each in v1)]:
             for note in self._notes(host, query):
                 self._host = host
                 paper = note_paper(
@@ -84,12 +85,13 @@ class OpenReview:
             if seen:
                 break
         if not seen:
-            raise SciReadError(
+            raise NothingListedError(
                 f"OpenReview lists nothing under {venue}, on API v2 ({self._v2}) or v1 ({self._v1}). "
-                "Check the venue and year. Its papers may not be public yet, or not decided (--all-submissions)."
+                "Check the venue and year. Its papers may not be public yet; --all-submissions takes "
+                "undecided ones."
             )
         if not kept:
-            raise SciReadError(
+            raise NothingListedError(
                 f"No submission to {venue} is marked as accepted. --all-submissions takes them all."
             )
 
@@ -110,8 +112,8 @@ class OpenReview:
             else:
                 reply = self._get(f"{host}/notes", parameters)
                 body = body_of(reply)
-                if reply.status_code == 404 and isinstance(body, dict):  # No such invitation.
-                    return
+                if reply.status_code == 404 and isinstance(body, dict) and "after" not in parameters:
+                    reply, body = httpx.Response(200), {"notes": []}  # No such invitation.
                 if reply.status_code != 200 or not isinstance(body, dict) or "notes" not in body:
                     raise SciReadError(
                         f"{host}/notes answered with {explain(reply)}, not with a list of notes."

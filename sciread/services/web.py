@@ -1,10 +1,10 @@
 """A polite HTTP client: it keeps to a rate, waits when it is told to, and tries again."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from time import monotonic, sleep, time
 from typing import Any, Protocol
 
 import httpx
@@ -52,12 +52,12 @@ class Web:
                 problem = f"cannot be reached at {httpx.URL(url).netloc.decode()} ({error})"
                 if attempt == 3 and isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
                     break
-                self._not_before = time.monotonic() + backoff
+                self._not_before = monotonic() + backoff
                 continue
             spent = reply.status_code == 429 or reply.headers.get("ratelimit-remaining") == "0"
             asked = _asked_wait(reply) if spent or reply.status_code in _PASSING else 0.0
             passing = reply.status_code in _PASSING
-            self._not_before = max(self._not_before, time.monotonic() + max(asked, backoff * passing))
+            self._not_before = max(self._not_before, monotonic() + max(asked, backoff * passing))
             if not passing:
                 return reply
             problem = (
@@ -66,7 +66,7 @@ class Web:
         raise SciReadError(f"{self.service} {problem}. Run the command again later; it goes on from here.")
 
     def _wait(self) -> None:
-        seconds = self._not_before - time.monotonic()
+        seconds = self._not_before - monotonic()
         if seconds > MAX_WAIT:
             raise SciReadError(
                 f"{self.service} asks for a pause of {seconds / 3600:.1f} hours. "
@@ -74,8 +74,8 @@ class Web:
             )
         if seconds > max(10, 2 * self._interval):
             self._notify(f"Waiting {seconds:,.0f} s for {self.service}'s rate limit. Ctrl-C loses nothing.")
-        time.sleep(max(0, seconds))
-        self._not_before = time.monotonic() + self._interval
+        sleep(max(0, seconds))
+        self._not_before = monotonic() + self._interval
 
     def _send(self, method: str, url: str, options: dict[str, Any]) -> httpx.Response:
         with self._client.stream(method, url, **options) as streamed:
@@ -123,7 +123,7 @@ def _asked_wait(reply: httpx.Response) -> float:
         value = reply.headers.get(header, "")
         with suppress(ValueError):
             seconds = float(value)
-            return seconds - time.time() if seconds > 1e9 else max(0.0, seconds)
+            return seconds - time() if seconds > 1e9 else max(0.0, seconds)
         with suppress(ValueError, TypeError):
             return (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
     with suppress(KeyError, TypeError, ValueError):

@@ -63,6 +63,14 @@ def cited_work(link: Link, bibliography: Sequence[Work]) -> Work:
     return work if keep else replace(work, label=label)
 
 
+def as_before(link: Link, related: Sequence[Work], bibliography: Sequence[Work]) -> Link:
+    """A citation that rules cannot place keeps the entry that a chat model once chose for it."""
+    chosen = {work.raw for work in related if work.raw and work.label == link.citation.label}
+    if link.entry is not None or not chosen:
+        return link
+    return link._replace(entry=next((i for i, work in enumerate(bibliography) if work.raw in chosen), None))
+
+
 def ask_for_entry(
     link: Link, text: str, bibliography: Sequence[Work], chat: Chat
 ) -> tuple[Link, Reply | None]:

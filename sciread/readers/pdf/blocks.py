@@ -1,4 +1,4 @@
-"""Lines grouped into blocks, and each block told to be running text, a caption, a footnote or none of these."""
+"""Lines grouped into blocks: running text, captions, tables, footnotes, and the rest."""
 
 import re
 from collections import Counter
@@ -14,11 +14,15 @@ CAPTION = re.compile(
     r"(?i:fig(?:ure|\.)?|table|tab\.|algorithm|listing|scheme)\s{0,2}(?:[A-Z]?\.?\d{1,3}(?:\.\d{1,2})?|[IVX]{1,5})"
     r"(?:\s?[:|—–]|\.(?!\d)|\s*$|\s+(?=[A-Z]))"
 )
-ITEM = re.compile(r"(?:[•◦▪●■‣∙·∗*–-]|\(?(?:\d{1,2}|[a-h]|[ivx]{1,4})\)|(?:\d{1,2}|[a-h])\.)\s|[•▪●]")
+ITEM = re.compile(r"(?:[•◦▪●■‣∙·∗*–-]|\(?(?:\d{1,2}|[a-h]|[ivx]{1,4})\)|(?:\d{1,2}|[a-h])\.)\s|[•▪●∙]")
 NOTE_MARK = re.compile(rf"{RAISED}([^{LOWERED}]{{1,3}}){LOWERED}|(\d{{1,2}})\.?\s+(?=[A-Z]|http)|([*∗†‡])")
 SENTENCE_END = re.compile(rf"[.?!:][”’\")\]]?\s?(?:{RAISED}[^{LOWERED}]*{LOWERED})?$|[□■∎]$")
 _WORD = re.compile(r"(?<!\S)[(“\"]?[^\W\d_]{2}[\w’'-]*")
+_EQUATION_NUMBER = re.compile(r"\s\(\d{1,3}[a-z]?\)$")
 _CODE = re.compile(r"\d{1,2}:\s|(?:Input|Output|Require|Ensure)s?:|end (?:for|if|while)\b")
+
+
+Kind = Literal["text", "unsure", "caption", "table", "note", "other"]
 
 
 class Type(NamedTuple):
@@ -33,7 +37,7 @@ class Type(NamedTuple):
 @dataclass(slots=True)
 class Block:
     lines: list[Line]
-    kind: Literal["text", "unsure", "caption", "note", "other"] = "other"
+    kind: Kind = "other"
 
 
 def body_type(lines: list[Line]) -> Type:
@@ -65,6 +69,12 @@ def is_wordy(line: Line) -> bool:
     return sum(map(len, _WORD.findall(line.text))) > 0.4 * len(line.text) and line.math < 0.5 * len(line.text)
 
 
+def is_display(line: Line) -> bool:
+    """A displayed formula, whose symbols would come out in no order."""
+    set_off = line.indent > 2.5 * line.size or bool(_EQUATION_NUMBER.search(line.text))
+    return set_off and line.math > 0 and not is_wordy(line)
+
+
 def group(lines: list[Line], body: Type) -> list[Block]:
     blocks: list[Block] = []
     for line in lines:
@@ -83,7 +93,15 @@ def _belongs(line: Line, block: list[Line], body: Type) -> bool:
         return line.has_size(block[0].size) and line.follows(last, 1.25 * body.leading) and len(block) > 1
     if not line.follows(last, 1.25 * body.leading * line.size / body.size + 0.5):
         return False
-    if line.size < 0.96 * body.size and line.text.startswith(RAISED):
+    if (
+        line.size < 0.96 * body.size
+        and NOTE_MARK.match(line.text)
+        and (last.is_short or RAISED in line.text[:1])
+    ):
+        return False
+    if is_display(line) != is_display(last) and not CAPTION.match(block[0].text):
+        return False
+    if CAPTION.match(line.text) and last.is_short and (last.indent > 3 or not last.text[-1].islower()):
         return False
     return not (CAPTION.match(block[0].text) and line.gaps > 1)
 
@@ -101,7 +119,7 @@ def classify(blocks: list[Block], body: Type) -> list[Block]:
         if block.kind == "caption":
             label = block.lines[0].text[0].lower()
             for step in {"f": (-1,), "t": (-1, 1)}.get(label, (1,)):
-                _clear_float(blocks, index, step, label in "al")
+                _clear_float(blocks, index, step, label)
     lowest: dict[tuple[int, int], float] = {}
     for block in blocks:
         if block.kind == "text":
@@ -115,13 +133,11 @@ def classify(blocks: list[Block], body: Type) -> list[Block]:
     return blocks
 
 
-def _kind(
-    lines: list[Line], body: Type, previous: Line | None
-) -> Literal["text", "unsure", "caption", "note", "other"]:
+def _kind(lines: list[Line], body: Type, previous: Line | None) -> Kind:
     first = lines[0]
     if CAPTION.match(first.text) and not _ends_sentence_of(first, previous, body):
         return "caption"
-    if not first.has_size(body.size):
+    if not first.has_size(body.size) or (first.size < 0.97 * body.size and first.text.startswith(RAISED)):
         is_note = (
             0.6 * body.size < first.size < body.size and first.indent < 3 * body.size and not first.gaps > 1
         )
@@ -129,7 +145,12 @@ def _kind(
     wordy = [line for line in lines if is_wordy(line)]
     if sum(bool(_CODE.match(line.text)) for line in lines) > 1:
         return "other"
-    flush = [line for line in wordy if -8 < line.indent < 3 and not line.is_short]
+    flush = [
+        line
+        for line in wordy
+        if (-8 < line.indent < 3 and not line.is_short)
+        or (line.indent < 2.5 * body.size and abs(line.right - line.x1) < 4 and "\t" not in line.text)
+    ]
     if len(wordy) < 0.5 * len(lines) and len(flush) < 2:
         return (
             "unsure"
@@ -154,16 +175,22 @@ def _ends_sentence_of(line: Line, previous: Line | None, body: Type) -> bool:
     return bool(leads_in and re.match(r"\S+ \S+\.(?: |$)", line.text) and abs(line.indent) < 3)
 
 
-def _clear_float(blocks: list[Block], caption: int, step: int, is_code: bool) -> None:
-    """Text beside a caption belongs to the figure or table, up to the first block that is surely running text."""
+def _clear_float(blocks: list[Block], caption: int, step: int, label: str) -> None:
+    """What stands beside a caption belongs to it, up to the first block that is surely running text."""
     page = blocks[caption].lines[0].page
     for index in range(caption + step, len(blocks) if step > 0 else -1, step):
         block = blocks[index]
         if block.kind == "caption" or block.lines[0].page != page:
             return
-        if block.kind == "text":
+        if block.kind == "text" and not all(line.gaps for line in block.lines):
             full = sum(abs(line.x1 - line.right) < 5 and not line.gaps for line in block.lines)
-            if not is_code or full >= 0.5 * len(block.lines):
+            steps = any(_CODE.match(line.text) or line.gaps or line.indent > 3 for line in block.lines)
+            if label in "ft" or full >= 0.5 * len(block.lines) or not steps:
                 return
-        if block.kind != "note":
-            block.kind = "other"
+        if block.kind not in ("note", "table"):
+            rows = label == "t" and any(_is_row(line) for line in block.lines)
+            block.kind = "table" if rows else "other"
+
+
+def _is_row(line: Line) -> bool:
+    return "\t" in line.text and line.math < 0.3 * len(line.text) and bool(_WORD.search(line.text))

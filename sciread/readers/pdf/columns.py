@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
+from sciread.readers.pdf.blocks import CAPTION
 from sciread.readers.pdf.lines import FULL_WIDTH, Line
 
 _LONG = 28
@@ -27,7 +28,7 @@ def arrange(pages: list[list[Line]]) -> list[Line]:
 
 
 def _gutters(page: list[Line]) -> list[float]:
-    """The middles of the gaps that have lines ending on their left and aligned lines starting on their right."""
+    """The middles of the gaps with lines ending on their left and aligned lines starting on their right."""
     long = [line for line in page if len(line.text) >= _LONG and line.x1 - line.x0 > 110]
     gutters: list[float] = []
     for start, times in sorted(Counter(round(line.x0 / 2) * 2 for line in long).items()):
@@ -39,6 +40,57 @@ def _gutters(page: list[Line]) -> list[float]:
     return gutters
 
 
+def _beside_caption(page: list[Line]) -> list[float]:
+    """The gap between a figure or table and the text that flows round it."""
+    for caption in (line for line in page if CAPTION.match(line.text) and len(line.text) > 12):
+        near = [line for line in page if abs(line.y - caption.y) < 8 and len(line.text) >= _LONG]
+        if ends := [line.x1 for line in near if line.x1 < caption.x0 - 4]:
+            return [max(ends) + 4]
+        if starts := [line.x0 for line in near if line.x0 > caption.x1 + 4]:
+            return [min(starts) - 4]
+    return []
+
+
+def _with_drop_cap(page: list[Line]) -> list[Line]:
+    """A large initial stands on the second or third line of its paragraph, and belongs to the first."""
+    for line in page:
+        if len(line.text) == 1 and line.text.isupper() and line.size > 18:
+            beside = [
+                other
+                for other in page
+                if line.y - line.size < other.y < line.y + 3
+                and -3 < other.x0 - line.x1 < 8
+                and len(other.text) > 9
+            ]
+            if len(beside) > 1 and beside[0].size < 0.6 * line.size:
+                first = min(beside, key=lambda other: other.y)
+                word, space, rest = first.text.partition(" ")
+                first.text = first.cased = line.text + word.lower() + space + rest
+                for other in beside:
+                    other.x0 = line.x0
+                return [other for other in page if other is not line]
+    return page
+
+
+def _wide_levels(page: list[Line], gutters: list[float]) -> set[int]:
+    """The heights at which text runs across the columns, as the cells of a wide table do."""
+    crossing = {round(line.y) for line in page if _crosses(line, gutters)}
+    rows = defaultdict(list)
+    for line in page:
+        rows[round(line.y)].append(line)
+    cells = [
+        y
+        for y, row in rows.items()
+        if len(row) > 3
+        and all(len(line.text) < _LONG for line in row)
+        and len({run.x0 < gutters[0] for run in row}) > 1
+    ]
+    for y in (*cells, *reversed(cells)):
+        if any(abs(y - other) < 36 for other in crossing):
+            crossing.add(y)
+    return {y + step for y in crossing for step in (-1, 0, 1)}
+
+
 def _crosses(line: Line, gutters: list[float]) -> bool:
     return any(line.x0 < gutter - _OVERHANG and line.x1 > gutter + _OVERHANG for gutter in gutters)
 
@@ -47,10 +99,11 @@ def _read(page: list[Line], gutters: list[float], usual: list[float]) -> list[Li
     if usual and not (gutters and abs(gutters[0] - usual[0]) < 40):
         wide = sum(_crosses(line, usual) for line in page)
         gutters = usual if wide < 0.5 * sum(len(line.text) >= _LONG for line in page) else gutters
-    page = sorted(page, key=lambda line: line.y)
+    page = sorted(_with_drop_cap(page), key=lambda line: line.y)
+    gutters = gutters or _beside_caption(page)
     if not gutters:
         return _rows(page)
-    levels = {round(line.y) + step for line in page if _crosses(line, gutters) for step in (-1, 0, 1)}
+    levels = _wide_levels(page, gutters)
     breaks = _breaks(page)
     bands: list[dict[int, list[Line]]] = []
     for index, line in enumerate(page):
@@ -96,9 +149,15 @@ def _same_row(upper: Line, lower: Line) -> bool:
     return lower.y - upper.y < 0.55 * max(upper, lower, key=_weight).size
 
 
+def _is_near(run: Line, main: Line) -> bool:
+    return run.x0 < main.x1 + main.size and run.x1 > main.x0 - main.size
+
+
 def _merge(row: list[Line]) -> Line:
-    row.sort(key=lambda run: run.x0)
     main = max(row, key=_weight)
+    if len(main.text) >= _LONG:  # The small print of a figure beside the line is no part of it.
+        row = [run for run in row if run.math or run.size > 0.8 * main.size or _is_near(run, main)]
+    row.sort(key=lambda run: run.x0)
     first = row[0]
     text, cased, end, gaps, math = first.text, first.cased, first.x1, 0, first.math
     for before, run in pairwise(row):
@@ -123,7 +182,7 @@ def _merge(row: list[Line]) -> Line:
 
 
 def _set_margins(lines: list[Line]) -> None:
-    """Margins come from the whole paper, since one page may hold only indented text. Facing pages may differ."""
+    """Margins come from all odd or all even pages, since one page may hold only indented text."""
     groups = defaultdict(list)
     for line in lines:
         groups[line.page % 2, line.column].append(line)

@@ -9,7 +9,7 @@ from sciread.readers.pdf.lines import Line
 from sciread.readers.pdf.words import RAISED, SUPERSCRIPT, Vocabulary, flat, plain
 
 _ABSTRACT = re.compile(
-    r"(?:A ?[Bb] ?[Ss] ?[Tt] ?[Rr] ?[Aa] ?[Cc] ?[Tt]|SUMMARY|Summary(?=$|[.:]))(?:\s*[.:—–-]+\s*|\s+(?![a-z])|$)"
+    r"(?:A(?i: ?b ?s ?t ?r ?a ?c ?t)|SUMMARY|Summary(?=$|[.:]))(?:\s*[.:—–-]+\s*|\s+(?![a-z]+ )|$)"
 )
 _KEYWORDS = re.compile(
     r"(?:additional )?(?:key ?words?(?: and phrases)?|index terms)\s*[.:—–-]*\s*", re.IGNORECASE
@@ -79,17 +79,30 @@ def read_front(
     )
 
 
+def is_label(line: Line) -> bool:
+    """Whether it opens with "Keywords" or the like, and not merely with a sentence about keywords."""
+    match = FRONT_LABEL.match(line.text)
+    if match is None or line.text[0].islower():
+        return False
+    return line.opens_bold or not re.match(r" (?!and )[a-z]|[a-z]", line.text[match.end() :])
+
+
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text)).casefold()
 
 
 def _title(lines: list[Line], body: Type, stated: str) -> list[Line]:
-    """The largest text, unless the file's stated title is printed large too: a journal's name may be larger."""
+    """The largest text, unless the file's stated title is printed large: a journal's name may be larger."""
     worded = [
         line for line in lines[:40] if sum(map(str.isalpha, line.text)) > 3 and not _BANNER.match(line.text)
     ]
     if not worded:
         return []
+    # A paper's number is no title where a longer line is large too.
+    if any(
+        line.size > 1.12 * body.size and line.text.count(" ") > 3 and "," not in line.text for line in worded
+    ):
+        worded = [line for line in worded if " " in line.text or not re.search(r"\d{3}", line.text)]
     stated = _letters(stated)
     confirmed = [
         line
@@ -124,9 +137,7 @@ def _labelled_abstract(lines: list[Line], body: Type) -> list[Line]:
         if rest and rest[0].follows(label, 1.5 * body.leading):
             label.size = rest[0].size
         return _run(lines, body)
-    start = next(
-        (i for i, line in enumerate(rest) if is_wordy(line) and not FRONT_LABEL.match(line.text)), len(rest)
-    )
+    start = next((i for i, line in enumerate(rest) if is_wordy(line) and not is_label(line)), len(rest))
     return _run(rest[start:], body)
 
 
@@ -151,13 +162,13 @@ def _run(lines: list[Line], body: Type) -> list[Line]:
         if kept:
             unfinished = not SENTENCE_END.search(kept[-1].text)
             alike = first.has_size(kept[0].size) and is_wordy(first) and not CAPTION.match(first.text)
-            if not alike and unfinished and not FRONT_LABEL.match(first.text):
+            if not alike and unfinished and not is_label(first):
                 continue
             near = first.follows(kept[-1], 2.1 * body.leading) and first.x0 > min(k.x0 for k in kept) - 3
             if not alike or not (near or (unfinished and not kept[-1].is_short and first.y < kept[-1].y)):
                 break
         for line in block.lines:
-            if kept and FRONT_LABEL.match(line.text) and not line.text[0].islower():
+            if kept and is_label(line):
                 return kept
             kept.append(line)
     return kept
@@ -165,7 +176,7 @@ def _run(lines: list[Line], body: Type) -> list[Line]:
 
 def _keywords(lines: list[Line], body: Type, words: Vocabulary) -> tuple[str, ...]:
     for index, line in enumerate(lines):
-        if line.text[0].isupper() and _KEYWORDS.match(line.text):
+        if is_label(line) and _KEYWORDS.match(line.text):
             listed = [line]
             for following in lines[index + 1 : index + 4]:
                 if FRONT_LABEL.match(following.text) or not following.follows(listed[-1], 1.4 * body.leading):

@@ -13,9 +13,9 @@ _EDGE_ROWS = 3
 
 
 def strip_furniture(pages: list[list[Line]]) -> list[list[Line]]:
-    rails = {rail for page in pages for rail in _rails(page)}
-    if rails:
-        pages = [[line for line in page if not (_is_count(line) and rails & _places(line))] for page in pages]
+    pages = _without_line_numbers(pages)
+    if pages:
+        pages[0] = _without_side_bar(pages[0])
     edges = [_edges(page) for page in pages]
     repeats = Counter(key for edge in edges for key in {_key(row) for side in edge for row, _ in side})
     kept = []
@@ -29,6 +29,33 @@ def strip_furniture(pages: list[list[Line]]) -> list[list[Line]]:
                     break
         kept.append([line for line in page if line.order not in dropped])
     return kept
+
+
+def _without_line_numbers(pages: list[list[Line]]) -> list[list[Line]]:
+    rails = {rail for page in pages for rail in _rails(page)}
+    if not rails:
+        return pages
+    # In a type that no words have, a number is a line's wherever it has strayed to.
+    worded = {(line.font, round(line.size * 2)) for page in pages for line in page if line.text[:3].isalpha()}
+    types = {rail[:2] for rail in rails} - worded
+
+    def is_number(line: Line) -> bool:
+        return _is_count(line) and any(place in rails or place[:2] in types for place in _places(line))
+
+    return [[line for line in page if not is_number(line)] for page in pages]
+
+
+def _without_side_bar(page: list[Line]) -> list[Line]:
+    """Some journals print "Article info", with dates and keywords, to the left of the abstract."""
+    labels = {line.text.replace(" ", "").lower(): line for line in page if len(line.text) < 30}
+    info, abstract = labels.get("articleinfo"), labels.get("abstract")
+    if not info or not abstract or abs(info.y - abstract.y) > 3:
+        return page
+    beside = [line for line in page if line.y > info.y - 3 and line.x1 < abstract.x0]
+    small = max((line.size for line in beside if info.y < line.y < info.y + 30), default=0) * 1.05
+    end = min((line.y for line in beside if line.y > info.y + 3 and line.size > small), default=1e9)
+    dropped = {line.order for line in beside if line.y < end}
+    return [line for line in page if line.order not in dropped]
 
 
 def _is_count(line: Line) -> bool:

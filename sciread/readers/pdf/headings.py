@@ -12,8 +12,8 @@ from sciread.readers.pdf.words import Vocabulary, plain
 
 _USUAL = re.compile(
     r"(?:related work|background|preliminaries|(?:materials and )?method(?:s|ology)?|experiments|results"
-    r"|discussion|conclusions?|limitations|acknowledge?ments?|ethic(?:s|al) \w+|(?:broader )?impacts?(?: statement)?"
-    r")(?: and [\w ]+)?[.:]?$",
+    r"|discussion|conclusions?|limitations|acknowledge?ments?|ethic(?:s|al) \w+"
+    r"|(?:broader )?impacts?(?: statement)?)(?: and [\w ]+)?[.:]?$",
     re.IGNORECASE,
 )
 FRONT_LABEL = re.compile(
@@ -23,7 +23,9 @@ FRONT_LABEL = re.compile(
     re.IGNORECASE,
 )
 _ROMAN = {
-    numeral: value for value, numeral in enumerate(["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII", "XIII"], 1)
+    tens + units: 10 * len(tens) + value
+    for tens in ("", "X")
+    for value, units in enumerate(("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"), 1)
 }
 
 
@@ -137,9 +139,11 @@ def _level(candidate: _Candidate, model: _Candidate | None, chapter: int, body: 
     if FRONT_LABEL.match(name) and not number:
         return None
     like_model = model is not None and _alike(line, model.line)
-    if REFERENCES.match(name):
+    if REFERENCES.match(name) and "." not in number:
         return True if like_model or line.size > 0.88 * body.size or line.text.isupper() else None
-    if model and candidate.position < model.position and not (like_model and (number or _USUAL.match(name))):
+    opens = model is not None and (model.number in ("1", "I") or bool(INTRODUCTION.match(model.name)))
+    early = model is not None and candidate.position < model.position
+    if early and not (like_model and (number or _USUAL.match(name) or not opens)):
         return None
     striking = line.size > 1.06 * body.size or line.text.isupper()
     if APPENDIX.match(name) and "." not in number and not name.endswith((".", ",")):
@@ -157,7 +161,12 @@ def _level(candidate: _Candidate, model: _Candidate | None, chapter: int, body: 
     if not stands_out or line.size < 0.85 * body.size:
         return None
     if "." in number:
-        return False if value in (chapter, chapter + 1) and (line.is_short or line.bold or striking) else None
+        run_in = line.font == body.font and not striking
+        return (
+            False
+            if value in (chapter, chapter + 1) and (line.is_short or line.bold or striking) and not run_in
+            else None
+        )
     if number.isalpha() and model and model.number in _ROMAN:
         return False if line.italic or line.bold else None
     alone = line.is_short and abs(line.indent) < 3 and not number and not name.endswith((".", ":", ","))

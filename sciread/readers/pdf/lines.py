@@ -16,6 +16,7 @@ _BOLD = re.compile(
     r"bold|medi(?!um-?$)|demi|black|heavy|bx|cmb\d|libertinet?[bz]|biolinumt?b|[-.]b(?:d|i)?$", re.I
 )
 _ITALIC = re.compile(r"ital|obli|cmti|sfti|libertinet?i|[-.]it?$", re.IGNORECASE)
+_MONO = re.compile(r"mono|monl|courier|consol|cmtt|sftt|txtt|t1xtt", re.IGNORECASE)
 _MATH = re.compile(r"cmmi|cmsy|cmex|msbm|msam|math|symbol|txsy|txmi|pxmi|pxsy|txex|mtmi|mtsy|rsfs|eufm", re.I)
 
 
@@ -63,7 +64,8 @@ class Line:
         return abs(self.indent - (self.right - self.x1)) < 1.5 * self.size
 
     def has_size(self, size: float) -> bool:
-        return abs(self.size - size) <= SAME_SIZE * size
+        tolerance = 0.12 if _is_mono(self.font) else SAME_SIZE  # Typewriter type is often scaled.
+        return abs(self.size - size) <= tolerance * size
 
     def follows(self, other: "Line", within: float) -> bool:
         """Whether it stands under `other`, at most `within` points lower."""
@@ -78,7 +80,8 @@ def page_lines(page: dict[str, Any], number: int) -> Iterator[Line]:
         for line in block.get("lines", ()):
             if line["dir"][0] > 0.99 and any(span["text"].strip() for span in line["spans"]):
                 order += 1
-                yield _line(line["spans"], number, order)
+                if (found := _line(line["spans"], number, order)).text:
+                    yield found
 
 
 @lru_cache(maxsize=1024)
@@ -91,9 +94,19 @@ def _face(font: str, flags: int) -> tuple[bool, bool, bool]:
     )
 
 
+@lru_cache(maxsize=1024)
+def _is_mono(font: str) -> bool:
+    return bool(_MONO.search(font))
+
+
+def _weight(span: Span) -> float:
+    """How well a span speaks for its line."""
+    return float(len(span["text"]) * span["size"] ** 3 * (0.1 if _is_mono(span["font"]) else 1))
+
+
 def _line(spans: list[Span], page: int, order: int) -> Line:
     inked = [span for span in spans if not span["text"].isspace() and span["text"]]
-    main = max(inked, key=lambda span: len(span["text"]) * span["size"] ** 3)
+    main = max(inked, key=_weight)
     y, size = main["origin"][1], main["size"]
     level = [span for span in inked if abs(span["origin"][1] - y) < 0.1 * size]
     tallest = max(span["size"] for span in level or inked)
@@ -112,6 +125,7 @@ def _line(spans: list[Span], page: int, order: int) -> Line:
             is_bold, is_italic, is_math = _face(span["font"], span["flags"])
             if is_math:
                 math += len(text.strip())
+                text = text.replace("\ufffd", "")  # Pieces of tall brackets.
             elif len(text.strip()) > 2 or span is main:
                 bold, italic = bold and is_bold, italic and is_italic
         pieces.append(text)

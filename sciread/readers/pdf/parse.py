@@ -1,5 +1,6 @@
 """One PDF to one paper."""
 
+from itertools import groupby
 from pathlib import Path
 
 import pymupdf
@@ -7,9 +8,9 @@ import pymupdf
 from sciread.readers.body import APPENDIX, INTRODUCTION, REFERENCES, Body, split_number
 from sciread.readers.pdf.blocks import Type, body_type, classify, group
 from sciread.readers.pdf.columns import arrange
-from sciread.readers.pdf.front import Front, read_front
+from sciread.readers.pdf.front import Front, is_label, read_front
 from sciread.readers.pdf.furniture import strip_furniture
-from sciread.readers.pdf.headings import FRONT_LABEL, Heading, find_headings
+from sciread.readers.pdf.headings import Heading, find_headings
 from sciread.readers.pdf.lines import Line, page_lines
 from sciread.readers.pdf.prose import Prose
 from sciread.readers.pdf.references import read_references, unheaded_start
@@ -37,9 +38,9 @@ def parse_pdf(path: Path) -> Paper:
     end, bibliography = _back_matter(lines, headings, body, words)
     headings = [heading for heading in headings if heading.start < end]
     front = read_front(lines, headings[0].start if headings else end, body, words, stated_title)
-    prose = Prose(lines, body, words, sum(work.label.isdecimal() for work in bibliography))
+    prose = Prose(lines, body, words, any(work.label.isdecimal() for work in bibliography))
     abstract = prose.text(front.abstract)
-    if abstract and not front.labelled:
+    if abstract and not front.labelled and not front.keywords:
         doubts.append("the abstract has no heading, so the first paragraph was taken")
     if len(abstract.split()) > _MAX_ABSTRACT_WORDS:
         doubts.append(f"the abstract has {len(abstract.split()):,} words")
@@ -54,7 +55,7 @@ def parse_pdf(path: Path) -> Paper:
         bibliography=bibliography,
         doubts=tuple(doubts),
     )
-    return _body(lines[:end], headings, front, body, prose).fill(paper)
+    return _body(lines[: max(end, 1)], headings, front, body, prose).fill(paper)
 
 
 def _extract(path: Path) -> tuple[list[list[Line]], str, list[str]]:
@@ -123,13 +124,19 @@ def _back_matter(
         if APPENDIX.match(heading.name) or (numbered and split_number(heading.text)[0] == "A")
     ]
     starts = [(heading.start, heading.end) for heading in tops if REFERENCES.match(heading.name)]
-    if not starts and (start := unheaded_start(lines)) is not None:
-        starts = [(start, start)]
-    for heading_start, start in starts:
+    if (start := unheaded_start(lines)) is not None:
+        starts.append((start, start))
+    found = []
+    for heading_start, start in starts[:5]:
         stop = next((h.start for h in tops if h.start >= start and not REFERENCES.match(h.name)), len(lines))
-        if bibliography := read_references(lines[start:stop], body, words):
-            return min([heading_start, *ends]), bibliography
-    return min([len(lines), *ends, *(start for start, _ in starts[-1:])]), ()
+        bibliography = read_references(lines[start:stop], body, words)
+        dated = sum(work.year is not None for work in bibliography)
+        # A section may be about references. Of two real lists, the second is the supplement's.
+        found.append((min(dated, 5), heading_start < start, -heading_start, bibliography))
+    if not found:
+        return min([len(lines), *ends]), ()
+    *_, position, bibliography = max(found, key=lambda each: each[:3])
+    return min([-position, *ends]), bibliography
 
 
 def _body(lines: list[Line], headings: list[Heading], front: Front, body: Type, prose: Prose) -> Body:
@@ -140,9 +147,13 @@ def _body(lines: list[Line], headings: list[Heading], front: Front, body: Type, 
         running = (b for b in blocks if b.kind == "text" and not _is_front_matter(b.lines[0], lines[0].page))
         for text, joint, page in prose.flow(running):
             built.text(text, joint, page)
-        for block in blocks:
-            if block.kind in ("caption", "note"):
-                built.aside(prose.aside(block), block.lines[0].page)
+        for kind, alike in groupby(blocks, key=lambda block: block.kind):
+            if kind == "table":
+                rows = [line for block in alike for line in block.lines]
+                built.aside(prose.table(rows), rows[0].page)
+            elif kind in ("caption", "note"):
+                for block in alike:
+                    built.aside(prose.aside(block), block.lines[0].page)
 
     # In two columns, the right half of the list of authors is read after the left column.
     opening = front.abstract[0] if front.abstract else lines[headings[0].start] if headings else lines[0]
@@ -160,4 +171,4 @@ def _body(lines: list[Line], headings: list[Heading], front: Front, body: Type, 
 
 
 def _is_front_matter(line: Line, first_page: int) -> bool:
-    return line.page == first_page and line.opens_bold and bool(FRONT_LABEL.match(line.text))
+    return line.page == first_page and line.opens_bold and is_label(line)

@@ -4,31 +4,36 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from sciread.readers.pdf.blocks import ITEM, NOTE_MARK, SENTENCE_END, Block, Type, is_wordy
+from sciread.readers.pdf.blocks import ITEM, NOTE_MARK, SENTENCE_END, Block, Type, is_display
 from sciread.readers.pdf.lines import Line
-from sciread.readers.pdf.words import SUPERSCRIPT, Vocabulary, settle_superscripts
+from sciread.readers.pdf.words import RAISED, Vocabulary, settle_superscripts
 
 _NOTICE = re.compile(
     r"equal(?:ly)? contribut|contribut\w+ equally|correspond(?:ence|ing author)|copyright|©|proceedings of"
     r"|universit|institut|department|\w@\w|work (?:was )?(?:done|performed)",
     re.IGNORECASE,
 )
-_EQUATION_NUMBER = re.compile(r"\t\(\d{1,3}[a-z]?\)$")
+
+
+_RAISED_NUMBER = re.compile(rf"(?:[a-z]{{3}}|[.,]) ?{RAISED}(\d+)")
 
 
 class Prose:
-    def __init__(self, lines: list[Line], body: Type, words: Vocabulary, numbered_entries: int) -> None:
+    def __init__(self, lines: list[Line], body: Type, words: Vocabulary, numbered: bool) -> None:
+        """`numbered` says whether the bibliography is."""
         self._body, self._words, self._first_page = body, words, lines[0].page
         self._marks: dict[int, set[str]] = defaultdict(set)
-        raised, bracketed = 0, 0
         for line in lines:
-            if line.size < 0.97 * body.size:
-                if mark := NOTE_MARK.match(line.text):
-                    self._marks[line.page].add(mark[1] or mark[2] or mark[3])
-            elif numbered_entries:
-                raised += sum(mark[:1].isdigit() for mark in SUPERSCRIPT.findall(line.text))
-                bracketed += len(re.findall(r"\[\d|[a-z] \(\d{1,2}[,–]", line.text))
-        self._citing = raised > numbered_entries / 2 > bracketed * 4
+            if line.size < 0.97 * body.size and (mark := NOTE_MARK.match(line.text)):
+                self._marks[line.page].add(mark[1] or mark[2] or mark[3])
+        raised, bracketed = 0, 0
+        for line in lines if numbered else ():
+            if line.has_size(body.size):
+                raised += sum(
+                    mark not in self._marks[line.page] for mark in _RAISED_NUMBER.findall(line.text)
+                )
+                bracketed += len(re.findall(r"\[\d", line.text))
+        self._citing = raised > max(4 * bracketed, 1)
         """Whether the paper cites by superscripts."""
 
     def text(self, lines: Iterable[Line]) -> str:
@@ -45,9 +50,14 @@ class Prose:
         )
         return "" if first.page == self._first_page and _NOTICE.search(text) else text
 
+    def table(self, lines: Iterable[Line]) -> str:
+        """A row a line. Empty and merged cells leave no trace, so columns may not line up."""
+        rows = ([settle_superscripts(cell, (), False) for cell in line.text.split("\t")] for line in lines)
+        return "\n".join(" | ".join(filter(None, cells)) for cells in rows)
+
     def flow(self, blocks: Iterable[Block]) -> Iterator[tuple[str, str, int]]:
         """Each line's text, what goes before it, and its page."""
-        lines = [line for block in blocks for line in block.lines if not _is_display(line)]
+        lines = [line for block in blocks for line in block.lines if not is_display(line)]
         texts = [self._clean(line) for line in lines]
         joint, item = "\n\n", None
         for index, line in enumerate(lines):
@@ -63,7 +73,7 @@ class Prose:
             yield text.replace("\xad", ""), before, line.page
 
     def _clean(self, line: Line) -> str:
-        text = re.sub(r"^[•▪●]\s*", "• ", line.text)
+        text = re.sub(r"^[•▪●∙]\s*", "• ", line.text)
         return settle_superscripts(text, self._marks[line.page], self._citing)
 
     def _starts_paragraph(self, line: Line, following: Line, item: Line | None) -> bool:
@@ -86,15 +96,8 @@ class Prose:
         return spaced or indented or leaves_list or room > 1.5 * body.size or following.opens_bold
 
 
-def _is_display(line: Line) -> bool:
-    """A displayed formula, whose symbols would come out in no order."""
-    return (line.indent > 2.5 * line.size or bool(_EQUATION_NUMBER.search(line.text))) and (
-        line.math > 0 and not is_wordy(line)
-    )
-
-
 def _starts_item(line: Line, following: Line, body: Type) -> bool:
-    if following.text[:1] in "•▪●":
+    if following.text[:1] in "•▪●∙":
         return True
     if not ITEM.match(following.text):
         return False

@@ -10,21 +10,26 @@ from sciread.readers.pdf.lines import Line
 from sciread.readers.pdf.words import LOWERED, RAISED, Vocabulary, flat
 from sciread.records import Work
 
+_RAISED = re.compile(rf"{RAISED}(\d{{1,4}}){LOWERED}\s*")
 _NUMBERED = (
     re.compile(r"\[(\d{1,4})\]\s*"),
     re.compile(r"(\d{1,4})\.(?:\s+|(?=[A-Z]))"),
     re.compile(r"\((\d{1,4})\)\s+"),
-    re.compile(rf"{RAISED}?(\d{{1,4}})(?:{LOWERED}\s*|\s+)"),
+    _RAISED,
+    re.compile(r"(\d{1,4})\s+"),
 )
 _KEYED = re.compile(r"\[([^\[\]]{2,60})\]\s*")
 
 
 def unheaded_start(lines: list[Line]) -> int | None:
     """Where a numbered bibliography without a heading begins, as in physics journals."""
-    starts = [(i, int(match[1])) for i, line in enumerate(lines) if (match := _NUMBERED[0].match(line.text))]
-    for place in reversed(range(len(starts))):
-        if [number for _, number in starts[place : place + 3]] == [1, 2, 3]:
-            return starts[place][0]
+    for style in (_NUMBERED[0], _RAISED):
+        starts = [(i, int(match[1])) for i, line in enumerate(lines) if (match := style.match(line.text))]
+        for place in reversed(range(len(starts))):
+            run = starts[place : place + 5]
+            close = run[-1][0] - run[0][0] < 25 and run[0][0] > len(lines) / 4
+            if close and [number for _, number in run] == [1, 2, 3, 4, 5]:
+                return run[0][0]
     return None
 
 
@@ -34,7 +39,7 @@ def read_references(lines: list[Line], body: Type, words: Vocabulary) -> tuple[W
         return ()
     labels = _labels(lines)
     starts = sorted(labels) or _unlabelled_starts(lines)
-    works = []
+    works: list[Work] = []
     for start, end in pairwise([*starts, len(lines)]):
         entry = [lines[start]]
         for line in lines[start + 1 : end]:
@@ -45,7 +50,7 @@ def read_references(lines: list[Line], body: Type, words: Vocabulary) -> tuple[W
             entry.append(line)
         label, cut = labels.get(start, ("", 0))
         raw = words.join([flat(entry[0].text[cut:]), *(flat(line.text) for line in entry[1:])])
-        work = parse_entry(raw, label)
+        work = parse_entry(raw, label, works[-1].authors if works else ())
         if label or (work.authors and (work.year or (work.title and len(work.authors[0].split()) < 5))):
             works.append(work)
     return tuple(works)
@@ -58,15 +63,8 @@ def _entry_lines(lines: list[Line], body: Type) -> list[Line]:
         return []
     size = opening.most_common(1)[0][0]
     blocks = [block.lines for block in group(lines, body) if not CAPTION.match(block.lines[0].text)]
-    kept = [line for block in blocks for line in block if line.has_size(size) or _is_address(line, size)]
+    kept = [line for block in blocks for line in block if line.has_size(size)]
     return [line for line in kept if line.indent < 8 * size and (line.gaps < 3 or not line.is_short)]
-
-
-def _is_address(line: Line, size: float) -> bool:
-    """Typewriter type is often scaled."""
-    return (
-        line.indent > 3 and abs(line.size - size) < 0.15 * size and ("/" in line.text or line.text.isupper())
-    )
 
 
 def _labels(lines: list[Line]) -> dict[int, tuple[str, int]]:

@@ -21,6 +21,7 @@ _ACCENTS = dict(
     )
 )
 _ACCENTED = re.compile(f"([cCsStT])¸|(?: (?=[´¨ˇ˘˝][a-zı]))?([{''.join(_ACCENTS)}]) ?([A-Za-zı])")
+_EARLY_ACCENT = re.compile("([\u0300-\u030c])([A-Za-z])")
 _CHARACTERS = str.maketrans(
     dict.fromkeys(map(chr, [*range(9), *range(10, 32), *range(127, 160), 0x200B, 0xFEFF]), "")
     | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
@@ -47,10 +48,12 @@ _ENDINGS = word_set(
     "set sets ship side sides stand standing thing ties ward wards ware way ways where wise work works"
 )
 _BEGINNINGS = word_set(
-    "any can com con dis for how mis net not off out over per pre pro sub the there under where with"
+    "any can com con dis for hyper inter how mis net not off out over per pre pro sub the there under where with"
 )
+_SUFFIX = re.compile(r"i[sz][aeit]|[ai]bilit|[at]t?ion|ment|ical|ific|ativ|ness|[aeiouy]..?l+y$")
+_LINKS = word_set("of the to by")
 _COMPOUND_STARTS = word_set("self well cross semi zero")
-_COMPOUND_ENDS = word_set("based level specific aware driven scale free shot world")
+_COMPOUND_ENDS = word_set("based level specific aware driven scale free shot world oriented agnostic")
 
 
 def _accent(match: re.Match[str]) -> str:
@@ -63,6 +66,8 @@ def mend_characters(text: str) -> str:
     if not (text.isascii() and text.isprintable() and "`" not in text):
         text = _ACCENTED.sub(_accent, text.translate(_CHARACTERS)).replace(LOWERED + RAISED, "")
         text = unicodedata.normalize("NFC", text)
+        # An accent that found no letter before it belongs to the one after it.
+        text = unicodedata.normalize("NFC", _EARLY_ACCENT.sub(r"\2\1", text))
     return text.strip()
 
 
@@ -87,6 +92,8 @@ def settle_superscripts(text: str, notes: Container[str], citing: bool) -> str:
         if citing and _CITATIONS.fullmatch(mark) and (after_word or re.search(r"[^\W\d_]{2}$|\)$", before)):
             return f" [{mark}]"
         if after_word and not mark.strip("*∗†‡§¶⋆, "):
+            return ""
+        if mark.isdecimal() and re.search(r"[^\W\d_]{2}[.,;:]$", before):
             return ""
         is_mark = all(part.strip() in notes for part in mark.split(","))
         return "" if is_mark and (after_word or re.search(r"\w[\w-]\w\)?$", before)) else f"^{mark}"
@@ -139,12 +146,21 @@ class Vocabulary:
             return joined >= hyphenated
         if tail[0].isupper() != head.isupper() or len(head) < 2 or tail in ("and", "or"):
             return False
-        if first in _COMPOUND_STARTS or second in _COMPOUND_ENDS:
+        if (
+            first in _COMPOUND_STARTS
+            or second in _COMPOUND_ENDS
+            or (in_compound and {first, second} & _LINKS)
+        ):
+            return False
+        if first.endswith("ly") and len(first) > 5 and second.endswith(("ed", "ing")):
             return False
         if second in _ENDINGS or first in _BEGINNINGS:
             return True
-        both_words = self._counts[first] and self._counts[second]
-        return not (both_words and (in_compound or min(len(first), len(second)) > 2))
+        if not self._uses(first) or len(first) < 3:
+            return True
+        # A word of the paper, then what is or looks like another word.
+        whole = self._uses(second) and (in_compound or len(second) > 2)
+        return not (whole or (len(first) > 3 and len(second) > 5 and not _SUFFIX.match(second)))
 
     def _uses(self, word: str) -> int:
         return self._counts[word] + self._counts[word + "s"] + self._counts[word.removesuffix("s")]

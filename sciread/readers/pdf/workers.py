@@ -1,4 +1,4 @@
-"""PDFs are parsed in worker processes: on all cores, and where a hostile file can take only its worker down."""
+"""PDFs are parsed in worker processes: on all cores, and where a bad file takes only its worker down."""
 
 import multiprocessing
 import os
@@ -71,7 +71,7 @@ class _Worker:
         self.stop()
         self._launch()
         if late:
-            return f"it takes more than {self._seconds:g} seconds to read, which is the limit."
+            return f"it takes more than {self._seconds:g} s to read, which is the limit."
         return "it is broken, or too large for the memory: the PDF library crashed on it."
 
     def stop(self) -> None:

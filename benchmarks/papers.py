@@ -1,0 +1,132 @@
+"""Parsing PDFs: accuracy on the public papers, and cost beside PyMuPDF's own structured extraction.
+
+python -m benchmarks.papers [--pdfs FOLDER] [--rounds N]
+"""
+
+import argparse
+import json
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+from rapidfuzz import fuzz
+
+from sciread.readers.documents import read_documents
+from sciread.readers.pdf.workers import parse_pdfs
+from sciread.readers.xml_tree import read_xml, text_of
+from sciread.records import Paper
+from sciread.text.cited import link_citations
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def alike(text: str, other: str) -> float:
+    return fuzz.ratio(" ".join(text.lower().split()), " ".join(other.lower().split())) / 100
+
+
+def grobid_cited(tei: Path) -> list[str]:
+    """The titles of the entries that GROBID links from its first section."""
+    with tei.open("rb") as file:
+        root = read_xml(file)
+    titles = {
+        "#" + next(iter(entry.attrib.values())): text_of(entry.find(".//title"))
+        for entry in root.iterfind("text//listBibl/biblStruct")
+    }
+    targets = (ref.get("target") for ref in root.iterfind("text/body/div[1]//ref[@type='bibr']"))
+    return [titles[target] for target in dict.fromkeys(targets) if target]
+
+
+def beside_grobid(paper: Paper, tei: Path) -> tuple[float, int, int]:
+    """The similarity of the two introductions, and how many of GROBID's cited entries are found, of how many."""
+    [theirs] = read_documents([tei])
+    assert isinstance(theirs, Paper)
+    links = link_citations(paper.introduction, paper.bibliography)
+    ours = [paper.bibliography[link.entry].title for link in links if link.entry is not None]
+    wanted = grobid_cited(tei)
+    found = sum(any(alike(title, own) >= 0.85 for own in ours) for title in wanted)
+    return alike(paper.introduction, theirs.introduction), found, len(wanted)
+
+
+def accuracy() -> None:
+    gold = [json.loads(line) for line in (DATA / "pdfs" / "gold.jsonl").read_text().splitlines()]
+    papers = [p for p in parse_pdfs([DATA / "pdfs" / row["file"] for row in gold]) if isinstance(p, Paper)]
+    pairs = list(zip(papers, gold, strict=True))
+    titles = sum(alike(paper.title, row["title"]) == 1 for paper, row in pairs)
+    abstracts = {paper.id: alike(paper.abstract, row["abstract"]) for paper, row in pairs}
+    short = ", ".join(f"{name} {value:.2f}" for name, value in abstracts.items() if value < 0.95)
+    links = [link for paper in papers for link in link_citations(paper.introduction, paper.bibliography)]
+    print(f"titles equal but for case: {titles} of {len(gold)} (target: all)")
+    print(
+        f"abstracts at 0.95 or more: {sum(v >= 0.95 for v in abstracts.values())} (target: 14); not {short}"
+    )
+    print(f"introductions found: {sum(bool(paper.introduction) for paper in papers)}")
+    print(f"citations matched to an entry: {sum(link.entry is not None for link in links)} of {len(links)}")
+    for paper in papers:
+        if (tei := DATA / "services" / "grobid_s2orc" / f"{paper.id}.tei.xml").exists():
+            similarity, found, wanted = beside_grobid(paper, tei)
+            print(
+                f"{paper.id} beside GROBID: introduction {similarity:.3f} (target: 0.9), "
+                f"cited entries {found} of {wanted} (target: 90%)"
+            )
+
+
+def _cost(work: Callable[[], object]) -> tuple[float, float]:
+    """Processor seconds, those of child processes included, and seconds on the clock."""
+    before, start = sum(os.times()[:4]), time.perf_counter()
+    work()
+    return sum(os.times()[:4]) - before, time.perf_counter() - start
+
+
+def speed(files: list[Path], rounds: int) -> None:
+    import pymupdf
+
+    from sciread.readers.pdf.parse import parse_pdf
+
+    def extract(flags: int) -> None:
+        for file in files:
+            with pymupdf.open(file) as document:
+                for page in document:
+                    page.get_text("dict", flags=flags)
+
+    sides = {
+        'get_text("dict") without images (baseline)': lambda: extract(pymupdf.TEXTFLAGS_TEXT),
+        'get_text("dict") as it comes': lambda: extract(pymupdf.TEXTFLAGS_DICT),
+        "sciread in one process": lambda: [parse_pdf(file).id for file in files],
+        "sciread on all cores, starting them included": lambda: sum(1 for _ in parse_pdfs(files)),
+    }
+    runs = [[_cost(work) for work in sides.values()] for _ in range(rounds)]
+    costs = [[median(run[side][kind] for run in runs) for kind in (0, 1)] for side in range(len(sides))]
+    print(
+        f"{len(files)} PDFs, median of {rounds} interleaved rounds, {os.cpu_count()} cores (target: 3× at most)"
+    )
+    for name, (processor, clock) in zip(sides, costs, strict=True):
+        print(
+            f"  {name:46} {processor:6.2f} s of processor ({processor / costs[0][0]:.2f}×)"
+            f" {clock:6.2f} s on the clock ({clock / costs[0][1]:.2f}×)"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pdfs", type=Path, help="time these and skip the accuracy figures")
+    parser.add_argument("--rounds", type=int, default=3, help="0 for accuracy alone")
+    arguments = parser.parse_args()
+    files = sorted((arguments.pdfs or DATA / "pdfs").rglob("*.pdf"))
+    if not files:
+        sys.exit("No PDFs: the public data is absent. Give a folder with --pdfs.")
+    if not arguments.pdfs:
+        accuracy()
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
+            2**20 if sys.platform == "darwin" else 2**10
+        )
+        print(f"peak memory of a worker: {peak:.0f} MB")
+    if arguments.rounds:
+        speed(files, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
