@@ -152,7 +152,8 @@ def metrics_command() -> None:
             (entry.metric, entry.inputs, entry.better, entry.range)
         )
     titles = ("metric", "inputs", "better", "range")
-    widths = [max(len(row[n]) for rows in [*groups.values(), [titles]] for row in rows) for n in range(4)]
+    every = [titles, *(row for rows in groups.values() for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*every, strict=True)]
     say("  " + "  ".join(map(str.ljust, titles, widths)).rstrip())
     for (family, model, download, state), rows in groups.items():
         say(f"{family}: {state}" if model == "-" else f"{family}: {model}, {download}, {state}")

@@ -124,6 +124,8 @@ class Model(NamedTuple):
     megabytes: int
     layer: int | None = None
     """For a metric that reads one layer."""
+    own_code: bool = False
+    """Loading it runs code from its repository."""
 
 
 Scorer = Callable[[Sequence[Item], Settings], Sequence[Result]]

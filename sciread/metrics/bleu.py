@@ -7,7 +7,7 @@ from operator import or_
 from typing import NamedTuple
 
 from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
-from sciread.metrics.words import has_words, tokens_13a
+from sciread.metrics.words import has_words, overlap, tokens_13a
 
 _ORDERS = range(1, 5)
 # Where words average more characters than this, the script puts no spaces between them.
@@ -33,7 +33,7 @@ def _bleu(output: _Counts, references: Sequence[_Counts]) -> Result:
     correct = []
     for order, own in enumerate(output.ngrams):
         allowed = reduce(or_, (reference.ngrams[order] for reference in references))
-        correct.append(sum(min(own[key], allowed[key]) for key in own.keys() & allowed.keys()))
+        correct.append(overlap(own, allowed))
     total = [max(output.length - n + 1, 0) for n in _ORDERS]
     closest = min((abs(reference.length - output.length), reference.length) for reference in references)[1]
     found = BLEU.compute_bleu(correct, total, output.length, closest, "exp", effective_order=True)

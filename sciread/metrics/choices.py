@@ -98,9 +98,12 @@ def _settings(metric: Metric, common: Settings, given: str) -> Settings:
 
 def passes(choices: Sequence[Choice]) -> list[list[Choice]]:
     """Metrics that go through the study together: first those with no model, then one model at a time."""
-    groups: dict[tuple[int, str], list[Choice]] = {}
+    models = [choice.settings.model for choice in choices]
+    groups: dict[tuple[int, int, str], list[Choice]] = {}
     for choice in choices:
         metric = choice.metric
         rank = 3 if metric.chat else 2 if metric.model else 1 if metric.plugin else 0
-        groups.setdefault((rank, choice.key if metric.plugin else choice.settings.model), []).append(choice)
-    return [groups[key] for key in sorted(groups, key=lambda key: key[0])]
+        # A model that suits one kind of metric may not load for another, and a failure ends its pass.
+        kind = metric.model.name if metric.model else choice.key if metric.plugin else ""
+        groups.setdefault((rank, models.index(choice.settings.model), kind), []).append(choice)
+    return [groups[key] for key in sorted(groups)]

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from sciread.metrics.base import Item, Metric, Result, Settings, each
 from sciread.metrics.bleu import fault, usable_references
-from sciread.metrics.words import has_words, normalised, tokens_13a
+from sciread.metrics.words import WORDS_KEPT, has_words, normalised, tokens_13a
 
 Hashes = NDArray[np.uint64]
 _ORDERS = 4
@@ -41,7 +41,7 @@ class _Counted(NamedTuple):
     counts: NDArray[np.intp]
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=WORDS_KEPT)
 def _hash(token: str) -> bytes:
     return (
         hashlib.blake2b(token.encode(errors="replace"), digest_size=8).digest() if has_words(token) else b""
@@ -122,7 +122,7 @@ def survey(items: Iterable[Item]) -> dict[str, Corpus]:
 
 
 def _weights(counted: _Counted, corpus: Corpus) -> NDArray[np.float64]:
-    frequencies = np.ones(len(counted.ngrams))
+    frequencies: NDArray[Any] = np.ones(len(counted.ngrams))
     if len(corpus.ngrams):
         places = corpus.ngrams.searchsorted(counted.ngrams).clip(max=len(corpus.ngrams) - 1)
         frequencies = np.where(corpus.ngrams[places] == counted.ngrams, corpus.frequencies[places], 1.0)

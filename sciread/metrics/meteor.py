@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sciread.metrics import wordnet
 from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
 from sciread.metrics.bleu import usable_references
-from sciread.metrics.words import STEMMER, normalised, tokens_13a
+from sciread.metrics.words import STEMMER, WORDS_KEPT, normalised, tokens_13a
 
 
 class _Lemma(str):
@@ -24,7 +24,7 @@ class _Synset(NamedTuple):
         return self.names
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=WORDS_KEPT)
 def _synsets(word: str) -> tuple[_Synset]:
     return (_Synset(tuple(_Lemma(name) for name in wordnet.synonyms(word) if "_" not in name)),)
 

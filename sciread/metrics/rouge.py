@@ -4,20 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import chain, pairwise
-from typing import Any
 
 from rapidfuzz.distance import LCSseq
 from rouge_score.tokenize import tokenize
 
 from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
-from sciread.metrics.words import STEMMER, normalised
+from sciread.metrics.words import STEMMER, WORDS_KEPT, normalised, overlap
 
 # rouge-score sees only a-z and 0-9. Of a Hindi text that leaves a year or two, and a meaningless score.
 _LEAST_READ = 0.5
 _WORTH_SAYING = 0.95
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=WORDS_KEPT)
 def _tokens(word: str) -> tuple[str, ...]:
     return tuple(tokenize(word, STEMMER))
 
@@ -59,50 +58,47 @@ def _f1(hits: int, output_size: int, reference_size: int) -> float:
     return 2 * precision * recall / (precision + recall)
 
 
-def _overlap(one: Mapping[Any, int], other: Mapping[Any, int]) -> int:
-    return sum(min(one[key], other[key]) for key in one.keys() & other.keys())
-
-
 def rouge1(output: Text, reference: Text) -> float:
-    return _f1(_overlap(output.unigrams, reference.unigrams), len(output.tokens), len(reference.tokens))
+    return _f1(overlap(output.unigrams, reference.unigrams), len(output.tokens), len(reference.tokens))
 
 
 def rouge2(output: Text, reference: Text) -> float:
-    return _f1(_overlap(output.bigrams, reference.bigrams), len(output.tokens) - 1, len(reference.tokens) - 1)
+    return _f1(overlap(output.bigrams, reference.bigrams), len(output.tokens) - 1, len(reference.tokens) - 1)
 
 
 def rouge_l(output: Text, reference: Text) -> float:
     return _f1(LCSseq.similarity(output.tokens, reference.tokens), len(output.tokens), len(reference.tokens))
 
 
-def _common(places: Mapping[str, int], size: int, line: Sequence[str]) -> int:
-    """The reference's positions, as bits, in the one longest common subsequence that rouge-score picks.
+def _union_lcs(places: Mapping[str, int], everything: int, lines: Sequence[Sequence[str]]) -> int:
+    """The reference's positions, as bits, in the longest common subsequences that rouge-score picks.
 
     A column of its table is one integer here (Hyyrö's bit-parallel LCS), with a 0 where the column
-    steps up. Its walk back takes a match, else goes left at a step, else up. A run of words that the
-    reference lacks acts as one.
+    steps up. Its walk back takes a match, else goes left at a step, else up. All the reference's
+    lines are done at once: an unused bit between them stops the carries.
     """
-    everything = column = (1 << size) - 1
-    columns = []
-    previous: int | None = None
-    for matches in map(places.get, line):
-        if matches:
-            taken = column & matches
-            column = ((column + taken) | (column - taken)) & everything
-            columns.append((matches, matches | ~column))
-        elif previous:
-            columns.append((0, ~column))
-        previous = matches
-    found, left = 0, everything
-    for matches, stops in reversed(columns):
-        if not (reached := stops & left):
-            break
-        place = 1 << (reached.bit_length() - 1)
-        if matches & place:
-            found |= place
-            left = place - 1
-        else:
-            left = 2 * place - 1
+    smears = []
+    shift, same_line = 1, everything & everything >> 1
+    while same_line:
+        smears.append((shift, same_line))
+        shift, same_line = 2 * shift, same_line & same_line >> shift
+    found = 0
+    for line in lines:
+        column, columns = everything, []
+        for token in line:
+            if matches := places.get(token, 0):
+                taken = column & matches
+                column = ((column + taken) | (column - taken)) & everything
+            columns.append((matches, column))
+        left = everything
+        for matches, column in reversed(columns):
+            # In each line, keep the positions up to the last match or step.
+            left &= matches | ~column
+            for shift, same_line in smears:
+                left |= left >> shift & same_line
+            taken = left & ~(left >> 1) & matches
+            found |= taken
+            left ^= taken
     return found
 
 
@@ -110,16 +106,18 @@ def rouge_lsum(output: Text, reference: Text) -> float:
     """Sentences are lines, as in rouge-score."""
     if len(output.lines) == len(reference.lines) == 1:
         return rouge_l(output, reference)
-    hits: Counter[str] = Counter()
+    places: dict[str, int] = {}
+    everything, place = 0, 1
     for line in reference.lines:
-        places: dict[str, int] = {}
-        for position, token in enumerate(line):
-            places[token] = places.get(token, 0) | 1 << position
-        union = 0
-        for other in output.lines:
-            union |= _common(places, len(line), other)
-        hits.update({token: n for token, bits in places.items() if (n := (bits & union).bit_count())})
-    return _f1(_overlap(hits, output.unigrams), len(output.tokens), len(reference.tokens))
+        first = place
+        for token in line:
+            places[token] = places.get(token, 0) | place
+            place <<= 1
+        everything |= place - first
+        place <<= 1
+    union = _union_lcs(places, everything, output.lines)
+    hits = {token: (bits & union).bit_count() for token, bits in places.items()}
+    return _f1(overlap(hits, output.unigrams), len(output.tokens), len(reference.tokens))
 
 
 def _score(measure: Callable[[Text, Text], float], item: Item, settings: Settings) -> Result:

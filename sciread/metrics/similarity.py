@@ -7,18 +7,9 @@ from typing import Any
 from sciread.metrics.base import Item, Metric, Model, Result, Settings, against_references, windowed
 from sciread.models import batching, loading
 from sciread.models.embedder import embedder
-from sciread.records import SciReadError
-
-_NV_EMBED = Model("nvidia/NV-Embed-v2", 15700)
 
 
 def _to_reference(items: Sequence[Item], settings: Settings, whole: bool = False) -> list[Result]:
-    if settings.model == _NV_EMBED.name and not settings.trust_code:
-        raise SciReadError(
-            f"SciZoom's embedder, {_NV_EMBED.name}, is a 16 GB download that runs code from its repository. "
-            "Allow that with --trust-remote-code, or choose another: "
-            "--metric-model embedding_similarity=sentence-transformers/all-mpnet-base-v2"
-        )
     model = embedder(settings.model, settings.trust_code)
     texts = list(dict.fromkeys(text for item in items for text in (item.text, *item.references)))
     vectors = dict(zip(texts, model.embed_whole(texts) if whole else model.embed(texts), strict=True))
@@ -82,7 +73,7 @@ _EMBEDDING = Metric(
     inputs=("reference",),
     low=-1.0,
     variant="cosine",
-    model=_NV_EMBED,
+    model=Model("nvidia/NV-Embed-v2", 15700, own_code=True),
 )
 METRICS = (
     _EMBEDDING,

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from sciread.metrics.base import Item, Metric, Result, Settings, each
-from sciread.metrics.words import normalised
+from sciread.metrics.words import WORDS_KEPT, normalised
 
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff])")
@@ -16,7 +16,7 @@ def _spaced(text: str) -> list[str]:
     return (text if text.isascii() else _UNSPACED.sub(r" \1 ", text)).split()
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=WORDS_KEPT)
 def _bare(word: str) -> tuple[str, ...]:
     """The letters, digits and marks of a word. Unlike `\\w`, this keeps Devanagari's vowel signs."""
     kept = (c if unicodedata.category(c)[0] in "LNM" else " " for c in normalised(word).casefold())

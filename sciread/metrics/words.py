@@ -1,11 +1,14 @@
 """Words and stems for the lexical metrics. Each word and each recent text is worked out once."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from types import SimpleNamespace
+from typing import Any
 
-_WORDS_KEPT = 200_000
+from sciread.metrics import porter
+
+WORDS_KEPT = 60_000
 
 
 def normalised(text: str) -> str:
@@ -13,19 +16,7 @@ def normalised(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
-@cache
-def _porter() -> Callable[[str], str]:
-    from nltk.stem.porter import PorterStemmer
-
-    stemmer: Callable[[str], str] = PorterStemmer().stem
-    return stemmer
-
-
-@lru_cache(maxsize=_WORDS_KEPT)
-def stem(word: str) -> str:
-    return _porter()(word)
-
-
+stem = lru_cache(maxsize=WORDS_KEPT)(porter.stem)
 STEMMER = SimpleNamespace(stem=stem)
 """In the shape that rouge-score and NLTK take."""
 
@@ -38,7 +29,7 @@ def _tokenizer_13a() -> Callable[[str], str]:
     return tokenizer
 
 
-@lru_cache(maxsize=_WORDS_KEPT)
+@lru_cache(maxsize=WORDS_KEPT)
 def _split_13a(word: str) -> tuple[str, ...]:
     return tuple(_tokenizer_13a()(word).split())
 
@@ -54,3 +45,9 @@ def tokens_13a(text: str) -> list[str]:
 
 def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
+
+
+def overlap(one: Mapping[Any, int], other: Mapping[Any, int]) -> int:
+    """The clipped count of what two tallies have in common."""
+    common = one.keys() & other.keys()
+    return sum(map(min, map(one.__getitem__, common), map(other.__getitem__, common)))

@@ -12,6 +12,7 @@ from sciread.metrics import choices, jobs, table, workers
 from sciread.metrics.base import Combine, Metric, Settings
 from sciread.metrics.choices import Choice
 from sciread.models import loading
+from sciread.models.embedder import MINILM
 from sciread.records import EVERYTHING, Measure, Progress, SciReadError, Scope, Score, no_progress
 from sciread.store import outputs, scores
 from sciread.store.connection import Store, StoreError
@@ -128,6 +129,7 @@ class _Run:
     def attempt(self, group: Sequence[Choice], progress: Progress) -> None:
         """One model that cannot be loaded does not keep the other metrics from running."""
         try:
+            self._announce(group[0])
             self._score([self._surveyed(choice) for choice in group], progress)
         except StoreError:
             raise
@@ -135,6 +137,19 @@ class _Run:
             self.outcome.stopped.append(([choice.name for choice in group], str(error)))
             for choice in group:
                 self.outcome.tallies.pop(choice.name, None)
+
+    def _announce(self, choice: Choice) -> None:
+        own, name = choice.metric.model, choice.settings.model
+        if own is None or loading.folder_of(name):
+            return
+        size = f" ({own.megabytes:,} MB)" if name == own.name else ""
+        if size and own.own_code and not choice.settings.trust_code:
+            raise SciReadError(
+                f"The paper's model, {name}{size}, runs code from its repository. Allow that with "
+                f"--trust-remote-code, or choose another, such as: --metric-model {choice.key}={MINILM}"
+            )
+        if self.cluster is None and not loading.downloaded(name):
+            self.notify(f"{choice.name} needs {name}{size}, which is downloaded on first use.")
 
     def _surveyed(self, choice: Choice) -> Choice:
         """The corpus is the whole study, so that `--where` never changes a value."""
