@@ -39,11 +39,18 @@ def has_outputs(store: Store) -> bool:
     return store.row("SELECT 1 FROM outputs LIMIT 1") is not None
 
 
-def has_texts(store: Store) -> bool:
-    """False for a study that was made from ratings alone."""
-    return store.row("SELECT 1 FROM outputs WHERE text != '' AND NOT listed LIMIT 1") is not None or (
-        store.row("SELECT 1 FROM fields WHERE name IN ('source', 'abstract', 'title') LIMIT 1") is not None
-    )
+def is_ratings_only(store: Store) -> bool:
+    """Whether every output, if there is any, was made from a sheet of ratings."""
+    sql = "SELECT 1 FROM outputs WHERE batch NOT IN (SELECT id FROM batches WHERE kind = 'labels') LIMIT 1"
+    return store.row(sql) is None
+
+
+def systems(store: Store) -> list[str]:
+    return store.column("SELECT DISTINCT system FROM output_rows WHERE batch NOT IN hidden")
+
+
+def count_replaced(store: Store) -> int:
+    return int(store.value("SELECT count(*) FROM output_rows WHERE replaced_by IS NOT NULL"))
 
 
 def has_source(store: Store, paper: str) -> bool:
@@ -56,6 +63,14 @@ def describe_output(store: Store, key: str, changes: Mapping[str, Any]) -> None:
     values = {name: value if isinstance(value, str) else to_json(value) for name, value in changes.items()}
     assignments = ", ".join(f"{name} = :{name}" for name in values)
     store.execute(f"UPDATE output_rows SET {assignments} WHERE key = :key", {**values, "key": key})
+
+
+def extend_claims(store: Store, key: str, number: int) -> None:
+    """Give more claims to an output that has no text and is known from its ratings alone."""
+    store.execute(
+        "UPDATE output_rows SET claim_count = ?, claims = ? WHERE key = ? AND text = ''",
+        [number, to_json([[0, 0]] * number), key],
+    )
 
 
 def set_aside(store: Store, annotators: Iterable[str]) -> None:

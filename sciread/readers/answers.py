@@ -31,7 +31,7 @@ _EXPLAINED = re.compile(r" ?(?:--|[–—:(]| - ) ?")
 
 def _key(text: str) -> str:
     text = fold(text.replace("_", " ")).replace("−", "-")
-    if _NUMBER.fullmatch(text):
+    if re.fullmatch(rf"{_NUMBER.pattern}(?:e[-+]?\d\d?)?", text):
         return repr(float(text.replace(",", ".")))
     return re.sub(r"(?<=[a-z])-(?=[a-z])", " ", text).removesuffix(".")
 

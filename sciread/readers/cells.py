@@ -5,16 +5,18 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from sciread.readers.printed import read_printed
-from sciread.readers.rows import RowError, is_blank
+from sciread.readers.rows import RowError, Table, is_blank
 from sciread.text.display import one_line
 
 _MISSING = ("nan", "na", "n/a", "#n/a", "none", "null", "<na>", "nat", "-", "–", "—")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
+_DECIMAL = re.compile(r"[-+]?\d+([,.])\d+")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[,.]\d+)?")
 _QUOTED_LIST = re.compile(r"""\[\s*(?:['"]|\{['"])""")
 _DAY_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})\b")
 _YEAR_FIRST = re.compile(r"(\d{4})[./-](\d\d?)[./-](\d\d?)(?!\d)")
@@ -50,15 +52,26 @@ def as_name(value: Any) -> str:
     return unicodedata.normalize("NFC", as_text(value).strip())
 
 
+def uses_decimal_comma(table: Table) -> bool:
+    """What the file's own numbers show, as 0,45 does and 1,234 does not. Failing that, its separator."""
+    texts = (value.strip() for values in table.samples.values() for value in values if isinstance(value, str))
+    marks = {
+        match[1] for text in texts if (match := _DECIMAL.fullmatch(text)) and not _THOUSANDS.fullmatch(text)
+    }
+    return marks == {","} if marks else table.semicolons
+
+
 def as_number(value: Any, decimal_comma: bool = False) -> float | None:
     if is_missing(value):
         return None
-    text = str(int(value) if isinstance(value, bool) else value).strip().replace("−", "-")
+    text = fold(str(int(value) if isinstance(value, bool) else value)[:101]).replace("−", "-")
     if isinstance(value, str) and _THOUSANDS.fullmatch(text) and ("." if decimal_comma else ",") in text:
         raise RowError(
             f"{quote(value)} may be {text.replace(',', '.')} or {re.sub('[,.]', '', text)}. Write numbers "
             "with no thousands separator, or save the file as .xlsx."
         )
+    if not _THOUSANDS.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
+        text = text.replace(grouped[1], "")
     text = text.replace(",", ".")
     if len(text) > 100 or not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
         raise RowError(f"{quote(value)} is not a number.")
@@ -130,8 +143,15 @@ def as_tuples(value: Any, *fields: str) -> list[list[Any]]:
     return records
 
 
-def as_date(value: Any) -> str:
-    """An ISO date. A day and a month that could be swapped are refused."""
+def puts_day_first(values: list[Any]) -> bool | None:
+    """What a column's dates show, as 24/03/2021 does. None if they do not, or disagree."""
+    dates = [(int(match[1]), int(match[3])) for value in values if (match := _DAY_MONTH.match(str(value)))]
+    orders = {first > 12 for first, second in dates if max(first, second) > 12}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def as_date(value: Any, day_first: bool | None = None) -> str:
+    """An ISO date. A day and a month that could be swapped are refused, unless their order is known."""
     if is_missing(value):
         return ""
     text = as_text(value).strip()
@@ -141,13 +161,17 @@ def as_date(value: Any) -> str:
         if re.fullmatch(r"\d{9,10}(\d{3})?(\.0)?", text):  # Seconds, or pandas' milliseconds, since 1970.
             stamp = float(text)
             return datetime.fromtimestamp(stamp / 1000 if stamp > 1e11 else stamp, UTC).date().isoformat()
+        if re.fullmatch(r"[345]\d{4}", text):  # A spreadsheet's count of days.
+            return (date(1899, 12, 30) + timedelta(int(text))).isoformat()
         if match := _YEAR_FIRST.match(text):
             return date(*map(int, match.groups())).isoformat()
         if match := _DAY_MONTH.match(text):
             day, month, year = int(match[1]), int(match[3]), int(match[4])
-            if match[2] != "." and day != month and max(day, month) <= 12:
+            if day_first is None and match[2] != "." and day != month and max(day, month) <= 12:
                 raise RowError(f"{quote(value)} may have the day or the month first. Write it as YYYY-MM-DD.")
-            return date(year, *((day, month) if month > 12 else (month, day))).isoformat()
+            return date(
+                year, *((day, month) if month > 12 or (day_first is False and day <= 12) else (month, day))
+            ).isoformat()
     words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[,.-]", " ", text[:40]).split())
     for form in _SPELLED_DATES:
         with suppress(ValueError):

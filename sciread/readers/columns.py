@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sciread.readers.cells import as_name, as_text, quote
 from sciread.readers.grids import twin
-from sciread.readers.rows import INDEX, Known, Row, RowError, Table, is_blank
+from sciread.readers.rows import Known, Row, RowError, Table, is_blank
 from sciread.records import SciReadError
 from sciread.text.display import one_line
 
@@ -21,7 +21,8 @@ Pairs = Sequence[tuple[str, str]]
 Aliases = Mapping[str, Sequence[str]]
 """Each field, with the other names that its column usually has."""
 
-_UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+_REMARK = re.compile(r"\s|^(?:total|sum|mean|average)", re.IGNORECASE)
+_INDEX = re.compile(r"Unnamed: 0(\.\d+)?( \(\d+\))?|__index_level_\d+__")
 _MTURK = re.compile(r"^(?:Input|Answer)\.|\.label$")
 _SLICE = re.compile(r"(.+)\[(-?\d+)?:(-?\d+)?\]")
 _PROSE_FIELDS = ("source", "abstract", "introduction", "reference", "note")
@@ -101,12 +102,14 @@ class Columns:
     @property
     def free(self) -> list[str]:
         return [
-            name for name in self.table.samples if name not in self._used and not _UNNAMED.fullmatch(name)
+            name
+            for name, values in self.table.samples.items()
+            if name not in self._used and not _INDEX.fullmatch(name) and (values or "Unnamed" not in name)
         ]
 
     def refusal(self, fault: str) -> SciReadError:
         columns = self.table.columns
-        listed = [f"#{n} {one_line(name, 100)}" for n, name in enumerate(columns[:60], 1) if name != INDEX]
+        listed = [f"#{n} {one_line(name, 100)}" for n, name in enumerate(columns[:60], 1)]
         return SciReadError(
             f"{self.table.name}: {fault}\nIts columns (--map takes a name or a #number):"
             + "".join(("\n  " if max(map(len, columns)) > 30 else "  ") + entry for entry in listed)
@@ -227,9 +230,9 @@ class Columns:
 
     def check_not_note(self, row: Row) -> None:
         """Refuse a total or a remark under a table, which would pass for a record with empty fields."""
-        filled = [cell for cell in row.cells.values() if not is_blank(cell)]
-        first = next(iter(row.cells.values()), None)
-        if self.table.sheet and len(self.table.samples) > 2 and len(filled) == 1 and filled[0] is first:
+        first, *others = row.cells.values()
+        is_remark = isinstance(first, str) and _REMARK.search(first.strip())
+        if self.table.sheet and len(self.table.samples) > 2 and is_remark and all(map(is_blank, others)):
             raise RowError(
                 f"only its first cell is filled ({quote(first)}). If it is a remark, delete the row."
             )

@@ -102,6 +102,6 @@ def csv_table(name: str, open_text: _Opener, known: Known) -> Table:
         name,
         lambda: grid_rows(name, _lines(name, open_text, dialect), header, overflow),
         sheet=True,
-        decimal_comma=dialect.separator == ";",
+        semicolons=dialect.separator == ";",
         notes=header.notes,
     )

@@ -80,8 +80,9 @@ def grid_rows(name: str, lines: Iterable[Line], header: Header, overflow: str) -
     """`overflow` says how to mend a row that is wider than the header."""
     names = _names(name, header)
     for number, cells in lines:
+        empty = all(map(is_blank, cells)) and not (len(names) == 1 and cells == [""])  # That one is quoted.
         # The header comes again where files were joined.
-        if number <= header.number or all(map(is_blank, cells)) or cells == header.cells:
+        if number <= header.number or empty or cells == header.cells:
             continue
         if _filled(cells[len(names) :]):
             raise SciReadError(

@@ -27,7 +27,18 @@ from sciread.records import SciReadError
 _SPACE = re.compile(r"[\s\ufeff]*")  # Files joined by `cat` keep each one's byte-order mark.
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_LISTS_OF_A_ROW = ("related", "bibliography", "annotations", "completions", "predictions", "spans")
+_WRAPPERS = (
+    "data",
+    "rows",
+    "records",
+    "items",
+    "results",
+    "examples",
+    "papers",
+    "outputs",
+    "labels",
+    "scores",
+)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -244,16 +255,13 @@ def _layout(cursor: _Cursor, known: Known, lines: bool) -> _Layout:
         inner = next(iter(members.values())).first or ()
         if many or sum(map(known, inner)) > sum(map(known, members)):
             return _by_id
-    lists = [
-        name
-        for name, member in members.items()
-        if isinstance(member.first, dict) and name not in _LISTS_OF_A_ROW
-    ]
+    lists = [name for name, member in members.items() if isinstance(member.first, dict)]
     if {"columns", "data"} <= members.keys() <= {"columns", "index", "data"}:
         lists = ["data"]
     elif even and (openings == {"{"} or (openings == {"["} and not lines and lists != list(members))):
         return _by_column
-    if len(lists) == 1 and not lines and not members.keys() & _LISTS_OF_A_ROW:
+    # One row may hold a list of objects too, such as its related papers.
+    if len(lists) == 1 and (lists[0] in _WRAPPERS or not any(map(known, members))):
         shared = {name: m.first for name, m in members.items() if m.opening not in "[{" and known(name)}
         return lambda cursor: _wrapped(cursor, lists[0], shared)
     if openings in ({"["}, {"{"}) and not lines:

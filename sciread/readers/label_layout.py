@@ -1,6 +1,7 @@
 """Which columns of a sheet hold answers, and to which question, on which claim and by whom."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -86,11 +87,20 @@ class Layout:
             names = [question.name for question in self._questions]
             raise columns.refusal(
                 f"no column is known to hold answers. The protocol's questions are: {', '.join(names)}. "
-                f"Name the column of each that was asked, as in --map {names[0]}=COLUMN, or a column "
+                f"Name the column of each that was asked, as in {self._suggestion()}, or a column "
                 "for each annotator: --map value=COLUMN,COLUMN. For other questions, give --protocol FILE."
             )
         if "question" not in columns.fields and any(column.question is None for column in self.found):
             self._settle_question()
+
+    def _suggestion(self) -> str:
+        """The columns whose headings mention a question. The user must confirm them."""
+        options = []
+        for question in self._questions:
+            stem = bare(question.name)[:5]
+            likely = [n for n, name in enumerate(self._columns.table.columns, 1) if stem in bare(name)]
+            options += [f"--map {shlex.quote(question.name)}=#{likely[0]}"] if len(likely) == 1 else []
+        return " ".join(options) or f"--map {shlex.quote(self._questions[0].name)}=COLUMN"
 
     def _by_question(self) -> None:
         columns = self._columns
@@ -115,9 +125,8 @@ class Layout:
                 continue
             words = match[1] + match[3]
             for question in on_claims:
-                named = [
-                    f(bare(question.name), w) for w in ("", *_CLAIM_WORDS) for f in (str.__add__, _after)
-                ]
+                own = bare(question.name)
+                named = [own, *(word + own for word in _CLAIM_WORDS), *(own + word for word in _CLAIM_WORDS)]
                 if words in named or (words in _CLAIM_WORDS and len(on_claims) == 1):
                     self._add(AnswerColumn(Source.of(name), question, claim=int(match[2])))
 
@@ -160,7 +169,3 @@ class Layout:
 
     def _claim_sources(self) -> list[Source]:
         return [source for name, source in self._columns.fields.items() if name in ("claim", "claim_text")]
-
-
-def _after(name: str, word: str) -> str:
-    return word + name

@@ -58,6 +58,12 @@ def _time(value: Any) -> str:
     return now()
 
 
+def _seconds(value: Any) -> float | None:
+    with suppress(RowError):
+        return cells.as_number(value)
+    return None
+
+
 def _marks(value: Any) -> tuple[Mark, ...]:
     return tuple(
         Mark(cells.as_whole(start) or 0, cells.as_whole(end) or 0, _one_of(kind, ERROR_KINDS) or "other")
@@ -110,7 +116,7 @@ class LabelRows:
 
     def read(self, row: Row, new_study: bool = False) -> Iterator[Answer]:
         columns = self.columns
-        note = columns.get(row, "note", _note)
+        note, rejected = columns.get(row, "note", _note), bool(row.cells.get(REJECTED))
         given = [
             (column, region)
             for column in self._answer_columns
@@ -130,15 +136,15 @@ class LabelRows:
                 claim=claim,
                 annotator=column.annotator or shared.annotator,
                 question=question.name,
-                value=self._answers.match(question, region.answer),
+                value=None if rejected else self._answers.match(question, region.answer),
                 note=(column.note.read(row, _note) if column.note else "") or note,
             )
             note = ""  # A row's comment is kept once, with its first answer.
             if question.unit == "claim" and region.start is None and column.claim is None:
                 region = region._replace(text=columns.get(row, "claim_text", as_text))
-            if label.value is not None or label.note.strip() or logged:
+            if label.value is not None or label.note.strip() or logged or rejected:
                 aside = columns.get(row, "set_aside", cells.as_truth)
-                yield Answer(target, label, question, region, logged, bool(row.cells.get(REJECTED)), aside)
+                yield Answer(target, label, question, region, logged, rejected, aside)
 
     def _shared(self, row: Row, logged: bool) -> Label:
         get = self.columns.get
@@ -153,7 +159,7 @@ class LabelRows:
             revision=max(get(row, "revision", cells.as_whole) or 1, 1),
             id=get(row, "id", as_name) if logged else "",
             time=get(row, "time", _time) if "time" in self.columns.fields else now(),
-            seconds=get(row, "seconds", lambda value: cells.as_number(as_text(value).replace(",", "."))),
+            seconds=get(row, "seconds", _seconds),
             wording=get(row, "wording", as_text),
             shown=get(row, "shown", as_text),
             scores_seen=get(row, "scores_seen", lambda value: _one_of(value, get_args(Seen))) or "unknown",

@@ -18,6 +18,7 @@ TOOL_COLUMNS = (
     "annotations", "completions", "data", "instance_id", "user_id", "HITId", "WorkerId", "AssignmentId",
 )  # fmt: skip
 _Cells = dict[str, Any]
+_TICKED = ("true", "1", "on")
 _ZONES = {"PDT": "-0700", "PST": "-0800", "UTC": "+0000", "GMT": "+0000"}
 
 
@@ -136,21 +137,26 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield from _flatten(f"{name}.{key}", item)
 
 
-def _mturk(cells: _Cells, salt: str, ticks: set[str]) -> Iterator[_Cells]:
-    """`ticks` gathers the questions that have a column for each option."""
+def _mturk_answers(given: _Cells) -> _Cells:
+    """Radio buttons and check boxes come as a column for each option, such as `Answer.fluent.Yes`."""
+    groups: dict[str, _Cells] = {}
+    for name, value in given.items():
+        groups.setdefault(name.rpartition(".")[0], {})[name] = value
+    answers: _Cells = {}
+    for question, group in groups.items():
+        states = {name.rpartition(".")[2]: fold(str(value or "")) for name, value in group.items()}
+        if question != "Answer" and len(group) > 1 and {*states.values()} <= {*_TICKED, "false", "0", ""}:
+            answers[question] = [option for option, state in states.items() if state in _TICKED]
+        else:
+            answers |= group
+    return answers
+
+
+def _mturk(cells: _Cells, salt: str) -> Iterator[_Cells]:
     given = {name: value for name, value in cells.items() if name.startswith("Answer.")}
     for answers in _objects(given.pop("Answer.taskAnswers", None)):
         given.update(_flatten("Answer", answers))
-    row = {name: value for name, value in cells.items() if name.startswith("Input.")}
-    for name, value in given.items():
-        question, _, option = name.rpartition(".")
-        is_tick = fold(str(value)) in ("true", "false") and question != "Answer" and option != "label"
-        if is_tick:
-            ticks.add(question)
-        if question in ticks:
-            row.setdefault(question, []).extend([option] if fold(str(value)) == "true" else [])
-        else:
-            row[name] = value
+    row = {name: value for name, value in cells.items() if name.startswith("Input.")} | _mturk_answers(given)
     if not (worker := as_name(cells.get("WorkerId"))):
         raise RowError("it has no WorkerId.")
     # Keyed by the study, so that a worker has one name in all batches and cannot be looked up by it.
@@ -168,18 +174,17 @@ def _mturk(cells: _Cells, salt: str, ticks: set[str]) -> Iterator[_Cells]:
 def _recognise(table: Table, salt: str) -> tuple[str, Callable[[_Cells], Iterator[_Cells]]] | None:
     columns = set(table.columns)
     if "data" in columns and columns & {"annotations", "completions"}:
-        return "Label Studio export. Skipped tasks, drafts and predictions are left out", _label_studio
+        return "a Label Studio export. Skipped tasks, drafts and predictions are left out", _label_studio
     if {"annotator", "annotation_id", "id"} <= columns:
-        return "Label Studio export", _label_studio_flat
+        return "a Label Studio export", _label_studio_flat
     if "instance_id_to_label_to_value" in columns:
-        return "Potato user's state", lambda cells: _potato_state(
+        return "a Potato user's state", lambda cells: _potato_state(
             cells, Path(table.name).resolve().parent.name
         )
     if {"instance_id", "user_id"} <= columns and any("." in name or name == "labels" for name in columns):
-        return "Potato export. Its spans are left out", _potato
+        return "a Potato export. Its spans are left out", _potato
     if {"HITId", "WorkerId"} <= columns:
-        ticks: set[str] = set()
-        return "MTurk batch. Worker ids are replaced", lambda cells: _mturk(cells, salt, ticks)
+        return "an MTurk batch. Worker ids are replaced", lambda cells: _mturk(cells, salt)
     return None
 
 
@@ -198,6 +203,4 @@ def as_sheet(table: Table, salt: str) -> Table | None:
             yield from (Row(place, row) for row in converted)
         faults.check()
 
-    return Table(
-        table.name, rows, notes=[f"Read as a {title}.".replace("a MT", "an MT"), *table.notes]
-    ).survey()
+    return Table(table.name, rows, notes=[f"Read as {title}.", *table.notes]).survey()

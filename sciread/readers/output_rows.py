@@ -1,12 +1,13 @@
 """Outputs from rows: one to a row, or one for each system's column."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from sciread.readers import cells
 from sciread.readers.cells import as_name, as_text, quote
 from sciread.readers.columns import Aliases, Columns, Pairs, Source, bare, knows, option
-from sciread.readers.paper_rows import PAPER_FIELDS, PAPER_IDS, kept_cells, kept_names, paper_fields
+from sciread.readers.paper_rows import PAPER_FIELDS, PAPER_IDS, field_reader, kept_cells, kept_names
 from sciread.readers.printed import read_printed
 from sciread.readers.rows import Known, Row, RowError, Table, is_blank
 from sciread.records import Output, Paper, Span
@@ -41,6 +42,8 @@ class OutputRow(NamedTuple):
     has_claims: bool
     """Whether the row fixes the claims, so that the text is not to be split."""
     scores: dict[str, float | None]
+    exported: bool
+    """Whether a study wrote the row, so that its names are to be taken as they are."""
 
 
 class _Text(NamedTuple):
@@ -73,6 +76,7 @@ class OutputRows:
 
     def __init__(self, table: Table, mapping: Pairs) -> None:
         columns = self.columns = Columns(table)
+        self._number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
         self._scores: dict[str, Source] = {}
         texts: list[tuple[str, Source]] = []
         for field, given in mapping:
@@ -98,6 +102,7 @@ class OutputRows:
             self._text(whose or (source.label if several else ""), source) for whose, source in texts
         ]
         self._check_source()
+        self._paper_fields = field_reader(columns)
         self._kept = kept_names(columns, (*FIELDS, *STORED_FIELDS, "verdict"))
 
     def _find_output(self) -> Source:
@@ -176,7 +181,7 @@ class OutputRows:
 
     def read(self, row: Row) -> Iterator[OutputRow]:
         columns = self.columns
-        fields = paper_fields(columns, row)
+        fields = self._paper_fields(row)
         reference = fields.pop("reference", ())
         paper = Paper(columns.get(row, "paper", as_name), **fields)
         # Systems side by side share the task that one of their columns is named for.
@@ -208,7 +213,7 @@ class OutputRows:
                 generation=columns.get(row, "generation", cells.as_mapping),
                 extra=kept_cells(self._kept, row),
             )
-            yield OutputRow(paper, output, claims is not None, self._read_scores(row, text.system))
+            yield OutputRow(paper, output, claims is not None, self._read_scores(row), self._exported)
 
     def _body(self, row: Row, source: Source) -> tuple[str, tuple[Span, ...] | None, bool]:
         columns = self.columns
@@ -226,8 +231,8 @@ class OutputRows:
             return text, None, False
         return text, columns.get(row, "claims", lambda cell: _claims(cell, text)), False
 
-    def _read_scores(self, row: Row, system: str) -> dict[str, float | None]:
-        columns, comma = self.columns, self.columns.table.decimal_comma
+    def _read_scores(self, row: Row) -> dict[str, float | None]:
+        columns = self.columns
         given = dict(columns.get(row, "scores", cells.as_mapping))
         for name, source in self._scores.items():
             value = source.read(row, lambda cell: cell)
@@ -236,10 +241,8 @@ class OutputRows:
             elif not is_blank(value):
                 given[name] = value
         if given and len(self._texts) > 1:
-            raise RowError(
-                f"its scores cannot be told apart by system ({system}). Use `sciread import scores`."
-            )
-        return dict(cells.named_numbers(given, lambda value: cells.as_number(value, comma)))
+            raise RowError("its scores cannot be told apart by system. Use `sciread import scores`.")
+        return dict(cells.named_numbers(given, self._number))
 
 
 def _claims(cell: Any, text: str) -> tuple[Span, ...]:

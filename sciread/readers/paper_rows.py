@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 from sciread.readers import cells
@@ -10,6 +11,7 @@ from sciread.readers.columns import Aliases, Columns, Pairs, bare, knows, option
 from sciread.readers.printed import read_printed
 from sciread.readers.rows import Known, Row, RowError, Table, is_blank
 from sciread.records import Page, Paper, Section, Work
+from sciread.text.eras import given_era
 
 PAPER_IDS = (
     "paper_id", "doc_id", "document_id", "article_id", "source_id", "arxiv_id", "acl_id", "paper_key", "pmid",
@@ -117,9 +119,7 @@ def _works(value: Any) -> tuple[Work, ...]:
 
 def _era(value: Any) -> str:
     text = as_name(value)
-    return {"prellm": "pre-llm", "pre": "pre-llm", "postllm": "post-llm", "post": "post-llm"}.get(
-        bare(text), text
-    )
+    return given_era(text) or text
 
 
 def _offset(value: Any) -> int:
@@ -150,10 +150,14 @@ _CONVERT: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def paper_fields(columns: Columns, row: Row) -> dict[str, Any]:
-    return {
-        name: source.read(row, _CONVERT[name]) for name, source in columns.fields.items() if name in _CONVERT
-    }
+def field_reader(columns: Columns, exported: bool = False) -> Callable[[Row], dict[str, Any]]:
+    """Reads the paper fields of a row. The texts of an export are never printed lists."""
+    convert = {name: as_text if exported and read is _prose else read for name, read in _CONVERT.items()}
+    if dates := columns.fields.get("submitted"):
+        order = cells.puts_day_first(columns.table.samples.get(dates.column, []))
+        convert["submitted"] = partial(cells.as_date, day_first=order)
+    sources = {name: source for name, source in columns.fields.items() if name in convert}
+    return lambda row: {name: source.read(row, convert[name]) for name, source in sources.items()}
 
 
 def kept_names(columns: Columns, fields: Collection[str]) -> dict[str, str]:
@@ -177,7 +181,7 @@ class PaperRows:
         columns = self.columns = Columns(table)
         for field, given in mapping:
             columns.apply("id" if field == "paper" else field, given, FIELDS)
-        if set(PARSED_FIELDS) <= set(table.columns):
+        if exported := set(PARSED_FIELDS) <= set(table.columns):
             columns.recognise(dict.fromkeys([*FIELDS, *PARSED_FIELDS], ()))
         else:
             columns.recognise(FIELDS)
@@ -192,10 +196,11 @@ class PaperRows:
                     "no column is known to hold a title, an abstract or a full text. Name one, as in "
                     f"{option('source', prose[0] if prose else 'COLUMN')}, or for none: --map source="
                 )
+        self._fields = field_reader(columns, exported)
         self._kept = kept_names(columns, ("id", "paper", "system", "task"))
 
     def read(self, row: Row) -> Paper:
-        fields = paper_fields(self.columns, row)
+        fields = self._fields(row)
         paper = Paper(self.columns.get(row, "id", as_name), extra=kept_cells(self._kept, row), **fields)
         if not (paper.id or paper.title or paper.abstract or paper.source):
             raise RowError("it has no id, title, abstract or source.")

@@ -42,7 +42,7 @@ class Table:
     """The number of rows, where the format tells it. Every row then has the same columns."""
     sheet: bool = False
     """Whether lists and numbers may have been printed into text cells."""
-    decimal_comma: bool = False
+    semicolons: bool = False
     notes: list[str] = field(default_factory=list)
     """What the user should be told about how the file was read."""
     samples: dict[str, list[Any]] = field(default_factory=dict)

@@ -40,7 +40,7 @@ class ScoreRows:
 
     def __init__(self, table: Table, mapping: Pairs) -> None:
         columns = self.columns = Columns(table)
-        self._number = partial(cells.as_number, decimal_comma=table.decimal_comma)
+        self._number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
         values: list[tuple[str, Source]] = []
         for field, given in mapping:
             name, _, metric = field.partition(":")

@@ -29,12 +29,11 @@ class Target(NamedTuple):
 
 def find_target(columns: Columns, fallback: str = "") -> None:
     """`fallback` is another tool's own number for the item, used where nothing else names it."""
-    if not columns.settled & {"paper", "system"} or columns.named("output"):
+    if "output" not in columns.settled:
         columns.find("text", *(name for name in columns.named("output") if columns.is_prose(name)))
-        columns.find("output", "output")
-        columns.find("output", *TARGET_FIELDS["output"])
-        columns.find("output", "id")
-    columns.settled.add("output")  # Whoever maps the paper or the system means to match on those.
+    columns.find("output", "output")
+    columns.find("output", *TARGET_FIELDS["output"])
+    columns.find("output", "id")
     columns.recognise({field: TARGET_FIELDS[field] for field in ("paper", "system", "task")})
     if "output" not in columns.fields:
         columns.find("text", "text")

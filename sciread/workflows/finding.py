@@ -1,14 +1,15 @@
 """Finding the output and the claim that a row of labels or scores is about."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 
 from sciread.readers.cells import as_number, fold, quote
 from sciread.readers.label_tools import Region
 from sciread.readers.rows import RowError
 from sciread.readers.targets import Target
-from sciread.records import Output
-from sciread.store import outputs, papers
+from sciread.records import Output, Span
+from sciread.store import imports, outputs, papers
 from sciread.text.display import count
 from sciread.workflows.intake import Intake
 
@@ -28,7 +29,10 @@ class Finder:
         self.output = lru_cache(maxsize=256)(self._output)
 
     def _by_id(self, alias: str) -> Output | None:
-        return outputs.find(self._store, alias, self._intake.batch.id)
+        output = outputs.find(self._store, alias, self._intake.batch.id)
+        if output and (claims := self._intake.ledger.get("claims", output.key)):  # See `add_rated`.
+            return replace(output, claims=(Span(0, 0),) * claims)
+        return output
 
     def _alike(self, index: str, mark: Callable[[Output], str], wanted: str) -> list[str]:
         """The ids of outputs with some mark. An index is built only when a row needs it."""
@@ -41,8 +45,9 @@ class Finder:
         return list(ledger.get(index, wanted) or ())
 
     def _output(self, target: Target) -> Output:
-        if target.id and (output := self._by_id(target.id)):
-            return output
+        named = self._by_id(target.id) if target.id else None
+        if named and (not named.system or fold(target.system) in ("", fold(named.system))):
+            return named
         paper = target.id or target.paper  # An id may be that of a paper, as in Hugging Face data.
         key = papers.key_of(self._store, paper) if paper else None
         if key:
@@ -79,7 +84,7 @@ class Finder:
             systems = ", ".join(dict.fromkeys(output.system or "none" for output in found[:12]))
             return (
                 f"no output of it is by the system {quote(target.system)}. The study has: {systems}. "
-                "--map system=COLUMN[-6:] takes a part of a cell."
+                "--map system=COLUMN[-6:] takes a part of a cell, and --map system= leaves the column out."
             )
         if not target.id:
             return f"no output in the study fits it ({quote(target.paper or target.text)})."
@@ -88,6 +93,10 @@ class Finder:
                 f"the study has no output {quote(target.id)}, but it has {quote(near[0])}. "
                 "A spreadsheet may have turned the ids into numbers: format that column as text."
             )
+        if target.paper:
+            return f"the study has no output {quote(target.id)}. To go by paper and system, add --map output="
+        if imports.is_ratings_only(self._store):
+            return "the study has no such output. To add outputs from ratings alone, give --protocol again."
         example = next(outputs.headings(self._store), None)
         return f"the study has no output {quote(target.id)}." + (
             f" Its ids look like {example.id}." if example else ""

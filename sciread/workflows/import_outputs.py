@@ -8,8 +8,9 @@ from sciread.readers.output_rows import OutputRow
 from sciread.readers.rows import RowError
 from sciread.readers.score_rows import NO_VALUE
 from sciread.records import Output, Paper, Score
-from sciread.store import imports, labels, outputs, scores
+from sciread.store import imports, labels, outputs, protocols, scores, settings
 from sciread.text.claims import split_claims
+from sciread.workflows import protocol
 from sciread.workflows.import_papers import differs, identify, put_paper
 from sciread.workflows.import_scores import put_score
 from sciread.workflows.intake import Intake
@@ -26,12 +27,15 @@ def _words(text: str) -> str:
 class OutputWriter:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
-        self.first_task = ""
+        self._first_task = ""
         self._had_outputs = imports.has_outputs(intake.store)
+        intake.know("system", imports.systems(intake.store))
         intake.last_steps.append(self._describe_all)
 
     def put(self, row: OutputRow, file: str) -> None:
         intake, output = self._intake, row.output
+        if not row.exported:
+            output = replace(output, system=intake.spelling("system", output.system))
         paper = identify(intake, row.paper)
         if not paper.id:  # With no source to tell by, outputs are of one paper only if their reference is.
             text = "\n".join(output.reference) or output.id or output.text
@@ -40,7 +44,7 @@ class OutputWriter:
         output = replace(
             output, paper=put_paper(intake, paper), id=output.id or self._new_id(paper, output, file)
         )
-        self.first_task = self.first_task or output.task
+        self._first_task = self._first_task or output.task
         mark_of_row = hash((output.text, output.claims, output.paper, output.system, output.task))
         if earlier := intake.ledger.get("output", output.id):
             if earlier[0] != mark_of_row:
@@ -126,6 +130,14 @@ class OutputWriter:
             imports.describe_output(store, key, changes)
             if changes.keys() & {"reference", "copy_of"}:
                 scores.drop(store, key, compared)
+
+    def choose_protocol(self) -> None:
+        """The task of the first outputs chooses, and chooses again if those were a mistake and are gone."""
+        store = self._intake.store
+        chosen = settings.get(store, "protocol_by_task") == len(protocols.history(store))
+        if protocols.current(store) is None or (chosen and not self._had_outputs):
+            protocol.change(store, protocol.default_for(self._first_task))
+            settings.put(store, "protocol_by_task", len(protocols.history(store)))
 
     def warn_of_missing_sources(self) -> None:
         intake = self._intake

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from sciread.readers.cells import fold
 from sciread.readers.rows import RowError
 from sciread.records import Paper
 from sciread.store import papers
@@ -24,6 +25,12 @@ def identify(intake: Intake, paper: Paper) -> Paper:
     return paper
 
 
+def _mark(value: Any) -> int:
+    """Equal for values that are the same, spacing and case aside. A full text is too long to go through."""
+    text = value.strip() if isinstance(value, str) else repr(value)
+    return hash(fold(text) if len(text) < 500 else text)
+
+
 def put_paper(intake: Intake, paper: Paper) -> str:
     """Returns its key. Empty fields leave the stored ones as they are."""
     entry = intake.ledger.get("paper", paper.id)
@@ -35,7 +42,7 @@ def put_paper(intake: Intake, paper: Paper) -> str:
     key, state, seen = entry
     fresh = {}
     for name, value in papers.values(paper).items():
-        mark = hash(value.strip() if isinstance(value, str) else repr(value))
+        mark = _mark(value)
         if name not in seen:
             seen[name], fresh[name] = [mark, intake.place], value
         elif seen[name][0] != mark:

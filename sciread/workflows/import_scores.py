@@ -1,5 +1,7 @@
 """Adding scores that were computed elsewhere."""
 
+from dataclasses import replace
+
 from sciread.readers.rows import RowError
 from sciread.records import Measure, Score
 from sciread.store import imports
@@ -8,6 +10,9 @@ from sciread.workflows.intake import Intake
 
 def put_score(intake: Intake, score: Score, measure: Measure | None = None, is_new: bool = False) -> None:
     """`is_new` says that the output comes with this import, so that it can have no scores yet."""
+    if not score.signature:
+        score = replace(score, metric=intake.spelling("metric", score.metric))
+        measure = measure and replace(measure, name=score.metric)
     slot = f"{score.output}\n{score.metric}\n{score.signature}"
     if earlier := intake.ledger.get("score", slot):
         if earlier[0] != score.value:

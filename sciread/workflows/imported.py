@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sciread.records import SciReadError
-from sciread.store import batches, settings
+from sciread.store import batches, imports, protocols, settings
 from sciread.store.batches import Import
 from sciread.store.connection import Store
 from sciread.workflows.study import connect, drop_stale
@@ -40,18 +40,26 @@ class Receipt:
     """What some files held when they were read, and how they were read."""
 
     def __init__(self, kind: str, files: Sequence[Path], options: Sequence[Any]) -> None:
-        self._name = _digest([kind, *(path.resolve() for path in files)])
-        self._content = _digest([_content(path) for path in files])
+        self._kind, self._name = kind, _digest([kind, *(path.resolve() for path in files)])
+        self._files = [_content(path) for path in files]
         self._options = _digest(options) if any(options) else ""
 
-    def is_in(self, store: Store) -> bool:
+    def _content(self, store: Store) -> str:
+        """A new question lets more of a sheet be read, and an output with new text has lost its scores."""
+        protocol = protocols.current(store) if self._kind == "labels" else None
+        replaced = imports.count_replaced(store) if self._kind == "scores" else 0
+        return _digest([*self._files, protocol, replaced])
+
+    def compare(self, store: Store) -> Literal["same", "other options", "new"]:
         """Options may be left out the second time, as when `annotate FILE` resumes."""
         content, options = settings.get(store, _SETTING, {}).get(self._name, ("", ""))
-        return content == self._content and self._options in ("", options)
+        if content != self._content(store):
+            return "new"
+        return "same" if self._options in ("", options) else "other options"
 
     def keep(self, store: Store) -> None:
         receipts = settings.get(store, _SETTING, {})
-        settings.put(store, _SETTING, {**receipts, self._name: [self._content, self._options]})
+        settings.put(store, _SETTING, {**receipts, self._name: [self._content(store), self._options]})
 
 
 def _digest(values: Sequence[Any]) -> str:

@@ -3,7 +3,7 @@
 import getpass
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,9 +21,10 @@ from sciread.store.connection import Store
 from sciread.workflows import intake as intakes
 from sciread.workflows import protocol as protocol_changes
 from sciread.workflows.finding import Finder
-from sciread.workflows.import_labels import LabelWriter, add_rated, note_rated, with_id
+from sciread.workflows.import_labels import LabelWriter
 from sciread.workflows.import_outputs import OutputWriter
 from sciread.workflows.import_papers import identify, put_paper, put_whole_paper
+from sciread.workflows.import_ratings import add_rated, note_rated, with_id
 from sciread.workflows.import_scores import put_score
 from sciread.workflows.imported import Receipt
 from sciread.workflows.intake import Intake
@@ -43,6 +44,7 @@ class _Job:
     answers: Pairs
     progress: Progress
     tell: Tell
+    told: set[str] = field(default_factory=set)
 
     def each_row(self, columns: Columns, take: Callable[[Row], None]) -> None:
         """Goes on after a bad row, so that the refusal names them all."""
@@ -60,7 +62,9 @@ class _Job:
 
     def describe(self, columns: Columns, fate: str) -> None:
         for line in columns.describe(fate):
-            self.tell(line)
+            if line not in self.told:
+                self.told.add(line)
+                self.tell(line)
 
 
 def _papers(job: _Job) -> None:
@@ -87,7 +91,7 @@ def _outputs(job: _Job) -> None:
         job.describe(rows.columns, "Kept for --by and --where")
         job.each_row(rows.columns, partial(take, rows))
     writer.warn_of_missing_sources()
-    job.intake.last_steps.append(lambda: protocol_changes.ensure(job.intake.store, writer.first_task))
+    job.intake.last_steps.append(writer.choose_protocol)
 
 
 def _scores(job: _Job) -> None:
@@ -110,7 +114,7 @@ def _scores(job: _Job) -> None:
 def _labels(job: _Job) -> None:
     intake, store = job.intake, job.intake.store
     protocol = job.protocol or protocols.current(store)
-    if protocol is None:
+    if protocol is None or not (job.protocol or imports.has_outputs(store)):
         raise SciReadError(
             f"{store.path} has no outputs yet. Import them first, or make a study from the ratings alone "
             "by naming their questions with --protocol NAME or FILE."
@@ -128,7 +132,7 @@ def _labels(job: _Job) -> None:
         )
     for rows in sheets:
         job.describe(rows.columns, "Not read")
-    alone = not imports.has_outputs(store) or (job.protocol is not None and not imports.has_texts(store))
+    alone = job.protocol is not None and imports.is_ratings_only(store)
     if alone:
         for rows in sheets:
             job.each_row(rows.columns, partial(_take_rated, intake, rows))
@@ -138,11 +142,12 @@ def _labels(job: _Job) -> None:
     def take(rows: LabelRows, row: Row) -> None:
         for answer in rows.read(row, alone):
             if alone:
-                answer = answer._replace(target=with_id(answer.target))
+                answer = answer._replace(target=with_id(intake, answer.target))
             writer.put(answer, rows.names_annotators)
 
     for rows in sheets:
         job.each_row(rows.columns, partial(take, rows))
+    writer.withdraw_rejected()
     if not intake.counts:
         raise SciReadError(f"{job.files[0]} has no answers in the columns that were read.")
     names = list(writer.annotators)
@@ -206,12 +211,17 @@ def import_files(
         if is_study(path):
             raise SciReadError(f"{path} is a study. To bring in its labels: sciread merge {study} {path}")
     new_protocol = read_protocol(protocol) if protocol else None
-    receipt = Receipt(kind, files, [list(mapping), list(answers), annotator, reading.sheet, reading.encoding])
+    whose = annotator if kind == "labels" else None
+    receipt = Receipt(kind, files, [list(mapping), list(answers), whose, reading.sheet, reading.encoding])
     names = ", ".join(path.name for path in files)
     with _opened(study) as store:
-        if receipt.is_in(store):
-            changed = new_protocol is not None and protocol_changes.change(store, new_protocol)
-            tell(f"Imported before, and unchanged since: {names}.{' The protocol is new.' * changed}")
+        before = receipt.compare(store)
+        if before == "same" and new_protocol in (None, protocols.current(store)):
+            tell(f"Imported before, and unchanged since: {names}.")
+            return
+        if before == "same" and new_protocol and kind == "outputs":
+            protocol_changes.change(store, new_protocol)
+            tell(f"Imported before, and unchanged since: {names}. The protocol is new.")
             return
         try:
             with intakes.begin(store, kind, names) as intake:
@@ -224,6 +234,10 @@ def import_files(
         except SciReadError as error:
             ending = "" if "Nothing was" in str(error) else "\nNothing was imported."
             raise SciReadError(f"{error}{ending}") from error
+        if before == "other options" and intake.counts["output", "new"] and kind == "outputs":
+            tell(
+                f"What {names} gave with other options is still there. To remove it: sciread import list {study}"
+            )
         for line in intake.report():
             tell(line)
 

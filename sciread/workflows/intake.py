@@ -1,10 +1,11 @@
 """One import in progress: its rows on their way into the study, and the counts for the user."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
+from sciread.readers.cells import fold
 from sciread.records import Label, Measure, Output, Paper, Score
 from sciread.store import batches, labels, outputs, papers, scores
 from sciread.store.connection import Store
@@ -29,6 +30,7 @@ class Intake:
         """Writes that belong in the commit which makes the import visible."""
         self.measures: dict[tuple[str, str], Measure] = {}
         self._remarks: dict[tuple[str, str, str], list[Any]] = {}
+        self._spellings: dict[tuple[str, str], str] = {}
         self._clear()
 
     def _clear(self) -> None:
@@ -57,6 +59,21 @@ class Intake:
             scores.put(store, self.scores, number)
             labels.restore(store, self.labels, number)
         self._clear()
+
+    def spelling(self, what: str, name: str) -> str:
+        """The first spelling of a system's, metric's or person's name, so that a capital makes no new one."""
+        if (what, name) not in self._spellings:
+            first = self._spellings.setdefault((f"folded {what}", fold(name)), name)
+            self._spellings[what, name] = first
+            if first != name:
+                self.remark("name", f"Taken as the same {what}", f"{name} as {first}")
+        return self._spellings[what, name]
+
+    def know(self, what: str, names: Iterable[str]) -> None:
+        """Names that the study has, which `spelling` keeps as they are."""
+        for name in names:
+            self._spellings[what, name] = name
+            self._spellings.setdefault((f"folded {what}", fold(name)), name)
 
     def remark(self, noun: str, what: str, example: str, advice: str = "") -> None:
         """Count something that the user should hear of once, as in "3 outputs are empty (a, b, c)"."""
