@@ -1,7 +1,8 @@
 """Plant errors in sound sentences, and count how often a reason names the planted words.
 
 The sentences are authors' own TL;DRs, checked against their abstracts, and the sentences of abstracts
-and introductions, checked against the rest of their papers. Copies of the source are left out. Places to plant are found
+and introductions, checked against the rest of their papers.
+Copies of the source are left out. Places to plant are found
 with patterns of this file, not with the checks' own parsers, and nothing keeps a planted number or name
 from also standing somewhere in the source.
 

@@ -39,22 +39,19 @@ class Case:
         similarity = meaning(self.text) if meaning and self.terms and index.passages else None
         self.found = index.search(self.terms, self.citations, EVIDENCE, similarity)
         self.closest = self.found[:CLOSEST]
+        said = f" {' '.join(self.words)} "
+        self.copied = any(said in f" {' '.join(index.words[each])} " for each in self.closest)
+        """The claim stands word for word in its evidence."""
+        self.wording = {each for each in self.terms if not each[0].isdigit()}
+        """The terms that are no numbers. A wrong number must not be what makes a passage look relevant."""
+        nearby = [other for position in self.closest for other in index.neighbours(position)]
+        self.surroundings = list(dict.fromkeys(self.found + nearby))
+        """The evidence, then the passages next to the best of it."""
 
     @cached_property
     def placed(self) -> list[tuple[str, int, int]]:
         """The terms with their offsets."""
         return [placed for placed in placed_terms(self.text) if placed[0]]
-
-    @cached_property
-    def wording(self) -> set[str]:
-        """The terms that are no numbers. A wrong number must not be what makes a passage look relevant."""
-        return {each for each in self.terms if not each[0].isdigit()}
-
-    @cached_property
-    def surroundings(self) -> list[int]:
-        """The evidence, then the passages next to the best of it."""
-        nearby = (other for index in self.closest for other in self.index.neighbours(index))
-        return list(dict.fromkeys([*self.found, *nearby]))
 
     @property
     def statement(self) -> str:

@@ -26,7 +26,6 @@ VERSION = 1
 """Part of every signature. Raise it with any change to the risks, so that stored ones are never mixed in."""
 LONGEST_CLAIM = 3000
 _WORTH_EXPLAINING = -2.5
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _DENSE_SCRIPTS = ("Cjk", "Hiragana", "Katakana", "Hangul")
 
 
@@ -45,7 +44,7 @@ class Examined:
     statement: str = ""
     """The claim without its citations."""
     copied: bool = False
-    """The claim stands word for word in its best evidence."""
+    """The claim stands word for word in its evidence, and no check doubts it."""
 
 
 @cache
@@ -58,8 +57,8 @@ def _script_of(character: str) -> str:
 
 def script(text: str) -> str:
     """The script that most of a text is written in, such as "Latin". Empty if it has no letters."""
-    unusual = [] if text.isascii() else _NOT_ASCII.findall(text)
-    if 8 * len(unusual) < len(text) and re.search("[A-Za-z]", text):
+    unusual = len(text) - len(text.encode("ascii", "ignore"))
+    if 8 * unusual < len(text) and re.search("[A-Za-z]", text):
         return "Latin"
     counts = Counter(map(_script_of, text))
     del counts[""]
@@ -106,13 +105,14 @@ class Checker:
         result.doubts = list(self._citations(case))
         if not case.terms:
             return _unchecked(result, "the claim has no words to look for")
-        result.doubts += (doubt for check in self._checks for doubt in check(case))
+        # A copy has the source's numbers and names, but may have lost the "not" before it.
+        for check in (check_polarity,) if case.copied else self._checks:
+            result.doubts += check(case)
         result.log_odds = wording.log_odds(case)
         if result.log_odds > _WORTH_EXPLAINING:
             result.wording = wording.explain(case)
         result.statement = case.statement
-        said = f" {' '.join(case.words)} "
-        result.copied = any(said in f" {' '.join(self.index.words[each])} " for each in case.found[:1])
+        result.copied = case.copied and not result.doubts
         return result
 
 

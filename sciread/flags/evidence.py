@@ -7,7 +7,7 @@ import heapq
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sciread.records import Passage, Span, Work
 from sciread.text.citations import Citation, find_citations, match_citation
@@ -24,19 +24,27 @@ _ALL_EMBEDDED = 60
 _LENGTH_PENALTY = 1 / 6
 _FROM_NEIGHBOUR = 0.3
 """What a term counts that only the sentence before or after holds: "It" often stands for it."""
-_ALREADY_SHOWN = 0.5
-"""What a term counts once a better passage has it, so that the next passage adds something."""
+_ALREADY_SHOWN = 2
+"""Divides the weight of a term once a better passage has it, so that the next passage adds something."""
 _MEANING = 1.0
+"""What a cosine of 1 adds, as a multiple of the best score for shared words."""
+_UNIT = 1_000_000
 _LONGEST_PASSAGE = 700
 _PIECE = re.compile(r"(?s).{1,400}(?:\Z|(?<=\s))|.{400}")
 
 
-def _passages(part: Part) -> Iterator[Passage]:
-    for start, end in split_sentences(part.text):
-        pieces = [Span(start, end)]
-        if end - start > _LONGEST_PASSAGE:  # A table, or text without punctuation.
-            pieces = [trim(part.text, *piece.span()) for piece in _PIECE.finditer(part.text, start, end)]
-        yield from (Passage(part.field, a, b, part.text[a:b]) for a, b in pieces if a < b)
+def _passages(field: str, text: str) -> Iterator[Passage]:
+    for start, end in split_sentences(text):
+        if end - start <= _LONGEST_PASSAGE:
+            yield Passage(field, start, end, text[start:end])
+        else:  # A table, or text without punctuation.
+            pieces = (trim(text, *piece.span()) for piece in _PIECE.finditer(text, start, end))
+            yield from (Passage(field, a, b, text[a:b]) for a, b in pieces if a < b)
+
+
+@lru_cache(maxsize=4096)
+def _idf(holding: int, total: int) -> int:
+    return math.ceil(_UNIT * math.log(1 + (total - holding + 0.5) / (holding + 0.5)))
 
 
 def without_citations(claim: str, citations: Sequence[Citation]) -> str:
@@ -52,10 +60,12 @@ class SourceIndex:
 
     def __init__(self, parts: Sequence[Part], related: Sequence[Work] = ()) -> None:
         self.parts, self.related = parts, related
-        self.passages = [passage for part in parts for passage in _passages(part)]
+        self.passages = [passage for part in parts for passage in _passages(*part)]
         self.words = [words(passage.text) for passage in self.passages]
         self.terms = [set(map(term, each)) for each in self.words]
-        self._mean_length = sum(map(len, self.terms)) / len(self.terms) + 1e-9 if self.terms else 1.0
+        mean = sum(map(len, self.terms)) / max(1, len(self.terms)) or 1
+        self._brevity = [1 / (1 + _LENGTH_PENALTY * (len(each) / mean - 1)) for each in self.terms]
+        self._nearby: dict[int, set[str]] = {}
         self._postings: dict[str, list[int]] = {}
 
     @cached_property
@@ -68,15 +78,15 @@ class SourceIndex:
             self._postings[wanted] = [index for index, held in enumerate(self.terms) if wanted in held]
         return self._postings[wanted]
 
-    def weight(self, wanted: str) -> float:
-        """BM25's inverse document frequency, with sentences as the documents."""
-        count = len(self.holding(wanted))
-        return math.log(1 + (len(self.passages) - count + 0.5) / (count + 0.5))
+    def weight(self, wanted: str) -> int:
+        """BM25's inverse document frequency, with sentences as the documents. It is a whole number of
+        millionths, so that a sum does not depend on the order in which a set is read."""
+        return _idf(len(self.holding(wanted)), len(self.passages))
 
     def neighbours(self, index: int) -> list[int]:
         """The passages just before and after one, within its part."""
-        nearby = (other for other in (index - 1, index + 1) if 0 <= other < len(self.passages))
-        return [other for other in nearby if self.passages[other].field == self.passages[index].field]
+        passages, field = self.passages, self.passages[index].field
+        return [n for n in (index - 1, index + 1) if 0 <= n < len(passages) and passages[n].field == field]
 
     def rank(self, claim: str, limit: int = 5) -> list[Passage]:
         """The best evidence for a claim, best first. Empty if no passage shares a word with it."""
@@ -93,46 +103,51 @@ class SourceIndex:
     ) -> list[int]:
         """The positions of the best passages for some terms. The works that are cited come first."""
         weights = {each: self.weight(each) for each in wanted if self.holding(each)}
-        scores = self._scores(weights)
-        chosen = self._cited(citations, scores)[:limit]
-        pool = heapq.nlargest(max(_CANDIDATES, limit), scores, key=lambda index: (scores[index], -index))
+        totals: dict[int, int] = {}
+        for each, weight in weights.items():
+            for index in self._postings[each]:
+                totals[index] = totals.get(index, 0) + weight
+        scores = {index: total * self._brevity[index] for index, total in totals.items()}
+        chosen = self._cited(citations, scores)[:limit] if citations else []
+        pool = sorted(sorted(scores), key=scores.__getitem__, reverse=True)[: max(_CANDIDATES, limit)]
         bonus: dict[int, float] = {}
         if similarity is not None:
             pool += self._others(pool)
-            top = max(scores.values(), default=1.0)
+            top = max(scores.values(), default=_UNIT)
             bonus = {index: _MEANING * top * cos for index, cos in zip(pool, similarity(pool), strict=True)}
-        shares = {index: self._shares(index, weights) for index in pool}
         seen = {self.passages[index].text for index in chosen}
-        while shares and len(chosen) < limit:
-            best = max(
-                shares,
-                key=lambda index: bonus.get(index, 0) + sum(weights[t] * part for t, part in shares[index]),
-            )
-            del shares[best]
-            if self.passages[best].text not in seen:  # A full text often repeats its abstract.
-                seen.add(self.passages[best].text)
-                chosen.append(best)
-                for each in self.terms[best].intersection(weights):
-                    weights[each] *= _ALREADY_SHOWN
+        for index in self._best_first(pool, weights, bonus):
+            if len(chosen) >= limit:
+                break
+            if self.passages[index].text not in seen:  # A full text often repeats its abstract.
+                seen.add(self.passages[index].text)
+                chosen.append(index)
+                for each in self.terms[index].intersection(weights):
+                    weights[each] //= _ALREADY_SHOWN
         return chosen
 
-    def _scores(self, weights: dict[str, float]) -> dict[int, float]:
-        totals: dict[int, float] = {}
-        for each, weight in weights.items():
-            for index in self._postings[each]:
-                totals[index] = totals.get(index, 0.0) + weight
-        return {index: total * self._brevity(index) for index, total in totals.items()}
+    def _best_first(self, pool: list[int], weights: dict[str, int], bonus: dict[int, float]) -> Iterator[int]:
+        """The caller may lower weights between passages. Scores only fall, so few are computed again."""
+        wanted, weight = set(weights), weights.__getitem__
 
-    def _brevity(self, index: int) -> float:
-        return 1 / (1 + _LENGTH_PENALTY * (len(self.terms[index]) / self._mean_length - 1))
+        def cost(index: int) -> float:
+            own = wanted & self.terms[index]
+            nearby = (wanted & self._around(index)) - own
+            score = self._brevity[index] * sum(map(weight, own)) + _FROM_NEIGHBOUR * sum(map(weight, nearby))
+            return -score - bonus.get(index, 0)
 
-    def _shares(self, index: int, weights: dict[str, float]) -> list[tuple[str, float]]:
-        """How far a passage stands for each term of the claim."""
-        own, brevity = self.terms[index], self._brevity(index)
-        nearby = {
-            each for other in self.neighbours(index) for each in self.terms[other].intersection(weights)
-        }
-        return [(t, brevity if t in own else _FROM_NEIGHBOUR) for t in weights if t in own or t in nearby]
+        queue = sorted((cost(index), index) for index in pool)
+        while queue:
+            index = heapq.heappop(queue)[1]
+            if not queue or (entry := (cost(index), index)) < queue[0]:
+                yield index
+            else:
+                heapq.heappush(queue, entry)
+
+    def _around(self, index: int) -> set[str]:
+        if index not in self._nearby:
+            self._nearby[index] = set().union(*[self.terms[other] for other in self.neighbours(index)])
+        return self._nearby[index]
 
     def _others(self, pool: list[int]) -> list[int]:
         """Further passages that may say the same in other words: all of a short source, and in a long one

@@ -11,7 +11,10 @@ from sciread.records import Reason
 from sciread.text.sentences import word_set
 from sciread.text.terms import NUMBER_WORDS, STOP_WORDS, fold, term, terms, words
 
-_TOKEN = re.compile(r"[^\W_]++(?:(?:[-‐]|\.(?=\d)|,(?=\d{3}))[^\W_]++)*+(?:\+\+?(?!\w))?")
+# Words in plain lower case are passed over at once.
+_TOKEN = re.compile(
+    r"(?<![^\W_])(?![a-z]++(?![-‐\w]))[^\W_]++(?:(?:[-‐]|\.(?=\d)|,(?=\d{3}))[^\W_]++)*+(?:\+\+?(?!\w))?"
+)
 _PIECE = re.compile(r"[^-‐]+")
 _QUANTITY = re.compile(r"(?:USD|EUR|x)?\d[\d.,]*(?:[A-Za-z]{0,3}|e\d*|[a-z]+)")
 _RUN = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)*|\+")
@@ -34,6 +37,8 @@ class Name(NamedTuple):
 
 
 def _is_coined(piece: str) -> bool:
+    if piece.isalpha():
+        return piece[1:] != piece[1:].lower()
     if _QUANTITY.fullmatch(piece):
         return False
     return piece[1:] != piece[1:].lower() or (piece[0].isalpha() and any(map(str.isdigit, piece)))
@@ -44,7 +49,11 @@ def find_names(text: str) -> list[Name]:
     names = []
     for token in _TOKEN.finditer(text):
         word = token.group()
-        if (word.isalpha() and word.islower()) or len(word) > _LONGEST_NAME:
+        if len(word) > _LONGEST_NAME:
+            continue
+        if word.isalpha():
+            if word[0].isupper() or _is_coined(word):
+                names.append(Name(*token.span(), word, _is_coined(word)))
             continue
         run: list[re.Match[str]] = []
         for piece in [*_PIECE.finditer(text, *token.span()), None]:
@@ -173,8 +182,10 @@ def _occurs(name: str, text: str) -> bool:
         return True
     if fold(_singular(name)).isalpha():
         runs = [fold(run) for run in re.findall(r"[A-Z]?[^A-Z]+|[A-Z]+(?![a-z])", _singular(name))] or runs
-    if runs[0] not in text:
+    if not all(run in text for run in runs):
         return False
+    if f" {fold(name)} " in text:
+        return True
     end = r"(?!\d|\.\d)" if runs[-1][0].isdigit() else r"(?:e?s)?(?![^\W\d_])"
     # The pattern opens with plain letters, which the regex engine finds fast; the look behind comes after.
     first = re.escape(runs[0])

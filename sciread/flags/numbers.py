@@ -7,7 +7,7 @@ around it are about the same thing.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from sciread.flags.case import SHORT_SOURCE, Case, Doubt, listing
@@ -55,6 +55,7 @@ def _wording(text: str) -> list[str]:
     return [each for each in map(term, words(text)) if each and not each[0].isdigit()]
 
 
+@lru_cache(maxsize=1024)
 def _mention(text: str, number: Number) -> Mention:
     start, end = number[:2]
     unit, currency = _UNIT.match(text, end), text[max(0, start - 2) : start].strip()[-1:]
@@ -77,14 +78,16 @@ class NumberCheck:
         self._read: dict[int, list[Number]] = {}
 
     def __call__(self, case: Case) -> Iterator[Doubt]:
-        claimed = [_mention(case.text, number) for number in find_numbers(case.text)]
+        claimed = [_mention(case.text, number) for number in find_numbers(case.text, case.words)]
         for mention in claimed:
             if _is_quantity(mention) and (doubt := self._doubt(case, mention, claimed)):
                 yield doubt
 
     def _numbers(self, position: int) -> list[Number]:
         if position not in self._read:
-            self._read[position] = find_numbers(self._index.passages[position].text)
+            self._read[position] = find_numbers(
+                self._index.passages[position].text, self._index.words[position]
+            )
         return self._read[position]
 
     @cached_property

@@ -85,11 +85,14 @@ def _denied(text: str) -> Iterator[Denied]:
 
 
 def check_polarity(case: Case) -> Iterator[Doubt]:
+    if case.copied and all(_NEGATORS.isdisjoint(case.index.words[each]) for each in case.closest):
+        return
     close = [position for position in case.closest if case.overlap(position) >= _RELATED]
     if not close:
         return
-    said = {word for position in close for word in case.index.words[position]}
-    yield from _direction(case, close, said)
+    said = set().union(*(case.index.words[position] for position in close))
+    if not case.copied:
+        yield from _direction(case, close, said)
     best = max(close, key=case.overlap)
     if case.overlap(best) >= _RESTATES:
         yield from _negation(case, best, close, said)

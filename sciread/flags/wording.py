@@ -26,9 +26,11 @@ def _apart(case: Case) -> list[int]:
 
 def log_odds(case: Case) -> float:
     """That the claim is not fully supported, by its wording alone. From -5 for a copy to 1."""
+    if case.copied:
+        return _BIAS
     weight, sentences = case.index.weight, [case.index.words[position] for position in case.closest]
-    missing = math.fsum(map(weight, _lacking(case))) / math.fsum(map(weight, set(case.terms)))
-    known = {pair for sentence in sentences for pair in pairwise(sentence)}
+    missing = sum(map(weight, _lacking(case))) / sum(map(weight, set(case.terms)))
+    known = set().union(*map(pairwise, sentences))
     new_pairs = sum(pair not in known for pair in pairwise(case.words)) / max(1, len(case.words) - 1)
     in_order = max((LCSseq.similarity(case.words, sentence) for sentence in sentences), default=0)
     rephrased = math.sqrt((new_pairs + 1 - in_order / len(case.words)) / 2)

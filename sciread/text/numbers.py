@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from sciread.text.terms import NUMBER_WORDS
@@ -34,19 +35,25 @@ _SPELLED = (
     rf"(?:{_UNIT}|a(?= (?:{_SCALE})))"
     rf"(?:(?<=ty)[ -](?:{_UNIT})\b|[ -](?:{_SCALE})\b(?: (?:and )?(?:{_UNIT})\b)?){{0,6}}"
 )
-_NUMBER = re.compile(
-    r"(?:(?P<digits>(?<!\d)\d{1,3}(?:(?:,|\{,\}|[\u2009\u202f\xa0])\d{3}){1,6}(?!\d)(?:\.\d{1,18})?"
+_IN_DIGITS = (
+    r"(?P<digits>(?<!\d)\d{1,3}(?:(?:,|\{,\}|[\u2009\u202f\xa0])\d{3}){1,6}(?!\d)(?:\.\d{1,18})?"
     r"|(?<!\d)\d{1,30}(?!\d)(?:(?<!\d\.\d)(?<!\d\.\d\d)[.·]\d{1,18}+(?!\.\d)|,\d{1,2}(?= ?%))?"
     r"|(?<![\w.)\]])\.\d{1,18})"
     r"(?:(?:e|\s?(?:[×x*]|\\times)\s?10(?:\^\{?|(?=[-−⁻])))(?P<power>[-−⁻+]?[\d⁰¹²³⁴-⁹]{1,2})\}?"
     rf"|[ -]?(?P<scale>{_SCALE})s?\b|(?P<short>k|mn?|bn?| bn| k|(?-i: [MB]))\b(?!-)|(?P<nth>st|nd|rd|th)\b)?"
-    r"|\b(?=[adefhnostqz])(?:"
+)
+_IN_WORDS = (
     r"(?P<fraction>(?:(?:one|two|three|four|a)[ -](?:third|quarter|fifth|tenth)s?|half|halve[sd])\b)"
     r"|(?P<tenfold>an order of magnitude)"
-    rf"|(?P<spelled>{_SPELLED})(?:\b|(?=fold))|(?P<word>{'|'.join([*ORDINAL_WORDS, *_FACTORS])})\b))"
-    r"(?:(?P<percent> ?(?:\\?[%％]|per ?cent(?:age)?\b|pct\b))|(?P<factor> ?(?:×|x\b|times\b)|[ -]?fold\b))?",
-    re.I,
+    rf"|(?P<spelled>{_SPELLED})(?:\b|(?=fold))|(?P<word>{'|'.join([*ORDINAL_WORDS, *_FACTORS])})\b"
 )
+_SIGN = (
+    r"(?:(?P<percent> ?(?:\\?[%％]|per ?cent(?:age)?\b|pct\b))|(?P<factor> ?(?:×|x\b|times\b)|[ -]?fold\b))?"
+)
+_NUMBER = re.compile(rf"(?:{_IN_DIGITS}|\b(?=[adefhnostqz])(?:{_IN_WORDS})){_SIGN}", re.I)
+_DIGITS_ONLY = re.compile(rf"(?=[\d.]){_IN_DIGITS}{_SIGN}", re.I)
+_CUES = {*NUMBER_WORDS, *ORDINAL_WORDS, *_FACTORS, *_SCALES, *_PARTS, "halves", "halved", "magnitude"}
+_CUES |= {word + "fold" for word in NUMBER_WORDS}
 _POWER_DIGITS = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
 _ROUGHLY = re.compile(
     r"(?:(?P<above>over|above|more than|at least|exceed\w*|upwards of|[>≥])"
@@ -56,9 +63,13 @@ _ROUGHLY = re.compile(
 )
 
 
-def find_numbers(text: str) -> list[Number]:
-    """Each number, without its sign: "1,200", "12 percent", "twenty-five", "1.2M", "3e-4", "half", "2nd"."""
-    return [_read(match) for match in _NUMBER.finditer(text)]
+def find_numbers(text: str, its_words: Iterable[str] | None = None) -> list[Number]:
+    """Each number, without its sign: "1,200", "12 percent", "twenty-five", "1.2M", "3e-4", "half", "2nd".
+
+    Giving the text's `terms.words` spares most sentences the search for numbers that are spelled out.
+    """
+    pattern = _DIGITS_ONLY if its_words is not None and _CUES.isdisjoint(its_words) else _NUMBER
+    return [_read(match) for match in pattern.finditer(text)]
 
 
 def _read(match: re.Match[str]) -> Number:

@@ -44,10 +44,11 @@ _DANGLING = word_set(
     "a an the of in on at to for by from with and or but as than that which is are was were be our their its"
 )
 
+# The pattern opens with one set of characters, to which the regex engine skips fast.
 _STOP = re.compile(
-    r"""(?<![.!?…])[.!?…]++(?:["'”’»)\]*_]|\ ''|\ [”’)](?=\s|\Z))*+"""
+    r"""[.!?…。！？｡।॥؟۔።](?:(?<=[.!?…])(?<![.!?…].)[.!?…]*+(?:["'”’»)\]*_]|\ ''|\ [”’)](?=\s|\Z))*+"""
     r"""(?:\[\d[\d,;\ –-]{0,40}\])*+(?=\s|\Z|(?P<glued>[A-Z][a-z]+\b)|[\u3040-\u9fff])"""
-    r"""|(?P<always>[。！？｡।॥؟۔።]++[”’」』）》"')]*+)"""
+    r"""|(?P<always>(?<![.!?…])[。！？｡।॥؟۔።]*+[”’」』）》"')]*+))"""
 )
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]*\Z")
 _NEXT_WORD = re.compile(r"""\s*+["'“‘`(\[*_¿¡]{0,4}\ ?([^\W_][\w-]{0,30}|\S)(\.?)""")
@@ -57,7 +58,8 @@ _LATE_CITATION = re.compile(
 _LABEL = re.compile(r"\d.*|[A-Z]\d*|[IVX]{2,4}|[a-z]\d+")
 _DOTTED = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
 _BRACKET = re.compile(r"[()\[\]（）]")
-_LINE = re.compile(r"[^\n\r\u2028\u2029\f]+")
+_LINE = re.compile(r"\S[^\n\r\u2028\u2029\f]*")
+_BLANK_LINE = re.compile(r"(?>\r\n|[\r\n])[^\r\n]*[\r\n]|\u2029")
 _OWN_LINE = re.compile(r"#{1,6}\s|[-*+–—]\s|[•‣◦▪●■·・|]|\(?\d{1,2}[.)]\s+[A-Z*]")
 _NUMBERING = re.compile(r"[#*\s]*(?:\d{1,2}(?:\.\d{1,2})*|[IVX]{1,4}|[ivx]{1,4})")
 _LONGEST_ASIDE = 300
@@ -81,11 +83,12 @@ def lines(text: str) -> Iterator[tuple[Span, bool]]:
     """Each line that is not blank, trimmed, and whether it opens a paragraph."""
     last = None
     for match in _LINE.finditer(text):
-        line = trim(text, *match.span())
-        if line.start < line.end:
-            gap = "\n\n" if last is None else text[last : line.start].replace("\r\n", "\n")
-            yield line, gap.count("\n") + gap.count("\r") > 1 or "\u2029" in gap
-            last = line.end
+        start, end = match.span()
+        if text[end - 1].isspace():
+            end = trim(text, start, end).end
+        gap = "\n\n" if last is None else text[last:start]
+        yield Span(start, end), gap != "\n" and _BLANK_LINE.search(gap) is not None
+        last = end
 
 
 def _runs(text: str) -> Iterator[Span]:
@@ -109,7 +112,7 @@ def _runs(text: str) -> Iterator[Span]:
 
 
 def _continues(above: str, below: str, full: bool) -> bool:
-    if above.startswith(("#", "|")) or _OWN_LINE.match(below):
+    if above[0] in "#|" or _OWN_LINE.match(below):
         return False
     last = above[-12:].split()[-1]
     if full or above[-1] in ",，、" or last in _DANGLING or last.rstrip(".").lower() in _LEADING:
@@ -135,15 +138,19 @@ def _asides(piece: str) -> list[Span]:
 
 def _split_run(text: str, run: Span, lower_cased: bool) -> Iterator[Span]:
     piece = text[run.start : run.end]
+    stops = list(_STOP.finditer(piece))
+    if not stops or stops[0].end() == len(piece):
+        yield run
+        return
     asides = _asides(piece)[::-1]
     start = 0
-    for stop in _STOP.finditer(piece):
+    for stop in stops:
         end = stop.end()
         while asides and asides[-1].end <= end:
             asides.pop()
         if stop.start() <= start or end == len(piece) or (asides and asides[-1].start < stop.start()):
             continue
-        if not stop["always"]:
+        if stop["always"] is None:
             late = _LATE_CITATION.match(piece, end)
             if not _ends_sentence(piece, start, stop, late.end() if late else end, lower_cased):
                 continue
