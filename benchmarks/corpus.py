@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
@@ -47,7 +48,7 @@ def prepare(folder: Path, size: int) -> None:
         paper = json.loads(line)
         words = ["", *paper["abstract"].split(), ""]
         pairs = following.setdefault(paper["era"], defaultdict(list))
-        for word, after in zip(words, words[1:], strict=False):
+        for word, after in pairwise(words):
             pairs[word].append(after)
     random, made = Random(0), []
     for number in range(size):

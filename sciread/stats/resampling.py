@@ -42,7 +42,7 @@ def _weights(resampling: Resampling, blocks: int) -> Floats:
     drawn = resampling.generator(1, blocks).integers(blocks, size=(rows, blocks))
     drawn += blocks * np.arange(rows)[:, None]
     counts = np.bincount(drawn.ravel(), minlength=rows * blocks).reshape(rows, blocks)
-    weights = np.vstack([np.ones(blocks), counts])
+    weights = np.vstack([np.ones(blocks), counts], dtype=float)
     weights.flags.writeable = False
     return weights
 

@@ -47,8 +47,9 @@ def draw(strata: Sequence[str], size: int, rng: random.Random) -> list[int]:
 def stratified_rate(sizes: Mapping[str, int], answers: Mapping[str, Sequence[float | None]]) -> Estimate:
     """The share of faulty claims among all that can be judged.
 
-    `answers` has, for each stratum, 1 for a faulty claim, 0 for a sound one, and None for one that does
-    not count: an abstention, or another system's claim. Claims are drawn one by one from a fixed study, so papers do not enter the variance.
+    `answers` has, for each stratum, 1 for a faulty claim, 0 for a sound one, and None for one that does not
+    count: an abstention, or another system's claim. Claims are drawn one by one from a fixed study, so
+    papers do not enter the variance.
     """
     n = sum(answer is not None for given in answers.values() for answer in given)
     if empty := [name for name in sizes if not answers.get(name)]:
@@ -67,9 +68,9 @@ def stratified_rate(sizes: Mapping[str, int], answers: Mapping[str, Sequence[flo
         if given:
             share = (sum(given) + 0.5 * overall) / (len(given) + 0.5)
             unseen = max(1 - len(answers[name]) / sizes[name], 0)
-            variance += (
-                (weight[name] / whole) ** 2 * unseen * share * (1 - share) / max(len(given) - 0.5, 0.5)
-            )
+            # The second term is for the weight itself, which is estimated where some claims do not count.
+            spread = share * (1 - share) + (1 - len(given) / len(answers[name])) * (share - rate) ** 2
+            variance += (weight[name] / whole) ** 2 * unseen * spread / max(len(given) - 0.5, 0.5)
     if math.isclose(variance, 0):
         return Estimate(rate, n=n, reason="no interval: every claim was reviewed")
     size = overall * (1 - overall) / variance

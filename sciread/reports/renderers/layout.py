@@ -44,6 +44,12 @@ def pieces(cell: Cell) -> Iterator[tuple[str, bool]]:
         yield text[done:], False
 
 
+def repeats(table: Table) -> list[bool]:
+    """For each row, whether its first key is that of the row above, and another key tells them apart."""
+    firsts = [row[0].text for row in table.rows]
+    return [table.keys > 1 and at > 0 and first == firsts[at - 1] for at, first in enumerate(firsts)]
+
+
 def is_figures(table: Table, column: int) -> bool:
     """Whether a column is set flush right. One of words, such as a verdict, is not."""
     if table.prose or column < table.keys:

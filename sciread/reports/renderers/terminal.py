@@ -10,7 +10,7 @@ from rich.text import Text
 
 from sciread.reports.document import Cell, Paragraph, Report, Table
 from sciread.reports.renderers import Setting
-from sciread.reports.renderers.layout import Column, is_figures, panels, pieces, ranks_used, spans
+from sciread.reports.renderers.layout import Column, is_figures, panels, pieces, ranks_used, repeats, spans
 from sciread.text.display import one_line
 
 GAP = 2
@@ -77,7 +77,8 @@ class _Grid:
     def _column(self, column: int, stacked: bool) -> list[list[Text]]:
         cells = [row[column] for row in self.table.rows]
         if not self.right[column]:
-            return [[cell_text(cell)] for cell in cells]
+            same = repeats(self.table) if column == 0 else [False] * len(cells)
+            return [[Text() if skip else cell_text(cell)] for cell, skip in zip(cells, same, strict=True)]
         intervals = [one_line(cell.interval) for cell in cells]
         longest = max(map(cell_len, intervals))
         laid = []

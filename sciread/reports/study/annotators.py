@@ -148,7 +148,7 @@ def _annotator_table(analysis: Analysis, rows: Sequence[Row]) -> Table:
         f"Only the {MOST_ANNOTATORS} who most clearly agree least; JSON and CSV have everyone."
         if cut
         else "",
-        reasons(rows),
+        reasons(each for each in rows if each["statistic"] in shown),
         in_view(analysis.answers),
     )
     columns = ["Question", "Annotator", "Labels", *(STATISTICS[name] for name in shown)]

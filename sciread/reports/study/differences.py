@@ -65,9 +65,10 @@ def _group_rows(analysis: Analysis, column: Column, system: int) -> list[Row]:
 
 
 def _lines(rows: Sequence[Row], keys: Sequence[str]) -> list[list[Cell]]:
-    places = {}
-    for measure in dict.fromkeys(each["measure"] for each in rows):
-        places[measure] = max(decimals(each["value"] for each in rows if each["measure"] == measure) - 1, 1)
+    sizes: dict[str, list[float]] = {}
+    for each in rows:
+        sizes.setdefault(each["measure"], []).extend(abs(each[key] or 0) for key in ("value", "low", "high"))
+    places = {measure: decimals(values) for measure, values in sizes.items()}
     return [
         [
             *(Cell(system_name(each[key])) for key in keys),

@@ -44,7 +44,7 @@ def _pair_rows(analysis: Analysis, task: str) -> Iterator[Row]:
     humans = [human.values for _, human in analysis.human_measures(task)]
     if not humans:
         return
-    rated, labels = ~np.isnan(humans).all(0), people_labels(analysis)
+    rated, labels = np.asarray(~np.isnan(humans).all(0)), people_labels(analysis)
     seen = sight(labels.take(rated[labels.output]))
     unknown = (
         not judges and len(formulas) <= ALL_PAIRS_UP_TO and any(not m.measure.signature for m in formulas)
@@ -56,6 +56,10 @@ def _pair_rows(analysis: Analysis, task: str) -> Iterator[Row]:
             estimate = correlation.estimate("pooled", name)
             keys = {"task": task, "metric": one.name, "other": other.name, "statistic": name}
             yield row(estimate, **keys) | seen | caution("pooled", estimate)
+
+
+def _or_none(metrics: Sequence[Metric]) -> Sequence[Metric | None]:
+    return metrics or (None,)
 
 
 def _triangles(analysis: Analysis, task: str) -> Iterator[Triangle]:
@@ -73,7 +77,7 @@ def _triangles(analysis: Analysis, task: str) -> Iterator[Triangle]:
         if own and not listed:
             listed = {answers.name: directed if analysis.options.metrics else directed[:FORMULAS_SHOWN]}
         for name, metrics in listed.items():
-            for judge, formula in product([*own] or [None], [*metrics] or [None]):
+            for judge, formula in product(_or_none(own), _or_none(metrics)):
                 if judge or formula:
                     yield Triangle(name, answers, human, judge, formula)
 

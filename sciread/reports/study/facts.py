@@ -33,25 +33,25 @@ class Facts:
     def design(self) -> str:
         if not len(self.labels):
             return f"The study has {self._material(self.data.outputs)}, and no labels."
-        names = (
-            listing([self.data.annotators[person] for person in self.people]) if len(self.people) <= 6 else ""
-        )
-        whole = len(self.data.outputs)
-        return (
-            f"{count(len(self.people), 'annotator')}{f' ({names})' if names else ''} judged {self._material(self.rated)}"
-            + (f", out of {whole:,} outputs in all." if whole > len(self.rated) else ".")
-        )
+        people, whole = count(len(self.people), "annotator"), len(self.data.outputs)
+        if len(self.people) <= 6:
+            people += f" ({listing([self.data.annotators[person] for person in self.people])})"
+        rest = f", out of {whole:,} outputs in all" if whole > len(self.rated) else ""
+        return f"{people} judged {self._material(self.rated)}{rest}."
 
     def systems(self) -> str:
         outputs = self.rated if len(self.rated) else self.data.outputs
         sizes = np.bincount(outputs.system)
-        said = [f"{system_name(self.data.systems[each])} ({sizes[each]:,})" for each in np.flatnonzero(sizes)]
+        said = [
+            f"{system_name(self.data.systems[each])} ({sizes[each]:,})"
+            for each in np.flatnonzero(sizes).tolist()
+        ]
         return f"{listing(said, 30)}." if said else ""
 
     def sources(self) -> str:
         shown = Counter(self.rated.source.tolist()).most_common()
         if len(shown) == 1:
-            return f"The source to check against was: {shown[0][0]}."
+            return f"Outputs were checked against their source ({shown[0][0]})."
         said = [f"{name} ({count(n, 'output')})" for name, n in shown]
         return f"The sources were: {listing(said)}." if said else ""
 
@@ -90,12 +90,9 @@ class Facts:
             return "Automatic scores and flags were hidden for every label."
         if shares["unknown"] == 1:
             return "Whether automatic scores were in view was not recorded."
-        unknown = (
-            f"; for {figure(shares['unknown'], 'percent', 0)} it was not recorded"
-            if shares["unknown"]
-            else ""
-        )
-        return f"Automatic scores or flags were in view for {figure(shares['yes'], 'percent', 0)} of the labels{unknown}."
+        yes, unknown = (figure(shares[seen], "percent", 0) for seen in ("yes", "unknown"))
+        rest = f"; for {unknown} it was not recorded" if shares["unknown"] else ""
+        return f"Automatic scores or flags were in view for {yes} of the labels{rest}."
 
     def interface(self) -> str:
         """The annotation screen records both the time spent and what was in view; other tools do not."""

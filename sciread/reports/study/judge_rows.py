@@ -75,7 +75,8 @@ def _from_labels(analysis: Analysis, answers: Answers, task: str) -> Iterator[Ju
 
 
 def find_judges(analysis: Analysis) -> list[Judge]:
-    protocol, named, found = analysis.data.protocol, analysis.options.judges, []
+    protocol, named = analysis.data.protocol, analysis.options.judges
+    found: list[Judge] = []
     for task in analysis.tasks:
         inside = analysis.data.outputs.task == analysis.data.tasks.index(task)
         for answers in (each for each in analysis.answers if inside[each.units.output].any()):
@@ -148,7 +149,7 @@ def _alt_test(analysis: Analysis, judge: Judge) -> tuple[AltTest | None, str]:
     if result.passed and run(np.where(np.isnan(verdicts), np.nan, answers.scale[usual])).passed:
         return (
             result,
-            f"labels vary so little that always answering {answers.question.options[usual]} passes too",
+            f"it passes, but so would a judge that always answers {answers.question.options[usual]}",
         )
     return result, ""
 

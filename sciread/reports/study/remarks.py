@@ -17,7 +17,7 @@ LISTED, SHOWN, COMMENTS_SHOWN, EXCERPT = 100, 15, 20, 160
 Found = tuple[Row, tuple[str, int]]
 
 
-def _divided(answers: Answers) -> Iterator[Found]:
+def _divided(analysis: Analysis, answers: Answers) -> Iterator[Found]:
     """The mean gap between two labels of a unit, as a share of the scale; widest first."""
     data, ratings, labels = answers.data, answers.ratings, answers.rated
     gaps = np.abs(np.subtract.outer(answers.scale, answers.scale))
@@ -29,7 +29,8 @@ def _divided(answers: Answers) -> Iterator[Found]:
     settled = dict(
         zip(answers.unit(answers.adjudicated).tolist(), answers.adjudicated.code.tolist(), strict=True)
     )
-    for place in np.argsort(-gap, kind="stable")[: min(LISTED, np.count_nonzero(gap))]:
+    lots = analysis.resampling.generator(6).random(len(gap))  # Or the first paper would win every tie.
+    for place in np.lexsort((lots, -gap))[: min(LISTED, np.count_nonzero(gap))]:
         own = slice(*np.searchsorted(ratings.rows, [place, place + 1]))
         output, claim = int(labels.output[own][0]), int(labels.claim[own][0])
         verdict = settled.get(int(ratings.unit[own][0]))
@@ -54,12 +55,13 @@ def _votes(result: Row) -> str:
             f"{name}: {label}" for name, label in zip(result["annotators"], result["labels"], strict=True)
         )
     else:
-        text = ", ".join(f"{label} ×{times}" for label, times in Counter(result["labels"]).most_common())
+        votes: Counter[str] = Counter(result["labels"])
+        text = ", ".join(f"{label} ×{times}" for label, times in votes.most_common())
     return text if result["adjudicated"] is None else f"{text}; adjudicated {result['adjudicated']}"
 
 
 def disagreements(analysis: Analysis) -> Part:
-    found = [each for answers in analysis.answers for each in _divided(answers)]
+    found = [each for answers in analysis.answers for each in _divided(analysis, answers)]
     part = Part({"disagreements": [result for result, _ in found]})
     shown = sorted(found, key=lambda each: -each[0]["value"])[:SHOWN]
     outputs = analysis.data.read_outputs([key for _, (key, _) in shown])

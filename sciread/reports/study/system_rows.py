@@ -43,7 +43,7 @@ def means_by(
     has, low, high = ~np.isnan(measure.values), measure.measure.low, measure.measure.high
     bounds = (low, high) if step and low is not None and high is not None and low < high else None
     found = means(measure.values[has], data.outputs.paper[has], groups[has], size, bounds, step or 1)
-    estimates = {int(group): found.at(group) for group in np.flatnonzero(found.n)}
+    estimates = {group: found.at(group) for group in np.flatnonzero(found.n).tolist()}
     for group, each in estimates.items():
         if each.value is not None and each.low is not None and each.high is not None:
             estimates[group] = each._replace(
