@@ -192,7 +192,7 @@ def main() -> None:
     print(
         f"Load: {given.writers} writers at 4 answers a second, imports of {given.outputs:,} outputs, and reports."
     )
-    print("Both happen off the key's path; benchmarks.screen has key to paint. Milliseconds:")
+    print("Milliseconds in the store. For key to paint, run benchmarks.screen.")
     print(f"{'':34}{'median':>8}{'p95':>8}{'worst':>8}{'n':>6}")
     for index, what in enumerate(["read an output", "save an answer"]):
         for state, found in results.items():

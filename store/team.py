@@ -97,8 +97,16 @@ def add_assignments(store: Store, wanted: Assignments) -> None:
 def replace_assignments(store: Store, wanted: Assignments) -> None:
     """Put these assignments in force. One that has an answer stays as it is, even if given a moment ago."""
     with store.write():
-        store.execute(f"DELETE FROM assignments WHERE NOT {_TOUCHED}")
-        add_assignments(store, wanted)
+        now = assignments(store)
+        store.connection.executemany(
+            f"DELETE FROM assignments WHERE annotator = ? AND output = ? AND NOT {_TOUCHED}",
+            [(name, key) for name, own in _lacking(now, wanted).items() for key in own],
+        )
+        add_assignments(store, _lacking(wanted, now))
+
+
+def _lacking(these: Assignments, others: Assignments) -> Assignments:
+    return {name: dict(sorted(own.items() - others.get(name, {}).items())) for name, own in these.items()}
 
 
 def touched(store: Store) -> Iterator[tuple[str, str, str]]:

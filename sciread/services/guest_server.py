@@ -79,7 +79,7 @@ class GuestServer:
         stopped = asyncio.Event()
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             with suppress(AttributeError, NotImplementedError):
-                if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:  # As under nohup.
+                if name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
                     asyncio.get_running_loop().add_signal_handler(getattr(signal, name), stopped.set)
         try:
             site = web.TCPSite(runner, self.host, port)

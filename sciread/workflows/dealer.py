@@ -205,7 +205,7 @@ class Dealer:
             )
             for paper, headings in self.pool.items():
                 keys = {heading.key for heading in headings}
-                has = not keys.isdisjoint(own)
+                has = any(key in own for key in keys)
                 if has:
                     held[paper] |= {name}
                 begun = not keys.isdisjoint(self.started[name]) or (has and name in packed)

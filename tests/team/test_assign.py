@@ -1,3 +1,4 @@
+import json
 import shutil
 from collections import Counter
 from itertools import combinations
@@ -228,3 +229,24 @@ def test_refusals(study, cli, arguments, words):
     before = study.read_bytes()
     assert words in cli("assign", study, *arguments, code=1).stderr
     assert study.read_bytes() == before
+
+
+def test_practice_checks_and_labels_set_aside_do_not_enter_the_report(drilled, cli):
+    def lists():
+        report = json.loads(cli("report", drilled, "--format", "json", "--resamples", 200).stdout)
+        return {name: report[name] for name in ("agreement", "labels", "systems")}
+
+    made = outputs_of(drilled)
+    finish(drilled, "ana", made[4:14])
+    finish(drilled, "ana", made[14:], "Partial")
+    finish(drilled, "ben", made[4:12])
+    finish(drilled, "ben", made[12:], "Partial")
+    before = lists()
+    for name, value in (("ana", "Supported"), ("ben", "Unsupported")):
+        finish(drilled, name, made[:1], value, kind="practice")
+        finish(drilled, name, made[2:3], value, kind="check")
+    finish(drilled, "cat", made[4:], "Unsupported")
+    cli("assign", drilled, "--set-aside", "cat")
+    assert lists() == before
+    cli("assign", drilled, "--bring-back", "cat")
+    assert lists() != before

@@ -87,6 +87,7 @@ def test_no_acknowledged_label_is_lost_or_doubled(tmp_path, cli, people, each, i
                 assert count(study, "outputs") in (each, each + imported)
                 if not importer.kills and count(study, "output_rows") > each + imported // 10:
                     importer.kill()
+                    assert any(job.running for job in writers)
                 if not reported and not reporter.running and len(writers[0].printed) > each // 10:
                     reporter, reported = (
                         Job(tmp_path, "json", *SCIREAD, "report", study, "--format", "json"),

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -121,8 +122,6 @@ def test_a_missing_extra_gives_the_install_line(study, cli, monkeypatch):
 
 @pytest.mark.full
 def test_chromium_labels_a_claim_through_a_link(study, cli):
-    import shutil
-
     from playwright.sync_api import sync_playwright
 
     assert shutil.which("chromium"), "Chromium is not on PATH"
@@ -215,13 +214,10 @@ async def test_only_a_valid_link_from_the_own_origin_gets_anything(study, cli):
                     await session.ws_connect(base + "ws", headers=headers)
                 assert refusal.value.status == status
         assert children(process) == []
-        assert "is in use" in await asyncio.to_thread(
-            lambda: cli("serve", study, "--port", urlsplit(origin).port, code=1).stderr
-        )
 
 
 @pytest.mark.full
-def test_behind_a_proxy_its_origin_is_the_own_one(study):
+def test_behind_a_proxy_its_origin_is_the_own_one(study, cli):
     with server(study, "--url", "https://lab.example/study/") as (process, links):
         assert links["ana"].startswith("https://lab.example/study/")
         port = process.stderr.readline().partition("port ")[2].partition(".")[0]
@@ -229,6 +225,7 @@ def test_behind_a_proxy_its_origin_is_the_own_one(study):
         for host in ("lab.example", f"127.0.0.1:{port}"):
             assert get(link, Host=host, Origin="https://lab.example").status_code == 200
             assert get(link, Host=host, Origin="http://lab.example").status_code == 403
+        assert "is in use" in cli("serve", study, "--port", port, code=1).stderr
 
 
 @pytest.mark.full
