@@ -146,7 +146,7 @@ def _column(key: str, name: str, anchor: str, chosen: bool, width: int) -> list[
     texts = [(name, "plain"), (anchor, "muted")] if name else [(anchor, "plain")]
     lines: list[list[Run]] = []
     for text, tone in texts:
-        for start, end in wrap(text, width - indent - 1) if text else ():
+        for start, end in wrap(text, width - indent - (2 if width > 16 else 1)) if text else ():
             picked = chosen and tone == "plain"
             lead = (" " * indent, "plain") if lines else (key + " ", "chosen" if chosen else "key")
             line = [lead, (text[start:end], "chosen" if picked else tone)]

@@ -73,7 +73,7 @@ _SIGNS = [
     ("✓ ◐ ✗ ? –", "Saved as Supported, Partial, Unsupported, can't tell, nothing to check."),
     ("· … !", "Not answered. Being saved. Could not be saved yet."),
     ("⚑", "Flagged by a program. A suggestion, often wrong."),
-    ("▁ ▄ █  ↓", "A score's place between the study's lowest and highest. Lower is better."),
+    ("▁ ▄ ▇  ↓", "A score's place between the study's lowest and highest. Lower is better."),
     ("system B", "The second output of this paper for you. Letters do not follow systems."),
 ]
 

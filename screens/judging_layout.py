@@ -19,6 +19,7 @@ from sciread.workflows.annotate import write_problem
 from sciread.workflows.items import Item
 from sciread.workflows.session import Session
 
+_LAYOUTS = [(0, "-stacked"), (100, "-beside"), (150, "-wide")]
 _HINTS = [
     ("x", "Can't tell"), ("-", "Nothing to check"), ("z", "Undo"), ("e", "Evidence"), ("c", "Comment"),
     ("m", "Mark"), ("/", "Search"), ("Tab", "Source"), ("Space", "Scroll"), ("o", "Outputs"), ("i", "Details"),
@@ -36,11 +37,7 @@ class JudgingLayout(Screen[None]):
     """Draws a session. `AnnotationScreen` adds the keys."""
 
     AUTO_FOCUS = ""
-    HORIZONTAL_BREAKPOINTS = [
-        (0, "-stacked"),
-        (100, "-beside"),
-        (150, "-wide"),
-    ]
+    HORIZONTAL_BREAKPOINTS = _LAYOUTS
 
     def __init__(self, session: Session, guest: bool = False) -> None:
         """A guest gets this screen and no other."""
@@ -139,11 +136,12 @@ class JudgingLayout(Screen[None]):
         scores = item.scores if item else ()
         notes = score_text.others_runs(self.session) + score_text.flag_runs(self.session)
         if self.has_class("-stacked"):
-            width = self._strip.text_width
-            lines = [bars.spread(runs, [], width) for runs in notes]
-            room = max(len(lines), 1) if self.session.view.others else 1
-            line = bars.spread(score_text.score_line(scores), [("i", "key"), (" more", "muted")], width)
-            self._strip.set([*(lines[:room] or [Block()]), line], least=2, most=6)
+            width, more = self._strip.text_width, [("i", "key"), (" more", "muted")]
+            first = notes[: 4 if self.session.view.others else 1]
+            *lines, last = first + score_text.score_lines(scores, width - 7)[: 1 if first else 2]
+            self._strip.set(
+                [*(bars.spread(runs, [], width) for runs in lines), bars.spread(last, more, width)], least=2
+            )
         elif self._scores.text_width > 0:
             listed = score_text.score_blocks(scores, self._scores.text_width) or [
                 Block("No scores yet.", "muted")

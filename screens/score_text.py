@@ -12,7 +12,7 @@ from sciread.text.wrapping import clip
 from sciread.workflows.items import ShownScore
 from sciread.workflows.session import Session
 
-_LEVELS = "▁▂▃▄▅▆▇█"
+_LEVELS = "▁▂▃▄▅▆▇"  # No full block: a column of them would run together.
 
 
 def figure(value: float | None) -> str:
@@ -74,19 +74,17 @@ def score_blocks(
     return blocks
 
 
-def score_line(scores: Sequence[ShownScore]) -> list[Run]:
-    """The scores that have a value, run together for a narrow terminal."""
-    runs: list[Run] = []
+def score_lines(scores: Sequence[ShownScore], width: int) -> list[list[Run]]:
+    """The scores that have a value, run together for a narrow terminal. None is cut by a line's end."""
+    lines: list[list[Run]] = [[]]
     for shown in scores:
         if shown.score.value is not None:
-            cut = "*" if _part_read(shown) else ""
-            runs += [
-                (f"{_name(shown)} ", "muted"),
-                (figure(shown.score.value) + cut, "plain"),
-                _level(shown),
-                ("  ", "plain"),
-            ]
-    return runs
+            value = figure(shown.score.value) + ("* " if _part_read(shown) else " ")
+            runs = [(clip(_name(shown), 24) + " ", "muted"), (value, "plain"), _level(shown), ("  ", "plain")]
+            if lines[-1] and sum(cell_len(text) for text, _ in (*lines[-1], *runs)) > width:
+                lines.append([])
+            lines[-1] += runs
+    return lines
 
 
 def flag_runs(session: Session) -> list[list[Run]]:

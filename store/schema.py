@@ -23,9 +23,9 @@ def format_version() -> int:
 
 def connect(path: Path) -> Store:
     """Open a study, migrating it if it is old. Anything else is refused and left as it was."""
-    if not path.exists():
-        raise SciReadError(f"There is no study {path}. To make one: sciread import outputs {path} FILE")
     if not is_study(path):
+        if not path.exists():
+            raise SciReadError(f"There is no study {path}. To make one: sciread import outputs {path} FILE")
         raise SciReadError(f"{path} is not a sciread study. It was left untouched.")
     store = Store(path)
     try:
@@ -46,12 +46,12 @@ def connect(path: Path) -> Store:
 
 def is_study(path: Path) -> bool:
     """Whether a file carries our mark. It is read as immutable, which touches no file and takes no lock."""
-    if not path.is_file():
-        return False
     # Never open() a study here: closing any descriptor drops the locks that this process holds on it.
     try:
+        if not path.is_file():
+            return False
         connection = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
-    except sqlite3.OperationalError:
+    except (PermissionError, sqlite3.OperationalError):
         from sciread.store.permissions import explain
 
         raise SciReadError(explain(path) or f"{path} cannot be read.") from None

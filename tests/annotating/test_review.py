@@ -1,0 +1,169 @@
+import random
+
+import numpy as np
+import pytest
+from sklearn.metrics import precision_score, recall_score, roc_auc_score
+
+from sciread import SciReadError, open_study
+from sciread.records import Flag, Mark, Passage, Reason, Scope
+from sciread.reports.rows import select
+from sciread.screens.compare import CompareScreen
+from sciread.stats import sampling
+from sciread.store import flags, labels, reviews, settings
+from sciread.workflows import review
+from sciread.workflows.compare import Comparison
+from sciread.workflows.study import connect
+from tests.annotating.driving import judging, saved, showing
+from tests.builders import label, small_study
+
+
+@pytest.fixture
+def study(tmp_path):
+    return tmp_path / "study.db"
+
+
+@pytest.fixture
+def outputs(study):
+    """Sixty claims whose risk rises from first to last. The last twenty are flagged."""
+    made = small_study(study, paper_count=15)
+    claims = [(output, claim) for output in made for claim in (1, 2)]
+    evidence = (Passage("abstract", 0, 8, "We prune"),)
+    with connect(study) as store:
+        for n, (output, claim) in enumerate(claims):
+            reason = Reason("number" if n % 2 else "entity", f"reason {n}")
+            flags.put(store, [Flag(output.key, claim, n / 60, n >= 40, (reason,), evidence, "checks=1")])
+    return made
+
+
+def add(study, given):
+    with connect(study) as store:
+        labels.append(store, given)
+
+
+async def test_triage_goes_riskiest_first_and_resumes(study, outputs):
+    async with judging(review.triage(study, "lead")) as user:
+        await user.sees("reason 59")
+        assert "1 of 20" in user.text and "▌We prune" in user.text
+        await user.press(*"us")
+        await user.sees("reason 57")
+    assert [(g.output, g.claim, g.kind, g.value) for g in saved(study)] == [
+        (outputs[-1].key, 2, "review", "Unsupported"), (outputs[-1].key, 1, "review", "Supported"),
+    ]  # fmt: skip
+    async with judging(review.triage(study, "lead", Scope([("system", "beta")]), ["entity"])) as user:
+        await user.sees("reason 54")
+        assert "2 of 5" in user.text
+    report = open_study(study).report(resamples=100)
+    assert report["hallucination_rates"] == report["sample_rates"] == []  # Triage gives no rate.
+    (found,) = report["hallucinations"]
+    assert (found["text"], found["evidence"]) == ("Text 2 on p15 makes claim 2.", "We prune")
+    verdicts = [row["verdict"] for row in open_study(study).rows("outputs")]
+    assert verdicts == ["not reviewed"] * 29 + ["unsupported"]
+
+
+async def test_a_sample_is_stored_and_counts_only_up_to_its_first_gap(study, outputs):
+    async with judging(review.sample(study, "lead", 30)) as user:
+        await user.press(*"us" * 10, "n", "u")
+        await user.sees("21 of 30")
+        await user.sees("21 done")
+    review.sample(study, "other", 30).close()
+    with connect(study) as store:
+        (sample,) = reviews.samples(store)
+    assert sum(sample.strata.values()) == 60 and len(set(sample.claims)) == 30
+    by_stratum = {
+        name: [n % 2 == 0 for n, c in enumerate(sample.claims[:20]) if c.stratum == name]
+        for name in sample.strata
+    }
+    expected = sum(size / 60 * np.mean(by_stratum[name]) for name, size in sample.strata.items())
+    report = open_study(study).report(resamples=100)
+    (rate,) = select(report["sample_rates"], system=None, fault="Unsupported")
+    assert (rate["value"], rate["n"]) == (pytest.approx(expected), 20)
+    assert {row["basis"] for row in report["flagger"]} == {"the sample"}
+
+
+@pytest.mark.parametrize("answered", [100, 40])
+def test_the_samples_rate_is_unbiased_and_its_interval_covers(answered):
+    rng = random.Random(1)
+    risks = [rng.betavariate(1, 4) for _ in range(1000)]
+    faulty = [rng.random() < 0.8 * risk for risk in risks]
+    strata = sampling.stratify(risks, [risk > 0.4 for risk in risks])
+    sizes, truth, estimates = {name: strata.count(name) for name in set(strata)}, np.mean(faulty), []
+    for _ in range(600):
+        given = {}
+        for index in sampling.draw(strata, 100, rng)[:answered]:
+            given.setdefault(strata[index], []).append(faulty[index])
+        estimates.append(sampling.stratified_rate(sizes, given))
+    values = [estimate.value for estimate in estimates if estimate.value is not None]
+    assert abs(np.mean(values) - truth) < 3 * np.std(values) / len(values) ** 0.5
+    assert 0.925 < np.mean([e.low <= truth <= e.high for e in estimates if e.value is not None]) < 0.985
+
+
+def test_finding_nothing_is_never_certain_and_an_unseen_stratum_gives_no_rate():
+    none = sampling.stratified_rate({"a": 900, "b": 100}, {"a": [0] * 30, "b": [0] * 20})
+    assert none.value == none.low == 0 and 0.05 < none.high < 0.15
+    assert "'b'" in sampling.stratified_rate({"a": 900, "b": 100}, {"a": [0] * 30}).reason
+
+
+async def test_adjudicating_shows_everyone_and_leaves_kappa_alone(study, outputs):
+    add(study, [label(o, 1, name, "Supported") for o in outputs[:6] for name in ("ana", "ben")])
+    add(
+        study,
+        [
+            label(outputs[0], 2, "ana", "Partial", note="too strong"),
+            label(outputs[0], 2, "ben", "Unsupported"),
+        ],
+    )
+    before = open_study(study).report(resamples=100)
+    async with judging(review.disagreements(study, "lead"), size=(80, 24)) as user:
+        await user.sees("ana: Partial ✎ too strong")
+        assert "ben: Unsupported" in user.text and "1 of 1" in user.text
+        await user.press("c", *"fine", "enter", "s")
+        await user.sees("All done")
+    after = open_study(study).report(resamples=100)
+    assert (saved(study)[-1].kind, saved(study)[-1].note) == ("adjudication", "fine")
+    assert after["agreement"] == before["agreement"]
+    rates = [
+        select(r["hallucination_rates"], system=None, unit="claim", fault="Unsupported")[0]
+        for r in (before, after)
+    ]
+    assert [rate["value"] for rate in rates] == [pytest.approx(0.5 / 7), 0]
+    with pytest.raises(SciReadError, match="no open disagreement"):
+        review.disagreements(study, "someone else")
+
+
+def test_the_flagger_is_judged_on_blind_labels_as_scikit_learn_would(study, outputs):
+    rng = random.Random(0)
+    claims = [(output, claim) for output in outputs for claim in (1, 2)]
+    faulty = [rng.random() < n / 60 for n in range(60)]
+    for (output, claim), bad in zip(claims, faulty, strict=True):
+        spans = (Mark(*output.claims[claim - 1], "number"),) if bad else ()
+        value = "Unsupported" if bad else "Supported"
+        add(study, [label(output, claim, "ana", value, scores_seen="no", spans=spans)])
+        add(study, [label(output, claim, "ben", "Partial", scores_seen="yes")])
+    report = open_study(study).report(resamples=200)
+    found = {row["statistic"]: row for row in select(report["flagger"], fault="Unsupported or Partial")}
+    flagged = [n >= 40 for n in range(60)]
+    assert found["precision"]["value"] == pytest.approx(precision_score(faulty, flagged))
+    assert found["recall"]["value"] == pytest.approx(recall_score(faulty, flagged))
+    assert found["auc"]["value"] == pytest.approx(roc_auc_score(faulty, range(60)))
+    assert found["auc"]["low"] < found["auc"]["value"] < found["auc"]["high"] < 1
+    assert found["auc"]["basis"] == "blind labels"
+    assert sum(row["value"] for row in select(report["error_kinds"], kind="number")) == sum(faulty)
+
+
+async def test_systems_stand_side_by_side_with_the_reference(study, outputs):
+    add(study, [label(outputs[3], 1, "ana", "Unsupported")])
+    async with showing(CompareScreen(Comparison(study, "lead"))) as user:
+        await user.sees("Pruning model 1 costs little accuracy.")
+        await user.press("n")
+        await user.sees("✗  Text 2 on p2")
+        assert "alpha" in user.text and "beta" in user.text and "Text 1 on p2" in user.text
+
+
+def test_reviews_are_closed_to_someone_with_blind_work_left(study, outputs):
+    add(study, [label(outputs[0], 1, "ana", "Supported")])
+    with connect(study) as store:
+        settings.put(store, "blind", True)
+    for start in (review.triage, review.disagreements, Comparison):
+        with pytest.raises(SciReadError, match="still has blind work"):
+            start(study, "ana")
+    review.triage(study, "lead").close()
