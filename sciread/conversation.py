@@ -173,7 +173,7 @@ def ask_fitted(
 
     The server's own count sets each cut, so no tokenizer is needed and the context is nearly filled.
     """
-    sent = text
+    sent, keep = text, len(text)
     for _ in range(_MOST_CUTS):
         request = build(sent)
         reply = chat(request)
@@ -185,7 +185,8 @@ def ask_fitted(
         if reply.room is not None and tokens > reply.room:
             of_text = tokens * max(1, estimate_tokens(sent)) / estimate
             factor = 0.97 * (1 - (tokens + _CHAT_TEMPLATE_TOKENS - reply.room) / of_text)
-        keep = math.floor(len(sent) * factor)
+        # `shorten` may give more than it was asked for, where a part cannot be cut.
+        keep = math.floor(min(keep, len(sent)) * factor)
         if keep < _SHORTEST_USEFUL or (shorter := shorten(text, keep)) == sent:
             break
         sent = shorter

@@ -17,7 +17,7 @@ _VERDICT = object_of(reason={"type": "string", "maxLength": 200}, valid={"type":
 _LIST = object_of(
     contributions={
         "type": "array",
-        "items": {"type": "string", "maxLength": 400},
+        "items": {"type": "string", "minLength": 15, "maxLength": 400},
         "minItems": 2,
         "maxItems": 5,
     }
@@ -72,7 +72,4 @@ def _written(paper: Paper, chat: Chat, template: str) -> Found | Skipped | Reply
     if reply.failure:
         return reply
     items = (_BULLET.sub("", " ".join(item.split())) for item in reply.data["contributions"])
-    distinct = tuple(dict.fromkeys(filter(None, items)))
-    return (
-        Found(distinct, "llm_generated") if distinct else Reply(failure="empty", problem="the list was empty")
-    )
+    return Found(tuple(dict.fromkeys(items)), "llm_generated")

@@ -27,6 +27,7 @@ _LEAK = 0.8
 _SEPARATOR = "\x1e"
 _REASONING = re.compile(r"<reasoning>(.*?)(?:</reasoning>|(?=<introduction>)|\Z)", re.DOTALL | re.IGNORECASE)
 _FINAL = re.compile(r".*<introduction>(.*?)(?:</introduction>|\Z)", re.DOTALL | re.IGNORECASE)
+_WRAPPED = re.compile(r"<(introduction|abstract|contributions|tldr)>(.*?)(?:</\1>)?", re.DOTALL)
 _FINAL_HEADING = re.compile(
     r".*^[#* ]*(?:step \d\W{1,3})?(?:final )?introduction[*: ]*$", re.DOTALL | re.IGNORECASE | re.MULTILINE
 )
@@ -114,7 +115,7 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
             top_p=recipe.top_p,
             seed=recipe.seed,
             model=recipe.model,
-            split=split_plan if recipe.strategy == "autocot" or "<reasoning>" in recipe.template else None,
+            split=split_plan if recipe.strategy == "autocot" or "<reasoning>" in recipe.template else _unwrap,
         )
 
     if recipe.task == INTRODUCTION:
@@ -137,6 +138,12 @@ def _body(paper: Paper, task: str) -> str | None:
     if task == INTRODUCTION:
         return withholding.body_without_introduction(paper)
     return withholding.body_without_abstract(paper) if task == "abstract" else paper.source
+
+
+def _unwrap(text: str) -> tuple[str, str]:
+    """A model may put its answer between the tags that it saw around the examples."""
+    wrapped = _WRAPPED.fullmatch(text)
+    return "", wrapped[2].strip() if wrapped else text
 
 
 def split_plan(text: str) -> tuple[str, str]:

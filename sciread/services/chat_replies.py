@@ -178,6 +178,8 @@ def _conform(value: Any, schema: Schema, name: str) -> Any:
         return value
     if isinstance(value, str | int | float) and not isinstance(value, bool):
         if "string" in kinds:
+            if len(str(value).strip()) < schema.get("minLength", 0):
+                raise ValueError(f"{name} is too short")
             return _option(value, schema["enum"], name) if "enum" in schema else _unicode(str(value))
         if "number" in kinds or "integer" in kinds:
             return _number(value, schema, "integer" in kinds, name)

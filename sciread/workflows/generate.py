@@ -48,7 +48,7 @@ class Generated:
             "AutoCoT replies that marked no reasoning, and were kept whole": self.unmarked_reasoning,
         }
         counted = [f"{note}: {number:,}." for note, number in notes.items() if number]
-        return [*counted, *self.skipped.lines("Left out"), *self.failed.lines("Failed")]
+        return [*counted, *self.skipped.lines("Outputs left out"), *self.failed.lines("Failed")]
 
 
 def copy_prompts(folder: Path) -> int:

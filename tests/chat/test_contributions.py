@@ -55,7 +55,13 @@ def test_the_three_stages(cli, mock_chat, study, rule_first):
 
 
 @pytest.mark.parametrize(
-    "answer", ["Yes, I think so.", completion(None, refusal="No."), {"contributions": []}]
+    "answer",
+    [
+        "Yes, I think so.",
+        completion(None, refusal="No."),
+        {"contributions": []},
+        {"contributions": ["2", "1"]},
+    ],
 )
 def test_a_bad_reply_neither_validates_nor_replaces(cli, mock_chat, study, answer):
     cli("contributions", study)

@@ -77,8 +77,10 @@ def test_unresolved_works_and_papers_are_left_out_unless_asked_for(generate, moc
 
 def test_all_strategies_and_models_in_one_run_with_examples_held_out(generate, mock_chat, tmp_path):
     study = study_of(tmp_path, *map(paper, range(5)))
+    mock_chat.answer = "<introduction>\nText.\n</introduction>"
     generate(study, "--strategy", "all", "--model", "other")
     made = outputs_in(study)
+    assert {output.text for output in made} == {"Text."}
     assert {output.system for output in made} == {f"{m}/{s}" for m in ("mock", "other") for s in STRATEGIES}
     assert len(made) == len({json.dumps(body) for body in mock_chat.requests}) == 2 * 7 * 2
     targets = {output.id[:2] for output in made}
@@ -103,7 +105,7 @@ def test_the_targets_introduction_gets_in_by_no_side_door(generate, mock_chat, t
     study = study_of(tmp_path, paper(1), *copies, run_on, paper(3))
     result = generate(study, "--strategy", "one-shot", "--examples", "p1")
     assert [output.id for output in outputs_in(study)] == ["p3-introduction-mock/one-shot"]
-    assert len(mock_chat.requests) == 1 and "Left out (2), its own introduction" in result.stderr
+    assert len(mock_chat.requests) == 1 and "left out (2), its own introduction" in result.stderr
 
 
 def test_summaries_are_greedy_with_the_papers_caps_under_one_system(generate, mock_chat, study):
@@ -143,7 +145,8 @@ def test_too_many_related_papers_lose_abstract_text_and_stay_json(generate, mock
 
 def test_long_examples_are_cut_too_and_the_output_says_so(generate, mock_chat, tmp_path):
     example = paper(2, introduction="FRONT " + "word " * 3000 + "BACK")
-    study = study_of(tmp_path, paper(1), example)
+    titles = tuple(Work(f"Found work {number}, which has no abstract to cut") for number in range(50))
+    study = study_of(tmp_path, paper(1, related=titles), example)
     generate(study, "--strategy", "one-shot", "--examples", "p2", "--context", "3000")
     (prompt,) = mock_chat.prompts
     assert all(mark in prompt for mark in ("FRONT", "BACK", "Found work", "Abstract1"))
