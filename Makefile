@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
+
+.PHONY: demo test test-full lint bench screenshots
+
+demo: .venv/plain
+	$(BIN)/sciread demo
+
+test: .venv/dev
+	$(PYTEST) -m "not full"
+
+# Needs TeX, Poppler, Chromium and llama-server: docs/architecture.md says how to get them.
+test-full: .venv/full
+	$(PYTEST) -m full
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+bench: .venv/full
+	$(BIN)/python -m benchmarks
+
+screenshots: .venv/dev
+	$(BIN)/python -m docs.screenshots
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/plain: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@
+
+# The torch that the models' test values were computed with.
+.venv/full: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q torch==2.13.0
+	$(BIN)/pip install -q -e '.[models,parquet,serve,cluster,dev,dev-full]'
+	touch $@
