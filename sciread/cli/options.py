@@ -38,6 +38,12 @@ OutFile = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
 ]
 Seed = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="The same seed gives the same result.")]
+Workers = Annotated[
+    int | None,
+    typer.Option(
+        "--workers", metavar="N", min=1, max=1024, help="Processes to use. Default: as many as help."
+    ),
+]
 
 
 def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from sciread.conversation import ChatSettings
-from sciread.metrics import choices, jobs, table, workers
+from sciread.metrics import choices, cluster, jobs, table
 from sciread.metrics.base import Combine, Metric, Settings
 from sciread.metrics.choices import Choice
 from sciread.models import loading
@@ -16,6 +17,7 @@ from sciread.models.embedder import MINILM
 from sciread.records import EVERYTHING, Measure, Progress, SciReadError, Scope, Score, no_progress
 from sciread.store import outputs, scores
 from sciread.store.connection import Store, StoreError
+from sciread.workflows import processes
 from sciread.workflows.score_jobs import Missing, Tally, items_by_paper
 from sciread.workflows.study import connect, protocol_of
 
@@ -84,9 +86,9 @@ def score_study(
             if chat is None:
                 raise SciReadError("--dry-run estimates chat requests, and these metrics make none.")
             chosen = [choice for choice in chosen if choice.metric.chat]
-        cluster = stack.enter_context(workers.connect(request.cluster)) if request.cluster else None
+        client = stack.enter_context(cluster.connect(request.cluster)) if request.cluster else None
         stack.callback(loading.release)
-        run = _Run(store, request, outcome, cluster, notify)
+        run = _Run(store, request, outcome, client, notify)
         for group in choices.passes(chosen):
             with stage(group[0].name + (f" and {len(group) - 1} more" if group[1:] else "")) as progress:
                 run.attempt(group, progress)
@@ -123,7 +125,8 @@ class _Run:
     store: Store
     request: Request
     outcome: Outcome
-    cluster: Any
+    client: Any
+    """Of the Dask cluster, if there is one."""
     notify: Notify
 
     def attempt(self, group: Sequence[Choice], progress: Progress) -> None:
@@ -148,7 +151,7 @@ class _Run:
                 f"The paper's model, {name}{size}, runs code from its repository. Allow that with "
                 f"--trust-remote-code, or choose another, such as: --metric-model {choice.key}={MINILM}"
             )
-        if self.cluster is None and not loading.downloaded(name):
+        if self.client is None and not loading.downloaded(name):
             self.notify(f"{choice.name} needs {name}{size}, which is downloaded on first use.")
 
     def _surveyed(self, choice: Choice) -> Choice:
@@ -180,15 +183,13 @@ class _Run:
 
     def _results(self, group: Sequence[Choice], missing: Missing) -> Generator[list[Score], None, None]:
         metric = group[0].metric
+        if self.client is not None and not metric.chat:
+            yield from cluster.run(group, missing, self.client, self.notify)
+            return
         # One process is the default for a model: it is loaded once, and torch uses every core.
-        useful = min(workers.cores(), self.outcome.outputs // _OUTPUTS_PER_WORKER) if _is_light(metric) else 1
-        count = self.request.workers or useful
-        if metric.chat or (self.cluster is None and count <= 1):
-            yield from (jobs.run(group, job) for job in missing)
-        elif self.cluster is None:
-            yield from workers.in_processes(group, missing, count)
-        else:
-            yield from workers.on_cluster(group, missing, self.cluster, self.notify)
+        useful = min(processes.cores(), self.outcome.outputs // _OUTPUTS_PER_WORKER)
+        count = 1 if metric.chat else self.request.workers or (useful if _is_light(metric) else 1)
+        yield from processes.in_order(partial(jobs.run, group), missing, count, partial(jobs.lost, group))
 
 
 def _is_light(metric: Metric) -> bool:

@@ -83,7 +83,7 @@ def test_a_dask_cluster_gives_the_same_scores_when_a_worker_is_killed(tmp_path, 
 
 @pytest.mark.full
 def test_an_address_with_no_scheduler_is_refused(tmp_path, cli, monkeypatch):
-    monkeypatch.setattr("sciread.metrics.workers._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("sciread.metrics.cluster._CONNECT_SECONDS", 0.5)
     far, _ = twin_studies(tmp_path, "a")
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
