@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from textual import events, work
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.content import Content
 from textual.screen import Screen
 
 from sciread.records import Output, SciReadError
@@ -76,8 +75,7 @@ class CompareScreen(Screen[None], inherit_bindings=False):
         try:
             self._columns = await asyncio.to_thread(self._comparison.columns, self._page)
             if self._columns:
-                item = self._columns[0].item
-                self._source.show_source(item.paper, item.output, item.source)
+                self._source.show_source(self._columns[0].item)
                 if self._source.tabs[-1].name.startswith("Reference"):
                     self._source.action_tab(-1)
             self._draw()
@@ -117,4 +115,4 @@ class CompareScreen(Screen[None], inherit_bindings=False):
         scores = [shown for shown in item.scores if shown.score.value is not None]
         view.show([*score_blocks(scores, width, notes="none"), Block(), *claim_blocks(item.output, 3)])
         view.decorate({}, margins)
-        view.border_title = Content(one_line(item.output.system or item.output.id, 40))
+        view.caption(one_line(item.output.system or item.output.id, 40))

@@ -51,8 +51,8 @@ class JudgingLayout(Screen[None]):
         self._question, self._hints = Bar("question"), Bar("hints")
         self._scores = DocumentView(id="scores", classes="pane")
         self._rubric = DocumentView(id="rubric", classes="pane")
-        self._scores.border_title = "Labels and scores" if session.view.others else "Scores"
-        self._rubric.border_title = "Rubric"
+        self._scores.caption("Labels and scores" if session.view.others else "Scores")
+        self._rubric.caption("Rubric")
         self._shown: Item | None = None
         self._question_height = 1
         self._read_only = write_problem(session.study)
@@ -92,7 +92,7 @@ class JudgingLayout(Screen[None]):
         session, item = self.session, self.session.item
         if item is not self._shown:
             self._shown = item
-            self.source.show_source(item and item.paper, item and item.output, item.source if item else "")
+            self.source.show_source(item)
             self._look_ahead()
         session.note_scores_in_view()
         claim = session.place.claim if session.place else 0
@@ -148,7 +148,7 @@ class JudgingLayout(Screen[None]):
             ]
             reasons = [block for runs in notes for block in (Block.of(*runs), Block())]
             # Reasons come and go with the claim. They go first only where they would be out of sight below.
-            crowded = self.session.view.others or len(listed) * 2 > self._scores.size.height
+            crowded = self.session.view.others or len(listed) * 2 > self._scores.text_height
             self._scores.show(reasons + listed if crowded else [*listed, Block(), *reasons], top=False)
 
     def _show_question(self) -> None:
@@ -197,6 +197,7 @@ class JudgingLayout(Screen[None]):
                 known = index is not None and 0 <= index < len(session.worklist)
                 if known and (item := await reader.item(session.worklist[index or 0])):
                     await reader.find_evidence(item)
+                    await reader.prepare(self.source.prepare, item)
         except SciReadError:
             return  # The move itself will say what is wrong.
 

@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from textual import events
-from textual.content import Content
 from textual.message import Message
 
 from sciread.records import Output, Span
@@ -25,7 +24,7 @@ def claim_blocks(output: Output, indent: int) -> list[Block]:
     """Claims, keyed by number, with the headings and paragraph breaks that lie between them."""
     if not output.text.strip():
         return [Block("The output is empty.", "muted", indent=1)]
-    blocks = []
+    blocks: list[Block] = []
     ends = [0, *(claim.end for claim in output.claims)]
     for number, (start, end) in enumerate([*output.claims, Span(len(output.text), len(output.text))], 1):
         between = output.text[ends[number - 1] : start]
@@ -71,7 +70,7 @@ class OutputPane(DocumentView):
         self.show(blocks, top=fresh)
         self._decorate()
         if fresh:
-            self.border_title = Content(self._title())
+            self.caption(self._title())
         if session.place and session.place.claim and (fresh or session.place != self._cursor or selection):
             self.reveal(session.place.claim, *(selection or item.output.claims[session.place.claim - 1]))
         self._cursor = session.place
@@ -150,11 +149,11 @@ class OutputPane(DocumentView):
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         spot = self.text_at(event)
-        if event.button == 1 and spot and isinstance(spot[0], int):
+        if event.button == 1 and event.x < self.outer_size.width - 1 and spot and isinstance(spot[0], int):
             self._pressed = spot[0], spot[1]
             self.capture_mouse()
 
-    def on_mouse_move(self, event: events.MouseMove) -> None:
+    def on_mouse_move(self, event: events.MouseEvent) -> None:
         if self._pressed:
             self._selection = self._dragged(event)
             self._decorate()

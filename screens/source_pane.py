@@ -3,15 +3,16 @@
 import re
 from bisect import bisect_right
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from textual.content import Content
+from textual import events
 
-from sciread.records import Output, Paper, Passage, Work
-from sciread.screens.document import Block, DocumentView, Highlight
+from sciread.records import Output, Paper, Passage, Section, Work
+from sciread.screens.document import Block, DocumentView, Highlight, Run
 from sciread.text.display import one_line
 from sciread.text.sources import references, source_parts
-from sciread.text.wrapping import clip
+from sciread.workflows.items import Item
 
 _GAP = Block()
 _MOST_MATCHES = 2000
@@ -38,7 +39,8 @@ def tabs_of(paper: Paper, output: Output) -> list[Tab]:
         works = [block for n, work in enumerate(paper.related) for block in _work(n, work)]
         tabs.append(Tab(f"Related ({len(paper.related)})", works if tabs else title + works))
     if "source" in fields:
-        tabs.append(Tab("Full text", _sections(paper) if tabs else title + _sections(paper)))
+        body = _sections(paper.source, tuple(paper.sections))
+        tabs.append(Tab("Full text", body if tabs else title + body))
     if not tabs:
         tabs.append(
             Tab("No source", [*title, Block("There is no source text for this output.", "muted", indent=1)])
@@ -73,12 +75,12 @@ _HEADING = re.compile(
 )
 
 
-def _sections(paper: Paper) -> list[Block]:
+@lru_cache(8)
+def _sections(text: str, parsed: tuple[Section, ...]) -> list[Block]:
     """The full text, cut at its sections: the parser's, else lines that are plainly headings."""
-    text = paper.source
-    sections = list(paper.sections) or [(match.group(), match.start()) for match in _HEADING.finditer(text)]
+    sections = list(parsed) or [Section(match.group(), match.start()) for match in _HEADING.finditer(text)]
     if not sections or sections[0][1] > 0:
-        sections.insert(0, ("", 0))
+        sections.insert(0, Section("", 0))
     blocks = []
     for (title, start), end in zip(sections, [*(start for _, start in sections[1:]), len(text)], strict=True):
         body = text[start:end]
@@ -106,9 +108,15 @@ class SourcePane(DocumentView):
         self._matches: list[Match] = []
         self._match: int | None = None
 
-    def show_source(self, paper: Paper | None, output: Output | None, described: str = "") -> None:
-        tabs = tabs_of(paper, output) if paper and output else []
-        self._paper, self._caveat = paper, described if described.endswith(" only") else ""
+    def prepare(self, item: Item) -> None:
+        """Cut and wrap a source ahead of need. Any thread may call it."""
+        for tab in tabs_of(item.paper, item.output):
+            self.wrapped(tab.blocks)
+
+    def show_source(self, item: Item | None) -> None:
+        tabs = tabs_of(item.paper, item.output) if item else []
+        self._paper = item.paper if item else None
+        self._caveat = item.source if item and item.source.endswith(" only") else ""
         if tabs != self.tabs:  # The next output of the same paper keeps the reader's place.
             self.tabs, self.tab, self._scrolled = tabs, 0, {}
             self._words, self._matches, self._match = "", [], None
@@ -154,25 +162,29 @@ class SourcePane(DocumentView):
         """Scroll to the next or previous heading: a section, or a related paper."""
         starts = [
             y
-            for y, line in enumerate(self.lines)
-            if line.start == 0
-            and (self.blocks[line.block].tone == "heading" or self.blocks[line.block].highlights)
+            for y, (number, start, _) in enumerate(self.lines)
+            if start == 0 and (self.blocks[number].tone == "heading" or self.blocks[number].highlights)
         ]
-        top = self.scroll_offset.y
+        top = self.top
         ahead = [y for y in starts if y > top] if by > 0 else [y for y in reversed(starts) if y < top] or [0]
         if ahead:
             self.scroll_lines(ahead[0] - top)
 
     def action_tab(self, number: int) -> None:
         if self.tabs and number % len(self.tabs) != self.tab:
-            self._scrolled[self.tab] = self.scroll_offset.y
+            self._scrolled[self.tab] = self.top
             self.tab = number % len(self.tabs)
             self.show(self.tabs[self.tab].blocks)
             self.scroll_lines_to(self._scrolled.get(self.tab, 0))
             self._label()
 
-    def on_resize(self) -> None:
+    def resized(self) -> None:
+        super().resized()
         self._label()
+
+    def on_click(self, event: events.Click) -> None:
+        if (run := self.title_run_at(event)) is not None and run % 2:
+            self.action_tab(run // 2)
 
     def _go_to(self, match: Match) -> None:
         for number, tab in enumerate(self.tabs):
@@ -203,20 +215,11 @@ class SourcePane(DocumentView):
         names = [tab.name for tab in self.tabs]
         if len(" · ".join(names)) > room:
             names = [name if n == self.tab else name[:3] for n, name in enumerate(names)]
-        parts = [
-            Content.styled(name, "bold underline")
-            if n == self.tab
-            else Content.from_markup(f"[@click=tab({n})]{name}[/]")
-            for n, name in enumerate(names)
-        ]
-        title = Content(" · ").join(parts)
-        if title.cell_length + 9 <= room:
-            title = Content("Source ─ ") + title
-        subtitle = Content(
-            clip(one_line(" · ".join(filter(None, [self._caveat, *self._whereabouts()]))), room)
-        )
-        if (title.markup, subtitle.markup) != (self.border_title, self.border_subtitle or ""):
-            self.border_title, self.border_subtitle = title, subtitle
+        title: list[Run] = []
+        for n, name in enumerate(names):
+            lead = " · " if n else "Source ─ " if len(" · ".join(names)) + 9 <= room else ""
+            title += [(lead, "muted" if n else "plain"), (name, "tab" if n == self.tab else "muted")]
+        self.caption(title, one_line(" · ".join(filter(None, [self._caveat, *self._whereabouts()]))))
 
     def _whereabouts(self) -> list[str]:
         if self._match is not None:

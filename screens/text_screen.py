@@ -16,8 +16,8 @@ class TextScreen(ModalScreen[None]):
     def __init__(self, title: str, blocks: Sequence[Block]) -> None:
         super().__init__()
         self._page = DocumentView(classes="dialog")
-        self._page.border_title, self._page.border_subtitle = title, "↑ ↓ Space scroll · Esc close"
-        self._page.blocks = blocks
+        self._page.caption([(title, "heading")], "↑ ↓ Space scroll · Esc close")
+        self._page.show(blocks)
 
     def compose(self) -> ComposeResult:
         yield self._page

@@ -49,7 +49,11 @@ class Reader:
 
     async def find_evidence(self, item: Item) -> None:
         if len(item.evidence) < len(item.output.claims):
-            await asyncio.wrap_future(self._searching.submit(items.find_evidence, item))
+            await self.prepare(items.find_evidence, item)
+
+    async def prepare(self, work: Callable[[Item], object], item: Item) -> None:
+        """Compute on a thread that no read waits behind."""
+        await asyncio.wrap_future(self._searching.submit(work, item))
 
     async def refresh(self, item: Item) -> bool:
         """Pick up scores and flags that arrived since the item was read. Says if there were any."""
@@ -61,7 +65,7 @@ class Reader:
         return await self.run(work)
 
     def close(self) -> None:
-        self._reading.submit(lambda: self._store and self._store.close())
+        self._reading.submit(lambda: self._store.close() if self._store else None)
         self._reading.shutdown(wait=False)
         self._searching.shutdown(wait=False, cancel_futures=True)
 

@@ -30,7 +30,7 @@ def _flags(store: Store, keys: Sequence[str]) -> dict[Claim, Flag]:
 
 
 def _evidence(store: Store, claims: Sequence[Claim]) -> dict[Claim, Passage]:
-    found = {}
+    found: dict[Claim, Passage] = {}
     for key, own in groupby(sorted(claims), lambda claim: claim[0]):
         if output := outputs.get(store, key):
             paper = papers.get(store, output.paper)

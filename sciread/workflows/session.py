@@ -22,7 +22,8 @@ class Change(NamedTuple):
     position: int
     place: Place
     before: Label | None
-    index: int | None = None
+    turn: int | None = None
+    """The stop's index, unless the change was made before this start."""
 
 
 class Session:
@@ -161,7 +162,7 @@ class Session:
         if not self.changes:
             return False
         change = self.changes[-1]
-        index = change.index
+        index = change.turn
         if index is None:
             index = await self.find(lambda: self.worklist.index_of(change.position))
         arrived = index is not None and await self.go_to(index) and change.place in self.places

@@ -39,7 +39,7 @@ async def test_a_newcomer_gets_a_kappa_and_every_report_says_whose_labels_those_
     assert any(row["annotator"] == "newcomer" for row in open_study(study).rows("labels"))
     for format in ("terminal", "markdown", "latex", "csv", "json"):
         text = cli("report", study, "--format", format, "--resamples", 100).stdout
-        assert "are model-labelled examples" in " ".join(text.split())
+        assert "are model-labelled examples" in " ".join(text.replace("\\allowbreak{}", "").split())
 
 
 def test_never_takes_over_a_users_study(tmp_path):
