@@ -13,6 +13,7 @@ METHOD = "stratified estimate, Wilson interval on the effective sample size"
 LEAST_A_STRATUM = 2
 _EFFORT = {"flagged": 2.0, "doubtful": 1.25, "low risk": 1.0, "not checked": 1.5}
 """How densely each stratum is sampled: roughly Neyman's allocation, kept mild in case the flags are poor."""
+_ENOUGH = 5
 _Z = 1.959963984540054
 
 
@@ -63,16 +64,19 @@ def stratified_rate(sizes: Mapping[str, int], answers: Mapping[str, Sequence[flo
     # A stratum in which nothing was found has not shown that there is nothing: add half a claim at the
     # overall rate, itself kept off 0 and 1.
     overall = (rate * n + 0.5) / (n + 1)
-    variance = 0.0
+    variance = kish = 0.0
     for name, given in judged.items():
         if given:
             share = (sum(given) + 0.5 * overall) / (len(given) + 0.5)
             unseen = max(1 - len(answers[name]) / sizes[name], 0)
+            kish += (weight[name] / whole) ** 2 * unseen / len(given)
             # The second term is for the weight itself, which is estimated where some claims do not count.
             spread = share * (1 - share) + (1 - len(given) / len(answers[name])) * (share - rate) ** 2
             variance += (weight[name] / whole) ** 2 * unseen * spread / max(len(given) - 0.5, 0.5)
     if math.isclose(variance, 0):
         return Estimate(rate, n=n, reason="no interval: every claim was reviewed")
-    size = overall * (1 - overall) / variance
+    faulty = sum(map(sum, judged.values()))
+    # A handful of errors cannot show what the strata gain, so then the weights alone set the size (Kish).
+    size = overall * (1 - overall) / variance if min(faulty, n - faulty) >= _ENOUGH else 1 / kish
     low, high = wilson(np.array(rate), np.array(size), np.array(_Z))
     return Estimate(rate, float(low), float(high), n, METHOD)
