@@ -5,6 +5,7 @@ The empty app shows one line, which a key changes. Usage: python -m benchmarks.s
 """
 
 import argparse
+import compileall
 import random
 import sqlite3
 import statistics
@@ -14,6 +15,7 @@ import time
 from contextlib import nullcontext
 from pathlib import Path
 
+import sciread.screens
 from benchmarks.terminal import Terminal
 from sciread.readers.protocol import read_protocol
 from sciread.records import Output, Paper, Score
@@ -66,6 +68,12 @@ def build(path, count, source_words, per_paper):
             outputs.add(store, written)
             scores.put(store, (Score(o.key, f"metric{m}", rng.random()) for o in written for m in range(8)))
     return path
+
+
+def compile_package():
+    """pip compiles what it installs, Textual included. An editable checkout may never have been."""
+    for package in (sciread, sciread.screens, sciread.store):
+        compileall.compile_dir(package.__path__[0], quiet=1)
 
 
 def annotate(study, name):
@@ -145,6 +153,7 @@ def main():
         "--load", action="store_true", help="also answer while others write, import and report"
     )
     options = parser.parse_args()
+    compile_package()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         small, large = (

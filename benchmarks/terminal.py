@@ -19,12 +19,15 @@ class Terminal:
         self.started = time.perf_counter()
         self.pid, self.descriptor = pty.fork()
         if not self.pid:
-            fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
-            variables = {
-                name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")
-            }
-            variables |= {"TERM": "xterm-256color", "LANG": "C.UTF-8", **(environment or {})}
-            os.execvpe(command[0], list(map(str, command)), variables)
+            try:
+                fcntl.ioctl(0, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+                variables = {
+                    name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")
+                }
+                variables |= {"TERM": "xterm-256color", "LANG": "C.UTF-8", **(environment or {})}
+                os.execvpe(command[0], list(map(str, command)), variables)
+            finally:
+                os._exit(127)
         self.written = b""
 
     def __enter__(self):

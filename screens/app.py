@@ -9,22 +9,9 @@ from typing import Any
 
 from textual.app import App
 from textual.screen import Screen
-from textual.theme import Theme
 
+from sciread.screens.tones import THEMES
 from sciread.workflows import label_writer
-
-_COLOURS = {
-    "dark": ("#7fb4e0", "#d9dde3", "#171b21", "#262c36", "#8bc88f", "#e5bd6f", "#f08a84"),
-    "light": ("#1f62a3", "#23272e", "#fbfaf7", "#e9e6df", "#22743a", "#8f6000", "#bb2f2a"),
-}
-
-
-def _theme(name: str) -> Theme:
-    primary, foreground, background, panel, success, warning, error = _COLOURS[name]
-    return Theme(
-        name, primary, primary, warning, error, success, primary, foreground, background, background, panel,
-        dark=name == "dark",
-    )  # fmt: skip
 
 
 class SciReadApp(App[None]):
@@ -38,8 +25,8 @@ class SciReadApp(App[None]):
         super().__init__()
         self._first = screen
         self.animation_level = "none"  # Every frame of an animation would cross the SSH link.
-        for name in _COLOURS:
-            self.register_theme(_theme(name))
+        for theme in THEMES:
+            self.register_theme(theme)
         self.theme = "light" if os.environ.get("SCIREAD_THEME", "").lower() == "light" else "dark"
 
     def on_mount(self) -> None:

@@ -5,7 +5,7 @@ a new border title. Both would happen at nearly every key.
 """
 
 from collections.abc import Hashable, Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from rich.segment import Segment
 from rich.style import Style
@@ -13,10 +13,8 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-TONES = (
-    "plain", "heading", "muted", "accent", "key", "good", "fair", "bad", "current", "evidence", "shared",
-    "match", "hit", "fault", "suspect", "selected", "chosen", "frame", "tab",
-)  # fmt: skip
+from sciread.screens.tones import tone_style
+
 _MOST_STRIPS = 600
 
 Row = TypeVar("Row", bound=Hashable)
@@ -26,7 +24,6 @@ class Canvas(Widget, Generic[Row], can_focus=False):
     """`rows` says cheaply what each row holds, and `draw` is asked only for one that has not been seen."""
 
     ALLOW_SELECT = False
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"tone--{tone}" for tone in TONES}
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
@@ -59,19 +56,14 @@ class Canvas(Widget, Generic[Row], can_focus=False):
             self.resized()
 
     def style(self, *tones: str) -> Style:
-        """Tones laid over one another. A later one changes only what its rule in the stylesheet sets."""
+        """Tones laid over one another. A later one changes only what it sets."""
         if tones not in self._tones:
-            style = self.rich_style
+            style, background = self.rich_style, self.background_colors[1]
             for tone in tones:
-                rules = self.get_component_styles(f"tone--{tone}")
-                blended = self.get_component_rich_style(f"tone--{tone}")
-                style += rules.text_style + Style.from_color(
-                    blended.color if rules.has_rule("color") else None,
-                    blended.bgcolor if rules.has_rule("background") else None,
-                )
+                style += tone_style(tone, self.app.current_theme.dark, background, self.app.no_color)
             segments = [Segment(" ", style)]
             for each in self.get_line_filters():  # NO_COLOR is one.
-                segments = each.apply(segments, self.background_colors[1])
+                segments = each.apply(segments, background)
             self._tones[tones] = segments[0].style or style
         return self._tones[tones]
 

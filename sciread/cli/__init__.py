@@ -5,27 +5,46 @@ Workflows are imported inside the commands, so that no command pays for another'
 
 import os
 import sys
+from importlib import import_module
 
 import typer
 
-from sciread.cli import annotate, corpus, files, flag, generate, papers, report, review, score, serve, team
 from sciread.cli.console import warn
 from sciread.records import SciReadError
 
-app = typer.Typer(
-    help="Judge machine-written paper introductions and summaries. Start with: sciread demo",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+_GROUPS = (
+    "annotate",
+    "review",
+    "report",
+    "files",
+    "score",
+    "flag",
+    "team",
+    "serve",
+    "safety",
+    "papers",
+    "generate",
+    "corpus",
 )
-for group in (annotate, review, report, files, score, flag, team, serve, papers, generate, corpus):
-    app.add_typer(group.app)
+
+
+def application(first_word: str = "") -> typer.Typer:
+    """Every command, or only its own group for `annotate` and `demo`, whose first frame should not wait."""
+    app = typer.Typer(
+        help="Judge machine-written paper introductions and summaries. Start with: sciread demo",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for group in _GROUPS[:1] if first_word in ("annotate", "demo") else _GROUPS:
+        app.add_typer(import_module(f"sciread.cli.{group}").app)
+    return app
 
 
 def main() -> None:
     try:
-        app(prog_name="sciread")
+        application(*sys.argv[1:2])(prog_name="sciread")
     except SciReadError as error:
         warn(f"sciread: {error}")
         sys.exit(1)

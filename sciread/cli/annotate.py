@@ -50,9 +50,10 @@ def annotate(
 
     Example: sciread annotate outputs.jsonl --as ana
     """
-    from sciread.workflows.annotate import open_session, pack_owner
-    from sciread.workflows.background import scoring
-    from sciread.workflows.study import is_study
+    with terminal.loading():
+        from sciread.workflows.annotate import open_session, pack_owner
+        from sciread.workflows.background import scoring
+        from sciread.workflows.study import is_study
 
     from_file = path.suffix.lower() in _ROW_FILES and not is_study(path)
     study = path.with_suffix(".db") if from_file else path

@@ -1,7 +1,10 @@
 """Running a screen from a command, and saying afterwards what became of the answers."""
 
+import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,11 +22,23 @@ def require(study: Path) -> None:
         raise SciReadError(f"Opening {study} on the screen needs a terminal. Over SSH, use ssh -t.")
 
 
-def judge(session: "Session", guest: bool = False) -> None:
-    from sciread.screens.annotation import AnnotationScreen
-    from sciread.screens.app import SciReadApp
+@contextmanager
+def loading() -> Iterator[None]:
+    """Modules live as long as the process, so keep the collector from walking them: at the start, or at a key."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
-    app = SciReadApp(AnnotationScreen(session, guest))
+
+def judge(session: "Session", guest: bool = False) -> None:
+    with loading():
+        from sciread.screens.annotation import AnnotationScreen
+        from sciread.screens.app import SciReadApp
+
+        app = SciReadApp(AnnotationScreen(session, guest))
     app.run_until_closed()
     saver, standing = session.saver, session.worklist.standing
     if saver.waiting:

@@ -1,7 +1,6 @@
 """Never lose a label: a study that refuses writes, a busy one, kill -9 and a dropped link."""
 
 import json
-import os
 import resource
 import signal
 import sqlite3
@@ -91,7 +90,7 @@ def test_a_full_disk_is_shown_and_the_answer_goes_in_once_there_is_room(study):
         terminal.sees("2 of 6")
         assert terminal.stop(signal.SIGHUP) == 128 + signal.SIGHUP
     assert answers(study) == [(1, "Partial"), (2, "Supported")]
-    assert os.listdir(study.parent) == ["study.db"]
+    assert [*study.parent.iterdir()] == [study]
 
 
 def test_two_people_annotate_real_outputs_through_a_kill_and_get_their_kappa(shared, tmp_path, cli):
