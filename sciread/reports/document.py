@@ -26,6 +26,8 @@ class Cell:
     """The (output key, claim) pairs behind the cell, which the results screen opens."""
     marks: Sequence[tuple[int, int]] = ()
     """Stretches of `text` to highlight, such as a claim's faulty words."""
+    question: str | None = None
+    """The question on which `units` open."""
 
 
 @dataclass(frozen=True)
