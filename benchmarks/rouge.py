@@ -25,7 +25,7 @@ def texts(size, count, lines):
 def measure(size, pairs, lines):
     peer = RougeScorer(NAMES, use_stemmer=True)
     found = texts(size, 2 * pairs, lines)
-    for cached in (rouge.prepared, rouge._tokens, words.stem):
+    for cached in (rouge._results, rouge._prepared, rouge._tokens, words.stem):
         cached.cache_clear()
     ours = theirs = 0.0
     for output, reference in zip(found[::2], found[1::2], strict=True):

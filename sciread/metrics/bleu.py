@@ -7,11 +7,9 @@ from operator import or_
 from typing import NamedTuple
 
 from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
-from sciread.metrics.words import has_words, overlap, tokens_13a
+from sciread.metrics.words import overlap, tokens_13a, usable_references
 
 _ORDERS = range(1, 5)
-# Where words average more characters than this, the script puts no spaces between them.
-_LONGEST_WORDS = 12
 
 
 class _Counts(NamedTuple):
@@ -38,25 +36,6 @@ def _bleu(output: _Counts, references: Sequence[_Counts]) -> Result:
     closest = min((abs(reference.length - output.length), reference.length) for reference in references)[1]
     found = BLEU.compute_bleu(correct, total, output.length, closest, "exp", effective_order=True)
     return Result(found.score)
-
-
-def fault(text: str) -> str:
-    """Why a metric that finds words by their spaces cannot read a text, or ""."""
-    if not has_words(text):
-        return "has no words"
-    if not text.isascii() and len(text) - len(text.encode("ascii", "ignore")) > _LONGEST_WORDS * len(
-        text.split()
-    ):
-        return "has no spaces between its words"
-    return ""
-
-
-def usable_references(item: Item) -> list[str] | Result:
-    """The references that such a metric can read, or why the output cannot be scored."""
-    if cause := fault(item.text):
-        return Result(None, f"the output {cause}")
-    usable = [text for text in item.references if not fault(text)]
-    return usable or Result(None, f"the reference {fault(item.references[0])}")
 
 
 def _score(item: Item, settings: Settings) -> Result:

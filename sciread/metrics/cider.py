@@ -15,8 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sciread.metrics.base import Item, Metric, Result, Settings, each
-from sciread.metrics.bleu import fault, usable_references
-from sciread.metrics.words import WORDS_KEPT, has_words, normalised, tokens_13a
+from sciread.metrics.words import WORDS_KEPT, fault, has_words, normalised, tokens_13a, usable_references
 
 Hashes = NDArray[np.uint64]
 _ORDERS = 4

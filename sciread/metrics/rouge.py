@@ -1,24 +1,26 @@
 """ROUGE-1, -2, -L and -Lsum: rouge-score's stemmed F1 to the last bit, without its quadratic tables."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import chain, pairwise
+from types import SimpleNamespace
 
 from rapidfuzz.distance import LCSseq
 from rouge_score.tokenize import tokenize
 
 from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
-from sciread.metrics.words import STEMMER, WORDS_KEPT, normalised, overlap
+from sciread.metrics.words import WORDS_KEPT, normalised, overlap, stem
 
 # rouge-score sees only a-z and 0-9. Of a Hindi text that leaves a year or two, and a meaningless score.
 _LEAST_READ = 0.5
 _WORTH_SAYING = 0.95
+_STEMMER = SimpleNamespace(stem=stem)
 
 
 @lru_cache(maxsize=WORDS_KEPT)
 def _tokens(word: str) -> tuple[str, ...]:
-    return tuple(tokenize(word, STEMMER))
+    return tuple(tokenize(word, _STEMMER))
 
 
 class Text:
@@ -48,7 +50,7 @@ class Text:
         return "" if self.tokens else "has no words"
 
 
-prepared = lru_cache(maxsize=512)(Text)
+_prepared = lru_cache(maxsize=64)(Text)
 
 
 def _f1(hits: int, output_size: int, reference_size: int) -> float:
@@ -120,18 +122,27 @@ def rouge_lsum(output: Text, reference: Text) -> float:
     return _f1(overlap(hits, output.unigrams), len(output.tokens), len(reference.tokens))
 
 
-def _score(measure: Callable[[Text, Text], float], item: Item, settings: Settings) -> Result:
-    output = prepared(item.text)
-    if output.fault:
-        return Result(None, f"the output {output.fault}")
-    results = []
-    for reference in map(prepared, item.references):
-        if reference.fault:
-            results.append(Result(None, f"the reference {reference.fault}"))
-            continue
-        share = min(output.share_read, reference.share_read)
-        results.append(Result(measure(output, reference), "", share if share < _WORTH_SAYING else None))
-    return combine(results, settings.references)
+_MEASURES = {"1": rouge1, "2": rouge2, "L": rouge_l, "Lsum": rouge_lsum}
+
+
+def _compare(output: Text, reference: Text) -> list[Result]:
+    for name, text in (("output", output), ("reference", reference)):
+        if text.fault:
+            return [Result(None, f"the {name} {text.fault}")] * len(_MEASURES)
+    share = min(output.share_read, reference.share_read)
+    said = share if share < _WORTH_SAYING else None
+    return [Result(measure(output, reference), "", said) for measure in _MEASURES.values()]
+
+
+@lru_cache(maxsize=1024)
+def _results(text: str, references: tuple[str, ...]) -> list[list[Result]]:
+    """All four at once: a batch's results are small enough to keep, and its tokens are not."""
+    output = _prepared(text)
+    return [_compare(output, _prepared(reference)) for reference in references]
+
+
+def _score(position: int, item: Item, settings: Settings) -> Result:
+    return combine([found[position] for found in _results(item.text, item.references)], settings.references)
 
 
 METRICS = tuple(
@@ -139,9 +150,9 @@ METRICS = tuple(
         f"rouge{kind}",
         f"ROUGE-{kind}",
         "lexical",
-        each(partial(_score, measure)),
+        each(partial(_score, position)),
         inputs=("reference",),
         variant="rouge-score|F1|stemmed|NFKC",
     )
-    for kind, measure in (("1", rouge1), ("2", rouge2), ("L", rouge_l), ("Lsum", rouge_lsum))
+    for position, kind in enumerate(_MEASURES)
 )

@@ -1,27 +1,39 @@
 """WordNet's synonyms, read from its database files wherever NLTK or the system put them.
 
-NLTK's own reader cannot open the system's copy, and takes seconds and hundreds of megabytes to start.
+NLTK cannot open the system's copy, and importing it costs each worker seconds and 200 MB.
 """
 
 import os
 import re
+import sys
 import zipfile
 from functools import cache
 from pathlib import Path
 
 from sciread.records import SciReadError
 
-_PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
+# WordNet's rules for finding a base form, each an ending and what replaces it.
+_ENDINGS = {
+    "noun": "s> ses>s ves>f xes>x zes>z ches>ch shes>sh men>man ies>y",
+    "verb": "s> ies>y es>e es> ed>e ed> ing>e ing>",
+    "adj": "er> est> er>e est>e",
+    "adv": "",
+}
 _HOW = "METEOR needs WordNet. Run: python -m nltk.downloader wordnet (or: apt-get install wordnet-base)"
 
 
 def _folder() -> Path | zipfile.Path | None:
-    import nltk.data
-
     if named := os.environ.get("WNSEARCHDIR"):
         places = [Path(named)]
     else:
-        corpora = [Path(root, "corpora") for root in nltk.data.path]
+        roots = [*filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep))]
+        roots += [f"{home}/nltk_data" for home in ("~", os.environ.get("APPDATA", "~"), sys.prefix)]
+        roots += [
+            f"{top}/{below}/nltk_data"
+            for top in (sys.prefix, "/usr", "/usr/local")
+            for below in ("share", "lib")
+        ]
+        corpora = [Path(root, "corpora").expanduser() for root in roots]
         places = [folder / name for folder in corpora for name in ("wordnet", "wordnet.zip")]
         places.append(Path("/usr/share/wordnet"))
     for place in places:
@@ -51,11 +63,8 @@ def version() -> str:
 class _Part:
     """The words of one part of speech."""
 
-    def __init__(self, letter: str) -> None:
-        from nltk.corpus.reader.wordnet import WordNetCorpusReader
-
-        name = _PARTS[letter]
-        self.endings = WordNetCorpusReader.MORPHOLOGICAL_SUBSTITUTIONS[letter]
+    def __init__(self, name: str) -> None:
+        self.endings = [rule.split(">") for rule in _ENDINGS[name].split()]
         self.data = _read(f"data.{name}")
         entries = (line.partition(" ") for line in _read(f"index.{name}").decode().splitlines())
         self.index = {word: rest for word, _, rest in entries if word}
@@ -78,7 +87,7 @@ class _Part:
 
 @cache
 def _parts() -> list[_Part]:
-    return [_Part(letter) for letter in _PARTS]
+    return [_Part(name) for name in _ENDINGS]
 
 
 def synonyms(word: str) -> set[str]:

@@ -3,12 +3,15 @@
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
-from types import SimpleNamespace
+from itertools import chain
 from typing import Any
 
 from sciread.metrics import porter
+from sciread.metrics.base import Item, Result
 
 WORDS_KEPT = 60_000
+# Where words average more characters than this, the script puts no spaces between them.
+_LONGEST_WORDS = 12
 
 
 def normalised(text: str) -> str:
@@ -17,8 +20,6 @@ def normalised(text: str) -> str:
 
 
 stem = lru_cache(maxsize=WORDS_KEPT)(porter.stem)
-STEMMER = SimpleNamespace(stem=stem)
-"""In the shape that rouge-score and NLTK take."""
 
 
 @cache
@@ -31,7 +32,7 @@ def _tokenizer_13a() -> Callable[[str], str]:
 
 @lru_cache(maxsize=WORDS_KEPT)
 def _split_13a(word: str) -> tuple[str, ...]:
-    return tuple(_tokenizer_13a()(word).split())
+    return (word,) if word.isalnum() else tuple(_tokenizer_13a()(word).split())
 
 
 def tokens_13a(text: str) -> list[str]:
@@ -40,11 +41,29 @@ def tokens_13a(text: str) -> list[str]:
     That also keeps whole texts out of sacrebleu's own cache, which holds 65,536 of them.
     """
     joined = text.rstrip().replace("<skipped>", "").replace("-\n", "")
-    return [token for word in joined.split() for token in _split_13a(word)]
+    return list(chain.from_iterable(map(_split_13a, joined.split())))
 
 
 def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
+
+
+def fault(text: str) -> str:
+    """Why a metric that finds words by their spaces cannot read a text, or ""."""
+    if not has_words(text):
+        return "has no words"
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if beyond_ascii > _LONGEST_WORDS and beyond_ascii > _LONGEST_WORDS * len(text.split()):
+        return "has no spaces between its words"
+    return ""
+
+
+def usable_references(item: Item) -> list[str] | Result:
+    """The references that such a metric can read, or why the output cannot be scored."""
+    if cause := fault(item.text):
+        return Result(None, f"the output {cause}")
+    usable = [text for text in item.references if not fault(text)]
+    return usable or Result(None, f"the reference {fault(item.references[0])}")
 
 
 def overlap(one: Mapping[Any, int], other: Mapping[Any, int]) -> int:

@@ -11,7 +11,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from sciread.metrics.words import tokens_13a
-from tests.metrics.helpers import item, scored, value
+from tests.metrics.helpers import item, scored, value, values
 
 ROUGE = ["rouge1", "rouge2", "rougeL", "rougeLsum"]
 PEER = RougeScorer(ROUGE, use_stemmer=True)
@@ -142,3 +142,10 @@ def test_surface_metrics():
     assert value("length", item("")) == 0
     assert value("length", item("稀疏模型 MoE")) == 5
     assert value("novel_bigrams", item("मॉडल तेज़ था", abstract=HINDI)) == 0.5
+    assert value("novel_bigrams", item("Eﬃcient “NAÏVE” Bayes", abstract="efficient nai\u0308ve—bayes")) == 0
+    assert value("novel_bigrams", item("稀疏模型", abstract="稀疏的模型。")) == 1 / 3
+
+
+def test_new_word_pairs_of_one_output_do_not_depend_on_the_others_in_its_batch():
+    batch = [item("a b c", abstract="a b"), item("a b c", abstract="b c a b"), item("c d", abstract="a b")]
+    assert values("novel_bigrams", batch) == [0.5, 0, 1]

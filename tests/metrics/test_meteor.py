@@ -6,6 +6,8 @@ import zipfile
 
 import nltk
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 from nltk.translate.meteor_score import meteor_score
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
@@ -65,12 +67,23 @@ def test_meteor_and_synonyms_equal_nltk_on_real_abstracts(reader, shared):
         }
 
 
+WORDS = "Car cars auto machine big large great run runs go going the a ."
+texts = st.lists(st.sampled_from(WORDS.split()), max_size=12).map(lambda words: " ".join([*words, "go"]))
+
+
+@pytest.mark.full
+@settings(max_examples=200)
+@given(texts, texts)
+def test_meteor_aligns_repeated_words_and_rival_synonyms_as_nltk_does(reader, output, reference):
+    assert value("meteor", item(output, reference)) == nltk_meteor(reader, output, reference)
+
+
 def test_wordnet_is_found_in_nltks_download(tmp_path, monkeypatch):
     (tmp_path / "corpora").mkdir()
     with zipfile.ZipFile(tmp_path / "corpora/wordnet.zip", "w") as archive:
         archive.writestr("wordnet/data.adv", "zipped")
     monkeypatch.delenv("WNSEARCHDIR", raising=False)
-    monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
+    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
     assert wordnet._read("data.adv") == b"zipped"
 
 
