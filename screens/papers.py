@@ -8,7 +8,6 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Input
 
@@ -38,7 +37,7 @@ class PapersScreen(Screen[None]):
     PapersScreen {
         #top { background: $panel; }
         #panes { height: 1fr; }
-        #list { width: 2fr; max-width: 60; height: 100%; scrollbar-size-vertical: 0; }
+        #list { width: 2fr; max-width: 60; height: 100%; }
         #paper { width: 4fr; height: 100%; padding-left: 1; }
         Input { display: none; background: $panel; }
         &.-narrow #panes { layout: vertical; }
@@ -98,6 +97,8 @@ class PapersScreen(Screen[None]):
     def on_click(self, event: events.Click) -> None:
         if event.widget is self._list and (hit := self._list.text_at(event)) and isinstance(hit[0], int):
             self.action_move(hit[0] - self._cursor)
+        elif event.widget is self._text and (part := self._text.title_run_at(event)) is not None:
+            self.action_part(part)
 
     def on_input_changed(self) -> None:
         self._filter()
@@ -158,7 +159,7 @@ class PapersScreen(Screen[None]):
 
     def _draw_list(self) -> None:
         """Only the rows in view become blocks, so 45,000 papers cost no more than 50."""
-        height, width = max(self._list.size.height, 1), max(self._list.text_width - 2, 1)
+        height, width = max(self._list.text_height, 1), max(self._list.text_width - 2, 1)
         self._first = max(
             min(self._first, self._cursor, len(self.shown) - height), self._cursor - height + 1, 0
         )
@@ -174,18 +175,20 @@ class PapersScreen(Screen[None]):
         ]
         self._list.show(rows or [Block("No paper matches.", "muted")])
         title = "Doubtful papers" if self._doubtful else "Papers"
-        self._list.border_title = Content(f"{title} · {one_line(self._words.value, 20)}".rstrip(" ·"))
-        self._list.border_subtitle = f"{self._cursor + 1:,} of {len(self.shown):,}" if self.shown else ""
+        self._list.caption(
+            f"{title} · {one_line(self._words.value, 20)}".rstrip(" ·"),
+            f"{self._cursor + 1:,} of {len(self.shown):,}" if self.shown else "",
+        )
         summary = f"{count(len(self._entries), 'paper')}, {self._in_doubt:,} doubtful (!)"
         name = [("sciread · ", "key"), (one_line(self._study.name), "plain")]
         self._top.set([spread(name, [(summary, "muted")], self._top.text_width)], most=1)
         self._keys.set([hints(_HINTS, self._keys.text_width)], most=1)
 
     def _draw_paper(self) -> None:
-        self._text.border_title = Content(" ").join(
-            Content.styled(f"{number + 1} {name}", "bold reverse" if number == self._part else "")
+        tabs = [
+            (f" {number + 1} {name} ", "tab" if number == self._part else "muted")
             for number, name in enumerate(PARTS)
-        )
-        self._text.border_subtitle = Content(one_line(self.paper.id, 40) if self.paper else "")
+        ]
+        self._text.caption(tabs, one_line(self.paper.id, 40) if self.paper else "")
         blocks, missing = list(PARTS.values())[self._part]
         self._text.show((list(blocks(self.paper)) or [Block(missing, "muted")]) if self.paper else [])

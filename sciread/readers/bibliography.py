@@ -33,6 +33,7 @@ _SURNAME_FIRST = re.compile(
 _VANCOUVER = re.compile(
     r"(?:[^\W\d_][\w'’-]{1,30} ){1,3}[A-Z]{1,3}(?:-[A-Z])?(?=[,.]| \(| et al)(?P<more>, )?"
 )
+_TEAM = re.compile(rf", [^.()]{{1,60}}(?= \({_YEAR}\)\. )")
 _STOP = re.compile(r"[.:] |,? \(?(?=(?:1[6-9]|20)\d\d[a-z]?[).,])")
 _TITLE_END = re.compile(
     r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bSt)(?<!\bDr)(?<!\bU\.S)(?<!\.\.)\.(?= |$)"
@@ -92,7 +93,7 @@ def _split_authors(text: str) -> tuple[str, str, bool]:
                 break
         # "Ada B. Lee" and "Ada Lee, B. Wu, and ..." begin as these styles do, and go on with a name.
         if end and (last < end or not _continues_name(text, end)):
-            if others := _OTHERS.match(text, last):
+            if others := _OTHERS.match(text, last) or (style is _VANCOUVER and _TEAM.match(text, last)):
                 return text[: others.end()], text[others.end() :], False
             if not text.startswith(("and ", "& "), end) and (last == end or not _is_name(_part(text, end))):
                 return text[:last], text[last:], last < end

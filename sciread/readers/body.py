@@ -40,21 +40,29 @@ class Body:
         self._pages: list[Page] = []
         self._chapters: list[tuple[str, int, int]] = []
         """The name of each top-level section, and where its running text starts and ends."""
+        self._numbers: list[str] = []
+        self._unheaded = 0
+        """Where the running text before the first section ends."""
         self._asides: list[tuple[str, int | None]] = []
 
     def heading(self, text: str, top: bool, page: int | None = None) -> None:
+        number, name = split_number(text)
+        top = top or (number == "2.1" and self._numbers[-1:] == ["1"])  # The heading "2" was missed.
         if top:
             self._place_asides()
         self._write(text, "\n\n", page)
         self._sections.append(Section(text, self._length - len(text)))
         if top:
-            self._chapters.append((split_number(text)[1], self._length, self._length))
+            self._chapters.append((name, self._length, self._length))
+            self._numbers.append(number)
 
     def text(self, text: str, joint: str = "\n\n", page: int | None = None) -> None:
         """Add running text. `joint` goes before it; by default it starts a paragraph."""
         self._write(text, joint, page)
         if self._chapters:
             self._chapters[-1] = (*self._chapters[-1][:2], self._length)
+        else:
+            self._unheaded = self._length
 
     def aside(self, text: str, page: int | None = None) -> None:
         """Keep a caption, table or footnote for the end of its top-level section, out of any sentence."""
@@ -66,9 +74,15 @@ class Body:
         source = "".join(self._texts)
         doubts = [f"no {name} found" for name in ("title", "abstract") if not getattr(paper, name)]
         chapter = next((c for c in self._chapters[:4] if INTRODUCTION.match(c[0])), None)
-        if chapter is None and self._chapters and _OPENING.match(self._chapters[0][0]):
-            chapter = self._chapters[0]
-            doubts.append(f'"{chapter[0]}" was taken as the introduction')
+        if chapter is None and self._chapters:
+            first = self._chapters[0]
+            # APA style repeats the title in its place, and Nature's and Science's give it no heading.
+            if _OPENING.match(first[0]) or first[0].casefold() == paper.title.casefold():
+                chapter = first
+                doubts.append(f'"{first[0]}" was taken as the introduction')
+            elif len(source[: self._unheaded].split()) >= 2 * MIN_INTRODUCTION_WORDS:
+                chapter = ("", 0, self._unheaded)
+                doubts.append("the text before the first section was taken as the introduction")
         introduction = source[chapter[1] : chapter[2]].strip() if chapter else ""
         words = len(introduction.split())
         if not introduction:
@@ -77,6 +91,8 @@ class Body:
             doubts.append(f"the introduction has {words:,} words")
         elif chapter is self._chapters[-1]:
             doubts.append("no section follows the introduction")
+        elif self._numbers[:2] in (["1", "3"], ["I", "III"]):
+            doubts.append("section 2 was not found, so the introduction may run on")
         if not paper.bibliography:
             doubts.append("no bibliography found")
         return replace(

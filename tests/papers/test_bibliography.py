@@ -60,6 +60,7 @@ def test_every_style_gives_the_same_work(style):
             "van der Maaten and Hinton, 2008",
         ),
         ("Breiman, L. A study of trees. JMLR, 2001.", "A study of trees", "Breiman, 2001"),
+        ("Lee A, R Core Team (2014). Mixed models. Version 3.", "Mixed models", "Lee and Team, 2014"),
         ("A. Einstein, Phys. Rev. 47, 777 (1935).", "", "Einstein, 1935"),
     ],
 )

@@ -1,10 +1,10 @@
 import pytest
 
 from sciread.records import Page, Paper, Section, Work
-from sciread.screens.app import SciReadApp
 from sciread.screens.papers import PapersScreen
 from sciread.workflows.browse import list_papers
 from sciread.workflows.importing import add_papers
+from tests.annotating.driving import showing
 
 
 @pytest.fixture
@@ -29,26 +29,23 @@ def library(study):
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)])
 async def test_papers_and_their_parts_can_be_browsed(library, size):
     screen = PapersScreen(library, list_papers(library))
-    async with SciReadApp(screen).run_test(size=size) as pilot:
-
-        async def see(pane, *keys):
-            await pilot.press(*keys)
-            await pilot.pause()
-            await pilot.pause()
-            view = screen.query_one(pane)
-            return "\n".join(view.render_line(y).text.rstrip() for y in range(view.size.height))
-
-        assert "Arrays x[i] [bold]␛[31m" in await see("#paper")
-        assert "p. 4   On page four." in await see("#paper", "3")
-        assert "✗ [Lee, 2020] (no bibliography entry)" in await see("#paper", "tab")
-        assert "`sciread resolve` finds them" in await see("#paper", "j")
-        assert "Title 99" in await see("#list", "end")
-        assert "! no abstract found" in await see("#paper", "1", "d")
-        assert (await see("#list", "d", "slash", *"p42", "enter")).strip() == "Title 42"
-        assert screen.paper.id == "p42"
-        assert "No paper matches" in await see("#list", "d", "j")
-        await pilot.press("q")
-        assert screen not in pilot.app.screen_stack
+    async with showing(screen, size) as user:
+        await user.sees("An abstract.")
+        assert "Arrays x[i] [bold]␛[31m" in user.text
+        for keys, text in [
+            (["3"], "p. 4   On page four."),
+            (["tab"], "✗ [Lee, 2020] (no bibliography entry)"),
+            (["j"], "`sciread resolve` finds them"),
+            (["end"], "Title 99"),
+            (["1", "d"], "! no abstract found"),
+            (["d", "/"], "Words of a title"),
+            ([*"p42", "enter"], "id  p42"),
+            (["d", "j"], "No paper matches"),
+        ]:
+            await user.press(*keys)
+            await user.sees(text)
+        await user.press("q")
+        assert screen not in user.app.screen_stack
 
 
 def test_without_a_terminal_the_doubtful_papers_are_listed(cli, library):

@@ -162,6 +162,14 @@ def test_tei_keeps_subsections_in_the_introduction_and_numbers_entries_as_they_a
     assert [paper.bibliography[link.entry].title for link in links] == ["Third", "Fourth"]
 
 
+def test_a_lost_heading_ends_the_introduction_at_its_subsection_or_raises_a_doubt(tmp_path):
+    long = TEI.replace("We aim.", "We aim. " * 30)
+    [ended] = read(tmp_path / "x.xml", long.replace('n="2"', 'n="2.1"'))
+    [doubted] = read(tmp_path / "x.xml", long.replace('n="2"', 'n="3"'))
+    assert ended.introduction.endswith("We aim.") and ended.doubts == ("no abstract found",)
+    assert "section 2 was not found" in doubted.doubts[-1]
+
+
 def test_s2orc_lines_without_the_wrapper_and_with_nulls(tmp_path):
     body = [
         {"text": "One.", "section": "Introduction", "sec_num": None, "cite_spans": []},

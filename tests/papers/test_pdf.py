@@ -105,20 +105,61 @@ def test_reading_order_comes_from_the_page_and_not_from_the_file(tmp_path, how):
 def test_a_typeset_paper_comes_back_word_for_word(tmp_path, layout):
     paper = parse_pdf(typeset.typeset(tmp_path, typeset.LAYOUTS[layout]))
     assert paper.title.lower() == typeset.TITLE.lower()
-    assert (paper.authors, paper.abstract, paper.doubts) == (typeset.AUTHORS, typeset.ABSTRACT, ())
+    assert (paper.authors, paper.abstract) == (typeset.AUTHORS, typeset.ABSTRACT)
+    assert len(paper.doubts) == (layout == "physics")  # Its abstract has no heading.
     written = " ".join(typeset.introduction()).replace("ITEM ", "")
     read = " ".join(word for word in paper.introduction.split() if word not in ("•", "–"))
     assert read.startswith("Pruning has a long history")
     assert read.partition(" today. ")[2] == written.partition(" today. ")[2]
     assert paper.source.endswith("This sentence ends the body.")
     assert typeset.CAPTION in paper.source and typeset.FOOTNOTE in paper.source
-    assert "Hidden label" not in paper.source and "Under review" not in paper.source
+    assert not [
+        text for text in ("Hidden label", "Under review", "Copyright", "licence") if text in paper.source
+    ]
     works = [(title.lower(), year) for title, _, year in typeset.WORKS]
     assert sorted((work.title.lower(), work.year) for work in paper.bibliography) == sorted(works)
     cited = [
         paper.bibliography[link.entry] for link in link_citations(paper.introduction, paper.bibliography)
     ]
     assert sorted((work.title.lower(), work.year) for work in cited) == sorted(works[: typeset.CITED])
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("layout", "written", "read"),
+    [
+        ("icml", "mBERT", "2 mBERT"),
+        ("icml", "T5", "2 T5"),
+        ("icml", r"\texttt{Prune}", "2 Prune"),
+        ("iclr", "$k$-NN", "2 k-NN"),
+        ("centred-unnumbered", "mBERT", "mBERT"),
+    ],
+)
+def test_a_section_named_after_a_system_ends_the_introduction(tmp_path, layout, written, read):
+    paper = parse_pdf(typeset.typeset(tmp_path, typeset.LAYOUTS[layout], written))
+    assert paper.introduction.endswith("This sentence ends the introduction.")
+    assert paper.sections[1].title == read
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("layout", "first"), [("centred-unnumbered", r"\bigskip"), ("title-page", r"\section{Pruning Experts}")]
+)
+def test_an_introduction_without_that_heading_is_taken_with_a_doubt(tmp_path, layout, first):
+    paper = parse_pdf(
+        typeset.typeset(tmp_path, typeset.LAYOUTS[layout], first=first, title="Pruning Experts")
+    )
+    assert (paper.title, paper.abstract) == ("Pruning Experts", typeset.ABSTRACT)
+    assert paper.introduction.startswith("Pruning has a long history")
+    assert paper.introduction.endswith("This sentence ends the introduction.")
+    assert [doubt.endswith("was taken as the introduction") for doubt in paper.doubts] == [True]
+
+
+@pytest.mark.full
+def test_a_paper_about_abstract_things_keeps_its_title_and_abstract(tmp_path):
+    title, abstract = "Abstract Meaning Representation for All", f"Abstract Meaning helps. {typeset.ABSTRACT}"
+    paper = parse_pdf(typeset.typeset(tmp_path, typeset.LAYOUTS["icml"], title=title, abstract=abstract))
+    assert (paper.title, paper.abstract) == (title, abstract)
 
 
 @pytest.mark.parametrize(
@@ -152,6 +193,7 @@ def test_accents_and_ligatures_are_mended():
     ("text", "citing", "settled"),
     [
         ("by 90%<2>.", False, "by 90%."),
+        ("SciDocs <2>, a set", False, "SciDocs, a set"),
         ("in 10<2> steps", False, "in 10^2 steps"),
         ("O(n<2>)", False, "O(n^2)"),
         ("10<−3>", True, "10^−3"),

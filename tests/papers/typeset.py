@@ -75,6 +75,24 @@ _IEEE_JOURNAL_FRONT = (
     + _ABSTRACT
     + r"\def\Opening{\IEEEPARstart{P}{runing}}"
 )
+_TWO_COLUMNS = (
+    r"\documentclass[twocolumn]{article}\usepackage[margin=0.8in,columnsep=0.25in]{geometry}" + _TIMES
+)
+_BANNER = r"\twocolumn[\centering{\Large\bfseries TITLE\par}\bigskip\textbf{A1$^1$\quad A2$^2$\quad A3$^1$}\par\bigskip %s]"
+_INSET_ABSTRACT = r"\centerline{\large\bfseries Abstract}\begin{quote}%s ABSTRACT\end{quote}"
+_NOTICE = (
+    r"\makeatletter\def\Notice{{\let\@makefnmark\relax\footnotetext{Some University, London. Correspondence to: "
+    r"Ada Lovelace. Proceedings of the 41st Conference on Examples. Copyright 2024 by the authors.}}}\makeatother"
+)
+_SIDE_BAR = (
+    r"\noindent\llap{\smash{\parbox[t]{4.2cm}{\scriptsize\raggedright\vspace{3cm}\textbf{Citation:} Lovelace A, "
+    r"Babbage C (2024) Pruning of sparse experts. Journal of Examples 9(1): e1.\endgraf\medskip\textbf{Received:} 1 May "
+    r"2024\endgraf\medskip\textbf{Copyright:} "
+    + "This is an open access article under the usual licence. "
+    * 12
+    + r"}}"
+    r"\hspace{0.5cm}}"
+)
 
 LAYOUTS = {
     # name: (class and preamble, front matter, bibliography style)
@@ -136,6 +154,55 @@ LAYOUTS = {
         r"\title[Pruning]{TITLE}\author{A1}\author{A2}\author{A3}" + _ABSTRACT + r"\maketitle",
         "amsplain",
     ),
+    "icml": (
+        _TWO_COLUMNS + _NATBIB + _HEADS + _NOTICE + r"\usepackage{parskip}" + _SECTION % r"\large\bfseries",
+        _BANNER % "" + _INSET_ABSTRACT % "" + r"\def\Opening{Pruning\Notice}",
+        "plainnat",
+    ),
+    "centred-unnumbered": (
+        _TWO_COLUMNS
+        + _NATBIB
+        + _NOTICE
+        + r"\setcounter{secnumdepth}{0}"
+        + _SECTION % r"\large\bfseries\centering",
+        _BANNER % "" + _INSET_ABSTRACT % r"\small" + r"\def\Opening{Pruning\Notice}",
+        "apalike",
+    ),
+    "teaser": (
+        _TWO_COLUMNS + r"\usepackage{cite}" + _SECTION % r"\large\bfseries",
+        _BANNER
+        % r"\fbox{\parbox{12cm}{Hidden label\\[3cm]}}\par{\small Figure 9. What our method does.}\bigskip"
+        + r"\centerline{\large\bfseries Abstract}\medskip{\itshape ABSTRACT\par}",
+        "abbrv",
+    ),
+    "physics": (
+        r"\documentclass[aps,prb,reprint,nofootinbib]{revtex4-2}",
+        r"\title{TITLE}\author{A1}\author{A2}\author{A3}\affiliation{Some University}\date{May 1, 2024}"
+        + _ABSTRACT
+        + r"\maketitle",
+        "unsrt",
+    ),
+    "side-bar": (
+        r"\documentclass{article}\usepackage[left=6.3cm,right=1.5cm,top=2.5cm,bottom=2.5cm]{geometry}"
+        r"\setcounter{secnumdepth}{0}" + _TIMES + _SECTION % r"\large\sffamily\bfseries",
+        _SIDE_BAR
+        + r"\suppressfloats{\LARGE\sffamily TITLE\par}\bigskip\noindent\textbf{A1, A2, A3}\section{Abstract}ABSTRACT",
+        "unsrt",
+    ),
+    "title-page": (
+        r"\documentclass[12pt]{article}\usepackage[margin=1in]{geometry}\usepackage{setspace,lineno}\doublespacing"
+        r"\linenumbers\setcounter{secnumdepth}{0}" + _TIMES + _NATBIB + _SECTION % r"\bfseries\centering",
+        r"\begin{center}\textbf{TITLE}\par\bigskip A1, A2 and A3\par Some University\end{center}"
+        r"\section{Author Note}We have no conflicts to disclose.\newpage\section{Abstract}ABSTRACT\newpage",
+        "apalike",
+    ),
+    "roman-capitals": (
+        r"\documentclass[11pt]{article}\renewcommand\thesection{\Roman{section}}"
+        + _SECTION % r"\centering\MakeUppercase",
+        _PLAIN_FRONT,
+        "ieeetr",
+    ),
+    "sans-headings": (r"\documentclass[twocolumn,abstract=true]{scrartcl}", _PLAIN_FRONT, "abbrv"),
 }
 
 _FIGURE = (
@@ -149,42 +216,42 @@ _TABLE = (
 )
 
 
-def introduction(text=paragraph):
+def introduction():
     """Its paragraphs, with CITE where a citation stands."""
     return [
-        f"Pruning has a long history CITE and many uses CITE today. {text(0)}",
-        *(text(seed) for seed in range(1, 8)),
+        f"Pruning has a long history CITE and many uses CITE today. {paragraph(0)}",
+        *(paragraph(seed) for seed in range(1, 8)),
         "We make two contributions:",
         "ITEM We prune half of the experts and lose almost nothing on any of the benchmarks that we tried.",
         "ITEM We release the code.",
-        f"{text(8)} This sentence ends the introduction.",
+        f"{paragraph(8)} This sentence ends the introduction.",
     ]
 
 
-def typeset(folder, layout, text=paragraph):
-    """The path of the PDF."""
+def typeset(folder, layout, second="Method", first=r"\section{Introduction}", title=TITLE, abstract=ABSTRACT):
+    """The path of the PDF. `first` stands before the introduction, and `second` is the heading after it."""
     preamble, front, style = layout
-    parts = introduction(text)
+    parts = introduction()
     parts[0] = parts[0].replace("Pruning", r"\Opening{}", 1).replace("CITE", r"\cite{w0}", 1)
     parts[0] = parts[0].replace("CITE", r"\cite{w1,w2,w3,w4,w5}") + rf"\footnote{{{FOOTNOTE}}}"
     parts[2] += _FIGURE
     parts[3] += _TABLE
     parts[9:11] = [rf"\begin{{itemize}}{' '.join(parts[9:11])}\end{{itemize}}".replace("ITEM", r"\item")]
-    later = "\n\n".join(text(seed) for seed in range(10, 16))
+    later = "\n\n".join(paragraph(seed) for seed in range(10, 16))
     body = "\n\n".join(
         [
-            r"\providecommand\Opening{Pruning}\section{Introduction}",
+            r"\providecommand\Opening{Pruning}" + first,
             *parts,
-            r"\section{Method}\subsection{Setting}",
+            rf"\section{{{second}}}\subsection{{Setting}}",
             rf"We follow \cite{{w6}} and minimise \begin{{equation}}\sum_i \alpha_i x_i^2\end{{equation}} {later}",
-            rf"\section{{Conclusion}}{text(20)} This sentence ends the body.",
+            rf"\section{{Conclusion}}{paragraph(20)} This sentence ends the body.",
             rf"\bibliographystyle{{{style}}}\bibliography{{works}}",
-            rf"\appendix\section{{Further proofs}}Only the appendix says this. {text(30)}",
+            rf"\appendix\section{{Further proofs}}Only the appendix says this. {paragraph(30)}",
         ]
     )
     for word, value in {
-        "TITLE": TITLE,
-        "ABSTRACT": ABSTRACT,
+        "TITLE": title,
+        "ABSTRACT": abstract,
         **dict(zip(("A1", "A2", "A3"), _TEX_AUTHORS, strict=True)),
     }.items():
         front = front.replace(word, value)

@@ -34,9 +34,11 @@ def _gutters(page: list[Line]) -> list[float]:
     for start, times in sorted(Counter(round(line.x0 / 2) * 2 for line in long).items()):
         if times < 3 or (gutters and start < gutters[-1] + 110):
             continue
-        ends = [line.x1 for line in long if start - 70 < line.x1 < start - 4]
-        if len(ends) >= 3:
-            gutters.append((median(ends) + start) / 2)
+        right = [line.y for line in long if abs(line.x0 - start) < 2]
+        left = [line for line in long if start - 70 < line.x1 < start - 4]
+        # An inset abstract and the list further down the page are no columns.
+        if len(left) >= 3 and any(min(right) - 30 < line.y < max(right) + 30 for line in left):
+            gutters.append((median(line.x1 for line in left) + start) / 2)
     return gutters
 
 
@@ -178,6 +180,7 @@ def _merge(row: list[Line]) -> Line:
         math=math,
         bold=bold,
         opens_bold=first.opens_bold,
+        opening=first.opening,
     )
 
 

@@ -45,7 +45,7 @@ def read_front(
     """`stated_title` is the one in the file's properties, which is often a template's or a file's name."""
     opening = [line for line in lines if line.page == lines[0].page]
     before = [line for line in lines[:first_heading] if line.page <= lines[0].page + 2]
-    label = next((line for line in before if _ABSTRACT.match(plain(line.text))), None)
+    label = abstract_label(before, body)
     limit = label or (lines[first_heading] if first_heading < len(opening) else None)
     above = [line for line in opening if limit is None or limit.page > line.page or line.y < limit.y - 2]
     above.sort(key=lambda line: (round(line.y / 3), line.x0))
@@ -76,6 +76,17 @@ def read_front(
         keywords=_keywords(before, body, words),
         rest=lines[last + 1 : first_heading],
         labelled=label is not None,
+    )
+
+
+def abstract_label(lines: list[Line], body: Type) -> Line | None:
+    """The line that says "Abstract". A title or a sentence may begin with "Abstract Meaning" too."""
+    found = [line for line in lines if line.page <= lines[0].page + 2 and _ABSTRACT.match(plain(line.text))]
+    run_in = (line for line in found if line.size < 1.15 * body.size)
+    return (
+        next((line for line in found if FRONT_LABEL.match(plain(line.text))), None)
+        or next(run_in, None)
+        or next((line for line in found if " " not in line.text), None)
     )
 
 

@@ -17,7 +17,9 @@ def strip_furniture(pages: list[list[Line]]) -> list[list[Line]]:
     if pages:
         pages[0] = _without_side_bar(pages[0])
     edges = [_edges(page) for page in pages]
-    repeats = Counter(key for edge in edges for key in {_key(row) for side in edge for row, _ in side})
+    # A title may stand again at the top of a later page, and is no running head for that.
+    rows = ([row for side in edge for row, _ in side if row[0].page > 1 or not row[0].bold] for edge in edges)
+    repeats = Counter(key for of_page in rows for key in set(map(_key, of_page)))
     kept = []
     for page, edge in zip(pages, edges, strict=True):
         dropped: set[int] = set()

@@ -17,9 +17,9 @@ _USUAL = re.compile(
     re.IGNORECASE,
 )
 FRONT_LABEL = re.compile(
-    r"(?:a ?b ?s ?t ?r ?a ?c ?t|(?:additional )?key ?words?|index terms|ccs concepts|acm reference format"
-    r"|categories and subject descriptors|general terms|article info|(?:table of )?contents$|pacs|msc\b"
-    r"|(?:\d{4} )?mathematics subject|jel class)",
+    r"(?:a ?b ?s ?t ?r ?a ?c ?t(?=\s*(?:$|[.:—–-]))|(?:additional )?key ?words?|index terms|ccs concepts"
+    r"|acm reference format|categories and subject descriptors|general terms|article info"
+    r"|(?:table of )?contents$|pacs|msc\b|(?:\d{4} )?mathematics subject|jel class)",
     re.IGNORECASE,
 )
 _ROMAN = {
@@ -84,9 +84,11 @@ def _candidate(lines: list[Line], index: int, body: Type) -> _Candidate | None:
         number, name = (
             ("", text) if len(number) == 1 and not name.isupper() else (number, name)
         )  # "A simple..."
-    if sum(map(str.isalpha, name)) < max(3, 0.5 * len(name)) or name[0].islower() or CAPTION.match(text):
-        return None
-    if line.gaps and not number:
+    letters = sum(map(str.isalpha, name))
+    worded = letters >= max(3, 0.5 * len(name)) and not name[0].islower()
+    # Sections are also called "2 T5", "3 k-means" or "mBERT".
+    coined = letters and (larger if number else line.bold and bool(re.match("[a-z]{1,2}[A-Z]{2}", name)))
+    if not (worded or coined) or CAPTION.match(text) or (line.gaps and not number):
         return None
     spaced = index == 0 or not line.follows(lines[index - 1], 1.12 * body.leading)
     named = INTRODUCTION.match(name) or REFERENCES.match(name)
@@ -100,6 +102,11 @@ def _alike(line: Line, other: Line) -> bool:
     return (
         line.font == other.font and line.has_size(other.size) and line.text.isupper() >= other.text.isupper()
     )
+
+
+def _numbered_alike(line: Line, other: Line, body: Type) -> bool:
+    """The number keeps the headings' type where the name is code, a formula or small capitals."""
+    return line.opening == other.opening and (line.opening[1] > 1.06 * body.size or line.bold)
 
 
 def _model(candidates: list[_Candidate]) -> _Candidate | None:
@@ -149,6 +156,8 @@ def _level(candidate: _Candidate, model: _Candidate | None, chapter: int, body: 
     if APPENDIX.match(name) and "." not in number and not name.endswith((".", ",")):
         return True if like_model or ((striking or line.bold) and line.size > 0.95 * body.size) else None
     value = _value(number, model)
+    if model and "." not in number and value == chapter + 1 and _numbered_alike(line, model.line, body):
+        return True
     if like_model and model and "." not in number:
         if number and value:
             in_turn = chapter < value <= chapter + (3 if stands_out else 1)

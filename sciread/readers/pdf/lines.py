@@ -42,6 +42,8 @@ class Line:
     """Bold from end to end."""
     italic: bool
     opens_bold: bool
+    opening: tuple[str, int]
+    """The font and rounded size of its first letters."""
     math: int
     """How many characters are in fonts for mathematics."""
     column: int = FULL_WIDTH
@@ -144,5 +146,6 @@ def _line(spans: list[Span], page: int, order: int) -> Line:
         bold=bold and math < len(text) / 2,
         italic=italic,
         opens_bold=_face(inked[0]["font"], inked[0]["flags"])[0],
+        opening=(inked[0]["font"], round(inked[0]["size"])),
         math=math,
     )

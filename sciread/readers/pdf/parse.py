@@ -8,7 +8,7 @@ import pymupdf
 from sciread.readers.body import APPENDIX, INTRODUCTION, REFERENCES, Body, split_number
 from sciread.readers.pdf.blocks import Type, body_type, classify, group
 from sciread.readers.pdf.columns import arrange
-from sciread.readers.pdf.front import Front, is_label, read_front
+from sciread.readers.pdf.front import Front, abstract_label, is_label, read_front
 from sciread.readers.pdf.furniture import strip_furniture
 from sciread.readers.pdf.headings import Heading, find_headings
 from sciread.readers.pdf.lines import Line, page_lines
@@ -36,11 +36,11 @@ def parse_pdf(path: Path) -> Paper:
     words = Vocabulary(line.text for line in lines)
     headings = find_headings(lines, body, words)
     end, bibliography = _back_matter(lines, headings, body, words)
-    headings = [heading for heading in headings if heading.start < end]
+    headings = _after_title_page([heading for heading in headings if heading.start < end], lines, body)
     front = read_front(lines, headings[0].start if headings else end, body, words, stated_title)
     prose = Prose(lines, body, words, any(work.label.isdecimal() for work in bibliography))
     abstract = prose.text(front.abstract)
-    if abstract and not front.labelled and not front.keywords:
+    if abstract and not front.labelled and (abstract[0].islower() or not front.keywords):
         doubts.append("the abstract has no heading, so the first paragraph was taken")
     if len(abstract.split()) > _MAX_ABSTRACT_WORDS:
         doubts.append(f"the abstract has {len(abstract.split()):,} words")
@@ -111,6 +111,14 @@ def _check_text(pages: list[list[Line]], scans: int, repaired: bool) -> list[str
     return [doubt for doubt, holds in found.items() if holds]
 
 
+def _after_title_page(headings: list[Heading], lines: list[Line], body: Type) -> list[Heading]:
+    """Before the abstract, a title or an "Author Note" in the headings' type starts no section."""
+    opening = next((h.start for h in headings if h.name != h.text or INTRODUCTION.match(h.name)), len(lines))
+    label = abstract_label(lines[:opening], body)
+    start = next((index for index, line in enumerate(lines) if line is label), 0)
+    return [heading for heading in headings if heading.start >= start]
+
+
 def _back_matter(
     lines: list[Line], headings: list[Heading], body: Type, words: Vocabulary
 ) -> tuple[int, tuple[Work, ...]]:
@@ -144,7 +152,7 @@ def _body(lines: list[Line], headings: list[Heading], front: Front, body: Type, 
 
     def add(stretch: list[Line]) -> None:
         blocks = classify(group(stretch, body), body)
-        running = (b for b in blocks if b.kind == "text" and not _is_front_matter(b.lines[0], lines[0].page))
+        running = (b for b in blocks if b.kind == "text" and not _is_front_matter(b.lines[0], opening.page))
         for text, joint, page in prose.flow(running):
             built.text(text, joint, page)
         for kind, alike in groupby(blocks, key=lambda block: block.kind):
@@ -170,5 +178,5 @@ def _body(lines: list[Line], headings: list[Heading], front: Front, body: Type, 
     return built
 
 
-def _is_front_matter(line: Line, first_page: int) -> bool:
-    return line.page == first_page and line.opens_bold and is_label(line)
+def _is_front_matter(line: Line, abstract_page: int) -> bool:
+    return line.page <= abstract_page and (line.opens_bold or ":" in line.text[:12]) and is_label(line)

@@ -32,7 +32,7 @@ class Prose:
                 raised += sum(
                     mark not in self._marks[line.page] for mark in _RAISED_NUMBER.findall(line.text)
                 )
-                bracketed += len(re.findall(r"\[\d", line.text))
+                bracketed += len(re.findall(r".\[\d", line.text))  # Not an entry's own label.
         self._citing = raised > max(4 * bracketed, 1)
         """Whether the paper cites by superscripts."""
 

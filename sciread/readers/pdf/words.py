@@ -11,6 +11,7 @@ from sciread.text.sentences import word_set
 RAISED, LOWERED = "\ufdd0", "\ufdd1"
 """Noncharacters that bracket a superscript until it is known to be a note's mark, a citation or a power."""
 SUPERSCRIPT = re.compile(f"{RAISED}([^{RAISED}{LOWERED}]*){LOWERED}")
+_SPACED_MARK = re.compile(f" (?={RAISED}[^{RAISED}{LOWERED}]*{LOWERED}[,.;:])")
 
 # TeX's older fonts draw an accent and then its letter.
 _ACCENTS = dict(
@@ -53,7 +54,9 @@ _BEGINNINGS = word_set(
 _SUFFIX = re.compile(r"i[sz][aeit]|[ai]bilit|[at]t?ion|ment|ical|ific|ativ|ness|[aeiouy]..?l+y$")
 _LINKS = word_set("of the to by")
 _COMPOUND_STARTS = word_set("self well cross semi zero")
-_COMPOUND_ENDS = word_set("based level specific aware driven scale free shot world oriented agnostic")
+_COMPOUND_ENDS = word_set(
+    "based level specific aware driven scale free shot world oriented agnostic term grained"
+)
 
 
 def _accent(match: re.Match[str]) -> str:
@@ -98,7 +101,7 @@ def settle_superscripts(text: str, notes: Container[str], citing: bool) -> str:
         is_mark = all(part.strip() in notes for part in mark.split(","))
         return "" if is_mark and (after_word or re.search(r"\w[\w-]\w\)?$", before)) else f"^{mark}"
 
-    return flat(SUPERSCRIPT.sub(settle, text) if RAISED in text else text)
+    return flat(SUPERSCRIPT.sub(settle, _SPACED_MARK.sub("", text)) if RAISED in text else text)
 
 
 class Vocabulary:
