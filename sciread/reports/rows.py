@@ -8,6 +8,7 @@ from sciread.reports.document import Cell, Row
 from sciread.stats.estimate import Estimate
 
 Style = Literal["number", "percent", "coefficient"]
+Rank = Literal["best", "second"] | None
 UNDEFINED = "–"
 
 
@@ -79,12 +80,22 @@ def interval(result: Row, style: Style = "number", places: int | None = None) ->
     return f"[{low}, {high}]"
 
 
-def cell(
-    result: Row | None,
-    style: Style = "number",
-    places: int | None = None,
-    rank: Literal["best", "second"] | None = None,
-) -> Cell:
+def span(sizes: Iterable[int]) -> str:
+    """ "100", or "51–100"."""
+    known = sorted(sizes) or [0]
+    return f"{known[0]:,}" if known[0] == known[-1] else f"{known[0]:,}–{known[-1]:,}"
+
+
+def ranks(values: Sequence[float | None]) -> list[Rank]:
+    """Marks for values in which higher is better. Equal values share a mark."""
+    top = sorted({value for value in map(rounded, values) if value is not None}, reverse=True)
+    marks: dict[float | None, Rank] = {}
+    if len(top) > 1:
+        marks = {top[0]: "best", top[1]: "second" if len(values) > 2 else None}
+    return [marks.get(rounded(value)) for value in values]
+
+
+def cell(result: Row | None, style: Style = "number", places: int | None = None, rank: Rank = None) -> Cell:
     if result is None or result["value"] is None:
         return Cell(UNDEFINED)
     return Cell(figure(result["value"], style, places), interval(result, style, places), rank)

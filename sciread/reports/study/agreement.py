@@ -14,7 +14,7 @@ from sciread.reports.study.confusion import add_confusion
 from sciread.reports.study.wording import FEW_PAPERS, INTERVALS, in_view, left_out, number, units_of
 from sciread.text.display import count
 
-BRIEF_PAIR_ROWS = 12
+BRIEF_PAIR_ROWS = 6
 FEW_RARE_LABELS = 10
 HEADINGS = {
     "observed_agreement": "Raw",
@@ -134,17 +134,22 @@ def _add_findings(part: Part, analysis: Analysis, rows: Sequence[Row]) -> None:
         part.find(f"Agreement cannot be computed: {results[0][1]['observed_agreement']['reason']}.")
         return
     kappas = {answers.name: result[kappa_name(answers)]["value"] for answers, result in compared}
-    by = "alpha_ordinal" if all(answers.question.ordered for answers, _ in compared) else "alpha_nominal"
-    alphas = {answers.name: result[by]["value"] for answers, result in compared}
-    defined = sorted((name for name in alphas if alphas[name] is not None), key=lambda name: alphas[name])
-    rubric = [answers.name for answers, _ in compared if answers.question.unit == "output"]
-    ranked = [name for name in defined if name in rubric]
-    told = ranked[:1] + ranked[-1:] if len(ranked) > 2 else rubric
+    rubric = {
+        answers.name: (answers, result) for answers, result in compared if answers.question.unit == "output"
+    }
+    graded = all(_graded(answers) for answers, _ in rubric.values())
+    merits = {
+        name: result["alpha_ordinal"]["value"] if graded else kappas[name]
+        for name, (_, result) in rubric.items()
+    }
+    ranked = sorted((name for name in merits if merits[name] is not None), key=lambda name: merits[name])
+    ends = {ranked[0]: "lowest", ranked[-1]: "highest"} if len(ranked) > 2 else {}
     for answers, result in compared:
-        if answers.question.unit == "claim" or answers.name in told:
-            end = {ranked[0]: "lowest", ranked[-1]: "highest"}.get(answers.name) if len(ranked) > 2 else None
-            extreme = f" That is the {end} α of {len(ranked)} questions." if end else ""
-            part.find(_sentence(answers, result) + extreme)
+        if end := ends.get(answers.name):
+            extreme = f"That is the {end} {'α' if graded else 'κ'} of {len(ranked)} questions."
+            part.find(note(_sentence(answers, result), extreme))
+        elif answers.question.unit == "claim" or not ends:
+            part.find(_sentence(answers, result))
 
     skewed = [
         f"{figure(result['gwet_ac1']['value'], 'coefficient')} on {answers.name}"

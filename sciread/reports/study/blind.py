@@ -4,8 +4,8 @@ from sciread.reports.rows import figure
 from sciread.reports.study.agreement import agreement_table, all_rows
 from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.correlation_rows import ceiling_rows, correlation_rows
-from sciread.reports.study.metrics import ranking_table, rankings
 from sciread.reports.study.overview import people_labels
+from sciread.reports.study.ranking import levels_table, rankings
 from sciread.text.display import count
 
 
@@ -37,7 +37,7 @@ def section(analysis: Analysis) -> Part:
             agreement_table("agreement-blind", title, blind.answers, part.lists["agreement_blind"])
         )
     part.blocks += [
-        ranking_table("correlations-blind", [ranking], suffix=", blind labels only")
+        levels_table("correlations-blind", ranking, suffix=", blind labels only")
         for ranking in blind.once(rankings)
         if ranking.defined
     ]

@@ -11,7 +11,7 @@ from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.answers import sight
 from sciread.reports.study.correlator import Correlator
 from sciread.reports.study.data import Metric
-from sciread.reports.study.metrics import Ranking, rankings
+from sciread.reports.study.ranking import Ranking, rankings
 from sciread.reports.study.system_rows import UNDECIDED, verdicts
 from sciread.reports.study.wording import COEFFICIENT_NAMES, in_view, number
 from sciread.stats.differences import Difference, between_metrics, paired, pooled_difference, williams

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sciread.reports.document import Cell, Table
-from sciread.reports.rows import listing, note, phrase, row
+from sciread.reports.rows import listing, note, phrase, row, span
 from sciread.reports.study.agreement import HEADINGS, all_rows, kappa_name, overall
 from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.answers import Answers
@@ -52,10 +52,7 @@ def _agreement(analysis: Analysis) -> str:
 
 def _workload(facts: Facts) -> str:
     each = np.bincount(facts.labels.annotator)[facts.people]
-    if not len(each):
-        return ""
-    span = f"{each.min():,}" if each.min() == each.max() else f"{each.min():,} to {each.max():,}"
-    return f"{count(len(each), 'annotator')}, with {span} labels each."
+    return f"{count(len(each), 'annotator')}, with {span(each)} labels each." * bool(len(each))
 
 
 def section(analysis: Analysis) -> Part:

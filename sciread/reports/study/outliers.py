@@ -7,7 +7,7 @@ from sciread.reports.document import Cell, Row, Table
 from sciread.reports.rows import rounded, row
 from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.data import Metric
-from sciread.reports.study.metrics import Ranking, rankings
+from sciread.reports.study.ranking import Ranking, rankings
 from sciread.reports.study.wording import heading
 from sciread.stats.estimate import Estimate
 from sciread.stats.ranks import midranks

@@ -8,7 +8,7 @@ import numpy as np
 
 from sciread.records import SciReadError
 from sciread.reports.document import Cell, Report, Row, Section, Table
-from sciread.reports.rows import UNDEFINED, figure, phrase, rounded, row
+from sciread.reports.rows import UNDEFINED, figure, phrase, rounded, row, select
 from sciread.reports.study.agreement import HEADINGS, kappa_name, overall
 from sciread.reports.study.agreement_rows import agreement_rows
 from sciread.reports.study.analysis import Analysis, Part
@@ -125,11 +125,11 @@ def _cells(result: Row) -> list[Cell]:
     return [*(Cell(f"{result[key]:,.0f}") for key in ("n", "value", "more_papers")), Cell(hours)]
 
 
-def _cost(result: Row) -> str:
+def _cost(result: Row, how: str = "") -> str:
     if not result["more_papers"]:
         return f"the {count(result['n'], 'paper')} so far are enough"
     hours = "" if result["hours"] is None else f", about {result['hours']:,.1f} hours"
-    return f"label {count(int(result['value']), 'paper')}: {result['more_papers']:,} more{hours}"
+    return f"label {count(result['more_papers'], 'more paper')}{how} ({result['value']:,.0f} in all){hours}"
 
 
 def _add_kappa(part: Part, rows: Sequence[Row]) -> None:
@@ -139,7 +139,9 @@ def _add_kappa(part: Part, rows: Sequence[Row]) -> None:
             {"value": each["kappa"], "low": each["kappa_low"], "high": each["kappa_high"]}, "coefficient"
         )
         name = HEADINGS[each["statistic"]]
-        part.find(f"On {each['question']}, {name} is {now}. For ± {each['margin']:g}, {_cost(each)}.")
+        part.find(
+            f"On {each['question']}, {name} is {now}. For ± {each['margin']:g}, {_cost(each, ' with overlap')}."
+        )
     if made:
         body = [[Cell(each["question"]), Cell(f"± {each['margin']:g}"), *_cells(each)] for each in made]
         columns = ["Question", "Margin", "Papers now", "Needed", "More", "Hours"]
@@ -154,7 +156,7 @@ def _add_differences(part: Part, analysis: Analysis, rows: Sequence[Row], goal: 
         question = each["question"] + analysis.within(each["task"])
         pair = f"{system_name(each['system'])} and {system_name(each['other'])}"
         body.append([Cell(question), Cell(pair), Cell(f"{each['difference']:g}"), *_cells(each)])
-        if goal.difference is not None:
+        if each["difference"] == select(rows, task=each["task"], question=each["question"])[0]["difference"]:
             part.find(f"To detect {each['difference']:g} points between {pair} on {question}, {_cost(each)}.")
     if made:
         columns = ["Question", "Systems", "Difference", "Papers now", "Needed", "More", "Hours"]
@@ -195,7 +197,8 @@ def plan(analysis: Analysis, goal: Goal) -> Report:
             part.warn(
                 f"A plan from fewer than {FEW_PAPERS} papers can be out by half or more. Plan again later."
             )
-        timed = "Hours are those of all annotators together, for all questions, at the pace so far."
+        pace = f"{goal.pace:g} seconds a label" if goal.pace else "the pace so far"
+        timed = f"Hours are those of all annotators together, for all questions, at {pace}."
         part.say(
             timed if seconds else "The labels were not timed. For hours, give --pace SECONDS for a label."
         )

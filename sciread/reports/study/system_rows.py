@@ -111,12 +111,12 @@ def compare(
     has = ~np.isnan(measure.values) & (place[groups] >= 0)
     table = by_paper(measure.values[has], analysis.data.outputs.paper[has], place[groups[has]], len(order))
     first, second = np.array(list(combinations(range(len(order)), 2))).T
-    missing = np.isnan(table)
-    unpaired = (missing[:, first] != missing[:, second]).sum(0)
-    results = paired(table[:, first] - table[:, second], analysis.resampling)
+    present = ~np.isnan(table)
+    papers, shared = present.sum(0), table[present.sum(1) > 1]
+    results = paired(shared[:, first] - shared[:, second], analysis.resampling)
     return [
-        (order[one], order[other], result, int(alone))
-        for one, other, result, alone in zip(first, second, results, unpaired, strict=True)
+        (order[one], order[other], result, int(papers[one] + papers[other] - 2 * result.estimate.n))
+        for one, other, result in zip(first, second, results, strict=True)
     ]
 
 

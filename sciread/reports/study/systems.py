@@ -1,12 +1,11 @@
 """Which system is better? A table of systems by measure for each task."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
 from sciread.reports.document import Cell, Forest, Row, Table
-from sciread.reports.rows import cell, decimals, figure, listing, note, phrase, rounded, row
+from sciread.reports.rows import Rank, cell, decimals, figure, listing, note, phrase, ranks, row, span
 from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.system_rows import UNDECIDED, Column, columns, difference_rows, system_rows
 from sciread.reports.study.wording import (
@@ -20,17 +19,7 @@ from sciread.reports.study.wording import (
     unscored,
 )
 
-BRIEF_METRICS, BRIEF_SYSTEMS, BRIEF_FINDINGS, MOST_PLOTS = 6, 20, 4, 4
-Rank = Literal["best", "second"] | None
-
-
-def ranks(values: Sequence[float | None]) -> list[Rank]:
-    """Marks for values in which higher is better. Equal values share a mark."""
-    top = sorted({value for value in map(rounded, values) if value is not None}, reverse=True)
-    marks: dict[float | None, Rank] = {}
-    if len(top) > 1:
-        marks = {top[0]: "best", top[1]: "second" if len(values) > 2 else None}
-    return [marks.get(rounded(value)) for value in values]
+BRIEF_CELLS, BRIEF_SYSTEMS, BRIEF_FINDINGS, MOST_PLOTS = 48, 20, 4, 4
 
 
 def _column_cells(column: Column, systems: Sequence[int], places: int) -> list[Cell]:
@@ -46,8 +35,7 @@ def _column_cells(column: Column, systems: Sequence[int], places: int) -> list[C
 
 
 def _sizes(found: Sequence[Column], system: int) -> Cell:
-    sizes = [column.estimates[system].n for column in found if system in column.estimates] or [0]
-    return Cell(f"{min(sizes):,}" if min(sizes) == max(sizes) else f"{min(sizes):,}–{max(sizes):,}")
+    return Cell(span(column.estimates[system].n for column in found if system in column.estimates))
 
 
 def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
@@ -55,7 +43,8 @@ def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
     groups = analysis.groups or [("", analysis)]
     every = [c for c in analysis.once(columns) if c.measure.task == task and c.human == human]
     cut = analysis.brief and not human and not analysis.options.metrics
-    shown = sorted(every, key=lambda c: c.measure.direction == "neither")[:BRIEF_METRICS] if cut else every
+    most = min(max(BRIEF_CELLS // max((len(c.estimates) for c in every), default=1), 3), 6)
+    shown = sorted(every, key=lambda c: c.measure.direction == "neither")[:most] if cut else every
     if not shown:
         return None
     body, hidden = [], 0
