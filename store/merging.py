@@ -6,11 +6,12 @@ those before it. `keys` maps the other copy's output keys to the receiving study
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from sciread.records import Label
-from sciread.store import labels
+from sciread.store import labels, reviews
 from sciread.store.connection import Row, Store, to_json
 
 _SEEN = "(batch = :batch OR batch NOT IN hidden)"
@@ -82,9 +83,19 @@ def copy_sightings(other: Store, store: Store, keys: Mapping[str, str]) -> None:
 
 
 def copy_samples(other: Store, store: Store, keys: Mapping[str, str]) -> int:
-    new = store.insert("samples", map(dict, other.rows("SELECT * FROM samples")), "IGNORE")
-    store.insert("sample_claims", _rekeyed(other.rows("SELECT * FROM sample_claims"), keys), "IGNORE")
-    return new
+    """Add the review samples that the study lacks. The same draw, made in both copies, is one sample."""
+    own, added = reviews.samples(store), 0
+    for sample in reviews.samples(other):
+        claims = tuple(
+            drawn._replace(output=keys[drawn.output]) for drawn in sample.claims if drawn.output in keys
+        )
+        sample = replace(sample, claims=claims)
+        if not any(
+            known.id == sample.id or replace(known, id=sample.id, time=sample.time) == sample for known in own
+        ):
+            reviews.add_sample(store, sample)
+            added += 1
+    return added
 
 
 def copy_measures(other: Store, store: Store) -> None:

@@ -1,7 +1,7 @@
 """What goes into a pack. Whatever is not named here stays behind."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from sciread.records import Flag, Label, Measure, Output, Paper, Protocol, Score
@@ -13,8 +13,6 @@ PAPER_FIELDS = (
     *("title", "authors", "abstract", "source", "sections", "pages", "related", "bibliography"),
     *("introduction", "contributions", "tldr", "reference", "venue", "year"),
 )
-OWN_KINDS = ("independent", "practice", "check")
-"""Reviews and adjudications are made with others' labels in view, so they stay behind."""
 
 
 def put_protocol(pack: Store, protocol: Protocol, blind: bool) -> None:
@@ -50,21 +48,21 @@ def _plain(paper: Paper, output: Output) -> Output:
     )
 
 
-def put_work(
-    study: Store, pack: Store, annotator: str, keys: list[str], kinds: dict[str, str], batch: int
-) -> int:
-    """Add one person's assignments, labels and practice answers for some outputs. Returns the entries added."""
-    among = {"keys": to_json(keys), "name": annotator}
+def put_work(study: Store, pack: Store, annotator: str, kinds: dict[str, str], batch: int) -> int:
+    """Assign some outputs to one person, with their labels and practice answers. Returns the entries added."""
+    among = {"keys": to_json(list(kinds)), "name": annotator}
     own = "output IN (SELECT value FROM json_each(:keys)) AND annotator = :name"
-    rows = study.rows(
-        f"SELECT {', '.join(Label.__dataclass_fields__)} FROM history WHERE {own} ORDER BY position", among
-    )
-    team.add_assignments(pack, {annotator: {key: kinds[key] for key in keys if key in kinds}})
-    team.put_known_answers(
-        pack, team.known_answers(study, [key for key in keys if kinds.get(key) == "practice"])
-    )
-    labels.note_sightings(pack, annotator, study.column(f"SELECT output FROM sightings WHERE {own}", among))
-    return labels.restore(pack, (labels.from_row(row) for row in rows if row["kind"] in OWN_KINDS), batch)
+    columns = ", ".join(Label.__dataclass_fields__)
+    entries = [
+        labels.from_row(row)
+        for row in study.rows(f"SELECT {columns} FROM history WHERE {own} ORDER BY position", among)
+    ]
+    team.add_assignments(pack, {annotator: kinds})
+    team.put_known_answers(pack, team.known_answers(study, [k for k in kinds if kinds[k] == "practice"]))
+    seen = study.column(f"SELECT output FROM sightings WHERE {own}", among)
+    labels.note_sightings(pack, annotator, seen + [e.output for e in entries if e.scores_seen == "yes"])
+    # Reviews and adjudications are made with flags or others' labels in view, so they stay behind.
+    return labels.restore(pack, (entry for entry in entries if entry.kind in team.OWN_KINDS), batch)
 
 
 def put_measures(study: Store, pack: Store) -> None:
@@ -77,7 +75,7 @@ def put_measures(study: Store, pack: Store) -> None:
     scores.declare(pack, [measure for measure in known if (measure.name, measure.signature) in used])
 
 
-def put_scores(study: Store, pack: Store, keys: list[str]) -> None:
+def put_scores(study: Store, pack: Store, keys: list[str], leaving_out: Container[str]) -> None:
     """Add scores and flags. Notes and signatures stay behind: they name models, and say which output is a copy."""
     found = sorted(scores.of_outputs(study, keys), key=lambda score: score.output)
     scores.put(
@@ -85,7 +83,7 @@ def put_scores(study: Store, pack: Store, keys: list[str]) -> None:
         [
             Score(s.output, s.metric, s.value, _opaque(s.signature), share_read=s.share_read)
             for s in found
-            if s.value is not None
+            if s.value is not None and s.metric not in leaving_out
         ],
     )
     flags.put(

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from sciread.records import new_key
-from sciread.store import settings
+from sciread.store import labels, settings
 from sciread.store.connection import Store, to_json
 
+OWN_KINDS = ("independent", "practice", "check")
+"""The kinds of label that assigned work gets."""
 _PREFIX = "decision:"
 _TOUCHED = (
     "EXISTS (SELECT 1 FROM history h WHERE h.output = assignments.output"
@@ -62,6 +64,30 @@ def adopt(store: Store, subject: str, decision: Decision) -> None:
             settings.put(store, "blind", decision.value)
 
 
+def plan(store: Store) -> dict[str, Any]:
+    """The fields of the `workflows.dealer.Plan` in force. Empty until the study is assigned."""
+    return decided(store, "plan") or {}
+
+
+def quality_items(store: Store) -> set[str]:
+    """The keys of the practice and check items, which stay out of every result."""
+    found = plan(store)
+    return {*found.get("practice", ()), *found.get("checks", ())}
+
+
+def people(store: Store) -> list[str]:
+    """Everyone with labels, assignments, a place in the team or a pack."""
+    owner = filter(None, [settings.get(store, "pack_for")])
+    planned = plan(store).get("annotators", ())
+    return sorted({*labels.annotators(store), *assignees(store), *planned, *packs_out(store), *owner})
+
+
+def spelled(store: Store, name: str) -> str:
+    """A person's name as the study already has it, so that a capital makes no second annotator."""
+    known = people(store)
+    return name if name in known else next((k for k in known if k.casefold() == name.casefold()), name)
+
+
 def packs_out(store: Store) -> set[str]:
     """Who has been given a pack that has not been merged since."""
     made = decisions(store)
@@ -74,6 +100,11 @@ def packs_out(store: Store) -> set[str]:
 
 def assignees(store: Store) -> list[str]:
     return store.column("SELECT DISTINCT annotator FROM assignments ORDER BY annotator")
+
+
+def assigned_count(store: Store) -> int:
+    """How many outputs are assigned to someone."""
+    return int(store.value("SELECT count(DISTINCT output) FROM assignments"))
 
 
 def assigned_to(store: Store, annotator: str) -> dict[str, str]:
@@ -131,6 +162,15 @@ def put_known_answers(store: Store, answers: Iterable[KnownAnswer], conflict: st
 def drop_known_answers(store: Store, outputs: Iterable[str]) -> None:
     store.execute(
         "DELETE FROM known_answers WHERE output IN (SELECT value FROM json_each(?))", [to_json(list(outputs))]
+    )
+
+
+def prune_known_answers(store: Store) -> None:
+    """Forget the answers of former practice and check items, unless someone is marked against them."""
+    store.execute(
+        "DELETE FROM known_answers WHERE output NOT IN (SELECT value FROM json_each(?)) AND NOT EXISTS"
+        " (SELECT 1 FROM history WHERE output = known_answers.output AND kind IN ('practice', 'check'))",
+        [to_json(list(quality_items(store)))],
     )
 
 

@@ -1,4 +1,4 @@
-"""Running a study with a team: `status`, `assign`, `pack`, `merge`, `backup` and `check`."""
+"""Running a study with a team: `status`, `assign`, `pack` and `merge`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -96,11 +96,11 @@ def assign(
         ),
     ] = None,
     practice: Annotated[
-        Path | None,
+        str | None,
         typer.Option(metavar="FILE", help="Known answers, with explanations, for a practice round."),
     ] = None,
     checks: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Known answers for hidden check items.")
+        str | None, typer.Option(metavar="FILE", help="Known answers for hidden check items.")
     ] = None,
     set_aside: Annotated[
         str | None, typer.Option(metavar="A,B,...", help="Leave these people's labels out of the results.")
@@ -123,19 +123,22 @@ def assign(
         "seed": seed,
     }
     changes = {field: value for field, value in given.items() if value is not None}
+    files = {"practice": practice, "checks": checks}
+    items = {kind: Path(file) if file else None for kind, file in files.items() if file is not None}
     if set_aside is not None or bring_back is not None:
-        if changes or practice or checks or blind is not None or None not in (set_aside, bring_back):
+        if changes or items or blind is not None or None not in (set_aside, bring_back):
             raise SciReadError(
                 "Give --set-aside or --bring-back on its own, and share the work out in another command."
             )
         aside = set_aside is not None
         names = people("--set-aside" if aside else "--bring-back", set_aside or bring_back or "")
-        assigning.set_aside(study, names, aside)
+        names = assigning.set_aside(study, names, aside)
         effect = "stay in the study and out of its results, until --bring-back" if aside else "count again"
         say(f"The labels of {', '.join(names)} {effect}.")
         suggest("report", study)
         return
-    outcome = assigning.assign(study, changes, blind, practice, checks)
+    with progress("Dealing"):
+        outcome = assigning.assign(study, changes, blind, items)
     say("\n".join(team_text.assignment_lines(outcome)))
     if outcome.blind:
         say(
@@ -149,6 +152,7 @@ def assign(
         warn("With no overlap there is no kappa. --overlap 2 --share 20% buys one for a fifth more work.")
     for note in outcome.notes:
         warn(note)
+    warn("For people on their own laptops, use `sciread pack`; for a browser, `sciread serve`.")
     suggest("annotate", study, "--as", outcome.plan.annotators[0])
 
 
@@ -175,12 +179,11 @@ def pack(
         packed = make_pack(study, names[0], output, report)
     own = f" and {count(packed.labels, 'label')} of their own" if packed.labels else ""
     shown = "blind" if packed.blind else "not blind: scores and flags go with it"
-    say(
-        f"{output}: {count(packed.papers, 'paper')}, {count(packed.outputs, 'output')}{own} for {names[0]} ({shown})."
-    )
+    holds = f"{count(packed.papers, 'paper')}, {count(packed.outputs, 'output')}{own}"
+    say(f"{output}: {holds} for {packed.annotator} ({shown}).")
     for note in packed.notes:
         warn(note)
-    warn(f"Send it to {names[0]}, who runs `sciread annotate {output.name}` and sends it back.")
+    warn(f"Send it to {packed.annotator}, who runs `sciread annotate {output.name}` and sends it back.")
     suggest("merge", study, output)
 
 
@@ -207,53 +210,10 @@ def merge(
     with progress("Merging") as report:
         merged = merge_files(study, files, anyway, report)
     say("\n".join(team_text.merge_lines(merged)))
+    for names in merged.namesakes:
+        warn(
+            f"{' and '.join(names)} count as different people, so a report would pair them. If they are one, see "
+            '"One person under two names" in docs/teams.md.'
+        )
     warn(f"The study as it was before is in {merged.backup}.")
     suggest("status", study)
-
-
-@app.command()
-def backup(
-    study: StudyPath,
-    output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Default: a dated file beside the study."),
-    ] = None,
-) -> None:
-    """Make a consistent copy of a study, even while people work in it.
-
-    Example: sciread backup study.db -o /mnt/safe/study.db
-    """
-    from sciread.workflows.check import back_up
-
-    target = back_up(study, output)
-    say(str(target))
-    suggest("check", target)
-
-
-@app.command()
-def check(
-    study: StudyPath,
-    rescue: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Copy all that can be read of a damaged study to a new file."),
-    ] = None,
-) -> None:
-    """Verify a study, and say what to do if it is damaged.
-
-    Example: sciread check study.db
-    """
-    from sciread.workflows import check as checking
-
-    if rescue:
-        say(f"{rescue} holds {checking.rescue(study, rescue)}.")
-        suggest("check", rescue)
-        return
-    verdict = checking.check(study)
-    if verdict.faults:
-        say("\n  ".join([f"{study} is damaged:", *verdict.faults]))
-        say("\n".join(["What to do:", *(f"  {n}. {step}" for n, step in enumerate(verdict.advice, 1))]))
-        raise typer.Exit(1)
-    say(f"{study} is sound: {verdict.holds}.")
-    for note in verdict.notes:
-        warn(note)
-    suggest("backup", study)

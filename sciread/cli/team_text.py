@@ -66,6 +66,8 @@ def status_lines(status: Status) -> Iterator[str]:
         )
         flags = f"{count(status.flagged, 'claim')} flagged; {status.checked:,} {of_all} checked"
         facts.append(["Flags", flags if status.checked else "none"])
+    if status.assigned is not None:
+        facts.append(["Assigned", f"{status.assigned:,} of {count(status.outputs, 'output')}"])
     kinds = [f"{number:,} {kind}" for kind, number in status.answers.most_common()]
     facts.append(["Labels", ", ".join(kinds) or "none"])
     if status.judges:

@@ -1,13 +1,12 @@
 """The safety net: backups on request, verifying a study, and rescuing a damaged one."""
 
 import glob
-import os
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sciread.records import SciReadError, new_key
+from sciread.records import SciReadError
 from sciread.store import backup, health, inventory, protocols, schema, settings
 from sciread.store.connection import Store, StoreError
 from sciread.store.permissions import explain, sharing_advice
@@ -47,21 +46,12 @@ def rescue(study: Path, target: Path) -> str:
     """Write what can be read of a study to a new file, and say what that holds."""
     if not study.is_file():
         raise SciReadError(f"There is no study {study}.")
-    if os.path.lexists(target):
-        raise SciReadError(f"{target} already exists. Choose another name.")
     if not schema.is_study(study):
         raise SciReadError(f"{study} is not a study, or its first page is lost. Nothing can be read from it.")
-    if not target.absolute().parent.is_dir():
-        raise SciReadError(f"Cannot make {target}: there is no folder {target.parent}.")
-    draft = target.with_name(f".{target.name}.{new_key()}")
-    try:
-        with health.DamagedStore(study) as damaged:
-            if damaged.value("PRAGMA user_version") > schema.format_version():
-                raise SciReadError(f"{study} is from a newer sciread. Upgrade sciread to open it.")
-            health.salvage(damaged, draft)
-        draft.rename(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with backup.new_file(target) as draft, health.DamagedStore(study) as damaged:
+        if damaged.value("PRAGMA user_version") > schema.format_version():
+            raise SciReadError(f"{study} is from a newer sciread. Upgrade sciread to open it.")
+        health.salvage(damaged, draft)
     with connect(target) as store:
         return _holds(store)
 

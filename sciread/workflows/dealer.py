@@ -34,6 +34,8 @@ class Plan:
     """The keys of the sample's papers, so that importing more papers does not change it."""
     practice: Sequence[str] = ()
     checks: Sequence[str] = ()
+    study_size: int = 0
+    """The study's outputs at the deal, so that `status` can tell when another is due."""
 
     @property
     def readers(self) -> int:

@@ -44,6 +44,8 @@ def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[Kno
             if known.setdefault(answer[:3], answer).value != answer.value:
                 raise RowError("an earlier row has another answer for this unit.")
     faults.check()
+    if not known:
+        raise SciReadError(f"{path} has no rows of known answers.")
     return list(known.values())
 
 

@@ -38,12 +38,12 @@ class Links:
     def grant(self, names: Iterable[str]) -> None:
         """Give a link to each of these people who has none that works."""
         known = self.all()
-        for name in names:
+        for name in self._spelled(names):
             if not known.get(name):
                 self._save(name, secrets.token_urlsafe(24))
 
     def revoke(self, names: Iterable[str]) -> None:
-        known, listed = self.all(), list(names)
+        known, listed = self.all(), self._spelled(names)
         if unknown := [name for name in listed if name not in known]:
             raise SciReadError(
                 f"This account has made no link for {', '.join(unknown)}. "
@@ -51,6 +51,11 @@ class Links:
             )
         for name in listed:
             self._save(name, None)
+
+    def _spelled(self, names: Iterable[str]) -> list[str]:
+        known = self.all()
+        folded = {name.casefold(): name for name in known}
+        return [name if name in known else folded.get(name.casefold(), name) for name in names]
 
     def _save(self, name: str, secret: str | None) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

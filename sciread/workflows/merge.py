@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from sciread.records import Progress, Protocol, SciReadError, no_progress
-from sciread.store import backup, batches, labels, merging, outputs, protocols, settings, team
+from sciread.records import Progress, Protocol, Question, SciReadError, no_progress
+from sciread.store import backup, batches, labels, merging, outputs, protocols, settings
 from sciread.store.batches import Batch
 from sciread.store.connection import Store
 from sciread.store.permissions import explain
 from sciread.text.display import count
+from sciread.workflows.merge_decisions import keep_begun_work, take_back_pack, take_decisions
 from sciread.workflows.merge_labels import Slot, Union, counting, unite
 from sciread.workflows.merge_texts import Texts, option_differences
 from sciread.workflows.study import connect, drop_stale
@@ -48,6 +50,8 @@ class Merged:
     backup: Path
     arrivals: list[Arrival]
     clashes: list[Clash]
+    namesakes: list[list[str]]
+    """Annotators whose names differ only in capitals, and who are likely one person."""
 
 
 def merge(
@@ -60,7 +64,7 @@ def merge(
         if obstacle := explain(study):
             raise SciReadError(obstacle)
         # A dry run first, so that a refusal leaves the study as it was and makes no backup.
-        _check_options(store, others)
+        _common_questions(store, others)
         for other in others:
             _take(store, other, None, anyway, progress)
         saved = backup.back_up(store, "before-merge")
@@ -68,13 +72,10 @@ def merge(
             arrivals = [_take(store, other, batch, anyway, progress) for other in others]
             batch.summary = count(sum(arrival.labels.entries.total() for arrival in arrivals), "label")
             with batch.finish():
-                _check_options(store, others)
-                for arrival in arrivals:
-                    _take_decisions(store, arrival)
-                _keep_questions(store, arrivals)
-        for arrival in arrivals:
-            _take_computed(store, arrival, arrivals)
-        return Merged(saved, arrivals, _clashes(store, arrivals))
+                _settle(store, arrivals)
+        for number, arrival in enumerate(arrivals, 1):
+            _take_computed(store, arrival, arrivals[number:])
+        return Merged(saved, arrivals, _clashes(store, arrivals), _namesakes(store))
 
 
 def _open(store: Store, path: Path) -> Store:
@@ -100,7 +101,8 @@ def _open(store: Store, path: Path) -> Store:
     return other
 
 
-def _check_options(store: Store, others: Sequence[Store]) -> None:
+def _common_questions(store: Store, others: Sequence[Store]) -> Sequence[Question]:
+    """The questions of all the copies, which must agree on the options of each."""
     known = protocols.current(store) or Protocol(())
     for other in others:
         theirs = protocols.current(other) or Protocol(())
@@ -111,6 +113,7 @@ def _check_options(store: Store, others: Sequence[Store]) -> None:
                 f"&& sciread protocol {other.path} protocol.yaml"
             )
         known = Protocol(known.questions + theirs.questions)
+    return known.questions
 
 
 def _take(store: Store, other: Store, batch: Batch | None, anyway: bool, progress: Progress) -> Arrival:
@@ -147,88 +150,45 @@ def _take(store: Store, other: Store, batch: Batch | None, anyway: bool, progres
     return arrival
 
 
-def _take_decisions(store: Store, arrival: Arrival) -> None:
-    """The small tables, in the merge's last commit. A pack decides nothing for its study."""
-    other, keys = arrival.texts.other, arrival.texts.keys
-    merging.copy_sightings(other, store, keys)
-    if not arrival.texts.takes_new:
-        if team.decided(store, subject := f"pack:{settings.get(other, 'pack_for')}"):
-            team.decide(store, subject, False)
-        return
-    merging.copy_protocols(other, store)
-    merging.copy_measures(other, store)
-    arrival.samples = merging.copy_samples(other, store, keys)
-    for paper, names in arrival.texts.gained.items():
-        drop_stale(store, paper, names)
-
-    ours, theirs = team.decisions(store), team.decisions(other)
-    none = team.Decision(0, "", None)
-    for subject, decision in theirs.items():
-        if decision[:2] > ours.get(subject, none)[:2]:
-            if subject == "plan":
-                items = {
-                    name: [keys[k] for k in decision.value[name] if k in keys]
-                    for name in ("practice", "checks")
-                }
-                decision = decision._replace(value=decision.value | items)
-            team.adopt(store, subject, decision)
-            if subject.startswith("aside:"):
-                now = "are set aside" if decision.value else "count again"
-                arrival.notes.append(
-                    f"the labels of {subject.removeprefix('aside:')} {now}, as decided there"
-                )
-    our_plan, their_plan = ours.get("plan", none)[:2], theirs.get("plan", none)[:2]
-    wanted = {
-        name: {keys[key]: kind for key, kind in own.items() if key in keys}
-        for name, own in team.assignments(other).items()
-    }
-    known = [
-        answer._replace(output=keys[answer.output])
-        for answer in team.known_answers(other)
-        if answer.output in keys
-    ]
-    if their_plan > our_plan:
-        arrival.notes.append("its assignments are the later ones, and now hold")
-        team.drop_known_answers(store, {answer.output for answer in known})
-        team.replace_assignments(store, wanted)
-    elif their_plan < our_plan:
-        begun = {(name, keys.get(key), kind) for name, key, kind in team.touched(other)}
-        wanted = {
-            name: {k: kind for k, kind in own.items() if (name, k, kind) in begun}
-            for name, own in wanted.items()
-        }
-        known = [answer for answer in known if any(answer.output in own for own in wanted.values())]
-    team.add_assignments(store, wanted)
-    team.put_known_answers(store, known, "IGNORE")
+def _settle(store: Store, arrivals: Sequence[Arrival]) -> None:
+    """The small tables, in the merge's last commit."""
+    questions = _common_questions(store, [arrival.texts.other for arrival in arrivals])
+    for arrival in arrivals:
+        texts = arrival.texts
+        merging.copy_sightings(texts.other, store, texts.keys)
+        if texts.takes_new:
+            merging.copy_protocols(texts.other, store)
+            merging.copy_measures(texts.other, store)
+            arrival.samples = merging.copy_samples(texts.other, store, texts.keys)
+            for paper, names in texts.gained.items():
+                drop_stale(store, paper, names)
+            arrival.notes += take_decisions(store, texts.other, texts.keys)
+        else:
+            take_back_pack(store, texts.other)
+    # Only now, or one file's later deal would take away what was begun in another.
+    for arrival in arrivals:
+        keep_begun_work(store, arrival.texts.other, arrival.texts.keys)
+    _keep_questions(store, arrivals, questions)
 
 
-def _keep_questions(store: Store, arrivals: Sequence[Arrival]) -> None:
+def _keep_questions(store: Store, arrivals: Sequence[Arrival], questions: Sequence[Question]) -> None:
     """Put back, as optional, each question that has labels in some copy and is not in the protocol that won."""
-    protocol = protocols.current(store)
-    if protocol is None:
+    protocol = protocols.current(store) or Protocol(())
+    missing = {question.name: question for question in questions if not protocol.question(question.name)}
+    if not missing:
         return
-    used = {name for arrival in arrivals for name in arrival.labels.questions}
-    if any(arrival.texts.takes_new for arrival in arrivals):
-        used.update(labels.values_used(store))
-    if not (missing := used - {question.name for question in protocol.questions}):
-        return
-    copies = [*(arrival.texts.other for arrival in arrivals), store]
-    known = {
-        q.name: q for copy in copies for _, earlier in protocols.history(copy) for q in earlier.questions
-    }
-    added = tuple(replace(known[name], optional=True) for name in sorted(missing & known.keys()))
-    if added:
+    used = {*labels.values_used(store), *(name for arrival in arrivals for name in arrival.labels.questions)}
+    if added := tuple(replace(missing[name], optional=True) for name in sorted(missing.keys() & used)):
         protocols.put(store, replace(protocol, questions=protocol.questions + added))
         names = ", ".join(question.name for question in added)
         arrivals[-1].notes.append(f"added to the protocol as optional, because it has labels: {names}")
 
 
-def _take_computed(store: Store, arrival: Arrival, arrivals: Sequence[Arrival]) -> None:
+def _take_computed(store: Store, arrival: Arrival, later: Sequence[Arrival]) -> None:
     """Scores, flags and cached replies that the study lacks. These can be made again, so they follow the commit."""
     texts = arrival.texts
     if not texts.takes_new:
         return
-    later = arrivals[[one is arrival for one in arrivals].index(True) + 1 :]
     changed = {
         output.key for one in later for paper in one.texts.gained for output in outputs.of_paper(store, paper)
     }
@@ -240,6 +200,11 @@ def _take_computed(store: Store, arrival: Arrival, arrivals: Sequence[Arrival]) 
     arrival.scores += merging.copy_scores(texts.other, store, keys, 0, store.write)[0]
     arrival.flags = merging.copy_flags(texts.other, store, keys)
     merging.copy_cache(texts.other, store)
+
+
+def _namesakes(store: Store) -> list[list[str]]:
+    names = sorted(set(labels.annotators(store)) - labels.set_aside(store), key=lambda n: (n.casefold(), n))
+    return [alike for _, group in groupby(names, str.casefold) if len(alike := list(group)) > 1]
 
 
 def _clashes(store: Store, arrivals: Sequence[Arrival]) -> list[Clash]:

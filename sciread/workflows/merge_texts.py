@@ -71,12 +71,12 @@ class Texts:
                 self._add("paper_rows", dict(head))
             alike = self._fields(head["key"], key, own["id"] if own else None)
             own_rows = merging.output_rows(self.store, key, self._batch_id) if own else []
-            for row in merging.output_rows(self.other, head["key"]):
-                if row["current"]:
-                    self.claims[row["key"]] = row["claim_count"]
-                    self._output(row, key, own_rows, row["key"] in labelled)
-                    if not alike:
-                        self.outdated.add(row["key"])
+            their_rows = [row for row in merging.output_rows(self.other, head["key"]) if row["current"]]
+            for row in their_rows:
+                self.claims[row["key"]] = row["claim_count"]
+                self._output(row, key, own_rows, their_rows, row["key"] in labelled)
+                if not alike:
+                    self.outdated.add(row["key"])
             if self._size > _WRITE_AT:
                 self._write()
             progress(number, total)
@@ -99,13 +99,15 @@ class Texts:
                     self.kept[name] += 1
         return all(theirs.get(name) == value for name, value in ours.items() if name in papers.FIELDS)
 
-    def _output(self, row: Row, paper: str, own_rows: list[Row], labelled: bool) -> None:
-        own = self._counterpart(row, own_rows)
+    def _output(
+        self, row: Row, paper: str, own_rows: list[Row], their_rows: list[Row], labelled: bool
+    ) -> None:
+        own = self._counterpart(row, own_rows, their_rows)
         if own is None:
             if not self.takes_new:
                 if labelled:
                     self.differences.append(
-                        f'the study no longer has the output "{one_line(row["text"], 60)}"'
+                        f'the study no longer has the output "{one_line(row["text"], 60)}", or cannot tell which it is'
                     )
             elif outputs.find(self.store, row["id"], self._batch_id):
                 self.differences.append(f"output {row['id']} belongs to another paper there")
@@ -133,13 +135,13 @@ class Texts:
                 if own["reference"] != row["reference"]:
                     self.outdated.add(row["key"])
 
-    def _counterpart(self, row: Row, own_rows: list[Row]) -> Row | None:
+    def _counterpart(self, row: Row, own_rows: list[Row], their_rows: list[Row]) -> Row | None:
         alias = next((own["id"] for own in own_rows if own["key"] == row["key"]), row["id"])
         current = [own for own in own_rows if own["current"]]
         found = [own for own in current if own["id"] == alias]
-        if not found and not self.takes_new:
-            # A pack has no ids to go by after a removal and a new import. Its text serves, unless that repeats.
-            found = [own for own in current if (own["text"], own["task"]) == (row["text"], row["task"])]
+        # A pack has no ids to go by after a removal and a new import. Its text serves, unless that repeats.
+        if not found and not self.takes_new and len(_twins(row, their_rows)) == 1:
+            found = _twins(row, current)
         return found[0] if len(found) == 1 else None
 
     def _add(self, table: str, row: dict[str, Any]) -> None:
@@ -154,6 +156,10 @@ class Texts:
                 for table in ("paper_rows", "field_rows", "output_rows"):
                     merging.add_rows(self.store, table, self._waiting.pop(table, ()), self.batch.id)
         self._size = 0
+
+
+def _twins(row: Row, among: list[Row]) -> list[Row]:
+    return [other for other in among if (other["text"], other["task"]) == (row["text"], row["task"])]
 
 
 def _readable(stored: str) -> str:

@@ -1,6 +1,5 @@
 """A small study with one person's work, and nothing that would unblind them."""
 
-import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from sciread.records import EVERYTHING, Progress, SciReadError, Scope, new_key, no_progress
-from sciread.store import batches, outputs, packing, schema, scores, settings, team
+from sciread.store import backup, batches, inventory, outputs, packing, schema, scores, settings, team
 from sciread.store.connection import Store
 from sciread.store.permissions import explain
 from sciread.text.display import count
@@ -17,6 +16,7 @@ from sciread.workflows.study import connect, is_blind, protocol_of
 
 @dataclass
 class Packed:
+    annotator: str
     papers: int = 0
     outputs: int = 0
     labels: int = 0
@@ -25,40 +25,38 @@ class Packed:
 
 
 def pack(study: Path, annotator: str, target: Path, progress: Progress = no_progress) -> Packed:
-    if os.path.lexists(target):
-        raise SciReadError(f"{target} already exists, and may hold labels. Give -o another name.")
-    if not target.absolute().parent.is_dir():
-        raise SciReadError(f"Cannot make {target}: there is no folder {target.parent}.")
     with connect(study) as store:
         protocol_of(store)
-        if (owner := settings.get(store, "pack_for")) not in (None, annotator):
+        annotator = team.spelled(store, annotator)
+        if (owner := settings.get(store, "pack_for")) is not None:
             raise SciReadError(f"{study} is a pack for {owner}. Pack the study that it was made from.")
         assignees = team.assignees(store)
         if assignees and annotator not in assignees:
             raise SciReadError(
                 f"Nothing is assigned to {annotator}. The study's annotators are {', '.join(assignees)}."
             )
-        draft = target.with_name(f".{target.name}.{new_key()}")
-        try:
-            with schema.create(draft, key=settings.get(store, "key")) as made:
-                packed = _fill(store, made, annotator, progress)
-            draft.rename(target)
-        finally:
-            draft.unlink(missing_ok=True)
-        if not assignees:
-            packed.notes.append(
-                f"Nothing is assigned, so the pack has every output. To share the work: sciread assign {study}"
-            )
-        elif not explain(study):
-            team.decide(store, f"pack:{annotator}", True)
+        ticket = new_key()
+        with backup.new_file(target) as draft, schema.create(draft, key=settings.get(store, "key")) as made:
+            settings.put(made, "pack_ticket", ticket)
+            packed = _fill(store, made, annotator, progress)
+        if not explain(study):
+            team.decide(store, f"pack:{annotator}", ticket)
+    if not assignees:
+        packed.notes.append(
+            "Nothing is assigned, so the pack has every output. "
+            f"To share the work: sciread assign {study} --annotators {annotator},..."
+        )
     return packed
 
 
 def _fill(store: Store, made: Store, annotator: str, progress: Progress) -> Packed:
-    kinds = team.assigned_to(store, annotator)
+    kinds, protocol = team.assigned_to(store, annotator), protocol_of(store)
     scope = Scope(annotator=annotator) if kinds else EVERYTHING
-    packed, total, protocol = Packed(blind=is_blind(store)), outputs.count(store, scope), protocol_of(store)
+    packed, total = Packed(annotator, blind=is_blind(store)), outputs.count(store, scope)
     mentions = _Mentions(packing.system_names(store))
+    titles = {measure.name: measure.title for measure in scores.measures(store).values()}
+    metrics = [] if packed.blind else inventory.metrics(store)
+    telling = [name for name in metrics if mentions.finds(f"{name} {titles.get(name, '')}")]
     remaining = outputs.by_paper(store, scope, packing.PAPER_FIELDS)
     # No one else has the draft open, so one long transaction holds no one up.
     with batches.begin(made, "labels", "packed") as batch, batch.finish():
@@ -68,24 +66,26 @@ def _fill(store: Store, made: Store, annotator: str, progress: Progress) -> Pack
         if notice := settings.get(store, "notice"):
             settings.put(made, "notice", notice)
         while page := list(islice(remaining, 50)):
-            keys = sorted(output.key for _, own in page for output in own)
+            texts = [output for _, own in page for output in own]
+            work = {key: kinds.get(key, "independent") for key in sorted(output.key for output in texts)}
             packing.put_texts(made, page)
-            packed.labels += packing.put_work(store, made, annotator, keys, kinds, batch.id)
+            packed.labels += packing.put_work(store, made, annotator, work, batch.id)
             if not packed.blind:
-                packing.put_scores(store, made, keys)
-            for _, own in page:
-                for output in own:
-                    mentions.look("output", output.text, only=output.system)
+                packing.put_scores(store, made, list(work), leaving_out=telling)
+            for output in texts:
+                mentions.look("output", output.text, only=output.system)
             packed.papers += len(page)
-            packed.outputs += len(keys)
+            packed.outputs += len(texts)
             progress(packed.outputs, total)
         packing.put_measures(store, made)
     mentions.look("guideline", protocol.guidelines)
+    for question in protocol.questions:
+        mentions.look("question", " ".join([question.name, question.prompt, *question.anchors.values()]))
     for answer in team.known_answers(made):
         mentions.look("explanation", answer.explanation)
-    for name, _ in scores.measures(made):
-        mentions.look("metric name", name)
     packed.notes += mentions.notes()
+    if telling:
+        packed.notes.append(f"Scores whose names hold a system's were left out: {', '.join(telling)}.")
     return packed
 
 
@@ -100,6 +100,9 @@ class _Mentions:
             if len(name) > 2
         }
         self.found: Counter[tuple[str, str]] = Counter()
+
+    def finds(self, text: str) -> bool:
+        return any(pattern.search(text) for pattern in self.patterns.values())
 
     def look(self, place: str, text: str, only: str | None = None) -> None:
         for name in self.patterns if only is None else self.patterns.keys() & {only}:

@@ -50,13 +50,12 @@ def invite(study: Path, names: Sequence[str]) -> dict[str, str]:
     with connect(study) as store:
         protocol_of(store)
         links, assigned = Links(settings.get(store, "key")), team.assignees(store)
-        pack_for, plan = settings.get(store, "pack_for"), team.decided(store, "plan")
+        names, members = [team.spelled(store, n) for n in names], team.plan(store).get("annotators", assigned)
     if assigned and (idle := [name for name in names if name not in assigned]):
         raise SciReadError(
             f"Nothing is assigned to {', '.join(idle)}. The study's annotators are {', '.join(assigned)}. "
             f"To add someone, name them all: sciread assign {study} --annotators ..."
         )
-    members = [pack_for] if pack_for else plan["annotators"] if plan else assigned
     links.grant(names or [name for name in members if name not in links.all()])
     working = {name: secret for name, secret in links.all().items() if secret}
     if not working:

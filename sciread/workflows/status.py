@@ -10,8 +10,6 @@ from sciread.store.connection import Store
 from sciread.workflows.progress import Standing, standing
 from sciread.workflows.study import connect, is_blind
 
-_OWN_KINDS = ("independent", "practice", "check")
-
 
 @dataclass(frozen=True)
 class Person:
@@ -37,8 +35,11 @@ class Status:
     scored: int
     checked: int
     flagged: int
+    assigned: int | None
+    """None until the study is shared out."""
+    deal_is_stale: bool
     answers: Counter[str]
-    """By kind."""
+    """By kind, or "set aside"."""
     judges: list[str]
     people: list[Person]
     pack_for: str | None
@@ -53,8 +54,11 @@ class Status:
         behind = [person for person in active if person.standing.done < person.standing.total]
         if self.pack_for:
             return ("", ["annotate", study]) if behind else (f"All done. Send {study.name} back.", [])
-        if any(person.name == me and "has a pack" not in person.states for person in behind):
-            return "", ["annotate", study, "--as", me]
+        if self.deal_is_stale:
+            return "Outputs have come or gone since the work was shared out.", ["assign", study]
+        for person in behind:
+            if person.name.casefold() == me.casefold() and "has a pack" not in person.states:
+                return "", ["annotate", study, "--as", person.name]
         if out := [person.name for person in behind if "has a pack" in person.states]:
             return f"Packs are out with {', '.join(out)}.", ["merge", study, "PACK"]
         if not self.answers["independent"]:
@@ -75,9 +79,12 @@ def _read(store: Store) -> Status:
     kinds: Counter[str] = Counter()
     for group in groups:
         tasks[group.task] += group.outputs
-    for (_, kind), number in answers.items():
+    aside, plan = labels.set_aside(store), team.plan(store)
+    for (name, kind), number in answers.items():
         # In a pack, check items must look like any other.
-        kinds["independent" if pack_for and kind == "check" else kind] += number
+        shown = "independent" if pack_for and kind == "check" else kind
+        kinds["set aside" if name in aside else shown] += number
+    assigned = team.assigned_count(store) if plan else None
     return Status(
         papers=papers.count(store),
         outputs=tasks.total(),
@@ -90,27 +97,22 @@ def _read(store: Store) -> Status:
         scored=inventory.outputs_with(store, "score_rows"),
         checked=inventory.outputs_with(store, "flags"),
         flagged=inventory.flagged_claims(store),
+        assigned=assigned,
+        deal_is_stale=bool(plan) and (not assigned or plan.get("study_size") != tasks.total()),
         answers=kinds,
         judges=sorted(name for name, kind in answers if kind == "model"),
-        people=_people(store, protocol, answers, pack_for) if protocol else [],
+        people=_people(store, protocol, answers) if protocol else [],
         pack_for=pack_for,
         notice=settings.get(store, "notice") or "",
         importing=inventory.unfinished_imports(store),
     )
 
 
-def _people(
-    store: Store, protocol: Protocol, answers: Counter[tuple[str, str]], pack_for: str | None
-) -> list[Person]:
+def _people(store: Store, protocol: Protocol, answers: Counter[tuple[str, str]]) -> list[Person]:
     assigned = team.assignees(store)
-    members = (team.decided(store, "plan") or {}).get("annotators", assigned)
+    members = team.plan(store).get("annotators", assigned)
     aside, packed, marks = labels.set_aside(store), team.packs_out(store), team.marks(store)
-    names = {
-        *assigned,
-        *members,
-        *(name for name, kind in answers if kind in _OWN_KINDS),
-        *filter(None, [pack_for]),
-    }
+    names = {*assigned, *members, *packed, *(name for name, kind in answers if kind in team.OWN_KINDS)}
     people = []
     for name in sorted(names):
         states = {
@@ -123,7 +125,7 @@ def _people(
             Person(
                 name,
                 standing(store, protocol, name),
-                sum(answers[name, kind] for kind in _OWN_KINDS),
+                sum(answers[name, kind] for kind in team.OWN_KINDS),
                 marks.get((name, "practice")),
                 marks.get((name, "check")),
                 [state for state, holds in states.items() if holds],

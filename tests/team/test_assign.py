@@ -250,3 +250,44 @@ def test_practice_checks_and_labels_set_aside_do_not_enter_the_report(drilled, c
     assert lists() == before
     cli("assign", drilled, "--bring-back", "cat")
     assert lists() != before
+
+
+def test_a_capital_makes_no_second_annotator(study, cli, tmp_path):
+    finish(study, "ana", outputs_of(study)[:2])
+    cli("assign", study, "--annotators", "Ana,Ben", "--overlap", 1)
+    assert set(assigned(study)) == {"ana", "Ben"}
+    assert {output.key for output in outputs_of(study)[:2]} <= set(assigned(study)["ana"])
+    assert "for Ben" in cli("pack", study, "--for", "ben", "-o", tmp_path / "ben.db").stdout
+    assert set(assigned(tmp_path / "ben.db")) == {"Ben"}
+    cli("assign", study, "--set-aside", "ANA")
+    assert query(study, "SELECT * FROM set_aside") == [("ana",)]
+
+
+def test_a_pack_that_comes_back_after_its_owner_left_fills_their_seats(study, cli, tmp_path):
+    pack = tmp_path / "cat.db"
+    cli("assign", study, "--annotators", "ana,ben,cat")
+    cli("pack", study, "--for", "cat", "-o", pack)
+    done = outputs_of(pack)[:6]
+    finish(pack, "cat", done)
+    assert "Merge the pack" in cli("assign", study, "--annotators", "ana,ben").stderr
+    cli("merge", study, pack)
+    cli("assign", study)
+    assert set(assigned(study)["cat"]) == {output.key for output in done}
+    assert list(readers(study).values()) == [2] * 12
+
+
+def test_labels_that_gave_the_known_answers_leave_the_results_until_the_items_end(study, cli, tmp_path):
+    def labelled_claims():
+        report = json.loads(cli("report", study, "--format", "json", "--resamples", 200).stdout)
+        return max(row["n"] for row in report["labels"])
+
+    made, known = outputs_of(study), tmp_path / "known.csv"
+    finish(study, "lead", made[:2], "Partial")
+    finish(study, "ana", made[2:7])
+    cli("export", "labels", study, "--where", "annotator=lead", "-o", known)
+    assert "already had 4 labels" in cli("assign", study, "--annotators", "ana", "--checks", known).stderr
+    assert labelled_claims() == 10
+    cli("assign", study, "--checks", "")
+    assert labelled_claims() == 14
+    assert set(assigned(study)["ana"].values()) == {"independent"}
+    assert query(study, "SELECT * FROM known_answers") == []

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sciread.records import Flag, Measure, Paper, Question, Score, new_key
-from sciread.store import batches, cache, flags, labels, outputs, papers, protocols, scores
+from sciread.records import Drawn, Flag, Measure, Paper, Question, Sample, Score, new_key
+from sciread.store import batches, cache, flags, labels, outputs, papers, protocols, reviews, scores
 from sciread.store.connection import StoreError
 from sciread.workflows import merge as merging
 from sciread.workflows.merge import merge
@@ -46,7 +46,7 @@ edits = st.lists(
 )
 
 
-@settings(max_examples=10)
+@settings(max_examples=12)
 @given(edits, edits, edits, edits)
 def test_merge_is_commutative_associative_and_idempotent(common, first, second, third):
     with tempfile.TemporaryDirectory() as folder:
@@ -243,7 +243,7 @@ def test_a_full_copy_brings_every_table(study, cli, tmp_path):
         cache.put(store, "chat", "request", "reply")
         labels.note_sightings(store, "ana", [first.key])
         store.execute("INSERT INTO samples VALUES ('s', '2026', 1, 0, '', '{}')")
-        store.execute("INSERT INTO sample_claims VALUES ('s', 1, ?, 1, 'high')", [first.key])
+        store.execute("INSERT INTO sample_claims VALUES ('s', 0, ?, 1, 'high')", [first.key])
     change_protocol(other, lambda questions: (replace(questions[0], prompt="Is it so?"),))
     (tmp_path / "known.csv").write_text("output,claim,question,value\np2-summary-beta,1,support,Partial\n")
     cli("assign", other, "--annotators", "ana,ben", "--blind", "--checks", tmp_path / "known.csv")
@@ -288,3 +288,38 @@ def test_the_later_deal_holds_and_begun_work_stays(study, cli, into_older):
     target, source = (study, later) if into_older else (later, study)
     merge(target, [source])
     assert assigned(target) == expected
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_later_deal_in_one_file_leaves_the_work_in_another(study, cli, tmp_path, order):
+    pack = tmp_path / "ben.db"
+    cli("assign", study, "--annotators", "ana,ben")
+    later = copy(study, "later.db")
+    cli("pack", study, "--for", "ben", "-o", pack)
+    finish(pack, "ben", outputs_of(pack)[:1])
+    cli("assign", later, "--annotators", "ana,cat")
+    merge(study, [pack, later][::order])
+    assert assigned(study) == assigned(later) | {"ben": {outputs_of(pack)[0].key: "independent"}}
+
+
+def test_the_same_review_sample_drawn_in_both_copies_is_one(study):
+    other, claims = copy(study, "other.db"), (Drawn(outputs_of(study)[0].key, 1, "high"),)
+    for path, seeds in ((study, [0]), (other, [0, 1])):
+        with connect(path) as store:
+            for seed in seeds:
+                reviews.add_sample(store, Sample(1, seed, "", {"high": 48}, claims))
+    merge(study, [other])
+    assert sorted(query(study, "SELECT seed FROM samples")) == [(0,), (1,)]
+
+
+def test_one_person_under_two_spellings_is_pointed_out_and_can_be_joined(study, cli, tmp_path):
+    other, made, file = copy(study, "other.db"), outputs_of(study), tmp_path / "moved.csv"
+    finish(study, "ana", made[:1])
+    finish(other, "Ana", made[1:2], "Partial")
+    assert "Ana and ana count as different people" in cli("merge", study, other).stderr
+    cli("export", "labels", study, "--where", "annotator=Ana", "-o", file)
+    cli("import", "labels", study, file, "--map", "annotator=:ana")
+    cli("assign", study, "--set-aside", "Ana")
+    own = [value for (_, _, name, *_), value in answers(study).items() if name == "ana"]
+    assert sorted(own) == ["Partial", "Partial", "Supported", "Supported"]
+    assert "different people" not in cli("merge", study, other).stderr

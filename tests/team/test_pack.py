@@ -40,7 +40,7 @@ def secretive(tmp_path, cli):
             found = [
                 Score(o.key, "judge", 0.625, f"model={SYSTEMS[0]}", f"As {o.system} tends to.") for o in made
             ]
-            scores.put(store, found, batch.id)
+            scores.put(store, [*found, Score(made[0].key, f"{SYSTEMS[1]}_rating", 3.0)], batch.id)
         reasons = (Reason("number", "FLAG-REASON"),)
         flags.put(store, [Flag(o.key, 1, 0.9, True, reasons, signature=f"judge={SYSTEMS[0]}") for o in made])
         cache.put(store, "chat", "request", SYSTEMS[0])
@@ -52,6 +52,7 @@ def secretive(tmp_path, cli):
     finish(path, "benedikta", made[4:], note="OTHERS-COMMENT")
     answer(path, label(made[5], 1, "ana", "Partial", note="OWN-COMMENT"))
     answer(path, label(made[5], 1, "ana", "Supported", kind="adjudication", note="ADJUDICATION"))
+    answer(path, label(made[6], 1, "ana", "Partial", kind="review", note="REVIEW", scores_seen="yes"))
     return path
 
 
@@ -60,7 +61,7 @@ def test_a_byte_search_finds_nothing_that_unblinds(secretive, cli, tmp_path, bli
     pack = tmp_path / "ana.db"
     cli("assign", secretive, "--blind" if blind else "--no-blind")
     cli("pack", secretive, "--for", "ana", "-o", pack)
-    for secret in (*SYSTEMS, "OTHERS-COMMENT", "benedikta", "ADJUDICATION", "WHY-checks"):
+    for secret in (*SYSTEMS, "OTHERS-COMMENT", "benedikta", "ADJUDICATION", "REVIEW", "WHY-checks"):
         assert secret.encode() in secretive.read_bytes()
         assert secret.encode() not in pack.read_bytes(), secret
     assert b"OWN-COMMENT" in pack.read_bytes()
@@ -69,6 +70,7 @@ def test_a_byte_search_finds_nothing_that_unblinds(secretive, cli, tmp_path, bli
     assert query(pack, "SELECT DISTINCT value FROM scores") == ([] if blind else [(0.625,)])
     with connect(pack) as store:
         assert is_blind(store) is blind
+        assert labels.has_seen_scores(store, "ana", outputs_of(secretive)[6].key)
     assert "is sound" in cli("check", pack).stdout
 
 
@@ -173,3 +175,27 @@ def test_refusals(study, cli, tmp_path):
     assert "is a pack for ana" in cli("assign", pack, "--annotators", "ben", code=1).stderr
     assert pack.read_bytes() == before
     assert sorted(path.name for path in tmp_path.iterdir()) == ["ana.db", "study.db"]
+
+
+def test_only_the_latest_pack_counts_as_returned(study, cli, tmp_path):
+    for name in ("old.db", "new.db"):
+        cli("pack", study, "--for", "ana", "-o", tmp_path / name)
+    assert "send new ones" in cli("assign", study, "--annotators", "ana", "--blind").stderr
+    cli("merge", study, tmp_path / "old.db")
+    assert "has a pack" in cli("status", study).stdout
+    cli("merge", study, tmp_path / "new.db")
+    assert "has a pack" not in cli("status", study).stdout
+
+
+def test_labels_of_a_removed_output_do_not_pass_to_its_twin(tmp_path, cli):
+    paper, pack = Paper("p1", abstract="We prune."), tmp_path / "ana.db"
+    study = make_study(tmp_path / "study.db", [paper], [listed(paper, ["Same."], "a")])
+    with connect(study) as store:
+        with batches.begin(store, "outputs", "b.jsonl") as batch, batch.finish():
+            outputs.add(store, [listed(paper, ["Same."], "b")], batch.id)
+        cli("pack", study, "--for", "ana", "-o", pack)
+        finish(pack, "ana", outputs_of(pack))
+        batches.remove(store, batch.id)
+    assert "no longer has the output" in cli("merge", study, pack, code=1).stderr
+    assert "left out: 1 label" in cli("merge", study, pack, "--anyway").stdout
+    assert len(log(study)) == 1

@@ -67,3 +67,17 @@ def test_a_blind_study_names_no_system_and_names_stay_text(study, cli):
     assert "alpha" not in said
     assert "\x1b" not in said
     assert "[b]" in said
+
+
+def test_outputs_that_came_after_the_deal_call_for_another(study, cli):
+    cli("assign", study, "--annotators", "ana,ben")
+    finish(study, "ben", outputs_of(study)[:1])
+    cli("assign", study, "--set-aside", "ben")
+    with connect(study) as store:
+        outputs.add(store, [listed(next(papers.stream(store)), ["Late."], "gamma")])
+    said = cli("status", study)
+    assert {"Assigned 24 of 25 outputs", "Labels 2 set aside"} <= set(lines(said))
+    assert "sciread assign" in said.stderr
+    cli("assign", study)
+    assert "sciread assign" not in cli("status", study).stderr
+    assert "Assigned 25 of 25 outputs" in lines(cli("status", study))
