@@ -3,7 +3,6 @@
 It gives NLTK's stems. NLTK takes seconds to import, and its stemmer would be most of ROUGE's time.
 """
 
-import re
 from collections.abc import Callable
 
 
@@ -22,13 +21,12 @@ _DOUBLE_SUFFIXES = _table(
 )
 _DERIVATIONS = _table("icate>ic ative alize>al iciti>ic ical>ic ful ness")
 _ENDINGS = _table("al ance ence er ic able ible ant ement ment ent ou ism ate iti ous ive ize")
-_CONSONANT = re.compile("[^aeiouy]")
-_VOWELS = str.maketrans("aeiou", "vvvvv")
+_KINDS = "".join("v" if c in "aeiou" else c if c == "y" else "c" for c in map(chr, range(256))).encode()
 
 
 def _shape(word: str) -> str:
     """c for each consonant and v for each vowel. A y is a vowel only after a consonant."""
-    shape = _CONSONANT.sub("c", word).translate(_VOWELS)
+    shape = word.encode("ascii", "replace").translate(_KINDS).decode()
     if "y" not in shape:
         return shape
     kinds = [""]

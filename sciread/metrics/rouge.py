@@ -20,6 +20,9 @@ _STEMMER = SimpleNamespace(stem=stem)
 
 @lru_cache(maxsize=WORDS_KEPT)
 def _tokens(word: str) -> tuple[str, ...]:
+    plain = word.lower().strip(",.()")
+    if plain.isascii() and plain.isalnum():
+        return (stem(plain) if len(plain) > 3 else plain,)
     return tuple(tokenize(word, _STEMMER))
 
 
@@ -86,21 +89,23 @@ def _union_lcs(places: Mapping[str, int], everything: int, lines: Sequence[Seque
         shift, same_line = 2 * shift, same_line & same_line >> shift
     found = 0
     for line in lines:
-        column, columns = everything, []
+        column, columns = everything, list[tuple[int, int]]()
         for token in line:
             if matches := places.get(token, 0):
                 taken = column & matches
                 column = ((column + taken) | (column - taken)) & everything
-            columns.append((matches, column))
+            # Of several tokens in a row that the reference lacks, only one moves the walk back.
+            if matches or (columns and columns[-1][0]):
+                columns.append((matches, matches | everything ^ column))
         left = everything
-        for matches, column in reversed(columns):
+        for matches, stops in reversed(columns):
             # In each line, keep the positions up to the last match or step.
-            left &= matches | ~column
+            left &= stops
             for shift, same_line in smears:
                 left |= left >> shift & same_line
-            taken = left & ~(left >> 1) & matches
-            found |= taken
-            left ^= taken
+            if taken := matches and (left ^ left >> 1) & left & matches:
+                found |= taken
+                left ^= taken
     return found
 
 
