@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -94,7 +94,7 @@ def _print_outcome(outcome: Outcome) -> None:
     tallies = outcome.tallies
     if tallies:
         rows = [(name, f"{t.new:,}", f"{t.kept:,}", f"{t.unscored.total():,}") for name, t in tallies.items()]
-        _print_table([("metric", "scored", "already had", "could not score"), *rows], numbers=True)
+        say("\n".join(_aligned([("metric", "scored", "already had", "could not score"), *rows], str.rjust)))
     if outcome.labels:
         say(outcome.labels)
     remarks: dict[str, list[str]] = {}
@@ -109,6 +109,7 @@ def _print_outcome(outcome: Outcome) -> None:
             lines.append(
                 f"read only part of the text for {count(tally.cut, 'output')}, "
                 f"{int(100 * tally.least_read)}% at the least."
+                + (f" {tally.windowed} reads all of it." if tally.windowed else "")
             )
         if not (tally.new or tally.kept or tally.unscored):
             lines.append("no output is of a task that this applies to.")
@@ -118,11 +119,10 @@ def _print_outcome(outcome: Outcome) -> None:
         say(f"{', '.join(names)}: {line}")
 
 
-def _print_table(rows: Sequence[Sequence[str]], numbers: bool = False) -> None:
+def _aligned(rows: Sequence[Sequence[str]], align: Callable[[str, int], str]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    align = str.rjust if numbers else str.ljust
     for first, *others in rows:
-        say("  ".join([first.ljust(widths[0]), *map(align, others, widths[1:])]).rstrip())
+        yield "  ".join([first.ljust(widths[0]), *map(align, others, widths[1:])]).rstrip()
 
 
 @app.command("metrics")
@@ -142,13 +142,12 @@ def metrics_command() -> None:
         groups.setdefault((entry.family, entry.model, entry.download, entry.state), []).append(
             (entry.metric, entry.inputs, entry.better, entry.range)
         )
-    titles = ("metric", "inputs", "better", "range")
-    every = [titles, *(row for rows in groups.values() for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*every, strict=True)]
-    say("  " + "  ".join(map(str.ljust, titles, widths)).rstrip())
+    every = [row for rows in groups.values() for row in rows]
+    lines = _aligned([("metric", "inputs", "better", "range"), *every], str.ljust)
+    say(f"  {next(lines)}")
     for (family, model, download, state), rows in groups.items():
         say(f"{family}: {state}" if model == "-" else f"{family}: {model}, {download}, {state}")
-        for row in rows:
-            say("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+        for _ in rows:
+            say(f"  {next(lines)}")
     say("\n" + "\n".join(notes))
     suggest("score", "STUDY", "--metrics", "lexical")

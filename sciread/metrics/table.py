@@ -81,6 +81,10 @@ def find(name: str) -> Metric:
     return BUILT_IN.get(name) or plugins.load(name)
 
 
+def windowed_name(name: str) -> str:
+    return f"{name}_windowed" if f"{name}_windowed" in BUILT_IN else ""
+
+
 def select(names: Sequence[str]) -> list[Metric]:
     """The metrics that some names of metrics, families and presets stand for, each once."""
     chosen: dict[str, Metric] = {}

@@ -72,7 +72,11 @@ def score_study(
         protocol_of(store)
         outcome = Outcome(outputs.count(store, request.scope))
         if not outcome.outputs:
-            raise SciReadError(f"No output of {study} is selected. Check --where and --assigned.")
+            raise SciReadError(
+                f"{study} has no outputs. Add some with `sciread import outputs` or `sciread generate`."
+                if request.scope == EVERYTHING
+                else f"No output of {study} is selected. Check --where and --assigned."
+            )
         chosen = choices.choose(
             metrics, Settings(request.references, trust_code=request.trust_code), request.models
         )
@@ -163,10 +167,13 @@ class _Run:
 
     def _score(self, group: Sequence[Choice], progress: Progress) -> None:
         tallies, total = self.outcome.tallies, self.outcome.outputs
-        tallies.update((choice.name, Tally()) for choice in group)
+        tallies.update((choice.name, Tally(table.windowed_name(choice.key))) for choice in group)
         size = _LEXICAL_BATCH if _is_light(group[0].metric) else _MODEL_BATCH
         missing = Missing(self.store, self.request.scope, group, tallies, size)
         declared: list[Measure] = []
+        # A score from an earlier corpus gives way, or each import would leave one more CIDEr behind.
+        surveyed = {choice.name for choice in group if choice.metric.survey}
+        outdated = [key for key in scores.measures(self.store) if key[0] in surveyed]
         done = 0
         progress(0, total)
         with closing(self._results(group, missing)) as results:
@@ -175,6 +182,9 @@ class _Run:
                     with self.store.write():
                         if declared != (declared := missing.measures()):
                             scores.declare(self.store, declared)
+                        for score in found:
+                            if outdated and score.metric in surveyed:
+                                scores.drop(self.store, score.output, outdated)
                         scores.put(self.store, found)
                 for score in found:
                     tallies[score.metric].add(score, new=True)

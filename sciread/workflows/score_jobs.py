@@ -23,6 +23,8 @@ _FIRST_BATCH = 8
 class Tally:
     """What became of the outputs in scope, for one metric."""
 
+    windowed: str = ""
+    """The variant that reads all of a long text, if there is one."""
     new: int = 0
     kept: int = 0
     unscored: Counter[str] = field(default_factory=Counter)

@@ -65,6 +65,15 @@ def test_where_limits_the_outputs_but_not_ciders_corpus(study, cli):
     assert "No output" in cli("score", study, "--where", "system=nobody", code=1).stderr
 
 
+def test_cider_from_a_larger_corpus_replaces_the_earlier_one(tmp_path, cli):
+    study = study_of(tmp_path, ["a b", "a c"])
+    cli("score", study, "--metrics", "cider")
+    (rows := tmp_path / "more.jsonl").write_text('{"paper": "new", "output": "x y", "reference": "x y z"}\n')
+    cli("import", "outputs", study, rows)
+    cli("score", study, "--metrics", "cider")
+    assert ["corpus of 3" in score.signature for score in stored(study)] == [True] * 3
+
+
 def test_outputs_that_cannot_be_scored_are_counted_with_their_reason(tmp_path, cli):
     said = cli("score", study_of(tmp_path, ["a b", "", ""]), "--metrics", "rouge1,bleu").stdout
     assert "rouge1, bleu: 2 outputs could not be scored: the output is empty." in said
