@@ -33,7 +33,7 @@ def grobid_cited(tei: Path) -> list[str]:
     with tei.open("rb") as file:
         root = read_xml(file)
     titles = {
-        "#" + next(iter(entry.attrib.values())): text_of(entry.find(".//title"))
+        "#" + entry.attrib["xml:id"]: text_of(entry.find(".//title"))
         for entry in root.iterfind("text//listBibl/biblStruct")
     }
     targets = (ref.get("target") for ref in root.iterfind("text/body/div[1]//ref[@type='bibr']"))

@@ -24,6 +24,7 @@ from sciread.text.works import describe_works, shorten_works
 
 SYSTEM = f"You write for scientific papers. {DATA_RULE}"
 _LEAK = 0.8
+_SHORTEST_EXAMPLE = 200
 _SEPARATOR = "\x1e"
 _REASONING = re.compile(r"<reasoning>(.*?)(?:</reasoning>|(?=<introduction>)|\Z)", re.DOTALL | re.IGNORECASE)
 _FINAL = re.compile(r".*<introduction>(.*?)(?:</introduction>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -97,10 +98,19 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
     cuttable = _joined([long_text, *introductions])
 
     def shorten(whole: str, keep: int) -> str:
-        texts = [front_and_back(each, len(each) * keep // len(whole)) for each in (long_text, *introductions)]
-        if works:
-            texts[0] = shorten_works(works, len(long_text) * keep // len(whole))
-        return _joined(texts)
+        own = len(long_text) * keep // len(whole)
+        text = shorten_works(works, own) if works else front_and_back(long_text, own)
+        # Titles are never cut, so the examples give up what the related papers could not.
+        share = (keep - max(own, len(text))) / max(len(whole) - len(long_text), 1)
+        return _joined(
+            [
+                text,
+                *(
+                    front_and_back(each, max(int(len(each) * share), _SHORTEST_EXAMPLE))
+                    for each in introductions
+                ),
+            ]
+        )
 
     def build(joined: str) -> Request:
         text, *sent = joined.split(_SEPARATOR)
@@ -199,7 +209,7 @@ def _output(
         task=recipe.task,
         inputs=saw,
         generation=generation,
-        extra={"model": recipe.model, "strategy": recipe.strategy, "inputs": recipe.inputs},
+        extra={"model": recipe.model, "strategy": recipe.strategy, "prompt_inputs": recipe.inputs},
     )
 
 

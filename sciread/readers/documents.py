@@ -117,7 +117,7 @@ def _read_parsed(path: Path, name: str) -> Iterator[Paper]:
 
 
 def _read_s2orc(path: Path, name: str) -> Iterator[Paper]:
-    """doc2json cuts a `paper_id` at its first dot, so that id names only the papers of a JSONL file."""
+    """doc2json cuts a `paper_id` at its first dot, so that id names only the papers of a file with several."""
     lines = path.suffix.lower() == ".jsonl"
     with path.open("rb") as file:
         for number, text in enumerate(
@@ -131,12 +131,16 @@ def _read_s2orc(path: Path, name: str) -> Iterator[Paper]:
             if text.isspace():
                 continue
             try:
-                record = json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
-                paper = s2orc_paper(
-                    record, str(record.get("paper_id") or f"{name}-{number}") if lines else name
-                )
+                # JSON can escape half a surrogate pair, which nothing can store.
+                given = json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
+                several = lines or isinstance(given, list)
+                papers = [
+                    s2orc_paper(record, str(record.get("paper_id") or f"{name}-{n}") if several else name)
+                    for n, record in enumerate(given if isinstance(given, list) else [given], number)
+                ]
             except (ValueError, RecursionError) as error:
                 raise SciReadError(f"{place} is not valid JSON: {error}.") from error
             except (AttributeError, KeyError, TypeError) as error:
-                raise SciReadError(f"{place} is not one paper in S2ORC's layout ({error}).") from error
-            yield _from(path, paper)
+                cause = f"a paragraph has no {error}" if isinstance(error, KeyError) else error
+                raise SciReadError(f"{place} is not in S2ORC's layout: {cause}.") from error
+            yield from (_from(path, paper) for paper in papers)

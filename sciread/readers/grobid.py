@@ -11,7 +11,6 @@ from sciread.readers.body import APPENDIX, INTRODUCTION, Body
 from sciread.readers.xml_tree import text_of
 from sciread.records import Paper, Work
 
-_XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _YEAR = re.compile(r"\b(?:1[6-9]|20)\d\d")
 _CITED_NUMBER = re.compile(r"[\[(,; ]*(\d{1,3})[\]),; ]*")
 _SPACE_BEFORE_STOP = re.compile(r" (?=[,.;:)](?: |$))")
@@ -30,7 +29,7 @@ def tei_paper(tei: Element, name: str) -> Paper:
         paragraphs = [_tei_paragraph(paragraph) for paragraph in division.iterfind("p")]
         divisions.append(_Division("" if head is None else head.get("n", ""), text_of(head), paragraphs))
     entries = {
-        entry.get(_XML_ID, f"entry {index}"): _work(
+        entry.get("xml:id", f"entry {index}"): _work(
             text_of(entry.find("analytic/title")) or text_of(entry.find("monogr/title")),
             _tei_names(entry, "analytic/author") or _tei_names(entry, "monogr/author"),
             next((date.get("when", "") for date in entry.iterfind("monogr/imprint/date")), ""),
@@ -62,14 +61,14 @@ def s2orc_paper(record: Mapping[str, Any], name: str) -> Paper:
     head = {**(record.get("metadata") or {}), **record}
     divisions: list[_Division] = []
     for paragraph in parse.get("body_text") or ():
-        outer, _, inner = (paragraph.get("section") or "").rpartition("::")
+        outer, _, inner = (paragraph.get("section") or "").strip().rpartition("::")
         number = str(paragraph.get("sec_num") or "")
         if outer and not any(division.heading == outer.partition("::")[0] for division in divisions[-50:]):
             divisions.append(_Division(number.partition(".")[0], outer.partition("::")[0], []))
         if not divisions or divisions[-1].heading != inner or (divisions[-1].number != number and not outer):
             divisions.append(_Division(number or "." * bool(outer), inner, []))
-        if paragraph["text"] != "EQUATION":
-            divisions[-1].paragraphs.append(_SPACE_BEFORE_STOP.sub("", paragraph["text"]))
+        if (text := " ".join((paragraph["text"] or "").split())) != "EQUATION":
+            divisions[-1].paragraphs.append(_SPACE_BEFORE_STOP.sub("", text))
     entries = {
         key: _work(
             entry.get("title") or "", _s2orc_names(entry), str(entry.get("year")), entry.get("raw_text") or ""

@@ -8,11 +8,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from sciread.conversation import ChatError, ChatSettings, Item, Reply, Request, Result, estimate_tokens
 from sciread.services.chat_replies import read_reply, silently_cut, too_long
+from sciread.services.manners import Cache
 from sciread.text.display import count
 
 if TYPE_CHECKING:
@@ -23,14 +24,6 @@ GRACE_SECONDS = 10
 _LOOKAHEAD = 4
 _SMALLEST_CONTEXT = 256
 _PADDING = 32
-
-
-class Cache(Protocol):
-    """Called from any thread. A `put` is durable when it returns."""
-
-    def get(self, key: str) -> str | None: ...
-
-    def put(self, key: str, reply: str) -> None: ...
 
 
 @dataclass
@@ -64,7 +57,7 @@ def request_key(request: Request) -> str:
 
 
 class ChatClient:
-    """A `conversation.Chat`."""
+    """A `conversation.Chat`. It calls the cache from any thread."""
 
     def __init__(self, settings: ChatSettings, cache: Cache, notify: Callable[[str], None]) -> None:
         self.settings, self.dry_run, self.usage = settings, settings.dry_run, Usage()

@@ -7,8 +7,7 @@ import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from email.utils import parsedate_to_datetime
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,6 +15,7 @@ import openai
 
 from sciread.conversation import ChatError, Reply, Request
 from sciread.services.chat_replies import essentials, too_long
+from sciread.services.manners import asked_pause
 from sciread.text.display import one_line
 
 KEY_VARIABLES = ("SCIREAD_API_KEY", "OPENAI_API_KEY")
@@ -58,17 +58,6 @@ def checked_endpoint(given: str) -> str:
         raise ChatError(f"--endpoint must hold no password or query. Put the key in ${KEY_VARIABLES[0]}.")
     path = url.path.rstrip("/").removesuffix("/chat/completions")
     return f"{url.scheme}://{url.netloc}{path or '/v1'}"
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that the server asks for, given as milliseconds, seconds or a date."""
-    try:
-        if "retry-after-ms" in headers:
-            return float(headers["retry-after-ms"]) / 1000
-        given = headers["retry-after"]
-        return float(given) if given[:1].isdigit() else parsedate_to_datetime(given).timestamp() - time.time()
-    except (KeyError, ValueError):
-        return None
 
 
 class Server:
@@ -133,7 +122,7 @@ class Server:
                 problem = f"the server answered {status}: {_message(text)}"
                 if status not in (408, 409, 429) and status < 500:
                     return Reply(failure="rejected", problem=problem)
-                asked = retry_after(error.response.headers)
+                asked = asked_pause(error.response.headers)
             attempt += 1
             if asked is not None:
                 self._pause(asked)

@@ -9,8 +9,9 @@ from typing import Any
 import httpx
 
 from sciread.records import Paper, SciReadError
+from sciread.services.manners import Cache
 from sciread.services.openreview_notes import note_paper, slim
-from sciread.services.web import Cache, Web, body_of, explain, is_pdf, is_web_page
+from sciread.services.web import Web, body_of, explain, is_pdf, is_web_page
 
 V2_URL = "https://api2.openreview.net"
 V1_URL = "https://api.openreview.net"

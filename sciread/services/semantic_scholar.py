@@ -12,7 +12,8 @@ import httpx
 from rapidfuzz.distance import Indel
 
 from sciread.records import SciReadError, Work
-from sciread.services.web import Cache, Web, body_of, explain
+from sciread.services.manners import Cache
+from sciread.services.web import Web, body_of, explain
 from sciread.text.citations import surname
 
 URL = "https://api.semanticscholar.org/graph/v1"

@@ -3,25 +3,19 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from time import monotonic, sleep, time
-from typing import Any, Protocol
+from time import monotonic, sleep
+from typing import Any
 
 import httpx
 
 from sciread.records import SciReadError
+from sciread.services.manners import asked_pause
 
 ATTEMPTS = 8
 MAX_WAIT = 3700
 """Seconds. OpenReview's limits are by the hour."""
 MAX_REPLY = 200 * 2**20
 _PASSING = (429, 500, 502, 503, 504)
-
-
-class Cache(Protocol):
-    def get(self, request: str, /) -> str | None: ...
-
-    def put(self, request: str, reply: str, /) -> None: ...
 
 
 class ReplyTooLargeError(SciReadError):
@@ -119,13 +113,8 @@ def explain(reply: httpx.Response) -> str:
 
 def _asked_wait(reply: httpx.Response) -> float:
     """Seconds, from whichever of the usual places names them."""
-    for header in ("retry-after", "ratelimit-reset"):
-        value = reply.headers.get(header, "")
-        with suppress(ValueError):
-            seconds = float(value)
-            return seconds - time() if seconds > 1e9 else max(0.0, seconds)
-        with suppress(ValueError, TypeError):
-            return (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
+    if (seconds := asked_pause(reply.headers)) is not None:
+        return seconds
     with suppress(KeyError, TypeError, ValueError):
         reset = datetime.fromisoformat(body_of(reply)["details"]["resetTime"])
         return (reset - datetime.now(UTC)).total_seconds()

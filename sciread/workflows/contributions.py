@@ -16,6 +16,7 @@ from sciread.records import Output, Paper, Progress, SciReadError, Scope, Span, 
 from sciread.store import outputs, papers
 from sciread.store.connection import Store
 from sciread.workflows import protocol as protocols
+from sciread.workflows.browse import count_papers
 from sciread.workflows.chatting import Setbacks, open_chat
 from sciread.workflows.generate import add_output
 from sciread.workflows.study import connect, drop_stale
@@ -46,6 +47,7 @@ def find_contributions(
     texts, result = templates.load(prompts), Extracted()
     opened = open_chat(study, settings, notify) if settings.wanted else nullcontext()
     with connect(study) as store, opened as chat:
+        count_papers(store, scope)
         wanted = []
         for paper in papers.stream(store, scope, (_TASK, ORIGIN)):
             unchecked = chat and paper.extra.get(ORIGIN) == "rule" and not _is_shown(store, paper)
@@ -53,8 +55,6 @@ def find_contributions(
                 result.already += 1
             else:
                 wanted.append(paper.key)
-        if not wanted and not result.already:
-            raise SciReadError("No paper matches --where." if scope.where else f"{study} has no papers.")
 
         def work(paper: Paper) -> tuple[Paper, Found | Skipped | Reply]:
             return paper, extract(paper, chat, texts)

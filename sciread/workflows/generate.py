@@ -16,6 +16,7 @@ from sciread.store.connection import Store
 from sciread.text.display import count
 from sciread.workflows import examples as held_out
 from sciread.workflows import protocol as protocols
+from sciread.workflows.browse import count_papers
 from sciread.workflows.chatting import Setbacks, open_chat
 from sciread.workflows.study import connect
 
@@ -77,9 +78,7 @@ def generate(
     plan(order, [""])  # A misspelt option is refused before any server is asked.
     chosen = read_protocol(protocol) if protocol else None
     with connect(study) as store, open_chat(study, settings, notify, several_models=True) as chat:
-        recipes, total = plan(order, chat.models), papers.count(store, scope)
-        if not total:
-            raise SciReadError("No paper matches --where." if scope.where else f"{study} has no papers.")
+        recipes, total = plan(order, chat.models), count_papers(store, scope)
         existing = _existing(store)
         examples: list[Paper] = []
         if any(recipe.task == INTRODUCTION for recipe in recipes):

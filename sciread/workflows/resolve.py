@@ -16,6 +16,8 @@ from sciread.store import cache, papers
 from sciread.store.connection import Store
 from sciread.text import cited
 from sciread.text.display import count
+from sciread.workflows.browse import count_papers
+from sciread.workflows.chatting import open_chat
 from sciread.workflows.study import connect, drop_stale
 
 _SERVICE = "semantic scholar"
@@ -91,17 +93,9 @@ def resolve(
     """Without `look_up`, the bibliography and earlier answers serve. Each paper is stored when it is done."""
     with ExitStack() as stack:
         store = stack.enter_context(connect(study))
-        total = papers.count(store, scope)
-        if not total:
-            raise SciReadError(
-                "No paper matches --where."
-                if scope.where
-                else f"{study} has no papers. Import or fetch some."
-            )
+        total = count_papers(store, scope)
         chat: Chat | None = None
         if settings.wanted:
-            from sciread.workflows.chatting import open_chat  # Its libraries are slow to import.
-
             chat = stack.enter_context(open_chat(study, settings, notify))
         scholar = SemanticScholar(_StudyCache(store))
         result = Resolution(online=look_up is not None and not settings.dry_run)

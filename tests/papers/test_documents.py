@@ -174,6 +174,7 @@ def test_s2orc_lines_without_the_wrapper_and_with_nulls(tmp_path):
     body = [
         {"text": "One.", "section": "Introduction", "sec_num": None, "cite_spans": []},
         {"text": "Two.", "section": "Introduction::Aims", "cite_spans": None},
+        {"text": None, "section": "Introduction::Aims"},
         {"text": "Three.", "section": "Method::Data"},
     ]
     record = {
@@ -188,6 +189,11 @@ def test_s2orc_lines_without_the_wrapper_and_with_nulls(tmp_path):
     assert (first.id, second.id, first.abstract) == ("7", "8", "Short.")
     assert first.introduction == "One.\n\nAims\n\nTwo."
     assert is_document(tmp_path / "release.jsonl")
+    listed = read(tmp_path / "release.json", json.dumps([{"paper_id": 7, **record}, record]))
+    assert [(paper.id, paper.source) for paper in listed] == [
+        ("7", first.source),
+        ("release-2", first.source),
+    ]
 
 
 def test_a_table_that_mentions_s2orc_is_no_document(tmp_path):
@@ -228,6 +234,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
     [
         ("laughs.xml", f'<!DOCTYPE TEI [<!ENTITY e0 "ha">{LAUGHS}]><TEI>&e9;</TEI>', "entities"),
         ("outside.xml", '<!DOCTYPE TEI [<!ENTITY e SYSTEM "other.txt">]><TEI>&e;</TEI>', "entities"),
+        ("defaults.xml", '<!DOCTYPE TEI [<!ATTLIST p a CDATA "long">]><TEI><p/></TEI>', "attribute defaults"),
         ("deep.xml", "<TEI>" + "<div>" * 100_000, "more than 100 deep"),
         ("cut.xml", TEI[:300], "not well-formed"),
         ("other.xml", "<article/>", "<article>"),

@@ -78,20 +78,21 @@ _IEEE_JOURNAL_FRONT = (
 _TWO_COLUMNS = (
     r"\documentclass[twocolumn]{article}\usepackage[margin=0.8in,columnsep=0.25in]{geometry}" + _TIMES
 )
-_BANNER = r"\twocolumn[\centering{\Large\bfseries TITLE\par}\bigskip\textbf{A1$^1$\quad A2$^2$\quad A3$^1$}\par\bigskip %s]"
+_BANNER = (
+    r"\twocolumn[\centering{\Large\bfseries TITLE\par}\bigskip"
+    r"\textbf{A1$^1$\quad A2$^2$\quad A3$^1$}\par\bigskip %s]"
+)
 _INSET_ABSTRACT = r"\centerline{\large\bfseries Abstract}\begin{quote}%s ABSTRACT\end{quote}"
 _NOTICE = (
     r"\makeatletter\def\Notice{{\let\@makefnmark\relax\footnotetext{Some University, London. Correspondence to: "
     r"Ada Lovelace. Proceedings of the 41st Conference on Examples. Copyright 2024 by the authors.}}}\makeatother"
 )
 _SIDE_BAR = (
-    r"\noindent\llap{\smash{\parbox[t]{4.2cm}{\scriptsize\raggedright\vspace{3cm}\textbf{Citation:} Lovelace A, "
-    r"Babbage C (2024) Pruning of sparse experts. Journal of Examples 9(1): e1.\endgraf\medskip\textbf{Received:} 1 May "
-    r"2024\endgraf\medskip\textbf{Copyright:} "
-    + "This is an open access article under the usual licence. "
-    * 12
-    + r"}}"
-    r"\hspace{0.5cm}}"
+    r"\suppressfloats\noindent\llap{\smash{\parbox[t]{4.2cm}{\scriptsize\raggedright\vspace{3cm}"
+    r"\textbf{Citation:} Lovelace A, Babbage C (2024) Pruning of sparse experts. Journal of Examples."
+    r"\endgraf\medskip\textbf{Received:} 1 May 2024\endgraf\medskip\textbf{Copyright:} "
+    + "This is an open access article under the usual licence. " * 12
+    + r"}}\hspace{0.5cm}}"
 )
 
 LAYOUTS = {
@@ -186,7 +187,7 @@ LAYOUTS = {
         r"\documentclass{article}\usepackage[left=6.3cm,right=1.5cm,top=2.5cm,bottom=2.5cm]{geometry}"
         r"\setcounter{secnumdepth}{0}" + _TIMES + _SECTION % r"\large\sffamily\bfseries",
         _SIDE_BAR
-        + r"\suppressfloats{\LARGE\sffamily TITLE\par}\bigskip\noindent\textbf{A1, A2, A3}\section{Abstract}ABSTRACT",
+        + r"{\LARGE\sffamily TITLE\par}\bigskip\noindent\textbf{A1, A2, A3}\section{Abstract}ABSTRACT",
         "unsrt",
     ),
     "title-page": (

@@ -82,12 +82,8 @@ def read_front(
 def abstract_label(lines: list[Line], body: Type) -> Line | None:
     """The line that says "Abstract". A title or a sentence may begin with "Abstract Meaning" too."""
     found = [line for line in lines if line.page <= lines[0].page + 2 and _ABSTRACT.match(plain(line.text))]
-    run_in = (line for line in found if line.size < 1.15 * body.size)
-    return (
-        next((line for line in found if FRONT_LABEL.match(plain(line.text))), None)
-        or next(run_in, None)
-        or next((line for line in found if " " not in line.text), None)
-    )
+    alone = (line for line in found if FRONT_LABEL.match(plain(line.text)) or line.text.isalpha())
+    return next(alone, None) or next((line for line in found if line.size < 1.15 * body.size), None)
 
 
 def is_label(line: Line) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sciread.records import Paper, SciReadError
 
-MAX_SECONDS = 15
+MAX_SECONDS = 10
 """Of processor time for one file. A usual paper takes a fifth of a second."""
 MAX_MEMORY = 700 * 2**20
 _TOO_BIG = f"it expands to more than {MAX_MEMORY // 2**20} MB, which is the limit."
