@@ -16,7 +16,7 @@ from benchmarks import model_cache
 from benchmarks.flag_data import DATA, claims_of, summeval, wice
 from benchmarks.plain_bm25 import PlainBM25, content_words, tokens
 from sciread.flags import nli
-from sciread.flags.checks import Checker
+from sciread.flags.checks import Text, examine_all
 from sciread.flags.risk import conclude
 from sciread.models.embedder import MINILM
 from sciread.text.sources import Part
@@ -62,8 +62,7 @@ class Results:
 
 def flagger(embed=None, classify=None):
     def flag(parts, claims):
-        checker = Checker(parts, embed=embed)
-        examined = [checker.examine(claim) for claim in claims]
+        (examined,) = examine_all([Text(claims, tuple(parts))], embed)
         if classify:
             nli.weigh(examined, classify)
         return [conclude(each) for each in examined]

@@ -15,15 +15,14 @@ import bm25s
 from benchmarks.flag_data import DATA, claims_of, full_papers, summeval, wice
 from benchmarks.plain_bm25 import PlainBM25, sentences
 from sciread.flags import nli
-from sciread.flags.checks import Checker
+from sciread.flags.checks import Text, examine_all
 from sciread.flags.risk import conclude
 from sciread.text.sources import Part
 
 
 def checks(source: str, claims: list[str]) -> None:
-    checker = Checker([Part("source", source)])
-    for claim in claims:
-        conclude(checker.examine(claim))
+    for examined in examine_all([Text(claims, (Part("source", source),))])[0]:
+        conclude(examined)
 
 
 def plain(source: str, claims: list[str]) -> None:
@@ -81,7 +80,8 @@ def measure_nli(data: Path, count: int) -> None:
     from sciread.models.embedder import embedder
     from sciread.models.nli import classifier
 
-    examined = [Checker(each.parts, embed=embedder().embed).examine(each.text) for each in wice(data)[:count]]
+    texts = [Text([each.text], tuple(each.parts)) for each in wice(data)[:count]]
+    examined = [each for (each,) in examine_all(texts, embedder().embed)]
     pairs = [(premise, each.statement) for each in examined for premise in nli.premises(each)][:count]
     ours = classifier(nli.MODEL)
     ours.classify(pairs[:1])

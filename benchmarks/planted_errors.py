@@ -1,10 +1,9 @@
 """Plant errors in sound sentences, and count how often a reason names the planted words.
 
 The sentences are authors' own TL;DRs, checked against their abstracts, and the sentences of abstracts
-and introductions, checked against the rest of their papers.
-Copies of the source are left out. Places to plant are found
-with patterns of this file, not with the checks' own parsers, and nothing keeps a planted number or name
-from also standing somewhere in the source.
+and introductions, checked against the rest of their papers. Copies of the source are left out. Places to
+plant are found with patterns of this file, not with the checks' own parsers, and nothing keeps a planted
+number or name from also standing somewhere in the source.
 
     python -m benchmarks.planted_errors [--seed N] [--misses]
 """
@@ -19,26 +18,13 @@ from pathlib import Path
 
 from benchmarks.flag_data import DATA, claims_of, full_papers, rows
 from sciread.flags.checks import Checker
+from sciread.flags.evidence import SourceIndex
 from sciread.flags.risk import conclude
 from sciread.records import Flag, Paper, Work
 from sciread.text.sources import Part
 
 DRAWS = 5
-SMALL = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-]
+SMALL = re.split(" ", "zero one two three four five six seven eight nine ten eleven twelve")
 NUMBER = re.compile(
     rf"(?<![\w.,-])(?<!\()(?:\d+(?:,\d{{3}})*(?:\.\d+)?(?=[KMBx]?(?![\w)]|[.,]\d))|(?:{'|'.join(SMALL[2:])})\b)"
 )
@@ -172,15 +158,17 @@ def number_reasons(flag: Flag) -> int:
 def measure(documents: list[Document], names, works, rng, misses: bool) -> dict[str, list[list[bool]]]:
     results = defaultdict(lambda: [[], []])
     for each in documents:
-        checker, source = Checker(each.parts, each.related), each.text
+        checker, source = Checker(SourceIndex(each.parts, each.related)), each.text
         for claim in each.claims:
             sound = conclude(checker.examine(claim))
             results["unchanged claim flagged"][each.half].append(sound.flagged)
             if misses and sound.flagged and each.half == 0:
                 print(f"  sound: {claim}\n    {'; '.join(reason.text for reason in sound.reasons)}")
             for kind, planted, start, token in errors(claim, source, names, works, rng):
-                hit = names_it(conclude(checker.examine(planted)), kind, start, token)
+                flag = conclude(checker.examine(planted))
+                hit = names_it(flag, kind, start, token)
                 results[f"{kind} named"][each.half].append(hit)
+                results[f"{kind} flagged"][each.half].append(flag.flagged)
                 if misses and not hit and each.half == 0 and each.related:
                     print(f"  missed {kind} {token}: {planted}")
             for rewritten in rewrites(claim):
@@ -221,6 +209,7 @@ def main() -> None:
         "ACL abstracts against themselves": numeric,
     }
     targets = dict.fromkeys(("number named", "entity named", "citation named"), "90%")
+    targets |= dict.fromkeys(("number flagged", "entity flagged", "citation flagged"), "")
     targets |= {
         "direction named": "",
         "negation named": "",

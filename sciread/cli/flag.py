@@ -44,6 +44,7 @@ def flag(
     redo: Annotated[
         bool, typer.Option("--redo", help="Replace the stored flags, even those that a model made.")
     ] = False,
+    workers: options.Workers = None,
     where: options.Where = None,
     assigned: options.Assigned = False,
     *,
@@ -59,7 +60,7 @@ def flag(
 
     methods = options.names(",".join(using or ()))
     request = Request(
-        methods, options.scope(where, assigned), nli_model or "", embedding_model or "", redo, chat
+        methods, options.scope(where, assigned), nli_model or "", embedding_model or "", redo, workers, chat
     )
     if chat.models and "judge" not in map(str.lower, methods):
         warn("--model names a chat model, which only --using judge asks.")

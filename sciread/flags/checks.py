@@ -4,14 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sciread.flags import wording
 from sciread.flags.case import CLOSEST, Case, Doubt
 from sciread.flags.citations import CitationCheck
-from sciread.flags.evidence import SourceIndex
+from sciread.flags.evidence import SourceIndex, read_part
 from sciread.flags.names import NameCheck
 from sciread.flags.numbers import NumberCheck
 from sciread.flags.overclaims import check_overclaims
@@ -22,8 +22,6 @@ from sciread.text.sources import Part
 if TYPE_CHECKING:
     from sciread.flags.meaning import Embed
 
-VERSION = 1
-"""Part of every signature. Raise it with any change to the risks, so that stored ones are never mixed in."""
 LONGEST_CLAIM = 3000
 _WORTH_EXPLAINING = -2.5
 _DENSE_SCRIPTS = ("Cjk", "Hiragana", "Katakana", "Hangul")
@@ -67,8 +65,8 @@ def script(text: str) -> str:
 
 
 class Checker:
-    def __init__(self, parts: Sequence[Part], related: Sequence[Work] = (), embed: "Embed | None" = None):
-        self.index = index = SourceIndex(parts, related)
+    def __init__(self, index: SourceIndex, embed: "Embed | None" = None) -> None:
+        self.index = index
         self._citations = CitationCheck(index)
         self._checks = (NumberCheck(index), NameCheck(index), check_polarity, check_overclaims)
         self._meaning = None
@@ -110,10 +108,29 @@ class Checker:
             result.doubts += check(case)
         result.log_odds = wording.log_odds(case)
         if result.log_odds > _WORTH_EXPLAINING:
-            result.wording = wording.explain(case)
+            result.wording = wording.explain(case, [doubt.reason for doubt in result.doubts])
         result.statement = case.statement
         result.copied = case.copied and not result.doubts
         return result
+
+
+class Text(NamedTuple):
+    """The claims of one output, with what they are checked against."""
+
+    claims: Sequence[str]
+    parts: tuple[Part, ...]
+    related: tuple[Work, ...] = ()
+
+
+def examine_all(texts: Sequence[Text], embed: "Embed | None" = None) -> list[list[Examined]]:
+    """Tasks share parts of a source, and systems write the same sentences. Each is worked on once."""
+    read = cache(read_part)
+    examiner = cache(lambda parts, related: cache(Checker(SourceIndex(parts, related, read), embed).examine))
+    found = []
+    for claims, parts, related in texts:
+        examined = map(examiner(parts, related), claims)
+        found.append([replace(each, doubts=list(each.doubts)) for each in examined])  # Models add to these.
+    return found
 
 
 def _unchecked(result: Examined, cause: str) -> Examined:

@@ -6,8 +6,10 @@ The annotation screen calls this for every claim, so it is plain Python that imp
 import heapq
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from sciread.records import Passage, Span, Work
 from sciread.text.citations import Citation, find_citations, match_citation
@@ -55,28 +57,48 @@ def without_citations(claim: str, citations: Sequence[Citation]) -> str:
     return "".join(characters)
 
 
+class Reading(NamedTuple):
+    """One part of a source, as passages with their words and terms."""
+
+    passages: list[Passage]
+    words: list[list[str]]
+    terms: list[set[str]]
+
+
+def read_part(part: Part) -> Reading:
+    passages = list(_passages(*part))
+    its_words = [words(passage.text) for passage in passages]
+    return Reading(passages, its_words, [set(map(term, each)) for each in its_words])
+
+
 class SourceIndex:
     """The sentences of one source. Build it once, and ask it about each claim."""
 
-    def __init__(self, parts: Sequence[Part], related: Sequence[Work] = ()) -> None:
+    def __init__(
+        self, parts: Sequence[Part], related: Sequence[Work] = (), read: Callable[[Part], Reading] = read_part
+    ) -> None:
         self.parts, self.related = parts, related
-        self.passages = [passage for part in parts for passage in _passages(*part)]
-        self.words = [words(passage.text) for passage in self.passages]
-        self.terms = [set(map(term, each)) for each in self.words]
+        self.passages: list[Passage] = []
+        self.words: list[list[str]] = []
+        self.terms: list[set[str]] = []
+        for reading in map(read, parts):
+            self.passages += reading.passages
+            self.words += reading.words
+            self.terms += reading.terms
         mean = sum(map(len, self.terms)) / max(1, len(self.terms)) or 1
         self._brevity = [1 / (1 + _LENGTH_PENALTY * (len(each) / mean - 1)) for each in self.terms]
         self._nearby: dict[int, set[str]] = {}
-        self._postings: dict[str, list[int]] = {}
+        postings = defaultdict[str, list[int]](list)
+        for index, held in enumerate(self.terms):
+            for each in held:
+                postings[each].append(index)
+        postings.pop("", None)
+        self._postings = dict(postings)
+        self.vocabulary = self._postings.keys()
 
-    @cached_property
-    def vocabulary(self) -> set[str]:
-        return set().union(*self.terms) - {""}
-
-    def holding(self, wanted: str) -> list[int]:
+    def holding(self, wanted: str) -> Sequence[int]:
         """The positions of the passages that hold a term."""
-        if wanted not in self._postings:
-            self._postings[wanted] = [index for index, held in enumerate(self.terms) if wanted in held]
-        return self._postings[wanted]
+        return self._postings.get(wanted, ())
 
     def weight(self, wanted: str) -> int:
         """BM25's inverse document frequency, with sentences as the documents. It is a whole number of
@@ -102,7 +124,7 @@ class SourceIndex:
         similarity: Similarity | None = None,
     ) -> list[int]:
         """The positions of the best passages for some terms. The works that are cited come first."""
-        weights = {each: self.weight(each) for each in wanted if self.holding(each)}
+        weights = {each: self.weight(each) for each in wanted if each in self._postings}
         totals: dict[int, int] = {}
         for each, weight in weights.items():
             for index in self._postings[each]:

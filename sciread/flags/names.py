@@ -21,6 +21,8 @@ _RUN = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)*|\+")
 _OPENS = re.compile(r"""(?:\A[\d.]*|[:.!?"“'‘`)•*]|\s[-–—])\s*\Z""")
 # Any writer may bring these along, so they give a reason but little risk.
 _GENERIC = word_set("ai ml dl nlp cv llm lm nn dnn gpu cpu api us usa uk eu tv ci phd ceo english")
+_ORDINARY = re.compile(r"(?:\w{3,}(?:tions?|sions?|ments?|ness|ity|ive|ing|ed|al|sian|ies)\b ?)+")
+"""Capitalised for emphasis or as part of a term, more likely than as a name: "Reinforcement", "Bayesian"."""
 _NO_NAMES = word_set(
     "sota tl dr ii iii iv ok mr mrs ms figure fig table section subsection sec appendix equation eq algorithm theorem"
 )
@@ -128,7 +130,7 @@ class NameCheck:
             if rivals:
                 text += f"; it has {listing(rivals, 2)}"
             strength = 0.7 if name.coined or rivals else 0.45
-            if fold(_singular(name.text)) in _GENERIC:
+            if fold(_singular(name.text)) in _GENERIC or (not name.coined and _ORDINARY.fullmatch(name.text)):
                 strength = 0.2
             yield Doubt(strength, Reason("entity", text, name.start, name.end))
 
@@ -201,7 +203,7 @@ def _company(text: str, name: Name) -> set[tuple[int, str]]:
 
 def _rivals(case: Case, name: Name, least: int = 2) -> list[str]:
     """Names that the best evidence has in this one's place, and the claim does not use."""
-    company, stem = _company(case.text, name), name.text[:3].lower()
+    company, stem = _company(case.text, name), name.text[: 3 if name.coined else 5].lower()
     scored = []
     for position in case.closest:
         text = case.passage(position)

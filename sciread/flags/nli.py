@@ -19,7 +19,8 @@ _SURE = 0.995
 
 def joined(passages: Sequence[Passage]) -> str:
     """As many of the best passages as a model reads, in the order of the source."""
-    kept, room = [], _LONGEST_PREMISE
+    kept: list[Passage] = []
+    room = _LONGEST_PREMISE
     for passage in passages:
         room -= len(passage.text)
         if room >= 0 or not kept:

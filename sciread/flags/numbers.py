@@ -27,10 +27,12 @@ _NUMBERING = re.compile(
     r"(?:(?<=\()|(?<=[:;,.] )|(?<=and )|\A)\d\)|\A\d(?:\.\d\.?|\.) [A-Z]|[1-4](?:-?D\b|-way)|t\w+-way"
 )
 _UNIT = re.compile(r"[ -]([^\W\d_]+)")
+_DECIMAL = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _LOOSE_WORDS = ("one", "zero", "first", "second", "third", "half", "double", "triple", "triples")
 _CURRENCIES = ("$", "£", "€")
 _NEARBY = 45
 _MOST_LOOKED_AT = 24
+_MOST_NUMBERS = 40
 _SAME_SENTENCE = 3
 _EVERYWHERE = 12
 """Every paper has the integers up to this."""
@@ -78,7 +80,10 @@ class NumberCheck:
         self._read: dict[int, list[Number]] = {}
 
     def __call__(self, case: Case) -> Iterator[Doubt]:
-        claimed = [_mention(case.text, number) for number in find_numbers(case.text, case.words)]
+        numbers = find_numbers(case.text, case.words)
+        if len(numbers) > _MOST_NUMBERS:
+            yield Doubt(0.0, Reason("unchecked", f"could not check the numbers after the {_MOST_NUMBERS}th"))
+        claimed = [_mention(case.text, number) for number in numbers[:_MOST_NUMBERS]]
         for mention in claimed:
             if _is_quantity(mention) and (doubt := self._doubt(case, mention, claimed)):
                 yield doubt
@@ -92,8 +97,7 @@ class NumberCheck:
 
     @cached_property
     def _values(self) -> list[tuple[float, str]]:
-        numeric = (each for each in self._index.vocabulary if each[0] in "0123456789" and each.isascii())
-        return sorted((float(each), each) for each in numeric if each.count(".") < 2)
+        return sorted((float(each), each) for each in filter(_DECIMAL.fullmatch, self._index.vocabulary))
 
     def _elsewhere(self, case: Case, low: float, high: float) -> list[int]:
         """Passages whose digits could stand for a value in this range, at some scale. Likeliest first."""
@@ -106,7 +110,7 @@ class NumberCheck:
                 bisect_left(self._values, (least, "")) : bisect_right(self._values, (most, "~"))
             ]
         }
-        holding = [position for position, held in enumerate(self._index.terms) if not wanted.isdisjoint(held)]
+        holding = sorted({position for each in wanted for position in self._index.holding(each)})
         return sorted(holding, key=case.overlap, reverse=True)[:_MOST_LOOKED_AT]
 
     def _agreeing(self, case: Case, claimed: Number) -> Iterator[tuple[int, Mention]]:
@@ -142,9 +146,10 @@ class NumberCheck:
             best = [each.text for each in rivals if mention.closeness(each) == mention.closeness(rivals[0])]
             text += f"; it has {listing(best, 2)}" if best else ""
         changed = bool(rivals and mention.closeness(rivals[0]) >= 2)
-        # A small count in words is often the writer's own tally of what the source lists.
-        tally = shown[0].isalpha() and number.value <= 5
-        strength = (0.6 if changed else 0.5) if anywhere or tally else (0.85 if changed else 0.7)
+        if _is_tally(mention):
+            strength = 0.6 if changed else 0.5 if rivals else 0.15
+        else:
+            strength = (0.6 if changed else 0.5) if anywhere else (0.85 if changed else 0.7)
         return Doubt(strength, Reason("number", text, number.start, number.end))
 
     def _is_plausible(self, case: Case, mention: Mention, position: int, given: Mention) -> bool:
@@ -188,6 +193,8 @@ class NumberCheck:
                 closeness = mention.closeness(rival)
                 alike = given.value / 10 <= mention.number.value <= given.value * 10
                 related = closeness >= 2 or (alike and (closeness or case.overlap(position) >= 0.3))
+                if _is_tally(mention):
+                    related = related and (rival.unit in mention.after or mention.unit in rival.after)
                 if related and (swapped or not users) and _is_quantity(rival):
                     rivals.append(rival)
         return sorted(
@@ -212,6 +219,12 @@ def _is_distinctive(number: Number) -> bool:
         number.kind != "year"
         and len(f"{number.value:.6e}".partition("e")[0].replace(".", "").strip("0")) >= 3
     )
+
+
+def _is_tally(mention: Mention) -> bool:
+    """A small count is often the writer's own, of things that the source only lists."""
+    number = mention.number
+    return number.kind == "plain" and number.step == 1 and number.value <= 5
 
 
 def _is_quantity(mention: Mention) -> bool:

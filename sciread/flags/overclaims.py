@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sciread.flags.case import SHORT_SOURCE, Case, Doubt
 from sciread.records import Reason
-from sciread.text.terms import term
+from sciread.text.terms import term, terms
 
 
 class Boast(NamedTuple):
@@ -29,6 +29,9 @@ def _boast(cues: str, claimed: str, backing_cues: str, backing: str, lack: str) 
 
 
 _STATE_OF_THE_ART = r"state[-\s]+of[-\s]+the[-\s]+art|sota"
+# "Current state-of-the-art models" describes other work, and is no boast.
+_NOT_OTHERS = "(?<!current )(?<!existing )(?<!previous )(?<!prior )(?<!recent )(?<!other )"
+_RIVALS = "models|methods|systems|approaches|baselines|algorithms|techniques|architectures|LLMs"
 _BOASTS = (
     _boast(
         "first unprecedented pioneering groundbreaking",
@@ -41,7 +44,8 @@ _BOASTS = (
     ),
     _boast(
         "art sota",
-        rf"(?:{_STATE_OF_THE_ART})(?![-\s]+(?:\w+ )?(?:models|methods|systems|approaches|baselines))",
+        rf"(?:outperform|surpass|beat)\w* (?:\w+ ){{0,2}}(?:{_STATE_OF_THE_ART})|"
+        rf"{_NOT_OTHERS}(?:{_STATE_OF_THE_ART})(?![-\s]+(?:\w+ ){{0,3}}(?:{_RIVALS}))",
         "best outperform surpass record top",
         rf"{_STATE_OF_THE_ART}|best\b|(?:outperform|surpass)\w* (?:all|every|prior|previous|existing)|new record",
         "claims no best result",
@@ -76,13 +80,14 @@ def check_overclaims(case: Case) -> Iterator[Doubt]:
         if match is None or _is_negated(case.text, match):
             continue
         places = {position for cue in boast.backing_cues for position in case.index.holding(cue)}
-        anywhere = False
+        anywhere, subject = False, case.wording - set(terms(match.group()))
         for position in sorted(places, key=case.overlap, reverse=True):
             text = case.passage(position)
             if any(not _is_negated(text, each) for each in boast.backing.finditer(text)):
                 anywhere = True
                 # A full paper says "significantly" of something. It must be of this.
-                near = position in case.surroundings or case.overlap(position) >= _RELATED
+                shared = len(subject & case.index.terms[position])
+                near = shared >= max(1, 0 if position in case.surroundings else _RELATED * len(subject))
                 if near or len(case.index.passages) <= SHORT_SOURCE:
                     break
         else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from sciread.flags.case import Case, Doubt
@@ -22,7 +23,7 @@ _NEGATORS = word_set("not no never cannot neither nor none without unable fail f
 _DENIALS = _NEGATORS | word_set(
     "free avoid avoids avoiding instead rather unlike little few rarely hardly unclear unknown uncertain "
     "absence absent eliminate eliminates eliminating remove removes removing prevent prevents refused "
-    "denied denies non struggle struggles limited impossible only whether if yet until unless nothing"
+    "denied denies non struggle struggles limited poor poorly impossible only whether if yet until unless nothing"
 )
 _CLAUSE_END = re.compile(r"[,;:.()]|\b(?:but|and|while|whereas|although|because|which|that|when)\b")
 _OPPOSITES = (
@@ -62,6 +63,7 @@ _EVERYDAY = word_set("more less up down high low large small long short before a
 _PREFIXES = ("un", "in", "im", "ir", "dis", "non")
 _ADJECTIVE = re.compile(r".{2,}(?:ed|ble|ive|ent|ant|ate|ar|al|ect|ete|afe|air|cit|ely)")
 _COMPARISON = re.compile(r"\b(?:(?:outperform|surpass|beat|exceed)(?:e?s|ed|ing)?\b(?! by)|than\b)", re.I)
+_REACH = 10
 _RELATED = 0.2
 _RESTATES = 0.4
 """The share of a claim's wording that a passage must have to be taken as saying the same thing."""
@@ -70,18 +72,22 @@ _RESTATES = 0.4
 class Denied(NamedTuple):
     start: int
     end: int
-    terms: tuple[str, ...]
+    term: str
+    """The first that the negation governs."""
+    before: frozenset[str]
+    after: frozenset[str]
 
 
 def _denied(text: str) -> Iterator[Denied]:
-    """Each negation, with the first terms that it governs."""
     for match in _NEGATION.finditer(text):
         scope = text[match.end() : match.end() + 60]
         stop = _CLAUSE_END.search(scope)
-        governed = [each for each in placed_terms(scope[: stop.start()] if stop else scope) if each[0]][:2]
+        governed = [each for each in placed_terms(scope[: stop.start()] if stop else scope) if each[0]][:3]
         if governed:
             start = text.rfind(" ", 0, match.start()) + 1 if match.group()[-2] in "'’" else match.start()
-            yield Denied(start, match.end() + governed[-1][2], tuple(each[0] for each in governed))
+            before = frozenset(terms(text[max(0, start - 60) : start])[-3:])
+            first, *after = (each[0] for each in governed)
+            yield Denied(start, match.end() + governed[:2][-1][2], first, before, frozenset(after))
 
 
 def check_polarity(case: Case) -> Iterator[Doubt]:
@@ -93,48 +99,60 @@ def check_polarity(case: Case) -> Iterator[Doubt]:
     said = set().union(*(case.index.words[position] for position in close))
     if not case.copied:
         yield from _direction(case, close, said)
+    yield from _negation(case, close, said)
     best = max(close, key=case.overlap)
     if case.overlap(best) >= _RESTATES:
-        yield from _negation(case, best, close, said)
         yield from _swapped(case, best)
 
 
-def _negation(case: Case, best: int, close: list[int], said: set[str]) -> Iterator[Doubt]:
-    passage, held = case.passage(best), case.index.terms[best]
+def _negation(case: Case, close: list[int], said: set[str]) -> Iterator[Doubt]:
     if not _NEGATORS.isdisjoint(case.words):
-        for start, end, governed in _denied(case.text):
-            restated = governed[0] in held and case.overlap(best) >= 0.6
-            about = [each for each in close if governed[0] in case.index.terms[each]]
-            if (
-                (held.issuperset(governed) or restated)
-                and about
-                and not any(_denies(case, each, governed[0]) for each in about)
-            ):
-                text = f"the claim says “{case.quoted(start, end)}”; the evidence has no such negation"
-                yield Doubt(0.55, Reason("negation", text, start, end))
-    elif not _NEGATORS.isdisjoint(said) and _DENIALS.isdisjoint(case.words):
-        for start, end, governed in _denied(passage):
+        for denied in _denied(case.text):
+            places = [_restated(denied, case.index.words[position]) for position in close]
+            if any(False in each for each in places) and not any(True in each for each in places):
+                text = f"the claim says “{case.quoted(*denied[:2])}”; the evidence has no such negation"
+                yield Doubt(0.55, Reason("negation", text, *denied[:2]))
+    elif not _NEGATORS.isdisjoint(said):
+        best = max(close, key=case.overlap)
+        passage = case.passage(best)
+        for denied in _denied(passage):
+            if _restated(denied, case.words) != {False}:
+                continue
             # Another sentence, or this one elsewhere, may assert what is denied here.
-            asserted = terms(passage).count(governed[0]) > 1 or any(
-                each != best and case.index.terms[each].issuperset(governed) for each in close
-            )
-            if case.wording.issuperset(governed) and not asserted:
-                place = next((each[1:] for each in case.placed if each[0] == governed[0]), (0, 0))
-                text = f"the evidence says “{one_line(passage[start:end])}”; the claim has no negation"
-                yield Doubt(0.55, Reason("negation", text, *place))
+            if not any(False in _restated(denied, case.index.words[position]) for position in close):
+                place = next((each[1:] for each in case.placed if each[0] == denied.term), (0, 0))
+                text = f"the evidence says “{one_line(passage[denied.start : denied.end])}”"
+                yield Doubt(0.55, Reason("negation", f"{text}; the claim has no negation", *place))
 
 
-def _denies(case: Case, position: int, governed: str) -> bool:
-    """Whether a passage has some denial within a few words of a term."""
-    given = case.index.words[position]
-    places = (place for place, word in enumerate(given) if term(word) == governed)
-    return any(not _DENIALS.isdisjoint(given[max(0, place - 10) : place + 4]) for place in places)
+def _restated(denied: Denied, given: list[str]) -> set[bool]:
+    """For each place where some words speak of the same thing, whether they deny it too."""
+    found, its_terms = set(), list(map(term, given))
+    company = denied.before | denied.after
+    about_it = not denied.before or not denied.before.isdisjoint(its_terms)
+    for place in (place for place, each in enumerate(its_terms) if each == denied.term):
+        nearby = set(its_terms[max(0, place - _REACH) : place + _REACH])
+        if not _DENIALS.isdisjoint(given[max(0, place - 10) : place + 4]):
+            found.add(True)
+        elif len(nearby & company) >= min(2, len(company)) and about_it:
+            found.add(False)
+    return found
 
 
 def _company(given: list[str], place: int) -> set[str]:
     before = [each for each in map(term, given[max(0, place - 5) : place]) if each]
     after = [each for each in map(term, given[place + 1 : place + 6]) if each]
     return {*before[-2:], *after[:2]}
+
+
+def _object(given: list[str], place: int) -> list[str]:
+    """The terms after a word, up to the next stop word."""
+    return list(takewhile(bool, map(term, given[place + 1 : place + 5])))
+
+
+def _of_other_things(ours: list[str], theirs: list[str]) -> bool:
+    """As "annotator variance" and "annotator agreement" are: each ends in a term that the other lacks."""
+    return bool(set(ours) & set(theirs)) and ours[-1] not in theirs and theirs[-1] not in ours
 
 
 def _opposites(word: str) -> tuple[frozenset[str], frozenset[str]] | None:
@@ -156,14 +174,21 @@ def _direction(case: Case, close: list[int], said: set[str]) -> Iterator[Doubt]:
         if said.isdisjoint(opposite) or not _NEGATORS.isdisjoint(case.words[max(0, place - 3) : place]):
             continue
         company = _company(case.words, place)
+        other_halves = [_company(case.words, at) for at, other in enumerate(case.words) if other in opposite]
         agreeing, contrary = 0, (0, "")
         for given in (case.index.words[position] for position in close):
             for at, other in enumerate(given):
                 if other in same:
                     agreeing = max(agreeing, len(company & _company(given, at)))
                 elif other in opposite and _NEGATORS.isdisjoint(given[max(0, at - 3) : at]):
-                    contrary = max(contrary, (len(company & _company(given, at)), other))
-        needed = 2 if contrary[1] in claimed or not said.isdisjoint(same) or word in _EVERYDAY else 1
+                    theirs = _company(given, at)
+                    shared = len(company & theirs)
+                    # "high for A and low for B": the claim's other half may be what restates this.
+                    restated = any(len(each & theirs) >= shared for each in other_halves)
+                    if not restated and not _of_other_things(_object(case.words, place), _object(given, at)):
+                        contrary = max(contrary, (shared, other))
+        weak = word in _EVERYDAY or word not in _POLES
+        needed = 2 if weak or contrary[1] in claimed or not said.isdisjoint(same) else 1
         if contrary[0] >= min(needed, len(company) or 1) and contrary[0] > agreeing:
             match = re.search(rf"\b{re.escape(word)}\b", case.text, re.I)
             text = f"the claim says “{word}”; the evidence says “{contrary[1]}”"

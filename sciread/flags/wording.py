@@ -1,20 +1,33 @@
 """How far a claim's words stray from its source."""
 
 import math
-from itertools import groupby, pairwise
+import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 from rapidfuzz.distance import LCSseq
 
 from sciread.flags.case import Case, listing
-from sciread.records import Reason
+from sciread.records import Reason, Span
+from sciread.text.terms import terms
 
 # Round weights, chosen on the tuning halves of WiCE and SummEval together. The first carries abstractive
 # text, and the second text that is copied and spliced. See docs/flags.md.
 _MISSING, _REPHRASED, _APART, _BIAS = 2.0, 3.0, 1.0, -5.0
+# Words with which any summary reports what a paper says. A source need not have them.
+_REPORTING = frozenset(
+    terms(
+        "paper article work study authors propose present introduce describe show demonstrate find report "
+        "provide suggest indicate reveal summarize contribution novel new approach method technique framework "
+        "use utilize employ leverage based called named namely able allow enable including specifically "
+        "particularly especially overall finally therefore hence follows respectively e g ie eg etc"
+    )
+)
+_WITHIN_PHRASE = re.compile(r"[ -](?:of[ -](?:the[ -])?)?|/|")
 
 
 def _lacking(case: Case) -> set[str]:
-    return set(case.terms).difference(*(case.index.terms[position] for position in case.closest))
+    return set(case.terms).difference(_REPORTING, *(case.index.terms[position] for position in case.closest))
 
 
 def _apart(case: Case) -> list[int]:
@@ -38,15 +51,20 @@ def log_odds(case: Case) -> float:
     return _BIAS + _MISSING * missing + _REPHRASED * rephrased + _APART * apart
 
 
-def explain(case: Case) -> Reason:
-    """The words that the source, or else the evidence, does not have. Marks their longest run."""
+def explain(case: Case, named: Sequence[Reason] = ()) -> Reason | None:
+    """The words that the source, or else the evidence, lacks, but for those that other reasons name."""
     lacking = _lacking(case)
     absent = {each for each in lacking if not case.index.holding(each)}
     wanted = absent if 2 * len(absent) >= len(lacking) else lacking
-    runs = [list(run) for strays, run in groupby(case.placed, lambda each: each[0] in wanted) if strays]
-    if not runs:
-        return Reason("wording", "the source has these words, but not in this order")
-    runs.sort(key=len, reverse=True)
-    shown = listing([f"“{case.quoted(run[0][1], run[-1][2])}”" for run in runs])
+    runs: list[Span] = []
+    for each, start, end in case.placed:
+        if each not in wanted or any(reason.start < end and start < reason.end for reason in named):
+            continue
+        joined = runs and _WITHIN_PHRASE.fullmatch(case.text, runs[-1].end, start)
+        runs.append(Span(runs.pop().start if joined else start, end))
+    longest = sorted((run for run in runs if run.end - run.start > 1), key=lambda run: run.start - run.end)
+    if not longest:
+        return None if lacking else Reason("wording", "the source has these words, but not in this order")
+    shown = listing([f"“{case.quoted(*run)}”" for run in sorted(longest[:3])])
     text = f"little support: the {'source' if wanted is absent else 'evidence'} lacks {shown}"
-    return Reason("wording", text, runs[0][0][1], runs[0][-1][2])
+    return Reason("wording", text, *longest[0])

@@ -62,7 +62,7 @@ _SUBSCRIPTED = re.compile(r"\b[A-Za-z]\Z")
 _NOT_NAMES = word_set(
     "january february march april june july august september october november december jan feb mar apr may "
     "jun jul aug sep sept oct nov dec spring summer autumn fall winter in since from until before after by "
-    "the a an of and see also however recently similarly moreover furthermore additionally finally first "
+    "the a of and see also however recently similarly moreover furthermore additionally finally first "
     "second later then thus here notably specifically likewise previously following table figure section "
     "year version born died circa early late for example instance work works study studies"
 )
@@ -91,12 +91,10 @@ def _names_before(text: str, end: int, pattern: re.Pattern[str]) -> tuple[Citati
         return None
     names, start = _SEPARATOR.split(match["names"]), match.start()
     # "However, Lee and Kim (2020)"; "BERT and Lee et al. (2020)".
-    while names and (
-        names[0].lower() in _NOT_NAMES or (len(names) > 1 and (match["others"] or names[0].isupper()))
-    ):
+    while len(names) > 1 and (match["others"] or names[0].lower() in _NOT_NAMES or names[0].isupper()):
         start += len(names.pop(0))
-        start = text.index(names[0], start) if names else start
-    if not names or names[-1].lower() in _NOT_NAMES:
+        start = text.index(names[0], start)
+    if names[-1].lower() in _NOT_NAMES and not (match["others"] and names[-1].istitle()):  # "May et al."
         return None
     authors = tuple(" ".join(name.split()) for name in names)
     return Citation(start, end, authors, et_al=bool(match["others"])), match["gap"].strip()

@@ -13,6 +13,7 @@ _SECTION = (
     r"(?P<references>references|bibliography))"
 )
 _SECTION_TITLE = re.compile(rf"[#*_ ]{{0,9}}(?:(?:\d{{1,2}}|[IVX]{{1,4}})\.? )?{_SECTION}[*_: ]{{0,5}}", re.I)
+_SUBSECTION = re.compile(r"\d(?:\.\d{1,2}){1,2}\.? +[A-Z][a-z]*(?: [^\W\d][\w-]*){0,7}")
 _HEADING = re.compile(r"#{1,6}\s+[^\s\d]|#{2,6}\s*\S|#\s+\d[\d.]*\s+[A-Z]|\\(?:sub)*section\*?\{[^{}]*\}\Z")
 _EMPHASISED = re.compile(r"(?:\d{1,2}\. )?(\*\*|__)[^*_]{1,80}(?<![.!。])\1:?")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
@@ -59,7 +60,7 @@ def _is_heading(line: str, below: str) -> bool:
         return True
     if _UNDERLINE.fullmatch(below) and line[-1] not in ".!?。" and not _BULLET.match(line):
         return True
-    return bool(below and (_SECTION_TITLE.fullmatch(line) or _EMPHASISED.fullmatch(line)))
+    return bool(below) and any(each.fullmatch(line) for each in (_SECTION_TITLE, _SUBSECTION, _EMPHASISED))
 
 
 def _blocks(text: str) -> Iterator[tuple[Span, bool]]:

@@ -3,27 +3,30 @@
 import hashlib
 import json
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from sciread.conversation import Chat, ChatSettings, Reply
-from sciread.flags import judge, nli, risk
-from sciread.flags.checks import VERSION, Checker, Examined
+from sciread.flags import judge, methods, nli, risk
+from sciread.flags.checks import Examined, Text, examine_all
 from sciread.models import loading
 from sciread.records import EVERYTHING, Output, Paper, Progress, SciReadError, Scope, no_progress
-from sciread.store import cache, flags, outputs, scores
+from sciread.store import cache as replies
+from sciread.store import flags, outputs, scores
 from sciread.store.connection import Store
-from sciread.text.sources import Part, source_parts
+from sciread.text.sources import source_parts
+from sciread.workflows import processes
 from sciread.workflows.study import connect, protocol_of
 
-METHODS = ("checks", "embeddings", "nli", "judge")
 _PAPER_FIELDS = ("title", "abstract", "source", "related")
-_UNFINISHED = "|unfinished"
-"""Ends the signature of flags for which the judge gave no answer, so that the next run asks again."""
+_OUTPUTS_PER_WORKER = 300
+_PARCEL, _CLAIM_COST = 300_000, 500
+"""In characters of source that take as long to read."""
 _FIRST_BATCH = 4
 _LARGEST_BATCH = 2000
 _BATCH_SECONDS = 2.0
@@ -36,6 +39,7 @@ class Request:
     nli_model: str = ""
     embedding_model: str = ""
     redo: bool = False
+    workers: int | None = None
     chat: ChatSettings = field(default_factory=ChatSettings)
 
 
@@ -58,170 +62,197 @@ class Outcome:
 
 
 class _Job(NamedTuple):
-    output: Output
-    paper: Paper
-    parts: list[Part]
+    output: str
+    text: Text
     inputs_hash: str
-    claims: list[Examined]
     earlier: str
     """The signature of the flags that it has."""
 
 
+class _Checked(NamedTuple):
+    job: _Job
+    claims: list[Examined]
+
+
 def first_flags(study: Path) -> None:
     """The checks that need no model, for all that has no flags yet."""
-    flag_study(study, Request(), lambda _: None)
+    flag_study(study, Request(workers=1), lambda _: None)
 
 
 def flag_study(
     study: Path, request: Request, notify: Callable[[str], None], progress: Progress = no_progress
 ) -> Outcome:
-    methods = _methods(request)
+    using = _methods(request)
     with connect(study) as store, ExitStack() as stack:
         protocol_of(store)
         total = outputs.count(store, request.scope)
         if not total:
             raise SciReadError(f"No output of {study} matches. Check --where and --assigned.")
         chat = None
-        if "judge" in methods:
+        if "judge" in using:
             from sciread.workflows.chatting import open_chat
 
             chat = stack.enter_context(open_chat(study, request.chat, notify))
-        run = _Run(store, request, methods, chat)
+        # A model is loaded once, and torch then uses every core.
+        useful = min(processes.cores(), total // _OUTPUTS_PER_WORKER) if using == {"checks"} else 1
+        run = _Run(store, request, using, chat)
         progress(0, total)
-        run.all(lambda done: progress(done, total))
+        run.all(request.workers or max(1, useful), lambda done: progress(done, total))
         return run.outcome
 
 
 def _methods(request: Request) -> set[str]:
     """The checks always run, and `nli` reads the evidence that embeddings rank."""
-    methods = {"checks", *(name.lower() for name in request.using)}
-    if unknown := sorted(methods - set(METHODS)):
-        raise SciReadError(f"--using {unknown[0]}: choose among {', '.join(METHODS)}.")
-    if "nli" in methods:
-        methods.add("embeddings")
+    using = {"checks", *(name.lower() for name in request.using)}
+    if unknown := sorted(using - set(methods.METHODS)):
+        raise SciReadError(f"--using {unknown[0]}: choose among {', '.join(methods.METHODS)}.")
+    if "nli" in using:
+        using.add("embeddings")
     for given, option, method in (
         (request.nli_model, "--nli-model", "nli"),
         (request.embedding_model, "--embedding-model", "embeddings"),
         (request.chat.dry_run, "--dry-run", "judge"),
     ):
-        if given and method not in methods:
+        if given and method not in using:
             raise SciReadError(f"{option} has no effect without --using {method}.")
-    if "embeddings" in methods:
-        loading.require(f"--using {'nli' if 'nli' in methods else 'embeddings'}")
-    return methods
+    if "embeddings" in using:
+        loading.require(f"--using {'nli' if 'nli' in using else 'embeddings'}")
+    return using
 
 
-def _settings(signature: str) -> dict[str, str]:
-    return {name: value for name, _, value in (each.partition("=") for each in signature.split("|")) if name}
+def _examine(embedding_model: str, texts: list[Text]) -> list[list[Examined]]:
+    if not embedding_model:
+        return examine_all(texts)
+    from sciread.models.embedder import embedder
+
+    return examine_all(texts, embedder(embedding_model).embed)
+
+
+def _lost(texts: list[Text]) -> NoReturn:
+    raise SciReadError("A worker was killed, perhaps for want of memory. Go on with: --workers 1")
 
 
 class _Run:
-    def __init__(self, store: Store, request: Request, methods: set[str], chat: Chat | None) -> None:
+    def __init__(self, store: Store, request: Request, using: set[str], chat: Chat | None) -> None:
         self.outcome = Outcome()
         self._store, self._request, self._chat = store, request, chat
         self._dry_run = chat is not None and chat.dry_run
         self._embedding_model = self._nli_model = ""
-        self._settings = {"checks": str(VERSION)}
-        if "embeddings" in methods:
+        models = {"judge": chat.model} if chat else {}
+        if "embeddings" in using:
             from sciread.models.embedder import MINILM
 
             self._embedding_model = request.embedding_model or MINILM
-            self._settings["embeddings"] = loading.identity(self._embedding_model)
-        if "nli" in methods:
+            models["embeddings"] = loading.identity(self._embedding_model)
+        if "nli" in using:
             self._nli_model = request.nli_model or nli.MODEL
-            self._settings["nli"] = loading.identity(self._nli_model)
-        if chat is not None:
-            self._settings["judge"] = chat.model.replace("|", "/")
-        self._signature = "|".join(f"{name}={value}" for name, value in self._settings.items())
+            models["nli"] = loading.identity(self._nli_model)
+        self._signature = methods.sign(models)
 
-    def all(self, tell: Callable[[int], None]) -> None:
+    def all(self, workers: int, tell: Callable[[int], None]) -> None:
         """Work in paper order. The first batch is small, so that flags reach an open screen at once, and
         later ones take a few seconds, so that Ctrl-C loses little."""
         least = self._request.chat.concurrency * 4 if self._chat else _FIRST_BATCH
-        batch: list[_Job] = []
-        size, claims, started = least, 0, time.monotonic()
-        for done, job in enumerate(self._jobs(), 1):
-            if job is not None:
-                batch.append(job)
-                claims += len(job.claims) or 1
-            if claims >= size:
-                self._finish(batch)
-                pace = _BATCH_SECONDS * (5 if self._nli_model else 1) / (time.monotonic() - started + 1e-6)
-                size = max(least, min(int(claims * min(pace, 4)), _LARGEST_BATCH))
-                batch, claims, started = [], 0, time.monotonic()
-            if not batch:
-                tell(done)
-        self._finish(batch)
+        seconds = _BATCH_SECONDS * (5 if self._nli_model else 1)
+        batch: list[_Checked] = []
+        size, claims, done, started = least, 0, 0, time.monotonic()
 
-    def _jobs(self) -> Iterator[_Job | None]:
-        """For each output in scope, its checked claims, or None if its flags stay."""
-        for paper, group in outputs.by_paper(self._store, self._request.scope, _PAPER_FIELDS):
-            keys = [output.key for output in group]
+        def report() -> None:
+            tell(done + self.outcome.kept.total())
+
+        with closing(self._checked(workers, report)) as checked:
+            for item in checked:
+                batch.append(item)
+                claims += len(item.claims) or 1
+                if claims >= size:
+                    self._finish(batch)
+                    done += len(batch)
+                    pace = seconds / (time.monotonic() - started + 1e-6)
+                    size = max(least, min(int(claims * min(pace, 4)), _LARGEST_BATCH))
+                    batch, claims, started = [], 0, time.monotonic()
+        self._finish(batch)
+        done += len(batch)
+        report()
+
+    def _checked(self, workers: int, report: Callable[[], None]) -> Generator[_Checked, None, None]:
+        waiting: deque[list[_Job]] = deque()
+
+        def parcels() -> Iterator[list[Text]]:
+            """Whole papers, and enough of them to be worth sending to another process."""
+            jobs: list[_Job] = []
+            size = 0
+            for paper, group in outputs.by_paper(self._store, self._request.scope, _PAPER_FIELDS):
+                if own := list(self._jobs(paper, group)):
+                    jobs += own
+                    size += len(paper.source) + sum(_CLAIM_COST * (len(job.text.claims) + 1) for job in own)
+                report()
+                if jobs and (workers == 1 or size >= _PARCEL):
+                    waiting.append(jobs)
+                    yield [job.text for job in jobs]
+                    jobs, size = [], 0
+            if jobs:
+                waiting.append(jobs)
+                yield [job.text for job in jobs]
+
+        work = partial(_examine, self._embedding_model)
+        for examined in processes.in_order(work, parcels(), workers, _lost):
+            yield from map(_Checked, waiting.popleft(), examined)
+
+    def _jobs(self, paper: Paper, group: list[Output]) -> Iterator[_Job]:
+        """Those of a paper's outputs whose flags do not stay."""
+        keys = [output.key for output in group]
+        with self._store.read():
             signatures = flags.signatures(self._store, keys)
             stored = [each for each in scores.of_outputs(self._store, keys) if each.metric == "risk_mean"]
-            hashes = {(each.output, each.signature): each.inputs_hash for each in stored}
-            empty = {output.key for output in group if not output.claims}
-            signatures |= {key: signature for key, signature in hashes if key in empty}
-            checkers: dict[tuple[Part, ...], Checker] = {}
-            digests: dict[tuple[Part, ...], str] = {}
-            for output in group:
-                parts = source_parts(paper, output)
-                source, earlier = tuple(parts), signatures.get(output.key, "")
-                if source not in digests:
-                    digests[source] = _digest([parts, repr(paper.related)])
-                if self._stays(earlier) and hashes.get((output.key, earlier)) in (None, "", digests[source]):
-                    self.outcome.kept[",".join(name for name in _settings(earlier) if name in METHODS)] += 1
-                    yield None
-                    continue
-                if source not in checkers:
-                    checkers[source] = self._checker(parts, paper)
-                claims = [checkers[source].examine(output.text[start:end]) for start, end in output.claims]
-                yield _Job(output, paper, parts, digests[source], claims, earlier)
+        hashes = {(each.output, each.signature): each.inputs_hash for each in stored}
+        empty = {output.key for output in group if not output.claims}
+        signatures |= {key: signature for key, signature in hashes if key in empty}
+        digest, related = cache(_digest), _digest(repr(paper.related))
+        for output in group:
+            parts, earlier = tuple(source_parts(paper, output)), signatures.get(output.key, "")
+            source = _digest(*(each.field + digest(each.text) for each in parts), related)
+            if self._stays(earlier) and hashes.get((output.key, earlier)) in (None, "", source):
+                self.outcome.kept[",".join(methods.used(earlier))] += 1
+            else:
+                claims = [output.text[start:end] for start, end in output.claims]
+                yield _Job(output.key, Text(claims, parts, paper.related), source, earlier)
 
     def _stays(self, earlier: str) -> bool:
-        """Whether stored flags have all that was asked for. The checks alone never replace a model's work."""
-        had = _settings(earlier)
-        if not earlier or self._request.redo or (self._chat and earlier.endswith(_UNFINISHED)):
-            return False
-        return self._settings.items() <= had.items() or (len(self._settings) == 1 and len(had) > 1)
-
-    def _checker(self, parts: list[Part], paper: Paper) -> Checker:
-        if not self._embedding_model:
-            return Checker(parts, paper.related)
-        from sciread.models.embedder import embedder
-
-        return Checker(parts, paper.related, embedder(self._embedding_model).embed)
+        return not self._request.redo and methods.satisfies(earlier, self._signature)
 
     def _classify(self, pairs: Sequence[tuple[str, str]]) -> list[Sequence[float]]:
         """The study keeps the model's answers, so that adding the judge later does not cost them again."""
         from sciread.models.nli import classifier
 
-        keys = {pair: _digest([self._settings["nli"], *pair]) for pair in pairs}
+        model = methods.used(self._signature)["nli"]
+        keys = {pair: _digest(model, *pair) for pair in pairs}
         with self._store.read():
-            known = {pair: cache.get(self._store, "nli", key) for pair, key in keys.items()}
+            known = {pair: replies.get(self._store, "nli", key) for pair, key in keys.items()}
         if new := [pair for pair, reply in known.items() if reply is None]:
             answers = classifier(self._nli_model).classify(new).tolist()
             with self._store.write():
                 for pair, answer in zip(new, answers, strict=True):
                     known[pair] = reply = json.dumps([round(each, 6) for each in answer])
-                    cache.put(self._store, "nli", keys[pair], reply)
+                    replies.put(self._store, "nli", keys[pair], reply)
         return [json.loads(known[pair] or "") for pair in pairs]
 
-    def _ask_judge(self, chat: Chat, batch: list[_Job]) -> set[str]:
+    def _ask_judge(self, chat: Chat, batch: list[_Checked]) -> set[str]:
         """Returns the keys of the outputs with a claim that got no answer."""
 
         def work(item: tuple[_Job, Examined]) -> tuple[str, Reply]:
             job, examined = item
-            return job.output.key, judge.ask(chat, examined, job.parts, job.paper.related)
+            return job.output, judge.ask(chat, examined, job.text.parts, job.text.related)
 
-        items = [(job, examined) for job in batch for examined in job.claims if examined.log_odds is not None]
+        items = [
+            (job, examined) for job, claims in batch for examined in claims if examined.log_odds is not None
+        ]
         failed = [(key, reply) for key, reply in chat.each(work, items) if reply.failure]
         self.outcome.unanswered.update(reply.problem for _, reply in failed if not self._dry_run)
         return {key for key, _ in failed}
 
-    def _finish(self, batch: list[_Job]) -> None:
+    def _finish(self, batch: list[_Checked]) -> None:
         if self._nli_model and not self._dry_run:
-            nli.weigh([examined for job in batch for examined in job.claims], self._classify)
+            nli.weigh([examined for _, claims in batch for examined in claims], self._classify)
         unfinished = self._ask_judge(self._chat, batch) if self._chat else set()
         if self._dry_run or not batch:
             return
@@ -233,16 +264,16 @@ class _Run:
                 if key[0] in risk.METRICS and key[1] != self._signature
             ]
             # Another run may have stored a model's flags since this batch began.
-            now = flags.signatures(self._store, [job.output.key for job in batch])
-            for job in batch:
-                latest = now.get(job.output.key, job.earlier)
+            now = flags.signatures(self._store, [job.output for job, _ in batch])
+            for job, claims in batch:
+                latest = now.get(job.output, job.earlier)
                 if latest == job.earlier or not self._stays(latest):
-                    scores.drop(self._store, job.output.key, others)
-                    self._save(job, job.output.key in unfinished)
+                    scores.drop(self._store, job.output, others)
+                    self._save(job, claims, job.output in unfinished)
 
-    def _save(self, job: _Job, unfinished: bool) -> None:
-        key, signature = job.output.key, self._signature + _UNFINISHED * unfinished
-        found = [risk.conclude(each, key, number, signature) for number, each in enumerate(job.claims, 1)]
+    def _save(self, job: _Job, claims: list[Examined], unfinished: bool) -> None:
+        key, signature = job.output, self._signature + methods.UNFINISHED * unfinished
+        found = [risk.conclude(each, key, number, signature) for number, each in enumerate(claims, 1)]
         flags.put(self._store, found)
         if unfinished:
             results = risk.no_scores(key, "the judge gave no answer for some claims", self._signature)
@@ -252,7 +283,7 @@ class _Run:
         outcome = self.outcome
         outcome.outputs += 1
         outcome.claims += len(found)
-        outcome.replaced.update(set(METHODS) & _settings(job.earlier).keys() - self._settings.keys())
+        outcome.replaced.update(methods.used(job.earlier).keys() - methods.used(self._signature).keys())
         for flag in found:
             if flag.risk is None:
                 outcome.unchecked[flag.reasons[-1].text.removeprefix("could not check: ")] += 1
@@ -264,5 +295,5 @@ class _Run:
             )
 
 
-def _digest(value: object) -> str:
-    return hashlib.blake2b(json.dumps(value).encode(), digest_size=12).hexdigest()
+def _digest(*texts: str) -> str:
+    return hashlib.blake2b("\0".join(texts).encode(errors="surrogatepass"), digest_size=12).hexdigest()

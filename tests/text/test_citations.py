@@ -16,6 +16,7 @@ from sciread.text.citations import can_match, find_citations, match_citation, su
         ("BERT [Devlin et al., 2019] and GPT (OpenAI, 2023)", ["Devlin et al., 2019", "OpenAI, 2023"]),
         ("As van der Maaten and Hinton (2008) do", ["van der Maaten and Hinton, 2008"]),
         ("(Müller-Lyer, 1889; O'Neil et al 2016)", ["Müller-Lyer, 1889", "O'Neil et al., 2016"]),
+        ("However, May et al. (2019) agree (An, 2016).", ["May et al., 2019", "An, 2016"]),
         ("Lee, Kim, and Wu (2020) agree.", ["Lee et al., 2020"]),
         ("Lee et al.'s (2020) model", ["Lee et al., 2020"]),
         ("Lee et al. prune experts, as Kim et al. [4] do.", ["Lee et al.", "[4]"]),

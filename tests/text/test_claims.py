@@ -72,6 +72,7 @@ def test_splits_where_a_reader_would(split, marked):
         ("Eq. (1) bounds the loss, and Eq. (2) the error.", None),
         ("Both (1) and (2) hold.", None),
         ("It rises (Table 1) and falls (Table 2) again.", None),
+        ("1.1. Related work\nWe prune.\n2.5 GB is enough.", ["We prune.", "2.5 GB is enough."]),
         ("-5 degrees is cold.", None),
         (
             "It works [1].\n\nReferences\n[1] A. Lee. Pruning. 2020.\n[2] B. Kim. Routing. 2021.",

@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+from sciread.flags.evidence import SourceIndex, shared_words
+from sciread.records import Work
+from sciread.text.sources import Part
+
+SOURCE = (
+    "We study sparse models. Routers are trained once. Pruning twelve experts costs little accuracy. "
+    "Pruning experts costs accuracy too. Code is public. Memory falls by half."
+)
+
+
+def ranked(claim, parts=None, related=()):
+    return SourceIndex(parts or [Part("source", SOURCE)], related).rank(claim)
+
+
+def test_inflections_and_spelled_numbers_match():
+    best = ranked("They pruned 12 of the experts.")[0]
+    assert best.text == SOURCE[best.start : best.end] == "Pruning twelve experts costs little accuracy."
+
+
+def test_the_second_passage_adds_what_the_first_lacks():
+    found = ranked("Pruning twelve experts costs little accuracy, and memory falls.")
+    assert [each.text for each in found[:2]] == [
+        "Pruning twelve experts costs little accuracy.",
+        "Memory falls by half.",
+    ]
+
+
+def test_a_sentence_in_both_abstract_and_full_text_comes_once():
+    found = ranked("Code is public.", [Part("abstract", "Code is public."), Part("source", SOURCE)])
+    assert [each.text for each in found] == ["Code is public."]
+
+
+def test_nothing_shared_gives_nothing():
+    assert ranked("Dolphins sleep.") == ranked("We prune.", [Part("source", "")]) == []
+
+
+def test_a_citation_leads_to_that_abstract():
+    related = [Work(authors=("Bo Kim",), year=2019), Work(authors=("Ann Lee",), year=2020)]
+    parts = [Part("abstract", SOURCE), *(Part(f"related[{n}].abstract", f"Gate {n} works.") for n in (0, 1))]
+    for cited in ("(Lee, 2020)", "[2]"):
+        found = ranked(f"Routers are trained once {cited}.", parts, related)
+        assert [each.field for each in found[:2]] == ["related[1].abstract", "abstract"]
+
+
+def test_text_without_punctuation_is_ranked_in_pieces():
+    (best,) = ranked("A needle.", [Part("source", "hay " * 500 + "needle " + "hay " * 500)])
+    assert "needle" in best.text and len(best.text) <= 400
+
+
+def test_shared_words_include_rounded_numbers():
+    passage = "We pruned experts, and recall was 84.37 in all."
+    spans = shared_words("Pruning experts gives 84.4 recall.", passage)
+    assert [passage[start:end] for start, end in spans] == ["pruned experts", "recall", "84.37"]
+
+
+def test_the_ranker_imports_no_library():
+    """The annotation screen loads it while someone waits."""
+    code = (
+        "import sys; before = set(sys.modules); import sciread.flags.evidence; "
+        "print(*{name.split('.')[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["sciread"]
