@@ -6,7 +6,8 @@ from email.utils import formatdate
 import pytest
 
 from sciread.conversation import ChatError, Request, object_of
-from sciread.services.chat_server import ATTEMPTS, checked_endpoint, retry_after
+from sciread.services.chat_server import ATTEMPTS, checked_endpoint
+from sciread.services.manners import asked_pause
 from tests.chat_servers import Http, completion
 
 HELLO = Request("Say hello.")
@@ -91,11 +92,11 @@ def test_retry_after_is_obeyed(mock_chat, chat):
 
 
 def test_each_spelling_of_retry_after():
-    assert retry_after({"retry-after-ms": "250", "retry-after": "1"}) == 0.25
-    assert retry_after({"retry-after": formatdate(time.time() + 600, usegmt=True)}) == pytest.approx(
+    assert asked_pause({"retry-after-ms": "250", "retry-after": "1"}) == 0.25
+    assert asked_pause({"retry-after": formatdate(time.time() + 600, usegmt=True)}) == pytest.approx(
         600, abs=60
     )
-    assert retry_after({"retry-after": "soon"}) is None
+    assert asked_pause({"retry-after": "soon"}) is None
 
 
 def test_a_lasting_fault_is_not_cached_and_many_end_the_run(mock_chat, chat):

@@ -35,7 +35,7 @@ def test_an_output_records_how_it_was_made(generate, mock_chat, study):
         "Pruning matters.",
         "It is cheap (Lee, 2020).",
     ]
-    assert output.extra == {"model": "mock", "strategy": "elaborate", "inputs": "related"}
+    assert output.extra == {"model": "mock", "strategy": "elaborate", "prompt_inputs": "related"}
     made = output.generation
     assert (
         made["prompt"] == body["messages"][1]["content"] and "four paragraphs of 100 to 150" in made["prompt"]
