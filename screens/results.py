@@ -1,12 +1,11 @@
 """The results screen: the report and the corpus report, a table or a plot at a time."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from importlib import import_module
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from threading import Thread
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from rich.text import Text
 from textual import on
@@ -21,38 +20,18 @@ from textual.widgets import DataTable, OptionList, Static
 from textual.widgets.option_list import Option
 
 from sciread.records import SciReadError
-from sciread.reports.document import Paragraph, Plot, Report, Section, Table
-from sciread.reports.renderers.layout import ranks_used
-from sciread.reports.renderers.terminal import RANK_LEGEND
+from sciread.reports.document import Cell, Paragraph, Report, Table
+from sciread.reports.renderers.terminal import table_note
 from sciread.screens.bars import Bar, hints, spread
-from sciread.screens.results_pages import Page, TableView, pages_of
+from sciread.screens.results_pages import Page, pages_of
+from sciread.screens.results_plots import PlotView
+from sciread.screens.results_source import View, compute, saying
+from sciread.screens.results_table import TableView
 from sciread.text.display import count, one_line
-from sciread.workflows.annotate import has_blind_work
 
-View = Literal["results", "corpus"]
-CLOSED = (
-    "The results are closed to you until your blind work is done. They show scores, the names of systems and "
-    "other people's labels, which could sway the answers that you have still to give."
-)
-_WIDE = 120
+_WIDE = 130
+"""From this width the contents stand beside the page."""
 _LEADS = {"plain": "", "finding": "•", "warning": "!"}
-
-
-def _saying(text: str) -> Report:
-    return Report("", {}, [Section("", "", [Paragraph(text)])])
-
-
-def _compute(study: Path, annotator: str, view: View) -> Report:
-    if has_blind_work(study, annotator):
-        return _saying(CLOSED)
-    if view == "corpus":
-        from sciread.workflows.corpus import build_corpus_report
-
-        return build_corpus_report(study)
-    from sciread.reports.options import ALL_SECTIONS, ReportOptions
-    from sciread.workflows.report import build_report
-
-    return build_report(study, ReportOptions(sections=ALL_SECTIONS))
 
 
 def _paragraph(paragraph: Paragraph) -> Widget:
@@ -75,20 +54,21 @@ class ResultsScreen(Screen[None]):
     ResultsScreen {
         #top { background: $panel; }
         #middle { height: 1fr; }
-        #contents { width: 38; height: 100%; max-height: 100%; background: $background; scrollbar-size: 1 1;
+        #contents { height: 100%; max-height: 100%; background: $background; scrollbar-size: 1 1;
                     border: round $foreground 28%; text-wrap: nowrap; text-overflow: ellipsis; }
         #contents:focus { border: round $primary; background-tint: transparent; }
         #contents > .option-list--option-disabled { color: $foreground; text-style: bold; }
         #contents:nocolor > .option-list--option-highlighted { text-style: reverse; }
-        #page { width: 1fr; padding: 0 1; }
+        #page { width: 1fr; padding: 0 1; border-title-color: $foreground; }
         #title { text-style: bold; }
         .body { height: 1fr; scrollbar-size: 1 1; }
+        TableView.body { height: auto; }
         #note { color: $foreground 62%; max-width: 110; }
         .paragraph { height: auto; max-width: 104; margin-bottom: 1; }
         .lead { width: 2; color: $primary; text-style: bold; }
         .warning { color: $warning; }
         .words { width: 1fr; }
-        &.-narrow #contents { display: none; width: 100%; }
+        &.-narrow #contents { display: none; }
         &.-narrow.-choosing #contents { display: block; }
         &.-narrow.-choosing #page { display: none; }
     }
@@ -98,26 +78,36 @@ class ResultsScreen(Screen[None]):
         Binding("b", "turn(-1)"),
         Binding("tab,shift+tab", "choose", priority=True),
         Binding("c", "switch"),
+        Binding("r", "update"),
         Binding("q,escape", "leave"),
     ]
 
+    @dataclass
+    class Advanced(Message):
+        thread: Thread
+        share: str
+
+    @dataclass
     class Computed(Message):
-        def __init__(self, view: View, pages: list[Page]) -> None:
-            super().__init__()
-            self.view, self.pages = view, pages
+        thread: Thread
+        view: View
+        pages: list[Page]
 
     def __init__(self, study: Path, annotator: str, corpus: Report | None = None) -> None:
         super().__init__()
         self.study, self.annotator = study, annotator
         self.view: View = "results" if corpus is None else "corpus"
-        self.books: dict[View, list[Page] | None] = {} if corpus is None else {"corpus": pages_of(corpus)}
-        """The pages of each view that has been asked for. None while they are being computed."""
+        self.books: dict[View, list[Page]] = {} if corpus is None else {"corpus": pages_of(corpus)}
+        self._threads: dict[View, Thread] = {}
+        self._share = ""
+        self._given = corpus is not None
+        """A corpus report made with the user's options must not be replaced by one without them."""
         self._numbers: dict[View, int] = {"results": 0, "corpus": 0}
-        self._cursors: dict[tuple[View, int], Coordinate] = {}
+        self._cursors: dict[str, Coordinate] = {}
 
     @property
     def pages(self) -> list[Page]:
-        return self.books.get(self.view) or [Page("", [Paragraph(f"Computing the {self.view} report…")])]
+        return self.books.get(self.view) or saying(f"Computing the {self.view} report…")
 
     @property
     def number(self) -> int:
@@ -136,29 +126,53 @@ class ResultsScreen(Screen[None]):
     async def on_resize(self) -> None:
         await self._show_page()
 
-    def _compute_pages(self, view: View) -> None:
-        try:
-            report = _compute(self.study, self.annotator, view)
-        except SciReadError as error:
-            report = _saying(str(error))
-        except Exception as error:  # The annotation screen lies under this one, and must outlive any fault.
-            report = _saying(f"The report failed: {error!r}")
-        if any(isinstance(block, Plot) for section in report.sections for block in section.blocks):
-            import_module("sciread.screens.results_plots")  # Slow enough to be felt on the other thread.
-        with suppress(RuntimeError):  # The app has ended.
-            self.post_message(self.Computed(view, pages_of(report)))
+    def on_unmount(self) -> None:
+        self._threads.clear()
+
+    def _changed_at(self) -> int:
+        with suppress(OSError):
+            return self.study.stat().st_mtime_ns
+        return 0
+
+    def _compute(self, view: View) -> None:
+        """Start a computation, which takes the place of any earlier one of that view."""
+
+        def progress(done: int, total: int | None) -> None:
+            if self._threads.get(view) is not thread:
+                raise SciReadError("Stopped.")  # Annotating must not share the processor with it.
+            self.post_message(self.Advanced(thread, f"{done / total:.0%}" if total else ""))
+
+        def work() -> None:
+            pages = compute(self.study, self.annotator, view, progress)
+            with suppress(RuntimeError):  # The app has ended.
+                self.post_message(self.Computed(thread, view, pages))
+
+        # Not a Textual worker, for which quitting would wait.
+        thread = self._threads[view] = Thread(target=work, daemon=True)
+        self._share = ""
+        thread.start()
+
+    @on(Advanced)
+    def _show_progress(self, message: Advanced) -> None:
+        if self._threads.get(self.view) is message.thread and message.share != self._share:
+            self._share = message.share
+            self._show_bars()
 
     @on(Computed)
     async def _take_pages(self, message: Computed) -> None:
-        self.books[message.view] = message.pages
-        if message.view == self.view:
+        view = message.view
+        if self._threads.get(view) is not message.thread:
+            return
+        del self._threads[view]
+        title = self.books[view][self._numbers[view]].title if view in self.books else None
+        self._numbers[view] = next((at for at, page in enumerate(message.pages) if page.title == title), 0)
+        self.books[view] = message.pages
+        if view == self.view:
             await self._open_view()
 
     async def _open_view(self) -> None:
-        if self.view not in self.books:
-            self.books[self.view] = None
-            # Not a Textual worker, for which quitting would wait.
-            Thread(target=self._compute_pages, args=[self.view], daemon=True).start()
+        if self.view not in self.books and self.view not in self._threads:
+            self._compute(self.view)
         options = []
         for section, run in groupby(enumerate(self.pages), lambda entry: entry[1].section):
             pages = list(run)
@@ -183,66 +197,81 @@ class ResultsScreen(Screen[None]):
             return [
                 *paragraphs,
                 title,
-                TableView(page.figure, width, self._cursors.get((self.view, self.number))),
+                TableView(page.figure, width, self._cursors.get(page.figure.name), page.shading),
             ]
-        from sciread.screens.results_plots import PlotView
-
         return [*paragraphs, title, PlotView(page.figure, width)]
 
     async def _show_page(self) -> None:
         page, pane, contents = self.pages[self.number], self.query_one("#page"), self.query_one(_Contents)
         narrow = self.app.size.width < _WIDE or len(self.pages) == 1
         self.set_class(narrow, "-narrow")
-        *above, body = self._body(page, self.app.size.width - (0 if narrow else 38) - 5)
+        side = 0 if narrow else min(self.app.size.width * 3 // 10, 60)
+        contents.styles.width = side or "100%"
+        *above, body = self._body(page, self.app.size.width - side - 5)
         body.add_class("body")
         below = []
         if isinstance(page.figure, Table):
-            note = one_line(f"{page.figure.note} {RANK_LEGEND * ranks_used(page.figure)}")
+            note = table_note(page.figure)
             below = [Static(Text(note), id="note")] * bool(note)
         with self.app.batch_update():
             await pane.remove_children()
             await pane.mount_all([*above, body, *below])
+        self.call_after_refresh(self._fit_table)
         pane.border_title = Text(one_line(page.section))
         with contents.prevent(OptionList.OptionHighlighted):
             contents.highlighted = contents.get_option_index(str(self.number))
         self.set_focus(contents if self.has_class("-choosing") else body)
         self._show_bars()
 
-    def _units(self) -> Sequence[tuple[str, int]]:
-        table = self.focused
-        return table.units_at(table.cursor_coordinate) if isinstance(table, TableView) else ()
+    def _fit_table(self) -> None:
+        """A short table has its note right under it. A long one scrolls, and leaves the note in view."""
+        pane = self.query_one("#page")
+        for table in pane.query(TableView):
+            others = sum(
+                child.outer_size.height + child.styles.margin.height
+                for child in pane.children
+                if child is not table
+            )
+            table.styles.max_height = max(pane.size.height - others, 5)
+
+    def _openable(self) -> Cell | None:
+        return self.focused.openable if isinstance(self.focused, TableView) else None
 
     @on(Bar.Resized)
     def _show_bars(self) -> None:
         width, many = self.app.size.width - 2, len(self.pages) > 1
-        place = [(f"{self.number + 1} of {len(self.pages)}", "heading")] * many
+        place = [(f"computing {self._share}  ", "plain")] * (self.view in self._threads)
+        place += [(f"{self.number + 1} of {len(self.pages)}", "heading")] * many
         name = [(self.view.capitalize(), "key"), (f" · {one_line(self.study.name)}", "plain")]
         self.query_one("#top", Bar).set([spread(name, place, width)])
-        keys = [("Enter", f"Open {count(len(units), 'item')}")] if (units := self._units()) else []
+        keys = [("Enter", f"Open {count(len(cell.units), 'item')}")] if (cell := self._openable()) else []
         if self.has_class("-choosing"):
             keys = [("j k", "Choose"), ("Enter", "Show")]
         elif many:
-            keys += [("n b", "Next, previous"), ("Tab", "Contents")]
-        keys += [("c", "Corpus" if self.view == "results" else "Results"), ("q", "Close")]
+            keys += [("n b", "Turn"), ("Tab", "Contents")]
+        keys += [("c", "Corpus" if self.view == "results" else "Results"), ("r", "Update"), ("q", "Close")]
         self.query_one("#hints", Bar).set([hints(keys, width)])
 
     @on(DataTable.CellHighlighted)
     def _follow_cursor(self, event: DataTable.CellHighlighted) -> None:
-        if (
-            isinstance(event.data_table, TableView)
-            and event.data_table.table is self.pages[self.number].figure
-        ):
-            self._cursors[self.view, self.number] = event.coordinate
+        if isinstance(event.data_table, TableView):
+            self._cursors[event.data_table.table.name] = event.coordinate
         self._show_bars()
 
     @on(DataTable.CellSelected)
     def _open_items(self) -> None:
         from sciread.screens.inspect import inspect_screen
 
-        if not (units := self._units()) or not self.is_current:
+        if (cell := self._openable()) is None or not self.is_current:
             return
+        before = self._changed_at()
+
+        def back(_: object) -> None:
+            if self._changed_at() != before:  # An adjudication moves the figures.
+                self.action_update()
+
         try:
-            self.app.push_screen(inspect_screen(self.study, self.annotator, units))
+            self.app.push_screen(inspect_screen(self.study, self.annotator, cell.units, cell.question), back)
         except SciReadError as error:
             self.notify(one_line(str(error)), severity="error", markup=False)
 
@@ -267,6 +296,11 @@ class ResultsScreen(Screen[None]):
         self.view = "corpus" if self.view == "results" else "results"
         self.remove_class("-choosing")
         await self._open_view()
+
+    def action_update(self) -> None:
+        if not (self.view == "corpus" and self._given):
+            self._compute(self.view)
+            self._show_bars()
 
     async def action_leave(self) -> None:
         if self.has_class("-choosing"):

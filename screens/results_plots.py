@@ -8,16 +8,11 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
-from textual_plotext import PlotextPlot
 
 from sciread.reports.document import Forest, HeatMap, Plot, Points
 from sciread.reports.rows import decimals
 from sciread.text.display import one_line
 
-_SERIES = [
-    ("●", (66, 146, 214)), ("▲", (224, 120, 40)), ("■", (30, 168, 125)), ("◆", (204, 121, 167)),
-    ("▼", (190, 160, 30)), ("×", (140, 140, 220)), ("+", (140, 140, 140)),
-]  # fmt: skip
 _POSITIVE, _NEGATIVE = (33, 102, 172), (178, 24, 43)
 
 
@@ -67,6 +62,18 @@ def _shade(strength: float) -> Style:
     return Style(color="#ffffff" if abs(strength) > 0.6 else "#000000", bgcolor=f"rgb({red},{green},{blue})")
 
 
+def shades(plot: HeatMap) -> list[list[Style]]:
+    """The colours of each cell. Counts go by their square root, so that rare ones show."""
+    top = max([1, *(value for row in plot.values for value in row if value is not None)])
+
+    def shade(value: float | None) -> Style:
+        if value is None:
+            return Style(dim=True)
+        return _shade(math.sqrt(value / top) if plot.scale == "count" else value)
+
+    return [[shade(value) for value in row] for row in plot.values]
+
+
 def heat_map(plot: HeatMap, width: int) -> Text:
     """Shaded figures. Columns that are too narrow for their names are numbered."""
     counts = plot.scale == "count"
@@ -85,39 +92,20 @@ def heat_map(plot: HeatMap, width: int) -> Text:
         text.append(" " * (names + 2) + one_line(plot.column_title) + "\n", "dim")
     text.append(_fitted(plot.row_title, names) + " ", "dim")
     text.append("".join(" " * (step - 1 - cell_len(name)) + name + " " for name in headings) + "\n")
-    for name, row in zip(plot.rows, plot.values, strict=True):
+    for name, row, styles in zip(plot.rows, plot.values, shades(plot), strict=True):
         text.append(_fitted(name, names) + " ")
-        for value in row:
+        for value, style in zip(row, styles, strict=True):
             printed = "–" if value is None else f"{value:,.0f}" if counts else f"{value:z.2f}"
-            text.append(printed.rjust(step - 1) + " ", "dim" if value is None else _shade(value / top))
+            text.append(printed.rjust(step - 1) + " ", style)
         text.append("\n")
     return text.append(legend, "dim")
-
-
-class _Scatter(PlotextPlot):
-    def __init__(self, plot: Points) -> None:
-        super().__init__()
-        self._points = plot
-
-    def on_mount(self) -> None:
-        xs: set[float] = set()
-        for number, points in enumerate(self._points.series.values()):
-            marker, colour = _SERIES[number % len(_SERIES)]
-            if points:
-                x, y = (list(column) for column in zip(*points, strict=True))
-                xs.update(x)
-                if self._points.joined:
-                    self.plt.plot(x, y, marker="braille", color=colour)
-                self.plt.scatter(x, y, marker=marker, color=colour)
-        if self._points.joined and len(xs) <= 12:
-            self.plt.xticks(sorted(xs), [f"{x:g}" for x in sorted(xs)])
 
 
 class PlotView(VerticalScroll):
     DEFAULT_CSS = """
     PlotView { overflow: auto auto; scrollbar-size: 1 1; padding-top: 1; }
     PlotView > #drawing { width: auto; }
-    PlotView > _Scatter { height: 1fr; max-height: 32; max-width: 120; }
+    PlotView > PlotextPlot { height: 1fr; max-height: 32; max-width: 120; }
     """
 
     def __init__(self, plot: Plot, width: int) -> None:
@@ -130,11 +118,6 @@ class PlotView(VerticalScroll):
             drawn = forest(plot, self._width) if isinstance(plot, Forest) else heat_map(plot, self._width)
             yield Static(drawn, id="drawing")
             return
-        # plotext would misplace wide characters, so it is given no names.
-        yield Static(Text(f"↑ {one_line(plot.y_title)}   → {one_line(plot.x_title)}", "dim"))
-        yield _Scatter(plot)
-        legend = Text()
-        for number, name in enumerate(plot.series if len(plot.series) > 1 else ()):
-            marker, colour = _SERIES[number % len(_SERIES)]
-            legend.append(marker, "rgb({},{},{})".format(*colour)).append(f"\xa0{one_line(name)}  ")
-        yield Static(legend)
+        from sciread.screens.results_points import widgets
+
+        yield from widgets(plot)

@@ -21,6 +21,10 @@ _VECTORS_AT_ONCE = 1000
 _STORED = np.dtype("<f4")
 
 
+def digest_of(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
+
+
 class _Cache:
     """A vector is stored with one more number: the share of its text that the model read."""
 
@@ -89,7 +93,7 @@ def embed_levels(
         texts, digests = {}, []
         for shelf, paper, text in page:
             if not found[shelf][paper]:
-                digests.append(blake2b(text.encode(errors="replace"), digest_size=16).hexdigest())
+                digests.append(digest_of(text))
                 texts[digests[-1]], found[shelf][paper] = text, digests[-1]
         cut += sum(map(cache.ensure(texts).__contains__, digests))
         done += len(page)

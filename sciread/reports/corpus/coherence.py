@@ -157,11 +157,12 @@ def _map(draft: Draft, corpus: Corpus, embedded: Embedded, seed: int) -> None:
     chosen = sorted(np.flatnonzero(levels), key=lambda at: (-levels[at], lot(corpus.ids[at], seed)))[
         :_MAPPED_PAPERS
     ]
+    wanted = set(chosen)
     points = [
         (level, paper, digest)
         for level, (papers, digests) in sorted(shelves.items())
         for paper, digest in zip(papers, digests, strict=True)
-        if paper in chosen
+        if paper in wanted
     ]
     if len(points) < 3:
         return

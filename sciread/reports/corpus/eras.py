@@ -81,8 +81,7 @@ def _venues(draft: Draft, corpus: Corpus) -> None:
     draft.show(Table("corpus-venues", "Papers by year and venue", ["Year", *names.values(), "Total"], rows))
     if len(known) > 1:
         series = {
-            name: [(year, grid[venue, year]) for year in known if grid[venue, year]]
-            for venue, name in list(names.items())[:7]
+            name: [(year, grid[venue, year]) for year in known] for venue, name in list(names.items())[:7]
         }
         draft.show(
             Points("corpus-papers-by-year", "Papers by year", "Year", "Papers", {**series}, joined=True)

@@ -7,11 +7,12 @@ import numpy as np
 
 from sciread.reports.corpus.draft import SHOWN_VENUES, Draft, cells, rate, tally, totals
 from sciread.reports.corpus.facts import ERAS, Corpus, lot
+from sciread.reports.corpus.lexicons import FORMULAIC
 from sciread.reports.corpus.options import CorpusOptions
-from sciread.reports.corpus.style import TEST_NOTE, compare, test_cells
+from sciread.reports.corpus.style import TEST_NOTE, compare, sizes_note, test_cells
 from sciread.reports.corpus.tokens import Tokens, Trigrams
 from sciread.reports.document import Cell, Forest, Paragraph, Row, Table
-from sciread.reports.rows import UNDEFINED, listing, note, p_value, reasons, rounded
+from sciread.reports.rows import UNDEFINED, listing, note, p_value, reasons, rounded, select
 from sciread.stats.estimate import Bools, Estimate, Floats, Ints, undefined
 from sciread.stats.frequencies import false_discovery_rates, fisher_tests, frequency_ratio
 from sciread.stats.shifts import rates
@@ -159,6 +160,8 @@ def _show_given(draft: Draft, tokens: Tokens, sides: list[Bools], phrases: list[
         result = draft.add("phrases", ratio_of(a, b, sizes), phrase=phrase, pre_llm=a, post_llm=b, p=p)
         rows.append([*cells(phrase, a, b), _ratio_cell(result), Cell(p_value(p))])
     about = f"{_RATIO_NOTE.format(*sizes)} p is from Fisher's exact test, unadjusted."
+    if tuple(phrases) == FORMULAIC:
+        about = f"The phrases are those of SciZoom's Table 9. {about}"
     headings = ["Phrase", "Pre-LLM", "Post-LLM", "Ratio", "p"]
     draft.show(Table("corpus-given-phrases", "Phrases given in advance", headings, rows, about))
 
@@ -196,6 +199,7 @@ def _show_rates(draft: Draft, tests: list[Row]) -> None:
     about = note(
         "The ratio is of the abstracts' mean rates, post-LLM to pre-LLM, and is left out where the earlier rate is 0.",
         TEST_NOTE,
+        sizes_note(select(tests, phrases="given")),
         reasons(tests),
     )
     if any(test["phrases"] == "emerging" for test in tests):

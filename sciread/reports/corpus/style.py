@@ -48,6 +48,11 @@ def test_cells(test: Row) -> list[Cell]:
     return [*cells(u, p_value(test["p"])), cell(test, "coefficient", 3)]
 
 
+def sizes_note(tests: list[Row]) -> str:
+    sizes = (f"{t['venue'] or 'all'} {t['n_pre_llm']:,} and {t['n_post_llm']:,}" for t in tests)
+    return f"Abstracts in the two eras: {'; '.join(dict.fromkeys(sizes))}."
+
+
 def compare(matches: Ints, words: Ints, before: Bools, after: Bools) -> Shift:
     if not before.any() or not after.any():
         return Shift(undefined("abstracts from one era only", int(before.sum() + after.sum())))
@@ -105,7 +110,8 @@ def _by_era(draft: Draft, corpus: Corpus, matches: dict[Measure, Ints]) -> None:
             )
             moved = rounded(after / before - 1) if before and after is not None else None
             shift = compare(found, words, *sides)
-            draft.add_test("style_tests", shift, **keys, venue=venue, statistic="rank_biserial", change=moved)
+            more = {"n_pre_llm": int(sides[0].sum()), "n_post_llm": int(sides[1].sum()), "change": moved}
+            draft.add_test("style_tests", shift, **keys, venue=venue, statistic="rank_biserial", **more)
 
 
 def _era_tables(draft: Draft, corpus: Corpus) -> None:
@@ -134,7 +140,13 @@ def _era_tables(draft: Draft, corpus: Corpus) -> None:
             for test in chosen
         ]
         left_out = f"Venues with abstracts from one era only ({lone:,}) count under All." if lone else ""
-        about = note(TEST_NOTE, "p is not adjusted for the number of tests.", left_out, reasons(chosen))
+        about = note(
+            TEST_NOTE,
+            "p is not adjusted for the number of tests.",
+            sizes_note(chosen),
+            left_out,
+            reasons(chosen),
+        )
         headings = ["Forms", "Venue", "Change", "U", "p", "r"]
         draft.show(
             Table(f"corpus-{lexicon}-tests", f"{noun} between the eras", headings, rows, about, keys=2)

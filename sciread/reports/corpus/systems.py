@@ -158,4 +158,7 @@ def write(draft: Draft, papers: Iterable[tuple[Paper, list[Output]]], options: C
         _finding(draft, task, hedges)
         estimates = [(_name(r), r["value"], r["low"], r["high"]) for r in hedges]
         title = f"Hedging of each system less the authors', exact forms, with 95% intervals: {task}"
-        draft.show(Forest(f"corpus-systems-{task}", title, "Hedges per 1,000 words", estimates, reference=0))
+        if any(result["low"] is not None for result in hedges):
+            draft.show(
+                Forest(f"corpus-systems-{task}", title, "Hedges per 1,000 words", estimates, reference=0)
+            )

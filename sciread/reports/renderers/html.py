@@ -8,11 +8,23 @@ from markupsafe import Markup
 
 from sciread.reports.document import Paragraph, Plot, Report, Table
 from sciread.reports.renderers import Setting
-from sciread.reports.renderers.layout import is_figures, named, pieces, plots_of, ranks_used, spans, tables_of
+from sciread.reports.renderers.layout import (
+    is_figures,
+    named,
+    note_with_legend,
+    pieces,
+    plots_of,
+    repeats,
+    spans,
+    tables_of,
+    unbreakable,
+)
 from sciread.reports.renderers.plots import draw
 from sciread.text.display import one_line
 
 _PIXELS_PER_POINT = 1.85
+_WIDEST = 110
+"""Characters in a row. Past them, intervals go under their values."""
 
 
 def _inline(plot: Plot) -> Markup:
@@ -26,12 +38,23 @@ def _inline(plot: Plot) -> Markup:
     return Markup(size.sub(lambda match: f'width="{float(match[1]) * _PIXELS_PER_POINT:.0f}"', svg, count=1))
 
 
+def _slots(table: Table) -> list[int]:
+    """The length of each column's longest interval. The others are padded to it, so that values line up."""
+    return [max((len(row[at].interval) for row in table.rows), default=0) for at in range(len(table.columns))]
+
+
+def _is_wide(table: Table) -> bool:
+    values = (max(len(cell.text) for cell in column) + 3 for column in zip(*table.rows, strict=True))
+    return sum(values) + 0.8 * sum(_slots(table)) > _WIDEST
+
+
 def render(report: Report, setting: Setting) -> str:
     files = resources.files(__package__)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["line"] = one_line
+    environment.filters["words"] = lambda text: unbreakable(one_line(text))
     environment.tests["paragraph"] = lambda block: isinstance(block, Paragraph)
     environment.tests["table"] = lambda block: isinstance(block, Table)
     anchors = {id(table): f"table-{name}" for name, table in named(tables_of(report)).items()}
@@ -43,7 +66,10 @@ def render(report: Report, setting: Setting) -> str:
         figures=lambda table: [is_figures(table, column) for column in range(len(table.columns))],
         groups=lambda table: spans(table, range(len(table.columns))),
         pieces=pieces,
-        ranks_used=ranks_used,
+        note=lambda table: note_with_legend(table, "Bold is best", "underlined second"),
+        repeats=repeats,
+        slots=_slots,
+        is_wide=_is_wide,
         svg=_inline,
     )
     return page + "\n"

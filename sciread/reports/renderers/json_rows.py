@@ -6,12 +6,14 @@ from typing import Any
 
 from sciread.reports.document import Report, Row
 from sciread.reports.renderers import Setting
+from sciread.reports.rows import row
+from sciread.stats.estimate import undefined
 
 
 def all_lists(report: Report) -> Iterator[tuple[str, list[Row]]]:
     """The report's lists, led by its notices if it has any."""
     if report.notices:
-        yield "notices", [{"text": notice} for notice in report.notices]
+        yield "notices", [row(undefined("text, not a figure"), text=notice) for notice in report.notices]
     yield from report.lists.items()
 
 
@@ -26,6 +28,6 @@ _encode = json.JSONEncoder(allow_nan=False, default=_native).encode
 def render(report: Report, setting: Setting) -> str:
     lists = []
     for name, rows in all_lists(report):
-        body = ",\n".join(f"  {_encode(row)}" for row in rows)
+        body = ",\n".join(f"  {_encode(each)}" for each in rows)
         lists.append(f" {_encode(name)}: " + (f"[\n{body}\n ]" if rows else "[]"))
     return "{\n" + ",\n".join(lists) + "\n}\n"

@@ -1,6 +1,5 @@
 """LaTeX: the whole report, which can be `\\input` or compiled alone, and its tables as files of their own."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from sciread.reports.document import Block, Paragraph, Report, Table
@@ -19,7 +18,12 @@ _OPENING = r"""% Put this file into a paper with \input, or compile it as it is 
 \usepackage{booktabs,graphicx}
 \def\sciReadEnd{\csname end\endcsname{document}}
 \begin{document}\sloppy\raggedbottom
-\fi"""
+\fi
+% In the whole report, tables and figures stay under their headings.
+\begingroup\makeatletter
+\def\sciReadHere#1{\renewenvironment{#1}[1][]%
+  {\par\medskip\noindent\minipage{\linewidth}\def\@captype{#1}}{\endminipage\par\bigskip}}
+\sciReadHere{table}\sciReadHere{figure}\makeatother"""
 _FLOATS_IN_WAITING = 16
 """LaTeX gives up when too many floats wait for a place, so they are flushed this often."""
 
@@ -36,7 +40,7 @@ def _floats(block: Block, label: str, report: Report, setting: Setting) -> list[
         return []
     lines = [
         r"\begin{figure}[htbp]\centering % Needs \usepackage{graphicx}.",
-        r"\includegraphics[width=\linewidth,height=0.85\textheight,keepaspectratio]"
+        r"\includegraphics[width=\linewidth,height=0.8\textheight,keepaspectratio]"
         f"{{{setting.figures[block.name]}}}",
         f"\\caption{{{_text(block.title)}.}}\\label{{fig:{label}}}",
         r"\end{figure}",
@@ -49,22 +53,13 @@ def _paragraph(paragraph: Paragraph) -> str:
     return lead + _text(paragraph.text)
 
 
-def _flushed(parts: list[str]) -> Iterator[str]:
-    waiting = 0
-    for part in parts:
-        if part.startswith((r"\begin{table}", r"\begin{figure}")):
-            if waiting == _FLOATS_IN_WAITING:
-                yield r"\clearpage"
-                waiting = 0
-            waiting += 1
-        yield part
-
-
 def table_files(report: Report) -> dict[str, str]:
     """The text of a file for each table, by the file's name."""
     files = {}
     for name, table in named(tables_of(report)).items():
-        parts = _flushed(_floats(table, name, report, Setting()))
+        parts = _floats(table, name, report, Setting())
+        for at in range(_FLOATS_IN_WAITING, len(parts), _FLOATS_IN_WAITING):
+            parts[at] = "\\clearpage\n" + parts[at]
         files[f"{name}.tex"] = _NEEDS + "\n" + "\n\n".join(parts) + "\n"
     return files
 
@@ -81,4 +76,4 @@ def render(report: Report, setting: Setting) -> str:
                 parts.append(_paragraph(block))
             else:
                 parts += _floats(block, labels[id(block)], report, setting)
-    return "\n\n".join([*_flushed(parts), r"\sciReadEnd"]) + "\n"
+    return "\n\n".join([*parts, r"\endgroup\sciReadEnd"]) + "\n"

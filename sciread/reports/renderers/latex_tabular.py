@@ -1,112 +1,144 @@
 """One `tabular` that fits the column of an ACL paper, set from estimates of its texts' widths."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from sciread.reports.document import Cell, Table
 from sciread.reports.renderers.latex_text import escape, unbroken_parts, width
-from sciread.reports.renderers.layout import Column, Panel, is_figures, panels, pieces, spans
+from sciread.reports.renderers.layout import Column, Panel, is_figures, is_tied, panels, pieces, spans
 from sciread.text.display import one_line
 
-# In points. The ACL style has columns of 7.7 cm by 24.7 cm, and sets \footnotesize at 9 and \scriptsize at 8.
 COLUMN = 218.0
-_GAP = 6.0
-_SIZE, _INTERVAL_SIZE = 9.0, 8.3
-_CELL_LIMIT = 400
-"""Characters of one cell. A row cannot break across pages, so the rest is left to the other formats."""
+"""In points. The ACL style has columns of 7.7 cm by 24.7 cm."""
 
 
-def _text(cell: Cell) -> str:
-    return one_line(cell.text, _CELL_LIMIT)
+class Font(NamedTuple):
+    """A size of type. Small letters are wide for their height, so widths are reckoned at a larger size."""
+
+    command: str
+    size: float
+    interval_command: str
+    interval_size: float
+    gap: float
+    """The least between columns, in points."""
 
 
-def _interval_slot(table: Table, index: int) -> float:
-    """The width to which a column's intervals are padded, so that the values before them line up."""
-    return max((width(row[index].interval, _INTERVAL_SIZE) for row in table.rows), default=0)
+NORMAL = Font("footnotesize", 9.0, "scriptsize", 8.3, 6.0)
+SMALL = Font("scriptsize", 8.3, "tiny", 7.3, 4.0)
+_WIDEST_GAP = 12
 
 
-def _width(cell: Cell, stacked: bool, slot: float = 0) -> float:
-    value = width(_text(cell), _SIZE, bold=cell.rank == "best" or bool(cell.marks))
-    interval = width(cell.interval, _INTERVAL_SIZE)
-    return max(value, interval) if stacked or not interval else value + 3.5 + max(interval, slot)
-
-
-def _longest_part(texts: Sequence[str]) -> float:
-    return max((width(part, _SIZE) for text in texts for part in unbroken_parts(text)), default=0)
-
-
-def _measure(table: Table, index: int, stacked: bool) -> Column:
-    cells, figures = [row[index] for row in table.rows], is_figures(table, index)
-    heading = one_line(table.columns[index])
-    slot = _interval_slot(table, index) * figures
-    body = max([8, *(_width(cell, stacked and figures, slot) for cell in cells)])
-    if figures:
-        floor = min(body, COLUMN * 0.55)
-    else:
-        floor = max(min(body, COLUMN * (0.4 if table.prose else 0.24)), _longest_part([*map(_text, cells)]))
-    floor = max(floor, _longest_part([heading]))
-    return Column(math.ceil(body), math.ceil(width(heading, _SIZE)), math.ceil(floor), figures)
-
-
-def _cell(cell: Cell, wrapped: bool, figures: bool, slot: float) -> str:
-    if cell.marks and len(cell.text) <= _CELL_LIMIT:
-        parts = [(escape(part, wrapped), marked) for part, marked in pieces(cell)]
-        text = "".join(f"\\textbf{{{part}}}" if marked else part for part, marked in parts)
-    else:
-        text = escape(_text(cell), wrapped)
-    if cell.rank:
-        # An underline would keep the text on one line.
-        command = "textbf" if cell.rank == "best" else "emph" if wrapped else "underline"
-        text = f"\\{command}{{{text}}}"
-    if cell.interval:
-        interval = escape(one_line(cell.interval)).removeprefix("{}")
-        if figures and (spare := slot - width(cell.interval, _INTERVAL_SIZE)) > 1:
-            interval += f"\\hspace{{{spare - 0.2:.1f}pt}}"
-        text = f"\\est{{{text}}}{{{interval}}}" if figures else f"{text} {{\\scriptsize{interval}}}"
-    return f"\\ragged{'left' if figures else 'right'}\\hspace{{0pt}}{text}" if wrapped else text
-
-
-def _heading(text: str, room: float, align: str) -> str:
-    text = one_line(text)
-    if width(text, _SIZE) <= room:
-        return escape(text)
-    return f"\\parbox[b]{{{room:.0f}pt}}{{\\{align}\\hspace{{0pt}}{escape(text, breakable=True)}\\strut}}"
+def marked(cell: Cell, breakable: bool) -> str:
+    """A cell's text, with its highlights in bold."""
+    if not cell.marks:
+        return escape(one_line(cell.text), breakable)
+    parts = [(escape(part, breakable), bold) for part, bold in pieces(cell)]
+    return "".join(f"\\textbf{{{part}}}" if bold else part for part, bold in parts)
 
 
 def line_count(text_width: float, room: float) -> int:
     return 1 if text_width <= room else math.ceil(1.3 * text_width / room)
 
 
+class Setter:
+    """Measures and sets a table's cells in one type, with intervals under their values or beside them."""
+
+    def __init__(self, table: Table, font: Font, stacked: bool) -> None:
+        self.table, self.font, self.stacked = table, font, stacked
+        indices = range(len(table.columns))
+        self._figures = [is_figures(table, index) for index in indices]
+        self._slots = [
+            max((self._interval(row[index]) for row in table.rows), default=0) * self._figures[index]
+            for index in indices
+        ]
+        """The width to which each column's intervals are padded, so that the values before them line up."""
+        self.columns = [self._measure(index) for index in indices]
+
+    def _interval(self, cell: Cell) -> float:
+        return width(cell.interval, self.font.interval_size)
+
+    def _width(self, cell: Cell, index: int) -> float:
+        value = width(one_line(cell.text), self.font.size, bold=cell.rank == "best" or bool(cell.marks))
+        if self.stacked and self._figures[index]:
+            return max(value, self._interval(cell))
+        return value + 3.5 + max(self._interval(cell), self._slots[index]) if cell.interval else value
+
+    def _longest_part(self, texts: Iterable[str]) -> float:
+        parts = (part for text in texts for part in unbroken_parts(one_line(text)))
+        return max((width(part, self.font.size) for part in parts), default=0)
+
+    def _measure(self, index: int) -> Column:
+        cells, heading = [row[index] for row in self.table.rows], one_line(self.table.columns[index])
+        body = max([8, *(self._width(cell, index) for cell in cells)])
+        if self._figures[index]:
+            floor = min(body, COLUMN * 0.55)
+        else:
+            floor = max(min(body, COLUMN * 0.2), self._longest_part(cell.text for cell in cells))
+        sizes = body, width(heading, self.font.size), max(floor, self._longest_part([heading]))
+        body, head, floor = map(math.ceil, sizes)
+        return Column(body, head, floor, self._figures[index], is_tied(self.table, index))
+
+    def lines(self, cell: Cell, index: int, room: float) -> int:
+        under = self.stacked and self._figures[index] and bool(cell.interval)
+        return line_count(self._width(cell, index), room) + under
+
+    def cell(self, cell: Cell, index: int, wrapped: bool) -> str:
+        text, figures = marked(cell, wrapped), self._figures[index]
+        if cell.rank:
+            # An underline would keep the text on one line.
+            command = "textbf" if cell.rank == "best" else "emph" if wrapped else "underline"
+            text = f"\\{command}{{{text}}}"
+        if cell.interval:
+            interval = escape(one_line(cell.interval)).removeprefix("{}")
+            if not self.stacked and (spare := self._slots[index] - self._interval(cell)) > 1:
+                interval += f"\\hspace{{{spare - 0.2:.1f}pt}}"
+            text = f"\\est{{{text}}}{{{interval}}}" if figures else f"{text} {interval}"
+        return f"\\ragged{'left' if figures else 'right'}\\hspace{{0pt}}{text}" if wrapped else text
+
+    def heading(self, text: str, room: float, align: str) -> str:
+        text = one_line(text)
+        if width(text, self.font.size) <= room:
+            return escape(text)
+        words = escape(text, breakable=True)
+        return f"\\parbox[b]{{{room:.0f}pt}}{{\\{align}\\hspace{{0pt}}{words}\\strut}}"
+
+    def setup(self, laid: Sequence["Tabular"]) -> Iterator[str]:
+        """The lines before the panels. Room that all of them leave goes between the columns."""
+        gap = min(_WIDEST_GAP, *((COLUMN - sum(t.panel.values())) // max(len(t.panel) - 1, 1) for t in laid))
+        yield f"\\centering\\{self.font.command}\\setlength{{\\tabcolsep}}{{{gap / 2:g}pt}}"
+        if any(self._slots):
+            interval = f"{{\\{self.font.interval_command}#2}}"
+            under = rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}#1\\[-1pt]{interval}\end{{tabular}}"
+            body = under if self.stacked else f"#1~{interval}"
+            yield f"\\def\\est#1#2{{{body}}} % To drop the intervals, make this \\def\\est#1#2{{#1}}"
+
+    def tabulars(self) -> list["Tabular"]:
+        return [
+            Tabular(self, panel) for panel in panels(self.columns, self.table.keys, COLUMN, self.font.gap)
+        ]
+
+
 class Tabular:
     """One panel of a table."""
 
-    def __init__(self, table: Table, columns: Sequence[Column], panel: Panel, stacked: bool) -> None:
-        self.table, self.columns, self.panel, self.stacked = table, columns, panel, stacked
-        self.wrapped = {index: columns[index].body > room for index, room in panel.items()}
-        self.slots = {index: 0 if stacked else _interval_slot(table, index) for index in panel}
-        # \raggedright in the last column takes over \\.
-        self.end = r" \tabularnewline" if self.wrapped[max(panel)] else r" \\"
-        self.head_lines = (
-            2 + 2 * bool(table.groups) + max(line_count(columns[i].heading, panel[i]) for i in panel)
-        )
+    def __init__(self, setter: Setter, panel: Panel) -> None:
+        self.setter, self.table, self.columns, self.panel = setter, setter.table, setter.columns, panel
+        self.wrapped = {index: self.columns[index].body > room for index, room in panel.items()}
+        depth = max(line_count(self.columns[index].heading, room) for index, room in panel.items())
+        self.head_lines = 2 + 2 * bool(self.table.groups) + depth
 
     def row_lines(self, row: Sequence[Cell]) -> int:
-        def lines(index: int) -> int:
-            stacked = self.stacked and self.columns[index].figures
-            return line_count(_width(row[index], stacked), self.panel[index]) + bool(
-                stacked and row[index].interval
-            )
-
-        return max(map(lines, self.panel))
+        return max(self.setter.lines(row[index], index, room) for index, room in self.panel.items())
 
     def _groups(self) -> Iterator[str]:
         rooms, cells, rules, start = list(self.panel.values()), [], [], 0
         for name, span in spans(self.table, list(self.panel)):
-            room = sum(rooms[start : start + span]) + _GAP * (span - 1)
+            room = sum(rooms[start : start + span]) + self.setter.font.gap * (span - 1)
             last = start + span == len(rooms)
             if name:
-                shape = "c@{}" if last else "c"
-                cells.append(f"\\multicolumn{{{span}}}{{{shape}}}{{{_heading(name, room, 'centering')}}}")
+                shape, heading = "c@{}" if last else "c", self.setter.heading(name, room, "centering")
+                cells.append(f"\\multicolumn{{{span}}}{{{shape}}}{{{heading}}}")
                 rules.append(f"\\cmidrule({'l' if last else 'lr'}){{{start + 1}-{start + span}}}")
             else:
                 cells += [""] * span
@@ -127,7 +159,10 @@ class Tabular:
         for index, room in self.panel.items():
             figures, wrapped = self.columns[index].figures, self.wrapped[index]
             shape += f"p{{{room:.0f}pt}}" if wrapped else "r" if figures else "l"
-            heading = _heading(self.table.columns[index], room, "raggedleft" if figures else "raggedright")
+            align = "raggedleft" if figures else "raggedright"
+            heading = self.setter.heading(self.table.columns[index], room, align)
+            if figures and not self.setter.stacked and any(row[index].interval for row in rows):
+                heading = f"\\hfill {heading}\\hfill\\null"
             headings.append(f"\\hfill {heading}" if wrapped and figures else heading)
         if spread:
             yield f"\\begin{{tabular*}}{{{COLUMN:.0f}pt}}{{@{{\\extracolsep{{\\fill}}}}{shape}@{{}}}}"
@@ -135,28 +170,18 @@ class Tabular:
             yield f"\\begin{{tabular}}{{@{{}}{shape}@{{}}}}"
         yield r"\toprule"
         yield from self._groups()
-        if any(headings):
-            yield " & ".join(headings) + r" \\"
-            yield r"\midrule"
+        yield " & ".join(headings) + r" \\"
+        yield r"\midrule"
         airy = any(self.row_lines(row) > 1 for row in rows)
+        # \raggedright in the last column takes over \\.
+        end = r" \tabularnewline" if self.wrapped[max(self.panel)] else r" \\"
         for number, (row, band) in enumerate(zip(rows, bands, strict=True)):
             if band and (not number or band != bands[number - 1]):
                 yield from [r"\addlinespace"] * bool(number)
-                heading = _heading(band, COLUMN * 0.9, "raggedright")
+                heading = self.setter.heading(band, COLUMN * 0.9, "raggedright")
                 yield f"\\multicolumn{{{len(self.panel)}}}{{@{{}}l@{{}}}}{{\\itshape {heading}}} \\\\"
-            elif number and not any(headings) and row[0] == self.table.rows[0][0]:
-                yield r"\midrule"
             elif number and airy:
                 yield r"\addlinespace[2pt]"
-            cells = [
-                _cell(row[i], self.wrapped[i], self.columns[i].figures, self.slots[i]) for i in self.panel
-            ]
-            yield " & ".join(cells) + self.end
+            yield " & ".join(self.setter.cell(row[i], i, self.wrapped[i]) for i in self.panel) + end
         yield r"\bottomrule"
         yield r"\end{tabular*}" if spread else r"\end{tabular}"
-
-
-def tabulars(table: Table, stacked: bool) -> list[Tabular]:
-    """A table's panels, with intervals under their values or beside them."""
-    columns = [_measure(table, index, stacked) for index in range(len(table.columns))]
-    return [Tabular(table, columns, panel, stacked) for panel in panels(columns, table.keys, COLUMN, _GAP)]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
+from sciread.reports.renderers.layout import unbreakable
 from sciread.text.display import printable
 
 
@@ -79,7 +80,8 @@ def _character(character: str) -> str:
 
 
 def _prepared(text: str) -> str:
-    return _MINUS.sub("−", _OPENING_QUOTE.sub("“", unicodedata.normalize("NFC", printable(text))))
+    plain = unbreakable(unicodedata.normalize("NFC", printable(text)))
+    return _MINUS.sub("−", _OPENING_QUOTE.sub("“", plain))
 
 
 def _with_breaks(match: re.Match[str]) -> str:
@@ -104,16 +106,16 @@ def escape(text: str, breakable: bool = False) -> str:
 
 def unbroken_parts(text: str) -> list[str]:
     """The stretches of a text that `escape(text, breakable=True)` keeps on one line."""
-    return re.split(f"[ {_BREAK}]", _LONG_WORD.sub(_with_breaks, text))
+    return re.split(f"[ {_BREAK}]", _LONG_WORD.sub(_with_breaks, _prepared(text)))
 
 
 # In ems of Computer Modern at 9 points, rounded up. Times, which the ACL style uses, is narrower.
 _EMS = {
-    **dict.fromkeys("il.,:;'![]|`‘’j", 0.32),
-    **dict.fromkeys(" f-I", 0.37),
-    **dict.fromkeys("rst()", 0.41),
+    **dict.fromkeys("il.,:;'![]|`‘’", 0.29),
+    **dict.fromkeys(" \xa0f-I", 0.37),
+    **dict.fromkeys("jrst()", 0.41),
     **dict.fromkeys("cez", 0.46),
-    **dict.fromkeys('0123456789ago/*_\\{}$?"“”–~^', 0.52),
+    **dict.fromkeys('0123456789ago/*_\\{}$?"“”–~^↑↓', 0.52),
     **dict.fromkeys("bdhknpquvxyJS", 0.58),
     **dict.fromkeys("w", 0.75),
     **dict.fromkeys("m%#", 0.86),

@@ -6,9 +6,10 @@ from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from sciread.reports.document import Cell, Plot, Report, Table
-from sciread.text.display import printable
+from sciread.text.display import one_line, printable
 
 _Named = TypeVar("_Named", bound=Table | Plot)
+_KEPT_TOGETHER = re.compile(r"\[-?[\d.,]{1,12}, -?[\d.,]{1,12}\]|\b[pqrn] [<=] (?=-?\d)| [↑↓](?!\S| [a-z])")
 
 
 def column_groups(table: Table) -> list[str]:
@@ -44,6 +45,11 @@ def pieces(cell: Cell) -> Iterator[tuple[str, bool]]:
         yield text[done:], False
 
 
+def unbreakable(text: str) -> str:
+    """No-break spaces inside intervals and comparisons, and before a metric's arrow."""
+    return _KEPT_TOGETHER.sub(lambda match: match[0].replace(" ", "\xa0"), text)
+
+
 def repeats(table: Table) -> list[bool]:
     """For each row, whether its first key is that of the row above, and another key tells them apart."""
     firsts = [row[0].text for row in table.rows]
@@ -58,23 +64,40 @@ def is_figures(table: Table, column: int) -> bool:
     return any(re.match(r"[-−+<>≈~ ]*\.?\d", text) and len(text) <= 20 for text in texts)
 
 
-def _share_out(widths: Sequence[float], keys: int, room: float, gap: float) -> list[list[int]]:
+def is_tied(table: Table, column: int) -> bool:
+    """Whether a column is best read beside the one before: it is in the same group, or is its p-value."""
+    over = column_groups(table)
+    return column > table.keys and (
+        table.columns[column] in ("p", "q") or over[column] == over[column - 1] != ""
+    )
+
+
+def _share_out(
+    widths: Sequence[float], tied: Sequence[bool], keys: int, room: float, gap: float
+) -> list[list[int]]:
     """The columns of each panel: the keys, then as even a share of the others as fits in the room."""
     lead = list(range(min(keys, len(widths))))
-    rest = range(len(lead), len(widths))
+
+    def fits(columns: list[int]) -> bool:
+        return sum(widths[index] + gap for index in lead + columns) - gap <= room
+
+    runs: list[list[int]] = []
+    for column in range(len(lead), len(widths)):
+        if runs and tied[column] and fits([*runs[-1], column]):
+            runs[-1].append(column)
+        else:
+            runs.append([column])
 
     def fill(most: int) -> list[list[int]]:
         filled: list[list[int]] = [[]]
-        for column in rest:
-            trial = [*lead, *filled[-1], column]
-            too_wide = sum(widths[index] + gap for index in trial) - gap > room
-            if filled[-1] and (too_wide or len(filled[-1]) == most):
+        for run in runs:
+            if filled[-1] and not (fits(filled[-1] + run) and len(filled[-1] + run) <= most):
                 filled.append([])
-            filled[-1].append(column)
+            filled[-1] += run
         return filled
 
-    fewest = len(fill(len(rest)))
-    even = next(found for most in range(1, len(rest) + 2) if len(found := fill(most)) == fewest)
+    fewest = len(fill(len(widths)))
+    even = next(found for most in range(len(widths) + 1) if len(found := fill(most)) == fewest)
     return [lead + columns for columns in even]
 
 
@@ -88,6 +111,17 @@ def shrink(widths: Sequence[float], floors: Sequence[float], room: float) -> lis
         cap = min(cap - 1, room) // 1
 
 
+def favouring_prose(
+    table: Table, widths: Sequence[float], floors: Sequence[float], room: float
+) -> list[float]:
+    """Widths at which columns of names leave most of the room to those of sentences."""
+    lengths = [sum(len(row[at].text) for row in table.rows) for at in range(len(widths))]
+    return [
+        min(width, max(floor, room // (len(widths) + 2))) if 2 * length < max(lengths) else width
+        for width, floor, length in zip(widths, floors, lengths, strict=True)
+    ]
+
+
 class Column(NamedTuple):
     """The widths of one column, in the renderer's unit."""
 
@@ -96,6 +130,7 @@ class Column(NamedTuple):
     floor: float
     """The least at which figures stay whole and words stay readable."""
     figures: bool
+    tied: bool
 
 
 Panel = dict[int, float]
@@ -106,7 +141,7 @@ def panels(columns: Sequence[Column], keys: int, room: float, gap: float) -> lis
     """Fit a table in the room: wrap headings, then words, and only then start a further panel."""
     floors = [min(column.floor, max(column.body, column.heading)) for column in columns]
     fitted = []
-    for indices in _share_out(floors, keys, room, gap):
+    for indices in _share_out(floors, [column.tied for column in columns], keys, room, gap):
         shown = [columns[index] for index in indices]
         space = room - gap * (len(shown) - 1)
         least = shrink([floors[i] for i in indices], [floors[i] * columns[i].figures for i in indices], space)
@@ -146,5 +181,8 @@ def plots_of(report: Report) -> list[Plot]:
     return [block for section in report.sections for block in section.blocks if isinstance(block, Plot)]
 
 
-def ranks_used(table: Table) -> bool:
-    return any(cell.rank for row in table.rows for cell in row)
+def note_with_legend(table: Table, best: str, second: str) -> str:
+    """A table's note, and what its marks of rank mean if it has any."""
+    used = {cell.rank for row in table.rows for cell in row}
+    legend = ", ".join(words for rank, words in (("best", best), ("second", second)) if rank in used)
+    return one_line(f"{table.note} {legend}." if legend else table.note)

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from sciread.reports.document import Block, Cell, Paragraph, Report, Table
 from sciread.reports.renderers import Setting
-from sciread.reports.renderers.layout import flat_headings, is_figures, pieces, ranks_used
+from sciread.reports.renderers.layout import flat_headings, is_figures, note_with_legend, pieces
 from sciread.text.display import one_line
 
 # Only what could start markup, so that "[0.3, 0.7]", "p < 0.05" and "gpt_4" stay easy to read unrendered.
@@ -49,7 +49,7 @@ def _table(table: Table) -> str:
             space = " " * (width - cell_len(text))
             cells.append(space + text if flush else text + space)
         lines.append(f"| {' | '.join(cells)} |")
-    note = f"{table.note} Bold is best, italic second." if ranks_used(table) else table.note
+    note = note_with_legend(table, "Bold is best", "italic second")
     return "\n\n".join(filter(None, [f"### {_line(table.title)}", "\n".join(lines), _line(note)]))
 
 

@@ -4,12 +4,15 @@ import io
 import logging
 import textwrap
 import warnings
+from collections import Counter
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib import ticker
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
 from sciread.reports.document import Forest, HeatMap, Plot, Points
@@ -44,6 +47,9 @@ _NO_DATE: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
 }
 _MOST_VECTOR_POINTS = 3000
+_LARGEST_POINT = 90
+"""In square points."""
+_STEPS = [1, 2, 5, 10]
 
 
 def _label(text: str, width: int = 26) -> str:
@@ -55,10 +61,12 @@ def _heat_map(plot: HeatMap, axes: Axes) -> tuple[float, float]:
     counts = plot.scale == "count"
     top = max(float(np.nanmax(values, initial=0)), 1) if counts else 1.0
     colours = matplotlib.colormaps["Blues" if counts else "RdBu"].with_extremes(bad="#f2f2f2")
-    axes.pcolormesh(values, cmap=colours, vmin=0 if counts else -1, vmax=top, edgecolors="white", linewidth=1)
+    # Counts go by their square root, or the commonest pair of labels would leave all others white.
+    shade = PowerNorm(0.5, 0, top) if counts else Normalize(-1, 1)
+    axes.pcolormesh(values, cmap=colours, norm=shade, edgecolors="white", linewidth=1)
     for (row, column), value in np.ndenumerate(values):
         text = "–" if np.isnan(value) else f"{value:,.0f}" if counts else f"{value:z.2f}".replace("-", "−")
-        ink = "white" if abs(value) > 0.6 * top else "black"
+        ink = "white" if abs(value) > (0.36 if counts else 0.6) * top else "black"
         axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=ink, fontsize=7)
     rows, columns = [_label(name) for name in plot.rows], [_label(name) for name in plot.columns]
     margin = 0.062 * max((len(line) for name in rows for line in name.splitlines()), default=0) + 0.35
@@ -90,7 +98,7 @@ def _forest(plot: Forest, axes: Axes) -> tuple[float, float]:
         axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
     else:
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=_STEPS))
     names = [_label(estimate[0]) for estimate in plot.estimates]
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
@@ -103,24 +111,30 @@ def _forest(plot: Forest, axes: Axes) -> tuple[float, float]:
 
 
 def _points(plot: Points, axes: Axes) -> tuple[float, float]:
-    total = sum(map(len, plot.series.values()))
-    drawn, xs = [], set()
-    for number, points in enumerate(plot.series.values()):
-        x, y = np.array(points, dtype=float).reshape(-1, 2).T
-        xs.update(x.tolist())
-        drawn += axes.plot(
-            x,
-            y,
-            color=_COLOURS[number % len(_COLOURS)],
-            marker=_MARKERS[number % len(_MARKERS)],
-            markersize=3.5 if plot.joined or total < 300 else 2.2,
-            markeredgewidth=0,
-            linestyle="-" if plot.joined else "",
-            linewidth=1.1,
-            alpha=1 if plot.joined else 0.75 if total < 300 else 0.45,
-            rasterized=total > _MOST_VECTOR_POINTS,
+    piles = [Counter(map(tuple, points)) for points in plot.series.values()]
+    total = sum(map(len, piles))
+    most = 1 if plot.joined else max((size for pile in piles for size in pile.values()), default=1)
+    area = min(12 if total < 300 else 5, _LARGEST_POINT / most)
+    drawn: list[Artist] = []
+    for number, pile in enumerate(piles):
+        x, y = np.array(list(pile), dtype=float).reshape(-1, 2).T
+        colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
+        if plot.joined:
+            drawn += axes.plot(x, y, color=colour, marker=marker, markersize=3, linewidth=1.1)
+            continue
+        sizes = np.maximum(area * np.array(list(pile.values())), 1)
+        alpha, many = 0.75 if total < 300 else 0.45, total > _MOST_VECTOR_POINTS
+        drawn.append(
+            axes.scatter(x, y, sizes, colour, marker=marker, linewidths=0, alpha=alpha, rasterized=many)
         )
-    axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=all(x.is_integer() for x in xs)))
+    if most > 1:
+        axes.set_title(f"Area shows how many coincide: 1 to {most:,}", loc="right", size=6.5, color="#555555")
+        axes.margins(0.08)
+    ys = [y for pile in piles for _, y in pile]
+    if plot.joined and min(ys, default=-1) >= 0 and any(ys):
+        axes.set_ylim(0, 1.08 * max(ys))  # A cut axis would make a drift look like a trend.
+    xs = [float(x) for pile in piles for x, _ in pile]
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(6, steps=_STEPS, integer=all(x.is_integer() for x in xs)))
     axes.ticklabel_format(useOffset=False)
     axes.grid()
     axes.set_xlabel(_label(plot.x_title, 45))

@@ -10,11 +10,20 @@ from rich.text import Text
 
 from sciread.reports.document import Cell, Paragraph, Report, Table
 from sciread.reports.renderers import Setting
-from sciread.reports.renderers.layout import Column, is_figures, panels, pieces, ranks_used, repeats, spans
+from sciread.reports.renderers.layout import (
+    Column,
+    favouring_prose,
+    is_figures,
+    is_tied,
+    note_with_legend,
+    panels,
+    pieces,
+    repeats,
+    spans,
+)
 from sciread.text.display import one_line
 
 GAP = 2
-RANK_LEGEND = "* best, † second."
 _RANKS = {"best": ("*", "bold"), "second": ("†", "underline")}
 _PROSE_WIDTH = 100
 _WRAPPER = Console(file=io.StringIO())
@@ -31,7 +40,13 @@ def cell_text(cell: Cell, interval: bool = True) -> Text:
     return text
 
 
-def _wrap(text: Text, width: int) -> list[Text]:
+def table_note(table: Table) -> str:
+    return note_with_legend(table, "* best", "† second")
+
+
+def wrap(text: Text, width: int) -> list[Text]:
+    if "\n" in text.plain:
+        return [line for part in text.split() for line in wrap(part, width)]
     if text.cell_len <= width:
         return [text]
     lines = list(text.wrap(_WRAPPER, max(width, 2), overflow="fold"))
@@ -41,7 +56,7 @@ def _wrap(text: Text, width: int) -> list[Text]:
 
 
 def _hanging(lead: Text, body: Text, width: int) -> Iterator[Text]:
-    for number, line in enumerate(_wrap(body, width - lead.cell_len)):
+    for number, line in enumerate(wrap(body, width - lead.cell_len)):
         yield Text.assemble(" " * lead.cell_len if number else lead, line)
 
 
@@ -67,8 +82,12 @@ class _Grid:
         self.table = table
         self.headings = [one_line(name) for name in table.columns]
         self.right = [is_figures(table, column) for column in range(len(table.columns))]
+        self._after_values = [0] * len(table.columns)
         self.cells = [self._column(column, stacked) for column in range(len(table.columns))]
         measured = [self._measure(column, width) for column in range(len(table.columns))]
+        if table.prose and sum(column.body + GAP for column in measured) > width:
+            bodies = favouring_prose(table, [c.body for c in measured], [c.floor for c in measured], width)
+            measured = [column._replace(body=body) for column, body in zip(measured, bodies, strict=True)]
         self.panels = [
             (list(panel), [max(2, int(size)) for size in panel.values()])
             for panel in panels(measured, table.keys, width, GAP)
@@ -81,6 +100,7 @@ class _Grid:
             return [[Text() if skip else cell_text(cell)] for cell, skip in zip(cells, same, strict=True)]
         intervals = [one_line(cell.interval) for cell in cells]
         longest = max(map(cell_len, intervals))
+        self._after_values[column] = 0 if stacked or not longest else longest + 1
         laid = []
         for cell, interval in zip(cells, intervals, strict=True):
             value = cell_text(cell, interval=False)
@@ -95,8 +115,11 @@ class _Grid:
     def _measure(self, column: int, width: int) -> Column:
         body = max([2, *(part.cell_len for cell in self.cells[column] for part in cell)])
         heading, figures = self.headings[column], self.right[column]
-        floor = max(min(_longest_word(heading), width // 3), min(body, width // 3 if figures else width // 4))
-        return Column(body, cell_len(heading), floor, figures)
+        words = [heading, *(() if figures else (cell[0].plain for cell in self.cells[column]))]
+        floor = max(
+            min(max(map(_longest_word, words)), width // 3), min(body, width // 3 if figures else width // 6)
+        )
+        return Column(body, cell_len(heading), floor, figures, is_tied(self.table, column))
 
     def lines(self) -> Iterator[Text]:
         for number, (columns, widths) in enumerate(self.panels):
@@ -104,16 +127,23 @@ class _Grid:
             if number:
                 yield Text()
             yield from self._groups(columns, widths)
-            heads = [_wrap(Text(self.headings[c]), size) for c, size in zip(columns, widths, strict=True)]
+            heads = [self._heading(c, size) for c, size in zip(columns, widths, strict=True)]
             depth = max(map(len, heads))
             yield from _join([[Text()] * (depth - len(head)) + head for head in heads], widths, right)
             yield Text.assemble(("─" * (sum(widths) + GAP * (len(widths) - 1)), "dim"))
             for row in range(len(self.table.rows)):
                 cells = [
-                    [line for part in self.cells[column][row] for line in _wrap(part, size)]
+                    [line for part in self.cells[column][row] for line in wrap(part, size)]
                     for column, size in zip(columns, widths, strict=True)
                 ]
                 yield from _join(cells, widths, right)
+
+    def _heading(self, column: int, size: int) -> list[Text]:
+        """It stands over the values, not over the far end of their intervals."""
+        lines = wrap(Text(self.headings[column]), size)
+        for line in lines:
+            line.pad_right(min(self._after_values[column], size - line.cell_len))
+        return lines
 
     def _groups(self, columns: list[int], widths: list[int]) -> Iterator[Text]:
         if not self.table.groups:
@@ -122,7 +152,7 @@ class _Grid:
         for name, span in spans(self.table, columns):
             size = sum(widths[start : start + span]) + GAP * (span - 1)
             rule = [Text.assemble(("─" * size, "dim"))] if name else []
-            cells.append(_wrap(Text(one_line(name)), size) + rule)
+            cells.append(wrap(Text(one_line(name)), size) + rule)
             sizes.append(size)
             start += span
         depth = max(map(len, cells))
@@ -143,17 +173,16 @@ def _records(table: Table, width: int) -> Iterator[Text]:
 
 
 def _table(table: Table, width: int) -> Iterator[Text]:
-    yield from _wrap(Text.assemble((one_line(table.title), "bold")), width)
+    yield from wrap(Text.assemble((one_line(table.title), "bold")), width)
     grid = _Grid(table, width, stacked=False)
-    if table.prose and (len(grid.panels) > 1 or _is_cramped(grid)):
+    if table.prose and len(table.columns) > 2 and (len(grid.panels) > 1 or _is_cramped(grid)):
         yield from _records(table, min(width, _PROSE_WIDTH))
     else:
         if len(grid.panels) > 1 or _is_cramped(grid):
             grid = min(grid, _Grid(table, width, stacked=True), key=lambda laid: len(laid.panels))
         yield from grid.lines()
-    note = one_line(f"{table.note} {RANK_LEGEND}" if ranks_used(table) else table.note)
-    if note:
-        yield from _wrap(Text.assemble((note, "dim")), min(width, _PROSE_WIDTH))
+    if note := table_note(table):
+        yield from wrap(Text.assemble((note, "dim")), min(width, _PROSE_WIDTH))
 
 
 def _is_cramped(grid: _Grid) -> bool:
@@ -170,12 +199,12 @@ def _paragraph(paragraph: Paragraph, width: int) -> Iterator[Text]:
 
 
 def _lines(report: Report, width: int) -> Iterator[Text]:
-    yield from _wrap(Text.assemble((one_line(report.title), "bold")), width)
+    yield from wrap(Text.assemble((one_line(report.title), "bold")), width)
     for notice in report.notices:
         yield from _paragraph(Paragraph(notice, "warning"), width)
     for section in report.sections:
         yield Text()
-        title = _wrap(Text.assemble((one_line(section.title), "bold cyan")), width)
+        title = wrap(Text.assemble((one_line(section.title), "bold cyan")), width)
         yield from title
         yield Text.assemble(("═" * max(line.cell_len for line in title), "cyan"))
         listing, first = False, True
