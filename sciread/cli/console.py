@@ -42,3 +42,14 @@ def progress(title: str) -> Iterator[Progress]:
     ) as bar:
         task = bar.add_task(printable(title), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def resumable(title: str) -> Iterator[Progress]:
+    """`progress` for work that is saved as it goes, and says so at a Ctrl-C."""
+    try:
+        with progress(title) as step:
+            yield step
+    except KeyboardInterrupt:
+        warn("Stopped. The work so far is saved, and the same command goes on from there.")
+        sys.exit(130)

@@ -1,7 +1,5 @@
 """`contributions` and `generate`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +7,9 @@ import typer
 
 from sciread.cli import options
 from sciread.cli.chat_options import with_chat_options
-from sciread.cli.console import progress, say, suggest, warn
+from sciread.cli.console import resumable, say, suggest, warn
 from sciread.conversation import ChatSettings
-from sciread.records import Progress, SciReadError
+from sciread.records import SciReadError
 from sciread.text.display import count
 
 app = typer.Typer()
@@ -24,16 +22,6 @@ Prompts = Annotated[
 
 def _listed(given: list[str] | None) -> list[str]:
     return options.names(",".join(given or ()))
-
-
-@contextmanager
-def _resumable(title: str) -> Iterator[Progress]:
-    try:
-        with progress(title) as step:
-            yield step
-    except KeyboardInterrupt:
-        warn("Stopped. The work so far is saved, and the same command goes on from there.")
-        raise typer.Exit(130) from None
 
 
 def _copy_prompts(folder: Path | None) -> None:
@@ -75,14 +63,14 @@ def contributions(
     if as_outputs:
         if chat.dry_run:
             raise SciReadError("--dry-run estimates chat requests, and --as-outputs makes none. Drop one.")
-        with _resumable("Adding outputs") as step:
+        with resumable("Adding outputs") as step:
             new, old = show_contributions(study, scope, protocol, step)
         say(f"Added {count(new, 'output')}" + (f"; {old:,} were there already." if old else "."))
         suggest("annotate", study)
         return
     if protocol:
         raise SciReadError("--protocol goes with --as-outputs.")
-    with _resumable("Finding contributions") as step:
+    with resumable("Finding contributions") as step:
         found = find_contributions(study, scope, chat, prompts, warn, step)
     if not chat.dry_run:
         kinds = ", ".join(f"{number:,} {origin}" for origin, number in sorted(found.origins.items()))
@@ -189,7 +177,7 @@ def generate(
         seed=seed,
         tag=tag,
     )
-    with _resumable("Generating") as step:
+    with resumable("Generating") as step:
         result = workflow.generate(study, options.scope(where), order, chat, warn, step, protocol)
     if not chat.dry_run:
         say("\n".join(result.summary()))

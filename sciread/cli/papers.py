@@ -10,7 +10,7 @@ import typer
 
 from sciread.cli import options
 from sciread.cli.chat_options import with_chat_options
-from sciread.cli.console import progress, say, suggest, warn
+from sciread.cli.console import resumable, say, suggest, warn
 from sciread.cli.options import StudyPath, Where
 from sciread.conversation import ChatSettings
 from sciread.text.display import count, one_line
@@ -107,7 +107,7 @@ def fetch(
         anthology_url=anthology_url,
         anthology_xml_url=anthology_xml_url,
     )
-    with progress("Fetching") as tell:
+    with resumable("Fetching") as tell:
         result = workflow.fetch(study, order, warn, tell)
     say(result.imported)
     if pdfs:
@@ -154,7 +154,7 @@ def resolve(
 
     wanted = bool(s2_url) if online is None else online
     look_up = workflow.LookUp(s2_url, os.environ.get("S2_API_KEY", ""), rate) if wanted else None
-    with progress("Resolving") as tell:
+    with resumable("Resolving") as tell:
         result = workflow.resolve(study, look_up, chat, warn, options.scope(where), tell)
     for line in result.lines():
         say(line)
