@@ -54,10 +54,6 @@ class Study:
         from sciread.reports.renderers import render
         from sciread.workflows.report import ALL_SECTIONS, ReportOptions, build_report
 
-        if consensus not in ("mean", "majority") or resamples < 100 or seed < 0:
-            raise SciReadError(
-                'consensus is "mean" or "majority", resamples 100 or more, and seed 0 or more.'
-            )
         options = ReportOptions(
             ALL_SECTIONS,
             where=_pairs(where),
@@ -74,7 +70,8 @@ class Study:
         from sciread.workflows.study import connect
 
         with connect(self._path) as store:
-            yield from table_rows(store, kind, where, history)[1]
+            for row in table_rows(store, kind, where, history)[1]:
+                yield json.loads(json.dumps(row))  # Lists where the records have tuples.
 
 
 def open_study(path: str | os.PathLike[str]) -> Study:

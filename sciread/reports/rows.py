@@ -76,8 +76,12 @@ def interval(result: Row, style: Style = "number", places: int | None = None) ->
         return ""
     if style == "number" and places is None:
         places = decimals([result["value"]])
-    low, high = (figure(result[end], style, places).removesuffix("%") for end in ("low", "high"))
-    return f"[{low}, {high}]"
+    ends = [figure(result[end], style, places).removesuffix("%") for end in ("low", "high")]
+    if style == "coefficient":  # A wide interval may round out to the limit: that claims nothing.
+        for place, (end, limit) in enumerate((("low", -1), ("high", 1))):
+            if result[end] * limit > 0 and abs(result["value"]) < 0.99:
+                ends[place] = figure(result[end], "number", places or 2)
+    return f"[{', '.join(ends)}]"
 
 
 def span(sizes: Iterable[int]) -> str:

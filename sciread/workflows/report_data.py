@@ -1,12 +1,14 @@
 """Reads a study into the columns that a report is computed from, a short read at a time."""
 
 import math
+import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -36,14 +38,17 @@ from sciread.workflows.study import protocol_of
 
 def load(store: Store, options: ReportOptions) -> StudyData:
     protocol = protocol_of(store)
-    headings = list(outputs.headings(store, Scope(tuple(options.where))))
+    known = team.quality_items(store)
+    headings = [
+        each for each in outputs.headings(store, Scope(tuple(options.where))) if each.key not in known
+    ]
     ids = {paper.key: paper.id for paper in papers.stream(store, only=())}
     # Only an import that finished meanwhile can lack its paper here, and then the caller reads again.
     headings.sort(key=lambda each: (ids.get(each.paper, ""), each.task, each.system, each.id))
     place = {heading.key: number for number, heading in enumerate(headings)}
-    systems, system = _coded([heading.system for heading in headings])
+    systems, system = _coded([heading.system for heading in headings], _by_number)
     tasks, task = _coded([heading.task for heading in headings])
-    groups, group = _coded(group_names(store, options.by, headings, ids) if options.by else [])
+    groups, group = _coded(group_names(store, options.by, headings, ids) if options.by else [], _by_number)
     log = _read_labels(store, protocol, place)
     sources = _sources(store, headings)
     for number, shown in log.shown.items():
@@ -75,7 +80,7 @@ def load(store: Store, options: ReportOptions) -> StudyData:
         wordings={name: list(wordings) for name, wordings in log.wordings.items()},
         set_aside=len(log.aside),
         notices=_notices(store, log),
-        assignment=team.decided(store, "plan") or {},
+        assignment=team.plan(store),
         read_outputs=partial(_read_outputs, store),
         more={"hallucinations": load_reviewed(store, protocol)},
     )
@@ -86,8 +91,13 @@ def _read_outputs(store: Store, keys: Sequence[str]) -> dict[str, Output]:
     return {key: output for page in pages for key, output in page.items()}
 
 
-def _coded(names: Sequence[str]) -> tuple[list[str], Ints]:
-    distinct = sorted(set(names))
+def _by_number(name: str) -> tuple[str, str]:
+    """Sorts M2 before M10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
+
+
+def _coded(names: Sequence[str], key: Callable[[str], Any] = str) -> tuple[list[str], Ints]:
+    distinct = sorted(set(names), key=key)
     code = {name: number for number, name in enumerate(distinct)}
     return distinct, np.array([code[name] for name in names], int)
 

@@ -11,7 +11,7 @@ from sciread.reports.study.agreement_rows import ALL_PAIRS_UP_TO, FEWEST_SHARED,
 from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.answers import Answers
 from sciread.reports.study.confusion import add_confusion
-from sciread.reports.study.wording import FEW_PAPERS, INTERVALS, in_view, left_out, number, units_of
+from sciread.reports.study.wording import FEW_PAPERS, INTERVALS, in_view, number, units_of
 from sciread.text.display import count
 
 BRIEF_PAIR_ROWS = 6
@@ -189,14 +189,12 @@ def section(analysis: Analysis) -> Part:
         part.say(f"{part.findings[0].text} It needs two annotators who label the same outputs.")
         return part
     part.blocks.append(agreement_table("agreement", "Agreement among annotators", analysis.answers, rows))
-    if any(kappa_name(answers) == "fleiss_kappa" for answers in analysis.answers):
-        if pairs := _pair_table(analysis, rows):
-            part.blocks.append(pairs)
-        elif analysis.brief:
-            part.say("Agreement between each two annotators: --sections agreement.")
+    several = any(kappa_name(answers) == "fleiss_kappa" for answers in analysis.answers)
+    if several and (pairs := _pair_table(analysis, rows)):
+        part.blocks.append(pairs)
     compared = [answers for answers in analysis.answers if answers.ratings.shared.any()]
     for answers in compared[:1] if analysis.brief else compared:
         add_confusion(part, analysis, answers)
-    if analysis.brief and len(compared) > 1:
-        part.say(left_out(len(compared) - 1, "confusion table", "agreement"))
+    if analysis.brief and (len(compared) > 1 or _pair_count(analysis) > BRIEF_PAIR_ROWS):
+        part.say("Each pair of annotators, and every confusion matrix: --sections agreement")
     return part

@@ -145,9 +145,7 @@ def _annotator_table(analysis: Analysis, rows: Sequence[Row]) -> Table:
     text = note(
         *(meanings[name] for name in shown),
         INTERVALS,
-        f"Only the {MOST_ANNOTATORS} who most clearly agree least; JSON and CSV have everyone."
-        if cut
-        else "",
+        f"Only the {MOST_ANNOTATORS} who most clearly agree least are shown." if cut else "",
         reasons(each for each in rows if each["statistic"] in shown),
         in_view(analysis.answers),
     )

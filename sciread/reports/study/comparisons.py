@@ -76,17 +76,16 @@ def _rows(ranking: Ranking) -> list[Row]:
     ]
 
 
-def _table(analysis: Analysis, task: str, found: Sequence[tuple[Ranking, list[Row]]]) -> Table:
-    shown: list[tuple[Row, Row]] = []
-    for ranking, rows in found:
-        within = index(select(rows, level="paper"), "metric", "other")
-        best = {} if analysis.options.metrics else {"metric": ranking.defined[0].name}
-        pooled = select(rows, level="pooled", **best)[: None if analysis.options.metrics else SHOWN]
-        shown += [(each, within[each["metric"], each["other"]]) for each in pooled]
+def _table(ranking: Ranking, rows: Sequence[Row]) -> Table:
+    analysis, within = ranking.analysis, index(select(rows, level="paper"), "metric", "other")
+    pooled = select(rows, level="pooled")
+    if not analysis.options.metrics:
+        pooled = select(pooled, metric=ranking.defined[0].name)[:SHOWN]
+    shown = [(each, within[each["metric"], each["other"]]) for each in pooled]
     levels = 2 if any(within["value"] is not None for _, within in shown) else 1
     body = [
         [
-            *(Cell(pair[0][key]) for key in ("question", "metric", "other")),
+            *(Cell(pair[0][key]) for key in ("metric", "other")),
             number(pair[0]["n"]),
             *(
                 c
@@ -97,35 +96,30 @@ def _table(analysis: Analysis, task: str, found: Sequence[tuple[Ranking, list[Ro
         for pair in shown
     ]
     text = note(
-        f"The first metric's {COEFFICIENT_NAMES[analysis.options.statistic]} with people less the second's, each"
-        " turned so that higher is better, on the n outputs that have both.",
-        "Pooled differences have a paired bootstrap over papers"
+        f"A gap is the first metric's {COEFFICIENT_NAMES[analysis.options.statistic]} with people less the"
+        " second's, each turned so that higher is better, on the n outputs that have both.",
+        "Pooled gaps have a paired bootstrap over papers"
         + (", and those within papers a permutation test." if levels == 2 else "."),
         "p is adjusted by Holm's method over the pairs tested for a question; the 95% intervals are not.",
         reasons(each for pair in shown for each in pair[:levels]),
-        in_view(ranking.answers for ranking, _ in found),
-        "" if analysis.options.metrics else "For any two: --metrics A,B.",
+        in_view([ranking.answers]),
     )
-    heads = [
-        "Question",
-        "Metric",
-        "Against",
-        "n",
-        "Pooled",
-        "p",
-        *(["Within papers", "p"] if levels == 2 else []),
-    ]
-    return Table(
-        f"comparisons-{task}", f"One metric against another{analysis.within(task)}", heads, body, text, 3
+    name, title = (
+        f"comparisons-{ranking.task}-{ranking.answers.name}",
+        f"One metric against another on {ranking.title}",
     )
+    heads = ["Metric", "Against", "n", *["Gap", "p"] * levels]
+    groups = [("", 1), ("Pooled", 2), ("Within papers", 2)][: levels + 1]
+    return Table(name, title, heads, body, text, 2, groups=groups)
 
 
 def section(analysis: Analysis) -> Part:
     found = [(ranking, rows) for ranking in analysis.once(rankings) if (rows := _rows(ranking))]
-    part = Part({"metric_comparisons": [each for _, rows in found for each in rows]})
-    for task in analysis.tasks:
-        if own := [each for each in found if each[0].task == task]:
-            part.blocks.append(_table(analysis, task, own))
+    part = Part(
+        {"metric_comparisons": [each for _, rows in found for each in rows]}, [_table(*e) for e in found]
+    )
+    if not analysis.options.metrics and any(len(ranking.defined) > 2 for ranking, _ in found):
+        part.say("For any other two: --metrics A,B")
     if close := [ranking.title for ranking, rows in found if rows[0]["verdict"] == UNDECIDED]:
         part.find(f"The two best metrics {UNDECIDED} on {listing(close)}.")
     return part

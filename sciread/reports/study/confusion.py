@@ -56,7 +56,8 @@ def add_confusion(part: Part, analysis: Analysis, answers: Answers) -> None:
 
     def counted(first: int, second: int) -> Cell:
         units = np.unique(ratings.unit[earlier[:, first] & (ratings.code == second)])
-        return Cell(f"{matrix[first, second]:,.0f}", units=analysis.data.units(*answers.place(units)))
+        opened = analysis.data.units(*answers.place(units))
+        return Cell(f"{matrix[first, second]:,.0f}", units=opened, question=answers.name)
 
     labels = [options[code] for code in codes]
     body = [[Cell(options[first]), *(counted(first, second) for second in codes)] for first in codes]

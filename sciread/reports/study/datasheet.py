@@ -27,7 +27,7 @@ _ONLY_AUTHORS_KNOW = (
 def _criterion(facts: Facts, answers: Answers) -> str:
     question = answers.question
     kind = "ordered from worst to best" if question.ordered else "unordered"
-    anchors = "; ".join(f"{option}: {text}" for option, text in question.anchors.items())
+    anchors = " ".join(f"{option}: {text.rstrip('.')}." for option, text in question.anchors.items())
     return note(
         f"{facts.question(answers)}.",
         f"Each {question.unit} is rated on its own, by choosing one of {len(question.options)} options, {kind}.",
@@ -46,13 +46,15 @@ def _agreement(analysis: Analysis) -> str:
             for name in (kappa, alpha)
             if result[name]["value"] is not None
         ]
-        said.append(f"{answers.name}: {listing(values) or 'undefined, as ' + result[kappa]['reason']}.")
+        said.append(f"{answers.name}: {listing(values) or 'undefined (' + result[kappa]['reason'] + ')'}.")
     return note(*said)
 
 
 def _workload(facts: Facts) -> str:
     each = np.bincount(facts.labels.annotator)[facts.people]
-    return f"{count(len(each), 'annotator')}, with {span(each)} labels each." * bool(len(each))
+    return f"{count(len(each), 'annotator')}, with {span(each)} labels{' each' * (len(each) > 1)}." * bool(
+        len(each)
+    )
 
 
 def section(analysis: Analysis) -> Part:

@@ -1,13 +1,13 @@
 """Paired tests between systems and, with `--by`, between the groups of one system."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from sciread.reports.document import Cell, Row, Table
-from sciread.reports.rows import cell, decimals, note, p_value, reasons, row
+from sciread.reports.rows import cell, decimals, distinct, note, p_value, reasons, row, select
 from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.system_rows import (
     MOST_COMPARED,
@@ -18,11 +18,11 @@ from sciread.reports.study.system_rows import (
     difference_rows,
     verdicts,
 )
-from sciread.reports.study.wording import number, system_name
+from sciread.reports.study.wording import number, some_of, system_name
 from sciread.stats.differences import Difference
 from sciread.stats.means import unpaired_difference
 
-ALL_PAIRS_UP_TO, MOST_GROUPS, MOST_METRICS, MOST_ROWS = 5, 8, 3, 120
+ONE_TABLE_UP_TO, ALL_PAIRS_UP_TO, MOST_GROUPS, MOST_METRICS, MOST_ROWS = 3, 5, 8, 3, 120
 HOLM = "p is adjusted by Holm's method; the 95% interval is not, so it can exclude 0 where the test cannot."
 
 
@@ -88,34 +88,31 @@ def _chosen(analysis: Analysis, rows: Sequence[Row]) -> list[Row]:
     return [each for each in rows if each["kind"] == "question" or each["measure"] not in hidden]
 
 
-def _system_table(analysis: Analysis, task: str, rows: Sequence[Row]) -> Table:
-    systems = {each[key] for each in rows for key in ("system", "other")}
-    shown = _chosen(analysis, rows)
+def _system_tables(analysis: Analysis, task: str, rows: Sequence[Row]) -> Iterator[Table]:
+    """One table for a few systems, and otherwise one for each measure."""
+    systems, shown = {each[key] for each in rows for key in ("system", "other")}, _chosen(analysis, rows)
     if len(systems) > ALL_PAIRS_UP_TO:
         best = {(each.get("group"), each["measure"]): each["system"] for each in reversed(shown)}
         shown = [each for each in shown if best[each.get("group"), each["measure"]] == each["system"]]
-    keys = [*["group"] * bool(analysis.groups), "measure", "system", "other"]
-    text = note(
-        "The first system less the second, on the n papers that both have, with a permutation test.",
-        f"Over all pairs of systems for a measure, {HOLM}",
-        f"Only the {MOST_COMPARED} best systems are compared." if len(systems) >= MOST_COMPARED else "",
-        reasons(shown),
-        _rest(len(rows) - len(shown[:MOST_ROWS])),
-    )
-    heads = [*[analysis.options.by] * bool(analysis.groups), "Measure", "System", "Against"]
-    title = f"Differences between systems{analysis.within(task)}"
-    body = _lines(shown[:MOST_ROWS], keys)
-    return Table(
-        f"differences-{task}", title, [*heads, "n", "Difference", "p", "Verdict"], body, text, len(keys)
-    )
-
-
-def _rest(hidden: int) -> str:
-    return f"JSON and CSV have {hidden:,} more; --systems and --metrics choose them." if hidden else ""
+    for measure in distinct(shown, "measure") if len(systems) > ONE_TABLE_UP_TO else [""]:
+        own = select(shown, measure=measure) if measure else shown
+        keys = {"group": analysis.options.by} if analysis.groups else {}
+        keys |= ({} if measure else {"measure": "Measure"}) | {"system": "System", "other": "Against"}
+        text = note(
+            "The first system less the second, on the n papers that both have, with a permutation test.",
+            f"Over all pairs of systems for a measure, {HOLM}",
+            f"Only the {MOST_COMPARED} best systems are compared." * (len(systems) >= MOST_COMPARED),
+            reasons(own[:MOST_ROWS]),
+            some_of(MOST_ROWS, len(own), "pair"),
+        )
+        title = f"Differences between systems{' on ' * bool(measure)}{measure}{analysis.within(task)}"
+        heads, body = [*keys.values(), "n", "Difference", "p", "Verdict"], _lines(own[:MOST_ROWS], list(keys))
+        yield Table(f"differences-{task}-{measure}".removesuffix("-"), title, heads, body, text, len(keys))
 
 
 def _group_table(analysis: Analysis, task: str, rows: Sequence[Row]) -> Table:
-    by, shown = analysis.options.by, _chosen(analysis, rows)[:MOST_ROWS]
+    by, chosen = analysis.options.by, _chosen(analysis, rows)
+    shown = chosen[:MOST_ROWS]
     text = note(
         f"The first {by} less the second.",
         "Groups that share papers are paired, and n counts those." * any(each["paired"] for each in shown),
@@ -123,7 +120,7 @@ def _group_table(analysis: Analysis, task: str, rows: Sequence[Row]) -> Table:
         * any(not each["paired"] for each in shown),
         f"Over all pairs of groups for a system and measure, {HOLM}",
         reasons(shown),
-        _rest(len(rows) - len(shown)),
+        some_of(MOST_ROWS, len(chosen), "pair"),
     )
     heads = ["Measure", "System", by, "Against", "n", "Difference", "p", "Verdict"]
     body = _lines(shown, ["measure", "system", "group", "other"])
@@ -142,8 +139,13 @@ def section(analysis: Analysis) -> Part:
             for system in column.ranking[:MOST_COMPARED]
             for each in _group_rows(analysis, column, system)
         ]
-    for name, table in (("differences", _system_table), ("group_differences", _group_table)):
-        for task in analysis.tasks:
-            if rows := [each for each in part.lists.get(name, ()) if each["task"] == task]:
-                part.blocks.append(table(analysis, task, rows))
+    for task in analysis.tasks:
+        if rows := select(part.lists["differences"], task=task):
+            part.blocks += _system_tables(analysis, task, rows)
+        if rows := select(part.lists.get("group_differences", ()), task=task):
+            part.blocks.append(_group_table(analysis, task, rows))
+    if sum(len(each.rows) for each in part.blocks if isinstance(each, Table)) < sum(
+        map(len, part.lists.values())
+    ):
+        part.say("For other pairs and measures: --systems A,B or --metrics NAME. JSON and CSV have them all.")
     return part

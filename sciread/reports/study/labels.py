@@ -65,11 +65,17 @@ def _abstention_rows(answers: Answers) -> Iterator[Row]:
 def _claims_per_output(answers: Answers) -> Iterator[Row]:
     """Of the outputs that are rated by their worst claim: the more claims, the worse that is."""
     data = answers.data
-    outputs = data.outputs.take(answers.worst_units.output)
-    yield row(mean(1.0 * outputs.claims, outputs.paper), question=answers.name, system=None)
-    found = means(1.0 * outputs.claims, outputs.paper, outputs.system, len(data.systems))
-    for system in np.unique(outputs.system):
-        yield row(found.at(system), question=answers.name, system=data.systems[system])
+    outputs, worst = data.outputs, answers.worst
+    everyone = answers.worst_units.output
+    for rated, group, key, names in (
+        (everyone, 0 * everyone, "system", [None]),
+        (everyone, outputs.system[everyone], "system", data.systems),
+        (worst.output, worst.annotator, "annotator", data.annotators),
+    ):
+        found = means(1.0 * outputs.claims[rated], outputs.paper[rated], group, len(names))
+        for place in np.unique(group).tolist():
+            keys = {"annotator": None, "system": None, key: names[place]}
+            yield row(found.at(place), question=answers.name, **keys)
 
 
 def _cells(
@@ -91,12 +97,17 @@ def _breakdown(
         for name in names:
             annotator, system = (name, None) if by == "annotator" else (None, name)
             if cells := _cells(found, answers, unit, annotator, system):
-                claims = per_output.get((answers.name, system))
-                size = f" ({figure(claims['value'], places=1)} claims)" if claims and claims["n"] else ""
-                kind = "Claims" if unit == "claim" else "Outputs" + (size if annotator is None else "")
-                body.append([Cell(kind), Cell("All" if name is None else system_name(name)), *cells])
+                size = per_output.get((answers.name, annotator, system)) if unit == "output" else None
+                cells[1:1] = [Cell(figure(size["value"], places=1) if size else "")] * answers.has_worst
+                body.append(
+                    [
+                        Cell(f"{unit.capitalize()}s"),
+                        Cell("All" if name is None else system_name(name)),
+                        *cells,
+                    ]
+                )
     worst = (
-        "An output is rated by its worst claim, so more claims (the mean is given) make it look worse;"
+        "An output is rated by its worst claim, so more claims (the mean for an output is given) make it look worse;"
         " half-labelled outputs are left out."
     )
     text = note(
@@ -104,7 +115,7 @@ def _breakdown(
         worst if answers.has_worst else "",
         INTERVALS,
     )
-    columns = ["Unit", by.capitalize(), "n", *answers.question.options[::-1]]
+    columns = ["Unit", by.capitalize(), "n", *["Claims"] * answers.has_worst, *answers.question.options[::-1]]
     return Table(
         f"labels-{answers.name}-by-{by}", f"Labels for {answers.name}, by {by}", columns, body, text, 2
     )
@@ -133,7 +144,7 @@ def section(analysis: Analysis) -> Part:
     ]
     abstentions = [each for answers in analysis.answers for each in _abstention_rows(answers)]
     part = Part({"labels": rows, "claims_per_output": claims, "abstentions": abstentions})
-    found, per_output = index(rows, *_KEYS), index(claims, "question", "system")
+    found, per_output = index(rows, *_KEYS), index(claims, "question", "annotator", "system")
     scales: dict[tuple[str, ...], list[list[Cell]]] = {}
     for answers in analysis.answers:
         if answers.has_worst and (text := _finding(found, answers)):
@@ -151,11 +162,14 @@ def section(analysis: Analysis) -> Part:
         if 1 < len(systems) <= MOST_SYSTEMS and not analysis.brief:
             part.blocks.append(_breakdown(found, per_output, answers, "system", systems))
     for place, (options, body) in enumerate(scales.items(), 1):
-        text = note(INTERVALS, "By annotator and by system: --sections labels.")
         title = f"Labels for {listing([line[0].text for line in body], 4)}"
-        part.blocks.append(Table(f"labels-{place}", title, ["Question", "n", *options[::-1]], body, text))
+        part.blocks.append(
+            Table(f"labels-{place}", title, ["Question", "n", *options[::-1]], body, INTERVALS)
+        )
     if gaps := [
         f"{each['count']:,} {each['label']} on {each['question']}" for each in abstentions if each["count"]
     ]:
         part.say(f"Left out as can't tell (NA) or nothing to check (NC): {listing(gaps)}.")
+    if scales:
+        part.say("By annotator and by system: --sections labels")
     return part

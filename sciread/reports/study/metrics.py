@@ -1,6 +1,6 @@
 """Which metric can be trusted? The rankings as findings, tables and plots."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from sciread.reports.rows import figure, listing, phrase, select
 from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.correlation_rows import FEW_POINTS, ceiling_rows, correlation_rows
 from sciread.reports.study.ranking import Ranking, levels_table, questions_table, rankings
-from sciread.reports.study.wording import COEFFICIENT_NAMES, FEW_PAPERS, heading
+from sciread.reports.study.wording import COEFFICIENT_NAMES, FEW_PAPERS, MOST_FINDINGS, heading
 
-BRIEF_METRICS, MOST_FINDINGS, MOST_SCATTERS, MOST_POINTS = 10, 4, 4, 2000
+BRIEF_METRICS, MOST_SCATTERS, MOST_POINTS = 10, 4, 2000
 
 
 def _finding(ranking: Ranking) -> str:
@@ -19,10 +19,30 @@ def _finding(ranking: Ranking) -> str:
     stated = f"pooled {name} {phrase(ranking.found[best.name, 'pooled'], 'coefficient')}."
     if (people := ranking.ceiling["pooled"]["value"]) is not None:
         stated += f" Annotators reach {figure(people, 'coefficient')} with each other."
+    if ranking.thin:
+        return f"On {ranking.title}, the metric closest to people so far is {best.name}: {stated}"
     if ranking.clear_sign(best) < 1:
         return f"On {ranking.title}, no metric clearly follows people: the closest is {best.name}, {stated}"
-    how = " most closely" if len(ranking.defined) > 1 else ""
+    how = " most closely" * (len(ranking.defined) > 1) + ", lower being better" * (ranking.sign(best) < 0)
     return f"On {ranking.title}, {best.name} follows people{how}: {stated}"
+
+
+def _merged(found: Sequence[Ranking]) -> Iterator[str]:
+    """Rankings that are thin get only their warning."""
+    won: dict[str, list[str]] = {}
+    unclear = []
+    for ranking in (each for each in found if not each.thin):
+        best = ranking.defined[0]
+        value = figure(ranking.found[best.name, "pooled"]["value"], "coefficient")
+        if ranking.clear_sign(best) < 1:
+            unclear.append(ranking.title)
+        else:
+            won.setdefault(best.name, []).append(f"{value} on {ranking.title}")
+    name = COEFFICIENT_NAMES[found[0].analysis.options.statistic]
+    for metric, said in won.items():
+        yield f"{metric} follows people most closely, with a pooled {name} of {listing(said)}."
+    if unclear:
+        yield f"On {listing(unclear)}, no metric clearly follows people."
 
 
 def _scatter(ranking: Ranking) -> Points:
@@ -46,10 +66,9 @@ def _heat_map(analysis: Analysis, task: str, found: Sequence[Ranking]) -> HeatMa
 
 
 def _add_warnings(part: Part, found: Sequence[Ranking]) -> None:
-    best = [(each, each.found[each.defined[0].name, "pooled"]) for each in found if each.defined]
-    if thin := [e.title for e, top in best if "warning" in top or top["papers"] < FEW_PAPERS]:
+    if thin := [each.title for each in found if each.defined and each.thin]:
         part.warn(
-            f"Correlations on {listing(thin)} rest on fewer than {FEW_POINTS['pooled'][0]} outputs or"
+            f"Correlations on {listing(thin, 4)} rest on fewer than {FEW_POINTS['pooled'][0]} outputs or"
             f" {FEW_PAPERS} papers: too few to rank metrics by."
         )
     between = [row for each in found for row in select(each.found.values(), level="system")]
@@ -81,8 +100,6 @@ def section(analysis: Analysis) -> Part:
             part.blocks.append(questions_table(usable, most))
         if len(usable) == 1 or most is None:
             part.blocks += [levels_table("correlations", ranking, most) for ranking in usable]
-        for ranking in usable[:MOST_FINDINGS]:
-            part.find(_finding(ranking))
         for ranking in own:
             if not ranking.defined:
                 why = ranking.found[ranking.metrics[0].name, "pooled"]["reason"]
@@ -90,5 +107,10 @@ def section(analysis: Analysis) -> Part:
         if usable:
             scatters = max(MOST_SCATTERS // len(analysis.tasks), 1)
             part.blocks += [_heat_map(analysis, task, usable), *map(_scatter, usable[:scatters])]
+    usable = [ranking for ranking in found if ranking.defined]
+    for text in map(_finding, usable) if len(usable) <= MOST_FINDINGS else _merged(usable):
+        part.find(text)
+    if most and usable and (len(usable) > 1 or len(usable[0].metrics) > 1):
+        part.say("Every metric at each level, and tests between them: --sections metrics,comparisons")
     _add_warnings(part, found)
     return part

@@ -12,7 +12,7 @@ from sciread.reports.study.wording import heading
 from sciread.stats.estimate import Estimate
 from sciread.stats.ranks import midranks
 
-OUTLIERS, NAMED, METRICS_SHOWN = 5, 3, 10
+OUTLIERS, NAMED, METRICS_SHOWN = 5, 3, 3
 
 
 def _of_metric(ranking: Ranking, metric: Metric) -> tuple[list[Row], list[Cell]]:
@@ -39,7 +39,8 @@ def _of_metric(ranking: Ranking, metric: Metric) -> tuple[list[Row], list[Cell]]
             for place in worst
         ]
         names = ", ".join(outputs.id[has[worst[:NAMED]]]) + (", …" if len(worst) > NAMED else "")
-        cells.append(Cell(names or "none", units=[(key, WHOLE_OUTPUT) for key in outputs.key[has[worst]]]))
+        units = [(key, WHOLE_OUTPUT) for key in outputs.key[has[worst]]]
+        cells.append(Cell(names or "none", units=units, question=human.name))
     return rows, cells
 
 
@@ -57,4 +58,6 @@ def section(analysis: Analysis) -> Part:
             text = "The outputs whose rank by the metric is furthest from their rank by people, worst first."
             title = f"Each metric's worst outliers{analysis.within(task)}"
             part.blocks.append(Table(f"outliers-{task}", title, columns, body, text, 2, prose=True))
+    if not analysis.options.metrics and any(len(e.defined) > METRICS_SHOWN for e in analysis.once(rankings)):
+        part.say(f"These are the {METRICS_SHOWN} best metrics for each question. For others: --metrics NAME")
     return part

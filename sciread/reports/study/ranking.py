@@ -11,13 +11,14 @@ from sciread.reports.study.correlation_rows import FEW_POINTS, ceiling_rows, cor
 from sciread.reports.study.data import Metric
 from sciread.reports.study.wording import (
     COEFFICIENT_NAMES,
+    FEW_PAPERS,
     INTERVALS,
     directions,
     heading,
     in_view,
-    left_out,
     number,
     partly_read,
+    some_of,
 )
 from sciread.stats.correlation import LEVELS
 
@@ -62,6 +63,12 @@ class Ranking:
             return 0
         return self.sign(metric) * (1 if result["low"] > 0 else -1)
 
+    @property
+    def thin(self) -> bool:
+        """Whether it rests on too little to rank metrics by."""
+        best = self.found[self.defined[0].name, "pooled"]
+        return "warning" in best or best["papers"] < FEW_PAPERS
+
     def column(self, level: str) -> dict[str, Cell]:
         """Each metric's cell, by name."""
         marks = ranks([self.merit(metric, level) for metric in self.metrics])
@@ -89,7 +96,7 @@ def _legend(found: Sequence[Ranking], metrics: Sequence[Metric], rows: Sequence[
         reasons(rows),
         partly_read(metrics),
         in_view(ranking.answers for ranking in found),
-        left_out(len(found[0].metrics) - len(metrics), "metric", "metrics"),
+        some_of(len(metrics), len(found[0].metrics), "metric"),
     )
 
 
@@ -159,7 +166,6 @@ def questions_table(found: Sequence[Ranking], most: int | None = None) -> Table:
         f"Pooled {COEFFICIENT_NAMES[analysis.options.statistic]} on n outputs.",
         "The ceiling is each annotator against the others." * bool(sizes),
         _legend(found, shown, [each for line in lines for each in line]),
-        "Within papers and between systems: --sections metrics." * analysis.brief,
     )
     heads = ["Metric", "n", *(ranking.answers.name for ranking in found)]
     return Table(f"correlations-{task}", f"Correlation with people{analysis.within(task)}", heads, body, text)

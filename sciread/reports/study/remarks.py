@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sciread.reports.document import Cell, Row, Table
-from sciread.reports.rows import listing, note, row
+from sciread.reports.rows import listing, row
 from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.answers import Answers
-from sciread.reports.study.wording import system_name, unit_name
+from sciread.reports.study.wording import some_of, system_name, unit_name
 from sciread.stats.estimate import Estimate, ratio, undefined
 from sciread.text.display import count, one_line
 
@@ -75,30 +75,29 @@ def disagreements(analysis: Analysis) -> Part:
             if 0 < claim <= len(output.claims)
             else output.text
         )
-        unit = Cell(unit_name(result["output"], claim), units=[(key, claim)])
+        unit = Cell(unit_name(result["output"], claim), units=[(key, claim)], question=result["question"])
         body.append([unit, Cell(result["question"]), Cell(_votes(result)), Cell(one_line(text, EXCERPT))])
     if body:
-        text = "Widest gap between labels first. To settle them: sciread review"
+        text = "Widest gap between labels first."
         columns = ["Unit", "Question", "Labels", "Text"]
         part.blocks.append(
             Table("disagreements", "The units with most disagreement", columns, body, text, prose=True)
         )
+        part.say("To settle them: sciread review")
     return part
 
 
 def _comment_table(system: str, found: Sequence[Found]) -> Table:
     body = [
         [
-            Cell(unit_name(result["output"], unit[1]), units=[unit]),
+            Cell(unit_name(result["output"], unit[1]), units=[unit], question=result["question"]),
             Cell(result["annotator"]),
             Cell(result["question"] + (f": {result['label']}" if result["label"] else "")),
             Cell(result["note"]),
         ]
         for result, unit in found[:COMMENTS_SHOWN]
     ]
-    text = note(
-        f"The first {COMMENTS_SHOWN} of {len(found):,}; JSON and CSV have all." * (len(found) > len(body))
-    )
+    text = some_of(len(body), len(found), "comment")
     columns = ["Unit", "Annotator", "Answer", "Comment"]
     return Table(f"comments-{system}", f"Comments on {system}", columns, body, text, prose=True)
 

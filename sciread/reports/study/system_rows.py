@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from sciread.reports.document import Row
-from sciread.reports.rows import rounded, row
+from sciread.reports.rows import decimals, rounded, row
 from sciread.reports.study.analysis import Analysis
 from sciread.reports.study.data import Metric, StudyData
 from sciread.stats.differences import Difference, by_paper, paired
@@ -34,6 +34,10 @@ class Column:
         return sorted(
             self.estimates, key=lambda system: -self.measure.sign * (self.estimates[system].value or 0)
         )
+
+    @property
+    def places(self) -> int:
+        return decimals(estimate.value for estimate in self.estimates.values())
 
 
 def means_by(

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sciread.reports.document import Cell, Forest, Row, Table
-from sciread.reports.rows import Rank, cell, decimals, figure, listing, note, phrase, ranks, row, span
+from sciread.reports.document import Cell, Forest, Table
+from sciread.reports.rows import Rank, cell, note, ranks, row, span
 from sciread.reports.study.analysis import Analysis, Part
-from sciread.reports.study.system_rows import UNDECIDED, Column, columns, difference_rows, system_rows
+from sciread.reports.study.standings import add_findings
+from sciread.reports.study.system_rows import Column, columns, system_rows
 from sciread.reports.study.wording import (
-    FEW_PAPERS,
     INTERVALS,
     directions,
     heading,
-    left_out,
     partly_read,
+    some_of,
     system_name,
     unscored,
 )
 
-BRIEF_CELLS, BRIEF_SYSTEMS, BRIEF_FINDINGS, MOST_PLOTS = 48, 20, 4, 4
+BRIEF_CELLS, BRIEF_SYSTEMS, MOST_PLOTS = 48, 20, 4
 
 
 def _column_cells(column: Column, systems: Sequence[int], places: int) -> list[Cell]:
@@ -55,7 +55,7 @@ def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
         if analysis.brief and not analysis.options.systems:
             systems, hidden = systems[:BRIEF_SYSTEMS], max(hidden, len(systems) - BRIEF_SYSTEMS)
         cells = [
-            _column_cells(own.get(c.measure.name, Column(c.measure, human, {})), systems, places_for(c))
+            _column_cells(own.get(c.measure.name, Column(c.measure, human, {})), systems, c.places)
             for c in shown
         ]
         for system, line in zip(systems, zip(*cells, strict=True), strict=True):
@@ -72,17 +72,13 @@ def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
         else "",
         partly_read(measures),
         unscored(measures),
-        left_out(len(every) - len(shown), "metric", "systems"),
-        left_out(hidden, "system", "systems"),
+        some_of(len(shown), len(every), "metric"),
+        some_of(BRIEF_SYSTEMS, BRIEF_SYSTEMS + hidden, "system"),
     )
     keys = [*([analysis.options.by] if analysis.groups else []), "System"]
     title = f"Systems by {'human rating' if human else 'metric'}{analysis.within(task)}"
     name = f"systems-{task}-{'human' if human else 'metrics'}"
     return Table(name, title, [*keys, "n", *map(heading, measures)], body, text, len(keys))
-
-
-def places_for(column: Column) -> int:
-    return decimals(estimate.value for estimate in column.estimates.values())
 
 
 def _scales(analysis: Analysis, task: str) -> str:
@@ -95,58 +91,6 @@ def _scales(analysis: Analysis, task: str) -> str:
         if each.question.options[0] != f"{each.scale[0]:g}"
     }
     return f"Options count as {'; '.join(sorted(scales))}." if scales else ""
-
-
-def _finding(analysis: Analysis, column: Column, differences: Sequence[Row]) -> str:
-    measure, best = column.measure, column.ranking[0]
-    name = analysis.data.systems[best]
-    rivals: dict[str, list[str]] = {}
-    for each in differences:
-        if each["system"] == name:
-            rivals.setdefault(each["verdict"], []).append(system_name(each["other"]))
-    estimate = phrase(row(column.estimates[best]), places=places_for(column))
-    text = (
-        f"On {measure.name}{analysis.within(measure.task)}, {system_name(name)} has the best mean, {estimate}"
-    )
-    if len({figure(each.value, places=9) for each in column.estimates.values()}) == 1:
-        return f"On {measure.name}{analysis.within(measure.task)}, all systems have the same mean and {UNDECIDED}."
-    if set(rivals) == {"better"}:
-        beaten = rivals["better"]
-        return f"{text}, and is significantly better than {beaten[0] if len(beaten) == 1 else 'every other system'}."
-    clauses = {
-        UNDECIDED: f"{UNDECIDED} from {{}}",
-        "worse": "is worse than {} on the papers that they share",
-        "not compared": "was scored on different papers from {}, so those are not compared",
-    }
-    said = [
-        clause.format(listing(rivals[verdict], 4)) for verdict, clause in clauses.items() if verdict in rivals
-    ]
-    return f"{text}, but {', and '.join(said)}."
-
-
-def _add_findings(part: Part, analysis: Analysis, task: str, prefix: str) -> None:
-    found = [c for c in analysis.once(columns) if c.measure.task == task and len(c.estimates) > 1]
-    directed = [column for column in found if column.measure.direction != "neither"]
-    told = [column for column in directed if column.human] or directed[:1]
-    uneven, few = [], []
-    for column in told[:BRIEF_FINDINGS]:
-        differences = difference_rows(analysis, column)
-        part.find(prefix + _finding(analysis, column, differences))
-        uneven += [column.measure.name] * any(each["unpaired_papers"] for each in differences)
-        few += [column.measure.name] * any(
-            (each.papers or 0) < FEW_PAPERS for each in column.estimates.values()
-        )
-    where = analysis.within(task)
-    if uneven:
-        part.warn(
-            f"{prefix}Systems{where} were scored on different papers for {listing(uneven)}, wholly or in part."
-            " Their means mix the system with the papers it got; tests use only the papers that two share."
-        )
-    if few:
-        part.warn(
-            f"{prefix}Some systems{where} have fewer than {FEW_PAPERS} papers for {listing(few)}, so their"
-            " intervals are rough and only large differences can show."
-        )
 
 
 def _forest(analysis: Analysis, column: Column) -> Forest:
@@ -172,6 +116,7 @@ def section(analysis: Analysis) -> Part:
         found = [c for c in analysis.once(columns) if c.measure.task == task and len(c.estimates) > 1]
         most = int(np.ceil(MOST_PLOTS / len(analysis.tasks)))
         part.blocks += [_forest(analysis, column) for column in found[:most]]
-        for name, group in analysis.groups or [("", analysis)]:
-            _add_findings(part, group, task, f"{analysis.options.by} {name}: " if analysis.groups else "")
+    add_findings(part, analysis)
+    if analysis.brief and part.blocks and len(analysis.data.systems) > 1:
+        part.say("Every system and metric, and a test of each pair: --sections systems,differences")
     return part

@@ -13,6 +13,8 @@ from sciread.text.display import count
 INTERVALS = "Brackets are 95% intervals over papers."
 FEW_PAPERS = 20
 """Below this, intervals covered too seldom or too often in the simulation: see docs/statistics.md."""
+MOST_FINDINGS = 4
+"""A section with more to say merges its sentences."""
 COEFFICIENT_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
 _ARROWS = {"higher": " ↑", "lower": " ↓", "neither": "", "unknown": " ↑?"}
 
@@ -34,7 +36,7 @@ def directions(metrics: Sequence[Metric]) -> str:
     meanings = {
         "higher": "↑ higher is better",
         "lower": "↓ lower is better",
-        "unknown": "↑? not recorded, and taken as higher (see --lower)",
+        "unknown": "↑? not recorded, and taken as higher",
         "neither": "no arrow: neither is better",
     }
     present = {metric.direction for metric in metrics}
@@ -49,8 +51,8 @@ def in_view(questions: Iterable[Answers]) -> str:
         return ""
     yes, unknown = (float(np.mean(seen == SEEN.index(state))) for state in ("yes", "unknown"))
     if unknown == 1:
-        return "Whether scores were in view is unknown for 100% of these labels."
-    rest = f"; for {figure(unknown, 'percent', 0)} it is unknown" if unknown else ""
+        return "Whether scores were in view was not recorded."
+    rest = f"; for {figure(unknown, 'percent', 0)} it was not recorded" if unknown else ""
     return f"{figure(yes, 'percent', 0)} of these labels were given with scores in view{rest}."
 
 
@@ -72,6 +74,11 @@ def unscored(metrics: Sequence[Metric]) -> str:
 
 def left_out(hidden: int, noun: str, section: str) -> str:
     return f"{count(hidden, 'more ' + noun)}: --sections {section}." if hidden > 0 else ""
+
+
+def some_of(shown: int, every: int, noun: str) -> str:
+    """For the note of a table that was cut short."""
+    return f"{shown:,} of {count(every, noun)} are shown." if shown < every else ""
 
 
 def units_of(answers: Answers, n: int) -> str:
