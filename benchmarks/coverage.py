@@ -43,10 +43,7 @@ def truth(supported, papers=200_000):
         found[f"kappa, {name}"] = cohen_kappa_score(*codes.T)
         found[f"support rate, {name}"] = (codes == 2).mean()
     varied = np.ptp(human, axis=1) > 0
-    means = human.mean(0), metric.mean(0)
-    for each in means:
-        each[:2] = each[:2].mean()  # The two equal systems.
-    found["system-level pearson"] = stats.pearsonr(*means).statistic
+    found["system-level pearson"] = stats.pearsonr(human.mean(0), metric.mean(0)).statistic
     for name, function in (
         ("pearson", stats.pearsonr),
         ("spearman", stats.spearmanr),

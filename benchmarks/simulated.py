@@ -2,7 +2,7 @@
 
 Each claim has a hidden faultiness: 30% of its variance is the paper's, 20% the output's and the rest its own.
 Each annotator sees it through noise of their own. The metric follows the output's mean faultiness, with a bias
-for each paper and noise. Of the four systems, the first two are equal.
+for each paper and system, and noise. Of the four systems, the first two are equal.
 """
 
 from statistics import NormalDist
@@ -10,14 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sciread.records import Measure, Protocol, Question
+from sciread.records import Label, Measure, Output, Paper, Protocol, Question, Score, Span
 from sciread.reports.study.data import KINDS, SEEN, Labels, Metric, Outputs, StudyData
+from sciread.store import labels, outputs, papers, schema, scores
 
 SUPPORT = Question(
     "support", "claim", "Does the source support this?", ("Unsupported", "Partial", "Supported")
 )
 SHIFTS = np.array([0.0, 0.0, -0.25, 0.25])
 """What each system adds to the faultiness of its claims."""
+FAVOUR = np.array([0.1, -0.1, 0.0, 0.0])
+"""What each system adds to its scores, deserved or not."""
 SYSTEMS = ("a", "b", "c", "d")
 RELIABILITY = 0.8
 
@@ -31,16 +34,16 @@ class Draw(NamedTuple):
     """Metrics by outputs. The metrics are equally good."""
 
 
-def draw(generator, papers, supported, annotators=2, metrics=2):
-    """About `supported` of the labels are Supported, and a quarter of the others Unsupported."""
-    outputs = papers * len(SHIFTS)
-    sizes = generator.integers(3, 7, outputs)
-    output = np.repeat(np.arange(outputs), sizes)
+def draw(generator, size, supported, annotators=2, metrics=2):
+    """`size` papers. About `supported` of the labels are Supported, and a quarter of the others Unsupported."""
+    total = size * len(SHIFTS)
+    sizes = generator.integers(3, 7, total)
+    output = np.repeat(np.arange(total), sizes)
     claim = np.arange(len(output)) - np.repeat(np.cumsum(sizes) - sizes, sizes) + 1
     normal = generator.standard_normal
     faultiness = (
-        np.sqrt(0.3) * normal(papers)[output // len(SHIFTS)]
-        + np.sqrt(0.2) * normal(outputs)[output]
+        np.sqrt(0.3) * normal(size)[output // len(SHIFTS)]
+        + np.sqrt(0.2) * normal(total)[output]
         + np.sqrt(0.5) * normal(len(output))
         + SHIFTS[output % len(SHIFTS)]
     )
@@ -49,8 +52,8 @@ def draw(generator, papers, supported, annotators=2, metrics=2):
     )
     partial, unsupported = (NormalDist().inv_cdf(1 - (1 - supported) * share) for share in (1, 0.25))
     quality = -np.bincount(output, faultiness) / sizes
-    bias = normal((metrics, papers)).repeat(len(SHIFTS), 1)
-    scores = 0.6 * quality + 0.5 * bias + 0.7 * normal((metrics, outputs))
+    bias = normal((metrics, size)).repeat(len(SHIFTS), 1)
+    scores = 0.6 * quality + 0.5 * bias + np.tile(FAVOUR, size) + 0.7 * normal((metrics, total))
     return Draw(output, claim, 2 - (seen > partial) - (seen > unsupported), scores)
 
 
@@ -59,9 +62,9 @@ def as_data(drawn):
     size, people = drawn.scores.shape[1], drawn.codes.shape[1]
     number, names = np.arange(size), np.arange(size).astype(str).astype(object)
     zero, claims = 0 * number, np.bincount(drawn.output)
-    outputs = Outputs(names, names, number // len(SHIFTS), number % len(SHIFTS), zero, zero, claims, names)
+    columns = Outputs(names, names, number // len(SHIFTS), number % len(SHIFTS), zero, zero, claims, names)
     every = np.zeros(drawn.codes.size, int)
-    labels = Labels(
+    given = Labels(
         question=every,
         output=drawn.output.repeat(people),
         claim=drawn.claim.repeat(people),
@@ -78,5 +81,34 @@ def as_data(drawn):
     ]
     annotators = [f"r{n}" for n in range(people)]
     return StudyData(
-        "simulated", Protocol((SUPPORT,)), outputs, labels, metrics, SYSTEMS, ["summary"], annotators
+        "simulated", Protocol((SUPPORT,)), columns, given, metrics, SYSTEMS, ["summary"], annotators
     )
+
+
+def as_study(path, drawn, labelled=None):
+    """Write a study file with every score, and the labels of the first `labelled` outputs."""
+    sizes = np.bincount(drawn.output).tolist()
+    sources = [Paper(f"p{n}", f"p{n}", source="A claim.") for n in range(len(sizes) // len(SYSTEMS))]
+    spans = tuple(Span(9 * n, 9 * n + 8) for n in range(max(sizes)))
+    with schema.create(path, Protocol((SUPPORT,))) as store, store.write():
+        papers.add(store, sources)
+        outputs.add(
+            store,
+            (
+                Output(f"o{n}", f"p{n // 4}", "A claim. " * size, spans[:size], SYSTEMS[n % 4], key=f"o{n}")
+                for n, size in enumerate(sizes)
+            ),
+        )
+        for metric, values in enumerate(drawn.scores.tolist()):
+            scores.put(store, (Score(f"o{n}", f"m{metric}", value) for n, value in enumerate(values)))
+        units = zip(drawn.output.tolist(), drawn.claim.tolist(), drawn.codes.tolist(), strict=True)
+        labels.restore(
+            store,
+            (
+                Label(f"o{output}", claim, f"r{person}", SUPPORT.name, SUPPORT.options[code], seconds=10.0)
+                for output, claim, codes in units
+                if labelled is None or output < labelled
+                for person, code in enumerate(codes)
+            ),
+        )
+    return path
