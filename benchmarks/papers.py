@@ -22,10 +22,35 @@ from sciread.records import Paper
 from sciread.text.cited import link_citations
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+# The first and last words of each introduction, as printed.
+INTRODUCTIONS = {
+    "2020.acl-main.207": ("As the pace of", "associated code base."),
+    "2020.acl-main.447": ("Academic papers are", "text corpora (§7)."),
+    "2021.eacl-main.310": ("Contextualised word", "in Section 5."),
+    "2023.acl-tutorials.1": ("Tutorial Description", "(3 hours)"),
+    "2023.eacl-main.121": ("Human judgments", "for future research."),
+    "N18-3011": ("The goal of", "the literature graph."),
+    "pmlr-v199-garbacea22a": ("Large-scale language", "domain adaptation."),
+    "pmlr-v199-kim22a": ("Continual learning", "OOD detection."),
+    "pmlr-v199-lechner22a": ("Automated decision", "in Section 3.1."),
+    "pmlr-v221-alberti23a": ("The introduction of", "(Chen et al., 2022)."),
+    "pmlr-v221-heidari23a": ("Graph Neural networks", "graph-level tasks."),
+    "pmlr-v221-laenen23a": ("Deep neural networks", "in Section 6."),
+    "pmlr-v224-shchur23a": ("Time series (TS)", "series forecasting."),
+    "pmlr-v224-xiang23a": ("The goal of", "zero-cost proxy."),
+    "pmlr-v231-faber24a": ("Graph Neural Networks", "GPU acceleration."),
+    "pmlr-v231-hayhoe24a": ("Machine learning on", "apply our results."),
+}
 
 
 def alike(text: str, other: str) -> float:
     return fuzz.ratio(" ".join(text.lower().split()), " ".join(other.lower().split())) / 100
+
+
+def leaks(paper: Paper) -> list[str]:
+    """The openings of the abstract and of bibliography entries that stand in the body."""
+    openings = [paper.abstract[:150], *(work.raw[:60] for work in paper.bibliography)]
+    return [text for text in openings if text and text in paper.source]
 
 
 def grobid_cited(tei: Path) -> list[str]:
@@ -63,7 +88,13 @@ def accuracy() -> None:
     print(
         f"abstracts at 0.95 or more: {sum(v >= 0.95 for v in abstracts.values())} (target: 14); not {short}"
     )
-    print(f"introductions found: {sum(bool(paper.introduction) for paper in papers)}")
+    bounded = sum(
+        paper.introduction.startswith(start) and paper.introduction.endswith(end)
+        for paper in papers
+        for start, end in [INTRODUCTIONS[paper.id]]
+    )
+    print(f"introductions with the right start and end: {bounded} of {len(gold)} (target: all)")
+    print(f"bodies with an abstract or bibliography entry: {sum(bool(leaks(p)) for p in papers)} (target: 0)")
     print(f"citations matched to an entry: {sum(link.entry is not None for link in links)} of {len(links)}")
     for paper in papers:
         if (tei := DATA / "services" / "grobid_s2orc" / f"{paper.id}.tei.xml").exists():

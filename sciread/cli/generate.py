@@ -157,7 +157,7 @@ def generate(
     """Have chat models write introductions or summaries of the papers.
 
     Each model writes once for each paper, task, strategy and choice of inputs; --model takes a list too.
-    Run it again to go on after a stop. Try --dry-run first.
+    Run it again to go on after a stop. Try --dry-run first. Then score the outputs with `sciread score`.
 
     \b
     Example: sciread generate study.db --endpoint http://localhost:8000/v1 \\

@@ -52,7 +52,10 @@ def fetch(
             help="ICLR, NeurIPS, ICML, ACL, NAACL, EMNLP, ... or OpenReview's venue id.",
         ),
     ],
-    year: Annotated[int | None, typer.Option("--year", metavar="YEAR", min=1950, max=2200)] = None,
+    year: Annotated[
+        int | None,
+        typer.Option("--year", metavar="YEAR", min=1950, max=2200, help="Not needed with a venue id."),
+    ] = None,
     service: Annotated[
         Service | None, typer.Option("--from", case_sensitive=False, help="Default: where the venue is.")
     ] = None,
@@ -162,7 +165,7 @@ def resolve(
         warn(
             "Nothing was looked up. --online adds abstracts, by sending the cited titles to Semantic Scholar."
         )
-    suggest("generate", study, "--endpoint", "URL", "--model", "NAME")
+    suggest("generate", study, "--endpoint", "http://localhost:8000/v1")
 
 
 @app.command()

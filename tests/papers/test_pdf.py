@@ -2,31 +2,11 @@ import json
 
 import pytest
 
-from benchmarks.papers import alike, beside_grobid
+from benchmarks.papers import INTRODUCTIONS, alike, beside_grobid, leaks
 from sciread.readers.pdf.parse import parse_pdf
 from sciread.readers.pdf.words import LOWERED, RAISED, Vocabulary, mend_characters, settle_superscripts
 from sciread.text.cited import link_citations
 from tests.papers import drawn, typeset
-
-# The first and last words of each introduction, as printed.
-INTRODUCTIONS = {
-    "2020.acl-main.207": ("As the pace of", "associated code base."),
-    "2020.acl-main.447": ("Academic papers are", "text corpora (§7)."),
-    "2021.eacl-main.310": ("Contextualised word", "in Section 5."),
-    "2023.acl-tutorials.1": ("Tutorial Description", "(3 hours)"),
-    "2023.eacl-main.121": ("Human judgments", "for future research."),
-    "N18-3011": ("The goal of", "the literature graph."),
-    "pmlr-v199-garbacea22a": ("Large-scale language", "domain adaptation."),
-    "pmlr-v199-kim22a": ("Continual learning", "OOD detection."),
-    "pmlr-v199-lechner22a": ("Automated decision", "in Section 3.1."),
-    "pmlr-v221-alberti23a": ("The introduction of", "(Chen et al., 2022)."),
-    "pmlr-v221-heidari23a": ("Graph Neural networks", "graph-level tasks."),
-    "pmlr-v221-laenen23a": ("Deep neural networks", "in Section 6."),
-    "pmlr-v224-shchur23a": ("Time series (TS)", "series forecasting."),
-    "pmlr-v224-xiang23a": ("The goal of", "zero-cost proxy."),
-    "pmlr-v231-faber24a": ("Graph Neural Networks", "GPU acceleration."),
-    "pmlr-v231-hayhoe24a": ("Machine learning on", "apply our results."),
-}
 
 
 @pytest.fixture(scope="module")
@@ -44,9 +24,8 @@ def test_a_published_paper_is_cut_into_its_parts(public, name):
     assert len(paper.authors) == len(gold["authors"])
     assert paper.introduction.startswith(start) and paper.introduction.endswith(end)
     assert paper.introduction in paper.source
-    assert not paper.abstract or paper.abstract[:150] not in paper.source
+    assert not leaks(paper)
     assert len(paper.bibliography) > 15
-    assert not [work for work in paper.bibliography if work.raw[:60] in paper.source]
     assert all(paper.source.startswith(section.title, section.start) for section in paper.sections)
     assert not {*"ﬁﬂ\t", RAISED, LOWERED} & {*paper.source}
     assert "Published at 1st Conference" not in paper.source and "Checklist" not in paper.source
