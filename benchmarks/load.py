@@ -179,7 +179,10 @@ def main() -> None:
     parser.add_argument("--as", dest="name", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.answer:
+        parent = os.getppid()
         for number, _ in enumerate(_answers(given.answer, given.name)):
+            if os.getppid() != parent:  # The benchmark was killed.
+                return
             if number == 0:
                 print("ready", flush=True)
             time.sleep(random.expovariate(1 / _SECONDS_BETWEEN_ANSWERS))

@@ -124,9 +124,10 @@ class _Table:
     def introduce(self) -> None:
         """Move seats to people who share no paper with someone, as a newcomer does."""
         for lot in self.lots:
-            if lot.seats < 2:
-                continue
-            for taker in sorted(filter(self._unmet, self.team), key=self.load.__getitem__):
+            lonely = sorted(filter(self._unmet, self.team), key=self.load.__getitem__)
+            if lot.seats < 2 or not lonely:  # Papers with one reader come last.
+                return
+            for taker in lonely:
                 for giver in sorted(self.readers[lot.paper] - lot.fixed, key=lambda n: (-self.load[n], n)):
                     if (self._pairs_gained(lot, giver, taker) or 0) > 0:
                         self._move(lot, giver, taker)

@@ -200,20 +200,22 @@ class Dealer:
         fixed: dict[str, frozenset[str]] = defaultdict(frozenset)
         held: dict[str, frozenset[str]] = defaultdict(frozenset)
         aside, packed = labels.set_aside(self.store), team.packs_out(self.store)
+        paper_of = {heading.key: paper for paper, headings in self.pool.items() for heading in headings}
         for name in {*self.current, *self.plan.annotators}:
-            own, member = self.current.get(name, {}), name in self.plan.annotators
-            finished = (
-                set() if member or name in aside else finished_keys(self.store, protocol_of(self.store), name)
-            )
-            for paper, headings in self.pool.items():
-                keys = {heading.key for heading in headings}
-                has = any(key in own for key in keys)
-                if has:
-                    held[paper] |= {name}
-                begun = not keys.isdisjoint(self.started[name]) or (has and name in packed)
-                # Someone who has left fills a seat only with a whole paper, in labels that count.
-                if begun if member else has and keys <= finished:
-                    fixed[paper] |= {name}
+            has = {paper_of[key] for key in self.current.get(name, ()) if key in paper_of}
+            if name in self.plan.annotators:
+                keeps = {paper_of[key] for key in self.started[name] if key in paper_of}
+                keeps |= has if name in packed else set()
+            elif name in aside:
+                keeps = set()
+            else:
+                # Someone who has left fills a seat only with a whole paper.
+                finished = finished_keys(self.store, protocol_of(self.store), name)
+                keeps = {paper for paper in has if all(each.key in finished for each in self.pool[paper])}
+            for paper in has:
+                held[paper] |= {name}
+            for paper in keeps:
+                fixed[paper] |= {name}
         return fixed, held
 
     def _note_changes(self, wanted: team.Assignments) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sciread.records import Progress, Protocol, Question, SciReadError, no_progress
-from sciread.store import backup, batches, labels, merging, outputs, protocols, settings
+from sciread.store import backup, batches, health, labels, merging, outputs, protocols, settings
 from sciread.store.batches import Batch
 from sciread.store.connection import Store
 from sciread.store.permissions import explain
@@ -96,6 +96,11 @@ def _open(store: Store, path: Path) -> Store:
             raise SciReadError(
                 f"{store.path} is a pack for {owner}, and {path} would unblind it. Merge a pack into its study: "
                 f"sciread merge STUDY {store.path}"
+            )
+        # A broken index would hide labels and raise no error.
+        if health.structure_faults(other):
+            raise SciReadError(
+                f"{path} is damaged. Nothing was merged. Ask for it again, or see: sciread check {path}"
             )
         stack.pop_all()
     return other

@@ -57,7 +57,9 @@ def invite(study: Path, names: Sequence[str]) -> dict[str, str]:
             f"To add someone, name them all: sciread assign {study} --annotators ..."
         )
     links.grant(names or [name for name in members if name not in links.all()])
-    working = {name: secret for name, secret in links.all().items() if secret}
+    working = {
+        name: secret for name, secret in links.all().items() if secret and (name in assigned or not assigned)
+    }
     if not working:
         raise SciReadError(f"Say who gets a link: sciread serve {study} --annotators ana,ben")
     return working

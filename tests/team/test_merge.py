@@ -131,6 +131,12 @@ def other_options(study, bad):
     change_protocol(bad, lambda questions: (replace(questions[0], options=("No", "Yes")),))
 
 
+def broken_index(study, bad):
+    finish(bad, "cat", outputs_of(bad)[:1])
+    head, _, tail = bad.read_bytes().rpartition(b"catsupport")
+    bad.write_bytes(head + b"dogsupport" + tail)
+
+
 def edited_label(study, bad):
     (entry,) = answer(study, label(outputs_of(study)[0], 1, "cat", "Partial"))
     with connect(bad) as store:
@@ -144,6 +150,7 @@ def edited_label(study, bad):
         (other_text, ["output p2-summary-beta differs in its text", "makes no claim", "makes claim 1"]),
         (other_source, ["paper p1 differs in its abstract", "We grow", "We prune"]),
         (other_options, ["options of support are No, Yes there and Unsupported, Partial, Supported here"]),
+        (broken_index, ["bad.db is damaged"]),
         (edited_label, ["an answer of cat to support has been edited"]),
         (lambda study, bad: bad.write_text("output,value\n"), ["bad.db is not a sciread study"]),
         (lambda study, bad: bad.write_bytes(bad.read_bytes()[:30_000]), ["bad.db is damaged"]),

@@ -112,6 +112,8 @@ def test_links_last_until_revoked_and_stay_out_of_the_study(study, cli):
     assert (
         "Nothing is assigned to cat" in cli("serve", study, "--links", "--annotators", "cat", code=1).stderr
     )
+    cli("assign", study, "--annotators", "ben")
+    assert links_of(cli, study, "--annotators", "Ben") == {"ben": links["ben"]}
     assert "--url" in cli("serve", study, "--links", "--url", "lab.example", code=1).stderr
 
 
