@@ -13,7 +13,7 @@ from sciread.reports.corpus.facts import LEVELS, Corpus, gather
 from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.corpus.tokens import Tokens, is_phrase
 from sciread.reports.document import Report
-from sciread.store import outputs, papers
+from sciread.store import outputs, papers, settings
 from sciread.store.connection import Store
 from sciread.workflows.embedding import embed_levels
 from sciread.workflows.study import connect
@@ -95,5 +95,8 @@ def build_corpus_report(study: Path, options: CorpusOptions | None = None, stage
         loading.require("Coherence across levels")
     with connect(study) as store:
         draft = store.consistent(lambda: _draft(store, options, stage))
+        notice = settings.get(store, "notice")
     only = " and ".join(f"{field} = {value}" for field, value in options.where)
-    return draft.report(f"Corpus of {study.name}" + (f", where {only}" if only else ""))
+    return draft.report(
+        f"Corpus of {study.name}" + (f", where {only}" if only else ""), [notice] if notice else []
+    )

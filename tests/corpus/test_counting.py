@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sciread.reports.corpus.lexicons import in_form
-from sciread.reports.corpus.tokens import Tokens
+from sciread.reports.corpus.tokens import Tokens, count_words
 
 PIECES = ["a", "B", "may", "May", "é", "dismay", "7", " ", " ", " ", " ", "\n", "-", ",", "'", "(", "."]
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), max_size=6)
@@ -60,6 +60,13 @@ def test_trigrams_stop_at_punctuation_numbers_and_texts_and_are_not_cut_from_com
         "state-of-the-art results on in-context learning",
     ]
     assert Counter(trigram_counts(texts)) == Counter(["on in-context", "in-context learning"])
+
+
+@given(
+    st.text(st.characters(max_codepoint=0x3100) | st.characters(categories=["Zs", "Cc", "Cs"]), min_size=1)
+)
+def test_a_long_text_has_as_many_words_as_split_gives(text):
+    assert count_words(text * 1000) == len((text * 1000).split())
 
 
 def test_ligatures_of_pdfs_are_letters():

@@ -20,6 +20,12 @@ def test_names_in_a_plot_are_text_not_formulas():
     assert {"$\\frac{$ 模型", "<a> & b"} <= set(svg.itertext())
 
 
+def test_points_that_coincide_are_drawn_larger_and_the_plot_says_so():
+    piled = draw(Points("p", "", "", "", {"a": [(1, 1)] * 40 + [(2, 2)]}), "svg")
+    assert b"how many coincide: 1 to 40" in piled
+    assert b"coincide" not in draw(Points("p", "", "", "", {"a": [(1, 1), (2, 2)]}), "svg")
+
+
 @pytest.mark.parametrize(
     "plot",
     [

@@ -8,6 +8,7 @@ from sciread.reports.document import Cell, Report, Section, Table
 from sciread.reports.renderers import Setting, render
 from sciread.reports.renderers.latex import table_files
 from sciread.reports.renderers.latex_text import escape
+from sciread.workflows import demo
 from sciread.workflows.publish import Target, save_plots, save_tables, text_for
 from tests.rendering import samples
 
@@ -55,6 +56,27 @@ def test_each_table_gets_a_safe_file_of_its_own_with_the_notices():
     assert all(f"worker {n} " in files["long.tex"] for n in range(200))
 
 
+def latex_of(table):
+    (text,) = table_files(Report("R", {}, [Section("s", "S", [table])])).values()
+    return text
+
+
+def test_an_agreement_table_is_one_tabular_with_its_constant_n_in_the_caption():
+    figures = [Cell("1,600"), Cell("34.6%", "[0.5, 36.2]"), *[Cell("0.15", "[0.13, 0.17]")] * 4]
+    columns = ["Question", "n", "Raw", "Fleiss's κ", "Ordinal α", "AC1", "AC2"]
+    text = latex_of(Table("t", "T", columns, [[Cell(name), *figures] for name in ("consistency", "fluency")]))
+    assert text.count(r"\toprule") == 1
+    assert "In every row, n is 1,600." in text
+    assert "[0.5," in text
+
+
+def test_no_word_of_a_long_text_is_lost_and_its_floats_share_one_number():
+    words = [f"w{number}" for number in range(3000)]
+    text = latex_of(Table("t", "T", ["Item", "Answer"], [[Cell("Rules"), Cell(" ".join(words))]], prose=True))
+    assert re.findall(r"w\d+", text) == words
+    assert text.count(r"\begin{table}") - 1 == text.count(r"\addtocounter{table}{-1}") > 1
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("make", [samples.ordinary, samples.awkward])
 def test_tables_fit_an_acl_column_one_by_one(tmp_path, make):
@@ -89,6 +111,17 @@ def test_the_report_compiles_alone_with_its_plots(tmp_path):
     text = compile_tex(tmp_path, "report")
     assert "Figure 4: ROUGE-L against people." in text
     assert "Type 3" not in subprocess.check_output(["pdffonts", plots["forest"]], text=True)
+
+
+@pytest.mark.full
+def test_the_real_reports_of_the_demo_compile(tmp_path, cli):
+    demo.prepare(tmp_path / "demo.db")
+    cli("report", tmp_path / "demo.db", "--resamples", 50, "--tables", tmp_path / "tables")
+    cli("corpus", tmp_path / "demo.db", "-o", tmp_path / "corpus.tex")
+    inputs = [rf"\input{{tables/{path.stem}}}\clearpage" for path in (tmp_path / "tables").iterdir()]
+    text = compile_tex(tmp_path, "paper", "\n".join([*inputs, r"\input{corpus}"]))
+    assert "careful-small" in text
+    assert "The corpus has 3 papers" in text
 
 
 @pytest.mark.full

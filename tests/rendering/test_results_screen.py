@@ -5,13 +5,13 @@ from dataclasses import replace
 import pytest
 
 from sciread.readers.protocol import read_protocol
-from sciread.reports.document import Forest, Table
-from sciread.screens import results
+from sciread.reports.document import Forest, Report, Section, Table
+from sciread.screens import results_source
 from sciread.screens.annotation import AnnotationScreen
 from sciread.screens.app import SciReadApp
 from sciread.screens.results import ResultsScreen
-from sciread.screens.results_pages import TableView
 from sciread.screens.results_plots import forest
+from sciread.screens.results_table import TableView
 from sciread.store import labels
 from sciread.workflows.study import connect
 from tests.builders import label, small_study
@@ -52,7 +52,7 @@ async def test_enter_on_a_cell_of_the_confusion_matrix_opens_its_items(tmp_path)
             await pilot.press("n")
         await until(pilot, lambda: "Enter Open 2 items" in shown(pilot.app))
         table = screen.query_one(TableView)
-        assert set(table.units_at(table.cursor_coordinate)) == {(output.key, 2) for output in outputs[:2]}
+        assert set(table.openable.units) == {(output.key, 2) for output in outputs[:2]}
         await pilot.press("enter")
         await until(
             pilot, lambda: isinstance(pilot.app.screen, AnnotationScreen) and "1 of 2" in shown(pilot.app)
@@ -62,6 +62,41 @@ async def test_enter_on_a_cell_of_the_confusion_matrix_opens_its_items(tmp_path)
         await until(pilot, lambda: pilot.app.screen is screen)
         await pilot.press("c")
         await until(pilot, lambda: "The corpus has 3 papers" in shown(pilot.app))
+
+
+async def test_a_cell_opens_on_its_own_question_and_the_figures_follow_an_adjudication(tmp_path):
+    output = small_study(tmp_path / "s.db", protocol="summary")[0]
+    question = read_protocol("summary").questions[-1]
+    with connect(tmp_path / "s.db") as store:
+        answers = zip(("ana", "ben"), question.options[1:], strict=False)
+        labels.append(store, [label(output, 0, name, value, question.name) for name, value in answers])
+    screen = ResultsScreen(tmp_path / "s.db", "cy")
+    async with SciReadApp(screen).run_test() as pilot:
+        await until(pilot, lambda: screen.books.get("results"))
+        before = screen.pages
+        await pilot.press(*"n" * next(at for at, page in enumerate(before) if page.shading))
+        await until(pilot, lambda: "Enter Open 1 item" in shown(pilot.app))
+        title = before[screen.number].title
+        await pilot.press("enter")
+        await until(pilot, lambda: question.prompt[:30] in shown(pilot.app))
+        await pilot.press("5")
+        await until(pilot, lambda: "1 done" in shown(pilot.app))
+        await pilot.press("q")
+        await until(pilot, lambda: pilot.app.screen is screen and screen.pages is not before)
+        assert screen.pages[screen.number].title == title
+    with connect(tmp_path / "s.db") as store:
+        (given,) = labels.current(store, "cy")
+    assert (given.kind, given.question, given.value) == ("adjudication", question.name, "5")
+
+
+async def test_intervals_go_under_their_values_to_fit_80_columns(tmp_path):
+    table = samples.figures("t", ["consistency"], ["Raw", "Fleiss's κ", "AC1"])
+    report = Report("", {}, [Section("s", "S", [table])])
+    async with SciReadApp(ResultsScreen(tmp_path / "s.db", "ana", report)).run_test() as pilot:
+        await until(pilot, lambda: table.note in shown(pilot.app) and "AC1" in shown(pilot.app))
+        assert all(
+            cell.text in shown(pilot.app) and cell.interval in shown(pilot.app) for cell in table.rows[0]
+        )
 
 
 @pytest.mark.parametrize(("annotator", "closed"), [("ana", True), ("ben", False)])
@@ -76,15 +111,24 @@ async def test_it_is_closed_until_blind_work_is_done(tmp_path, annotator, closed
             await pilot.press("c")
 
 
-async def test_keys_work_while_the_report_is_computed(tmp_path, monkeypatch):
-    release = threading.Event()
-    monkeypatch.setattr(results, "has_blind_work", lambda *_: release.wait(120))
+async def test_keys_work_while_the_report_is_computed_and_leaving_stops_it(tmp_path, monkeypatch):
+    stopped = threading.Event()
+
+    def endless(study, view, progress):
+        try:
+            while not stopped.wait(0.01):
+                progress(1, 4)
+        finally:
+            stopped.set()
+
+    labelled_study(tmp_path / "s.db")
+    monkeypatch.setattr(results_source, "_report", endless)
     app = SciReadApp(ResultsScreen(tmp_path / "s.db", "ana"))
     async with app.run_test() as pilot:
-        await until(pilot, lambda: "Computing the results" in shown(app))
+        await until(pilot, lambda: "computing 25%" in shown(app))
         await pilot.press("n", "tab", "enter", "q")
     assert app.return_code == 0
-    release.set()
+    assert stopped.wait(120)
 
 
 async def test_a_failure_is_shown_and_does_not_end_the_app(tmp_path):

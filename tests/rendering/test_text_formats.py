@@ -45,6 +45,18 @@ def test_a_wide_table_repeats_its_keys_and_ranks_need_no_colour():
     assert len(re.findall(r"\*-?\d", text)) == len(re.findall(r"†-?\d", text)) == 9
 
 
+def test_a_p_value_stays_in_the_panel_of_its_estimate():
+    table = samples.figures("tests", ["a" * 19], ["n", "first", "p", "second", "p"], intervals=False)
+    for width in range(40, 60):
+        lines = render(report_of(table), "terminal", Setting(width)).splitlines()
+        headings = [line.split() for line in lines if line.startswith("System")]
+        assert all(names[1] != "p" for names in headings)
+
+
+def test_the_legend_names_only_the_marks_that_are_used():
+    assert "†" not in render(report_of(samples.figures("one", ["only"], ["a"])), "terminal")
+
+
 def test_colour_adds_styles_and_nothing_else():
     coloured = render(samples.awkward(), "terminal", Setting(colour=True))
     assert "\x1b[1m" in coloured
@@ -89,7 +101,11 @@ def test_markdown_marks_ranks_groups_and_faulty_words():
 def test_json_holds_every_row_unchanged():
     report = samples.awkward()
     text = render(report, "json")
-    assert json.loads(text) == {"notices": [{"text": "Only examples."}], **report.lists}
+    lists = json.loads(text)
+    assert [(row["text"], row["value"], row["n"]) for row in lists.pop("notices")] == [
+        ("Only examples.", None, 0)
+    ]
+    assert lists == report.lists
     assert "\x1b" not in text
 
 

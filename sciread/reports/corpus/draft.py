@@ -52,7 +52,7 @@ class Draft:
         self.add("skipped", undefined(reason), about=about)
         self.show(Paragraph(f"No {what}: {reason}."))
 
-    def report(self, title: str, notices: Sequence[str] = ()) -> Report:
+    def report(self, title: str, notices: Sequence[str]) -> Report:
         summary = sorted(self._summary, key=lambda paragraph: paragraph.tone == "warning")
         return Report(title, self.lists, [Section("findings", "Findings", summary), *self._sections], notices)
 

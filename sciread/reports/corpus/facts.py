@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sciread.records import Paper
 from sciread.reports.corpus.options import CorpusOptions
+from sciread.reports.corpus.tokens import count_words
 from sciread.stats.estimate import Bools, Floats, Ints
 from sciread.text.citations import find_citations
 from sciread.text.eras import POST, PRE, UNKNOWN, era_of, given_era, split_venue, year_of
@@ -152,7 +153,7 @@ def gather(papers: Iterable[Paper], options: CorpusOptions) -> Corpus:
             overruled += era_of(paper, options.boundary, use_given=False).name not in (era.name, UNKNOWN)
         elif paper.era.strip().lower() not in ("", UNKNOWN) and given_era(paper.era) is None:
             odd_eras[paper.era.strip()] += 1
-        words = {level: len(level_text(paper, level).split()) for level in LEVELS}
+        words = {level: count_words(level_text(paper, level)) for level in LEVELS}
         origin = str(paper.extra.get(ORIGIN) or "").strip() or "not recorded"
         found = [work.resolved for work in paper.related if work.resolved is not None]
         facts = {

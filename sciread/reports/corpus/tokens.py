@@ -17,6 +17,7 @@ from sciread.stats.estimate import Bools, Ints
 
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _WORD = re.compile(r"\w")
+_WIDE_SPACES = [chr(code) for code in range(0x80, 0x3001) if chr(code).isspace()]
 _ID_BITS = 20
 
 
@@ -25,6 +26,17 @@ def _cut(word: str) -> list[str]:
     if word.isascii():
         return [word] if word.isalnum() else _TOKEN.findall(word)
     return _TOKEN.findall(unicodedata.normalize("NFKC", word).lower())
+
+
+def count_words(text: str) -> int:
+    """`len(text.split())`, without making a string of each word of a full text."""
+    if len(text) < 1000:
+        return len(text.split())
+    for space in () if text.isascii() else _WIDE_SPACES:
+        text = text.replace(space, " ")
+    codes = np.frombuffer(f" {text}".encode(errors="replace"), np.uint8)
+    blank = (codes - 9 < 5) | (codes - 28 < 5)  # Bytes 9 to 13 and 28 to 32: lower ones wrap around.
+    return int(np.count_nonzero(blank[:-1] > blank[1:]))
 
 
 def is_phrase(text: str) -> bool:
