@@ -86,7 +86,7 @@ def _ids(paths: list[Path]) -> dict[Path, str]:
     namesakes = defaultdict(list)
     for path in {path.absolute(): path for path in paths}.values():
         namesakes[_SUFFIXES.sub("", path.name) or path.name, path.suffix.lower()].append(path)
-    ids = {}
+    ids: dict[Path, str] = {}
     for (name, _), files in namesakes.items():
         shared = os.path.commonpath([file.absolute().parent for file in files])
         ids |= {file: (file.absolute().parent.relative_to(shared) / name).as_posix() for file in files}
