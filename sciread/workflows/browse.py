@@ -1,5 +1,6 @@
 """Looking through a study's papers: their number, a line for each, and one whole paper at a time."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,9 @@ from sciread.records import EVERYTHING, Paper, SciReadError, Scope
 from sciread.store import papers
 from sciread.store.connection import Store
 from sciread.workflows.study import connect
+
+_MENDABLE = ("title", "abstract", "introduction")
+"""Once the user has given such a part, its absence from the parse is no doubt any more."""
 
 
 class Entry(NamedTuple):
@@ -30,8 +34,12 @@ def count_papers(store: Store, scope: Scope) -> int:
 def list_papers(study: Path, scope: Scope = EVERYTHING) -> list[Entry]:
     with connect(study) as store:
         count_papers(store, scope)
+        given = {f"no {name} found": papers.having(store, name) for name in _MENDABLE}
         return [
-            Entry(p.key, p.id, p.title, p.doubts) for p in papers.stream(store, scope, ("title", "doubts"))
+            Entry(
+                p.key, p.id, p.title, tuple(doubt for doubt in p.doubts if p.key not in given.get(doubt, ()))
+            )
+            for p in papers.stream(store, scope, ("title", "doubts"))
         ]
 
 
@@ -40,4 +48,5 @@ def read_paper(study: Path, key: str) -> Paper:
         paper = papers.get_many(store, [key]).get(key)
     if paper is None:
         raise SciReadError("This paper has been removed from the study.")
-    return paper
+    mended = [f"no {name} found" for name in _MENDABLE if getattr(paper, name)]
+    return replace(paper, doubts=tuple(doubt for doubt in paper.doubts if doubt not in mended))

@@ -21,6 +21,7 @@ from sciread.records import Paper, Progress, SciReadError, no_progress
 from sciread.services import anthology, openreview
 from sciread.services.web import ReplyTooLargeError, Web
 from sciread.store import papers
+from sciread.workflows.import_documents import completed
 from sciread.workflows.importing import add_papers
 from sciread.workflows.saving import whole_file
 from sciread.workflows.study import connect
@@ -221,21 +222,9 @@ def _store_parsed(study: Path, files: dict[Path, Paper], result: Fetched) -> Non
         if isinstance(parsed, str):
             result.failures.append((listed.id, f"{path}: {parsed}"))
             continue
-        complete.append(replace(_completed(listed, parsed), extra={"file": path.name}))
+        complete.append(replace(completed(listed, parsed), extra={"file": path.name}))
         if complete[-1].doubts:
             result.doubts.append((listed.id, "; ".join(complete[-1].doubts)))
     if complete:
         add_papers(study, complete, str(next(iter(files)).parent))
         result.with_text += len(complete)
-
-
-def _completed(listed: Paper, parsed: Paper) -> Paper:
-    """What the authors typed into the service's form is surer than what is read from their PDF."""
-    known = {
-        name: value
-        for name in ("title", "authors", "abstract", "keywords")
-        if (value := getattr(listed, name))
-    }
-    moot = [f"no {name} found" for name in known] + ["the abstract has no heading"] * ("abstract" in known)
-    doubts = tuple(doubt for doubt in parsed.doubts if not doubt.startswith(tuple(moot)))
-    return replace(parsed, id=listed.id, doubts=doubts, **known)

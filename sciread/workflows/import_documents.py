@@ -14,12 +14,21 @@ from sciread.text.display import count
 from sciread.workflows import intake as intakes
 from sciread.workflows.import_papers import put_whole_paper
 
+_FRONT = ("title", "authors", "abstract", "keywords")
 _SAVE_EVERY = 120.0
 """Seconds of parsing PDFs after which one import ends and the next begins."""
 
 
 def _is_pdf(paper: Paper) -> bool:
     return str(paper.extra.get("file", "")).lower().endswith(".pdf")
+
+
+def completed(listed: Paper, parsed: Paper) -> Paper:
+    """What the authors typed into a publisher's form is surer than what is read from their PDF."""
+    known = {name: value for name in _FRONT if (value := getattr(listed, name))}
+    moot = [f"no {name} found" for name in known] + ["the abstract has"] * ("abstract" in known)
+    doubts = tuple(doubt for doubt in parsed.doubts if not doubt.startswith(tuple(moot)))
+    return replace(parsed, id=listed.id, doubts=doubts, **known)
 
 
 def _merged(found: Iterator[Paper]) -> Iterator[Paper]:
@@ -61,7 +70,13 @@ def import_documents(
 ) -> None:
     parsed = papers.having(store, "file") & papers.having(store, "source")
     known = {paper.id for paper in papers.stream(store, only=()) if paper.key in parsed}
-    reading = _Reading(read_documents(paths, progress, known), tell)
+
+    def with_listed(result: Paper | Unreadable) -> Paper | Unreadable:
+        if isinstance(result, Paper) and _is_pdf(result) and (key := papers.key_of(store, result.id)):
+            return completed(papers.get(store, key, _FRONT), result)
+        return result
+
+    reading = _Reading(map(with_listed, read_documents(paths, progress, known)), tell)
     origin, imported = ", ".join(path.resolve().name for path in paths), False
     for from_pdfs, found in groupby(_merged(iter(reading)), _is_pdf):
         for first in found:

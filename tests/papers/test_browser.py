@@ -52,3 +52,9 @@ def test_without_a_terminal_the_doubtful_papers_are_listed(cli, library):
     result = cli("papers", library, "--doubtful")
     assert result.stdout == "p70  Title 70  ! no abstract found\n"
     assert "100 papers, 1 doubtful" in result.stderr
+
+
+def test_a_mended_paper_is_no_longer_doubtful(cli, library, tmp_path):
+    (tmp_path / "mended.jsonl").write_text('{"id": "p70", "abstract": "Here it is."}')
+    cli("import", "papers", library, tmp_path / "mended.jsonl")
+    assert "100 papers, 0 doubtful" in cli("papers", library).stderr

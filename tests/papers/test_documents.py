@@ -10,7 +10,7 @@ from sciread.readers.pdf.parse import parse_pdf
 from sciread.readers.pdf.workers import parse_pdfs
 from sciread.records import SciReadError
 from sciread.text.cited import link_citations
-from tests.papers.drawn import TITLE
+from tests.papers.drawn import ABSTRACT, TITLE
 
 
 def read(path, content):
@@ -59,6 +59,18 @@ def test_bad_pdfs_are_named_with_their_cause_and_the_rest_go_on(tmp_path, pdf, c
     for number, cause in enumerate(files):
         assert f"{number}.pdf: not read: it is {cause}" in result.stdout + result.stderr
     assert {name: paper.title for name, paper in stored().items()} == {"good": TITLE, "locked": TITLE}
+
+
+def test_a_pdf_adds_its_text_to_a_listed_paper_and_leaves_the_publishers_title(
+    tmp_path, pdf, cli, study, stored
+):
+    (tmp_path / "list.jsonl").write_text('{"id": "a", "title": "As Published", "year": 2024}')
+    (tmp_path / "a.pdf").write_bytes(pdf)
+    cli("import", "papers", study, tmp_path / "list.jsonl")
+    cli("import", "papers", study, tmp_path / "a.pdf")
+    [paper] = stored().values()
+    assert (paper.title, paper.year, paper.abstract) == ("As Published", 2024, ABSTRACT)
+    assert paper.source.endswith("This ends the body.")
 
 
 def test_a_pdf_that_takes_without_end_costs_only_its_worker(tmp_path, pdf):
