@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -81,13 +82,7 @@ def begin(store: Store, kind: str, file: str) -> Iterator[Batch]:
     One import runs at a time, so what it checked against the study still holds when it finishes.
     """
     with store.write():
-        for other in store.rows("SELECT * FROM batches WHERE state = 'open'"):
-            if _is_running(other["host"], other["pid"], other["heartbeat"]):
-                raise SciReadError(
-                    f"An import of {other['file']} is running in {store.path} (process {other['pid']} on "
-                    f"{other['host']}). Try again when it has finished."
-                )
-        store.execute("UPDATE batches SET state = 'dropped' WHERE state = 'open'")
+        _take_over(store)
         number = store.value(
             "INSERT INTO batches (kind, file, state, time, host, pid, heartbeat)"
             " VALUES (?, ?, 'open', ?, ?, ?, ?) RETURNING id",
@@ -97,11 +92,11 @@ def begin(store: Store, kind: str, file: str) -> Iterator[Batch]:
         _sweep(store)
         yield Batch(store, number)
     finally:
-        # On a full disk this fails too. The rows stay hidden, and the next import clears them.
+        # After Ctrl-C, or on a full disk, the rows stay hidden, and the next import clears them.
+        interrupted = isinstance(sys.exception(), KeyboardInterrupt)
         with suppress(StoreError):
-            if store.execute(
-                "UPDATE batches SET state = 'dropped' WHERE id = ? AND state = 'open'", [number]
-            ):
+            drop = "UPDATE batches SET state = 'dropped' WHERE id = ? AND state = 'open'"
+            if store.execute(drop, [number]) and not interrupted:
                 _sweep(store)
 
 
@@ -115,8 +110,7 @@ def remove(store: Store, number: int) -> None:
     with store.write():
         if not store.row("SELECT 1 FROM batches WHERE id = ? AND state = 'done'", [number]):
             raise SciReadError(f"{store.path} has no import {number}.")
-        if store.row("SELECT 1 FROM batches WHERE state = 'open'"):
-            raise SciReadError("Another import is unfinished. Let it finish, or run it again, first.")
+        _take_over(store)
         labels = store.value(
             "SELECT count(*) FROM history WHERE batch = :n"
             " OR output IN (SELECT key FROM output_rows WHERE batch = :n)",
@@ -154,6 +148,17 @@ def changed_fields(store: Store, number: int) -> Iterator[tuple[str, str]]:
         {"n": number},
     ):
         yield row["paper"], row["name"]
+
+
+def _take_over(store: Store) -> None:
+    """Give up any import whose process has died, and refuse if one is running."""
+    for other in store.rows("SELECT * FROM batches WHERE state = 'open'"):
+        if _is_running(other["host"], other["pid"], other["heartbeat"]):
+            raise SciReadError(
+                f"An import of {other['file']} is running in {store.path} (process {other['pid']} on "
+                f"{other['host']}). Try again when it has finished."
+            )
+    store.execute("UPDATE batches SET state = 'dropped' WHERE state = 'open'")
 
 
 def _sweep(store: Store) -> None:

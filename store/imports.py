@@ -1,16 +1,14 @@
 """What an import asks of a study before it changes it."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import fields
 from typing import Any
 
 from sciread.records import Label, Score
 from sciread.store import labels
 from sciread.store.connection import Store, to_json
 
-_LABEL = (
-    "output, claim, annotator, question, value, kind, note, spans, revision, id, time, seconds, wording,"
-    " shown, scores_seen"
-)
+_LABEL = ", ".join(field.name for field in fields(Label))
 
 
 def log_of(store: Store, outputs: Iterable[str]) -> list[Label]:
@@ -33,6 +31,12 @@ def has_entry(store: Store, entry: str) -> bool:
 
 def is_assigned(store: Store, output: str) -> bool:
     return store.row("SELECT 1 FROM assignments WHERE output = ? LIMIT 1", [output]) is not None
+
+
+def holders(store: Store, batch: int) -> set[str]:
+    """To whom the outputs of an import are assigned."""
+    sql = "SELECT DISTINCT annotator FROM assignments JOIN output_rows ON key = output WHERE batch = ?"
+    return set(store.column(sql, [batch]))
 
 
 def has_outputs(store: Store) -> bool:
@@ -71,7 +75,3 @@ def extend_claims(store: Store, key: str, number: int) -> None:
         "UPDATE output_rows SET claim_count = ?, claims = ? WHERE key = ? AND text = ''",
         [number, to_json([[0, 0]] * number), key],
     )
-
-
-def set_aside(store: Store, annotators: Iterable[str]) -> None:
-    store.insert("set_aside", ({"annotator": name} for name in annotators), "IGNORE")

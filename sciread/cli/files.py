@@ -9,7 +9,7 @@ import typer
 
 from sciread.cli import options
 from sciread.cli.console import progress, say, suggest, warn
-from sciread.cli.options import OutFile, ProtocolName, StudyPath, Where
+from sciread.cli.options import Map, OutFile, ProtocolName, StudyPath, Where
 from sciread.records import SciReadError, no_progress
 
 app = typer.Typer()
@@ -32,16 +32,6 @@ app.add_typer(
 
 Files = Annotated[
     list[Path], typer.Argument(metavar="FILE...", help="The files to read.", show_default=False)
-]
-Map = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--map",
-        metavar="FIELD=COLUMN",
-        help="Read a field from this column. May be repeated. COLUMN may also be #3 (the third), "
-        "A+B (joined), A[-6:] (a part), :TEXT (that text in every row), @file (the file's name) "
-        "or empty (none).",
-    ),
 ]
 Sheet = Annotated[
     str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")
@@ -201,8 +191,7 @@ def remove_import(
     """
     from sciread.workflows import imported
 
-    entry = imported.remove_import(study, number)
-    warn(f"Removed import {entry.id} ({entry.file}): {entry.summary}.")
+    imported.remove_import(study, number, warn)
     suggest("import", "list", study)
 
 

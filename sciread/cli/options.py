@@ -26,7 +26,13 @@ Assigned = Annotated[bool, typer.Option("--assigned", help="Only outputs that ar
 Blind = Annotated[bool, typer.Option("--blind", help="Hide scores and flags, which may sway you.")]
 Map = Annotated[
     list[str] | None,
-    typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from this column. May be repeated."),
+    typer.Option(
+        "--map",
+        metavar="FIELD=COLUMN",
+        help="Read a field from this column. May be repeated. COLUMN may also be #3 (the third), "
+        "A+B (joined), A[-6:] (a part), :TEXT (that text in every row), @file (the file's name) "
+        "or empty (none).",
+    ),
 ]
 ProtocolName = Annotated[
     str | None,

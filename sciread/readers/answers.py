@@ -24,6 +24,7 @@ _ABSTAINING = {
     ),
     **dict.fromkeys(("nc", "nothing to check"), NOTHING_TO_CHECK),
 }
+_PRINTED_BLANKS = ("nan", "<na>", "null", "#n/a")
 _NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d{1,15})?")
 _CODED = re.compile(rf"\(?({_NUMBER.pattern})\)? ?[:.=)(–—-] ?(?=[^\W\d])")
 _EXPLAINED = re.compile(r" ?(?:--|[–—:(]| - ) ?")
@@ -98,6 +99,8 @@ class Answers:
                 return recodes[reading]
             if reading in options:
                 return options[reading]
+        if whole in _PRINTED_BLANKS:
+            return None
         recode = shlex.quote(" ".join(text.split()) + "=OPTION") if len(text) < 200 else "TEXT=OPTION"
         raise RowError(
             f"{quote(text)} is not an option of {name} ({', '.join(question.options)}, or NA for "

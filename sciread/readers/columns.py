@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from sciread.readers.cells import as_name, as_text, quote
 from sciread.readers.grids import twin
-from sciread.readers.rows import Known, Row, RowError, Table, is_blank
+from sciread.readers.rows import INDEX, Known, Row, RowError, Table, is_blank
 from sciread.records import SciReadError
 from sciread.text.display import one_line
 
@@ -21,7 +21,10 @@ Pairs = Sequence[tuple[str, str]]
 Aliases = Mapping[str, Sequence[str]]
 """Each field, with the other names that its column usually has."""
 
-_REMARK = re.compile(r"\s|^(?:total|sum|mean|average)", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?:grand |sub)?(?:totals?|sum|mean|average|avg|median|mode|std|sd|stdev|min|max|count|kappa)\W*",
+    re.IGNORECASE,
+)
 _INDEX = re.compile(r"Unnamed: 0(\.\d+)?( \(\d+\))?|__index_level_\d+__")
 _MTURK = re.compile(r"^(?:Input|Answer)\.|\.label$")
 _SLICE = re.compile(r"(.+)\[(-?\d+)?:(-?\d+)?\]")
@@ -39,6 +42,11 @@ def knows(aliases: Aliases, mapping: Pairs, others: Iterable[str] = ()) -> Known
     mapped = (part for _, given in mapping for part in (given, *re.split("[+,]", given)))
     names = set(map(bare, [*aliases, *(n for names in aliases.values() for n in names), *mapped, *others]))
     return lambda name: bool(name.strip()) and bare(name) in names
+
+
+def is_total(name: str) -> bool:
+    """Whether this heads a row or a column that a spreadsheet computed from the others."""
+    return bool(_TOTAL.fullmatch(name.strip()))
 
 
 def option(field: str, column: str) -> str:
@@ -98,6 +106,7 @@ class Columns:
         """Fields that need no column looked for, which includes those that `--map FIELD=` left empty."""
         self._used: set[str] = set()
         self._told: list[str] = []
+        self._absent: dict[str, Any] = {}
 
     @property
     def free(self) -> list[str]:
@@ -204,6 +213,12 @@ class Columns:
             raise self.refusal(f"more than one column could be the {field}. Choose with {choices}.")
         self.bind(field, Source.of(found[0]))
 
+    def find_in_index(self, field: str) -> None:
+        """Take pandas' unnamed index for a field that is still open, unless it only counts the rows."""
+        names = map(str, self.table.samples.get(INDEX, ()))
+        if field not in self.settled and INDEX not in self._used and not all(map(str.isdecimal, names)):
+            self.bind(field, Source.of(INDEX))
+
     def recognise(self, aliases: Aliases) -> None:
         for field in aliases:
             self.find(field, field)
@@ -226,20 +241,33 @@ class Columns:
 
     def get(self, row: Row, field: str, convert: Callable[[Any], T]) -> T:
         source = self.fields.get(field)
-        return source.read(row, convert) if source else convert(None)
+        if source:
+            return source.read(row, convert)
+        if field not in self._absent:
+            self._absent[field] = convert(None)
+        return cast(T, self._absent[field])
 
     def check_not_note(self, row: Row) -> None:
         """Refuse a total or a remark under a table, which would pass for a record with empty fields."""
         first, *others = row.cells.values()
-        is_remark = isinstance(first, str) and _REMARK.search(first.strip())
-        if self.table.sheet and len(self.table.samples) > 2 and is_remark and all(map(is_blank, others)):
+        if not (self.table.sheet and isinstance(first, str)):
+            return
+        if is_total(first) and not any(isinstance(cell, str) and " " in cell for cell in others):
+            raise RowError(
+                f"it starts with {quote(first)} and has no text. If it is a total, delete the row."
+            )
+        if len(self.table.samples) > 2 and first.split()[1:] and all(map(is_blank, others)):
             raise RowError(
                 f"only its first cell is filled ({quote(first)}). If it is a remark, delete the row."
             )
 
     def describe(self, fate: str) -> list[str]:
         """The mapping in use, for the user to check. `fate` is what becomes of the other columns."""
-        lines = [f"{self.table.name}: {', '.join(self._told)}", *(f"  {note}" for note in self.table.notes)]
+        told = ", ".join(self._told)
+        lines = [f"{self.table.name}: {told}"]
+        if len(told) > 160:
+            lines = [f"{self.table.name}:", *(f"    {entry}" for entry in self._told)]
+        lines += (f"  {note}" for note in self.table.notes)
         if free := self.free:
             more = f" and {len(free) - 20} more" if len(free) > 20 else ""
             lines.append(f"  {fate}: {', '.join(one_line(column, 40) for column in free[:20])}{more}")

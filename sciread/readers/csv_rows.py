@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple, TextIO
 
 from sciread.readers.grids import Header, Line, find_header, first_lines, grid_rows
-from sciread.readers.rows import MAX_COLUMNS, MAX_ROW, Known, Table, too_long
+from sciread.readers.rows import MAX_ROW, MAX_VALUES, TOO_MANY, Known, Table, too_long
 from sciread.records import SciReadError
 from sciread.text.formulas import unguard
 
@@ -27,14 +27,17 @@ class _QuoteError(SciReadError):
 
 
 def _lines(name: str, open_text: _Opener, dialect: _Dialect, strict: bool = True) -> Iterator[Line]:
-    number = size = 0
+    number = size = separators = 0
 
     def bounded(file: TextIO) -> Iterator[str]:
-        nonlocal size
+        nonlocal size, separators
         while line := file.readline(MAX_ROW + 1):
             size += len(line)
             if size > MAX_ROW:
                 raise too_long(name, f"row {number + 1}")
+            separators += line.count(dialect.separator)
+            if separators > MAX_VALUES:
+                raise SciReadError(f"{name}, row {number + 1}: {TOO_MANY}")
             if not (number == 0 and _EXCEL_HINT.fullmatch(line)):
                 yield line.removeprefix("\ufeff") if size == len(line) else line
 
@@ -49,8 +52,8 @@ def _lines(name: str, open_text: _Opener, dialect: _Dialect, strict: bool = True
         )
         try:
             for number, cells in enumerate(reader, 1):
-                size = 0
-                yield number, [unguard(cell) for cell in cells] if strict else cells[: MAX_COLUMNS + 1]
+                size = separators = 0
+                yield number, [unguard(cell) for cell in cells]
         except csv.Error as error:
             raise _QuoteError(
                 f"{name}, row {number + 1}: a cell starts with a quotation mark but does not end with one "

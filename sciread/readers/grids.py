@@ -1,6 +1,7 @@
 """From a grid of cells, as in CSV and XLSX, to rows: finding the header below any title."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from sciread.readers.rows import MAX_COLUMNS, Known, Row, is_blank, too_wide
@@ -8,6 +9,9 @@ from sciread.records import SciReadError
 
 Line = tuple[int, Sequence[Any]]
 """A row's number in a spreadsheet, and its cells."""
+_LONGEST_NAME = 2_000
+_WIDEST = 16_384
+"""As wide as a spreadsheet, which may save all its empty columns."""
 
 
 class Header(NamedTuple):
@@ -28,8 +32,9 @@ def _filled(cells: Sequence[Any]) -> int:
 
 
 def first_lines(lines: Iterable[Line]) -> Iterator[Line]:
-    """The rows among which the header is looked for."""
-    return (line for _, line in zip(range(30), (line for line in lines if _filled(line[1])), strict=False))
+    """The rows among which the header is looked for, with all but their beginnings let go."""
+    for number, cells in islice((line for line in lines if not all(map(is_blank, line[1]))), 30):
+        yield number, [cell[:_LONGEST_NAME] if isinstance(cell, str) else cell for cell in cells[:_WIDEST]]
 
 
 def find_header(lines: Sequence[Line], known: Known) -> Header:

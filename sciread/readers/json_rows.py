@@ -15,10 +15,13 @@ from sciread.readers.rows import (
     MAX_COLUMNS,
     MAX_DEPTH,
     MAX_ROW,
+    MAX_VALUES,
+    TOO_MANY,
     Known,
     Row,
     RowError,
     Table,
+    has_too_many,
     plain,
     too_long,
 )
@@ -97,24 +100,28 @@ class _Cursor:
                 value, end = self._decode(self.text, self.at)
             except json.JSONDecodeError as error:
                 if error.msg.startswith("Unterminated") or error.pos > len(self.text) - 16:
-                    if len(self.text) - self.at > MAX_ROW:
-                        raise too_long(self.table.name, f"line {self.line}") from None
+                    self._check_size(len(self.text))
                     if self._more():
                         continue
                 self._explain(error)
             except RecursionError:
                 self.fail(f"it is nested more than {MAX_DEPTH} deep, which is the limit.")
             except ValueError as error:
-                self.fail(f"{error}.")
+                self.fail(f"{str(error).partition('; use sys.')[0]}.")
             # A number at the end of the buffer may go on in the next chunk.
             if end < len(self.text) - 16 or not self._more():
                 break
-        if end - self.at > MAX_ROW:
-            raise too_long(self.table.name, f"line {self.line}")
+        self._check_size(end)
         if _SURROGATE_ESCAPE.search(self.text, self.at, end):
             value = self._whole_characters(value)
         self._move(end)
         return value
+
+    def _check_size(self, end: int) -> None:
+        if end - self.at > MAX_ROW:
+            raise too_long(self.table.name, f"line {self.line}")
+        if has_too_many(self.text, self.at, end):
+            self.fail(TOO_MANY)
 
     def _explain(self, error: json.JSONDecodeError) -> NoReturn:
         start, near = self.line, self.text[max(self.at, error.pos - 20) : error.pos + 20].strip()
@@ -211,13 +218,16 @@ def _by_column(cursor: _Cursor) -> Iterator[Row]:
         for column in cursor.entries():
             offsets[column], size = spool.tell(), 0
             for key in cursor.entries():
-                spool.write(json.dumps([key, cursor.value()]).encode() + b"\n")
+                spool.write(json.dumps([key, cursor.value()], ensure_ascii=False).encode() + b"\n")
                 size += 1
         for number in range(1, size + 1):
-            cells, keys = {}, set()
+            cells, keys, length = {}, set(), 0
             for column, offset in offsets.items():
                 spool.seek(offset)
-                key, cells[column] = json.loads(spool.readline())
+                line = spool.readline().decode()
+                if (length := length + len(line)) > MAX_ROW:
+                    raise too_long(cursor.table.name, f"item {number}")
+                key, cells[column] = json.loads(line)
                 offsets[column] = spool.tell()
                 keys.add(key)
             if len(keys) > 1:
@@ -225,12 +235,13 @@ def _by_column(cursor: _Cursor) -> Iterator[Row]:
             yield cursor.row(f"item {number}", {INDEX: keys.pop()} | cells)
 
 
-def _outline(cursor: _Cursor) -> dict[str, _Member]:
+def _outline(cursor: _Cursor, known: Known) -> dict[str, _Member]:
     members = {}
     for key in islice(cursor.entries(), MAX_COLUMNS + 1):
         member = members[key] = _Member(cursor.peek())
         if member.opening not in ("[", "{"):
-            member.first = cursor.value()
+            value = cursor.value()
+            member.first = value if known(key) else None
             continue
         for inner in cursor.entries():
             value = cursor.value()
@@ -239,13 +250,15 @@ def _outline(cursor: _Cursor) -> dict[str, _Member]:
             elif not member.size and member.opening == "[":
                 member.first = dict.fromkeys(value) if isinstance(value, dict) else None
             member.size += 1
+            if member.size > MAX_VALUES and not isinstance(value, list | dict):
+                cursor.fail(f'under "{key}", {TOO_MANY} Save a long table as JSONL, a row to a line.')
     return members
 
 
 def _layout(cursor: _Cursor, known: Known, lines: bool) -> _Layout:
     if cursor.peek() != "{":
         return _sequence
-    members = _outline(cursor)
+    members = _outline(cursor, known)
     many = len(members) > MAX_COLUMNS
     if not members or (cursor.peek() and not many):
         return _sequence

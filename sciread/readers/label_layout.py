@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sciread.readers.answers import Answers
-from sciread.readers.columns import Columns, Source, bare
+from sciread.readers.columns import Columns, Source, bare, is_total
 from sciread.readers.label_tools import regions
 from sciread.readers.rows import is_blank
 from sciread.records import Question
@@ -14,6 +14,10 @@ from sciread.records import Question
 VALUES = ("label", "answer", "rating", "judgement", "judgment", "score", "response", "choice", "annotation")
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _NUMBERED = re.compile(r"(\D*)(\d{1,4})(\D*)")
+_NO_PERSON = re.compile(
+    r".*(?:consensus|majority|adjudicat|agree|difference|average|median).*|final\w*|gold\w*|mean\w*|diff|match"
+    r"|batch|round|fold|seed|run|group|order|position|rank|index|idx|no|number|page|version|condition|split|set"
+)
 _CLAIM_WORDS = ("claim", "sentence", "sent")
 
 
@@ -142,7 +146,8 @@ class Layout:
         names = [
             name
             for name in columns.free
-            if any(self._fits(question, columns.table.samples[name]) for question in self._questions)
+            if not (is_total(name) or _NO_PERSON.fullmatch(bare(name)))
+            and any(self._fits(question, columns.table.samples[name]) for question in self._questions)
         ]
         # One such column, or names such as "fluency A", could as well be questions.
         asked = [bare(question.name) for question in self._questions]

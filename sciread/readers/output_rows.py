@@ -1,5 +1,6 @@
 """Outputs from rows: one to a row, or one for each system's column."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -31,6 +32,9 @@ FIELDS: Aliases = {
 }
 STORED_FIELDS = ("claims", "listed", "copy_of", "inputs", "generation")
 """What an export adds so that nothing is lost. They are read only from a file that has them all."""
+MAX_OUTPUT = 1_000_000
+"""Characters. Its claims are held in memory."""
+_METRIC = re.compile(r"^(?:rouge|bleu|meteor|chrf|cider|summac)|score(?:_f1?)?$", re.IGNORECASE)
 _TASKS = ("introduction", "abstract", "contributions", "tldr", "summary")
 
 
@@ -103,6 +107,8 @@ class OutputRows:
         ]
         self._check_source()
         self._paper_fields = field_reader(columns)
+        if likely := [name for name in columns.free if _METRIC.search(name)]:
+            table.notes.append(f"To read columns as scores, add {option('scores', ','.join(likely))}")
         self._kept = kept_names(columns, (*FIELDS, *STORED_FIELDS, "verdict"))
 
     def _find_output(self) -> Source:
@@ -145,6 +151,7 @@ class OutputRows:
         if several:
             columns.settled.update(("id", "system"))
         columns.recognise(FIELDS)
+        columns.find_in_index("id")
         columns.find("source", "text")
         columns.find("reference", "summary")
         for name in columns.free:  # As pandas.json_normalize flattens them.
@@ -218,7 +225,7 @@ class OutputRows:
     def _body(self, row: Row, source: Source) -> tuple[str, tuple[Span, ...] | None, bool]:
         columns = self.columns
         listed = columns.get(row, "listed", cells.as_truth)
-        value = source.read(row, lambda cell: cell)
+        value = source.read(row, _within_limit)
         if isinstance(value, str) and (listed if self._exported else columns.table.sheet):
             items = source.read(row, lambda cell: read_printed(cell) if cell.lstrip()[:1] == "[" else None)
             if isinstance(items, list) and all(isinstance(item, str) for item in items):
@@ -243,6 +250,12 @@ class OutputRows:
         if given and len(self._texts) > 1:
             raise RowError("its scores cannot be told apart by system. Use `sciread import scores`.")
         return dict(cells.named_numbers(given, self._number))
+
+
+def _within_limit(cell: Any) -> Any:
+    if len(cell if isinstance(cell, str) else repr(cell)) > MAX_OUTPUT:
+        raise RowError(f"an output has more than {MAX_OUTPUT:,} characters, which is the limit.")
+    return cell
 
 
 def _claims(cell: Any, text: str) -> tuple[Span, ...]:

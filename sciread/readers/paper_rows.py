@@ -185,6 +185,7 @@ class PaperRows:
             columns.recognise(dict.fromkeys([*FIELDS, *PARSED_FIELDS], ()))
         else:
             columns.recognise(FIELDS)
+            columns.find_in_index("id")
             columns.find("source", "text")
             columns.find("reference", "summary")
         if not columns.fields.keys() & {"title", "abstract", "source"}:

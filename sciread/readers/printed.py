@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from sciread.readers.rows import MAX_DEPTH, RowError, plain
+from sciread.readers.rows import MAX_DEPTH, MAX_VALUES, TOO_MANY, RowError, has_too_many, plain
 
 _TOKEN = re.compile(
     r"""[\s,]*+(?:
@@ -28,8 +28,10 @@ _Tokens = Iterator[tuple[str, str]]
 
 
 def _tokens(text: str) -> _Tokens:
-    at = 0
+    at = number = 0
     while match := _TOKEN.match(text, at):
+        if (number := number + 1) > MAX_VALUES:
+            raise RowError(TOO_MANY)
         at, kind = match.end(), str(match.lastgroup)
         if kind != "dtype":
             yield kind, match[kind]
@@ -70,6 +72,8 @@ def read_printed(text: str) -> list[Any] | dict[str, Any] | None:
     text = text.strip()
     if text[-1:] != _CLOSE.get(text[:1]):
         return None
+    if has_too_many(text, 0, len(text)):
+        raise RowError(TOO_MANY)
     try:
         try:
             value = json.loads(text)

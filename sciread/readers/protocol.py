@@ -1,5 +1,6 @@
 """Protocols as YAML: the built-in ones and users' own."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,8 +11,8 @@ from sciread.records import ABSTENTIONS, Dimension, Protocol, Question, SciReadE
 
 BUILT_IN = ("support", "summary", "introduction", "sciig")
 MAX_BYTES = 1_000_000
-MAX_VALUES = 100_000
-"""Counted with aliases expanded."""
+"""Also with its aliases expanded, where each value counts for `_VALUE` more than its text."""
+_VALUE = 20
 MAX_DEPTH = 20
 
 _Name = Annotated[str, Field(min_length=1)]
@@ -65,7 +66,9 @@ def read_protocol(name_or_file: str) -> Protocol:
             "Indent with spaces, and quote text that has a colon."
         ) from None
     except yaml.YAMLError:
-        raise SciReadError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise SciReadError(
+            f"{path} is not UTF-8 text, or has a control character. Save it as UTF-8."
+        ) from None
     except ValidationError as error:
         raise SciReadError(f"{path}: " + "; ".join(map(_problem, error.errors()[:5])) + ".") from None
     except ValueError as error:
@@ -80,21 +83,40 @@ def write_protocol(protocol: Protocol) -> str:
     )
 
 
-def _load(data: bytes) -> Any:
+class _Loader(yaml.BaseLoader):
     """Every scalar as text, so that `No` stays No and `1.0` stays 1.0."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        for name, times in Counter(key.value for key, _ in node.value).most_common(1):
+            if times > 1:
+                line = [key.start_mark.line + 1 for key, _ in node.value if key.value == name][1]
+                raise ValueError(f"line {line} gives {name} a second time. Is a - missing before it?")
+        merged = mapping.pop("<<") if isinstance(mapping.get("<<"), dict) else {}
+        return {**merged, **mapping}
+
+
+def _load(data: bytes) -> Any:
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     total = 0
-    for event in yaml.parse(data, Loader=yaml.BaseLoader):
-        total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if isinstance(event, yaml.CollectionStartEvent):
+    for event in yaml.parse(data, Loader=_Loader):
+        total += _VALUE
+        if isinstance(event, yaml.AliasEvent):
+            total += sizes.get(event.anchor, 0)
+        elif isinstance(event, yaml.ScalarEvent):
+            total += len(event.value)
+            sizes[event.anchor] = len(event.value)
+        elif isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, total))
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = total - before
-        if total > MAX_VALUES or len(opened) > MAX_DEPTH:
-            raise ValueError(f"over the limit of {MAX_VALUES:,} values and {MAX_DEPTH} levels for a protocol")
-    loaded = yaml.load(data, Loader=yaml.BaseLoader)
+        if total > MAX_BYTES or len(opened) > MAX_DEPTH:
+            raise ValueError(
+                f"over the limit of {MAX_BYTES:,} bytes, aliases expanded, or {MAX_DEPTH} levels for a protocol"
+            )
+    loaded = yaml.load(data, Loader=_Loader)
     if not isinstance(loaded, dict):
         raise ValueError('a protocol needs a line "questions:" with a list of questions below it')
     return loaded

@@ -12,6 +12,8 @@ from sciread.records import SciReadError
 
 MAX_ROW = 16_000_000
 """Characters in one row. A long paper has 100,000."""
+MAX_VALUES = 1_000_000
+"""In one row, counted by its separators and brackets. Each takes far more room in memory than in the file."""
 MAX_COLUMNS = 2_000
 MAX_DEPTH = 50
 SAMPLE_ROWS = 200
@@ -101,6 +103,14 @@ def plain(value: Any, depth: int = 0) -> Any:
     return value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else str(value)
 
 
+TOO_MANY = f"it holds more than {MAX_VALUES:,} values, which is the limit."
+
+
+def has_too_many(text: str, start: int, end: int) -> bool:
+    """Whether a stretch of JSON, or of something printed like it, is past `MAX_VALUES`."""
+    return end - start > MAX_VALUES and sum(text.count(mark, start, end) for mark in ",[{") > MAX_VALUES
+
+
 def too_wide(name: str) -> SciReadError:
     return SciReadError(f"{name} has more than {MAX_COLUMNS:,} columns, which is the limit.")
 
@@ -112,7 +122,7 @@ def too_long(name: str, place: str) -> SciReadError:
 class Faults:
     """The bad rows of a file, gathered so that one refusal names them all."""
 
-    _KINDS, _PLACES = 20, 5
+    _KINDS, _PLACES, _ROWS = 20, 5, 1_005
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -120,7 +130,9 @@ class Faults:
         self._counts: dict[str, int] = {}
 
     def add(self, place: str, fault: str) -> None:
-        if fault not in self._places and len(self._places) == self._KINDS:
+        if self._counts.get(fault) == self._ROWS or (
+            fault not in self._places and len(self._places) == self._KINDS
+        ):
             self._refuse("There are more faults after these.")
         places = self._places.setdefault(fault, [])
         if place not in places[-1:]:

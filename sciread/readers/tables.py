@@ -10,13 +10,17 @@ from typing import TextIO
 
 from sciread.readers.csv_rows import csv_table
 from sciread.readers.json_rows import json_table
-from sciread.readers.rows import MAX_ROW, Known, Row, RowError, Table, plain, too_long
-from sciread.records import MissingExtraError, SciReadError
+from sciread.readers.parquet_rows import parquet_table
+from sciread.readers.rows import Known, Table
+from sciread.records import SciReadError
 
 _NOT_ROWS = {
     b"SQLite format 3\0": "a study. To bring in its labels, use `sciread merge`",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as .xlsx or as CSV UTF-8",
     b"\x1f\x8b": "compressed. Unpack it with gunzip",
+    b"\x80\x04\x95": "a pickle. Save the table with to_json or to_parquet",
+    b"\x80\x05\x95": "a pickle. Save the table with to_json or to_parquet",
+    b"ARROW1": "a Feather file. Save the table with to_json or to_parquet",
     b"%PDF-": "a PDF. Read it with `sciread import papers`",
     b"\xff\xff\xff\xff": "an Arrow file. Save the data set with to_parquet or to_json",
     b"version https://git-lfs": "a Git LFS pointer, not the data. Fetch it with `git lfs pull`",
@@ -39,42 +43,13 @@ def _open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
     except UnicodeError as error:
         near = ""
         if isinstance(error, UnicodeDecodeError):
-            near = f" (near {error.object[max(error.start - 20, 0) : error.end + 10]!r})".replace(
-                " b", " ", 1
-            )
+            around = error.object[max(error.start - 20, 0) : error.end + 10]
+            near = f" (near {repr(around).removeprefix('b')})"
         raise SciReadError(
             f"{path} is not in the encoding {encoding or 'UTF-8'}{near}. Save it as UTF-8 (in Excel, "
             '"CSV UTF-8"), or name its encoding to `sciread import`: --encoding cp1252 for Excel\'s plain '
             'CSV, --encoding utf-16 for "Unicode text" and PowerShell.'
         ) from None
-
-
-def _parquet_table(path: Path) -> Table:
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError:
-        raise MissingExtraError("parquet", "Reading Parquet") from None
-
-    def rows() -> Iterator[Row]:
-        number = 0
-        try:
-            with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-                table.total = file.metadata.num_rows
-                for index in range(file.num_row_groups):
-                    group = file.metadata.row_group(index)
-                    if group.total_byte_size > MAX_ROW * max(group.num_rows, 1):
-                        raise too_long(table.name, f"row {number + 1}")
-                    for batch in file.iter_batches(batch_size=32, row_groups=[index], use_threads=False):
-                        for cells in batch.to_pylist(maps_as_pydicts="lossy"):
-                            number += 1
-                            yield Row(f"row {number}", plain(cells))
-        except RowError as error:
-            raise SciReadError(f"{path}, row {number}: {error}") from None
-        except (ArrowException, OSError, ValueError) as error:
-            raise SciReadError(f"{path} cannot be read as Parquet: {error}") from None
-
-    table = Table(str(path), rows)
-    return table
 
 
 def check_file(path: Path) -> None:
@@ -94,7 +69,7 @@ def open_table(path: Path, known: Known, reading: Reading) -> Table:
         if start.startswith(mark):
             raise SciReadError(f"{path} is {what}.")
     if start.startswith(b"PAR1"):
-        return _parquet_table(path).survey()
+        return parquet_table(path).survey()
     if start.startswith(b"PK\x03\x04"):
         from sciread.readers.xlsx_rows import xlsx_table
 

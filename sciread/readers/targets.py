@@ -35,6 +35,8 @@ def find_target(columns: Columns, fallback: str = "") -> None:
     columns.find("output", *TARGET_FIELDS["output"])
     columns.find("output", "id")
     columns.recognise({field: TARGET_FIELDS[field] for field in ("paper", "system", "task")})
+    if "paper" not in columns.fields:
+        columns.find_in_index("output")
     if "output" not in columns.fields:
         columns.find("text", "text")
         columns.find("text", *TARGET_FIELDS["text"])

@@ -2,13 +2,14 @@
 
 import csv
 import io
-import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from typing import Any, BinaryIO, TextIO
+
+from pydantic_core import to_json
 
 from sciread.records import MissingExtraError, SciReadError
 from sciread.text.formulas import cell_text, guard
@@ -19,7 +20,7 @@ Kinds = Mapping[str, type]
 
 _MAX_CELL, _MAX_ROWS = 32_767, 1_048_575
 # These end a line for some programs that read JSONL.
-_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_LINE_ENDS = {chr(code).encode(): b"\\u%04x" % code for code in (0x85, 0x2028, 0x2029)}
 
 
 @contextmanager
@@ -31,18 +32,21 @@ def _text(file: BinaryIO) -> Iterator[TextIO]:
         text.detach()
 
 
-def _json(row: Mapping[str, Any]) -> str:
-    line = json.dumps(row, ensure_ascii=False)
-    return line.translate(_LINE_ENDS) if any(chr(code) in line for code in _LINE_ENDS) else line
+def _json(row: Mapping[str, Any]) -> bytes:
+    line = to_json(row)  # Twice as fast as the standard encoder on long texts.
+    for end, escape in _LINE_ENDS.items():
+        if end[-1] in line:  # One byte is found far faster than three.
+            line = line.replace(end, escape)
+    return line
 
 
 def _write_jsonl(file: BinaryIO, kinds: Kinds, rows: Rows) -> None:
-    file.writelines(f"{_json(row)}\n".encode() for row in rows)
+    file.writelines(_json(row) + b"\n" for row in rows)
 
 
 def _write_json(file: BinaryIO, kinds: Kinds, rows: Rows) -> None:
     file.write(b"[")
-    file.writelines(f"{',' * (number > 0)}\n{_json(row)}".encode() for number, row in enumerate(rows))
+    file.writelines((b",\n" if number else b"\n") + _json(row) for number, row in enumerate(rows))
     file.write(b"\n]\n")
 
 

@@ -121,6 +121,7 @@ def _labels(selection: _Selection) -> tuple[Kinds, _Rows]:
                     not label.claim,
                     label.claim,
                     label.question,
+                    label.kind,
                 )
             )
             for label in log if selection.history else _counting(log):

@@ -93,10 +93,10 @@ class Finder:
                 f"the study has no output {quote(target.id)}, but it has {quote(near[0])}. "
                 "A spreadsheet may have turned the ids into numbers: format that column as text."
             )
-        if target.paper:
-            return f"the study has no output {quote(target.id)}. To go by paper and system, add --map output="
         if imports.is_ratings_only(self._store):
             return "the study has no such output. To add outputs from ratings alone, give --protocol again."
+        if target.paper:
+            return f"the study has no output {quote(target.id)}. To go by paper and system, add --map output="
         example = next(outputs.headings(self._store), None)
         return f"the study has no output {quote(target.id)}." + (
             f" Its ids look like {example.id}." if example else ""

@@ -8,7 +8,7 @@ from sciread.readers.cells import quote
 from sciread.readers.label_rows import Answer
 from sciread.readers.rows import RowError
 from sciread.records import Label, Output, new_key, now
-from sciread.store import imports, labels
+from sciread.store import imports, labels, team
 from sciread.workflows.finding import Finder, find_claim
 from sciread.workflows.intake import Intake
 
@@ -28,11 +28,16 @@ class LabelWriter:
         self._intake, self._finder = intake, Finder(intake)
         self._annotator, self._assumed = annotator, assumed
         self._known = set(labels.annotators(intake.store))
-        intake.know("annotator", sorted(self._known))
+        intake.know("annotator", team.people(intake.store))
         self._log = lru_cache(maxsize=256)(self._read_log)
         self._aside: set[str] = set()
         self.annotators: dict[str, None] = {}
-        intake.last_steps.append(lambda: imports.set_aside(intake.store, self._aside - self._known))
+        intake.last_steps.append(self._set_aside)
+
+    def _set_aside(self) -> None:
+        """Whoever came set aside stays so, unless the study had their labels already."""
+        for name in sorted(self._aside - self._known):
+            team.decide(self._intake.store, f"aside:{name}", True)
 
     def _read_log(self, output: str) -> dict[str, list[Label]]:
         slots: dict[str, list[Label]] = {}
@@ -158,4 +163,4 @@ class LabelWriter:
     def _append(self, label: Label, state: str) -> None:
         self._intake.counts["label", state] += 1
         self._intake.labels.append(label)
-        self._intake.grew(len(label.note))
+        self._intake.grew(label.note, label.wording)

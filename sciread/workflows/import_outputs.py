@@ -91,7 +91,7 @@ class OutputWriter:
         if not output.text.strip():
             intake.remark("output", "Kept though empty", output.id)
         intake.outputs.append(output)
-        intake.grew(len(output.text) + sum(map(len, output.reference)))
+        intake.grew(output.text, *output.reference, output.extra, output.generation)
         return output.key
 
     def _check_replaceable(self, stored: Output, fault: str) -> None:

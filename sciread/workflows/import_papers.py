@@ -60,9 +60,7 @@ def put_paper(intake: Intake, paper: Paper) -> str:
             entry[1] = "changed"
     if first or fresh:
         intake.ledger.put("paper", paper.id, entry)
-        intake.grew(
-            sum(len(value) if isinstance(value, str) else len(repr(value)) for value in fresh.values())
-        )
+        intake.grew(*fresh.values())
     return str(key)
 
 

@@ -1,9 +1,11 @@
 """A study from a sheet of ratings alone: outputs with no text, made so that the labels have a place."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 
 from sciread.readers.cells import fold, quote
+from sciread.readers.columns import is_total
 from sciread.readers.label_rows import Answer
 from sciread.readers.output_rows import join_claims
 from sciread.readers.rows import RowError
@@ -17,6 +19,17 @@ from sciread.workflows.intake import Intake
 MAX_CLAIMS = 1_000
 
 
+def _loosely(alias: str) -> str:
+    """One person's `Item 3` is another's `item 3`, and pandas makes `3.0` of `3` where a cell is empty."""
+    return re.sub(r"^(\d+)\.0$", r"\1", fold(alias))
+
+
+def know_rated(intake: Intake) -> None:
+    """The outputs that earlier sheets made keep their ids."""
+    for output in outputs.headings(intake.store):
+        intake.ledger.put("rated id", _loosely(output.id), output.id)
+
+
 def with_id(intake: Intake, target: Target) -> Target:
     """The id of an output that is known from its ratings alone."""
     if not (target.id or target.paper):
@@ -24,8 +37,19 @@ def with_id(intake: Intake, target: Target) -> Target:
             "a new study needs an id for each output: --map output=COLUMN (or COLUMN+COLUMN), or else "
             "--map paper=COLUMN --map system=COLUMN."
         )
-    target = target._replace(system=intake.spelling("system", target.system))
-    return target._replace(id=target.id or default_id(target.paper, target.task or "summary", target.system))
+    if is_total(target.id or target.paper):
+        raise RowError(
+            f"{quote(target.id or target.paper)} looks like a total, not an output. Delete the row."
+        )
+    system = intake.spelling("system", target.system)
+    alias = target.id or default_id(target.paper, target.task or "summary", system)
+    first = intake.ledger.get("rated id", _loosely(alias))
+    if first is None:
+        intake.ledger.put("rated id", _loosely(alias), alias)
+    elif first != alias and not intake.ledger.get("respelled", alias):
+        intake.ledger.put("respelled", alias, True)
+        intake.remark("id", "Taken as the same output", f"{alias} as {first}")
+    return target._replace(id=first or alias, system=system)
 
 
 def note_rated(intake: Intake, answers: Iterable[Answer]) -> None:
@@ -70,5 +94,5 @@ def add_rated(intake: Intake) -> None:
         key = put_paper(intake, Paper(paper or alias))
         intake.outputs.append(Output(alias, key, text, spans, system, task or "summary", listed=listed))
         intake.counts["output", "new"] += 1
-        intake.grew(len(text))
+        intake.grew(text, spans)
     intake.flush()

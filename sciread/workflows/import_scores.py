@@ -28,7 +28,7 @@ def put_score(intake: Intake, score: Score, measure: Measure | None = None, is_n
         intake.remark("score", "Stored as not scored, for want of a value", score.metric)
     if state != "unchanged":
         intake.scores.append(score)
-    intake.grew(len(score.note))
+    intake.grew(score.note)
 
 
 def _same(stored: Score, given: Score) -> bool:

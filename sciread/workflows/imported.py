@@ -1,15 +1,16 @@
 """The imports that a study has had: listing them, removing one, and knowing a file again."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from sciread.records import SciReadError
-from sciread.store import batches, imports, protocols, settings
+from sciread.store import batches, imports, protocols, settings, team
 from sciread.store.batches import Import
 from sciread.store.connection import Store
-from sciread.workflows.study import connect, drop_stale
+from sciread.workflows.intake import drop_all_stale
+from sciread.workflows.study import connect
 
 _SETTING = "imported_files"
 _TRUST_TIME_ABOVE = 50_000_000
@@ -21,19 +22,26 @@ def list_imports(study: Path) -> list[Import]:
         return batches.finished(store)
 
 
-def remove_import(study: Path, number: int) -> Import:
+def remove_import(study: Path, number: int, tell: Callable[[str], None]) -> None:
     with connect(study) as store:
         found = next((entry for entry in batches.finished(store) if entry.id == number), None)
         if found is None:
             raise SciReadError(f"{study} has no import {number}. To list them: sciread import list {study}")
+        packs = team.packs_out(store) if found.kind == "outputs" else set()
+        if holders := packs & imports.holders(store, number):
+            raise SciReadError(
+                f"Import {number} may have labels in the packs of {', '.join(sorted(holders))}. "
+                "Merge those first. Nothing was removed."
+            )
         changed: dict[str, list[str]] = {}
         for paper, name in batches.changed_fields(store, number):
             changed.setdefault(paper, []).append(name)
         settings.put(store, _SETTING, {})
         batches.remove(store, number)
-        for paper, names in changed.items():
-            drop_stale(store, paper, names)
-        return found
+        drop_all_stale(store, iter(changed.items()))
+    tell(f"Removed import {number} ({found.file}): {found.summary}.")
+    if packs:
+        tell(f"The packs of {', '.join(sorted(packs))} are still out, and may have labels of those outputs.")
 
 
 class Receipt:
@@ -70,4 +78,5 @@ def _content(path: Path) -> str:
     status = path.stat()
     if status.st_size > _TRUST_TIME_ABOVE:
         return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

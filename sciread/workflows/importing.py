@@ -3,7 +3,7 @@
 import getpass
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from sciread.workflows.finding import Finder
 from sciread.workflows.import_labels import LabelWriter
 from sciread.workflows.import_outputs import OutputWriter
 from sciread.workflows.import_papers import identify, put_paper, put_whole_paper
-from sciread.workflows.import_ratings import add_rated, note_rated, with_id
+from sciread.workflows.import_ratings import add_rated, know_rated, note_rated, with_id
 from sciread.workflows.import_scores import put_score
 from sciread.workflows.imported import Receipt
 from sciread.workflows.intake import Intake
@@ -44,7 +44,6 @@ class _Job:
     answers: Pairs
     progress: Progress
     tell: Tell
-    told: set[str] = field(default_factory=set)
 
     def each_row(self, columns: Columns, take: Callable[[Row], None]) -> None:
         """Goes on after a bad row, so that the refusal names them all."""
@@ -62,9 +61,7 @@ class _Job:
 
     def describe(self, columns: Columns, fate: str) -> None:
         for line in columns.describe(fate):
-            if line not in self.told:
-                self.told.add(line)
-                self.tell(line)
+            self.tell(line)
 
 
 def _papers(job: _Job) -> None:
@@ -134,6 +131,7 @@ def _labels(job: _Job) -> None:
         job.describe(rows.columns, "Not read")
     alone = job.protocol is not None and imports.is_ratings_only(store)
     if alone:
+        know_rated(intake)
         for rows in sheets:
             job.each_row(rows.columns, partial(_take_rated, intake, rows))
         add_rated(intake)
@@ -234,6 +232,10 @@ def import_files(
         except SciReadError as error:
             ending = "" if "Nothing was" in str(error) else "\nNothing was imported."
             raise SciReadError(f"{error}{ending}") from error
+        except KeyboardInterrupt:
+            if receipt.compare(store) != "same":
+                tell("Stopped. Nothing was imported.")
+            raise
         if before == "other options" and intake.counts["output", "new"] and kind == "outputs":
             tell(
                 f"What {names} gave with other options is still there. To remove it: sciread import list {study}"

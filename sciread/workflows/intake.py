@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from typing import Any
 
 from sciread.readers.cells import fold
@@ -17,6 +18,10 @@ _CHUNK = 2_000_000
 """Characters to a transaction, with each row counting for `_ROW` more."""
 _ROW = 1_000
 _NOUNS = ("paper", "output", "label", "score")
+
+
+def _loosely(name: str) -> str:
+    return fold(name).removesuffix(".")
 
 
 class Intake:
@@ -42,8 +47,9 @@ class Intake:
         self.labels: list[Label] = []
         self._size = 0
 
-    def grew(self, characters: int = 0) -> None:
-        self._size += _ROW + characters
+    def grew(self, *values: Any) -> None:
+        """Note a row that waits to be written, by those of its values that may be long."""
+        self._size += _ROW + sum(len(value if isinstance(value, str) else repr(value)) for value in values)
         if self._size > _CHUNK:
             self.flush()
 
@@ -63,7 +69,7 @@ class Intake:
     def spelling(self, what: str, name: str) -> str:
         """The first spelling of a system's, metric's or person's name, so that a capital makes no new one."""
         if (what, name) not in self._spellings:
-            first = self._spellings.setdefault((f"folded {what}", fold(name)), name)
+            first = self._spellings.setdefault((f"folded {what}", _loosely(name)), name)
             self._spellings[what, name] = first
             if first != name:
                 self.remark("name", f"Taken as the same {what}", f"{name} as {first}")
@@ -73,7 +79,7 @@ class Intake:
         """Names that the study has, which `spelling` keeps as they are."""
         for name in names:
             self._spellings[what, name] = name
-            self._spellings.setdefault((f"folded {what}", fold(name)), name)
+            self._spellings.setdefault((f"folded {what}", _loosely(name)), name)
 
     def remark(self, noun: str, what: str, example: str, advice: str = "") -> None:
         """Count something that the user should hear of once, as in "3 outputs are empty (a, b, c)"."""
@@ -107,8 +113,15 @@ class Intake:
             scores.declare(self.store, [m for m in self.measures.values() if not m.signature])
             for step in self.last_steps:
                 step()
-        for key, changed in self.ledger.items("changed paper"):
-            drop_stale(self.store, key, changed)
+        drop_all_stale(self.store, self.ledger.items("changed paper"))
+
+
+def drop_all_stale(store: Store, changed: Iterator[tuple[str, list[str]]]) -> None:
+    """`drop_stale` for many papers, with one commit for a hundred."""
+    while page := list(islice(changed, 100)):
+        with store.write():
+            for key, names in page:
+                drop_stale(store, key, names)
 
 
 @contextmanager

@@ -25,7 +25,7 @@ from sciread.records import (
     Work,
 )
 from sciread.reports.sheets import WRITERS
-from sciread.store import flags, imports, outputs, scores
+from sciread.store import flags, outputs, scores, team
 from sciread.workflows.study import connect
 from tests.builders import label, listed, make_study
 
@@ -70,7 +70,7 @@ def full(desk):
     ]
     make_study(Path("s.db"), [paper], made, given_labels, "p.yaml")
     with connect(Path("s.db")) as store:
-        imports.set_aside(store, ["spam"])
+        team.decide(store, "aside:spam", True)
         scores.declare(store, [Measure("m", "v1", "M", "lower", 0, 1, ("reference",))])
         scores.put(store, [Score(made[0].key, "m", 0.1 + 0.2, "v1", "", "hash", 0.5)])
         scores.put(
@@ -143,8 +143,26 @@ def test_the_answers_that_count_and_where(full):
     assert [json.loads(line)["value"] for line in result.stdout.splitlines()] == ["Unsupported"]
     assert "Left out as set aside: spam" in result.stderr
     assert full.cli("export", "labels", "s.db", "--where", "sytem=s0", "--format", "csv", code=1).stdout == ""
-    verdicts = dict(full.fields("outputs", "id", "verdict"))
-    assert verdicts["o3"] == "not reviewed" != verdicts["o0"]
+
+
+@pytest.mark.parametrize("form", ["jsonl", "csv"])
+def test_an_exported_output_carries_its_verdict(study, form):
+    def verdicts():
+        text = study.cli("export", "outputs", "s.db", "--format", form).stdout
+        rows = csv.DictReader(io.StringIO(text)) if form == "csv" else map(json.loads, text.splitlines())
+        return [row["verdict"] for row in rows]
+
+    head = "output,claim,annotator,value,kind\n"
+    study.take("labels", head + "a,1,ana,Supported,\nb,1,ana,Supported,\n")
+    assert verdicts() == ["partly reviewed", "supported", "not reviewed"]
+    study.take("labels", head + "a,2,ana,Partial,\nb,1,ben,Unsupported,review\n")
+    assert verdicts() == ["partial", "unsupported", "not reviewed"]
+
+
+def test_a_jsonl_row_is_one_line_for_any_reader():
+    file, row = io.BytesIO(), {"output": "a\x85b\u2028c\u2029é", "score": 0.1 + 0.2, "small": 1e-7}
+    WRITERS["jsonl"](file, {}, [row])
+    assert list(map(json.loads, file.getvalue().decode().splitlines())) == [row]
 
 
 def test_an_edited_export_is_a_new_answer_and_a_copied_row_is_not_lost(full):

@@ -73,7 +73,7 @@ def test_every_bad_row_is_named_and_nothing_goes_in(study):
     [
         ("id,ana,ben\na,4,2\nb,4,OK\n007,3,3\n", 'row 3: "OK" is not an option'),
         ("id,clarity A,clarity B\na,4,2\n", "no column is known to hold answers"),
-        ("id,system,clarity\na,gpt,4\n", "the study has no output"),
+        ("id,system,clarity\na,gpt,4\n", 'no output of it is by the system "gpt"'),
         ("paper,clarity\np1,4\n", "it fits several outputs (a, b)"),
         ("id,support\na,Supported\n", "needs the number or the words of a claim"),
     ],
@@ -193,3 +193,29 @@ def test_a_missing_score_is_never_zero_and_a_bad_one_is_refused(study):
     assert 'row 4: column value: "high" is not a number' in told
     study.take("scores", "output,metric,value\na,m,NaN\n")
     assert study.fields("scores", "value") == [(None,)]
+
+
+def test_what_a_spreadsheet_computed_is_neither_an_annotator_nor_an_output(desk):
+    sheet = ",batch,ana,ben,Median,final\ni1,1,4,2,3,4\ni2,2,5,nan,5,5\n"
+    assert 'row 4: "Mean" looks like a total' in desk.refused(
+        "labels", sheet + "Mean,,4,2,,\n", "--protocol", "p.yaml"
+    )
+    assert "Not read: batch, Median, final" in desk.take("labels", sheet, "--protocol", "p.yaml")
+    assert desk.fields("labels", "output", "annotator", "value") == [
+        ("i1", "ana", "4"),
+        ("i1", "ben", "2"),
+        ("i2", "ana", "5"),
+    ]
+
+
+def test_two_sheets_of_ratings_meet_however_each_spells_the_ids(desk):
+    desk.take("labels", "id,clarity\nItem 1,4\n2,3\n", "--protocol", "p.yaml", "--as", "ana")
+    told = desk.take("labels", "id,clarity\nitem 1,4\n2.0,5\n", "--protocol", "p.yaml", "--as", "ben")
+    assert "item 1 as Item 1, 2.0 as 2" in told
+    assert desk.fields("labels", "output") == [("Item 1",), ("Item 1",), ("2",), ("2",)]
+
+
+def test_a_sheet_joins_the_person_whom_the_work_was_assigned_to(study):
+    study.cli("assign", "s.db", "--annotators", "ana,ben")
+    study.take("labels", "id,rater,clarity\na,Ana,4\na,ben.,2\n")
+    assert study.answers() == CLARITY

@@ -128,7 +128,7 @@ def test_an_empty_output_is_kept_but_a_missing_one_or_a_remark_is_refused(desk):
 @pytest.mark.parametrize("spill", [False, True])
 def test_a_late_fault_leaves_nothing_and_names_both_rows(study, monkeypatch, spill):
     if spill:
-        monkeypatch.setattr(ledger, "_IN_MEMORY", 7)
+        monkeypatch.setattr(ledger, "_IN_MEMORY", 2000)
     before = study.rows("papers"), study.rows("outputs")
     rows = [{"id": f"n{n}", "paper": f"q{n}", "source": f"{n}" * 50_000, "output": "A."} for n in range(40)]
     told = study.refused(
@@ -222,3 +222,29 @@ def test_documents_are_read_and_a_bad_one_does_not_stop_the_rest(desk, shared):
     assert "bad.xml: not read" in desk.cli("import", "papers", "s.db", folder, "bad.xml").stderr
     assert desk.fields("papers", "id") == [("2020.acl-main.207",), ("N18-3011",)]
     assert "s.db: 2 unchanged papers" in desk.cli("import", "papers", "s.db", folder).stderr
+
+
+def test_a_total_under_the_table_is_no_output(desk):
+    sheet = "id,source,output,bleu\nmean,We prune.,,0.5\nb,We prune.,It works.,0.25\n"
+    assert 'row 4: it starts with "Total"' in desk.refused("outputs", sheet + "Total,,,0.75\n")
+    assert "--map scores=bleu" in desk.take("outputs", sheet)
+
+
+def test_an_unnamed_index_gives_the_ids_unless_it_counts_rows(desk):
+    desk.take("outputs", '{"output": {"x": "A.", "y": "B."}, "paper": {"x": "p", "y": "q"}}', name="a.json")
+    desk.take("outputs", ",output,paper\n5,C.,r\n")
+    assert desk.fields("outputs", "id") == [("x",), ("y",), ("r-summary",)]
+
+
+def test_an_overlong_output_is_refused_and_a_wrong_file_is_not_read_to_its_end(desk):
+    assert "more than 1,000,000 characters" in desk.refused("outputs", [{"output": "a" * 1_000_001}])
+    told = desk.refused("outputs", [{"output": "A.", "year": "soon"}] * 1_100)
+    assert "and 1,000 more" in told
+    assert "more faults after these" in told
+
+
+def test_an_import_whose_outputs_are_out_in_a_pack_is_not_removed(study):
+    study.cli("assign", "s.db", "--annotators", "ana,ben")
+    study.cli("pack", "s.db", "--for", "ana", "-o", "ana.db")
+    assert "packs of ana" in study.cli("import", "remove", "s.db", 1, code=1).stderr
+    assert len(study.rows("outputs")) == 3

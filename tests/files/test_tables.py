@@ -2,6 +2,7 @@
 
 import io
 import json
+import sys
 import zipfile
 
 import pytest
@@ -9,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sciread.readers import rows as limits
+from sciread.readers import xlsx_rows
 from sciread.readers.output_rows import OutputRows
 from sciread.readers.tables import Reading, open_table
+from sciread.readers.unpacking import MAX_UNPACKED, bounded
 from sciread.records import SciReadError
 
 ROWS = [
@@ -116,6 +119,8 @@ def test_another_encoding_is_named_as_the_cause_and_can_be_given(tmp_path):
         ("a.json", "[" * 100_000, "nested more than 50 deep"),
         ("a.jsonl", '{"output": ' + "[" * 60 + "]" * 60 + "}", "nested more than 50 deep"),
         ("a.csv", ",".join(f"c{n}" for n in range(3000)) + "\n1\n", "more than 2,000 columns"),
+        ("a.csv", "id,output\n" + "," * 1_000_001 + "x", "row 2: it holds more than 1,000,000 values"),
+        ("a.jsonl", LINES + '{"a": [' + "[]," * 500_000 + "1]}", "line 3: it holds more than 1,000,000"),
         ("a.xlsx", b"PK\x03\x04 cut short", "cannot be read as an Excel workbook"),
         ("a.parquet", b"PAR1 cut short", "cannot be read as Parquet"),
         ("a.xls", b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
@@ -165,7 +170,37 @@ def test_the_sheet_with_our_columns_is_read_and_two_such_need_a_choice(tmp_path)
     assert read(tmp_path / "a.xlsx", sheet="BEN") == [{"id": 8, "output": "Text."}]
 
 
-def test_workbooks_that_expand_are_refused(tmp_path):
+def test_a_text_that_pandas_saved_as_a_formula_is_not_lost_and_a_cut_cell_is_told(tmp_path):
+    path = tmp_path / "a.xlsx"
+    assert read(path, workbook({"s": {"A1": "output", "A2": "== Intro"}})) == [{"output": "== Intro"}]
+    path.write_bytes(workbook({"s": {"A1": "output", "A2": "x" * 32_767}}))
+    assert "Were they cut" in open_table(path, OutputRows.known(()), Reading()).notes[0]
+
+
+def test_parquet_files_that_expand_are_refused(tmp_path):
+    import pyarrow
+    from pyarrow import parquet
+
+    for column, message in [
+        (pyarrow.repeat("a", 1_100_000), "1,000 times its size"),
+        (["a", "x" * (limits.MAX_ROW + 1)], "row 2: the row has more than"),
+    ]:
+        parquet.write_table(pyarrow.table({"output": column}), tmp_path / "a.parquet")
+        with pytest.raises(SciReadError, match=message):
+            read(tmp_path / "a.parquet")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the bound")
+def test_unpacking_is_bounded_but_its_caller_is_not():
+    steps = bounded("a.xlsx", (len(bytes(size)) for size in (1_000, MAX_UNPACKED * 2)))
+    assert next(steps) == 1_000
+    assert len(bytes(MAX_UNPACKED * 2))  # Never touched, so it takes no real memory.
+    with pytest.raises(SciReadError, match=r"a\.xlsx takes more than 700 MB"):
+        next(steps)
+
+
+def test_workbooks_that_expand_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(xlsx_rows, "MAX_SHEET_ROWS", 1_000)
     entities = b'<!DOCTYPE w [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]><worksheet '
     for content, message in [
         (
@@ -173,8 +208,8 @@ def test_workbooks_that_expand_are_refused(tmp_path):
             "200 times",
         ),
         (with_sheet(lambda xml: xml.replace(b"<worksheet ", entities)), "EntitiesForbidden"),
-        (with_sheet(lambda xml: xml.replace(b'<row r="2"', b'<row r="999999999999"')), "1,048,576 rows"),
-        (workbook({"s": {"A1": "output", "A2": "x", "XFD90000": "far"}}), "row 90000: it has more cells"),
+        (with_sheet(lambda xml: xml.replace(b'<row r="2"', b'<row r="999999999999"')), "1,000 rows"),
+        (workbook({"s": {"A1": "output", "A2": "x", "XFD900": "far"}}), "row 900: it has more cells"),
     ]:
         with pytest.raises(SciReadError, match=message):
             read(tmp_path / "a.xlsx", content)
