@@ -260,7 +260,7 @@ class AnnotationScreen(JudgingLayout, inherit_bindings=False):
         from sciread.workflows.compare import Comparison
 
         session = self.session
-        if not session.title:
+        if not session.title and not self.guest:
             self.message = "System names stay hidden here. To compare systems: sciread compare STUDY", "muted"
         elif session.item and await self._may_see_everything():
             comparison = await asyncio.to_thread(Comparison, session.study, session.view.annotator)

@@ -44,15 +44,14 @@ class Canvas(Widget, Generic[Row], can_focus=False):
 
     def changed(self) -> None:
         """Have `rows` asked again, once, after all that the current key changes."""
-        if not self._stale:
-            self._stale = True
-            self.check_idle()
+        self._stale = True
+        self.check_idle()
 
     def measure(self) -> None:
         if self.outer_size != self._drawn_size:
             self._drawn_size = self.outer_size
             self._strips.clear()
-            self._stale = True
+            self.changed()
             self.resized()
 
     def style(self, *tones: str) -> Style:

@@ -15,7 +15,7 @@ from sciread.screens.answer_keys import sign_of
 from sciread.screens.bars import Bar
 from sciread.screens.document import Block, DocumentView, Run
 from sciread.screens.output_pane import claim_blocks, task_name
-from sciread.screens.score_text import score_blocks
+from sciread.screens.score_text import score_blocks, score_lines
 from sciread.screens.source_pane import SourcePane
 from sciread.text.display import one_line
 from sciread.workflows.compare import Column, Comparison
@@ -113,6 +113,9 @@ class CompareScreen(Screen[None], inherit_bindings=False):
             )
             margins[number] = [sign, ("⚑" if flag and flag.flagged else " ", "fair")]
         scores = [shown for shown in item.scores if shown.score.value is not None]
-        view.show([*score_blocks(scores, width, notes="none"), Block(), *claim_blocks(item.output, 3)])
+        listed = score_blocks(scores, width, notes="none")
+        if len(listed) * 4 > self.size.height:
+            listed = [Block.of(*runs) for runs in score_lines(scores, width)]
+        view.show([*listed, Block(), *claim_blocks(item.output, 3)])
         view.decorate({}, margins)
         view.caption(one_line(item.output.system or item.output.id, 40))

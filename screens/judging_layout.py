@@ -59,6 +59,7 @@ class JudgingLayout(Screen[None]):
         rubric = sum(question.unit == "output" for question in session.protocol.questions)
         self._rubric.styles.height = rubric + 2
         no_scores = session.view.blind and not session.view.others
+        self.set_class(bool(session.title), "-review")
         self.set_class(no_scores, "-no-scores")
         self.set_class(not rubric or bool(session.title), "-no-rubric")
         self.set_class(no_scores and self.has_class("-no-rubric"), "-no-side")
@@ -115,7 +116,8 @@ class JudgingLayout(Screen[None]):
 
     def _show_answers(self) -> None:
         session, saver = self.session, self.session.saver
-        self.output.sync(self.selection.span if self.selection else None)
+        rubric = score_text.rubric_line(session) if self.has_class("-stacked") and not session.title else ""
+        self.output.sync(self.selection.span if self.selection else None, rubric)
         if self._rubric.text_width > 0:
             self._rubric.show(score_text.rubric_blocks(session, self._rubric.text_width), top=False)
             self._rubric.reveal(session.place, 0, 1)
@@ -146,7 +148,7 @@ class JudgingLayout(Screen[None]):
             listed = score_text.score_blocks(scores, self._scores.text_width) or [
                 Block("No scores yet.", "muted")
             ]
-            reasons = [block for runs in notes for block in (Block.of(*runs), Block())]
+            reasons = [Block.of(*runs) for runs in notes] + [Block()] * bool(notes)
             # Reasons come and go with the claim. They go first only where they would be out of sight below.
             crowded = self.session.view.others or len(listed) * 2 > self._scores.text_height
             self._scores.show(reasons + listed if crowded else [*listed, Block(), *reasons], top=False)

@@ -1,5 +1,6 @@
 """The list of outputs: type to filter, Enter to jump."""
 
+import asyncio
 from typing import ClassVar
 
 from textual import work
@@ -50,27 +51,32 @@ class OutputListScreen(ModalScreen[int | None]):
         yield self._frame
 
     def on_mount(self) -> None:
-        self._fill()
+        self._search()
 
     def on_input_changed(self) -> None:
-        self._fill()
+        self._search()
 
     def action_show(self, by: int) -> None:
         self._show = (self._show + by) % len(self._shows)
-        self._fill()
+        self._search()
 
     async def action_list(self, action: str) -> None:
         await self._list.run_action(action)
 
     async def on_input_submitted(self) -> None:
-        await self.workers.wait_for_complete(
-            [w for w in self.workers if w.node is self and not w.is_cancelled]
-        )
+        while self._list.highlighted is None and any(
+            w.node is self and not w.is_finished for w in self.workers
+        ):
+            await asyncio.sleep(0.01)  # Enter was typed ahead of the first match.
         self._list.action_select()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if self.is_active:
             self.dismiss(int(event.option.id or 0))
+
+    def _search(self) -> None:
+        self._list.clear_options()
+        self._fill()
 
     @work(exclusive=True, group="listing")
     async def _fill(self) -> None:
@@ -84,19 +90,20 @@ class OutputListScreen(ModalScreen[int | None]):
         if words.isdecimal() and len(words) < 10 and 0 < int(words) <= session.worklist.total:
             aim, words = int(words) - 1, ""
         start = 0 if words or show != "all" else max(aim - MOST // 3, 0)
-        found: list[listing.Listed] = []
+        turns: list[int] = []
         self._frame.border_subtitle = "searching…"
         try:
-            async for listed in listing.matching(session, words, show, start):
-                found.append(listed)
-                if len(found) == MOST:
+            async for more in listing.matching(session, words, show, start):
+                found = more[: MOST - len(turns)]
+                self._list.add_options(Option(self._row(listed), str(listed.turn)) for listed in found)
+                turns += [listed.turn for listed in found]
+                if self._list.highlighted is None or aim in turns[-len(found) :]:
+                    self._list.highlighted = turns.index(aim) if aim in turns else 0
+                if len(turns) == MOST:
                     break
         except SciReadError as error:
             self.notify(one_line(str(error)), severity="error", markup=False)
-        self._list.set_options(Option(self._row(listed), str(listed.turn)) for listed in found)
-        if found:
-            self._list.highlighted = next((n for n, listed in enumerate(found) if listed.turn == aim), 0)
-        shown = f"{len(found)} shown" + (", type to find others" if len(found) == MOST else "")
+        shown = f"{len(turns)} shown" + (", type to find others" if len(turns) == MOST else "")
         self._frame.border_subtitle = f"{shown} · Tab filter · Enter go · Esc close"
 
     def _row(self, listed: listing.Listed) -> Content:

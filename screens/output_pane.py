@@ -53,7 +53,7 @@ class OutputPane(DocumentView):
         self._pressed: tuple[int, int] | None = None
         self._selection: Span | None = None
 
-    def sync(self, selection: Span | None = None) -> None:
+    def sync(self, selection: Span | None, subtitle: str) -> None:
         session, item = self._session, self._session.item
         self._selection = selection
         if item is None:
@@ -69,8 +69,7 @@ class OutputPane(DocumentView):
                 blocks += self._remarks(block.key, block.indent)
         self.show(blocks, top=fresh)
         self._decorate()
-        if fresh:
-            self.caption(self._title())
+        self.caption(self._title(), subtitle)
         if session.place and session.place.claim and (fresh or session.place != self._cursor or selection):
             self.reveal(session.place.claim, *(selection or item.output.claims[session.place.claim - 1]))
         self._cursor = session.place

@@ -11,6 +11,7 @@ from sciread.text.display import one_line
 from sciread.text.wrapping import clip
 from sciread.workflows.items import ShownScore
 from sciread.workflows.session import Session
+from sciread.workflows.worklist import Place
 
 _LEVELS = "▁▂▃▄▅▆▇"  # No full block: a column of them would run together.
 
@@ -119,20 +120,32 @@ def others_runs(session: Session) -> list[list[Run]]:
     return lines
 
 
+def _rubric_answer(session: Session, place: Place) -> Run:
+    """An answer shows only once it is on disk."""
+    label = session.label(place)
+    if label and not session.is_saved(label):
+        return ("!", "bad") if session.saver.problem else ("…", "muted")
+    return (f"{words_for(label.value)} ✓", "heading") if label and label.value else ("·", "muted")
+
+
 def rubric_blocks(session: Session, width: int) -> list[Block]:
     blocks = []
     for place in session.places:
-        if place.claim:
-            continue
-        label, here = session.label(place), place == session.place
-        if label and not session.is_saved(label):
-            answer = ("!", "bad") if session.saver.problem else ("…", "muted")
-        else:
-            answer = (f"{words_for(label.value)} ✓", "heading") if label and label.value else ("·", "muted")
-        name = (
-            ("▶ " if here else "  ")
-            + one_line(place.question.replace("_", " "))
-            + (" ✎" if label and label.note else "")
-        )
-        blocks.append(_row((name, "key" if here else "plain"), answer, width, key=place))
+        if not place.claim:
+            label, here = session.label(place), place == session.place
+            name = ("▶ " if here else "  ") + one_line(place.question.replace("_", " "))
+            name += " ✎" if label and label.note else ""
+            blocks.append(
+                _row((name, "key" if here else "plain"), _rubric_answer(session, place), width, key=place)
+            )
     return blocks
+
+
+def rubric_line(session: Session) -> str:
+    """The rubric's answers alone, for a terminal with no room for its pane."""
+    answers = [
+        "▶" * (place == session.place) + _rubric_answer(session, place)[0].replace(" ✓", "✓")
+        for place in session.places
+        if not place.claim
+    ]
+    return "  ".join(["rubric", *answers]) if answers else ""

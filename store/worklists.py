@@ -7,10 +7,10 @@ from sciread.records import Kind, Label, Question
 from sciread.store import labels
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
+from sciread.store.team import OWN_KINDS
 
 IDLE = 300
 """An answer counts as at most this many seconds towards a pace: longer is a break."""
-_OWN_KINDS = "('independent', 'practice', 'check')"
 
 
 class Entry(NamedTuple):
@@ -34,10 +34,6 @@ class Line(NamedTuple):
 
 def has_assignments(store: Store) -> bool:
     return store.row("SELECT 1 FROM assignments LIMIT 1") is not None
-
-
-def assigned_people(store: Store) -> list[str]:
-    return store.column("SELECT DISTINCT annotator FROM assignments ORDER BY annotator")
 
 
 def assigned(store: Store, annotator: str, condition: Condition) -> list[Entry]:
@@ -103,7 +99,7 @@ def finished(
 def last_change(store: Store, annotator: str) -> tuple[Label, Label | None] | None:
     """Someone's latest entry made on this file's screen, if it still counts, and the entry before it."""
     last = store.row(
-        f"SELECT * FROM history WHERE annotator = ? AND +batch = 0 AND kind IN {_OWN_KINDS}"
+        f"SELECT * FROM history WHERE annotator = ? AND +batch = 0 AND kind IN {OWN_KINDS!r}"
         " ORDER BY position DESC LIMIT 1",
         [annotator],
     )

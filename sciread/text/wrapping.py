@@ -23,7 +23,9 @@ def wrap(text: str, width: int) -> list[tuple[int, int]]:
             if limit >= end:
                 break
             space = text.rfind(" ", start + 1, limit + 1)
-            if space > start and (narrow or cell_len(text[space:limit]) < width // 2):
+            if space > start and (
+                narrow or cell_len(text[space:limit]) <= max(limit - space, width // 2 - 1)
+            ):
                 lines.append((start, space))
                 start = space + 1
             else:

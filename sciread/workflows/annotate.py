@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from sciread.records import EVERYTHING, SciReadError, Scope
-from sciread.store import labels, permissions, settings, worklists
+from sciread.store import labels, permissions, settings, team, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
 from sciread.workflows.items import View
@@ -15,7 +15,7 @@ from sciread.workflows.worklist import OutputList, Place
 
 def open_session(study: Path, annotator: str, *, blind: bool = False, scope: Scope = EVERYTHING) -> Session:
     with connect(study) as store:
-        protocol = protocol_of(store)
+        protocol, annotator = protocol_of(store), team.spelled(store, annotator)
         worklist = OutputList(store, protocol, annotator, scope)
         if not worklist.total:
             raise SciReadError(_why_nothing(store, annotator, scope))
@@ -49,6 +49,7 @@ def has_blind_work(study: Path, annotator: str) -> bool:
     with connect(study) as store:
         if not is_blind(store):
             return False
+        annotator = team.spelled(store, annotator)
         if not worklists.has_assignments(store):
             own = (label for label in labels.current(store, annotator) if label.kind == "independent")
             if next(own, None) is None:
@@ -58,7 +59,7 @@ def has_blind_work(study: Path, annotator: str) -> bool:
 
 
 def _why_nothing(store: Store, annotator: str, scope: Scope) -> str:
-    people = worklists.assigned_people(store)
+    people = team.assignees(store)
     if people and annotator not in people:
         return (
             f"Nothing in {store.path} is assigned to {annotator}. Give one of these names with --as: "

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-_COMMANDS = {"score": ("--workers", "1"), "flag": ()}
 _GRACE = 8.0
 """Seconds that quitting waits for them. Both go on where they stopped."""
 _START = "import os; from sciread.cli import main; hasattr(os, 'nice') and os.nice(10); main()"
@@ -18,9 +17,9 @@ _START = "import os; from sciread.cli import main; hasattr(os, 'nice') and os.ni
 def scoring(study: Path, tell: Callable[[str], None]) -> Iterator[None]:
     with ExitStack() as stack:
         children = {}
-        for command, options in _COMMANDS.items():
+        for command in ("score", "flag"):
             log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
-            arguments = [sys.executable, "-P", "-c", _START, command, *options, "--", str(study)]
+            arguments = [sys.executable, "-P", "-c", _START, command, "--workers", "1", "--", str(study)]
             child = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             stack.callback(child.wait)
             stack.callback(child.terminate)

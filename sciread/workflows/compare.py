@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sciread.records import EVERYTHING, Output, SciReadError, Scope
 from sciread.reports.verdicts import settle_claims
-from sciread.store import labels, outputs
+from sciread.store import labels, outputs, team
 from sciread.workflows import items
 from sciread.workflows.annotate import has_blind_work
 from sciread.workflows.items import Item, View
@@ -26,9 +26,10 @@ class Comparison:
             raise SciReadError(
                 f"{annotator} still has blind work in {study}, and this view names the systems."
             )
-        self.study, self._view = study, View(annotator, others=True)
+        self.study = study
         pages: dict[tuple[str, str], list[str]] = {}
         with connect(study) as store:
+            self._view = View(team.spelled(store, annotator), others=True)
             self.protocol = protocol_of(store)
             for heading in outputs.headings(store, scope):
                 pages.setdefault((heading.paper, heading.task), []).append(heading.key)

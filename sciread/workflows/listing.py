@@ -10,7 +10,7 @@ from sciread.store.connection import Store
 from sciread.workflows.session import Session
 
 Show = Literal["all", "to do", "done", "faulted", "can't tell", "commented", "flagged"]
-_CHUNK = 200
+_CHUNK = 500
 
 
 class Listed(NamedTuple):
@@ -27,18 +27,19 @@ def choices(session: Session) -> list[Show]:
     return shows if session.view.blind else [*shows, "flagged"]
 
 
-async def matching(session: Session, words: str, show: Show, start: int = 0) -> AsyncIterator[Listed]:
-    """The stops from `start` on whose paper, task or text has all the words. Never a system's name."""
+async def matching(session: Session, words: str, show: Show, start: int = 0) -> AsyncIterator[list[Listed]]:
+    """The stops from `start` on whose paper, task or text has all the words. Never a system's name.
+
+    They come a few at a time, so that the first can be shown while a large study is still being searched.
+    """
     worklist = session.worklist
     while await session.find(partial(_known, session, start)) is not None:
         indices = range(start, min(start + _CHUNK, len(worklist)))
         wanted = [
             i for i in indices if show not in ("to do", "done") or worklist.is_done(i) == (show == "done")
         ]
-        for listed in await session.reader.run(
-            partial(_read, session, wanted, words.casefold().split(), show)
-        ):
-            yield listed
+        if found := await session.reader.run(partial(_read, session, wanted, words.casefold().split(), show)):
+            yield found
         start = indices.stop
 
 
@@ -48,7 +49,13 @@ def _known(session: Session, index: int) -> int | None:
 
 def _read(session: Session, indices: list[int], words: list[str], show: Show, store: Store) -> list[Listed]:
     stops = {index: session.worklist[index] for index in indices}
-    lines = worklists.lines(store, (stop.position for stop in stops.values()))
+    lines = {
+        position: (key, line)
+        for position, (key, line) in worklists.lines(
+            store, (stop.position for stop in stops.values())
+        ).items()
+        if all(map(f"{line.title} {line.paper_id} {line.task} {line.text}".casefold().__contains__, words))
+    }
     own: dict[str, list[Label]] = {}
     for label in labels.of_outputs(store, (key for key, _ in lines.values()), session.view.annotator):
         own.setdefault(label.output, []).append(label)
@@ -72,8 +79,7 @@ def _read(session: Session, indices: list[int], words: list[str], show: Show, st
             "commented": any(label.note for label in given),
             "flagged": line.flagged,
         }
-        text = f"{line.title} {line.paper_id} {line.task} {line.text}".casefold()
-        if has.get(show, True) and all(word in text for word in words):
+        if has.get(show, True):
             found.append(
                 Listed(index, session.worklist.is_done(index), line, has["faulted"], has["commented"])
             )

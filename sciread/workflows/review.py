@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sciread.records import (
@@ -16,7 +17,7 @@ from sciread.records import (
     SciReadError,
     Scope,
 )
-from sciread.store import labels, outputs, reviews, worklists
+from sciread.store import labels, outputs, reviews, team, worklists
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
 from sciread.workflows.annotate import has_blind_work
@@ -34,6 +35,8 @@ def triage(study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequ
     """Flagged claims, riskiest first."""
     with _opened(study, annotator) as store:
         question = _support(store)
+        if not reviews.has_flags(store):
+            raise SciReadError(f"The claims have no flags yet. First run: sciread flag {study}")
         found = [claim for claim in _claims(store, scope, reasons) if claim.flagged]
         if not found:
             raise SciReadError(
@@ -69,6 +72,8 @@ def sample(
         tell(
             f"{'Resuming the' if stored else 'Drew a'} sample of {len(drawn.claims):,} of {sum(drawn.strata.values()):,} claims."
         )
+        if not stored and not reviews.has_flags(store):
+            tell("The claims have no flags, so it is a simple random sample, not one stratified by risk.")
         units = [(claim.output, Place(claim.claim, question)) for claim in drawn.claims]
         session = _session(store, View(annotator, blind), "sample", "review", units)
         session.in_order = True
@@ -82,7 +87,7 @@ def disagreements(
     with _opened(study, annotator) as store:
         order = {heading.key: turn for turn, heading in enumerate(outputs.headings(store, scope))}
         questions = [question.name for question in protocol_of(store).questions]
-        units = [unit for unit in _disputed(store, annotator) if unit[0] in order]
+        units = [unit for unit in _disputed(store, team.spelled(store, annotator)) if unit[0] in order]
         if reasons:
             flagged = {(claim.output, claim.claim) for claim in _claims(store, scope, reasons)}
             units = [(key, place) for key, place in units if (key, place.claim) in flagged]
@@ -129,9 +134,9 @@ def _support(store: Store) -> str:
 def _claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Iterable[reviews.Claim]:
     if unknown := [reason for reason in reasons if reason not in REASON_KINDS]:
         raise SciReadError(f"--reason {unknown[0]}: the reasons are {', '.join(REASON_KINDS)}.")
-    if not reviews.has_flags(store):
-        raise SciReadError(f"The claims have no flags yet. First run: sciread flag {store.path}")
-    return reviews.claims(store, scopes.of_outputs(store, scope), reasons)
+    unreal = team.quality_items(store)  # Check items hold planted errors.
+    found = reviews.claims(store, scopes.of_outputs(store, scope), reasons)
+    return (claim for claim in found if claim.output not in unreal)
 
 
 def _draw(store: Store, claims: Iterable[reviews.Claim], asked: Sample) -> Sample:
@@ -167,6 +172,7 @@ def _disputed(store: Store, annotator: str) -> set[Unit]:
 
 
 def _session(store: Store, view: View, title: str, kind: Kind, units: Collection[Unit]) -> Session:
+    view = replace(view, annotator=team.spelled(store, view.annotator))
     positions = worklists.positions(store, {key for key, _ in units})
     answered = {
         _unit(label) for label in labels.current(store, view.annotator) if label.kind == kind and label.value

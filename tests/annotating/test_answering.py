@@ -169,3 +169,14 @@ async def test_a_papers_outputs_come_together_shuffled_for_each_annotator(study)
     assert [o.paper for o in ana] == [o.paper for o in ben] == [o.paper for o in outputs]
     assert {o.key for o in ana} == {o.key for o in outputs}
     assert [o.system for o in await order("ana", scope=Scope([("system", "c")]))] == ["c"] * 4
+
+
+async def test_a_capital_in_the_name_makes_no_second_annotator(tmp_path):
+    small_study(tmp_path / "names.db")
+    for name in ("ana", "Ana"):
+        async with annotating(tmp_path / "names.db", name) as user:
+            await user.press("s")
+    assert [(entry.annotator, entry.claim) for entry in saved(tmp_path / "names.db")] == [
+        ("ana", 1),
+        ("ana", 2),
+    ]

@@ -7,7 +7,7 @@ from sciread.records import Flag, Measure, Output, Page, Paper, Reason, Score, S
 from sciread.store import flags, labels, scores
 from sciread.text.wrapping import wrap
 from sciread.workflows.study import connect
-from tests.annotating.driving import annotating, saved
+from tests.annotating.driving import Sciread, annotating, saved
 from tests.builders import label, listed, make_study, small_study
 
 FILLER = "Nothing of note is said in this sentence. " * 400
@@ -156,3 +156,44 @@ def test_wrapping_loses_only_the_blanks_at_which_it_breaks(text, width):
         for before, after in zip([(0, 0), *lines], [*lines, (len(text), 0)], strict=True)
     ]
     assert set(gaps) <= {"", " ", "\n"}
+
+
+def test_a_symbol_in_a_line_does_not_break_its_words():
+    text = "⚑ it lacks “languages”"
+    assert [text[start:end] for start, end in wrap(text, 20)] == ["⚑ it lacks", "“languages”"]
+
+
+async def test_the_mouse_turns_tabs_and_drags_the_scroll_bar(study):
+    paper = Paper("p", abstract="We study routers.", source=BODY)
+    make_study(study, [paper], [listed(paper, ["They study routers."])])
+    async with annotating(study) as user:
+        await user.sees("▌We study routers.")
+        pane = user.app.screen.source
+        await user.pilot.click(pane, offset=(user.text.split("\n")[1].index("Full text"), 0))
+        await user.sees("1 Start")
+        await user.pilot.click(pane, offset=(pane.outer_size.width - 1, pane.outer_size.height - 2))
+        await user.sees("needle")
+        assert "1 Start" not in user.text
+
+
+def test_partial_repaints_leave_the_same_picture_as_a_whole_one(study):
+    paper = Paper("p", abstract="漢字 and routers. " * 40, source=BODY)
+    claims = ["Pruning loses 2.1 points of accuracy.", "They study 漢字 routers.", "It is a needle."]
+    make_study(study, [paper], [listed(paper, claims, system) for system in "ab"], protocol="summary")
+    with Sciread("annotate", study) as terminal:
+        terminal.sees("evidence 1 of")
+        for key, sign in zip("sue", ("claim 2 of", "claim 3 of", "evidence"), strict=True):
+            terminal.press(key)
+            terminal.sees(sign)
+        terminal.press("s3")
+        terminal.sees("3 ✓")
+        terminal.sees("✓ 3")
+        terminal.press("k")
+        terminal.sees("faithfulness, 1 of 3")
+        terminal.sees("? Help")
+        terminal.settle(2)
+        painted = terminal.text
+        terminal.press("?")
+        terminal.sees("Guidelines")
+        terminal.press("q")
+        terminal.sees(painted)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
+from benchmarks.sample import simulate
 from sciread import SciReadError, open_study
 from sciread.records import Flag, Mark, Passage, Reason, Scope
 from sciread.reports.rows import select
@@ -82,16 +83,7 @@ async def test_a_sample_is_stored_and_counts_only_up_to_its_first_gap(study, out
 
 @pytest.mark.parametrize("answered", [100, 40])
 def test_the_samples_rate_is_unbiased_and_its_interval_covers(answered):
-    rng = random.Random(1)
-    risks = [rng.betavariate(1, 4) for _ in range(1000)]
-    faulty = [rng.random() < 0.8 * risk for risk in risks]
-    strata = sampling.stratify(risks, [risk > 0.4 for risk in risks])
-    sizes, truth, estimates = {name: strata.count(name) for name in set(strata)}, np.mean(faulty), []
-    for _ in range(600):
-        given = {}
-        for index in sampling.draw(strata, 100, rng)[:answered]:
-            given.setdefault(strata[index], []).append(faulty[index])
-        estimates.append(sampling.stratified_rate(sizes, given))
+    truth, estimates = simulate(rate=0.16, answered=answered, trials=600)
     values = [estimate.value for estimate in estimates if estimate.value is not None]
     assert abs(np.mean(values) - truth) < 3 * np.std(values) / len(values) ** 0.5
     assert 0.925 < np.mean([e.low <= truth <= e.high for e in estimates if e.value is not None]) < 0.985

@@ -63,12 +63,17 @@ def add(part: Part, analysis: Analysis, answers: Answers) -> None:
             )
         )
         text = Cell(
-            output.text[start:end], marks=[(m.start - start, m.end - start) for m in marks], units=[claim]
+            output.text[start:end],
+            marks=[(m.start - start, m.end - start) for m in marks],
+            units=[claim],
+            question=answers.name,
         )
-        about = f"{system_name(output.system)}: {verdicts[claim].value}"
+        about = f"{verdicts[claim].value}: {one_line(output.id, 60)}, claim {claim[1]}"
+        if output.system not in output.id:
+            about += f", by {system_name(output.system)}"
         body.append(
             [
-                Cell(about, units=[claim]),
+                Cell(about, units=[claim], question=answers.name),
                 text,
                 Cell(one_line(passage, 400)),
                 Cell("; ".join(rows[-1]["kinds"] + notes)),

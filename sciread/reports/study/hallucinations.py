@@ -25,7 +25,8 @@ def section(analysis: Analysis) -> Part:
         return Part()
     answers = Answers(analysis.data, support, analysis.options.consensus)
     part = Part({"hallucination_rates": list(_rate_rows(answers)), "sample_rates": []})
-    for task in distinct(part.lists["hallucination_rates"], "task"):
+    repeats_the_labels = analysis.brief and len(analysis.data.systems) == len(analysis.data.tasks) == 1
+    for task in () if repeats_the_labels else distinct(part.lists["hallucination_rates"], "task"):
         part.blocks.append(_rate_table(analysis, task, select(part.lists["hallucination_rates"], task=task)))
     for place, sample in enumerate(reviewed(analysis.data).samples, 1):
         _add_sample(part, answers, place, sample)
