@@ -94,9 +94,13 @@ def import_papers(
     reference, related, keywords, venue, year, submitted, era. A paper that the study has is updated.
 
     Example: sciread import papers study.db papers.jsonl
+
+    Example: sciread import papers study.db pdfs/
     """
+    from sciread.workflows.importing import step_after_papers
+
     _import(study, "papers", files, mapping, sheet, encoding)
-    suggest("import", "outputs", study, "FILE")
+    suggest(*step_after_papers(study, files))
 
 
 @importing.command("outputs")

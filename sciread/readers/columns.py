@@ -265,7 +265,7 @@ class Columns:
         """The mapping in use, for the user to check. `fate` is what becomes of the other columns."""
         told = ", ".join(self._told)
         lines = [f"{self.table.name}: {told}"]
-        if len(told) > 160:
+        if len(told) > 160 and " = " in told:
             lines = [f"{self.table.name}:", *(f"    {entry}" for entry in self._told)]
         lines += (f"  {note}" for note in self.table.notes)
         if free := self.free:

@@ -1,7 +1,7 @@
 """Scores from rows: one to a row, or a column for each metric."""
 
+import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any, get_args
 
@@ -23,6 +23,7 @@ _OWN: Aliases = {
 FIELDS: Aliases = {**TARGET_FIELDS, **_OWN}
 STORED_FIELDS = ("share_read", "inputs_hash", "title", "low", "high", "reads")
 """What an export adds so that nothing is lost. They are read only from a file that has them all."""
+_NUMBER_LIKE = re.compile(r"[-+−(]?[.,]?\d[\d.,'\s]*+(?:[eE][-+]?\d+)?[%)-]?")
 NO_VALUE = "The imported file has no value."
 
 
@@ -75,11 +76,8 @@ class ScoreRows:
 
     def _is_numeric(self, column: str) -> bool:
         """Mostly numbers: a stray word must be refused, not make us pass the column by."""
-        values, numbers = [v for v in self.columns.table.samples[column] if not cells.is_missing(v)], 0
-        for value in values:
-            with suppress(RowError):
-                cells.as_number(str(value).replace(",", ".").rstrip("% "))
-                numbers += 1
+        values = [value for value in self.columns.table.samples[column] if not cells.is_missing(value)]
+        numbers = sum(bool(_NUMBER_LIKE.fullmatch(str(value).strip())) for value in values)
         return bool(numbers) and 2 * numbers >= len(values)
 
     def read(self, row: Row) -> Iterator[tuple[Target, Score, Measure]]:

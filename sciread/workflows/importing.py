@@ -244,6 +244,14 @@ def import_files(
             tell(line)
 
 
+def step_after_papers(study: Path, files: Sequence[Path]) -> list[str | Path]:
+    """The command that usually follows an import of these papers."""
+    with connect(study) as store:
+        if imports.has_outputs(store):
+            return ["annotate", study]
+    return ["resolve", study] if _documents(files) else ["import", "outputs", study, "FILE"]
+
+
 def add_papers(
     study: Path,
     papers: Iterable[Paper],

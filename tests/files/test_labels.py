@@ -187,6 +187,12 @@ def test_each_shape_of_scores(study, content):
     ]
 
 
+def test_a_column_of_scores_is_not_passed_over_for_how_its_numbers_are_written(study):
+    study.take("scores", 'id,ppl,f1\na,"1,234.5",4.5E-01\n')
+    assert study.fields("scores", "metric", "value") == [("ppl", 1234.5), ("f1", 0.45)]
+    assert '"45%" is not a number' in study.refused("scores", "id,ppl,f1\nb,2,45%\n")
+
+
 def test_a_missing_score_is_never_zero_and_a_bad_one_is_refused(study):
     told = study.refused("scores", "output,metric,value\na,m,1\na,m,2\nb,m,high\n")
     assert "row 3: row 2 has another value" in told

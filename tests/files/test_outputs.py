@@ -224,6 +224,12 @@ def test_documents_are_read_and_a_bad_one_does_not_stop_the_rest(desk, shared):
     assert "s.db: 2 unchanged papers" in desk.cli("import", "papers", "s.db", folder).stderr
 
 
+def test_papers_suggest_the_step_that_is_due(desk):
+    assert "Next: sciread import outputs" in desk.take("papers", [{"id": "p1", "title": "T"}])
+    desk.take("outputs", OUTPUTS)
+    assert "Next: sciread annotate" in desk.take("papers", [{"id": "p2", "title": "U"}])
+
+
 def test_a_total_under_the_table_is_no_output(desk):
     sheet = "id,source,output,bleu\nmean,We prune.,,0.5\nb,We prune.,It works.,0.25\n"
     assert 'row 4: it starts with "Total"' in desk.refused("outputs", sheet + "Total,,,0.75\n")
