@@ -52,6 +52,9 @@ class Mention(NamedTuple):
     def closeness(self, other: "Mention") -> int:
         return len((self.before | self.after) & (other.before | other.after))
 
+    def likeness(self, other: "Mention") -> int:
+        return self.closeness(other) + (self.unit == other.unit)
+
 
 def _wording(text: str) -> list[str]:
     return [each for each in map(term, words(text)) if each and not each[0].isdigit()]
@@ -129,21 +132,25 @@ class NumberCheck:
         number = mention.number
         anywhere = False
         backing: list[Mention] = []
+        rivals: list[Mention] = []
         for position, given in self._agreeing(case, number):
             anywhere = True
             if mention.closeness(given) >= _SAME_SENTENCE and mention.unit == given.unit:
                 return None
             if self._is_plausible(case, mention, position, given):
                 backing.append(given)
-        rivals = self._rivals(case, mention, claimed)
-        if backing and not (rivals and _fits_better(mention, rivals[0], backing)):
+                rivals = rivals or self._rivals(case, mention, claimed)
+                if not rivals:
+                    return None
+        rivals = rivals or self._rivals(case, mention, claimed)
+        if backing and not _fits_better(mention, rivals[0], backing):
             return None
         shown = case.quoted(number.start, number.end)
         if backing:
             text = f"the evidence has {rivals[0].text} here, not {shown}"
         else:
             text = f"{shown} is not in the {'evidence' if anywhere else 'source'}"
-            best = [each.text for each in rivals if mention.closeness(each) == mention.closeness(rivals[0])]
+            best = [each.text for each in rivals if mention.likeness(each) == mention.likeness(rivals[0])]
             text += f"; it has {listing(best, 2)}" if best else ""
         changed = bool(rivals and mention.closeness(rivals[0]) >= 2)
         if _is_tally(mention):
@@ -197,9 +204,7 @@ class NumberCheck:
                     related = related and (rival.unit in mention.after or mention.unit in rival.after)
                 if related and (swapped or not users) and _is_quantity(rival):
                     rivals.append(rival)
-        return sorted(
-            rivals, key=lambda each: mention.closeness(each) + (each.unit == mention.unit), reverse=True
-        )
+        return sorted(rivals, key=mention.likeness, reverse=True)
 
 
 def _fits_better(mention: Mention, rival: Mention, backing: list[Mention]) -> bool:

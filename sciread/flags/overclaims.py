@@ -36,6 +36,8 @@ _BOASTS = (
     _boast(
         "first unprecedented pioneering groundbreaking",
         r"(?:is|are|be|as|\w+(?:sent|duce|pose|vide|lease)s?) the (?:very )?first(?! (?:step|stage|place|of|two|half))|"
+        r"the first (?:[\w-]+ ){0,4}(?:method|approach|work|study|model|system|framework|data ?set|benchmark)"
+        r"(?= (?:to|that|which|for)\b)|"
         r"first[- ](?:ever|of its kind)|for the first time|first to|unprecedented|pioneering|groundbreaking",
         "knowledge prior previous existing unexplored yet",
         r"(?:the|a|his|her|its|their|['’]s) first\b(?! (?:step|stage|layer|row|column|part|term|one))|"
@@ -92,7 +94,7 @@ def check_overclaims(case: Case) -> Iterator[Doubt]:
                     break
         else:
             text = f"“{case.quoted(*match.span())}”: the {'evidence' if anywhere else 'source'} {boast.lack}"
-            yield Doubt(0.4 if anywhere else 0.55, Reason("overclaim", text, *match.span()))
+            yield Doubt(0.5 if anywhere else 0.55, Reason("overclaim", text, *match.span()))
 
 
 def _is_negated(text: str, match: re.Match[str]) -> bool:

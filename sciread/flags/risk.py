@@ -20,7 +20,8 @@ def conclude(examined: Examined, output: str = "", claim: int = 1, signature: st
     doubts = sorted(examined.doubts, key=lambda doubt: (-doubt.strength, doubt.reason.start))
     reasons = [doubt.reason for doubt in doubts]
     evidence = tuple(examined.evidence)
-    if examined.log_odds is None and not any(doubt.strength >= THRESHOLD for doubt in doubts):
+    decided = any(doubt.strength >= THRESHOLD for doubt in doubts)
+    if examined.log_odds is None and not decided:
         return Flag(output, claim, None, False, tuple(reasons[-_MOST_REASONS:]), evidence, signature)
     base = 0.0 if examined.log_odds is None else 1 / (1 + math.exp(-examined.log_odds))
     sound, discounts = 1 - base, dict[str, float]()
@@ -28,12 +29,9 @@ def conclude(examined: Examined, output: str = "", claim: int = 1, signature: st
         discounts[reason.kind] = discounts.get(reason.kind, 2) / 2
         sound *= 1 - strength * discounts[reason.kind]
     risk = round(1 - sound, 6)
-    place = sum(doubt.strength >= base for doubt in doubts)
-    if (
-        examined.wording
-        and base >= _EXPLAINED_FROM
-        and not any(each.kind == "nli" for each in reasons[:place])
-    ):
+    # A reason that flags the claim by itself comes first, and beside one a few missing words are noise.
+    place = sum(doubt.strength >= min(base, THRESHOLD) for doubt in doubts)
+    if examined.wording and base >= (THRESHOLD if decided else _EXPLAINED_FROM):
         reasons.insert(place, examined.wording)
     elif risk >= THRESHOLD and all(each.kind == "unchecked" for each in reasons):
         reasons.insert(0, Reason("wording", "little support in the evidence"))

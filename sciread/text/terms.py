@@ -15,6 +15,9 @@ _DIGITS = r"\d+(?:,\d{3}(?!\d))*(?:(?<!\d\.\d)(?<!\d\.\d\d)\.\d++(?!\.\d))?"
 WORD = re.compile(rf"{_DIGITS}|[^\W\d_{_UNSPACED}]+(?:[{_MARKS}]+[^\W\d_{_UNSPACED}]*)*|[{_UNSPACED}]")
 """A number, a run of letters, or one character of a script that is written without spaces."""
 _ASCII_WORD = re.compile(rf"[a-z]+|{_DIGITS}")
+_LOWER_OR_BLANK = bytes(
+    ord(each.lower() if each.isalpha() else "0" if each.isdigit() else " ") for each in map(chr, range(128))
+).ljust(256)
 _RARE_LETTER = re.compile(r"[^\W\x00-\x7f]|[\u0300-\u036f]")
 
 STOP_WORDS = word_set(
@@ -44,7 +47,8 @@ _SAME = dict(
         "shown:show known:know seen:see saw:see told:tell said:say sold:sell taught:teach bought:buy "
         "brought:bring spent:spend sent:send paid:pay met:meet came:come went:go gone:go died:die dies:die "
         "children:child women:woman men:man corpora:corpus criteria:criterion matrices:matrix "
-        "analyses:analysis used:use uses:use using:use learnt:learn"
+        "reduction:reduce reductions:reduce production:produce analyses:analysis "
+        "used:use uses:use using:use learnt:learn"
     )
 )
 _PLURAL = re.compile(r"(?<=...)(?<![sui])s\Z")
@@ -92,8 +96,11 @@ term = _Terms().__getitem__
 
 def words(text: str) -> list[str]:
     """The words and numbers of a text, in lower case."""
-    plain = text.isascii() or not _RARE_LETTER.search(text)
-    return (_ASCII_WORD if plain else WORD).findall(text.lower())
+    if not text.isascii() and _RARE_LETTER.search(text):
+        return WORD.findall(text.lower())
+    # Most sentences have no digit, and splitting those takes a third of the pattern's time.
+    letters = text.encode("ascii", "replace").translate(_LOWER_OR_BLANK).decode()
+    return _ASCII_WORD.findall(text.lower()) if "0" in letters else letters.split()
 
 
 def terms(text: str) -> list[str]:

@@ -50,6 +50,7 @@ def source(request):
         ("Pruned models do not transfer to unseen languages.", "negation", "not transfer to unseen", "no such"),
         ("Random dropout outperforms magnitude pruning.", "negation", "outperforms", "the other way round"),
         ("This is the first study of pruning sparse experts.", "overclaim", "is the first", "claims no first"),
+        ("That makes it the first method to prune experts.", "overclaim", "the first method", "claims no first"),
         ("ExPrune has state-of-the-art memory use.", "overclaim", "state-of-the-art", "no best result"),
         ("ExPrune significantly reduces memory on CIFAR-10.", "overclaim", "significantly", "does not call"),
         ("We show that dolphins sleep in shallow lagoons.", "wording", "shallow lagoons", "“dolphins sleep”"),
