@@ -129,11 +129,6 @@ class ResultsScreen(Screen[None]):
     def on_unmount(self) -> None:
         self._threads.clear()
 
-    def _changed_at(self) -> int:
-        with suppress(OSError):
-            return self.study.stat().st_mtime_ns
-        return 0
-
     def _compute(self, view: View) -> None:
         """Start a computation, which takes the place of any earlier one of that view."""
 
@@ -209,10 +204,9 @@ class ResultsScreen(Screen[None]):
         contents.styles.width = side or "100%"
         *above, body = self._body(page, self.app.size.width - side - 5)
         body.add_class("body")
-        below = []
-        if isinstance(page.figure, Table):
-            note = table_note(page.figure)
-            below = [Static(Text(note), id="note")] * bool(note)
+        notes = [table_note(page.figure)] if isinstance(page.figure, Table) else []
+        note = one_line(" ".join([*notes, page.after]))
+        below = [Static(Text(note), id="note")] * bool(note)
         with self.app.batch_update():
             await pane.remove_children()
             await pane.mount_all([*above, body, *below])
@@ -264,16 +258,18 @@ class ResultsScreen(Screen[None]):
 
         if (cell := self._openable()) is None or not self.is_current:
             return
-        before = self._changed_at()
-
-        def back(_: object) -> None:
-            if self._changed_at() != before:  # An adjudication moves the figures.
-                self.action_update()
-
         try:
-            self.app.push_screen(inspect_screen(self.study, self.annotator, cell.units, cell.question), back)
+            items = inspect_screen(self.study, self.annotator, cell.units, cell.question)
         except SciReadError as error:
             self.notify(one_line(str(error)), severity="error", markup=False)
+            return
+
+        def back(_: object) -> None:
+            if items.session.changes:  # An adjudication moves the figures, once it is saved.
+                items.session.saver.close()
+                self.action_update()
+
+        self.app.push_screen(items, back)
 
     @on(OptionList.OptionHighlighted)
     @on(OptionList.OptionSelected)

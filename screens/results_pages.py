@@ -7,7 +7,7 @@ from sciread.reports.document import HeatMap, Paragraph, Plot, Report, Table
 from sciread.text.display import one_line
 
 _SHORT_TEXT = 240
-"""Paragraphs up to this many characters share the page of the table after them."""
+"""Paragraphs up to this many characters share the page of the table beside them."""
 
 
 class Page(NamedTuple):
@@ -16,6 +16,7 @@ class Page(NamedTuple):
     figure: Table | Plot | None = None
     shading: HeatMap | None = None
     """A heat map of the table, which shades it and so needs no page."""
+    after: str = ""
 
     @property
     def title(self) -> str:
@@ -30,6 +31,10 @@ def _shows(figure: Table | Plot | None, heat: HeatMap) -> bool:
     )
 
 
+def _is_short(paragraphs: Sequence[Paragraph]) -> bool:
+    return sum(len(paragraph.text) + 40 for paragraph in paragraphs) <= _SHORT_TEXT
+
+
 def pages_of(report: Report) -> list[Page]:
     pages = []
     waiting = [Paragraph(notice, "warning") for notice in report.notices]
@@ -41,12 +46,14 @@ def pages_of(report: Report) -> list[Page]:
             if isinstance(block, HeatMap) and pages and _shows(pages[-1].figure, block):
                 pages[-1] = pages[-1]._replace(shading=block)
                 continue
-            if sum(len(paragraph.text) + 40 for paragraph in waiting) > _SHORT_TEXT:
+            if not _is_short(waiting):
                 pages.append(Page(section.title, waiting))
                 waiting = []
             pages.append(Page(section.title, waiting, block))
             waiting = []
-        if waiting:
+        if pages and pages[-1].section == section.title and _is_short(waiting):
+            pages[-1] = pages[-1]._replace(after=" ".join(paragraph.text for paragraph in waiting))
+        elif waiting:
             pages.append(Page(section.title, waiting))
-            waiting = []
+        waiting = []
     return pages or [Page(report.title, waiting or [Paragraph("There is nothing to report yet.")])]

@@ -28,8 +28,9 @@ def forest(plot: Forest, width: int) -> Text:
     ends += [] if plot.reference is None else [plot.reference]
     scale = math.log if plot.log else float
     least, most = min(ends, default=1), max(ends, default=1)
+    digits = max((len(f"{value:z,.{places}f}") for _, value, _, _ in plot.estimates), default=1)
     figures = [
-        f"{value:z,.{places}f}"
+        f"{value:z{digits},.{places}f}"
         + ("" if low is None or high is None else f" [{low:z,.{places}f}, {high:z,.{places}f}]")
         for _, value, low, high in plot.estimates
     ]

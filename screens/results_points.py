@@ -1,5 +1,6 @@
 """Scatter and line plots on the results screen. They stand apart because plotext is slow to import."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -27,6 +28,12 @@ def _pile_sizes(plot: Points) -> list[int]:
     return sorted({round(most ** (step / len(_PILES))) for step in range(len(_PILES))}) if most > 2 else []
 
 
+def _round_step(top: float) -> float:
+    """1, 2 or 5 times a power of ten, of which at most five reach the top."""
+    unit = 10.0 ** math.floor(math.log10(top / 5))
+    return next(unit * times for times in (1, 2, 5, 10) if 5 * unit * times >= top * (1 - 1e-9))
+
+
 class _Canvas(PlotextPlot):
     def __init__(self, plot: Points) -> None:
         super().__init__()
@@ -37,7 +44,7 @@ class _Canvas(PlotextPlot):
         for number, points in enumerate(plot.series.values()):
             marker, colour = _SERIES[number % len(_SERIES)]
             if plot.joined and points:
-                self.plt.plot(*zip(*points, strict=True), marker="braille", color=colour)
+                self.plt.plot(*zip(*points, strict=True), marker="·", color=colour)
             piles = Counter(points)
             for sign, least in zip(_PILES if sizes else marker, sizes or [1], strict=False):
                 if spots := [spot for spot, size in piles.items() if size >= least]:
@@ -47,7 +54,10 @@ class _Canvas(PlotextPlot):
         if 0 < len(xs) <= _MOST_TICKS and all(float(x).is_integer() for x in xs):
             self.plt.xticks(xs, [f"{x:g}" for x in xs])
         if plot.joined and min(ys, default=-1) >= 0 and any(ys):
-            self.plt.ylim(0, max(ys))
+            step = _round_step(max(ys))
+            ticks = [step * at for at in range(math.ceil(max(ys) / step) + 1)]
+            self.plt.ylim(0, ticks[-1])
+            self.plt.yticks(ticks, [f"{tick:,g}" for tick in ticks])
 
 
 def widgets(plot: Points) -> Iterator[Widget]:

@@ -27,6 +27,7 @@ class TableView(DataTable[Text]):
     TableView:focus { background-tint: transparent; }
     TableView > .datatable--header { background: $panel; text-style: bold; }
     TableView > .datatable--fixed { background: $background; }
+    TableView.shaded > .datatable--cursor { background: $warning; color: $background; }
     TableView:nocolor > .datatable--cursor, TableView:nocolor > .datatable--fixed-cursor { text-style: reverse; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -37,7 +38,7 @@ class TableView(DataTable[Text]):
     ]
 
     def __init__(self, table: Table, width: int, cursor: Coordinate | None, shading: HeatMap | None) -> None:
-        super().__init__(cursor_background_priority="css")
+        super().__init__(cursor_background_priority="css", classes="shaded" if shading else "")
         self.table, self._room, self._start, self._shading = table, width, cursor, shading
         self._right = [is_figures(table, at) for at in range(len(table.columns))]
 
@@ -58,6 +59,9 @@ class TableView(DataTable[Text]):
         columns, widths = self._laid_out(room, stacked=False)
         if sum(widths) > room:
             columns, widths = self._laid_out(room, stacked=True)
+        even = [*widths[: table.keys], *[max(widths[table.keys :], default=0)] * (len(widths) - table.keys)]
+        if self._shading and sum(even) <= room:
+            widths = even
         headings = [self._heading(at, size) for at, size in enumerate(widths)]
         self.header_height = max(map(len, headings))
         for lines, size, flush in zip(headings, widths, self._right, strict=True):

@@ -58,11 +58,15 @@ class Setter:
     def _interval(self, cell: Cell) -> float:
         return width(cell.interval, self.font.interval_size)
 
+    def _has_slot(self, cell: Cell, index: int) -> bool:
+        """A figure without an interval still lines up with those that have one."""
+        return bool(cell.interval or (self._slots[index] and not self.stacked and 0 < len(cell.text) < 9))
+
     def _width(self, cell: Cell, index: int) -> float:
         value = width(one_line(cell.text), self.font.size, bold=cell.rank == "best" or bool(cell.marks))
         if self.stacked and self._figures[index]:
             return max(value, self._interval(cell))
-        return value + 3.5 + max(self._interval(cell), self._slots[index]) if cell.interval else value
+        return value + 3.5 + max(self._interval(cell), self._slots[index]) if self._has_slot(cell, index) else value
 
     def _longest_part(self, texts: Iterable[str]) -> float:
         parts = (part for text in texts for part in unbroken_parts(one_line(text)))
@@ -89,7 +93,7 @@ class Setter:
             # An underline would keep the text on one line.
             command = "textbf" if cell.rank == "best" else "emph" if wrapped else "underline"
             text = f"\\{command}{{{text}}}"
-        if cell.interval:
+        if self._has_slot(cell, index):
             interval = escape(one_line(cell.interval)).removeprefix("{}")
             if not self.stacked and (spare := self._slots[index] - self._interval(cell)) > 1:
                 interval += f"\\hspace{{{spare - 0.2:.1f}pt}}"

@@ -47,7 +47,7 @@ _NO_DATE: dict[str, dict[str, Any]] = {
     "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
 }
 _MOST_VECTOR_POINTS = 3000
-_LARGEST_POINT = 90
+_LARGEST_POINT = 130
 """In square points."""
 _STEPS = [1, 2, 5, 10]
 
@@ -122,13 +122,13 @@ def _points(plot: Points, axes: Axes) -> tuple[float, float]:
         if plot.joined:
             drawn += axes.plot(x, y, color=colour, marker=marker, markersize=3, linewidth=1.1)
             continue
-        sizes = np.maximum(area * np.array(list(pile.values())), 1)
+        sizes = np.maximum(area * np.array(list(pile.values())), 3)
         alpha, many = 0.75 if total < 300 else 0.45, total > _MOST_VECTOR_POINTS
         drawn.append(
             axes.scatter(x, y, sizes, colour, marker=marker, linewidths=0, alpha=alpha, rasterized=many)
         )
     if most > 1:
-        axes.set_title(f"Area shows how many coincide: 1 to {most:,}", loc="right", size=6.5, color="#555555")
+        axes.set_title(f"Size shows how many coincide: 1 to {most:,}", loc="right", size=6.5, color="#555555")
         axes.margins(0.08)
     ys = [y for pile in piles for _, y in pile]
     if plot.joined and min(ys, default=-1) >= 0 and any(ys):

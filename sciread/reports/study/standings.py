@@ -77,7 +77,8 @@ def _sentence(standing: Standing) -> str:
 
 def _merged(found: Sequence[Standing]) -> Iterator[str]:
     won: dict[tuple[str, str], list[str]] = {}
-    close, apart = [], []
+    close: list[str] = []
+    apart: list[str] = []
     for each in found:
         if set(verdicts := each.rivals) == {"better"}:
             won.setdefault((each.leader, each.others), []).append(each.title)
