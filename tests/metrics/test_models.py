@@ -45,9 +45,10 @@ def check(name, model, expected, texts=TEXTS, cut=True):
 
 def test_bertscore_has_its_values_under_transformers_4():
     """From bert-score 0.3.13 with transformers 4.57.6."""
-    cases = [*items(TEXTS[:2]), item(LONG, "Every layer keeps its experts.")]
+    odd = ["  “Naïve” pruning (α = 0.5)\n\nhurts 稀疏 models 🙂\n", "It ends </s> here, <mask> too."]
+    cases = [*items([*TEXTS[:2], *odd]), item(LONG, "Every layer keeps its experts.")]
     assert values("bertscore", cases, tiny_models.ROBERTA) == pytest.approx(
-        [0.926268, 0.870363, 0.809342], abs=1e-5
+        [0.895673, 0.82097, 0.829081, 0.830206, 0.712259], abs=1e-5
     )
 
 
@@ -132,9 +133,9 @@ def test_bartscore_in_each_direction(usual, tmp_path):
     check("bartscore_source", folder, lambda text: score(f"{TITLE}\n\n{ABSTRACT}", text), texts)
 
 
-def test_bartscore_on_its_own_model(usual):
-    score = usual.bartscore("facebook/bart-large-cnn")
-    check("bartscore", "", lambda text: score(REFERENCE, text), TEXTS[:3], cut=False)
+def test_bartscore_on_a_trained_model(usual):
+    score = usual.bartscore("google-t5/t5-small", 512)
+    check("bartscore", "google-t5/t5-small", lambda text: score(REFERENCE, text))
 
 
 def test_bleurt_on_a_bert_regressor(usual):

@@ -3,7 +3,9 @@
 import io
 import json
 
-ROBERTA = "distilbert/distilroberta-base"
+from sciread.models.embedder import MINILM
+
+ROBERTA = "FacebookAI/roberta-base"
 SIZES = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
 # Wide enough that the outputs depend clearly on the inputs.
 SIZES["initializer_range"] = 0.2
@@ -45,7 +47,7 @@ def gpt2(folder):
 
 def scibert(folder):
     """Like SciBERT, its tokenizer declares no limit."""
-    return save(folder, "BertModel", "distilbert/distilbert-base-uncased", **SIZES)
+    return save(folder, "BertModel", MINILM, **SIZES)
 
 
 def deberta(folder, labels):
