@@ -1,6 +1,5 @@
 """`import` and `export`."""
 
-import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -209,8 +208,8 @@ def _export(
 ) -> None:
     from sciread.workflows.exporting import export
 
-    rows_on_screen = target is None and sys.stdout.isatty()
-    with nullcontext(no_progress) if rows_on_screen else progress(f"Exporting {kind}") as advance:
+    # Rows on stdout may reach the terminal, also through a pipe, where a bar would garble them.
+    with progress(f"Exporting {kind}") if target else nullcontext(no_progress) as advance:
         export(
             study,
             kind,
