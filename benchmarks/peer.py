@@ -33,7 +33,9 @@ def potato(python, folder, items):
     """Medians over the runs: seconds to the first item, seconds to save and get the next, and megabytes."""
     options = f"--items {items} --runs {RUNS} --cycles {CYCLES} --quota 200 --no-search".split()
     script = ROOT.parent / "shared" / "tools" / "potato_bench.py"
-    printed = subprocess.run([python, script, *options], cwd=folder, check=True, stdout=subprocess.PIPE).stdout
+    printed = subprocess.run(
+        [python, script, *options], cwd=folder, check=True, stdout=subprocess.PIPE
+    ).stdout
     runs = [json.loads(line) for line in printed.splitlines()]
     return medians((r["first_item_s"], r["save_next_ms"]["median"] / 1000, r["peak_rss_mb"]) for r in runs)
 
@@ -70,11 +72,18 @@ def main():
         folder = Path(name)
         its_first, its_next, its_memory = potato(options.python or potato_python(), folder, options.items)
         support = {"name": "support", "unit": "claim", "options": ["Unsupported", "Partial", "Supported"]}
-        questions = [support, *({"name": each, "unit": "output", "options": [1, 2, 3, 4, 5]} for each in RUBRIC)]
-        (folder / "p.yaml").write_text(json.dumps({"questions": [{**q, "prompt": q["name"]} for q in questions]}))
+        questions = [
+            support,
+            *({"name": each, "unit": "output", "options": [1, 2, 3, 4, 5]} for each in RUBRIC),
+        ]
+        (folder / "p.yaml").write_text(
+            json.dumps({"questions": [{**q, "prompt": q["name"]} for q in questions]})
+        )
         items = f"bench_work/{options.items}/items.jsonl"
         importing, _ = command(folder, f"import outputs s.db {items} --map output=summary --protocol p.yaml")
-        first, shown, saved, memory = medians(ours(folder / "s.db", f"a{n}", options.items) for n in range(RUNS))
+        first, shown, saved, memory = medians(
+            ours(folder / "s.db", f"a{n}", options.items) for n in range(RUNS)
+        )
     for title, mine, theirs, unit, target in (
         ("First item, existing study", first, its_first, "s", 10),
         ("First item, with the import", first + importing, its_first, "s", 10),
@@ -82,7 +91,8 @@ def main():
         ("Save: key to tick", saved * 1000, its_next * 1000, "ms", 5),
         ("Peak memory", memory, its_memory, "MB", 4),
     ):
-        print(f"{title:<30}{mine:8.2f} {unit:<2} beside {theirs:8.2f} {unit:<2} {theirs / mine:5.1f}×  (target {target}×)")
+        both = f"{mine:8.2f} {unit:<2} beside {theirs:8.2f} {unit:<2}"
+        print(f"{title:<30}{both} {theirs / mine:5.1f}×  (target {target}×)")
 
 
 if __name__ == "__main__":

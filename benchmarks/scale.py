@@ -35,7 +35,9 @@ def write_files(folder, count):
 
     def reworded(sentences, number):
         chosen = [text.split() for text in rng.sample(sentences, number)]
-        return [" ".join([*text[:8], *rng.choices(words, cum_weights=zipf, k=4), *text[12:]]) for text in chosen]
+        return [
+            " ".join([*text[:8], *rng.choices(words, cum_weights=zipf, k=4), *text[12:]]) for text in chosen
+        ]
 
     pool = [sentence() for _ in range(30_000)]
     files = {kind: (folder / f"{kind}.jsonl").open("w") for kind in ("papers", "outputs", "labels")}
@@ -57,7 +59,14 @@ def write_files(folder, count):
             for claim in range(1, claims + 1) if number < count * LABELLED else ():
                 for annotator in ("first", "second"):
                     value = rng.choices(["Supported", "Partial", "Unsupported"], [8, 1, 1])[0]
-                    put("labels", output=name, claim=claim, annotator=annotator, question="support", value=value)
+                    put(
+                        "labels",
+                        output=name,
+                        claim=claim,
+                        annotator=annotator,
+                        question="support",
+                        value=value,
+                    )
     for file in files.values():
         file.close()
 
@@ -66,7 +75,9 @@ def command(folder, line):
     """Seconds, and the peak megabytes of the largest process."""
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
-        child = subprocess.Popen([sys.executable, "-m", "sciread", *line.split()], cwd=folder, stdout=log, stderr=log)
+        child = subprocess.Popen(
+            [sys.executable, "-m", "sciread", *line.split()], cwd=folder, stdout=log, stderr=log
+        )
         _, status, usage = os.wait4(child.pid, 0)
         log.seek(0)
         assert not status, f"{line}: {log.read()}"
@@ -120,7 +131,8 @@ def main():
             for title, (seconds, megabytes) in steps(Path(name), count):
                 line = f"{title:<30}{seconds:9.2f} s{megabytes:7.0f} MB"
                 if title in tenth:
-                    line += f"   time {seconds / tenth[title][0]:4.1f}×, memory {megabytes / tenth[title][1]:3.1f}× the tenth's"
+                    longer, larger = seconds / tenth[title][0], megabytes / tenth[title][1]
+                    line += f"   time {longer:4.1f}×, memory {larger:3.1f}× the tenth's"
                 tenth[title] = seconds, megabytes
                 print(line, flush=True)
 

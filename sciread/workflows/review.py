@@ -69,9 +69,8 @@ def sample(
             (s for s in reviews.samples(store) if (s.size, s.seed, s.scope) == (size, seed, described)), None
         )
         drawn = stored or _draw(store, _claims(store, scope, reasons), Sample(size, seed, described, {}, ()))
-        tell(
-            f"{'Resuming the' if stored else 'Drew a'} sample of {len(drawn.claims):,} of {sum(drawn.strata.values()):,} claims."
-        )
+        share = f"{len(drawn.claims):,} of {sum(drawn.strata.values()):,}"
+        tell(f"{'Resuming the' if stored else 'Drew a'} sample of {share} claims.")
         if not stored and not reviews.has_flags(store):
             tell("The claims have no flags, so it is a simple random sample, not one stratified by risk.")
         units = [(claim.output, Place(claim.claim, question)) for claim in drawn.claims]

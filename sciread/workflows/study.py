@@ -22,7 +22,8 @@ def protocol_of(store: Store) -> Protocol:
     protocol = protocols.current(store)
     if protocol is None:
         raise SciReadError(
-            f"{store.path} has no outputs yet. Add some: sciread import outputs {store.path} FILE"
+            f"{store.path} has no outputs yet. Add some: sciread import outputs {store.path} FILE. "
+            f"Or have a model write them: sciread generate {store.path}"
         )
     return protocol
 

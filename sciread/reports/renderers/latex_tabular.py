@@ -66,7 +66,11 @@ class Setter:
         value = width(one_line(cell.text), self.font.size, bold=cell.rank == "best" or bool(cell.marks))
         if self.stacked and self._figures[index]:
             return max(value, self._interval(cell))
-        return value + 3.5 + max(self._interval(cell), self._slots[index]) if self._has_slot(cell, index) else value
+        return (
+            value + 3.5 + max(self._interval(cell), self._slots[index])
+            if self._has_slot(cell, index)
+            else value
+        )
 
     def _longest_part(self, texts: Iterable[str]) -> float:
         parts = (part for text in texts for part in unbroken_parts(one_line(text)))
