@@ -36,7 +36,7 @@ def _is_short(paragraphs: Sequence[Paragraph]) -> bool:
 
 
 def pages_of(report: Report) -> list[Page]:
-    pages = []
+    pages: list[Page] = []
     waiting = [Paragraph(notice, "warning") for notice in report.notices]
     for section in report.sections:
         for block in section.blocks:

@@ -70,11 +70,10 @@ class TableView(DataTable[Text]):
         styles = shades(self._shading) if self._shading else []
         for number, row in enumerate(zip(*columns, strict=True)):
             cells = [wrap(text, size) for text, size in zip(row, widths, strict=True)]
-            for at, lines in enumerate(cells):
-                for line in lines if self._right[at] else ():
-                    line.pad_left(
-                        widths[at] - line.cell_len
-                    )  # Rich's own would drop the padding on the right.
+            for at, cell in enumerate(cells):
+                for line in cell if self._right[at] else ():
+                    # Rich's own alignment would drop the padding on the right.
+                    line.pad_left(widths[at] - line.cell_len)
                     if styles:
                         line.stylize(styles[number][at - table.keys])
             self.add_row(

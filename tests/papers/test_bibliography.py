@@ -106,12 +106,12 @@ def test_any_text_parses_and_invents_nothing(raw):
 def steps(raw):
     """Calls made while parsing: a measure of work that no other load on the machine changes."""
     calls = []
-    sys.setprofile(lambda *_: calls.append(None))
+    sys.setprofile(lambda frame, *_: calls.append(frame.f_globals.get("__name__", "")))
     try:
         parse_entry(raw)
     finally:
         sys.setprofile(None)
-    return len(calls)
+    return sum(name.startswith("sciread.") for name in calls)  # The collector calls others' finalizers too.
 
 
 @pytest.mark.parametrize("piece", PIECES)

@@ -1,7 +1,7 @@
 """Whether a paper's abstract, contributions and TL;DR find each other among those of all papers."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, permutations, product
 from typing import Any
@@ -37,7 +37,7 @@ class Embedded:
     """Texts that have been embedded. Their vectors are fetched two shelves at a time, to bound memory."""
 
     model: str
-    shelves: dict[Shelf, tuple[Ints, Digests]]
+    shelves: Mapping[Shelf, tuple[Ints, Digests]]
     """The places in the corpus of the papers that have such a text, rising, and each text's digest."""
     vectors: Callable[[Digests], Floats]
     cut: int

@@ -86,7 +86,7 @@ class Tokens:
     def _among(self, tokens: Iterable[str]) -> Bools:
         table = np.zeros(len(self._names), bool)
         table[[self._numbers[token] for token in tokens if token in self._numbers]] = True
-        return table[self._ids]
+        return np.asarray(table[self._ids])
 
     def _occurrences(self, phrases: Sequence[str]) -> list[tuple[Ints, int]]:
         """For each phrase, the tokens at which it starts, and how many tokens it has."""

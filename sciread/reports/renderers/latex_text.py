@@ -61,7 +61,7 @@ def _known(character: str) -> str | None:
         return character
     if character == _BREAK:
         return "\\allowbreak{}"
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
         for mark in marks:
             base = f"\\{_ACCENTS[mark]}{{{base}}}"
