@@ -14,6 +14,7 @@ MAX_BYTES = 1_000_000
 """Also with its aliases expanded, where each value counts for `_VALUE` more than its text."""
 _VALUE = 20
 MAX_DEPTH = 20
+_TOO_LARGE = f"over the limit of {MAX_BYTES:,} bytes, aliases expanded, or {MAX_DEPTH} levels for a protocol"
 
 _Name = Annotated[str, Field(min_length=1)]
 
@@ -60,6 +61,10 @@ def read_protocol(name_or_file: str) -> Protocol:
         given = _Protocol.model_validate(_load(path.read_bytes()))
         return _checked(given, path.stem)
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(
+            error.problem
+        ):  # The scanner reads ahead, and may meet its own limit first.
+            raise SciReadError(f"{path}: {_TOO_LARGE}.") from None
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SciReadError(
             f"{path}{line}: not valid YAML ({error.problem}). "
@@ -83,8 +88,11 @@ def write_protocol(protocol: Protocol) -> str:
     )
 
 
-class _Loader(yaml.BaseLoader):
-    """Every scalar as text, so that `No` stays No and `1.0` stays 1.0."""
+class _Loader(yaml.CBaseLoader):
+    """Every scalar as text, so that `No` stays No and `1.0` stays 1.0.
+
+    It is libyaml's, because PyYAML's own parser refuses a question mark in {prompt: Is it clear?}.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
@@ -113,9 +121,7 @@ def _load(data: bytes) -> Any:
             anchor, before = opened.pop()
             sizes[anchor] = total - before
         if total > MAX_BYTES or len(opened) > MAX_DEPTH:
-            raise ValueError(
-                f"over the limit of {MAX_BYTES:,} bytes, aliases expanded, or {MAX_DEPTH} levels for a protocol"
-            )
+            raise ValueError(_TOO_LARGE)
     loaded = yaml.load(data, Loader=_Loader)
     if not isinstance(loaded, dict):
         raise ValueError('a protocol needs a line "questions:" with a list of questions below it')

@@ -28,3 +28,9 @@ def test_a_forgotten_dash_does_not_drop_a_question(tmp_path):
 def test_a_long_text_counts_each_time_that_an_alias_repeats_it(tmp_path):
     with pytest.raises(SciReadError, match="over the limit"):
         read(tmp_path, f"guidelines: &a {'x' * 20_000}\nquestions: [{'*a, ' * 60}]")
+
+
+def test_a_prompt_in_braces_may_end_in_a_question_mark(tmp_path):
+    text = "questions:\n  - {name: a, unit: claim, prompt: Is it true?, options: [No, Not sure?, Yes]}\n"
+    (question,) = read(tmp_path, text).questions
+    assert (question.prompt, question.options) == ("Is it true?", ("No", "Not sure?", "Yes"))
