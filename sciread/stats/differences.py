@@ -13,11 +13,14 @@ from sciread.stats.ranks import midranks
 from sciread.stats.resampling import Resampling, spread
 
 DIFFERENT_PAPERS = "they were scored on different papers"
+PAIRED = "paired t interval widened for skew and heavy tails, and permutation test over papers"
 
 
 class Difference(NamedTuple):
     estimate: Estimate
     p: float = math.nan
+    deviation: float = math.nan
+    """The standard deviation of paired differences over the papers."""
 
 
 def by_paper(values: Floats, papers: Ints, groups: Ints, size: int) -> Floats:
@@ -28,24 +31,40 @@ def by_paper(values: Floats, papers: Ints, groups: Ints, size: int) -> Floats:
     return untangle_ties(ratio(sums, sizes)).reshape(count, size)
 
 
+def _margins(deviations: Floats, n: Ints) -> tuple[Floats, Floats]:
+    """How far the interval of each column's mean reaches down and up: Student's, widened in two ways.
+
+    Where faults are rare, a few papers make the whole difference, and the plain interval covers too seldom.
+    Heavy tails leave the variance fewer degrees of freedom (Satterthwaite), and the side of the longer
+    tail gets the first term of the Edgeworth expansion.
+    """
+    variance = ratio(np.nansum(deviations**2, 0), n * 1.0)
+    standard = np.nan_to_num(ratio(deviations, np.sqrt(variance)))
+    size, freedom = np.maximum(n, 1), np.maximum(n - 1, 1)
+    skew, kurtosis = (standard**3).sum(0) / size, (standard**4).sum(0) / size
+    quantile = t_quantile(np.minimum(freedom, 2 * size / np.maximum(kurtosis - 1, 1)))
+    lean = skew / np.sqrt(size) * (2 * t_quantile(freedom) ** 2 + 1) / 6
+    error = np.sqrt(variance / freedom)
+    return error * (quantile + np.maximum(-lean, 0)), error * (quantile + np.maximum(lean, 0))
+
+
 def paired(differences: Floats, resampling: Resampling) -> list[Difference]:
-    """The mean, t interval and permutation p of each column of per-paper differences. `n` counts papers."""
-    present = ~np.isnan(differences)
-    n = present.sum(0)
+    """The mean, interval and permutation p of each column of per-paper differences. `n` counts papers."""
+    n = (~np.isnan(differences)).sum(0)
     value = ratio(np.nansum(differences, 0), n * 1.0)
-    error = np.sqrt(ratio(np.nansum((differences - value) ** 2, 0), n * (n - 1.0)))
-    margin = t_quantile(np.maximum(n - 1, 1)) * error
+    margins, tests = _margins(differences - value, n), sign_flip(differences, resampling)
+    deviations = np.sqrt(ratio(np.nansum((differences - value) ** 2, 0), n - 1.0))
     results = []
-    for papers, centre, half, p in zip(n, value, margin, sign_flip(differences, resampling), strict=True):
+    for papers, centre, down, up, p, deviation in zip(n, value, *margins, tests, deviations, strict=True):
         if papers < 2:
             reason = "they have only one paper in common" if papers else DIFFERENT_PAPERS
             results.append(Difference(undefined(reason, papers)))
-        elif half <= 1e-9 * abs(centre):
+        elif up <= 1e-9 * abs(centre):
             reason = "no interval: the difference is the same in every paper"
             results.append(Difference(Estimate(centre, n=papers, reason=reason), p))
         else:
-            method = "paired t interval and permutation test over papers"
-            results.append(Difference(Estimate(centre, centre - half, centre + half, papers, method), p))
+            estimate = Estimate(centre, centre - down, centre + up, papers, PAIRED)
+            results.append(Difference(estimate, p, float(deviation)))
     return results
 
 

@@ -58,16 +58,32 @@ def test_a_mean_without_an_interval_says_why():
 
 
 @seeds
-def test_a_paired_difference_equals_scipys_t_interval_and_exact_permutation_test(seed):
+def test_a_paired_difference_holds_scipys_t_interval_and_equals_its_exact_permutation_test(seed):
     generator = np.random.default_rng(seed)
     differences = generator.integers(-2, 4, (10, 3)) / 3
     differences[generator.random(differences.shape) < 0.2] = np.nan
     for column, found in zip(differences.T, paired(differences, Resampling()), strict=True):
         known = column[~np.isnan(column)]
         interval = stats.ttest_1samp(known, 0).confidence_interval()
-        assert found.estimate[:4] == pytest.approx((known.mean(), *interval, len(known)))
+        assert (found.estimate.value, found.estimate.n) == pytest.approx((known.mean(), len(known)))
+        assert found.estimate.low <= interval.low + 1e-12 and interval.high <= found.estimate.high + 1e-12
         exact = stats.permutation_test((np.round(known * 3),), np.sum, permutation_type="samples")
         assert found.p == pytest.approx(exact.pvalue)
+
+
+def test_an_even_spread_of_differences_gets_scipys_t_interval():
+    differences = np.linspace(-1, 3, 12)
+    (found,) = paired(differences[:, None], Resampling())
+    assert found.estimate[1:3] == pytest.approx(stats.ttest_1samp(differences, 0).confidence_interval())
+
+
+def test_the_interval_covers_where_a_few_papers_make_the_difference():
+    generator, shape = np.random.default_rng(0), (50, 3000)
+    differences = generator.exponential(size=shape) * generator.choice([-1, 0, 1], shape, p=[0.04, 0.8, 0.16])
+    found = [each.estimate for each in paired(differences, Resampling(10))]
+    low, high = stats.ttest_1samp(differences, 0).confidence_interval()
+    assert np.mean((low <= 0.12) & (high >= 0.12)) < 0.93
+    assert 0.935 < np.mean([each.low <= 0.12 <= each.high for each in found]) < 0.97
 
 
 def test_a_sampled_p_is_near_the_exact_one_and_never_zero():

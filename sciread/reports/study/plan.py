@@ -15,7 +15,6 @@ from sciread.reports.study.analysis import Analysis, Part
 from sciread.reports.study.answers import Answers
 from sciread.reports.study.system_rows import Column, columns, compare
 from sciread.reports.study.wording import FEW_PAPERS, system_name
-from sciread.stats.distributions import t_quantile
 from sciread.stats.estimate import Estimate, undefined
 from sciread.stats.planning import MOST_PAPERS, papers_for_difference, papers_for_margin
 from sciread.text.display import count
@@ -87,7 +86,7 @@ def _kappa_rows(analysis: Analysis, answers: Answers, goal: Goal, seconds: float
 def _difference_rows(analysis: Analysis, column: Column, goal: Goal, seconds: float | None) -> Iterator[Row]:
     """For the two best of the chosen systems."""
     data, measure, pair = analysis.data, column.measure, column.ranking[:2]
-    found = compare(analysis, measure, data.outputs.system, pair)[0][2].estimate
+    found, _, deviation = compare(analysis, measure, data.outputs.system, pair)[0][2]
     labels = next(each for each in analysis.answers if each.name == measure.name).given
     labels = labels.take(
         np.isin(data.outputs.system[labels.output], pair) & ~np.isnan(measure.values[labels.output])
@@ -114,7 +113,6 @@ def _difference_rows(analysis: Analysis, column: Column, goal: Goal, seconds: fl
             )
             yield row(undefined(reason, found.n), **keys)
         else:
-            deviation = (found.high - found.value) / float(t_quantile(found.n - 1)) * math.sqrt(found.n)
             needed = papers_for_difference(deviation, difference, goal.power)
             now = {"observed": rounded(found.value), "deviation": rounded(deviation)}
             yield _needed(needed, found.n, readings, seconds, **keys) | now
