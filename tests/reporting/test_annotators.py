@@ -94,3 +94,12 @@ def test_the_methods_paragraph_and_datasheet_state_the_studys_facts(cli, invent)
     assert only(found["datasheet"], item="Instructions")["text"] == "Read it twice."
     assert "3–12 labels each" in only(found["datasheet"], item="Annotators")["text"]
     assert select(found["datasheet"], item="Recruitment", text="Not recorded: fill this in.")
+
+
+def test_the_share_in_view_is_of_the_labels_that_a_table_rests_on(cli, invent):
+    study = invent(papers=70).score("m")
+    study.rate("ana", scores_seen="no").rate("ben", outputs=study.outputs[:1], scores_seen="yes")
+    found = lists(cli, study.save())
+    assert only(found["agreement"], annotators=None, statistic="cohen_kappa")["scores_seen"] == 0.5
+    text = prose(cli, study.path)
+    assert text.count(" 50% of these labels") == 2 and "1% of these labels" in text and " 0% of" not in text

@@ -63,7 +63,7 @@ def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: S
         INTERVALS,
         reasons(result[statistic] for result in results for statistic in shown),
         _abstained(questions),
-        in_view(questions),
+        in_view(answers.compared for answers in questions),
     )
     return Table(name, title, ["Question", "n", *(HEADINGS[statistic] for statistic in shown)], body, text)
 
@@ -104,7 +104,7 @@ def _pair_table(analysis: Analysis, rows: Sequence[Row]) -> Table | None:
         if crowd
         else "",
         reasons(result[statistic] for result in results.values() for statistic in shown),
-        in_view(analysis.answers),
+        in_view(answers.compared for answers in analysis.answers),
     )
     columns = ["Question", "Annotators", "n", *(HEADINGS[statistic] for statistic in shown)]
     return Table("agreement-pairs", "Agreement between each two annotators", columns, body, text, keys=2)

@@ -86,7 +86,9 @@ def agreement_rows(
         )
         | seen
         for pair, estimates in found.items()
-        for seen in [sight(everyone if pair is None else labels.take(between(ratings, pair)))]
+        for seen in [
+            sight(labels.take(ratings.shared[ratings.rows] if pair is None else between(ratings, pair)))
+        ]
         for statistic, estimate in estimates.items()
     ]
 

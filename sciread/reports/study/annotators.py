@@ -29,7 +29,7 @@ STATISTICS = {
 
 
 def _label_rows(analysis: Analysis, answers: Answers) -> Iterator[Row]:
-    ratings, kappa, seen = answers.ratings, kappa_name(answers), sight(answers.given)
+    ratings, kappa, seen = answers.ratings, kappa_name(answers), sight(answers.compared)
     if not ratings.shared.any() or len(answers.scale) > MOST_OPTIONS:
         return
     for code, label in enumerate(answers.question.options):
@@ -60,7 +60,7 @@ def _label_table(analysis: Analysis, rows: Sequence[Row]) -> Table:
         f"κ is {kappas} for the label against all others.",
         INTERVALS,
         reasons(other for _, other in pairs),
-        in_view(analysis.answers),
+        in_view(answers.compared for answers in analysis.answers),
     )
     return Table(
         "agreement-by-label",
@@ -147,7 +147,7 @@ def _annotator_table(analysis: Analysis, rows: Sequence[Row]) -> Table:
         INTERVALS,
         f"Only the {MOST_ANNOTATORS} who most clearly agree least are shown." if cut else "",
         reasons(each for each in rows if each["statistic"] in shown),
-        in_view(analysis.answers),
+        in_view(answers.compared for answers in analysis.answers),
     )
     columns = ["Question", "Annotator", "Labels", *(STATISTICS[name] for name in shown)]
     return Table("annotators", "Each annotator against the rest", columns, body, text, 2)

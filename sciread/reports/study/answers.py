@@ -76,6 +76,15 @@ class Answers:
         return self.ratings_of(self.rated)
 
     @cached_property
+    def compared(self) -> Labels:
+        """The labels that agreement rests on: those of units that two people rated."""
+        return self.rated.take(self.ratings.shared[self.ratings.rows])
+
+    def behind(self, measure: Metric) -> Labels:
+        """The labels that a correlation with a measure rests on."""
+        return self.rated.take(~np.isnan(measure.values[self.rated.output]))
+
+    @cached_property
     def ratings_with_abstentions(self) -> Ratings:
         ratings, options = self.ratings_of(self.given), len(self.scale) + 2
         return replace(ratings, code=ratings.code % options, scale=tuple(range(options)), ordered=False)

@@ -56,7 +56,7 @@ def _rows(ranking: Ranking) -> list[Row]:
         for each in paired(table, analysis.resampling)
     ]
     keys = {"task": ranking.task, "question": ranking.answers.name}
-    seen = sight(ranking.answers.rated.take(~np.isnan(ranking.human.values[ranking.answers.rated.output])))
+    seen = sight(ranking.answers.behind(ranking.human))
     return [
         row(
             result.estimate,
@@ -102,7 +102,7 @@ def _table(ranking: Ranking, rows: Sequence[Row]) -> Table:
         + (", and those within papers a permutation test." if levels == 2 else "."),
         "p is adjusted by Holm's method over the pairs tested for a question; the 95% intervals are not.",
         reasons(each for pair in shown for each in pair[:levels]),
-        in_view([ranking.answers]),
+        in_view([ranking.answers.behind(ranking.human)]),
     )
     name, title = (
         f"comparisons-{ranking.task}-{ranking.answers.name}",

@@ -64,7 +64,8 @@ def add_confusion(part: Part, analysis: Analysis, answers: Answers) -> None:
     pooled = "Each pair of labels of one unit counts once; first is the annotator earlier in the alphabet."
     title, name = f"Confusion matrix for {answers.name}", f"confusion-{answers.name}"
     text = note(
-        pooled if len(people) > 2 else f"Rows are {one}'s labels and columns {other}'s.", in_view([answers])
+        pooled if len(people) > 2 else f"Rows are {one}'s labels and columns {other}'s.",
+        in_view([answers.compared]),
     )
     part.blocks += [
         Table(name, title, [one, *labels], body, text, groups=[(other, len(labels))]),

@@ -12,7 +12,7 @@ from sciread.reports.study.answers import Answers, sight
 from sciread.reports.study.correlator import Correlator
 from sciread.reports.study.data import Metric
 from sciread.stats.correlation import LEVELS, Correlation
-from sciread.stats.estimate import Bools, Estimate, ratio, totals, undefined, untangle_ties
+from sciread.stats.estimate import Estimate, ratio, totals, undefined, untangle_ties
 from sciread.stats.ranks import COEFFICIENTS
 
 FEW_POINTS = {"pooled": (30, "outputs"), "paper": (20, "papers"), "system": (10, "systems")}
@@ -30,10 +30,6 @@ def _estimates(correlation: Correlation) -> dict[tuple[str, str], Estimate]:
     return {(level, name): correlation.estimate(level, name) for level in LEVELS for name in COEFFICIENTS}
 
 
-def _sight(answers: Answers, has: Bools) -> Row:
-    return sight(answers.rated.take(has[answers.rated.output]))
-
-
 def correlation_rows(analysis: Analysis) -> list[Row]:
     correlate, rows = analysis.once(Correlator), []
     for task in analysis.tasks:
@@ -45,8 +41,8 @@ def correlation_rows(analysis: Analysis) -> list[Row]:
         }
         for answers, _ in questions:
             for metric in analysis.metrics(task):
-                about = {"direction": metric.direction, "signature": metric.measure.signature}
-                about |= _sight(answers, ~np.isnan(metric.values))
+                about: Row = {"direction": metric.direction, "signature": metric.measure.signature}
+                about |= sight(answers.behind(metric))
                 rows += [
                     row(
                         estimate,
@@ -107,7 +103,7 @@ def ceiling_rows(analysis: Analysis) -> list[Row]:
             everyone = found.pop(None, None) or {
                 key: _average([own[key] for own in found.values()]) for key in keys
             }
-            seen = _sight(answers, ~np.isnan(human.values))
+            seen = sight(answers.behind(human))
             rows += [
                 row(
                     estimate,

@@ -104,7 +104,7 @@ def _rows(analysis: Analysis, task: str, triangle: Triangle) -> Iterator[Row]:
     _, answers, human, judge, formula = triangle
     keys: Row = {"task": task, "dimension": triangle.dimension, "question": answers.name}
     keys |= {"judge": judge and judge.name, "metric": formula and formula.name}
-    seen = sight(answers.rated.take(~np.isnan(human.values[answers.rated.output])))
+    seen = sight(answers.behind(human))
     for pair, (one, other) in zip(PAIRS, combinations((human, judge, formula), 2), strict=True):
         for name in COEFFICIENTS:
             estimate = _turned(analysis, triangle, one, other, name)
@@ -130,7 +130,7 @@ def _table(analysis: Analysis, task: str, triangles: Sequence[Triangle], rows: S
         INTERVALS,
         "Some rest on too few outputs to mean much." * any("warning" in each for each in shown),
         reasons(shown),
-        in_view({triangle.answers.name: triangle.answers for triangle in triangles}.values()),
+        in_view({each.answers.name: each.answers.behind(each.human) for each in triangles}.values()),
     )
     title = f"People, judge and formula on each dimension{analysis.within(task)}"
     return Table(

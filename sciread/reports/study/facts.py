@@ -12,7 +12,7 @@ from sciread.reports.study.analysis import Analysis
 from sciread.reports.study.answers import Answers
 from sciread.reports.study.data import SEEN, Outputs
 from sciread.reports.study.overview import people_labels
-from sciread.reports.study.wording import COEFFICIENT_NAMES, partly_read, system_name
+from sciread.reports.study.wording import COEFFICIENT_NAMES, partly_read, rough_share, system_name
 from sciread.text.display import count
 
 
@@ -90,7 +90,7 @@ class Facts:
             return "Automatic scores and flags were hidden for every label."
         if shares["unknown"] == 1:
             return "Whether automatic scores were in view was not recorded."
-        yes, unknown = (figure(shares[seen], "percent", 0) for seen in ("yes", "unknown"))
+        yes, unknown = (rough_share(shares[seen]) for seen in ("yes", "unknown"))
         rest = f"; for {unknown} it was not recorded" if shares["unknown"] else ""
         return f"Automatic scores or flags were in view for {yes} of the labels{rest}."
 

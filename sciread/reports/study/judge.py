@@ -34,7 +34,7 @@ def _agreement_table(analysis: Analysis, judges: Sequence[Judge], rows: Sequence
         " annotators. The correlation is with the human value of n outputs.",
         INTERVALS,
         reasons(each for line in shown for each in line),
-        in_view({judge.answers.name: judge.answers for judge in judges}.values()),
+        in_view(judge.answers.behind(judge.outputs) for judge in judges),
     )
     columns = [
         "Question",

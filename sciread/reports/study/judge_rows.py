@@ -125,7 +125,7 @@ def agreement_rows(analysis: Analysis, judge: Judge) -> Iterator[Row]:
     found[coefficient] = (
         correlation.estimate("pooled", coefficient) if ratings.ordered else undefined(NO_ORDER)
     )
-    seen = sight(answers.rated.take(~np.isnan(judge.outputs.values[answers.rated.output])))
+    seen = sight(answers.behind(judge.outputs))
     return (row(estimate, **judge.keys, statistic=name) | seen for name, estimate in found.items())
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from sciread.reports.document import Paragraph
-from sciread.reports.rows import figure, listing
+from sciread.reports.rows import listing
 from sciread.reports.study.analysis import Analysis
 from sciread.reports.study.data import SEEN, Labels
+from sciread.reports.study.wording import rough_share
 from sciread.text.display import count
 from sciread.text.sources import ABSTRACT_ONLY
 
@@ -51,7 +52,7 @@ def opening(analysis: Analysis) -> list[Paragraph]:
     if seen := int((labels.seen == SEEN.index("yes")).sum()):
         found.append(
             Paragraph(
-                f"{figure(seen / len(labels), 'percent', 0)} of the labels were given with scores in view, which may"
+                f"{rough_share(seen / len(labels))} of the labels were given with scores in view, which may"
                 " raise agreement and correlations."
                 + (
                     " For the others alone: --sections blind."

@@ -95,7 +95,7 @@ def _legend(found: Sequence[Ranking], metrics: Sequence[Metric], rows: Sequence[
         INTERVALS,
         reasons(rows),
         partly_read(metrics),
-        in_view(ranking.answers for ranking in found),
+        in_view(ranking.answers.behind(ranking.human) for ranking in found),
         some_of(len(metrics), len(found[0].metrics), "metric"),
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 from sciread.reports.document import Cell
 from sciread.reports.rows import figure, listing
 from sciread.reports.study.answers import Answers
-from sciread.reports.study.data import SEEN, Metric
+from sciread.reports.study.data import SEEN, Labels, Metric
 from sciread.text.display import count
 
 INTERVALS = "Brackets are 95% intervals over papers."
@@ -44,16 +44,21 @@ def directions(metrics: Sequence[Metric]) -> str:
     return f"{said[:1].upper()}{said[1:]}." if said else ""
 
 
-def in_view(questions: Iterable[Answers]) -> str:
+def rough_share(share: float) -> str:
+    """In whole percent, but never 0% for a few or 100% for most."""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else figure(share, "percent", 0)
+
+
+def in_view(used: Iterable[Labels]) -> str:
     """The sentence that every table of agreement or correlation carries."""
-    seen = np.concatenate([np.zeros(0, int), *(answers.given.seen for answers in questions)])
+    seen = np.concatenate([np.zeros(0, int), *(labels.seen for labels in used)])
     if not len(seen):
         return ""
     yes, unknown = (float(np.mean(seen == SEEN.index(state))) for state in ("yes", "unknown"))
     if unknown == 1:
         return "Whether scores were in view was not recorded."
-    rest = f"; for {figure(unknown, 'percent', 0)} it was not recorded" if unknown else ""
-    return f"{figure(yes, 'percent', 0)} of these labels were given with scores in view{rest}."
+    rest = f"; for {rough_share(unknown)} it was not recorded" if unknown else ""
+    return f"{rough_share(yes)} of these labels were given with scores in view{rest}."
 
 
 def partly_read(metrics: Sequence[Metric]) -> str:
