@@ -2,15 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-full lint bench screenshots
+.PHONY: demo test test-install test-full lint bench screenshots
 
 demo: .venv/plain
 	$(BIN)/sciread demo
 
 test: .venv/dev
-	$(PYTEST) -m "not full"
+	$(PYTEST) -m "not full and not install"
 
-# Needs TeX, Poppler, Chromium and llama-server: docs/architecture.md says how to get them.
+test-install: .venv/dev
+	$(BIN)/pytest -q -m install
+
+# Needs TeX, Poppler, Chromium and llama-server: .ci/run installs them.
 test-full: .venv/full
 	$(PYTEST) -m full
 

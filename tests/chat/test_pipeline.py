@@ -59,10 +59,19 @@ def test_ctrl_c_stops_quietly_and_the_next_run_goes_on(cli, mock_chat, tmp_path)
     assert len(outputs_in(study)) == 3 and list(relay.finished.values()) == [1, 1, 1]
 
 
+def terse(value):
+    """A request whose schema allows only short texts. So small a model may otherwise ramble up to its cap."""
+    if not isinstance(value, dict):
+        return value
+    limits = {"maxLength": 30, "maxItems": 2}
+    return {key: limits.get(key) or terse(inner) for key, inner in value.items()}
+
+
 @pytest.mark.full
 def test_from_pdfs_to_a_report(cli, shared, llama_server, mock_chat, tmp_path):
     def forward(body):
-        response = httpx.post(f"{llama_server.url}/chat/completions", json=body, timeout=900, trust_env=False)
+        url = f"{llama_server.url}/chat/completions"
+        response = httpx.post(url, json=terse(body), timeout=900, trust_env=False)
         return Http(response.status_code, response.json())
 
     def killed_then_finished(*arguments):

@@ -133,3 +133,22 @@ def test_a_claim_that_the_judge_did_not_answer_is_asked_again(cli, exported, stu
 def test_quotations(quotation, found):
     passage = find_quotation(quotation, [Part("source", "We ran it. The loss is -1.25, or 12% less.")])
     assert (passage and passage.text) == found
+
+
+@pytest.mark.full
+def test_an_entailment_model_finds_what_the_words_hide(cli, exported, tmp_path, monkeypatch):
+    paper = Paper("p", abstract="The teacher model corrects the student model. Code is public. It is small.")
+    claims = ["The student model is corrected by the teacher model.", "The code is kept secret."]
+    study = make_study(tmp_path / "s.db", [paper], [listed(paper, claims)])
+    options = ("--using", "nli", "--nli-model", "cross-encoder/nli-MiniLM2-L6-H768")
+    cli("flag", study)
+    before = exported("flags", study)
+    cli("flag", study, *options)
+    sound, wrong = after = exported("flags", study)
+    assert sound["risk"] < before[0]["risk"] and not sound["flagged"]
+    assert wrong["risk"] > before[1]["risk"] and wrong["flagged"]
+    assert any("the evidence contradicts this" in reason for reason in wrong["reasons"])
+    assert wrong["evidence"][0]["text"] == "Code is public."
+    monkeypatch.setattr("sciread.models.nli.classifier", lambda _: pytest.fail("its answers were not kept"))
+    cli("flag", study, *options, "--redo")
+    assert exported("flags", study) == after

@@ -1,0 +1,64 @@
+"""Draw the manual's pictures from the real app on the demo study: python -m docs.screenshots"""
+
+import asyncio
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from sciread.workflows import demo
+from tests.annotating.driving import annotating
+
+IMAGES = Path(__file__).with_name("images")
+
+
+def save(user, name):
+    picture = user.app.export_screenshot(title="sciread demo", simplify=True)
+    picture = re.sub(
+        r"@font-face \{.*?\}", "", picture, flags=re.DOTALL
+    )  # It would load a font from the web.
+    picture = picture.replace("⚑", '<tspan font-size="70%">⚑</tspan>')  # Browsers draw it wider than a cell.
+    (IMAGES / f"{name}.svg").write_text(picture, encoding="utf-8")
+
+
+async def follow_the_flag(user):
+    flags = user.session.item.flags
+    if flag := flags.get(user.session.place.claim):
+        await user.press("u" if flag.flagged else "s")
+    else:
+        await user.press(str(max(1, 5 - sum(each.flagged for each in flags.values()))))
+
+
+async def reach_a_flag(user):
+    """Answer as the flags suggest, up to a changed number that is not its output's first claim."""
+    session = user.session
+    while True:
+        flag = session.item.flags.get(session.place.claim)
+        if flag and flag.flagged and flag.reasons[0].kind == "number" and flag.claim > 1:
+            return await user.until(lambda: "evidence 1 of" in user.text and not session.saver.waiting)
+        await follow_the_flag(user)
+
+
+async def main():
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_STATE_HOME"] = folder
+        study = Path(folder, "demo.db")
+        demo.prepare(study)
+        async with annotating(study, "ana", (124, 25)) as user:
+            await reach_a_flag(user)
+            await user.press()
+            save(user, "annotate")
+            await user.press("t", "m", *["right"] * 13)
+            save(user, "annotate-light")
+            await user.press("escape", "t")
+            while user.session.place:
+                await follow_the_flag(user)
+            await user.until(lambda: not user.session.saver.waiting)
+            await user.press("r")
+            await user.sees("κ")
+            save(user, "results")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

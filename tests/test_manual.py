@@ -1,0 +1,121 @@
+"""The manual is true: the tutorial runs, links lead somewhere, and commands and options exist."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import typer
+
+from sciread import open_study
+from sciread.cli import application
+from tests.annotating.driving import Sciread
+from tests.papers.drawn import draw
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def commands(command=None, words=()):
+    command = command or typer.main.get_command(application())
+    if not hasattr(command, "commands"):
+        return {words: command}
+    return {
+        k: v for name, inner in command.commands.items() for k, v in commands(inner, (*words, name)).items()
+    }
+
+
+def follow(job, cli, endpoint=""):
+    text = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8").split("\n## ")[job]
+    for rows in blocks(text, "csv"):
+        Path("outputs.csv").write_text(rows, encoding="utf-8")
+    for line in "".join(blocks(text, "sh")).splitlines():
+        command, _, keys = line.replace("http://localhost:8000/v1", endpoint).partition("# keys:")
+        arguments = shlex.split(command)[1:]
+        if not keys:
+            cli(*arguments)
+            continue
+        with Sciread(*arguments) as terminal:
+            terminal.sees("? Help")
+            terminal.press("".join(keys.split()))
+            assert terminal.stop(None) == 0, terminal.text
+
+
+def test_the_tutorial_from_a_file_to_a_latex_table(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow(1, cli)
+    study = open_study("study.db")
+    assert [(row["system"], row["verdict"]) for row in study.rows("outputs")] == [
+        ("large", "supported"),
+        ("small", "unsupported"),
+    ] * 2
+    assert study.report()["sample_rates"][-1]["value"] == 3 / 8
+    follow(2, cli)
+    assert {row["annotator"] for row in study.rows("labels", where={"kind": "independent"})} == {"ben", "cat"}
+    assert any(study.rows("labels", where={"kind": "adjudication"}))
+    assert "\\toprule" in Path("tables/agreement.tex").read_text(encoding="utf-8")
+
+
+def test_the_tutorial_from_pdfs_to_scores(cli, mock_chat, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("pdfs").mkdir()
+    Path("pdfs/drawn.pdf").write_bytes(draw())
+    mock_chat.answer = "Memory matters (Hochreiter and Schmidhuber, 1997). So do cats (Lee, 2020)."
+    follow(3, cli, mock_chat.url)
+    precision = open_study("intros.db").rows("scores", where={"metric": "citation_precision"})
+    assert [row["value"] for row in precision] == [0.5, 0.5]
+
+
+def test_every_command_has_an_example_and_a_place_in_the_manual():
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    for words, command in commands().items():
+        assert f"sciread {' '.join(words)}" in " ".join(command.help.partition("Example")[2].split()), words
+        assert f"sciread {words[0]}" in manual, words
+
+
+def test_the_commands_that_the_manual_and_the_examples_show_have_those_options():
+    known = commands()
+    texts = [block for page in PAGES for block in blocks(page.read_text(encoding="utf-8"), "sh")]
+    texts += [command.help.partition("Example")[2] for command in known.values()]
+    lines = re.findall(r"\bsciread (\w[^#\n]*)", "\n".join(texts).replace("\\\n", " "))
+    assert len(lines) > len(known)
+    for words in map(str.split, lines):
+        command = known.get(tuple(words[:2])) or known[words[0],]
+        options = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
+        assert {word.partition("=")[0] for word in words if word.startswith("-")} <= options, words
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_page_and_heading(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def test_the_example_protocol_and_python_run(cli, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (protocol,) = blocks((ROOT / "docs/annotating.md").read_text(encoding="utf-8"), "yaml")
+    Path("p.yaml").write_text(protocol, encoding="utf-8")
+    Path("o.jsonl").write_text(json.dumps({"id": "o", "source": "A.", "output": "B."}))
+    Path("l.csv").write_text("output,question,value\no,tone,neutral\n")
+    cli("import", "outputs", "outputs.db", "o.jsonl", "--protocol", "p.yaml")
+    cli("import", "labels", "outputs.db", "l.csv", "--as", "ana")
+    (example,) = blocks((ROOT / "docs/architecture.md").read_text(encoding="utf-8"), "python")
+    exec(example, {})
+    assert capsys.readouterr().out == "o None Neutral\n"
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("ann", "annotate"), ("annotate s.db --bl", "--blind")])
+def test_the_shell_completes_commands_and_options(cli, monkeypatch, typed, offered):
+    monkeypatch.setenv("_SCIREAD_COMPLETE", "complete_bash")
+    monkeypatch.setenv("COMP_WORDS", f"sciread {typed}")
+    monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
+    assert cli().stdout.split() == [offered]
