@@ -13,7 +13,6 @@ from sciread.store.connection import Row, Store, to_json
 
 FIELDS = tuple(f.name for f in dataclasses.fields(Paper) if f.name not in ("id", "key", "extra"))
 LONG_FIELDS = ("source", "introduction", "related", "bibliography", "sections", "pages")
-SHORT_FIELDS = (*(name for name in FIELDS if name not in LONG_FIELDS), "extra")
 """What `only` takes for everything but the long texts. "extra" stands for all kept columns."""
 
 
