@@ -28,6 +28,7 @@ RUNS = (
     "scale",
     "planted_errors",
     "flag_accuracy --models",
+    "flag_premises",
     "metric_accuracy --whole",
     "metric_accuracy",
     "sample",

@@ -60,11 +60,11 @@ class Results:
                 )
 
 
-def flagger(embed=None, classify=None):
+def flagger(embed=None, classify=None, premises=nli.premises):
     def flag(parts, claims):
         (examined,) = examine_all([Text(claims, tuple(parts))], embed)
         if classify:
-            nli.weigh(examined, classify)
+            nli.weigh(examined, classify, premises)
         return [conclude(each) for each in examined]
 
     return flag
@@ -75,8 +75,8 @@ def risk_of(flag) -> float:
     return 0.5 if flag.risk is None else flag.risk
 
 
-def measure_wice(results: Results, methods: dict, data: Path) -> None:
-    for claim in wice(data):
+def measure_wice(results: Results, methods: dict, claims: list) -> None:
+    for claim in claims:
         ranked = PlainBM25(claim.sentences).rank(claim.text, 3)
         held = {word for index in ranked for word in tokens(claim.sentences[index])}
         found = {"baseline": (ranked, fmean(word not in held for word in content_words(claim.text)), None)}
@@ -95,8 +95,8 @@ def measure_wice(results: Results, methods: dict, data: Path) -> None:
                 results.add(figure, method, claim.half, flagged)
 
 
-def measure_summeval(results: Results, methods: dict, data: Path) -> None:
-    for article in summeval(data):
+def measure_summeval(results: Results, methods: dict, articles: list) -> None:
+    for article in articles:
         known = set(pairwise(tokens(article.source)))
         split = [claims_of(summary) for summary in article.summaries]
         for summary, rating in zip(article.summaries, article.consistency, strict=True):
@@ -131,8 +131,8 @@ def main() -> None:
         embed = model_cache.embed(options.cache, MINILM)
         methods["nli"] = flagger(embed, model_cache.classify(options.cache, options.nli_model))
     results = Results()
-    measure_wice(results, methods, options.data)
-    measure_summeval(results, methods, options.data)
+    measure_wice(results, methods, wice(options.data))
+    measure_summeval(results, methods, summeval(options.data))
     results.show()
 
 

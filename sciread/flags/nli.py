@@ -33,7 +33,9 @@ def premises(examined: Examined) -> list[str]:
     return [joined(examined.evidence)]
 
 
-def weigh(claims: Sequence[Examined], classify: Classify) -> None:
+def weigh(
+    claims: Sequence[Examined], classify: Classify, premises: Callable[[Examined], list[str]] = premises
+) -> None:
     """Add the model's opinion to what is known of each claim. A copied sentence needs no model."""
     checkable = [each for each in claims if each.log_odds is not None]
     asked = [
