@@ -12,6 +12,8 @@ from sciread.store import imports, labels, team
 from sciread.workflows.finding import Finder, find_claim
 from sciread.workflows.intake import Intake
 
+_PANDAS = "pandas empties NA (can't tell) unless it reads with keep_default_na=False."
+
 
 def _slot(label: Label) -> str:
     return "\n".join((label.output, str(label.claim), label.annotator, label.question, label.kind))
@@ -77,6 +79,8 @@ class LabelWriter:
             self._aside.add(label.annotator)
         if answer.logged and any(entry.id == label.id and _same(entry, label) for entry in entries):
             intake.counts["label", "unchanged"] += 1
+        elif label.value is None and label.revision == 1 and not (entries or label.note or label.spans):
+            intake.remark("row", "Left out, with an empty value", output.id, _PANDAS)
         elif (
             answer.logged
             and not intake.ledger.get("entry", label.id)
@@ -85,13 +89,9 @@ class LabelWriter:
             intake.ledger.put("entry", label.id, True)
             self._append(label, "new")
         else:  # Made elsewhere, or edited since it was exported.
-            self._revise(
-                label,
-                entries,
-                output,
-                assumed=self._assumed and not answer.label.annotator,
-                edited=answer.logged,
-            )
+            if answer.logged and label.value is None and entries and entries[-1].value is not None:
+                intake.remark("label", "Left as answered, though the value is empty", output.id, _PANDAS)
+            self._revise(label, entries, output, assumed=self._assumed and not answer.label.annotator)
 
     def _is_repeat(self, label: Label, output: Output) -> bool:
         """An exported log has several entries for a slot. Any other file must give one answer."""
@@ -109,9 +109,7 @@ class LabelWriter:
         ledger.put("answer", slot, [*earlier, [label.value, self._intake.place, label.id]])
         return False
 
-    def _revise(
-        self, label: Label, entries: list[Label], output: Output, assumed: bool, edited: bool
-    ) -> None:
+    def _revise(self, label: Label, entries: list[Label], output: Output, assumed: bool) -> None:
         intake = self._intake
         if not entries:
             self._append(replace(label, id=new_key()), "new")
@@ -121,7 +119,7 @@ class LabelWriter:
             label,
             id=new_key(),
             revision=current.revision + 1,
-            value=label.value or (None if edited else current.value),
+            value=label.value or current.value,
             note=label.note or current.note,
             spans=label.spans or current.spans,
             scores_seen="yes" if current.scores_seen == "yes" else label.scores_seen,
