@@ -40,6 +40,8 @@ WHOLE_OUTPUT = 0
 ERROR_KINDS = ("number", "entity", "citation", "overclaim", "other")
 REASON_KINDS = ("number", "entity", "citation", "negation", "overclaim", "wording", "nli", "judge")
 """What a claim can be flagged for. A reason of the kind "unchecked" says what could not be looked at."""
+RISK_METRICS = {"risk_mean": "Mean risk", "risk_max": "Worst risk"}
+"""An output's scores from its flags, with their titles. Their `share_read` is that of claims checked."""
 
 Progress = Callable[[int, int | None], None]
 """Told how much is done, and of how much if that is known."""

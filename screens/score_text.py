@@ -5,6 +5,7 @@ from typing import Literal
 
 from rich.cells import cell_len
 
+from sciread.records import RISK_METRICS
 from sciread.screens.answer_keys import tone_of, words_for
 from sciread.screens.document import Block, Run
 from sciread.text.display import one_line
@@ -37,7 +38,7 @@ def _level(shown: ShownScore) -> Run:
 
 
 def _part_read(shown: ShownScore) -> str:
-    share = shown.score.share_read
+    share = None if shown.measure.name in RISK_METRICS else shown.score.share_read
     return f"read {int(share * 100)}% of the text" if share is not None and share < 1 else ""
 
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from sciread.flags.checks import Examined
-from sciread.records import Flag, Measure, Reason, Score
+from sciread.records import RISK_METRICS, Flag, Measure, Reason, Score
 from sciread.text.display import count
 
 THRESHOLD = 0.5
-METRICS = {"risk_mean": "Mean risk", "risk_max": "Worst risk"}
 _EXPLAINED_FROM = 0.25
 _MOST_REASONS = 12
 
@@ -39,11 +38,13 @@ def conclude(examined: Examined, output: str = "", claim: int = 1, signature: st
 
 
 def measures(signature: str) -> list[Measure]:
-    return [Measure(name, signature, title, "lower", 0, 1, ("source",)) for name, title in METRICS.items()]
+    return [
+        Measure(name, signature, title, "lower", 0, 1, ("source",)) for name, title in RISK_METRICS.items()
+    ]
 
 
 def no_scores(output: str, note: str, signature: str, inputs_hash: str = "") -> list[Score]:
-    return [Score(output, name, None, signature, note, inputs_hash) for name in METRICS]
+    return [Score(output, name, None, signature, note, inputs_hash) for name in RISK_METRICS]
 
 
 def output_scores(output: str, flags: Sequence[Flag], signature: str, inputs_hash: str = "") -> list[Score]:
@@ -56,5 +57,5 @@ def output_scores(output: str, flags: Sequence[Flag], signature: str, inputs_has
     note = f"could not check {left_out} of {count(len(flags), 'claim')}" if left_out else ""
     return [
         Score(output, name, value, signature, note, inputs_hash, len(risks) / len(flags))
-        for name, value in zip(METRICS, (fmean(risks), max(risks)), strict=True)
+        for name, value in zip(RISK_METRICS, (fmean(risks), max(risks)), strict=True)
     ]

@@ -15,7 +15,16 @@ from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.flags import judge, methods, nli, risk
 from sciread.flags.checks import Examined, Text, examine_all
 from sciread.models import loading
-from sciread.records import EVERYTHING, Output, Paper, Progress, SciReadError, Scope, no_progress
+from sciread.records import (
+    EVERYTHING,
+    RISK_METRICS,
+    Output,
+    Paper,
+    Progress,
+    SciReadError,
+    Scope,
+    no_progress,
+)
 from sciread.store import cache as replies
 from sciread.store import flags, outputs, scores
 from sciread.store.connection import Store
@@ -261,7 +270,7 @@ class _Run:
             others = [
                 key
                 for key in scores.measures(self._store)
-                if key[0] in risk.METRICS and key[1] != self._signature
+                if key[0] in RISK_METRICS and key[1] != self._signature
             ]
             # Another run may have stored a model's flags since this batch began.
             now = flags.signatures(self._store, [job.output for job, _ in batch])

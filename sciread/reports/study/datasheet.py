@@ -72,6 +72,7 @@ def section(analysis: Analysis) -> Part:
         "Blinding": facts.blinding(),
         **{f"Criterion: {answers.name}": _criterion(facts, answers) for answers in analysis.answers},
         "Quality checks": facts.checks(),
+        "Review of claims": facts.review() or "None.",
         "Dates": facts.dates(),
         "Time taken": facts.time(),
         "Exclusions": facts.exclusions() or "None.",

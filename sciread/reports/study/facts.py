@@ -12,6 +12,7 @@ from sciread.reports.study.analysis import Analysis
 from sciread.reports.study.answers import Answers
 from sciread.reports.study.data import SEEN, Outputs
 from sciread.reports.study.overview import people_labels
+from sciread.reports.study.reviewed import reviewed
 from sciread.reports.study.wording import COEFFICIENT_NAMES, partly_read, rough_share, system_name
 from sciread.text.display import count
 
@@ -22,6 +23,7 @@ class Facts:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.data, self.options = analysis, analysis.data, analysis.options
         self.labels = people_labels(analysis)
+        self.reviews = self.data.labels.of_kind("review")
         self.people = np.unique(self.labels.annotator)
         self.rated = self.data.outputs.take(np.unique(self.labels.output))
 
@@ -32,7 +34,8 @@ class Facts:
 
     def design(self) -> str:
         if not len(self.labels):
-            return f"The study has {self._material(self.data.outputs)}, and no labels."
+            but = " but those of a review" * bool(len(self.reviews))
+            return f"The study has {self._material(self.data.outputs)}, and no labels{but}."
         people, whole = count(len(self.people), "annotator"), len(self.data.outputs)
         if len(self.people) <= 6:
             people += f" ({listing([self.data.annotators[person] for person in self.people])})"
@@ -109,6 +112,21 @@ class Facts:
         strata = f", stratified by {plan['stratify']}" if plan["stratify"] else ""
         return f"We assigned a random sample of {count(len(plan['drawn']), 'paper')}{strata} (seed {plan['seed']})."
 
+    def review(self) -> str:
+        said = [
+            f"A random sample of {len(each.sample.claims):,} of {count(sum(each.sample.strata.values()), 'claim')}"
+            + f" with {each.sample.scope}" * bool(each.sample.scope)
+            + " was drawn"
+            + ", stratified by risk and weighted back" * (len(each.sample.strata) > 1)
+            + f" (seed {each.sample.seed}), and {len(each.answers):,} of them were reviewed in turn."
+            for each in reviewed(self.data).samples
+            if each.answers
+        ]
+        people = count(len(np.unique(self.reviews.annotator)), "reviewer")
+        return note(*said, f"In all, {people} gave {count(len(self.reviews), 'answer')} in review.") * bool(
+            len(self.reviews)
+        )
+
     def checks(self) -> str:
         plan = self.data.assignment
         used = [
@@ -137,8 +155,12 @@ class Facts:
 
     def exclusions(self) -> str:
         skipped = int((self.labels.code < 0).sum())
+        settled = sum(int((answers.adjudicated.code < 0).sum()) for answers in self.analysis.answers)
+        in_review = int((self.reviews.code < 0).sum())
+        sizes = {"answer": skipped, "adjudicated unit": settled, "review answer": in_review}
+        said = listing([count(size, noun) for noun, size in sizes.items() if size])
         return note(
-            f"We left out {count(skipped, 'answer')} of can't tell or nothing to check." * bool(skipped),
+            f"We left out {said} of can't tell or nothing to check." * bool(said),
             f"The labels of {count(self.data.set_aside, 'more annotator')} were set aside."
             * bool(self.data.set_aside),
         )

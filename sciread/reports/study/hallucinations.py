@@ -70,7 +70,11 @@ def _rate_table(analysis: Analysis, task: str, rows: list[Row]) -> Table:
                         *(cell(r, "percent") for r in own),
                     ]
                 )
-    text = note("An output counts by its worst claim. Answers from triage are not counted.", INTERVALS)
+    text = note(
+        "An output counts by its worst claim that could be judged.",
+        "Reviews are not counted.",
+        INTERVALS,
+    )
     title = f"Hallucination rates{analysis.within(task)}"
     return Table(f"hallucinations-{task}", title, ["Unit", "System", "n", *FAULTS], body, text, 2)
 
@@ -105,13 +109,18 @@ def _add_sample(part: Part, answers: Answers, place: int, answered: AnsweredSamp
     if unsupported["value"] is None:
         part.warn(f"The sample ({progress}) gives no rate yet: {unsupported['reason']}.")
         return
+    inside = sum(drawn.output in system_of for drawn, _ in answered.answers)
+    narrowed = f"the {count(inside, 'claim')} of these outputs in " * (inside < len(answered.answers))
     part.find(
-        f"From a random sample ({progress}) of {drawn_from}, {phrase(unsupported, 'percent')} are estimated to be"
-        f" Unsupported and {phrase(either, 'percent')} Unsupported or Partial."
+        f"From {narrowed}a random sample ({progress}) of {drawn_from}, {phrase(unsupported, 'percent')} are"
+        f" estimated to be Unsupported and {phrase(either, 'percent')} Unsupported or Partial."
     )
+    only = {data.systems[code] for code in np.unique(data.outputs.system)}
+    everyone = system_name(*only) if narrowed and len(only) == 1 else "All"
+    abstained = inside - unsupported["n"]
     body = [
         [
-            Cell("All" if first["system"] is None else system_name(first["system"])),
+            Cell(everyone if first["system"] is None else system_name(first["system"])),
             number(first["n"]),
             cell(first, "percent"),
             cell(second, "percent"),
@@ -120,14 +129,15 @@ def _add_sample(part: Part, answers: Answers, place: int, answered: AnsweredSamp
     ]
     text = note(
         f"Drawn from {drawn_from}, stratified by risk and weighted back; {progress}.",
+        f"Of those, {inside:,} belong to these outputs." * bool(narrowed),
+        f"Left out as can't tell or nothing to check: {abstained:,}." * bool(abstained),
         f"{count(answered.beyond, 'answer')} after the first gap will count once it is filled."
         * bool(answered.beyond),
         "Brackets are 95% intervals for these claims, of all tasks together, not for other papers.",
         reasons(rows),
     )
-    part.blocks.append(
-        Table(f"sample-{place}", "Estimated share of claims", ["System", "n", *FAULTS], body, text)
-    )
+    title = "Estimated share of claims" + f", sample {place}" * (len(reviewed(data).samples) > 1)
+    part.blocks.append(Table(f"sample-{place}", title, ["System", "n", *FAULTS], body, text))
 
 
 def _add_kinds(part: Part, analysis: Analysis) -> None:

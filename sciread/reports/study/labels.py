@@ -134,7 +134,10 @@ def _finding(found: Lookup, answers: Answers) -> str:
         f" and {phrase(worst, 'percent')} {options[0]}"
         + ("." if answers.question.is_support else f" on {answers.name}.")
     )
-    return f"{text} In {phrase(whole, 'percent')} of outputs every claim is {options[-1]}." if whole else text
+    if not whole:
+        return text
+    every = "every claim that could be judged" if (answers.labels.code < 0).any() else "every claim"
+    return f"{text} In {phrase(whole, 'percent')} of outputs {every} is {options[-1]}."
 
 
 def section(analysis: Analysis) -> Part:

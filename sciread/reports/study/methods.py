@@ -20,6 +20,7 @@ def section(analysis: Analysis) -> Part:
         facts.interface(),
         facts.blinding(),
         facts.time(),
+        facts.review(),
         facts.exclusions(),
         facts.aggregation(),
         facts.agreement(),

@@ -33,9 +33,12 @@ def opening(analysis: Analysis) -> list[Paragraph]:
         text += f" {people} gave {count(len(labels), 'label')} to {count(len(labelled), 'output')}."
     found = [Paragraph(text)]
     if not analysis.answers:
-        found.append(
-            Paragraph("There are no labels yet, so no agreement or correlation. See: sciread annotate")
+        lack = (
+            "The only labels are a review's"
+            if len(data.labels.of_kind("review"))
+            else "There are no labels yet"
         )
+        found.append(Paragraph(f"{lack}, so no agreement or correlation. See: sciread annotate"))
     if not data.metrics:
         found.append(Paragraph("There are no scores yet, so no metric is ranked. See: sciread score"))
 

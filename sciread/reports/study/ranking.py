@@ -92,6 +92,8 @@ def _legend(found: Sequence[Ranking], metrics: Sequence[Metric], rows: Sequence[
     return note(
         directions(metrics),
         "Where lower is better for one side only, a negative value is good." * opposed,
+        "With no arrow, a metric is ranked by the size of its pooled value, whatever the sign."
+        * any(metric.direction == "neither" for metric in metrics),
         INTERVALS,
         reasons(rows),
         partly_read(metrics),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from sciread.records import RISK_METRICS
 from sciread.reports.document import Cell
 from sciread.reports.rows import figure, listing
 from sciread.reports.study.answers import Answers
@@ -66,7 +67,12 @@ def partly_read(metrics: Sequence[Metric]) -> str:
     parts = []
     for metric in metrics:
         known = metric.share_read[~np.isnan(metric.share_read)]
-        if cut := int((known < 1).sum()):
+        cut = int((known < 1).sum())
+        if cut and metric.measure.name in RISK_METRICS:
+            parts.append(
+                f"{metric.name} leaves out claims that could not be checked in {count(cut, 'output')}"
+            )
+        elif cut:
             share = figure(float(known.mean()), "percent", 0)
             parts.append(f"{metric.name} read {share} of the text on average ({count(cut, 'output')} cut)")
     return f"{listing(parts)}." if parts else ""
