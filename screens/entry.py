@@ -61,7 +61,7 @@ class Entry(Horizontal):
             self._typed(self._input.value)
 
     async def press(self, event: events.Key) -> None:
-        if event.key in ("enter", "escape"):
+        if event.key in ("enter", "escape", "ctrl+c"):
             done, self._done = self._done, None
             self._input.has_focus = self.display = False
             if event.key == "enter" and done:

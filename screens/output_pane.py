@@ -78,7 +78,7 @@ class OutputPane(DocumentView):
         session = self._session
         assert session.item is not None
         task = task_name(session.item.output.task)
-        if session.view.others:
+        if session.view.others and not session.view.blind:
             return f"{task} · {one_line(session.item.output.system or session.item.output.id, 40)}"
         if session.stop.place:
             return task

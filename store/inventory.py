@@ -68,10 +68,32 @@ def flagged_claims(store: Store) -> int:
     )
 
 
+def open_disagreements(store: Store) -> int:
+    """Units that annotators answered differently, and that nobody has adjudicated."""
+    sql = (
+        "SELECT count(*) FROM (SELECT 1 FROM outputs o CROSS JOIN labels l ON l.output = o.key"
+        " WHERE o.position BETWEEN ? AND ? AND value IS NOT NULL"
+        " AND annotator NOT IN (SELECT annotator FROM set_aside) GROUP BY o.position, claim, question"
+        " HAVING count(DISTINCT iif(kind = 'independent', value, NULL)) > 1 AND NOT max(kind = 'adjudication'))"
+    )
+    return sum(row[0] for row in _windows(store, "output_rows", sql, size=500))
+
+
+def sample_progress(store: Store) -> list[tuple[int, int]]:
+    """For each review sample, oldest first: the claims answered, and all."""
+    sql = (
+        "SELECT sum(EXISTS (SELECT 1 FROM labels l WHERE l.output = c.output AND l.claim = c.claim"
+        " AND kind = 'review' AND value IS NOT NULL AND annotator NOT IN (SELECT annotator FROM set_aside))),"
+        " count(*) FROM samples s JOIN sample_claims c ON c.sample = s.id JOIN outputs o ON o.key = c.output"
+        " GROUP BY s.id ORDER BY s.time, s.id"
+    )
+    return [(done, total) for done, total in store.rows(sql)]
+
+
 def unfinished_imports(store: Store) -> list[str]:
     return store.column("SELECT file FROM batches WHERE state = 'open'")
 
 
-def _windows(store: Store, table: str, sql: str) -> Iterator[Row]:
-    for start in range(1, (store.value(f"SELECT max(position) FROM {table}") or 0) + 1, _WINDOW):
-        yield from store.rows(sql, [start, start + _WINDOW - 1])
+def _windows(store: Store, table: str, sql: str, size: int = _WINDOW) -> Iterator[Row]:
+    for start in range(1, (store.value(f"SELECT max(position) FROM {table}") or 0) + 1, size):
+        yield from store.rows(sql, [start, start + size - 1])

@@ -11,6 +11,7 @@ from sciread.store.backup import back_up
 from sciread.store.connection import Store
 
 APPLICATION_ID = int.from_bytes(b"SciR")
+_HOW_TO_START = "The study is the first file in a command. To make one: sciread import outputs NAME.db FILE"
 MIGRATIONS = {
     int(path.name[:3]): path for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 }
@@ -26,7 +27,7 @@ def connect(path: Path) -> Store:
     if not is_study(path):
         if not path.exists():
             raise SciReadError(f"There is no study {path}. To make one: sciread import outputs {path} FILE")
-        raise SciReadError(f"{path} is not a sciread study. It was left untouched.")
+        raise SciReadError(f"{path} is not a sciread study. It was left untouched. {_HOW_TO_START}")
     store = Store(path)
     try:
         version = store.value("PRAGMA user_version")

@@ -235,7 +235,7 @@ def export_papers(study: StudyPath, form: Format = None, target: OutFile = None,
 def export_outputs(
     study: StudyPath, form: Format = None, target: OutFile = None, where: Where = None
 ) -> None:
-    """Write the outputs, with their claims and verdicts.
+    """Write the outputs, with their claims and verdicts. --where also takes verdict.
 
     Example: sciread export outputs study.db --where system=bart -o bart.csv
     """

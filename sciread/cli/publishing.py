@@ -39,8 +39,10 @@ def target(
     plots: Path | None,
     plot_format: str,
 ) -> "Target":
+    from sciread.workflows.imported import check_not_an_input
     from sciread.workflows.publish import choose_target
 
+    check_not_an_input(study, output)
     return choose_target(format, output, tables, plots, plot_format)
 
 
@@ -54,6 +56,11 @@ def deliver(report: "Report", target: "Target") -> None:
         tables = publish.save_tables(report, target.tables)
         example = f", such as \\input{{{tables[0].with_suffix('').as_posix()}}}" if tables else ""
         saved.append(f"Saved {count(len(tables), 'table')} in {target.tables}{example}.")
+        if others := sorted(
+            path.name for path in set(target.tables.glob("*.tex")) - {*tables, target.output}
+        ):
+            some = ", ".join(others[:3]) + ", …" * (len(others) > 3)
+            saved.append(f"Left as they were, so perhaps out of date: {count(len(others), 'file')} ({some}).")
     if target.plot_folder:
         plots = publish.save_plots(report, target.plot_folder, target.plot_format)
         saved.append(f"Saved {count(len(plots), 'plot')} in {target.plot_folder}.")

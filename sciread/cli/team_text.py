@@ -70,6 +70,9 @@ def status_lines(status: Status) -> Iterator[str]:
         facts.append(["Assigned", f"{status.assigned:,} of {count(status.outputs, 'output')}"])
     kinds = [f"{number:,} {kind}" for kind, number in status.answers.most_common()]
     facts.append(["Labels", ", ".join(kinds) or "none"])
+    if status.disagreements:
+        facts.append(["Disputed", f"{count(status.disagreements, 'unit')} not adjudicated"])
+    facts += (["Sample", f"{done:,} of {count(total, 'claim')} reviewed"] for done, total in status.samples)
     if status.judges:
         facts.append(["Judges", f"{_some(status.judges)} (model-labelled)"])
     if status.pack_for:

@@ -88,8 +88,12 @@ class ChatClient:
             return "model"
         offered = self._server.models()
         if len(offered) != 1:
-            choice = f" {self._server.endpoint} offers: {', '.join(offered[:20])}." if offered else ""
-            raise ChatError(f"Name the chat model with --model.{choice}")
+            choice = (
+                f"offers: {', '.join(offered[:20])}" if offered else "lists none: is that the right path?"
+            )
+            raise ChatError(
+                f"Name the chat model with --model. {self._server.endpoint} {choice}{'.' * bool(offered)}"
+            )
         return offered[0]
 
     def __call__(self, request: Request, /) -> Reply:

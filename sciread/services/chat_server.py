@@ -46,7 +46,7 @@ _REFUSABLE = {
 
 
 def checked_endpoint(given: str) -> str:
-    """The base URL. A bare host gets the usual /v1."""
+    """The base URL. One with no path gets the usual /v1."""
     try:
         url = urlsplit(given.strip())
         usable = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0

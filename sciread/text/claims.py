@@ -16,6 +16,13 @@ _SECTION_TITLE = re.compile(rf"[#*_ ]{{0,9}}(?:(?:\d{{1,2}}|[IVX]{{1,4}})\.? )?{
 _SUBSECTION = re.compile(r"\d(?:\.\d{1,2}){1,2}\.? +[A-Z][a-z]*(?: [^\W\d][\w-]*){0,7}")
 _HEADING = re.compile(r"#{1,6}\s+[^\s\d]|#{2,6}\s*\S|#\s+\d[\d.]*\s+[A-Z]|\\(?:sub)*section\*?\{[^{}]*\}\Z")
 _EMPHASISED = re.compile(r"(?:\d{1,2}\. )?(\*\*|__)[^*_]{1,80}(?<![.!。])\1:?")
+_PREAMBLE = re.compile(
+    r"(?:(?:sure|certainly|of course|okay|absolutely)[!,.] *)?"
+    r"(?:(?:here|below)(?: is|['’]s| are) [^.!?]{0,120}?"
+    r"\b(?:introduction|abstract|summary|contributions|tl;?dr)\b[^.!?]{0,120}:)?",
+    re.I,
+)
+"""What a chat model says before it begins."""
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 _FENCE = re.compile(r"(?:```|~~~)[\w-]*")
 _BULLET = re.compile(
@@ -74,7 +81,7 @@ def _blocks(text: str) -> Iterator[tuple[Span, bool]]:
         below = text[slice(*rows[index + 1][0])] if index + 1 < len(rows) else ""
         if _UNDERLINE.fullmatch(below) and rows[index + 1][1]:
             below = "."  # A rule after a blank line underlines nothing.
-        heading = _is_heading(line, below)
+        heading = _is_heading(line, below) or bool(index == 0 and below and _PREAMBLE.fullmatch(line))
         skipped = heading or _FENCE.fullmatch(line) or not any(map(str.isalnum, line))
         bullet = _BULLET.match(line)
         if bullet and bullet["number"]:

@@ -12,6 +12,7 @@ from sciread.reports.sheets import BINARY, WRITERS, Kinds
 from sciread.store import exports, flags, imports, labels, outputs, papers, scores
 from sciread.store.connection import Store
 from sciread.text.display import count
+from sciread.workflows.imported import check_not_an_input
 from sciread.workflows.saving import whole_file
 from sciread.workflows.study import connect
 from sciread.workflows.verdicts import verdicts
@@ -69,7 +70,11 @@ def _outputs(selection: _Selection) -> tuple[Kinds, _Rows]:
             owners = papers.get_many(store, {output.paper for output in page.values()}, only=())
             verdict_of = verdicts(store, list(page.values()))
             for key, output in page.items():
-                claims = [{"start": a, "end": b, "text": output.text[a:b]} for a, b in output.claims]
+                verdict, of_claims = verdict_of[key]
+                claims = [
+                    {"start": a, "end": b, "text": output.text[a:b], "verdict": own}
+                    for (a, b), own in zip(output.claims, of_claims, strict=True)
+                ]
                 row = {
                     "id": output.id,
                     "paper": owners[output.paper].id,
@@ -77,7 +82,7 @@ def _outputs(selection: _Selection) -> tuple[Kinds, _Rows]:
                     "task": output.task,
                     "output": [claim["text"] for claim in claims] if output.listed else output.text,
                     "reference": output.reference,
-                    "verdict": verdict_of[key],
+                    "verdict": verdict,
                     "claims": claims,
                     "listed": output.listed,
                     "copy_of": output.copy_of,
@@ -185,6 +190,7 @@ def _flags(selection: _Selection) -> tuple[Kinds, _Rows]:
 
 TABLES = {"papers": _papers, "outputs": _outputs, "labels": _labels, "scores": _scores, "flags": _flags}
 _ROW_FIELDS = {
+    "outputs": ("verdict",),
     "labels": ("annotator", "question", "kind", "value", "scores_seen"),
     "scores": ("metric", "signature"),
     "flags": ("flagged",),
@@ -233,6 +239,7 @@ def export(
 ) -> None:
     """Write to `target`, whole or not at all, or else to stdout."""
     write, written = WRITERS[_format(file_format, target)], 0
+    check_not_an_input(study, target, kind)
 
     def counted(rows: _Rows) -> _Rows:
         nonlocal written

@@ -24,10 +24,15 @@ def _words(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
+def _authorship(output: Output) -> str:
+    return str(hash((_words(output.text), output.system, output.task)))
+
+
 class OutputWriter:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
         self._first_task = ""
+        self._indexed = False
         self._had_outputs = imports.has_outputs(intake.store)
         intake.know("system", imports.systems(intake.store))
         intake.last_steps.append(self._describe_all)
@@ -58,10 +63,29 @@ class OutputWriter:
             key = earlier[2]
         else:
             key = self._store(output, row.has_claims)
+            if self._had_outputs and key == output.key and not row.output.id and not row.paper.id:
+                self._warn_if_twin(output)
             intake.ledger.put("output", output.id, [mark_of_row, intake.place, key])
         for metric, value in row.scores.items():
             score = Score(key, metric, value, note=NO_VALUE if value is None else "")
             put_score(intake, score, is_new=key == output.key)
+
+    def _warn_if_twin(self, output: Output) -> None:
+        """With no ids, a row whose source was corrected looks like an output for another paper."""
+        intake = self._intake
+        if not self._indexed:
+            self._indexed = True
+            for stored in outputs.stream(intake.store):
+                intake.ledger.put("stored text", _authorship(stored), stored.paper)
+        if output.text.strip() and intake.ledger.get("stored text", _authorship(output)) not in (
+            None,
+            output.paper,
+        ):
+            advice = (
+                f"If the source was corrected, take this import back (sciread import list {intake.store.path}), "
+                "and give the new source to `import papers` under the paper's id."
+            )
+            intake.remark("output", "Added again, for another source", output.id, advice)
 
     def _new_id(self, paper: Paper, output: Output, file: str) -> str:
         """Further samples of one system for one paper are numbered in the order of their file."""

@@ -22,6 +22,16 @@ def list_imports(study: Path) -> list[Import]:
         return batches.finished(store)
 
 
+def check_not_an_input(study: Path, target: Path | None, kind: str = "") -> None:
+    """Refuse to write over a file that the study was made from, unless with that same `kind` of rows."""
+    for entry in list_imports(study) if target and target.is_file() else ():
+        if target and entry.kind != kind and target.name in entry.file.split(", "):
+            raise SciReadError(
+                f"{target} would be lost, and {study} got {entry.kind} from a file of that name. "
+                "Give -o another name."
+            )
+
+
 def remove_import(study: Path, number: int, tell: Callable[[str], None]) -> None:
     with connect(study) as store:
         found = next((entry for entry in batches.finished(store) if entry.id == number), None)

@@ -43,7 +43,7 @@ class View:
     annotator: str
     blind: bool = False
     others: bool = False
-    """Show system names and everyone's labels."""
+    """Show everyone's labels and, unless blind, system names."""
 
 
 def load(store: Store, key: str, view: View, practice: bool = False) -> Item | None:

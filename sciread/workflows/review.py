@@ -23,7 +23,7 @@ from sciread.store.connection import Store
 from sciread.workflows.annotate import has_blind_work
 from sciread.workflows.items import View
 from sciread.workflows.session import Session
-from sciread.workflows.study import connect, protocol_of
+from sciread.workflows.study import connect, is_blind, protocol_of
 from sciread.workflows.worklist import Place, Stop, Worklist
 
 SMALLEST_SAMPLE = 10
@@ -65,16 +65,20 @@ def sample(
     described = ", ".join(sorted([*(f"{n}={v}" for n, v in scope.where), *(f"reason={r}" for r in reasons)]))
     with _opened(study, annotator) as store:
         question = _support(store)
-        stored = next(
-            (s for s in reviews.samples(store) if (s.size, s.seed, s.scope) == (size, seed, described)), None
-        )
+        earlier = reviews.samples(store)
+        stored = next((s for s in earlier if (s.size, s.seed, s.scope) == (size, seed, described)), None)
         drawn = stored or _draw(store, _claims(store, scope, reasons), Sample(size, seed, described, {}, ()))
         share = f"{len(drawn.claims):,} of {sum(drawn.strata.values()):,}"
         tell(f"{'Resuming the' if stored else 'Drew a'} sample of {share} claims.")
+        for other in () if stored else (s for s in earlier if s.scope == described):
+            tell(
+                "The report will also have the rate of an earlier sample, which "
+                f"--sample {other.size} --seed {other.seed} resumes."
+            )
         if not stored and not reviews.has_flags(store):
             tell("The claims have no flags, so it is a simple random sample, not one stratified by risk.")
         units = [(claim.output, Place(claim.claim, question)) for claim in drawn.claims]
-        session = _session(store, View(annotator, blind), "sample", "review", units)
+        session = _session(store, View(annotator, blind or is_blind(store)), "sample", "review", units)
         session.in_order = True
         return session
 
@@ -95,7 +99,8 @@ def disagreements(
                 "There is no open disagreement: no unit has different answers from two annotators."
             )
         units.sort(key=lambda u: (order[u[0]], not u[1].claim, u[1].claim, questions.index(u[1].question)))
-        return _session(store, View(annotator, blind, others=True), "disagreements", "adjudication", units)
+        view = View(annotator, blind or is_blind(store), others=True)
+        return _session(store, view, "disagreements", "adjudication", units)
 
 
 def inspect(study: Path, annotator: str, places: Iterable[tuple[str, int]], question: str | None) -> Session:

@@ -40,6 +40,9 @@ class Status:
     deal_is_stale: bool
     answers: Counter[str]
     """By kind, or "set aside"."""
+    disagreements: int
+    samples: list[tuple[int, int]]
+    """Claims answered, and all."""
     judges: list[str]
     people: list[Person]
     pack_for: str | None
@@ -61,6 +64,14 @@ class Status:
                 return "", ["annotate", study, "--as", person.name]
         if out := [person.name for person in behind if "has a pack" in person.states]:
             return f"Packs are out with {', '.join(out)}.", ["merge", study, "PACK"]
+        if self.answers["review"] and not self.answers["independent"] and not behind:
+            return "", ["report", study]
+        if self.disagreements and not behind:
+            return "Adjudicating is optional, and leaves kappa as it is.", [
+                "review",
+                study,
+                "--disagreements",
+            ]
         if not self.answers["independent"]:
             return "", ["annotate", study, *(["--as", behind[0].name] if behind else [])]
         waiting = f"Not finished yet: {', '.join(person.name for person in behind[:8])}{', ...' * (len(behind) > 8)}."
@@ -100,6 +111,8 @@ def _read(store: Store) -> Status:
         assigned=assigned,
         deal_is_stale=bool(plan) and (not assigned or plan.get("study_size") != tasks.total()),
         answers=kinds,
+        disagreements=inventory.open_disagreements(store),
+        samples=inventory.sample_progress(store),
         judges=sorted(name for name, kind in answers if kind == "model"),
         people=_people(store, protocol, answers) if protocol else [],
         pack_for=pack_for,

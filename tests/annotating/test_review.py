@@ -6,11 +6,12 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 from benchmarks.sample import simulate
 from sciread import SciReadError, open_study
+from sciread.flags import risk
 from sciread.records import Flag, Mark, Passage, Reason, Scope
 from sciread.reports.rows import select
 from sciread.screens.compare import CompareScreen
 from sciread.stats import sampling
-from sciread.store import flags, labels, reviews, settings
+from sciread.store import flags, labels, reviews, scores, settings
 from sciread.workflows import review
 from sciread.workflows.compare import Comparison
 from sciread.workflows.study import connect
@@ -159,3 +160,63 @@ def test_reviews_are_closed_to_someone_with_blind_work_left(study, outputs):
         with pytest.raises(SciReadError, match="still has blind work"):
             start(study, "ana")
     review.triage(study, "lead").close()
+
+
+async def test_a_blind_study_is_adjudicated_blind(study, outputs):
+    add(study, [label(outputs[-1], 1, "ana", "Partial"), label(outputs[-1], 1, "ben", "Supported")])
+    for blind in (False, True):
+        with connect(study) as store:
+            settings.put(store, "blind", blind)
+        async with judging(review.disagreements(study, "lead")) as user:
+            await user.sees("ana: Partial")
+            assert ["beta" in user.text, "⚑" in user.text] == [not blind] * 2
+
+
+async def test_the_report_says_what_part_of_a_sample_a_rate_rests_on(study, outputs, cli):
+    async with judging(review.sample(study, "lead", 20)) as user:
+        await user.press("x", *"us" * 9, "s")
+        await user.sees("All done")
+    with connect(study) as store:
+        (sample,) = reviews.samples(store)
+    own = {output.key for output in outputs if output.system == "beta"}
+    inside = sum(drawn.output in own for drawn in sample.claims)
+
+    def report(*options):
+        return cli("report", study, "--format", "markdown", "--resamples", "50", *options).stdout
+
+    whole = report()
+    assert "From a random sample (20 of 20 answered) of 60 claims" in whole
+    assert "nothing to check: 1." in whole and "1 review answer of can't tell" in whole
+    assert "A random sample of 20 of 60 claims was drawn" in whole and "no labels yet" not in whole
+    assert f"From the {inside} claims of these outputs in a random sample" in report("--systems", "beta")
+    assert "20 of 20 claims reviewed" in cli("status", study).stdout
+    told = []
+    review.sample(study, "lead", 25, tell=told.append).close()
+    assert "--sample 20 --seed 0 resumes" in told[-1]
+
+
+def test_status_counts_the_disagreements_that_a_review_would_show(study, outputs, cli):
+    add(study, [label(o, 1, "ana", "Partial") for o in outputs[:4]])
+    add(
+        study,
+        [label(o, 1, "ben", "Supported") for o in outputs[:3]] + [label(outputs[3], 1, "ben", "Partial")],
+    )
+    add(study, [label(outputs[0], 1, "chair", "Partial", kind="adjudication")])
+    session = review.disagreements(study, "lead")
+    assert session.worklist.total == 2
+    session.close()
+    assert "2 units not adjudicated" in cli("status", study).stdout
+
+
+def test_claims_that_could_not_be_judged_or_checked_are_owned_up_to(study, outputs, cli):
+    add(study, [label(o, c, "ana", "Supported") for o in outputs[1:] for c in (1, 2)])
+    add(study, [label(outputs[0], 1, "ana", "Supported"), label(outputs[0], 2, "ana", "NA")])
+    add(study, [label(outputs[1], 1, "chair", "NA", kind="adjudication")])
+    with connect(study) as store:
+        scores.declare(store, risk.measures("checks"))
+        found = [Flag(outputs[0].key, 1, 0.2, False), Flag(outputs[0].key, 2, None, False)]
+        scores.put(store, risk.output_scores(outputs[0].key, found, "checks"))
+    text = cli("report", study, "--format", "markdown", "--resamples", "50").stdout
+    assert "every claim that could be judged is Supported" in text
+    assert "We left out 1 answer and 1 adjudicated unit of" in text
+    assert "leaves out claims that could not be checked in 1 output" in text and "cut)" not in text

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import openpyxl
+import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -28,6 +29,7 @@ from sciread.reports.sheets import WRITERS
 from sciread.store import flags, outputs, scores, team
 from sciread.workflows.study import connect
 from tests.builders import label, listed, make_study
+from tests.files.conftest import OUTPUTS
 
 KINDS = ("papers", "outputs", "labels", "scores")
 AWKWARD = [
@@ -208,3 +210,29 @@ def test_a_refused_export_leaves_the_target_as_it_was(study):
     assert "is a study" in study.cli("export", "papers", "s.db", "-o", "s.db", code=1).stderr
     assert (set(Path().iterdir()), Path("s.db").read_bytes()) == (files, content)
     assert Path("papers.xlsx").read_text() == "earlier"
+
+
+def test_cant_tell_survives_a_trip_through_pandas(study):
+    study.take("labels", "output,claim,annotator,value\na,1,ana,NA\na,2,ana,Partial\n")
+    before = study.answers()
+    study.cli("export", "labels", "s.db", "-o", "mine.csv")
+    pandas.read_csv("mine.csv").to_csv("mine.csv", index=False)
+    assert "keep_default_na=False" in study.cli("import", "labels", "s.db", "mine.csv").stderr
+    assert study.answers() == before and len(before) == 2
+    study.take("outputs", OUTPUTS, "--protocol", "p.yaml", study="new.db")
+    assert "with an empty value: 1 row" in study.cli("import", "labels", "new.db", "mine.csv").stderr
+
+
+def test_a_file_that_was_imported_is_not_written_over_with_something_else(study):
+    study.take("labels", "output,claim,annotator,value\na,1,ana,Partial\n")
+    before = Path("labels.csv").read_text()
+    for command in (["export", "scores"], ["report"], ["corpus"]):
+        assert "would be lost" in study.cli(*command, "s.db", "-o", "labels.csv", code=1).stderr
+    assert Path("labels.csv").read_text() == before
+    study.cli("export", "labels", "s.db", "-o", "labels.csv")
+
+
+def test_outputs_can_be_chosen_by_verdict_and_each_claim_has_its_own(study):
+    study.take("labels", "output,claim,annotator,value\na,2,ana,Partial\n")
+    (row,) = study.rows("outputs", where=[("verdict", "Partly reviewed")])
+    assert [claim["verdict"] for claim in row["claims"]] == [None, "Partial"]

@@ -254,3 +254,10 @@ def test_an_import_whose_outputs_are_out_in_a_pack_is_not_removed(study):
     study.cli("pack", "s.db", "--for", "ana", "-o", "ana.db")
     assert "packs of ana" in study.cli("import", "remove", "s.db", 1, code=1).stderr
     assert len(study.rows("outputs")) == 3
+
+
+def test_rows_with_no_ids_and_a_corrected_source_are_not_doubled_in_silence(desk):
+    head = "source,output\nNets are slow.,They are slow.\n"
+    assert "Added again" not in desk.take("outputs", head + "We prnue.,Pruning works.\n")
+    told = desk.take("outputs", head + "We prune.,Pruning works.\nWe route.,Routing works.\n")
+    assert "Added again, for another source: 1 output" in told

@@ -26,13 +26,21 @@ def test_the_current_format_has_its_files():
     assert (RELEASED / str(format_version()) / "study.db").is_file()
 
 
+def old_part(new, old):
+    """A later version may add fields, at any depth."""
+    if isinstance(old, dict):
+        return {key: old_part(new[key], value) for key, value in old.items()}
+    if isinstance(old, list):
+        return [old_part(*pair) for pair in zip(new, old, strict=True)]
+    return new
+
+
 def test_every_row_is_as_it_was(folder):
     for name, kinds in json.loads(gzip.decompress((folder / "rows.json.gz").read_bytes())).items():
         study = open_study(folder / name)
         for kind, rows in kinds.items():
             found = study.rows(kind, history=kind == "labels")
-            # A later version may add fields.
-            assert [{key: new[key] for key in old} for new, old in zip(found, rows, strict=True)] == rows
+            assert old_part(list(found), rows) == rows
 
 
 def test_the_team_and_the_sample_go_on_where_they_were(folder, cli):

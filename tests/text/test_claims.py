@@ -74,6 +74,10 @@ def test_splits_where_a_reader_would(split, marked):
         ("It rises (Table 1) and falls (Table 2) again.", None),
         ("1.1. Related work\nWe prune.\n2.5 GB is enough.", ["We prune.", "2.5 GB is enough."]),
         ("-5 degrees is cold.", None),
+        ("Sure! Here is a short summary of the paper:\n\nWe prune.", ["We prune."]),
+        ("Certainly!\nWe prune.", ["We prune."]),
+        ("Here is the summary:", None),
+        ("Here is why pruning works:\n- It is sparse.", ["Here is why pruning works:", "It is sparse."]),
         (
             "It works [1].\n\nReferences\n[1] A. Lee. Pruning. 2020.\n[2] B. Kim. Routing. 2021.",
             ["It works [1].", "[1] A. Lee. Pruning. 2020.", "[2] B. Kim. Routing. 2021."],
