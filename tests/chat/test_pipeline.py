@@ -41,7 +41,13 @@ class Relay:
     def stop_after_one_reply(self, *arguments, how=signal.SIGKILL):
         self.allowed, self.reached, self.stopped = 1, threading.Event(), threading.Event()
         command = [sys.executable, "-m", "sciread", *map(str, arguments), *self.options]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+        with subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # Ignored in a background job.
+        ) as run:
             while not self.reached.wait(0.1):
                 assert run.poll() is None, run.stdout.read()
             run.send_signal(how)
