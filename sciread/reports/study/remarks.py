@@ -83,7 +83,7 @@ def disagreements(analysis: Analysis) -> Part:
         part.blocks.append(
             Table("disagreements", "The units with most disagreement", columns, body, text, prose=True)
         )
-        part.say("To settle them: sciread review")
+        part.say("To settle them: sciread review --disagreements")
     return part
 
 
