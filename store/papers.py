@@ -13,7 +13,6 @@ from sciread.store.connection import Row, Store, to_json
 
 FIELDS = tuple(f.name for f in dataclasses.fields(Paper) if f.name not in ("id", "key", "extra"))
 LONG_FIELDS = ("source", "introduction", "related", "bibliography", "sections", "pages")
-"""What `only` takes for everything but the long texts. "extra" stands for all kept columns."""
 
 
 def values(paper: Paper) -> dict[str, Any]:
@@ -53,7 +52,7 @@ def get(store: Store, key: str, only: Collection[str] | None = None) -> Paper:
 
 
 def get_many(store: Store, keys: Iterable[str], only: Collection[str] | None = None) -> dict[str, Paper]:
-    """Papers by key, in one read. Fields left out of `only` are empty."""
+    """Papers by key, in one read. Fields left out of `only` are empty. "extra" is all kept columns."""
     parameters = {"keys": to_json(list(keys)), "only": to_json(list(only or ())), "own": to_json(FIELDS)}
     wanted = "1" if only is None else "name IN (SELECT value FROM json_each(:only))"
     if only is not None and "extra" in only:

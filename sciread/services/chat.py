@@ -89,11 +89,9 @@ class ChatClient:
         offered = self._server.models()
         if len(offered) != 1:
             choice = (
-                f"offers: {', '.join(offered[:20])}" if offered else "lists none: is that the right path?"
+                f"offers: {', '.join(offered[:20])}." if offered else "lists none: is that the right path?"
             )
-            raise ChatError(
-                f"Name the chat model with --model. {self._server.endpoint} {choice}{'.' * bool(offered)}"
-            )
+            raise ChatError(f"Name the chat model with --model. {self._server.endpoint} {choice}")
         return offered[0]
 
     def __call__(self, request: Request, /) -> Reply:

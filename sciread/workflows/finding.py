@@ -34,7 +34,7 @@ class Finder:
             return replace(output, claims=(Span(0, 0),) * claims)
         return output
 
-    def _alike(self, index: str, mark: Callable[[Output], str], wanted: str) -> list[str]:
+    def alike(self, index: str, mark: Callable[[Output], str], wanted: str) -> list[str]:
         """The ids of outputs with some mark. An index is built only when a row needs it."""
         ledger = self._intake.ledger
         if index not in self._indexed:
@@ -53,12 +53,12 @@ class Finder:
         if key:
             found = outputs.of_paper(self._store, key)
         elif target.id:
-            found = self._load(self._alike("folded ids", lambda output: fold(output.id), fold(target.id)))
+            found = self._load(self.alike("folded ids", lambda output: fold(output.id), fold(target.id)))
         elif paper:
             raise RowError(f"the study has no paper {quote(paper)}.")
         else:
             text = str(hash(fold(target.text)))
-            found = self._load(self._alike("texts", lambda output: str(hash(fold(output.text))), text))
+            found = self._load(self.alike("texts", lambda output: str(hash(fold(output.text))), text))
         chosen = [
             output
             for output in found
@@ -88,7 +88,7 @@ class Finder:
             )
         if not target.id:
             return f"no output in the study fits it ({quote(target.paper or target.text)})."
-        if near := self._alike("numeric ids", lambda output: _digits(output.id), _digits(target.id)):
+        if near := self.alike("numeric ids", lambda output: _digits(output.id), _digits(target.id)):
             return (
                 f"the study has no output {quote(target.id)}, but it has {quote(near[0])}. "
                 "A spreadsheet may have turned the ids into numbers: format that column as text."

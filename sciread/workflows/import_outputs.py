@@ -11,6 +11,7 @@ from sciread.records import Output, Paper, Score
 from sciread.store import imports, labels, outputs, protocols, scores, settings
 from sciread.text.claims import split_claims
 from sciread.workflows import protocol
+from sciread.workflows.finding import Finder
 from sciread.workflows.import_papers import differs, identify, put_paper
 from sciread.workflows.import_scores import put_score
 from sciread.workflows.intake import Intake
@@ -32,7 +33,7 @@ class OutputWriter:
     def __init__(self, intake: Intake) -> None:
         self._intake = intake
         self._first_task = ""
-        self._indexed = False
+        self._finder = Finder(intake)
         self._had_outputs = imports.has_outputs(intake.store)
         intake.know("system", imports.systems(intake.store))
         intake.last_steps.append(self._describe_all)
@@ -73,14 +74,9 @@ class OutputWriter:
     def _warn_if_twin(self, output: Output) -> None:
         """With no ids, a row whose source was corrected looks like an output for another paper."""
         intake = self._intake
-        if not self._indexed:
-            self._indexed = True
-            for stored in outputs.stream(intake.store):
-                intake.ledger.put("stored text", _authorship(stored), stored.paper)
-        if output.text.strip() and intake.ledger.get("stored text", _authorship(output)) not in (
-            None,
-            output.paper,
-        ):
+        twins = self._finder.alike("authorship", _authorship, _authorship(output))
+        latest = outputs.find(intake.store, twins[-1]) if twins else None
+        if output.text.strip() and latest and latest.paper != output.paper:
             advice = (
                 f"If the source was corrected, take this import back (sciread import list {intake.store.path}), "
                 "and give the new source to `import papers` under the paper's id."

@@ -24,8 +24,10 @@ def list_imports(study: Path) -> list[Import]:
 
 def check_not_an_input(study: Path, target: Path | None, kind: str = "") -> None:
     """Refuse to write over a file that the study was made from, unless with that same `kind` of rows."""
-    for entry in list_imports(study) if target and target.is_file() else ():
-        if target and entry.kind != kind and target.name in entry.file.split(", "):
+    if target is None or not target.is_file():
+        return
+    for entry in list_imports(study):
+        if entry.kind != kind and target.name in entry.file.split(", "):
             raise SciReadError(
                 f"{target} would be lost, and {study} got {entry.kind} from a file of that name. "
                 "Give -o another name."

@@ -114,9 +114,7 @@ class Facts:
 
     def review(self) -> str:
         said = [
-            f"A random sample of {len(each.sample.claims):,} of {count(sum(each.sample.strata.values()), 'claim')}"
-            + f" with {each.sample.scope}" * bool(each.sample.scope)
-            + " was drawn"
+            f"A random sample of {len(each.sample.claims):,} of {each.drawn_from} was drawn"
             + ", stratified by risk and weighted back" * (len(each.sample.strata) > 1)
             + f" (seed {each.sample.seed}), and {len(each.answers):,} of them were reviewed in turn."
             for each in reviewed(self.data).samples

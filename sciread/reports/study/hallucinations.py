@@ -101,9 +101,7 @@ def _add_sample(part: Part, answers: Answers, place: int, answered: AnsweredSamp
                 )
             )
     part.lists["sample_rates"] += rows
-    drawn_from = count(sum(sample.strata.values()), "claim") + (
-        f" with {sample.scope}" if sample.scope else ""
-    )
+    drawn_from = answered.drawn_from
     progress = f"{len(answered.answers):,} of {len(sample.claims):,} answered"
     unsupported, either = rows[-2:]
     if unsupported["value"] is None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sciread.records import Drawn, Flag, Passage, Sample
 from sciread.reports.study.data import StudyData
+from sciread.text.display import count
 
 SECTION = "hallucinations"
 Claim = tuple[str, int]
@@ -23,6 +24,11 @@ class AnsweredSample:
     """
     beyond: int
     """How many later ones have an answer."""
+
+    @property
+    def drawn_from(self) -> str:
+        scope = f" with {self.sample.scope}" if self.sample.scope else ""
+        return count(sum(self.sample.strata.values()), "claim") + scope
 
 
 @dataclass(frozen=True)
