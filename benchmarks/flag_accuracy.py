@@ -1,7 +1,7 @@
 """How well evidence and risk agree with people's labels on WiCE and SummEval, beside simple baselines.
 
 python -m benchmarks.flag_accuracy                          # no model: a few seconds
-python -m benchmarks.flag_accuracy --models --cache FILE    # about 20 minutes of one core, once
+python -m benchmarks.flag_accuracy --models --cache FILE    # about 35 minutes of one core, once
 """
 
 import argparse
