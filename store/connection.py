@@ -8,20 +8,14 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sciread.records import SciReadError
 
-# sqlite-utils imports these two wherever they are installed, only to name their column types.
-# That would add a second to every command.
-_unloaded = [name for name in ("numpy", "pandas") if name not in sys.modules]
-sys.modules.update(dict.fromkeys(_unloaded))  # type: ignore[arg-type]
-try:
+if TYPE_CHECKING:
     from sqlite_utils import Database
-finally:
-    for _name in _unloaded:
-        del sys.modules[_name]
 
 Row = sqlite3.Row
 Parameters = Sequence[Any] | dict[str, Any]
@@ -73,12 +67,10 @@ class Store:
         with self.explained():
             # SQLite's own waiting backs off to 100 ms and would lose every race against a busy
             # import, so `rows` does the waiting.
-            connection = sqlite3.connect(
+            self.connection = sqlite3.connect(
                 f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=0.02, isolation_level=None
             )
-            self.database = Database(connection, execute_plugins=False, recursive_triggers=False)
-            self.connection: sqlite3.Connection = connection
-        connection.row_factory = Row
+        self.connection.row_factory = Row
         try:
             # With a rollback journal a commit is the journal's deletion, which only EXTRA syncs.
             self.rows("PRAGMA synchronous = EXTRA")
@@ -88,6 +80,19 @@ class Store:
         except BaseException:
             self.close()
             raise
+
+    @cached_property
+    def database(self) -> Database:
+        """sqlite-utils, for work on the schema. Loading it would take a tenth of the time to the first frame."""
+        # It imports these two wherever they are installed, only to name their column types.
+        unloaded = [name for name in ("numpy", "pandas") if name not in sys.modules]
+        sys.modules.update(dict.fromkeys(unloaded))  # type: ignore[arg-type]
+        try:
+            from sqlite_utils import Database
+        finally:
+            for name in unloaded:
+                del sys.modules[name]
+        return Database(self.connection, execute_plugins=False, recursive_triggers=False)
 
     def __enter__(self) -> Store:
         return self
@@ -146,7 +151,7 @@ class Store:
     def execute(self, sql: str, parameters: Parameters = ()) -> int:
         """Write, inside the open `write` or as one of its own. Returns the number of rows changed."""
         with self.write():
-            return self.database.execute(sql, parameters).rowcount
+            return self.connection.execute(sql, parameters).rowcount
 
     def insert(self, table: str, rows: Iterable[Mapping[str, Any]], conflict: str = "ABORT") -> int:
         """Insert rows that share their column names. `conflict` is ABORT, IGNORE or REPLACE."""

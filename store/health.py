@@ -94,14 +94,13 @@ def salvage(damaged: Store, target: Path) -> None:
     with schema.create(target) as fresh:
         fresh.rows("PRAGMA foreign_keys = OFF")
         with fresh.write():
-            tables = "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
-            for table, definition in fresh.rows(tables):
-                columns = set(fresh.column("SELECT name FROM pragma_table_info(?)", [table]))
-                for page in _readable(damaged, table, "WITHOUT ROWID" not in definition):
+            for table in (each for each in fresh.database.tables if not each.name.startswith("sqlite")):
+                columns = table.columns_dict
+                for page in _readable(damaged, table.name, "WITHOUT ROWID" not in table.schema):
                     rows = [
                         {name: value for name, value in dict(row).items() if name in columns} for row in page
                     ]
-                    fresh.insert(table, rows, "REPLACE" if table == "settings" else "IGNORE")
+                    fresh.insert(table.name, rows, "REPLACE" if table.name == "settings" else "IGNORE")
 
 
 def _readable(store: Store, table: str, has_rowid: bool) -> Iterator[list[Row]]:
