@@ -1,7 +1,7 @@
 """Which entailment model, and which shape of premise, gives the best risk: on the tuning halves only.
 
 With several premises for a claim, the one that entails it most counts.
-Usage: python -m benchmarks.flag_premises [--cache FILE] [--articles N]
+Usage: python -m benchmarks.flag_premises [--cache FILE]. It takes about an hour of one core, once.
 """
 
 import argparse
@@ -38,10 +38,9 @@ SHAPES = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, help="a file that keeps the models' raw outputs between runs")
-    parser.add_argument("--articles", type=int, default=20, help="of SummEval")
     options = parser.parse_args()
     claims = [each for each in wice() if not each.half]
-    articles = [each for each in summeval() if not each.half][: options.articles]
+    articles = [each for each in summeval() if not each.half]
     embed = model_cache.embed(options.cache, MINILM)
     print(f"{'AUC of risk':58}{'WiCE':>6}{'SummEval':>10}")
     for model in MODELS:
