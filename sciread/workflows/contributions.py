@@ -59,6 +59,7 @@ def find_contributions(
         def work(paper: Paper) -> tuple[Paper, Found | Skipped | Reply]:
             return paper, extract(paper, chat, texts)
 
+        progress(0, len(wanted))
         loaded = (papers.get(store, key, (*_READ, _TASK)) for key in wanted)
         outcomes = enumerate(chat.each(work, loaded) if chat else map(work, loaded), 1)
         # The rule takes milliseconds, so that a commit for each paper would be most of its time.

@@ -95,6 +95,7 @@ def generate(
                 if chosen:
                     protocols.change(store, chosen)
         result = Generated()
+        progress(0, total * len(recipes))
         for done, job in enumerate(_run(store, scope, chat, recipes, examples, existing), 1):
             _take(store, result, *job, dry_run=chat.dry_run)
             progress(done, total * len(recipes))

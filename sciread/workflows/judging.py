@@ -52,6 +52,7 @@ def label_with_judge(study: Path, scope: Scope, chat: Chat, progress: Progress =
         def work(job: _Job) -> tuple[_Job, list[Label] | Reply]:
             return job, judge_protocol.answer(chat, job.item, job.question, job.claims, protocol.guidelines)
 
+        progress(0, total)
         for job, result in chat.each(work, _jobs(store, scope, protocol, chat.model, failed)):
             if isinstance(result, Reply):
                 failed.add_failure(f"{job.item.output.id}, {job.question.name}", result)

@@ -105,6 +105,7 @@ def resolve(
             web = stack.enter_context(closing(Web("Semantic Scholar", look_up.rate, notify)))
             scholar = SemanticScholar(_StudyCache(store), web, url, look_up.key)
         done = 0
+        progress(done, total)
         stream = papers.stream(store, scope, _FIELDS)
         while group := list(islice(stream, _PAPERS_AT_ONCE)):
             found = list(_cited_works(group, chat, result.counts))

@@ -4,9 +4,11 @@ import re
 
 import pytest
 
-from sciread.generation.recipes import STRATEGIES
+from sciread.conversation import ChatSettings
+from sciread.generation.recipes import STRATEGIES, Order
 from sciread.generation.writing import split_plan
-from sciread.records import Work
+from sciread.records import EVERYTHING, Work
+from sciread.workflows import generate as workflow
 from sciread.workflows.study import connect, protocol_of
 from tests.chat.corpus import outputs_in, paper, study_of
 from tests.chat_servers import Http, completion
@@ -45,6 +47,16 @@ def test_an_output_records_how_it_was_made(generate, mock_chat, study):
     assert "Wrote 1 output" in result.stdout and "1 request answered" in result.stderr
     with connect(study) as store:
         assert protocol_of(store).name == "introduction"
+
+
+def test_progress_has_its_total_before_the_first_request(mock_chat, study):
+    steps = []
+
+    def progress(done, total):
+        steps.append((done, total, len(mock_chat.requests)))
+
+    workflow.generate(study, EVERYTHING, Order(), ChatSettings(mock_chat.url, ("mock",)), print, progress)
+    assert steps == [(0, 1, 0), (1, 1, 1)]
 
 
 def test_each_choice_of_inputs_shows_just_those(generate, mock_chat, study):
