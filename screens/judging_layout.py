@@ -145,9 +145,11 @@ class JudgingLayout(Screen[None]):
                 [*(bars.spread(runs, [], width) for runs in lines), bars.spread(last, more, width)], least=2
             )
         elif self._scores.text_width > 0:
-            listed = score_text.score_blocks(scores, self._scores.text_width) or [
-                Block("No scores yet.", "muted")
-            ]
+            width = self._scores.text_width
+            listed = score_text.score_blocks(scores, width) or [Block("No scores yet.", "muted")]
+            if len(self._scores.wrapped(listed)) > self._scores.text_height:  # No note hides a value.
+                values = score_text.score_blocks(scores, width, notes="none")
+                listed = [*values, Block(), *score_text.note_blocks(scores, width)]
             reasons = [Block.of(*runs) for runs in notes] + [Block()] * bool(notes)
             # Reasons come and go with the claim. They go first only where they would be out of sight below.
             crowded = self.session.view.others or len(listed) * 2 > self._scores.text_height

@@ -76,6 +76,16 @@ def score_blocks(
     return blocks
 
 
+def note_blocks(scores: Sequence[ShownScore], width: int) -> list[Block]:
+    """The notes alone, each under its score's name."""
+    return [
+        block
+        for shown in scores
+        if shown.score.value is not None and shown.score.note
+        for block in (Block(_name(shown)), Block(one_line(shown.score.note, 3 * width), "muted", indent=1))
+    ]
+
+
 def score_lines(scores: Sequence[ShownScore], width: int) -> list[list[Run]]:
     """The scores that have a value, run together for a narrow terminal. None is cut by a line's end."""
     lines: list[list[Run]] = [[]]

@@ -115,6 +115,17 @@ async def test_scores_appear_as_they_come_and_each_label_records_whether_they_we
     assert [entry.scores_seen for entry in saved(study)] == ["no", "yes", "yes", "yes", "no"]
 
 
+async def test_long_notes_come_after_the_values_that_they_would_push_out_of_view(study):
+    (output,) = small_study(study, paper_count=1, systems=["a"])
+    names = [f"metric{letter}" for letter in "abcdefghijkl"]
+    with connect(study) as store:
+        scores.put(store, (Score(output.key, name, 0.5, note=f"Why {name}. " * 20) for name in names))
+    async with annotating(study) as user:
+        await user.sees("Why metrica.")
+        assert all(name in user.text for name in names)
+        assert user.text.index("metricl") < user.text.index("Why metrica.")
+
+
 async def test_the_list_filters_and_jumps_but_never_by_system(study):
     outputs = small_study(study, paper_count=12, systems=["zebra"])
     with connect(study) as store:
