@@ -80,9 +80,9 @@ def add(part: Part, analysis: Analysis, answers: Answers) -> None:
             ]
         )
     part.lists["hallucinations"] = rows
+    _find(part, answers, [verdicts[claim] for claim in claims])
     if not body:
         return
-    _find(part, answers, [verdicts[claim] for claim in claims])
     more = left_out(len(claims) - most, "claim", SECTION) if analysis.brief else ""
     if not analysis.brief and len(claims) > most:
         more = f"JSON and CSV have all {len(claims):,}."
