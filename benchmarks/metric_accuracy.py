@@ -2,7 +2,7 @@
 
 The part has 4 of the 16 summaries of each of 30 articles, and the first of each article's 11 references.
 With --whole, the metrics that need no model score all 1,600 summaries against all references.
-It takes about 15 CPU-minutes, and goes on where it stopped if --folder is the same.
+It takes about 45 CPU-minutes, and goes on where it stopped if --folder is the same.
 """
 
 import argparse
@@ -27,7 +27,6 @@ WITH_MODELS = (
 STAND_INS = {
     "embedding_similarity": MINILM,
     "contextual_relevance": "distilbert/distilroberta-base",
-    "summac": "cross-encoder/nli-MiniLM2-L6-H768",
 }
 
 
