@@ -63,12 +63,20 @@ class Reading(NamedTuple):
     passages: list[Passage]
     words: list[list[str]]
     terms: list[set[str]]
+    holding: dict[str, list[int]]
+    """For each term, which of these passages hold it."""
 
 
 def read_part(part: Part) -> Reading:
     passages = list(_passages(*part))
     its_words = [words(passage.text) for passage in passages]
-    return Reading(passages, its_words, [set(map(term, each)) for each in its_words])
+    its_terms = [set(map(term, each)) for each in its_words]
+    holding = defaultdict[str, list[int]](list)
+    for index, held in enumerate(its_terms):
+        for each in held:
+            holding[each].append(index)
+    holding.pop("", None)
+    return Reading(passages, its_words, its_terms, holding)
 
 
 class SourceIndex:
@@ -81,24 +89,27 @@ class SourceIndex:
         self.passages: list[Passage] = []
         self.words: list[list[str]] = []
         self.terms: list[set[str]] = []
+        self._read: list[tuple[int, dict[str, list[int]]]] = []
         for reading in map(read, parts):
+            self._read.append((len(self.passages), reading.holding))
             self.passages += reading.passages
             self.words += reading.words
             self.terms += reading.terms
         mean = sum(map(len, self.terms)) / max(1, len(self.terms)) or 1
         self._brevity = [1 / (1 + _LENGTH_PENALTY * (len(each) / mean - 1)) for each in self.terms]
         self._nearby: dict[int, set[str]] = {}
-        postings = defaultdict[str, list[int]](list)
-        for index, held in enumerate(self.terms):
-            for each in held:
-                postings[each].append(index)
-        postings.pop("", None)
-        self._postings = dict(postings)
-        self.vocabulary = self._postings.keys()
+        self._holding: dict[str, list[int]] = {}
+
+    @property
+    def vocabulary(self) -> set[str]:
+        return set().union(*(holding for _, holding in self._read))
 
     def holding(self, wanted: str) -> Sequence[int]:
         """The positions of the passages that hold a term."""
-        return self._postings.get(wanted, ())
+        if (found := self._holding.get(wanted)) is None:
+            found = [first + index for first, part in self._read for index in part.get(wanted, ())]
+            self._holding[wanted] = found
+        return found
 
     def weight(self, wanted: str) -> int:
         """BM25's inverse document frequency, with sentences as the documents. It is a whole number of
@@ -124,10 +135,10 @@ class SourceIndex:
         similarity: Similarity | None = None,
     ) -> list[int]:
         """The positions of the best passages for some terms. The works that are cited come first."""
-        weights = {each: self.weight(each) for each in wanted if each in self._postings}
+        weights = {each: self.weight(each) for each in wanted if self.holding(each)}
         totals: dict[int, int] = {}
         for each, weight in weights.items():
-            for index in self._postings[each]:
+            for index in self._holding[each]:
                 totals[index] = totals.get(index, 0) + weight
         scores = {index: total * self._brevity[index] for index, total in totals.items()}
         chosen = self._cited(citations, scores)[:limit] if citations else []

@@ -164,7 +164,7 @@ class NameCheck:
         while last + 1 < len(names) and names[last].end + 1 == names[last + 1].start:
             last += 1
         acronym = _initials(case.text[names[first].start : names[last].end][:200])
-        return len(acronym) > 1 and acronym not in STOP_WORDS and term(acronym) in self._index.vocabulary
+        return len(acronym) > 1 and acronym not in STOP_WORDS and bool(self._index.holding(term(acronym)))
 
 
 def _spells(acronym: str, text: list[str]) -> bool:

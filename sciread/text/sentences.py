@@ -31,6 +31,7 @@ _EITHER = word_set(
     "al etc resp inc ltd corp co jr sr st dept univ proc conf eds ibid sp spp subsp ph.d misc ave bros"
 )
 _TITLES = word_set("Ms Gen Gov Sen Rep Rev Col Hon Pres")
+_ABBREVIATIONS = _LEADING | _BEFORE_LABEL | _EITHER | {title.lower() for title in _TITLES}
 _STARTERS = word_set(
     "The This These Those That There Their They It Its We Our I He She His Her You A An In On At To For By "
     "From With Without As If When While Where What Why How Which Although Though Because Since After Before "
@@ -150,7 +151,7 @@ def _split_run(text: str, run: Span, lower_cased: bool) -> Iterator[Span]:
             asides.pop()
         if stop.start() <= start or end == len(piece) or (asides and asides[-1].start < stop.start()):
             continue
-        if stop["always"] is None:
+        if stop["always"] is None and not _is_ordinary(piece, start, stop.start()):
             late = _LATE_CITATION.match(piece, end)
             if not _ends_sentence(piece, start, stop, late.end() if late else end, lower_cased):
                 continue
@@ -159,6 +160,14 @@ def _split_run(text: str, run: Span, lower_cased: bool) -> Iterator[Span]:
         start = end
     if piece[start:].strip():
         yield trim(text, run.start + start, run.end)
+
+
+def _is_ordinary(piece: str, start: int, at: int) -> bool:
+    """A word, a full stop, a space and a capital: most sentences end so, and need no closer look."""
+    if at - start < 16 or piece[at : at + 2] != ". " or not piece[at + 2 : at + 3].isupper():
+        return False
+    word = piece[at - 16 : at].rpartition(" ")[2]
+    return len(word) > 1 and word.isalpha() and word.lower() not in _ABBREVIATIONS
 
 
 def _ends_sentence(piece: str, start: int, stop: re.Match[str], after: int, lower_cased: bool) -> bool:
