@@ -2,7 +2,8 @@
 
     python -m benchmarks.team [--papers 15000]
 
-Times are processor seconds in this process, so start-up is left out. `backup`, a plain copy, is the baseline.
+Times are processor seconds in this process, so start-up is left out, and the best of three interleaved runs.
+`backup`, a plain copy, is the baseline.
 """
 
 import argparse
@@ -82,7 +83,10 @@ def main() -> None:
         "--papers", type=int, default=15_000, help="of the larger study, with three outputs each"
     )
     size = parser.parse_args().papers
-    small, large = _measure(size // 10), _measure(size)
+    runs = [(_measure(size // 10), _measure(size)) for _ in range(3)]
+    small, large = (
+        {name: min(run[name] for run in same) for name in same[0]} for same in zip(*runs, strict=True)
+    )
     print(f"{'Outputs':20}{3 * (size // 10):>9,}{3 * size:>9,}   growth (target: about 10)")
     for name in large:
         print(f"{name:20}{small[name]:8.2f}s{large[name]:8.2f}s{large[name] / small[name]:9.1f}")
