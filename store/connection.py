@@ -83,7 +83,7 @@ class Store:
 
     @cached_property
     def database(self) -> Database:
-        """sqlite-utils, for work on the schema. Loading it would take a tenth of the time to the first frame."""
+        """sqlite-utils, for reading the schema. Loading it would take a tenth of the time to the first frame."""
         # It imports these two wherever they are installed, only to name their column types.
         unloaded = [name for name in ("numpy", "pandas") if name not in sys.modules]
         sys.modules.update(dict.fromkeys(unloaded))  # type: ignore[arg-type]

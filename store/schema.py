@@ -98,7 +98,7 @@ def _migrate(store: Store) -> None:
             # Read under the lock: another process may have migrated the file first.
             if store.value("PRAGMA user_version") < number:
                 for statement in _statements(script.read_text(encoding="utf-8")):
-                    store.database.execute(statement)
+                    store.execute(statement)
                 store.execute(f"PRAGMA user_version = {number}")
 
 
