@@ -49,6 +49,10 @@ def _row(name: Run, value: Run, width: int, *tail: Run, key: object = None) -> B
     return Block.of((left + " " * (room - cell_len(left) + 1), name[1]), (text, value[1]), *tail, key=key)
 
 
+def _short(note: str, width: int) -> str:
+    return one_line(note, 3 * width)
+
+
 def score_blocks(
     scores: Sequence[ShownScore], width: int, notes: Literal["none", "short", "whole"] = "short"
 ) -> list[Block]:
@@ -66,13 +70,13 @@ def score_blocks(
             blocks.append(Block(partly, "fair", indent=1))
         if score.note and notes != "none":
             blocks.append(
-                Block(score.note if notes == "whole" else one_line(score.note, 3 * width), "muted", indent=1)
+                Block(score.note if notes == "whole" else _short(score.note, width), "muted", indent=1)
             )
         if notes == "whole" and score.signature:
             blocks.append(Block(score.signature, "muted", indent=1))
     for reason, names in unscored.items():
         others = f" and {len(names) - 1} more" if len(names) > 1 else ""
-        blocks.append(Block(f"{names[0]}{others}: {one_line(reason, 3 * width) or 'no value'}", "muted"))
+        blocks.append(Block(f"{names[0]}{others}: {_short(reason, width) or 'no value'}", "muted"))
     return blocks
 
 
@@ -82,7 +86,7 @@ def note_blocks(scores: Sequence[ShownScore], width: int) -> list[Block]:
         block
         for shown in scores
         if shown.score.value is not None and shown.score.note
-        for block in (Block(_name(shown)), Block(one_line(shown.score.note, 3 * width), "muted", indent=1))
+        for block in (Block(_name(shown)), Block(_short(shown.score.note, width), "muted", indent=1))
     ]
 
 

@@ -138,7 +138,7 @@ class SourceIndex:
         weights = {each: self.weight(each) for each in wanted if self.holding(each)}
         totals: dict[int, int] = {}
         for each, weight in weights.items():
-            for index in self._holding[each]:
+            for index in self.holding(each):
                 totals[index] = totals.get(index, 0) + weight
         scores = {index: total * self._brevity[index] for index, total in totals.items()}
         chosen = self._cited(citations, scores)[:limit] if citations else []
