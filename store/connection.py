@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import json
 import sqlite3
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from sciread.records import SciReadError
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
 
 Row = sqlite3.Row
 Parameters = Sequence[Any] | dict[str, Any]
@@ -80,19 +75,6 @@ class Store:
         except BaseException:
             self.close()
             raise
-
-    @cached_property
-    def database(self) -> Database:
-        """sqlite-utils, for reading the schema. Loading it would take a tenth of the time to the first frame."""
-        # It imports these two wherever they are installed, only to name their column types.
-        unloaded = [name for name in ("numpy", "pandas") if name not in sys.modules]
-        sys.modules.update(dict.fromkeys(unloaded))  # type: ignore[arg-type]
-        try:
-            from sqlite_utils import Database
-        finally:
-            for name in unloaded:
-                del sys.modules[name]
-        return Database(self.connection, execute_plugins=False, recursive_triggers=False)
 
     def __enter__(self) -> Store:
         return self

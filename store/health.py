@@ -91,10 +91,14 @@ def log_size(store: Store) -> tuple[int, int]:
 
 def salvage(damaged: Store, target: Path) -> None:
     """Copy every row that can be read into a new study. Rows that lost their output or paper come too."""
+    # Imported here because it loads numpy and pandas wherever they are installed.
+    from sqlite_utils import Database
+
     with schema.create(target) as fresh:
+        database = Database(fresh.connection, execute_plugins=False, recursive_triggers=False)
         fresh.rows("PRAGMA foreign_keys = OFF")
         with fresh.write():
-            for table in (each for each in fresh.database.tables if not each.name.startswith("sqlite")):
+            for table in (each for each in database.tables if not each.name.startswith("sqlite")):
                 columns = table.columns_dict
                 for page in _readable(damaged, table.name, "WITHOUT ROWID" not in table.schema):
                     rows = [
