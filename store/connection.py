@@ -6,7 +6,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -172,7 +172,16 @@ class Store:
                 yield
                 self.rows("COMMIT")
             finally:
-                self.connection.rollback()
+                self.roll_back()
+
+    def roll_back(self) -> None:
+        """Give up the open transaction, if any.
+
+        Ctrl-C at the very edge of a `with` block skips the block's end, which Python then runs late,
+        perhaps after `close`.
+        """
+        with suppress(sqlite3.ProgrammingError):
+            self.connection.rollback()
 
     def consistent(self, load: Callable[[], T]) -> T:
         """Run a long, paged read again if an import appeared or went meanwhile, so none is seen in part."""

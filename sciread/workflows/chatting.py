@@ -11,6 +11,7 @@ from sciread.conversation import ChatSettings, Reply
 from sciread.records import SciReadError
 from sciread.services.chat import ChatClient
 from sciread.store import cache
+from sciread.store.connection import Store
 from sciread.workflows.study import connect
 
 _SERVICE = "chat"
@@ -36,16 +37,17 @@ class _StudyCache:
 
 @contextmanager
 def open_chat(
-    study: Path, settings: ChatSettings, notify: Callable[[str], None], *, several_models: bool = False
+    store: Store, settings: ChatSettings, notify: Callable[[str], None], *, several_models: bool = False
 ) -> Iterator[ChatClient]:
     """`notify` is told where text will go, and at the end what the run cost."""
     if len(settings.models) > 1 and not several_models:
         raise SciReadError(f"--model {','.join(settings.models)}: this command takes one model at a time.")
-    with closing(_StudyCache(study)) as kept:
+    with closing(_StudyCache(store.path)) as kept:
         chat = ChatClient(settings, kept, notify)
         try:
             yield chat
         finally:
+            store.roll_back()  # Its lock would keep the replies under way out of the cache.
             chat.close()
             if chat.usage.sent or chat.usage.cached:
                 notify(chat.usage.describe(chat.dry_run))

@@ -45,8 +45,10 @@ def find_contributions(
 ) -> Extracted:
     """By rule alone, unless a chat model is named. That also checks the lists of an earlier run by rule."""
     texts, result = templates.load(prompts), Extracted()
-    opened = open_chat(study, settings, notify) if settings.wanted else nullcontext()
-    with connect(study) as store, opened as chat:
+    with (
+        connect(study) as store,
+        open_chat(store, settings, notify) if settings.wanted else nullcontext() as chat,
+    ):
         count_papers(store, scope)
         wanted = []
         for paper in papers.stream(store, scope, (_TASK, ORIGIN)):

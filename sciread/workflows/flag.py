@@ -101,7 +101,7 @@ def flag_study(
         if "judge" in using:
             from sciread.workflows.chatting import open_chat
 
-            chat = stack.enter_context(open_chat(study, request.chat, notify))
+            chat = stack.enter_context(open_chat(store, request.chat, notify))
         # A model is loaded once, and torch then uses every core.
         useful = min(processes.cores(), total // _OUTPUTS_PER_WORKER) if using == {"checks"} else 1
         run = _Run(store, request, using, chat)

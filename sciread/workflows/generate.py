@@ -77,7 +77,7 @@ def generate(
 ) -> Generated:
     plan(order, [""])  # A misspelt option is refused before any server is asked.
     chosen = read_protocol(protocol) if protocol else None
-    with connect(study) as store, open_chat(study, settings, notify, several_models=True) as chat:
+    with connect(study) as store, open_chat(store, settings, notify, several_models=True) as chat:
         recipes, total = plan(order, chat.models), count_papers(store, scope)
         existing = _existing(store)
         examples: list[Paper] = []

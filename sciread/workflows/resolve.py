@@ -96,7 +96,7 @@ def resolve(
         total = count_papers(store, scope)
         chat: Chat | None = None
         if settings.wanted:
-            chat = stack.enter_context(open_chat(study, settings, notify))
+            chat = stack.enter_context(open_chat(store, settings, notify))
         scholar = SemanticScholar(_StudyCache(store))
         result = Resolution(online=look_up is not None and not settings.dry_run)
         if look_up and result.online:

@@ -84,7 +84,7 @@ def score_study(
         if labelling or any(metric.chat for metric in metrics):
             from sciread.workflows.chatting import open_chat
 
-            chat = stack.enter_context(open_chat(study, request.chat, notify))
+            chat = stack.enter_context(open_chat(store, request.chat, notify))
             chosen = [_with(choice, chat=chat) if choice.metric.chat else choice for choice in chosen]
         if request.chat.dry_run:
             if chat is None:

@@ -60,7 +60,7 @@ class Relay:
 def test_ctrl_c_stops_quietly_and_the_next_run_goes_on(cli, mock_chat, tmp_path):
     study, relay = study_of(tmp_path, *map(paper, range(3))), Relay(mock_chat, lambda body: "Text.")
     code, said = relay.stop_after_one_reply("generate", study, how=signal.SIGINT)
-    assert code == 130 and "Traceback" not in said and "same command" in said
+    assert code == 130 and "Traceback" not in said and "same command" in said, said
     cli("generate", study, *relay.options)
     assert len(outputs_in(study)) == 3 and list(relay.finished.values()) == [1, 1, 1]
 
