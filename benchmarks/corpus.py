@@ -19,7 +19,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from random import Random
 
-from sciread.records import Paper
+from sciread.records.papers import Paper
 
 ACL = Path(__file__).resolve().parents[2] / "shared/data/acl/papers.jsonl"
 VENUES = ("NeurIPS", "ICLR", "ICML", "EMNLP")
@@ -59,7 +59,7 @@ def random_vectors(texts: list[str], seed: int) -> dict[str, bytes]:
     """Cache entries that stand in for hours of embedding. They cost the search as much as real ones."""
     import numpy as np
 
-    from sciread.workflows.embedding import digest_of
+    from sciread.workflows.reporting.embedding import digest_of
 
     vectors = np.random.default_rng(seed).standard_normal((len(texts), 384))
     rows = np.column_stack([vectors / np.linalg.norm(vectors, axis=1)[:, None], np.ones(len(texts))])

@@ -16,11 +16,11 @@ from sklearn.metrics import cohen_kappa_score
 from benchmarks.simulated import SYSTEMS, as_data, draw
 from sciread.reports.options import ALL_SECTIONS, ReportOptions
 from sciread.reports.rows import row, select
-from sciread.reports.study import comparisons
-from sciread.reports.study.analysis import Analysis
-from sciread.reports.study.correlation_rows import correlation_rows
-from sciread.reports.study.labels import share_rows
-from sciread.reports.study.system_rows import columns, difference_rows
+from sciread.reports.study.basis.analysis import Analysis
+from sciread.reports.study.metrics import comparisons
+from sciread.reports.study.metrics.correlation_rows import correlation_rows
+from sciread.reports.study.people.label_shares import share_rows
+from sciread.reports.study.systems.rows import columns, difference_rows
 from sciread.stats.agreement import agreement
 
 SHARES = (0.5, 0.94, 0.97)

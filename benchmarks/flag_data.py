@@ -9,8 +9,9 @@ from itertools import accumulate
 from pathlib import Path
 from statistics import mean
 
-from sciread.readers.documents import read_documents
-from sciread.records import Paper, Passage
+from sciread.readers.papers.documents import read_documents
+from sciread.records.flags import Passage
+from sciread.records.papers import Paper
 from sciread.text.claims import split_claims
 from sciread.text.sources import Part
 

@@ -20,12 +20,12 @@ from scipy import stats
 from benchmarks.metric_data import DATA
 from sciread.reports.options import ReportOptions
 from sciread.reports.rows import select
-from sciread.reports.study.agreement_rows import agreement_rows
-from sciread.reports.study.analysis import Analysis
-from sciread.reports.study.correlation_rows import correlation_rows
+from sciread.reports.study.basis.analysis import Analysis
+from sciread.reports.study.metrics.correlation_rows import correlation_rows
+from sciread.reports.study.people.agreement_rows import agreement_rows
 from sciread.stats.correlation import Correlation, Sample, Variable
 from sciread.stats.resampling import Resampling
-from sciread.workflows.report_data import load
+from sciread.workflows.reporting.data import load
 from sciread.workflows.study import connect
 
 RESAMPLES = 2000

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from benchmarks.metric_data import rows
 from sciread.readers.protocol import read_protocol
-from sciread.records import Output, Paper
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper
 from sciread.store import outputs, papers, schema
 
 

@@ -20,9 +20,9 @@ from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 
-from sciread.records import Label
+from sciread.records.labels import Label
 from sciread.store import labels, outputs, papers, settings
-from sciread.workflows.label_writer import Saver
+from sciread.workflows.annotating.saver import Saver
 from sciread.workflows.study import connect, protocol_of
 
 SCIREAD = (sys.executable, "-m", "sciread")

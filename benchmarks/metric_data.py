@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from sciread.records import Output
+from sciread.records.outputs import Output
 from sciread.text.claims import split_claims
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -12,7 +12,7 @@ from benchmarks.metric_data import output_of, rows
 from sciread.metrics import choices, jobs, table
 from sciread.metrics.base import Item, Settings
 from sciread.models.embedder import MINILM
-from sciread.records import Paper
+from sciread.records.papers import Paper
 
 SMALL = {
     "bertscore": "distilbert/distilroberta-base:5",

@@ -15,10 +15,10 @@ from statistics import median
 
 from rapidfuzz import fuzz
 
-from sciread.readers.documents import read_documents
-from sciread.readers.pdf.workers import parse_pdfs
-from sciread.readers.xml_tree import read_xml, text_of
-from sciread.records import Paper
+from sciread.readers.papers.documents import read_documents
+from sciread.readers.papers.pdf.workers import parse_pdfs
+from sciread.readers.papers.xml_tree import read_xml, text_of
+from sciread.records.papers import Paper
 from sciread.text.cited import link_citations
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -115,7 +115,7 @@ def _cost(work: Callable[[], object]) -> tuple[float, float]:
 def speed(files: list[Path], rounds: int) -> None:
     import pymupdf
 
-    from sciread.readers.pdf.parse import parse_pdf
+    from sciread.readers.papers.pdf.parse import parse_pdf
 
     def extract(flags: int) -> None:
         for file in files:

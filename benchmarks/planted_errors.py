@@ -20,7 +20,8 @@ from benchmarks.flag_data import DATA, claims_of, full_papers, rows
 from sciread.flags.checks import Checker
 from sciread.flags.evidence import SourceIndex
 from sciread.flags.risk import conclude
-from sciread.records import Flag, Paper, Work
+from sciread.records.flags import Flag
+from sciread.records.papers import Paper, Work
 from sciread.text.sources import Part
 
 DRAWS = 5

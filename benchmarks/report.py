@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.simulated import SYSTEMS, as_study, draw
 from sciread.reports.renderers import render
-from sciread.workflows.report import ALL_SECTIONS, ReportOptions, build_report
+from sciread.workflows.reporting.report import ALL_SECTIONS, ReportOptions, build_report
 
 METRICS, FEW_LABELLED = 8, 200
 REPORTS = {"default": ((), "markdown"), "everything": (ALL_SECTIONS, "json")}

@@ -11,7 +11,8 @@ from rouge_score.rouge_scorer import RougeScorer
 from benchmarks.metric_data import rows
 from sciread.metrics import rouge, words
 from sciread.metrics.base import Item, Settings
-from sciread.records import Output, Paper
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper
 
 NAMES = [metric.name for metric in rouge.METRICS]
 

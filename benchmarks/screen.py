@@ -18,7 +18,9 @@ from pathlib import Path
 import sciread.screens
 from benchmarks.terminal import Terminal
 from sciread.readers.protocol import read_protocol
-from sciread.records import Output, Paper, Score
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper
+from sciread.records.scores import Score
 from sciread.store import outputs, papers, schema, scores
 from sciread.text.claims import split_claims
 

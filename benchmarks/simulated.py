@@ -10,8 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sciread.records import Label, Measure, Output, Paper, Protocol, Question, Score, Span
-from sciread.reports.study.data import KINDS, SEEN, Labels, Metric, Outputs, StudyData
+from sciread.records.labels import Label
+from sciread.records.outputs import Output, Span
+from sciread.records.papers import Paper
+from sciread.records.protocol import Protocol, Question
+from sciread.records.scores import Measure, Score
+from sciread.reports.study.basis.data import KINDS, SEEN, Labels, Metric, Outputs, StudyData
 from sciread.store import labels, outputs, papers, schema, scores
 
 SUPPORT = Question(

@@ -14,14 +14,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sciread.readers.protocol import read_protocol
-from sciread.records import Label, Output, Paper, Score, Span
+from sciread.records.labels import Label
+from sciread.records.outputs import Output, Span
+from sciread.records.papers import Paper
+from sciread.records.scores import Score
 from sciread.store import labels, outputs, papers, schema, scores
-from sciread.workflows.assign import assign
 from sciread.workflows.check import back_up, check
-from sciread.workflows.merge import merge
-from sciread.workflows.pack import pack
-from sciread.workflows.status import status
 from sciread.workflows.study import connect
+from sciread.workflows.team.assign import assign
+from sciread.workflows.team.merge import merge
+from sciread.workflows.team.pack import pack
+from sciread.workflows.team.status import status
 
 _SENTENCE = "Removing half of the experts costs little accuracy on three benchmarks. "
 _CLAIMS = tuple(Span(n * len(_SENTENCE), (n + 1) * len(_SENTENCE) - 1) for n in range(5))

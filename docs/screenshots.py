@@ -6,8 +6,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from sciread.workflows import demo
-from tests.annotating.driving import annotating
+from sciread.workflows.annotating import demo
+from tests.support.driving import annotating
 
 IMAGES = Path(__file__).with_name("images")
 

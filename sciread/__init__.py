@@ -1,6 +1,6 @@
 """Judge machine-written paper introductions and summaries."""
 
 from sciread.api import Study, open_study
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 __all__ = ["SciReadError", "Study", "open_study"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 
 class Study:
@@ -35,7 +35,7 @@ class Study:
         history: bool = False,
     ) -> Iterator[dict[str, Any]]:
         """The rows that `sciread export` writes, read as they are asked for."""
-        from sciread.workflows.exporting import TABLES
+        from sciread.workflows.export import TABLES
 
         if kind not in TABLES:
             raise SciReadError(f"A study has no rows called {kind!r}. It has {', '.join(TABLES)}.")
@@ -52,7 +52,7 @@ class Study:
     ) -> dict[str, list[dict[str, Any]]]:
         """The lists of rows that `sciread report --format json` writes."""
         from sciread.reports.renderers import render
-        from sciread.workflows.report import ALL_SECTIONS, ReportOptions, build_report
+        from sciread.workflows.reporting.report import ALL_SECTIONS, ReportOptions, build_report
 
         options = ReportOptions(
             ALL_SECTIONS,
@@ -66,7 +66,7 @@ class Study:
         return lists
 
     def _rows(self, kind: str, where: list[tuple[str, str]], history: bool) -> Iterator[dict[str, Any]]:
-        from sciread.workflows.exporting import table_rows
+        from sciread.workflows.export import table_rows
         from sciread.workflows.study import connect
 
         with connect(self._path) as store:

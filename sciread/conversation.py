@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -10,8 +10,8 @@ from typing import Any
 from textual.app import App
 from textual.screen import Screen
 
-from sciread.screens.tones import THEMES
-from sciread.workflows import label_writer
+from sciread.screens.widgets.tones import THEMES
+from sciread.workflows.annotating import saver as label_writer
 
 
 class SciReadApp(App[None]):

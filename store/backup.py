@@ -8,7 +8,8 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from sciread.records import SciReadError, new_key
+from sciread.errors import SciReadError
+from sciread.records.keys import new_key
 from sciread.store.connection import Store, StoreError
 
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from sciread.records import SciReadError, now
+from sciread.errors import SciReadError
+from sciread.records.keys import now
 from sciread.store.connection import Store, StoreError
 
 _SILENCE = 600.0

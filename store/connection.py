@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 Row = sqlite3.Row
 Parameters = Sequence[Any] | dict[str, Any]

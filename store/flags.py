@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from sciread.records import Flag, Passage, Reason
+from sciread.records.flags import Flag, Passage, Reason
 from sciread.store.connection import Row, Store, to_json
 
 _COLUMNS = "output, claim, risk, flagged, reasons, evidence, signature"

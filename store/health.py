@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sciread.records import ABSTENTIONS, Protocol
+from sciread.records.labels import ABSTENTIONS
+from sciread.records.protocol import Protocol
 from sciread.store import labels, schema
 from sciread.store.connection import Parameters, Row, Store, StoreError
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
-from sciread.records import Label, Score
+from sciread.records.labels import Label
+from sciread.records.scores import Score
 from sciread.store import labels
 from sciread.store.connection import Store, to_json
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sciread.records import Label, Mark
+from sciread.records.labels import Label, Mark
 from sciread.store.connection import Row, Store, to_json
 
 _COLUMNS = (

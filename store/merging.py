@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from sciread.records import Label
+from sciread.records.labels import Label
 from sciread.store import labels, reviews
 from sciread.store.connection import Row, Store, to_json
 

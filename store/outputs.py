@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
-from sciread.records import EVERYTHING, Output, Paper, Scope, Span
+from sciread.records.outputs import Output, Span
+from sciread.records.papers import Paper
+from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import papers
 from sciread.store import scope as scopes
 from sciread.store.connection import Row, Store, to_json

@@ -4,7 +4,12 @@ import hashlib
 from collections.abc import Container, Iterable
 from dataclasses import replace
 
-from sciread.records import Flag, Label, Measure, Output, Paper, Protocol, Score
+from sciread.records.flags import Flag
+from sciread.records.labels import Label
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper
+from sciread.records.protocol import Protocol
+from sciread.records.scores import Measure, Score
 from sciread.store import flags, labels, outputs, papers, protocols, scores, team
 from sciread.store.connection import Store, to_json
 from sciread.text.sources import source_parts

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from sciread.records import EVERYTHING, Page, Paper, Scope, Section, Work
+from sciread.records.papers import Page, Paper, Section, Work
+from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import scope as scopes
 from sciread.store.connection import Row, Store, to_json
 

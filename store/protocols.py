@@ -3,7 +3,8 @@
 import json
 from dataclasses import asdict
 
-from sciread.records import Dimension, Protocol, Question, new_key, now
+from sciread.records.keys import new_key, now
+from sciread.records.protocol import Dimension, Protocol, Question
 from sciread.store.connection import Store, to_json
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sciread.records import Drawn, Sample
+from sciread.records.samples import Drawn, Sample
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
 

@@ -5,7 +5,9 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from sciread.records import Protocol, SciReadError, new_key, now
+from sciread.errors import SciReadError
+from sciread.records.keys import new_key, now
+from sciread.records.protocol import Protocol
 from sciread.store import protocols, settings
 from sciread.store.backup import back_up
 from sciread.store.connection import Store

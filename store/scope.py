@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sciread.records import SciReadError, Scope
+from sciread.errors import SciReadError
+from sciread.records.scope import Scope
 from sciread.store.connection import Store
 
 _OUTPUT_COLUMNS = ("id", "system", "task")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
-from sciread.records import Measure, Score
+from sciread.records.scores import Measure, Score
 from sciread.store.connection import Store, to_json
 
 _COLUMNS = "output, metric, value, signature, note, inputs_hash, share_read"

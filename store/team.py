@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from sciread.records import new_key
+from sciread.records.keys import new_key
 from sciread.store import labels, settings
 from sciread.store.connection import Store, to_json
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sciread.records import Kind, Label, Question
+from sciread.records.labels import Kind, Label
+from sciread.records.protocol import Question
 from sciread.store import labels
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition

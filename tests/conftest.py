@@ -6,7 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.chat_servers"]
+pytest_plugins = [
+    "tests.support.chat_servers",
+    "tests.support.desk",
+    "tests.support.invented",
+    "tests.support.papers",
+]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -10,7 +10,7 @@ from importlib import import_module
 import typer
 
 from sciread.cli.console import warn
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 _GROUPS = (
     "annotate",

@@ -9,7 +9,7 @@ import typer
 from sciread.cli import options, terminal
 from sciread.cli.console import progress, say, suggest, warn
 from sciread.cli.options import As, Map, ProtocolName, StudyPath, Where
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 app = typer.Typer()
 
@@ -25,7 +25,7 @@ def demo(
 
     Example: sciread demo
     """
-    from sciread.workflows.demo import prepare
+    from sciread.workflows.annotating.demo import prepare
 
     prepare(study)
     annotate(study, name)
@@ -51,15 +51,15 @@ def annotate(
     Example: sciread annotate outputs.jsonl --as ana
     """
     with terminal.loading():
-        from sciread.workflows.annotate import open_session, pack_owner
-        from sciread.workflows.background import scoring
+        from sciread.workflows.annotating.background_scoring import scoring
+        from sciread.workflows.annotating.start import open_session, pack_owner
         from sciread.workflows.study import is_study
 
     from_file = path.suffix.lower() in _ROW_FILES and not is_study(path)
     study = path.with_suffix(".db") if from_file else path
     scope = options.scope(where)
     if from_file:
-        from sciread.workflows.importing import import_files
+        from sciread.workflows.importing.files import import_files
 
         with progress("Importing") as report:
             columns = options.pairs("--map", mapping)

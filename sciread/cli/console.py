@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sciread.records import Progress, no_progress
+from sciread.progress import Progress, no_progress
 from sciread.text.display import printable
 
 

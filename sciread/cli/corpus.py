@@ -9,7 +9,7 @@ import typer
 from sciread.cli import publishing, terminal
 from sciread.cli.console import progress, suggest
 from sciread.cli.options import As, OutFile, Seed, StudyPath, Where, annotator, pairs
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 if TYPE_CHECKING:
     from sciread.reports.document import Report
@@ -30,7 +30,7 @@ def _day(given: str) -> date:
 
 def _show(study: Path, name: str, corpus: "Report | None" = None) -> None:
     from sciread.screens.app import SciReadApp
-    from sciread.screens.results import ResultsScreen
+    from sciread.screens.results.screen import ResultsScreen
 
     SciReadApp(ResultsScreen(study, name, corpus)).run_until_closed()
 
@@ -75,7 +75,7 @@ def corpus(
     """
     from sciread.models.embedder import MINILM
     from sciread.reports.corpus.options import CorpusOptions
-    from sciread.workflows.corpus import build_corpus_report, read_word_list
+    from sciread.workflows.reporting.corpus import build_corpus_report, read_word_list
 
     given = {"hedges": hedges, "assertives": assertives, "phrases": phrases}
     lists: dict[str, Any] = {

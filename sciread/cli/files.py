@@ -9,7 +9,8 @@ import typer
 from sciread.cli import options
 from sciread.cli.console import progress, say, suggest, warn
 from sciread.cli.options import Map, OutFile, ProtocolName, StudyPath, Where
-from sciread.records import SciReadError, no_progress
+from sciread.errors import SciReadError
+from sciread.progress import no_progress
 
 app = typer.Typer()
 importing = typer.Typer(no_args_is_help=True)
@@ -59,8 +60,8 @@ def _import(
     annotator: str | None = None,
     answers: list[str] | None = None,
 ) -> None:
-    from sciread.readers.tables import Reading
-    from sciread.workflows.importing import import_files
+    from sciread.readers.formats.opening import Reading
+    from sciread.workflows.importing.files import import_files
 
     recodes = []
     for answer in answers or ():
@@ -96,7 +97,7 @@ def import_papers(
 
     Example: sciread import papers study.db pdfs/
     """
-    from sciread.workflows.importing import step_after_papers
+    from sciread.workflows.importing.files import step_after_papers
 
     _import(study, "papers", files, mapping, sheet, encoding)
     suggest(*step_after_papers(study, files))
@@ -174,7 +175,7 @@ def list_imports(study: StudyPath) -> None:
     Example: sciread import list study.db
     """
     from sciread.text.display import one_line
-    from sciread.workflows import imported
+    from sciread.workflows.importing import history as imported
 
     entries = imported.list_imports(study)
     for entry in entries:
@@ -192,7 +193,7 @@ def remove_import(
 
     Example: sciread import remove study.db 2
     """
-    from sciread.workflows import imported
+    from sciread.workflows.importing import history as imported
 
     imported.remove_import(study, number, warn)
     suggest("import", "list", study)
@@ -206,7 +207,7 @@ def _export(
     where: list[str] | None,
     history: bool = False,
 ) -> None:
-    from sciread.workflows.exporting import export
+    from sciread.workflows.export import export
 
     # Rows on stdout may reach the terminal, also through a pipe, where a bar would garble them.
     with progress(f"Exporting {kind}") if target else nullcontext(no_progress) as advance:

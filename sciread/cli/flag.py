@@ -13,7 +13,7 @@ from sciread.conversation import ChatSettings
 from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
-    from sciread.workflows.flag import Outcome
+    from sciread.workflows.scoring.flag import Outcome
 
 app = typer.Typer()
 
@@ -56,7 +56,7 @@ def flag(
 
     Example: sciread flag study.db --using checks,nli
     """
-    from sciread.workflows.flag import Request, flag_study
+    from sciread.workflows.scoring.flag import Request, flag_study
 
     methods = options.names(",".join(using or ()))
     request = Request(

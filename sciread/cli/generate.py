@@ -9,7 +9,7 @@ from sciread.cli import options
 from sciread.cli.chat_options import with_chat_options
 from sciread.cli.console import resumable, say, suggest, warn
 from sciread.conversation import ChatSettings
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 from sciread.text.display import count
 
 app = typer.Typer()
@@ -26,7 +26,7 @@ def _listed(given: list[str] | None) -> list[str]:
 
 def _copy_prompts(folder: Path | None) -> None:
     if folder is not None:
-        from sciread.workflows.generate import copy_prompts
+        from sciread.workflows.pipeline.generate import copy_prompts
 
         say(f"Wrote {count(copy_prompts(folder), 'prompt')} to {folder}. Use them with --prompts.")
         raise typer.Exit
@@ -57,7 +57,7 @@ def contributions(
     Example: sciread contributions study.db --endpoint http://localhost:8000/v1
              sciread contributions study.db --as-outputs --where contrib_source=llm_generated
     """
-    from sciread.workflows.contributions import find_contributions, show_contributions
+    from sciread.workflows.pipeline.contributions import find_contributions, show_contributions
 
     scope = options.scope(where)
     if as_outputs:
@@ -163,7 +163,7 @@ def generate(
     Example: sciread generate study.db --endpoint http://localhost:8000/v1 \\
                  --model llama,gemma --strategy elaborate,three-shot
     """
-    from sciread.workflows import generate as workflow
+    from sciread.workflows.pipeline import generate as workflow
 
     order = workflow.Order(
         tasks=_listed(task),

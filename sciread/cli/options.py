@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from sciread.records import SciReadError, Scope
+from sciread.errors import SciReadError
+from sciread.records.scope import Scope
 
 StudyPath = Annotated[Path, typer.Argument(metavar="STUDY", help="The study file.", show_default=False)]
 As = Annotated[

@@ -89,7 +89,7 @@ def fetch(
     Example: sciread fetch naacl.db --venue NAACL --year 2025 --limit 50
     """
     from sciread.services.openreview import Login
-    from sciread.workflows import fetch as workflow
+    from sciread.workflows.pipeline import fetch as workflow
 
     order = workflow.Order(
         venue=venue.strip(),
@@ -153,7 +153,7 @@ def resolve(
 
     Example: sciread resolve naacl.db --online
     """
-    from sciread.workflows import resolve as workflow
+    from sciread.workflows.pipeline import resolve as workflow
 
     wanted = bool(s2_url) if online is None else online
     look_up = workflow.LookUp(s2_url, os.environ.get("S2_API_KEY", ""), rate) if wanted else None
@@ -184,7 +184,7 @@ def papers(
 
     Example: sciread papers naacl.db --doubtful
     """
-    from sciread.workflows.browse import list_papers
+    from sciread.workflows.pipeline.browse import list_papers
 
     entries = list_papers(study, options.scope(where))
     if listed or not (sys.stdin.isatty() and sys.stdout.isatty()):
@@ -198,6 +198,6 @@ def papers(
         warn(f"{count(len(entries), 'paper')}, {sum(bool(entry.doubts) for entry in entries):,} doubtful.")
         return
     from sciread.screens.app import SciReadApp
-    from sciread.screens.papers import PapersScreen
+    from sciread.screens.papers.screen import PapersScreen
 
     SciReadApp(PapersScreen(study, entries, doubtful)).run_until_closed()

@@ -13,7 +13,7 @@ from sciread.text.display import count
 
 if TYPE_CHECKING:
     from sciread.reports.document import Report
-    from sciread.workflows.publish import Target
+    from sciread.workflows.reporting.publish import Target
 
 Format = Annotated[
     str | None,
@@ -39,8 +39,8 @@ def target(
     plots: Path | None,
     plot_format: str,
 ) -> "Target":
-    from sciread.workflows.imported import check_not_an_input
-    from sciread.workflows.publish import choose_target
+    from sciread.workflows.importing.history import check_not_an_input
+    from sciread.workflows.reporting.publish import choose_target
 
     check_not_an_input(study, output)
     return choose_target(format, output, tables, plots, plot_format)
@@ -48,8 +48,8 @@ def target(
 
 def deliver(report: "Report", target: "Target") -> None:
     from sciread.reports.renderers import Setting
-    from sciread.workflows import publish
-    from sciread.workflows.saving import save_text
+    from sciread.workflows.reporting import publish
+    from sciread.workflows.result_files import save_text
 
     saved, plots = [], {}
     if target.tables:

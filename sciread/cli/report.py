@@ -77,7 +77,7 @@ def report(
 
     Example: sciread report study.db --by era -o results.html
     """
-    from sciread.workflows.report import ALL_SECTIONS, ReportOptions, build_report
+    from sciread.workflows.reporting.report import ALL_SECTIONS, ReportOptions, build_report
 
     target = publishing.target(study, format, output, tables, plots, plot_format)
     wanted = ReportOptions(
@@ -130,7 +130,7 @@ def plan(
 
     Example: sciread plan study.db --margin 0.1 --difference 0.2 --systems a,b
     """
-    from sciread.workflows.plan import Goal, ReportOptions, build_plan
+    from sciread.workflows.reporting.plan import Goal, ReportOptions, build_plan
 
     target = publishing.target(study, format, output, None, None, "pdf")
     wanted = ReportOptions(

@@ -7,7 +7,8 @@ import typer
 from sciread.cli import options, terminal
 from sciread.cli.console import suggest, warn
 from sciread.cli.options import As, Blind, Seed, StudyPath, Where
-from sciread.records import REASON_KINDS, SciReadError
+from sciread.errors import SciReadError
+from sciread.records.flags import REASON_KINDS
 
 app = typer.Typer()
 
@@ -37,7 +38,7 @@ def review(
 
     Example: sciread review outputs.db --where system=gpt-4o --reason number
     """
-    from sciread.workflows import review as queues
+    from sciread.workflows.annotating import review as queues
 
     annotator, scope = options.annotator(name), options.scope(where)
     reasons = [kind.lower() for kind in options.names(reason)]
@@ -64,9 +65,9 @@ def compare(study: StudyPath, name: As = None, where: Where = None) -> None:
 
     Example: sciread compare outputs.db --where system=bart --where system=gpt-4o
     """
+    from sciread.screens.annotating.compare import CompareScreen
     from sciread.screens.app import SciReadApp
-    from sciread.screens.compare import CompareScreen
-    from sciread.workflows.compare import Comparison
+    from sciread.workflows.annotating.compare import Comparison
 
     comparison = Comparison(study, options.annotator(name), options.scope(where))
     terminal.require(study)

@@ -14,7 +14,7 @@ from sciread.conversation import ChatSettings
 from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
-    from sciread.workflows.score import Outcome
+    from sciread.workflows.scoring.score import Outcome
 
 app = typer.Typer()
 _REASONS_SHOWN = 3
@@ -61,7 +61,7 @@ def score(
 
     Example: sciread score study.db --metrics lexical,bertscore
     """
-    from sciread.workflows.score import Request, score_study
+    from sciread.workflows.scoring.score import Request, score_study
 
     request = Request(
         options.names(",".join(metrics or ())) or ["default"],
@@ -133,7 +133,7 @@ def metrics_command() -> None:
 
     Example: sciread metrics
     """
-    from sciread.workflows.metric_list import list_metrics
+    from sciread.workflows.scoring.metric_list import list_metrics
 
     entries, notes = list_metrics()
     # Metrics that share a family and a model go under one heading, so that the list fits 80 columns.

@@ -39,7 +39,7 @@ def serve(
 
     Example: sciread serve study.db --annotators ana,ben
     """
-    from sciread.workflows import serve as serving
+    from sciread.workflows.team import serve as serving
 
     def show(found: dict[str, str]) -> None:
         for name, link in found.items():

@@ -8,7 +8,7 @@ import typer
 from sciread.cli import options, team_text
 from sciread.cli.console import progress, say, suggest, warn
 from sciread.cli.options import StudyPath, Where
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 from sciread.text.display import count
 
 app = typer.Typer()
@@ -50,7 +50,7 @@ def status(study: StudyPath, name: options.As = None) -> None:
 
     Example: sciread status study.db
     """
-    from sciread.workflows.status import status as read_status
+    from sciread.workflows.team.status import status as read_status
 
     found = read_status(study)
     say("\n".join(team_text.status_lines(found)))
@@ -111,7 +111,7 @@ def assign(
 
     Example: sciread assign study.db --annotators ana,ben --sample 50 --blind
     """
-    from sciread.workflows import assign as assigning
+    from sciread.workflows.team import assign as assigning
 
     given: dict[str, Any] = {
         "annotators": None if annotators is None else people("--annotators", annotators),
@@ -170,7 +170,7 @@ def pack(
 
     Example: sciread pack study.db --for ana -o ana.db
     """
-    from sciread.workflows.pack import pack as make_pack
+    from sciread.workflows.team.pack import pack as make_pack
 
     names = people("--for", name)
     if len(names) > 1:
@@ -205,7 +205,7 @@ def merge(
 
     Example: sciread merge study.db ana.db ben.db
     """
-    from sciread.workflows.merge import merge as merge_files
+    from sciread.workflows.team.merge import merge as merge_files
 
     with progress("Merging") as report:
         merged = merge_files(study, files, anyway, report)

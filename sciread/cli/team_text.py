@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
-    from sciread.workflows.dealer import Outcome
-    from sciread.workflows.merge import Merged
-    from sciread.workflows.status import Person, Status
+    from sciread.workflows.team.assigner import Outcome
+    from sciread.workflows.team.merge import Merged
+    from sciread.workflows.team.status import Person, Status
 
 _BAR = 12
 

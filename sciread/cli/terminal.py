@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sciread.cli.console import warn
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 from sciread.text.display import count
 
 if TYPE_CHECKING:
-    from sciread.workflows.session import Session
+    from sciread.workflows.annotating.session import Session
 
 
 def require(study: Path) -> None:
@@ -35,7 +35,7 @@ def loading() -> Iterator[None]:
 
 def judge(session: "Session", guest: bool = False) -> None:
     with loading():
-        from sciread.screens.annotation import AnnotationScreen
+        from sciread.screens.annotating.screen import AnnotationScreen
         from sciread.screens.app import SciReadApp
 
         app = SciReadApp(AnnotationScreen(session, guest))

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sciread.flags.evidence import Similarity, SourceIndex, without_citations
-from sciread.records import Reason
+from sciread.records.flags import Reason
 from sciread.text.citations import find_citations
 from sciread.text.display import one_line
 from sciread.text.terms import placed_terms, term, words

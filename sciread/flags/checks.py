@@ -16,7 +16,8 @@ from sciread.flags.names import NameCheck
 from sciread.flags.numbers import NumberCheck
 from sciread.flags.overclaims import check_overclaims
 from sciread.flags.polarity import check_polarity
-from sciread.records import Passage, Reason, Work
+from sciread.records.flags import Passage, Reason
+from sciread.records.papers import Work
 from sciread.text.sources import Part
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from sciread.flags.case import Case, Doubt, listing
 from sciread.flags.evidence import SourceIndex
-from sciread.records import Reason
+from sciread.records.flags import Reason
 from sciread.text.citations import Citation, by_authors, can_match, find_citations, match_citation
 from sciread.text.display import count
 from sciread.text.terms import fold, terms

@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sciread.records import Passage, Span, Work
+from sciread.records.flags import Passage
+from sciread.records.outputs import Span
+from sciread.records.papers import Work
 from sciread.text.citations import Citation, find_citations, match_citation
 from sciread.text.numbers import agrees, bounds, find_numbers
 from sciread.text.sentences import split_sentences, trim

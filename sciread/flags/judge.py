@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from sciread.conversation import DATA_RULE, Chat, Reply, Request, ask_fitted, object_of, quote
 from sciread.flags.case import EVIDENCE, Doubt
 from sciread.flags.checks import Examined
-from sciread.records import Passage, Reason, Work
+from sciread.records.flags import Passage, Reason
+from sciread.records.papers import Work
 from sciread.text.citations import surname
 from sciread.text.display import one_line
 from sciread.text.sources import Part

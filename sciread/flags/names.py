@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sciread.flags.case import SHORT_SOURCE, Case, Doubt, listing
 from sciread.flags.evidence import SourceIndex
-from sciread.records import Reason
+from sciread.records.flags import Reason
 from sciread.text.sentences import word_set
 from sciread.text.terms import NUMBER_WORDS, STOP_WORDS, fold, term, terms, words
 

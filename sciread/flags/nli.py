@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from sciread.flags.case import Doubt
 from sciread.flags.checks import Examined
-from sciread.records import Passage, Reason
+from sciread.records.flags import Passage, Reason
 
 MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 Classify = Callable[[Sequence[tuple[str, str]]], Sequence[Sequence[float]]]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sciread.flags.case import SHORT_SOURCE, Case, Doubt, listing
 from sciread.flags.evidence import SourceIndex
-from sciread.records import Reason
+from sciread.records.flags import Reason
 from sciread.text.numbers import Number, agrees, bounds, find_numbers
 from sciread.text.terms import term, words
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sciread.flags.case import SHORT_SOURCE, Case, Doubt
-from sciread.records import Reason
+from sciread.records.flags import Reason
 from sciread.text.terms import term, terms
 
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from sciread.flags.case import Case, Doubt
-from sciread.records import Reason
+from sciread.records.flags import Reason
 from sciread.text.display import one_line
 from sciread.text.sentences import word_set
 from sciread.text.terms import placed_terms, term, terms, words

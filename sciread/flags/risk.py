@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from sciread.flags.checks import Examined
-from sciread.records import RISK_METRICS, Flag, Measure, Reason, Score
+from sciread.records.flags import RISK_METRICS, Flag, Reason
+from sciread.records.scores import Measure, Score
 from sciread.text.display import count
 
 THRESHOLD = 0.5

@@ -8,7 +8,8 @@ from itertools import pairwise
 from rapidfuzz.distance import LCSseq
 
 from sciread.flags.case import Case, listing
-from sciread.records import Reason, Span
+from sciread.records.flags import Reason
+from sciread.records.outputs import Span
 from sciread.text.terms import terms
 
 # Round weights, chosen on the tuning halves of WiCE and SummEval together. The first carries abstractive

@@ -8,7 +8,7 @@ from sciread.generation.stated import Stated, find_stated
 from sciread.generation.templates import Templates
 from sciread.generation.withholding import introduction_of
 from sciread.generation.writing import Skipped
-from sciread.records import Paper
+from sciread.records.papers import Paper
 
 Origin = Literal["rule", "rule_validated", "llm_generated"]
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from sciread.errors import SciReadError
 from sciread.generation import templates
-from sciread.records import SciReadError
 
 INTRODUCTION = "introduction"
 SUMMARY_CAPS = {"abstract": 512, "contributions": 512, "tldr": 64}

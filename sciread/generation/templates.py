@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 BUILT_IN = Path(__file__).with_name("prompts")
 _NEEDS = {

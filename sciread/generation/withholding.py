@@ -8,7 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from sciread.records import Paper, Span
+from sciread.records.outputs import Span
+from sciread.records.papers import Paper
 from sciread.text.sentences import split_sentences
 
 _RUN = 4

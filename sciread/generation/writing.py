@@ -18,7 +18,8 @@ from sciread.conversation import (
 )
 from sciread.generation import withholding
 from sciread.generation.recipes import INTRODUCTION, Recipe
-from sciread.records import Output, Paper, Work
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper, Work
 from sciread.text.claims import split_claims
 from sciread.text.works import describe_works, shorten_works
 

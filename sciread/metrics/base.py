@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from sciread.records import Direction, Output, Paper
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper
+from sciread.records.scores import Direction
 from sciread.text import sources
 
 Combine = Literal["max", "mean"]

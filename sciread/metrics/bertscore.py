@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from sciread.errors import SciReadError
 from sciread.metrics.base import Item, Metric, Model, Result, Settings, against_references, windowed
 from sciread.models import batching, loading
-from sciread.records import SciReadError
 
 _ROWS_AT_ONCE = 2048
 

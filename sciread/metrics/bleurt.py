@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from sciread.errors import SciReadError
 from sciread.metrics.base import Item, Metric, Model, Result, Settings, against_references
 from sciread.models import batching, loading
-from sciread.records import SciReadError
 
 _LIMIT = 512
 _AS_BERT = {r"^bleurt\.": "bert."}

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
+from sciread.errors import SciReadError
 from sciread.metrics import bertscore, table
 from sciread.metrics.base import Metric, Settings
 from sciread.models import loading
-from sciread.records import Measure, SciReadError
+from sciread.records.scores import Measure
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import partial
 
 from sciread.conversation import DATA_RULE, Chat, Request, object_of, quote
 from sciread.metrics.base import Item, Metric, Result, Settings
-from sciread.records import Work
+from sciread.records.papers import Work
 from sciread.text.citations import Citation, can_match, find_citations, match_citation
 
 _PROMPT = (

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
+from sciread.errors import MissingExtraError, SciReadError
 from sciread.metrics import jobs
 from sciread.metrics.choices import Choice
 from sciread.metrics.jobs import Job
-from sciread.records import MissingExtraError, SciReadError, Score
+from sciread.records.scores import Score
 
 _CONNECT_SECONDS = 10
 

@@ -4,10 +4,11 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from sciread.errors import SciReadError
 from sciread.metrics.base import Item, Result, finite
 from sciread.metrics.choices import Choice
 from sciread.models import loading
-from sciread.records import SciReadError, Score
+from sciread.records.scores import Score
 from sciread.text.display import one_line
 
 

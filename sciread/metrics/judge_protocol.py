@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from sciread.conversation import Chat, Reply, Request, Schema, ask_fitted, object_of, quote
 from sciread.metrics.base import Item
 from sciread.metrics.judge import SYSTEM, kind_of, reference_text, source_text
-from sciread.records import CANT_TELL, NOTHING_TO_CHECK, WHOLE_OUTPUT, Label, Question
+from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, WHOLE_OUTPUT, Label
+from sciread.records.protocol import Question
 from sciread.text.sources import describe_source
 
 CLAIMS_AT_ONCE = 10

@@ -7,8 +7,8 @@ from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
+from sciread.errors import SciReadError
 from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
-from sciread.records import SciReadError
 
 _GROUP = "sciread.metrics"
 _INPUTS = ("reference", "source", "title", "abstract", "introduction", "tldr")

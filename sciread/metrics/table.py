@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Sequence
 from functools import cache
 
+from sciread.errors import SciReadError
 from sciread.metrics import (
     bartscore,
     bertscore,
@@ -23,7 +24,6 @@ from sciread.metrics import (
     surface,
 )
 from sciread.metrics.base import Metric
-from sciread.records import SciReadError
 
 BUILT_IN = {
     metric.name: metric

@@ -10,7 +10,7 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 # WordNet's rules for finding a base form, each an ending and what replaces it.
 _ENDINGS = {

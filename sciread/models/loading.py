@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from sciread.records import MissingExtraError, SciReadError
+from sciread.errors import MissingExtraError, SciReadError
 
 T = TypeVar("T")
 _MODEL_FILES = (".json", ".safetensors", ".bin", ".txt", ".model", ".py")

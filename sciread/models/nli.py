@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from sciread.errors import SciReadError
 from sciread.models.batching import Row, encodable, run, token_ids
 from sciread.models.loading import load, once
-from sciread.records import SciReadError
 
 ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
 _STEMS = ("entail", "neutral", "contradict")

@@ -7,7 +7,9 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from sciread.records import ABSTENTIONS, Dimension, Protocol, Question, SciReadError
+from sciread.errors import SciReadError
+from sciread.records.labels import ABSTENTIONS
+from sciread.records.protocol import Dimension, Protocol, Question
 
 BUILT_IN = ("support", "summary", "introduction", "sciig")
 MAX_BYTES = 1_000_000

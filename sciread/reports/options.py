@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 
 Consensus = Literal["mean", "majority"]
 Coefficient = Literal["pearson", "spearman", "kendall"]

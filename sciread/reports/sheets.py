@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, TextIO
 
 from pydantic_core import to_json
 
-from sciread.records import MissingExtraError, SciReadError
+from sciread.errors import MissingExtraError, SciReadError
 from sciread.text.formulas import cell_text, guard
 
 Rows = Iterable[Mapping[str, Any]]

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sciread.records import ABSTENTIONS, CANT_TELL, Label, Question
+from sciread.records.labels import ABSTENTIONS, CANT_TELL, Label
+from sciread.records.protocol import Question
 
 NOT_REVIEWED = "not reviewed"
 DISPUTED = "disputed"

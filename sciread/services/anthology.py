@@ -2,7 +2,8 @@
 
 from urllib.parse import quote
 
-from sciread.records import Paper, SciReadError
+from sciread.errors import SciReadError
+from sciread.records.papers import Paper
 from sciread.services.web import Web, explain, is_pdf, is_web_page
 
 PDF_URL = "https://aclanthology.org"

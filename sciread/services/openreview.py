@@ -8,7 +8,8 @@ from typing import Any
 
 import httpx
 
-from sciread.records import Paper, SciReadError
+from sciread.errors import SciReadError
+from sciread.records.papers import Paper
 from sciread.services.manners import Cache
 from sciread.services.openreview_notes import note_paper, slim
 from sciread.services.web import Web, body_of, explain, is_pdf, is_web_page

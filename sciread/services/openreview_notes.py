@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from sciread.records import Paper
+from sciread.records.papers import Paper
 
 _TLDR = ("tldr", "onesentencesummary", "toolongdidntread")
 _KEPT = ("title", "abstract", "authors", "keywords", "venue", "venueid", "pdf", "primaryarea", *_TLDR)

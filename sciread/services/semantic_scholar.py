@@ -11,7 +11,8 @@ from typing import Any
 import httpx
 from rapidfuzz.distance import Indel
 
-from sciread.records import SciReadError, Work
+from sciread.errors import SciReadError
+from sciread.records.papers import Work
 from sciread.services.manners import Cache
 from sciread.services.web import Web, body_of, explain
 from sciread.text.citations import surname

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 from sciread.services.manners import asked_pause
 
 ATTEMPTS = 8

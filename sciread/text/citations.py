@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from sciread.records import Work
+from sciread.records.papers import Work
 from sciread.text.sentences import word_set
 
 

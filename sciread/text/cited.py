@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, utils
 
 from sciread.conversation import DATA_RULE, Chat, Reply, Request, object_of, quote
-from sciread.records import Work
+from sciread.records.papers import Work
 from sciread.text.citations import Citation, candidates, find_citations
 
 _KEYS = re.compile(r"\[([^\[\]]{2,200})\]")

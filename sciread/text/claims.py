@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from sciread.records import Span
+from sciread.records.outputs import Span
 from sciread.text.sentences import lines, split_sentences, trim
 
 _SECTION = (

@@ -5,7 +5,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from sciread.records import Paper
+from sciread.records.papers import Paper
 
 PRE, POST, UNKNOWN = "pre-llm", "post-llm", "unknown"
 CHATGPT_RELEASE = date(2022, 11, 30)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from sciread.records import Span
+from sciread.records.outputs import Span
 
 
 def word_set(text: str) -> frozenset[str]:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from sciread.records import Output, Paper
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper
 
 ABSTRACT_ONLY = "abstract only"
 _REFERENCE_FIELDS = ("introduction", "abstract", "contributions", "tldr")

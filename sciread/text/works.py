@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from sciread.records import Work
+from sciread.records.papers import Work
 
 _MOST_AUTHORS = 10
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 from sciread.store import backup, health, inventory, protocols, schema, settings
 from sciread.store.connection import Store, StoreError
 from sciread.store.permissions import explain, sharing_advice
 from sciread.text.display import count
-from sciread.workflows.label_writer import rescue_folder
+from sciread.workflows.annotating.saver import rescue_folder
 from sciread.workflows.study import connect
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sciread.records import Protocol, Question, Scope
+from sciread.records.protocol import Protocol, Question
+from sciread.records.scope import Scope
 from sciread.store import outputs, scope, worklists
 from sciread.store.connection import Store
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from sciread.errors import SciReadError
 from sciread.readers.protocol import read_protocol, write_protocol
-from sciread.records import Protocol, SciReadError
+from sciread.records.protocol import Protocol
 from sciread.store import labels, protocols
 from sciread.store.connection import Store
 from sciread.workflows.study import connect, protocol_of

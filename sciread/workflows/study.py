@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from sciread.records import Protocol, SciReadError
+from sciread.errors import SciReadError
+from sciread.records.protocol import Protocol
 from sciread.store import flags, outputs, protocols, schema, scores, settings
 from sciread.store.connection import Store
 from sciread.text.sources import reference_field

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sciread.records import Output
+from sciread.records.outputs import Output
 from sciread.reports.verdicts import NOT_REVIEWED, output_verdict, settle_claims
 from sciread.store import labels, protocols
 from sciread.store.connection import Store

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sciread.flags.checks import Text, examine_all
 from sciread.flags.risk import conclude, output_scores
-from sciread.records import Work
+from sciread.records.papers import Work
 from sciread.text.sources import Part
 
 ABSTRACT = (

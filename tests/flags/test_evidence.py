@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 from sciread.flags.evidence import SourceIndex, shared_words
-from sciread.records import Work
+from sciread.records.papers import Work
 from sciread.text.sources import Part
 
 SOURCE = (

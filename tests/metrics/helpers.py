@@ -1,6 +1,7 @@
 from sciread.metrics import choices, jobs, table
 from sciread.metrics.base import Item, Settings
-from sciread.records import Output, Paper
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper
 from sciread.store import scores
 from sciread.text.claims import split_claims
 from sciread.workflows.study import connect

@@ -1,9 +1,8 @@
 import pytest
 
-from sciread.records import Paper, Work
-from tests.builders import make_study
-from tests.chat_servers import mock_chat  # noqa: F401
+from sciread.records.papers import Paper, Work
 from tests.metrics.helpers import item, output_of, scored, stored
+from tests.support.builders import make_study
 
 WORKS = (
     Work("Sparse experts", authors=("Ann Lee", "Bo Kim", "Cy Roy"), year=2020),
@@ -44,7 +43,7 @@ def test_edge_cases(text, works, expected):
     assert [score.value for score in both(text, works)] == expected
 
 
-def test_the_chat_model_can_do_the_parsing(tmp_path, cli, mock_chat):  # noqa: F811
+def test_the_chat_model_can_do_the_parsing(tmp_path, cli, mock_chat):
     paper = Paper("p", abstract="We prune.", related=WORKS)
     study = make_study(
         tmp_path / "s.db", [paper], [output_of(paper, "In 2019 Park routed; so did Moss in 2022.")]

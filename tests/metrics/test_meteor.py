@@ -14,8 +14,8 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 
 from sciread.metrics import wordnet
 from sciread.metrics.words import normalised
-from tests.builders import small_study
 from tests.metrics.helpers import item, stored, value
+from tests.support.builders import small_study
 
 
 @pytest.fixture(scope="module")

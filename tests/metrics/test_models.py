@@ -4,12 +4,13 @@ import importlib
 
 import pytest
 
+from sciread.errors import SciReadError
 from sciread.models.embedder import MINILM, embedder
 from sciread.models.nli import classifier
-from sciread.records import Paper, SciReadError, Work
-from tests.builders import make_study, small_study
+from sciread.records.papers import Paper, Work
 from tests.metrics import tiny_models
 from tests.metrics.helpers import item, output_of, scored, stored, values
+from tests.support.builders import make_study, small_study
 
 pytestmark = pytest.mark.full
 

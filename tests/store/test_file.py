@@ -4,9 +4,10 @@ from contextlib import closing
 import pytest
 
 from sciread import SciReadError, open_study
-from sciread.records import Paper, Scope
+from sciread.records.papers import Paper
+from sciread.records.scope import Scope
 from sciread.store import batches, labels, outputs, papers, schema
-from tests.builders import label, listed, small_study
+from tests.support.builders import label, listed, small_study
 
 
 @pytest.fixture

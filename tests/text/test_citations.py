@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sciread.records import Work
+from sciread.records.papers import Work
 from sciread.text.citations import can_match, find_citations, match_citation, surname
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.records import Progress
+from sciread.progress import Progress
 from sciread.reports.corpus.draft import Draft, cells, share
 from sciread.reports.corpus.facts import ERA_NAMES, LEVELS, Corpus, lot
 from sciread.reports.document import Cell, Points, Row, Table

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.records import Paper
+from sciread.records.papers import Paper
 from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.corpus.tokens import count_words
 from sciread.stats.estimate import Bools, Floats, Ints

@@ -6,7 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from sciread.records import Output, Paper
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper
 from sciread.reports.corpus.draft import Draft, cells, p_text, rate
 from sciread.reports.corpus.facts import machine_written
 from sciread.reports.corpus.options import CorpusOptions

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 from sciread.reports.document import Report
 
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sciread.records import SciReadError
+from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Report, Row, Section, Table
 from sciread.reports.rows import UNDEFINED, figure, phrase, rounded, row, select
-from sciread.reports.study.agreement import HEADINGS, kappa_name, overall
-from sciread.reports.study.agreement_rows import agreement_rows
-from sciread.reports.study.analysis import Analysis, Part
-from sciread.reports.study.answers import Answers
-from sciread.reports.study.system_rows import Column, columns, compare
-from sciread.reports.study.wording import FEW_PAPERS, system_name
+from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.answers import Answers
+from sciread.reports.study.basis.wording import FEW_PAPERS, system_name
+from sciread.reports.study.people.agreement import HEADINGS, kappa_name, overall
+from sciread.reports.study.people.agreement_rows import agreement_rows
+from sciread.reports.study.systems.rows import Column, columns, compare
 from sciread.stats.estimate import Estimate, undefined
 from sciread.stats.planning import MOST_PAPERS, papers_for_difference, papers_for_margin
 from sciread.text.display import count

@@ -4,28 +4,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sciread.records import Progress, SciReadError, no_progress
+from sciread.errors import SciReadError
+from sciread.progress import Progress, no_progress
 from sciread.reports.document import Block, Paragraph, Report, Row, Section
 from sciread.reports.options import ALL_SECTIONS
-from sciread.reports.study import (
-    agreement,
-    annotators,
-    blind,
-    comparisons,
-    datasheet,
-    differences,
-    dimensions,
-    hallucinations,
-    judge,
-    labels,
-    methods,
-    metrics,
-    outliers,
-    overview,
-    remarks,
-    systems,
-)
-from sciread.reports.study.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.hallucinations import section as hallucinations
+from sciread.reports.study.metrics import blind, comparisons, dimensions, judge, outliers
+from sciread.reports.study.metrics import section as metrics
+from sciread.reports.study.people import agreement, annotators, remarks
+from sciread.reports.study.people import label_shares as labels
+from sciread.reports.study.systems import differences
+from sciread.reports.study.systems import section as systems
+from sciread.reports.study.writeup import datasheet, methods, overview
 
 
 class Topic(NamedTuple):

@@ -1,0 +1,1 @@
+"""From a file's bytes to rows: CSV, JSON, XLSX and Parquet."""

@@ -1,0 +1,110 @@
+"""Rows from CSV and TSV, with whichever separator the spreadsheet chose."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
+from typing import NamedTuple, TextIO
+
+from sciread.errors import SciReadError
+from sciread.readers.formats.header import Header, Line, find_header, first_lines, grid_rows
+from sciread.readers.formats.rows import MAX_ROW, MAX_VALUES, TOO_MANY, Known, Table, too_long
+from sciread.text.formulas import unguard
+
+_Opener = Callable[[], AbstractContextManager[TextIO]]
+_EXCEL_HINT = re.compile(r'"?sep=.?"?\s*', re.IGNORECASE)
+
+
+class _Dialect(NamedTuple):
+    separator: str
+    quoted: bool = True
+    spaced: bool = False
+    """Typed with a space after each separator."""
+
+
+class _QuoteError(SciReadError):
+    pass
+
+
+def _lines(name: str, open_text: _Opener, dialect: _Dialect, strict: bool = True) -> Iterator[Line]:
+    number = size = separators = 0
+
+    def bounded(file: TextIO) -> Iterator[str]:
+        nonlocal size, separators
+        while line := file.readline(MAX_ROW + 1):
+            size += len(line)
+            if size > MAX_ROW:
+                raise too_long(name, f"row {number + 1}")
+            separators += line.count(dialect.separator)
+            if separators > MAX_VALUES:
+                raise SciReadError(f"{name}, row {number + 1}: {TOO_MANY}")
+            if not (number == 0 and _EXCEL_HINT.fullmatch(line)):
+                yield line.removeprefix("\ufeff") if size == len(line) else line
+
+    csv.field_size_limit(MAX_ROW)
+    with open_text() as file:
+        reader = csv.reader(
+            bounded(file),
+            delimiter=dialect.separator,
+            quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+            skipinitialspace=dialect.spaced,
+            strict=strict,
+        )
+        try:
+            for number, cells in enumerate(reader, 1):
+                size = separators = 0
+                yield number, [unguard(cell) for cell in cells]
+        except csv.Error as error:
+            raise _QuoteError(
+                f"{name}, row {number + 1}: a cell starts with a quotation mark but does not end with one "
+                f'({error}). Is the file cut short? Inside a quoted cell, write " as "".'
+            ) from None
+
+
+def _is_unquoted(name: str, open_text: _Opener) -> bool:
+    """Google Sheets never quotes a TSV cell: every line is a row, and a quotation mark is just text."""
+    widths, stray = set(), False
+    for _, cells in _lines(name, open_text, _Dialect("\t", quoted=False)):
+        if len(cells) > 1 or "".join(cells).strip():
+            widths.add(len(cells))
+        if len(widths) > 1:
+            return False
+        if not stray and any(cell.startswith('"') for cell in cells):
+            try:
+                list(csv.reader(["\t".join(cells)], delimiter="\t", strict=True))
+            except csv.Error:
+                stray = True
+    return stray and widths != {1}
+
+
+def _choose(name: str, open_text: _Opener, known: Known) -> tuple[_Dialect, Header]:
+    """The separator under which the header has most known names, and then the rows most evenly fit it."""
+    choices = []
+    for separator in "\t,;|" if name.lower().endswith((".tsv", ".tab")) else ",;\t|":
+        lines = list(first_lines(_lines(name, open_text, _Dialect(separator), strict=False)))
+        header = find_header(lines, known)
+        width = len(header.cells)
+        even = sum(len(cells) == width for _, cells in lines) if width > 1 else 0
+        spaced = width > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
+        choices.append(((header.known, even), _Dialect(separator, spaced=spaced)))
+    dialect = max(choices, key=lambda choice: choice[0])[1]
+    if dialect.separator == "\t" and _is_unquoted(name, open_text):
+        dialect = dialect._replace(quoted=False)
+    lines = []
+    with suppress(_QuoteError):  # Told when the rows are read.
+        lines.extend(first_lines(_lines(name, open_text, dialect)))
+    return dialect, find_header(lines, known)
+
+
+def csv_table(name: str, open_text: _Opener, known: Known) -> Table:
+    dialect, header = _choose(name, open_text, known)
+    if any("\0" in cell for cell in header.cells):
+        raise SciReadError(f"{name} is not UTF-8 text. If it is UTF-16, add --encoding utf-16-le.")
+    overflow = f"Put quotation marks around a cell that holds {dialect.separator!r}, or name the column."
+    return Table(
+        name,
+        lambda: grid_rows(name, _lines(name, open_text, dialect), header, overflow),
+        sheet=True,
+        semicolons=dialect.separator == ";",
+        notes=header.notes,
+    )

@@ -1,0 +1,159 @@
+"""Rows of named cells, whatever the format, with the limits on them and the faults found in them."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date, time
+from decimal import Decimal
+from typing import Any, NamedTuple, NoReturn
+
+from sciread.errors import SciReadError
+
+MAX_ROW = 16_000_000
+"""Characters in one row. A long paper has 100,000."""
+MAX_VALUES = 1_000_000
+"""In one row, counted by its separators and brackets. Each takes far more room in memory than in the file."""
+MAX_COLUMNS = 2_000
+MAX_DEPTH = 50
+SAMPLE_ROWS = 200
+INDEX = "Unnamed: 0"
+"""What pandas calls the index that it saved without a name."""
+
+Known = Callable[[str], bool]
+"""Whether a name is that of a column which this import can use."""
+
+
+class RowError(Exception):
+    """What is wrong with one row. Whoever catches it knows the file and the row."""
+
+
+class Row(NamedTuple):
+    place: str
+    """As the user's editor counts: "row 3" or "line 3"."""
+    cells: dict[str, Any]
+
+
+@dataclass
+class Table:
+    """A file of rows, which can be read many times and is never in memory as a whole."""
+
+    name: str
+    rows: Callable[[], Iterator[Row]]
+    total: int | None = None
+    """The number of rows, where the format tells it. Every row then has the same columns."""
+    sheet: bool = False
+    """Whether lists and numbers may have been printed into text cells."""
+    semicolons: bool = False
+    notes: list[str] = field(default_factory=list)
+    """What the user should be told about how the file was read."""
+    samples: dict[str, list[Any]] = field(default_factory=dict)
+    """Every column, in order, with its first few values that are not blank."""
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.samples)
+
+    def survey(self) -> "Table":
+        """Find the columns. In JSON any row may bring a new one."""
+        number = 0
+        for number, row in enumerate(self.rows(), 1):
+            for column, value in row.cells.items():
+                values = self.samples.setdefault(column, [])
+                if len(values) < 30 and not is_blank(value):
+                    values.append(_sample(value))
+            if len(self.samples) > MAX_COLUMNS:
+                raise too_wide(self.name)
+            if self.total is not None and number >= SAMPLE_ROWS:
+                return self
+        if not number:
+            raise SciReadError(f"{self.name} has no rows.")
+        self.total = number
+        return self
+
+
+def _sample(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_sample(item) for item in value[:3] if not isinstance(item, list)]
+    if isinstance(value, dict):
+        return dict.fromkeys(list(value)[:100])
+    return value[:400] if isinstance(value, str) else value
+
+
+def is_blank(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or value == [] or value == {}
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """A cell as a JSON value. NaN is how pandas writes a missing one."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if depth >= MAX_DEPTH:
+        raise RowError(f"it is nested more than {MAX_DEPTH} deep, which is the limit.")
+    if isinstance(value, dict):
+        return {str(name): plain(item, depth + 1) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item, depth + 1) for item in value]
+    if isinstance(value, date | time):
+        return value.isoformat().removesuffix("T00:00:00")
+    return value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+TOO_MANY = f"it holds more than {MAX_VALUES:,} values, which is the limit."
+
+
+def has_too_many(text: str, start: int, end: int) -> bool:
+    """Whether a stretch of JSON, or of something printed like it, is past `MAX_VALUES`."""
+    return end - start > MAX_VALUES and sum(text.count(mark, start, end) for mark in ",[{") > MAX_VALUES
+
+
+def too_wide(name: str) -> SciReadError:
+    return SciReadError(f"{name} has more than {MAX_COLUMNS:,} columns, which is the limit.")
+
+
+def too_long(name: str, place: str) -> SciReadError:
+    return SciReadError(f"{name}, {place}: the row has more than {MAX_ROW:,} characters, which is the limit.")
+
+
+class Faults:
+    """The bad rows of a file, gathered so that one refusal names them all."""
+
+    _KINDS, _PLACES, _ROWS = 20, 5, 1_005
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._places: dict[str, list[str]] = {}
+        self._counts: dict[str, int] = {}
+
+    def add(self, place: str, fault: str) -> None:
+        if self._counts.get(fault) == self._ROWS or (
+            fault not in self._places and len(self._places) == self._KINDS
+        ):
+            self._refuse("There are more faults after these.")
+        places = self._places.setdefault(fault, [])
+        if place not in places[-1:]:
+            self._counts[fault] = self._counts.get(fault, 0) + 1
+            if len(places) < self._PLACES:
+                places.append(place)
+
+    @contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except RowError as error:
+            self.add(place, str(error))
+
+    def check(self) -> None:
+        if self._places:
+            self._refuse()
+
+    def _refuse(self, *ending: str) -> NoReturn:
+        lines = []
+        for fault, places in self._places.items():
+            more = self._counts[fault] - len(places)
+            lines.append(f"{self.name}, {', '.join(places)}{f' and {more:,} more' if more else ''}: {fault}")
+        raise SciReadError("\n".join([*lines, *ending]))

@@ -1,0 +1,89 @@
+"""Lists and dictionaries that Python, NumPy or JSON printed into a cell.
+
+NumPy leaves the commas out, so `ast.literal_eval` would fuse `['a' 'b']` into one item.
+"""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from sciread.readers.formats.rows import MAX_DEPTH, MAX_VALUES, TOO_MANY, RowError, has_too_many, plain
+
+_TOKEN = re.compile(
+    r"""[\s,]*+(?:
+        (?P<text>'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")
+      | (?P<number>[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?)
+      | (?P<word>None|True|False|nan|NaN)
+      | (?P<call>(?:array|list|np\.\w++)\()
+      | (?P<dtype>dtype=(?:\w++|'[^']*+'))
+      | (?P<mark>[\[\](){}:]|\.\.\.)
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_CLOSE = {"[": "]", "(": ")", "{": "}"}
+_Tokens = Iterator[tuple[str, str]]
+
+
+def _tokens(text: str) -> _Tokens:
+    at = number = 0
+    while match := _TOKEN.match(text, at):
+        if (number := number + 1) > MAX_VALUES:
+            raise RowError(TOO_MANY)
+        at, kind = match.end(), str(match.lastgroup)
+        if kind != "dtype":
+            yield kind, match[kind]
+    if at < len(text):
+        raise ValueError(text[at])
+
+
+def _value(kind: str, token: str, tokens: _Tokens, depth: int) -> Any:
+    if kind == "text":
+        if "\\" not in token:
+            return token[1:-1]
+        with warnings.catch_warnings(action="ignore"):
+            return ast.literal_eval(token.replace("\r", "\\r").replace("\n", "\\n"))
+    if kind == "number":
+        return int(token) if token.lstrip("+-").isdigit() else float(token)
+    if kind == "word":
+        return {"True": True, "False": False}.get(token)
+    if depth > MAX_DEPTH or (kind == "mark" and token not in _CLOSE):
+        raise ValueError(token)
+    items: list[Any] = []
+    for inner, text in tokens:
+        if text == _CLOSE.get(token, ")"):
+            break
+        if text == "..." and items:
+            raise RowError("the list was printed with ... in place of some items. Save the file as JSONL.")
+        if text != ":" or token != "{":
+            items.append(_value(inner, text, tokens, depth + 1))
+    else:
+        raise ValueError(token)
+    if kind == "call":
+        (item,) = items
+        return item
+    return dict(zip(map(str, items[::2]), items[1::2], strict=True)) if token == "{" else items
+
+
+def read_printed(text: str) -> list[Any] | dict[str, Any] | None:
+    """The list or dictionary that this text is, from end to end. None if it is other text."""
+    text = text.strip()
+    if text[-1:] != _CLOSE.get(text[:1]):
+        return None
+    if has_too_many(text, 0, len(text)):
+        raise RowError(TOO_MANY)
+    try:
+        try:
+            value = json.loads(text)
+        except ValueError:
+            tokens = _tokens(text)
+            value = _value(*next(tokens), tokens, 0)
+            if next(tokens, None):
+                return None
+        json.dumps(value, ensure_ascii=False).encode()  # Half a character cannot be stored.
+    except (ValueError, SyntaxError, RecursionError):
+        return None
+    result: list[Any] | dict[str, Any] = plain(value)
+    return result

@@ -1,0 +1,111 @@
+"""Scores from rows: one to a row, or a column for each metric."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, get_args
+
+from sciread.readers.formats.rows import Known, Row, RowError, Table, is_blank
+from sciread.readers.mapping import cells
+from sciread.readers.mapping.cells import as_name, as_text, quote
+from sciread.readers.mapping.columns import Aliases, Columns, Pairs, Source, bare, knows
+from sciread.readers.mapping.papers import PAPER_FIELDS
+from sciread.readers.mapping.targets import TARGET_FIELDS, Target, find_target, read_target
+from sciread.records.scores import Direction, Measure, Score
+
+_OWN: Aliases = {
+    "metric": ("metric_name", "measure"),
+    "value": (),
+    "signature": (),
+    "note": (),
+    "direction": (),
+}
+FIELDS: Aliases = {**TARGET_FIELDS, **_OWN}
+STORED_FIELDS = ("share_read", "inputs_hash", "title", "low", "high", "reads")
+"""What an export adds so that nothing is lost. They are read only from a file that has them all."""
+_NUMBER_LIKE = re.compile(r"[-+−(]?[.,]?\d[\d.,'\s]*+(?:[eE][-+]?\d+)?[%)-]?")
+NO_VALUE = "The imported file has no value."
+
+
+def _direction(value: Any) -> Any:
+    name = cells.fold(as_text(value)) or "unknown"
+    if name not in get_args(Direction):
+        raise RowError(f"{quote(value)} should say which way is better: higher, lower or neither.")
+    return name
+
+
+class ScoreRows:
+    @staticmethod
+    def known(mapping: Pairs) -> Known:
+        return knows(FIELDS, mapping, ("id", "score", "scores"))
+
+    def __init__(self, table: Table, mapping: Pairs) -> None:
+        columns = self.columns = Columns(table)
+        self._number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
+        values: list[tuple[str, Source]] = []
+        for field, given in mapping:
+            name, _, metric = field.partition(":")
+            if bare(name) == "value" and given:
+                values += [(metric, columns.use("value", s)) for s in columns.sources("value", given)]
+            else:
+                columns.apply(field, given, FIELDS)
+        find_target(columns)
+        columns.recognise({field: names for field, names in _OWN.items() if field != "value"})
+        if set(STORED_FIELDS) <= set(table.columns):
+            columns.recognise(dict.fromkeys(STORED_FIELDS, ()))
+        if not values:
+            values = [("", columns.use("value", Source.of(name))) for name in self._value_columns()]
+        self._long = "metric" in columns.fields
+        if not values or (self._long and len(values) > 1):
+            raise columns.refusal(
+                "give the scores as the columns metric and value, or name the columns that hold them: "
+                "--map value=COLUMN,COLUMN"
+            )
+        if not self._long and [bare(metric or source.label) for metric, source in values] == ["value"]:
+            raise columns.refusal(
+                "no column names the metric. Give --map metric=COLUMN or --map metric=:NAME"
+            )
+        self._values = values
+
+    def _value_columns(self) -> list[str]:
+        columns = self.columns
+        if "metric" in columns.fields:
+            return columns.named("value") or columns.named("score")
+        usual = knows(PAPER_FIELDS, (), ("id", "index", "idx", "seed"))
+        return columns.named("scores") or [n for n in columns.free if not usual(n) and self._is_numeric(n)]
+
+    def _is_numeric(self, column: str) -> bool:
+        """Mostly numbers: a stray word must be refused, not make us pass the column by."""
+        values = [value for value in self.columns.table.samples[column] if not cells.is_missing(value)]
+        numbers = sum(bool(_NUMBER_LIKE.fullmatch(str(value).strip())) for value in values)
+        return bool(numbers) and 2 * numbers >= len(values)
+
+    def read(self, row: Row) -> Iterator[tuple[Target, Score, Measure]]:
+        """Each score's `output` is still empty."""
+        columns = self.columns
+        target, signature = read_target(columns, row), columns.get(row, "signature", as_text)
+        for metric, value in self._numbers(row):
+            if not metric:
+                raise RowError("it names no metric.")
+            note = columns.get(row, "note", as_text) or (NO_VALUE if value is None else "")
+            share = columns.get(row, "share_read", self._number)
+            score = Score("", metric, value, signature, note, columns.get(row, "inputs_hash", as_text), share)
+            measure = Measure(
+                metric,
+                signature,
+                columns.get(row, "title", as_text),
+                columns.get(row, "direction", _direction),
+                columns.get(row, "low", self._number),
+                columns.get(row, "high", self._number),
+                columns.get(row, "reads", cells.as_texts),
+            )
+            yield target, score, measure
+
+    def _numbers(self, row: Row) -> Iterator[tuple[str, float | None]]:
+        for metric, source in self._values:
+            if self._long:
+                yield self.columns.get(row, "metric", as_name), source.read(row, self._number)
+            elif bare(source.label) == "scores":
+                yield from cells.named_numbers(source.read(row, cells.as_mapping), self._number)
+            elif not source.read(row, is_blank):
+                yield metric or source.label.removeprefix("scores."), source.read(row, self._number)

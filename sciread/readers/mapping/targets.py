@@ -1,0 +1,70 @@
+"""How a row of labels or scores says which output it is about."""
+
+from typing import Any, NamedTuple
+
+from sciread.readers.formats.rows import Row, RowError
+from sciread.readers.mapping.cells import as_list, as_name, as_text
+from sciread.readers.mapping.columns import Aliases, Columns
+from sciread.readers.mapping.outputs import OUTPUT_TEXTS, SYSTEMS, as_task
+from sciread.readers.mapping.papers import PAPER_IDS
+
+TARGET_FIELDS: Aliases = {
+    "output": ("output_id", "summary_id", "item", "item_id", "instance_id", "example_id", "sample_id", "uid"),
+    "paper": PAPER_IDS,
+    "system": SYSTEMS,
+    "task": (),
+    "text": (*OUTPUT_TEXTS, "summary"),
+}
+
+
+class Target(NamedTuple):
+    """An output's id, or else whatever tells it from the others. What the row does not say is empty."""
+
+    id: str
+    paper: str = ""
+    system: str = ""
+    task: str = ""
+    text: str = ""
+
+
+def find_target(columns: Columns, fallback: str = "") -> None:
+    """`fallback` is another tool's own number for the item, used where nothing else names it."""
+    if "output" not in columns.settled:
+        columns.find("text", *(name for name in columns.named("output") if columns.is_prose(name)))
+    columns.find("output", "output")
+    columns.find("output", *TARGET_FIELDS["output"])
+    columns.find("output", "id")
+    columns.recognise({field: TARGET_FIELDS[field] for field in ("paper", "system", "task")})
+    if "paper" not in columns.fields:
+        columns.find_in_index("output")
+    if "output" not in columns.fields:
+        columns.find("text", "text")
+        columns.find("text", *TARGET_FIELDS["text"])
+    if not columns.fields.keys() & {"output", "paper"} and fallback:
+        columns.bind("number", columns.source("output", fallback))
+    if not columns.fields.keys() & {"output", "paper", "text", "number"}:
+        raise columns.refusal(
+            "no column is known to say which output a row is about. Give its id with --map output=COLUMN "
+            "(or COLUMN+COLUMN), or else --map paper=COLUMN --map system=COLUMN, or --map text=COLUMN."
+        )
+
+
+def _text(value: Any) -> str:
+    return "\n".join(map(as_text, as_list(value) or ())) if isinstance(value, list) else as_text(value)
+
+
+def read_target(columns: Columns, row: Row, new_study: bool = False) -> Target:
+    target = Target(
+        columns.get(row, "output", as_name),
+        columns.get(row, "paper", as_name),
+        columns.get(row, "system", as_name),
+        columns.get(row, "task", as_task),
+        columns.get(row, "text", _text),
+    )
+    if not (target.id or target.paper) and (new_study or not target.text.strip()):
+        target = target._replace(id=columns.get(row, "number", as_name))
+        if not (target.id or target.text.strip()):
+            raise RowError(
+                "it does not say which output it is about. Merged cells must be filled in each row."
+            )
+    return target

@@ -1,0 +1,1 @@
+"""Papers from documents: PDFs, GROBID TEI, S2ORC JSON and Anthology XML."""

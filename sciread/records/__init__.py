@@ -1,0 +1,1 @@
+"""What a study holds, as plain data: papers, outputs, the protocol, labels, scores and flags."""

@@ -1,0 +1,65 @@
+"""A paper, its parts and the works that it cites."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sciread.records.keys import new_key
+
+
+class Section(NamedTuple):
+    """A heading, and where its section starts in a paper's `source`."""
+
+    title: str
+    start: int
+
+
+class Page(NamedTuple):
+    """A page of the PDF, and where its text starts in a paper's `source`."""
+
+    number: int
+    start: int
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """A related paper, or an entry of a bibliography."""
+
+    title: str = ""
+    abstract: str = ""
+    authors: tuple[str, ...] = ()
+    year: int | None = None
+    label: str = ""
+    """How the citing paper refers to it, where known: "12" or "Lee et al., 2023a"."""
+    raw: str = ""
+    """The bibliography entry as printed."""
+    resolved: bool | None = None
+    """Whether a look-up found it. None where none was tried."""
+
+
+@dataclass(frozen=True, slots=True)
+class Paper:
+    id: str
+    key: str = field(default_factory=new_key)
+    title: str = ""
+    authors: tuple[str, ...] = ()
+    abstract: str = ""
+    source: str = ""
+    introduction: str = ""
+    contributions: tuple[str, ...] = ()
+    tldr: str = ""
+    reference: tuple[str, ...] = ()
+    related: tuple[Work, ...] = ()
+    keywords: tuple[str, ...] = ()
+    venue: str = ""
+    year: int | None = None
+    submitted: str = ""
+    """An ISO date."""
+    era: str = ""
+    sections: tuple[Section, ...] = ()
+    pages: tuple[Page, ...] = ()
+    bibliography: tuple[Work, ...] = ()
+    doubts: tuple[str, ...] = ()
+    """What the parser was unsure of."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """Kept columns, as JSON values. No name repeats a field's."""

@@ -1,0 +1,1 @@
+"""The data, human values and wording that every section of the report shares."""

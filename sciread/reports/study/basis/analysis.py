@@ -1,0 +1,111 @@
+"""What the sections of one report share: the data, the options, and results that several of them use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from sciread.records.labels import Kind
+from sciread.reports.document import Block, Paragraph, Row
+from sciread.reports.options import ReportOptions
+from sciread.reports.study.basis.answers import Answers
+from sciread.reports.study.basis.data import Metric, StudyData
+from sciread.stats.resampling import Resampling
+
+T = TypeVar("T")
+
+
+@dataclass
+class Part:
+    """What a section adds to the report."""
+
+    lists: dict[str, list[Row]] = field(default_factory=dict)
+    blocks: list[Block] = field(default_factory=list)
+    findings: list[Paragraph] = field(default_factory=list)
+    """Sentences for the top of the report."""
+
+    def find(self, text: str) -> None:
+        self.findings.append(Paragraph(text, "finding"))
+
+    def warn(self, text: str) -> None:
+        self.findings.append(Paragraph(text, "warning"))
+
+    def say(self, text: str) -> None:
+        self.blocks.append(Paragraph(text))
+
+
+class Analysis:
+    def __init__(self, data: StudyData, options: ReportOptions) -> None:
+        self.data, self.options = data, options
+        self.resampling = Resampling(options.resamples, options.seed)
+        self._results: dict[Callable[[Analysis], Any], Any] = {}
+
+    def once(self, compute: Callable[[Analysis], T]) -> T:
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        result: T = self._results[compute]
+        return result
+
+    @property
+    def brief(self) -> bool:
+        """Whether this is the short report, whose tables leave out what few readers need."""
+        return not self.options.sections
+
+    @cached_property
+    def answers(self) -> Sequence[Answers]:
+        """The chosen questions that a person has answered."""
+        chosen = self.options.questions
+        every = (
+            Answers(self.data, question, self.options.consensus)
+            for question in self.data.protocol.questions
+            if not chosen or question.name in chosen
+        )
+        return [answers for answers in every if len(answers.given) or len(answers.adjudicated)]
+
+    @cached_property
+    def tasks(self) -> Sequence[str]:
+        return [self.data.tasks[task] for task in np.unique(self.data.outputs.task)]
+
+    def metrics(self, task: str) -> list[Metric]:
+        return [metric for metric in self.data.metrics if metric.task == task]
+
+    def human_measures(self, task: str) -> list[tuple[Answers, Metric]]:
+        """Each ordered question with values in the task, and those values in the shape of a metric."""
+        found = self.once(_human_measures)
+        return [(answers, measure) for answers, measure in found if measure.task == task]
+
+    @cached_property
+    def groups(self) -> Sequence[tuple[str, Analysis]]:
+        """An analysis for each value of `--by`."""
+        group = self.data.outputs.group
+        return [
+            (name, Analysis(self.data.take(group == place), self.options))
+            for place, name in enumerate(self.data.groups)
+        ]
+
+    @cached_property
+    def blind(self) -> Analysis:
+        """This analysis on the labels that were given with scores hidden."""
+        data = self.data.blind()
+        kinds: tuple[Kind, ...] = ("independent", "adjudication")
+        same = all(len(data.labels.of_kind(kind)) == len(self.data.labels.of_kind(kind)) for kind in kinds)
+        return self if same else Analysis(data, self.options)
+
+    def within(self, task: str) -> str:
+        """Words that name the task, where there are several."""
+        return f" ({task})" if len(self.data.tasks) > 1 else ""
+
+
+def _human_measures(analysis: Analysis) -> list[tuple[Answers, Metric]]:
+    data, found = analysis.data, []
+    for task in analysis.tasks:
+        inside = data.outputs.task == data.tasks.index(task)
+        for answers in analysis.answers:
+            values = np.where(inside, answers.values, np.nan)
+            if answers.question.ordered and not np.isnan(values).all():
+                found.append((answers, answers.as_metric(task, values)))
+    return found

@@ -1,0 +1,187 @@
+"""One question's labels, and the human values that follow from them."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from sciread.records.protocol import Question
+from sciread.records.scores import Measure
+from sciread.reports.options import Consensus
+from sciread.reports.study.basis.data import SEEN, Labels, Metric, StudyData
+from sciread.stats.agreement import Ratings
+from sciread.stats.estimate import Floats, Ints, ratio, renumber, totals, untangle_ties
+
+
+class Shares(NamedTuple):
+    """Units, and how each one's weight of 1 is shared among the options."""
+
+    output: Ints
+    claim: Ints
+    shares: Floats
+
+
+class Opinions(NamedTuple):
+    """What single annotators think of whole outputs."""
+
+    output: Ints
+    annotator: Ints
+    value: Floats
+
+
+class Answers:
+    def __init__(self, data: StudyData, question: Question, consensus: Consensus = "mean") -> None:
+        self.data, self.question, self.consensus = data, question, consensus
+        self.name, self.scale = question.name, np.asarray(question.values)
+        self.labels = data.labels.take(data.labels.question == data.protocol.questions.index(question))
+        self.given = self.labels.of_kind("independent")
+        """People's own answers, NA and NC among them."""
+        self.rated = self.given.take(self.given.code >= 0)
+        self._stride = int(self.labels.claim.max(initial=0)) + 1
+
+    @property
+    def sign(self) -> int:
+        """Options run worst to best, so numbers that fall make lower better."""
+        return -1 if self.scale[-1] < self.scale[0] else 1
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return float(self.scale.min()), float(self.scale.max())
+
+    def unit(self, labels: Labels) -> Ints:
+        """A number for each label's unit, which `place` turns back."""
+        return labels.output * self._stride + labels.claim
+
+    def unit_of(self, outputs: Ints) -> Ints:
+        """The numbers of whole outputs as units."""
+        return outputs * self._stride
+
+    def as_metric(self, task: str, values: Floats) -> Metric:
+        """Values on this question's scale, one for each output, in the shape of a metric."""
+        measure = Measure(self.name, "", "", "higher" if self.sign > 0 else "lower", *self.bounds)
+        unread, failed = np.full(len(values), np.nan), np.zeros(len(values), bool)
+        return Metric(task, self.name, measure, measure.direction, values, unread, failed)
+
+    def place(self, units: Ints) -> tuple[Ints, Ints]:
+        return units // self._stride, units % self._stride
+
+    def ratings_of(self, labels: Labels) -> Ratings:
+        paper, question = self.data.outputs.paper[labels.output], self.question
+        return Ratings(
+            self.unit(labels), labels.annotator, labels.code, paper, question.values, question.ordered
+        )
+
+    @cached_property
+    def ratings(self) -> Ratings:
+        return self.ratings_of(self.rated)
+
+    @cached_property
+    def compared(self) -> Labels:
+        """The labels that agreement rests on: those of units that two people rated."""
+        return self.rated.take(self.ratings.shared[self.ratings.rows])
+
+    def behind(self, measure: Metric) -> Labels:
+        """The labels that a correlation with a measure rests on."""
+        return self.rated.take(~np.isnan(measure.values[self.rated.output]))
+
+    @cached_property
+    def ratings_with_abstentions(self) -> Ratings:
+        ratings, options = self.ratings_of(self.given), len(self.scale) + 2
+        return replace(ratings, code=ratings.code % options, scale=tuple(range(options)), ordered=False)
+
+    @cached_property
+    def adjudicated(self) -> Labels:
+        """One adjudication for each unit that has any: the latest."""
+        labels = self.labels.of_kind("adjudication")
+        labels = labels.take(np.argsort(-labels.time, kind="stable"))
+        return labels.take(np.unique(self.unit(labels), return_index=True)[1])
+
+    @cached_property
+    def _counted(self) -> tuple[Ints, Floats]:
+        """Every answered unit, and its counts of options: the adjudication alone, where there is one."""
+        settled = self.unit(self.adjudicated)
+        open_ = self.given.take(~np.isin(self.unit(self.given), settled))
+        units, row = np.unique(np.concatenate([self.unit(open_), settled]), return_inverse=True)
+        code, options = np.concatenate([open_.code, self.adjudicated.code]), len(self.scale)
+        counts = totals(row * options + np.maximum(code, 0), code >= 0, len(units) * options)
+        return units, counts.reshape(len(units), options)
+
+    @cached_property
+    def units(self) -> Shares:
+        """The units that have a human value, with the shares of their labels."""
+        units, counts = self._counted
+        keep = counts.any(1)
+        return Shares(*self.place(units[keep]), counts[keep] / counts[keep].sum(1, keepdims=True))
+
+    @cached_property
+    def unit_values(self) -> Floats:
+        """The human value of each of `units`. A tied majority is the mean of the tied."""
+        shares = self.units.shares
+        if self.consensus == "majority":
+            shares = 1.0 * (shares == shares.max(1, keepdims=True))
+        return untangle_ties((shares * self.scale).sum(1) / shares.sum(1))
+
+    @cached_property
+    def values(self) -> Floats:
+        """The human value of each output of the study, or NaN: for a claim question, the mean over claims."""
+        size, output = len(self.data.outputs), self.units.output
+        sums = totals(output, self.unit_values, size)
+        return untangle_ties(ratio(sums, totals(output, np.ones(len(output)), size)))
+
+    @cached_property
+    def opinions(self) -> Opinions:
+        people = max(len(self.data.annotators), 1)
+        pairs, row = np.unique(self.rated.output * people + self.rated.annotator, return_inverse=True)
+        value = totals(row, self.scale[self.rated.code], len(pairs)) / np.bincount(row, minlength=len(pairs))
+        return Opinions(pairs // people, pairs % people, untangle_ties(value))
+
+    @property
+    def has_worst(self) -> bool:
+        return self.question.unit == "claim" and self.question.ordered
+
+    def _worst_of(self, labels: Labels) -> Labels:
+        """Each annotator's worst label of each output that they finished."""
+        pair, _ = renumber(labels.output * len(self.data.annotators) + labels.annotator)
+        finished = np.bincount(pair)[pair] >= self.data.outputs.claims[labels.output]
+        kept = np.flatnonzero(finished & (labels.code >= 0))
+        kept = kept[np.argsort(labels.code[kept], kind="stable")]
+        worst = labels.take(kept[np.unique(pair[kept], return_index=True)[1]])
+        return replace(worst, claim=np.zeros(len(worst), int))
+
+    @cached_property
+    def worst(self) -> Labels:
+        return self._worst_of(self.given)
+
+    @cached_property
+    def worst_units(self) -> Shares:
+        """Outputs by their worst claim, over all annotators and after adjudication.
+
+        Where nobody finished an output but every claim has someone's answer, as with crowds, it is rated by
+        drawing one of each claim's labels.
+        """
+        size, options = len(self.data.outputs), len(self.scale)
+        settled, unit, code = self.unit(self.adjudicated), self.unit(self.given), self.given.code.copy()
+        overruled = np.isin(unit, settled)
+        code[overruled] = self.adjudicated.code[np.searchsorted(settled, unit[overruled])]
+        worst = self._worst_of(replace(self.given, code=code))
+        counts = totals(worst.output * options + worst.code, np.ones(len(worst)), size * options)
+        counts = counts.reshape(size, options)
+
+        at_least = np.ones((size, options))
+        np.multiply.at(at_least, self.units.output, np.cumsum(self.units.shares[:, ::-1], 1)[:, ::-1])
+        answered = np.bincount(self.place(self._counted[0])[0], minlength=size) >= self.data.outputs.claims
+        pieced = answered & ~counts.any(1) & (np.bincount(self.units.output, minlength=size) > 0)
+        counts[pieced] = np.maximum(-np.diff(at_least[pieced], axis=1, append=0), 0)
+        outputs = np.flatnonzero(counts.any(1))
+        return Shares(outputs, 0 * outputs, counts[outputs] / counts[outputs].sum(1, keepdims=True))
+
+
+def sight(labels: Labels) -> dict[str, float | None]:
+    """The fields of a row that say how many of its labels were, or may have been, given with scores in view."""
+    shares = np.bincount(labels.seen, minlength=len(SEEN)) / max(len(labels), 1)
+    names = {"scores_seen": "yes", "scores_seen_unknown": "unknown"}
+    return {
+        name: round(float(shares[SEEN.index(seen)]), 6) if len(labels) else None
+        for name, seen in names.items()
+    }

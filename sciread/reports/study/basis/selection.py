@@ -1,0 +1,82 @@
+"""Narrows a study to the questions, metrics and systems that the options name."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sciread.errors import SciReadError
+from sciread.reports.options import ReportOptions
+from sciread.reports.rows import listing
+from sciread.reports.study.basis.analysis import Analysis
+from sciread.reports.study.basis.data import Metric, StudyData
+from sciread.reports.study.basis.judge_scores import answers_question
+
+
+def _matching(option: str, given: str, known: Collection[str], families: bool = False) -> list[str]:
+    """The name itself, else in any letter case, else (for metrics) all that start with it."""
+    folded = given.casefold()
+    found = (
+        [name for name in known if name == given]
+        or [name for name in known if name.casefold() == folded]
+        or [name for name in known if families and name.casefold().startswith(folded)]
+    )
+    if not found:
+        has = f"It has {listing(list(known), 40)}." if known else "It has none."
+        raise SciReadError(f"{option} {given}: the study has no such name. {has}")
+    return found
+
+
+def _metric_names(option: str, given: Iterable[str], metrics: Sequence[Metric]) -> list[str]:
+    """A metric's name chooses all of its signatures and models."""
+    bases = {metric.name: metric.base for metric in metrics}
+    known = dict.fromkeys([*bases.values(), *bases])
+    chosen = [name for each in given for name in _matching(option, each, known, families=True)]
+    return list(dict.fromkeys(name for each in chosen for name in bases if each in (name, bases[name])))
+
+
+def _as_judge(metric: Metric, data: StudyData, named: Sequence[tuple[str, str]]) -> Metric:
+    """A judge's answer to a question runs the way that the question's own answers do."""
+    for question in data.protocol.questions:
+        if metric.direction == "unknown" and answers_question(metric, question.name, data.protocol, named):
+            return replace(
+                metric, direction="lower" if question.values[-1] < question.values[0] else "higher"
+            )
+    return metric
+
+
+def analyse(data: StudyData, options: ReportOptions) -> Analysis:
+    """Refuses a name that the study does not have, and a choice that leaves no output."""
+    known = [question.name for question in data.protocol.questions]
+    questions = [name for each in options.questions for name in _matching("--questions", each, known)]
+    judges = [
+        (_matching("--judge", question, known)[0], name)
+        for question, score in options.judges
+        for name in _metric_names("--judge", [score], data.metrics)
+    ]
+    lower = _metric_names("--lower", options.lower, data.metrics)
+    metrics = [replace(each, direction="lower") if each.name in lower else each for each in data.metrics]
+    metrics = [_as_judge(each, data, judges) for each in metrics]
+    if options.metrics:
+        chosen = _metric_names("--metrics", options.metrics, metrics) + [name for _, name in judges]
+        metrics = sorted(
+            (each for each in metrics if each.name in chosen), key=lambda each: chosen.index(each.name)
+        )
+    data = replace(data, metrics=metrics, notices=[*data.notices, *_signature_notices(metrics)])
+    systems = [name for each in options.systems for name in _matching("--systems", each, data.systems)]
+    if systems:
+        data = data.take(np.isin(data.outputs.system, [data.systems.index(name) for name in systems]))
+    if options.where and not len(data.outputs):
+        limits = " and ".join(f"{name}={value}" for name, value in options.where)
+        raise SciReadError(f"--where: no output has {limits}.")
+    return Analysis(data, replace(options, questions=questions, systems=systems, judges=judges))
+
+
+def _signature_notices(metrics: Sequence[Metric]) -> list[str]:
+    split = {(each.task, each.measure.name) for each in metrics if each.name != each.measure.name}
+    said = dict.fromkeys(
+        f"{each.name} is {each.measure.signature or 'imported without a signature'}"
+        for each in metrics
+        if (each.task, each.measure.name) in split
+    )
+    return [f"Scores made with different settings are kept apart: {'; '.join(said)}."] if said else []

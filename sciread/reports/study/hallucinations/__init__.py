@@ -1,0 +1,1 @@
+"""The section on hallucinations and on the accuracy of flags."""

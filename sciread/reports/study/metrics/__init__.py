@@ -1,0 +1,1 @@
+"""The sections that compare metrics and LLM judges with people."""

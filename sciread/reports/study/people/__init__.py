@@ -1,0 +1,1 @@
+"""The sections on annotators: their agreement, their labels and their comments."""

@@ -1,0 +1,1 @@
+"""Text for the paper: the overview, the methods paragraph and the datasheet."""

@@ -1,0 +1,34 @@
+"""A methods paragraph, written from the study's own facts."""
+
+from sciread.reports.rows import note, row
+from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.writeup.facts import Facts
+from sciread.stats.estimate import undefined
+
+NOT_A_FIGURE = undefined("text, not a figure")
+
+
+def section(analysis: Analysis) -> Part:
+    facts = analysis.once(Facts)
+    text = note(
+        facts.design(),
+        facts.questions(),
+        facts.sampling(),
+        facts.checks(),
+        facts.sources(),
+        facts.overlap(),
+        facts.interface(),
+        facts.blinding(),
+        facts.time(),
+        facts.review(),
+        facts.exclusions(),
+        facts.aggregation(),
+        facts.agreement(),
+        facts.statistics(),
+        facts.metrics(),
+    )
+    options = analysis.options
+    settings = {"consensus": options.consensus, "resamples": options.resamples, "seed": options.seed}
+    part = Part({"methods": [row(NOT_A_FIGURE, text=text, **settings)]})
+    part.say(text)
+    return part

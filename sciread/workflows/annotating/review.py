@@ -1,0 +1,184 @@
+"""The three queues of a review: flagged claims, a random sample, and disagreements."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sciread.errors import SciReadError
+from sciread.records.flags import REASON_KINDS
+from sciread.records.labels import Kind, Label
+from sciread.records.protocol import Protocol
+from sciread.records.samples import Drawn, Sample
+from sciread.records.scope import EVERYTHING, Scope
+from sciread.store import labels, outputs, reviews, team, worklists
+from sciread.store import scope as scopes
+from sciread.store.connection import Store
+from sciread.workflows.annotating.items import View
+from sciread.workflows.annotating.session import Session
+from sciread.workflows.annotating.start import has_blind_work
+from sciread.workflows.annotating.worklist import Place, Stop, Worklist
+from sciread.workflows.study import connect, is_blind, protocol_of
+
+SMALLEST_SAMPLE = 10
+Unit = tuple[str, Place]
+"""An output's key, and a place in it."""
+
+
+def triage(study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequence[str] = ()) -> Session:
+    """Flagged claims, riskiest first."""
+    with _opened(study, annotator) as store:
+        question = _support(store)
+        if not reviews.has_flags(store):
+            raise SciReadError(f"The claims have no flags yet. First run: sciread flag {study}")
+        found = [claim for claim in _claims(store, scope, reasons) if claim.flagged]
+        if not found:
+            raise SciReadError(
+                f"No claim is flagged{' there' if scope.where or reasons else ''}. Flags miss errors, so to "
+                f"estimate their rate: sciread review {study} --sample 100"
+            )
+        found.sort(key=lambda claim: -(claim.risk or 0))
+        units = [(claim.output, Place(claim.claim, question)) for claim in found]
+        return _session(store, View(annotator), "triage", "review", units)
+
+
+def sample(
+    study: Path,
+    annotator: str,
+    size: int,
+    *,
+    seed: int = 0,
+    scope: Scope = EVERYTHING,
+    reasons: Sequence[str] = (),
+    blind: bool = False,
+    tell: Callable[[str], None] = lambda _: None,
+) -> Session:
+    """A random sample of claims. The same size, seed and filters resume the one that was drawn before."""
+    if size < SMALLEST_SAMPLE:
+        raise SciReadError(f"--sample {size}: a rate needs at least {SMALLEST_SAMPLE} claims.")
+    described = ", ".join(sorted([*(f"{n}={v}" for n, v in scope.where), *(f"reason={r}" for r in reasons)]))
+    with _opened(study, annotator) as store:
+        question = _support(store)
+        earlier = reviews.samples(store)
+        stored = next((s for s in earlier if (s.size, s.seed, s.scope) == (size, seed, described)), None)
+        drawn = stored or _draw(store, _claims(store, scope, reasons), Sample(size, seed, described, {}, ()))
+        share = f"{len(drawn.claims):,} of {sum(drawn.strata.values()):,}"
+        tell(f"{'Resuming the' if stored else 'Drew a'} sample of {share} claims.")
+        for other in () if stored else (s for s in earlier if s.scope == described):
+            tell(
+                "The report will also have the rate of an earlier sample, which "
+                f"--sample {other.size} --seed {other.seed} resumes."
+            )
+        if not stored and not reviews.has_flags(store):
+            tell("The claims have no flags, so it is a simple random sample, not one stratified by risk.")
+        units = [(claim.output, Place(claim.claim, question)) for claim in drawn.claims]
+        session = _session(store, View(annotator, blind or is_blind(store)), "sample", "review", units)
+        session.in_order = True
+        return session
+
+
+def disagreements(
+    study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequence[str] = (), blind: bool = False
+) -> Session:
+    """Units that annotators answered differently, but for those that someone else has adjudicated."""
+    with _opened(study, annotator) as store:
+        order = {heading.key: turn for turn, heading in enumerate(outputs.headings(store, scope))}
+        questions = [question.name for question in protocol_of(store).questions]
+        units = [unit for unit in _disputed(store, team.spelled(store, annotator)) if unit[0] in order]
+        if reasons:
+            flagged = {(claim.output, claim.claim) for claim in _claims(store, scope, reasons)}
+            units = [(key, place) for key, place in units if (key, place.claim) in flagged]
+        if not units:
+            raise SciReadError(
+                "There is no open disagreement: no unit has different answers from two annotators."
+            )
+        units.sort(key=lambda u: (order[u[0]], not u[1].claim, u[1].claim, questions.index(u[1].question)))
+        view = View(annotator, blind or is_blind(store), others=True)
+        return _session(store, view, "disagreements", "adjudication", units)
+
+
+def inspect(study: Path, annotator: str, places: Iterable[tuple[str, int]], question: str | None) -> Session:
+    """Some (output key, claim) pairs, as a cell of the results names them, with everyone's labels."""
+    with _opened(study, annotator) as store:
+        protocol = protocol_of(store)
+        units = [(key, _place(protocol, claim, question)) for key, claim in places]
+        return _session(store, View(annotator, others=True), "adjudication", "adjudication", units)
+
+
+def _place(protocol: Protocol, claim: int, name: str | None) -> Place:
+    fitting = [q for q in protocol.questions if (q.unit == "claim") == bool(claim)] or protocol.questions
+    question = (name and protocol.question(name)) or fitting[0]
+    return Place((claim or 1) if question.unit == "claim" else 0, question.name)
+
+
+def _opened(study: Path, annotator: str) -> Store:
+    if has_blind_work(study, annotator):
+        raise SciReadError(
+            f"{annotator} still has blind work in {study}, and a review shows flags and others' labels. "
+            f"Finish it first: sciread annotate {study}"
+        )
+    return connect(study)
+
+
+def _support(store: Store) -> str:
+    if question := protocol_of(store).support:
+        return question.name
+    raise SciReadError(
+        "Reviewing claims needs a claim question with the options Unsupported, Partial, Supported. Add one "
+        f"to the YAML that `sciread protocol {store.path}` prints, and give that file to the same command."
+    )
+
+
+def _claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Iterable[reviews.Claim]:
+    if unknown := [reason for reason in reasons if reason not in REASON_KINDS]:
+        raise SciReadError(f"--reason {unknown[0]}: the reasons are {', '.join(REASON_KINDS)}.")
+    unreal = team.quality_items(store)  # Check items hold planted errors.
+    found = reviews.claims(store, scopes.of_outputs(store, scope), reasons)
+    return (claim for claim in found if claim.output not in unreal)
+
+
+def _draw(store: Store, claims: Iterable[reviews.Claim], asked: Sample) -> Sample:
+    from sciread.stats import sampling
+
+    everyone = list(claims)
+    if not everyone:
+        raise SciReadError("No claim matches these filters.")
+    strata = sampling.stratify([claim.risk for claim in everyone], [claim.flagged for claim in everyone])
+    chosen = sampling.draw(strata, asked.size, random.Random(asked.seed))
+    drawn = tuple(Drawn(everyone[n].output, everyone[n].claim, strata[n]) for n in chosen)
+    result = Sample(asked.size, asked.seed, asked.scope, dict(Counter(strata)), drawn)
+    reviews.add_sample(store, result)
+    return result
+
+
+def _unit(label: Label) -> Unit:
+    return label.output, Place(label.claim, label.question)
+
+
+def _disputed(store: Store, annotator: str) -> set[Unit]:
+    aside = labels.set_aside(store)
+    first: dict[Unit, str] = {}
+    disputed, settled = set(), set()
+    for label in labels.current(store):
+        if label.value is None or label.annotator in aside:
+            continue
+        if label.kind == "independent" and first.setdefault(_unit(label), label.value) != label.value:
+            disputed.add(_unit(label))
+        elif label.kind == "adjudication" and label.annotator != annotator:
+            settled.add(_unit(label))
+    return disputed - settled
+
+
+def _session(store: Store, view: View, title: str, kind: Kind, units: Collection[Unit]) -> Session:
+    view = replace(view, annotator=team.spelled(store, view.annotator))
+    positions = worklists.positions(store, {key for key, _ in units})
+    answered = {
+        _unit(label) for label in labels.current(store, view.annotator) if label.kind == kind and label.value
+    }
+    present = [unit for unit in units if unit[0] in positions]
+    if not present:
+        raise SciReadError("Those outputs are no longer in the study.")
+    stops = [Stop(positions[key], kind, place) for key, place in present]
+    done = (index for index, unit in enumerate(present) if unit in answered)
+    return Session(store, protocol_of(store), view, Worklist(stops, done), title)

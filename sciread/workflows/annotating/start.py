@@ -1,0 +1,71 @@
+"""Opening a study for one annotator."""
+
+import os
+from pathlib import Path
+
+from sciread.errors import SciReadError
+from sciread.records.scope import EVERYTHING, Scope
+from sciread.store import labels, permissions, settings, team, worklists
+from sciread.store.connection import Store
+from sciread.workflows import progress
+from sciread.workflows.annotating.items import View
+from sciread.workflows.annotating.session import Change, Session
+from sciread.workflows.annotating.worklist import OutputList, Place
+from sciread.workflows.study import connect, is_blind, protocol_of
+
+
+def open_session(study: Path, annotator: str, *, blind: bool = False, scope: Scope = EVERYTHING) -> Session:
+    with connect(study) as store:
+        protocol, annotator = protocol_of(store), team.spelled(store, annotator)
+        worklist = OutputList(store, protocol, annotator, scope)
+        if not worklist.total:
+            raise SciReadError(_why_nothing(store, annotator, scope))
+        session = Session(store, protocol, View(annotator, blind or is_blind(store)), worklist)
+        if last := worklists.last_change(store, annotator):
+            label, before = last
+            for position in worklists.positions(store, [label.output]).values():
+                session.changes.append(Change(position, Place(label.claim, label.question), before))
+        return session
+
+
+def pack_owner(study: Path) -> str | None:
+    """Whom a pack was made for. None for a whole study."""
+    with connect(study) as store:
+        owner: str | None = settings.get(store, "pack_for")
+        return owner
+
+
+def write_problem(study: Path) -> str:
+    """Why answers could not be saved here, known before the first is given. Empty if they can."""
+    if os.access(study, os.W_OK) and os.access(study.resolve().parent, os.W_OK):
+        return ""
+    return permissions.explain(study) or f"{study} is read-only, or its folder is."
+
+
+def has_blind_work(study: Path, annotator: str) -> bool:
+    """Whether seeing scores, system names or others' labels now would spoil labels still to be given.
+
+    Where nobody has assignments, that goes for whoever has begun.
+    """
+    with connect(study) as store:
+        if not is_blind(store):
+            return False
+        annotator = team.spelled(store, annotator)
+        if not worklists.has_assignments(store):
+            own = (label for label in labels.current(store, annotator) if label.kind == "independent")
+            if next(own, None) is None:
+                return False
+        standing = progress.standing(store, protocol_of(store), annotator)
+        return standing.done < standing.total
+
+
+def _why_nothing(store: Store, annotator: str, scope: Scope) -> str:
+    people = team.assignees(store)
+    if people and annotator not in people:
+        return (
+            f"Nothing in {store.path} is assigned to {annotator}. Give one of these names with --as: "
+            f"{', '.join(people)}. To join the team, see: sciread assign --help"
+        )
+    if scope.where:
+        return "No output matches " + " ".join(f"--where {name}={value}" for name, value in scope.where) + "."
+    return f"{store.path} has no outputs yet. Add some: sciread import outputs {store.path} FILE"

@@ -1,0 +1,75 @@
+"""A chat client whose cache is the study."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sciread.conversation import ChatSettings, Reply
+from sciread.errors import SciReadError
+from sciread.services.chat import ChatClient
+from sciread.store import cache
+from sciread.store.connection import Store
+from sciread.workflows.study import connect
+
+_SERVICE = "chat"
+
+
+class _StudyCache:
+    """A connection belongs to one thread, so the client's threads hand their reads and writes to that one."""
+
+    def __init__(self, study: Path) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._store = self._thread.submit(connect, study).result()
+
+    def get(self, key: str) -> str | None:
+        return self._thread.submit(cache.get, self._store, _SERVICE, key).result()
+
+    def put(self, key: str, reply: str) -> None:
+        self._thread.submit(cache.put, self._store, _SERVICE, key, reply).result()
+
+    def close(self) -> None:
+        self._thread.submit(self._store.close)
+        self._thread.shutdown()
+
+
+@contextmanager
+def open_chat(
+    store: Store, settings: ChatSettings, notify: Callable[[str], None], *, several_models: bool = False
+) -> Iterator[ChatClient]:
+    """`notify` is told where text will go, and at the end what the run cost."""
+    if len(settings.models) > 1 and not several_models:
+        raise SciReadError(f"--model {','.join(settings.models)}: this command takes one model at a time.")
+    with closing(_StudyCache(store.path)) as kept:
+        chat = ChatClient(settings, kept, notify)
+        try:
+            yield chat
+        finally:
+            store.roll_back()  # Its lock would keep the replies under way out of the cache.
+            chat.close()
+            if chat.usage.sent or chat.usage.cached:
+                notify(chat.usage.describe(chat.dry_run))
+
+
+@dataclass
+class Setbacks:
+    """What a run could not do: a count and one example for each kind of cause."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)
+
+    def add(self, kind: str, example: str) -> None:
+        self.counts[kind] += 1
+        self.examples.setdefault(kind, example)
+
+    def add_failure(self, name: str, reply: Reply) -> None:
+        if reply.failure != "dry_run":
+            self.add(reply.failure.replace("_", " "), f"{name}: {reply.problem}")
+
+    def lines(self, heading: str) -> list[str]:
+        return [
+            f"{heading} ({number:,}), {kind}. First: {self.examples[kind]}"
+            for kind, number in self.counts.most_common()
+        ]

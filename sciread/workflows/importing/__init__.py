@@ -1,0 +1,1 @@
+"""Bringing files of papers, outputs, labels and scores into a study."""

@@ -1,0 +1,272 @@
+"""`import`: files of papers, outputs, labels or scores go into a study whole, or not at all."""
+
+import getpass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from sciread.errors import SciReadError
+from sciread.progress import Progress, no_progress
+from sciread.readers.formats.opening import Reading, check_file, open_table
+from sciread.readers.formats.rows import Faults, Row, RowError
+from sciread.readers.mapping.columns import Columns, Pairs
+from sciread.readers.mapping.labels import LabelRows
+from sciread.readers.mapping.outputs import OutputRows
+from sciread.readers.mapping.papers import PaperRows
+from sciread.readers.mapping.scores import ScoreRows
+from sciread.readers.protocol import read_protocol
+from sciread.records.papers import Paper
+from sciread.records.protocol import Protocol
+from sciread.store import batches, imports, protocols, schema, settings
+from sciread.store.connection import Store
+from sciread.workflows import protocol as protocol_changes
+from sciread.workflows.importing import run as intakes
+from sciread.workflows.importing.history import Receipt
+from sciread.workflows.importing.labels import LabelWriter
+from sciread.workflows.importing.matching import Finder
+from sciread.workflows.importing.outputs import OutputWriter
+from sciread.workflows.importing.papers import identify, put_paper, put_whole_paper
+from sciread.workflows.importing.ratings import add_rated, know_rated, note_rated, with_id
+from sciread.workflows.importing.run import Intake
+from sciread.workflows.importing.scores import put_score
+from sciread.workflows.study import connect, is_study
+
+Tell = Callable[[str], None]
+
+
+@dataclass
+class _Job:
+    intake: Intake
+    files: Sequence[Path]
+    mapping: Pairs
+    reading: Reading
+    protocol: Protocol | None
+    annotator: str | None
+    answers: Pairs
+    progress: Progress
+    tell: Tell
+
+    def each_row(self, columns: Columns, take: Callable[[Row], None]) -> None:
+        """Goes on after a bad row, so that the refusal names them all."""
+        table, faults = columns.table, Faults(columns.table.name)
+        prefix = f"{table.name}, " if self.files[1:] else ""
+        for number, row in enumerate(table.rows(), 1):
+            self.intake.place = prefix + row.place
+            try:
+                take(row)
+            except RowError as error:
+                faults.add(row.place, str(error))
+            if number % 50 == 0:
+                self.progress(number, table.total or None)
+        faults.check()
+
+    def describe(self, columns: Columns, fate: str) -> None:
+        for line in columns.describe(fate):
+            self.tell(line)
+
+
+def _papers(job: _Job) -> None:
+    for path in job.files:
+        rows = PaperRows(open_table(path, PaperRows.known(job.mapping), job.reading), job.mapping)
+        job.describe(rows.columns, "Kept for --by and --where")
+        job.each_row(rows.columns, partial(_take_paper, job.intake, rows))
+
+
+def _take_paper(intake: Intake, rows: PaperRows, row: Row) -> None:
+    paper = rows.read(row)
+    put_paper(intake, paper if paper.id else identify(intake, paper))
+
+
+def _outputs(job: _Job) -> None:
+    writer = OutputWriter(job.intake)
+
+    def take(rows: OutputRows, row: Row) -> None:
+        for output in rows.read(row):
+            writer.put(output, rows.columns.table.name)
+
+    for path in job.files:
+        rows = OutputRows(open_table(path, OutputRows.known(job.mapping), job.reading), job.mapping)
+        job.describe(rows.columns, "Kept for --by and --where")
+        job.each_row(rows.columns, partial(take, rows))
+    writer.warn_of_missing_sources()
+    job.intake.last_steps.append(writer.choose_protocol)
+
+
+def _scores(job: _Job) -> None:
+    finder = Finder(job.intake)
+
+    def take(rows: ScoreRows, row: Row) -> None:
+        for target, score, measure in rows.read(row):
+            put_score(job.intake, replace(score, output=finder.output(target).key), measure)
+
+    if not imports.has_outputs(job.intake.store):
+        raise SciReadError(
+            f"Scores need their outputs. First run: sciread import outputs {job.intake.store.path} FILE"
+        )
+    for path in job.files:
+        rows = ScoreRows(open_table(path, ScoreRows.known(job.mapping), job.reading), job.mapping)
+        job.describe(rows.columns, "Not read")
+        job.each_row(rows.columns, partial(take, rows))
+
+
+def _labels(job: _Job) -> None:
+    intake, store = job.intake, job.intake.store
+    protocol = job.protocol or protocols.current(store)
+    if protocol is None or not (job.protocol or imports.has_outputs(store)):
+        raise SciReadError(
+            f"{store.path} has no outputs yet. Import them first, or make a study from the ratings alone "
+            "by naming their questions with --protocol NAME or FILE."
+        )
+    questions, salt = protocol.questions, settings.get(store, "key")
+    known = LabelRows.known(job.mapping, questions)
+    sheets = [
+        LabelRows(open_table(path, known, job.reading), job.mapping, questions, job.answers, salt)
+        for path in job.files
+    ]
+    if job.annotator is None and sum(not rows.names_annotators for rows in sheets) > 1:
+        raise SciReadError(
+            "These files do not say whose labels they hold. If each is named for its annotator, add "
+            "--map annotator=@file. If one person gave them all, add --as NAME."
+        )
+    for rows in sheets:
+        job.describe(rows.columns, "Not read")
+    alone = job.protocol is not None and imports.is_ratings_only(store)
+    if alone:
+        know_rated(intake)
+        for rows in sheets:
+            job.each_row(rows.columns, partial(_take_rated, intake, rows))
+        add_rated(intake)
+    writer = LabelWriter(intake, job.annotator or getpass.getuser(), assumed=job.annotator is None)
+
+    def take(rows: LabelRows, row: Row) -> None:
+        for answer in rows.read(row, alone):
+            if alone:
+                answer = answer._replace(target=with_id(intake, answer.target))
+            writer.put(answer, rows.names_annotators)
+
+    for rows in sheets:
+        job.each_row(rows.columns, partial(take, rows))
+    writer.withdraw_rejected()
+    if not intake.counts:
+        raise SciReadError(f"{job.files[0]} has no answers in the columns that were read.")
+    names = list(writer.annotators)
+    job.tell(f"  Annotators: {', '.join(names[:12])}{f' and {len(names) - 12:,} more' if names[12:] else ''}")
+
+
+def _take_rated(intake: Intake, rows: LabelRows, row: Row) -> None:
+    note_rated(intake, rows.read(row, new_study=True))
+
+
+_READERS = {"papers": _papers, "outputs": _outputs, "labels": _labels, "scores": _scores}
+
+
+@contextmanager
+def _opened(study: Path, create: bool = True) -> Iterator[Store]:
+    """A study that was made for an import goes again if nothing came of it."""
+    is_new = create and not study.exists()
+    if is_new and study.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".pdf"):
+        raise SciReadError(f"{study} is no name for a study. The study comes first, as in: study.db {study}")
+    with schema.create(study) if is_new else connect(study) as store:
+        try:
+            yield store
+        except BaseException:
+            if is_new and not batches.finished(store):
+                study.unlink()
+            raise
+
+
+def _documents(files: Sequence[Path]) -> dict[Path, None]:
+    from sciread.readers.papers.documents import is_document
+
+    return dict.fromkeys(filter(is_document, files))
+
+
+def import_files(
+    study: Path,
+    kind: str,
+    files: Sequence[Path],
+    *,
+    mapping: Pairs = (),
+    protocol: str | None = None,
+    annotator: str | None = None,
+    answers: Pairs = (),
+    reading: Reading | None = None,
+    progress: Progress = no_progress,
+    tell: Tell,
+) -> None:
+    """`tell` gets the lines for the user: the mapping, warnings, and last the counts."""
+    reading = reading or Reading()
+    files = list(dict.fromkeys(files))
+    if kind == "papers" and (documents := _documents(files)):
+        from sciread.workflows.importing.documents import import_documents
+
+        if tables := [path for path in files if path not in documents]:
+            import_files(study, kind, tables, mapping=mapping, reading=reading, progress=progress, tell=tell)
+        with _opened(study) as store:
+            import_documents(store, list(documents), progress, tell)
+        return
+    for path in files:
+        check_file(path)
+        if is_study(path):
+            raise SciReadError(f"{path} is a study. To bring in its labels: sciread merge {study} {path}")
+    new_protocol = read_protocol(protocol) if protocol else None
+    whose = annotator if kind == "labels" else None
+    receipt = Receipt(kind, files, [list(mapping), list(answers), whose, reading.sheet, reading.encoding])
+    names = ", ".join(path.name for path in files)
+    with _opened(study) as store:
+        before = receipt.compare(store)
+        if before == "same" and new_protocol in (None, protocols.current(store)):
+            tell(f"Imported before, and unchanged since: {names}.")
+            return
+        if before == "same" and new_protocol and kind == "outputs":
+            protocol_changes.change(store, new_protocol)
+            tell(f"Imported before, and unchanged since: {names}. The protocol is new.")
+            return
+        try:
+            with intakes.begin(store, kind, names) as intake:
+                if new_protocol:
+                    intake.last_steps.append(lambda: protocol_changes.change(store, new_protocol))
+                intake.last_steps.append(lambda: receipt.keep(store))
+                _READERS[kind](
+                    _Job(intake, files, mapping, reading, new_protocol, annotator, answers, progress, tell)
+                )
+        except SciReadError as error:
+            ending = "" if "Nothing was" in str(error) else "\nNothing was imported."
+            raise SciReadError(f"{error}{ending}") from error
+        except KeyboardInterrupt:
+            if receipt.compare(store) != "same":
+                tell("Stopped. Nothing was imported.")
+            raise
+        if before == "other options" and intake.counts["output", "new"] and kind == "outputs":
+            tell(
+                f"What {names} gave with other options is still there. To remove it: sciread import list {study}"
+            )
+        for line in intake.report():
+            tell(line)
+
+
+def step_after_papers(study: Path, files: Sequence[Path]) -> list[str | Path]:
+    """The command that usually follows an import of these papers."""
+    with connect(study) as store:
+        if imports.has_outputs(store):
+            return ["annotate", study]
+    return ["resolve", study] if _documents(files) else ["import", "outputs", study, "FILE"]
+
+
+def add_papers(
+    study: Path,
+    papers: Iterable[Paper],
+    origin: str,
+    *,
+    create: bool = False,
+    progress: Progress = no_progress,
+) -> str:
+    """One import of papers from anywhere, matched on their ids. Returns a line of counts."""
+    with _opened(study, create) as store:
+        with intakes.begin(store, "papers", origin) as intake:
+            for number, paper in enumerate(papers, 1):
+                put_whole_paper(intake, paper)
+                progress(number, None)
+        return " ".join(intake.report())

@@ -1,0 +1,1 @@
+"""Building a corpus of papers and generating outputs from it."""

@@ -1,0 +1,1 @@
+"""Loading a study for its reports, and saving them."""

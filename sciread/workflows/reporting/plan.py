@@ -1,0 +1,19 @@
+"""`plan`: how many more papers and hours a result needs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sciread.reports.document import Report
+from sciread.reports.options import ReportOptions
+from sciread.reports.study.basis.selection import analyse
+from sciread.reports.study.plan import Goal, plan
+from sciread.workflows.reporting.data import load
+from sciread.workflows.study import connect
+
+__all__ = ["Goal", "ReportOptions", "build_plan"]
+
+
+def build_plan(study: Path, goal: Goal, options: ReportOptions) -> Report:
+    with connect(study) as store:
+        data = store.consistent(lambda: load(store, options))
+    return plan(analyse(replace(data, metrics=()), options), goal)

@@ -1,0 +1,105 @@
+"""Putting a report where it was asked for: a file or stdout, and folders of tables and plots."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sciread.errors import SciReadError
+from sciread.reports.document import Report
+from sciread.reports.renderers import FORMATS, Setting, format_named, render
+from sciread.reports.renderers.layout import named, plots_of
+from sciread.workflows.result_files import check_target, save_text, whole_file
+
+PLOT_FORMATS = ("pdf", "svg")
+
+
+@dataclass(frozen=True)
+class Target:
+    format: str
+    output: Path | None = None
+    tables: Path | None = None
+    plot_folder: Path | None = None
+    plot_format: str = "pdf"
+
+    @property
+    def everything(self) -> bool:
+        """Whether the format shows the report's lists, not its sections."""
+        return FORMATS[self.format].everything
+
+    @property
+    def plots(self) -> bool:
+        return FORMATS[self.format].plots or self.plot_folder is not None
+
+    @property
+    def full(self) -> bool:
+        """Whether there is room for more than the short report."""
+        return self.everything or self.plots or self.tables is not None
+
+
+def _check_folder(option: str, folder: Path | None) -> None:
+    if folder is None:
+        return
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise SciReadError(f"{nearest} is a file. Give {option} the name of a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise SciReadError(f"Cannot write in {nearest}. Give {option} another folder.")
+
+
+def _as_seen_from(output: Path | None, path: Path) -> str:
+    return Path(os.path.relpath(path, output.parent if output else ".")).as_posix()
+
+
+def choose_target(
+    format: str | None, output: Path | None, tables: Path | None, plots: Path | None, plot_format: str
+) -> Target:
+    """Settle the format, and refuse what could not be written, before any long work."""
+    if output is not None:
+        check_target(output)
+    _check_folder("--tables", tables)
+    _check_folder("--plots", plots)
+    if format is None and output is not None and output.suffix:
+        suffixes = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes}
+        format = suffixes.get(output.suffix.lower())
+        if format is None:
+            raise SciReadError(
+                f"No report format ends in {output.suffix}. Name the file with one of "
+                f"{', '.join(entry.suffixes[0] for entry in FORMATS.values())}, or give --format."
+            )
+    target = Target(format_named(format or "terminal"), output, tables, plots, plot_format.strip().lower())
+    if target.plot_format not in PLOT_FORMATS:
+        raise SciReadError(f'Plots cannot be saved as "{plot_format}". Give --plot-format pdf or svg.')
+    if plots and target.format == "latex" and set(_as_seen_from(output, plots)) & set('%#{}\\"^~\n'):
+        raise SciReadError(
+            f"LaTeX cannot read figures from {plots}. Give --plots a name without % # {{ }} ^ ~."
+        )
+    return target
+
+
+def save_tables(report: Report, folder: Path) -> list[Path]:
+    from sciread.reports.renderers.latex import table_files
+
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {folder / name: text for name, text in table_files(report).items()}
+    for path, text in files.items():
+        save_text(path, text)
+    return list(files)
+
+
+def save_plots(report: Report, folder: Path, format: str) -> dict[str, Path]:
+    """The file of each plot, by the plot's name."""
+    from sciread.reports.renderers.plots import draw
+
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = {}
+    for name, plot in named(plots_of(report)).items():
+        paths[plot.name] = folder / f"{name}.{format}"
+        with whole_file(paths[plot.name]) as draft:
+            draft.write_bytes(draw(plot, format))
+    return paths
+
+
+def text_for(report: Report, target: Target, plots: dict[str, Path], screen: Setting) -> str:
+    """The report in the target's format. A file never depends on the terminal that asked for it."""
+    figures = {name: _as_seen_from(target.output, path) for name, path in plots.items()}
+    return render(report, target.format, replace(Setting() if target.output else screen, figures=figures))

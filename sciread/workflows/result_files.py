@@ -1,0 +1,48 @@
+"""Writing a result to a file: whole or not at all, and never over a study."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sciread.errors import SciReadError
+from sciread.records.keys import new_key
+from sciread.workflows.study import is_study
+
+
+def check_target(path: Path) -> None:
+    """Refuse a file that a result must not or cannot be written to. Call it before long work."""
+    if path.is_dir():
+        raise SciReadError(f"{path} is a folder. Give -o the name of a file.")
+    if not path.parent.is_dir():
+        raise SciReadError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if is_study(path):
+        raise SciReadError(f"{path} is a study, which would be lost. Give -o another name.")
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yield a draft to write, which takes the place of `path` only if the block ends well."""
+    check_target(path)
+    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
+        yield path
+        return
+    target = path.resolve()
+    draft = target.with_name(f".sciread-{new_key()}{target.suffix}")
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise SciReadError(f"Cannot write {path}: {error.strerror or error}. It is as it was.") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def save_text(path: Path, text: str) -> None:
+    with whole_file(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")

@@ -1,0 +1,1 @@
+"""Computing automatic scores, flags and a model's labels."""

@@ -1,0 +1,304 @@
+"""Give every claim a risk, reasons and evidence, and every output its mean and worst risk."""
+
+import hashlib
+import json
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from sciread.conversation import Chat, ChatSettings, Reply
+from sciread.errors import SciReadError
+from sciread.flags import judge, methods, nli, risk
+from sciread.flags.checks import Examined, Text, examine_all
+from sciread.models import loading
+from sciread.progress import Progress, no_progress
+from sciread.records.flags import RISK_METRICS
+from sciread.records.outputs import Output
+from sciread.records.papers import Paper
+from sciread.records.scope import EVERYTHING, Scope
+from sciread.store import cache as replies
+from sciread.store import flags, outputs, scores
+from sciread.store.connection import Store
+from sciread.text.sources import source_parts
+from sciread.workflows import processes
+from sciread.workflows.study import connect, protocol_of
+
+_PAPER_FIELDS = ("title", "abstract", "source", "related")
+_OUTPUTS_PER_WORKER = 300
+_PARCEL, _CLAIM_COST = 300_000, 500
+"""In characters of source that take as long to read."""
+_FIRST_BATCH = 4
+_LARGEST_BATCH = 2000
+_BATCH_SECONDS = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    using: Sequence[str] = ("checks",)
+    scope: Scope = EVERYTHING
+    nli_model: str = ""
+    embedding_model: str = ""
+    redo: bool = False
+    workers: int | None = None
+    chat: ChatSettings = field(default_factory=ChatSettings)
+
+
+@dataclass
+class Outcome:
+    outputs: int = 0
+    claims: int = 0
+    flagged: int = 0
+    kinds: Counter[str] = field(default_factory=Counter)
+    """Flagged claims by their first reason."""
+    unchecked: Counter[str] = field(default_factory=Counter)
+    """Claims without a risk, by cause."""
+    unchecked_citations: int = 0
+    kept: Counter[str] = field(default_factory=Counter)
+    """Outputs that were left as they were, by their methods."""
+    replaced: Counter[str] = field(default_factory=Counter)
+    """Outputs whose earlier flags used a method that this run did not, by that method."""
+    unanswered: Counter[str] = field(default_factory=Counter)
+    """Claims for which the judge gave no answer, by cause."""
+
+
+class _Job(NamedTuple):
+    output: str
+    text: Text
+    inputs_hash: str
+    earlier: str
+    """The signature of the flags that it has."""
+
+
+class _Checked(NamedTuple):
+    job: _Job
+    claims: list[Examined]
+
+
+def first_flags(study: Path) -> None:
+    """The checks that need no model, for all that has no flags yet."""
+    flag_study(study, Request(workers=1), lambda _: None)
+
+
+def flag_study(
+    study: Path, request: Request, notify: Callable[[str], None], progress: Progress = no_progress
+) -> Outcome:
+    using = _methods(request)
+    with connect(study) as store, ExitStack() as stack:
+        protocol_of(store)
+        total = outputs.count(store, request.scope)
+        if not total:
+            raise SciReadError(f"No output of {study} matches. Check --where and --assigned.")
+        chat = None
+        if "judge" in using:
+            from sciread.workflows.chat import open_chat
+
+            chat = stack.enter_context(open_chat(store, request.chat, notify))
+        # A model is loaded once, and torch then uses every core.
+        useful = min(processes.cores(), total // _OUTPUTS_PER_WORKER) if using == {"checks"} else 1
+        run = _Run(store, request, using, chat)
+        progress(0, total)
+        run.all(request.workers or max(1, useful), lambda done: progress(done, total))
+        return run.outcome
+
+
+def _methods(request: Request) -> set[str]:
+    """The checks always run, and `nli` reads the evidence that embeddings rank."""
+    using = {"checks", *(name.lower() for name in request.using)}
+    if unknown := sorted(using - set(methods.METHODS)):
+        raise SciReadError(f"--using {unknown[0]}: choose among {', '.join(methods.METHODS)}.")
+    if "nli" in using:
+        using.add("embeddings")
+    for given, option, method in (
+        (request.nli_model, "--nli-model", "nli"),
+        (request.embedding_model, "--embedding-model", "embeddings"),
+        (request.chat.dry_run, "--dry-run", "judge"),
+    ):
+        if given and method not in using:
+            raise SciReadError(f"{option} has no effect without --using {method}.")
+    if "embeddings" in using:
+        loading.require(f"--using {'nli' if 'nli' in using else 'embeddings'}")
+    return using
+
+
+def _examine(embedding_model: str, texts: list[Text]) -> list[list[Examined]]:
+    if not embedding_model:
+        return examine_all(texts)
+    from sciread.models.embedder import embedder
+
+    return examine_all(texts, embedder(embedding_model).embed)
+
+
+def _lost(texts: list[Text]) -> NoReturn:
+    raise SciReadError("A worker was killed, perhaps for want of memory. Go on with: --workers 1")
+
+
+class _Run:
+    def __init__(self, store: Store, request: Request, using: set[str], chat: Chat | None) -> None:
+        self.outcome = Outcome()
+        self._store, self._request, self._chat = store, request, chat
+        self._dry_run = chat is not None and chat.dry_run
+        self._embedding_model = self._nli_model = ""
+        models = {"judge": chat.model} if chat else {}
+        if "embeddings" in using:
+            from sciread.models.embedder import MINILM
+
+            self._embedding_model = request.embedding_model or MINILM
+            models["embeddings"] = loading.identity(self._embedding_model)
+        if "nli" in using:
+            self._nli_model = request.nli_model or nli.MODEL
+            models["nli"] = loading.identity(self._nli_model)
+        self._signature = methods.sign(models)
+
+    def all(self, workers: int, tell: Callable[[int], None]) -> None:
+        """Work in paper order. The first batch is small, so that flags reach an open screen at once, and
+        later ones take a few seconds, so that Ctrl-C loses little."""
+        least = self._request.chat.concurrency * 4 if self._chat else _FIRST_BATCH
+        seconds = _BATCH_SECONDS * (5 if self._nli_model else 1)
+        batch: list[_Checked] = []
+        size, claims, done, started = least, 0, 0, time.monotonic()
+
+        def report() -> None:
+            tell(done + self.outcome.kept.total())
+
+        with closing(self._checked(workers, report)) as checked:
+            for item in checked:
+                batch.append(item)
+                claims += len(item.claims) or 1
+                if claims >= size:
+                    self._finish(batch)
+                    done += len(batch)
+                    pace = seconds / (time.monotonic() - started + 1e-6)
+                    size = max(least, min(int(claims * min(pace, 4)), _LARGEST_BATCH))
+                    batch, claims, started = [], 0, time.monotonic()
+        self._finish(batch)
+        done += len(batch)
+        report()
+
+    def _checked(self, workers: int, report: Callable[[], None]) -> Generator[_Checked, None, None]:
+        waiting: deque[list[_Job]] = deque()
+
+        def parcels() -> Iterator[list[Text]]:
+            """Whole papers, and enough of them to be worth sending to another process."""
+            jobs: list[_Job] = []
+            size = 0
+            for paper, group in outputs.by_paper(self._store, self._request.scope, _PAPER_FIELDS):
+                if own := list(self._jobs(paper, group)):
+                    jobs += own
+                    size += len(paper.source) + sum(_CLAIM_COST * (len(job.text.claims) + 1) for job in own)
+                report()
+                if jobs and (workers == 1 or size >= _PARCEL):
+                    waiting.append(jobs)
+                    yield [job.text for job in jobs]
+                    jobs, size = [], 0
+            if jobs:
+                waiting.append(jobs)
+                yield [job.text for job in jobs]
+
+        work = partial(_examine, self._embedding_model)
+        for examined in processes.in_order(work, parcels(), workers, _lost):
+            yield from map(_Checked, waiting.popleft(), examined)
+
+    def _jobs(self, paper: Paper, group: list[Output]) -> Iterator[_Job]:
+        """Those of a paper's outputs whose flags do not stay."""
+        keys = [output.key for output in group]
+        with self._store.read():
+            signatures = flags.signatures(self._store, keys)
+            stored = [each for each in scores.of_outputs(self._store, keys) if each.metric == "risk_mean"]
+        hashes = {(each.output, each.signature): each.inputs_hash for each in stored}
+        empty = {output.key for output in group if not output.claims}
+        signatures |= {key: signature for key, signature in hashes if key in empty}
+        digest, related = cache(_digest), _digest(repr(paper.related))
+        for output in group:
+            parts, earlier = tuple(source_parts(paper, output)), signatures.get(output.key, "")
+            source = _digest(*(each.field + digest(each.text) for each in parts), related)
+            if self._stays(earlier) and hashes.get((output.key, earlier)) in (None, "", source):
+                self.outcome.kept[",".join(methods.used(earlier))] += 1
+            else:
+                claims = [output.text[start:end] for start, end in output.claims]
+                yield _Job(output.key, Text(claims, parts, paper.related), source, earlier)
+
+    def _stays(self, earlier: str) -> bool:
+        return not self._request.redo and methods.satisfies(earlier, self._signature)
+
+    def _classify(self, pairs: Sequence[tuple[str, str]]) -> list[Sequence[float]]:
+        """The study keeps the model's answers, so that adding the judge later does not cost them again."""
+        from sciread.models.nli import classifier
+
+        model = methods.used(self._signature)["nli"]
+        keys = {pair: _digest(model, *pair) for pair in pairs}
+        with self._store.read():
+            known = {pair: replies.get(self._store, "nli", key) for pair, key in keys.items()}
+        if new := [pair for pair, reply in known.items() if reply is None]:
+            answers = classifier(self._nli_model).classify(new).tolist()
+            with self._store.write():
+                for pair, answer in zip(new, answers, strict=True):
+                    known[pair] = reply = json.dumps([round(each, 6) for each in answer])
+                    replies.put(self._store, "nli", keys[pair], reply)
+        return [json.loads(known[pair] or "") for pair in pairs]
+
+    def _ask_judge(self, chat: Chat, batch: list[_Checked]) -> set[str]:
+        """Returns the keys of the outputs with a claim that got no answer."""
+
+        def work(item: tuple[_Job, Examined]) -> tuple[str, Reply]:
+            job, examined = item
+            return job.output, judge.ask(chat, examined, job.text.parts, job.text.related)
+
+        items = [
+            (job, examined) for job, claims in batch for examined in claims if examined.log_odds is not None
+        ]
+        failed = [(key, reply) for key, reply in chat.each(work, items) if reply.failure]
+        self.outcome.unanswered.update(reply.problem for _, reply in failed if not self._dry_run)
+        return {key for key, _ in failed}
+
+    def _finish(self, batch: list[_Checked]) -> None:
+        if self._nli_model and not self._dry_run:
+            nli.weigh([examined for _, claims in batch for examined in claims], self._classify)
+        unfinished = self._ask_judge(self._chat, batch) if self._chat else set()
+        if self._dry_run or not batch:
+            return
+        with self._store.write():
+            scores.declare(self._store, risk.measures(self._signature))
+            others = [
+                key
+                for key in scores.measures(self._store)
+                if key[0] in RISK_METRICS and key[1] != self._signature
+            ]
+            # Another run may have stored a model's flags since this batch began.
+            now = flags.signatures(self._store, [job.output for job, _ in batch])
+            for job, claims in batch:
+                latest = now.get(job.output, job.earlier)
+                if latest == job.earlier or not self._stays(latest):
+                    scores.drop(self._store, job.output, others)
+                    self._save(job, claims, job.output in unfinished)
+
+    def _save(self, job: _Job, claims: list[Examined], unfinished: bool) -> None:
+        key, signature = job.output, self._signature + methods.UNFINISHED * unfinished
+        found = [risk.conclude(each, key, number, signature) for number, each in enumerate(claims, 1)]
+        flags.put(self._store, found)
+        if unfinished:
+            results = risk.no_scores(key, "the judge gave no answer for some claims", self._signature)
+        else:
+            results = risk.output_scores(key, found, self._signature, job.inputs_hash)
+        scores.put(self._store, results)
+        outcome = self.outcome
+        outcome.outputs += 1
+        outcome.claims += len(found)
+        outcome.replaced.update(methods.used(job.earlier).keys() - methods.used(self._signature).keys())
+        for flag in found:
+            if flag.risk is None:
+                outcome.unchecked[flag.reasons[-1].text.removeprefix("could not check: ")] += 1
+            elif flag.flagged:
+                outcome.flagged += 1
+                outcome.kinds[flag.reasons[0].kind] += 1
+            outcome.unchecked_citations += sum(
+                r.kind == "unchecked" and r.start < r.end for r in flag.reasons
+            )
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.blake2b("\0".join(texts).encode(errors="surrogatepass"), digest_size=12).hexdigest()

@@ -1,0 +1,1 @@
+"""Working as a team: assignments, packs, merges, the browser and status."""

@@ -1,0 +1,122 @@
+"""Sharing a study out, again whenever the team changes, and setting someone's labels aside."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from sciread.errors import SciReadError
+from sciread.records.protocol import Protocol
+from sciread.store import labels, outputs, settings, team
+from sciread.store.connection import Store
+from sciread.store.permissions import sharing_advice
+from sciread.text.display import count
+from sciread.workflows.study import connect, is_blind, protocol_of
+from sciread.workflows.team.assigner import Dealer, Outcome, Plan
+from sciread.workflows.team.known_answers import read_known_answers
+
+
+def assign(
+    study: Path,
+    changes: dict[str, Any],
+    blind: bool | None = None,
+    items: Mapping[str, Path | None] | None = None,
+) -> Outcome:
+    """Deal the study under its stored plan with `changes` to that plan's fields.
+
+    `items` has the file of known answers for "practice" or "checks", or None to end those.
+    """
+    with connect(study) as store:
+        _refuse_pack(store)
+        protocol, was_blind = protocol_of(store), is_blind(store)
+        earlier = Plan(**team.plan(store))
+        plan = replace(earlier, **changes)
+        plan = replace(plan, annotators=[team.spelled(store, name) for name in plan.annotators])
+        _check(study, plan)
+        if blind is False and protocol.blind:
+            raise SciReadError(
+                f"The protocol has blind: true. Change it there: sciread protocol {study} FILE"
+            )
+        plan, known = _with_items(store, protocol, plan, items or {})
+        if plan.draw != earlier.draw:
+            plan = replace(plan, drawn=())
+
+        wanted, outcome = Dealer(store, replace(plan, study_size=outputs.count(store))).deal()
+        with store.write():
+            team.decide(store, "plan", asdict(outcome.plan))
+            team.drop_known_answers(store, {answer.output for answer in known})
+            team.put_known_answers(store, known)
+            team.prune_known_answers(store)
+            team.replace_assignments(store, wanted)
+            if blind is not None:
+                team.decide(store, "blind", blind)
+        outcome.blind = is_blind(store)
+        if outcome.blind and not was_blind and (packed := team.packs_out(store)):
+            outcome.notes.append(
+                f"The packs that are out ({', '.join(sorted(packed))}) still show scores and flags: send new ones."
+            )
+        given = labels.of_outputs(
+            store, {*plan.practice, *plan.checks} - {*earlier.practice, *earlier.checks}
+        )
+        if number := sum(label.kind == "independent" and label.value is not None for label in given):
+            outcome.notes.append(
+                f"The new practice and check items already had {count(number, 'label')}. These stay in the study, "
+                'and out of the results until --practice "" or --checks "" ends the items.'
+            )
+    if len(plan.annotators) > 1 and not earlier.annotators and (advice := sharing_advice(study)):
+        outcome.notes.append(advice)
+    return outcome
+
+
+def _with_items(
+    store: Store, protocol: Protocol, plan: Plan, items: Mapping[str, Path | None]
+) -> tuple[Plan, list[team.KnownAnswer]]:
+    """The plan with its new practice and check items and without removed ones, and the new known answers."""
+    known: list[team.KnownAnswer] = []
+    keys = {"practice": plan.practice, "checks": plan.checks}
+    for name, file in items.items():
+        answers = read_known_answers(store, protocol, file) if file else []
+        keys[name] = list(dict.fromkeys(answer.output for answer in answers))
+        known += answers
+    found = outputs.get_many(store, [*keys["practice"], *keys["checks"]])
+    practice, checks = ([key for key in own if key in found] for own in keys.values())
+    if both := sorted(found[key].id for key in set(practice) & set(checks)):
+        raise SciReadError(
+            f"{', '.join(both[:5])}: a practice item shows its answers, so it cannot be a check item too."
+        )
+    return replace(plan, practice=practice, checks=checks), known
+
+
+def set_aside(study: Path, given: Sequence[str], aside: bool) -> list[str]:
+    """Leave these people's labels out of the results, or bring them back. Returns their names in the study."""
+    with connect(study) as store, store.write():
+        _refuse_pack(store)
+        names = [team.spelled(store, name) for name in given]
+        known = team.people(store) if aside else sorted(labels.set_aside(store))
+        for name in names:
+            if name not in known:
+                who = "The study's annotators are" if aside else "Set aside are the labels of"
+                what = "has no labels or assignments" if aside else "is not set aside"
+                raise SciReadError(f"{name} {what}. {who}: {', '.join(known) or 'no one'}.")
+            team.decide(store, f"aside:{name}", aside)
+    return names
+
+
+def _refuse_pack(store: Store) -> None:
+    if name := settings.get(store, "pack_for"):
+        raise SciReadError(f"{store.path} is a pack for {name}. Run this on the study that it was made from.")
+
+
+def _check(study: Path, plan: Plan) -> None:
+    if not plan.annotators:
+        raise SciReadError(f"Name the annotators: sciread assign {study} --annotators ana,ben")
+    if plan.readers > len(plan.annotators):
+        raise SciReadError(
+            f"--overlap {plan.readers} needs {plan.readers} annotators, and there are only "
+            f"{', '.join(plan.annotators)}. Name more, or give --overlap {len(plan.annotators)}."
+        )
+    if plan.share < 1 and plan.readers == 1:
+        raise SciReadError(
+            "--share is the share of papers that several people judge, so it needs --overlap 2 or more. "
+            "For no overlap, give --overlap 1 --share 100%."
+        )

@@ -1,0 +1,66 @@
+"""The secrets in annotators' links.
+
+They are kept in the state folder of the account that serves, not in the study: a study gets mailed,
+shared with a group and restored from backups, and none of that may leak or revive a link.
+"""
+
+import hashlib
+import hmac
+import json
+import os
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+
+from sciread.errors import SciReadError
+from sciread.workflows.result_files import save_text
+
+
+class Links:
+    """One small file a person, so that making one link can never undo the revoking of another."""
+
+    def __init__(self, study_key: str) -> None:
+        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        self.folder = state / "sciread" / "links" / _file_name(study_key)
+
+    def all(self) -> dict[str, str | None]:
+        """Each person's secret, or None if it was revoked."""
+        entries = (json.loads(path.read_text(encoding="utf-8")) for path in self.folder.glob("[!.]*.json"))
+        return dict(sorted((entry["name"], entry["secret"]) for entry in entries))
+
+    def guest_of(self, secret: str) -> str | None:
+        given = secret.encode(errors="replace")
+        return next(
+            (name for name, own in self.all().items() if own and hmac.compare_digest(own.encode(), given)),
+            None,
+        )
+
+    def grant(self, names: Iterable[str]) -> None:
+        """Give a link to each of these people who has none that works."""
+        known = self.all()
+        for name in self._spelled(names):
+            if not known.get(name):
+                self._save(name, secrets.token_urlsafe(24))
+
+    def revoke(self, names: Iterable[str]) -> None:
+        known, listed = self.all(), self._spelled(names)
+        if unknown := [name for name in listed if name not in known]:
+            raise SciReadError(
+                f"This account has made no link for {', '.join(unknown)}. "
+                f"It has links for: {', '.join(name for name in known if known[name]) or 'no one'}."
+            )
+        for name in listed:
+            self._save(name, None)
+
+    def _spelled(self, names: Iterable[str]) -> list[str]:
+        known = self.all()
+        folded = {name.casefold(): name for name in known}
+        return [name if name in known else folded.get(name.casefold(), name) for name in names]
+
+    def _save(self, name: str, secret: str | None) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        save_text(self.folder / f"{_file_name(name)}.json", json.dumps({"name": name, "secret": secret}))
+
+
+def _file_name(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

@@ -1,0 +1,79 @@
+"""Reading the right answers to practice and check items."""
+
+from pathlib import Path
+
+from sciread.errors import SciReadError
+from sciread.readers.formats.opening import Reading, open_table
+from sciread.readers.formats.rows import Faults, Row, RowError
+from sciread.readers.mapping.answers import Answers
+from sciread.readers.mapping.cells import as_name, as_text, as_whole, quote
+from sciread.readers.mapping.columns import Aliases, Columns, knows
+from sciread.readers.mapping.label_layout import NOTES, VALUES, question_named
+from sciread.records.protocol import Protocol
+from sciread.store import outputs
+from sciread.store.connection import Store
+from sciread.store.team import KnownAnswer
+from sciread.text.display import count
+
+_FIELDS: Aliases = {
+    "output": ("output_id", "id"),
+    "claim": ("claim_number",),
+    "question": (),
+    "value": VALUES,
+    "explanation": ("why", "reason", *NOTES),
+}
+
+
+def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[KnownAnswer]:
+    """Rows as `export labels` writes them. The question may be left out where only one fits."""
+    table = open_table(path, knows(_FIELDS, ()), Reading())
+    columns, faults = Columns(table), Faults(table.name)
+    for field, names in _FIELDS.items():
+        for name in (field, *names):
+            if found := columns.named(name):
+                columns.find(field, found[0])
+    if missing := [field for field in ("output", "value") if field not in columns.fields]:
+        raise SciReadError(
+            f"{path} has no column {' or '.join(missing)}. Known answers need the columns output, claim, "
+            f"question, value and explanation. It has: {', '.join(table.columns[:20])}."
+        )
+    options = Answers(protocol.questions)
+    known: dict[tuple[str, int, str], KnownAnswer] = {}
+    for row in table.rows():
+        with faults.at(row.place):
+            answer = _read(store, protocol, options, columns, row)
+            if known.setdefault(answer[:3], answer).value != answer.value:
+                raise RowError("an earlier row has another answer for this unit.")
+    faults.check()
+    if not known:
+        raise SciReadError(f"{path} has no rows of known answers.")
+    return list(known.values())
+
+
+def _read(store: Store, protocol: Protocol, options: Answers, columns: Columns, row: Row) -> KnownAnswer:
+    alias, claim = columns.get(row, "output", as_name), columns.get(row, "claim", as_whole) or 0
+    output = outputs.find(store, alias)
+    if output is None:
+        raise RowError(f"the study has no output {quote(alias)}.")
+    name = columns.get(row, "question", as_name)
+    fitting = [question for question in protocol.questions if (question.unit == "claim") == bool(claim)]
+    question = question_named(protocol.questions, name) if name else fitting[0] if len(fitting) == 1 else None
+    if question is None:
+        names = ", ".join(question.name for question in protocol.questions)
+        fault = (
+            f"the protocol has no question {quote(name)}"
+            if name
+            else "it needs a question, and a claim for some"
+        )
+        raise RowError(f"{fault}. The questions are: {names}.")
+    if question.unit == "output" and claim:
+        raise RowError(f"{question.name} is asked of a whole output, so its claim must be empty.")
+    if question.unit == "claim" and not 1 <= claim <= len(output.claims):
+        raise RowError(f"{alias} has {count(len(output.claims), 'claim')}. Give the number of one, from 1.")
+    given = columns.get(row, "value", as_text)
+    value = options.match(question, given) if options.fits(question, given) else None
+    if value is None:
+        raise RowError(f"{quote(given)} is not an option of {question.name} ({', '.join(question.options)}).")
+    return KnownAnswer(
+        output.key, claim, question.name, value, columns.get(row, "explanation", as_text).strip()
+    )

@@ -1,0 +1,90 @@
+"""The union of two logs of labels, and what it changes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from sciread.errors import SciReadError
+from sciread.records.labels import Label
+from sciread.store import labels, merging
+from sciread.store.batches import Batch
+from sciread.store.connection import Store
+
+_OUTPUTS_AT_ONCE = 50
+
+
+class Slot(NamedTuple):
+    output: str
+    claim: int
+    annotator: str
+    question: str
+    kind: str
+
+
+@dataclass
+class Union:
+    """What one file's log adds to the study's."""
+
+    entries: Counter[str] = field(default_factory=Counter)
+    """New entries of the log, by annotator."""
+    answers: Counter[str] = field(default_factory=Counter)
+    """Answers where the study had none."""
+    revised: Counter[str] = field(default_factory=Counter)
+    """Answers that the file changes or takes back."""
+    clashes: dict[Slot, tuple[Label, Label]] = field(default_factory=dict)
+    """The study's and the file's answer, where they differ and neither was given with the other in the log."""
+    questions: set[str] = field(default_factory=set)
+    left_out: int = 0
+    """Entries on outputs that the study does not have."""
+
+
+def unite(
+    store: Store, other: Store, labelled: list[str], keys: Mapping[str, str], batch: Batch | None
+) -> Union:
+    """Add the entries that the study lacks. Without a `batch`, only find out what that would do."""
+    union = Union()
+    for start in range(0, len(labelled), _OUTPUTS_AT_ONCE):
+        page = labelled[start : start + _OUTPUTS_AT_ONCE]
+        found = merging.entries(other, page)
+        theirs = [replace(label, output=keys[label.output]) for label in found if label.output in keys]
+        union.left_out += len(found) - len(theirs)
+        ours = merging.entries(store, [keys[key] for key in page if key in keys], batch.id if batch else 0)
+        known = {label.id: label for label in ours}
+        if altered := next((label for label in theirs if known.get(label.id, label) != label), None):
+            raise SciReadError(
+                f"In {other.path}, an answer of {altered.annotator} to {altered.question} has been edited outside "
+                "sciread, or is damaged. Nothing was merged."
+            )
+        _compare(union, _by_slot(ours), _by_slot(theirs))
+        if batch and (new := [label for label in theirs if label.id not in known]):
+            with batch.write():
+                labels.restore(store, new, batch.id)
+    return union
+
+
+def counting(entries: Iterable[Label]) -> Label:
+    return max(entries, key=lambda label: (label.revision, label.id))
+
+
+def _by_slot(entries: Iterable[Label]) -> dict[Slot, dict[str, Label]]:
+    slots: dict[Slot, dict[str, Label]] = defaultdict(dict)
+    for label in entries:
+        slots[Slot(label.output, label.claim, label.annotator, label.question, label.kind)][label.id] = label
+    return slots
+
+
+def _compare(union: Union, ours: dict[Slot, dict[str, Label]], theirs: dict[Slot, dict[str, Label]]) -> None:
+    for slot, entries in theirs.items():
+        own = ours.get(slot, {})
+        union.questions.add(slot.question)
+        if entries.keys() <= own.keys():
+            continue
+        union.entries[slot.annotator] += len(entries.keys() - own.keys())
+        there = counting(entries.values())
+        here = counting(own.values()) if own else None
+        before, after = here and here.value, counting([there, here or there]).value
+        if after != before:
+            (union.answers if before is None else union.revised)[slot.annotator] += 1
+        if here and here.value != there.value and here.id not in entries and there.id not in own:
+            union.clashes[slot] = here, there

@@ -1,0 +1,13 @@
+"""The items behind a cell of the results, with everyone's labels. An answer here adjudicates."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sciread.screens.annotating.screen import AnnotationScreen
+from sciread.workflows.annotating import review
+
+
+def inspect_screen(
+    study: Path, annotator: str, units: Sequence[tuple[str, int]], question: str | None = None
+) -> AnnotationScreen:
+    return AnnotationScreen(review.inspect(study, annotator, units, question))

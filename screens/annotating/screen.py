@@ -1,0 +1,289 @@
+"""The annotation screen: what each key does. Reviews use it too, with another list of stops."""
+
+import asyncio
+
+from textual import events
+
+from sciread.errors import SciReadError
+from sciread.records.labels import ERROR_KINDS, Mark
+from sciread.records.outputs import Span
+from sciread.screens.annotating import score_text
+from sciread.screens.annotating.answer_keys import ABSTAIN, is_typed, option_keys, words_for
+from sciread.screens.annotating.help import ACTIONS, help_blocks
+from sciread.screens.annotating.layout import JudgingLayout
+from sciread.screens.annotating.marking import WordSelection
+from sciread.screens.annotating.output_pane import OutputPane
+from sciread.screens.widgets.document import Block
+from sciread.screens.widgets.text_screen import TextScreen
+from sciread.workflows.annotating.start import has_blind_work
+
+_WORD_MOVES = {"right": 1, "l": 1, "left": -1, "h": -1, "down": 8, "j": 8, "up": -8, "k": -8}
+_WORD_STRETCHES = {"shift+right": 1, "L": 1, "shift+left": -1, "H": -1}
+
+
+class AnnotationScreen(JudgingLayout, inherit_bindings=False):
+    """One handler takes every key, in order, so that keys typed ahead do what they would have done singly."""
+
+    async def on_key(self, event: events.Key) -> None:
+        event.stop()
+        event.prevent_default()
+        if not self.is_active:  # Typed ahead of a page that has opened over this screen.
+            return
+        self.message = None
+        try:
+            if self.entry.is_open:
+                await self.entry.press(event)
+            elif self.selection:
+                self._marking_key(self.selection, event.key)
+            elif event.key in ACTIONS:
+                await self.run_action(ACTIONS[event.key])
+            else:
+                await self._answering_key(event.character or "")
+        except SciReadError as error:
+            self.message = str(error), "bad"
+        self.sync()
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self.entry.is_open:
+            self.entry.paste(event.text)
+
+    def on_output_pane_pointed(self, event: OutputPane.Pointed) -> None:
+        session = self.session
+        if not self.entry.is_open:
+            self.selection = None
+            here = [place for place in session.places if place.claim == event.claim]
+            if here and session.place not in here:
+                session.move_to(here[0])
+            if event.words and session.place and session.place.claim in (0, event.claim):
+                self.action_mark(event.words)
+        self.sync()
+
+    # Answering
+
+    async def _answering_key(self, key: str) -> None:
+        question = self.session.question
+        if question is None:
+            return
+        keys = option_keys(question)
+        if is_typed(question) and key.isdecimal():
+            self.entry.open("Answer", key, self._answer_typed)
+        elif key in keys or key in ABSTAIN:
+            await self._answer((keys | ABSTAIN)[key])
+        elif key in ("S", "P", "U", "X"):
+            self.message = "Is Caps Lock on? Nothing was changed.", "fair"
+        elif key in ("s", "p", "u") or key.isdecimal():
+            wanted = "s, p or u" if question.is_support else "one of the numbers shown"
+            self.message = f"This question takes {wanted}. Nothing was changed.", "fair"
+
+    async def _answer_typed(self, number: str) -> None:
+        keys = option_keys(self.session.question) if self.session.question else {}
+        if number in keys:
+            await self._answer(keys[number])
+        else:
+            self.message = f"{number} is not on the scale. Nothing was changed.", "fair"
+
+    async def _answer(self, value: str) -> None:
+        session = self.session
+        assert session.item is not None and session.place is not None
+        revising = session.worklist.is_done(session.index)
+        expected, why = session.item.known.get(session.place, (value, None))
+        session.change(value=value)
+        if expected != value:
+            self.message = (
+                f"Practice: the answer is {words_for(expected)}. {why} Answer again to go on.",
+                "fair",
+            )
+            return
+        if why is not None:
+            self.message = f"Practice: {words_for(value)} is right. {why}", "good"
+        await session.advance(revising)
+
+    async def action_undo(self) -> None:
+        if not await self.session.undo():
+            self.message = (
+                "Nothing more to undo. To change an older answer, go to it and answer again.",
+                "fair",
+            )
+
+    def action_clear(self) -> None:
+        if self.session.place and self.session.value(self.session.place):
+            self.session.change(value=None)
+
+    def action_comment(self) -> None:
+        session = self.session
+        if session.place is None:
+            self.message = "Press k to go to the claim or question that you want to comment on.", "fair"
+            return
+        label = session.label(session.place)
+        old = label.note if label else ""
+
+        async def save(note: str) -> None:
+            if note != old:
+                session.change(note=note)
+
+        self.entry.open(
+            f"Comment on claim {session.place.claim}" if session.place.claim else "Comment", old, save
+        )
+
+    def action_mark(self, words: Span | None = None) -> None:
+        item, place = self.session.item, self.session.place
+        if item and place and item.output.claims:
+            within = [item.output.claims[place.claim - 1]] if place.claim else item.output.claims
+            self.selection = WordSelection(item.output.text, within, words)
+
+    def _marking_key(self, selection: WordSelection, key: str) -> None:
+        label = self.session.label(self.session.place) if self.session.place else None
+        marks = label.spans if label else ()
+        kinds = {str(number): kind for number, kind in enumerate(ERROR_KINDS, 1)}
+        if key in _WORD_MOVES or key in _WORD_STRETCHES:
+            selection.move((_WORD_MOVES | _WORD_STRETCHES)[key], stretch=key in _WORD_STRETCHES)
+        elif key == "space":
+            selection.holding = not selection.holding
+        elif key in kinds:
+            start, end = selection.span
+            apart = [mark for mark in marks if mark.end <= start or mark.start >= end]
+            self.session.change(spans=tuple(sorted([*apart, Mark(start, end, kinds[key])])))
+            self.selection = None
+        elif key in ("escape", "m", "q", "d"):
+            if key == "d" and marks:
+                self.session.change(spans=())
+            self.selection = None
+
+    # Moving
+
+    async def action_step(self, by: int) -> None:
+        if not await self.session.step(by):
+            self._at_the_end(by)
+
+    async def action_turn(self, by: int) -> None:
+        if not await self.session.go_to(self.session.index + by):
+            self._at_the_end(by)
+
+    def _at_the_end(self, by: int) -> None:
+        self.message = f"This is the {'last' if by > 0 else 'first'} one.", "muted"
+
+    async def action_resume(self) -> None:
+        if not await self.session.go_to_open(0):
+            self.message = "Everything is answered.", "good"
+
+    def action_list(self) -> None:
+        from sciread.screens.annotating.output_list import OutputListScreen
+
+        async def jump(index: int | None) -> None:
+            try:
+                if index is not None:
+                    await self.session.go_to(index)
+            except SciReadError as error:
+                self.message = str(error), "bad"
+            self.sync()
+
+        self.app.push_screen(OutputListScreen(self.session), jump)
+
+    # Reading
+
+    def action_evidence(self, by: int) -> None:
+        if not self.source.step_evidence(by):
+            self.message = "No passage to show. Press / to search the source.", "muted"
+
+    def action_tab(self, by: int) -> None:
+        self.source.action_tab(self.source.tab + by)
+
+    def action_page(self, by: int) -> None:
+        (self.output if self.has_class("-only-output") else self.source).scroll_pages(by)
+
+    def action_lines(self, by: int) -> None:
+        (self.output if self.has_class("-only-output") else self.source).scroll_lines(2 * by)
+
+    def action_section(self, by: int) -> None:
+        self.source.step_section(by)
+
+    def action_output(self, by: int) -> None:
+        self.output.scroll_lines(by * max(self.output.size.height // 2, 1))
+
+    def action_search(self) -> None:
+        async def keep(words: str) -> None:
+            found = words and self.source.step_match(0)
+            self.message = ("f next match, F previous, Esc clear", "muted") if found else None
+
+        self.entry.open("Search", "", keep, self.source.search)
+
+    def action_match(self, by: int) -> None:
+        if not self.source.step_match(by):
+            self.message = "Press / to search the source.", "muted"
+
+    def action_escape(self) -> None:
+        self.source.search("")
+
+    def action_widen(self) -> None:
+        was_source = self.has_class("-only-source")
+        self.set_class(not was_source and not self.has_class("-only-output"), "-only-source")
+        self.set_class(was_source, "-only-output")
+        self.call_after_refresh(self.sync)
+
+    def action_details(self) -> None:
+        session, item = self.session, self.session.item
+        if item is None:
+            return
+        width = min(self.size.width - 5, 60)
+        blocks = [Block.of(*runs) for runs in score_text.others_runs(session)]
+        if rubric := score_text.rubric_blocks(session, width):
+            blocks += [Block("Rubric", "heading"), *rubric]
+        for flag in item.flags.values():
+            if flag.reasons:
+                risk = "not checked" if flag.risk is None else f"risk {flag.risk:.2f}"
+                blocks += [Block(), Block(f"Claim {flag.claim}: {risk}" + " ⚑" * flag.flagged, "heading")]
+                blocks += [Block(reason.text, indent=1) for reason in flag.reasons]
+        if session.view.blind:
+            blocks += [Block(), Block("Scores and flags are hidden: you are judging blind.", "muted")]
+        else:
+            blocks += [
+                Block(),
+                Block("Scores", "heading"),
+                *score_text.score_blocks(item.scores, width, notes="whole"),
+            ]
+        self.app.push_screen(TextScreen("Details", blocks))
+
+    # Leaving
+
+    def action_help(self) -> None:
+        self.app.push_screen(TextScreen("Help", help_blocks(self.session.protocol, self.guest)))
+
+    def action_theme(self) -> None:
+        self.app.theme = "light" if self.app.theme == "dark" else "dark"
+
+    async def action_results(self) -> None:
+        from sciread.screens.results.screen import ResultsScreen
+
+        if await self._may_see_everything():
+            self.app.push_screen(ResultsScreen(self.session.study, self.session.view.annotator))
+
+    async def action_compare(self) -> None:
+        from sciread.screens.annotating.compare import CompareScreen
+        from sciread.workflows.annotating.compare import Comparison
+
+        session = self.session
+        if not session.title and not self.guest:
+            self.message = "System names stay hidden here. To compare systems: sciread compare STUDY", "muted"
+        elif session.item and await self._may_see_everything():
+            comparison = await asyncio.to_thread(Comparison, session.study, session.view.annotator)
+            self.app.push_screen(CompareScreen(comparison, session.item.output))
+
+    async def _may_see_everything(self) -> bool:
+        session, standing = self.session, self.session.worklist.standing
+        if self.guest:
+            return False
+        unfinished = session.view.blind and not session.title and standing.done < standing.total
+        if unfinished or await asyncio.to_thread(has_blind_work, session.study, session.view.annotator):
+            self.message = "That opens once your blind work is done.", "fair"
+            return False
+        return True
+
+    def action_leave(self) -> None:
+        saver = self.session.saver
+        if saver.problem and saver.waiting and not saver.rescued_in:
+            self.message = (
+                "Quitting now would lose answers. Mend the cause above. Ctrl+Q quits anyway.",
+                "bad",
+            )
+        else:
+            self.dismiss()

@@ -1,0 +1,111 @@
+"""The parts of a paper, as blocks for the paper browser."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+
+from sciread.records.papers import Paper, Work
+from sciread.screens.widgets.document import Block, Highlight
+from sciread.text.citations import find_citations
+from sciread.text.display import count, one_line
+
+_GAP = Block()
+_MARGIN = 7
+_STATES = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("· ", "muted")}
+
+
+def overview(paper: Paper) -> Iterator[Block]:
+    yield Block(one_line(paper.title) or "(no title)", "heading")
+    yield Block(one_line(", ".join(paper.authors)) or "(no authors)", "muted")
+    for doubt in paper.doubts:
+        yield Block(one_line(doubt), "fair", indent=2, margin=[("! ", "fair")])
+    yield _GAP
+    facts = {
+        "id": paper.id,
+        "venue": paper.venue,
+        "year": paper.year,
+        "submitted": paper.submitted,
+        "era": paper.era,
+        "keywords": ", ".join(paper.keywords),
+        "full text": count(len(paper.source.split()), "word") if paper.source else "none",
+        **paper.extra,
+    }
+    for name, value in facts.items():
+        if value not in ("", None):
+            yield Block.of((one_line(name, 24) + "  ", "muted"), (one_line(str(value), 300), "plain"))
+    texts = {
+        "Abstract": paper.abstract,
+        "TL;DR": paper.tldr,
+        "Contributions": "\n".join(f"• {item}" for item in paper.contributions),
+        "Reference": "\n\n".join(paper.reference),
+        "Sections": "\n".join(one_line(section.title) for section in paper.sections),
+    }
+    for name, text in texts.items():
+        if text:
+            yield from (_GAP, Block(name, "key"), *map(Block, text.split("\n")))
+
+
+def introduction(paper: Paper) -> Iterator[Block]:
+    cited = [Highlight(each.start, each.end, "accent") for each in find_citations(paper.introduction)]
+    for start, line in _lines(paper.introduction):
+        yield Block(
+            line, offset=start, highlights=[mark for mark in cited if start <= mark.start < start + len(line)]
+        )
+
+
+def full_text(paper: Paper) -> Iterator[Block]:
+    """The margin has the page on which a paragraph starts, wherever that changes."""
+    headings = {section.start for section in paper.sections}
+    shown = None
+    for start, line in _lines(paper.source):
+        place = bisect_right(paper.pages, start, key=lambda page: page.start)
+        page = paper.pages[place - 1].number if place and line else shown
+        margin = [(f"p. {page}", "muted")] if page != shown else []
+        yield Block(
+            line, "key" if start in headings else "plain", indent=_MARGIN * bool(paper.pages), margin=margin
+        )
+        shown = page
+
+
+def related(paper: Paper) -> Iterator[Block]:
+    if paper.related:
+        yield from (Block("✓ found in Semantic Scholar   ✗ unresolved   · not looked up", "muted"), _GAP)
+    for work in paper.related:
+        yield Block(_heading(work), "heading", indent=2, margin=[_STATES[work.resolved]])
+        yield from _details(work)
+        if work.abstract:
+            yield Block(one_line(work.abstract), indent=2)
+        yield _GAP
+
+
+def bibliography(paper: Paper) -> Iterator[Block]:
+    for work in paper.bibliography:
+        yield Block(_heading(work), "heading")
+        yield from _details(work)
+        if work.raw:
+            yield Block(one_line(work.raw, 1000), indent=2)
+        yield _GAP
+
+
+def _heading(work: Work) -> str:
+    title = work.title or ("(no title)" if work.raw else "(no bibliography entry)")
+    return one_line(f"[{work.label}] {title}" if work.label else title)
+
+
+def _details(work: Work) -> Sequence[Block]:
+    text = " · ".join(filter(None, [one_line(", ".join(work.authors), 200), str(work.year or "")]))
+    return [Block(text, "muted", indent=2)] if text else []
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    return ((match.start(), match[0]) for match in re.finditer("^.*$", text, re.MULTILINE) if text)
+
+
+PARTS: dict[str, tuple[Callable[[Paper], Iterator[Block]], str]] = {
+    "Overview": (overview, ""),
+    "Introduction": (introduction, "This paper has no introduction."),
+    "Text": (full_text, "This paper has no full text. Import its PDF with `sciread import papers`."),
+    "Related": (related, "This paper has no related papers. `sciread resolve` finds them."),
+    "Bibliography": (bibliography, "This paper has no bibliography."),
+}
+"""Each part's blocks, and what to say where there are none."""

@@ -1,0 +1,124 @@
+"""A report's plots, drawn with characters."""
+
+import math
+
+from rich.cells import cell_len, set_cell_size
+from rich.style import Style
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from sciread.reports.document import Forest, HeatMap, Plot, Points
+from sciread.reports.rows import decimals
+from sciread.text.display import one_line
+
+_POSITIVE, _NEGATIVE = (33, 102, 172), (178, 24, 43)
+
+
+def _fitted(text: str, width: int) -> str:
+    line = one_line(text)
+    return set_cell_size(line, width) if cell_len(line) <= width else set_cell_size(line, width - 1) + "…"
+
+
+def forest(plot: Forest, width: int) -> Text:
+    """A line for each estimate: its name, its interval on a common axis, and its figures."""
+    ends = [end for _, *figures in plot.estimates for end in figures if end is not None]
+    places = 1 if plot.log else decimals(ends)
+    ends += [] if plot.reference is None else [plot.reference]
+    scale = math.log if plot.log else float
+    least, most = min(ends, default=1), max(ends, default=1)
+    digits = max((len(f"{value:z,.{places}f}") for _, value, _, _ in plot.estimates), default=1)
+    figures = [
+        f"{value:z{digits},.{places}f}"
+        + ("" if low is None or high is None else f" [{low:z,.{places}f}, {high:z,.{places}f}]")
+        for _, value, low, high in plot.estimates
+    ]
+    names = min(max((cell_len(one_line(each[0])) for each in plot.estimates), default=1), width // 3)
+    room = min(max(width - names - max(map(len, figures), default=0) - 4, 10), 80)
+
+    def column(value: float) -> int:
+        return round((room - 1) * (scale(value) - scale(least)) / (scale(most) - scale(least) or 1))
+
+    text = Text(no_wrap=True)
+    for (name, value, low, high), printed in zip(plot.estimates, figures, strict=True):
+        line = [" "] * room
+        if plot.reference is not None:
+            line[column(plot.reference)] = "┊"
+        if low is not None and high is not None:
+            for at in range(column(low), column(high) + 1):
+                line[at] = "┼" if line[at] == "┊" else "─"
+        line[column(value)] = "●"
+        text.append(f"{_fitted(name, names)}  ").append("".join(line), "bold").append(f"  {printed}\n")
+    first, last = (f"{end:z,.{places}f}" for end in (least, most))
+    axis = ["└" + "─" * (room - 2) + "┘", first + last.rjust(room - len(first))]
+    reference = "" if plot.reference is None else f"; ┊ is {plot.reference:g}"
+    axis.append(one_line(plot.axis) + " (log scale)" * plot.log + reference)
+    return text.append("\n".join(" " * (names + 2) + line for line in axis), "dim")
+
+
+def _shade(strength: float) -> Style:
+    ink = _POSITIVE if strength >= 0 else _NEGATIVE
+    red, green, blue = (round(245 + (part - 245) * min(abs(strength), 1)) for part in ink)
+    return Style(color="#ffffff" if abs(strength) > 0.6 else "#000000", bgcolor=f"rgb({red},{green},{blue})")
+
+
+def shades(plot: HeatMap) -> list[list[Style]]:
+    """The colours of each cell. Counts go by their square root, so that rare ones show."""
+    top = max([1, *(value for row in plot.values for value in row if value is not None)])
+
+    def shade(value: float | None) -> Style:
+        if value is None:
+            return Style(dim=True)
+        return _shade(math.sqrt(value / top) if plot.scale == "count" else value)
+
+    return [[shade(value) for value in row] for row in plot.values]
+
+
+def heat_map(plot: HeatMap, width: int) -> Text:
+    """Shaded figures. Columns that are too narrow for their names are numbered."""
+    counts = plot.scale == "count"
+    top = max([1, *(value for row in plot.values for value in row if value is not None)]) if counts else 1
+    names = min(
+        max((cell_len(one_line(name)) for name in [*plot.rows, plot.row_title]), default=1), width // 3
+    )
+    headings = [one_line(name) for name in plot.columns]
+    step = max([6, len(f"{top:,.0f}") + 1, *(cell_len(name) + 2 for name in headings)])
+    legend = ""
+    if names + 1 + step * len(headings) > width:
+        legend = "\n" + "\n".join(f"{number:>2} {name}" for number, name in enumerate(headings, 1))
+        headings, step = [str(n + 1) for n in range(len(headings))], max(6, len(f"{top:,.0f}") + 1)
+    text = Text(no_wrap=True)
+    if plot.column_title:
+        text.append(" " * (names + 2) + one_line(plot.column_title) + "\n", "dim")
+    text.append(_fitted(plot.row_title, names) + " ", "dim")
+    text.append("".join(" " * (step - 1 - cell_len(name)) + name + " " for name in headings) + "\n")
+    for name, row, styles in zip(plot.rows, plot.values, shades(plot), strict=True):
+        text.append(_fitted(name, names) + " ")
+        for value, style in zip(row, styles, strict=True):
+            printed = "–" if value is None else f"{value:,.0f}" if counts else f"{value:z.2f}"
+            text.append(printed.rjust(step - 1) + " ", style)
+        text.append("\n")
+    return text.append(legend, "dim")
+
+
+class PlotView(VerticalScroll):
+    DEFAULT_CSS = """
+    PlotView { overflow: auto auto; scrollbar-size: 1 1; padding-top: 1; }
+    PlotView > #drawing { width: auto; }
+    PlotView > PlotextPlot { height: 1fr; max-height: 32; max-width: 120; }
+    """
+
+    def __init__(self, plot: Plot, width: int) -> None:
+        super().__init__()
+        self._plot, self._width = plot, width
+
+    def compose(self) -> ComposeResult:
+        plot = self._plot
+        if not isinstance(plot, Points):
+            drawn = forest(plot, self._width) if isinstance(plot, Forest) else heat_map(plot, self._width)
+            yield Static(drawn, id="drawing")
+            return
+        from sciread.screens.results.scatter import widgets
+
+        yield from widgets(plot)

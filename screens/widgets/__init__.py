@@ -1,0 +1,1 @@
+"""Widgets and colours that several screens share."""

@@ -1,0 +1,31 @@
+"""A page of text over the screen: the help, or every detail of an output's scores."""
+
+from collections.abc import Sequence
+
+from textual import events
+from textual.app import ComposeResult
+from textual.screen import ModalScreen
+
+from sciread.screens.widgets.document import Block, DocumentView
+
+_LINES = {"j": 1, "down": 1, "k": -1, "up": -1}
+_PAGES = {"space": 1, "pagedown": 1, "pageup": -1, "b": -1}
+
+
+class TextScreen(ModalScreen[None]):
+    def __init__(self, title: str, blocks: Sequence[Block]) -> None:
+        super().__init__()
+        self._page = DocumentView(classes="dialog")
+        self._page.caption([(title, "heading")], "↑ ↓ Space scroll · Esc close")
+        self._page.show(blocks)
+
+    def compose(self) -> ComposeResult:
+        yield self._page
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in _LINES:
+            self._page.scroll_lines(_LINES[event.key])
+        elif event.key in _PAGES:
+            self._page.scroll_pages(_PAGES[event.key])
+        elif event.key in ("escape", "enter", "q", "i", "question_mark") and self.is_active:
+            self.dismiss()

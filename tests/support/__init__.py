@@ -1,0 +1,1 @@
+"""Builders, drivers, mock servers and fixtures that tests of several folders share."""

@@ -1,0 +1,98 @@
+"""Driving the real app, through Pilot or through a terminal, and reading what it shows and saves."""
+
+import asyncio
+import sys
+import time
+from contextlib import asynccontextmanager
+
+import pyte
+from textual import events
+
+from benchmarks.terminal import Terminal
+from sciread.screens.annotating.screen import AnnotationScreen
+from sciread.screens.app import SciReadApp
+from sciread.store import labels
+from sciread.workflows.annotating.start import open_session
+from sciread.workflows.study import connect
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def press(self, *keys):
+        """All at once, as a slow link delivers them."""
+        for key in keys:
+            name = _NAMES.get(key, key)
+            self.app.post_message(events.Key(name, key if len(key) == 1 else None))
+        await self.pilot.pause(0.01)
+        await self.pilot.pause(0.01)
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def until(self, condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline, self.text
+            await asyncio.sleep(0.02)
+
+    async def sees(self, text):
+        await self.until(lambda: text in self.text)
+
+
+_NAMES = {" ": "space", "/": "slash", "?": "question_mark", "-": "minus", "}": "right_curly_bracket"}
+
+
+@asynccontextmanager
+async def showing(screen, size=(140, 40)):
+    async with SciReadApp(screen).run_test(size=size) as pilot:
+        user = User(pilot)
+        await user.until(lambda: user.app.screen is screen and user.text.strip())
+        yield user
+
+
+@asynccontextmanager
+async def judging(session, size=(140, 40), guest=False):
+    async with showing(AnnotationScreen(session, guest), size) as user:
+        await user.sees("? Help")
+        user.session = session
+        yield user
+
+
+def annotating(study, name="ana", size=(140, 40), guest=False, **options):
+    return judging(open_session(study, name, **options), size, guest)
+
+
+def saved(study, history=False):
+    with connect(study) as store:
+        return list(labels.history(store) if history else labels.current(store))
+
+
+def answers(study):
+    return [(label.claim, label.value) for label in saved(study)]
+
+
+class Sciread(Terminal):
+    """A command in a pseudo-terminal, with an emulator that keeps the picture."""
+
+    def __init__(self, *arguments, columns=120, rows=32, **environment):
+        self._picture = pyte.Screen(columns, rows)
+        self._stream = pyte.ByteStream(self._picture)
+        super().__init__([sys.executable, "-m", "sciread", *arguments], columns, rows, environment)
+
+    def read(self, seconds):
+        data = super().read(seconds)
+        self._stream.feed(data)
+        return data
+
+    @property
+    def text(self):
+        return "\n".join(self._picture.display)
+
+    def sees(self, text):
+        deadline = time.monotonic() + 120
+        while text not in self.text:
+            assert time.monotonic() < deadline, self.text
+            self.read(0.2)

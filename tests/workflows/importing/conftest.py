@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def study(desk):
+    return desk.with_outputs()

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def study(tmp_path):
+    return tmp_path / "study.db"

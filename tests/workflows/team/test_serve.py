@@ -1,0 +1,267 @@
+import asyncio
+import os
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from sciread.workflows.team import serve as serving
+from sciread.workflows.team.guest_links import Links
+from tests.workflows.team.conftest import log, query
+
+PATIENCE = 120
+AWKWARD = "-b $(echo) 'en;"
+
+
+def printed_links(text):
+    return dict(line.rsplit(maxsplit=1) for line in text.splitlines())
+
+
+def links_of(cli, study, *more):
+    return printed_links(cli("serve", study, "--links", *more).stdout)
+
+
+@contextmanager
+def server(study, *more, names=("ana", "ben")):
+    """A real `sciread serve` on a free loopback port. Yields its process and each person's link."""
+    command = [
+        sys.executable,
+        "-m",
+        "sciread",
+        "serve",
+        study,
+        f"--annotators={','.join(names)}",
+        "--port",
+        "0",
+        *more,
+    ]
+    environment = os.environ | {"OPENAI_API_KEY": "sk-made-up", "LAB_DATABASE": "made-up"}
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=environment
+    ) as process:
+        try:
+            lines = "".join(process.stdout.readline() for _ in names)
+            assert lines, process.stderr.read()
+            yield process, printed_links(lines)
+        finally:
+            process.terminate()
+            rest = "".join(process.communicate(timeout=PATIENCE))
+    assert "Traceback" not in rest, rest
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+def children(process):
+    return [
+        int(pid)
+        for path in Path(f"/proc/{process.pid}/task").glob("*/children")
+        for pid in path.read_text().split()
+    ]
+
+
+def get(link, **headers):
+    return httpx.get(link, headers=headers, trust_env=False, timeout=PATIENCE)
+
+
+async def screen_of(socket, wanted):
+    seen = b""
+    async with asyncio.timeout(PATIENCE):
+        while wanted not in seen:
+            seen += await socket.receive_bytes()
+    return seen
+
+
+async def closing_of(socket):
+    async with asyncio.timeout(PATIENCE):
+        async for _ in socket:
+            pass
+
+
+def test_links_last_until_revoked_and_stay_out_of_the_study(study, cli):
+    assert "--annotators" in cli("serve", study, "--links", code=1).stderr
+    cli("assign", study, "--annotators", "ana,ben")
+    links = links_of(cli, study)
+    assert links == links_of(cli, study)
+    assert links["ana"].startswith("http://127.0.0.1:8000/")
+    secret = links["ana"].split("/")[-2]
+    assert len(secret) >= 32
+    assert secret.encode() not in study.read_bytes()
+    kept = Links(query(study, "SELECT json_extract(value, '$') FROM settings WHERE name = 'key'")[0][0])
+    assert stat.S_IMODE(kept.folder.stat().st_mode) == 0o700
+    assert [kept.guest_of(given) for given in (secret, secret[:-1], "", "é")] == ["ana", None, None, None]
+
+    cli("serve", study, "--revoke", "ana")
+    assert links_of(cli, study) == {"ben": links["ben"]}
+    assert links_of(cli, study, "--annotators", "ana")["ana"] != links["ana"]
+    assert kept.guest_of(secret) is None
+    assert "no link for cat" in cli("serve", study, "--revoke", "cat", code=1).stderr
+    assert (
+        "Nothing is assigned to cat" in cli("serve", study, "--links", "--annotators", "cat", code=1).stderr
+    )
+    cli("assign", study, "--annotators", "ben")
+    assert links_of(cli, study, "--annotators", "Ben") == {"ben": links["ben"]}
+    assert "--url" in cli("serve", study, "--links", "--url", "lab.example", code=1).stderr
+
+
+def test_a_missing_extra_gives_the_install_line(study, cli, monkeypatch):
+    monkeypatch.setattr(serving, "find_spec", lambda name: None)
+    assert 'pip install ".[serve]"' in cli("serve", study, "--annotators", "ana", code=1).stderr
+
+
+@pytest.mark.full
+def test_chromium_labels_a_claim_through_a_link(study, cli):
+    from playwright.sync_api import sync_playwright
+
+    assert shutil.which("chromium"), "Chromium is not on PATH"
+    with (
+        server(study) as (process, links),
+        server(study, names=("ana", "ben")) as (_, elsewhere),
+        sync_playwright() as playwright,
+    ):
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, asked, drawn, errors = browser.new_page(), [], [], []
+        page.set_default_timeout(PATIENCE * 1000)
+        page.on("request", lambda request: asked.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: drawn.append(frame)))
+        origin = links["ana"].rsplit("/", 2)[0]
+
+        for link in (origin, f"{origin}/{'x' * 32}/"):
+            page.goto(link, wait_until="commit")
+            assert page.locator("#terminal").count() == 0
+        # Another port is another origin. Its page knows ben's link, and still gets no socket.
+        page.goto(elsewhere["ben"].rsplit("/", 2)[0] + "/nothing/")
+        attempt = """address => new Promise(done => {
+            const socket = new WebSocket(address);
+            socket.onopen = () => done("open");
+            socket.onerror = () => done("refused");
+        })"""
+        assert page.evaluate(attempt, links["ben"].replace("http", "ws", 1) + "ws") == "refused"
+        assert (drawn, children(process)) == ([], [])
+
+        asked.clear()
+        page.goto(links["ben"] + "?as=ana")
+        until(
+            lambda: (
+                page.wait_for_timeout(50)
+                or b"makes claim" in b"".join(f for f in drawn if isinstance(f, bytes))
+            )
+        )
+        page.keyboard.press("u")
+        (entry,) = until(lambda: page.wait_for_timeout(50) or log(study))
+        assert (entry.annotator, entry.claim, entry.value) == ("ben", 1, "Unsupported")
+        assert {urlsplit(url).netloc for url in asked} == {urlsplit(origin).netloc}
+        assert errors == []
+
+        cli("serve", study, "--revoke", "ben")
+        page.wait_for_selector("#closed", state="visible")
+        assert page.goto(links["ben"]).status == 404
+        assert page.locator("#terminal").count() == 0
+        until(lambda: not children(process))
+        browser.close()
+
+
+@pytest.mark.full
+async def test_only_a_valid_link_from_the_own_origin_gets_anything(study, cli):
+    import aiohttp
+
+    with server(study) as (process, links):
+        cli("serve", study, "--revoke", "ben")
+        ana, origin = links["ana"], links["ana"].rsplit("/", 2)[0]
+        page = get(ana)
+        assert page.status_code == get(ana + "static/js/textual.js").status_code == 200
+        assert "://" not in page.text
+        assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
+        assert page.headers["Referrer-Policy"] == "no-referrer"
+        assert get(ana[:-1]).status_code == 302
+        # A tunnel may change the port, and a link may be followed from webmail.
+        assert get(ana, Host="localhost:9000", Origin="http://localhost:9000").status_code == 200
+        assert get(ana, **{"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}).status_code == 200
+
+        assert get(ana + "static/..%2Fserver.py").status_code == 404
+        refused = [
+            *(
+                (base, {}, 404)
+                for base in (origin + "/", f"{origin}/{'x' * 32}/", ana[:-2] + "/", links["ben"])
+            ),
+            *(
+                (ana, {"Origin": other}, 403)
+                for other in ("http://other.example", "null", "http://127.0.0.1:1", "http://[")
+            ),
+            (ana, {"Host": "other.example", "Origin": "http://other.example"}, 403),
+            (ana, {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "iframe"}, 403),
+        ]
+        async with aiohttp.ClientSession() as session:
+            for base, headers, status in refused:
+                assert (
+                    get(base, **headers).status_code
+                    == get(base + "static/css/xterm.css", **headers).status_code
+                    == status
+                )
+                with pytest.raises(aiohttp.WSServerHandshakeError) as refusal:
+                    await session.ws_connect(base + "ws", headers=headers)
+                assert refusal.value.status == status
+        assert children(process) == []
+
+
+@pytest.mark.full
+def test_behind_a_proxy_its_origin_is_the_own_one(study, cli):
+    with server(study, "--url", "https://lab.example/study/") as (process, links):
+        assert links["ana"].startswith("https://lab.example/study/")
+        port = process.stderr.readline().partition("port ")[2].partition(".")[0]
+        link = f"http://127.0.0.1:{port}/{links['ana'].split('/')[-2]}/"
+        for host in ("lab.example", f"127.0.0.1:{port}"):
+            assert get(link, Host=host, Origin="https://lab.example").status_code == 200
+            assert get(link, Host=host, Origin="http://lab.example").status_code == 403
+        assert "is in use" in cli("serve", study, "--port", port, code=1).stderr
+
+
+@pytest.mark.full
+async def test_guests_are_capped_get_no_secrets_and_lose_no_answer(study):
+    import aiohttp
+
+    with server(study, "--max-connections", "1", names=(AWKWARD, "ana")) as (process, links):
+        async with aiohttp.ClientSession() as session:
+            first = await session.ws_connect(links[AWKWARD] + "ws?width=120&height=99999999")
+            await screen_of(first, b"makes claim")
+            (child,) = children(process)
+            assert b"made-up" in Path(f"/proc/{process.pid}/environ").read_bytes()
+            assert b"made-up" not in Path(f"/proc/{child}/environ").read_bytes()
+            assert get(links["ana"]).status_code == 503
+            with pytest.raises(aiohttp.WSServerHandshakeError):
+                await session.ws_connect(links["ana"] + "ws")
+
+            for nonsense in ("{", "[]", '["stdin", 7]', '["resize", {"width": "wide", "height": null}]'):
+                await first.send_str(nonsense)
+            await first.send_json(["stdin", "s"])
+            until(lambda: log(study))
+            # A second tab takes over from the first, and goes on where that stopped.
+            second = await session.ws_connect(links[AWKWARD] + "ws?width=120&height=40")
+            await closing_of(first)
+            await screen_of(second, b"makes claim")
+            assert children(process) != [child]
+            await second.send_json(["stdin", "p"])
+            until(lambda: len(log(study)) == 2)
+            (child,) = children(process)
+            process.send_signal(signal.SIGINT)
+            await closing_of(second)
+        assert process.wait(PATIENCE) == 0
+        assert not Path(f"/proc/{child}").exists()
+    assert {(x.annotator, x.claim, x.value) for x in log(study)} == {
+        (AWKWARD, 1, "Supported"),
+        (AWKWARD, 2, "Partial"),
+    }

@@ -1,0 +1,87 @@
+import pytest
+
+from sciread import SciReadError
+from sciread.readers.protocol import BUILT_IN, read_protocol, write_protocol
+from sciread.store import labels, protocols
+from sciread.workflows.study import connect
+from tests.support.builders import label, small_study
+
+FLUENT = "{name: fluent, unit: output, prompt: Fluent, options: [No, Somewhat, Yes]}"
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(*questions, encoding="utf-8"):
+        path = tmp_path / "questions.yaml"
+        path.write_text("questions:\n" + "".join(f"  - {question}\n" for question in questions), encoding)
+        return str(path)
+
+    return write
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_built_in_protocols_have_an_anchor_for_each_point_and_survive_printing(name, tmp_path):
+    protocol = read_protocol(name)
+    assert protocol.support and all(tuple(q.anchors) == q.options for q in protocol.questions)
+    (tmp_path / "copy.yaml").write_text(write_protocol(protocol))
+    assert read_protocol(str(tmp_path / "copy.yaml")) == protocol
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_options_are_text_and_count_from_zero_unless_they_are_numbers(written, encoding):
+    words, numbers = read_protocol(
+        written(FLUENT, "{name: n, unit: Claim, options: [1, 2.5, 10]}", encoding=encoding)
+    ).questions
+    assert (words.options, words.values) == (("No", "Somewhat", "Yes"), (0, 1, 2))
+    assert numbers.values == (1, 2.5, 10)
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        ("{name: a, unit: word, options: [1, 2]}", "question 1 unit"),
+        ("{name: a, unit: claim}", "question 1 options is missing"),
+        ("{name: a, unit: claim, options: [1, 2], optinal: true}", "optinal is not a known setting"),
+        ("{name: a, unit: claim, options: [Yes, yes]}", "same option twice"),
+        ("{name: a, unit: claim, options: [1, 2, NA]}", "NA is always offered"),
+        ("{name: a, unit: claim, options: [Supported, Partial, Unsupported]}", "worst to best"),
+        ("name: a: b", "line 2: not valid YAML"),
+        ("[" * 5000, "over the limit"),
+        ("[&a0 [x, x], " + ", ".join(f"&a{n + 1} [*a{n}, *a{n}]" for n in range(60)) + "]", "over the limit"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_protocol_is_refused_with_its_cause(written, question, message):
+    with pytest.raises(SciReadError, match=message):
+        read_protocol(written(question))
+
+
+@pytest.mark.parametrize(
+    ("questions", "refusal"),
+    [
+        (
+            [
+                FLUENT.replace("prompt: Fluent", "prompt: Reads well"),
+                "{name: new, unit: claim, options: [1, 2]}",
+            ],
+            None,
+        ),
+        ([FLUENT.replace("Yes]", "Yes, Very]")], None),
+        ([FLUENT.replace("fluent", "fluency")], "drops the question fluent"),
+        ([FLUENT.replace(", Yes", "")], "drops the option Yes"),
+        ([FLUENT.replace("No, Somewhat", "Somewhat, No")], "reorders"),
+        ([FLUENT.replace("No,", "No, Barely,")], "other points of the scale"),
+        ([FLUENT.replace("output", "claim")], "changes the unit"),
+    ],
+)
+def test_a_running_study_takes_only_changes_that_keep_its_labels(written, tmp_path, cli, questions, refusal):
+    study = tmp_path / "study.db"
+    output = small_study(study, protocol=written(FLUENT))[0]
+    with connect(study) as store:
+        labels.append(store, [label(output, 0, "ana", "Yes", "fluent")])
+    before = cli("protocol", study).stdout
+    result = cli("protocol", study, written(*questions), code=1 if refusal else 0)
+    assert (refusal or "now follows") in result.stderr
+    assert (cli("protocol", study).stdout == before) == bool(refusal)
+    with connect(study) as store:
+        assert len(protocols.history(store)) == (1 if refusal else 2)
