@@ -16,10 +16,10 @@ from benchmarks import model_cache
 from benchmarks.flag_data import DATA, claims_of, summeval, wice
 from benchmarks.plain_bm25 import PlainBM25, content_words, tokens
 from sciread.flags import nli
-from sciread.flags.checks import Text, examine_all
+from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.risk import conclude
 from sciread.models.embedder import MINILM
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 
 TOP = "WiCE: top passage supports"
 RECALL = "WiCE: recall in the top 3"
@@ -62,7 +62,7 @@ class Results:
 
 def flagger(embed=None, classify=None, premises=nli.premises):
     def flag(parts, claims):
-        (examined,) = examine_all([Text(claims, tuple(parts))], embed)
+        (examined,) = examine_all([OutputClaims(claims, tuple(parts))], embed)
         if classify:
             nli.weigh(examined, classify, premises)
         return [conclude(each) for each in examined]
@@ -103,7 +103,9 @@ def measure_summeval(results: Results, methods: dict, articles: list) -> None:
             novelty = fmean(pair not in known for pair in pairwise(tokens(summary)))
             results.add(MEAN_AUC, "baseline", article.half, novelty, rating < 4)
         for method, flag in methods.items():
-            flags = iter(flag([Part("source", article.source)], [claim for each in split for claim in each]))
+            flags = iter(
+                flag([SourcePart("source", article.source)], [claim for each in split for claim in each])
+            )
             for claims, rating in zip(split, article.consistency, strict=True):
                 own = [next(flags) for _ in claims]
                 risks = [each.risk for each in own if each.risk is not None] or [0.5]

@@ -13,7 +13,7 @@ from sciread.readers.papers.documents import read_documents
 from sciread.records.flags import Passage
 from sciread.records.papers import Paper
 from sciread.text.claims import split_claims
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 HALVES = ("tuning half", "held-out half")
@@ -43,8 +43,8 @@ class WiceClaim:
     supported: bool
 
     @property
-    def parts(self) -> list[Part]:
-        return [Part("source", "\n".join(self.sentences))]
+    def parts(self) -> list[SourcePart]:
+        return [SourcePart("source", "\n".join(self.sentences))]
 
     def sentence_of(self, passage: Passage) -> int:
         """Which of WiCE's own sentences holds the most of a passage."""

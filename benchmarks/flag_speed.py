@@ -15,13 +15,13 @@ import bm25s
 from benchmarks.flag_data import DATA, claims_of, full_papers, summeval, wice
 from benchmarks.plain_bm25 import PlainBM25, sentences
 from sciread.flags import nli
-from sciread.flags.checks import Text, examine_all
+from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.risk import conclude
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 
 
 def checks(source: str, claims: list[str]) -> None:
-    for examined in examine_all([Text(claims, (Part("source", source),))])[0]:
+    for examined in examine_all([OutputClaims(claims, (SourcePart("source", source),))])[0]:
         conclude(examined)
 
 
@@ -80,7 +80,7 @@ def measure_nli(data: Path, count: int) -> None:
     from sciread.models.embedder import embedder
     from sciread.models.nli import classifier
 
-    texts = [Text([each.text], tuple(each.parts)) for each in wice(data)[:count]]
+    texts = [OutputClaims([each.text], tuple(each.parts)) for each in wice(data)[:count]]
     examined = [each for (each,) in examine_all(texts, embedder().embed)]
     pairs = [(premise, each.statement) for each in examined for premise in nli.premises(each)][:count]
     ours = classifier(nli.MODEL)

@@ -23,7 +23,7 @@ from sciread.reports.rows import select
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.metrics.correlation_rows import correlation_rows
 from sciread.reports.study.people.agreement_rows import agreement_rows
-from sciread.stats.correlation import Correlation, Sample, Variable
+from sciread.stats.correlation import Correlation, CorrelationSample, Variable
 from sciread.stats.resampling import Resampling
 from sciread.workflows.reporting.data import load
 from sciread.workflows.study import connect
@@ -97,7 +97,7 @@ def beside_a_loop(data, share):
 
 def our_correlations(data, human, level, seed):
     """A new seed each time, so that no resamples are kept from the run before."""
-    sample = Sample(data.outputs.paper, data.outputs.system, Resampling(RESAMPLES, seed))
+    sample = CorrelationSample(data.outputs.paper, data.outputs.system, Resampling(RESAMPLES, seed))
     both = Correlation(Variable(sample, human, "human"), Variable(sample, data.metrics[0].values, "metric"))
     return [both.estimate(level, name).value for name in SCIPY]
 

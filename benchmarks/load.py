@@ -22,7 +22,7 @@ from pathlib import Path
 
 from sciread.records.labels import Label
 from sciread.store import labels, outputs, papers, settings
-from sciread.workflows.annotating.saver import Saver
+from sciread.workflows.annotating.saver import LabelSaver
 from sciread.workflows.study import connect, protocol_of
 
 SCIREAD = (sys.executable, "-m", "sciread")
@@ -132,7 +132,7 @@ def _answers(study: Path, name: str) -> Iterator[tuple[float, float]]:
     with connect(study) as store:
         question = protocol_of(store).questions[0]
         keys = [heading.key for heading in islice(outputs.headings(store), 200) if heading.claim_count]
-        saver, changed = Saver(study, settings.get(store, "key"), name), threading.Event()
+        saver, changed = LabelSaver(study, settings.get(store, "key"), name), threading.Event()
         saver.on_change = changed.set
         try:
             for key in cycle(keys):

@@ -10,7 +10,7 @@ import time
 from benchmarks import metric_baselines as usual
 from benchmarks.metric_data import output_of, rows
 from sciread.metrics import choices, jobs, table
-from sciread.metrics.base import Item, Settings
+from sciread.metrics.base import MetricInput, Settings
 from sciread.models.embedder import MINILM
 from sciread.records.papers import Paper
 
@@ -32,7 +32,7 @@ def items(papers):
         for row in rows("scitldr/papers.jsonl")
     }
     return [
-        Item(found[row["paper"]], output_of(found[row["paper"]], row["output"], row["system"], "tldr"))
+        MetricInput(found[row["paper"]], output_of(found[row["paper"]], row["output"], row["system"], "tldr"))
         for row in rows("scitldr/outputs.jsonl")[: 4 * papers]
     ]
 

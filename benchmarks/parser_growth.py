@@ -10,13 +10,13 @@ import argparse
 import random
 import time
 
-from sciread.flags.checks import Text, examine_all
+from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.judge import find_quotation
 from sciread.text.citations import find_citations
 from sciread.text.claims import split_claims
 from sciread.text.numbers import find_numbers
 from sciread.text.sentences import split_sentences
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 
 CLAIM = "BERT is not significantly better than 3 of the first 12.5% in [1] (Lee et al., 2020)."
 PARSERS = {
@@ -24,8 +24,8 @@ PARSERS = {
     "claims": split_claims,
     "citations": find_citations,
     "numbers": find_numbers,
-    "checks of a source": lambda text: examine_all([Text([CLAIM], (Part("source", text),))]),
-    "quotation in a source": lambda text: find_quotation("a 1 a, Lee and BERT", [Part("source", text)]),
+    "checks of a source": lambda text: examine_all([OutputClaims([CLAIM], (SourcePart("source", text),))]),
+    "quotation in a source": lambda text: find_quotation("a 1 a, Lee and BERT", [SourcePart("source", text)]),
 }
 UNITS = [
     *" \n.(1aA-*,#•", ". ", "A. ", "a. ", "1. ", "1,", "1.", "1,000", "(1) a, (2) b. ", "(1) a; ", "[1]", "[1-50]",

@@ -22,7 +22,7 @@ from sciread.flags.evidence import SourceIndex
 from sciread.flags.risk import conclude
 from sciread.records.flags import Flag
 from sciread.records.papers import Paper, Work
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 
 DRAWS = 5
 SMALL = re.split(" ", "zero one two three four five six seven eight nine ten eleven twelve")
@@ -40,7 +40,7 @@ OPPOSITES = {
 @dataclass
 class Document:
     half: int
-    parts: list[Part]
+    parts: list[SourcePart]
     claims: list[str]
     related: tuple[Work, ...]
 
@@ -53,7 +53,7 @@ def squeezed(text: str) -> str:
     return re.sub(r"\W+", "", text.lower())
 
 
-def document(index: int, parts: list[Part], text: str, related) -> Document:
+def document(index: int, parts: list[SourcePart], text: str, related) -> Document:
     source = squeezed(" ".join(part.text for part in parts))
     claims = [claim for claim in claims_of(text) if squeezed(claim) not in source]
     return Document(index % 2, parts, claims, tuple(related))
@@ -63,7 +63,10 @@ def tldrs(data: Path, works: list[Work], rng: random.Random) -> list[Document]:
     """SciTLDR has no related papers, so each gets five at random for citations to be checked against."""
     return [
         document(
-            n, [Part(name, row[name]) for name in ("title", "abstract")], row["tldr"], rng.sample(works, 5)
+            n,
+            [SourcePart(name, row[name]) for name in ("title", "abstract")],
+            row["tldr"],
+            rng.sample(works, 5),
         )
         for n, row in enumerate(rows(data / "scitldr" / "papers.jsonl"))
     ]
@@ -75,7 +78,9 @@ def against_the_rest(papers: list[Paper], field: str) -> list[Document]:
         text = getattr(paper, field)
         rest = paper.source.replace(paper.abstract, "").replace(text, "")
         found.append(
-            document(n, [Part("title", paper.title), Part("source", rest)], text, paper.bibliography)
+            document(
+                n, [SourcePart("title", paper.title), SourcePart("source", rest)], text, paper.bibliography
+            )
         )
     return found
 
@@ -198,7 +203,7 @@ def main() -> None:
     ]
     names = [name for row in acl for name in NAME.findall(row["title"])]
     numeric = [
-        Document(n % 2, [Part("abstract", row["abstract"])], claims, ())
+        Document(n % 2, [SourcePart("abstract", row["abstract"])], claims, ())
         for n, row in enumerate(acl[:1500])
         if (claims := [claim for claim in claims_of(row["abstract"]) if NUMBER.search(claim)])
     ]

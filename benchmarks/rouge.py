@@ -10,7 +10,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from benchmarks.metric_data import rows
 from sciread.metrics import rouge, words
-from sciread.metrics.base import Item, Settings
+from sciread.metrics.base import MetricInput, Settings
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 
@@ -30,7 +30,7 @@ def measure(size, pairs, lines):
         cached.cache_clear()
     ours = theirs = 0.0
     for output, reference in zip(found[::2], found[1::2], strict=True):
-        item = Item(Paper("p", reference=(reference,)), Output("o", "p", output, ()))
+        item = MetricInput(Paper("p", reference=(reference,)), Output("o", "p", output, ()))
         start = time.process_time()
         values = [metric.score([item], Settings())[0].value for metric in rouge.METRICS]
         middle = time.process_time()

@@ -15,7 +15,7 @@ from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol, Question
 from sciread.records.scores import Measure, Score
-from sciread.reports.study.basis.data import KINDS, SEEN, Labels, Metric, Outputs, StudyData
+from sciread.reports.study.basis.data import KINDS, SEEN, Labels, MetricScores, Outputs, StudyData
 from sciread.store import labels, outputs, papers, schema, scores
 
 SUPPORT = Question(
@@ -80,7 +80,7 @@ def as_data(drawn):
         time=every + 0.0,
     )
     metrics = [
-        Metric("summary", f"m{n}", Measure(f"m{n}", ""), "higher", values, zero + np.nan, zero > 0)
+        MetricScores("summary", f"m{n}", Measure(f"m{n}", ""), "higher", values, zero + np.nan, zero > 0)
         for n, values in enumerate(drawn.scores)
     ]
     annotators = [f"r{n}" for n in range(people)]

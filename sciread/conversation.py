@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from sciread.errors import SciReadError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+JobT = TypeVar("JobT")
+ResultT = TypeVar("ResultT")
 Schema = Mapping[str, Any]
 Failure = Literal[
     "", "too_long", "cut_off", "refused", "empty", "malformed", "rejected", "unavailable", "dry_run"
@@ -49,7 +49,7 @@ class ChatSettings:
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ChatRequest:
     prompt: str
     system: str = ""
     schema: Schema | None = None
@@ -95,9 +95,9 @@ class Chat(Protocol):
     def dry_run(self) -> bool:
         """Requests are only counted, and fail with "dry_run". The caller must store nothing."""
 
-    def __call__(self, request: Request, /) -> Reply: ...
+    def __call__(self, request: ChatRequest, /) -> Reply: ...
 
-    def each(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
+    def each(self, work: Callable[[JobT], ResultT], items: Iterable[JobT], /) -> Iterator[ResultT]:
         """Like `map`, with several `work`s at once. `items` is read lazily, in the caller's thread."""
 
 
@@ -153,7 +153,7 @@ def front_and_back(text: str, keep: int) -> str:
 
 class Fitted(NamedTuple):
     reply: Reply
-    request: Request
+    request: ChatRequest
     share: float
     """How much of the text was sent."""
 
@@ -165,7 +165,7 @@ _CHAT_TEMPLATE_TOKENS = 32
 
 def ask_fitted(
     chat: Chat,
-    build: Callable[[str], Request],
+    build: Callable[[str], ChatRequest],
     text: str,
     shorten: Callable[[str, int], str] = front_and_back,
 ) -> Fitted:

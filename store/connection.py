@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 from sciread.errors import SciReadError
 
-Row = sqlite3.Row
+SqlRow = sqlite3.Row
 Parameters = Sequence[Any] | dict[str, Any]
 T = TypeVar("T")
 
-PATIENCE = 600.0
+BUSY_TIMEOUT = 600.0
 """Seconds to wait for another process's transaction. Ours last milliseconds, but a backup is one read."""
 _POLL = 0.003
 
@@ -65,7 +65,7 @@ class Store:
             self.connection = sqlite3.connect(
                 f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=0.02, isolation_level=None
             )
-        self.connection.row_factory = Row
+        self.connection.row_factory = SqlRow
         try:
             # With a rollback journal a commit is the journal's deletion, which only EXTRA syncs.
             self.rows("PRAGMA synchronous = EXTRA")
@@ -94,10 +94,10 @@ class Store:
         except sqlite3.Error as error:
             raise StoreError(_explain(self.path, error)) from error
 
-    def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[SqlRow]:
         """Run a statement to its end, so that no lock outlives the call."""
         with self.explained():
-            deadline = time.monotonic() + PATIENCE
+            deadline = time.monotonic() + BUSY_TIMEOUT
             while True:
                 try:
                     return self.connection.execute(sql, parameters).fetchall()
@@ -106,7 +106,7 @@ class Store:
                         raise
                     time.sleep(_POLL)
 
-    def row(self, sql: str, parameters: Parameters = ()) -> Row | None:
+    def row(self, sql: str, parameters: Parameters = ()) -> SqlRow | None:
         return next(iter(self.rows(sql, parameters)), None)
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
@@ -117,7 +117,9 @@ class Store:
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, parameters)]
 
-    def pages(self, sql: str, parameters: Mapping[str, Any] | None = None, size: int = 2000) -> Iterator[Row]:
+    def pages(
+        self, sql: str, parameters: Mapping[str, Any] | None = None, size: int = 2000
+    ) -> Iterator[SqlRow]:
         """Stream a large result, one short read a page.
 
         `sql` must select a unique, positive `position`, require `position > :after` and order by it.

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 
 from sciread.records.flags import Flag, Passage, Reason
-from sciread.store.connection import Row, Store, to_json
+from sciread.store.connection import SqlRow, Store, to_json
 
 _COLUMNS = "output, claim, risk, flagged, reasons, evidence, signature"
 
@@ -47,7 +47,7 @@ def drop(store: Store, output: str) -> None:
     store.execute("DELETE FROM flags WHERE output = ?", [output])
 
 
-def _flag(row: Row) -> Flag:
+def _flag(row: SqlRow) -> Flag:
     reasons = tuple(Reason(*reason) for reason in json.loads(row[4]))
     evidence = tuple(Passage(*passage) for passage in json.loads(row[5]))
     return Flag(row[0], row[1], row[2], bool(row[3]), reasons, evidence, row[6])

@@ -7,7 +7,7 @@ from pathlib import Path
 from sciread.records.labels import ABSTENTIONS
 from sciread.records.protocol import Protocol
 from sciread.store import labels, schema
-from sciread.store.connection import Parameters, Row, Store, StoreError
+from sciread.store.connection import Parameters, SqlRow, Store, StoreError
 
 _LAST_ROWID = 2**40
 _MOST_MISSES = 200_000
@@ -41,7 +41,7 @@ _RULES = {
 class DamagedStore(Store):
     """A study opened without migrating it, even if it has been cut short."""
 
-    def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[SqlRow]:
         # Only with this does SQLite read a file that is shorter than its header says.
         self.connection.execute("PRAGMA writable_schema = ON")
         return super().rows(sql, parameters)
@@ -108,10 +108,10 @@ def salvage(damaged: Store, target: Path) -> None:
                     fresh.insert(table.name, rows, "REPLACE" if table.name == "settings" else "IGNORE")
 
 
-def _readable(store: Store, table: str, has_rowid: bool) -> Iterator[list[Row]]:
+def _readable(store: Store, table: str, has_rowid: bool) -> Iterator[list[SqlRow]]:
     """A table's rows, a page at a time. Where reading fails, it goes on row by row until past the damage."""
     if not has_rowid:
-        rows: list[Row] = []
+        rows: list[SqlRow] = []
         with suppress(StoreError), store.explained():
             rows.extend(store.connection.execute(f"SELECT * FROM {table}"))
         yield rows
@@ -134,7 +134,7 @@ def _readable(store: Store, table: str, has_rowid: bool) -> Iterator[list[Row]]:
         yield page
 
 
-def _row(store: Store, table: str, number: int) -> list[Row]:
+def _row(store: Store, table: str, number: int) -> list[SqlRow]:
     try:
         return store.rows(f"SELECT * FROM {table} WHERE rowid = ?", [number])
     except StoreError:

@@ -4,21 +4,21 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sciread.store.connection import Row, Store
+from sciread.store.connection import SqlRow, Store
 
 _WINDOW = 20_000
 
 
-class Group(NamedTuple):
+class OutputCount(NamedTuple):
     task: str
     system: str
     outputs: int
     claims: int
 
 
-def output_groups(store: Store) -> list[Group]:
+def output_groups(store: Store) -> list[OutputCount]:
     sql = "SELECT task, system, count(*), sum(claim_count) FROM outputs GROUP BY task, system"
-    return [Group(*row) for row in store.rows(sql)]
+    return [OutputCount(*row) for row in store.rows(sql)]
 
 
 def answers(store: Store) -> Counter[tuple[str, str]]:
@@ -94,6 +94,6 @@ def unfinished_imports(store: Store) -> list[str]:
     return store.column("SELECT file FROM batches WHERE state = 'open'")
 
 
-def _windows(store: Store, table: str, sql: str, size: int = _WINDOW) -> Iterator[Row]:
+def _windows(store: Store, table: str, sql: str, size: int = _WINDOW) -> Iterator[SqlRow]:
     for start in range(1, (store.value(f"SELECT max(position) FROM {table}") or 0) + 1, size):
         yield from store.rows(sql, [start, start + size - 1])

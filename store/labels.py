@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sciread.records.labels import Label, Mark
-from sciread.store.connection import Row, Store, to_json
+from sciread.store.connection import SqlRow, Store, to_json
 
 _COLUMNS = (
     "output, claim, annotator, question, value, kind, note, spans, revision, id, time, seconds, wording,"
@@ -128,7 +128,7 @@ def _stream(store: Store, view: str, annotator: str | None) -> Iterator[Label]:
     return map(from_row, store.pages(sql, {"annotator": annotator}, size=5000))
 
 
-def from_row(row: Row) -> Label:
+def from_row(row: SqlRow) -> Label:
     values = list(row[:15])
     values[7] = () if values[7] == "[]" else tuple(Mark(*mark) for mark in json.loads(values[7]))
     return Label(*values)

@@ -12,19 +12,19 @@ from typing import Any
 
 from sciread.records.labels import Label
 from sciread.store import labels, reviews
-from sciread.store.connection import Row, Store, to_json
+from sciread.store.connection import SqlRow, Store, to_json
 
 _SEEN = "(batch = :batch OR batch NOT IN hidden)"
 _AMONG = "IN (SELECT value FROM json_each(:keys))"
 
 
-def paper_heads(store: Store) -> Iterator[Row]:
+def paper_heads(store: Store) -> Iterator[SqlRow]:
     return store.pages(
         "SELECT position, key, id, fingerprint FROM papers WHERE position > :after ORDER BY position"
     )
 
 
-def same_paper(store: Store, head: Row, by_id: bool, batch: int) -> Row | None:
+def same_paper(store: Store, head: SqlRow, by_id: bool, batch: int) -> SqlRow | None:
     """The paper with this key; else, as after importing one file into both copies, with this id or source."""
     for column in ("key", "id" if by_id else "fingerprint"):
         sql = f"SELECT key, id FROM paper_rows WHERE {column} = :value AND {_SEEN} ORDER BY position LIMIT 1"
@@ -41,7 +41,7 @@ def paper_values(store: Store, key: str, batch: int = 0) -> dict[str, str]:
     return {name: value for name, value in latest.items() if value not in ('""', "[]", "null")}
 
 
-def output_rows(store: Store, paper: str, batch: int = 0) -> list[Row]:
+def output_rows(store: Store, paper: str, batch: int = 0) -> list[SqlRow]:
     """A paper's outputs. Those whose text has been replaced come too, with `current` false."""
     return store.rows(
         "SELECT *, replaced_by IS NULL OR replaced_by IN hidden AS current FROM output_rows"
@@ -146,7 +146,7 @@ def copy_cache(other: Store, store: Store) -> None:
         )
 
 
-def _rekeyed(rows: Iterable[Row], keys: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+def _rekeyed(rows: Iterable[SqlRow], keys: Mapping[str, str]) -> Iterator[dict[str, Any]]:
     return ({**dict(row), "output": keys[row["output"]]} for row in rows if row["output"] in keys)
 
 

@@ -10,10 +10,10 @@ from sciread.records.papers import Paper
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import papers
 from sciread.store import scope as scopes
-from sciread.store.connection import Row, Store, to_json
+from sciread.store.connection import SqlRow, Store, to_json
 
 
-class Heading(NamedTuple):
+class OutputHeader(NamedTuple):
     """An output without its texts. `paper` is a key."""
 
     key: str
@@ -88,9 +88,9 @@ def stream(store: Store, scope: Scope = EVERYTHING) -> Iterator[Output]:
     return map(from_row, _paged(store, scope, "*", 500))
 
 
-def headings(store: Store, scope: Scope = EVERYTHING) -> Iterator[Heading]:
+def headings(store: Store, scope: Scope = EVERYTHING) -> Iterator[OutputHeader]:
     for row in _paged(store, scope, "key, id, paper, system, task, claim_count, extra, position", 5000):
-        yield Heading._make((*row[:6], {} if row[6] == "{}" else json.loads(row[6])))
+        yield OutputHeader._make((*row[:6], {} if row[6] == "{}" else json.loads(row[6])))
 
 
 def by_paper(
@@ -121,13 +121,13 @@ def count(store: Store, scope: Scope = EVERYTHING) -> int:
     return int(store.value("SELECT count(*) FROM outputs"))
 
 
-def _paged(store: Store, scope: Scope, columns: str, size: int) -> Iterator[Row]:
+def _paged(store: Store, scope: Scope, columns: str, size: int) -> Iterator[SqlRow]:
     condition = scopes.of_outputs(store, scope)
     sql = f"SELECT {columns} FROM outputs o WHERE position > :after AND {condition.sql} ORDER BY position"
     return store.pages(sql, condition.parameters, size)
 
 
-def from_row(row: Row) -> Output:
+def from_row(row: SqlRow) -> Output:
     return Output(
         id=row["id"],
         paper=row["paper"],

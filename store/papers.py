@@ -10,7 +10,7 @@ from typing import Any
 from sciread.records.papers import Page, Paper, Section, Work
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import scope as scopes
-from sciread.store.connection import Row, Store, to_json
+from sciread.store.connection import SqlRow, Store, to_json
 
 FIELDS = tuple(f.name for f in dataclasses.fields(Paper) if f.name not in ("id", "key", "extra"))
 LONG_FIELDS = ("source", "introduction", "related", "bibliography", "sections", "pages")
@@ -65,7 +65,7 @@ def get_many(store: Store, keys: Iterable[str], only: Collection[str] | None = N
             f"SELECT paper, name, value FROM fields WHERE paper {among} AND +({wanted}) ORDER BY position",
             parameters,
         )
-    found: dict[str, list[Row]] = {key: [] for key, _ in heads}
+    found: dict[str, list[SqlRow]] = {key: [] for key, _ in heads}
     for row in rows:
         found[row["paper"]].append(row)
     return {key: _paper(key, alias, found[key]) for key, alias in heads}
@@ -123,7 +123,7 @@ def _field_rows(key: str, given: Mapping[str, Any], batch: int) -> Iterator[dict
         yield {"paper": key, "name": name, "batch": batch, "value": to_json(value)}
 
 
-def _paper(key: str, alias: str, rows: Iterable[Row]) -> Paper:
+def _paper(key: str, alias: str, rows: Iterable[SqlRow]) -> Paper:
     own: dict[str, Any] = {}
     extra = {}
     for _, name, text in rows:

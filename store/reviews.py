@@ -9,7 +9,7 @@ from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
 
 
-class Claim(NamedTuple):
+class ClaimRisk(NamedTuple):
     position: int
     output: str
     claim: int
@@ -17,7 +17,7 @@ class Claim(NamedTuple):
     flagged: bool
 
 
-def claims(store: Store, condition: Condition, reasons: Sequence[str] = ()) -> Iterator[Claim]:
+def claims(store: Store, condition: Condition, reasons: Sequence[str] = ()) -> Iterator[ClaimRisk]:
     """Every claim in scope, flagged or not. With `reasons`, only those flagged for one of these kinds."""
     because = (
         "AND f.flagged AND EXISTS (SELECT 1 FROM json_each(f.reasons) r"
@@ -32,7 +32,7 @@ def claims(store: Store, condition: Condition, reasons: Sequence[str] = ()) -> I
     ):
         risks = {claim: (risk, bool(flagged)) for claim, risk, flagged in json.loads(found)}
         for number in sorted(risks) if reasons else range(1, count + 1):
-            yield Claim(position, key, number, *risks.get(number, (None, False)))
+            yield ClaimRisk(position, key, number, *risks.get(number, (None, False)))
 
 
 def has_flags(store: Store) -> bool:

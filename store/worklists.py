@@ -3,27 +3,27 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sciread.records.labels import Kind, Label
+from sciread.records.labels import Label, LabelKind
 from sciread.records.protocol import Question
 from sciread.store import labels
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
 from sciread.store.team import OWN_KINDS
 
-IDLE = 300
+IDLE_SECONDS = 300
 """An answer counts as at most this many seconds towards a pace: longer is a break."""
 
 
-class Entry(NamedTuple):
+class WorkEntry(NamedTuple):
     """An output in someone's work. `paper` and `position` are places in this file."""
 
     paper: int
     position: int
     key: str
-    kind: Kind
+    kind: LabelKind
 
 
-class Line(NamedTuple):
+class OutputSummary(NamedTuple):
     """An output as the list of outputs shows it. Nothing here names its system."""
 
     title: str
@@ -37,28 +37,28 @@ def has_assignments(store: Store) -> bool:
     return store.row("SELECT 1 FROM assignments LIMIT 1") is not None
 
 
-def assigned(store: Store, annotator: str, condition: Condition) -> list[Entry]:
+def assigned(store: Store, annotator: str, condition: Condition) -> list[WorkEntry]:
     rows = store.rows(
         "SELECT p.position, o.position, o.key, a.kind FROM assignments a CROSS JOIN outputs o ON o.key = a.output"
         " JOIN paper_rows p ON p.key = o.paper"
         f" WHERE a.annotator = :annotator AND {condition.sql}",
         {"annotator": annotator, **condition.parameters},
     )
-    return [Entry(*row) for row in rows]
+    return [WorkEntry(*row) for row in rows]
 
 
 def last_paper(store: Store) -> int:
     return int(store.value("SELECT coalesce(max(position), 0) FROM paper_rows"))
 
 
-def of_papers(store: Store, after: int, last: int, condition: Condition) -> list[Entry]:
+def of_papers(store: Store, after: int, last: int, condition: Condition) -> list[WorkEntry]:
     """The outputs of the papers at the places `after` + 1 to `last`."""
     rows = store.rows(
         "SELECT p.position, o.position, o.key, 'independent' FROM paper_rows p CROSS JOIN outputs o"
         f" ON o.paper = p.key WHERE p.position > :after AND p.position <= :last AND {condition.sql}",
         {"after": after, "last": last, **condition.parameters},
     )
-    return [Entry(*row) for row in rows]
+    return [WorkEntry(*row) for row in rows]
 
 
 def key_at(store: Store, position: int) -> str:
@@ -79,7 +79,7 @@ def finished(
     seconds: dict[int, float] = {}
     done = {}
     for _, position, claims, spent in store.pages(
-        f"SELECT l.position, o.position AS place, o.claim_count, min(coalesce(l.seconds, 0), {IDLE})"
+        f"SELECT l.position, o.position AS place, o.claim_count, min(coalesce(l.seconds, 0), {IDLE_SECONDS})"
         " FROM labels l CROSS JOIN outputs o ON o.key = l.output"
         " WHERE l.annotator = :annotator AND l.position > :after AND l.value IS NOT NULL"
         " AND l.question IN (SELECT value FROM json_each(:names)) AND l.kind = coalesce("
@@ -118,7 +118,7 @@ def known_answers(store: Store, output: str) -> dict[tuple[int, str], tuple[str,
     return {(claim, question): (value, why) for claim, question, value, why in rows}
 
 
-def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, Line]]:
+def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, OutputSummary]]:
     """Each output's key and line, by position."""
     rows = store.rows(
         "SELECT o.position, o.key,"
@@ -129,7 +129,7 @@ def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, Line]]
         " FROM outputs o WHERE o.position IN (SELECT value FROM json_each(?))",
         [to_json(list(positions))],
     )
-    return {row[0]: (row[1], Line(*row[2:])) for row in rows}
+    return {row[0]: (row[1], OutputSummary(*row[2:])) for row in rows}
 
 
 def positions(store: Store, keys: Iterable[str]) -> dict[str, int]:

@@ -38,7 +38,7 @@ def _show(study: Path, name: str, corpus: "Report | None" = None) -> None:
 @app.command()
 def corpus(
     study: StudyPath,
-    format: publishing.Format = None,
+    format: publishing.ReportFormatOption = None,
     output: OutFile = None,
     tables: publishing.Tables = None,
     plots: publishing.Plots = None,

@@ -39,7 +39,7 @@ Sheet = Annotated[
 Encoding = Annotated[
     str | None, typer.Option("--encoding", metavar="NAME", help="If not UTF-8: cp1252, utf-16 and so on.")
 ]
-Format = Annotated[
+ExportFormatOption = Annotated[
     str | None,
     typer.Option(
         "--format",
@@ -60,7 +60,7 @@ def _import(
     annotator: str | None = None,
     answers: list[str] | None = None,
 ) -> None:
-    from sciread.readers.formats.opening import Reading
+    from sciread.readers.formats.opening import FileOptions
     from sciread.workflows.importing.files import import_files
 
     recodes = []
@@ -78,7 +78,7 @@ def _import(
             protocol=protocol,
             annotator=options.annotator(annotator) if annotator else None,
             answers=recodes,
-            reading=Reading(encoding, sheet),
+            reading=FileOptions(encoding, sheet),
             progress=advance,
             tell=warn,
         )
@@ -224,7 +224,9 @@ def _export(
 
 
 @exporting.command("papers")
-def export_papers(study: StudyPath, form: Format = None, target: OutFile = None, where: Where = None) -> None:
+def export_papers(
+    study: StudyPath, form: ExportFormatOption = None, target: OutFile = None, where: Where = None
+) -> None:
     """Write the papers, with all their fields and kept columns.
 
     Example: sciread export papers study.db -o papers.jsonl
@@ -234,7 +236,7 @@ def export_papers(study: StudyPath, form: Format = None, target: OutFile = None,
 
 @exporting.command("outputs")
 def export_outputs(
-    study: StudyPath, form: Format = None, target: OutFile = None, where: Where = None
+    study: StudyPath, form: ExportFormatOption = None, target: OutFile = None, where: Where = None
 ) -> None:
     """Write the outputs, with their claims and verdicts. --where also takes verdict.
 
@@ -246,7 +248,7 @@ def export_outputs(
 @exporting.command("labels")
 def export_labels(
     study: StudyPath,
-    form: Format = None,
+    form: ExportFormatOption = None,
     target: OutFile = None,
     where: Where = None,
     history: Annotated[
@@ -261,7 +263,9 @@ def export_labels(
 
 
 @exporting.command("scores")
-def export_scores(study: StudyPath, form: Format = None, target: OutFile = None, where: Where = None) -> None:
+def export_scores(
+    study: StudyPath, form: ExportFormatOption = None, target: OutFile = None, where: Where = None
+) -> None:
     """Write the scores, with their signatures. --where also takes metric and signature.
 
     Example: sciread export scores study.db --where metric=rougeL --format csv
@@ -270,7 +274,9 @@ def export_scores(study: StudyPath, form: Format = None, target: OutFile = None,
 
 
 @exporting.command("flags")
-def export_flags(study: StudyPath, form: Format = None, target: OutFile = None, where: Where = None) -> None:
+def export_flags(
+    study: StudyPath, form: ExportFormatOption = None, target: OutFile = None, where: Where = None
+) -> None:
     """Write each checked claim with its risk, reasons and evidence. --where also takes flagged.
 
     Example: sciread export flags study.db --where flagged=true -o flags.csv

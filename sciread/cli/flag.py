@@ -13,7 +13,7 @@ from sciread.conversation import ChatSettings
 from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
-    from sciread.workflows.scoring.flag import Outcome
+    from sciread.workflows.scoring.flag import FlagOutcome
 
 app = typer.Typer()
 
@@ -56,10 +56,10 @@ def flag(
 
     Example: sciread flag study.db --using checks,nli
     """
-    from sciread.workflows.scoring.flag import Request, flag_study
+    from sciread.workflows.scoring.flag import FlagOptions, flag_study
 
     methods = options.names(",".join(using or ()))
-    request = Request(
+    request = FlagOptions(
         methods, options.scope(where, assigned), nli_model or "", embedding_model or "", redo, workers, chat
     )
     if chat.models and "judge" not in map(str.lower, methods):
@@ -75,7 +75,7 @@ def flag(
         suggest("review", study)
 
 
-def _print_outcome(outcome: Outcome) -> None:
+def _print_outcome(outcome: FlagOutcome) -> None:
     if outcome.outputs:
         kinds = ", ".join(f"{kind} {number:,}" for kind, number in outcome.kinds.most_common())
         say(

@@ -165,7 +165,7 @@ def generate(
     """
     from sciread.workflows.pipeline import generate as workflow
 
-    order = workflow.Order(
+    order = workflow.GenerateOptions(
         tasks=_listed(task),
         strategies=_listed(strategy),
         inputs=_listed(inputs),

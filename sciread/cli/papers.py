@@ -91,7 +91,7 @@ def fetch(
     from sciread.services.openreview import Login
     from sciread.workflows.pipeline import fetch as workflow
 
-    order = workflow.Order(
+    order = workflow.FetchOptions(
         venue=venue.strip(),
         year=year,
         folder=folder or study.with_name(f"{study.stem}-pdfs"),

@@ -13,9 +13,9 @@ from sciread.text.display import count
 
 if TYPE_CHECKING:
     from sciread.reports.document import Report
-    from sciread.workflows.reporting.publish import Target
+    from sciread.workflows.reporting.publish import Destination
 
-Format = Annotated[
+ReportFormatOption = Annotated[
     str | None,
     typer.Option(
         "--format",
@@ -38,7 +38,7 @@ def target(
     tables: Path | None,
     plots: Path | None,
     plot_format: str,
-) -> "Target":
+) -> "Destination":
     from sciread.workflows.importing.history import check_not_an_input
     from sciread.workflows.reporting.publish import choose_target
 
@@ -46,8 +46,8 @@ def target(
     return choose_target(format, output, tables, plots, plot_format)
 
 
-def deliver(report: "Report", target: "Target") -> None:
-    from sciread.reports.renderers import Setting
+def deliver(report: "Report", target: "Destination") -> None:
+    from sciread.reports.renderers import RenderOptions
     from sciread.workflows.reporting import publish
     from sciread.workflows.result_files import save_text
 
@@ -64,10 +64,10 @@ def deliver(report: "Report", target: "Target") -> None:
     if target.plot_folder:
         plots = publish.save_plots(report, target.plot_folder, target.plot_format)
         saved.append(f"Saved {count(len(plots), 'plot')} in {target.plot_folder}.")
-    screen = Setting()
+    screen = RenderOptions()
     if sys.stdout.isatty():
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-        screen = Setting(shutil.get_terminal_size().columns, colour=not plain)
+        screen = RenderOptions(shutil.get_terminal_size().columns, colour=not plain)
     text = publish.text_for(report, target, plots, screen)
     if target.output:
         save_text(target.output, text)

@@ -17,7 +17,7 @@ def _names(flag: str, help: str) -> typer.models.OptionInfo:
 
 Questions = Annotated[str | None, _names("--questions", "Only these questions.")]
 Systems = Annotated[str | None, _names("--systems", "Only these systems.")]
-Consensus = Annotated[
+ConsensusOption = Annotated[
     Literal["mean", "majority"],
     typer.Option(help="How a unit's labels become one value, unless it was adjudicated."),
 ]
@@ -26,7 +26,7 @@ Consensus = Annotated[
 @app.command()
 def report(
     study: options.StudyPath,
-    format: publishing.Format = None,
+    format: publishing.ReportFormatOption = None,
     output: options.OutFile = None,
     sections: Annotated[
         str | None,
@@ -49,7 +49,7 @@ def report(
             metavar="FIELD", show_default=False, help="Results for each value of a field, such as era."
         ),
     ] = "",
-    consensus: Consensus = "mean",
+    consensus: ConsensusOption = "mean",
     statistic: Annotated[
         Literal["pearson", "spearman", "kendall"], typer.Option(help="The correlation that tables show.")
     ] = "spearman",
@@ -121,9 +121,9 @@ def plan(
     questions: Questions = None,
     systems: Systems = None,
     where: options.Where = None,
-    consensus: Consensus = "mean",
+    consensus: ConsensusOption = "mean",
     seed: options.Seed = 0,
-    format: publishing.Format = None,
+    format: publishing.ReportFormatOption = None,
     output: options.OutFile = None,
 ) -> None:
     """How many more papers and hours a result needs.

@@ -14,7 +14,7 @@ from sciread.conversation import ChatSettings
 from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
-    from sciread.workflows.scoring.score import Outcome
+    from sciread.workflows.scoring.score import ScoreOutcome
 
 app = typer.Typer()
 _REASONS_SHOWN = 3
@@ -61,9 +61,9 @@ def score(
 
     Example: sciread score study.db --metrics lexical,bertscore
     """
-    from sciread.workflows.scoring.score import Request, score_study
+    from sciread.workflows.scoring.score import ScoreOptions, score_study
 
-    request = Request(
+    request = ScoreOptions(
         options.names(",".join(metrics or ())) or ["default"],
         options.scope(where, assigned),
         references,
@@ -90,7 +90,7 @@ def score(
         suggest("report", study)
 
 
-def _print_outcome(outcome: Outcome) -> None:
+def _print_outcome(outcome: ScoreOutcome) -> None:
     tallies = outcome.tallies
     if tallies:
         rows = [(name, f"{t.new:,}", f"{t.kept:,}", f"{t.unscored.total():,}") for name, t in tallies.items()]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
-    from sciread.workflows.team.assigner import Outcome
+    from sciread.workflows.team.assigner import AssignOutcome
     from sciread.workflows.team.merge import Merged
     from sciread.workflows.team.status import Person, Status
 
@@ -106,7 +106,7 @@ def _person_row(person: Person) -> list[str]:
     ]
 
 
-def assignment_lines(outcome: Outcome) -> Iterator[str]:
+def assignment_lines(outcome: AssignOutcome) -> Iterator[str]:
     plan = outcome.plan
     if plan.readers == 1:
         overlap = "each judged by one person"

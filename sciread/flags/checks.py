@@ -18,7 +18,7 @@ from sciread.flags.overclaims import check_overclaims
 from sciread.flags.polarity import check_polarity
 from sciread.records.flags import Passage, Reason
 from sciread.records.papers import Work
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 
 if TYPE_CHECKING:
     from sciread.flags.meaning import Embed
@@ -115,15 +115,15 @@ class Checker:
         return result
 
 
-class Text(NamedTuple):
+class OutputClaims(NamedTuple):
     """The claims of one output, with what they are checked against."""
 
     claims: Sequence[str]
-    parts: tuple[Part, ...]
+    parts: tuple[SourcePart, ...]
     related: tuple[Work, ...] = ()
 
 
-def examine_all(texts: Sequence[Text], embed: "Embed | None" = None) -> list[list[Examined]]:
+def examine_all(texts: Sequence[OutputClaims], embed: "Embed | None" = None) -> list[list[Examined]]:
     """Tasks share parts of a source, and systems write the same sentences. Each is worked on once."""
     read = cache(read_part)
     examiner = cache(lambda parts, related: cache(Checker(SourceIndex(parts, related, read), embed).examine))

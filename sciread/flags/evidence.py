@@ -17,7 +17,7 @@ from sciread.records.papers import Work
 from sciread.text.citations import Citation, find_citations, match_citation
 from sciread.text.numbers import agrees, bounds, find_numbers
 from sciread.text.sentences import split_sentences, trim
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 from sciread.text.terms import placed_terms, term, terms, words
 
 Similarity = Callable[[Sequence[int]], Sequence[float]]
@@ -59,7 +59,7 @@ def without_citations(claim: str, citations: Sequence[Citation]) -> str:
     return "".join(characters)
 
 
-class Reading(NamedTuple):
+class IndexedPart(NamedTuple):
     """One part of a source, as passages with their words and terms."""
 
     passages: list[Passage]
@@ -69,7 +69,7 @@ class Reading(NamedTuple):
     """For each term, which of these passages hold it."""
 
 
-def read_part(part: Part) -> Reading:
+def read_part(part: SourcePart) -> IndexedPart:
     passages = list(_passages(*part))
     its_words = [words(passage.text) for passage in passages]
     its_terms = [set(map(term, each)) for each in its_words]
@@ -78,14 +78,17 @@ def read_part(part: Part) -> Reading:
         for each in held:
             holding[each].append(index)
     holding.pop("", None)
-    return Reading(passages, its_words, its_terms, holding)
+    return IndexedPart(passages, its_words, its_terms, holding)
 
 
 class SourceIndex:
     """The sentences of one source. Build it once, and ask it about each claim."""
 
     def __init__(
-        self, parts: Sequence[Part], related: Sequence[Work] = (), read: Callable[[Part], Reading] = read_part
+        self,
+        parts: Sequence[SourcePart],
+        related: Sequence[Work] = (),
+        read: Callable[[SourcePart], IndexedPart] = read_part,
     ) -> None:
         self.parts, self.related = parts, related
         self.passages: list[Passage] = []

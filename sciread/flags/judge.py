@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from sciread.conversation import DATA_RULE, Chat, Reply, Request, ask_fitted, object_of, quote
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, ask_fitted, object_of, quote
 from sciread.flags.case import EVIDENCE, Doubt
 from sciread.flags.checks import Examined
 from sciread.records.flags import Passage, Reason
 from sciread.records.papers import Work
 from sciread.text.citations import surname
 from sciread.text.display import one_line
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 
 _SYSTEM = f"You check claims about a research paper against its source. {DATA_RULE}"
 _TASK = """\
@@ -32,7 +32,7 @@ _SHORTEST_QUOTATION = 3
 _RELATED = re.compile(r"related\[(\d+)\]")
 
 
-def find_quotation(quotation: str, parts: Sequence[Part]) -> Passage | None:
+def find_quotation(quotation: str, parts: Sequence[SourcePart]) -> Passage | None:
     """Where the source has these words in this order, whatever their case, spacing and quotation marks.
 
     The signs that change a number's meaning must match too, and no word may be cut.
@@ -57,16 +57,16 @@ def _shown(field: str, text: str, related: Sequence[Work]) -> str:
     return f"(From the related paper {' '.join(names)}{f' {work.year}' if work.year else ''}) {text}"
 
 
-def ask(chat: Chat, examined: Examined, parts: Sequence[Part], related: Sequence[Work] = ()) -> Reply:
+def ask(chat: Chat, examined: Examined, parts: Sequence[SourcePart], related: Sequence[Work] = ()) -> Reply:
     """Add the model's verdict, or its failure to give one, to what is known of a claim."""
     passages = dict.fromkeys([*examined.evidence, *examined.context])
     best_first = "\n".join(_shown(each.field, each.text, related) for each in passages)
     whole = sum(len(part.text) for part in parts) <= _WHOLE_SOURCE
     source = "\n".join(_shown(*part, related) for part in parts) if whole else best_first
 
-    def request(text: str) -> Request:
+    def request(text: str) -> ChatRequest:
         prompt = f"{quote('source', text)}\n\n{quote('claim', examined.claim)}\n\n{_TASK}"
-        return Request(prompt, _SYSTEM, _SCHEMA, max_tokens=256)
+        return ChatRequest(prompt, _SYSTEM, _SCHEMA, max_tokens=256)
 
     reply = ask_fitted(chat, request, source, lambda _, keep: best_first[:keep]).reply
     if reply.failure:
@@ -77,7 +77,7 @@ def ask(chat: Chat, examined: Examined, parts: Sequence[Part], related: Sequence
     return reply
 
 
-def _weigh(examined: Examined, label: str, quotation: str, parts: Sequence[Part]) -> None:
+def _weigh(examined: Examined, label: str, quotation: str, parts: Sequence[SourcePart]) -> None:
     found = find_quotation(quotation, parts)
     text = f"the judge says {label}"
     if found:

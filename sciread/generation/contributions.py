@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from sciread.conversation import DATA_RULE, Chat, Reply, Request, ask_fitted, fill, object_of, quote
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, ask_fitted, fill, object_of, quote
 from sciread.generation.stated import Stated, find_stated
 from sciread.generation.templates import Templates
 from sciread.generation.withholding import introduction_of
@@ -28,7 +28,7 @@ _LONGEST_PARAGRAPH = 3000
 _BULLET = re.compile(r"\A(?:[-*•]|\(?\d\)|\d\.)\s+")
 
 
-class Found(NamedTuple):
+class Contributions(NamedTuple):
     items: tuple[str, ...]
     origin: Origin
 
@@ -43,27 +43,27 @@ def last_paragraph(introduction: str) -> str:
     return paragraphs[-1][-_LONGEST_PARAGRAPH:]
 
 
-def extract(paper: Paper, chat: Chat | None, templates: Templates) -> Found | Skipped | Reply:
+def extract(paper: Paper, chat: Chat | None, templates: Templates) -> Contributions | Skipped | Reply:
     """A failed request decides nothing: a list is replaced only where the model really rejected it."""
     stated = stated_in(paper)
     if chat is None:
-        return Found(stated.items, "rule") if stated else Skipped("no list by the authors was found")
+        return Contributions(stated.items, "rule") if stated else Skipped("no list by the authors was found")
     if stated:
         listed = "\n".join(f"- {item}" for item in stated.items)
         values = {"context": quote("context", stated.context), "items": quote("items", listed)}
-        reply = chat(Request(fill(templates["validate-contributions"], values), _SYSTEM, _VERDICT, 150))
+        reply = chat(ChatRequest(fill(templates["validate-contributions"], values), _SYSTEM, _VERDICT, 150))
         if reply.failure:
             return reply
         if reply.data["valid"]:
-            return Found(stated.items, "rule_validated")
+            return Contributions(stated.items, "rule_validated")
     return _written(paper, chat, templates["write-contributions"])
 
 
-def _written(paper: Paper, chat: Chat, template: str) -> Found | Skipped | Reply:
-    def build(ending: str) -> Request:
+def _written(paper: Paper, chat: Chat, template: str) -> Contributions | Skipped | Reply:
+    def build(ending: str) -> ChatRequest:
         parts = {"abstract": paper.abstract, "end_of_introduction": ending}
         material = "\n".join(quote(name, text) for name, text in parts.items() if text.strip())
-        return Request(fill(template, {"paper": material}), _SYSTEM, _LIST)
+        return ChatRequest(fill(template, {"paper": material}), _SYSTEM, _LIST)
 
     ending = last_paragraph(introduction_of(paper))
     if not ending and not paper.abstract.strip():
@@ -72,4 +72,4 @@ def _written(paper: Paper, chat: Chat, template: str) -> Found | Skipped | Reply
     if reply.failure:
         return reply
     items = (_BULLET.sub("", " ".join(item.split())) for item in reply.data["contributions"])
-    return Found(tuple(dict.fromkeys(items)), "llm_generated")
+    return Contributions(tuple(dict.fromkeys(items)), "llm_generated")

@@ -24,7 +24,7 @@ _INPUTS = {
 
 
 @dataclass(frozen=True)
-class Order:
+class GenerateOptions:
     """What the user asked for. Empty and None stand for the papers' own choices."""
 
     tasks: Sequence[str] = ()
@@ -100,7 +100,7 @@ def _chosen(option: str, given: Sequence[str], known: Collection[str]) -> list[s
     return list(dict.fromkeys(chosen))
 
 
-def plan(order: Order, models: Sequence[str]) -> list[Recipe]:
+def plan(order: GenerateOptions, models: Sequence[str]) -> list[Recipe]:
     prompts = templates.load(order.prompts)
     own = [name for name in prompts if not (templates.BUILT_IN / f"{name}.txt").exists()]
     tasks = _chosen("--task", order.tasks, _INPUTS) or [INTRODUCTION]

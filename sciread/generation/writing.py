@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from sciread.conversation import (
     DATA_RULE,
     Chat,
+    ChatRequest,
     Fitted,
     Reply,
-    Request,
     ask_fitted,
     fill,
     front_and_back,
@@ -113,12 +113,12 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
             ]
         )
 
-    def build(joined: str) -> Request:
+    def build(joined: str) -> ChatRequest:
         text, *sent = joined.split(_SEPARATOR)
         parts = [quote(name, getattr(paper, name)) for name in short]
         parts += [quote("related_papers" if works else "full_text", text)] if text else []
         values = {"paper": "\n".join(parts), "examples": "\n\n".join(map(_example, shown, sent))}
-        return Request(
+        return ChatRequest(
             fill(recipe.template, values),
             SYSTEM,
             max_tokens=recipe.max_tokens,

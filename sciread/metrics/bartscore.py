@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sciread.metrics.base import Item, Metric, Model, Result, Scorer, Settings, against_references
+from sciread.metrics.base import (
+    Metric,
+    MetricInput,
+    MetricResult,
+    Model,
+    Scorer,
+    Settings,
+    against_references,
+)
 from sciread.models import batching, loading
 
 # Each target token has a logit for every word of the vocabulary.
@@ -11,7 +19,7 @@ _TARGET_TOKENS = 1024
 _GIVEN_TOKENS = 8192
 
 
-def _log_probabilities(pairs: Sequence[tuple[str, str]], name: str) -> list[Result]:
+def _log_probabilities(pairs: Sequence[tuple[str, str]], name: str) -> list[MetricResult]:
     """For (given, target) pairs. Each given text goes through the encoder once."""
     import torch
 
@@ -36,7 +44,7 @@ def _log_probabilities(pairs: Sequence[tuple[str, str]], name: str) -> list[Resu
                 )
                 values.update(zip(batch, found, strict=True))
     return [
-        Result(values[pair], "", min(1.0, room / max(1, *(len(tokens[text]) for text in pair))))
+        MetricResult(values[pair], "", min(1.0, room / max(1, *(len(tokens[text]) for text in pair))))
         for pair in pairs
     ]
 
@@ -62,17 +70,17 @@ def _decode(model: Any, states: list[Any], targets: list[list[int]]) -> list[flo
     return means
 
 
-def _precision(items: Sequence[Item], settings: Settings) -> list[Result]:
+def _precision(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return against_references(
         items, settings, lambda pairs: _log_probabilities([(b, a) for a, b in pairs], settings.model)
     )
 
 
-def _recall(items: Sequence[Item], settings: Settings) -> list[Result]:
+def _recall(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return against_references(items, settings, lambda pairs: _log_probabilities(pairs, settings.model))
 
 
-def _faithfulness(items: Sequence[Item], settings: Settings) -> list[Result]:
+def _faithfulness(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return _log_probabilities([(item.source, item.text) for item in items], settings.model)
 
 

@@ -24,7 +24,7 @@ _ABSENT = {
 }
 
 
-class Result(NamedTuple):
+class MetricResult(NamedTuple):
     value: float | None
     """None where the output could not be scored, and `note` then says why."""
     note: str = ""
@@ -34,7 +34,7 @@ class Result(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Item:
+class MetricInput:
     """One output, with all that a metric may read."""
 
     paper: Paper
@@ -58,7 +58,7 @@ class Item:
         return tuple(text for text in found if text.split() != output.text.split())
 
     @cached_property
-    def parts(self) -> tuple[sources.Part, ...]:
+    def parts(self) -> tuple[sources.SourcePart, ...]:
         found = sources.source_parts(self.paper, self.output)
         return tuple(part for part in found if part.field != self.output.copy_of)
 
@@ -130,7 +130,7 @@ class Model(NamedTuple):
     """Loading it runs code from its repository."""
 
 
-Scorer = Callable[[Sequence[Item], Settings], Sequence[Result]]
+Scorer = Callable[[Sequence[MetricInput], Settings], Sequence[MetricResult]]
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class Metric:
     """A variant that its family's name does not select."""
     missing: Callable[[], str] | None = None
     """How to install what it needs, or "" if that is there."""
-    survey: Callable[[Iterable[Item]], Mapping[str, Any]] | None = None
+    survey: Callable[[Iterable[MetricInput]], Mapping[str, Any]] | None = None
     """Reads the whole study first, for a metric whose values depend on a corpus."""
 
     @property
@@ -171,12 +171,12 @@ class Metric:
         return self.inputs + self.optional_inputs
 
 
-def each(score: Callable[[Item, Settings], Result]) -> Scorer:
+def each(score: Callable[[MetricInput, Settings], MetricResult]) -> Scorer:
     """The `Scorer` of a metric that gains nothing from batches."""
     return lambda items, settings: [score(item, settings) for item in items]
 
 
-def combine(results: Sequence[Result], how: Combine) -> Result:
+def combine(results: Sequence[MetricResult], how: Combine) -> MetricResult:
     """One result from those against each reference. References that could not be used are left out."""
     scored = [(result.value, result) for result in results if result.value is not None]
     if len(scored) < 2:
@@ -190,12 +190,14 @@ def combine(results: Sequence[Result], how: Combine) -> Result:
     total = 0.0
     for value, _ in scored:
         total += value
-    return Result(total / len(scored), best.note and f"closest reference: {best.note}", share)
+    return MetricResult(total / len(scored), best.note and f"closest reference: {best.note}", share)
 
 
 def against_references(
-    items: Sequence[Item], settings: Settings, score: Callable[[list[tuple[str, str]]], Sequence[Result]]
-) -> list[Result]:
+    items: Sequence[MetricInput],
+    settings: Settings,
+    score: Callable[[list[tuple[str, str]]], Sequence[MetricResult]],
+) -> list[MetricResult]:
     """Score each distinct (output, reference) pair once, all in one call, and combine them by output."""
     pairs = list(dict.fromkeys((item.text, reference) for item in items for reference in item.references))
     found = dict(zip(pairs, score(pairs), strict=True))
@@ -217,7 +219,7 @@ def windowed(metric: Metric, score: Scorer) -> Metric:
     )
 
 
-def finite(result: Result) -> Result:
+def finite(result: MetricResult) -> MetricResult:
     if result.value is None or math.isfinite(result.value):
         return result
-    return Result(None, f"the metric gave {result.value}")
+    return MetricResult(None, f"the metric gave {result.value}")

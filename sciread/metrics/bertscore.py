@@ -6,7 +6,15 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import Item, Metric, Model, Result, Settings, against_references, windowed
+from sciread.metrics.base import (
+    Metric,
+    MetricInput,
+    MetricResult,
+    Model,
+    Settings,
+    against_references,
+    windowed,
+)
 from sciread.models import batching, loading
 
 _ROWS_AT_ONCE = 2048
@@ -68,12 +76,12 @@ def _embed(texts: Sequence[str], settings: Settings, whole: bool) -> dict[str, _
     }
 
 
-def _f1(output: _Text, reference: _Text) -> Result:
+def _f1(output: _Text, reference: _Text) -> MetricResult:
     import torch
 
     for name, text in (("output", output), ("reference", reference)):
         if not text.counted.any():
-            return Result(None, f"the model finds no tokens in the {name}")
+            return MetricResult(None, f"the model finds no tokens in the {name}")
     for_output, for_reference = [], []
     for rows in output.vectors.split(_ROWS_AT_ONCE):
         similarity = rows @ reference.vectors.T
@@ -81,14 +89,14 @@ def _f1(output: _Text, reference: _Text) -> Result:
         for_reference.append(similarity.amax(0))
     precision = float(torch.cat(for_output)[output.counted].mean())
     recall = float(torch.stack(for_reference).amax(0)[reference.counted].mean())
-    return Result(
+    return MetricResult(
         2 * precision * recall / (precision + recall),
         f"precision {precision:.3f}, recall {recall:.3f}",
         min(output.share_read, reference.share_read),
     )
 
 
-def _score(items: Sequence[Item], settings: Settings, whole: bool = False) -> list[Result]:
+def _score(items: Sequence[MetricInput], settings: Settings, whole: bool = False) -> list[MetricResult]:
     texts = _embed([text for item in items for text in (item.text, *item.references)], settings, whole)
     return against_references(items, settings, lambda pairs: [_f1(texts[a], texts[b]) for a, b in pairs])
 

@@ -6,7 +6,7 @@ from functools import lru_cache, reduce
 from operator import or_
 from typing import NamedTuple
 
-from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine, each
 from sciread.metrics.words import overlap, tokens_13a, usable_references
 
 _ORDERS = range(1, 5)
@@ -25,7 +25,7 @@ def _counts(text: str) -> _Counts:
     )
 
 
-def _bleu(output: _Counts, references: Sequence[_Counts]) -> Result:
+def _bleu(output: _Counts, references: Sequence[_Counts]) -> MetricResult:
     from sacrebleu import BLEU
 
     correct = []
@@ -35,12 +35,12 @@ def _bleu(output: _Counts, references: Sequence[_Counts]) -> Result:
     total = [max(output.length - n + 1, 0) for n in _ORDERS]
     closest = min((abs(reference.length - output.length), reference.length) for reference in references)[1]
     found = BLEU.compute_bleu(correct, total, output.length, closest, "exp", effective_order=True)
-    return Result(found.score)
+    return MetricResult(found.score)
 
 
-def _score(item: Item, settings: Settings) -> Result:
+def _score(item: MetricInput, settings: Settings) -> MetricResult:
     usable = usable_references(item)
-    if isinstance(usable, Result):
+    if isinstance(usable, MetricResult):
         return usable
     output, references = _counts(item.text), [_counts(text) for text in usable]
     if settings.references == "max":

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import Item, Metric, Model, Result, Settings, against_references
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings, against_references
 from sciread.models import batching, loading
 
 _LIMIT = 512
@@ -61,7 +61,7 @@ def _load(name: str) -> _Rater:
         return _Rater(model, lambda text: pieces.encode(batching.encodable(text)), first, separator)
 
 
-def _rate(rater: _Rater, pairs: Sequence[tuple[str, str]]) -> list[Result]:
+def _rate(rater: _Rater, pairs: Sequence[tuple[str, str]]) -> list[MetricResult]:
     room = min(_LIMIT, rater.model.config.max_position_embeddings) - 3
     rows, shares = [], []
     for texts in pairs:
@@ -75,10 +75,10 @@ def _rate(rater: _Rater, pairs: Sequence[tuple[str, str]]) -> list[Result]:
         cuts = ((kept_output, output), (kept_reference, reference))
         shares.append(min(len(kept) / len(whole) if whole else 1.0 for kept, whole in cuts))
     ratings = batching.run(rows, 0, lambda batch: rater.model(**batch).logits[:, 0].tolist())
-    return [Result(rating, "", share) for rating, share in zip(ratings, shares, strict=True)]
+    return [MetricResult(rating, "", share) for rating, share in zip(ratings, shares, strict=True)]
 
 
-def _score(items: Sequence[Item], settings: Settings) -> list[Result]:
+def _score(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return against_references(items, settings, partial(_rate, loading.once(_load, settings.model)))
 
 

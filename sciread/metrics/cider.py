@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.metrics.base import Item, Metric, Result, Settings, each
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, each
 from sciread.metrics.words import WORDS_KEPT, fault, has_words, normalised, tokens_13a, usable_references
 
 Hashes = NDArray[np.uint64]
@@ -25,7 +25,7 @@ _SHELF_STARTS = np.arange(1, 16, dtype=np.uint64) << np.uint64(60)
 _HELD = 2_000_000
 
 
-class Corpus(NamedTuple):
+class ReferenceStatistics(NamedTuple):
     size: int
     """How many sets of references it has."""
     digest: str
@@ -89,7 +89,7 @@ class _Tally:
                 shelf.write(part.tobytes())
         self._held, self._held_size = [], 0
 
-    def corpus(self) -> Corpus:
+    def corpus(self) -> ReferenceStatistics:
         self._shelve()
         ngrams, frequencies = [], []
         for shelf in self._shelves:
@@ -97,12 +97,12 @@ class _Tally:
             distinct, counts = np.unique(np.frombuffer(shelf.read(), np.uint64), return_counts=True)
             ngrams.append(distinct[counts > 1])
             frequencies.append(counts[counts > 1].astype(np.uint32))
-        return Corpus(
+        return ReferenceStatistics(
             self._size, f"{self._digest % 2**40:010x}", np.concatenate(ngrams), np.concatenate(frequencies)
         )
 
 
-def survey(items: Iterable[Item]) -> dict[str, Corpus]:
+def survey(items: Iterable[MetricInput]) -> dict[str, ReferenceStatistics]:
     """Each task's corpus. A paper's references count once, however many systems wrote for it."""
     tallies: dict[str, _Tally] = {}
     paper, seen = "", set[tuple[str, ...]]()
@@ -120,7 +120,7 @@ def survey(items: Iterable[Item]) -> dict[str, Corpus]:
         return {task: tally.corpus() for task, tally in tallies.items()}
 
 
-def _weights(counted: _Counted, corpus: Corpus) -> NDArray[np.float64]:
+def _weights(counted: _Counted, corpus: ReferenceStatistics) -> NDArray[np.float64]:
     frequencies: NDArray[Any] = np.ones(len(counted.ngrams))
     if len(corpus.ngrams):
         places = corpus.ngrams.searchsorted(counted.ngrams).clip(max=len(corpus.ngrams) - 1)
@@ -133,13 +133,15 @@ def _by_order(ngrams: Hashes, values: NDArray[np.float64]) -> NDArray[Any]:
     return np.bincount((ngrams & np.uint64(3)).astype(np.intp), values, _ORDERS)
 
 
-def _score(item: Item, settings: Settings) -> Result:
+def _score(item: MetricInput, settings: Settings) -> MetricResult:
     references = usable_references(item)
-    if isinstance(references, Result):
+    if isinstance(references, MetricResult):
         return references
-    corpus: Corpus | None = settings.survey.get(item.output.task)
+    corpus: ReferenceStatistics | None = settings.survey.get(item.output.task)
     if corpus is None or corpus.size < 2:
-        return Result(None, "CIDEr weighs words across papers, and only one has a reference for this task")
+        return MetricResult(
+            None, "CIDEr weighs words across papers, and only one has a reference for this task"
+        )
     output = _count(item.text)
     own = _weights(output, corpus)
     total = 0.0
@@ -150,7 +152,7 @@ def _score(item: Item, settings: Settings) -> Result:
         norms = np.sqrt(_by_order(output.ngrams, own**2) * _by_order(reference.ngrams, theirs**2))
         penalty = math.exp(-((output.length - reference.length) ** 2) / (2 * _SIGMA**2))
         total += float((products / np.where(norms > 0, norms, 1.0)).mean()) * penalty
-    return Result(10 * total / len(references))
+    return MetricResult(10 * total / len(references))
 
 
 def _detail(settings: Settings, task: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sciread.conversation import DATA_RULE, Chat, Request, object_of, quote
-from sciread.metrics.base import Item, Metric, Result, Settings
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, object_of, quote
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, can_match, find_citations, match_citation
 
@@ -14,33 +14,33 @@ _PROMPT = (
     'Reply with JSON: {"citations": ["..."]}. If the text cites nothing, the list is empty.\n\n'
 )
 _SCHEMA = object_of(citations={"type": "array", "items": {"type": "string"}})
-Measure = Callable[[dict[str, int | None], Sequence[Work]], Result]
+CitationScorer = Callable[[dict[str, int | None], Sequence[Work]], MetricResult]
 
 
-def _precision(matches: dict[str, int | None], works: Sequence[Work]) -> Result:
+def _precision(matches: dict[str, int | None], works: Sequence[Work]) -> MetricResult:
     if not matches:
-        return Result(None, "the output cites nothing")
+        return MetricResult(None, "the output cites nothing")
     known = [label for label, position in matches.items() if position is not None]
     unknown = [label for label, position in matches.items() if position is None]
     note = f"{len(known)}/{len(matches)} matched" + (": " + "; ".join(known) if known else "")
     if unknown:
         note += ". Not among the related papers: " + "; ".join(unknown)
-    return Result(len(known) / len(matches), note)
+    return MetricResult(len(known) / len(matches), note)
 
 
-def _recall(matches: dict[str, int | None], works: Sequence[Work]) -> Result:
+def _recall(matches: dict[str, int | None], works: Sequence[Work]) -> MetricResult:
     """Works that a look-up failed to find are left out, as they are from SciIG's prompts."""
     offered = {position for position, work in enumerate(works) if work.resolved is not False}
     if not offered:
-        return Result(None, "none of the related papers was resolved")
+        return MetricResult(None, "none of the related papers was resolved")
     cited = [label for label, position in matches.items() if position in offered]
     note = f"{len(cited)}/{len(offered)} cited" + (": " + "; ".join(cited) if cited else "")
-    return Result(len(cited) / len(offered), note)
+    return MetricResult(len(cited) / len(offered), note)
 
 
-def _compare(measure: Measure, citations: Sequence[Citation], works: Sequence[Work]) -> Result:
+def _compare(measure: CitationScorer, citations: Sequence[Citation], works: Sequence[Work]) -> MetricResult:
     if not all(can_match(citation, works) for citation in citations):
-        return Result(None, "the related papers have no authors to match citations with")
+        return MetricResult(None, "the related papers have no authors to match citations with")
     dated = {citation.authors for citation in citations if citation.year}
     matches: dict[str, int | None] = {}
     for citation in citations:
@@ -53,19 +53,21 @@ def _compare(measure: Measure, citations: Sequence[Citation], works: Sequence[Wo
     return measure(matches, works)
 
 
-def _by_rule(measure: Measure, items: Sequence[Item], settings: Settings) -> list[Result]:
+def _by_rule(measure: CitationScorer, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return [_compare(measure, find_citations(item.text), item.paper.related) for item in items]
 
 
-def _ask(measure: Measure, chat: Chat, item: Item) -> Result:
-    reply = chat(Request(_PROMPT + quote("text", item.text), DATA_RULE, _SCHEMA, max_tokens=1024))
+def _ask(measure: CitationScorer, chat: Chat, item: MetricInput) -> MetricResult:
+    reply = chat(ChatRequest(_PROMPT + quote("text", item.text), DATA_RULE, _SCHEMA, max_tokens=1024))
     if reply.failure:
-        return Result(None, reply.problem, retry=True)
+        return MetricResult(None, reply.problem, retry=True)
     citations = []
     for written in reply.data["citations"]:
         found = find_citations(written) or find_citations(f"({written.strip('() ')})")
         if not found:
-            return Result(None, f"the model listed {written[:60]!r}, which is not a citation", retry=True)
+            return MetricResult(
+                None, f"the model listed {written[:60]!r}, which is not a citation", retry=True
+            )
         citations += found
     # Models also list works that the text never names.
     text = item.text.casefold()
@@ -82,7 +84,7 @@ def _ask(measure: Measure, chat: Chat, item: Item) -> Result:
     return _compare(measure, named, item.paper.related)
 
 
-def _by_chat(measure: Measure, items: Sequence[Item], settings: Settings) -> list[Result]:
+def _by_chat(measure: CitationScorer, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return list(settings.chat.each(partial(_ask, measure, settings.chat), items))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from sciread.errors import MissingExtraError, SciReadError
 from sciread.metrics import jobs
 from sciread.metrics.choices import Choice
-from sciread.metrics.jobs import Job
+from sciread.metrics.jobs import ScoreJob
 from sciread.records.scores import Score
 
 _CONNECT_SECONDS = 10
@@ -35,14 +35,14 @@ def _work(choices: tuple[Any, ...], job: bytes) -> list[Score]:
 
 
 def run(
-    choices: Sequence[Choice], todo: Iterable[Job], client: Any, notify: Callable[[str], None]
+    choices: Sequence[Choice], todo: Iterable[ScoreJob], client: Any, notify: Callable[[str], None]
 ) -> Iterator[list[Score]]:
     """The scheduler gives a lost worker's job to another, and gives up on one that keeps killing them."""
     from distributed import KilledWorker
 
     # A task, unlike scattered data, is computed again if the worker that held it dies.
     shared = client.submit(pickle.loads, pickle.dumps(tuple(choices)), pure=False)
-    sent: deque[tuple[Job, Any]] = deque()
+    sent: deque[tuple[ScoreJob, Any]] = deque()
 
     def oldest() -> list[Score]:
         job, future = sent.popleft()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from sciread.metrics.base import Item, Metric, Model, Result, Settings
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings
 from sciread.metrics.recent import Recent
 from sciread.models import loading
 from sciread.models.nli import classifier
@@ -20,14 +20,14 @@ def _classifier(name: str) -> Recent[tuple[str, str], Any]:
     return Recent(classifier(name).classify)
 
 
-def _pairs(item: Item) -> list[tuple[str, str]]:
+def _pairs(item: MetricInput) -> list[tuple[str, str]]:
     listed = [
         item.text[start:end] for start, end in item.output.claims if item.output.task == "contributions"
     ]
     return [(item.system_abstract, hypothesis) for hypothesis in listed or [item.text]]
 
 
-def _score(label: int, items: Sequence[Item], settings: Settings) -> list[Result]:
+def _score(label: int, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     found = loading.once(_classifier, settings.model)([pair for item in items for pair in _pairs(item)])
     results = []
     for pairs in map(_pairs, items):
@@ -37,7 +37,7 @@ def _score(label: int, items: Sequence[Item], settings: Settings) -> list[Result
         else:
             note = f"claims {', '.join(map(str, chosen))}" if chosen else ""
         share = min(classifier(settings.model).share_read(*pair) for pair in pairs)
-        results.append(Result(len(chosen) / len(pairs), note, share))
+        results.append(MetricResult(len(chosen) / len(pairs), note, share))
     return results
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import Item, Result, finite
+from sciread.metrics.base import MetricInput, MetricResult, finite
 from sciread.metrics.choices import Choice
 from sciread.models import loading
 from sciread.records.scores import Score
@@ -15,12 +15,12 @@ from sciread.text.display import one_line
 class Due(NamedTuple):
     """A score that the study lacks."""
 
-    item: Item
+    item: MetricInput
     signature: str
     inputs_hash: str
 
 
-Job = Mapping[str, Sequence[Due]]
+ScoreJob = Mapping[str, Sequence[Due]]
 """What is due, by the key of each choice."""
 
 # A Dask worker may have several threads, and tokenizers are not safe to share between them.
@@ -28,7 +28,7 @@ _turn = threading.Lock()
 _models_held: set[str] = set()
 
 
-def run(choices: Sequence[Choice], job: Job) -> list[Score]:
+def run(choices: Sequence[Choice], job: ScoreJob) -> list[Score]:
     with _turn:
         models = {choice.settings.model for choice in choices}
         if models != _models_held:
@@ -38,9 +38,9 @@ def run(choices: Sequence[Choice], job: Job) -> list[Score]:
         return [score for choice in choices for score in _scores(choice, job.get(choice.key, ()))]
 
 
-def lost(choices: Sequence[Choice], job: Job) -> list[Score]:
+def lost(choices: Sequence[Choice], job: ScoreJob) -> list[Score]:
     """What to store for a job that took its worker down, each time that it was tried."""
-    result = Result(None, "the worker that was scoring it died, perhaps for lack of memory", retry=True)
+    result = MetricResult(None, "the worker that was scoring it died, perhaps for lack of memory", retry=True)
     return [_score(choice, due, result) for choice in choices for due in job.get(choice.key, ())]
 
 
@@ -54,12 +54,12 @@ def _scores(choice: Choice, dues: Sequence[Due]) -> list[Score]:
     causes = [due.item.lacks(choice.metric) for due in dues]
     results = iter(_results(choice, [due.item for due, cause in zip(dues, causes, strict=True) if not cause]))
     return [
-        _score(choice, due, Result(None, cause) if cause else next(results))
+        _score(choice, due, MetricResult(None, cause) if cause else next(results))
         for due, cause in zip(dues, causes, strict=True)
     ]
 
 
-def _results(choice: Choice, items: Sequence[Item]) -> list[Result]:
+def _results(choice: Choice, items: Sequence[MetricInput]) -> list[MetricResult]:
     """A failing batch is halved until only the outputs at fault are left without a score."""
     if not items:
         return []
@@ -69,12 +69,12 @@ def _results(choice: Choice, items: Sequence[Item]) -> list[Result]:
         raise
     except Exception as error:
         if len(items) == 1:
-            return [Result(None, one_line(f"{type(error).__name__}: {error}", 300), retry=True)]
+            return [MetricResult(None, one_line(f"{type(error).__name__}: {error}", 300), retry=True)]
     half = len(items) // 2
     return _results(choice, items[:half]) + _results(choice, items[half:])
 
 
-def _score(choice: Choice, due: Due, result: Result) -> Score:
+def _score(choice: Choice, due: Due, result: MetricResult) -> Score:
     # With no hash, the next run takes the score for missing.
     inputs_hash = "" if result.retry else due.inputs_hash
     key = due.item.output.key

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from sciread.conversation import DATA_RULE, Chat, Request, ask_fitted, object_of, quote
-from sciread.metrics.base import Item, Metric, Result, Settings
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, ask_fitted, object_of, quote
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings
 from sciread.text.works import describe_works, shorten_works
 
 SYSTEM = f"You assess scientific writing strictly, and only by the criterion that you are given. {DATA_RULE}"
@@ -72,7 +72,7 @@ def kind_of(task: str) -> str:
     return _KINDS.get(task, "a summary")
 
 
-def source_text(item: Item) -> str:
+def source_text(item: MetricInput) -> str:
     """The source as annotators see it, with each part named."""
     named = [
         f"{'Text' if part.field == 'source' else part.field.capitalize()}: {part.text}"
@@ -84,13 +84,13 @@ def source_text(item: Item) -> str:
     return "\n\n".join(named)
 
 
-def reference_text(item: Item) -> str:
+def reference_text(item: MetricInput) -> str:
     many = len(item.references) > 1
     return json.dumps(item.references, ensure_ascii=False, indent=0) if many else "".join(item.references)
 
 
-def _judge(criterion: Criterion, chat: Chat, item: Item) -> Result:
-    def build(material: str) -> Request:
+def _judge(criterion: Criterion, chat: Chat, item: MetricInput) -> MetricResult:
+    def build(material: str) -> ChatRequest:
         # What a paper's outputs share comes first, where a server's prefix cache can reuse it.
         parts = [quote(criterion.against, material)] if criterion.against else []
         parts += [
@@ -98,7 +98,7 @@ def _judge(criterion: Criterion, chat: Chat, item: Item) -> Result:
             f"The output is {kind_of(item.output.task)}. {criterion.question}",
             'Reply in JSON: {"rationale": two or three sentences, "score": a number from 0 to 1}',
         ]
-        return Request("\n\n".join(parts), SYSTEM, _SCHEMA, max_tokens=300)
+        return ChatRequest("\n\n".join(parts), SYSTEM, _SCHEMA, max_tokens=300)
 
     if criterion.against == "related":
         works = item.paper.related
@@ -108,11 +108,11 @@ def _judge(criterion: Criterion, chat: Chat, item: Item) -> Result:
         fitted = ask_fitted(chat, build, read(item) if read else "")
     if fitted.reply.failure:
         # Asking again is free where the reply was cached, and a setting may have changed.
-        return Result(None, fitted.reply.problem, retry=True)
-    return Result(fitted.reply.data["score"], fitted.reply.data["rationale"].strip(), fitted.share)
+        return MetricResult(None, fitted.reply.problem, retry=True)
+    return MetricResult(fitted.reply.data["score"], fitted.reply.data["rationale"].strip(), fitted.share)
 
 
-def _score(criterion: Criterion, items: Sequence[Item], settings: Settings) -> list[Result]:
+def _score(criterion: Criterion, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return list(settings.chat.each(partial(_judge, criterion, settings.chat), items))
 
 

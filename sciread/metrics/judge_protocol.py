@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from sciread.conversation import Chat, Reply, Request, Schema, ask_fitted, object_of, quote
-from sciread.metrics.base import Item
+from sciread.conversation import Chat, ChatRequest, Reply, Schema, ask_fitted, object_of, quote
+from sciread.metrics.base import MetricInput
 from sciread.metrics.judge import SYSTEM, kind_of, reference_text, source_text
 from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, WHOLE_OUTPUT, Label
 from sciread.records.protocol import Question
@@ -14,13 +14,13 @@ CLAIMS_AT_ONCE = 10
 _CUT = ", cut to fit"
 
 
-def units(item: Item, question: Question) -> range:
+def units(item: MetricInput, question: Question) -> range:
     if question.unit == "claim":
         return range(1, len(item.output.claims) + 1)
     return range(WHOLE_OUTPUT, WHOLE_OUTPUT + 1)
 
 
-def is_current(label: Label, item: Item, question: Question) -> bool:
+def is_current(label: Label, item: MetricInput, question: Question) -> bool:
     """Whether a model's label answers today's wording, about today's kind of source."""
     same_source = label.shown.removesuffix(_CUT) == describe_source(item.paper, item.output)
     return label.value is not None and label.wording == question.prompt and same_source
@@ -34,7 +34,9 @@ def _choices(question: Question) -> dict[str, str]:
     return choices
 
 
-def _task(item: Item, question: Question, claims: Sequence[int], guidelines: str) -> tuple[str, Schema]:
+def _task(
+    item: MetricInput, question: Question, claims: Sequence[int], guidelines: str
+) -> tuple[str, Schema]:
     choices = _choices(question)
     answer = object_of(
         reason={"type": "string", "maxLength": 300}, answer={"type": "string", "enum": list(choices)}
@@ -61,7 +63,7 @@ def _task(item: Item, question: Question, claims: Sequence[int], guidelines: str
 
 
 def answer(
-    chat: Chat, item: Item, question: Question, claims: Sequence[int], guidelines: str
+    chat: Chat, item: MetricInput, question: Question, claims: Sequence[int], guidelines: str
 ) -> list[Label] | Reply:
     """Labels of kind "model" for these units, or the reply that failed."""
     task, schema = _task(item, question, claims, guidelines)
@@ -69,8 +71,8 @@ def answer(
     reference = reference_text(item) if question.unit == "output" else ""
     rest = f"{quote('reference', reference)}\n\n{task}" if reference else task
 
-    def build(source: str) -> Request:
-        return Request(f"{quote('source', source)}\n\n{rest}", SYSTEM, schema, 60 + 100 * len(claims))
+    def build(source: str) -> ChatRequest:
+        return ChatRequest(f"{quote('source', source)}\n\n{rest}", SYSTEM, schema, 60 + 100 * len(claims))
 
     reply, _, share = ask_fitted(chat, build, source_text(item))
     if reply.failure:

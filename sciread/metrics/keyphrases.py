@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from sciread.metrics.base import Item, Metric, Model, Result, Settings, combine, windowed
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings, combine, windowed
 from sciread.metrics.recent import Recent
 from sciread.metrics.words import stem
 from sciread.models import loading
@@ -65,10 +65,10 @@ def _extractor(name: str, trust_code: bool, whole: bool) -> Recent[str, Keyphras
     return Recent(partial(_extract, embedder(name, trust_code), whole), size=512)
 
 
-def _overlap(output: Keyphrases, other: Keyphrases, against: str, coverage: bool) -> Result:
+def _overlap(output: Keyphrases, other: Keyphrases, against: str, coverage: bool) -> MetricResult:
     for name, text in (("output", output), (against, other)):
         if not text.phrases:
-            return Result(None, f"the {name} has no keyphrases")
+            return MetricResult(None, f"the {name} has no keyphrases")
     counted, within = (other, output) if coverage else (output, other)
     matched = [phrase for stems, phrase in counted.phrases.items() if stems in within.phrases]
     rest = [phrase for stems, phrase in counted.phrases.items() if stems not in within.phrases]
@@ -77,12 +77,12 @@ def _overlap(output: Keyphrases, other: Keyphrases, against: str, coverage: bool
         note += ": " + "; ".join(matched)
     if rest:
         note += f". Only in the {against if coverage else 'output'}: " + "; ".join(rest)
-    return Result(len(matched) / len(counted.phrases), note, min(output.share_read, other.share_read))
+    return MetricResult(len(matched) / len(counted.phrases), note, min(output.share_read, other.share_read))
 
 
 def _score(
-    against: str, coverage: bool, whole: bool, items: Sequence[Item], settings: Settings
-) -> list[Result]:
+    against: str, coverage: bool, whole: bool, items: Sequence[MetricInput], settings: Settings
+) -> list[MetricResult]:
     others = [item.references if against == "reference" else (item.overview,) for item in items]
     extract = loading.once(_extractor, settings.model, settings.trust_code, whole)
     found = extract([text for item, texts in zip(items, others, strict=True) for text in (item.text, *texts)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from sciread.metrics import wordnet
-from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine, each
 from sciread.metrics.words import WORDS_KEPT, normalised, stem, tokens_13a, usable_references
 
 _ALPHA, _BETA, _GAMMA = 0.9, 3.0, 0.5
@@ -48,13 +48,13 @@ def _meteor(output: Sequence[str], reference: Sequence[str]) -> float:
     return float((1 - _GAMMA * (chunks / len(matches)) ** _BETA) * mean)
 
 
-def _score(item: Item, settings: Settings) -> Result:
+def _score(item: MetricInput, settings: Settings) -> MetricResult:
     references = usable_references(item)
-    if isinstance(references, Result):
+    if isinstance(references, MetricResult):
         return references
     output = tokens_13a(normalised(item.text))
     values = (_meteor(output, tokens_13a(normalised(text))) for text in references)
-    return combine([Result(value) for value in values], settings.references)
+    return combine([MetricResult(value) for value in values], settings.references)
 
 
 METRICS = (

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sciread.metrics.base import Item, Metric, Model, Result, Settings
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings
 from sciread.models import batching, loading
 
 _LARGEST_WINDOW = 1024
@@ -19,7 +19,7 @@ def _windows(length: int, size: int) -> Iterator[tuple[int, int, int]]:
         start, scored = start + size // 2, end
 
 
-def _score(items: Sequence[Item], settings: Settings) -> list[Result]:
+def _score(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     import torch
 
     tokenizer, model, limit = loading.once(loading.load, settings.model, "AutoModelForCausalLM")
@@ -40,9 +40,9 @@ def _score(items: Sequence[Item], settings: Settings) -> list[Result]:
     for (text, start, first, end), found in zip(spans, batching.run(rows, 0, losses, 2 * size), strict=True):
         totals[text] += float(found[first - start - 1 : end - start - 1].double().sum())
     return [
-        Result(math.exp(totals[item.text] / (len(tokens[item.text]) - 1)), "", 1.0)
+        MetricResult(math.exp(totals[item.text] / (len(tokens[item.text]) - 1)), "", 1.0)
         if len(tokens[item.text]) > 1
-        else Result(None, "the output has fewer than two tokens")
+        else MetricResult(None, "the output has fewer than two tokens")
         for item in items
     ]
 

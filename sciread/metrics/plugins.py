@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine, each
 
 _GROUP = "sciread.metrics"
 _INPUTS = ("reference", "source", "title", "abstract", "introduction", "tldr")
@@ -50,7 +50,7 @@ def load(name: str) -> Metric:
         raise SciReadError(f"The metric {name} ({entry.value}) could not be loaded: {error}") from error
 
 
-def _score(score: Any, inputs: tuple[str, ...], item: Item, settings: Settings) -> Result:
+def _score(score: Any, inputs: tuple[str, ...], item: MetricInput, settings: Settings) -> MetricResult:
     texts = {name: "\n\n".join(item.texts(name)) for name in inputs}
     if "reference" not in inputs:
         return _result(score(item.text, **texts))
@@ -58,8 +58,8 @@ def _score(score: Any, inputs: tuple[str, ...], item: Item, settings: Settings) 
     return combine(results, settings.references)
 
 
-def _result(given: Any) -> Result:
+def _result(given: Any) -> MetricResult:
     value, note = given if isinstance(given, tuple) else (given, "")
     if value is None:
-        return Result(None, str(note) or "the metric gave no value")
-    return Result(float(value), str(note))
+        return MetricResult(None, str(note) or "the metric gave no value")
+    return MetricResult(float(value), str(note))

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from rapidfuzz.distance import LCSseq
 from rouge_score.tokenize import tokenize
 
-from sciread.metrics.base import Item, Metric, Result, Settings, combine, each
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine, each
 from sciread.metrics.words import WORDS_KEPT, normalised, overlap, stem
 
 # rouge-score sees only a-z and 0-9. Of a Hindi text that leaves a year or two, and a meaningless score.
@@ -26,7 +26,7 @@ def _tokens(word: str) -> tuple[str, ...]:
     return tuple(tokenize(word, _STEMMER))
 
 
-class Text:
+class RougeText:
     """A text as ROUGE sees it."""
 
     def __init__(self, text: str) -> None:
@@ -53,7 +53,7 @@ class Text:
         return "" if self.tokens else "has no words"
 
 
-_prepared = lru_cache(maxsize=64)(Text)
+_prepared = lru_cache(maxsize=64)(RougeText)
 
 
 def _f1(hits: int, output_size: int, reference_size: int) -> float:
@@ -63,15 +63,15 @@ def _f1(hits: int, output_size: int, reference_size: int) -> float:
     return 2 * precision * recall / (precision + recall)
 
 
-def rouge1(output: Text, reference: Text) -> float:
+def rouge1(output: RougeText, reference: RougeText) -> float:
     return _f1(overlap(output.unigrams, reference.unigrams), len(output.tokens), len(reference.tokens))
 
 
-def rouge2(output: Text, reference: Text) -> float:
+def rouge2(output: RougeText, reference: RougeText) -> float:
     return _f1(overlap(output.bigrams, reference.bigrams), len(output.tokens) - 1, len(reference.tokens) - 1)
 
 
-def rouge_l(output: Text, reference: Text) -> float:
+def rouge_l(output: RougeText, reference: RougeText) -> float:
     return _f1(LCSseq.similarity(output.tokens, reference.tokens), len(output.tokens), len(reference.tokens))
 
 
@@ -109,7 +109,7 @@ def _union_lcs(places: Mapping[str, int], everything: int, lines: Sequence[Seque
     return found
 
 
-def rouge_lsum(output: Text, reference: Text) -> float:
+def rouge_lsum(output: RougeText, reference: RougeText) -> float:
     """Sentences are lines, as in rouge-score."""
     if len(output.lines) == len(reference.lines) == 1:
         return rouge_l(output, reference)
@@ -130,23 +130,23 @@ def rouge_lsum(output: Text, reference: Text) -> float:
 _MEASURES = {"1": rouge1, "2": rouge2, "L": rouge_l, "Lsum": rouge_lsum}
 
 
-def _compare(output: Text, reference: Text) -> list[Result]:
+def _compare(output: RougeText, reference: RougeText) -> list[MetricResult]:
     for name, text in (("output", output), ("reference", reference)):
         if text.fault:
-            return [Result(None, f"the {name} {text.fault}")] * len(_MEASURES)
+            return [MetricResult(None, f"the {name} {text.fault}")] * len(_MEASURES)
     share = min(output.share_read, reference.share_read)
     said = share if share < _WORTH_SAYING else None
-    return [Result(measure(output, reference), "", said) for measure in _MEASURES.values()]
+    return [MetricResult(measure(output, reference), "", said) for measure in _MEASURES.values()]
 
 
 @lru_cache(maxsize=1024)
-def _results(text: str, references: tuple[str, ...]) -> list[list[Result]]:
+def _results(text: str, references: tuple[str, ...]) -> list[list[MetricResult]]:
     """All four at once: a batch's results are small enough to keep, and its tokens are not."""
     output = _prepared(text)
     return [_compare(output, _prepared(reference)) for reference in references]
 
 
-def _score(position: int, item: Item, settings: Settings) -> Result:
+def _score(position: int, item: MetricInput, settings: Settings) -> MetricResult:
     return combine([found[position] for found in _results(item.text, item.references)], settings.references)
 
 

@@ -4,12 +4,22 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from sciread.metrics.base import Item, Metric, Model, Result, Settings, against_references, windowed
+from sciread.metrics.base import (
+    Metric,
+    MetricInput,
+    MetricResult,
+    Model,
+    Settings,
+    against_references,
+    windowed,
+)
 from sciread.models import batching, loading
 from sciread.models.embedder import embedder
 
 
-def _to_reference(items: Sequence[Item], settings: Settings, whole: bool = False) -> list[Result]:
+def _to_reference(
+    items: Sequence[MetricInput], settings: Settings, whole: bool = False
+) -> list[MetricResult]:
     model = embedder(settings.model, settings.trust_code)
     texts = list(dict.fromkeys(text for item in items for text in (item.text, *item.references)))
     vectors = dict(zip(texts, model.embed_whole(texts) if whole else model.embed(texts), strict=True))
@@ -18,7 +28,7 @@ def _to_reference(items: Sequence[Item], settings: Settings, whole: bool = False
         items,
         settings,
         lambda pairs: [
-            Result(_cosine(vectors[a], vectors[b]), "", min(shares[a], shares[b])) for a, b in pairs
+            MetricResult(_cosine(vectors[a], vectors[b]), "", min(shares[a], shares[b])) for a, b in pairs
         ],
     )
 
@@ -27,7 +37,7 @@ def _cosine(one: Any, other: Any) -> float:
     return max(-1.0, min(float(one @ other), 1.0))
 
 
-def _contexts(item: Item) -> dict[str, str]:
+def _contexts(item: MetricInput) -> dict[str, str]:
     parts = dict(item.parts)
     body = "abstract" if "abstract" in parts else "source"
     contexts = {
@@ -38,7 +48,7 @@ def _contexts(item: Item) -> dict[str, str]:
     return {name: text for name, text in contexts.items() if text}
 
 
-def _to_contexts(items: Sequence[Item], settings: Settings) -> list[Result]:
+def _to_contexts(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     import torch
 
     tokenizer, model, limit = loading.once(loading.load, settings.model)
@@ -61,7 +71,7 @@ def _to_contexts(items: Sequence[Item], settings: Settings) -> list[Result]:
         cosines = {name: _cosine(vectors[item.text], vectors[text]) for name, text in group.items()}
         longest = max(1, *(len(tokens[text]) for text in (item.text, *group.values())))
         note = ", ".join(f"{name} {value:.3f}" for name, value in cosines.items())
-        results.append(Result(sum(cosines.values()) / len(cosines), note, min(1.0, room / longest)))
+        results.append(MetricResult(sum(cosines.values()) / len(cosines), note, min(1.0, room / longest)))
     return results
 
 

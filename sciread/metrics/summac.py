@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 
-from sciread.metrics.base import Item, Metric, Model, Result, Settings, windowed
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings, windowed
 from sciread.models.nli import CONTRADICTION, ENTAILMENT, classifier
 from sciread.text.sentences import split_sentences
 
@@ -18,12 +18,14 @@ def _sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in split_sentences(text) if end - start > _TOO_SHORT]
 
 
-def _claims(item: Item) -> dict[int, str]:
+def _claims(item: MetricInput) -> dict[int, str]:
     numbered = enumerate(item.output.claims, 1)
     return {number: item.text[start:end] for number, (start, end) in numbered if end - start > _TOO_SHORT}
 
 
-def _score(items: Sequence[Item], settings: Settings, most: int | None = _SOURCE_SENTENCES) -> list[Result]:
+def _score(
+    items: Sequence[MetricInput], settings: Settings, most: int | None = _SOURCE_SENTENCES
+) -> list[MetricResult]:
     model = classifier(settings.model)
     size = cache(model.size)
     sources = [[sentence for part in item.parts for sentence in _sentences(part.text)] for item in items]
@@ -39,7 +41,9 @@ def _score(items: Sequence[Item], settings: Settings, most: int | None = _SOURCE
     for source, own in zip(sources, claims, strict=True):
         if not own or not source:
             name = "source" if own else "output"
-            results.append(Result(None, f"the {name} has no sentence of more than {_TOO_SHORT} characters"))
+            results.append(
+                MetricResult(None, f"the {name} has no sentence of more than {_TOO_SHORT} characters")
+            )
             continue
         end = start + len(own) * len(source[:most])
         best = probabilities[start:end].reshape(len(own), -1, 3).max(axis=1)
@@ -48,7 +52,7 @@ def _score(items: Sequence[Item], settings: Settings, most: int | None = _SOURCE
         note = f"lowest: claim {list(own)[values.argmin()]} ({values.min():.2f})" if len(own) > 1 else ""
         room, longest = model.room(_PAIR_TOKENS), max(map(size, own.values()))
         read = sum(min(size(premise), max(room - longest, 0)) for premise in source[:most])
-        results.append(Result(float(values.mean()), note, read / max(1, sum(map(size, source)))))
+        results.append(MetricResult(float(values.mean()), note, read / max(1, sum(map(size, source)))))
     return results
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from sciread.metrics.base import Item, Metric, Result, Settings, each
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, each
 from sciread.metrics.words import normalised
 
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
@@ -37,15 +37,15 @@ def _pairs(text: str) -> Iterator[Pair]:
     return pairwise(text.encode().translate(_BARE_ASCII).split())
 
 
-def _length(item: Item, settings: Settings) -> Result:
-    return Result(float(_size(item.text)))
+def _length(item: MetricInput, settings: Settings) -> MetricResult:
+    return MetricResult(float(_size(item.text)))
 
 
-def _compression(item: Item, settings: Settings) -> Result:
-    return Result(sum(_size(part.text) for part in item.parts) / _size(item.text))
+def _compression(item: MetricInput, settings: Settings) -> MetricResult:
+    return MetricResult(sum(_size(part.text) for part in item.parts) / _size(item.text))
 
 
-def _novel_bigrams(items: Sequence[Item], settings: Settings) -> list[Result]:
+def _novel_bigrams(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     """Each source is read once, for the pairs of all its outputs."""
     owns = [set(_pairs(item.text)) for item in items]
     sought: dict[str, set[Pair]] = defaultdict(set)
@@ -54,9 +54,9 @@ def _novel_bigrams(items: Sequence[Item], settings: Settings) -> list[Result]:
             sought[part.text] |= own
     found = {text: pairs.intersection(_pairs(text)) for text, pairs in sought.items()}
     return [
-        Result(len(own.difference(*(found[part.text] for part in item.parts))) / len(own))
+        MetricResult(len(own.difference(*(found[part.text] for part in item.parts))) / len(own))
         if own
-        else Result(None, "the output has fewer than two words")
+        else MetricResult(None, "the output has fewer than two words")
         for item, own in zip(items, owns, strict=True)
     ]
 

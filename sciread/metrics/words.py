@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from sciread.metrics import porter
-from sciread.metrics.base import Item, Result
+from sciread.metrics.base import MetricInput, MetricResult
 
 WORDS_KEPT = 60_000
 # Where words average more characters than this, the script puts no spaces between them.
@@ -58,12 +58,12 @@ def fault(text: str) -> str:
     return ""
 
 
-def usable_references(item: Item) -> list[str] | Result:
+def usable_references(item: MetricInput) -> list[str] | MetricResult:
     """The references that such a metric can read, or why the output cannot be scored."""
     if cause := fault(item.text):
-        return Result(None, f"the output {cause}")
+        return MetricResult(None, f"the output {cause}")
     usable = [text for text in item.references if not fault(text)]
-    return usable or Result(None, f"the reference {fault(item.references[0])}")
+    return usable or MetricResult(None, f"the reference {fault(item.references[0])}")
 
 
 def overlap(one: Mapping[Any, int], other: Mapping[Any, int]) -> int:

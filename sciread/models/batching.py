@@ -6,7 +6,7 @@ from typing import Any
 
 from sciread.models.loading import device
 
-Row = Mapping[str, Sequence[int]]
+TokenRow = Mapping[str, Sequence[int]]
 """One text's `input_ids`, and its `token_type_ids` if the model has them."""
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
@@ -39,7 +39,7 @@ def by_length(lengths: Sequence[int], tokens: int | None = None) -> Iterator[lis
         yield batch
 
 
-def padded(rows: Sequence[Row], padding: int | None) -> dict[str, Any]:
+def padded(rows: Sequence[TokenRow], padding: int | None) -> dict[str, Any]:
     """Tensors for a model's `forward`, with their attention mask."""
     import torch
 
@@ -54,7 +54,7 @@ def padded(rows: Sequence[Row], padding: int | None) -> dict[str, Any]:
 
 
 def run(
-    rows: Sequence[Row],
+    rows: Sequence[TokenRow],
     padding: int | None,
     forward: Callable[[dict[str, Any]], Any],
     tokens: int | None = None,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sciread.errors import SciReadError
-from sciread.models.batching import Row, encodable, run, token_ids
+from sciread.models.batching import TokenRow, encodable, run, token_ids
 from sciread.models.loading import load, once
 
 ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
@@ -51,7 +51,7 @@ class Classifier:
             )
         return found[[rows[pair] for pair in pairs]]
 
-    def _encode(self, pairs: Sequence[tuple[str, str]], limit: int) -> list[Row]:
+    def _encode(self, pairs: Sequence[tuple[str, str]], limit: int) -> list[TokenRow]:
         texts = [(encodable(premise), encodable(hypothesis)) for premise, hypothesis in pairs]
         whole = self._tokenizer(texts, verbose=False)
         rows = [{key: values[row] for key, values in whole.items()} for row in range(len(texts))]

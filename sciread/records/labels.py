@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from sciread.records.keys import new_key, now
 
-Kind = Literal["independent", "adjudication", "review", "model", "practice", "check"]
-Seen = Literal["yes", "no", "unknown"]
+LabelKind = Literal["independent", "adjudication", "review", "model", "practice", "check"]
+ScoresSeen = Literal["yes", "no", "unknown"]
 CANT_TELL = "NA"
 NOTHING_TO_CHECK = "NC"
 ABSTENTIONS = (CANT_TELL, NOTHING_TO_CHECK)
@@ -34,7 +34,7 @@ class Label:
     question: str
     value: str | None
     """An option's text or one of `ABSTENTIONS`. None is no answer: taken back, or only a note so far."""
-    kind: Kind = "independent"
+    kind: LabelKind = "independent"
     note: str = ""
     spans: tuple[Mark, ...] = ()
     revision: int = 1
@@ -45,4 +45,4 @@ class Label:
     """The question's prompt as it was shown."""
     shown: str = ""
     """The source that was shown, such as "abstract only"."""
-    scores_seen: Seen = "unknown"
+    scores_seen: ScoresSeen = "unknown"

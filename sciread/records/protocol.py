@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-Unit = Literal["claim", "output"]
+UnitKind = Literal["claim", "output"]
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
     name: str
-    unit: Unit
+    unit: UnitKind
     prompt: str
     options: tuple[str, ...]
     """Worst to best."""

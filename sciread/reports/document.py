@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Row = dict[str, Any]
+ReportRow = dict[str, Any]
 """Keys, then `value`, `low`, `high` and `n`. An undefined value is None, with a `reason`."""
 
 
@@ -85,7 +85,7 @@ Block = Paragraph | Table | Plot
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     name: str
     title: str
     blocks: Sequence[Block]
@@ -94,8 +94,8 @@ class Section:
 @dataclass(frozen=True)
 class Report:
     title: str
-    lists: dict[str, list[Row]]
+    lists: dict[str, list[ReportRow]]
     """Every result. JSON and CSV render these; the other formats render `sections`."""
-    sections: Sequence[Section] = field(default_factory=tuple)
+    sections: Sequence[ReportSection] = field(default_factory=tuple)
     notices: Sequence[str] = ()
     """What every format must say, such as that a study's labels are examples."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
-from sciread.reports.document import Cell, Row
+from sciread.reports.document import Cell, ReportRow
 from sciread.stats.estimate import Estimate
 
 Style = Literal["number", "percent", "coefficient"]
@@ -17,7 +17,7 @@ def rounded(value: float | None) -> float | None:
     return None if value is None or not math.isfinite(value) else float(f"{value:.12g}") + 0.0
 
 
-def row(estimate: Estimate, **keys: Any) -> Row:
+def row(estimate: Estimate, **keys: Any) -> ReportRow:
     """The keys, then `value`, `low`, `high`, `n`, and whichever of `papers`, `method` and `reason` apply."""
     result = {
         **keys,
@@ -35,15 +35,15 @@ def row(estimate: Estimate, **keys: Any) -> Row:
     return result
 
 
-def select(rows: Iterable[Row], **keys: Any) -> list[Row]:
+def select(rows: Iterable[ReportRow], **keys: Any) -> list[ReportRow]:
     return [each for each in rows if all(each.get(key) == value for key, value in keys.items())]
 
 
-def index(rows: Iterable[Row], *keys: str) -> dict[tuple[Any, ...], Row]:
+def index(rows: Iterable[ReportRow], *keys: str) -> dict[tuple[Any, ...], ReportRow]:
     return {tuple(each[key] for key in keys): each for each in rows}
 
 
-def distinct(rows: Iterable[Row], key: str) -> list[Any]:
+def distinct(rows: Iterable[ReportRow], key: str) -> list[Any]:
     """The values of a key, in the order in which they first come."""
     return list(dict.fromkeys(each[key] for each in rows))
 
@@ -70,7 +70,7 @@ def figure(value: float | None, style: Style = "number", places: int | None = No
     return f"{round(value, places) + 0.0:,.{places}f}" + ("%" if style == "percent" else "")
 
 
-def interval(result: Row, style: Style = "number", places: int | None = None) -> str:
+def interval(result: ReportRow, style: Style = "number", places: int | None = None) -> str:
     """ "[0.30, 0.70]", or nothing where the row has no interval."""
     if result["low"] is None or result["high"] is None:
         return ""
@@ -99,13 +99,15 @@ def ranks(values: Sequence[float | None]) -> list[Rank]:
     return [marks.get(rounded(value)) for value in values]
 
 
-def cell(result: Row | None, style: Style = "number", places: int | None = None, rank: Rank = None) -> Cell:
+def cell(
+    result: ReportRow | None, style: Style = "number", places: int | None = None, rank: Rank = None
+) -> Cell:
     if result is None or result["value"] is None:
         return Cell(UNDEFINED)
     return Cell(figure(result["value"], style, places), interval(result, style, places), rank)
 
 
-def phrase(result: Row, style: Style = "number", places: int | None = None) -> str:
+def phrase(result: ReportRow, style: Style = "number", places: int | None = None) -> str:
     """A value and its interval, for a sentence."""
     return f"{figure(result['value'], style, places)} {interval(result, style, places)}".rstrip()
 
@@ -122,7 +124,7 @@ def listing(words: Sequence[str], limit: int = 6) -> str:
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
-def reasons(rows: Iterable[Row | None]) -> str:
+def reasons(rows: Iterable[ReportRow | None]) -> str:
     """A sentence for a table's note, saying why its dashes stand there."""
     found = dict.fromkeys(each["reason"] for each in rows if each and each["value"] is None)
     return f"Undefined ({UNDEFINED}): {'; '.join(found)}." if found else ""

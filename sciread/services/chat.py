@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-from sciread.conversation import ChatError, ChatSettings, Item, Reply, Request, Result, estimate_tokens
+from sciread.conversation import ChatError, ChatRequest, ChatSettings, JobT, Reply, ResultT, estimate_tokens
 from sciread.services.chat_replies import read_reply, silently_cut, too_long
 from sciread.services.manners import Cache
 from sciread.text.display import count
@@ -49,7 +49,7 @@ class Usage:
         )
 
 
-def request_key(request: Request) -> str:
+def request_key(request: ChatRequest) -> str:
     """The model's name stands for the model, so a server may move to another host or port."""
     asked = [request.model, request.system, request.prompt, request.schema, request.max_tokens]
     sampling = [float(request.temperature), float(request.top_p), request.seed]
@@ -94,7 +94,7 @@ class ChatClient:
             raise ChatError(f"Name the chat model with --model. {self._server.endpoint} {choice}")
         return offered[0]
 
-    def __call__(self, request: Request, /) -> Reply:
+    def __call__(self, request: ChatRequest, /) -> Reply:
         request = replace(
             request,
             model=request.model or self.model,
@@ -109,7 +109,7 @@ class ChatClient:
             reply = reply if second.failure == "too_long" else second
         return reply
 
-    def _ask(self, request: Request) -> Reply:
+    def _ask(self, request: ChatRequest) -> Reply:
         if limit := self.settings.context:
             estimate = estimate_tokens(request.system + request.prompt)
             if estimate + request.max_tokens > limit:
@@ -120,7 +120,7 @@ class ChatClient:
         with turn:  # Twin outputs ask the same thing at the same moment; the second finds it cached.
             return self._recall(key, request) or self._obtain(key, request)
 
-    def _recall(self, key: str, request: Request) -> Reply | None:
+    def _recall(self, key: str, request: ChatRequest) -> Reply | None:
         stored = self._cache.get(key)
         if stored is None:
             return None
@@ -131,7 +131,7 @@ class ChatClient:
             self.usage.cached += 1
         return reply
 
-    def _obtain(self, key: str, request: Request) -> Reply:
+    def _obtain(self, key: str, request: ChatRequest) -> Reply:
         estimate = estimate_tokens(request.system + request.prompt)
         limit = self._silent_limits.get(request.model)
         if limit and estimate > limit:
@@ -158,7 +158,7 @@ class ChatClient:
             )
         return read_reply(kept, request)
 
-    def _was_cut(self, server: "Server", request: Request, read: int) -> bool:
+    def _was_cut(self, server: "Server", request: ChatRequest, read: int) -> bool:
         """Whether the server dropped part of the prompt, as Ollama does. Only its count gives that away."""
         text = request.system + request.prompt
         words = len(text.split())
@@ -183,7 +183,7 @@ class ChatClient:
         self._most_read[request.model] = max(read, self._most_read.get(request.model, 0))
         return False
 
-    def _send(self, server: "Server", request: Request) -> dict[str, Any] | Reply:
+    def _send(self, server: "Server", request: ChatRequest) -> dict[str, Any] | Reply:
         key = f", with the key in ${server.key_variable}" if server.key_variable else ""
         self._tell_once(f"Text from this study will be sent to {server.endpoint}{key}.")
         try:
@@ -214,10 +214,10 @@ class ChatClient:
                 self._told.add(text)
                 self._notify(text)
 
-    def each(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
+    def each(self, work: Callable[[JobT], ResultT], items: Iterable[JobT], /) -> Iterator[ResultT]:
         # Daemon threads, not an executor: its threads would hold the exit until a ten-minute timeout.
         # More run than may send, so that one slow reply does not idle the rest.
-        pending: deque[Future[Result]] = deque()
+        pending: deque[Future[ResultT]] = deque()
         for item in items:
             pending.append(Future())
             threading.Thread(target=_settle, args=(pending[-1], work, item), daemon=True).start()
@@ -239,7 +239,7 @@ class ChatClient:
                     return
 
 
-def _settle(future: "Future[Result]", work: Callable[[Item], Result], item: Item) -> None:
+def _settle(future: "Future[ResultT]", work: Callable[[JobT], ResultT], item: JobT) -> None:
     try:
         future.set_result(work(item))
     except BaseException as error:

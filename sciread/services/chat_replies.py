@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sciread.conversation import Failure, Reply, Request, Schema, estimate_tokens
+from sciread.conversation import ChatRequest, Failure, Reply, Schema, estimate_tokens
 from sciread.text.display import one_line
 
 _THINKING = re.compile(r"\s*<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -54,7 +54,7 @@ def split_thinking(content: str) -> tuple[str, str]:
     return "", content.strip()
 
 
-def read_reply(kept: Mapping[str, Any], request: Request) -> Reply:
+def read_reply(kept: Mapping[str, Any], request: ChatRequest) -> Reply:
     """Interpret `essentials`, which also say what `settings` were sent and whether text was `dropped`."""
     if kept["dropped"]:
         return silently_cut(request, kept["prompt_tokens"])
@@ -108,14 +108,14 @@ def too_long(tokens: int | None, context: int | None, cap: int) -> Reply:
     )
 
 
-def silently_cut(request: Request, read: int) -> Reply:
+def silently_cut(request: ChatRequest, read: int) -> Reply:
     # On the high side, because each cut that proves too small costs a whole reply.
     tokens = math.ceil(1.15 * max(estimate_tokens(request.system + request.prompt), read))
     problem = f"the server silently reads only {read:,} tokens of a prompt, and this one has more"
     return replace(too_long(tokens, read, request.max_tokens), problem=problem)
 
 
-def _overflow(reply: Reply, request: Request) -> Reply | None:
+def _overflow(reply: Reply, request: ChatRequest) -> Reply | None:
     """llama-server takes any prompt that fits, and stops when its context, a multiple of 256, is full."""
     read, written = reply.prompt_tokens, reply.completion_tokens
     if reply.finish_reason == "length" and read and written and written < request.max_tokens:

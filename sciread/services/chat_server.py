@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 import openai
 
-from sciread.conversation import ChatError, Reply, Request
+from sciread.conversation import ChatError, ChatRequest, Reply
 from sciread.services.chat_replies import essentials, too_long
 from sciread.services.manners import asked_pause
 from sciread.text.display import one_line
@@ -91,7 +91,7 @@ class Server:
         except (openai.OpenAIError, AttributeError, TypeError, ValueError):
             return []
 
-    def complete(self, request: Request) -> dict[str, Any] | Reply:
+    def complete(self, request: ChatRequest) -> dict[str, Any] | Reply:
         """The `essentials` of a completion, which was paid for; or a failed `Reply`, which was not."""
         attempt, problem = 0, ""
         while attempt < ATTEMPTS:
@@ -152,7 +152,7 @@ class Server:
         """Servers quote a wrong key back. Short ones are placeholders such as "none", and common words."""
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
-    def _give_up_a_setting(self, status: int, text: str, request: Request, refused: set[str]) -> bool:
+    def _give_up_a_setting(self, status: int, text: str, request: ChatRequest, refused: set[str]) -> bool:
         if status not in (400, 422, 500):
             return False
         unused = {"response_format": request.schema is None, "system": not request.system}
@@ -164,7 +164,7 @@ class Server:
                 return True
         return False
 
-    def _raise_if_hopeless(self, status: int, text: str, request: Request) -> None:
+    def _raise_if_hopeless(self, status: int, text: str, request: ChatRequest) -> None:
         if status in (401, 403):
             advice = f"Check ${self.key_variable}." if self._key else f"Put its key in ${KEY_VARIABLES[0]}."
         elif status == 402 or "insufficient_quota" in text:
@@ -207,7 +207,7 @@ class _NoCompletionError(Exception):
     """Status 200 with something else in it, such as a proxy's web page."""
 
 
-def _body(request: Request, refused: set[str]) -> dict[str, Any]:
+def _body(request: ChatRequest, refused: set[str]) -> dict[str, Any]:
     messages = [{"role": "user", "content": request.prompt}]
     if request.system and "system" in refused:
         messages[0]["content"] = f"{request.system}\n\n{request.prompt}"
@@ -227,7 +227,7 @@ def _body(request: Request, refused: set[str]) -> dict[str, Any]:
     return {"model": request.model, "messages": messages, cap: request.max_tokens, **accepted}
 
 
-def _final_failure(status: int, text: str, request: Request) -> Reply | None:
+def _final_failure(status: int, text: str, request: ChatRequest) -> Reply | None:
     """A failure that lies in this one request, so that trying again is no use."""
     if status == 413 or (status != 429 and _TOO_LONG.search(text)):
         context, tokens = _CONTEXT.search(text), _PROMPT_TOKENS.search(text)

@@ -36,7 +36,7 @@ _FISHER = {"pearson": (1.0, 3), "spearman": (1.06, 3), "kendall": (0.437, 4)}
 """The variance of Fisher's z on n independent points is a / (n - b)."""
 
 
-class Sample:
+class CorrelationSample:
     """The outputs that a correlation is taken over, and the resamples of their papers."""
 
     def __init__(self, papers: Ints, systems: Ints, resampling: Resampling) -> None:
@@ -83,7 +83,7 @@ class Sample:
 class Variable:
     """One measure of a sample's outputs. It keeps what every correlation with it needs."""
 
-    def __init__(self, sample: Sample, values: Floats, name: str) -> None:
+    def __init__(self, sample: CorrelationSample, values: Floats, name: str) -> None:
         self.sample, self.values, self.name = sample, values[sample.order], name
         self.codes, self.levels = renumber(self.values)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, utils
 
-from sciread.conversation import DATA_RULE, Chat, Reply, Request, object_of, quote
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, object_of, quote
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, candidates, find_citations
 
@@ -92,7 +92,7 @@ def ask_for_entry(
         entries=quote("entries", entries),
     )
     schema = object_of(entry={"type": "integer", "enum": list(range(len(shortlist) + 1))})
-    reply = chat(Request(prompt, system=DATA_RULE, schema=schema, max_tokens=32))
+    reply = chat(ChatRequest(prompt, system=DATA_RULE, schema=schema, max_tokens=32))
     chosen = 0 if reply.failure else int(reply.data["entry"])
     return (Link(citation, shortlist[chosen - 1]) if chosen else link), reply
 

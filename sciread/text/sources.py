@@ -9,7 +9,7 @@ ABSTRACT_ONLY = "abstract only"
 _REFERENCE_FIELDS = ("introduction", "abstract", "contributions", "tldr")
 
 
-class Part(NamedTuple):
+class SourcePart(NamedTuple):
     """One text of the source. `field` is "title", "abstract", "source" or "related[0].abstract" and so on."""
 
     field: str
@@ -27,7 +27,7 @@ def reference_field(task: str) -> str:
     return task if task in _REFERENCE_FIELDS else "reference"
 
 
-def source_parts(paper: Paper, output: Output) -> list[Part]:
+def source_parts(paper: Paper, output: Output) -> list[SourcePart]:
     """The texts that an output's claims are checked against. Empty ones are left out."""
     fields = list(source_fields(output.task))
     if output.task == "introduction" and ("source" in output.inputs or not paper.abstract.strip()):
@@ -37,11 +37,11 @@ def source_parts(paper: Paper, output: Output) -> list[Part]:
     parts = []
     for name in fields:
         if name != "related":
-            parts.append(Part(name, getattr(paper, name)))
+            parts.append(SourcePart(name, getattr(paper, name)))
             continue
         for index, work in enumerate(paper.related):
-            parts.append(Part(f"related[{index}].title", work.title))
-            parts.append(Part(f"related[{index}].abstract", work.abstract))
+            parts.append(SourcePart(f"related[{index}].title", work.title))
+            parts.append(SourcePart(f"related[{index}].abstract", work.abstract))
     return [part for part in parts if part.text.strip()]
 
 

@@ -54,7 +54,7 @@ def open_chat(
 
 
 @dataclass
-class Setbacks:
+class FailureCounts:
     """What a run could not do: a count and one example for each kind of cause."""
 
     counts: Counter[str] = field(default_factory=Counter)

@@ -16,7 +16,7 @@ from sciread.workflows.study import connect
 
 
 @dataclass
-class Verdict:
+class CheckResult:
     faults: list[str] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)
     """What to do about the faults."""
@@ -32,7 +32,7 @@ def back_up(study: Path, target: Path | None = None) -> Path:
         return target
 
 
-def check(study: Path) -> Verdict:
+def check(study: Path) -> CheckResult:
     """Verify the file and what it holds. Damage is reported, never mended in place."""
     verdict = _examine(study)
     if verdict.faults:
@@ -56,10 +56,10 @@ def rescue(study: Path, target: Path) -> str:
         return _holds(store)
 
 
-def _examine(study: Path) -> Verdict:
+def _examine(study: Path) -> CheckResult:
     if study.is_file() and not schema.is_study(study):
-        return Verdict([f"{study} is not a sciread study, or its first page is lost"])
-    verdict = Verdict()
+        return CheckResult([f"{study} is not a sciread study, or its first page is lost"])
+    verdict = CheckResult()
     try:
         with connect(study) as store:
             verdict.faults = health.structure_faults(store) or _missing_parts(store)

@@ -9,7 +9,7 @@ from sciread.store import outputs, scope, worklists
 from sciread.store.connection import Store
 
 
-class Standing(NamedTuple):
+class WorkProgress(NamedTuple):
     done: int
     total: int
     pace: float | None
@@ -43,7 +43,7 @@ def finished_keys(store: Store, protocol: Protocol, annotator: str) -> set[str]:
     return {worklists.key_at(store, position) for position in done}
 
 
-def standing(store: Store, protocol: Protocol, annotator: str) -> Standing:
+def standing(store: Store, protocol: Protocol, annotator: str) -> WorkProgress:
     work = work_of(store, annotator)
     done = worklists.finished(store, annotator, required(protocol), scope.of_outputs(store, work))
-    return Standing(len(done), outputs.count(store, work), pace(done.values()))
+    return WorkProgress(len(done), outputs.count(store, work), pace(done.values()))

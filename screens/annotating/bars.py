@@ -8,7 +8,7 @@ from textual.message import Message
 
 from sciread.records.protocol import Question
 from sciread.screens.annotating.answer_keys import is_typed, option_keys, words_for
-from sciread.screens.widgets.document import Block, DocumentView, Run
+from sciread.screens.widgets.document import DocumentView, Run, TextBlock
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip, wrap
 from sciread.workflows.annotating.session import Session
@@ -28,7 +28,7 @@ class Bar(DocumentView):
     def on_resize(self) -> None:
         self.post_message(self.Resized())
 
-    def set(self, blocks: Sequence[Block], least: int = 1, most: int = 12) -> None:
+    def set(self, blocks: Sequence[TextBlock], least: int = 1, most: int = 12) -> None:
         self.show(blocks, top=False)
         height = min(max(len(self.lines), least), most)
         if self.styles.height is None or self.styles.height.value != height:
@@ -39,26 +39,26 @@ def _width(runs: Sequence[Run]) -> int:
     return sum(cell_len(text) for text, _ in runs)
 
 
-def spread(left: Sequence[Run], right: Sequence[Run], width: int) -> Block:
+def spread(left: Sequence[Run], right: Sequence[Run], width: int) -> TextBlock:
     """One line with `right` at its right edge. The end of `left` gives way."""
     room, kept = width - _width(right) - 1, []
     for text, tone in left:
         if room > 0:
             kept.append((clip(text, room), tone))
             room -= cell_len(kept[-1][0])
-    return Block.of(*kept, (" " * (room + 1), "plain"), *right)
+    return TextBlock.of(*kept, (" " * (room + 1), "plain"), *right)
 
 
-def hints(pairs: Sequence[tuple[str, str]], width: int) -> Block:
+def hints(pairs: Sequence[tuple[str, str]], width: int) -> TextBlock:
     """As many keys as fit, from the first on. The last one always shows."""
     runs = [[(key, "key"), (f" {text}  ", "muted")] for key, text in pairs]
     while len(runs) > 1 and sum(map(_width, runs)) > width + 2:
         del runs[-2]
     flat = [run for pair in runs for run in pair]
-    return Block.of(*flat[:-1], (flat[-1][0].rstrip(), "muted"))
+    return TextBlock.of(*flat[:-1], (flat[-1][0].rstrip(), "muted"))
 
 
-def top_line(session: Session, width: int) -> Block:
+def top_line(session: Session, width: int) -> TextBlock:
     standing = session.worklist.standing
     length = 24 if width >= 120 else 10
     filled = length * standing.done // max(standing.total, 1)
@@ -82,14 +82,14 @@ def _duration(seconds: float) -> str:
     return f"about {seconds / 60:.0f} min" if seconds < 90 * 60 else f"about {seconds / 3600:,.1f} h"
 
 
-def question_lines(session: Session, width: int, roomy: bool) -> list[Block]:
+def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]:
     question, place = session.question, session.place
     if question is None or place is None:
         standing = session.worklist.standing
         if standing.done < standing.total:
-            return [Block("Nothing to answer here. Press n for the next output.", "muted")]
+            return [TextBlock("Nothing to answer here. Press n for the next output.", "muted")]
         return [
-            Block.of(
+            TextBlock.of(
                 ("✓ All done. ", "good"), ("Press k to look back over your answers, or q to quit.", "plain")
             )
         ]
@@ -108,16 +108,18 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[Block]:
     if label and label.note and not place.claim:
         prompt.append((f"  ✎ {one_line(label.note, 60)}", "muted"))
     fits = _width(prompt) + len(where) < width
-    head = spread(prompt, [(where, "muted")], width) if fits else Block.of(*prompt)
+    head = spread(prompt, [(where, "muted")], width) if fits else TextBlock.of(*prompt)
     return [head, *option_lines(question, value, width, roomy)]
 
 
-def option_lines(question: Question, value: str | None, width: int, roomy: bool) -> list[Block]:
+def option_lines(question: Question, value: str | None, width: int, roomy: bool) -> list[TextBlock]:
     """The keys and options: in columns with their anchors where those fit, else run together."""
     keys = option_keys(question)
     if is_typed(question) and all(key == option for key, option in keys.items()) and not question.anchors:
         return [
-            Block(f"Type a number from {question.options[0]} to {question.options[-1]}, then Enter.", "muted")
+            TextBlock(
+                f"Type a number from {question.options[0]} to {question.options[-1]}, then Enter.", "muted"
+            )
         ]
     cells = []
     for key, option in keys.items():
@@ -133,11 +135,11 @@ def option_lines(question: Question, value: str | None, width: int, roomy: bool)
                 (f"\xa0{name}" if name else "", "chosen" if chosen else "plain"),
             ]
             runs += [(f" {anchor}" if anchor else "", "muted"), ("   ", "plain")]
-        return [Block.of(*runs[:-1])]
+        return [TextBlock.of(*runs[:-1])]
     columns = [_column(*cell, column) for cell in cells]
     blank = [(" " * column, "plain")]
     return [
-        Block.of(*(run for cell in row for run in cell)) for row in zip_longest(*columns, fillvalue=blank)
+        TextBlock.of(*(run for cell in row for run in cell)) for row in zip_longest(*columns, fillvalue=blank)
     ]
 
 

@@ -17,9 +17,9 @@ from sciread.screens.annotating.bars import Bar
 from sciread.screens.annotating.output_pane import claim_blocks, task_name
 from sciread.screens.annotating.score_text import score_blocks, score_lines
 from sciread.screens.annotating.source_pane import SourcePane
-from sciread.screens.widgets.document import Block, DocumentView, Run
+from sciread.screens.widgets.document import DocumentView, Run, TextBlock
 from sciread.text.display import one_line
-from sciread.workflows.annotating.compare import Column, Comparison
+from sciread.workflows.annotating.compare import ComparedOutput, Comparison
 
 _MOST_COLUMNS = 6
 _NARROWEST = 38
@@ -34,7 +34,7 @@ class CompareScreen(Screen[None], inherit_bindings=False):
         super().__init__()
         self._comparison = comparison
         self._page = comparison.page_of(start) if start else 0
-        self._columns: list[Column] = []
+        self._columns: list[ComparedOutput] = []
         self._first = 0
         self._top, self._hints, self._source = Bar("top"), Bar("hints"), SourcePane()
         self._views = [DocumentView(classes="pane") for _ in range(_MOST_COLUMNS)]
@@ -82,7 +82,7 @@ class CompareScreen(Screen[None], inherit_bindings=False):
             self._draw()
             await asyncio.to_thread(self._comparison.note_seen, self._columns)
         except SciReadError as error:
-            self._hints.set([Block(str(error), "bad")])
+            self._hints.set([TextBlock(str(error), "bad")])
 
     def _draw(self) -> None:
         room = min(max(self.size.width // _NARROWEST, 2), _MOST_COLUMNS)
@@ -100,7 +100,7 @@ class CompareScreen(Screen[None], inherit_bindings=False):
             self._top.set([bars.spread(title, where, self._top.text_width)], most=1)
         self._hints.set([bars.hints(_HINTS, self._hints.text_width)], most=1)
 
-    def _fill(self, view: DocumentView, column: Column, width: int) -> None:
+    def _fill(self, view: DocumentView, column: ComparedOutput, width: int) -> None:
         item, support = column.item, self._comparison.protocol.support
         margins: dict[Hashable, list[Run]] = {}
         for number in range(1, len(item.output.claims) + 1):
@@ -116,7 +116,7 @@ class CompareScreen(Screen[None], inherit_bindings=False):
         scores = [shown for shown in item.scores if shown.score.value is not None]
         listed = score_blocks(scores, width, notes="none")
         if len(listed) * 4 > self.size.height:
-            listed = [Block.of(*runs) for runs in score_lines(scores, width)]
-        view.show([*listed, Block(), *claim_blocks(item.output, 3)])
+            listed = [TextBlock.of(*runs) for runs in score_lines(scores, width)]
+        view.show([*listed, TextBlock(), *claim_blocks(item.output, 3)])
         view.decorate({}, margins)
         view.caption(one_line(item.output.system or item.output.id, 40))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sciread.records.protocol import Protocol
 from sciread.screens.annotating.answer_keys import option_keys
-from sciread.screens.widgets.document import Block
+from sciread.screens.widgets.document import TextBlock
 
 
 class Keys(NamedTuple):
@@ -78,24 +78,28 @@ _SIGNS = [
 ]
 
 
-def help_blocks(protocol: Protocol, guest: bool) -> list[Block]:
+def help_blocks(protocol: Protocol, guest: bool) -> list[TextBlock]:
     blocks = []
     if protocol.guidelines.strip():
         # Lines that were wrapped in the YAML file are joined. Lists keep their lines.
         text = re.sub(r"(?<=\S)\n(?![-*•\s]|\d+[.)] |$)", " ", protocol.guidelines.strip())
-        blocks += [Block("Guidelines", "heading"), Block(text), Block()]
+        blocks += [TextBlock("Guidelines", "heading"), TextBlock(text), TextBlock()]
     for title, group in GROUPS.items():
         shown = [keys for keys in group if not (guest and keys.shown in ("r", "v"))]
-        blocks += [Block(title, "heading"), *(_entry(keys.shown, keys.text) for keys in shown), Block()]
-    blocks += [Block("Signs", "heading"), *(_entry(*sign) for sign in _SIGNS), Block()]
+        blocks += [
+            TextBlock(title, "heading"),
+            *(_entry(keys.shown, keys.text) for keys in shown),
+            TextBlock(),
+        ]
+    blocks += [TextBlock("Signs", "heading"), *(_entry(*sign) for sign in _SIGNS), TextBlock()]
     for question in protocol.questions:
-        blocks.append(Block(question.prompt, "heading"))
+        blocks.append(TextBlock(question.prompt, "heading"))
         for key, option in option_keys(question).items():
             words = ["" if key == option else option, question.anchors.get(option, "")]
             blocks += [_entry(key, ": ".join(filter(None, words)))] if any(words) else []
-        blocks.append(Block())
+        blocks.append(TextBlock())
     return blocks
 
 
-def _entry(keys: str, text: str) -> Block:
-    return Block(text, indent=12, margin=[(keys, "key")])
+def _entry(keys: str, text: str) -> TextBlock:
+    return TextBlock(text, indent=12, margin=[(keys, "key")])

@@ -14,8 +14,8 @@ from sciread.screens.annotating.bars import Bar
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
 from sciread.screens.annotating.source_pane import SourcePane
-from sciread.screens.widgets.document import Block, DocumentView, Run
-from sciread.screens.widgets.text_entry import Entry
+from sciread.screens.widgets.document import DocumentView, Run, TextBlock
+from sciread.screens.widgets.text_entry import TextEntry
 from sciread.workflows.annotating.items import Item
 from sciread.workflows.annotating.session import Session
 from sciread.workflows.annotating.start import write_problem
@@ -34,7 +34,7 @@ _MARKING_HINTS = [
 ]
 
 
-class JudgingLayout(Screen[None]):
+class AnnotationLayout(Screen[None]):
     """Draws a session. `AnnotationScreen` adds the keys."""
 
     AUTO_FOCUS = ""
@@ -44,7 +44,7 @@ class JudgingLayout(Screen[None]):
         """A guest gets this screen and no other."""
         super().__init__()
         self.session, self.guest = session, guest
-        self.source, self.output, self.entry = SourcePane(), OutputPane(session), Entry()
+        self.source, self.output, self.entry = SourcePane(), OutputPane(session), TextEntry()
         self.selection: WordSelection | None = None
         self.message: Run | None = None
         """Shown in place of the hints until the next key."""
@@ -130,7 +130,7 @@ class JudgingLayout(Screen[None]):
             waiting = (
                 f" Answers waiting: {len(saver.waiting)}, {kept}. Trying again." if saver.waiting else ""
             )
-            self._alarm.set([Block(f"NOT SAVING. {problem}{waiting}")], most=6)
+            self._alarm.set([TextBlock(f"NOT SAVING. {problem}{waiting}")], most=6)
         if self._alarm.display != bool(problem):
             self._alarm.display = bool(problem)
 
@@ -147,14 +147,14 @@ class JudgingLayout(Screen[None]):
             )
         elif self._scores.text_width > 0:
             width = self._scores.text_width
-            listed = score_text.score_blocks(scores, width) or [Block("No scores yet.", "muted")]
+            listed = score_text.score_blocks(scores, width) or [TextBlock("No scores yet.", "muted")]
             if len(self._scores.wrapped(listed)) > self._scores.text_height:  # No note hides a value.
                 values = score_text.score_blocks(scores, width, notes="none")
-                listed = [*values, Block(), *score_text.note_blocks(scores, width)]
-            reasons = [Block.of(*runs) for runs in notes] + [Block()] * bool(notes)
+                listed = [*values, TextBlock(), *score_text.note_blocks(scores, width)]
+            reasons = [TextBlock.of(*runs) for runs in notes] + [TextBlock()] * bool(notes)
             # Reasons come and go with the claim. They go first only where they would be out of sight below.
             crowded = self.session.view.others or len(listed) * 2 > self._scores.text_height
-            self._scores.show(reasons + listed if crowded else [*listed, Block(), *reasons], top=False)
+            self._scores.show(reasons + listed if crowded else [*listed, TextBlock(), *reasons], top=False)
 
     def _show_question(self) -> None:
         width = self._question.text_width
@@ -165,14 +165,14 @@ class JudgingLayout(Screen[None]):
                 for run in ((str(n), "key"), (f" {kind}   ", "plain"))
             ]
             lines = [
-                Block("Choose the faulty words, then what kind of error they are.", "heading"),
-                Block.of(*kinds),
+                TextBlock("Choose the faulty words, then what kind of error they are.", "heading"),
+                TextBlock.of(*kinds),
             ]
         else:
             lines = bars.question_lines(self.session, width, self.size.height >= 32)
         self._question.set(lines, self._question_height, max(self.size.height // 3, 2))
         if self.message:
-            hints = Block.of(self.message)
+            hints = TextBlock.of(self.message)
         elif self.entry.is_open:
             hints = bars.hints([("Enter", "Done"), ("Esc", "Cancel")], width)
         else:

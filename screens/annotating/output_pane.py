@@ -8,7 +8,7 @@ from textual.message import Message
 
 from sciread.records.outputs import Output, Span
 from sciread.screens.annotating.answer_keys import sign_of, words_for
-from sciread.screens.widgets.document import Block, DocumentView, Highlight, Run
+from sciread.screens.widgets.document import DocumentView, Highlight, Run, TextBlock
 from sciread.text.display import one_line
 from sciread.workflows.annotating.session import Session
 from sciread.workflows.annotating.worklist import Place
@@ -20,20 +20,20 @@ def task_name(task: str) -> str:
     return _TASKS.get(task, one_line(task[:1].upper() + task[1:], 30))
 
 
-def claim_blocks(output: Output, indent: int) -> list[Block]:
+def claim_blocks(output: Output, indent: int) -> list[TextBlock]:
     """Claims, keyed by number, with the headings and paragraph breaks that lie between them."""
     if not output.text.strip():
-        return [Block("The output is empty.", "muted", indent=1)]
-    blocks: list[Block] = []
+        return [TextBlock("The output is empty.", "muted", indent=1)]
+    blocks: list[TextBlock] = []
     ends = [0, *(claim.end for claim in output.claims)]
     for number, (start, end) in enumerate([*output.claims, Span(len(output.text), len(output.text))], 1):
         between = output.text[ends[number - 1] : start]
         if blocks and start < end and between.count("\n") > 1:
-            blocks.append(Block())
+            blocks.append(TextBlock())
         if sum(map(str.isalpha, between)) > 3 or (not output.claims and between.strip()):
-            blocks.append(Block(between.strip(), "muted", indent=indent))
+            blocks.append(TextBlock(between.strip(), "muted", indent=indent))
         if number <= len(output.claims):
-            blocks.append(Block(output.text[start:end], key=number, offset=start, indent=indent))
+            blocks.append(TextBlock(output.text[start:end], key=number, offset=start, indent=indent))
     return blocks
 
 
@@ -58,11 +58,11 @@ class OutputPane(DocumentView):
         self._selection = selection
         if item is None:
             self._output = None
-            self.show([Block("This output has been removed from the study.", "muted", indent=1)])
+            self.show([TextBlock("This output has been removed from the study.", "muted", indent=1)])
             return
         fresh, self._output = item.output is not self._output, item.output
         digits = len(str(len(item.output.claims)))
-        blocks: list[Block] = []
+        blocks: list[TextBlock] = []
         for block in claim_blocks(item.output, digits + 4):
             blocks.append(block)
             if isinstance(block.key, int):
@@ -89,7 +89,7 @@ class OutputPane(DocumentView):
     def _claim_places(self, claim: int) -> list[Place]:
         return [Place(claim, q.name) for q in self._session.protocol.questions if q.unit == "claim"]
 
-    def _remarks(self, claim: int, indent: int) -> list[Block]:
+    def _remarks(self, claim: int, indent: int) -> list[TextBlock]:
         """Answers that a sign cannot show, kinds of error and comments, under their claim."""
         session, remarks = self._session, []
         for place in self._claim_places(claim):
@@ -99,7 +99,7 @@ class OutputPane(DocumentView):
                     remarks.append(f"{place.question}: {words_for(label.value)}")
                 remarks += dict.fromkeys(mark.kind for mark in label.spans)
                 remarks += [f"✎ {label.note}"] if label.note else []
-        return [Block(" · ".join(remarks), "muted", indent=indent)] if remarks else []
+        return [TextBlock(" · ".join(remarks), "muted", indent=indent)] if remarks else []
 
     def _decorate(self) -> None:
         session, item = self._session, self._session.item

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from sciread.records.flags import RISK_METRICS
 from sciread.screens.annotating.answer_keys import tone_of, words_for
-from sciread.screens.widgets.document import Block, Run
+from sciread.screens.widgets.document import Run, TextBlock
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip
 from sciread.workflows.annotating.items import ShownScore
@@ -42,11 +42,11 @@ def _part_read(shown: ShownScore) -> str:
     return f"read {int(share * 100)}% of the text" if share is not None and share < 1 else ""
 
 
-def _row(name: Run, value: Run, width: int, *tail: Run, key: object = None) -> Block:
+def _row(name: Run, value: Run, width: int, *tail: Run, key: object = None) -> TextBlock:
     text = clip(value[0], max(width // 2, 12))
     room = width - cell_len(text) - sum(cell_len(piece) for piece, _ in tail) - 1
     left = clip(name[0], room)
-    return Block.of((left + " " * (room - cell_len(left) + 1), name[1]), (text, value[1]), *tail, key=key)
+    return TextBlock.of((left + " " * (room - cell_len(left) + 1), name[1]), (text, value[1]), *tail, key=key)
 
 
 def _short(note: str, width: int) -> str:
@@ -55,7 +55,7 @@ def _short(note: str, width: int) -> str:
 
 def score_blocks(
     scores: Sequence[ShownScore], width: int, notes: Literal["none", "short", "whole"] = "short"
-) -> list[Block]:
+) -> list[TextBlock]:
     """A row a score, with its place in the study's range. Unless `whole`, those with no value share a line."""
     blocks = []
     unscored: dict[str, list[str]] = {}
@@ -67,26 +67,26 @@ def score_blocks(
         value = (figure(score.value), "heading")
         blocks.append(_row((_name(shown), "plain"), value, width, (" ", "plain"), _level(shown)))
         if partly := _part_read(shown):
-            blocks.append(Block(partly, "fair", indent=1))
+            blocks.append(TextBlock(partly, "fair", indent=1))
         if score.note and notes != "none":
             blocks.append(
-                Block(score.note if notes == "whole" else _short(score.note, width), "muted", indent=1)
+                TextBlock(score.note if notes == "whole" else _short(score.note, width), "muted", indent=1)
             )
         if notes == "whole" and score.signature:
-            blocks.append(Block(score.signature, "muted", indent=1))
+            blocks.append(TextBlock(score.signature, "muted", indent=1))
     for reason, names in unscored.items():
         others = f" and {len(names) - 1} more" if len(names) > 1 else ""
-        blocks.append(Block(f"{names[0]}{others}: {_short(reason, width) or 'no value'}", "muted"))
+        blocks.append(TextBlock(f"{names[0]}{others}: {_short(reason, width) or 'no value'}", "muted"))
     return blocks
 
 
-def note_blocks(scores: Sequence[ShownScore], width: int) -> list[Block]:
+def note_blocks(scores: Sequence[ShownScore], width: int) -> list[TextBlock]:
     """The notes alone, each under its score's name."""
     return [
         block
         for shown in scores
         if shown.score.value is not None and shown.score.note
-        for block in (Block(_name(shown)), Block(_short(shown.score.note, width), "muted", indent=1))
+        for block in (TextBlock(_name(shown)), TextBlock(_short(shown.score.note, width), "muted", indent=1))
     ]
 
 
@@ -143,7 +143,7 @@ def _rubric_answer(session: Session, place: Place) -> Run:
     return (f"{words_for(label.value)} ✓", "heading") if label and label.value else ("·", "muted")
 
 
-def rubric_blocks(session: Session, width: int) -> list[Block]:
+def rubric_blocks(session: Session, width: int) -> list[TextBlock]:
     blocks = []
     for place in session.places:
         if not place.claim:

@@ -10,10 +10,10 @@ from sciread.records.outputs import Span
 from sciread.screens.annotating import score_text
 from sciread.screens.annotating.answer_keys import ABSTAIN, is_typed, option_keys, words_for
 from sciread.screens.annotating.help import ACTIONS, help_blocks
-from sciread.screens.annotating.layout import JudgingLayout
+from sciread.screens.annotating.layout import AnnotationLayout
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
-from sciread.screens.widgets.document import Block
+from sciread.screens.widgets.document import TextBlock
 from sciread.screens.widgets.text_screen import TextScreen
 from sciread.workflows.annotating.start import has_blind_work
 
@@ -21,7 +21,7 @@ _WORD_MOVES = {"right": 1, "l": 1, "left": -1, "h": -1, "down": 8, "j": 8, "up":
 _WORD_STRETCHES = {"shift+right": 1, "L": 1, "shift+left": -1, "H": -1}
 
 
-class AnnotationScreen(JudgingLayout, inherit_bindings=False):
+class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
     """One handler takes every key, in order, so that keys typed ahead do what they would have done singly."""
 
     async def on_key(self, event: events.Key) -> None:
@@ -225,20 +225,23 @@ class AnnotationScreen(JudgingLayout, inherit_bindings=False):
         if item is None:
             return
         width = min(self.size.width - 5, 60)
-        blocks = [Block.of(*runs) for runs in score_text.others_runs(session)]
+        blocks = [TextBlock.of(*runs) for runs in score_text.others_runs(session)]
         if rubric := score_text.rubric_blocks(session, width):
-            blocks += [Block("Rubric", "heading"), *rubric]
+            blocks += [TextBlock("Rubric", "heading"), *rubric]
         for flag in item.flags.values():
             if flag.reasons:
                 risk = "not checked" if flag.risk is None else f"risk {flag.risk:.2f}"
-                blocks += [Block(), Block(f"Claim {flag.claim}: {risk}" + " ⚑" * flag.flagged, "heading")]
-                blocks += [Block(reason.text, indent=1) for reason in flag.reasons]
+                blocks += [
+                    TextBlock(),
+                    TextBlock(f"Claim {flag.claim}: {risk}" + " ⚑" * flag.flagged, "heading"),
+                ]
+                blocks += [TextBlock(reason.text, indent=1) for reason in flag.reasons]
         if session.view.blind:
-            blocks += [Block(), Block("Scores and flags are hidden: you are judging blind.", "muted")]
+            blocks += [TextBlock(), TextBlock("Scores and flags are hidden: you are judging blind.", "muted")]
         else:
             blocks += [
-                Block(),
-                Block("Scores", "heading"),
+                TextBlock(),
+                TextBlock("Scores", "heading"),
                 *score_text.score_blocks(item.scores, width, notes="whole"),
             ]
         self.app.push_screen(TextScreen("Details", blocks))

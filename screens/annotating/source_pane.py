@@ -11,18 +11,18 @@ from textual import events
 from sciread.records.flags import Passage
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Section, Work
-from sciread.screens.widgets.document import Block, DocumentView, Highlight, Run
+from sciread.screens.widgets.document import DocumentView, Highlight, Run, TextBlock
 from sciread.text.display import one_line
 from sciread.text.sources import references, source_parts
 from sciread.workflows.annotating.items import Item
 
-_GAP = Block()
+_GAP = TextBlock()
 _MOST_MATCHES = 2000
 
 
 class Tab(NamedTuple):
     name: str
-    blocks: Sequence[Block]
+    blocks: Sequence[TextBlock]
 
 
 class Match(NamedTuple):
@@ -33,10 +33,10 @@ class Match(NamedTuple):
 
 def tabs_of(paper: Paper, output: Output) -> list[Tab]:
     fields = {part.field.partition("[")[0] for part in source_parts(paper, output)}
-    title = [Block(paper.title, "heading", "title", indent=1), _GAP] if "title" in fields else []
+    title = [TextBlock(paper.title, "heading", "title", indent=1), _GAP] if "title" in fields else []
     tabs = []
     if "abstract" in fields:
-        tabs.append(Tab("Abstract", [*title, Block(paper.abstract, key="abstract", indent=1)]))
+        tabs.append(Tab("Abstract", [*title, TextBlock(paper.abstract, key="abstract", indent=1)]))
     if "related" in fields:
         works = [block for n, work in enumerate(paper.related) for block in _work(n, work)]
         tabs.append(Tab(f"Related ({len(paper.related)})", works if tabs else title + works))
@@ -45,29 +45,32 @@ def tabs_of(paper: Paper, output: Output) -> list[Tab]:
         tabs.append(Tab("Full text", body if tabs else title + body))
     if not tabs:
         tabs.append(
-            Tab("No source", [*title, Block("There is no source text for this output.", "muted", indent=1)])
+            Tab(
+                "No source",
+                [*title, TextBlock("There is no source text for this output.", "muted", indent=1)],
+            )
         )
     texts = [text for text in references(paper, output) if not (output.copy_of and text == output.text)]
     if texts:
         blocks = []
         for number, text in enumerate(texts, 1):
             if len(texts) > 1:
-                blocks.append(Block(f"Reference {number}", "heading", indent=1))
-            blocks += [Block(text, key=f"reference[{number}]", indent=1), _GAP]
+                blocks.append(TextBlock(f"Reference {number}", "heading", indent=1))
+            blocks += [TextBlock(text, key=f"reference[{number}]", indent=1), _GAP]
         tabs.append(Tab("Reference" if len(texts) == 1 else f"References ({len(texts)})", blocks))
     return tabs
 
 
-def _work(index: int, work: Work) -> list[Block]:
+def _work(index: int, work: Work) -> list[TextBlock]:
     people = ", ".join(work.authors[:4]) + (" et al." if len(work.authors) > 4 else "")
     cited_as = f"[{work.label or index + 1}]" if not work.label or work.label.isdigit() else ""
     credit = " ".join(filter(None, [cited_as, people or work.label, f"({work.year})" if work.year else ""]))
     return [
-        Block(work.title or work.raw, "heading", f"related[{index}].title", indent=1),
-        Block(credit, "muted", f"related[{index}].credit", indent=1),
-        Block(work.abstract, key=f"related[{index}].abstract", indent=1)
+        TextBlock(work.title or work.raw, "heading", f"related[{index}].title", indent=1),
+        TextBlock(credit, "muted", f"related[{index}].credit", indent=1),
+        TextBlock(work.abstract, key=f"related[{index}].abstract", indent=1)
         if work.abstract.strip()
-        else Block("No abstract.", "muted", indent=1),
+        else TextBlock("No abstract.", "muted", indent=1),
         _GAP,
     ]
 
@@ -78,7 +81,7 @@ _HEADING = re.compile(
 
 
 @lru_cache(8)
-def _sections(text: str, parsed: tuple[Section, ...]) -> list[Block]:
+def _sections(text: str, parsed: tuple[Section, ...]) -> list[TextBlock]:
     """The full text, cut at its sections: the parser's, else lines that are plainly headings."""
     sections = list(parsed) or [Section(match.group(), match.start()) for match in _HEADING.finditer(text)]
     if not sections or sections[0][1] > 0:
@@ -89,9 +92,9 @@ def _sections(text: str, parsed: tuple[Section, ...]) -> list[Block]:
         first_line = body.partition("\n")[0]
         in_text = bool(title) and title in first_line and len(first_line) < len(title) + 12
         if title and not in_text:
-            blocks.append(Block(title, "heading", indent=1))
+            blocks.append(TextBlock(title, "heading", indent=1))
         heading = [Highlight(start, start + len(first_line), "heading")] if in_text else []
-        blocks += [Block(body.rstrip(), key="source", offset=start, indent=1, highlights=heading), _GAP]
+        blocks += [TextBlock(body.rstrip(), key="source", offset=start, indent=1, highlights=heading), _GAP]
     return blocks
 
 

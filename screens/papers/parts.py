@@ -5,20 +5,20 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 
 from sciread.records.papers import Paper, Work
-from sciread.screens.widgets.document import Block, Highlight
+from sciread.screens.widgets.document import Highlight, TextBlock
 from sciread.text.citations import find_citations
 from sciread.text.display import count, one_line
 
-_GAP = Block()
+_GAP = TextBlock()
 _MARGIN = 7
 _STATES = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("· ", "muted")}
 
 
-def overview(paper: Paper) -> Iterator[Block]:
-    yield Block(one_line(paper.title) or "(no title)", "heading")
-    yield Block(one_line(", ".join(paper.authors)) or "(no authors)", "muted")
+def overview(paper: Paper) -> Iterator[TextBlock]:
+    yield TextBlock(one_line(paper.title) or "(no title)", "heading")
+    yield TextBlock(one_line(", ".join(paper.authors)) or "(no authors)", "muted")
     for doubt in paper.doubts:
-        yield Block(one_line(doubt), "fair", indent=2, margin=[("! ", "fair")])
+        yield TextBlock(one_line(doubt), "fair", indent=2, margin=[("! ", "fair")])
     yield _GAP
     facts = {
         "id": paper.id,
@@ -32,7 +32,7 @@ def overview(paper: Paper) -> Iterator[Block]:
     }
     for name, value in facts.items():
         if value not in ("", None):
-            yield Block.of((one_line(name, 24) + "  ", "muted"), (one_line(str(value), 300), "plain"))
+            yield TextBlock.of((one_line(name, 24) + "  ", "muted"), (one_line(str(value), 300), "plain"))
     texts = {
         "Abstract": paper.abstract,
         "TL;DR": paper.tldr,
@@ -42,18 +42,18 @@ def overview(paper: Paper) -> Iterator[Block]:
     }
     for name, text in texts.items():
         if text:
-            yield from (_GAP, Block(name, "key"), *map(Block, text.split("\n")))
+            yield from (_GAP, TextBlock(name, "key"), *map(TextBlock, text.split("\n")))
 
 
-def introduction(paper: Paper) -> Iterator[Block]:
+def introduction(paper: Paper) -> Iterator[TextBlock]:
     cited = [Highlight(each.start, each.end, "accent") for each in find_citations(paper.introduction)]
     for start, line in _lines(paper.introduction):
-        yield Block(
+        yield TextBlock(
             line, offset=start, highlights=[mark for mark in cited if start <= mark.start < start + len(line)]
         )
 
 
-def full_text(paper: Paper) -> Iterator[Block]:
+def full_text(paper: Paper) -> Iterator[TextBlock]:
     """The margin has the page on which a paragraph starts, wherever that changes."""
     headings = {section.start for section in paper.sections}
     shown = None
@@ -61,29 +61,29 @@ def full_text(paper: Paper) -> Iterator[Block]:
         place = bisect_right(paper.pages, start, key=lambda page: page.start)
         page = paper.pages[place - 1].number if place and line else shown
         margin = [(f"p. {page}", "muted")] if page != shown else []
-        yield Block(
+        yield TextBlock(
             line, "key" if start in headings else "plain", indent=_MARGIN * bool(paper.pages), margin=margin
         )
         shown = page
 
 
-def related(paper: Paper) -> Iterator[Block]:
+def related(paper: Paper) -> Iterator[TextBlock]:
     if paper.related:
-        yield from (Block("✓ found in Semantic Scholar   ✗ unresolved   · not looked up", "muted"), _GAP)
+        yield from (TextBlock("✓ found in Semantic Scholar   ✗ unresolved   · not looked up", "muted"), _GAP)
     for work in paper.related:
-        yield Block(_heading(work), "heading", indent=2, margin=[_STATES[work.resolved]])
+        yield TextBlock(_heading(work), "heading", indent=2, margin=[_STATES[work.resolved]])
         yield from _details(work)
         if work.abstract:
-            yield Block(one_line(work.abstract), indent=2)
+            yield TextBlock(one_line(work.abstract), indent=2)
         yield _GAP
 
 
-def bibliography(paper: Paper) -> Iterator[Block]:
+def bibliography(paper: Paper) -> Iterator[TextBlock]:
     for work in paper.bibliography:
-        yield Block(_heading(work), "heading")
+        yield TextBlock(_heading(work), "heading")
         yield from _details(work)
         if work.raw:
-            yield Block(one_line(work.raw, 1000), indent=2)
+            yield TextBlock(one_line(work.raw, 1000), indent=2)
         yield _GAP
 
 
@@ -92,16 +92,16 @@ def _heading(work: Work) -> str:
     return one_line(f"[{work.label}] {title}" if work.label else title)
 
 
-def _details(work: Work) -> Sequence[Block]:
+def _details(work: Work) -> Sequence[TextBlock]:
     text = " · ".join(filter(None, [one_line(", ".join(work.authors), 200), str(work.year or "")]))
-    return [Block(text, "muted", indent=2)] if text else []
+    return [TextBlock(text, "muted", indent=2)] if text else []
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     return ((match.start(), match[0]) for match in re.finditer("^.*$", text, re.MULTILINE) if text)
 
 
-PARTS: dict[str, tuple[Callable[[Paper], Iterator[Block]], str]] = {
+PARTS: dict[str, tuple[Callable[[Paper], Iterator[TextBlock]], str]] = {
     "Overview": (overview, ""),
     "Introduction": (introduction, "This paper has no introduction."),
     "Text": (full_text, "This paper has no full text. Import its PDF with `sciread import papers`."),

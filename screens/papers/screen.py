@@ -15,10 +15,10 @@ from sciread.errors import SciReadError
 from sciread.records.papers import Paper
 from sciread.screens.annotating.bars import Bar, hints, spread
 from sciread.screens.papers.parts import PARTS
-from sciread.screens.widgets.document import Block, DocumentView
+from sciread.screens.widgets.document import DocumentView, TextBlock
 from sciread.text.display import count, one_line
 from sciread.text.wrapping import clip
-from sciread.workflows.pipeline.browse import Entry, read_paper
+from sciread.workflows.pipeline.browse import PaperListing, read_paper
 
 _HINTS = [
     ("j k", "Paper"),
@@ -64,12 +64,12 @@ class PapersScreen(Screen[None]):
         Binding("q", "dismiss"),
     ]
 
-    def __init__(self, study: Path, entries: Sequence[Entry], doubtful: bool = False) -> None:
+    def __init__(self, study: Path, entries: Sequence[PaperListing], doubtful: bool = False) -> None:
         super().__init__()
         self._study, self._entries, self._doubtful = study, entries, doubtful
         self._searched = [f"{entry.id} {entry.title}".casefold() for entry in entries]
         self._in_doubt = sum(bool(entry.doubts) for entry in entries)
-        self.shown: Sequence[Entry] = ()
+        self.shown: Sequence[PaperListing] = ()
         self.paper: Paper | None = None
         self._cursor, self._first, self._part = 0, 0, 0
         self._top, self._keys = Bar("top"), Bar("keys")
@@ -165,7 +165,7 @@ class PapersScreen(Screen[None]):
             min(self._first, self._cursor, len(self.shown) - height), self._cursor - height + 1, 0
         )
         rows = [
-            Block(
+            TextBlock(
                 clip(one_line(entry.title or entry.id), width),
                 "chosen" if number == self._cursor else "plain",
                 key=number,
@@ -174,7 +174,7 @@ class PapersScreen(Screen[None]):
             )
             for number, entry in enumerate(self.shown[self._first : self._first + height], self._first)
         ]
-        self._list.show(rows or [Block("No paper matches.", "muted")])
+        self._list.show(rows or [TextBlock("No paper matches.", "muted")])
         title = "Doubtful papers" if self._doubtful else "Papers"
         self._list.caption(
             f"{title} · {one_line(self._words.value, 20)}".rstrip(" ·"),
@@ -192,4 +192,4 @@ class PapersScreen(Screen[None]):
         ]
         self._text.caption(tabs, one_line(self.paper.id, 40) if self.paper else "")
         blocks, missing = list(PARTS.values())[self._part]
-        self._text.show((list(blocks(self.paper)) or [Block(missing, "muted")]) if self.paper else [])
+        self._text.show((list(blocks(self.paper)) or [TextBlock(missing, "muted")]) if self.paper else [])

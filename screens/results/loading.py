@@ -8,21 +8,21 @@ from typing import Literal
 from sciread.errors import SciReadError
 from sciread.progress import Progress
 from sciread.reports.document import Paragraph, Points, Report
-from sciread.screens.results.pages import Page, pages_of
+from sciread.screens.results.pages import ResultsPage, pages_of
 from sciread.workflows.annotating.start import has_blind_work
 
-View = Literal["results", "corpus"]
+ReportKind = Literal["results", "corpus"]
 CLOSED = (
     "The results are closed to you until your blind work is done. They show scores, the names of systems and "
     "other people's labels, which could sway the answers that you have still to give."
 )
 
 
-def saying(text: str) -> list[Page]:
-    return [Page("", [Paragraph(text)])]
+def saying(text: str) -> list[ResultsPage]:
+    return [ResultsPage("", [Paragraph(text)])]
 
 
-def _report(study: Path, view: View, progress: Progress) -> Report:
+def _report(study: Path, view: ReportKind, progress: Progress) -> Report:
     if view == "corpus":
         from sciread.workflows.reporting.corpus import build_corpus_report
 
@@ -32,7 +32,7 @@ def _report(study: Path, view: View, progress: Progress) -> Report:
     return build_report(study, ReportOptions(sections=ALL_SECTIONS), progress)
 
 
-def compute(study: Path, annotator: str, view: View, progress: Progress) -> list[Page]:
+def compute(study: Path, annotator: str, view: ReportKind, progress: Progress) -> list[ResultsPage]:
     try:
         if has_blind_work(study, annotator):
             return saying(CLOSED)

@@ -10,7 +10,7 @@ _SHORT_TEXT = 240
 """Paragraphs up to this many characters share the page of the table beside them."""
 
 
-class Page(NamedTuple):
+class ResultsPage(NamedTuple):
     section: str
     paragraphs: Sequence[Paragraph]
     figure: Table | Plot | None = None
@@ -35,8 +35,8 @@ def _is_short(paragraphs: Sequence[Paragraph]) -> bool:
     return sum(len(paragraph.text) + 40 for paragraph in paragraphs) <= _SHORT_TEXT
 
 
-def pages_of(report: Report) -> list[Page]:
-    pages: list[Page] = []
+def pages_of(report: Report) -> list[ResultsPage]:
+    pages: list[ResultsPage] = []
     waiting = [Paragraph(notice, "warning") for notice in report.notices]
     for section in report.sections:
         for block in section.blocks:
@@ -47,13 +47,13 @@ def pages_of(report: Report) -> list[Page]:
                 pages[-1] = pages[-1]._replace(shading=block)
                 continue
             if not _is_short(waiting):
-                pages.append(Page(section.title, waiting))
+                pages.append(ResultsPage(section.title, waiting))
                 waiting = []
-            pages.append(Page(section.title, waiting, block))
+            pages.append(ResultsPage(section.title, waiting, block))
             waiting = []
         if pages and pages[-1].section == section.title and _is_short(waiting):
             pages[-1] = pages[-1]._replace(after=" ".join(paragraph.text for paragraph in waiting))
         elif waiting:
-            pages.append(Page(section.title, waiting))
+            pages.append(ResultsPage(section.title, waiting))
         waiting = []
-    return pages or [Page(report.title, waiting or [Paragraph("There is nothing to report yet.")])]
+    return pages or [ResultsPage(report.title, waiting or [Paragraph("There is nothing to report yet.")])]

@@ -23,8 +23,8 @@ from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Paragraph, Report, Table
 from sciread.reports.renderers.terminal import table_note
 from sciread.screens.annotating.bars import Bar, hints, spread
-from sciread.screens.results.loading import View, compute, saying
-from sciread.screens.results.pages import Page, pages_of
+from sciread.screens.results.loading import ReportKind, compute, saying
+from sciread.screens.results.pages import ResultsPage, pages_of
 from sciread.screens.results.plots import PlotView
 from sciread.screens.results.table import TableView
 from sciread.text.display import count, one_line
@@ -90,23 +90,25 @@ class ResultsScreen(Screen[None]):
     @dataclass
     class Computed(Message):
         thread: Thread
-        view: View
-        pages: list[Page]
+        view: ReportKind
+        pages: list[ResultsPage]
 
     def __init__(self, study: Path, annotator: str, corpus: Report | None = None) -> None:
         super().__init__()
         self.study, self.annotator = study, annotator
-        self.view: View = "results" if corpus is None else "corpus"
-        self.books: dict[View, list[Page]] = {} if corpus is None else {"corpus": pages_of(corpus)}
-        self._threads: dict[View, Thread] = {}
+        self.view: ReportKind = "results" if corpus is None else "corpus"
+        self.books: dict[ReportKind, list[ResultsPage]] = (
+            {} if corpus is None else {"corpus": pages_of(corpus)}
+        )
+        self._threads: dict[ReportKind, Thread] = {}
         self._share = ""
         self._given = corpus is not None
         """A corpus report made with the user's options must not be replaced by one without them."""
-        self._numbers: dict[View, int] = {"results": 0, "corpus": 0}
+        self._numbers: dict[ReportKind, int] = {"results": 0, "corpus": 0}
         self._cursors: dict[str, Coordinate] = {}
 
     @property
-    def pages(self) -> list[Page]:
+    def pages(self) -> list[ResultsPage]:
         return self.books.get(self.view) or saying(f"Computing the {self.view} report…")
 
     @property
@@ -129,7 +131,7 @@ class ResultsScreen(Screen[None]):
     def on_unmount(self) -> None:
         self._threads.clear()
 
-    def _compute(self, view: View) -> None:
+    def _compute(self, view: ReportKind) -> None:
         """Start a computation, which takes the place of any earlier one of that view."""
 
         def progress(done: int, total: int | None) -> None:
@@ -183,7 +185,7 @@ class ResultsScreen(Screen[None]):
         self.query_one(_Contents).set_options(options)
         await self._show_page()
 
-    def _body(self, page: Page, width: int) -> list[Widget]:
+    def _body(self, page: ResultsPage, width: int) -> list[Widget]:
         paragraphs = [_paragraph(paragraph) for paragraph in page.paragraphs]
         if page.figure is None:
             return [_Prose(*paragraphs)]

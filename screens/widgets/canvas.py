@@ -17,10 +17,10 @@ from sciread.screens.widgets.tones import tone_style
 
 _MOST_STRIPS = 600
 
-Row = TypeVar("Row", bound=Hashable)
+RowT = TypeVar("RowT", bound=Hashable)
 
 
-class Canvas(Widget, Generic[Row], can_focus=False):
+class Canvas(Widget, Generic[RowT], can_focus=False):
     """`rows` says cheaply what each row holds, and `draw` is asked only for one that has not been seen."""
 
     ALLOW_SELECT = False
@@ -30,13 +30,13 @@ class Canvas(Widget, Generic[Row], can_focus=False):
         self._drawn_size: Size | None = None
         self._stale = True
         self._shown: list[Strip] = []
-        self._strips: dict[Row, Strip] = {}
+        self._strips: dict[RowT, Strip] = {}
         self._tones: dict[tuple[str, ...], Style] = {}
 
-    def rows(self) -> Sequence[Row]:
+    def rows(self) -> Sequence[RowT]:
         raise NotImplementedError
 
-    def draw(self, row: Row) -> Strip:
+    def draw(self, row: RowT) -> Strip:
         raise NotImplementedError
 
     def resized(self) -> None:

@@ -19,7 +19,7 @@ from sciread.text.wrapping import clip, fit, wrap
 
 Run = tuple[str, str]
 """A text and the name of its tone."""
-Line = tuple[int, int, int]
+WrappedLine = tuple[int, int, int]
 """The number of a block, and the start and end in its text."""
 
 
@@ -30,7 +30,7 @@ class Highlight(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class TextBlock:
     """A paragraph. `key` names the text that it is part of, and `offset` is where in that it starts."""
 
     text: str = ""
@@ -43,7 +43,7 @@ class Block:
     """What stands in the indent of the first line."""
 
     @classmethod
-    def of(cls, *runs: Run, indent: int = 0, key: Hashable = None) -> "Block":
+    def of(cls, *runs: Run, indent: int = 0, key: Hashable = None) -> "TextBlock":
         text, highlights = "", []
         for piece, tone in runs:
             highlights.append(Highlight(len(text), len(text) + len(piece), tone))
@@ -52,7 +52,7 @@ class Block:
 
 
 @lru_cache(24)
-def _lines(texts: tuple[tuple[str, int], ...], width: int) -> list[Line]:
+def _lines(texts: tuple[tuple[str, int], ...], width: int) -> list[WrappedLine]:
     return [(n, *ends) for n, (text, indent) in enumerate(texts) for ends in wrap(text, width - indent)]
 
 
@@ -75,8 +75,8 @@ class DocumentView(Canvas[_Edge | _Text]):
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self.blocks: Sequence[Block] = ()
-        self.lines: list[Line] = []
+        self.blocks: Sequence[TextBlock] = ()
+        self.lines: list[WrappedLine] = []
         self.top = 0
         """The first line in view."""
         self._edges = _Edge(True, ()), _Edge(False, ())
@@ -87,7 +87,7 @@ class DocumentView(Canvas[_Edge | _Text]):
         self._wanted: tuple[Hashable, int, int] | None = None
         self._dragging = False
 
-    def show(self, blocks: Sequence[Block], top: bool = True) -> None:
+    def show(self, blocks: Sequence[TextBlock], top: bool = True) -> None:
         self.measure()
         if blocks != self.blocks:
             self.blocks, self.lines = blocks, self.wrapped(blocks)
@@ -96,7 +96,7 @@ class DocumentView(Canvas[_Edge | _Text]):
             self._wanted = None
         self.scroll_lines_to(0 if top else self.top)
 
-    def wrapped(self, blocks: Sequence[Block]) -> list[Line]:
+    def wrapped(self, blocks: Sequence[TextBlock]) -> list[WrappedLine]:
         """The lines of some blocks at this width. A long text's are kept, so they can be made ahead of need."""
         texts = tuple((block.text, block.indent) for block in blocks) if self._width > 0 else ()
         return (_lines if sum(len(text) for text, _ in texts) > 5000 else _lines.__wrapped__)(

@@ -17,7 +17,7 @@ _EDITS = {
 }  # fmt: skip
 
 
-class Entry(Horizontal):
+class TextEntry(Horizontal):
     """The screen hands it each key in turn, and it never takes the focus.
 
     Focus moves a moment after it is asked to. When a slow link delivers a burst of keys, the letters of a

@@ -6,14 +6,14 @@ from textual import events
 from textual.app import ComposeResult
 from textual.screen import ModalScreen
 
-from sciread.screens.widgets.document import Block, DocumentView
+from sciread.screens.widgets.document import DocumentView, TextBlock
 
 _LINES = {"j": 1, "down": 1, "k": -1, "up": -1}
 _PAGES = {"space": 1, "pagedown": 1, "pageup": -1, "b": -1}
 
 
 class TextScreen(ModalScreen[None]):
-    def __init__(self, title: str, blocks: Sequence[Block]) -> None:
+    def __init__(self, title: str, blocks: Sequence[TextBlock]) -> None:
         super().__init__()
         self._page = DocumentView(classes="dialog")
         self._page.caption([(title, "heading")], "↑ ↓ Space scroll · Esc close")

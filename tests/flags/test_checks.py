@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sciread.flags.checks import Text, examine_all
+from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.risk import conclude, output_scores
 from sciread.records.papers import Work
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 
 ABSTRACT = (
     "We study pruning of sparse experts in large language models. "
@@ -26,9 +26,9 @@ RELATED = (
 
 
 def flag(claim, source=ABSTRACT, related=()):
-    parts = [Part("source", source)]
-    parts += [Part(f"related[{n}].abstract", work.abstract) for n, work in enumerate(related)]
-    return conclude(examine_all([Text([claim], tuple(parts), related)])[0][0])
+    parts = [SourcePart("source", source)]
+    parts += [SourcePart(f"related[{n}].abstract", work.abstract) for n, work in enumerate(related)]
+    return conclude(examine_all([OutputClaims([claim], tuple(parts), related)])[0][0])
 
 
 @pytest.fixture(params=[ABSTRACT, f"{FILLER} {ABSTRACT}"], ids=["abstract", "full text"])

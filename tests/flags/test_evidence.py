@@ -3,7 +3,7 @@ import sys
 
 from sciread.flags.evidence import SourceIndex, shared_words
 from sciread.records.papers import Work
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 
 SOURCE = (
     "We study sparse models. Routers are trained once. Pruning twelve experts costs little accuracy. "
@@ -12,7 +12,7 @@ SOURCE = (
 
 
 def ranked(claim, parts=None, related=()):
-    return SourceIndex(parts or [Part("source", SOURCE)], related).rank(claim)
+    return SourceIndex(parts or [SourcePart("source", SOURCE)], related).rank(claim)
 
 
 def test_inflections_and_spelled_numbers_match():
@@ -29,24 +29,29 @@ def test_the_second_passage_adds_what_the_first_lacks():
 
 
 def test_a_sentence_in_both_abstract_and_full_text_comes_once():
-    found = ranked("Code is public.", [Part("abstract", "Code is public."), Part("source", SOURCE)])
+    found = ranked(
+        "Code is public.", [SourcePart("abstract", "Code is public."), SourcePart("source", SOURCE)]
+    )
     assert [each.text for each in found] == ["Code is public."]
 
 
 def test_nothing_shared_gives_nothing():
-    assert ranked("Dolphins sleep.") == ranked("We prune.", [Part("source", "")]) == []
+    assert ranked("Dolphins sleep.") == ranked("We prune.", [SourcePart("source", "")]) == []
 
 
 def test_a_citation_leads_to_that_abstract():
     related = [Work(authors=("Bo Kim",), year=2019), Work(authors=("Ann Lee",), year=2020)]
-    parts = [Part("abstract", SOURCE), *(Part(f"related[{n}].abstract", f"Gate {n} works.") for n in (0, 1))]
+    parts = [
+        SourcePart("abstract", SOURCE),
+        *(SourcePart(f"related[{n}].abstract", f"Gate {n} works.") for n in (0, 1)),
+    ]
     for cited in ("(Lee, 2020)", "[2]"):
         found = ranked(f"Routers are trained once {cited}.", parts, related)
         assert [each.field for each in found[:2]] == ["related[1].abstract", "abstract"]
 
 
 def test_text_without_punctuation_is_ranked_in_pieces():
-    (best,) = ranked("A needle.", [Part("source", "hay " * 500 + "needle " + "hay " * 500)])
+    (best,) = ranked("A needle.", [SourcePart("source", "hay " * 500 + "needle " + "hay " * 500)])
     assert "needle" in best.text and len(best.text) <= 400
 
 

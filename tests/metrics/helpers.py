@@ -1,5 +1,5 @@
 from sciread.metrics import choices, jobs, table
-from sciread.metrics.base import Item, Settings
+from sciread.metrics.base import MetricInput, Settings
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.store import scores
@@ -13,7 +13,7 @@ def output_of(paper, text, system="a", task="summary", **more):
 
 def item(text, *references, task="summary", copy_of="", system_abstract="", **fields):
     paper = Paper("p", reference=references, **fields)
-    return Item(paper, output_of(paper, text, task=task, copy_of=copy_of), system_abstract)
+    return MetricInput(paper, output_of(paper, text, task=task, copy_of=copy_of), system_abstract)
 
 
 def scored(name, items, model="", **settings):

@@ -5,12 +5,12 @@ from email.utils import formatdate
 
 import pytest
 
-from sciread.conversation import ChatError, Request, object_of
+from sciread.conversation import ChatError, ChatRequest, object_of
 from sciread.services.chat_server import ATTEMPTS, checked_endpoint
 from sciread.services.manners import asked_pause
 from tests.support.chat_servers import Http, completion
 
-HELLO = Request("Say hello.")
+HELLO = ChatRequest("Say hello.")
 KEY = "sk-0123456789abcdef"
 
 
@@ -20,7 +20,7 @@ def error(status, message, headers=(), **more):
 
 def test_sampling_settings_are_always_sent_and_the_reply_is_read(mock_chat, chat):
     mock_chat.answer = completion("Hello.", usage=(12, 3))
-    reply = chat(Request("Say hello.", "Be brief.", max_tokens=9, temperature=0.7, top_p=0.95, seed=4))
+    reply = chat(ChatRequest("Say hello.", "Be brief.", max_tokens=9, temperature=0.7, top_p=0.95, seed=4))
     settings = {"max_tokens": 9, "temperature": 0.7, "top_p": 0.95, "seed": 4}
     messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Say hello."}]
     assert mock_chat.requests == [{"model": "mock", "messages": messages, **settings}]
@@ -34,7 +34,7 @@ def test_sampling_settings_are_always_sent_and_the_reply_is_read(mock_chat, chat
 
 
 def test_the_user_is_told_once_where_text_goes(mock_chat, chat):
-    list(chat.each(chat, [Request(str(number)) for number in range(9)]))
+    list(chat.each(chat, [ChatRequest(str(number)) for number in range(9)]))
     assert chat.told == [f"Text from this study will be sent to {mock_chat.url}."]
 
 
@@ -46,9 +46,9 @@ def test_nothing_is_asked_twice_across_runs_or_at_the_same_moment(mock_chat, con
     assert second(HELLO).text == "Hello."
     assert (len(mock_chat.requests), second.usage.cached, second.told) == (1, 1, [])
     for other in (
-        Request("Say hello.", seed=1),
-        Request("Say hello.", model="b"),
-        Request("Say hello.", "Hi."),
+        ChatRequest("Say hello.", seed=1),
+        ChatRequest("Say hello.", model="b"),
+        ChatRequest("Say hello.", "Hi."),
     ):
         second(other)
     assert len(mock_chat.requests) == 4
@@ -59,7 +59,7 @@ def test_concurrency_is_reached_and_never_passed_and_order_is_kept(mock_chat, co
     mock_chat.answer = lambda body: (together.wait(), body["messages"][0]["content"])[1]
     chat = connect_to(mock_chat.url, concurrency=3)
     texts = [str(number) for number in range(12)]
-    assert [reply.text for reply in chat.each(chat, map(Request, texts))] == texts
+    assert [reply.text for reply in chat.each(chat, map(ChatRequest, texts))] == texts
     assert mock_chat.most_busy == 3
 
 
@@ -72,7 +72,7 @@ def test_items_are_read_lazily(chat):
 def test_a_dry_run_counts_what_is_not_cached_and_sends_nothing(mock_chat, chat, connect_to):
     chat(HELLO)
     dry = connect_to(mock_chat.url, dry_run=True)
-    replies = [dry(request) for request in (HELLO, *[Request("one two three", max_tokens=50)] * 2)]
+    replies = [dry(request) for request in (HELLO, *[ChatRequest("one two three", max_tokens=50)] * 2)]
     assert [reply.failure for reply in replies] == ["", "dry_run", "dry_run"]
     assert (dry.usage.sent, dry.usage.prompt_tokens, dry.usage.completion_tokens) == (1, 3, 50)
     assert len(mock_chat.requests) == 1
@@ -104,7 +104,7 @@ def test_a_lasting_fault_is_not_cached_and_many_end_the_run(mock_chat, chat):
     reply = chat(HELLO)
     assert (reply.failure, len(mock_chat.requests), chat.cache) == ("unavailable", ATTEMPTS, {})
     with pytest.raises(ChatError, match="503: overloaded"):
-        list(chat.each(chat, (Request(str(number)) for number in range(1000))))
+        list(chat.each(chat, (ChatRequest(str(number)) for number in range(1000))))
     assert len(mock_chat.requests) < 20 * ATTEMPTS
 
 
@@ -160,7 +160,7 @@ def test_the_key_is_sent_and_never_shown_or_stored(mock_chat, connect_to, monkey
     mock_chat.queue = [f"Your key is {KEY}", error(401, f"Incorrect API key provided: {KEY}")]
     reply = chat(HELLO)
     with pytest.raises(ChatError, match=variable) as refusal:
-        chat(Request("Again."))
+        chat(ChatRequest("Again."))
     assert mock_chat.headers[0]["Authorization"] == f"Bearer {KEY}"
     assert KEY not in repr([reply, refusal.value, chat.told, chat.cache])
 
@@ -176,7 +176,7 @@ def test_an_openai_reasoning_model_is_learnt_once(mock_chat, chat):
 
     mock_chat.answer = answer
     assert chat(HELLO).settings == {"max_completion_tokens": 512, "seed": 0}
-    assert chat(Request("Again.")).text == "Hello."
+    assert chat(ChatRequest("Again.")).text == "Hello."
     assert len(mock_chat.requests) == 5
     assert sum("does not accept" in line for line in chat.told) == 2
 
@@ -187,16 +187,16 @@ def test_a_server_without_schemas_or_a_system_role_still_serves(mock_chat, chat)
         error(500, "System role not supported"),
     ]
     mock_chat.answer = {"fine": True}
-    assert chat(Request("Well?", "Be brief.", object_of(fine={"type": "boolean"}))).data == {"fine": True}
+    assert chat(ChatRequest("Well?", "Be brief.", object_of(fine={"type": "boolean"}))).data == {"fine": True}
     assert "response_format" not in mock_chat.requests[-1]
     assert mock_chat.requests[-1]["messages"] == [{"role": "user", "content": "Be brief.\n\nWell?"}]
 
 
 def test_retry_failed_asks_once_more_and_only_for_bad_replies(mock_chat, chat, connect_to):
     mock_chat.queue = [completion(None), "Fine.", completion(None)]
-    assert [chat(each).failure for each in (HELLO, Request("Other."), HELLO)] == ["empty", "", "empty"]
+    assert [chat(each).failure for each in (HELLO, ChatRequest("Other."), HELLO)] == ["empty", "", "empty"]
     again = connect_to(mock_chat.url, retry_failed=True)
-    assert [again(each).failure for each in (HELLO, Request("Other."), HELLO)] == ["empty", "", "empty"]
+    assert [again(each).failure for each in (HELLO, ChatRequest("Other."), HELLO)] == ["empty", "", "empty"]
     assert len(mock_chat.requests) == 3
     assert connect_to(mock_chat.url, retry_failed=True)(HELLO).text == "Hello."
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sciread.conversation import GAP, Request, ask_fitted, estimate_tokens, front_and_back
+from sciread.conversation import GAP, ChatRequest, ask_fitted, estimate_tokens, front_and_back
 from tests.support.chat_servers import Http, completion, mock_tokens, prompt_of
 
 CONTEXT, CAP = 2048, 100
@@ -10,7 +10,7 @@ LONG = "START " + " ".join(f"finding number {number} holds." for number in range
 
 
 def build(text):
-    return Request(f"Sum up: {text}", max_tokens=CAP)
+    return ChatRequest(f"Sum up: {text}", max_tokens=CAP)
 
 
 def openai(tokens):
@@ -85,15 +85,15 @@ def test_ollamas_silent_cut_is_noticed_however_slight(mock_chat, chat, connect_t
 
 
 def test_a_count_that_is_a_usual_context_size_by_chance_is_no_cut(mock_chat, chat):
-    reply = chat(Request(LONG[: 4 * CONTEXT - 4]))
+    reply = chat(ChatRequest(LONG[: 4 * CONTEXT - 4]))
     assert (reply.prompt_tokens, reply.failure) == (CONTEXT, "")
     assert mock_chat.requests[1]["max_tokens"] == 1
-    assert chat(Request(LONG)).failure == ""
+    assert chat(ChatRequest(LONG)).failure == ""
 
 
 def test_a_server_without_counts_is_said_to_be_unchecked(mock_chat, chat):
     mock_chat.answer = completion("Short.", usage=(0, 0))
-    assert chat(Request(LONG)).text == "Short."
+    assert chat(ChatRequest(LONG)).text == "Short."
     assert "--context" in chat.told[-1] and "about" in chat.usage.describe(False)
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sciread.conversation import Request, fill, object_of, quote
+from sciread.conversation import ChatRequest, fill, object_of, quote
 from sciread.services.chat_replies import read_json, split_thinking
 from tests.support.chat_servers import completion
 
@@ -34,7 +34,7 @@ def test_thinking_is_kept_apart(content, thinking, answer):
 @pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
 def test_thinking_in_a_field_of_its_own(mock_chat, chat, field):
     mock_chat.answer = completion([{"type": "text", "text": "Yes."}], **{field: "Hm."})
-    reply = chat(Request("Well?"))
+    reply = chat(ChatRequest("Well?"))
     assert (reply.reasoning, reply.text) == ("Hm.", "Yes.")
 
 
@@ -78,15 +78,15 @@ def test_any_reply_is_a_score_in_range_or_a_value_error(text):
 
 def test_a_malformed_reply_gets_one_reminder(mock_chat, chat):
     mock_chat.queue = ["Pretty good!", {"score": 0.8}]
-    assert chat(Request("Rate it.", schema=SCORE)).data == {"score": 0.8}
+    assert chat(ChatRequest("Rate it.", schema=SCORE)).data == {"score": 0.8}
     assert "JSON object and nothing else" in mock_chat.prompts[1]
-    assert [chat(Request("Other.", schema=SCORE)).failure for _ in range(2)] == ["malformed"] * 2
+    assert [chat(ChatRequest("Other.", schema=SCORE)).failure for _ in range(2)] == ["malformed"] * 2
     assert len(mock_chat.requests) == 4
 
 
 def test_half_a_surrogate_pair_can_be_sent_and_stored(mock_chat, chat):
     mock_chat.answer = '{"text": "a\\ud83d"} \ud83d'
-    reply = chat(Request(quote("output", "\udc80"), schema=object_of(text={"type": "string"})))
+    reply = chat(ChatRequest(quote("output", "\udc80"), schema=object_of(text={"type": "string"})))
     assert (reply.text + reply.data["text"]).encode().endswith(b"a?")
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sciread.conversation import GAP, Request, ask_fitted
+from sciread.conversation import GAP, ChatRequest, ask_fitted
 from sciread.metrics.judge import CRITERIA
 from tests.workflows.scoring.test_judge import scores_in, stored, study_with
 
@@ -15,7 +15,7 @@ def test_the_real_servers_limit_sets_the_cut(llama_server, connect_to):
     # A large cap leaves little room, which keeps the prompt that is really read short.
     cap = llama_server.context - 150
     fitted = ask_fitted(
-        chat, lambda kept: Request(f"{kept}\n\nSay yes or no. Is 2 even?", max_tokens=cap), text
+        chat, lambda kept: ChatRequest(f"{kept}\n\nSay yes or no. Is 2 even?", max_tokens=cap), text
     )
     assert chat.model == llama_server.model
     assert GAP in fitted.request.prompt and fitted.reply.text
@@ -23,7 +23,7 @@ def test_the_real_servers_limit_sets_the_cut(llama_server, connect_to):
 
 
 def test_a_real_reply_that_meets_its_cap_is_cut_off(llama_server, connect_to):
-    reply = connect_to(llama_server.url, ())(Request("Tell a long story.", max_tokens=4))
+    reply = connect_to(llama_server.url, ())(ChatRequest("Tell a long story.", max_tokens=4))
     assert (reply.failure, reply.completion_tokens) == ("cut_off", 4)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sciread.stats.agreement import Ratings, agreement
-from sciread.stats.correlation import Correlation, Sample, Variable
+from sciread.stats.correlation import Correlation, CorrelationSample, Variable
 from sciread.stats.icc import intraclass
 from sciread.stats.resampling import Resampling
 
@@ -24,5 +24,5 @@ def every_statistic(ratings, resampling=FEW):
 
 
 def correlate(x, y, papers, systems, resampling=FEW):
-    sample = Sample(np.asarray(papers), np.asarray(systems), resampling)
+    sample = CorrelationSample(np.asarray(papers), np.asarray(systems), resampling)
     return Correlation(Variable(sample, np.array(x, float), "x"), Variable(sample, np.array(y, float), "y"))

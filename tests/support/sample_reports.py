@@ -2,7 +2,7 @@
 
 import random
 
-from sciread.reports.document import Cell, Forest, HeatMap, Paragraph, Points, Report, Section, Table
+from sciread.reports.document import Cell, Forest, HeatMap, Paragraph, Points, Report, ReportSection, Table
 
 NAMES = [
     "a_b%c&d#e",
@@ -93,8 +93,8 @@ def ordinary():
         Paragraph("Four systems are too few for a system-level correlation.", "warning"),
     ]
     sections = [
-        Section("findings", "Findings", findings),
-        Section("all", "Tables", [*ordinary_tables(), *plots()]),
+        ReportSection("findings", "Findings", findings),
+        ReportSection("all", "Tables", [*ordinary_tables(), *plots()]),
     ]
     return Report("Report on intros.db", {}, sections)
 
@@ -103,5 +103,5 @@ def awkward():
     blocks = [*map(Paragraph, NAMES), *awkward_tables(), *plots(NAMES)]
     rows = [{"system": name, "value": -0.25, "low": None, "high": None, "n": 3} for name in NAMES]
     return Report(
-        NAMES[0], {"systems": rows, "none": []}, [Section("all", NAMES[1], blocks)], ["Only examples."]
+        NAMES[0], {"systems": rows, "none": []}, [ReportSection("all", NAMES[1], blocks)], ["Only examples."]
     )

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sciread.readers.formats.opening import Reading, open_table
+from sciread.readers.formats.opening import FileOptions, open_table
 from sciread.records.flags import Flag, Passage, Reason
 from sciread.records.labels import Mark
 from sciread.records.outputs import Output, Span
@@ -113,7 +113,7 @@ def test_any_text_survives_a_sheet(tmp_path, ending, texts):
     rows = [{"id": f"r{n}", "output": text} for n, text in enumerate(texts)]
     with (path := tmp_path / f"a.{ending}").open("wb") as file:
         WRITERS[ending](file, {"id": object, "output": object}, rows)
-    table = open_table(path, lambda name: name in ("id", "output"), Reading())
+    table = open_table(path, lambda name: name in ("id", "output"), FileOptions())
     assert [row.cells for row in table.rows()] == rows
 
 

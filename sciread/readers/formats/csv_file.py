@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple, TextIO
 
 from sciread.errors import SciReadError
-from sciread.readers.formats.header import Header, Line, find_header, first_lines, grid_rows
-from sciread.readers.formats.rows import MAX_ROW, MAX_VALUES, TOO_MANY, Known, Table, too_long
+from sciread.readers.formats.header import Header, NumberedCells, find_header, first_lines, grid_rows
+from sciread.readers.formats.rows import MAX_ROW, MAX_VALUES, TOO_MANY, InputTable, Known, too_long
 from sciread.text.formulas import unguard
 
 _Opener = Callable[[], AbstractContextManager[TextIO]]
@@ -26,7 +26,7 @@ class _QuoteError(SciReadError):
     pass
 
 
-def _lines(name: str, open_text: _Opener, dialect: _Dialect, strict: bool = True) -> Iterator[Line]:
+def _lines(name: str, open_text: _Opener, dialect: _Dialect, strict: bool = True) -> Iterator[NumberedCells]:
     number = size = separators = 0
 
     def bounded(file: TextIO) -> Iterator[str]:
@@ -96,12 +96,12 @@ def _choose(name: str, open_text: _Opener, known: Known) -> tuple[_Dialect, Head
     return dialect, find_header(lines, known)
 
 
-def csv_table(name: str, open_text: _Opener, known: Known) -> Table:
+def csv_table(name: str, open_text: _Opener, known: Known) -> InputTable:
     dialect, header = _choose(name, open_text, known)
     if any("\0" in cell for cell in header.cells):
         raise SciReadError(f"{name} is not UTF-8 text. If it is UTF-16, add --encoding utf-16-le.")
     overflow = f"Put quotation marks around a cell that holds {dialect.separator!r}, or name the column."
-    return Table(
+    return InputTable(
         name,
         lambda: grid_rows(name, _lines(name, open_text, dialect), header, overflow),
         sheet=True,

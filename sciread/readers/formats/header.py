@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.readers.formats.rows import MAX_COLUMNS, Known, Row, is_blank, too_wide
+from sciread.readers.formats.rows import MAX_COLUMNS, InputRow, Known, is_blank, too_wide
 
-Line = tuple[int, Sequence[Any]]
+NumberedCells = tuple[int, Sequence[Any]]
 """A row's number in a spreadsheet, and its cells."""
 _LONGEST_NAME = 2_000
 _WIDEST = 16_384
@@ -31,13 +31,13 @@ def _filled(cells: Sequence[Any]) -> int:
     return sum(not is_blank(cell) for cell in cells)
 
 
-def first_lines(lines: Iterable[Line]) -> Iterator[Line]:
+def first_lines(lines: Iterable[NumberedCells]) -> Iterator[NumberedCells]:
     """The rows among which the header is looked for, with all but their beginnings let go."""
     for number, cells in islice((line for line in lines if not all(map(is_blank, line[1]))), 30):
         yield number, [cell[:_LONGEST_NAME] if isinstance(cell, str) else cell for cell in cells[:_WIDEST]]
 
 
-def find_header(lines: Sequence[Line], known: Known) -> Header:
+def find_header(lines: Sequence[NumberedCells], known: Known) -> Header:
     """The row that names most columns that we know, or else the first that is about as wide as the table."""
     if not lines:
         return Header(0, (), 0, 0)
@@ -81,7 +81,7 @@ def _names(name: str, header: Header) -> list[str]:
     return list(names)
 
 
-def grid_rows(name: str, lines: Iterable[Line], header: Header, overflow: str) -> Iterator[Row]:
+def grid_rows(name: str, lines: Iterable[NumberedCells], header: Header, overflow: str) -> Iterator[InputRow]:
     """`overflow` says how to mend a row that is wider than the header."""
     names = _names(name, header)
     for number, cells in lines:
@@ -94,4 +94,4 @@ def grid_rows(name: str, lines: Iterable[Line], header: Header, overflow: str) -
                 f"{name}, row {number}: it has more cells than the header (row {header.number}) "
                 f"has names. {overflow}"
             )
-        yield Row(f"row {number}", dict(zip(names, cells, strict=False)))
+        yield InputRow(f"row {number}", dict(zip(names, cells, strict=False)))

@@ -18,10 +18,10 @@ from sciread.readers.formats.rows import (
     MAX_ROW,
     MAX_VALUES,
     TOO_MANY,
+    InputRow,
+    InputTable,
     Known,
-    Row,
     RowError,
-    Table,
     has_too_many,
     plain,
     too_long,
@@ -61,7 +61,7 @@ class _Cursor:
 
     _decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
 
-    def __init__(self, file: TextIO, table: Table) -> None:
+    def __init__(self, file: TextIO, table: InputTable) -> None:
         self.file, self.table = file, table
         self.text, self.at, self.line = "", 0, 1
 
@@ -153,13 +153,13 @@ class _Cursor:
             if self.take(",", close) == close:
                 return
 
-    def row(self, place: str, cells: Any) -> Row:
+    def row(self, place: str, cells: Any) -> InputRow:
         if not isinstance(cells, dict):
             raise SciReadError(
                 f'{self.table.name}, {place}: a row must be an object, such as {{"output": "..."}}.'
             )
         try:
-            return Row(place, plain(cells))
+            return InputRow(place, plain(cells))
         except RowError as error:
             raise SciReadError(f"{self.table.name}, {place}: {error}") from None
 
@@ -174,10 +174,10 @@ class _Member:
     size: int = 0
 
 
-_Layout = Callable[[_Cursor], Iterator[Row]]
+_Layout = Callable[[_Cursor], Iterator[InputRow]]
 
 
-def _sequence(cursor: _Cursor) -> Iterator[Row]:
+def _sequence(cursor: _Cursor) -> Iterator[InputRow]:
     """JSONL, or an array of rows."""
     while opening := cursor.peek():
         if opening == "[":
@@ -186,16 +186,16 @@ def _sequence(cursor: _Cursor) -> Iterator[Row]:
             yield cursor.row(f"line {cursor.line}", cursor.value())
 
 
-def _array(cursor: _Cursor, shared: dict[str, Any], header: list[str] | None = None) -> Iterator[Row]:
+def _array(cursor: _Cursor, shared: dict[str, Any], header: list[str] | None = None) -> Iterator[InputRow]:
     for position in cursor.entries():
         cells = cursor.value()
         if header and isinstance(cells, list) and len(cells) == len(header):
             cells = dict(zip(header, cells, strict=True))
         place, cells = cursor.row(f"item {int(position) + 1}", cells)
-        yield Row(place, shared | cells)
+        yield InputRow(place, shared | cells)
 
 
-def _wrapped(cursor: _Cursor, name: str, shared: dict[str, Any]) -> Iterator[Row]:
+def _wrapped(cursor: _Cursor, name: str, shared: dict[str, Any]) -> Iterator[InputRow]:
     """Rows under one key, as in `{"data": [...]}` and pandas' "split" and "table" layouts."""
     header = None
     for key in cursor.entries():
@@ -205,13 +205,13 @@ def _wrapped(cursor: _Cursor, name: str, shared: dict[str, Any]) -> Iterator[Row
             header = [str(column) for column in value]
 
 
-def _by_id(cursor: _Cursor) -> Iterator[Row]:
+def _by_id(cursor: _Cursor) -> Iterator[InputRow]:
     for key in cursor.entries():
         place, cells = cursor.row(f'item "{key}"', cursor.value())
-        yield Row(place, {"id": key} | cells)
+        yield InputRow(place, {"id": key} | cells)
 
 
-def _by_column(cursor: _Cursor) -> Iterator[Row]:
+def _by_column(cursor: _Cursor) -> Iterator[InputRow]:
     """A dictionary of columns, turned into rows through a temporary file."""
     with tempfile.TemporaryFile() as spool:
         offsets, size = {}, 0
@@ -283,12 +283,14 @@ def _layout(cursor: _Cursor, known: Known, lines: bool) -> _Layout:
     return _sequence
 
 
-def json_table(name: str, open_text: Callable[[], AbstractContextManager[TextIO]], known: Known) -> Table:
-    def rows() -> Iterator[Row]:
+def json_table(
+    name: str, open_text: Callable[[], AbstractContextManager[TextIO]], known: Known
+) -> InputTable:
+    def rows() -> Iterator[InputRow]:
         with open_text() as file:
             yield from (row for row in layout(_Cursor(file, table)) if row.cells)
 
-    table = Table(name, rows)
+    table = InputTable(name, rows)
     with open_text() as file:
         layout = _layout(_Cursor(file, table), known, lines=not name.lower().endswith(".json"))
     return table

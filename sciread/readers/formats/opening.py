@@ -12,7 +12,7 @@ from sciread.errors import SciReadError
 from sciread.readers.formats.csv_file import csv_table
 from sciread.readers.formats.json_file import json_table
 from sciread.readers.formats.parquet_file import parquet_table
-from sciread.readers.formats.rows import Known, Table
+from sciread.readers.formats.rows import InputTable, Known
 
 _NOT_ROWS = {
     b"SQLite format 3\0": "a study. To bring in its labels, use `sciread merge`",
@@ -28,7 +28,7 @@ _NOT_ROWS = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileOptions:
     """What the user said about how a file was saved."""
 
     encoding: str | None = None
@@ -60,7 +60,7 @@ def check_file(path: Path) -> None:
         raise SciReadError(f"{path} is {what}.")
 
 
-def open_table(path: Path, known: Known, reading: Reading) -> Table:
+def open_table(path: Path, known: Known, reading: FileOptions) -> InputTable:
     """The format is told from the content, so a wrong extension does no harm."""
     check_file(path)
     with path.open("rb") as file:

@@ -5,7 +5,16 @@ from pathlib import Path
 
 from sciread.errors import MissingExtraError, SciReadError
 from sciread.readers.formats.memory_limit import bounded
-from sciread.readers.formats.rows import MAX_COLUMNS, MAX_ROW, Row, RowError, Table, plain, too_long, too_wide
+from sciread.readers.formats.rows import (
+    MAX_COLUMNS,
+    MAX_ROW,
+    InputRow,
+    InputTable,
+    RowError,
+    plain,
+    too_long,
+    too_wide,
+)
 
 MAX_RATIO = 1_000
 """High, because a source that stands beside each of its outputs is stored once."""
@@ -13,7 +22,7 @@ _ANY_FILE, _A_ROW = 100_000_000, 100
 """Bytes that even the smallest file may unpack to, and that even an empty row counts for."""
 
 
-def parquet_table(path: Path) -> Table:
+def parquet_table(path: Path) -> InputTable:
     try:
         import pyarrow
         from pyarrow import parquet
@@ -22,7 +31,7 @@ def parquet_table(path: Path) -> Table:
     pyarrow.set_memory_pool(pyarrow.system_memory_pool())  # Arrow's own keeps what it has freed.
     most = max(_ANY_FILE, MAX_RATIO * path.stat().st_size)
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[InputRow]:
         number = 0
         try:
             with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
@@ -42,7 +51,7 @@ def parquet_table(path: Path) -> Table:
                             )
                         for cells in batch.to_pylist(maps_as_pydicts="lossy"):
                             number += 1
-                            yield Row(f"row {number}", plain(cells))
+                            yield InputRow(f"row {number}", plain(cells))
         except RowError as error:
             raise SciReadError(f"{path}, row {number}: {error}") from None
         except MemoryError:  # Arrow's is an ArrowException too.
@@ -50,5 +59,5 @@ def parquet_table(path: Path) -> Table:
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise SciReadError(f"{path} cannot be read as Parquet: {error}") from None
 
-    table = Table(str(path), lambda: bounded(str(path), rows()))
+    table = InputTable(str(path), lambda: bounded(str(path), rows()))
     return table

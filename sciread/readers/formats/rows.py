@@ -28,18 +28,18 @@ class RowError(Exception):
     """What is wrong with one row. Whoever catches it knows the file and the row."""
 
 
-class Row(NamedTuple):
+class InputRow(NamedTuple):
     place: str
     """As the user's editor counts: "row 3" or "line 3"."""
     cells: dict[str, Any]
 
 
 @dataclass
-class Table:
+class InputTable:
     """A file of rows, which can be read many times and is never in memory as a whole."""
 
     name: str
-    rows: Callable[[], Iterator[Row]]
+    rows: Callable[[], Iterator[InputRow]]
     total: int | None = None
     """The number of rows, where the format tells it. Every row then has the same columns."""
     sheet: bool = False
@@ -54,7 +54,7 @@ class Table:
     def columns(self) -> list[str]:
         return list(self.samples)
 
-    def survey(self) -> "Table":
+    def survey(self) -> "InputTable":
         """Find the columns. In JSON any row may bring a new one."""
         number = 0
         for number, row in enumerate(self.rows(), 1):

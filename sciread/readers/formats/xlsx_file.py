@@ -11,9 +11,9 @@ from typing import Any
 import openpyxl
 
 from sciread.errors import SciReadError
-from sciread.readers.formats.header import Header, Line, find_header, first_lines, grid_rows
+from sciread.readers.formats.header import Header, NumberedCells, find_header, first_lines, grid_rows
 from sciread.readers.formats.memory_limit import bounded
-from sciread.readers.formats.rows import MAX_ROW, Known, Row, Table, plain
+from sciread.readers.formats.rows import MAX_ROW, InputRow, InputTable, Known, plain
 
 MAX_SHEET_ROWS = 1_048_576
 _MB = 1_000_000
@@ -100,7 +100,7 @@ def _cell(value: Any) -> Any:
     return plain(value)
 
 
-def _lines(path: Path, sheet: Any) -> Iterator[Line]:
+def _lines(path: Path, sheet: Any) -> Iterator[NumberedCells]:
     sheet.reset_dimensions()  # Some programs state a smaller range than they write.
     rows = sheet.iter_rows(values_only=True)
     for number in range(1, MAX_SHEET_ROWS + 2):
@@ -124,7 +124,7 @@ def _sheets(path: Path, known: Known, wanted: str | None) -> Iterator[tuple[str,
                 yield sheet.title, find_header(list(first_lines(_lines(path, sheet))), known), height
 
 
-def xlsx_table(path: Path, known: Known, wanted: str | None) -> Table:
+def xlsx_table(path: Path, known: Known, wanted: str | None) -> InputTable:
     headers, heights = {}, {}
     for title, header, height in bounded(str(path), _sheets(path, known, wanted)):
         headers[title], heights[title] = header, height
@@ -136,15 +136,15 @@ def xlsx_table(path: Path, known: Known, wanted: str | None) -> Table:
         raise SciReadError(f"{path} has several sheets of rows: {', '.join(usable)}. Name one with --sheet.")
     title, header = usable[0], headers[usable[0]]
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[InputRow]:
         with _workbook(path) as book:
             blanks = dict.fromkeys(str(cell).strip() for cell in header.cells if cell is not None)
             for place, cells in grid_rows(str(path), _lines(path, book[title]), header, "Name the column."):
                 if _CUT not in notes and any(len(str(cell)) == _FULL_CELL for cell in cells.values()):
                     notes.append(_CUT)
-                yield Row(place, cells | {name: None for name in blanks if name and name not in cells})
+                yield InputRow(place, cells | {name: None for name in blanks if name and name not in cells})
 
     notes = [f"Read the sheet {title}."] if len(filled) > 1 else []
     notes += header.notes
     total = max(heights[title] - header.number, 0)
-    return Table(str(path), lambda: bounded(str(path), rows()), total=total, sheet=True, notes=notes)
+    return InputTable(str(path), lambda: bounded(str(path), rows()), total=total, sheet=True, notes=notes)

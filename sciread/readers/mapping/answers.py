@@ -50,7 +50,7 @@ def _options(question: Question) -> dict[str, str]:
     return options | own
 
 
-class Answers:
+class OptionMatcher:
     """`recodes` are the pairs of `--answer`: a text, and the option that it stands for ("" for no answer)."""
 
     def __init__(self, questions: Sequence[Question], recodes: Pairs = ()) -> None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from sciread.readers.formats.rows import RowError, Table, is_blank
+from sciread.readers.formats.rows import InputTable, RowError, is_blank
 from sciread.readers.mapping.literals import read_printed
 from sciread.text.display import one_line
 
@@ -52,7 +52,7 @@ def as_name(value: Any) -> str:
     return unicodedata.normalize("NFC", as_text(value).strip())
 
 
-def uses_decimal_comma(table: Table) -> bool:
+def uses_decimal_comma(table: InputTable) -> bool:
     """What the file's own numbers show, as 0,45 does and 1,234 does not. Failing that, its separator."""
     texts = (value.strip() for values in table.samples.values() for value in values if isinstance(value, str))
     marks = {

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from sciread.errors import SciReadError
 from sciread.readers.formats.header import twin
-from sciread.readers.formats.rows import INDEX, Known, Row, RowError, Table, is_blank
+from sciread.readers.formats.rows import INDEX, InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping.cells import as_name, as_text, quote
 from sciread.text.display import one_line
 
@@ -85,7 +85,7 @@ class Source:
         """The column, if the source is just one."""
         return self.label if self.pieces == (_Piece(self.label),) else ""
 
-    def read(self, row: Row, convert: Callable[[Any], T]) -> T:
+    def read(self, row: InputRow, convert: Callable[[Any], T]) -> T:
         try:
             if len(self.pieces) == 1:
                 return convert(self.pieces[0].read(row.cells))
@@ -96,10 +96,10 @@ class Source:
             raise RowError(f"column {one_line(self.label, 50)}: {error}") from None
 
 
-class Columns:
+class ColumnMap:
     """The fields of a table as they are settled, and the columns that are still free."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: InputTable) -> None:
         self.table = table
         self.fields: dict[str, Source] = {}
         self.settled: set[str] = set()
@@ -239,7 +239,7 @@ class Columns:
         ]
         return 2 * len(wordy) > len(values)
 
-    def get(self, row: Row, field: str, convert: Callable[[Any], T]) -> T:
+    def get(self, row: InputRow, field: str, convert: Callable[[Any], T]) -> T:
         source = self.fields.get(field)
         if source:
             return source.read(row, convert)
@@ -247,7 +247,7 @@ class Columns:
             self._absent[field] = convert(None)
         return cast(T, self._absent[field])
 
-    def check_not_note(self, row: Row) -> None:
+    def check_not_note(self, row: InputRow) -> None:
         """Refuse a total or a remark under a table, which would pass for a record with empty fields."""
         first, *others = row.cells.values()
         if not (self.table.sheet and isinstance(first, str)):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sciread.readers.formats.rows import is_blank
-from sciread.readers.mapping.answers import Answers
-from sciread.readers.mapping.columns import Columns, Source, bare, is_total
+from sciread.readers.mapping.answers import OptionMatcher
+from sciread.readers.mapping.columns import ColumnMap, Source, bare, is_total
 from sciread.readers.mapping.label_tools import regions
 from sciread.records.protocol import Question
 
@@ -38,7 +38,7 @@ def question_named(questions: Sequence[Question], name: str) -> Question | None:
 
 
 class Layout:
-    def __init__(self, columns: Columns, questions: Sequence[Question], answers: Answers) -> None:
+    def __init__(self, columns: ColumnMap, questions: Sequence[Question], answers: OptionMatcher) -> None:
         self._columns, self._questions, self._answers = columns, questions, answers
         self.found: list[AnswerColumn] = []
         self._left_out: set[str] = set()

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sciread.readers.formats.rows import Faults, Row, RowError, Table, is_blank
+from sciread.readers.formats.rows import Faults, InputRow, InputTable, RowError, is_blank
 from sciread.readers.mapping.cells import as_list, as_mapping, as_name, as_text, fold, quote
 from sciread.readers.mapping.literals import read_printed
 
@@ -171,7 +171,7 @@ def _mturk(cells: _Cells, salt: str) -> Iterator[_Cells]:
     }
 
 
-def _recognise(table: Table, salt: str) -> tuple[str, Callable[[_Cells], Iterator[_Cells]]] | None:
+def _recognise(table: InputTable, salt: str) -> tuple[str, Callable[[_Cells], Iterator[_Cells]]] | None:
     columns = set(table.columns)
     if "data" in columns and columns & {"annotations", "completions"}:
         return "a Label Studio export. Skipped tasks, drafts and predictions are left out", _label_studio
@@ -188,19 +188,19 @@ def _recognise(table: Table, salt: str) -> tuple[str, Callable[[_Cells], Iterato
     return None
 
 
-def as_sheet(table: Table, salt: str) -> Table | None:
+def as_sheet(table: InputTable, salt: str) -> InputTable | None:
     """None if the table is no tool's export. `salt` is the study's key."""
     if (tool := _recognise(table, salt)) is None:
         return None
     title, convert = tool
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[InputRow]:
         faults = Faults(table.name)
         for place, cells in table.rows():
             converted = []
             with faults.at(place):
                 converted = list(convert(cells))
-            yield from (Row(place, row) for row in converted)
+            yield from (InputRow(place, row) for row in converted)
         faults.check()
 
-    return Table(table.name, rows, notes=[f"Read as {title}.", *table.notes]).survey()
+    return InputTable(table.name, rows, notes=[f"Read as {title}.", *table.notes]).survey()

@@ -6,16 +6,16 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, get_args
 
-from sciread.readers.formats.rows import Known, Row, RowError, Table, is_blank
+from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping import cells
-from sciread.readers.mapping.answers import Answers
+from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, fold, quote
-from sciread.readers.mapping.columns import Aliases, Columns, Pairs, knows
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, knows
 from sciread.readers.mapping.label_layout import NOTES, VALUES, AnswerColumn, Layout, question_named
 from sciread.readers.mapping.label_tools import ITEM, REJECTED, TOOL_COLUMNS, Region, as_sheet, regions
-from sciread.readers.mapping.targets import TARGET_FIELDS, Target, find_target, read_target
+from sciread.readers.mapping.targets import TARGET_FIELDS, OutputRef, find_target, read_target
 from sciread.records.keys import now
-from sciread.records.labels import ERROR_KINDS, Kind, Label, Mark, Seen
+from sciread.records.labels import ERROR_KINDS, Label, LabelKind, Mark, ScoresSeen
 from sciread.records.protocol import Question
 
 _OWN: Aliases = {
@@ -34,7 +34,7 @@ STORED_FIELDS = ("id", "revision", "time", "seconds", "wording", "shown", "score
 
 
 class Answer(NamedTuple):
-    target: Target
+    target: OutputRef
     label: Label
     """Its `output` is still empty. So are its `claim` and `annotator` where the row has none."""
     question: Question
@@ -88,11 +88,16 @@ class LabelRows:
         return knows(FIELDS, mapping, ("id", *TOOL_COLUMNS, *asked))
 
     def __init__(
-        self, table: Table, mapping: Pairs, questions: Sequence[Question], recodes: Pairs = (), salt: str = ""
+        self,
+        table: InputTable,
+        mapping: Pairs,
+        questions: Sequence[Question],
+        recodes: Pairs = (),
+        salt: str = "",
     ) -> None:
         converted = as_sheet(table, salt)
-        columns = self.columns = Columns(converted or table)
-        self._questions, self._answers = questions, Answers(questions, recodes)
+        columns = self.columns = ColumnMap(converted or table)
+        self._questions, self._answers = questions, OptionMatcher(questions, recodes)
         layout = Layout(columns, questions, self._answers)
         for field, given in sorted(mapping, key=lambda pair: pair[0] not in FIELDS):
             if field in FIELDS.keys() - {"value"} or not layout.apply(field, given):
@@ -101,7 +106,7 @@ class LabelRows:
         if {"output", "id", "revision"} <= set(table.columns):
             columns.recognise(dict.fromkeys(("output", *STORED_FIELDS, "set_aside"), ()))
         columns.recognise(dict.fromkeys(("time", "seconds") if converted else (), ()))
-        for field, names in (("kind", get_args(Kind)), ("scores_seen", get_args(Seen))):
+        for field, names in (("kind", get_args(LabelKind)), ("scores_seen", get_args(ScoresSeen))):
             if any(
                 fold(str(v)) in names for name in columns.named(field) for v in columns.table.samples[name]
             ):
@@ -116,7 +121,7 @@ class LabelRows:
         self._answer_columns = layout.found
         self.names_annotators = "annotator" in columns.fields or all(c.annotator for c in layout.found)
 
-    def read(self, row: Row, new_study: bool = False) -> Iterator[Answer]:
+    def read(self, row: InputRow, new_study: bool = False) -> Iterator[Answer]:
         columns = self.columns
         note, rejected = columns.get(row, "note", _note), bool(row.cells.get(REJECTED))
         given = [
@@ -148,7 +153,7 @@ class LabelRows:
                 aside = columns.get(row, "set_aside", cells.as_truth)
                 yield Answer(target, label, question, region, logged, rejected, aside)
 
-    def _shared(self, row: Row, logged: bool) -> Label:
+    def _shared(self, row: InputRow, logged: bool) -> Label:
         get = self.columns.get
         return Label(
             "",
@@ -156,7 +161,7 @@ class LabelRows:
             get(row, "annotator", as_name),
             "",
             None,
-            kind=get(row, "kind", lambda value: _one_of(value, get_args(Kind))) or "independent",
+            kind=get(row, "kind", lambda value: _one_of(value, get_args(LabelKind))) or "independent",
             spans=get(row, "spans", _marks),
             revision=max(get(row, "revision", cells.as_whole) or 1, 1),
             id=get(row, "id", as_name) if logged else "",
@@ -164,10 +169,11 @@ class LabelRows:
             seconds=get(row, "seconds", _seconds),
             wording=get(row, "wording", as_text),
             shown=get(row, "shown", as_text),
-            scores_seen=get(row, "scores_seen", lambda value: _one_of(value, get_args(Seen))) or "unknown",
+            scores_seen=get(row, "scores_seen", lambda value: _one_of(value, get_args(ScoresSeen)))
+            or "unknown",
         )
 
-    def _question(self, row: Row) -> Question:
+    def _question(self, row: InputRow) -> Question:
         name = self.columns.get(row, "question", as_name)
         if question := question_named(self._questions, name):
             return question
@@ -176,7 +182,7 @@ class LabelRows:
             f"{', '.join(q.name for q in self._questions)}. For other questions, give --protocol NAME or FILE."
         )
 
-    def _claim(self, row: Row, column: AnswerColumn, question: Question) -> int:
+    def _claim(self, row: InputRow, column: AnswerColumn, question: Question) -> int:
         if question.unit == "output" and column.question:
             return 0  # A sheet with a row for each claim may rate the whole output in any of them.
         number = self.columns.get(row, "claim", cells.as_whole) if column.claim is None else column.claim

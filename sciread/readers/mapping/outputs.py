@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from sciread.readers.formats.rows import Known, Row, RowError, Table, is_blank
+from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
-from sciread.readers.mapping.columns import Aliases, Columns, Pairs, Source, bare, knows, option
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, Source, bare, knows, option
 from sciread.readers.mapping.literals import read_printed
 from sciread.readers.mapping.papers import PAPER_FIELDS, PAPER_IDS, field_reader, kept_cells, kept_names
 from sciread.records.outputs import Output, Span
@@ -79,8 +79,8 @@ class OutputRows:
     def known(mapping: Pairs) -> Known:
         return knows(FIELDS, mapping, ("summary", "text"))
 
-    def __init__(self, table: Table, mapping: Pairs) -> None:
-        columns = self.columns = Columns(table)
+    def __init__(self, table: InputTable, mapping: Pairs) -> None:
+        columns = self.columns = ColumnMap(table)
         self._number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
         self._scores: dict[str, Source] = {}
         texts: list[tuple[str, Source]] = []
@@ -187,7 +187,7 @@ class OutputRows:
                 f"{option('source', prose[0])}, or say there is none: --map source="
             )
 
-    def read(self, row: Row) -> Iterator[OutputRow]:
+    def read(self, row: InputRow) -> Iterator[OutputRow]:
         columns = self.columns
         fields = self._paper_fields(row)
         reference = fields.pop("reference", ())
@@ -223,7 +223,7 @@ class OutputRows:
             )
             yield OutputRow(paper, output, claims is not None, self._read_scores(row), self._exported)
 
-    def _body(self, row: Row, source: Source) -> tuple[str, tuple[Span, ...] | None, bool]:
+    def _body(self, row: InputRow, source: Source) -> tuple[str, tuple[Span, ...] | None, bool]:
         columns = self.columns
         listed = columns.get(row, "listed", cells.as_truth)
         value = source.read(row, _within_limit)
@@ -239,7 +239,7 @@ class OutputRows:
             return text, None, False
         return text, columns.get(row, "claims", lambda cell: _claims(cell, text)), False
 
-    def _read_scores(self, row: Row) -> dict[str, float | None]:
+    def _read_scores(self, row: InputRow) -> dict[str, float | None]:
         columns = self.columns
         given = dict(columns.get(row, "scores", cells.as_mapping))
         for name, source in self._scores.items():

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
-from sciread.readers.formats.rows import Known, Row, RowError, Table, is_blank
+from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_list, as_name, as_text, as_texts, quote
-from sciread.readers.mapping.columns import Aliases, Columns, Pairs, bare, knows, option
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, bare, knows, option
 from sciread.readers.mapping.literals import read_printed
 from sciread.records.papers import Page, Paper, Section, Work
 from sciread.text.eras import given_era
@@ -150,7 +150,7 @@ _CONVERT: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def field_reader(columns: Columns, exported: bool = False) -> Callable[[Row], dict[str, Any]]:
+def field_reader(columns: ColumnMap, exported: bool = False) -> Callable[[InputRow], dict[str, Any]]:
     """Reads the paper fields of a row. The texts of an export are never printed lists."""
     convert = {name: as_text if exported and read is _prose else read for name, read in _CONVERT.items()}
     if dates := columns.fields.get("submitted"):
@@ -160,13 +160,13 @@ def field_reader(columns: Columns, exported: bool = False) -> Callable[[Row], di
     return lambda row: {name: source.read(row, convert[name]) for name, source in sources.items()}
 
 
-def kept_names(columns: Columns, fields: Collection[str]) -> dict[str, str]:
+def kept_names(columns: ColumnMap, fields: Collection[str]) -> dict[str, str]:
     """The other columns, each with the name to keep it under, which must not be a field's."""
     taken = {*fields, *_CONVERT}
     return {name: f"{name}_column" if name in taken else name for name in columns.free}
 
 
-def kept_cells(names: dict[str, str], row: Row) -> dict[str, Any]:
+def kept_cells(names: dict[str, str], row: InputRow) -> dict[str, Any]:
     return {kept: value for name, kept in names.items() if not is_blank(value := row.cells.get(name))}
 
 
@@ -177,8 +177,8 @@ class PaperRows:
     def known(mapping: Pairs) -> Known:
         return knows(FIELDS, mapping, ("text", "summary"))
 
-    def __init__(self, table: Table, mapping: Pairs) -> None:
-        columns = self.columns = Columns(table)
+    def __init__(self, table: InputTable, mapping: Pairs) -> None:
+        columns = self.columns = ColumnMap(table)
         for field, given in mapping:
             columns.apply("id" if field == "paper" else field, given, FIELDS)
         if exported := set(PARSED_FIELDS) <= set(table.columns):
@@ -200,7 +200,7 @@ class PaperRows:
         self._fields = field_reader(columns, exported)
         self._kept = kept_names(columns, ("id", "paper", "system", "task"))
 
-    def read(self, row: Row) -> Paper:
+    def read(self, row: InputRow) -> Paper:
         fields = self._fields(row)
         paper = Paper(self.columns.get(row, "id", as_name), extra=kept_cells(self._kept, row), **fields)
         if not (paper.id or paper.title or paper.abstract or paper.source):

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, get_args
 
-from sciread.readers.formats.rows import Known, Row, RowError, Table, is_blank
+from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
-from sciread.readers.mapping.columns import Aliases, Columns, Pairs, Source, bare, knows
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, Source, bare, knows
 from sciread.readers.mapping.papers import PAPER_FIELDS
-from sciread.readers.mapping.targets import TARGET_FIELDS, Target, find_target, read_target
+from sciread.readers.mapping.targets import TARGET_FIELDS, OutputRef, find_target, read_target
 from sciread.records.scores import Direction, Measure, Score
 
 _OWN: Aliases = {
@@ -39,8 +39,8 @@ class ScoreRows:
     def known(mapping: Pairs) -> Known:
         return knows(FIELDS, mapping, ("id", "score", "scores"))
 
-    def __init__(self, table: Table, mapping: Pairs) -> None:
-        columns = self.columns = Columns(table)
+    def __init__(self, table: InputTable, mapping: Pairs) -> None:
+        columns = self.columns = ColumnMap(table)
         self._number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
         values: list[tuple[str, Source]] = []
         for field, given in mapping:
@@ -80,7 +80,7 @@ class ScoreRows:
         numbers = sum(bool(_NUMBER_LIKE.fullmatch(str(value).strip())) for value in values)
         return bool(numbers) and 2 * numbers >= len(values)
 
-    def read(self, row: Row) -> Iterator[tuple[Target, Score, Measure]]:
+    def read(self, row: InputRow) -> Iterator[tuple[OutputRef, Score, Measure]]:
         """Each score's `output` is still empty."""
         columns = self.columns
         target, signature = read_target(columns, row), columns.get(row, "signature", as_text)
@@ -101,7 +101,7 @@ class ScoreRows:
             )
             yield target, score, measure
 
-    def _numbers(self, row: Row) -> Iterator[tuple[str, float | None]]:
+    def _numbers(self, row: InputRow) -> Iterator[tuple[str, float | None]]:
         for metric, source in self._values:
             if self._long:
                 yield self.columns.get(row, "metric", as_name), source.read(row, self._number)

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from sciread.readers.formats.rows import Row, RowError
+from sciread.readers.formats.rows import InputRow, RowError
 from sciread.readers.mapping.cells import as_list, as_name, as_text
-from sciread.readers.mapping.columns import Aliases, Columns
+from sciread.readers.mapping.columns import Aliases, ColumnMap
 from sciread.readers.mapping.outputs import OUTPUT_TEXTS, SYSTEMS, as_task
 from sciread.readers.mapping.papers import PAPER_IDS
 
@@ -17,7 +17,7 @@ TARGET_FIELDS: Aliases = {
 }
 
 
-class Target(NamedTuple):
+class OutputRef(NamedTuple):
     """An output's id, or else whatever tells it from the others. What the row does not say is empty."""
 
     id: str
@@ -27,7 +27,7 @@ class Target(NamedTuple):
     text: str = ""
 
 
-def find_target(columns: Columns, fallback: str = "") -> None:
+def find_target(columns: ColumnMap, fallback: str = "") -> None:
     """`fallback` is another tool's own number for the item, used where nothing else names it."""
     if "output" not in columns.settled:
         columns.find("text", *(name for name in columns.named("output") if columns.is_prose(name)))
@@ -53,8 +53,8 @@ def _text(value: Any) -> str:
     return "\n".join(map(as_text, as_list(value) or ())) if isinstance(value, list) else as_text(value)
 
 
-def read_target(columns: Columns, row: Row, new_study: bool = False) -> Target:
-    target = Target(
+def read_target(columns: ColumnMap, row: InputRow, new_study: bool = False) -> OutputRef:
+    target = OutputRef(
         columns.get(row, "output", as_name),
         columns.get(row, "paper", as_name),
         columns.get(row, "system", as_name),

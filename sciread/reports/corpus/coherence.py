@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sciread.progress import Progress
 from sciread.reports.corpus.draft import Draft, cells, share
 from sciread.reports.corpus.facts import ERA_NAMES, LEVELS, Corpus, lot
-from sciread.reports.document import Cell, Points, Row, Table
+from sciread.reports.document import Cell, Points, ReportRow, Table
 from sciread.reports.rows import cell, distinct, figure, listing, phrase, rounded, select
 from sciread.stats.estimate import Estimate, Floats, Ints
 from sciread.stats.means import mean
@@ -137,7 +137,7 @@ def _distance_table(draft: Draft) -> None:
 def _similarity_table(draft: Draft) -> None:
     results = draft.lists["reference_similarity"]
     eras = distinct(results, "era")
-    found: defaultdict[tuple[str, str], dict[str | None, Row]] = defaultdict(dict)
+    found: defaultdict[tuple[str, str], dict[str | None, ReportRow]] = defaultdict(dict)
     for result in results:
         found[result["system"] or "(unnamed)", LEVELS[result["level"]]][result["era"]] = result
     rows = [[*cells(*keys), *(cell(line.get(era), places=3) for era in eras)] for keys, line in found.items()]

@@ -9,7 +9,7 @@ import numpy as np
 from sciread.reports.corpus.draft import SHOWN_VENUES, Draft, cells, share, tally
 from sciread.reports.corpus.facts import ERA_NAMES, LEVELS, Corpus
 from sciread.reports.corpus.options import CorpusOptions
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import UNDEFINED, cell, figure, rounded
 from sciread.stats.estimate import Bools, undefined
 from sciread.stats.means import mean
@@ -17,7 +17,7 @@ from sciread.stats.means import mean
 Slice = tuple[str | None, str | None, Bools]
 
 
-def _spread(draft: Draft, name: str, values: Any, **keys: Any) -> Row:
+def _spread(draft: Draft, name: str, values: Any, **keys: Any) -> ReportRow:
     """The mean, with the standard deviation and quartiles."""
     if not len(values):
         return draft.add(name, undefined("no paper has one"), **keys)
@@ -26,7 +26,7 @@ def _spread(draft: Draft, name: str, values: Any, **keys: Any) -> Row:
     return draft.add(name, mean(values.astype(float)), **keys, sd=deviation, **quartiles)
 
 
-def _spread_cell(result: Row, places: int = 0) -> Cell:
+def _spread_cell(result: ReportRow, places: int = 0) -> Cell:
     if result["value"] is None:
         return Cell(UNDEFINED)
     deviation = "" if result["sd"] is None else f"± {result['sd']:,.{places}f}"

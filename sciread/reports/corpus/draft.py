@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sciread.reports.document import Block, Cell, Paragraph, Report, Row, Section
+from sciread.reports.document import Block, Cell, Paragraph, Report, ReportRow, ReportSection
 from sciread.reports.rows import row
 from sciread.stats.estimate import Bools, Estimate, Floats, Ints, undefined
 from sciread.stats.means import mean
@@ -20,23 +20,23 @@ _LISTS = (
 
 class Draft:
     def __init__(self) -> None:
-        self.lists: dict[str, list[Row]] = {name: [] for name in _LISTS.split()}
-        self._sections: list[Section] = []
+        self.lists: dict[str, list[ReportRow]] = {name: [] for name in _LISTS.split()}
+        self._sections: list[ReportSection] = []
         self._blocks: list[Block] = []
         self._summary: list[Paragraph] = []
 
     def section(self, name: str, title: str) -> None:
         self._blocks = []
-        self._sections.append(Section(name, title, self._blocks))
+        self._sections.append(ReportSection(name, title, self._blocks))
 
     def show(self, *blocks: Block) -> None:
         self._blocks.extend(blocks)
 
-    def add(self, name: str, estimate: Estimate, /, **keys: Any) -> Row:
+    def add(self, name: str, estimate: Estimate, /, **keys: Any) -> ReportRow:
         self.lists[name].append(row(estimate, **keys))
         return self.lists[name][-1]
 
-    def add_test(self, name: str, shift: Shift, /, **keys: Any) -> Row:
+    def add_test(self, name: str, shift: Shift, /, **keys: Any) -> ReportRow:
         return self.add(name, shift.effect, **keys, **({} if shift.u is None else {"U": shift.u}), p=shift.p)
 
     def find(self, about: str, text: str, estimate: Estimate) -> None:
@@ -54,7 +54,9 @@ class Draft:
 
     def report(self, title: str, notices: Sequence[str]) -> Report:
         summary = sorted(self._summary, key=lambda paragraph: paragraph.tone == "warning")
-        return Report(title, self.lists, [Section("findings", "Findings", summary), *self._sections], notices)
+        return Report(
+            title, self.lists, [ReportSection("findings", "Findings", summary), *self._sections], notices
+        )
 
 
 def tally(value: float, n: int) -> Estimate:

@@ -32,7 +32,7 @@ _FIELDS = [
 _YES = ("true", "yes", "y", "1", "1.0", "accept", "poster", "oral", "spotlight")
 _NO = ("false", "no", "n", "0", "0.0", "reject", "withdraw", "desk")
 
-Texts = NDArray[np.object_]
+Strings = NDArray[np.object_]
 
 
 def level_text(paper: Paper, level: str) -> str:
@@ -81,14 +81,14 @@ class Corpus:
 
     ids: list[str]
     abstracts: list[str]
-    era: Texts
-    basis: Texts
-    venue: Texts
+    era: Strings
+    basis: Strings
+    venue: Strings
     """Empty where unknown."""
     year: Floats
     """NaN where unknown, as in the other columns of numbers."""
     accepted: Floats
-    origin: Texts
+    origin: Strings
     """Of the contributions. Empty where there are none."""
     words: dict[str, Ints]
     """By level. 0 where the paper has none."""

@@ -11,7 +11,7 @@ from sciread.reports.corpus.lexicons import FORMULAIC
 from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.corpus.style import TEST_NOTE, compare, sizes_note, test_cells
 from sciread.reports.corpus.tokens import Tokens, Trigrams
-from sciread.reports.document import Cell, Forest, Paragraph, Row, Table
+from sciread.reports.document import Cell, Forest, Paragraph, ReportRow, Table
 from sciread.reports.rows import UNDEFINED, listing, note, p_value, reasons, rounded, select
 from sciread.stats.estimate import Bools, Estimate, Floats, Ints, undefined
 from sciread.stats.frequencies import false_discovery_rates, fisher_tests, frequency_ratio
@@ -77,7 +77,7 @@ def _times(value: float) -> str:
     return f"{value:,.{0 if value >= 100 else 1 if value >= 1 else 2}f}"
 
 
-def _ratio_cell(result: Row) -> Cell:
+def _ratio_cell(result: ReportRow) -> Cell:
     if result["low"] is None:
         return Cell(UNDEFINED)
     if result["value"] is None:
@@ -166,7 +166,7 @@ def _show_given(draft: Draft, tokens: Tokens, sides: list[Bools], phrases: list[
     draft.show(Table("corpus-given-phrases", "Phrases given in advance", headings, rows, about))
 
 
-def _test_rates(draft: Draft, corpus: Corpus, name: str, matches: Ints, among: Bools) -> list[Row]:
+def _test_rates(draft: Draft, corpus: Corpus, name: str, matches: Ints, among: Bools) -> list[ReportRow]:
     words, tests = corpus.words["abstract"], []
     for venue in (None, *corpus.venues):
         sides = [corpus.among(era, venue) & among for era in ERAS]
@@ -186,7 +186,7 @@ def _test_rates(draft: Draft, corpus: Corpus, name: str, matches: Ints, among: B
     return shared[: SHOWN_VENUES + 1 if len(corpus.venues) > 1 else 1]
 
 
-def _show_rates(draft: Draft, tests: list[Row]) -> None:
+def _show_rates(draft: Draft, tests: list[ReportRow]) -> None:
     rows = [
         cells(
             _SETS[t["phrases"]],

@@ -9,7 +9,7 @@ from sciread.reports.corpus.facts import ERAS, Corpus
 from sciread.reports.corpus.lexicons import FORMS, in_form
 from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.corpus.tokens import Tokens
-from sciread.reports.document import Cell, Forest, Paragraph, Points, Row, Table
+from sciread.reports.document import Cell, Forest, Paragraph, Points, ReportRow, Table
 from sciread.reports.rows import (
     UNDEFINED,
     cell,
@@ -25,7 +25,7 @@ from sciread.reports.rows import (
 from sciread.stats.estimate import Bools, Estimate, Ints, undefined
 from sciread.stats.shifts import Shift, mann_whitney, rates, trend
 
-Measure = tuple[str, str]
+StyleMeasure = tuple[str, str]
 """A lexicon and its forms."""
 MEASURES = list(product(("hedges", "assertives"), FORMS))
 NOUNS = {"hedges": "Hedging", "assertives": "Assertive wording"}
@@ -35,20 +35,20 @@ TEST_NOTE = (
 )
 
 
-def word_lists(options: CorpusOptions) -> dict[Measure, list[str]]:
+def word_lists(options: CorpusOptions) -> dict[StyleMeasure, list[str]]:
     return {(lexicon, forms): in_form(getattr(options, lexicon), forms) for lexicon, forms in MEASURES}
 
 
-def label(measure: Measure) -> str:
+def label(measure: StyleMeasure) -> str:
     return f"{measure[0].capitalize()}, {measure[1]}"
 
 
-def test_cells(test: Row) -> list[Cell]:
+def test_cells(test: ReportRow) -> list[Cell]:
     u = f"{test['U']:,.1f}".removesuffix(".0") if "U" in test else UNDEFINED
     return [*cells(u, p_value(test["p"])), cell(test, "coefficient", 3)]
 
 
-def sizes_note(tests: list[Row]) -> str:
+def sizes_note(tests: list[ReportRow]) -> str:
     sizes = (f"{t['venue'] or 'all'} {t['n_pre_llm']:,} and {t['n_post_llm']:,}" for t in tests)
     return f"Abstracts in the two eras: {'; '.join(dict.fromkeys(sizes))}."
 
@@ -59,7 +59,7 @@ def compare(matches: Ints, words: Ints, before: Bools, after: Bools) -> Shift:
     return mann_whitney(rates(matches[before], words[before]), rates(matches[after], words[after]))
 
 
-def _add_rate(draft: Draft, name: str, matches: Ints, words: Ints, **keys: object) -> Row:
+def _add_rate(draft: Draft, name: str, matches: Ints, words: Ints, **keys: object) -> ReportRow:
     each = rounded(float(rates(matches, words).mean())) if len(words) else None
     return draft.add(name, rate(matches, words), **keys, **totals(matches, words), mean_of_abstracts=each)
 
@@ -70,7 +70,7 @@ def _size(r: float) -> str:
     )
 
 
-def _verdict(test: Row) -> str:
+def _verdict(test: ReportRow) -> str:
     if test["p"] is None:
         return f"It was not tested: {test['reason']}"
     figures = f"{p_text(test['p'])}, r = {figure(test['value'], 'coefficient', 3)}"
@@ -98,7 +98,7 @@ def _finding(draft: Draft, lexicon: str) -> None:
     draft.find(lexicon, text, Estimate(after - before, n=exact["n"]))
 
 
-def _by_era(draft: Draft, corpus: Corpus, matches: dict[Measure, Ints]) -> None:
+def _by_era(draft: Draft, corpus: Corpus, matches: dict[StyleMeasure, Ints]) -> None:
     words = corpus.words["abstract"]
     for venue in (None, *corpus.venues):
         sides = [corpus.among(era, venue) & (words > 0) for era in ERAS]
@@ -162,7 +162,7 @@ def _era_tables(draft: Draft, corpus: Corpus) -> None:
         draft.show(Forest("corpus-style-effects", title, "Rank-biserial r", estimates, reference=0))
 
 
-def _overall(draft: Draft, corpus: Corpus, matches: dict[Measure, Ints], shown: bool) -> None:
+def _overall(draft: Draft, corpus: Corpus, matches: dict[StyleMeasure, Ints], shown: bool) -> None:
     words = corpus.words["abstract"]
     has = words > 0
     results = [
@@ -184,7 +184,7 @@ def _overall(draft: Draft, corpus: Corpus, matches: dict[Measure, Ints], shown: 
         draft.find("hedges", text, rate(matches[MEASURES[0]][has], words[has]))
 
 
-def _by_year(draft: Draft, corpus: Corpus, matches: dict[Measure, Ints]) -> None:
+def _by_year(draft: Draft, corpus: Corpus, matches: dict[StyleMeasure, Ints]) -> None:
     dated = (corpus.words["abstract"] > 0) & ~np.isnan(corpus.year)
     years, words = corpus.year[dated].astype(int), corpus.words["abstract"][dated]
     distinct = np.unique(years).tolist()

@@ -11,22 +11,22 @@ from sciread.records.papers import Paper
 from sciread.reports.corpus.draft import Draft, cells, p_text, rate
 from sciread.reports.corpus.facts import machine_written
 from sciread.reports.corpus.options import CorpusOptions
-from sciread.reports.corpus.style import Measure, word_lists
+from sciread.reports.corpus.style import StyleMeasure, word_lists
 from sciread.reports.corpus.tokens import Tokens
-from sciread.reports.document import Cell, Forest, Row, Table
+from sciread.reports.document import Cell, Forest, ReportRow, Table
 from sciread.reports.rows import cell, distinct, figure, listing, note, p_value, rounded, select
 from sciread.stats.estimate import Estimate, Floats
 from sciread.stats.permutation import holm
 from sciread.stats.shifts import PER, paired_difference
 from sciread.text.sources import references
 
-Group = tuple[str, str, str]
+SystemKey = tuple[str, str, str]
 """A task, a system, and what it is set against: "reference" or "abstract"."""
 _PAPERS_AT_ONCE = 500
 _NAMES = {"hedges": "Hedges", "assertives": "Assertive words", "phrases": "Given phrases"}
 
 
-def _pairs(paper: Paper, outputs: Sequence[Output]) -> Iterator[tuple[Group, list[str], list[str]]]:
+def _pairs(paper: Paper, outputs: Sequence[Output]) -> Iterator[tuple[SystemKey, list[str], list[str]]]:
     """What each system wrote for each task of a paper, and what its authors wrote."""
     written: defaultdict[tuple[str, str], list[Output]] = defaultdict(list)
     for output in outputs:
@@ -42,10 +42,10 @@ def _pairs(paper: Paper, outputs: Sequence[Output]) -> Iterator[tuple[Group, lis
 
 
 def _count(
-    papers: Iterable[tuple[Paper, list[Output]]], lists: dict[Measure, list[str]]
-) -> dict[Group, Floats]:
+    papers: Iterable[tuple[Paper, list[Output]]], lists: dict[StyleMeasure, list[str]]
+) -> dict[SystemKey, Floats]:
     """For each group an array of papers × (system, authors) × (words, then the matches of each list)."""
-    counted: defaultdict[Group, list[Floats]] = defaultdict(list)
+    counted: defaultdict[SystemKey, list[Floats]] = defaultdict(list)
     remaining = iter(papers)
     while page := [list(_pairs(*each)) for each in islice(remaining, _PAPERS_AT_ONCE)]:
         pairs = [pair for of_paper in page for pair in of_paper]
@@ -53,7 +53,7 @@ def _count(
         place = {text: at for at, text in enumerate(texts)}
         tokens = Tokens(texts)
         counts = np.column_stack([tokens.words, *map(tokens.matches, lists.values())])
-        rows: defaultdict[Group, list[list[Floats]]] = defaultdict(list)
+        rows: defaultdict[SystemKey, list[list[Floats]]] = defaultdict(list)
         for group, *sides in pairs:
             # A paper with eleven references weighs no more than a paper with one.
             rows[group].append([counts[[place[text] for text in side]].mean(axis=0) for side in sides])
@@ -67,7 +67,7 @@ def _count(
     }
 
 
-def _rows(draft: Draft, counted: dict[Group, Floats], measures: list[Measure]) -> list[Row]:
+def _rows(draft: Draft, counted: dict[SystemKey, Floats], measures: list[StyleMeasure]) -> list[ReportRow]:
     for (task, system, against), counts in counted.items():
         words, their_words = counts[:, 0, 0], counts[:, 1, 0]
         for column, (lexicon, forms) in enumerate(measures, 1):
@@ -94,11 +94,11 @@ def _rows(draft: Draft, counted: dict[Group, Floats], measures: list[Measure]) -
     return rows
 
 
-def _name(result: Row) -> str:
+def _name(result: ReportRow) -> str:
     return str(result["system"] or "(unnamed)")
 
 
-def _table(task: str, lexicon: str, rows: list[Row]) -> Table:
+def _table(task: str, lexicon: str, rows: list[ReportRow]) -> Table:
     lines = [
         [
             *cells(r["forms"].capitalize(), _name(r), r["n"]),
@@ -124,7 +124,7 @@ def _table(task: str, lexicon: str, rows: list[Row]) -> Table:
     return Table(f"corpus-systems-{task}-{lexicon}", title, headings, lines, about, keys=2)
 
 
-def _finding(draft: Draft, task: str, rows: list[Row]) -> None:
+def _finding(draft: Draft, task: str, rows: list[ReportRow]) -> None:
     tested = [result for result in rows if result["p_holm"] is not None]
     differing = [result for result in tested if result["p_holm"] < 0.05]
     clauses = [

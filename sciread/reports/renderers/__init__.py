@@ -9,7 +9,7 @@ from sciread.reports.document import Report
 
 
 @dataclass(frozen=True)
-class Setting:
+class RenderOptions:
     """Where a report will be read."""
 
     width: int = 80
@@ -48,7 +48,7 @@ def format_named(name: str) -> str:
     raise SciReadError(f'"{name}" is not a report format. Give --format with one of: {", ".join(FORMATS)}.')
 
 
-def render(report: Report, format: str, setting: Setting | None = None) -> str:
+def render(report: Report, format: str, setting: RenderOptions | None = None) -> str:
     module = import_module(f"{__name__}.{FORMATS[format_named(format)].module}")
-    text: str = module.render(report, setting or Setting())
+    text: str = module.render(report, setting or RenderOptions())
     return text

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from sciread.reports.document import Report
-from sciread.reports.renderers import Setting
+from sciread.reports.renderers import RenderOptions
 from sciread.reports.renderers.json_rows import all_lists
 from sciread.text.display import printable
 from sciread.text.formulas import guard
@@ -20,7 +20,7 @@ def _cell(value: Any) -> object:
     return guard(printable(value)) if isinstance(value, str) else value
 
 
-def render(report: Report, setting: Setting) -> str:
+def render(report: Report, setting: RenderOptions) -> str:
     lists = list(all_lists(report))
     keys = dict.fromkeys(key for _, rows in lists for row in rows for key in row)
     columns = [*(key for key in keys if key not in _LAST), *(key for key in _LAST if key in keys)]

@@ -7,7 +7,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from sciread.reports.document import Paragraph, Plot, Report, Table
-from sciread.reports.renderers import Setting
+from sciread.reports.renderers import RenderOptions
 from sciread.reports.renderers.layout import (
     is_figures,
     named,
@@ -48,7 +48,7 @@ def _is_wide(table: Table) -> bool:
     return sum(values) + 0.8 * sum(_slots(table)) > _WIDEST
 
 
-def render(report: Report, setting: Setting) -> str:
+def render(report: Report, setting: RenderOptions) -> str:
     files = resources.files(__package__)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from sciread.reports.document import Report, Row
-from sciread.reports.renderers import Setting
+from sciread.reports.document import Report, ReportRow
+from sciread.reports.renderers import RenderOptions
 from sciread.reports.rows import row
 from sciread.stats.estimate import undefined
 
 
-def all_lists(report: Report) -> Iterator[tuple[str, list[Row]]]:
+def all_lists(report: Report) -> Iterator[tuple[str, list[ReportRow]]]:
     """The report's lists, led by its notices if it has any."""
     if report.notices:
         yield "notices", [row(undefined("text, not a figure"), text=notice) for notice in report.notices]
@@ -25,7 +25,7 @@ def _native(value: Any) -> Any:
 _encode = json.JSONEncoder(allow_nan=False, default=_native).encode
 
 
-def render(report: Report, setting: Setting) -> str:
+def render(report: Report, setting: RenderOptions) -> str:
     lists = []
     for name, rows in all_lists(report):
         body = ",\n".join(f"  {_encode(each)}" for each in rows)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sciread.reports.document import Block, Paragraph, Report, Table
-from sciread.reports.renderers import Setting
+from sciread.reports.renderers import RenderOptions
 from sciread.reports.renderers.latex_tables import floats
 from sciread.reports.renderers.latex_text import escape
 from sciread.reports.renderers.layout import named, plots_of, tables_of
@@ -32,7 +32,7 @@ def _text(text: str) -> str:
     return escape(one_line(text), breakable=True)
 
 
-def _floats(block: Block, label: str, report: Report, setting: Setting) -> list[str]:
+def _floats(block: Block, label: str, report: Report, setting: RenderOptions) -> list[str]:
     if isinstance(block, Table):
         # A table travels alone, so it carries the report's notices.
         return floats(replace(block, note=" ".join([block.note, *report.notices])), label)
@@ -57,14 +57,14 @@ def table_files(report: Report) -> dict[str, str]:
     """The text of a file for each table, by the file's name."""
     files = {}
     for name, table in named(tables_of(report)).items():
-        parts = _floats(table, name, report, Setting())
+        parts = _floats(table, name, report, RenderOptions())
         for at in range(_FLOATS_IN_WAITING, len(parts), _FLOATS_IN_WAITING):
             parts[at] = "\\clearpage\n" + parts[at]
         files[f"{name}.tex"] = _NEEDS + "\n" + "\n\n".join(parts) + "\n"
     return files
 
 
-def render(report: Report, setting: Setting) -> str:
+def render(report: Report, setting: RenderOptions) -> str:
     blocks = [*named(tables_of(report)).items(), *named(plots_of(report)).items()]
     labels = {id(block): name for name, block in blocks}
     parts = [f"{_NEEDS}\n{_OPENING}", f"\\section*{{{_text(report.title)}}}"]

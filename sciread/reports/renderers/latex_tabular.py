@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sciread.reports.document import Cell, Table
 from sciread.reports.renderers.latex_text import escape, unbroken_parts, width
-from sciread.reports.renderers.layout import Column, Panel, is_figures, is_tied, panels, pieces, spans
+from sciread.reports.renderers.layout import ColumnWidths, Panel, is_figures, is_tied, panels, pieces, spans
 from sciread.text.display import one_line
 
 COLUMN = 218.0
@@ -76,7 +76,7 @@ class Setter:
         parts = (part for text in texts for part in unbroken_parts(one_line(text)))
         return max((width(part, self.font.size) for part in parts), default=0)
 
-    def _measure(self, index: int) -> Column:
+    def _measure(self, index: int) -> ColumnWidths:
         cells, heading = [row[index] for row in self.table.rows], one_line(self.table.columns[index])
         body = max([8, *(self._width(cell, index) for cell in cells)])
         if self._figures[index]:
@@ -85,7 +85,7 @@ class Setter:
             floor = max(min(body, COLUMN * 0.2), self._longest_part(cell.text for cell in cells))
         sizes = body, width(heading, self.font.size), max(floor, self._longest_part([heading]))
         body, head, floor = map(math.ceil, sizes)
-        return Column(body, head, floor, self._figures[index], is_tied(self.table, index))
+        return ColumnWidths(body, head, floor, self._figures[index], is_tied(self.table, index))
 
     def lines(self, cell: Cell, index: int, room: float) -> int:
         under = self.stacked and self._figures[index] and bool(cell.interval)

@@ -122,7 +122,7 @@ def favouring_prose(
     ]
 
 
-class Column(NamedTuple):
+class ColumnWidths(NamedTuple):
     """The widths of one column, in the renderer's unit."""
 
     body: float
@@ -137,7 +137,7 @@ Panel = dict[int, float]
 """The width of each column that a panel shows."""
 
 
-def panels(columns: Sequence[Column], keys: int, room: float, gap: float) -> list[Panel]:
+def panels(columns: Sequence[ColumnWidths], keys: int, room: float, gap: float) -> list[Panel]:
     """Fit a table in the room: wrap headings, then words, and only then start a further panel."""
     floors = [min(column.floor, max(column.body, column.heading)) for column in columns]
     fitted = []

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from rich.cells import cell_len
 
 from sciread.reports.document import Block, Cell, Paragraph, Report, Table
-from sciread.reports.renderers import Setting
+from sciread.reports.renderers import RenderOptions
 from sciread.reports.renderers.layout import flat_headings, is_figures, note_with_legend, pieces
 from sciread.text.display import one_line
 
@@ -53,7 +53,7 @@ def _table(table: Table) -> str:
     return "\n\n".join(filter(None, [f"### {_line(table.title)}", "\n".join(lines), _line(note)]))
 
 
-def _block(block: Block, setting: Setting) -> str:
+def _block(block: Block, setting: RenderOptions) -> str:
     if isinstance(block, Paragraph):
         lead = {"plain": "", "finding": "- ", "warning": "> **Warning.** "}[block.tone]
         return lead + _line(block.text)
@@ -66,7 +66,7 @@ def _block(block: Block, setting: Setting) -> str:
     return f"{'' if path.endswith('.pdf') else '!'}[{title}]({quote(path)})"
 
 
-def render(report: Report, setting: Setting) -> str:
+def render(report: Report, setting: RenderOptions) -> str:
     parts = [f"# {_line(report.title)}", *(f"> {_line(notice)}" for notice in report.notices)]
     for section in report.sections:
         parts.append(f"## {_line(section.title)}")

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.text import Text
 
 from sciread.reports.document import Cell, Paragraph, Report, Table
-from sciread.reports.renderers import Setting
+from sciread.reports.renderers import RenderOptions
 from sciread.reports.renderers.layout import (
-    Column,
+    ColumnWidths,
     favouring_prose,
     is_figures,
     is_tied,
@@ -112,14 +112,14 @@ class _Grid:
                 laid.append([value])
         return laid
 
-    def _measure(self, column: int, width: int) -> Column:
+    def _measure(self, column: int, width: int) -> ColumnWidths:
         body = max([2, *(part.cell_len for cell in self.cells[column] for part in cell)])
         heading, figures = self.headings[column], self.right[column]
         words = [heading, *(() if figures else (cell[0].plain for cell in self.cells[column]))]
         floor = max(
             min(max(map(_longest_word, words)), width // 3), min(body, width // 3 if figures else width // 6)
         )
-        return Column(body, cell_len(heading), floor, figures, is_tied(self.table, column))
+        return ColumnWidths(body, cell_len(heading), floor, figures, is_tied(self.table, column))
 
     def lines(self) -> Iterator[Text]:
         for number, (columns, widths) in enumerate(self.panels):
@@ -218,7 +218,7 @@ def _lines(report: Report, width: int) -> Iterator[Text]:
             yield from _table(block, width) if isinstance(block, Table) else _paragraph(block, width)
 
 
-def render(report: Report, setting: Setting) -> str:
+def render(report: Report, setting: RenderOptions) -> str:
     lines = _lines(report, max(setting.width, 40))
     if not setting.colour:
         return "".join(line.plain + "\n" for line in lines)

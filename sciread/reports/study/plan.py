@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from sciread.errors import SciReadError
-from sciread.reports.document import Cell, Report, Row, Section, Table
+from sciread.reports.document import Cell, Report, ReportRow, ReportSection, Table
 from sciread.reports.rows import UNDEFINED, figure, phrase, rounded, row, select
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.wording import FEW_PAPERS, system_name
 from sciread.reports.study.people.agreement import HEADINGS, kappa_name, overall
 from sciread.reports.study.people.agreement_rows import agreement_rows
-from sciread.reports.study.systems.rows import Column, columns, compare
+from sciread.reports.study.systems.rows import MeasureColumn, columns, compare
 from sciread.stats.estimate import Estimate, undefined
 from sciread.stats.planning import MOST_PAPERS, papers_for_difference, papers_for_margin
 from sciread.text.display import count
@@ -55,7 +55,7 @@ def _seconds_per_reading(analysis: Analysis, goal: Goal) -> float | None:
     return pace * len(labels) / readings if pace and readings else None
 
 
-def _needed(papers: int, now: int, readings: float, seconds: float | None, **keys: object) -> Row:
+def _needed(papers: int, now: int, readings: float, seconds: float | None, **keys: object) -> ReportRow:
     """`readings` is how many times an output is read for each further paper."""
     if papers >= MOST_PAPERS:
         return row(undefined(f"it would take more than {MOST_PAPERS:,} papers", now), **keys)
@@ -64,7 +64,9 @@ def _needed(papers: int, now: int, readings: float, seconds: float | None, **key
     return row(Estimate(papers, n=now), **keys) | {"more_papers": more, "hours": hours}
 
 
-def _kappa_rows(analysis: Analysis, answers: Answers, goal: Goal, seconds: float | None) -> Iterator[Row]:
+def _kappa_rows(
+    analysis: Analysis, answers: Answers, goal: Goal, seconds: float | None
+) -> Iterator[ReportRow]:
     kappa = overall(agreement_rows(analysis, answers, pairs=False), answers.name)[kappa_name(answers)]
     ratings = answers.ratings
     shared = answers.rated.take(ratings.shared[ratings.rows])
@@ -83,7 +85,9 @@ def _kappa_rows(analysis: Analysis, answers: Answers, goal: Goal, seconds: float
         yield _needed(needed, papers, readings, seconds, **keys) | now
 
 
-def _difference_rows(analysis: Analysis, column: Column, goal: Goal, seconds: float | None) -> Iterator[Row]:
+def _difference_rows(
+    analysis: Analysis, column: MeasureColumn, goal: Goal, seconds: float | None
+) -> Iterator[ReportRow]:
     """For the two best of the chosen systems."""
     data, measure, pair = analysis.data, column.measure, column.ranking[:2]
     found, _, deviation = compare(analysis, measure, data.outputs.system, pair)[0][2]
@@ -101,7 +105,7 @@ def _difference_rows(analysis: Analysis, column: Column, goal: Goal, seconds: fl
     for difference in (
         [span * share for share in SHARES_OF_SCALE] if goal.difference is None else [goal.difference]
     ):
-        keys: Row = {"task": measure.task, "question": measure.name}
+        keys: ReportRow = {"task": measure.task, "question": measure.name}
         keys |= {"system": data.systems[pair[0]], "other": data.systems[pair[1]]}
         keys |= {"difference": rounded(difference), "power": goal.power}
         if difference > span:
@@ -118,19 +122,19 @@ def _difference_rows(analysis: Analysis, column: Column, goal: Goal, seconds: fl
             yield _needed(needed, found.n, readings, seconds, **keys) | now
 
 
-def _cells(result: Row) -> list[Cell]:
+def _cells(result: ReportRow) -> list[Cell]:
     hours = UNDEFINED if result["hours"] is None else f"{result['hours']:,.1f}"
     return [*(Cell(f"{result[key]:,.0f}") for key in ("n", "value", "more_papers")), Cell(hours)]
 
 
-def _cost(result: Row, how: str = "") -> str:
+def _cost(result: ReportRow, how: str = "") -> str:
     if not result["more_papers"]:
         return f"the {count(result['n'], 'paper')} so far are enough"
     hours = "" if result["hours"] is None else f", about {result['hours']:,.1f} hours"
     return f"label {count(result['more_papers'], 'more paper')}{how} ({result['value']:,.0f} in all){hours}"
 
 
-def _add_kappa(part: Part, rows: Sequence[Row]) -> None:
+def _add_kappa(part: SectionContent, rows: Sequence[ReportRow]) -> None:
     made = [each for each in rows if each["value"] is not None]
     for each in (each for each in made if each["margin"] == rows[min(1, len(rows) - 1)]["margin"]):
         now = phrase(
@@ -147,7 +151,7 @@ def _add_kappa(part: Part, rows: Sequence[Row]) -> None:
         part.blocks.append(Table("plan-kappa", "To narrow the interval on κ", columns, body, text, 2))
 
 
-def _add_differences(part: Part, analysis: Analysis, rows: Sequence[Row], goal: Goal) -> None:
+def _add_differences(part: SectionContent, analysis: Analysis, rows: Sequence[ReportRow], goal: Goal) -> None:
     made = [each for each in rows if each["value"] is not None]
     body = []
     for each in made:
@@ -182,7 +186,7 @@ def plan(analysis: Analysis, goal: Goal) -> Report:
         differences = [
             each for column in contested for each in _difference_rows(analysis, column, goal, seconds)
         ]
-    part = Part({"kappa": kappas, "difference": differences})
+    part = SectionContent({"kappa": kappas, "difference": differences})
     _add_kappa(part, kappas)
     _add_differences(part, analysis, differences, goal)
     for topic, rows in (("κ", kappas), ("a difference", differences)):
@@ -201,8 +205,8 @@ def plan(analysis: Analysis, goal: Goal) -> Report:
             timed if seconds else "The labels were not timed. For hours, give --pace SECONDS for a label."
         )
     sections = [
-        Section("findings", "Findings", part.findings),
-        Section("plan", "How many more?", part.blocks),
+        ReportSection("findings", "Findings", part.findings),
+        ReportSection("plan", "How many more?", part.blocks),
     ]
     return Report(
         analysis.data.title, part.lists, [each for each in sections if each.blocks], analysis.data.notices

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sciread.errors import SciReadError
 from sciread.progress import Progress, no_progress
-from sciread.reports.document import Block, Paragraph, Report, Row, Section
+from sciread.reports.document import Block, Paragraph, Report, ReportRow, ReportSection
 from sciread.reports.options import ALL_SECTIONS
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.hallucinations import section as hallucinations
 from sciread.reports.study.metrics import blind, comparisons, dimensions, judge, outliers
 from sciread.reports.study.metrics import section as metrics
@@ -21,7 +21,7 @@ from sciread.reports.study.writeup import datasheet, methods, overview
 
 class Topic(NamedTuple):
     title: str
-    build: Callable[[Analysis], Part]
+    build: Callable[[Analysis], SectionContent]
     brief: bool = False
     """Whether the short report has it."""
     by_group: bool = True
@@ -69,14 +69,14 @@ def _of_group(block: Block, group: str) -> Block:
     return replace(block, name=f"{block.name}-{group}", title=f"{block.title}, {group}")
 
 
-def _build(topic: Topic, analysis: Analysis) -> Part:
+def _build(topic: Topic, analysis: Analysis) -> SectionContent:
     if not analysis.groups:
         return topic.build(analysis)
     if not topic.by_group:
         part = topic.build(analysis)
         part.lists = {name: [{"group": None, **each} for each in rows] for name, rows in part.lists.items()}
         return part
-    whole = Part()
+    whole = SectionContent()
     for name, group in analysis.groups:
         part, words = topic.build(group), f"{analysis.options.by} {name}"
         for key, rows in part.lists.items():
@@ -100,7 +100,7 @@ def _named_once(blocks: Sequence[Block], taken: set[str]) -> list[Block]:
 
 def assemble(analysis: Analysis, progress: Progress = no_progress) -> Report:
     names = chosen_sections(analysis.options.sections)
-    lists: dict[str, list[Row]] = {}
+    lists: dict[str, list[ReportRow]] = {}
     taken: set[str] = set()
     sections, findings = [], overview.opening(analysis)
     for done, name in enumerate(names):
@@ -109,13 +109,13 @@ def assemble(analysis: Analysis, progress: Progress = no_progress) -> Report:
         lists |= part.lists
         findings += part.findings
         if part.blocks:
-            sections.append(Section(name, SECTIONS[name].title, _named_once(part.blocks, taken)))
+            sections.append(ReportSection(name, SECTIONS[name].title, _named_once(part.blocks, taken)))
     findings.sort(key=lambda paragraph: paragraph.tone == "warning")
     if {name.casefold() for name in analysis.options.sections} == {FINDINGS}:
         sections = []
     return Report(
         analysis.data.title,
         lists,
-        [Section(FINDINGS, "Findings", findings), *sections],
+        [ReportSection(FINDINGS, "Findings", findings), *sections],
         analysis.data.notices,
     )

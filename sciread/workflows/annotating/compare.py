@@ -9,12 +9,12 @@ from sciread.records.scope import EVERYTHING, Scope
 from sciread.reports.verdicts import settle_claims
 from sciread.store import labels, outputs, team
 from sciread.workflows.annotating import items
-from sciread.workflows.annotating.items import Item, View
+from sciread.workflows.annotating.items import Item, Viewer
 from sciread.workflows.annotating.start import has_blind_work
 from sciread.workflows.study import connect, protocol_of
 
 
-class Column(NamedTuple):
+class ComparedOutput(NamedTuple):
     item: Item
     verdicts: dict[int, str]
     """What people made of each claim that they have judged."""
@@ -31,7 +31,7 @@ class Comparison:
         self.study = study
         pages: dict[tuple[str, str], list[str]] = {}
         with connect(study) as store:
-            self._view = View(team.spelled(store, annotator), others=True)
+            self._view = Viewer(team.spelled(store, annotator), others=True)
             self.protocol = protocol_of(store)
             for heading in outputs.headings(store, scope):
                 pages.setdefault((heading.paper, heading.task), []).append(heading.key)
@@ -45,17 +45,19 @@ class Comparison:
     def page_of(self, output: Output) -> int:
         return next((number for number, keys in enumerate(self._pages) if output.key in keys), 0)
 
-    def columns(self, page: int) -> list[Column]:
+    def columns(self, page: int) -> list[ComparedOutput]:
         with connect(self.study) as store:
             found = [item for key in self._pages[page] if (item := items.load(store, key, self._view))]
         support = self.protocol.support
         columns = []
         for item in sorted(found, key=lambda item: item.output.system):
             settled = settle_claims(item.labels, support) if support else {}
-            columns.append(Column(item, {claim: verdict.value for (_, claim), verdict in settled.items()}))
+            columns.append(
+                ComparedOutput(item, {claim: verdict.value for (_, claim), verdict in settled.items()})
+            )
         return columns
 
-    def note_seen(self, columns: list[Column]) -> None:
+    def note_seen(self, columns: list[ComparedOutput]) -> None:
         """Labels that this person gives later on these outputs are not blind ones."""
         unseen = [c.item.output.key for c in columns if not c.item.seen and (c.item.scores or c.item.flags)]
         if unseen:

@@ -41,7 +41,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class View:
+class Viewer:
     """Who is looking, and what they may see. What they may not see is never loaded."""
 
     annotator: str
@@ -50,7 +50,7 @@ class View:
     """Show everyone's labels and, unless blind, system names."""
 
 
-def load(store: Store, key: str, view: View, practice: bool = False) -> Item | None:
+def load(store: Store, key: str, view: Viewer, practice: bool = False) -> Item | None:
     """None for an output that has been removed or replaced."""
     with store.read():
         output = outputs.get(store, key)
@@ -69,7 +69,7 @@ def load(store: Store, key: str, view: View, practice: bool = False) -> Item | N
     return item
 
 
-def refresh(store: Store, item: Item, view: View) -> bool:
+def refresh(store: Store, item: Item, view: Viewer) -> bool:
     """Read the scores and flags again, as another process may be adding them. Says if they changed."""
     found = flags.of_outputs(store, [item.output.key])
     item.stored_evidence = {flag.claim: flag.evidence for flag in found if flag.evidence}

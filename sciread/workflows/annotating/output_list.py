@@ -16,7 +16,7 @@ _CHUNK = 500
 class Listed(NamedTuple):
     turn: int
     done: bool
-    line: worklists.Line
+    line: worklists.OutputSummary
     faulted: bool
     """The annotator found a claim less than Supported."""
     commented: bool

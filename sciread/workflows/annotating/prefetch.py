@@ -9,7 +9,7 @@ from typing import TypeVar
 from sciread.store import worklists
 from sciread.store.connection import Store
 from sciread.workflows.annotating import items
-from sciread.workflows.annotating.items import Item, View
+from sciread.workflows.annotating.items import Item, Viewer
 from sciread.workflows.annotating.worklist import Stop
 from sciread.workflows.study import connect
 
@@ -17,8 +17,8 @@ T = TypeVar("T")
 _KEPT = 12
 
 
-class Reader:
-    def __init__(self, study: Path, view: View) -> None:
+class Prefetcher:
+    def __init__(self, study: Path, view: Viewer) -> None:
         self._study, self._view = study, view
         self._store: Store | None = None
         self._reading = ThreadPoolExecutor(1, "reader")

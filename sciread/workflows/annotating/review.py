@@ -8,14 +8,14 @@ from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.records.flags import REASON_KINDS
-from sciread.records.labels import Kind, Label
+from sciread.records.labels import Label, LabelKind
 from sciread.records.protocol import Protocol
 from sciread.records.samples import Drawn, Sample
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import labels, outputs, reviews, team, worklists
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
-from sciread.workflows.annotating.items import View
+from sciread.workflows.annotating.items import Viewer
 from sciread.workflows.annotating.session import Session
 from sciread.workflows.annotating.start import has_blind_work
 from sciread.workflows.annotating.worklist import Place, Stop, Worklist
@@ -40,7 +40,7 @@ def triage(study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequ
             )
         found.sort(key=lambda claim: -(claim.risk or 0))
         units = [(claim.output, Place(claim.claim, question)) for claim in found]
-        return _session(store, View(annotator), "triage", "review", units)
+        return _session(store, Viewer(annotator), "triage", "review", units)
 
 
 def sample(
@@ -73,7 +73,7 @@ def sample(
         if not stored and not reviews.has_flags(store):
             tell("The claims have no flags, so it is a simple random sample, not one stratified by risk.")
         units = [(claim.output, Place(claim.claim, question)) for claim in drawn.claims]
-        session = _session(store, View(annotator, blind or is_blind(store)), "sample", "review", units)
+        session = _session(store, Viewer(annotator, blind or is_blind(store)), "sample", "review", units)
         session.in_order = True
         return session
 
@@ -94,7 +94,7 @@ def disagreements(
                 "There is no open disagreement: no unit has different answers from two annotators."
             )
         units.sort(key=lambda u: (order[u[0]], not u[1].claim, u[1].claim, questions.index(u[1].question)))
-        view = View(annotator, blind or is_blind(store), others=True)
+        view = Viewer(annotator, blind or is_blind(store), others=True)
         return _session(store, view, "disagreements", "adjudication", units)
 
 
@@ -103,7 +103,7 @@ def inspect(study: Path, annotator: str, places: Iterable[tuple[str, int]], ques
     with _opened(study, annotator) as store:
         protocol = protocol_of(store)
         units = [(key, _place(protocol, claim, question)) for key, claim in places]
-        return _session(store, View(annotator, others=True), "adjudication", "adjudication", units)
+        return _session(store, Viewer(annotator, others=True), "adjudication", "adjudication", units)
 
 
 def _place(protocol: Protocol, claim: int, name: str | None) -> Place:
@@ -130,7 +130,7 @@ def _support(store: Store) -> str:
     )
 
 
-def _claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Iterable[reviews.Claim]:
+def _claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Iterable[reviews.ClaimRisk]:
     if unknown := [reason for reason in reasons if reason not in REASON_KINDS]:
         raise SciReadError(f"--reason {unknown[0]}: the reasons are {', '.join(REASON_KINDS)}.")
     unreal = team.quality_items(store)  # Check items hold planted errors.
@@ -138,7 +138,7 @@ def _claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Iterable[revi
     return (claim for claim in found if claim.output not in unreal)
 
 
-def _draw(store: Store, claims: Iterable[reviews.Claim], asked: Sample) -> Sample:
+def _draw(store: Store, claims: Iterable[reviews.ClaimRisk], asked: Sample) -> Sample:
     from sciread.stats import sampling
 
     everyone = list(claims)
@@ -170,7 +170,7 @@ def _disputed(store: Store, annotator: str) -> set[Unit]:
     return disputed - settled
 
 
-def _session(store: Store, view: View, title: str, kind: Kind, units: Collection[Unit]) -> Session:
+def _session(store: Store, view: Viewer, title: str, kind: LabelKind, units: Collection[Unit]) -> Session:
     view = replace(view, annotator=team.spelled(store, view.annotator))
     positions = worklists.positions(store, {key for key, _ in units})
     answered = {

@@ -16,7 +16,7 @@ from sciread.workflows.study import connect
 
 RETRY = 1.0
 """Seconds between tries while the study refuses writes."""
-_open_savers: set["Saver"] = set()
+_open_savers: set["LabelSaver"] = set()
 
 
 def rescue_folder(study_key: str) -> Path:
@@ -31,11 +31,11 @@ def close_all() -> None:
         saver.close()
 
 
-class Saver:
+class LabelSaver:
     """One writer thread. `on_change` is called on it after each commit, failure and recovery.
 
     An answer is in `waiting` until its commit is durable. If a commit fails, `problem` says why, the
-    waiting answers go to a rescue file, and the thread tries again. The next `Saver` of the same study
+    waiting answers go to a rescue file, and the thread tries again. The next `LabelSaver` of the same study
     and annotator takes rescue files up.
     """
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sciread.records.keys import new_key, now
-from sciread.records.labels import WHOLE_OUTPUT, Kind, Label
+from sciread.records.labels import WHOLE_OUTPUT, Label, LabelKind
 from sciread.records.protocol import Protocol, Question
 from sciread.store import settings, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
-from sciread.workflows.annotating.items import Item, View
-from sciread.workflows.annotating.prefetch import Reader
-from sciread.workflows.annotating.saver import Saver
+from sciread.workflows.annotating.items import Item, Viewer
+from sciread.workflows.annotating.prefetch import Prefetcher
+from sciread.workflows.annotating.saver import LabelSaver
 from sciread.workflows.annotating.worklist import Place, Stop, Worklist
 
 
@@ -32,12 +32,12 @@ class Session:
     """Every method runs on the screen's event loop. The file is touched only by `reader` and `saver`."""
 
     def __init__(
-        self, store: Store, protocol: Protocol, view: View, worklist: Worklist, title: str = ""
+        self, store: Store, protocol: Protocol, view: Viewer, worklist: Worklist, title: str = ""
     ) -> None:
         self.study: Path = store.path
         self.protocol, self.view, self.worklist, self.title = protocol, view, worklist, title
-        self.reader = Reader(store.path, view)
-        self.saver = Saver(store.path, settings.get(store, "key"), view.annotator)
+        self.reader = Prefetcher(store.path, view)
+        self.saver = LabelSaver(store.path, settings.get(store, "key"), view.annotator)
         self.changes: list[Change] = []
         self.in_order = False
         """Always go on with the first unfinished stop: a sample counts only up to its first gap."""
@@ -47,7 +47,7 @@ class Session:
         self.place: Place | None = None
         """The cursor. None once everything is answered, so that a key too many changes nothing."""
         self._required = {question.name for question in progress.required(protocol)}
-        self._given: dict[tuple[str, Place, Kind], Label] = {}
+        self._given: dict[tuple[str, Place, LabelKind], Label] = {}
         for label in self.saver.waiting.values():
             self._remember(label)
         self._since = time.monotonic()
@@ -229,5 +229,5 @@ class Session:
 
     def _settle(self) -> None:
         given = filter(None, map(self.label, self.places))
-        seconds = sum(min(label.seconds or 0, worklists.IDLE) for label in given)
+        seconds = sum(min(label.seconds or 0, worklists.IDLE_SECONDS) for label in given)
         self.worklist.set_done(self.index, None if self._unanswered() else seconds)

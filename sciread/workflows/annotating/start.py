@@ -8,19 +8,19 @@ from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import labels, permissions, settings, team, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
-from sciread.workflows.annotating.items import View
+from sciread.workflows.annotating.items import Viewer
 from sciread.workflows.annotating.session import Change, Session
-from sciread.workflows.annotating.worklist import OutputList, Place
+from sciread.workflows.annotating.worklist import AnnotatorWorklist, Place
 from sciread.workflows.study import connect, is_blind, protocol_of
 
 
 def open_session(study: Path, annotator: str, *, blind: bool = False, scope: Scope = EVERYTHING) -> Session:
     with connect(study) as store:
         protocol, annotator = protocol_of(store), team.spelled(store, annotator)
-        worklist = OutputList(store, protocol, annotator, scope)
+        worklist = AnnotatorWorklist(store, protocol, annotator, scope)
         if not worklist.total:
             raise SciReadError(_why_nothing(store, annotator, scope))
-        session = Session(store, protocol, View(annotator, blind or is_blind(store)), worklist)
+        session = Session(store, protocol, Viewer(annotator, blind or is_blind(store)), worklist)
         if last := worklists.last_change(store, annotator):
             label, before = last
             for position in worklists.positions(store, [label.output]).values():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from sciread.records.labels import Kind
+from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol
 from sciread.records.scope import Scope
 from sciread.store import outputs, scope, worklists
@@ -25,7 +25,7 @@ class Stop(NamedTuple):
     """One visit: to a whole output, or in a review to one place in it."""
 
     position: int
-    kind: Kind
+    kind: LabelKind
     place: Place | None = None
     rank: int = 0
     """Its turn among its paper's outputs, which stands in for the system's name."""
@@ -71,11 +71,11 @@ class Worklist:
         return next((index for index in range(start, len(self)) if self[index].position == position), None)
 
     @property
-    def standing(self) -> progress.Standing:
-        return progress.Standing(len(self.seconds), self.total, progress.pace(self.seconds.values()))
+    def standing(self) -> progress.WorkProgress:
+        return progress.WorkProgress(len(self.seconds), self.total, progress.pace(self.seconds.values()))
 
 
-class OutputList(Worklist):
+class AnnotatorWorklist(Worklist):
     """One annotator's outputs, found as they are needed, so that a study's size costs no time at the start.
 
     Papers come in the same order for everyone, so that people who stop early still overlap. A paper's
@@ -88,7 +88,7 @@ class OutputList(Worklist):
         self._annotator = annotator
         self._condition = scope.of_outputs(store, work)
         self._positions, self._ranks = array("q"), array("L")
-        self._kinds: dict[int, Kind] = {}
+        self._kinds: dict[int, LabelKind] = {}
         self._papers_read = 0
         self.seconds = worklists.finished(store, annotator, progress.required(protocol), self._condition)
         if work.annotator:
@@ -116,11 +116,11 @@ class OutputList(Worklist):
         self.complete = self._papers_read >= worklists.last_paper(store)
         self.total = len(self) if self.complete else max(self.total, len(self))
 
-    def _add(self, entries: list[worklists.Entry]) -> None:
-        def group(entry: worklists.Entry) -> tuple[bool, int]:
+    def _add(self, entries: list[worklists.WorkEntry]) -> None:
+        def group(entry: worklists.WorkEntry) -> tuple[bool, int]:
             return entry.kind != "practice", entry.paper
 
-        def lot(entry: worklists.Entry) -> bytes:
+        def lot(entry: worklists.WorkEntry) -> bytes:
             return hashlib.blake2b(f"{self._annotator}\0{entry.key}".encode(), digest_size=8).digest()
 
         for _, together in groupby(sorted(entries, key=group), group):

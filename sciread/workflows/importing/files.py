@@ -9,9 +9,9 @@ from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.progress import Progress, no_progress
-from sciread.readers.formats.opening import Reading, check_file, open_table
-from sciread.readers.formats.rows import Faults, Row, RowError
-from sciread.readers.mapping.columns import Columns, Pairs
+from sciread.readers.formats.opening import FileOptions, check_file, open_table
+from sciread.readers.formats.rows import Faults, InputRow, RowError
+from sciread.readers.mapping.columns import ColumnMap, Pairs
 from sciread.readers.mapping.labels import LabelRows
 from sciread.readers.mapping.outputs import OutputRows
 from sciread.readers.mapping.papers import PaperRows
@@ -24,12 +24,12 @@ from sciread.store.connection import Store
 from sciread.workflows import protocol as protocol_changes
 from sciread.workflows.importing import run as intakes
 from sciread.workflows.importing.history import Receipt
-from sciread.workflows.importing.labels import LabelWriter
-from sciread.workflows.importing.matching import Finder
-from sciread.workflows.importing.outputs import OutputWriter
+from sciread.workflows.importing.labels import LabelImporter
+from sciread.workflows.importing.matching import OutputFinder
+from sciread.workflows.importing.outputs import OutputImporter
 from sciread.workflows.importing.papers import identify, put_paper, put_whole_paper
 from sciread.workflows.importing.ratings import add_rated, know_rated, note_rated, with_id
-from sciread.workflows.importing.run import Intake
+from sciread.workflows.importing.run import ImportRun
 from sciread.workflows.importing.scores import put_score
 from sciread.workflows.study import connect, is_study
 
@@ -38,17 +38,17 @@ Tell = Callable[[str], None]
 
 @dataclass
 class _Job:
-    intake: Intake
+    intake: ImportRun
     files: Sequence[Path]
     mapping: Pairs
-    reading: Reading
+    reading: FileOptions
     protocol: Protocol | None
     annotator: str | None
     answers: Pairs
     progress: Progress
     tell: Tell
 
-    def each_row(self, columns: Columns, take: Callable[[Row], None]) -> None:
+    def each_row(self, columns: ColumnMap, take: Callable[[InputRow], None]) -> None:
         """Goes on after a bad row, so that the refusal names them all."""
         table, faults = columns.table, Faults(columns.table.name)
         prefix = f"{table.name}, " if self.files[1:] else ""
@@ -62,7 +62,7 @@ class _Job:
                 self.progress(number, table.total or None)
         faults.check()
 
-    def describe(self, columns: Columns, fate: str) -> None:
+    def describe(self, columns: ColumnMap, fate: str) -> None:
         for line in columns.describe(fate):
             self.tell(line)
 
@@ -74,15 +74,15 @@ def _papers(job: _Job) -> None:
         job.each_row(rows.columns, partial(_take_paper, job.intake, rows))
 
 
-def _take_paper(intake: Intake, rows: PaperRows, row: Row) -> None:
+def _take_paper(intake: ImportRun, rows: PaperRows, row: InputRow) -> None:
     paper = rows.read(row)
     put_paper(intake, paper if paper.id else identify(intake, paper))
 
 
 def _outputs(job: _Job) -> None:
-    writer = OutputWriter(job.intake)
+    writer = OutputImporter(job.intake)
 
-    def take(rows: OutputRows, row: Row) -> None:
+    def take(rows: OutputRows, row: InputRow) -> None:
         for output in rows.read(row):
             writer.put(output, rows.columns.table.name)
 
@@ -95,9 +95,9 @@ def _outputs(job: _Job) -> None:
 
 
 def _scores(job: _Job) -> None:
-    finder = Finder(job.intake)
+    finder = OutputFinder(job.intake)
 
-    def take(rows: ScoreRows, row: Row) -> None:
+    def take(rows: ScoreRows, row: InputRow) -> None:
         for target, score, measure in rows.read(row):
             put_score(job.intake, replace(score, output=finder.output(target).key), measure)
 
@@ -138,9 +138,9 @@ def _labels(job: _Job) -> None:
         for rows in sheets:
             job.each_row(rows.columns, partial(_take_rated, intake, rows))
         add_rated(intake)
-    writer = LabelWriter(intake, job.annotator or getpass.getuser(), assumed=job.annotator is None)
+    writer = LabelImporter(intake, job.annotator or getpass.getuser(), assumed=job.annotator is None)
 
-    def take(rows: LabelRows, row: Row) -> None:
+    def take(rows: LabelRows, row: InputRow) -> None:
         for answer in rows.read(row, alone):
             if alone:
                 answer = answer._replace(target=with_id(intake, answer.target))
@@ -155,7 +155,7 @@ def _labels(job: _Job) -> None:
     job.tell(f"  Annotators: {', '.join(names[:12])}{f' and {len(names) - 12:,} more' if names[12:] else ''}")
 
 
-def _take_rated(intake: Intake, rows: LabelRows, row: Row) -> None:
+def _take_rated(intake: ImportRun, rows: LabelRows, row: InputRow) -> None:
     note_rated(intake, rows.read(row, new_study=True))
 
 
@@ -192,12 +192,12 @@ def import_files(
     protocol: str | None = None,
     annotator: str | None = None,
     answers: Pairs = (),
-    reading: Reading | None = None,
+    reading: FileOptions | None = None,
     progress: Progress = no_progress,
     tell: Tell,
 ) -> None:
     """`tell` gets the lines for the user: the mapping, warnings, and last the counts."""
-    reading = reading or Reading()
+    reading = reading or FileOptions()
     files = list(dict.fromkeys(files))
     if kind == "papers" and (documents := _documents(files)):
         from sciread.workflows.importing.documents import import_documents

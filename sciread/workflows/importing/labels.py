@@ -11,8 +11,8 @@ from sciread.records.keys import new_key, now
 from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.store import imports, labels, team
-from sciread.workflows.importing.matching import Finder, find_claim
-from sciread.workflows.importing.run import Intake
+from sciread.workflows.importing.matching import OutputFinder, find_claim
+from sciread.workflows.importing.run import ImportRun
 
 _PANDAS = "pandas empties NA (can't tell) unless it reads with keep_default_na=False."
 
@@ -25,11 +25,11 @@ def _same(stored: Label, given: Label) -> bool:
     return (stored.value, stored.note, stored.spans) == (given.value, given.note, given.spans)
 
 
-class LabelWriter:
+class LabelImporter:
     """`annotator` is who gave the answers that name no one. `assumed` says that it is only the login name."""
 
-    def __init__(self, intake: Intake, annotator: str, assumed: bool) -> None:
-        self._intake, self._finder = intake, Finder(intake)
+    def __init__(self, intake: ImportRun, annotator: str, assumed: bool) -> None:
+        self._intake, self._finder = intake, OutputFinder(intake)
         self._annotator, self._assumed = annotator, assumed
         self._known = set(labels.annotators(intake.store))
         intake.know("annotator", team.people(intake.store))

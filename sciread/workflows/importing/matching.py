@@ -7,11 +7,11 @@ from functools import lru_cache
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import as_number, fold, quote
 from sciread.readers.mapping.label_tools import Region
-from sciread.readers.mapping.targets import Target
+from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
 from sciread.store import imports, outputs, papers
 from sciread.text.display import count
-from sciread.workflows.importing.run import Intake
+from sciread.workflows.importing.run import ImportRun
 
 
 def _digits(alias: str) -> str:
@@ -22,8 +22,8 @@ def _digits(alias: str) -> str:
         return alias
 
 
-class Finder:
-    def __init__(self, intake: Intake) -> None:
+class OutputFinder:
+    def __init__(self, intake: ImportRun) -> None:
         self._intake, self._store = intake, intake.store
         self._indexed: set[str] = set()
         self.output = lru_cache(maxsize=256)(self._output)
@@ -44,7 +44,7 @@ class Finder:
                 ledger.put(index, name, [*(ledger.get(index, name) or ())[:200], output.id])
         return list(ledger.get(index, wanted) or ())
 
-    def _output(self, target: Target) -> Output:
+    def _output(self, target: OutputRef) -> Output:
         named = self._by_id(target.id) if target.id else None
         if named and (not named.system or fold(target.system) in ("", fold(named.system))):
             return named
@@ -73,7 +73,7 @@ class Finder:
     def _load(self, aliases: list[str]) -> list[Output]:
         return [output for alias in aliases if (output := self._by_id(alias))]
 
-    def _explain(self, target: Target, chosen: list[Output], found: list[Output]) -> str:
+    def _explain(self, target: OutputRef, chosen: list[Output], found: list[Output]) -> str:
         if chosen:
             return (
                 f"it fits several outputs ({', '.join(output.id for output in chosen[:4])}). Add "

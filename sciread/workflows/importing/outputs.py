@@ -13,9 +13,9 @@ from sciread.records.scores import Score
 from sciread.store import imports, labels, outputs, protocols, scores, settings
 from sciread.text.claims import split_claims
 from sciread.workflows import protocol
-from sciread.workflows.importing.matching import Finder
+from sciread.workflows.importing.matching import OutputFinder
 from sciread.workflows.importing.papers import differs, identify, put_paper
-from sciread.workflows.importing.run import Intake
+from sciread.workflows.importing.run import ImportRun
 from sciread.workflows.importing.scores import put_score
 
 
@@ -31,11 +31,11 @@ def _authorship(output: Output) -> str:
     return str(hash((_words(output.text), output.system, output.task)))
 
 
-class OutputWriter:
-    def __init__(self, intake: Intake) -> None:
+class OutputImporter:
+    def __init__(self, intake: ImportRun) -> None:
         self._intake = intake
         self._first_task = ""
-        self._finder = Finder(intake)
+        self._finder = OutputFinder(intake)
         self._had_outputs = imports.has_outputs(intake.store)
         intake.know("system", imports.systems(intake.store))
         intake.last_steps.append(self._describe_all)

@@ -8,10 +8,10 @@ from sciread.readers.mapping.cells import fold
 from sciread.records.papers import Paper
 from sciread.store import papers
 from sciread.text.formulas import cell_text
-from sciread.workflows.importing.run import Intake
+from sciread.workflows.importing.run import ImportRun
 
 
-def identify(intake: Intake, paper: Paper) -> Paper:
+def identify(intake: ImportRun, paper: Paper) -> Paper:
     """A paper with no id gets that of the paper with the same source, or else one made from its source."""
     mark = papers.fingerprint(paper)
     if not mark:
@@ -31,7 +31,7 @@ def _mark(value: Any) -> int:
     return hash(fold(text) if len(text) < 500 else text)
 
 
-def put_paper(intake: Intake, paper: Paper) -> str:
+def put_paper(intake: ImportRun, paper: Paper) -> str:
     """Returns its key. Empty fields leave the stored ones as they are."""
     entry = intake.ledger.get("paper", paper.id)
     first = entry is None
@@ -64,7 +64,7 @@ def put_paper(intake: Intake, paper: Paper) -> str:
     return str(key)
 
 
-def put_whole_paper(intake: Intake, paper: Paper) -> None:
+def put_whole_paper(intake: ImportRun, paper: Paper) -> None:
     """For papers that come from no table, where one bad record must not keep the others out."""
     try:
         put_paper(intake, paper if paper.id else identify(intake, paper))
@@ -79,7 +79,7 @@ def differs(stored: Any, given: Any) -> bool:
     return bool(stored != given)
 
 
-def _changes(intake: Intake, paper: Paper, key: str, given: dict[str, Any]) -> dict[str, Any]:
+def _changes(intake: ImportRun, paper: Paper, key: str, given: dict[str, Any]) -> dict[str, Any]:
     of_source = ("sections", "pages", "doubts") if "source" in given else ()
     stored = papers.values(papers.get(intake.store, key, only=[*given, *of_source]))
     changes = {name: value for name, value in given.items() if differs(stored.get(name), value)}

@@ -9,13 +9,13 @@ from sciread.readers.mapping.cells import fold, quote
 from sciread.readers.mapping.columns import is_total
 from sciread.readers.mapping.labels import Answer
 from sciread.readers.mapping.outputs import join_claims
-from sciread.readers.mapping.targets import Target
+from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.store import imports, outputs
 from sciread.workflows.importing.outputs import default_id
 from sciread.workflows.importing.papers import put_paper
-from sciread.workflows.importing.run import Intake
+from sciread.workflows.importing.run import ImportRun
 
 MAX_CLAIMS = 1_000
 
@@ -25,13 +25,13 @@ def _loosely(alias: str) -> str:
     return re.sub(r"^(\d+)\.0$", r"\1", fold(alias))
 
 
-def know_rated(intake: Intake) -> None:
+def know_rated(intake: ImportRun) -> None:
     """The outputs that earlier sheets made keep their ids."""
     for output in outputs.headings(intake.store):
         intake.ledger.put("rated id", _loosely(output.id), output.id)
 
 
-def with_id(intake: Intake, target: Target) -> Target:
+def with_id(intake: ImportRun, target: OutputRef) -> OutputRef:
     """The id of an output that is known from its ratings alone."""
     if not (target.id or target.paper):
         raise RowError(
@@ -53,7 +53,7 @@ def with_id(intake: Intake, target: Target) -> Target:
     return target._replace(id=first or alias, system=system)
 
 
-def note_rated(intake: Intake, answers: Iterable[Answer]) -> None:
+def note_rated(intake: ImportRun, answers: Iterable[Answer]) -> None:
     """Gather what a sheet of ratings says about the outputs themselves, for `add_rated`."""
     for answer in answers:
         if answer.rejected:
@@ -80,7 +80,7 @@ def note_rated(intake: Intake, answers: Iterable[Answer]) -> None:
         intake.ledger.put("rated", target.id, facts)
 
 
-def add_rated(intake: Intake) -> None:
+def add_rated(intake: ImportRun) -> None:
     """Outputs with no text, each its own paper unless one was named."""
     for alias, (paper, system, task, claims) in intake.ledger.items("rated"):
         if stored := outputs.find(intake.store, alias):

@@ -27,7 +27,7 @@ def _loosely(name: str) -> str:
     return fold(name).removesuffix(".")
 
 
-class Intake:
+class ImportRun:
     def __init__(self, batch: batches.Batch, ledger: Ledger) -> None:
         self.store, self.batch, self.ledger = batch.store, batch, ledger
         self.counts: Counter[tuple[str, str]] = Counter()
@@ -128,9 +128,9 @@ def drop_all_stale(store: Store, changed: Iterator[tuple[str, list[str]]]) -> No
 
 
 @contextmanager
-def begin(store: Store, kind: str, origin: str) -> Iterator[Intake]:
+def begin(store: Store, kind: str, origin: str) -> Iterator[ImportRun]:
     """All of what the block brings becomes visible when it ends well, and none of it otherwise."""
     with batches.begin(store, kind, origin) as batch, closing(Ledger()) as ledger:
-        intake = Intake(batch, ledger)
+        intake = ImportRun(batch, ledger)
         yield intake
         intake.finish()

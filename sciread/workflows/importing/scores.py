@@ -5,10 +5,10 @@ from dataclasses import replace
 from sciread.readers.formats.rows import RowError
 from sciread.records.scores import Measure, Score
 from sciread.store import imports
-from sciread.workflows.importing.run import Intake
+from sciread.workflows.importing.run import ImportRun
 
 
-def put_score(intake: Intake, score: Score, measure: Measure | None = None, is_new: bool = False) -> None:
+def put_score(intake: ImportRun, score: Score, measure: Measure | None = None, is_new: bool = False) -> None:
     """`is_new` says that the output comes with this import, so that it can have no scores yet."""
     if not score.signature:
         score = replace(score, metric=intake.spelling("metric", score.metric))

@@ -15,7 +15,7 @@ _MENDABLE = ("title", "abstract", "introduction")
 """Once the user has given such a part, its absence from the parse is no doubt any more."""
 
 
-class Entry(NamedTuple):
+class PaperListing(NamedTuple):
     key: str
     id: str
     title: str
@@ -33,12 +33,12 @@ def count_papers(store: Store, scope: Scope) -> int:
     )
 
 
-def list_papers(study: Path, scope: Scope = EVERYTHING) -> list[Entry]:
+def list_papers(study: Path, scope: Scope = EVERYTHING) -> list[PaperListing]:
     with connect(study) as store:
         count_papers(store, scope)
         given = {f"no {name} found": papers.having(store, name) for name in _MENDABLE}
         return [
-            Entry(
+            PaperListing(
                 p.key, p.id, p.title, tuple(doubt for doubt in p.doubts if p.key not in given.get(doubt, ()))
             )
             for p in papers.stream(store, scope, ("title", "doubts"))

@@ -10,7 +10,7 @@ from pathlib import Path
 from sciread.conversation import ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.generation import templates
-from sciread.generation.contributions import Found, extract
+from sciread.generation.contributions import Contributions, extract
 from sciread.generation.writing import Skipped
 from sciread.progress import Progress, no_progress
 from sciread.readers.protocol import read_protocol
@@ -20,7 +20,7 @@ from sciread.records.scope import Scope
 from sciread.store import outputs, papers
 from sciread.store.connection import Store
 from sciread.workflows import protocol as protocols
-from sciread.workflows.chat import Setbacks, open_chat
+from sciread.workflows.chat import FailureCounts, open_chat
 from sciread.workflows.pipeline.browse import count_papers
 from sciread.workflows.pipeline.generate import add_output
 from sciread.workflows.study import connect, drop_stale
@@ -35,8 +35,8 @@ _PAPERS_A_COMMIT = 100
 class Extracted:
     origins: Counter[str] = field(default_factory=Counter)
     already: int = 0
-    skipped: Setbacks = field(default_factory=Setbacks)
-    failed: Setbacks = field(default_factory=Setbacks)
+    skipped: FailureCounts = field(default_factory=FailureCounts)
+    failed: FailureCounts = field(default_factory=FailureCounts)
 
 
 def find_contributions(
@@ -62,7 +62,7 @@ def find_contributions(
             else:
                 wanted.append(paper.key)
 
-        def work(paper: Paper) -> tuple[Paper, Found | Skipped | Reply]:
+        def work(paper: Paper) -> tuple[Paper, Contributions | Skipped | Reply]:
             return paper, extract(paper, chat, texts)
 
         progress(0, len(wanted))
@@ -88,7 +88,7 @@ def _is_shown(store: Store, paper: Paper) -> bool:
     return any(output.copy_of == _TASK for output in outputs.of_paper(store, paper.key))
 
 
-def _keep(store: Store, paper: Paper, found: Found, model: str) -> None:
+def _keep(store: Store, paper: Paper, found: Contributions, model: str) -> None:
     made_by = {"contrib_model": model} if model else {}
     papers.update(store, paper.key, {_TASK: found.items, ORIGIN: found.origin, **made_by})
     if found.items != paper.contributions:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection
 
 from sciread.errors import SciReadError
-from sciread.generation.recipes import Order
+from sciread.generation.recipes import GenerateOptions
 from sciread.records.papers import Paper
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import papers, settings
@@ -19,7 +19,9 @@ def _remembered(store: Store) -> list[str]:
     return [key for alias in settings.get(store, _SETTING, []) if (key := papers.key_of(store, alias))]
 
 
-def choose(store: Store, scope: Scope, order: Order, shots: int, written_for: Collection[str]) -> list[Paper]:
+def choose(
+    store: Store, scope: Scope, order: GenerateOptions, shots: int, written_for: Collection[str]
+) -> list[Paper]:
     """The held-out papers, of which a prompt shows the first few. `written_for` are papers with outputs."""
     if order.examples:
         keys = [_named(store, alias) for alias in dict.fromkeys(order.examples)]

@@ -35,7 +35,7 @@ _LOCAL_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
-class Order:
+class FetchOptions:
     venue: str
     year: int | None
     folder: Path
@@ -89,7 +89,7 @@ class _Lists:
 
 
 def fetch(
-    study: Path, order: Order, notify: Callable[[str], None], progress: Progress = no_progress
+    study: Path, order: FetchOptions, notify: Callable[[str], None], progress: Progress = no_progress
 ) -> Fetched:
     """Creates the study if need be, once there are papers to put in it."""
     if study.exists():
@@ -112,7 +112,7 @@ def fetch(
     return result
 
 
-def _service(order: Order) -> str:
+def _service(order: FetchOptions) -> str:
     if order.year is None and "/" not in order.venue:
         raise SciReadError(f"Which year of {order.venue}? Give it with --year.")
     if order.service:
@@ -131,7 +131,7 @@ def _service(order: Order) -> str:
     )
 
 
-def _openreview(order: Order, web: Web, lists: _Lists) -> tuple[Iterator[Paper], Download]:
+def _openreview(order: FetchOptions, web: Web, lists: _Lists) -> tuple[Iterator[Paper], Download]:
     if order.volumes:
         raise SciReadError("--volume is for the ACL Anthology; OpenReview has no volumes.")
     # With one address replaced, the login must not go to the other's default.
@@ -141,7 +141,7 @@ def _openreview(order: Order, web: Web, lists: _Lists) -> tuple[Iterator[Paper],
     return client.papers(openreview.venue_id(order.venue, order.year), order.everything), client.pdf
 
 
-def _anthology(order: Order, web: Web, lists: _Lists) -> tuple[Iterator[Paper], Download]:
+def _anthology(order: FetchOptions, web: Web, lists: _Lists) -> tuple[Iterator[Paper], Download]:
     if order.everything:
         raise SciReadError("--all-submissions is for OpenReview; the ACL Anthology has only accepted papers.")
     client = anthology.Anthology(

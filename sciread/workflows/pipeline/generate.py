@@ -9,7 +9,7 @@ from pathlib import Path
 from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.generation import templates, writing
-from sciread.generation.recipes import INTRODUCTION, Order, Recipe, plan
+from sciread.generation.recipes import INTRODUCTION, GenerateOptions, Recipe, plan
 from sciread.progress import Progress, no_progress
 from sciread.readers.protocol import read_protocol
 from sciread.records.outputs import Output
@@ -19,12 +19,12 @@ from sciread.store import outputs, papers
 from sciread.store.connection import Store
 from sciread.text.display import count
 from sciread.workflows import protocol as protocols
-from sciread.workflows.chat import Setbacks, open_chat
+from sciread.workflows.chat import FailureCounts, open_chat
 from sciread.workflows.pipeline import examples as held_out
 from sciread.workflows.pipeline.browse import count_papers
 from sciread.workflows.study import connect
 
-__all__ = ["Generated", "Order", "add_output", "copy_prompts", "generate"]
+__all__ = ["GenerateOptions", "Generated", "add_output", "copy_prompts", "generate"]
 
 _Existing = dict[tuple[str, str], dict[str, str]]
 """By task and system: the key of each paper's output."""
@@ -38,8 +38,8 @@ class Generated:
     cut_off: int = 0
     truncated: int = 0
     unmarked_reasoning: int = 0
-    skipped: Setbacks = field(default_factory=Setbacks)
-    failed: Setbacks = field(default_factory=Setbacks)
+    skipped: FailureCounts = field(default_factory=FailureCounts)
+    failed: FailureCounts = field(default_factory=FailureCounts)
 
     def summary(self) -> list[str]:
         already = f"; {self.already:,} were there already" if self.already else ""
@@ -73,7 +73,7 @@ def add_output(store: Store, output: Output) -> bool:
 def generate(
     study: Path,
     scope: Scope,
-    order: Order,
+    order: GenerateOptions,
     settings: ChatSettings,
     notify: Callable[[str], None],
     progress: Progress = no_progress,

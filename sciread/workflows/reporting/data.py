@@ -26,14 +26,14 @@ from sciread.reports.study.basis.data import (
     NOTHING_TO_CHECK_CODE,
     SEEN,
     Labels,
-    Metric,
+    MetricScores,
     Outputs,
     StudyData,
 )
 from sciread.stats.estimate import Ints
 from sciread.store import labels, outputs, papers, results, scores, settings, team
 from sciread.store.connection import Store
-from sciread.store.worklists import IDLE
+from sciread.store.worklists import IDLE_SECONDS
 from sciread.text.display import count
 from sciread.text.sources import ABSTRACT_ONLY, describe_source
 from sciread.workflows.reporting.groups import group_names
@@ -107,7 +107,7 @@ def _coded(names: Sequence[str], key: Callable[[str], Any] = str) -> tuple[list[
     return distinct, np.array([code[name] for name in names], int)
 
 
-def _sources(store: Store, headings: Iterable[outputs.Heading]) -> list[str]:
+def _sources(store: Store, headings: Iterable[outputs.OutputHeader]) -> list[str]:
     """Which fields a paper has decides the words, so stand-ins serve for the texts."""
     fields = ("title", "abstract", "source", "related")
     having = [papers.having(store, name) for name in fields]
@@ -188,7 +188,15 @@ def _label_columns(log: _Log, annotators: Ints) -> Labels:
     question, output, claim, annotator, kind, code, seen = np.array(log.numbers, int).reshape(-1, 7).T
     seconds, time = np.array(log.clock).reshape(-1, 2).T
     columns = Labels(
-        question, output, claim, annotators[annotator], kind, code, seen, np.minimum(seconds, IDLE), time
+        question,
+        output,
+        claim,
+        annotators[annotator],
+        kind,
+        code,
+        seen,
+        np.minimum(seconds, IDLE_SECONDS),
+        time,
     )
     return columns.take(np.lexsort((columns.annotator, claim, output, question)))
 
@@ -204,7 +212,9 @@ def _notices(store: Store, log: _Log) -> list[str]:
     return notices
 
 
-def _read_metrics(store: Store, place: dict[str, int], tasks: Sequence[str], task: Ints) -> list[Metric]:
+def _read_metrics(
+    store: Store, place: dict[str, int], tasks: Sequence[str], task: Ints
+) -> list[MetricScores]:
     """One for each task, metric and signature. Of a metric's signatures, the most used keeps its name."""
     found: defaultdict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
     for key, name, signature, value, share_read in results.score_values(store):
@@ -214,7 +224,7 @@ def _read_metrics(store: Store, place: dict[str, int], tasks: Sequence[str], tas
             )
     declared, metrics = scores.measures(store), []
     for code, task_name in enumerate(tasks):
-        variants: defaultdict[str, list[Metric]] = defaultdict(list)
+        variants: defaultdict[str, list[MetricScores]] = defaultdict(list)
         for (name, signature), numbers in found.items():
             table = np.asarray(numbers).reshape(-1, 3)[::-1]
             table = table[np.unique(table[:, 0], return_index=True)[1]]  # The later of two counts.
@@ -225,7 +235,7 @@ def _read_metrics(store: Store, place: dict[str, int], tasks: Sequence[str], tas
                 values[own[scored]], read[own], failed[own] = table[scored, 1], table[:, 2], ~scored
                 measure = declared.get((name, signature), Measure(name, signature))
                 variants[name].append(
-                    Metric(task_name, name, measure, measure.direction, values, read, failed)
+                    MetricScores(task_name, name, measure, measure.direction, values, read, failed)
                 )
         for name, signatures in variants.items():
             signatures.reverse()  # Of two that are used as much, the newer.

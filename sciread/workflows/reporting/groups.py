@@ -8,7 +8,7 @@ from sciread.errors import SciReadError
 from sciread.records.papers import Paper
 from sciread.store import papers, results, scope
 from sciread.store.connection import Store
-from sciread.store.outputs import Heading
+from sciread.store.outputs import OutputHeader
 from sciread.text.eras import era_of, given_era
 
 NO_VALUE = "(none)"
@@ -33,7 +33,7 @@ def _era(paper: Paper) -> str:
 
 
 def group_names(
-    store: Store, by: str, headings: Sequence[Heading], paper_ids: Mapping[str, str]
+    store: Store, by: str, headings: Sequence[OutputHeader], paper_ids: Mapping[str, str]
 ) -> list[str]:
     """An output's own column wins over its paper's. Values that differ only in letter case are one group."""
     known = list(dict.fromkeys([*scope.field_names(store), ERA, INPUTS]))

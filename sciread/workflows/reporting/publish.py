@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.reports.document import Report
-from sciread.reports.renderers import FORMATS, Setting, format_named, render
+from sciread.reports.renderers import FORMATS, RenderOptions, format_named, render
 from sciread.reports.renderers.layout import named, plots_of
 from sciread.workflows.result_files import check_target, save_text, whole_file
 
@@ -14,7 +14,7 @@ PLOT_FORMATS = ("pdf", "svg")
 
 
 @dataclass(frozen=True)
-class Target:
+class Destination:
     format: str
     output: Path | None = None
     tables: Path | None = None
@@ -52,7 +52,7 @@ def _as_seen_from(output: Path | None, path: Path) -> str:
 
 def choose_target(
     format: str | None, output: Path | None, tables: Path | None, plots: Path | None, plot_format: str
-) -> Target:
+) -> Destination:
     """Settle the format, and refuse what could not be written, before any long work."""
     if output is not None:
         check_target(output)
@@ -66,7 +66,9 @@ def choose_target(
                 f"No report format ends in {output.suffix}. Name the file with one of "
                 f"{', '.join(entry.suffixes[0] for entry in FORMATS.values())}, or give --format."
             )
-    target = Target(format_named(format or "terminal"), output, tables, plots, plot_format.strip().lower())
+    target = Destination(
+        format_named(format or "terminal"), output, tables, plots, plot_format.strip().lower()
+    )
     if target.plot_format not in PLOT_FORMATS:
         raise SciReadError(f'Plots cannot be saved as "{plot_format}". Give --plot-format pdf or svg.')
     if plots and target.format == "latex" and set(_as_seen_from(output, plots)) & set('%#{}\\"^~\n'):
@@ -99,7 +101,9 @@ def save_plots(report: Report, folder: Path, format: str) -> dict[str, Path]:
     return paths
 
 
-def text_for(report: Report, target: Target, plots: dict[str, Path], screen: Setting) -> str:
+def text_for(report: Report, target: Destination, plots: dict[str, Path], screen: RenderOptions) -> str:
     """The report in the target's format. A file never depends on the terminal that asked for it."""
     figures = {name: _as_seen_from(target.output, path) for name, path in plots.items()}
-    return render(report, target.format, replace(Setting() if target.output else screen, figures=figures))
+    return render(
+        report, target.format, replace(RenderOptions() if target.output else screen, figures=figures)
+    )

@@ -14,7 +14,7 @@ from typing import NamedTuple, NoReturn
 from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.flags import judge, methods, nli, risk
-from sciread.flags.checks import Examined, Text, examine_all
+from sciread.flags.checks import Examined, OutputClaims, examine_all
 from sciread.models import loading
 from sciread.progress import Progress, no_progress
 from sciread.records.flags import RISK_METRICS
@@ -38,7 +38,7 @@ _BATCH_SECONDS = 2.0
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class FlagOptions:
     using: Sequence[str] = ("checks",)
     scope: Scope = EVERYTHING
     nli_model: str = ""
@@ -49,7 +49,7 @@ class Request:
 
 
 @dataclass
-class Outcome:
+class FlagOutcome:
     outputs: int = 0
     claims: int = 0
     flagged: int = 0
@@ -68,7 +68,7 @@ class Outcome:
 
 class _Job(NamedTuple):
     output: str
-    text: Text
+    text: OutputClaims
     inputs_hash: str
     earlier: str
     """The signature of the flags that it has."""
@@ -81,12 +81,12 @@ class _Checked(NamedTuple):
 
 def first_flags(study: Path) -> None:
     """The checks that need no model, for all that has no flags yet."""
-    flag_study(study, Request(workers=1), lambda _: None)
+    flag_study(study, FlagOptions(workers=1), lambda _: None)
 
 
 def flag_study(
-    study: Path, request: Request, notify: Callable[[str], None], progress: Progress = no_progress
-) -> Outcome:
+    study: Path, request: FlagOptions, notify: Callable[[str], None], progress: Progress = no_progress
+) -> FlagOutcome:
     using = _methods(request)
     with connect(study) as store, ExitStack() as stack:
         protocol_of(store)
@@ -106,7 +106,7 @@ def flag_study(
         return run.outcome
 
 
-def _methods(request: Request) -> set[str]:
+def _methods(request: FlagOptions) -> set[str]:
     """The checks always run, and `nli` reads the evidence that embeddings rank."""
     using = {"checks", *(name.lower() for name in request.using)}
     if unknown := sorted(using - set(methods.METHODS)):
@@ -125,7 +125,7 @@ def _methods(request: Request) -> set[str]:
     return using
 
 
-def _examine(embedding_model: str, texts: list[Text]) -> list[list[Examined]]:
+def _examine(embedding_model: str, texts: list[OutputClaims]) -> list[list[Examined]]:
     if not embedding_model:
         return examine_all(texts)
     from sciread.models.embedder import embedder
@@ -133,13 +133,13 @@ def _examine(embedding_model: str, texts: list[Text]) -> list[list[Examined]]:
     return examine_all(texts, embedder(embedding_model).embed)
 
 
-def _lost(texts: list[Text]) -> NoReturn:
+def _lost(texts: list[OutputClaims]) -> NoReturn:
     raise SciReadError("A worker was killed, perhaps for want of memory. Go on with: --workers 1")
 
 
 class _Run:
-    def __init__(self, store: Store, request: Request, using: set[str], chat: Chat | None) -> None:
-        self.outcome = Outcome()
+    def __init__(self, store: Store, request: FlagOptions, using: set[str], chat: Chat | None) -> None:
+        self.outcome = FlagOutcome()
         self._store, self._request, self._chat = store, request, chat
         self._dry_run = chat is not None and chat.dry_run
         self._embedding_model = self._nli_model = ""
@@ -182,7 +182,7 @@ class _Run:
     def _checked(self, workers: int, report: Callable[[], None]) -> Generator[_Checked, None, None]:
         waiting: deque[list[_Job]] = deque()
 
-        def parcels() -> Iterator[list[Text]]:
+        def parcels() -> Iterator[list[OutputClaims]]:
             """Whole papers, and enough of them to be worth sending to another process."""
             jobs: list[_Job] = []
             size = 0
@@ -220,7 +220,7 @@ class _Run:
                 self.outcome.kept[",".join(methods.used(earlier))] += 1
             else:
                 claims = [output.text[start:end] for start, end in output.claims]
-                yield _Job(output.key, Text(claims, parts, paper.related), source, earlier)
+                yield _Job(output.key, OutputClaims(claims, parts, paper.related), source, earlier)
 
     def _stays(self, earlier: str) -> bool:
         return not self._request.redo and methods.satisfies(earlier, self._signature)

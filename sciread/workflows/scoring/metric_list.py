@@ -8,7 +8,7 @@ from sciread.metrics.base import Metric
 from sciread.models import loading
 
 
-class Entry(NamedTuple):
+class MetricListing(NamedTuple):
     metric: str
     family: str
     inputs: str
@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     state: str
 
 
-def list_metrics() -> tuple[list[Entry], list[str]]:
+def list_metrics() -> tuple[list[MetricListing], list[str]]:
     """The entries, and the lines to print below them."""
     metrics = list(table.BUILT_IN.values())
     notes = [
@@ -40,10 +40,10 @@ def list_metrics() -> tuple[list[Entry], list[str]]:
     return [_entry(metric) for metric in metrics], notes
 
 
-def _entry(metric: Metric) -> Entry:
+def _entry(metric: Metric) -> MetricListing:
     low = "-inf" if metric.low is None else f"{metric.low:g}"
     high = "inf" if metric.high is None else f"{metric.high:g}"
-    return Entry(
+    return MetricListing(
         metric.name + "*" * metric.by_name_only,
         metric.family,
         ", ".join(metric.inputs) or "-",

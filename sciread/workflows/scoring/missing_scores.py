@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sciread.metrics.base import Item
+from sciread.metrics.base import MetricInput
 from sciread.metrics.choices import Choice
-from sciread.metrics.jobs import Due, Job
+from sciread.metrics.jobs import Due, ScoreJob
 from sciread.records.outputs import Output
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure, Score
@@ -45,13 +45,13 @@ class Tally:
             self.least_read = min(self.least_read, score.share_read)
 
 
-def items_by_paper(store: Store, scope: Scope, choices: Sequence[Choice]) -> Iterator[list[Item]]:
+def items_by_paper(store: Store, scope: Scope, choices: Sequence[Choice]) -> Iterator[list[MetricInput]]:
     """Each paper's outputs, with only the paper fields that these metrics read."""
     reads = {name for choice in choices for name in choice.metric.reads}
     only = {field for name in reads for field in _PAPER_FIELDS.get(name, (name,))}
     for paper, group in outputs.by_paper(store, scope, None if any(c.metric.chat for c in choices) else only):
         every = outputs.of_paper(store, paper.key) if "system_abstract" in reads else []
-        yield [Item(paper, output, _own_abstract(output, every)) for output in group]
+        yield [MetricInput(paper, output, _own_abstract(output, every)) for output in group]
 
 
 def _own_abstract(output: Output, every: Sequence[Output]) -> str:
@@ -76,7 +76,7 @@ class Missing:
         self.complete = 0
         """How many of the outputs read so far needed nothing."""
 
-    def __iter__(self) -> Iterator[Job]:
+    def __iter__(self) -> Iterator[ScoreJob]:
         job: dict[str, list[Due]] = {}
         held, size = 0, min(_FIRST_BATCH, self._size)
         for items in items_by_paper(self._store, self._scope, self._choices):
@@ -94,7 +94,7 @@ class Missing:
         if job:
             yield job
 
-    def _dues(self, item: Item, stored: dict[tuple[str, str, str], Score]) -> dict[str, Due]:
+    def _dues(self, item: MetricInput, stored: dict[tuple[str, str, str], Score]) -> dict[str, Due]:
         dues, task = {}, item.output.task
         hashes: dict[tuple[str, ...], str] = {}
         for choice in self._choices:

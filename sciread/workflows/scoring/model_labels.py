@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sciread.conversation import Chat, Reply
 from sciread.metrics import judge_protocol
-from sciread.metrics.base import Item
+from sciread.metrics.base import MetricInput
 from sciread.progress import Progress, no_progress
 from sciread.records.labels import Label
 from sciread.records.protocol import Protocol, Question
@@ -14,20 +14,24 @@ from sciread.records.scope import Scope
 from sciread.store import labels, outputs
 from sciread.store.connection import Store
 from sciread.text.display import count
-from sciread.workflows.chat import Setbacks
+from sciread.workflows.chat import FailureCounts
 from sciread.workflows.study import connect, protocol_of
 
 
 class _Job(NamedTuple):
     position: int
     """How many outputs come before its own."""
-    item: Item
+    item: MetricInput
     question: Question
     claims: list[int]
 
 
-def _jobs(store: Store, scope: Scope, protocol: Protocol, model: str, failed: Setbacks) -> Iterator[_Job]:
-    items = (Item(paper, output) for paper, group in outputs.by_paper(store, scope) for output in group)
+def _jobs(
+    store: Store, scope: Scope, protocol: Protocol, model: str, failed: FailureCounts
+) -> Iterator[_Job]:
+    items = (
+        MetricInput(paper, output) for paper, group in outputs.by_paper(store, scope) for output in group
+    )
     for position, item in enumerate(items):
         given = [
             label for label in labels.of_outputs(store, [item.output.key], model) if label.kind == "model"
@@ -48,7 +52,7 @@ def _jobs(store: Store, scope: Scope, protocol: Protocol, model: str, failed: Se
 
 def label_with_judge(study: Path, scope: Scope, chat: Chat, progress: Progress = no_progress) -> str:
     """Ask what is still unanswered. Returns what happened, in a few lines."""
-    stored, failed = 0, Setbacks()
+    stored, failed = 0, FailureCounts()
     with connect(study) as store:
         protocol, total = protocol_of(store), outputs.count(store, scope)
 

@@ -35,7 +35,7 @@ Stage = Callable[[str], AbstractContextManager[Progress]]
 
 
 @dataclass(frozen=True)
-class Request:
+class ScoreOptions:
     metrics: Sequence[str] = ("default",)
     scope: Scope = EVERYTHING
     references: Combine = "max"
@@ -47,7 +47,7 @@ class Request:
 
 
 @dataclass
-class Outcome:
+class ScoreOutcome:
     outputs: int
     tallies: dict[str, Tally] = field(default_factory=dict)
     stopped: list[tuple[list[str], str]] = field(default_factory=list)
@@ -56,24 +56,24 @@ class Outcome:
     """What the judge did with the protocol's questions."""
 
 
-def first_scores(study: Path) -> Outcome:
+def first_scores(study: Path) -> ScoreOutcome:
     """The scores that need no download, in this process."""
-    return score_study(study, Request(workers=1))
+    return score_study(study, ScoreOptions(workers=1))
 
 
 def score_study(
     study: Path,
-    request: Request,
+    request: ScoreOptions,
     notify: Notify = lambda text: None,
     stage: Stage = lambda title: nullcontext(no_progress),
-) -> Outcome:
+) -> ScoreOutcome:
     names = [name for name in request.metrics if table.folded(name) != table.folded(JUDGE_PROTOCOL)]
     labelling = len(names) < len(request.metrics)
     metrics = _runnable(names, request, notify)
     with ExitStack() as stack:
         store = stack.enter_context(connect(study))
         protocol_of(store)
-        outcome = Outcome(outputs.count(store, request.scope))
+        outcome = ScoreOutcome(outputs.count(store, request.scope))
         if not outcome.outputs:
             raise SciReadError(
                 f"{study} has no outputs. Add some with `sciread import outputs` or `sciread generate`."
@@ -111,7 +111,7 @@ def _with(choice: Choice, **changes: Any) -> Choice:
     return replace(choice, settings=replace(choice.settings, **changes))
 
 
-def _runnable(names: Sequence[str], request: Request, notify: Notify) -> list[Metric]:
+def _runnable(names: Sequence[str], request: ScoreOptions, notify: Notify) -> list[Metric]:
     """Refuse at once what is sure to fail."""
     metrics = table.select(names)
     if not request.chat.wanted:
@@ -130,8 +130,8 @@ def _runnable(names: Sequence[str], request: Request, notify: Notify) -> list[Me
 @dataclass
 class _Run:
     store: Store
-    request: Request
-    outcome: Outcome
+    request: ScoreOptions
+    outcome: ScoreOutcome
     client: Any
     """Of the Dask cluster, if there is one."""
     notify: Notify

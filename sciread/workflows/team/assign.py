@@ -12,7 +12,7 @@ from sciread.store.connection import Store
 from sciread.store.permissions import sharing_advice
 from sciread.text.display import count
 from sciread.workflows.study import connect, is_blind, protocol_of
-from sciread.workflows.team.assigner import Dealer, Outcome, Plan
+from sciread.workflows.team.assigner import Assigner, AssignOutcome, Plan
 from sciread.workflows.team.known_answers import read_known_answers
 
 
@@ -21,7 +21,7 @@ def assign(
     changes: dict[str, Any],
     blind: bool | None = None,
     items: Mapping[str, Path | None] | None = None,
-) -> Outcome:
+) -> AssignOutcome:
     """Deal the study under its stored plan with `changes` to that plan's fields.
 
     `items` has the file of known answers for "practice" or "checks", or None to end those.
@@ -41,7 +41,7 @@ def assign(
         if plan.draw != earlier.draw:
             plan = replace(plan, drawn=())
 
-        wanted, outcome = Dealer(store, replace(plan, study_size=outputs.count(store))).deal()
+        wanted, outcome = Assigner(store, replace(plan, study_size=outputs.count(store))).deal()
         with store.write():
             team.decide(store, "plan", asdict(outcome.plan))
             team.drop_known_answers(store, {answer.output for answer in known})

@@ -11,7 +11,7 @@ from sciread.stats.dealing import Lot, deal, draw_order, strangers
 from sciread.store import labels, outputs, papers, team
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
-from sciread.store.outputs import Heading
+from sciread.store.outputs import OutputHeader
 from sciread.text.display import count, one_line
 from sciread.workflows.progress import finished_keys
 from sciread.workflows.study import protocol_of
@@ -49,7 +49,7 @@ class Plan:
 
 
 @dataclass
-class Outcome:
+class AssignOutcome:
     plan: Plan
     papers: int
     outputs: int
@@ -61,7 +61,7 @@ class Outcome:
     blind: bool = False
 
 
-class Dealer:
+class Assigner:
     def __init__(self, store: Store, plan: Plan) -> None:
         self.store, self.plan = store, plan
         self.notes: list[str] = []
@@ -74,7 +74,7 @@ class Dealer:
                 self.started[name].add(key)
             elif kind in ("practice", "check"):
                 self.gold.add(key)
-        self.pool: dict[str, list[Heading]] = {}
+        self.pool: dict[str, list[OutputHeader]] = {}
         self.with_gold = set()
         for heading in outputs.headings(store, Scope([(name, value) for name, value in plan.where])):
             if heading.key in self.gold:
@@ -89,7 +89,7 @@ class Dealer:
             )
             raise SciReadError(f"{store.path} has no output{which}, so there is nothing to assign.")
 
-    def deal(self) -> tuple[team.Assignments, Outcome]:
+    def deal(self) -> tuple[team.Assignments, AssignOutcome]:
         plan = self.plan
         strata = self._strata()
         order = self._draw(strata)
@@ -99,7 +99,7 @@ class Dealer:
             name: {heading.key: "independent" for paper in own for heading in self.pool[paper]}
             for name, own in given.items()
         }
-        outcome = Outcome(
+        outcome = AssignOutcome(
             plan=replace(plan, drawn=order if plan.sample else ()),
             papers=len(order),
             outputs=sum(len(self.pool[paper]) for paper in order),

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from sciread.errors import SciReadError
-from sciread.readers.formats.opening import Reading, open_table
-from sciread.readers.formats.rows import Faults, Row, RowError
-from sciread.readers.mapping.answers import Answers
+from sciread.readers.formats.opening import FileOptions, open_table
+from sciread.readers.formats.rows import Faults, InputRow, RowError
+from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, as_whole, quote
-from sciread.readers.mapping.columns import Aliases, Columns, knows
+from sciread.readers.mapping.columns import Aliases, ColumnMap, knows
 from sciread.readers.mapping.label_layout import NOTES, VALUES, question_named
 from sciread.records.protocol import Protocol
 from sciread.store import outputs
@@ -26,8 +26,8 @@ _FIELDS: Aliases = {
 
 def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[KnownAnswer]:
     """Rows as `export labels` writes them. The question may be left out where only one fits."""
-    table = open_table(path, knows(_FIELDS, ()), Reading())
-    columns, faults = Columns(table), Faults(table.name)
+    table = open_table(path, knows(_FIELDS, ()), FileOptions())
+    columns, faults = ColumnMap(table), Faults(table.name)
     for field, names in _FIELDS.items():
         for name in (field, *names):
             if found := columns.named(name):
@@ -37,7 +37,7 @@ def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[Kno
             f"{path} has no column {' or '.join(missing)}. Known answers need the columns output, claim, "
             f"question, value and explanation. It has: {', '.join(table.columns[:20])}."
         )
-    options = Answers(protocol.questions)
+    options = OptionMatcher(protocol.questions)
     known: dict[tuple[str, int, str], KnownAnswer] = {}
     for row in table.rows():
         with faults.at(row.place):
@@ -50,7 +50,9 @@ def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[Kno
     return list(known.values())
 
 
-def _read(store: Store, protocol: Protocol, options: Answers, columns: Columns, row: Row) -> KnownAnswer:
+def _read(
+    store: Store, protocol: Protocol, options: OptionMatcher, columns: ColumnMap, row: InputRow
+) -> KnownAnswer:
     alias, claim = columns.get(row, "output", as_name), columns.get(row, "claim", as_whole) or 0
     output = outputs.find(store, alias)
     if output is None:

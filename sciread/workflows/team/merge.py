@@ -17,19 +17,19 @@ from sciread.store.permissions import explain
 from sciread.text.display import count
 from sciread.workflows.study import connect, drop_stale
 from sciread.workflows.team.merge_decisions import keep_begun_work, take_back_pack, take_decisions
-from sciread.workflows.team.merge_labels import Slot, Union, counting, unite
-from sciread.workflows.team.merge_texts import Texts, option_differences
+from sciread.workflows.team.merge_labels import LabelMerge, Slot, counting, unite
+from sciread.workflows.team.merge_texts import TextMerge, option_differences
 
 _LISTED = 5
 
 
 @dataclass
-class Arrival:
+class MergedFile:
     """What came in from one file."""
 
     path: Path
-    texts: Texts
-    labels: Union
+    texts: TextMerge
+    labels: LabelMerge
     scores: int = 0
     flags: int = 0
     samples: int = 0
@@ -50,7 +50,7 @@ class Clash(NamedTuple):
 @dataclass
 class Merged:
     backup: Path
-    arrivals: list[Arrival]
+    arrivals: list[MergedFile]
     clashes: list[Clash]
     namesakes: list[list[str]]
     """Annotators whose names differ only in capitals, and who are likely one person."""
@@ -123,10 +123,10 @@ def _common_questions(store: Store, others: Sequence[Store]) -> Sequence[Questio
     return known.questions
 
 
-def _take(store: Store, other: Store, batch: Batch | None, anyway: bool, progress: Progress) -> Arrival:
+def _take(store: Store, other: Store, batch: Batch | None, anyway: bool, progress: Progress) -> MergedFile:
     """Compare one file with the study and, given a `batch`, add its papers, outputs, labels and imported scores."""
     labelled = merging.labelled_outputs(other)
-    texts = Texts(store, other, batch, settings.get(other, "pack_for") == settings.get(store, "pack_for"))
+    texts = TextMerge(store, other, batch, settings.get(other, "pack_for") == settings.get(store, "pack_for"))
     texts.walk(set(labelled), progress)
     differences = texts.differences[:_LISTED]
     if more := len(texts.differences) - len(differences):
@@ -140,7 +140,9 @@ def _take(store: Store, other: Store, batch: Batch | None, anyway: bool, progres
     # A file rescued from damage can have labels whose outputs were lost.
     lost = [key for key in labelled if key not in texts.claims]
     texts.keys |= {key: key for key in merging.claim_counts(store, lost)}
-    arrival = Arrival(other.path, texts, unite(store, other, labelled, texts.keys, batch), notes=differences)
+    arrival = MergedFile(
+        other.path, texts, unite(store, other, labelled, texts.keys, batch), notes=differences
+    )
     if arrival.labels.left_out:
         arrival.notes.append(
             f"left out: {count(arrival.labels.left_out, 'label')} of texts that the study does not have"
@@ -157,7 +159,7 @@ def _take(store: Store, other: Store, batch: Batch | None, anyway: bool, progres
     return arrival
 
 
-def _settle(store: Store, arrivals: Sequence[Arrival]) -> None:
+def _settle(store: Store, arrivals: Sequence[MergedFile]) -> None:
     """The small tables, in the merge's last commit."""
     questions = _common_questions(store, [arrival.texts.other for arrival in arrivals])
     for arrival in arrivals:
@@ -178,7 +180,7 @@ def _settle(store: Store, arrivals: Sequence[Arrival]) -> None:
     _keep_questions(store, arrivals, questions)
 
 
-def _keep_questions(store: Store, arrivals: Sequence[Arrival], questions: Sequence[Question]) -> None:
+def _keep_questions(store: Store, arrivals: Sequence[MergedFile], questions: Sequence[Question]) -> None:
     """Put back, as optional, each question that has labels in some copy and is not in the protocol that won."""
     protocol = protocols.current(store) or Protocol(())
     missing = {question.name: question for question in questions if not protocol.question(question.name)}
@@ -191,7 +193,7 @@ def _keep_questions(store: Store, arrivals: Sequence[Arrival], questions: Sequen
         arrivals[-1].notes.append(f"added to the protocol as optional, because it has labels: {names}")
 
 
-def _take_computed(store: Store, arrival: Arrival, later: Sequence[Arrival]) -> None:
+def _take_computed(store: Store, arrival: MergedFile, later: Sequence[MergedFile]) -> None:
     """Scores, flags and cached replies that the study lacks. These can be made again, so they follow the commit."""
     texts = arrival.texts
     if not texts.takes_new:
@@ -214,7 +216,7 @@ def _namesakes(store: Store) -> list[list[str]]:
     return [alike for _, group in groupby(names, str.casefold) if len(alike := list(group)) > 1]
 
 
-def _clashes(store: Store, arrivals: Sequence[Arrival]) -> list[Clash]:
+def _clashes(store: Store, arrivals: Sequence[MergedFile]) -> list[Clash]:
     found = []
     for arrival in arrivals:
         for slot, (here, there) in arrival.labels.clashes.items():

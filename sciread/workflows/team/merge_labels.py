@@ -23,7 +23,7 @@ class Slot(NamedTuple):
 
 
 @dataclass
-class Union:
+class LabelMerge:
     """What one file's log adds to the study's."""
 
     entries: Counter[str] = field(default_factory=Counter)
@@ -41,9 +41,9 @@ class Union:
 
 def unite(
     store: Store, other: Store, labelled: list[str], keys: Mapping[str, str], batch: Batch | None
-) -> Union:
+) -> LabelMerge:
     """Add the entries that the study lacks. Without a `batch`, only find out what that would do."""
-    union = Union()
+    union = LabelMerge()
     for start in range(0, len(labelled), _OUTPUTS_AT_ONCE):
         page = labelled[start : start + _OUTPUTS_AT_ONCE]
         found = merging.entries(other, page)
@@ -74,7 +74,9 @@ def _by_slot(entries: Iterable[Label]) -> dict[Slot, dict[str, Label]]:
     return slots
 
 
-def _compare(union: Union, ours: dict[Slot, dict[str, Label]], theirs: dict[Slot, dict[str, Label]]) -> None:
+def _compare(
+    union: LabelMerge, ours: dict[Slot, dict[str, Label]], theirs: dict[Slot, dict[str, Label]]
+) -> None:
     for slot, entries in theirs.items():
         own = ours.get(slot, {})
         union.questions.add(slot.question)

@@ -11,7 +11,7 @@ from sciread.records.keys import new_key
 from sciread.records.protocol import Protocol
 from sciread.store import merging, outputs, papers
 from sciread.store.batches import Batch
-from sciread.store.connection import Row, Store
+from sciread.store.connection import SqlRow, Store
 from sciread.text.display import one_line
 
 _SOURCE = ("title", "abstract", "source", "related")
@@ -37,7 +37,7 @@ def option_differences(ours: Protocol, theirs: Protocol) -> list[str]:
 
 
 @dataclass
-class Texts:
+class TextMerge:
     """What a walk through another copy's papers found. Without a `batch` nothing is written."""
 
     store: Store
@@ -102,7 +102,7 @@ class Texts:
         return all(theirs.get(name) == value for name, value in ours.items() if name in papers.FIELDS)
 
     def _output(
-        self, row: Row, paper: str, own_rows: list[Row], their_rows: list[Row], labelled: bool
+        self, row: SqlRow, paper: str, own_rows: list[SqlRow], their_rows: list[SqlRow], labelled: bool
     ) -> None:
         own = self._counterpart(row, own_rows, their_rows)
         if own is None:
@@ -137,7 +137,7 @@ class Texts:
                 if own["reference"] != row["reference"]:
                     self.outdated.add(row["key"])
 
-    def _counterpart(self, row: Row, own_rows: list[Row], their_rows: list[Row]) -> Row | None:
+    def _counterpart(self, row: SqlRow, own_rows: list[SqlRow], their_rows: list[SqlRow]) -> SqlRow | None:
         alias = next((own["id"] for own in own_rows if own["key"] == row["key"]), row["id"])
         current = [own for own in own_rows if own["current"]]
         found = [own for own in current if own["id"] == alias]
@@ -160,7 +160,7 @@ class Texts:
         self._size = 0
 
 
-def _twins(row: Row, among: list[Row]) -> list[Row]:
+def _twins(row: SqlRow, among: list[SqlRow]) -> list[SqlRow]:
     return [other for other in among if (other["text"], other["task"]) == (row["text"], row["task"])]
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from sciread.records.protocol import Protocol
 from sciread.store import inventory, labels, papers, protocols, settings, team
 from sciread.store.connection import Store
-from sciread.workflows.progress import Standing, standing
+from sciread.workflows.progress import WorkProgress, standing
 from sciread.workflows.study import connect, is_blind
 
 
 @dataclass(frozen=True)
 class Person:
     name: str
-    standing: Standing
+    standing: WorkProgress
     answers: int
     practice: tuple[int, int] | None
     """Right answers, and answers given."""

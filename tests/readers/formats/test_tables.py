@@ -13,7 +13,7 @@ from sciread.errors import SciReadError
 from sciread.readers.formats import rows as limits
 from sciread.readers.formats import xlsx_file as xlsx_rows
 from sciread.readers.formats.memory_limit import MAX_UNPACKED, bounded
-from sciread.readers.formats.opening import Reading, open_table
+from sciread.readers.formats.opening import FileOptions, open_table
 from sciread.readers.mapping.outputs import OutputRows
 
 ROWS = [
@@ -28,7 +28,7 @@ LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
 def read(path, content=None, **reading):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    table = open_table(path, OutputRows.known(()), Reading(**reading))
+    table = open_table(path, OutputRows.known(()), FileOptions(**reading))
     return [
         {name: value for name, value in row.cells.items() if name != limits.INDEX} for row in table.rows()
     ]
@@ -174,7 +174,7 @@ def test_a_text_that_pandas_saved_as_a_formula_is_not_lost_and_a_cut_cell_is_tol
     path = tmp_path / "a.xlsx"
     assert read(path, workbook({"s": {"A1": "output", "A2": "== Intro"}})) == [{"output": "== Intro"}]
     path.write_bytes(workbook({"s": {"A1": "output", "A2": "x" * 32_767}}))
-    assert "Were they cut" in open_table(path, OutputRows.known(()), Reading()).notes[0]
+    assert "Were they cut" in open_table(path, OutputRows.known(()), FileOptions()).notes[0]
 
 
 def test_parquet_files_that_expand_are_refused(tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sciread.readers.formats.rows import RowError
-from sciread.readers.mapping.answers import Answers
+from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_date, as_number
 from sciread.readers.mapping.literals import read_printed
 from sciread.records.protocol import Question
@@ -94,7 +94,7 @@ def test_a_date_that_could_be_either_needs_its_column_to_tell():
     ],
 )
 def test_answers_match_options(question, given_as, option):
-    assert Answers([question]).match(question, given_as) == option
+    assert OptionMatcher([question]).match(question, given_as) == option
 
 
 @pytest.mark.parametrize(
@@ -104,11 +104,11 @@ def test_answers_match_options(question, given_as, option):
 )  # fmt: skip
 def test_an_answer_is_never_guessed(question, text):
     with pytest.raises(RowError, match="--answer"):
-        Answers([question]).match(question, text)
+        OptionMatcher([question]).match(question, text)
 
 
 def test_a_recoded_answer_applies_only_to_questions_with_that_option():
-    answers = Answers([SCALE, YES_NO], [("2", "yes"), ("skip", "")])
+    answers = OptionMatcher([SCALE, YES_NO], [("2", "yes"), ("skip", "")])
     assert [answers.match(YES_NO, 2.0), answers.match(SCALE, "2"), answers.match(SCALE, "Skip")] == [
         "Yes",
         "2",

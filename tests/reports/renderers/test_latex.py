@@ -4,12 +4,12 @@ from random import Random
 
 import pytest
 
-from sciread.reports.document import Cell, Report, Section, Table
-from sciread.reports.renderers import Setting, render
+from sciread.reports.document import Cell, Report, ReportSection, Table
+from sciread.reports.renderers import RenderOptions, render
 from sciread.reports.renderers.latex import table_files
 from sciread.reports.renderers.latex_text import escape
 from sciread.workflows.annotating import demo
-from sciread.workflows.reporting.publish import Target, save_plots, save_tables, text_for
+from sciread.workflows.reporting.publish import Destination, save_plots, save_tables, text_for
 from tests.support import sample_reports as samples
 
 # The page of the ACL style, with no package but the one that the tables ask for.
@@ -57,7 +57,7 @@ def test_each_table_gets_a_safe_file_of_its_own_with_the_notices():
 
 
 def latex_of(table):
-    (text,) = table_files(Report("R", {}, [Section("s", "S", [table])])).values()
+    (text,) = table_files(Report("R", {}, [ReportSection("s", "S", [table])])).values()
     return text
 
 
@@ -105,9 +105,9 @@ def test_special_characters_are_printed_not_obeyed(tmp_path):
 
 @pytest.mark.full
 def test_the_report_compiles_alone_with_its_plots(tmp_path):
-    report, target = samples.ordinary(), Target("latex", tmp_path / "report.tex")
+    report, target = samples.ordinary(), Destination("latex", tmp_path / "report.tex")
     plots = save_plots(report, tmp_path / "my plots", "pdf")
-    target.output.write_text(text_for(report, target, plots, Setting()))
+    target.output.write_text(text_for(report, target, plots, RenderOptions()))
     text = compile_tex(tmp_path, "report")
     assert "Figure 4: ROUGE-L against people." in text
     assert "Type 3" not in subprocess.check_output(["pdffonts", plots["forest"]], text=True)
@@ -153,5 +153,5 @@ def test_random_tables_fit(tmp_path):
         headings = [phrase(2) for _ in range(keys + columns)]
         groups = [(phrase(1), 1), (phrase(1), columns - 1)] if columns > 1 and number % 3 == 0 else ()
         tables.append(Table(f"t{number}", phrase(3), headings, rows, phrase(9), keys, prose, groups))
-    (tmp_path / "report.tex").write_text(render(Report("R", {}, [Section("s", "S", tables)]), "latex"))
+    (tmp_path / "report.tex").write_text(render(Report("R", {}, [ReportSection("s", "S", tables)]), "latex"))
     assert "Table 60:" in compile_tex(tmp_path, "paper", r"\input{report}")

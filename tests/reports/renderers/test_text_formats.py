@@ -12,8 +12,8 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from sciread.errors import SciReadError
-from sciread.reports.document import Cell, Paragraph, Report, Section, Table
-from sciread.reports.renderers import Setting, render
+from sciread.reports.document import Cell, Paragraph, Report, ReportSection, Table
+from sciread.reports.renderers import RenderOptions, render
 from sciread.text.display import one_line
 from tests.support import sample_reports as samples
 
@@ -23,14 +23,14 @@ MARKUP = st.lists(
 
 
 def report_of(*blocks):
-    return Report("Title", {}, [Section("s", "Section", blocks)])
+    return Report("Title", {}, [ReportSection("s", "Section", blocks)])
 
 
 @pytest.mark.parametrize("width", [40, 80, 200])
 @pytest.mark.parametrize("make", [samples.ordinary, samples.awkward])
 def test_the_terminal_keeps_to_its_width_and_cuts_no_figure(make, width):
     report = make()
-    text = render(report, "terminal", Setting(width))
+    text = render(report, "terminal", RenderOptions(width))
     assert max(map(cell_len, text.splitlines())) <= width
     assert "\x1b" not in text
     tables = [block for block in report.sections[-1].blocks if isinstance(block, Table) and not block.prose]
@@ -48,7 +48,7 @@ def test_a_wide_table_repeats_its_keys_and_ranks_need_no_colour():
 def test_a_p_value_stays_in_the_panel_of_its_estimate():
     table = samples.figures("tests", ["a" * 19], ["n", "first", "p", "second", "p"], intervals=False)
     for width in range(40, 60):
-        lines = render(report_of(table), "terminal", Setting(width)).splitlines()
+        lines = render(report_of(table), "terminal", RenderOptions(width)).splitlines()
         headings = [line.split() for line in lines if line.startswith("System")]
         assert all(names[1] != "p" for names in headings)
 
@@ -58,7 +58,7 @@ def test_the_legend_names_only_the_marks_that_are_used():
 
 
 def test_colour_adds_styles_and_nothing_else():
-    coloured = render(samples.awkward(), "terminal", Setting(colour=True))
+    coloured = render(samples.awkward(), "terminal", RenderOptions(colour=True))
     assert "\x1b[1m" in coloured
     assert re.sub(r"\x1b\[[\d;]*m", "", coloured) == render(samples.awkward(), "terminal")
 

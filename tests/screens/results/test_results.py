@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sciread.readers.protocol import read_protocol
-from sciread.reports.document import Forest, Report, Section, Table
+from sciread.reports.document import Forest, Report, ReportSection, Table
 from sciread.screens.annotating.screen import AnnotationScreen
 from sciread.screens.app import SciReadApp
 from sciread.screens.results import loading as results_source
@@ -91,7 +91,7 @@ async def test_a_cell_opens_on_its_own_question_and_the_figures_follow_an_adjudi
 
 async def test_intervals_go_under_their_values_to_fit_80_columns(tmp_path):
     table = samples.figures("t", ["consistency"], ["Raw", "Fleiss's κ", "AC1"])
-    report = Report("", {}, [Section("s", "S", [table])])
+    report = Report("", {}, [ReportSection("s", "S", [table])])
     async with SciReadApp(ResultsScreen(tmp_path / "s.db", "ana", report)).run_test() as pilot:
         await until(pilot, lambda: table.note in shown(pilot.app) and "AC1" in shown(pilot.app))
         assert all(

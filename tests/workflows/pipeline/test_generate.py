@@ -5,7 +5,7 @@ import re
 import pytest
 
 from sciread.conversation import ChatSettings
-from sciread.generation.recipes import STRATEGIES, Order
+from sciread.generation.recipes import STRATEGIES, GenerateOptions
 from sciread.generation.writing import split_plan
 from sciread.records.papers import Work
 from sciread.records.scope import EVERYTHING
@@ -56,7 +56,9 @@ def test_progress_has_its_total_before_the_first_request(mock_chat, study):
     def progress(done, total):
         steps.append((done, total, len(mock_chat.requests)))
 
-    workflow.generate(study, EVERYTHING, Order(), ChatSettings(mock_chat.url, ("mock",)), print, progress)
+    workflow.generate(
+        study, EVERYTHING, GenerateOptions(), ChatSettings(mock_chat.url, ("mock",)), print, progress
+    )
     assert steps == [(0, 1, 0), (1, 1, 1)]
 
 

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from sciread.conversation import ChatSettings, Request
+from sciread.conversation import ChatRequest, ChatSettings
 from sciread.records.outputs import Output
 from sciread.workflows.chat import open_chat
 from sciread.workflows.pipeline.generate import add_output
@@ -70,15 +70,15 @@ def test_an_interrupt_anywhere_in_saving_a_first_output_is_raised_and_quiet(
 def test_a_transaction_that_an_interrupt_left_open_keeps_no_reply_from_the_cache(
     mock_chat, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("sciread.store.connection.PATIENCE", 5)
+    monkeypatch.setattr("sciread.store.connection.BUSY_TIMEOUT", 5)
     arrived, locked = threading.Event(), threading.Event()
     mock_chat.answer = lambda body: arrived.set() or (locked.wait(60) and "Paid for.")
     study, settings = study_of(tmp_path), ChatSettings(mock_chat.url, ("mock",))
     with connect(study) as store, open_chat(store, settings, print) as chat:
-        threading.Thread(target=chat, args=(Request("Hello?"),)).start()
+        threading.Thread(target=chat, args=(ChatRequest("Hello?"),)).start()
         assert arrived.wait(60)
         cut_short = store.write()
         cut_short.__enter__()
         locked.set()
     with connect(study) as store, open_chat(store, settings, print) as chat:
-        assert chat(Request("Hello?")).text == "Paid for." and len(mock_chat.requests) == 1
+        assert chat(ChatRequest("Hello?")).text == "Paid for." and len(mock_chat.requests) == 1

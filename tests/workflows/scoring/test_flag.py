@@ -5,7 +5,7 @@ import pytest
 
 from sciread.flags.judge import find_quotation
 from sciread.records.papers import Paper
-from sciread.text.sources import Part
+from sciread.text.sources import SourcePart
 from tests.support.builders import listed, make_study
 from tests.support.chat_servers import Http, prompt_of
 
@@ -131,7 +131,7 @@ def test_a_claim_that_the_judge_did_not_answer_is_asked_again(cli, exported, stu
     ],
 )
 def test_quotations(quotation, found):
-    passage = find_quotation(quotation, [Part("source", "We ran it. The loss is -1.25, or 12% less.")])
+    passage = find_quotation(quotation, [SourcePart("source", "We ran it. The loss is -1.25, or 12% less.")])
     assert (passage and passage.text) == found
 
 

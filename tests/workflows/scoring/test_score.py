@@ -11,7 +11,7 @@ from sciread.metrics.choices import choose
 from sciread.models import loading
 from sciread.records.papers import Paper
 from sciread.store import papers, scores
-from sciread.workflows.scoring.score import Request, first_scores, score_study
+from sciread.workflows.scoring.score import ScoreOptions, first_scores, score_study
 from sciread.workflows.study import connect
 from tests.metrics.helpers import output_of, stored
 from tests.support.builders import make_study, small_study
@@ -82,7 +82,9 @@ def test_outputs_that_cannot_be_scored_are_counted_with_their_reason(tmp_path, c
 def test_the_first_papers_are_written_first_in_small_batches(tmp_path):
     study, seen = study_of(tmp_path, ["a b"] * 40), []
     score_study(
-        study, Request(["length"]), stage=lambda _: nullcontext(lambda *_: seen.append(len(stored(study))))
+        study,
+        ScoreOptions(["length"]),
+        stage=lambda _: nullcontext(lambda *_: seen.append(len(stored(study)))),
     )
     assert seen == [0, 8, 24, 40]
 

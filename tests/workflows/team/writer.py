@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sciread.records.labels import Label
 from sciread.store import labels, outputs, settings
-from sciread.workflows.annotating.saver import Saver
+from sciread.workflows.annotating.saver import LabelSaver
 from sciread.workflows.study import connect
 
 
@@ -17,7 +17,7 @@ def main(study, name, total, pause):
     with connect(study) as store:
         keys = [heading.key for heading in islice(outputs.headings(store), total)]
         done = {label.output for label in labels.current(store, name)}
-        saver, changed = Saver(study, settings.get(store, "key"), name), threading.Event()
+        saver, changed = LabelSaver(study, settings.get(store, "key"), name), threading.Event()
     saver.on_change = changed.set
     for key in keys:
         if key not in done:

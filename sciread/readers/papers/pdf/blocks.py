@@ -22,7 +22,7 @@ _EQUATION_NUMBER = re.compile(r"\s\(\d{1,3}[a-z]?\)$")
 _CODE = re.compile(r"\d{1,2}:\s|(?:Input|Output|Require|Ensure)s?:|end (?:for|if|while)\b")
 
 
-Kind = Literal["text", "unsure", "caption", "table", "note", "other"]
+BlockKind = Literal["text", "unsure", "caption", "table", "note", "other"]
 
 
 class Type(NamedTuple):
@@ -35,9 +35,9 @@ class Type(NamedTuple):
 
 
 @dataclass(slots=True)
-class Block:
+class PdfBlock:
     lines: list[Line]
-    kind: Kind = "other"
+    kind: BlockKind = "other"
 
 
 def body_type(lines: list[Line]) -> Type:
@@ -75,13 +75,13 @@ def is_display(line: Line) -> bool:
     return set_off and line.math > 0 and not is_wordy(line)
 
 
-def group(lines: list[Line], body: Type) -> list[Block]:
-    blocks: list[Block] = []
+def group(lines: list[Line], body: Type) -> list[PdfBlock]:
+    blocks: list[PdfBlock] = []
     for line in lines:
         if blocks and _belongs(line, blocks[-1].lines, body):
             blocks[-1].lines.append(line)
         else:
-            blocks.append(Block([line]))
+            blocks.append(PdfBlock([line]))
     return blocks
 
 
@@ -110,7 +110,7 @@ def _is_formula_in_text(line: Line, last: Line) -> bool:
     return line.math > 3 and abs(line.indent) < 3 and not last.is_short and not SENTENCE_END.search(last.text)
 
 
-def classify(blocks: list[Block], body: Type) -> list[Block]:
+def classify(blocks: list[PdfBlock], body: Type) -> list[PdfBlock]:
     previous: Line | None = None
     for block in blocks:
         block.kind = _kind(block.lines, body, previous)
@@ -133,7 +133,7 @@ def classify(blocks: list[Block], body: Type) -> list[Block]:
     return blocks
 
 
-def _kind(lines: list[Line], body: Type, previous: Line | None) -> Kind:
+def _kind(lines: list[Line], body: Type, previous: Line | None) -> BlockKind:
     first = lines[0]
     if CAPTION.match(first.text) and not _ends_sentence_of(first, previous, body):
         return "caption"
@@ -175,7 +175,7 @@ def _ends_sentence_of(line: Line, previous: Line | None, body: Type) -> bool:
     return bool(leads_in and re.match(r"\S+ \S+\.(?: |$)", line.text) and abs(line.indent) < 3)
 
 
-def _clear_float(blocks: list[Block], caption: int, step: int, label: str) -> None:
+def _clear_float(blocks: list[PdfBlock], caption: int, step: int, label: str) -> None:
     """What stands beside a caption belongs to it, up to the first block that is surely running text."""
     page = blocks[caption].lines[0].page
     for index in range(caption + step, len(blocks) if step > 0 else -1, step):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sciread.readers.papers.pdf.words import LOWERED, RAISED, mend_characters
 
-Span = dict[str, Any]
+PdfSpan = dict[str, Any]
 SAME_SIZE = 0.035
 """Font expansion varies a size by about 1%; neighbouring sizes differ by 5% or more."""
 FULL_WIDTH = -1
@@ -101,12 +101,12 @@ def _is_mono(font: str) -> bool:
     return bool(_MONO.search(font))
 
 
-def _weight(span: Span) -> float:
+def _weight(span: PdfSpan) -> float:
     """How well a span speaks for its line."""
     return float(len(span["text"]) * span["size"] ** 3 * (0.1 if _is_mono(span["font"]) else 1))
 
 
-def _line(spans: list[Span], page: int, order: int) -> Line:
+def _line(spans: list[PdfSpan], page: int, order: int) -> Line:
     inked = [span for span in spans if not span["text"].isspace() and span["text"]]
     main = max(inked, key=_weight)
     y, size = main["origin"][1], main["size"]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from sciread.readers.papers.pdf.blocks import ITEM, NOTE_MARK, SENTENCE_END, Block, Type, is_display
+from sciread.readers.papers.pdf.blocks import ITEM, NOTE_MARK, SENTENCE_END, PdfBlock, Type, is_display
 from sciread.readers.papers.pdf.lines import Line
 from sciread.readers.papers.pdf.words import RAISED, Vocabulary, settle_superscripts
 
@@ -40,7 +40,7 @@ class Prose:
         """Lines as one paragraph."""
         return self._words.join(map(self._clean, lines))
 
-    def aside(self, block: Block) -> str:
+    def aside(self, block: PdfBlock) -> str:
         """A caption or a footnote. Empty for a first page's affiliations and notices."""
         first, *rest = block.lines
         if block.kind == "caption":
@@ -55,7 +55,7 @@ class Prose:
         rows = ([settle_superscripts(cell, (), False) for cell in line.text.split("\t")] for line in lines)
         return "\n".join(" | ".join(filter(None, cells)) for cells in rows)
 
-    def flow(self, blocks: Iterable[Block]) -> Iterator[tuple[str, str, int]]:
+    def flow(self, blocks: Iterable[PdfBlock]) -> Iterator[tuple[str, str, int]]:
         """Each line's text, what goes before it, and its page."""
         lines = [line for block in blocks for line in block.lines if not is_display(line)]
         texts = [self._clean(line) for line in lines]

@@ -9,21 +9,21 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from sciread.records.labels import Kind
-from sciread.reports.document import Block, Paragraph, Row
+from sciread.records.labels import LabelKind
+from sciread.reports.document import Block, Paragraph, ReportRow
 from sciread.reports.options import ReportOptions
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.data import Metric, StudyData
+from sciread.reports.study.basis.data import MetricScores, StudyData
 from sciread.stats.resampling import Resampling
 
 T = TypeVar("T")
 
 
 @dataclass
-class Part:
+class SectionContent:
     """What a section adds to the report."""
 
-    lists: dict[str, list[Row]] = field(default_factory=dict)
+    lists: dict[str, list[ReportRow]] = field(default_factory=dict)
     blocks: list[Block] = field(default_factory=list)
     findings: list[Paragraph] = field(default_factory=list)
     """Sentences for the top of the report."""
@@ -70,10 +70,10 @@ class Analysis:
     def tasks(self) -> Sequence[str]:
         return [self.data.tasks[task] for task in np.unique(self.data.outputs.task)]
 
-    def metrics(self, task: str) -> list[Metric]:
+    def metrics(self, task: str) -> list[MetricScores]:
         return [metric for metric in self.data.metrics if metric.task == task]
 
-    def human_measures(self, task: str) -> list[tuple[Answers, Metric]]:
+    def human_measures(self, task: str) -> list[tuple[Answers, MetricScores]]:
         """Each ordered question with values in the task, and those values in the shape of a metric."""
         found = self.once(_human_measures)
         return [(answers, measure) for answers, measure in found if measure.task == task]
@@ -91,7 +91,7 @@ class Analysis:
     def blind(self) -> Analysis:
         """This analysis on the labels that were given with scores hidden."""
         data = self.data.blind()
-        kinds: tuple[Kind, ...] = ("independent", "adjudication")
+        kinds: tuple[LabelKind, ...] = ("independent", "adjudication")
         same = all(len(data.labels.of_kind(kind)) == len(self.data.labels.of_kind(kind)) for kind in kinds)
         return self if same else Analysis(data, self.options)
 
@@ -100,7 +100,7 @@ class Analysis:
         return f" ({task})" if len(self.data.tasks) > 1 else ""
 
 
-def _human_measures(analysis: Analysis) -> list[tuple[Answers, Metric]]:
+def _human_measures(analysis: Analysis) -> list[tuple[Answers, MetricScores]]:
     data, found = analysis.data, []
     for task in analysis.tasks:
         inside = data.outputs.task == data.tasks.index(task)

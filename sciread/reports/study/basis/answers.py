@@ -9,7 +9,7 @@ import numpy as np
 from sciread.records.protocol import Question
 from sciread.records.scores import Measure
 from sciread.reports.options import Consensus
-from sciread.reports.study.basis.data import SEEN, Labels, Metric, StudyData
+from sciread.reports.study.basis.data import SEEN, Labels, MetricScores, StudyData
 from sciread.stats.agreement import Ratings
 from sciread.stats.estimate import Floats, Ints, ratio, renumber, totals, untangle_ties
 
@@ -57,11 +57,11 @@ class Answers:
         """The numbers of whole outputs as units."""
         return outputs * self._stride
 
-    def as_metric(self, task: str, values: Floats) -> Metric:
+    def as_metric(self, task: str, values: Floats) -> MetricScores:
         """Values on this question's scale, one for each output, in the shape of a metric."""
         measure = Measure(self.name, "", "", "higher" if self.sign > 0 else "lower", *self.bounds)
         unread, failed = np.full(len(values), np.nan), np.zeros(len(values), bool)
-        return Metric(task, self.name, measure, measure.direction, values, unread, failed)
+        return MetricScores(task, self.name, measure, measure.direction, values, unread, failed)
 
     def place(self, units: Ints) -> tuple[Ints, Ints]:
         return units // self._stride, units % self._stride
@@ -81,7 +81,7 @@ class Answers:
         """The labels that agreement rests on: those of units that two people rated."""
         return self.rated.take(self.ratings.shared[self.ratings.rows])
 
-    def behind(self, measure: Metric) -> Labels:
+    def behind(self, measure: MetricScores) -> Labels:
         """The labels that a correlation with a measure rests on."""
         return self.rated.take(~np.isnan(measure.values[self.rated.output]))
 
@@ -177,7 +177,7 @@ class Answers:
         return Shares(outputs, 0 * outputs, counts[outputs] / counts[outputs].sum(1, keepdims=True))
 
 
-def sight(labels: Labels) -> dict[str, float | None]:
+def scores_seen_shares(labels: Labels) -> dict[str, float | None]:
     """The fields of a row that say how many of its labels were, or may have been, given with scores in view."""
     shares = np.bincount(labels.seen, minlength=len(SEEN)) / max(len(labels), 1)
     names = {"scores_seen": "yes", "scores_seen_unknown": "unknown"}

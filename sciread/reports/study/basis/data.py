@@ -9,20 +9,20 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.records.labels import Kind, Label, Seen
+from sciread.records.labels import Label, LabelKind, ScoresSeen
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol
 from sciread.records.scores import Direction, Measure
 from sciread.stats.estimate import Bools, Floats, Ints
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
-SEEN: tuple[Seen, ...] = get_args(Seen)
+KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
+SEEN: tuple[ScoresSeen, ...] = get_args(ScoresSeen)
 CANT_TELL_CODE, NOTHING_TO_CHECK_CODE = -1, -2
 Texts = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
-class Columns:
+class Arrays:
     """Arrays of one length."""
 
     def take(self, keep: Bools | Ints) -> Self:
@@ -33,7 +33,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Outputs(Columns):
+class Outputs(Arrays):
     """Sorted by paper, task, system and id, so that no result depends on the order of import."""
 
     key: Texts
@@ -49,7 +49,7 @@ class Outputs(Columns):
 
 
 @dataclass(frozen=True)
-class Labels(Columns):
+class Labels(Arrays):
     """The answers that count, sorted by question, output, claim and annotator.
 
     Answers that were taken back, practice and check items, and annotators who are set aside are left out.
@@ -67,12 +67,12 @@ class Labels(Columns):
     """NaN where the answer was not timed. A pause counts for no more than the screen's idle limit."""
     time: Floats
 
-    def of_kind(self, kind: Kind) -> Labels:
+    def of_kind(self, kind: LabelKind) -> Labels:
         return self.take(self.kind == KINDS.index(kind))
 
 
 @dataclass(frozen=True)
-class Metric:
+class MetricScores:
     """The scores of one task, metric and signature."""
 
     task: str
@@ -85,7 +85,7 @@ class Metric:
     share_read: Floats
     failed: Bools
 
-    def take(self, keep: Bools) -> Metric:
+    def take(self, keep: Bools) -> MetricScores:
         return replace(
             self, values=self.values[keep], share_read=self.share_read[keep], failed=self.failed[keep]
         )
@@ -107,7 +107,7 @@ class StudyData:
     protocol: Protocol
     outputs: Outputs
     labels: Labels
-    metrics: Sequence[Metric]
+    metrics: Sequence[MetricScores]
     systems: Sequence[str]
     tasks: Sequence[str]
     annotators: Sequence[str]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sciread.records.protocol import Protocol
-from sciread.reports.study.basis.data import Metric
+from sciread.reports.study.basis.data import MetricScores
 
 _JUDGE_NAME = re.compile(r"judge|llm|gpt|claude|gemini|geval|g-eval", re.IGNORECASE)
 Named = Sequence[tuple[str, str]]
@@ -15,12 +15,12 @@ def _words(name: str) -> str:
     return "_" + re.sub(r"[\W_]+", "_", name.casefold()) + "_"
 
 
-def _may_judge(metric: Metric) -> bool:
+def _may_judge(metric: MetricScores) -> bool:
     """Of the metrics that sciread computes, only the judge's do. An imported score may be anything."""
     return metric.base.startswith("judge_") or not metric.measure.signature
 
 
-def answers_question(metric: Metric, question: str, protocol: Protocol, named: Named) -> bool:
+def answers_question(metric: MetricScores, question: str, protocol: Protocol, named: Named) -> bool:
     """By `--judge`, by the protocol's dimensions, or by a name such as gpt4o_coherence for coherence."""
     if any(score == metric.name for _, score in named):
         return (question, metric.name) in named
@@ -30,7 +30,7 @@ def answers_question(metric: Metric, question: str, protocol: Protocol, named: N
     return _may_judge(metric) and not formula and _words(question) in _words(metric.base)
 
 
-def is_judge(metric: Metric, protocol: Protocol, named: Named) -> bool:
+def is_judge(metric: MetricScores, protocol: Protocol, named: Named) -> bool:
     return bool(_may_judge(metric) and _JUDGE_NAME.search(metric.base)) or any(
         answers_question(metric, question.name, protocol, named) for question in protocol.questions
     )

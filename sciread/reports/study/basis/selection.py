@@ -9,7 +9,7 @@ from sciread.errors import SciReadError
 from sciread.reports.options import ReportOptions
 from sciread.reports.rows import listing
 from sciread.reports.study.basis.analysis import Analysis
-from sciread.reports.study.basis.data import Metric, StudyData
+from sciread.reports.study.basis.data import MetricScores, StudyData
 from sciread.reports.study.basis.judge_scores import answers_question
 
 
@@ -27,7 +27,7 @@ def _matching(option: str, given: str, known: Collection[str], families: bool = 
     return found
 
 
-def _metric_names(option: str, given: Iterable[str], metrics: Sequence[Metric]) -> list[str]:
+def _metric_names(option: str, given: Iterable[str], metrics: Sequence[MetricScores]) -> list[str]:
     """A metric's name chooses all of its signatures and models."""
     bases = {metric.name: metric.base for metric in metrics}
     known = dict.fromkeys([*bases.values(), *bases])
@@ -35,7 +35,7 @@ def _metric_names(option: str, given: Iterable[str], metrics: Sequence[Metric]) 
     return list(dict.fromkeys(name for each in chosen for name in bases if each in (name, bases[name])))
 
 
-def _as_judge(metric: Metric, data: StudyData, named: Sequence[tuple[str, str]]) -> Metric:
+def _as_judge(metric: MetricScores, data: StudyData, named: Sequence[tuple[str, str]]) -> MetricScores:
     """A judge's answer to a question runs the way that the question's own answers do."""
     for question in data.protocol.questions:
         if metric.direction == "unknown" and answers_question(metric, question.name, data.protocol, named):
@@ -72,7 +72,7 @@ def analyse(data: StudyData, options: ReportOptions) -> Analysis:
     return Analysis(data, replace(options, questions=questions, systems=systems, judges=judges))
 
 
-def _signature_notices(metrics: Sequence[Metric]) -> list[str]:
+def _signature_notices(metrics: Sequence[MetricScores]) -> list[str]:
     split = {(each.task, each.measure.name) for each in metrics if each.name != each.measure.name}
     said = dict.fromkeys(
         f"{each.name} is {each.measure.signature or 'imported without a signature'}"

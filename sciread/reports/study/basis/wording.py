@@ -8,7 +8,7 @@ from sciread.records.flags import RISK_METRICS
 from sciread.reports.document import Cell
 from sciread.reports.rows import figure, listing
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.data import SEEN, Labels, Metric
+from sciread.reports.study.basis.data import SEEN, Labels, MetricScores
 from sciread.text.display import count
 
 INTERVALS = "Brackets are 95% intervals over papers."
@@ -28,11 +28,11 @@ def number(value: int) -> Cell:
     return Cell(f"{value:,}")
 
 
-def heading(metric: Metric) -> str:
+def heading(metric: MetricScores) -> str:
     return metric.name + _ARROWS[metric.direction]
 
 
-def directions(metrics: Sequence[Metric]) -> str:
+def directions(metrics: Sequence[MetricScores]) -> str:
     """A sentence that explains the arrows of `heading`."""
     meanings = {
         "higher": "↑ higher is better",
@@ -62,7 +62,7 @@ def in_view(used: Iterable[Labels]) -> str:
     return f"{rough_share(yes)} of these labels were given with scores in view{rest}."
 
 
-def partly_read(metrics: Sequence[Metric]) -> str:
+def partly_read(metrics: Sequence[MetricScores]) -> str:
     """Says which metrics cut their texts short."""
     parts = []
     for metric in metrics:
@@ -78,7 +78,7 @@ def partly_read(metrics: Sequence[Metric]) -> str:
     return f"{listing(parts)}." if parts else ""
 
 
-def unscored(metrics: Sequence[Metric]) -> str:
+def unscored(metrics: Sequence[MetricScores]) -> str:
     parts = [f"{metric.name} {failed:,}" for metric in metrics if (failed := int(metric.failed.sum()))]
     return f"Outputs that could not be scored are left out: {listing(parts)}." if parts else ""
 

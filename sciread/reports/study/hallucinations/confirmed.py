@@ -5,7 +5,7 @@ import numpy as np
 from sciread.records.labels import CANT_TELL, Label
 from sciread.reports.document import Cell, Table
 from sciread.reports.rows import note, row
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import KINDS
 from sciread.reports.study.basis.reviewed import SECTION, Claim, reviewed
@@ -18,7 +18,7 @@ SHOWN, SHOWN_IN_BRIEF = 200, 3
 """The list holds every one. Only these get evidence found for them where `flag` stored none."""
 
 
-def add(part: Part, analysis: Analysis, answers: Answers) -> None:
+def add(part: SectionContent, analysis: Analysis, answers: Answers) -> None:
     data, options = analysis.data, answers.question.options
     place = {key: number for number, key in enumerate(data.outputs.key)}
     verdicts = {
@@ -116,7 +116,7 @@ def _verdicts(answers: Answers) -> dict[Claim, Verdict]:
     return settle_claims(given, answers.question)
 
 
-def _find(part: Part, answers: Answers, verdicts: list[Verdict]) -> None:
+def _find(part: SectionContent, answers: Answers, verdicts: list[Verdict]) -> None:
     """Where a review is all there is, no other finding says what it found."""
     seen = answers.labels.of_kind("review")
     if len(seen):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sciread.records.flags import Flag
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, note, phrase, reasons, row
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.reviewed import FAULTS, Claim, faultiness, reviewed
 from sciread.reports.study.basis.wording import INTERVALS, number
@@ -38,7 +38,7 @@ class _Judged(NamedTuple):
     weight: float = 1.0
 
 
-def add(part: Part, analysis: Analysis, answers: Answers) -> None:
+def add(part: SectionContent, analysis: Analysis, answers: Answers) -> None:
     basis, judged = _truth(analysis, answers)
     flags = reviewed(analysis.data).flags(sorted({each.claim[0] for each in judged}))
     checked = [
@@ -98,7 +98,7 @@ def _truth(analysis: Analysis, answers: Answers) -> tuple[str, list[_Judged]]:
     return "the sample", judged
 
 
-def _rows(analysis: Analysis, pairs: Sequence[tuple[_Judged, Flag]]) -> Iterator[Row]:
+def _rows(analysis: Analysis, pairs: Sequence[tuple[_Judged, Flag]]) -> Iterator[ReportRow]:
     papers, weight = np.array([each.paper for each, _ in pairs]), np.array([each.weight for each, _ in pairs])
     risk, flagged = np.array([flag.risk for _, flag in pairs]), np.array([flag.flagged for _, flag in pairs])
     for place, fault in enumerate(FAULTS):

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from sciread.records.labels import ERROR_KINDS
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, distinct, index, note, phrase, reasons, row, select
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.reviewed import FAULTS, AnsweredSample, faultiness, reviewed
 from sciread.reports.study.basis.wording import INTERVALS, number, system_name
@@ -20,12 +20,12 @@ from sciread.stats.sampling import stratified_rate
 from sciread.text.display import count
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     support = analysis.data.protocol.support
     if support is None or (analysis.options.questions and support.name not in analysis.options.questions):
-        return Part()
+        return SectionContent()
     answers = Answers(analysis.data, support, analysis.options.consensus)
-    part = Part({"hallucination_rates": list(_rate_rows(answers)), "sample_rates": []})
+    part = SectionContent({"hallucination_rates": list(_rate_rows(answers)), "sample_rates": []})
     repeats_the_labels = analysis.brief and len(analysis.data.systems) == len(analysis.data.tasks) == 1
     for task in () if repeats_the_labels else distinct(part.lists["hallucination_rates"], "task"):
         part.blocks.append(_rate_table(analysis, task, select(part.lists["hallucination_rates"], task=task)))
@@ -37,7 +37,7 @@ def section(analysis: Analysis) -> Part:
     return part
 
 
-def _rate_rows(answers: Answers) -> Iterator[Row]:
+def _rate_rows(answers: Answers) -> Iterator[ReportRow]:
     data = answers.data
     for unit, found in (("claim", answers.units), ("output", answers.worst_units)):
         outputs = data.outputs.take(found.output)
@@ -55,7 +55,7 @@ def _rate_rows(answers: Answers) -> Iterator[Row]:
                     )
 
 
-def _rate_table(analysis: Analysis, task: str, rows: list[Row]) -> Table:
+def _rate_table(analysis: Analysis, task: str, rows: list[ReportRow]) -> Table:
     found, systems = index(rows, "system", "unit", "fault"), distinct(rows, "system")
     body = []
     for unit in ("claim", "output"):
@@ -80,7 +80,7 @@ def _rate_table(analysis: Analysis, task: str, rows: list[Row]) -> Table:
     return Table(f"hallucinations-{task}", title, ["Unit", "System", "n", *FAULTS], body, text, 2)
 
 
-def _add_sample(part: Part, answers: Answers, place: int, answered: AnsweredSample) -> None:
+def _add_sample(part: SectionContent, answers: Answers, place: int, answered: AnsweredSample) -> None:
     data, sample = answers.data, answered.sample
     system_of = dict(zip(data.outputs.key, (data.systems[code] for code in data.outputs.system), strict=True))
     systems = sorted({system_of[drawn.output] for drawn, _ in answered.answers if drawn.output in system_of})
@@ -139,7 +139,7 @@ def _add_sample(part: Part, answers: Answers, place: int, answered: AnsweredSamp
     part.blocks.append(Table(f"sample-{place}", title, ["System", "n", *FAULTS], body, text))
 
 
-def _add_kinds(part: Part, analysis: Analysis) -> None:
+def _add_kinds(part: SectionContent, analysis: Analysis) -> None:
     data = analysis.data
     marked = {
         (label.output, label.claim, mark.kind)

@@ -1,7 +1,7 @@
 """Agreement and correlations again, on the labels that were given with scores and flags hidden."""
 
 from sciread.reports.rows import figure
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.metrics.correlation_rows import ceiling_rows, correlation_rows
 from sciread.reports.study.metrics.ranking import levels_table, rankings
 from sciread.reports.study.people.agreement import agreement_table, all_rows
@@ -9,14 +9,14 @@ from sciread.reports.study.writeup.overview import people_labels
 from sciread.text.display import count
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     blind = analysis.blind
     lists = {
         "agreement_blind": all_rows,
         "correlations_blind": correlation_rows,
         "ceiling_blind": ceiling_rows,
     }
-    part = Part({name: blind.once(compute) for name, compute in lists.items()})
+    part = SectionContent({name: blind.once(compute) for name, compute in lists.items()})
     hidden, given = len(people_labels(blind)), len(people_labels(analysis))
     if not given:
         return part

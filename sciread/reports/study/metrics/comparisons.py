@@ -5,12 +5,12 @@ from itertools import combinations
 
 import numpy as np
 
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, index, listing, note, p_value, reasons, rounded, row, select
-from sciread.reports.study.basis.analysis import Analysis, Part
-from sciread.reports.study.basis.answers import sight
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
+from sciread.reports.study.basis.answers import scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
-from sciread.reports.study.basis.data import Metric
+from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, in_view, number
 from sciread.reports.study.metrics.ranking import Ranking, rankings
 from sciread.reports.study.systems.rows import UNDECIDED, verdicts
@@ -21,7 +21,7 @@ ALL_PAIRS_UP_TO, SHOWN = 12, 8
 """With more metrics than the first, only the best is tested against the others."""
 
 
-def _pooled(ranking: Ranking, one: Metric, other: Metric) -> tuple[Difference, Row, Floats]:
+def _pooled(ranking: Ranking, one: MetricScores, other: MetricScores) -> tuple[Difference, ReportRow, Floats]:
     """On the outputs that have both metrics: the pooled test, Williams's, and each paper's difference."""
     analysis, coefficient = ranking.analysis, ranking.analysis.options.statistic
     both = ~np.isnan(one.values) & ~np.isnan(other.values)
@@ -41,7 +41,7 @@ def _pooled(ranking: Ranking, one: Metric, other: Metric) -> tuple[Difference, R
     return tested, {"williams_t": rounded(t), "williams_p": rounded(p)}, np.round(within, 12)
 
 
-def _rows(ranking: Ranking) -> list[Row]:
+def _rows(ranking: Ranking) -> list[ReportRow]:
     analysis, metrics = ranking.analysis, ranking.defined
     pairs = list(combinations(metrics, 2))[: None if len(metrics) <= ALL_PAIRS_UP_TO else len(metrics) - 1]
     if not pairs:
@@ -56,7 +56,7 @@ def _rows(ranking: Ranking) -> list[Row]:
         for each in paired(table, analysis.resampling)
     ]
     keys = {"task": ranking.task, "question": ranking.answers.name}
-    seen = sight(ranking.answers.behind(ranking.human))
+    seen = scores_seen_shares(ranking.answers.behind(ranking.human))
     return [
         row(
             result.estimate,
@@ -76,7 +76,7 @@ def _rows(ranking: Ranking) -> list[Row]:
     ]
 
 
-def _table(ranking: Ranking, rows: Sequence[Row]) -> Table:
+def _table(ranking: Ranking, rows: Sequence[ReportRow]) -> Table:
     analysis, within = ranking.analysis, index(select(rows, level="paper"), "metric", "other")
     pooled = select(rows, level="pooled")
     if not analysis.options.metrics:
@@ -108,14 +108,14 @@ def _table(ranking: Ranking, rows: Sequence[Row]) -> Table:
         f"comparisons-{ranking.task}-{ranking.answers.name}",
         f"One metric against another on {ranking.title}",
     )
-    heads = ["Metric", "Against", "n", *["Gap", "p"] * levels]
+    heads = ["MetricScores", "Against", "n", *["Gap", "p"] * levels]
     groups = [("", 1), ("Pooled", 2), ("Within papers", 2)][: levels + 1]
     return Table(name, title, heads, body, text, 2, groups=groups)
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     found = [(ranking, rows) for ranking in analysis.once(rankings) if (rows := _rows(ranking))]
-    part = Part(
+    part = SectionContent(
         {"metric_comparisons": [each for _, rows in found for each in rows]}, [_table(*e) for e in found]
     )
     if not analysis.options.metrics and any(len(ranking.defined) > 2 for ranking, _ in found):

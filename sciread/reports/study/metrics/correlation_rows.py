@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from sciread.reports.document import Row
+from sciread.reports.document import ReportRow
 from sciread.reports.rows import row
 from sciread.reports.study.basis.analysis import Analysis
-from sciread.reports.study.basis.answers import Answers, sight
+from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
-from sciread.reports.study.basis.data import Metric
+from sciread.reports.study.basis.data import MetricScores
 from sciread.stats.correlation import LEVELS, Correlation
 from sciread.stats.estimate import Estimate, ratio, totals, undefined, untangle_ties
 from sciread.stats.ranks import COEFFICIENTS
@@ -20,7 +20,7 @@ CEILING_ANNOTATORS = 8
 """With more, the ceiling is that of one annotator drawn for each output."""
 
 
-def caution(level: str, estimate: Estimate) -> Row:
+def caution(level: str, estimate: Estimate) -> ReportRow:
     fewest, noun = FEW_POINTS[level]
     few = estimate.value is not None and estimate.n < fewest
     return {"warning": f"n = {estimate.n}: too few {noun} to mean much"} if few else {}
@@ -30,7 +30,7 @@ def _estimates(correlation: Correlation) -> dict[tuple[str, str], Estimate]:
     return {(level, name): correlation.estimate(level, name) for level in LEVELS for name in COEFFICIENTS}
 
 
-def correlation_rows(analysis: Analysis) -> list[Row]:
+def correlation_rows(analysis: Analysis) -> list[ReportRow]:
     correlate, rows = analysis.once(Correlator), []
     for task in analysis.tasks:
         questions = analysis.human_measures(task)
@@ -41,8 +41,8 @@ def correlation_rows(analysis: Analysis) -> list[Row]:
         }
         for answers, _ in questions:
             for metric in analysis.metrics(task):
-                about: Row = {"direction": metric.direction, "signature": metric.measure.signature}
-                about |= sight(answers.behind(metric))
+                about: ReportRow = {"direction": metric.direction, "signature": metric.measure.signature}
+                about |= scores_seen_shares(answers.behind(metric))
                 rows += [
                     row(
                         estimate,
@@ -60,7 +60,7 @@ def correlation_rows(analysis: Analysis) -> list[Row]:
 
 
 def _against_the_rest(
-    analysis: Analysis, answers: Answers, human: Metric
+    analysis: Analysis, answers: Answers, human: MetricScores
 ) -> Iterator[tuple[str | None, Correlation]]:
     size = len(human.values)
     output, annotator, value = answers.opinions
@@ -93,7 +93,7 @@ def _average(estimates: list[Estimate]) -> Estimate:
     return Estimate(value, low, high, max(each.n for each in defined), method, reason)
 
 
-def ceiling_rows(analysis: Analysis) -> list[Row]:
+def ceiling_rows(analysis: Analysis) -> list[ReportRow]:
     """Each annotator against the mean of the others, and (annotator null) the mean of those figures."""
     rows = []
     for task in analysis.tasks:
@@ -103,7 +103,7 @@ def ceiling_rows(analysis: Analysis) -> list[Row]:
             everyone = found.pop(None, None) or {
                 key: _average([own[key] for own in found.values()]) for key in keys
             }
-            seen = sight(answers.behind(human))
+            seen = scores_seen_shares(answers.behind(human))
             rows += [
                 row(
                     estimate,

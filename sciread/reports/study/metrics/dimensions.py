@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, note, reasons, row
-from sciread.reports.study.basis.analysis import Analysis, Part
-from sciread.reports.study.basis.answers import Answers, sight
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
+from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
-from sciread.reports.study.basis.data import Metric
+from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.judge_scores import answers_question, is_judge
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, INTERVALS, in_view, number
 from sciread.reports.study.metrics.correlation_rows import caution
@@ -26,26 +26,26 @@ ALL_PAIRS_UP_TO, FORMULAS_SHOWN = 8, 3
 class Triangle(NamedTuple):
     dimension: str
     answers: Answers
-    human: Metric
-    judge: Metric | None
-    formula: Metric | None
+    human: MetricScores
+    judge: MetricScores | None
+    formula: MetricScores | None
 
 
-def _split(analysis: Analysis, task: str) -> tuple[list[Metric], list[Metric]]:
+def _split(analysis: Analysis, task: str) -> tuple[list[MetricScores], list[MetricScores]]:
     """The judge's scores, and the others."""
     metrics = analysis.metrics(task)
     judges = [each for each in metrics if is_judge(each, analysis.data.protocol, analysis.options.judges)]
     return judges, [each for each in metrics if all(each is not judge for judge in judges)]
 
 
-def _pair_rows(analysis: Analysis, task: str) -> Iterator[Row]:
+def _pair_rows(analysis: Analysis, task: str) -> Iterator[ReportRow]:
     """Where no score is known to be a judge's and there are few, any of them might be: all pairs."""
     judges, formulas = _split(analysis, task)
     humans = [human.values for _, human in analysis.human_measures(task)]
     if not humans:
         return
     rated, labels = np.asarray(~np.isnan(humans).all(0)), people_labels(analysis)
-    seen = sight(labels.take(rated[labels.output]))
+    seen = scores_seen_shares(labels.take(rated[labels.output]))
     unknown = (
         not judges and len(formulas) <= ALL_PAIRS_UP_TO and any(not m.measure.signature for m in formulas)
     )
@@ -58,7 +58,7 @@ def _pair_rows(analysis: Analysis, task: str) -> Iterator[Row]:
             yield row(estimate, **keys) | seen | caution("pooled", estimate)
 
 
-def _or_none(metrics: Sequence[Metric]) -> Sequence[Metric | None]:
+def _or_none(metrics: Sequence[MetricScores]) -> Sequence[MetricScores | None]:
     return metrics or (None,)
 
 
@@ -83,7 +83,7 @@ def _triangles(analysis: Analysis, task: str) -> Iterator[Triangle]:
 
 
 def _turned(
-    analysis: Analysis, triangle: Triangle, one: Metric | None, other: Metric | None, name: str
+    analysis: Analysis, triangle: Triangle, one: MetricScores | None, other: MetricScores | None, name: str
 ) -> Estimate:
     if one is None or other is None:
         return undefined(
@@ -100,18 +100,18 @@ def _turned(
     return estimate._replace(value=value, low=low, high=high)
 
 
-def _rows(analysis: Analysis, task: str, triangle: Triangle) -> Iterator[Row]:
+def _rows(analysis: Analysis, task: str, triangle: Triangle) -> Iterator[ReportRow]:
     _, answers, human, judge, formula = triangle
-    keys: Row = {"task": task, "dimension": triangle.dimension, "question": answers.name}
+    keys: ReportRow = {"task": task, "dimension": triangle.dimension, "question": answers.name}
     keys |= {"judge": judge and judge.name, "metric": formula and formula.name}
-    seen = sight(answers.behind(human))
+    seen = scores_seen_shares(answers.behind(human))
     for pair, (one, other) in zip(PAIRS, combinations((human, judge, formula), 2), strict=True):
         for name in COEFFICIENTS:
             estimate = _turned(analysis, triangle, one, other, name)
             yield row(estimate, **keys, pair=pair, statistic=name) | seen | caution("pooled", estimate)
 
 
-def _table(analysis: Analysis, task: str, triangles: Sequence[Triangle], rows: Sequence[Row]) -> Table:
+def _table(analysis: Analysis, task: str, triangles: Sequence[Triangle], rows: Sequence[ReportRow]) -> Table:
     shown = [each for each in rows if each["statistic"] == analysis.options.statistic]
     body = [
         [
@@ -138,8 +138,8 @@ def _table(analysis: Analysis, task: str, triangles: Sequence[Triangle], rows: S
     )
 
 
-def section(analysis: Analysis) -> Part:
-    part = Part({"metric_pairs": [], "dimensions": []})
+def section(analysis: Analysis) -> SectionContent:
+    part = SectionContent({"metric_pairs": [], "dimensions": []})
     for task in analysis.tasks:
         part.lists["metric_pairs"] += _pair_rows(analysis, task)
         if triangles := list(_triangles(analysis, task)):

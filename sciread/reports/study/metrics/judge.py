@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, decimals, distinct, figure, listing, note, reasons, select
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, INTERVALS, in_view, number, system_name
 from sciread.reports.study.metrics.judge_rows import (
     Judge,
@@ -18,11 +18,11 @@ from sciread.reports.study.people.agreement import HEADINGS
 NARROW_BELOW = 50
 
 
-def _keys(analysis: Analysis, result: Row) -> list[Cell]:
+def _keys(analysis: Analysis, result: ReportRow) -> list[Cell]:
     return [Cell(result["question"] + analysis.within(result["task"])), Cell(result["judge"])]
 
 
-def _agreement_table(analysis: Analysis, judges: Sequence[Judge], rows: Sequence[Row]) -> Table:
+def _agreement_table(analysis: Analysis, judges: Sequence[Judge], rows: Sequence[ReportRow]) -> Table:
     coefficient = analysis.options.statistic
     names = ["observed_agreement", "cohen_kappa", "cohen_kappa_quadratic", coefficient]
     shown = [[select(rows, **judge.keys, statistic=name)[0] for name in names] for judge in judges]
@@ -52,10 +52,10 @@ def _agreement_table(analysis: Analysis, judges: Sequence[Judge], rows: Sequence
     return Table("judge-agreement", "The judge's agreement with people", columns, body, text, 2)
 
 
-def _add_alt_test(part: Part, analysis: Analysis, rows: Sequence[Row]) -> None:
+def _add_alt_test(part: SectionContent, analysis: Analysis, rows: Sequence[ReportRow]) -> None:
     wins, advantages = (select(rows, statistic=name) for name in ("winning_rate", "advantage_probability"))
 
-    def who(chosen: Sequence[Row]) -> str:
+    def who(chosen: Sequence[ReportRow]) -> str:
         return listing(
             [f"{each['judge']} on {each['question']}{analysis.within(each['task'])}" for each in chosen], 4
         )
@@ -87,7 +87,7 @@ def _add_alt_test(part: Part, analysis: Analysis, rows: Sequence[Row]) -> None:
         part.find(f"By the alt-test, these cannot stand in for an annotator: {who(failed)}.")
 
 
-def _add_powered(part: Part, analysis: Analysis, rows: Sequence[Row]) -> None:
+def _add_powered(part: SectionContent, analysis: Analysis, rows: Sequence[ReportRow]) -> None:
     made = [each for each in rows if each["value"] is not None]
     places = decimals(each["value"] for each in made)
     body = [
@@ -124,10 +124,10 @@ def _add_powered(part: Part, analysis: Analysis, rows: Sequence[Row]) -> None:
         )
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     judges = find_judges(analysis)
     makers = {"judge_agreement": agreement_rows, "alt_test": alt_test_rows, "powered_means": powered_rows}
-    part = Part(
+    part = SectionContent(
         {name: [each for judge in judges for each in make(analysis, judge)] for name, make in makers.items()}
     )
     if judges:

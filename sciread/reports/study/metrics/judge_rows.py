@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sciread.reports.document import Row
+from sciread.reports.document import ReportRow
 from sciread.reports.rows import rounded, row
 from sciread.reports.study.basis.analysis import Analysis
-from sciread.reports.study.basis.answers import Answers, sight
+from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
-from sciread.reports.study.basis.data import Metric
+from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.judge_scores import answers_question
 from sciread.stats.agreement import COHEN, NO_ORDER, Ratings, agreement
 from sciread.stats.alt_test import FEWEST_UNITS, AltTest, alt_test
@@ -28,7 +28,7 @@ class Judge:
     """One judge's answers to one question in one task."""
 
     answers: Answers
-    outputs: Metric
+    outputs: MetricScores
     """Its value for each output."""
     units: Ints
     values: Floats
@@ -37,7 +37,7 @@ class Judge:
     """Why its answers cannot be set beside people's, unit by unit."""
 
     @property
-    def keys(self) -> Row:
+    def keys(self) -> ReportRow:
         return {"task": self.outputs.task, "question": self.answers.name, "judge": self.outputs.name}
 
     def on(self, units: Ints) -> Floats:
@@ -45,7 +45,7 @@ class Judge:
         return np.where(self.units[place] == units, self.values[place], np.nan)
 
 
-def _from_score(answers: Answers, metric: Metric) -> Judge:
+def _from_score(answers: Answers, metric: MetricScores) -> Judge:
     outputs = np.flatnonzero(~np.isnan(metric.values))
     values, (low, high), declared = (
         metric.values[outputs],
@@ -90,13 +90,13 @@ def find_judges(analysis: Analysis) -> list[Judge]:
     return found
 
 
-def _human(judge: Judge) -> Metric:
+def _human(judge: Judge) -> MetricScores:
     data, task = judge.answers.data, judge.outputs.task
     inside = data.outputs.task == data.tasks.index(task)
     return judge.answers.as_metric(task, np.where(inside, judge.answers.values, np.nan))
 
 
-def agreement_rows(analysis: Analysis, judge: Judge) -> Iterator[Row]:
+def agreement_rows(analysis: Analysis, judge: Judge) -> Iterator[ReportRow]:
     """Each person's label is paired with the judge's, so the figures compare with those between two people."""
     answers, ratings = judge.answers, judge.answers.ratings
     verdicts = judge.on(ratings.unit)
@@ -125,7 +125,7 @@ def agreement_rows(analysis: Analysis, judge: Judge) -> Iterator[Row]:
     found[coefficient] = (
         correlation.estimate("pooled", coefficient) if ratings.ordered else undefined(NO_ORDER)
     )
-    seen = sight(answers.behind(judge.outputs))
+    seen = scores_seen_shares(answers.behind(judge.outputs))
     return (row(estimate, **judge.keys, statistic=name) | seen for name, estimate in found.items())
 
 
@@ -154,7 +154,7 @@ def _alt_test(analysis: Analysis, judge: Judge) -> tuple[AltTest | None, str]:
     return result, ""
 
 
-def alt_test_rows(analysis: Analysis, judge: Judge) -> Iterator[Row]:
+def alt_test_rows(analysis: Analysis, judge: Judge) -> Iterator[ReportRow]:
     result, refusal = _alt_test(analysis, judge)
     verdict = "no verdict" if result is None or refusal else "passes" if result.passed else "fails"
     about = {"verdict": verdict, "epsilon": analysis.options.epsilon}
@@ -194,7 +194,7 @@ def _powered(human: Floats, judged: Floats, judge: Judge) -> tuple[Estimate, flo
     return powered_mean(human[rated], judged[rated], judged[alone])
 
 
-def powered_rows(analysis: Analysis, judge: Judge) -> Iterator[Row]:
+def powered_rows(analysis: Analysis, judge: Judge) -> Iterator[ReportRow]:
     data, answers = analysis.data, judge.answers
     if not answers.question.ordered:
         return

@@ -3,10 +3,10 @@
 import numpy as np
 
 from sciread.records.labels import WHOLE_OUTPUT
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import rounded, row
-from sciread.reports.study.basis.analysis import Analysis, Part
-from sciread.reports.study.basis.data import Metric
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
+from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.wording import heading
 from sciread.reports.study.metrics.ranking import Ranking, rankings
 from sciread.stats.estimate import Estimate
@@ -15,7 +15,7 @@ from sciread.stats.ranks import midranks
 OUTLIERS, NAMED, METRICS_SHOWN = 5, 3, 3
 
 
-def _of_metric(ranking: Ranking, metric: Metric) -> tuple[list[Row], list[Cell]]:
+def _of_metric(ranking: Ranking, metric: MetricScores) -> tuple[list[ReportRow], list[Cell]]:
     """The value is the output's rank by the metric less its rank by people, both from 0 to 1."""
     outputs, human = ranking.analysis.data.outputs, ranking.human
     has = np.flatnonzero(~np.isnan(metric.values) & ~np.isnan(human.values))
@@ -44,8 +44,8 @@ def _of_metric(ranking: Ranking, metric: Metric) -> tuple[list[Row], list[Cell]]
     return rows, cells
 
 
-def section(analysis: Analysis) -> Part:
-    part = Part({"outliers": []})
+def section(analysis: Analysis) -> SectionContent:
+    part = SectionContent({"outliers": []})
     for task in analysis.tasks:
         body = []
         for ranking in (each for each in analysis.once(rankings) if each.task == task):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, index, note, ranks, reasons, select, span
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.data import Metric
+from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.wording import (
     COEFFICIENT_NAMES,
     FEW_PAPERS,
@@ -29,7 +29,7 @@ LEVEL_NAMES = {"pooled": "Pooled", "paper": "Within papers", "system": "Between 
 class Ranking:
     """One question's correlations in one task, by the coefficient that the report shows."""
 
-    def __init__(self, analysis: Analysis, task: str, answers: Answers, human: Metric) -> None:
+    def __init__(self, analysis: Analysis, task: str, answers: Answers, human: MetricScores) -> None:
         self.analysis, self.task, self.answers, self.human = analysis, task, answers, human
         self.title = f"{answers.name}{analysis.within(task)}"
         self._keys = {"task": task, "question": answers.name, "statistic": analysis.options.statistic}
@@ -41,22 +41,22 @@ class Ranking:
         self.metrics = self.defined + [metric for metric, merit in merits if merit is None]
 
     @cached_property
-    def ceiling(self) -> dict[str, Row]:
+    def ceiling(self) -> dict[str, ReportRow]:
         """By level."""
         rows = select(self.analysis.once(ceiling_rows), **self._keys, annotator=None)
         return {each["level"]: each for each in rows}
 
-    def sign(self, metric: Metric) -> int:
+    def sign(self, metric: MetricScores) -> int:
         """What turns the correlation so that higher is better. With no direction, either sign will do."""
         if metric.direction == "neither":
             return -1 if (self.found[metric.name, "pooled"]["value"] or 0) < 0 else 1
         return metric.sign * self.human.sign
 
-    def merit(self, metric: Metric, level: str) -> float | None:
+    def merit(self, metric: MetricScores, level: str) -> float | None:
         value = self.found[metric.name, level]["value"]
         return None if value is None else float(self.sign(metric) * value)
 
-    def clear_sign(self, metric: Metric) -> int:
+    def clear_sign(self, metric: MetricScores) -> int:
         """1 or -1 where the whole pooled interval says that the metric follows or opposes people, else 0."""
         result = self.found[metric.name, "pooled"]
         if result["low"] is None or result["low"] <= 0 <= result["high"]:
@@ -87,7 +87,7 @@ def rankings(analysis: Analysis) -> list[Ranking]:
     ]
 
 
-def _legend(found: Sequence[Ranking], metrics: Sequence[Metric], rows: Sequence[Row]) -> str:
+def _legend(found: Sequence[Ranking], metrics: Sequence[MetricScores], rows: Sequence[ReportRow]) -> str:
     opposed = any(metric.sign != ranking.human.sign for ranking in found for metric in metrics)
     return note(
         directions(metrics),
@@ -102,7 +102,7 @@ def _legend(found: Sequence[Ranking], metrics: Sequence[Metric], rows: Sequence[
     )
 
 
-def _counts(rows: Sequence[Row], lead: dict[str, str]) -> str:
+def _counts(rows: Sequence[ReportRow], lead: dict[str, str]) -> str:
     said = []
     for level, text in lead.items():
         if sizes := [each["n"] for each in select(rows, level=level) if each["value"] is not None]:
@@ -143,7 +143,7 @@ def levels_table(name: str, ranking: Ranking, most: int | None = None, suffix: s
         _legend([ranking], shown, rows + people),
     )
     title = f"Correlation with people on {ranking.title}{suffix}"
-    heads = ["Metric", "n", *(LEVEL_NAMES[level] for level in levels)]
+    heads = ["MetricScores", "n", *(LEVEL_NAMES[level] for level in levels)]
     return Table(f"{name}-{ranking.task}-{ranking.answers.name}", title, heads, body, text)
 
 
@@ -169,5 +169,5 @@ def questions_table(found: Sequence[Ranking], most: int | None = None) -> Table:
         "The ceiling is each annotator against the others." * bool(sizes),
         _legend(found, shown, [each for line in lines for each in line]),
     )
-    heads = ["Metric", "n", *(ranking.answers.name for ranking in found)]
+    heads = ["MetricScores", "n", *(ranking.answers.name for ranking in found)]
     return Table(f"correlations-{task}", f"Correlation with people{analysis.within(task)}", heads, body, text)

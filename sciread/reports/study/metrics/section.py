@@ -6,7 +6,7 @@ import numpy as np
 
 from sciread.reports.document import HeatMap, Points
 from sciread.reports.rows import figure, listing, phrase, select
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, FEW_PAPERS, MOST_FINDINGS, heading
 from sciread.reports.study.metrics.correlation_rows import FEW_POINTS, ceiling_rows, correlation_rows
 from sciread.reports.study.metrics.ranking import Ranking, levels_table, questions_table, rankings
@@ -65,7 +65,7 @@ def _heat_map(analysis: Analysis, task: str, found: Sequence[Ranking]) -> HeatMa
     )
 
 
-def _add_warnings(part: Part, found: Sequence[Ranking]) -> None:
+def _add_warnings(part: SectionContent, found: Sequence[Ranking]) -> None:
     if thin := [each.title for each in found if each.defined and each.thin]:
         part.warn(
             f"Correlations on {listing(thin, 4)} rest on fewer than {FEW_POINTS['pooled'][0]} outputs or"
@@ -88,10 +88,10 @@ def _add_warnings(part: Part, found: Sequence[Ranking]) -> None:
         )
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     found = analysis.once(rankings)
     ceiling = analysis.once(ceiling_rows) if found or not analysis.brief else []
-    part = Part({"correlations": analysis.once(correlation_rows), "ceiling": ceiling})
+    part = SectionContent({"correlations": analysis.once(correlation_rows), "ceiling": ceiling})
     most = BRIEF_METRICS if analysis.brief and not analysis.options.metrics else None
     for task in analysis.tasks:
         own = [ranking for ranking in found if ranking.task == task]

@@ -5,9 +5,9 @@ from math import comb
 
 import numpy as np
 
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, figure, listing, note, phrase, reasons, select
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.wording import FEW_PAPERS, INTERVALS, in_view, number, units_of
 from sciread.reports.study.people.agreement_rows import (
@@ -33,7 +33,7 @@ HEADINGS = {
 LEGEND = "Raw is the share of pairs of labels that are equal; α is Krippendorff's and AC1 Gwet's."
 
 
-def overall(rows: Sequence[Row], question: str) -> dict[str, Row]:
+def overall(rows: Sequence[ReportRow], question: str) -> dict[str, ReportRow]:
     return {each["statistic"]: each for each in select(rows, question=question, annotators=None)}
 
 
@@ -45,12 +45,12 @@ def _pair_count(analysis: Analysis) -> int:
     return sum(comb(len(np.unique(answers.given.annotator)), 2) for answers in analysis.answers)
 
 
-def all_rows(analysis: Analysis) -> list[Row]:
+def all_rows(analysis: Analysis) -> list[ReportRow]:
     pairs = not analysis.brief or _pair_count(analysis) <= BRIEF_PAIR_ROWS
     return [each for answers in analysis.answers for each in agreement_rows(analysis, answers, pairs=pairs)]
 
 
-def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: Sequence[Row]) -> Table:
+def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: Sequence[ReportRow]) -> Table:
     """All annotators together, a row for each question."""
     kappas = sorted({kappa_name(answers) for answers in questions})
     alphas = sorted(
@@ -73,7 +73,7 @@ def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: S
     return Table(name, title, ["Question", "n", *(HEADINGS[statistic] for statistic in shown)], body, text)
 
 
-def _cells(result: dict[str, Row], shown: Sequence[str]) -> list[Cell]:
+def _cells(result: dict[str, ReportRow], shown: Sequence[str]) -> list[Cell]:
     return [
         cell(result[name], "percent" if name == "observed_agreement" else "coefficient") for name in shown
     ]
@@ -84,13 +84,13 @@ def _abstained(questions: Sequence[Answers]) -> str:
     return f"Left out as can't tell (NA) or nothing to check (NC): {count(total, 'answer')}." if total else ""
 
 
-def _pair_table(analysis: Analysis, rows: Sequence[Row]) -> Table | None:
+def _pair_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table | None:
     shown = [
         "observed_agreement",
         "cohen_kappa",
         *([] if analysis.brief else ["cohen_kappa_quadratic", "gwet_ac1"]),
     ]
-    results: dict[tuple[str, ...], dict[str, Row]] = {}
+    results: dict[tuple[str, ...], dict[str, ReportRow]] = {}
     for each in rows:
         if each["annotators"]:
             results.setdefault((each["question"], *each["annotators"]), {})[each["statistic"]] = each
@@ -115,7 +115,7 @@ def _pair_table(analysis: Analysis, rows: Sequence[Row]) -> Table | None:
     return Table("agreement-pairs", "Agreement between each two annotators", columns, body, text, keys=2)
 
 
-def _sentence(answers: Answers, result: dict[str, Row]) -> str:
+def _sentence(answers: Answers, result: dict[str, ReportRow]) -> str:
     raw, kappa = result["observed_agreement"], result[kappa_name(answers)]
     name = HEADINGS[kappa_name(answers)]
     start = f"On {answers.name}, annotators agree {figure(raw['value'], 'percent')} of the time"
@@ -132,7 +132,7 @@ def _graded(answers: Answers) -> bool:
     return answers.question.ordered and len(answers.scale) > 3
 
 
-def _add_findings(part: Part, analysis: Analysis, rows: Sequence[Row]) -> None:
+def _add_findings(part: SectionContent, analysis: Analysis, rows: Sequence[ReportRow]) -> None:
     results = [(answers, overall(rows, answers.name)) for answers in analysis.answers]
     compared = [(answers, result) for answers, result in results if result["observed_agreement"]["n"]]
     if not compared:
@@ -177,16 +177,16 @@ def _add_findings(part: Part, analysis: Analysis, rows: Sequence[Row]) -> None:
         )
 
 
-def _is_thin(answers: Answers, result: dict[str, Row]) -> bool:
+def _is_thin(answers: Answers, result: dict[str, ReportRow]) -> bool:
     given = answers.ratings.counts[answers.ratings.shared].sum(0)
     return bool(
         result["observed_agreement"]["papers"] < FEW_PAPERS or given.sum() - given.max() < FEW_RARE_LABELS
     )
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     rows = analysis.once(all_rows)
-    part = Part({"agreement": rows, "confusion": []})
+    part = SectionContent({"agreement": rows, "confusion": []})
     if not rows:
         return part
     _add_findings(part, analysis, rows)

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from sciread.reports.document import Row
+from sciread.reports.document import ReportRow
 from sciread.reports.rows import row
 from sciread.reports.study.basis.analysis import Analysis
-from sciread.reports.study.basis.answers import Answers, sight
+from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.data import Labels
 from sciread.stats.agreement import Ratings, agreement
 from sciread.stats.estimate import Bools, Estimate, renumber
@@ -62,7 +62,7 @@ def _of_pair(
 
 def agreement_rows(
     analysis: Analysis, answers: Answers, by_worst: bool = False, pairs: bool = True
-) -> list[Row]:
+) -> list[ReportRow]:
     """With `by_worst`, agreement on whole outputs, each rated by its worst claim."""
     labels = answers.worst if by_worst else answers.rated
     ratings = answers.ratings_of(labels) if by_worst else answers.ratings
@@ -87,7 +87,9 @@ def agreement_rows(
         | seen
         for pair, estimates in found.items()
         for seen in [
-            sight(labels.take(ratings.shared[ratings.rows] if pair is None else between(ratings, pair)))
+            scores_seen_shares(
+                labels.take(ratings.shared[ratings.rows] if pair is None else between(ratings, pair))
+            )
         ]
         for statistic, estimate in estimates.items()
     ]

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, figure, index, listing, note, phrase, reasons, row, select
-from sciread.reports.study.basis.analysis import Analysis, Part
-from sciread.reports.study.basis.answers import Answers, sight
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
+from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.wording import FEW_PAPERS, INTERVALS, in_view, number
 from sciread.reports.study.people.agreement import HEADINGS, agreement_table, kappa_name
 from sciread.reports.study.people.agreement_rows import agreement_rows, for_one_label
@@ -28,8 +28,8 @@ STATISTICS = {
 }
 
 
-def _label_rows(analysis: Analysis, answers: Answers) -> Iterator[Row]:
-    ratings, kappa, seen = answers.ratings, kappa_name(answers), sight(answers.compared)
+def _label_rows(analysis: Analysis, answers: Answers) -> Iterator[ReportRow]:
+    ratings, kappa, seen = answers.ratings, kappa_name(answers), scores_seen_shares(answers.compared)
     if not ratings.shared.any() or len(answers.scale) > MOST_OPTIONS:
         return
     for code, label in enumerate(answers.question.options):
@@ -41,7 +41,7 @@ def _label_rows(analysis: Analysis, answers: Answers) -> Iterator[Row]:
             yield row(estimate, question=answers.name, label=label, statistic=statistic) | seen
 
 
-def _label_table(analysis: Analysis, rows: Sequence[Row]) -> Table:
+def _label_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
     pairs = [(one, other) for one, other in zip(rows[::2], rows[1::2], strict=True) if one["n"]]
     body = [
         [
@@ -84,7 +84,7 @@ def _drift(values: Floats, papers: Ints, times: Floats) -> Estimate:
     )
 
 
-def _annotator_rows(answers: Answers) -> Iterator[Row]:
+def _annotator_rows(answers: Answers) -> Iterator[ReportRow]:
     labels, ratings, size = answers.rated, answers.ratings, len(answers.data.annotators)
     counts, value = ratings.counts, answers.sign * answers.scale[labels.code]
     others = counts.sum(1)[ratings.rows] - 1
@@ -110,13 +110,13 @@ def _annotator_rows(answers: Answers) -> Iterator[Row]:
                 found["drift"] = _drift(value[clocked], ratings.paper[clocked], labels.time[clocked])
         if not answers.question.ordered:
             found |= dict.fromkeys(("leniency", "drift"), undefined(NO_ORDER))
-        about = {"labels": len(own)} | sight(labels.take(own))
+        about = {"labels": len(own)} | scores_seen_shares(labels.take(own))
         for statistic, estimate in found.items():
             name = answers.data.annotators[person]
             yield row(estimate, question=answers.name, annotator=name, statistic=statistic) | about
 
 
-def _annotator_table(analysis: Analysis, rows: Sequence[Row]) -> Table:
+def _annotator_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
     found = index(rows, "question", "annotator", "statistic")
     shown = [
         name for name in STATISTICS if any(each["value"] is not None for each in select(rows, statistic=name))
@@ -153,10 +153,10 @@ def _annotator_table(analysis: Analysis, rows: Sequence[Row]) -> Table:
     return Table("annotators", "Each annotator against the rest", columns, body, text, 2)
 
 
-def _add_findings(part: Part, rows: Sequence[Row]) -> None:
+def _add_findings(part: SectionContent, rows: Sequence[ReportRow]) -> None:
     """Among many annotators some stand out by chance, so only those three standard errors out are named."""
 
-    def clear(statistic: str) -> list[Row]:
+    def clear(statistic: str) -> list[ReportRow]:
         return sorted(
             (
                 each
@@ -177,12 +177,14 @@ def _add_findings(part: Part, rows: Sequence[Row]) -> None:
         part.warn(f"Ratings drifted over time: {listing(said, 4)}.")
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     by_label = [each for answers in analysis.answers for each in _label_rows(analysis, answers)]
     claims = [answers for answers in analysis.answers if answers.has_worst]
     by_worst = [each for answers in claims for each in agreement_rows(analysis, answers, by_worst=True)]
     people = [each for answers in analysis.answers for each in _annotator_rows(answers)]
-    part = Part({"agreement_by_label": by_label, "agreement_by_worst_claim": by_worst, "annotators": people})
+    part = SectionContent(
+        {"agreement_by_label": by_label, "agreement_by_worst_claim": by_worst, "annotators": people}
+    )
     if by_label:
         part.blocks.append(_label_table(analysis, by_label))
     if any(each["n"] for each in by_worst):

@@ -4,7 +4,7 @@ import numpy as np
 
 from sciread.reports.document import Cell, HeatMap, Table
 from sciread.reports.rows import note, row
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.wording import in_view
 from sciread.reports.study.people.agreement_rows import between, pairs_of
@@ -26,7 +26,7 @@ def _matrix(ratings: Ratings) -> Floats:
     return totals(ratings.code, _earlier(ratings), len(ratings.scale)).T
 
 
-def add_confusion(part: Part, analysis: Analysis, answers: Answers) -> None:
+def add_confusion(part: SectionContent, analysis: Analysis, answers: Answers) -> None:
     ratings, options, names = answers.ratings, answers.question.options, analysis.data.annotators
     ratings = ratings.take(ratings.shared[ratings.rows])
     long = len(options) > MOST_OPTIONS

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, figure, index, listing, note, phrase, row
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers, Shares
 from sciread.reports.study.basis.data import CANT_TELL_CODE, NOTHING_TO_CHECK_CODE, Labels
 from sciread.reports.study.basis.wording import INTERVALS, number, system_name, units_of
@@ -16,13 +16,13 @@ from sciread.stats.means import mean, means
 
 MOST_ANNOTATORS, MOST_SYSTEMS, MOST_OPTIONS = 8, 30, 12
 """Beyond these, tables give the total alone. The lists always hold everything."""
-Lookup = dict[tuple[object, ...], Row]
+Lookup = dict[tuple[object, ...], ReportRow]
 _KEYS = ("question", "unit", "annotator", "system", "label")
 
 
 def _share_rows(
     answers: Answers, unit: str, outputs: Ints, shares: Floats, people: Ints | None
-) -> Iterator[Row]:
+) -> Iterator[ReportRow]:
     data = answers.data
     stride = len(data.systems)
     for by_system in (False, True):
@@ -41,8 +41,8 @@ def _share_rows(
                 )
 
 
-def share_rows(analysis: Analysis) -> list[Row]:
-    rows: list[Row] = []
+def share_rows(analysis: Analysis) -> list[ReportRow]:
+    rows: list[ReportRow] = []
     for answers in analysis.answers:
         levels: list[tuple[str, Shares, Labels]] = [(answers.question.unit, answers.units, answers.rated)]
         if answers.has_worst:
@@ -55,14 +55,14 @@ def share_rows(analysis: Analysis) -> list[Row]:
     return rows
 
 
-def _abstention_rows(answers: Answers) -> Iterator[Row]:
+def _abstention_rows(answers: Answers) -> Iterator[ReportRow]:
     given = answers.given
     for label, code in ((CANT_TELL, CANT_TELL_CODE), (NOTHING_TO_CHECK, NOTHING_TO_CHECK_CODE)):
         share = mean(given.code == code, answers.data.outputs.paper[given.output], (0, 1))
         yield row(share, question=answers.name, label=label) | {"count": int((given.code == code).sum())}
 
 
-def _claims_per_output(answers: Answers) -> Iterator[Row]:
+def _claims_per_output(answers: Answers) -> Iterator[ReportRow]:
     """Of the outputs that are rated by their worst claim: the more claims, the worse that is."""
     data = answers.data
     outputs, worst = data.outputs, answers.worst
@@ -140,13 +140,13 @@ def _finding(found: Lookup, answers: Answers) -> str:
     return f"{text} In {phrase(whole, 'percent')} of outputs {every} is {options[-1]}."
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     data, rows = analysis.data, analysis.once(share_rows)
     claims = [
         each for answers in analysis.answers if answers.has_worst for each in _claims_per_output(answers)
     ]
     abstentions = [each for answers in analysis.answers for each in _abstention_rows(answers)]
-    part = Part({"labels": rows, "claims_per_output": claims, "abstentions": abstentions})
+    part = SectionContent({"labels": rows, "claims_per_output": claims, "abstentions": abstentions})
     found, per_output = index(rows, *_KEYS), index(claims, "question", "annotator", "system")
     scales: dict[tuple[str, ...], list[list[Cell]]] = {}
     for answers in analysis.answers:

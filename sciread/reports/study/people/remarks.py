@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import listing, row
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.wording import some_of, system_name, unit_name
 from sciread.stats.estimate import Estimate, ratio, undefined
 from sciread.text.display import count, one_line
 
 LISTED, SHOWN, COMMENTS_SHOWN, EXCERPT = 100, 15, 20, 160
-Found = tuple[Row, tuple[str, int]]
+RowWithUnit = tuple[ReportRow, tuple[str, int]]
 
 
-def _divided(analysis: Analysis, answers: Answers) -> Iterator[Found]:
+def _divided(analysis: Analysis, answers: Answers) -> Iterator[RowWithUnit]:
     """The mean gap between two labels of a unit, as a share of the scale; widest first."""
     data, ratings, labels = answers.data, answers.ratings, answers.rated
     gaps = np.abs(np.subtract.outer(answers.scale, answers.scale))
@@ -49,7 +49,7 @@ def _divided(analysis: Analysis, answers: Answers) -> Iterator[Found]:
         )
 
 
-def _votes(result: Row) -> str:
+def _votes(result: ReportRow) -> str:
     if result["n"] <= 5:
         text = ", ".join(
             f"{name}: {label}" for name, label in zip(result["annotators"], result["labels"], strict=True)
@@ -60,9 +60,9 @@ def _votes(result: Row) -> str:
     return text if result["adjudicated"] is None else f"{text}; adjudicated {result['adjudicated']}"
 
 
-def disagreements(analysis: Analysis) -> Part:
+def disagreements(analysis: Analysis) -> SectionContent:
     found = [each for answers in analysis.answers for each in _divided(analysis, answers)]
-    part = Part({"disagreements": [result for result, _ in found]})
+    part = SectionContent({"disagreements": [result for result, _ in found]})
     shown = sorted(found, key=lambda each: -each[0]["value"])[:SHOWN]
     outputs = analysis.data.read_outputs([key for _, (key, _) in shown])
     body = []
@@ -87,7 +87,7 @@ def disagreements(analysis: Analysis) -> Part:
     return part
 
 
-def _comment_table(system: str, found: Sequence[Found]) -> Table:
+def _comment_table(system: str, found: Sequence[RowWithUnit]) -> Table:
     body = [
         [
             Cell(unit_name(result["output"], unit[1]), units=[unit], question=result["question"]),
@@ -102,10 +102,10 @@ def _comment_table(system: str, found: Sequence[Found]) -> Table:
     return Table(f"comments-{system}", f"Comments on {system}", columns, body, text, prose=True)
 
 
-def comments(analysis: Analysis) -> Part:
+def comments(analysis: Analysis) -> SectionContent:
     data, chosen = analysis.data, analysis.options.questions
     place = {key: number for number, key in enumerate(data.outputs.key)} if data.remarks else {}
-    by_system: dict[str, list[Found]] = {}
+    by_system: dict[str, list[RowWithUnit]] = {}
     for label in data.remarks:
         if label.note.strip() and label.kind != "model" and (not chosen or label.question in chosen):
             output = place[label.output]
@@ -123,7 +123,7 @@ def comments(analysis: Analysis) -> Part:
             )
             by_system.setdefault(system, []).append((result, (label.output, label.claim)))
     systems = sorted(by_system)
-    part = Part({"comments": [result for system in systems for result, _ in by_system[system]]})
+    part = SectionContent({"comments": [result for system in systems for result, _ in by_system[system]]})
     if len(systems) > 1:
         counts = [f"{len(by_system[system]):,} on {system_name(system)}" for system in systems]
         part.say(f"{count(len(part.lists['comments']), 'comment')}: {listing(counts, 12)}.")

@@ -6,13 +6,13 @@ from itertools import combinations
 
 import numpy as np
 
-from sciread.reports.document import Cell, Row, Table
+from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, decimals, distinct, note, p_value, reasons, row, select
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import number, some_of, system_name
 from sciread.reports.study.systems.rows import (
     MOST_COMPARED,
-    Column,
+    MeasureColumn,
     columns,
     compare,
     describe,
@@ -26,11 +26,11 @@ ONE_TABLE_UP_TO, ALL_PAIRS_UP_TO, MOST_GROUPS, MOST_METRICS, MOST_ROWS = 3, 5, 8
 HOLM = "p is adjusted by Holm's method; the 95% interval is not, so it can exclude 0 where the test cannot."
 
 
-def _system_rows(analysis: Analysis) -> list[Row]:
+def _system_rows(analysis: Analysis) -> list[ReportRow]:
     return [each for column in analysis.once(columns) for each in difference_rows(analysis, column)]
 
 
-def _group_rows(analysis: Analysis, column: Column, system: int) -> list[Row]:
+def _group_rows(analysis: Analysis, column: MeasureColumn, system: int) -> list[ReportRow]:
     """Paired where two groups have papers in common, as prompt strategies do; unpaired for eras or venues."""
     data = analysis.data
     outputs = data.outputs
@@ -64,7 +64,7 @@ def _group_rows(analysis: Analysis, column: Column, system: int) -> list[Row]:
     ]
 
 
-def _lines(rows: Sequence[Row], keys: Sequence[str]) -> list[list[Cell]]:
+def _lines(rows: Sequence[ReportRow], keys: Sequence[str]) -> list[list[Cell]]:
     sizes: dict[str, list[float]] = {}
     for each in rows:
         sizes.setdefault(each["measure"], []).extend(abs(each[key] or 0) for key in ("value", "low", "high"))
@@ -81,14 +81,14 @@ def _lines(rows: Sequence[Row], keys: Sequence[str]) -> list[list[Cell]]:
     ]
 
 
-def _chosen(analysis: Analysis, rows: Sequence[Row]) -> list[Row]:
+def _chosen(analysis: Analysis, rows: Sequence[ReportRow]) -> list[ReportRow]:
     """The questions, and the metrics that were asked for or else the first few."""
     metrics = list(dict.fromkeys(each["measure"] for each in rows if each["kind"] == "metric"))
     hidden = set(() if analysis.options.metrics else metrics[MOST_METRICS:])
     return [each for each in rows if each["kind"] == "question" or each["measure"] not in hidden]
 
 
-def _system_tables(analysis: Analysis, task: str, rows: Sequence[Row]) -> Iterator[Table]:
+def _system_tables(analysis: Analysis, task: str, rows: Sequence[ReportRow]) -> Iterator[Table]:
     """One table for a few systems, and otherwise one for each measure."""
     systems, shown = {each[key] for each in rows for key in ("system", "other")}, _chosen(analysis, rows)
     if len(systems) > ALL_PAIRS_UP_TO:
@@ -110,7 +110,7 @@ def _system_tables(analysis: Analysis, task: str, rows: Sequence[Row]) -> Iterat
         yield Table(f"differences-{task}-{measure}".removesuffix("-"), title, heads, body, text, len(keys))
 
 
-def _group_table(analysis: Analysis, task: str, rows: Sequence[Row]) -> Table:
+def _group_table(analysis: Analysis, task: str, rows: Sequence[ReportRow]) -> Table:
     by, chosen = analysis.options.by, _chosen(analysis, rows)
     shown = chosen[:MOST_ROWS]
     text = note(
@@ -129,9 +129,9 @@ def _group_table(analysis: Analysis, task: str, rows: Sequence[Row]) -> Table:
     )
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     grouped = [{"group": name, **each} for name, group in analysis.groups for each in _system_rows(group)]
-    part = Part({"differences": grouped if analysis.groups else _system_rows(analysis)})
+    part = SectionContent({"differences": grouped if analysis.groups else _system_rows(analysis)})
     if analysis.groups:
         part.lists["group_differences"] = [
             each

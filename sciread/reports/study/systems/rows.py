@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from sciread.reports.document import Row
+from sciread.reports.document import ReportRow
 from sciread.reports.rows import decimals, rounded, row
 from sciread.reports.study.basis.analysis import Analysis
-from sciread.reports.study.basis.data import Metric, StudyData
+from sciread.reports.study.basis.data import MetricScores, StudyData
 from sciread.stats.differences import Difference, by_paper, paired
 from sciread.stats.estimate import Estimate, Ints
 from sciread.stats.means import means
@@ -21,10 +21,10 @@ UNDECIDED = "cannot be told apart"
 
 
 @dataclass(frozen=True)
-class Column:
+class MeasureColumn:
     """One measure of one task, for each system that has it."""
 
-    measure: Metric
+    measure: MetricScores
     human: bool
     estimates: dict[int, Estimate]
 
@@ -41,7 +41,7 @@ class Column:
 
 
 def means_by(
-    data: StudyData, measure: Metric, groups: Ints, size: int, step: float | None
+    data: StudyData, measure: MetricScores, groups: Ints, size: int, step: float | None
 ) -> dict[int, Estimate]:
     """`step` is the gap between a question's options as a share of its scale, and None for a metric."""
     has, low, high = ~np.isnan(measure.values), measure.measure.low, measure.measure.high
@@ -57,7 +57,7 @@ def means_by(
     return estimates
 
 
-def columns(analysis: Analysis) -> list[Column]:
+def columns(analysis: Analysis) -> list[MeasureColumn]:
     data, found = analysis.data, []
     for task in analysis.tasks:
         steps = [
@@ -65,17 +65,17 @@ def columns(analysis: Analysis) -> list[Column]:
         ]
         for measure, step in [*steps, *((metric, None) for metric in analysis.metrics(task))]:
             if estimates := means_by(data, measure, data.outputs.system, len(data.systems), step):
-                found.append(Column(measure, step is not None, estimates))
+                found.append(MeasureColumn(measure, step is not None, estimates))
     return found
 
 
-def describe(column: Column) -> Row:
+def describe(column: MeasureColumn) -> ReportRow:
     measure = column.measure
     kind = "question" if column.human else "metric"
     return {"kind": kind, "direction": measure.direction, "signature": measure.measure.signature}
 
 
-def system_rows(analysis: Analysis) -> list[Row]:
+def system_rows(analysis: Analysis) -> list[ReportRow]:
     return [
         row(
             estimate,
@@ -89,7 +89,7 @@ def system_rows(analysis: Analysis) -> list[Row]:
     ]
 
 
-def verdicts(differences: list[Difference], sign: int | None) -> list[Row]:
+def verdicts(differences: list[Difference], sign: int | None) -> list[ReportRow]:
     """`p`, `p_holm` and `verdict` for one family of tests. Without a `sign`, neither way is better."""
     fields = []
     for each, adjusted in zip(differences, holm(np.array([each.p for each in differences])), strict=True):
@@ -107,7 +107,7 @@ def verdicts(differences: list[Difference], sign: int | None) -> list[Row]:
 
 
 def compare(
-    analysis: Analysis, measure: Metric, groups: Ints, order: list[int]
+    analysis: Analysis, measure: MetricScores, groups: Ints, order: list[int]
 ) -> list[tuple[int, int, Difference, int]]:
     """Each pair of groups, its paired difference, and how many papers only one of the two has."""
     place = np.full(int(groups.max()) + 1, -1)
@@ -124,7 +124,7 @@ def compare(
     ]
 
 
-def difference_rows(analysis: Analysis, column: Column) -> list[Row]:
+def difference_rows(analysis: Analysis, column: MeasureColumn) -> list[ReportRow]:
     """Each pair of systems, the one with the better mean first. Holm's correction is over these pairs."""
     data, measure, order = analysis.data, column.measure, column.ranking[:MOST_COMPARED]
     if len(order) < 2:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sciread.reports.document import Cell, Forest, Table
 from sciread.reports.rows import Rank, cell, note, ranks, row, span
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import (
     INTERVALS,
     directions,
@@ -16,13 +16,13 @@ from sciread.reports.study.basis.wording import (
     system_name,
     unscored,
 )
-from sciread.reports.study.systems.rows import Column, columns, system_rows
+from sciread.reports.study.systems.rows import MeasureColumn, columns, system_rows
 from sciread.reports.study.systems.standings import add_findings
 
 BRIEF_CELLS, BRIEF_SYSTEMS, MOST_PLOTS = 48, 20, 4
 
 
-def _column_cells(column: Column, systems: Sequence[int], places: int) -> list[Cell]:
+def _column_cells(column: MeasureColumn, systems: Sequence[int], places: int) -> list[Cell]:
     estimates, measure = column.estimates, column.measure
     marks: dict[int, Rank] = {}
     if measure.direction != "neither":
@@ -34,7 +34,7 @@ def _column_cells(column: Column, systems: Sequence[int], places: int) -> list[C
     ]
 
 
-def _sizes(found: Sequence[Column], system: int) -> Cell:
+def _sizes(found: Sequence[MeasureColumn], system: int) -> Cell:
     return Cell(span(column.estimates[system].n for column in found if system in column.estimates))
 
 
@@ -55,7 +55,7 @@ def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
         if analysis.brief and not analysis.options.systems:
             systems, hidden = systems[:BRIEF_SYSTEMS], max(hidden, len(systems) - BRIEF_SYSTEMS)
         cells = [
-            _column_cells(own.get(c.measure.name, Column(c.measure, human, {})), systems, c.places)
+            _column_cells(own.get(c.measure.name, MeasureColumn(c.measure, human, {})), systems, c.places)
             for c in shown
         ]
         for system, line in zip(systems, zip(*cells, strict=True), strict=True):
@@ -93,7 +93,7 @@ def _scales(analysis: Analysis, task: str) -> str:
     return f"Options count as {'; '.join(sorted(scales))}." if scales else ""
 
 
-def _forest(analysis: Analysis, column: Column) -> Forest:
+def _forest(analysis: Analysis, column: MeasureColumn) -> Forest:
     measure = column.measure
     estimates = [
         (system_name(analysis.data.systems[system]) + suffix, each.value, each.low, each.high)
@@ -108,9 +108,9 @@ def _forest(analysis: Analysis, column: Column) -> Forest:
     return Forest(f"forest-{measure.task}-{measure.name}", title, f"Mean {heading(measure)}", estimates)
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     grouped = [{"group": name, **each} for name, group in analysis.groups for each in system_rows(group)]
-    part = Part({"systems": grouped if analysis.groups else system_rows(analysis)})
+    part = SectionContent({"systems": grouped if analysis.groups else system_rows(analysis)})
     for task in analysis.tasks:
         part.blocks += filter(None, (_table(analysis, task, human) for human in (True, False)))
         found = [c for c in analysis.once(columns) if c.measure.task == task and len(c.estimates) > 1]

@@ -3,11 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sciread.reports.document import Row
+from sciread.reports.document import ReportRow
 from sciread.reports.rows import listing, phrase, rounded, row, select
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import FEW_PAPERS, MOST_FINDINGS, system_name
-from sciread.reports.study.systems.rows import MOST_COMPARED, UNDECIDED, Column, columns, difference_rows
+from sciread.reports.study.systems.rows import (
+    MOST_COMPARED,
+    UNDECIDED,
+    MeasureColumn,
+    columns,
+    difference_rows,
+)
 
 _CLAUSES = {
     UNDECIDED: UNDECIDED + " from {}",
@@ -16,11 +22,11 @@ _CLAUSES = {
 }
 
 
-class Standing(NamedTuple):
+class SystemRanking(NamedTuple):
     title: str
-    column: Column
+    column: MeasureColumn
     leader: str
-    differences: Sequence[Row]
+    differences: Sequence[ReportRow]
 
     @property
     def rivals(self) -> dict[str, list[str]]:
@@ -40,7 +46,7 @@ class Standing(NamedTuple):
         return len({rounded(each.value) for each in self.column.estimates.values()}) == 1
 
 
-def _standings(analysis: Analysis) -> Iterator[Standing]:
+def _standings(analysis: Analysis) -> Iterator[SystemRanking]:
     """For every question, or for the first metric of a task that nobody rated."""
     for name, group in analysis.groups or [("", analysis)]:
         for task in group.tasks:
@@ -55,10 +61,10 @@ def _standings(analysis: Analysis) -> Iterator[Standing]:
                 title = column.measure.name + analysis.within(task)
                 title += f" for {analysis.options.by} {name}" * bool(analysis.groups)
                 leader = analysis.data.systems[column.ranking[0]]
-                yield Standing(title, column, leader, difference_rows(group, column))
+                yield SystemRanking(title, column, leader, difference_rows(group, column))
 
 
-def _sentence(standing: Standing) -> str:
+def _sentence(standing: SystemRanking) -> str:
     title, column, leader, _ = standing
     if standing.level:
         return f"On {title}, all systems have the same mean and {UNDECIDED}."
@@ -75,7 +81,7 @@ def _sentence(standing: Standing) -> str:
     return f"{text}, but {', and '.join(said)}."
 
 
-def _merged(found: Sequence[Standing]) -> Iterator[str]:
+def _merged(found: Sequence[SystemRanking]) -> Iterator[str]:
     won: dict[tuple[str, str], list[str]] = {}
     close: list[str] = []
     apart: list[str] = []
@@ -92,7 +98,7 @@ def _merged(found: Sequence[Standing]) -> Iterator[str]:
         yield f"On {listing(apart)}, the systems share too few papers to name a best one."
 
 
-def add_findings(part: Part, analysis: Analysis) -> None:
+def add_findings(part: SectionContent, analysis: Analysis) -> None:
     found = list(_standings(analysis))
     for text in map(_sentence, found) if len(found) <= MOST_FINDINGS else _merged(found):
         part.find(text)

@@ -4,7 +4,7 @@ import numpy as np
 
 from sciread.reports.document import Cell, Table
 from sciread.reports.rows import listing, note, phrase, row, span
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.people.agreement import HEADINGS, all_rows, kappa_name, overall
 from sciread.reports.study.writeup.facts import Facts
@@ -57,7 +57,7 @@ def _workload(facts: Facts) -> str:
     )
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     facts, data = analysis.once(Facts), analysis.data
     comments = sum(bool(label.note.strip()) for label in data.remarks if label.kind != "model")
     items = {
@@ -85,7 +85,7 @@ def section(analysis: Analysis) -> Part:
     }
     rows = [row(NOT_A_FIGURE, item=item, text=text or YOURS) for item, text in items.items()]
     body = [[Cell(each["item"]), Cell(each["text"])] for each in rows]
-    return Part(
+    return SectionContent(
         {"datasheet": rows},
         [Table("datasheet", "The evaluation in facts", ["Item", "Answer"], body, prose=True)],
     )

@@ -1,14 +1,14 @@
 """A methods paragraph, written from the study's own facts."""
 
 from sciread.reports.rows import note, row
-from sciread.reports.study.basis.analysis import Analysis, Part
+from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.writeup.facts import Facts
 from sciread.stats.estimate import undefined
 
 NOT_A_FIGURE = undefined("text, not a figure")
 
 
-def section(analysis: Analysis) -> Part:
+def section(analysis: Analysis) -> SectionContent:
     facts = analysis.once(Facts)
     text = note(
         facts.design(),
@@ -29,6 +29,6 @@ def section(analysis: Analysis) -> Part:
     )
     options = analysis.options
     settings = {"consensus": options.consensus, "resamples": options.resamples, "seed": options.seed}
-    part = Part({"methods": [row(NOT_A_FIGURE, text=text, **settings)]})
+    part = SectionContent({"methods": [row(NOT_A_FIGURE, text=text, **settings)]})
     part.say(text)
     return part
