@@ -1,9 +1,14 @@
-"""The callback by which long work reports how far it has come."""
+"""The callbacks by which long work tells the user how far it has come."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 Progress = Callable[[int, int | None], None]
 """Told how much is done, and of how much if that is known."""
+Stage = Callable[[str], AbstractContextManager[Progress]]
+"""Opens the `Progress` of one stage of the work, given its title."""
+Notify = Callable[[str], None]
+"""Shows the user a line."""
 
 
 def no_progress(done: int, total: int | None) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 
 SqlRow = sqlite3.Row
 Parameters = Sequence[Any] | dict[str, Any]
@@ -42,7 +43,7 @@ def _explain(path: Path, error: sqlite3.Error) -> str:
     if name == "SQLITE_NOTADB":
         return f"{path} is not a sciread study."
     if name.startswith("SQLITE_CORRUPT"):
-        return f"{path} is damaged. Keep a copy of it, then run: sciread check {path}"
+        return f"{path} is damaged. Keep a copy of it, then run: sciread check {shell.quote(path)}"
     if name == "SQLITE_READONLY_DBMOVED":
         return f"{path} was moved or replaced while it was open."
     if _is_busy(error):

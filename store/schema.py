@@ -1,11 +1,12 @@
 """Opening and creating study files, and bringing old ones up to the current format."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
+from sciread.platform.files import atomic_write
 from sciread.records.keys import new_key, now
 from sciread.records.protocol import Protocol
 from sciread.store import protocols, settings
@@ -28,7 +29,9 @@ def connect(path: Path) -> Store:
     """Open a study, migrating it if it is old. Anything else is refused and left as it was."""
     if not is_study(path):
         if not path.exists():
-            raise SciReadError(f"There is no study {path}. To make one: sciread import outputs {path} FILE")
+            raise SciReadError(
+                f"There is no study {path}. To make one: sciread import outputs {shell.quote(path)} FILE"
+            )
         raise SciReadError(f"{path} is not a sciread study. It was left untouched. {_HOW_TO_START}")
     store = Store(path)
     try:
@@ -70,15 +73,12 @@ def is_study(path: Path) -> bool:
 
 def create(path: Path, protocol: Protocol | None = None, key: str | None = None) -> Store:
     """Make an empty study. It appears whole or not at all, and never in place of another file."""
-    if not path.absolute().parent.is_dir():
-        raise SciReadError(f"Cannot make {path}: there is no folder {path.parent}.")
-    draft = path.with_name(f".{path.name}.{new_key()}")
-    # SQLite would make it 0644 whatever the umask, which shuts a group's colleagues out.
-    try:
-        draft.touch(0o666, exist_ok=False)
-    except OSError as error:
-        raise SciReadError(f"Cannot make {path}: {error.strerror}.") from None
-    try:
+    with atomic_write(path, overwrite=False) as draft:
+        # SQLite would make it 0644 whatever the umask, which shuts a group's colleagues out.
+        try:
+            draft.touch(0o666, exist_ok=False)
+        except OSError as error:
+            raise SciReadError(f"Cannot make {path}: {error.strerror}.") from None
         with Store(draft) as store, store.write():
             store.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             _migrate(store)
@@ -86,11 +86,6 @@ def create(path: Path, protocol: Protocol | None = None, key: str | None = None)
             settings.put(store, "created", now())
             if protocol:
                 protocols.put(store, protocol)
-        if os.path.lexists(path):
-            raise SciReadError(f"{path} already exists. Choose another name.")
-        draft.rename(path)
-    finally:
-        draft.unlink(missing_ok=True)
     return Store(path)
 
 

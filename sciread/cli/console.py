@@ -1,10 +1,10 @@
 """Results go to stdout; progress, warnings and next steps to stderr."""
 
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sciread.platform import shell
 from sciread.progress import Progress, no_progress
 from sciread.text.display import printable
 
@@ -19,7 +19,7 @@ def warn(text: str) -> None:
 
 def suggest(*words: object) -> None:
     """Name the next step as a command that can be pasted."""
-    warn("Next: " + shlex.join(["sciread", *map(str, words)]))
+    warn("Next: " + shell.command(*words))
 
 
 @contextmanager

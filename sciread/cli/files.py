@@ -10,6 +10,7 @@ from sciread.cli import options
 from sciread.cli.console import progress, say, suggest, warn
 from sciread.cli.options import Map, OutFile, ProtocolName, StudyPath, Where
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.progress import no_progress
 
 app = typer.Typer()
@@ -181,7 +182,11 @@ def list_imports(study: StudyPath) -> None:
     for entry in entries:
         when = entry.time[:16].replace("T", " ")
         say(f"{entry.id:>3}  {when} UTC  {entry.kind:<7}  {one_line(entry.file, 60)}: {entry.summary}")
-    warn(f"To take one back: sciread import remove {study} NUMBER" if entries else f"{study} has no imports.")
+    warn(
+        f"To take one back: sciread import remove {shell.quote(study)} NUMBER"
+        if entries
+        else f"{study} has no imports."
+    )
 
 
 @importing.command("remove")

@@ -9,6 +9,7 @@ from sciread.cli import options, team_text
 from sciread.cli.console import progress, say, suggest, warn
 from sciread.cli.options import StudyPath, Where
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.text.display import count
 
 app = typer.Typer()
@@ -183,7 +184,9 @@ def pack(
     say(f"{output}: {holds} for {packed.annotator} ({shown}).")
     for note in packed.notes:
         warn(note)
-    warn(f"Send it to {packed.annotator}, who runs `sciread annotate {output.name}` and sends it back.")
+    warn(
+        f"Send it to {packed.annotator}, who runs `sciread annotate {shell.quote(output.name)}` and sends it back."
+    )
     suggest("merge", study, output)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 
 BUILT_IN = Path(__file__).with_name("prompts")
 _NEEDS = {
@@ -25,7 +26,7 @@ def load(folder: Path | None = None) -> Templates:
     own = sorted(folder.glob("[!.]*.txt"))
     if not own:
         raise SciReadError(
-            f"--prompts {folder}: no .txt files there. Get ours: sciread generate --copy-prompts {folder}"
+            f"--prompts {folder}: no .txt files there. Get ours: sciread generate --copy-prompts {shell.quote(folder)}"
         )
     return templates | {path.stem.casefold(): _read(path) for path in own}
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from sciread.errors import SciReadError
 from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings, against_references
 from sciread.models import batching, loading
+from sciread.text.surrogates import replace_surrogates
 
 _LIMIT = 512
 _AS_BERT = {r"^bleurt\.": "bert."}
@@ -58,7 +59,7 @@ def _load(name: str) -> _Rater:
         first, separator = pieces.piece_to_id(["[CLS]", "[SEP]"])
         if pieces.unk_id() in (first, separator):
             raise OSError("its spm.model has no [CLS] or [SEP]")
-        return _Rater(model, lambda text: pieces.encode(batching.encodable(text)), first, separator)
+        return _Rater(model, lambda text: pieces.encode(replace_surrogates(text)), first, separator)
 
 
 def _rate(rater: _Rater, pairs: Sequence[tuple[str, str]]) -> list[MetricResult]:

@@ -1,19 +1,13 @@
 """Running token lists through a model in batches of like length, so that little work goes on padding."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from sciread.models.loading import device
+from sciread.text.surrogates import replace_surrogates
 
 TokenRow = Mapping[str, Sequence[int]]
 """One text's `input_ids`, and its `token_type_ids` if the model has them."""
-_SURROGATES = re.compile("[\ud800-\udfff]")
-
-
-def encodable(text: str) -> str:
-    """Tokenizers refuse the lone surrogates that JSON can hold."""
-    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
 
 
 def by_length(lengths: Sequence[int], tokens: int | None = None) -> Iterator[list[int]]:
@@ -73,7 +67,7 @@ def run(
 
 def token_ids(tokenizer: Any, text: str) -> list[int]:
     """All of a text's tokens, without special ones."""
-    ids: list[int] = tokenizer(encodable(text), add_special_tokens=False, verbose=False)["input_ids"]
+    ids: list[int] = tokenizer(replace_surrogates(text), add_special_tokens=False, verbose=False)["input_ids"]
     return ids
 
 

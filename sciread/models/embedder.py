@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.models.batching import by_length, encodable, token_ids, windows
+from sciread.models.batching import by_length, token_ids, windows
 from sciread.models.loading import device, loading, once, ready
+from sciread.text.surrogates import replace_surrogates
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -31,7 +32,7 @@ class Embedder:
         if not texts:
             return np.zeros((0, self.embed([""]).shape[1]), np.float32)
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        distinct = [encodable(text) for text in rows]
+        distinct = [replace_surrogates(text) for text in rows]
         encoded = self._tokenizer(distinct, truncation=True, max_length=self._model.max_seq_length)
         order: list[int] = []
         found = []
@@ -58,7 +59,7 @@ class Embedder:
         return whole
 
     def _pieces(self, text: str) -> list[str]:
-        text = encodable(text)
+        text = replace_surrogates(text)
         encoded = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         starts = [start for start, _ in encoded["offset_mapping"]]
         if len(starts) <= self.room:

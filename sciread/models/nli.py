@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sciread.errors import SciReadError
-from sciread.models.batching import TokenRow, encodable, run, token_ids
+from sciread.models.batching import TokenRow, run, token_ids
 from sciread.models.loading import load, once
+from sciread.text.surrogates import replace_surrogates
 
 ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
 _STEMS = ("entail", "neutral", "contradict")
@@ -52,7 +53,9 @@ class Classifier:
         return found[[rows[pair] for pair in pairs]]
 
     def _encode(self, pairs: Sequence[tuple[str, str]], limit: int) -> list[TokenRow]:
-        texts = [(encodable(premise), encodable(hypothesis)) for premise, hypothesis in pairs]
+        texts = [
+            (replace_surrogates(premise), replace_surrogates(hypothesis)) for premise, hypothesis in pairs
+        ]
         whole = self._tokenizer(texts, verbose=False)
         rows = [{key: values[row] for key, values in whole.items()} for row in range(len(texts))]
         for row, pair in enumerate(texts):

@@ -9,6 +9,7 @@ from typing import Any
 
 from sciread.conversation import ChatRequest, Failure, Reply, Schema, estimate_tokens
 from sciread.text.display import one_line
+from sciread.text.surrogates import replace_surrogates
 
 _THINKING = re.compile(r"\s*<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 # Some chat templates open the tag themselves, so that only its end is in the reply.
@@ -180,15 +181,12 @@ def _conform(value: Any, schema: Schema, name: str) -> Any:
         if "string" in kinds:
             if len(str(value).strip()) < schema.get("minLength", 0):
                 raise ValueError(f"{name} is too short")
-            return _option(value, schema["enum"], name) if "enum" in schema else _unicode(str(value))
+            return (
+                _option(value, schema["enum"], name) if "enum" in schema else replace_surrogates(str(value))
+            )
         if "number" in kinds or "integer" in kinds:
             return _number(value, schema, "integer" in kinds, name)
     raise ValueError(f"{name} is not of type {kinds[0]}")
-
-
-def _unicode(text: str) -> str:
-    """JSON can escape half a surrogate pair, which nothing can store."""
-    return text.encode(errors="replace").decode()
 
 
 def _option(value: str | float, options: list[str], name: str) -> str:

@@ -17,6 +17,7 @@ from sciread.conversation import ChatError, ChatRequest, Reply
 from sciread.services.chat_replies import essentials, too_long
 from sciread.services.manners import asked_pause
 from sciread.text.display import one_line
+from sciread.text.surrogates import replace_surrogates
 
 KEY_VARIABLES = ("SCIREAD_API_KEY", "OPENAI_API_KEY")
 ATTEMPTS = 6
@@ -144,7 +145,7 @@ class Server:
             raise _NoCompletionError(_message(text))
         self._failures = 0
         for name in ("content", "reasoning", "refusal"):
-            kept[name] = kept[name].encode(errors="replace").decode()
+            kept[name] = replace_surrogates(kept[name])
         unsaid = ("model", "messages", "response_format")
         return kept | {"settings": {name: value for name, value in body.items() if name not in unsaid}}
 

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from sciread.records.papers import Paper
+from sciread.text.surrogates import replace_surrogates
 
 _TLDR = ("tldr", "onesentencesummary", "toolongdidntread")
 _KEPT = ("title", "abstract", "authors", "keywords", "venue", "venueid", "pdf", "primaryarea", *_TLDR)
@@ -74,7 +75,7 @@ def _items(value: Any) -> list[Any]:
 
 
 def _text(value: Any) -> str:
-    return "" if value is None else str(value).strip().encode(errors="replace").decode()
+    return "" if value is None else replace_surrogates(str(value).strip())
 
 
 def _day(milliseconds: Any) -> str:

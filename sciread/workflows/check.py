@@ -1,12 +1,13 @@
 """The safety net: backups on request, verifying a study, and rescuing a damaged one."""
 
 import glob
-import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
+from sciread.platform.files import atomic_write
 from sciread.store import backup, health, inventory, protocols, schema, settings
 from sciread.store.connection import Store, StoreError
 from sciread.store.permissions import explain, sharing_advice
@@ -48,7 +49,7 @@ def rescue(study: Path, target: Path) -> str:
         raise SciReadError(f"There is no study {study}.")
     if not schema.is_study(study):
         raise SciReadError(f"{study} is not a study, or its first page is lost. Nothing can be read from it.")
-    with backup.new_file(target) as draft, health.DamagedStore(study) as damaged:
+    with atomic_write(target, overwrite=False) as draft, health.DamagedStore(study) as damaged:
         if damaged.value("PRAGMA user_version") > schema.format_version():
             raise SciReadError(f"{study} is from a newer sciread. Upgrade sciread to open it.")
         health.salvage(damaged, draft)
@@ -99,24 +100,20 @@ def _holds(store: Store) -> str:
 
 
 def _what_to_do(study: Path) -> list[str]:
-    def named(ending: str) -> str:
-        return shlex.quote(str(study.with_name(f"{study.stem}.{ending}.db")))
-
+    rescued, restored = (study.with_name(f"{study.stem}.{ending}.db") for ending in ("rescued", "restored"))
     steps = [f"Stop work in {study}. Keep it as it is, with {study.name}-journal if there is one."]
     readable, sound = schema.is_study(study), _newest_sound_backup(study)
     if readable:
-        steps.append(
-            f"Save what can be read: sciread check {shlex.quote(str(study))} --rescue {named('rescued')}"
-        )
+        steps.append(f"Save what can be read: {shell.command('check', study, '--rescue', rescued)}")
     if sound:
-        steps.append(f"Go on from the newest sound backup: cp {shlex.quote(str(sound))} {named('restored')}")
+        steps.append(f"Go on from the newest sound backup: {shell.copy_command(sound, restored)}")
         if readable:
             steps.append(
-                f"Add the labels given since: sciread merge {named('restored')} {named('rescued')} --anyway"
+                f"Add the labels given since: {shell.command('merge', restored, rescued, '--anyway')}"
             )
     elif readable:
         steps.append(
-            f"No backup was found beside it. Go on with the rescued file, after: sciread check {named('rescued')}"
+            f"No backup was found beside it. Go on with the rescued file, after: {shell.command('check', rescued)}"
         )
     else:
         steps.append(

@@ -1,13 +1,11 @@
 """Writing a result to a file: whole or not at all, and never over a study."""
 
-import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sciread.errors import SciReadError
-from sciread.records.keys import new_key
+from sciread.platform.files import atomic_write
 from sciread.workflows.study import is_study
 
 
@@ -29,18 +27,11 @@ def whole_file(path: Path) -> Iterator[Path]:
         yield path
         return
     target = path.resolve()
-    draft = target.with_name(f".sciread-{new_key()}{target.suffix}")
     try:
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        with atomic_write(target, mode_of=target if target.exists() else None, overwrite=True) as draft:
+            yield draft
     except OSError as error:
         raise SciReadError(f"Cannot write {path}: {error.strerror or error}. It is as it was.") from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def save_text(path: Path, text: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.records.protocol import Protocol
 from sciread.store import flags, outputs, protocols, schema, scores, settings
 from sciread.store.connection import Store
@@ -23,8 +24,8 @@ def protocol_of(store: Store) -> Protocol:
     protocol = protocols.current(store)
     if protocol is None:
         raise SciReadError(
-            f"{store.path} has no outputs yet. Add some: sciread import outputs {store.path} FILE. "
-            f"Or have a model write them: sciread generate {store.path}"
+            f"{store.path} has no outputs yet. Add some: sciread import outputs {shell.quote(store.path)} FILE. "
+            f"Or have a model write them: sciread generate {shell.quote(store.path)}"
         )
     return protocol
 

@@ -87,7 +87,7 @@ def test_a_malformed_reply_gets_one_reminder(mock_chat, chat):
 def test_half_a_surrogate_pair_can_be_sent_and_stored(mock_chat, chat):
     mock_chat.answer = '{"text": "a\\ud83d"} \ud83d'
     reply = chat(ChatRequest(quote("output", "\udc80"), schema=object_of(text={"type": "string"})))
-    assert (reply.text + reply.data["text"]).encode().endswith(b"a?")
+    assert (reply.text + reply.data["text"]).encode().endswith("a\ufffd".encode())
 
 
 @given(st.lists(st.sampled_from(["<", "/", ">", "output", "</output>", "<|im_end|>", "[INST]", " ", "\n"])))

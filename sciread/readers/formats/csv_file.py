@@ -8,7 +8,15 @@ from typing import NamedTuple, TextIO
 
 from sciread.errors import SciReadError
 from sciread.readers.formats.header import Header, NumberedCells, find_header, first_lines, grid_rows
-from sciread.readers.formats.rows import MAX_ROW, MAX_VALUES, TOO_MANY, InputTable, Known, too_long
+from sciread.readers.formats.rows import (
+    MAX_ROW,
+    MAX_VALUES,
+    TOO_MANY,
+    InputTable,
+    Known,
+    skip_byte_order_mark,
+    too_long,
+)
 from sciread.text.formulas import unguard
 
 _Opener = Callable[[], AbstractContextManager[TextIO]]
@@ -39,7 +47,7 @@ def _lines(name: str, open_text: _Opener, dialect: _Dialect, strict: bool = True
             if separators > MAX_VALUES:
                 raise SciReadError(f"{name}, row {number + 1}: {TOO_MANY}")
             if not (number == 0 and _EXCEL_HINT.fullmatch(line)):
-                yield line.removeprefix("\ufeff") if size == len(line) else line
+                yield line[skip_byte_order_mark(line) :] if size == len(line) else line
 
     csv.field_size_limit(MAX_ROW)
     with open_text() as file:

@@ -24,12 +24,13 @@ from sciread.readers.formats.rows import (
     RowError,
     has_too_many,
     plain,
+    skip_byte_order_mark,
     too_long,
 )
+from sciread.text.surrogates import replace_surrogates_in_json
 
-_SPACE = re.compile(r"[\s\ufeff]*")  # Files joined by `cat` keep each one's byte-order mark.
+_SPACE = re.compile(r"\s*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _WRAPPERS = (
     "data",
     "rows",
@@ -81,9 +82,10 @@ class _Cursor:
     def peek(self) -> str:
         """The next character that is not space. Empty at the end."""
         while True:
-            if space := _SPACE.match(self.text, self.at):
+            space = _SPACE.match(self.text, skip_byte_order_mark(self.text, self.at))
+            if space and space.end() > self.at:
                 self._move(space.end())
-            if self.at < len(self.text) or not self._more():
+            elif self.at < len(self.text) or not self._more():
                 return self.text[self.at : self.at + 1]
 
     def take(self, *expected: str) -> str:
@@ -113,7 +115,7 @@ class _Cursor:
                 break
         self._check_size(end)
         if _SURROGATE_ESCAPE.search(self.text, self.at, end):
-            value = self._whole_characters(value)
+            value = self._repaired(value)
         self._move(end)
         return value
 
@@ -129,13 +131,12 @@ class _Cursor:
         begun = f" in the value that starts on line {start}" if start < self.line else ""
         self.fail(f"not valid JSON{begun}: {error.msg.removesuffix(' at')}, near {near!r}.")
 
-    def _whole_characters(self, value: Any) -> Any:
-        """A model that is cut off inside an emoji leaves half a character, which no file can hold."""
-        text, halves = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
+    def _repaired(self, value: Any) -> Any:
+        repaired = replace_surrogates_in_json(value)
         note = "Halves of characters (lone surrogates) were replaced by \ufffd."
-        if halves and note not in self.table.notes:
+        if repaired is not value and note not in self.table.notes:
             self.table.notes.append(note)
-        return json.loads(text) if halves else value
+        return repaired
 
     def entries(self) -> Iterator[str]:
         """The keys of the object, or the positions of the array, that starts here. Read each one's value."""

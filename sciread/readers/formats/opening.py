@@ -12,7 +12,7 @@ from sciread.errors import SciReadError
 from sciread.readers.formats.csv_file import csv_table
 from sciread.readers.formats.json_file import json_table
 from sciread.readers.formats.parquet_file import parquet_table
-from sciread.readers.formats.rows import InputTable, Known
+from sciread.readers.formats.rows import InputTable, Known, skip_byte_order_mark
 
 _NOT_ROWS = {
     b"SQLite format 3\0": "a study. To bring in its labels, use `sciread merge`",
@@ -82,6 +82,7 @@ def open_table(path: Path, known: Known, reading: FileOptions) -> InputTable:
         ) from None
     open_text = partial(_open_text, path, reading.encoding)
     with open_text() as text:
-        opening = "".join(text.read(4096).replace("\ufeff", "").split())
+        head = text.read(4096)
+    opening = "".join(head[skip_byte_order_mark(head) :].split())
     is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or opening.startswith(('{"', '[{"'))
     return (json_table if is_json else csv_table)(str(path), open_text, known).survey()

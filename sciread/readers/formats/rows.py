@@ -157,3 +157,11 @@ class Faults:
             more = self._counts[fault] - len(places)
             lines.append(f"{self.name}, {', '.join(places)}{f' and {more:,} more' if more else ''}: {fault}")
         raise SciReadError("\n".join([*lines, *ending]))
+
+
+def skip_byte_order_mark(text: str, at: int = 0) -> int:
+    """Where a row starts, after any mark at `at`.
+
+    The utf-8-sig codec takes only a file's first mark, and files joined by `cat` keep each one's.
+    """
+    return at + text.startswith("\ufeff", at)

@@ -1,12 +1,12 @@
 """Matching an answer, as someone typed it or another tool wrote it, to an option of a question."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import as_text, fold, quote
 from sciread.readers.mapping.columns import Pairs
@@ -103,7 +103,7 @@ class OptionMatcher:
                 return options[reading]
         if whole in _PRINTED_BLANKS:
             return None
-        recode = shlex.quote(" ".join(text.split()) + "=OPTION") if len(text) < 200 else "TEXT=OPTION"
+        recode = shell.quote(" ".join(text.split()) + "=OPTION") if len(text) < 200 else "TEXT=OPTION"
         raise RowError(
             f"{quote(text)} is not an option of {name} ({', '.join(question.options)}, or NA for "
             f"can't tell). To say what it means, add --answer {recode}"

@@ -1,7 +1,6 @@
 """Which column holds which field: by `--map`, by the field's own name, or by a usual one."""
 
 import re
-import shlex
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.readers.formats.header import twin
 from sciread.readers.formats.rows import INDEX, InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping.cells import as_name, as_text, quote
@@ -51,7 +51,7 @@ def is_total(name: str) -> bool:
 
 def option(field: str, column: str) -> str:
     """A `--map` that can be pasted into a shell."""
-    return f"--map {field}={shlex.quote(column)}"
+    return f"--map {field}={shell.quote(column)}"
 
 
 class _Piece(NamedTuple):

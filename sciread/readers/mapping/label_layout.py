@@ -1,10 +1,10 @@
 """Which columns of a sheet hold answers, and to which question, on which claim and by whom."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from sciread.platform import shell
 from sciread.readers.formats.rows import is_blank
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.columns import ColumnMap, Source, bare, is_total
@@ -103,8 +103,8 @@ class Layout:
         for question in self._questions:
             stem = bare(question.name)[:5]
             likely = [n for n, name in enumerate(self._columns.table.columns, 1) if stem in bare(name)]
-            options += [f"--map {shlex.quote(question.name)}=#{likely[0]}"] if len(likely) == 1 else []
-        return " ".join(options) or f"--map {shlex.quote(self._questions[0].name)}=COLUMN"
+            options += [f"--map {shell.quote(question.name)}=#{likely[0]}"] if len(likely) == 1 else []
+        return " ".join(options) or f"--map {shell.quote(self._questions[0].name)}=COLUMN"
 
     def _by_question(self) -> None:
         columns = self._columns

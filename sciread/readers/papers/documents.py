@@ -18,6 +18,7 @@ from sciread.readers.papers.grobid import s2orc_paper, tei_paper
 from sciread.readers.papers.pdf.workers import parse_pdfs
 from sciread.readers.papers.xml_tree import read_xml
 from sciread.records.papers import Paper
+from sciread.text.surrogates import replace_surrogates_in_json
 
 _SUFFIXES = re.compile(r"(?:\.grobid|\.fulltext)?(?:\.tei)?\.(?:pdf|xml|tei|jsonl?)$", re.IGNORECASE)
 _S2ORC_KEY = re.compile(rb'(?<!\\)"(?:cite_spans|pdf_parse|bib_entries)"\s*:')
@@ -133,8 +134,7 @@ def _read_s2orc(path: Path, name: str) -> Iterator[Paper]:
             if text.isspace():
                 continue
             try:
-                # JSON can escape half a surrogate pair, which nothing can store.
-                given = json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
+                given = replace_surrogates_in_json(json.loads(text))
                 several = lines or isinstance(given, list)
                 papers = [
                     s2orc_paper(record, str(record.get("paper_id") or f"{name}-{n}") if several else name)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from sciread.platform import shell
+
 _GRACE = 8.0
 """Seconds that quitting waits for them. Both go on where they stopped."""
 _START = "import os; from sciread.cli import main; hasattr(os, 'nice') and os.nice(10); main()"
@@ -30,7 +32,9 @@ def scoring(study: Path, tell: Callable[[str], None]) -> Iterator[None]:
             with suppress(subprocess.TimeoutExpired):
                 child.wait(max(deadline - time.monotonic(), 0))
             if child.returncode is None:
-                tell(f"Not every output has its {command}s yet. To finish them: sciread {command} {study}")
+                tell(
+                    f"Not every output has its {command}s yet. To finish them: sciread {command} {shell.quote(study)}"
+                )
             elif child.returncode:
                 log.seek(0)
                 tell(f"`sciread {command}` stopped: {''.join(log.read().splitlines()[-1:])}")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sciread.errors import SciReadError
-from sciread.records.keys import new_key
+from sciread.platform.files import atomic_write
 from sciread.records.labels import WHOLE_OUTPUT, Label
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Work
@@ -32,12 +32,8 @@ def prepare(study: Path) -> None:
                     f"{study} is a study of your own. Name another file: sciread demo tryout.db"
                 )
         return
-    draft = study.with_name(f".{study.name}.{new_key()}")
-    try:
+    with atomic_write(study, overwrite=False) as draft:
         _build(draft)
-        draft.rename(study)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _build(study: Path) -> None:

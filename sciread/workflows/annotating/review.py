@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.records.flags import REASON_KINDS
 from sciread.records.labels import Label, LabelKind
 from sciread.records.protocol import Protocol
@@ -31,12 +32,12 @@ def triage(study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequ
     with _opened(study, annotator) as store:
         question = _support(store)
         if not reviews.has_flags(store):
-            raise SciReadError(f"The claims have no flags yet. First run: sciread flag {study}")
+            raise SciReadError(f"The claims have no flags yet. First run: sciread flag {shell.quote(study)}")
         found = [claim for claim in _claims(store, scope, reasons) if claim.flagged]
         if not found:
             raise SciReadError(
                 f"No claim is flagged{' there' if scope.where or reasons else ''}. Flags miss errors, so to "
-                f"estimate their rate: sciread review {study} --sample 100"
+                f"estimate their rate: sciread review {shell.quote(study)} --sample 100"
             )
         found.sort(key=lambda claim: -(claim.risk or 0))
         units = [(claim.output, Place(claim.claim, question)) for claim in found]
@@ -116,7 +117,7 @@ def _opened(study: Path, annotator: str) -> Store:
     if has_blind_work(study, annotator):
         raise SciReadError(
             f"{annotator} still has blind work in {study}, and a review shows flags and others' labels. "
-            f"Finish it first: sciread annotate {study}"
+            f"Finish it first: sciread annotate {shell.quote(study)}"
         )
     return connect(study)
 
@@ -126,7 +127,7 @@ def _support(store: Store) -> str:
         return question.name
     raise SciReadError(
         "Reviewing claims needs a claim question with the options Unsupported, Partial, Supported. Add one "
-        f"to the YAML that `sciread protocol {store.path}` prints, and give that file to the same command."
+        f"to the YAML that `sciread protocol {shell.quote(store.path)}` prints, and give that file to the same command."
     )
 
 

@@ -1,13 +1,13 @@
 """Saves answers off the UI thread, and keeps every one that the study cannot take yet."""
 
 import json
-import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform.files import atomic_write, state_folder
 from sciread.records.keys import new_key
 from sciread.records.labels import Label, Mark
 from sciread.store import labels, worklists
@@ -21,8 +21,7 @@ _open_savers: set["LabelSaver"] = set()
 
 def rescue_folder(study_key: str) -> Path:
     """Where answers wait that a study could not take: with the user, as its own disk may be the trouble."""
-    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
-    return Path(state) / "sciread" / "unsaved" / study_key
+    return state_folder() / "unsaved" / study_key
 
 
 def close_all() -> None:
@@ -132,18 +131,15 @@ class LabelSaver:
             try:
                 if waiting:
                     self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-                    draft = self._file.with_suffix(".draft")
-                    with draft.open("w", encoding="ascii") as file:
-                        file.writelines(json.dumps(asdict(label)) + "\n" for label in waiting.values())
-                        file.flush()
-                        os.fsync(file.fileno())
-                    draft.replace(self._file)
+                    lines = "".join(json.dumps(asdict(label)) + "\n" for label in waiting.values())
+                    with atomic_write(self._file, overwrite=True) as draft:
+                        draft.write_text(lines, encoding="ascii")
                 else:
                     self._file.unlink(missing_ok=True)
                 self.rescued_in = self._file if waiting else None
                 while self._adopted:
                     self._adopted.pop().unlink(missing_ok=True)
-            except OSError:
+            except (OSError, SciReadError):
                 self.rescued_in = None
 
     def _adopt(self) -> dict[str, Label]:

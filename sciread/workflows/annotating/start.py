@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import labels, permissions, settings, team, worklists
 from sciread.store.connection import Store
@@ -68,4 +69,4 @@ def _why_nothing(store: Store, annotator: str, scope: Scope) -> str:
         )
     if scope.where:
         return "No output matches " + " ".join(f"--where {name}={value}" for name, value in scope.where) + "."
-    return f"{store.path} has no outputs yet. Add some: sciread import outputs {store.path} FILE"
+    return f"{store.path} has no outputs yet. Add some: sciread import outputs {shell.quote(store.path)} FILE"

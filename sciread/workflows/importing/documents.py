@@ -7,6 +7,7 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.progress import Progress
 from sciread.readers.papers.documents import Unreadable, read_documents
 from sciread.records.papers import Paper
@@ -103,4 +104,6 @@ def import_documents(
     if reading.unreadable:
         tell(f"{count(reading.unreadable, 'file')} could not be read.")
     if reading.doubtful:
-        tell(f"{count(reading.doubtful, 'doubtful parse')}. To look at them: sciread papers {store.path}")
+        tell(
+            f"{count(reading.doubtful, 'doubtful parse')}. To look at them: sciread papers {shell.quote(store.path)}"
+        )

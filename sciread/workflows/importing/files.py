@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from sciread.errors import SciReadError
-from sciread.progress import Progress, no_progress
+from sciread.platform import shell
+from sciread.progress import Notify, Progress, no_progress
 from sciread.readers.formats.opening import FileOptions, check_file, open_table
 from sciread.readers.formats.rows import Faults, InputRow, RowError
 from sciread.readers.mapping.columns import ColumnMap, Pairs
@@ -33,8 +34,6 @@ from sciread.workflows.importing.run import ImportRun
 from sciread.workflows.importing.scores import put_score
 from sciread.workflows.study import connect, is_study
 
-Tell = Callable[[str], None]
-
 
 @dataclass
 class _Job:
@@ -46,7 +45,7 @@ class _Job:
     annotator: str | None
     answers: Pairs
     progress: Progress
-    tell: Tell
+    tell: Notify
 
     def each_row(self, columns: ColumnMap, take: Callable[[InputRow], None]) -> None:
         """Goes on after a bad row, so that the refusal names them all."""
@@ -103,7 +102,7 @@ def _scores(job: _Job) -> None:
 
     if not imports.has_outputs(job.intake.store):
         raise SciReadError(
-            f"Scores need their outputs. First run: sciread import outputs {job.intake.store.path} FILE"
+            f"Scores need their outputs. First run: sciread import outputs {shell.quote(job.intake.store.path)} FILE"
         )
     for path in job.files:
         rows = ScoreRows(open_table(path, ScoreRows.known(job.mapping), job.reading), job.mapping)
@@ -194,7 +193,7 @@ def import_files(
     answers: Pairs = (),
     reading: FileOptions | None = None,
     progress: Progress = no_progress,
-    tell: Tell,
+    tell: Notify,
 ) -> None:
     """`tell` gets the lines for the user: the mapping, warnings, and last the counts."""
     reading = reading or FileOptions()
@@ -210,7 +209,9 @@ def import_files(
     for path in files:
         check_file(path)
         if is_study(path):
-            raise SciReadError(f"{path} is a study. To bring in its labels: sciread merge {study} {path}")
+            raise SciReadError(
+                f"{path} is a study. To bring in its labels: sciread merge {shell.quote(study)} {shell.quote(path)}"
+            )
     new_protocol = read_protocol(protocol) if protocol else None
     whose = annotator if kind == "labels" else None
     receipt = Receipt(kind, files, [list(mapping), list(answers), whose, reading.sheet, reading.encoding])
@@ -241,7 +242,8 @@ def import_files(
             raise
         if before == "other options" and intake.counts["output", "new"] and kind == "outputs":
             tell(
-                f"What {names} gave with other options is still there. To remove it: sciread import list {study}"
+                f"What {names} gave with other options is still there. "
+                f"To remove it: sciread import list {shell.quote(study)}"
             )
         for line in intake.report():
             tell(line)

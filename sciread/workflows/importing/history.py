@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.store import batches, imports, protocols, settings, team
 from sciread.store.batches import Import
 from sciread.store.connection import Store
@@ -38,7 +39,9 @@ def remove_import(study: Path, number: int, tell: Callable[[str], None]) -> None
     with connect(study) as store:
         found = next((entry for entry in batches.finished(store) if entry.id == number), None)
         if found is None:
-            raise SciReadError(f"{study} has no import {number}. To list them: sciread import list {study}")
+            raise SciReadError(
+                f"{study} has no import {number}. To list them: sciread import list {shell.quote(study)}"
+            )
         packs = team.packs_out(store) if found.kind == "outputs" else set()
         if holders := packs & imports.holders(store, number):
             raise SciReadError(

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 from typing import Any
 
+from sciread.platform import shell
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.outputs import OutputRow
 from sciread.readers.mapping.scores import NO_VALUE
@@ -80,7 +81,8 @@ class OutputImporter:
         latest = outputs.find(intake.store, twins[-1]) if twins else None
         if output.text.strip() and latest and latest.paper != output.paper:
             advice = (
-                f"If the source was corrected, take this import back (sciread import list {intake.store.path}), "
+                f"If the source was corrected, take this import back "
+                f"(sciread import list {shell.quote(intake.store.path)}), "
                 "and give the new source to `import papers` under the paper's id."
             )
             intake.remark("output", "Added again, for another source", output.id, advice)
@@ -167,7 +169,7 @@ class OutputImporter:
             if not seen.keys() & {"source", "abstract", "title"} and (
                 state == "new" or not imports.has_source(intake.store, key)
             ):
-                advice = f"Add it with: sciread import papers {intake.store.path} FILE"
+                advice = f"Add it with: sciread import papers {shell.quote(intake.store.path)} FILE"
                 intake.remark("paper", "No source to check against", alias, advice)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.records.papers import Paper
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import papers
@@ -29,7 +30,7 @@ def count_papers(store: Store, scope: Scope) -> int:
     raise SciReadError(
         "No paper matches --where."
         if scope.where
-        else f"{store.path} has no papers. Add some: sciread import papers {store.path} FOLDER"
+        else f"{store.path} has no papers. Add some: sciread import papers {shell.quote(store.path)} FOLDER"
     )
 
 

@@ -12,6 +12,7 @@ from sciread.errors import SciReadError
 from sciread.generation import templates
 from sciread.generation.contributions import Contributions, extract
 from sciread.generation.writing import Skipped
+from sciread.platform import shell
 from sciread.progress import Progress, no_progress
 from sciread.readers.protocol import read_protocol
 from sciread.records.outputs import Output, Span
@@ -107,7 +108,7 @@ def show_contributions(
         if not made:
             which = "that matches --where" if scope.where else f"in {study}"
             raise SciReadError(
-                f"No paper {which} has contributions. Find them: sciread contributions {study}"
+                f"No paper {which} has contributions. Find them: sciread contributions {shell.quote(study)}"
             )
         if chosen:
             protocols.change(store, chosen)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.progress import Progress, no_progress
 from sciread.records.papers import Paper, Work
 from sciread.records.scope import EVERYTHING, Scope
@@ -126,7 +127,7 @@ def resolve(
     if not result.counts["papers"] and not result.counts["no citations"]:
         raise SciReadError(
             "No paper has an introduction and a bibliography, or related papers to look up. "
-            f"Add their PDFs: sciread import papers {study} FOLDER"
+            f"Add their PDFs: sciread import papers {shell.quote(study)} FOLDER"
         )
     return result
 

@@ -1,13 +1,14 @@
 """`sciread corpus`: reading a study's papers and outputs for the corpus analyses."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
 from sciread.errors import SciReadError
 from sciread.models import loading
-from sciread.progress import Progress, no_progress
+from sciread.platform import shell
+from sciread.progress import Progress, Stage, no_progress
 from sciread.records.scope import Scope
 from sciread.reports.corpus import coherence, description, eras, phrases, style, systems
 from sciread.reports.corpus.draft import Draft
@@ -21,8 +22,6 @@ from sciread.workflows.reporting.embedding import embed_levels
 from sciread.workflows.study import connect
 
 T = TypeVar("T")
-Stage = Callable[[str], AbstractContextManager[Progress]]
-"""Given what is about to be done, gives the `Progress` for it."""
 _AUTHORS_TEXTS = [*(level for level in LEVELS if level != "source"), "reference", "extra"]
 _LIST_LIMIT = 5000
 
@@ -63,7 +62,7 @@ def _read(store: Store, scope: Scope, options: CorpusOptions, progress: Progress
         raise SciReadError(f"No paper of {store.path} matches --where.")
     if not total:
         raise SciReadError(
-            f"{store.path} has no papers yet. Add some: sciread import papers {store.path} FILE"
+            f"{store.path} has no papers yet. Add some: sciread import papers {shell.quote(store.path)} FILE"
         )
     return gather(_counted(papers.stream(store, scope), total, progress), options)
 

@@ -16,6 +16,7 @@ from sciread.errors import SciReadError
 from sciread.flags import judge, methods, nli, risk
 from sciread.flags.checks import Examined, OutputClaims, examine_all
 from sciread.models import loading
+from sciread.platform import processes
 from sciread.progress import Progress, no_progress
 from sciread.records.flags import RISK_METRICS
 from sciread.records.outputs import Output
@@ -25,7 +26,6 @@ from sciread.store import cache as replies
 from sciread.store import flags, outputs, scores
 from sciread.store.connection import Store
 from sciread.text.sources import source_parts
-from sciread.workflows import processes
 from sciread.workflows.study import connect, protocol_of
 
 _PAPER_FIELDS = ("title", "abstract", "source", "related")
@@ -133,7 +133,7 @@ def _examine(embedding_model: str, texts: list[OutputClaims]) -> list[list[Exami
     return examine_all(texts, embedder(embedding_model).embed)
 
 
-def _lost(texts: list[OutputClaims]) -> NoReturn:
+def _lost(texts: list[OutputClaims], exit_code: int | None) -> NoReturn:
     raise SciReadError("A worker was killed, perhaps for want of memory. Go on with: --workers 1")
 
 
@@ -200,7 +200,10 @@ class _Run:
                 yield [job.text for job in jobs]
 
         work = partial(_examine, self._embedding_model)
-        for examined in processes.in_order(work, parcels(), workers, _lost):
+        results = (
+            processes.map_in_workers(work, parcels(), workers, _lost) if workers > 1 else map(work, parcels())
+        )
+        for examined in results:
             yield from map(_Checked, waiting.popleft(), examined)
 
     def _jobs(self, paper: Paper, group: list[Output]) -> Iterator[_Job]:

@@ -1,7 +1,7 @@
 """Computing the scores that a study lacks. Only this process writes, a batch at a time."""
 
-from collections.abc import Callable, Generator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
@@ -15,12 +15,12 @@ from sciread.metrics.base import Combine, Metric, Settings
 from sciread.metrics.choices import Choice
 from sciread.models import loading
 from sciread.models.embedder import MINILM
-from sciread.progress import Progress, no_progress
+from sciread.platform import processes
+from sciread.progress import Notify, Progress, Stage, no_progress
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.records.scores import Measure, Score
 from sciread.store import outputs, scores
 from sciread.store.connection import Store, StoreError
-from sciread.workflows import processes
 from sciread.workflows.scoring.missing_scores import Missing, Tally, items_by_paper
 from sciread.workflows.study import connect, protocol_of
 
@@ -29,9 +29,6 @@ JUDGE_PROTOCOL = "judge_protocol"
 _LEXICAL_BATCH, _MODEL_BATCH = 256, 32
 # A worker takes about as long to start as this many outputs take to score.
 _OUTPUTS_PER_WORKER = 2000
-
-Notify = Callable[[str], None]
-Stage = Callable[[str], AbstractContextManager[Progress]]
 
 
 @dataclass(frozen=True)
@@ -202,7 +199,11 @@ class _Run:
         # One process is the default for a model: it is loaded once, and torch uses every core.
         useful = min(processes.cores(), self.outcome.outputs // _OUTPUTS_PER_WORKER)
         count = 1 if metric.chat else self.request.workers or (useful if _is_light(metric) else 1)
-        yield from processes.in_order(partial(jobs.run, group), missing, count, partial(jobs.lost, group))
+        work = partial(jobs.run, group)
+        if count > 1:
+            yield from processes.map_in_workers(work, missing, count, lambda job, _: jobs.lost(group, job))
+        else:
+            yield from map(work, missing)
 
 
 def _is_light(metric: Metric) -> bool:

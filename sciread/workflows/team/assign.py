@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.records.protocol import Protocol
 from sciread.store import labels, outputs, settings, team
 from sciread.store.connection import Store
@@ -35,7 +36,7 @@ def assign(
         _check(study, plan)
         if blind is False and protocol.blind:
             raise SciReadError(
-                f"The protocol has blind: true. Change it there: sciread protocol {study} FILE"
+                f"The protocol has blind: true. Change it there: sciread protocol {shell.quote(study)} FILE"
             )
         plan, known = _with_items(store, protocol, plan, items or {})
         if plan.draw != earlier.draw:
@@ -109,7 +110,7 @@ def _refuse_pack(store: Store) -> None:
 
 def _check(study: Path, plan: Plan) -> None:
     if not plan.annotators:
-        raise SciReadError(f"Name the annotators: sciread assign {study} --annotators ana,ben")
+        raise SciReadError(f"Name the annotators: sciread assign {shell.quote(study)} --annotators ana,ben")
     if plan.readers > len(plan.annotators):
         raise SciReadError(
             f"--overlap {plan.readers} needs {plan.readers} annotators, and there are only "

@@ -7,12 +7,11 @@ shared with a group and restored from backups, and none of that may leak or revi
 import hashlib
 import hmac
 import json
-import os
 import secrets
 from collections.abc import Iterable
-from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform.files import state_folder
 from sciread.workflows.result_files import save_text
 
 
@@ -20,8 +19,7 @@ class Links:
     """One small file a person, so that making one link can never undo the revoking of another."""
 
     def __init__(self, study_key: str) -> None:
-        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-        self.folder = state / "sciread" / "links" / _file_name(study_key)
+        self.folder = state_folder() / "links" / _file_name(study_key)
 
     def all(self) -> dict[str, str | None]:
         """Each person's secret, or None if it was revoked."""

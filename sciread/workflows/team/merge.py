@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.progress import Progress, no_progress
 from sciread.records.protocol import Protocol, Question
 from sciread.store import backup, batches, health, labels, merging, outputs, protocols, settings
@@ -88,21 +89,24 @@ def _open(store: Store, path: Path) -> Store:
     with ExitStack() as stack:
         other = stack.enter_context(connect(path))
         if settings.get(other, "key") != settings.get(store, "key"):
+            steps = shell.in_turn(
+                shell.command("export", "labels", path, "-o", "labels.jsonl"),
+                shell.command("import", "labels", store.path, "labels.jsonl"),
+            )
             raise SciReadError(
                 f"{path} is from another study, not a pack or copy of {store.path}. Nothing was merged. If both "
-                f"were made from the same outputs: sciread export labels {path} -o labels.jsonl "
-                f"&& sciread import labels {store.path} labels.jsonl"
+                f"were made from the same outputs: {steps}"
             )
         owner = settings.get(store, "pack_for")
         if owner is not None and settings.get(other, "pack_for") != owner:
             raise SciReadError(
                 f"{store.path} is a pack for {owner}, and {path} would unblind it. Merge a pack into its study: "
-                f"sciread merge STUDY {store.path}"
+                f"sciread merge STUDY {shell.quote(store.path)}"
             )
         # A broken index would hide labels and raise no error.
         if health.structure_faults(other):
             raise SciReadError(
-                f"{path} is damaged. Nothing was merged. Ask for it again, or see: sciread check {path}"
+                f"{path} is damaged. Nothing was merged. Ask for it again, or see: sciread check {shell.quote(path)}"
             )
         stack.pop_all()
     return other
@@ -114,10 +118,13 @@ def _common_questions(store: Store, others: Sequence[Store]) -> Sequence[Questio
     for other in others:
         theirs = protocols.current(other) or Protocol(())
         if differences := option_differences(known, theirs):
+            steps = shell.in_turn(
+                shell.command("protocol", store.path) + " > protocol.yaml",
+                shell.command("protocol", other.path, "protocol.yaml"),
+            )
             raise SciReadError(
                 f"{other.path} has another protocol: {'; '.join(differences)}. Nothing was merged. If its answers "
-                f"still hold: sciread protocol {store.path} > protocol.yaml "
-                f"&& sciread protocol {other.path} protocol.yaml"
+                f"still hold: {steps}"
             )
         known = Protocol(known.questions + theirs.questions)
     return known.questions

@@ -7,10 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
+from sciread.platform.files import atomic_write
 from sciread.progress import Progress, no_progress
 from sciread.records.keys import new_key
 from sciread.records.scope import EVERYTHING, Scope
-from sciread.store import backup, batches, inventory, outputs, packing, schema, scores, settings, team
+from sciread.store import batches, inventory, outputs, packing, schema, scores, settings, team
 from sciread.store.connection import Store
 from sciread.store.permissions import explain
 from sciread.text.display import count
@@ -39,7 +41,10 @@ def pack(study: Path, annotator: str, target: Path, progress: Progress = no_prog
                 f"Nothing is assigned to {annotator}. The study's annotators are {', '.join(assignees)}."
             )
         ticket = new_key()
-        with backup.new_file(target) as draft, schema.create(draft, key=settings.get(store, "key")) as made:
+        with (
+            atomic_write(target, overwrite=False) as draft,
+            schema.create(draft, key=settings.get(store, "key")) as made,
+        ):
             settings.put(made, "pack_ticket", ticket)
             packed = _fill(store, made, annotator, progress)
         if not explain(study):
@@ -47,7 +52,7 @@ def pack(study: Path, annotator: str, target: Path, progress: Progress = no_prog
     if not assignees:
         packed.notes.append(
             "Nothing is assigned, so the pack has every output. "
-            f"To share the work: sciread assign {study} --annotators {annotator},..."
+            f"To share the work: sciread assign {shell.quote(study)} --annotators {annotator},..."
         )
     return packed
 

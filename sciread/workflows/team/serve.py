@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from sciread.errors import MissingExtraError, SciReadError
+from sciread.platform import shell
 from sciread.store import settings, team
 from sciread.store.permissions import explain
 from sciread.workflows.study import connect, protocol_of
@@ -54,14 +55,14 @@ def invite(study: Path, names: Sequence[str]) -> dict[str, str]:
     if assigned and (idle := [name for name in names if name not in assigned]):
         raise SciReadError(
             f"Nothing is assigned to {', '.join(idle)}. The study's annotators are {', '.join(assigned)}. "
-            f"To add someone, name them all: sciread assign {study} --annotators ..."
+            f"To add someone, name them all: sciread assign {shell.quote(study)} --annotators ..."
         )
     links.grant(names or [name for name in members if name not in links.all()])
     working = {
         name: secret for name, secret in links.all().items() if secret and (name in assigned or not assigned)
     }
     if not working:
-        raise SciReadError(f"Say who gets a link: sciread serve {study} --annotators ana,ben")
+        raise SciReadError(f"Say who gets a link: sciread serve {shell.quote(study)} --annotators ana,ben")
     return working
 
 
