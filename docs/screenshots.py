@@ -23,7 +23,7 @@ def save(user, name):
 
 async def follow_the_flag(user):
     flags = user.session.item.flags
-    if flag := flags.get(user.session.place.claim):
+    if flag := flags.get(user.session.claim):
         await user.press("u" if flag.flagged else "s")
     else:
         await user.press(str(max(1, 5 - sum(each.flagged for each in flags.values()))))
@@ -33,7 +33,7 @@ async def reach_a_flag(user):
     """Answer as the flags suggest, up to a changed number that is not its output's first claim."""
     session = user.session
     while True:
-        flag = session.item.flags.get(session.place.claim)
+        flag = session.item.flags.get(session.claim)
         if flag and flag.flagged and flag.reasons[0].kind == "number" and flag.claim > 1:
             return await user.until(lambda: "evidence 1 of" in user.text and not session.saver.waiting)
         await follow_the_flag(user)

@@ -7,6 +7,10 @@ class SciReadError(Exception):
     """A refusal that the user can act on. The message says what, where and how to mend it."""
 
 
+class NothingChangedError(SciReadError):
+    """A refusal whose message itself says that the study is as it was."""
+
+
 class MissingExtraError(SciReadError):
     """An optional dependency is not installed."""
 

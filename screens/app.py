@@ -10,8 +10,9 @@ from typing import Any
 from textual.app import App
 from textual.screen import Screen
 
+from sciread.platform import log
 from sciread.screens.widgets.tones import THEMES
-from sciread.workflows.annotating import saver as label_writer
+from sciread.workflows.annotating import saver
 
 
 class SciReadApp(App[None]):
@@ -30,20 +31,27 @@ class SciReadApp(App[None]):
         self.theme = "light" if os.environ.get("SCIREAD_THEME", "").lower() == "light" else "dark"
 
     def on_mount(self) -> None:
+        log.event("opened the screen", columns=self.size.width, rows=self.size.height)
         self.push_screen(self._first, lambda _: self.exit())
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual prints an error and ends without raising it, and has no public hook for it."""
+        log.failure("the screen stopped", error)
+        super()._handle_exception(error)
 
     def run_until_closed(self) -> None:
         """`run`, saving what is on its way however the app ends: by a key, an error or a dropped link."""
 
         def hang_up(number: int, _: FrameType | None) -> None:
-            label_writer.close_all()
+            saver.close_all()
             os._exit(128 + number)
 
-        if hasattr(signal, "SIGHUP"):
-            signal.signal(signal.SIGHUP, hang_up)
+        for name in ("SIGHUP", "SIGBREAK"):  # Windows sends the second when its window is closed.
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), hang_up)
         signal.signal(signal.SIGTERM, lambda *_: self.call_later(self.exit))
         sys.setswitchinterval(0.001)  # A key must not wait 5 ms at a time behind the search for evidence.
         try:
             self.run()
         finally:
-            label_writer.close_all()
+            saver.close_all()

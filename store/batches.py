@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from sciread.errors import SciReadError
+from sciread.errors import NothingChangedError, SciReadError
 from sciread.records.keys import now
 from sciread.store.connection import Store, StoreError
 
@@ -49,7 +49,7 @@ class Batch:
                 [self.id],
             )
             if labelled:
-                raise SciReadError(
+                raise NothingChangedError(
                     f"The file has new text for outputs that have labels ({', '.join(labelled)}). "
                     "Give the new text another id. Nothing was imported."
                 )

@@ -30,6 +30,12 @@ def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def file_uri(path: Path) -> str:
+    """A file's address as SQLite takes it: the server of a Windows share belongs in the path, not the host."""
+    uri = path.absolute().as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
 def _is_busy(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
 
@@ -64,12 +70,13 @@ class Store:
             # SQLite's own waiting backs off to 100 ms and would lose every race against a busy
             # import, so `rows` does the waiting.
             self.connection = sqlite3.connect(
-                f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=0.02, isolation_level=None
+                f"{file_uri(path)}?mode=rw", uri=True, timeout=0.02, isolation_level=None
             )
         self.connection.row_factory = SqlRow
         try:
             # With a rollback journal a commit is the journal's deletion, which only EXTRA syncs.
             self.rows("PRAGMA synchronous = EXTRA")
+            self.rows("PRAGMA fullfsync = ON")  # On macOS, a plain sync stops at the drive's cache.
             self.rows("PRAGMA foreign_keys = ON")
             # Spilling the cache would lock readers out for the rest of the transaction.
             self.rows("PRAGMA cache_spill = 16384")

@@ -1,7 +1,6 @@
 """What an import asks of a study before it changes it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from typing import Any
 
 from sciread.records.labels import Label
@@ -9,15 +8,10 @@ from sciread.records.scores import Score
 from sciread.store import labels
 from sciread.store.connection import Store, to_json
 
-_LABEL = ", ".join(field.name for field in fields(Label))
-
 
 def log_of(store: Store, outputs: Iterable[str]) -> list[Label]:
     """Every entry on some outputs. The last one of a slot counts."""
-    sql = (
-        f"SELECT {_LABEL} FROM history WHERE output IN (SELECT value FROM json_each(?)) ORDER BY revision, id"
-    )
-    return [labels.from_row(row) for row in store.rows(sql, [to_json(list(outputs))])]
+    return sorted(labels.history_of_outputs(store, outputs), key=lambda label: label.version)
 
 
 def score_of(store: Store, output: str, metric: str, signature: str) -> Score | None:

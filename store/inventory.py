@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sciread.store.connection import SqlRow, Store
+from sciread.store.labels import PLACE_COLUMNS
 
 _WINDOW = 20_000
 
@@ -73,7 +74,7 @@ def open_disagreements(store: Store) -> int:
     sql = (
         "SELECT count(*) FROM (SELECT 1 FROM outputs o CROSS JOIN labels l ON l.output = o.key"
         " WHERE o.position BETWEEN ? AND ? AND value IS NOT NULL"
-        " AND annotator NOT IN (SELECT annotator FROM set_aside) GROUP BY o.position, claim, question"
+        f" AND annotator NOT IN (SELECT annotator FROM set_aside) GROUP BY {', '.join(PLACE_COLUMNS)}"
         " HAVING count(DISTINCT iif(kind = 'independent', value, NULL)) > 1 AND NOT max(kind = 'adjudication'))"
     )
     return sum(row[0] for row in _windows(store, "output_rows", sql, size=500))

@@ -1,16 +1,21 @@
 """The append-only log of labels."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sciread.records.labels import Label, Mark
-from sciread.store.connection import SqlRow, Store, to_json
+from sciread.records.labels import SLOT_FIELDS, Label, Slot
+from sciread.records.units import Unit
+from sciread.store.connection import Store, to_json
+from sciread.store.label_codec import COLUMNS, decode, encode
 
-_COLUMNS = (
-    "output, claim, annotator, question, value, kind, note, spans, revision, id, time, seconds, wording,"
-    " shown, scores_seen"
-)
+_IN_SLOT = " AND ".join(f"{name} = :{name}" for name in SLOT_FIELDS)
+PLACE_COLUMNS = (*Unit._fields, "question")
+"""The columns on which different annotators' answers meet."""
+
+
+def equal_in(columns: Iterable[str], first: str, second: str) -> str:
+    """The SQL condition that the rows of two aliases agree in some columns, such as `SLOT_FIELDS`."""
+    return " AND ".join(f"{first}.{name} = {second}.{name}" for name in columns)
 
 
 def append(store: Store, labels: Iterable[Label], batch: int = 0) -> list[Label]:
@@ -22,9 +27,7 @@ def append(store: Store, labels: Iterable[Label], batch: int = 0) -> list[Label]
     with store.write():
         for label in labels:
             highest = store.value(
-                "SELECT max(revision) FROM label_log"
-                " WHERE output = ? AND annotator = ? AND question = ? AND claim = ? AND kind = ?",
-                [label.output, label.annotator, label.question, label.claim, label.kind],
+                f"SELECT max(revision) FROM label_log WHERE {_IN_SLOT}", label.slot.label_fields()
             )
             if highest is not None and highest >= label.revision:
                 label = replace(label, revision=highest + 1)
@@ -35,12 +38,7 @@ def append(store: Store, labels: Iterable[Label], batch: int = 0) -> list[Label]
 
 def restore(store: Store, labels: Iterable[Label], batch: int = 0) -> int:
     """Add entries exactly as they are: the union of two logs. Returns how many were new."""
-    names = _COLUMNS.split(", ")
-    rows = (
-        {**{name: getattr(label, name) for name in names}, "spans": to_json(label.spans), "batch": batch}
-        for label in labels
-    )
-    return store.insert("label_log", rows, "IGNORE")
+    return store.insert("label_log", ({**encode(label), "batch": batch} for label in labels), "IGNORE")
 
 
 def current(store: Store, annotator: str | None = None) -> Iterator[Label]:
@@ -55,22 +53,18 @@ def history(store: Store, annotator: str | None = None) -> Iterator[Label]:
 
 def of_outputs(store: Store, keys: Iterable[str], annotator: str | None = None) -> list[Label]:
     """The entries that count on some outputs, of every kind."""
-    rows = store.rows(
-        f"SELECT {_COLUMNS} FROM labels WHERE output IN (SELECT value FROM json_each(:keys))"
-        " AND (:annotator IS NULL OR annotator = :annotator) ORDER BY position",
-        {"keys": to_json(list(keys)), "annotator": annotator},
-    )
-    return [from_row(row) for row in rows]
+    return _on_outputs(store, "labels", keys, annotator)
 
 
-def of_slot(store: Store, output: str, claim: int, annotator: str, question: str, kind: str) -> list[Label]:
+def history_of_outputs(store: Store, keys: Iterable[str], annotator: str | None = None) -> list[Label]:
+    """Every entry on some outputs, in the order in which this file got them."""
+    return _on_outputs(store, "history", keys, annotator)
+
+
+def of_slot(store: Store, slot: Slot) -> list[Label]:
     """Every entry of one slot. The last one counts."""
-    rows = store.rows(
-        f"SELECT {_COLUMNS} FROM history WHERE output = ? AND claim = ? AND annotator = ? AND question = ?"
-        " AND kind = ? ORDER BY revision, id",
-        [output, claim, annotator, question, kind],
-    )
-    return [from_row(row) for row in rows]
+    sql = f"SELECT {COLUMNS} FROM history WHERE {_IN_SLOT} ORDER BY revision, id"
+    return [decode(row) for row in store.rows(sql, slot.label_fields())]
 
 
 def any_on(store: Store, output: str) -> bool:
@@ -124,11 +118,14 @@ def has_seen_scores(store: Store, annotator: str, output: str) -> bool:
 
 def _stream(store: Store, view: str, annotator: str | None) -> Iterator[Label]:
     whose = "" if annotator is None else "AND annotator = :annotator"
-    sql = f"SELECT {_COLUMNS}, position FROM {view} WHERE position > :after {whose} ORDER BY position"
-    return map(from_row, store.pages(sql, {"annotator": annotator}, size=5000))
+    sql = f"SELECT {COLUMNS}, position FROM {view} WHERE position > :after {whose} ORDER BY position"
+    return map(decode, store.pages(sql, {"annotator": annotator}, size=5000))
 
 
-def from_row(row: SqlRow) -> Label:
-    values = list(row[:15])
-    values[7] = () if values[7] == "[]" else tuple(Mark(*mark) for mark in json.loads(values[7]))
-    return Label(*values)
+def _on_outputs(store: Store, view: str, keys: Iterable[str], annotator: str | None) -> list[Label]:
+    rows = store.rows(
+        f"SELECT {COLUMNS} FROM {view} WHERE output IN (SELECT value FROM json_each(:keys))"
+        " AND (:annotator IS NULL OR annotator = :annotator) ORDER BY position",
+        {"keys": to_json(list(keys)), "annotator": annotator},
+    )
+    return [decode(row) for row in rows]

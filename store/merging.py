@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from sciread.records.labels import Label
-from sciread.store import labels, reviews
+from sciread.store import label_codec, reviews
 from sciread.store.connection import SqlRow, Store, to_json
 
 _SEEN = "(batch = :batch OR batch NOT IN hidden)"
@@ -69,9 +69,8 @@ def labelled_outputs(store: Store) -> list[str]:
 
 def entries(store: Store, keys: Iterable[str], batch: int = 0) -> list[Label]:
     """Every entry of the log on some outputs."""
-    columns = ", ".join(Label.__dataclass_fields__)
-    sql = f"SELECT {columns} FROM label_log WHERE output {_AMONG} AND {_SEEN} ORDER BY position"
-    return [labels.from_row(row) for row in store.rows(sql, {"keys": to_json(list(keys)), "batch": batch})]
+    sql = f"SELECT {label_codec.COLUMNS} FROM label_log WHERE output {_AMONG} AND {_SEEN} ORDER BY position"
+    return [label_codec.decode(row) for row in store.rows(sql, {"keys": to_json(list(keys)), "batch": batch})]
 
 
 def copy_protocols(other: Store, store: Store) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from sciread.records.flags import Flag
-from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
@@ -57,11 +56,7 @@ def put_work(study: Store, pack: Store, annotator: str, kinds: dict[str, str], b
     """Assign some outputs to one person, with their labels and practice answers. Returns the entries added."""
     among = {"keys": to_json(list(kinds)), "name": annotator}
     own = "output IN (SELECT value FROM json_each(:keys)) AND annotator = :name"
-    columns = ", ".join(Label.__dataclass_fields__)
-    entries = [
-        labels.from_row(row)
-        for row in study.rows(f"SELECT {columns} FROM history WHERE {own} ORDER BY position", among)
-    ]
+    entries = labels.history_of_outputs(study, kinds, annotator)
     team.add_assignments(pack, {annotator: kinds})
     team.put_known_answers(pack, team.known_answers(study, [k for k in kinds if kinds[k] == "practice"]))
     seen = study.column(f"SELECT output FROM sightings WHERE {own}", among)

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sciread.records.samples import Drawn, Sample
+from sciread.records.units import Unit
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
 
 
 class ClaimRisk(NamedTuple):
+    """A claim with what its flag says. `position` is its output's place in this file."""
+
     position: int
-    output: str
-    claim: int
+    unit: Unit
     risk: float | None
     flagged: bool
 
@@ -32,7 +34,7 @@ def claims(store: Store, condition: Condition, reasons: Sequence[str] = ()) -> I
     ):
         risks = {claim: (risk, bool(flagged)) for claim, risk, flagged in json.loads(found)}
         for number in sorted(risks) if reasons else range(1, count + 1):
-            yield ClaimRisk(position, key, number, *risks.get(number, (None, False)))
+            yield ClaimRisk(position, Unit(key, number), *risks.get(number, (None, False)))
 
 
 def has_flags(store: Store) -> bool:

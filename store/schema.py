@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sciread.errors import SciReadError
-from sciread.platform import shell
+from sciread.platform import log, shell
 from sciread.platform.files import atomic_write
 from sciread.records.keys import new_key, now
 from sciread.records.protocol import Protocol
 from sciread.store import protocols, settings
 from sciread.store.backup import back_up
-from sciread.store.connection import Store
+from sciread.store.connection import Store, file_uri
 
 APPLICATION_ID = int.from_bytes(b"SciR")
 _HOW_TO_START = "The study is the first file in a command. To make one: sciread import outputs NAME.db FILE"
@@ -36,6 +36,8 @@ def connect(path: Path) -> Store:
     store = Store(path)
     try:
         version = store.value("PRAGMA user_version")
+        major, minor, _ = sqlite3.sqlite_version_info
+        log.event("opened a study", format=version, sqlite_major=major, sqlite_minor=minor)
         if version > format_version():
             raise SciReadError(
                 f"{path} is from a newer sciread (format {version}; this one reads up to "
@@ -44,6 +46,7 @@ def connect(path: Path) -> Store:
         if version < format_version():
             back_up(store, f"format-{version}")
             _migrate(store)
+            log.event("migrated it", format=format_version())
     except BaseException:
         store.close()
         raise
@@ -56,7 +59,7 @@ def is_study(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
-        connection = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
+        connection = sqlite3.connect(f"{file_uri(path)}?immutable=1", uri=True)
     except (PermissionError, sqlite3.OperationalError):
         from sciread.store.permissions import explain
 

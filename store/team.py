@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from sciread.records.keys import new_key
+from sciread.records.labels import SLOT_FIELDS
+from sciread.records.units import Place, Unit
 from sciread.store import labels, settings
 from sciread.store.connection import Store, to_json
 
@@ -25,11 +27,17 @@ class Decision(NamedTuple):
 
 
 class KnownAnswer(NamedTuple):
+    """The right answer at one place of a practice or check item."""
+
     output: str
     claim: int
     question: str
     value: str
     explanation: str
+
+    @property
+    def place(self) -> Place:
+        return Place(Unit(self.output, self.claim), self.question)
 
 
 Assignments = dict[str, dict[str, str]]
@@ -180,13 +188,12 @@ def marks(store: Store) -> Mapping[tuple[str, str], tuple[int, int]]:
     In practice the first answer counts, because the right one is shown after it.
     """
     first = (
-        "NOT EXISTS (SELECT 1 FROM history e WHERE (e.output, e.annotator, e.question, e.claim, e.kind)"
-        " = (l.output, l.annotator, l.question, l.claim, l.kind) AND e.value IS NOT NULL"
-        " AND (e.revision, e.id) < (l.revision, l.id))"
+        f"NOT EXISTS (SELECT 1 FROM history e WHERE {labels.equal_in(SLOT_FIELDS, 'e', 'l')}"
+        " AND e.value IS NOT NULL AND (e.revision, e.id) < (l.revision, l.id))"
     )
     tally = (
         "SELECT l.annotator, l.kind, sum(l.value = k.value), count(*) FROM known_answers k CROSS JOIN {} l"
-        " ON (l.output, l.question, l.claim) = (k.output, k.question, k.claim)"
+        f" ON {labels.equal_in(labels.PLACE_COLUMNS, 'l', 'k')}"
         " WHERE l.value IS NOT NULL AND {} GROUP BY l.annotator"
     )
     rows = store.rows(tally.format("history", f"l.kind = 'practice' AND {first}"))

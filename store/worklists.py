@@ -1,11 +1,12 @@
 """What the annotation screen asks: whose work is what, how far it has come, and what to list."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from sciread.records.labels import Label, LabelKind
 from sciread.records.protocol import Question
-from sciread.store import labels
+from sciread.store import label_codec, labels
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
 from sciread.store.team import OWN_KINDS
@@ -69,7 +70,11 @@ def finished(
     store: Store, annotator: str, required: Sequence[Question], condition: Condition
 ) -> dict[int, float]:
     """The outputs, by position, on which someone has answered every required unit, with the seconds spent."""
-    on_claims = sum(question.unit == "claim" for question in required)
+
+    @cache
+    def answers_needed(claim_count: int) -> int:
+        return sum(len(question.unit.numbers(claim_count)) for question in required)
+
     parameters = {
         "annotator": annotator,
         "names": to_json([q.name for q in required]),
@@ -89,9 +94,9 @@ def finished(
     ):
         counts[position] = counts.get(position, 0) + 1
         seconds[position] = seconds.get(position, 0) + spent
-        if counts[position] == claims * on_claims + len(required) - on_claims:
+        if counts[position] == answers_needed(claims):
             done[position] = seconds[position]
-    if on_claims == len(required):  # Then an empty output asks nothing.
+    if not answers_needed(0):  # Then an empty output asks nothing.
         empty = f"SELECT position FROM outputs o WHERE claim_count = 0 AND {condition.sql}"
         done.update(dict.fromkeys(store.column(empty, condition.parameters), 0.0))
     return done
@@ -106,16 +111,9 @@ def last_change(store: Store, annotator: str) -> tuple[Label, Label | None] | No
     )
     if last is None or last["value"] is None:
         return None
-    slot = labels.of_slot(store, last["output"], last["claim"], annotator, last["question"], last["kind"])
-    return (slot[-1], slot[-2] if len(slot) > 1 else None) if slot[-1].id == last["id"] else None
-
-
-def known_answers(store: Store, output: str) -> dict[tuple[int, str], tuple[str, str]]:
-    """The right value and its explanation, by claim and question."""
-    rows = store.rows(
-        "SELECT claim, question, value, explanation FROM known_answers WHERE output = ?", [output]
-    )
-    return {(claim, question): (value, why) for claim, question, value, why in rows}
+    label = label_codec.decode(last)
+    *earlier, counting = labels.of_slot(store, label.slot)
+    return (label, earlier[-1] if earlier else None) if counting.id == label.id else None
 
 
 def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, OutputSummary]]:

@@ -1,5 +1,6 @@
 """Results go to stdout; progress, warnings and next steps to stderr."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,19 @@ from contextlib import contextmanager
 from sciread.platform import shell
 from sciread.progress import Progress, no_progress
 from sciread.text.display import printable
+
+
+def prepare_streams() -> None:
+    """Make redirected output UTF-8 with its line ends as written, and let a terminal show what it can.
+
+    Windows would write a redirected stream in its code page, which has no κ.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            if not stream.isatty():
+                stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
+            elif stream.errors != "backslashreplace":
+                stream.reconfigure(errors="replace")
 
 
 def say(text: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -16,14 +17,17 @@ _BAR = 12
 
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
-    """Rows as aligned lines. A column with nothing under its heading is left out."""
-    from rich.cells import cell_len
+    """Rows as aligned lines, never wrapped. A column with nothing under its heading is left out."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
 
-    cells = [[one_line(cell) for cell in row] for row in rows]
-    kept = [n for n in range(len(cells[0])) if len(cells) == 1 or any(row[n] for row in cells[1:])]
-    widths = {n: max(cell_len(row[n]) for row in cells) for n in kept}
-    for row in cells:
-        yield (indent + "  ".join(row[n] + " " * (widths[n] - cell_len(row[n])) for n in kept)).rstrip()
+    filled = [column for column in zip(*rows, strict=True) if len(rows) == 1 or any(column[1:])]
+    grid = Table.grid(padding=(0, 2))
+    for row in zip(*filled, strict=True):
+        grid.add_row(*(Text(one_line(cell)) for cell in row))
+    for line in Console(width=sys.maxsize).render_lines(grid, pad=False):
+        yield (indent + "".join(segment.text for segment in line)).rstrip()
 
 
 def _some(names: Sequence[str], limit: int = 8) -> str:
@@ -172,7 +176,7 @@ def merge_lines(merged: Merged) -> Iterator[str]:
                 [
                     slot.annotator,
                     clash.output_id,
-                    str(slot.claim or ""),
+                    str(slot.unit.claim or ""),
                     slot.question,
                     here,
                     there,

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from sciread.conversation import Chat, ChatRequest, Reply, Schema, ask_fitted, object_of, quote
 from sciread.metrics.base import MetricInput
 from sciread.metrics.judge import SYSTEM, kind_of, reference_text, source_text
-from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, WHOLE_OUTPUT, Label
+from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, Label
 from sciread.records.protocol import Question
+from sciread.records.units import WHOLE_OUTPUT
 from sciread.text.sources import describe_source
 
 CLAIMS_AT_ONCE = 10

@@ -12,6 +12,8 @@ from multiprocessing.process import BaseProcess
 from queue import LifoQueue
 from typing import Any, TypeVar
 
+from sciread.platform import log
+
 JobT = TypeVar("JobT")
 ResultT = TypeVar("ResultT")
 
@@ -52,6 +54,7 @@ def map_in_workers(
                     return result
                 except BrokenProcessPool:
                     exit_code = worker.reset()
+                    log.event("a worker ended", exit_code=exit_code)
             return on_death(job, exit_code)
         finally:
             idle.put(worker)

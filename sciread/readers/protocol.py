@@ -2,14 +2,15 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from sciread.errors import SciReadError
 from sciread.records.labels import ABSTENTIONS
-from sciread.records.protocol import Dimension, Protocol, Question
+from sciread.records.protocol import Dimension, Protocol, Question, Support, support_meanings
+from sciread.records.units import UnitKind
 
 BUILT_IN = ("support", "summary", "introduction", "sciig")
 MAX_BYTES = 1_000_000
@@ -27,7 +28,7 @@ class _Strict(BaseModel):
 
 class _Question(_Strict):
     name: _Name
-    unit: Annotated[Literal["claim", "output"], BeforeValidator(lambda text: str(text).strip().lower())]
+    unit: Annotated[UnitKind, BeforeValidator(lambda text: str(text).strip().lower())]
     prompt: str = ""
     options: Annotated[list[_Name], Field(min_length=2, max_length=101)]
     ordered: bool = True
@@ -86,7 +87,7 @@ def write_protocol(protocol: Protocol) -> str:
     """YAML that `read_protocol` reads back as the same protocol."""
     model = _Protocol.model_validate(protocol, from_attributes=True)
     return yaml.safe_dump(
-        model.model_dump(exclude_defaults=True), sort_keys=False, allow_unicode=True, width=100
+        model.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True, width=100
     )
 
 
@@ -168,6 +169,6 @@ def _question(given: _Question) -> Question:
         raise ValueError(f"{where} has an anchor for {stray[0]}, which is not one of its options")
     if given.ordered and list(question.values) != sorted(question.values):
         raise ValueError(f"{where}: options run worst to best, so numbers must rise")
-    if given.ordered and [o.casefold()[:7] for o in options] == ["support", "partial", "unsuppo"]:
+    if given.ordered and support_meanings(options) == tuple(reversed(Support)):
         raise ValueError(f"{where}: options run worst to best, so write Unsupported, Partial, Supported")
     return question

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sciread.records.units import Unit
+
 REASON_KINDS = ("number", "entity", "citation", "negation", "overclaim", "wording", "nli", "judge")
 """What a claim can be flagged for. A reason of the kind "unchecked" says what could not be looked at."""
 RISK_METRICS = {"risk_mean": "Mean risk", "risk_max": "Worst risk"}
@@ -40,3 +42,7 @@ class Flag:
     reasons: tuple[Reason, ...] = ()
     evidence: tuple[Passage, ...] = ()
     signature: str = ""
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.output, self.claim)

@@ -1,17 +1,20 @@
-"""An annotator's answer to one question."""
+"""Labels: annotators' answers, the slots that they fill, and which of a slot's entries counts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from datetime import datetime
+from typing import Any, Literal, NamedTuple, get_args
 
 from sciread.records.keys import new_key, now
+from sciread.records.units import Place, Unit
 
 LabelKind = Literal["independent", "adjudication", "review", "model", "practice", "check"]
+LABEL_KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
 ScoresSeen = Literal["yes", "no", "unknown"]
+
 CANT_TELL = "NA"
 NOTHING_TO_CHECK = "NC"
 ABSTENTIONS = (CANT_TELL, NOTHING_TO_CHECK)
-WHOLE_OUTPUT = 0
-"""The claim number of an answer about a whole output. Claims count from 1."""
 ERROR_KINDS = ("number", "entity", "citation", "overclaim", "other")
 
 
@@ -23,9 +26,26 @@ class Mark(NamedTuple):
     kind: str
 
 
+class Slot(NamedTuple):
+    """The key of an answer: a later label in the same slot takes the place of an earlier one."""
+
+    unit: Unit
+    annotator: str
+    question: str
+    kind: LabelKind
+
+    def label_fields(self) -> dict[str, Any]:
+        """Its values under the names in `SLOT_FIELDS`."""
+        return dict(zip(SLOT_FIELDS, (*self.unit, *self[1:]), strict=True))
+
+
+SLOT_FIELDS = (*Unit._fields, *Slot._fields[1:])
+"""The fields of `Label`, and the columns of the log, that make up a slot."""
+
+
 @dataclass(frozen=True, slots=True)
 class Label:
-    """One entry of the append-only log. The highest `(revision, id)` of a slot counts."""
+    """One entry of the append-only log of answers. Of a slot's entries, the `latest` counts."""
 
     output: str
     """The output's key."""
@@ -46,3 +66,43 @@ class Label:
     shown: str = ""
     """The source that was shown, such as "abstract only"."""
     scores_seen: ScoresSeen = "unknown"
+
+    @classmethod
+    def blank(cls, slot: Slot) -> "Label":
+        """What stands in a slot before its first entry."""
+        return cls(**slot.label_fields(), value=None, revision=0)
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.output, self.claim)
+
+    @property
+    def place(self) -> Place:
+        return Place(self.unit, self.question)
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.unit, self.annotator, self.question, self.kind)
+
+    @property
+    def version(self) -> tuple[int, str]:
+        """The sort key of a slot's entries. No clock is part of it, so all copies of a study agree."""
+        return self.revision, self.id
+
+    @property
+    def was_asked_in_sciread(self) -> bool:
+        """Whether sciread put the question, and so recorded its wording. A label from a sheet has none."""
+        return bool(self.wording)
+
+    @property
+    def timestamp(self) -> float:
+        """`time` in seconds since 1970, or 0 if it cannot be read."""
+        try:
+            return datetime.fromisoformat(self.time).timestamp()
+        except ValueError:
+            return 0.0
+
+
+def latest(entries: Iterable[Label]) -> Label:
+    """The entry that counts among those of one slot."""
+    return max(entries, key=lambda label: label.version)

@@ -5,12 +5,19 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sciread.records.keys import new_key, now
+from sciread.records.units import Unit
 
 
 class Drawn(NamedTuple):
+    """A claim of a sample, with the stratum that it was drawn from."""
+
     output: str
     claim: int
     stratum: str
+
+    @property
+    def unit(self) -> Unit:
+        return Unit(self.output, self.claim)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from sciread.records.units import Unit
+
 ReportRow = dict[str, Any]
 """Keys, then `value`, `low`, `high` and `n`. An undefined value is None, with a `reason`."""
 
@@ -22,8 +24,8 @@ class Cell:
     interval: str = ""
     """Set after the text, smaller or dimmer where the format can."""
     rank: Literal["best", "second"] | None = None
-    units: Sequence[tuple[str, int]] = ()
-    """The (output key, claim) pairs behind the cell, which the results screen opens."""
+    units: Sequence[Unit] = ()
+    """The claims or outputs behind the cell, which the results screen opens."""
     marks: Sequence[tuple[int, int]] = ()
     """Stretches of `text` to highlight, such as a claim's faulty words."""
     question: str | None = None

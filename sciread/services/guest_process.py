@@ -13,7 +13,18 @@ from textual_serve.download_manager import DownloadManager
 
 # What Python and the app need to find their own files. Everything else may be a key or a password.
 _INHERITED = (
-    *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "SYSTEMROOT"),
+    *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR"),
+    *(
+        "SYSTEMROOT",
+        "USERPROFILE",
+        "USERNAME",
+        "HOMEDRIVE",
+        "HOMEPATH",
+        "APPDATA",
+        "LOCALAPPDATA",
+        "TEMP",
+        "TMP",
+    ),
     *("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "XDG_STATE_HOME", "XDG_CACHE_HOME", "HF_HOME"),
 )
 _SECONDS_TO_SAVE = 60

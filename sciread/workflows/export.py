@@ -103,7 +103,7 @@ def _outputs(selection: _Selection) -> tuple[Kinds, _Rows]:
 
 
 def _counting(log: list[Label]) -> list[Label]:
-    slots = {(label.output, label.claim, label.annotator, label.question, label.kind): label for label in log}
+    slots = {label.slot: label for label in log}
     return [label for label in slots.values() if label.value is not None or label.note or label.spans]
 
 
@@ -128,8 +128,7 @@ def _labels(selection: _Selection) -> tuple[Kinds, _Rows]:
                 key=lambda label: (
                     order[label.output],
                     label.annotator,
-                    not label.claim,
-                    label.claim,
+                    label.unit.order,
                     label.question,
                     label.kind,
                 )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from sciread.errors import SciReadError
+from sciread.errors import NothingChangedError
 from sciread.readers.protocol import read_protocol, write_protocol
 from sciread.records.protocol import Protocol
 from sciread.store import labels, protocols
@@ -58,7 +58,7 @@ def check_change(old: Protocol, new: Protocol, used: Mapping[str, set[str]]) -> 
         ):
             problems.append(f"it moves answers to {before.name} to other points of the scale")
     if problems:
-        raise SciReadError(
+        raise NothingChangedError(
             f"The study has labels that this protocol would orphan or change: {'; '.join(problems)}. "
             "Questions can be added or reworded. Nothing was changed."
         )

@@ -19,6 +19,11 @@ def is_study(path: Path) -> bool:
     return schema.is_study(path)
 
 
+def format_version() -> int:
+    """The format of the studies that this sciread writes."""
+    return schema.format_version()
+
+
 def protocol_of(store: Store) -> Protocol:
     """The protocol in force. Refuses a study that has none, which is one with no outputs yet."""
     protocol = protocols.current(store)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from sciread.records.outputs import Output
-from sciread.reports.verdicts import NOT_REVIEWED, output_verdict, settle_claims
+from sciread.records.units import Unit
+from sciread.reports.human_value import NOT_REVIEWED, output_verdict, unit_verdicts
 from sciread.store import labels, protocols
 from sciread.store.connection import Store
 
@@ -16,10 +17,10 @@ def verdicts(store: Store, outputs: Sequence[Output]) -> dict[str, tuple[str, li
         return {output.key: (NOT_REVIEWED, [None] * len(output.claims)) for output in outputs}
     aside = labels.set_aside(store)
     given = labels.of_outputs(store, (output.key for output in outputs))
-    settled = settle_claims((label for label in given if label.annotator not in aside), support)
+    settled = unit_verdicts((label for label in given if label.annotator not in aside), support)
     result = {}
     for output in outputs:
-        found = (settled.get((output.key, number)) for number in range(1, len(output.claims) + 1))
+        found = (settled.get(Unit(output.key, number)) for number in support.unit.numbers(len(output.claims)))
         claims = [verdict.value if verdict else None for verdict in found]
         result[output.key] = output_verdict(claims, support), claims
     return result

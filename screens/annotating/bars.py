@@ -70,7 +70,7 @@ def top_line(session: Session, width: int) -> TextBlock:
     ]
     if standing.done < standing.total and (seconds := standing.seconds_left) is not None:
         right.append((f", {_duration(seconds)} left", "muted"))
-    names = [session.title, one_line(session.view.annotator, 24), "blind" if session.view.blind else ""]
+    names = [session.queue or "", one_line(session.view.annotator, 24), "blind" if session.view.blind else ""]
     names = [one_line(session.study.name, 28), *filter(None, names)]
     left = [("sciread · ", "key")] if width >= 100 else []
     return spread([*left, (" · ".join(names), "plain")], right, width)
@@ -93,10 +93,10 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]
                 ("✓ All done. ", "good"), ("Press k to look back over your answers, or q to quit.", "plain")
             )
         ]
-    if place.claim:
-        where = f"claim {place.claim} of {len(session.item.output.claims) if session.item else 0}"
+    if question.unit.is_numbered:
+        where = f"claim {place.unit.claim} of {len(session.item.output.claims) if session.item else 0}"
     else:
-        rubric = [p for p in session.places if not p.claim]
+        rubric = session.rubric_places
         where = f"{one_line(question.name.replace('_', ' '), 28)}, {rubric.index(place) + 1} of {len(rubric)}"
     label = session.label(place)
     value = label.value if label else None
@@ -105,7 +105,7 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]
         prompt.append((" (optional)", "muted"))
     if value and (value not in question.options or is_typed(question)):
         prompt += [("  ", "plain"), (words_for(value), "chosen")]
-    if label and label.note and not place.claim:
+    if label and label.note and not question.unit.is_numbered:
         prompt.append((f"  ✎ {one_line(label.note, 60)}", "muted"))
     fits = _width(prompt) + len(where) < width
     head = spread(prompt, [(where, "muted")], width) if fits else TextBlock.of(*prompt)

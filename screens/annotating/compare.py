@@ -10,7 +10,7 @@ from textual.screen import Screen
 
 from sciread.errors import SciReadError
 from sciread.records.outputs import Output
-from sciread.reports.verdicts import DISPUTED
+from sciread.reports.human_value import DISPUTED
 from sciread.screens.annotating import bars
 from sciread.screens.annotating.answer_keys import sign_of
 from sciread.screens.annotating.bars import Bar

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from sciread.records.units import Unit
 from sciread.screens.annotating.screen import AnnotationScreen
 from sciread.workflows.annotating import review
 
 
 def inspect_screen(
-    study: Path, annotator: str, units: Sequence[tuple[str, int]], question: str | None = None
+    study: Path, annotator: str, units: Sequence[Unit], question: str | None = None
 ) -> AnnotationScreen:
     return AnnotationScreen(review.inspect(study, annotator, units, question))

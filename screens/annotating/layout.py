@@ -9,6 +9,7 @@ from textual.screen import Screen
 
 from sciread.errors import SciReadError
 from sciread.records.labels import ERROR_KINDS
+from sciread.records.units import UnitKind
 from sciread.screens.annotating import bars, score_text
 from sciread.screens.annotating.bars import Bar
 from sciread.screens.annotating.marking import WordSelection
@@ -57,12 +58,12 @@ class AnnotationLayout(Screen[None]):
         self._shown: Item | None = None
         self._question_height = 1
         self._read_only = write_problem(session.study)
-        rubric = sum(question.unit == "output" for question in session.protocol.questions)
+        rubric = len(session.protocol.questions_on(UnitKind.OUTPUT))
         self._rubric.styles.height = rubric + 2
         no_scores = session.view.blind and not session.view.others
-        self.set_class(bool(session.title), "-review")
+        self.set_class(session.is_review, "-review")
         self.set_class(no_scores, "-no-scores")
-        self.set_class(not rubric or bool(session.title), "-no-rubric")
+        self.set_class(not rubric or session.is_review, "-no-rubric")
         self.set_class(no_scores and self.has_class("-no-rubric"), "-no-side")
 
     def compose(self) -> ComposeResult:
@@ -97,8 +98,8 @@ class AnnotationLayout(Screen[None]):
             self.source.show_source(item)
             self._look_ahead()
         session.note_scores_in_view()
-        claim = session.place.claim if session.place else 0
-        if item and claim in item.evidence:
+        claim = session.claim
+        if item and claim and claim in item.evidence:
             self.source.show_evidence(item.output.claim_text(claim), item.evidence[claim])
         else:
             self.source.show_evidence("", ())
@@ -117,7 +118,9 @@ class AnnotationLayout(Screen[None]):
 
     def _show_answers(self) -> None:
         session, saver = self.session, self.session.saver
-        rubric = score_text.rubric_line(session) if self.has_class("-stacked") and not session.title else ""
+        rubric = (
+            score_text.rubric_line(session) if self.has_class("-stacked") and not session.is_review else ""
+        )
         self.output.sync(self.selection.span if self.selection else None, rubric)
         if self._rubric.text_width > 0:
             self._rubric.show(score_text.rubric_blocks(session, self._rubric.text_width), top=False)

@@ -7,11 +7,11 @@ from textual import events
 from textual.message import Message
 
 from sciread.records.outputs import Output, Span
+from sciread.records.units import Place, Unit
 from sciread.screens.annotating.answer_keys import sign_of, words_for
 from sciread.screens.widgets.document import DocumentView, Highlight, Run, TextBlock
 from sciread.text.display import one_line
 from sciread.workflows.annotating.session import Session
-from sciread.workflows.annotating.worklist import Place
 
 _TASKS = {"tldr": "TL;DR"}
 
@@ -70,8 +70,8 @@ class OutputPane(DocumentView):
         self.show(blocks, top=fresh)
         self._decorate()
         self.caption(self._title(), subtitle)
-        if session.place and session.place.claim and (fresh or session.place != self._cursor or selection):
-            self.reveal(session.place.claim, *(selection or item.output.claims[session.place.claim - 1]))
+        if session.claim and (fresh or session.place != self._cursor or selection):
+            self.reveal(session.claim, *(selection or item.output.claims[session.claim - 1]))
         self._cursor = session.place
 
     def _title(self) -> str:
@@ -87,7 +87,9 @@ class OutputPane(DocumentView):
         return f"{task} · system {letter}" + (" · practice" if session.stop.kind == "practice" else "")
 
     def _claim_places(self, claim: int) -> list[Place]:
-        return [Place(claim, q.name) for q in self._session.protocol.questions if q.unit == "claim"]
+        assert self._session.item is not None
+        unit = Unit(self._session.item.output.key, claim)
+        return [Place(unit, question.name) for question in self._session.protocol.questions_on(unit.kind)]
 
     def _remarks(self, claim: int, indent: int) -> list[TextBlock]:
         """Answers that a sign cannot show, kinds of error and comments, under their claim."""
@@ -108,9 +110,9 @@ class OutputPane(DocumentView):
         highlights: dict[Hashable, list[Highlight]] = {}
         margins: dict[Hashable, list[Run]] = {}
         digits = len(str(len(item.output.claims)))
-        whole = [session.label(place) for place in session.places if not place.claim]
+        whole = [session.label(place) for place in session.rubric_places]
         for number, (start, end) in enumerate(item.output.claims, 1):
-            here = session.place is not None and session.place.claim == number
+            here = session.claim == number
             flag = item.flags.get(number)
             marks = [Highlight(start, end, "current")] if here else []
             if flag and flag.flagged:
@@ -140,7 +142,7 @@ class OutputPane(DocumentView):
         if not places:
             return " ", "plain"
         support = session.protocol.support
-        place = Place(claim, support.name) if support else places[0]
+        place = Place(places[0].unit, support.name) if support else places[0]
         label, question = session.label(place), session.protocol.question(place.question)
         if label and not session.is_saved(label):
             return ("!", "bad") if session.saver.problem else ("…", "muted")

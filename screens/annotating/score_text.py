@@ -6,13 +6,13 @@ from typing import Literal
 from rich.cells import cell_len
 
 from sciread.records.flags import RISK_METRICS
+from sciread.records.units import Place
 from sciread.screens.annotating.answer_keys import tone_of, words_for
 from sciread.screens.widgets.document import Run, TextBlock
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip
 from sciread.workflows.annotating.items import ShownScore
 from sciread.workflows.annotating.session import Session
-from sciread.workflows.annotating.worklist import Place
 
 _LEVELS = "▁▂▃▄▅▆▇"  # No full block: a column of them would run together.
 
@@ -105,7 +105,7 @@ def score_lines(scores: Sequence[ShownScore], width: int) -> list[list[Run]]:
 
 def flag_runs(session: Session) -> list[list[Run]]:
     """Why the claim at the cursor is flagged, or could not be checked."""
-    flag = session.item.flags.get(session.place.claim) if session.item and session.place else None
+    flag = session.item.flags.get(session.claim) if session.item and session.claim else None
     if flag is None or not (flag.flagged or flag.risk is None):
         return []
     sign, tone = ("⚑", "fair") if flag.flagged else ("○", "muted")
@@ -120,7 +120,7 @@ def others_runs(session: Session) -> list[list[Run]]:
     lines = []
     for label in sorted(item.labels, key=lambda label: (label.kind != "independent", label.annotator)):
         own = label.annotator == session.view.annotator and label.kind == session.stop.kind
-        if (label.claim, label.question) == session.place and not own and (label.value or label.note):
+        if label.place == session.place and not own and (label.value or label.note):
             kind = "" if label.kind == "independent" else f" ({label.kind})"
             value = label.value or "no answer"
             line = [
@@ -145,14 +145,13 @@ def _rubric_answer(session: Session, place: Place) -> Run:
 
 def rubric_blocks(session: Session, width: int) -> list[TextBlock]:
     blocks = []
-    for place in session.places:
-        if not place.claim:
-            label, here = session.label(place), place == session.place
-            name = ("▶ " if here else "  ") + one_line(place.question.replace("_", " "))
-            name += " ✎" if label and label.note else ""
-            blocks.append(
-                _row((name, "key" if here else "plain"), _rubric_answer(session, place), width, key=place)
-            )
+    for place in session.rubric_places:
+        label, here = session.label(place), place == session.place
+        name = ("▶ " if here else "  ") + one_line(place.question.replace("_", " "))
+        name += " ✎" if label and label.note else ""
+        blocks.append(
+            _row((name, "key" if here else "plain"), _rubric_answer(session, place), width, key=place)
+        )
     return blocks
 
 
@@ -160,7 +159,6 @@ def rubric_line(session: Session) -> str:
     """The rubric's answers alone, for a terminal with no room for its pane."""
     answers = [
         "▶" * (place == session.place) + _rubric_answer(session, place)[0].replace(" ✓", "✓")
-        for place in session.places
-        if not place.claim
+        for place in session.rubric_places
     ]
     return "  ".join(["rubric", *answers]) if answers else ""

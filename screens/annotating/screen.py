@@ -51,10 +51,10 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         session = self.session
         if not self.entry.is_open:
             self.selection = None
-            here = [place for place in session.places if place.claim == event.claim]
+            here = [place for place in session.places if place.unit.claim == event.claim]
             if here and session.place not in here:
                 session.move_to(here[0])
-            if event.words and session.place and session.place.claim in (0, event.claim):
+            if event.words and session.place and session.claim in (None, event.claim):
                 self.action_mark(event.words)
         self.sync()
 
@@ -86,16 +86,14 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         session = self.session
         assert session.item is not None and session.place is not None
         revising = session.worklist.is_done(session.index)
-        expected, why = session.item.known.get(session.place, (value, None))
+        known = session.item.known.get(session.place)
         session.change(value=value)
-        if expected != value:
-            self.message = (
-                f"Practice: the answer is {words_for(expected)}. {why} Answer again to go on.",
-                "fair",
-            )
+        if known and known.value != value:
+            right = f"the answer is {words_for(known.value)}. {known.explanation}"
+            self.message = f"Practice: {right} Answer again to go on.", "fair"
             return
-        if why is not None:
-            self.message = f"Practice: {words_for(value)} is right. {why}", "good"
+        if known:
+            self.message = f"Practice: {words_for(value)} is right. {known.explanation}", "good"
         await session.advance(revising)
 
     async def action_undo(self) -> None:
@@ -121,15 +119,12 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
             if note != old:
                 session.change(note=note)
 
-        self.entry.open(
-            f"Comment on claim {session.place.claim}" if session.place.claim else "Comment", old, save
-        )
+        self.entry.open(f"Comment on claim {session.claim}" if session.claim else "Comment", old, save)
 
     def action_mark(self, words: Span | None = None) -> None:
         item, place = self.session.item, self.session.place
         if item and place and item.output.claims:
-            within = [item.output.claims[place.claim - 1]] if place.claim else item.output.claims
-            self.selection = WordSelection(item.output.text, within, words)
+            self.selection = WordSelection(item.output.text, place.unit.spans(item.output), words)
 
     def _marking_key(self, selection: WordSelection, key: str) -> None:
         label = self.session.label(self.session.place) if self.session.place else None
@@ -265,7 +260,7 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         from sciread.workflows.annotating.compare import Comparison
 
         session = self.session
-        if not session.title and not self.guest:
+        if not session.is_review and not self.guest:
             self.message = "System names stay hidden here. To compare systems: sciread compare STUDY", "muted"
         elif session.item and await self._may_see_everything():
             comparison = await asyncio.to_thread(Comparison, session.study, session.view.annotator)
@@ -275,7 +270,7 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         session, standing = self.session, self.session.worklist.standing
         if self.guest:
             return False
-        unfinished = session.view.blind and not session.title and standing.done < standing.total
+        unfinished = session.view.blind and not session.is_review and standing.done < standing.total
         if unfinished or await asyncio.to_thread(has_blind_work, session.study, session.view.annotator):
             self.message = "That opens once your blind work is done.", "fair"
             return False

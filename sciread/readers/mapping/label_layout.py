@@ -54,7 +54,7 @@ class Layout:
             return True
         sources = self._columns.sources(name, given)
         for number, source in enumerate(sources, 1):
-            per_claim = question is not None and question.unit == "claim"
+            per_claim = question is not None and question.unit.is_numbered
             if which.isdecimal() and per_claim:
                 self._add(AnswerColumn(source, question, claim=int(which)))
             elif len(sources) > 1 and per_claim and not self._has_claims():
@@ -110,7 +110,7 @@ class Layout:
         columns = self._columns
         mapped = {column.question.name for column in self.found if column.question} | self._left_out
         questions = [question for question in self._questions if question.name not in mapped]
-        on_claims = [question for question in questions if question.unit == "claim"]
+        on_claims = [question for question in questions if question.unit.is_numbered]
         for question in questions:
             names = [name for name in columns.free if question_named(self._questions, name) is question]
             if len(names := columns.named(*names)) > 1:
@@ -157,10 +157,10 @@ class Layout:
 
     def _settle_question(self) -> None:
         columns = self._columns
-        unit = (
-            "claim" if any(columns.table.samples.get(s.column) for s in self._claim_sources()) else "output"
-        )
-        likely = [question for question in self._questions if question.unit == unit] or list(self._questions)
+        names_claims = any(columns.table.samples.get(s.column) for s in self._claim_sources())
+        likely = [
+            question for question in self._questions if question.unit.is_numbered == names_claims
+        ] or list(self._questions)
         if len(likely) > 1:
             samples = columns.table.samples
             values = [value for column in self.found for value in samples.get(column.source.column, ())]

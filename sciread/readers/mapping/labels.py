@@ -15,8 +15,15 @@ from sciread.readers.mapping.label_layout import NOTES, VALUES, AnswerColumn, La
 from sciread.readers.mapping.label_tools import ITEM, REJECTED, TOOL_COLUMNS, Region, as_sheet, regions
 from sciread.readers.mapping.targets import TARGET_FIELDS, OutputRef, find_target, read_target
 from sciread.records.keys import now
-from sciread.records.labels import ERROR_KINDS, Label, LabelKind, Mark, ScoresSeen
+from sciread.records.labels import (
+    ERROR_KINDS,
+    LABEL_KINDS,
+    Label,
+    Mark,
+    ScoresSeen,
+)
 from sciread.records.protocol import Question
+from sciread.records.units import WHOLE_OUTPUT
 
 _OWN: Aliases = {
     "claim": ("claim_number", "claim_no", "claim_id", "claim_index", "sentence", "sentence_number"),
@@ -106,7 +113,7 @@ class LabelRows:
         if {"output", "id", "revision"} <= set(table.columns):
             columns.recognise(dict.fromkeys(("output", *STORED_FIELDS, "set_aside"), ()))
         columns.recognise(dict.fromkeys(("time", "seconds") if converted else (), ()))
-        for field, names in (("kind", get_args(LabelKind)), ("scores_seen", get_args(ScoresSeen))):
+        for field, names in (("kind", LABEL_KINDS), ("scores_seen", get_args(ScoresSeen))):
             if any(
                 fold(str(v)) in names for name in columns.named(field) for v in columns.table.samples[name]
             ):
@@ -147,7 +154,7 @@ class LabelRows:
                 note=(column.note.read(row, _note) if column.note else "") or note,
             )
             note = ""  # A row's comment is kept once, with its first answer.
-            if question.unit == "claim" and region.start is None and column.claim is None:
+            if question.unit.is_numbered and region.start is None and column.claim is None:
                 region = region._replace(text=columns.get(row, "claim_text", as_text))
             if label.value is not None or label.note.strip() or logged or rejected:
                 aside = columns.get(row, "set_aside", cells.as_truth)
@@ -161,7 +168,7 @@ class LabelRows:
             get(row, "annotator", as_name),
             "",
             None,
-            kind=get(row, "kind", lambda value: _one_of(value, get_args(LabelKind))) or "independent",
+            kind=get(row, "kind", lambda value: _one_of(value, LABEL_KINDS)) or "independent",
             spans=get(row, "spans", _marks),
             revision=max(get(row, "revision", cells.as_whole) or 1, 1),
             id=get(row, "id", as_name) if logged else "",
@@ -183,11 +190,11 @@ class LabelRows:
         )
 
     def _claim(self, row: InputRow, column: AnswerColumn, question: Question) -> int:
-        if question.unit == "output" and column.question:
-            return 0  # A sheet with a row for each claim may rate the whole output in any of them.
+        if not question.unit.is_numbered and column.question:
+            return WHOLE_OUTPUT  # A sheet with a row for each claim may rate the whole output in any of them.
         number = self.columns.get(row, "claim", cells.as_whole) if column.claim is None else column.claim
-        if question.unit == "output" and number:
+        if not question.unit.is_numbered and number:
             raise RowError(f"{question.name} is asked of a whole output, so its claim must be empty.")
-        if question.unit == "claim" and number is not None and number < 1:
+        if question.unit.is_numbered and number is not None and number < 1:
             raise RowError(f"claims count from 1, and this one is {number}.")
         return number or 0

@@ -20,7 +20,7 @@ def scoring(study: Path, tell: Callable[[str], None]) -> Iterator[None]:
     with ExitStack() as stack:
         children = {}
         for command in ("score", "flag"):
-            log = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
+            log = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace"))
             arguments = [sys.executable, "-P", "-c", _START, command, "--workers", "1", "--", str(study)]
             child = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             stack.callback(child.wait)

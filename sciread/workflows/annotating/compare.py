@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.records.outputs import Output
 from sciread.records.scope import EVERYTHING, Scope
-from sciread.reports.verdicts import settle_claims
+from sciread.reports.human_value import unit_verdicts
 from sciread.store import labels, outputs, team
 from sciread.workflows.annotating import items
 from sciread.workflows.annotating.items import Item, Viewer
@@ -51,9 +51,9 @@ class Comparison:
         support = self.protocol.support
         columns = []
         for item in sorted(found, key=lambda item: item.output.system):
-            settled = settle_claims(item.labels, support) if support else {}
+            settled = unit_verdicts(item.labels, support) if support else {}
             columns.append(
-                ComparedOutput(item, {claim: verdict.value for (_, claim), verdict in settled.items()})
+                ComparedOutput(item, {unit.claim: verdict.value for unit, verdict in settled.items()})
             )
         return columns
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from sciread.errors import SciReadError
 from sciread.platform.files import atomic_write
-from sciread.records.labels import WHOLE_OUTPUT, Label
+from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Work
 from sciread.records.protocol import Protocol
+from sciread.records.units import WHOLE_OUTPUT
 from sciread.store import labels, outputs, papers, schema, settings
 from sciread.workflows.study import connect
 

@@ -9,7 +9,8 @@ from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.scores import Measure, Score
-from sciread.store import flags, labels, outputs, papers, scores, worklists
+from sciread.records.units import Place
+from sciread.store import flags, labels, outputs, papers, scores, team
 from sciread.store.connection import Store
 from sciread.text.sources import describe_source, source_parts
 
@@ -30,7 +31,8 @@ class Item:
     source: str
     """What there is to check against, such as "abstract only"."""
     labels: list[Label]
-    known: dict[tuple[int, str], tuple[str, str]] = field(default_factory=dict)
+    known: dict[Place, team.KnownAnswer] = field(default_factory=dict)
+    """The right answers of a practice item."""
     seen: bool = False
     """Whether the annotator has ever had this output's scores or flags in view."""
     scores: Sequence[ShownScore] = ()
@@ -64,7 +66,7 @@ def load(store: Store, key: str, view: Viewer, practice: bool = False) -> Item |
         )
         item.seen = labels.has_seen_scores(store, view.annotator, key)
         if practice:
-            item.known = worklists.known_answers(store, key)
+            item.known = {answer.place: answer for answer in team.known_answers(store, [key])}
         refresh(store, item, view)
     return item
 

@@ -69,11 +69,11 @@ def _read(session: Session, indices: list[int], words: list[str], show: Show, st
         given = [
             label
             for label in own.get(key, ())
-            if label.kind == stop.kind and stop.place in (None, (label.claim, label.question))
+            if label.kind == stop.kind and stop.place in (None, label.place)
         ]
         has = {
             "faulted": any(
-                support and g.question == support.name and g.value in support.options[:2] for g in given
+                support and g.question == support.name and support.is_fault(g.value) for g in given
             ),
             "can't tell": any(label.value == CANT_TELL for label in given),
             "commented": any(label.note for label in given),

@@ -9,22 +9,21 @@ from pathlib import Path
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.records.flags import REASON_KINDS
-from sciread.records.labels import Label, LabelKind
+from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol
 from sciread.records.samples import Drawn, Sample
 from sciread.records.scope import EVERYTHING, Scope
+from sciread.records.units import Place, Unit
 from sciread.store import labels, outputs, reviews, team, worklists
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
 from sciread.workflows.annotating.items import Viewer
-from sciread.workflows.annotating.session import Session
+from sciread.workflows.annotating.session import ReviewQueue, Session
 from sciread.workflows.annotating.start import has_blind_work
-from sciread.workflows.annotating.worklist import Place, Stop, Worklist
+from sciread.workflows.annotating.worklist import Stop, Worklist
 from sciread.workflows.study import connect, is_blind, protocol_of
 
 SMALLEST_SAMPLE = 10
-Unit = tuple[str, Place]
-"""An output's key, and a place in it."""
 
 
 def triage(study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequence[str] = ()) -> Session:
@@ -40,8 +39,8 @@ def triage(study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequ
                 f"estimate their rate: sciread review {shell.quote(study)} --sample 100"
             )
         found.sort(key=lambda claim: -(claim.risk or 0))
-        units = [(claim.output, Place(claim.claim, question)) for claim in found]
-        return _session(store, Viewer(annotator), "triage", "review", units)
+        places = [Place(claim.unit, question) for claim in found]
+        return _session(store, Viewer(annotator), "triage", "review", places)
 
 
 def sample(
@@ -73,10 +72,8 @@ def sample(
             )
         if not stored and not reviews.has_flags(store):
             tell("The claims have no flags, so it is a simple random sample, not one stratified by risk.")
-        units = [(claim.output, Place(claim.claim, question)) for claim in drawn.claims]
-        session = _session(store, Viewer(annotator, blind or is_blind(store)), "sample", "review", units)
-        session.in_order = True
-        return session
+        places = [Place(claim.unit, question) for claim in drawn.claims]
+        return _session(store, Viewer(annotator, blind or is_blind(store)), "sample", "review", places)
 
 
 def disagreements(
@@ -86,31 +83,37 @@ def disagreements(
     with _opened(study, annotator) as store:
         order = {heading.key: turn for turn, heading in enumerate(outputs.headings(store, scope))}
         questions = [question.name for question in protocol_of(store).questions]
-        units = [unit for unit in _disputed(store, team.spelled(store, annotator)) if unit[0] in order]
+        disputed = _disputed(store, team.spelled(store, annotator))
+        places = [place for place in disputed if place.unit.output in order]
         if reasons:
-            flagged = {(claim.output, claim.claim) for claim in _claims(store, scope, reasons)}
-            units = [(key, place) for key, place in units if (key, place.claim) in flagged]
-        if not units:
+            flagged = {claim.unit for claim in _claims(store, scope, reasons)}
+            places = [place for place in places if place.unit in flagged]
+        if not places:
             raise SciReadError(
                 "There is no open disagreement: no unit has different answers from two annotators."
             )
-        units.sort(key=lambda u: (order[u[0]], not u[1].claim, u[1].claim, questions.index(u[1].question)))
+        places.sort(
+            key=lambda place: (order[place.unit.output], place.unit.order, questions.index(place.question))
+        )
         view = Viewer(annotator, blind or is_blind(store), others=True)
-        return _session(store, view, "disagreements", "adjudication", units)
+        return _session(store, view, "disagreements", "adjudication", places)
 
 
-def inspect(study: Path, annotator: str, places: Iterable[tuple[str, int]], question: str | None) -> Session:
-    """Some (output key, claim) pairs, as a cell of the results names them, with everyone's labels."""
+def inspect(study: Path, annotator: str, units: Iterable[Unit], question: str | None) -> Session:
+    """Some units, such as those behind a cell of the results, with everyone's labels."""
     with _opened(study, annotator) as store:
         protocol = protocol_of(store)
-        units = [(key, _place(protocol, claim, question)) for key, claim in places]
-        return _session(store, Viewer(annotator, others=True), "adjudication", "adjudication", units)
+        places = [_place(protocol, unit, question) for unit in units]
+        return _session(store, Viewer(annotator, others=True), "adjudication", "adjudication", places)
 
 
-def _place(protocol: Protocol, claim: int, name: str | None) -> Place:
-    fitting = [q for q in protocol.questions if (q.unit == "claim") == bool(claim)] or protocol.questions
+def _place(protocol: Protocol, unit: Unit, name: str | None) -> Place:
+    """Where to open a unit. A question about another kind of unit opens on the output's first such one."""
+    fitting = protocol.questions_on(unit.kind) or protocol.questions
     question = (name and protocol.question(name)) or fitting[0]
-    return Place((claim or 1) if question.unit == "claim" else 0, question.name)
+    if question.unit is not unit.kind:
+        unit = Unit(unit.output, question.unit.numbers(claim_count=1)[0])
+    return Place(unit, question.name)
 
 
 def _opened(study: Path, annotator: str) -> Store:
@@ -136,7 +139,7 @@ def _claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Iterable[revi
         raise SciReadError(f"--reason {unknown[0]}: the reasons are {', '.join(REASON_KINDS)}.")
     unreal = team.quality_items(store)  # Check items hold planted errors.
     found = reviews.claims(store, scopes.of_outputs(store, scope), reasons)
-    return (claim for claim in found if claim.output not in unreal)
+    return (claim for claim in found if claim.unit.output not in unreal)
 
 
 def _draw(store: Store, claims: Iterable[reviews.ClaimRisk], asked: Sample) -> Sample:
@@ -147,39 +150,37 @@ def _draw(store: Store, claims: Iterable[reviews.ClaimRisk], asked: Sample) -> S
         raise SciReadError("No claim matches these filters.")
     strata = sampling.stratify([claim.risk for claim in everyone], [claim.flagged for claim in everyone])
     chosen = sampling.draw(strata, asked.size, random.Random(asked.seed))
-    drawn = tuple(Drawn(everyone[n].output, everyone[n].claim, strata[n]) for n in chosen)
+    drawn = tuple(Drawn(*everyone[n].unit, strata[n]) for n in chosen)
     result = Sample(asked.size, asked.seed, asked.scope, dict(Counter(strata)), drawn)
     reviews.add_sample(store, result)
     return result
 
 
-def _unit(label: Label) -> Unit:
-    return label.output, Place(label.claim, label.question)
-
-
-def _disputed(store: Store, annotator: str) -> set[Unit]:
+def _disputed(store: Store, annotator: str) -> set[Place]:
     aside = labels.set_aside(store)
-    first: dict[Unit, str] = {}
+    first: dict[Place, str] = {}
     disputed, settled = set(), set()
     for label in labels.current(store):
         if label.value is None or label.annotator in aside:
             continue
-        if label.kind == "independent" and first.setdefault(_unit(label), label.value) != label.value:
-            disputed.add(_unit(label))
+        if label.kind == "independent" and first.setdefault(label.place, label.value) != label.value:
+            disputed.add(label.place)
         elif label.kind == "adjudication" and label.annotator != annotator:
-            settled.add(_unit(label))
+            settled.add(label.place)
     return disputed - settled
 
 
-def _session(store: Store, view: Viewer, title: str, kind: LabelKind, units: Collection[Unit]) -> Session:
+def _session(
+    store: Store, view: Viewer, queue: ReviewQueue, kind: LabelKind, places: Collection[Place]
+) -> Session:
     view = replace(view, annotator=team.spelled(store, view.annotator))
-    positions = worklists.positions(store, {key for key, _ in units})
+    positions = worklists.positions(store, {place.unit.output for place in places})
     answered = {
-        _unit(label) for label in labels.current(store, view.annotator) if label.kind == kind and label.value
+        label.place for label in labels.current(store, view.annotator) if label.kind == kind and label.value
     }
-    present = [unit for unit in units if unit[0] in positions]
+    present = [place for place in places if place.unit.output in positions]
     if not present:
         raise SciReadError("Those outputs are no longer in the study.")
-    stops = [Stop(positions[key], kind, place) for key, place in present]
-    done = (index for index, unit in enumerate(present) if unit in answered)
-    return Session(store, protocol_of(store), view, Worklist(stops, done), title)
+    stops = [Stop(positions[place.unit.output], kind, place) for place in present]
+    done = (index for index, place in enumerate(present) if place in answered)
+    return Session(store, protocol_of(store), view, Worklist(stops, done), queue)

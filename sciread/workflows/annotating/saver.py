@@ -3,14 +3,14 @@
 import json
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from sciread.errors import SciReadError
+from sciread.platform import log
 from sciread.platform.files import atomic_write, state_folder
 from sciread.records.keys import new_key
-from sciread.records.labels import Label, Mark
-from sciread.store import labels, worklists
+from sciread.records.labels import Label
+from sciread.store import label_codec, labels, worklists
 from sciread.store.connection import Store
 from sciread.workflows.study import connect
 
@@ -95,9 +95,11 @@ class LabelSaver:
         try:
             saved = self._commit(batch, seen)
         except Exception as error:  # Whatever went wrong, the answers must be kept and the user told.
+            log.failure("could not save answers", error)
             self.problem = str(error) if isinstance(error, SciReadError) else repr(error)
             self._disconnect()  # A connection that opened read-only would stay so.
         else:
+            log.event("saved answers", saved=len(saved), waiting=len(batch))
             with self._state:
                 self.waiting = {key: label for key, label in self.waiting.items() if key not in saved}
                 self._sightings -= seen
@@ -131,7 +133,9 @@ class LabelSaver:
             try:
                 if waiting:
                     self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
-                    lines = "".join(json.dumps(asdict(label)) + "\n" for label in waiting.values())
+                    lines = "".join(
+                        json.dumps(label_codec.encode(label)) + "\n" for label in waiting.values()
+                    )
                     with atomic_write(self._file, overwrite=True) as draft:
                         draft.write_text(lines, encoding="ascii")
                 else:
@@ -139,15 +143,16 @@ class LabelSaver:
                 self.rescued_in = self._file if waiting else None
                 while self._adopted:
                     self._adopted.pop().unlink(missing_ok=True)
-            except (OSError, SciReadError):
+            except (OSError, SciReadError) as error:
+                log.failure("could not write the rescue file", error)
                 self.rescued_in = None
 
     def _adopt(self) -> dict[str, Label]:
-        found = {}
+        found: dict[str, Label] = {}
         for path in sorted(self._file.parent.glob("*.jsonl")):
-            entries = [json.loads(line) for line in path.read_text(encoding="ascii").splitlines()]
-            if all(entry["annotator"] == self._annotator for entry in entries):
+            lines = path.read_text(encoding="ascii").splitlines()
+            entries = [label_codec.decode_fields(json.loads(line)) for line in lines]
+            if all(entry.annotator == self._annotator for entry in entries):
                 self._adopted.append(path)
-                for entry in entries:
-                    found[entry["id"]] = Label(**{**entry, "spans": tuple(Mark(*m) for m in entry["spans"])})
+                found |= {entry.id: entry for entry in entries}
         return found

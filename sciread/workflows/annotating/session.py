@@ -4,18 +4,22 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sciread.records.keys import new_key, now
-from sciread.records.labels import WHOLE_OUTPUT, Label, LabelKind
+from sciread.records.labels import Label, Slot, latest
 from sciread.records.protocol import Protocol, Question
+from sciread.records.units import Place, UnitKind
 from sciread.store import settings, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
 from sciread.workflows.annotating.items import Item, Viewer
 from sciread.workflows.annotating.prefetch import Prefetcher
 from sciread.workflows.annotating.saver import LabelSaver
-from sciread.workflows.annotating.worklist import Place, Stop, Worklist
+from sciread.workflows.annotating.worklist import Stop, Worklist
+
+ReviewQueue = Literal["triage", "sample", "disagreements", "adjudication"]
+"""What a review goes through. The screen shows it in its top line."""
 
 
 class Change(NamedTuple):
@@ -32,27 +36,36 @@ class Session:
     """Every method runs on the screen's event loop. The file is touched only by `reader` and `saver`."""
 
     def __init__(
-        self, store: Store, protocol: Protocol, view: Viewer, worklist: Worklist, title: str = ""
+        self,
+        store: Store,
+        protocol: Protocol,
+        view: Viewer,
+        worklist: Worklist,
+        queue: ReviewQueue | None = None,
     ) -> None:
         self.study: Path = store.path
-        self.protocol, self.view, self.worklist, self.title = protocol, view, worklist, title
+        self.protocol, self.view, self.worklist = protocol, view, worklist
+        self.queue = queue
+        """None in plain annotation."""
         self.reader = Prefetcher(store.path, view)
         self.saver = LabelSaver(store.path, settings.get(store, "key"), view.annotator)
         self.changes: list[Change] = []
-        self.in_order = False
-        """Always go on with the first unfinished stop: a sample counts only up to its first gap."""
         self.index = 0
         self.item: Item | None = None
         self.places: list[Place] = []
         self.place: Place | None = None
         """The cursor. None once everything is answered, so that a key too many changes nothing."""
         self._required = {question.name for question in progress.required(protocol)}
-        self._given: dict[tuple[str, Place, LabelKind], Label] = {}
+        self._given: dict[Slot, Label] = {}
         for label in self.saver.waiting.values():
             self._remember(label)
         self._since = time.monotonic()
 
     # What is on the screen
+
+    @property
+    def is_review(self) -> bool:
+        return self.queue is not None
 
     @property
     def stop(self) -> Stop:
@@ -62,9 +75,19 @@ class Session:
     def question(self) -> Question | None:
         return self.protocol.question(self.place.question) if self.place else None
 
+    @property
+    def claim(self) -> int | None:
+        """The number of the claim at the cursor, if it is on one."""
+        return self.place.unit.claim if self.place and self.place.unit.kind is UnitKind.CLAIM else None
+
+    @property
+    def rubric_places(self) -> list[Place]:
+        """The places that are about the current output as a whole."""
+        return [place for place in self.places if place.unit.kind is UnitKind.OUTPUT]
+
     def label(self, place: Place) -> Label | None:
         """This person's entry that counts at a place of the current output."""
-        return self._given.get((self.item.output.key, place, self.stop.kind)) if self.item else None
+        return self._given.get(self._slot(place)) if self.item else None
 
     def value(self, place: Place) -> str | None:
         label = self.label(place)
@@ -147,7 +170,9 @@ class Session:
         ahead = [p for p in later if revising or p in unanswered or (by_choice and self.value(p) is None)]
         if ahead or unanswered:
             self.move_to((ahead or unanswered)[0])
-        elif not await self.go_to_open(0 if self.in_order else self.index + 1):
+            return
+        # A sample counts only up to its first gap, so it goes on with the first unfinished stop.
+        if not await self.go_to_open(0 if self.queue == "sample" else self.index + 1):
             self.move_to(None)
 
     # Changing
@@ -171,7 +196,7 @@ class Session:
         self.changes.pop()
         if not arrived:
             return False
-        before = change.before or Label("", 0, "", "", None)
+        before = change.before or Label.blank(self._slot(change.place))
         self.move_to(change.place)
         self._write(change.place, {"value": before.value, "note": before.note, "spans": before.spans})
         return True
@@ -183,15 +208,7 @@ class Session:
     def _write(self, place: Place, fields: dict[str, Any]) -> None:
         item, question = self.item, self.protocol.question(place.question)
         assert item is not None and question is not None
-        before = self.label(place) or Label(
-            item.output.key,
-            place.claim,
-            self.view.annotator,
-            place.question,
-            None,
-            self.stop.kind,
-            revision=0,
-        )
+        before = self.label(place) or Label.blank(self._slot(place))
         spent, self._since = time.monotonic() - self._since, time.monotonic()
         label = replace(
             before,
@@ -208,20 +225,14 @@ class Session:
         self.saver.save(label)
         self._settle()
 
+    def _slot(self, place: Place) -> Slot:
+        return Slot(place.unit, self.view.annotator, place.question, self.stop.kind)
+
     def _remember(self, label: Label) -> None:
-        slot = (label.output, Place(label.claim, label.question), label.kind)
-        known = self._given.get(slot)
-        if known is None or (label.revision, label.id) > (known.revision, known.id):
-            self._given[slot] = label
+        self._given[label.slot] = latest([self._given.get(label.slot, label), label])
 
     def _places(self, stop: Stop, item: Item) -> list[Place]:
-        if stop.place:
-            return [stop.place]
-        questions = self.protocol.questions
-        claims = range(1, len(item.output.claims) + 1)
-        return [Place(n, q.name) for n in claims for q in questions if q.unit == "claim"] + [
-            Place(WHOLE_OUTPUT, q.name) for q in questions if q.unit == "output"
-        ]
+        return [stop.place] if stop.place else self.protocol.places(item.output)
 
     def _unanswered(self) -> list[Place]:
         needed = (p for p in self.places if self.stop.place or p.question in self._required)

@@ -11,7 +11,7 @@ from sciread.store.connection import Store
 from sciread.workflows import progress
 from sciread.workflows.annotating.items import Viewer
 from sciread.workflows.annotating.session import Change, Session
-from sciread.workflows.annotating.worklist import AnnotatorWorklist, Place
+from sciread.workflows.annotating.worklist import AnnotatorWorklist
 from sciread.workflows.study import connect, is_blind, protocol_of
 
 
@@ -25,7 +25,7 @@ def open_session(study: Path, annotator: str, *, blind: bool = False, scope: Sco
         if last := worklists.last_change(store, annotator):
             label, before = last
             for position in worklists.positions(store, [label.output]).values():
-                session.changes.append(Change(position, Place(label.claim, label.question), before))
+                session.changes.append(Change(position, label.place, before))
         return session
 
 

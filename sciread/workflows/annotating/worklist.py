@@ -9,16 +9,10 @@ from typing import NamedTuple
 from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol
 from sciread.records.scope import Scope
+from sciread.records.units import Place
 from sciread.store import outputs, scope, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
-
-
-class Place(NamedTuple):
-    """One thing to answer within an output. `claim` is 0 for the whole of it."""
-
-    claim: int
-    question: str
 
 
 class Stop(NamedTuple):

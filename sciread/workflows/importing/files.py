@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from sciread.errors import SciReadError
+from sciread.errors import NothingChangedError, SciReadError
 from sciread.platform import shell
 from sciread.progress import Notify, Progress, no_progress
 from sciread.readers.formats.opening import FileOptions, check_file, open_table
@@ -233,9 +233,10 @@ def import_files(
                 _READERS[kind](
                     _Job(intake, files, mapping, reading, new_protocol, annotator, answers, progress, tell)
                 )
+        except NothingChangedError:
+            raise
         except SciReadError as error:
-            ending = "" if "Nothing was" in str(error) else "\nNothing was imported."
-            raise SciReadError(f"{error}{ending}") from error
+            raise SciReadError(f"{error}\nNothing was imported.") from error
         except KeyboardInterrupt:
             if receipt.compare(store) != "same":
                 tell("Stopped. Nothing was imported.")

@@ -8,8 +8,9 @@ from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import quote
 from sciread.readers.mapping.labels import Answer
 from sciread.records.keys import new_key, now
-from sciread.records.labels import Label
+from sciread.records.labels import Label, Slot
 from sciread.records.outputs import Output
+from sciread.records.units import WHOLE_OUTPUT
 from sciread.store import imports, labels, team
 from sciread.workflows.importing.matching import OutputFinder, find_claim
 from sciread.workflows.importing.run import ImportRun
@@ -17,8 +18,8 @@ from sciread.workflows.importing.run import ImportRun
 _PANDAS = "pandas empties NA (can't tell) unless it reads with keep_default_na=False."
 
 
-def _slot(label: Label) -> str:
-    return "\n".join((label.output, str(label.claim), label.annotator, label.question, label.kind))
+def _ledger_key(slot: Slot) -> str:
+    return repr(tuple(slot.label_fields().values()))
 
 
 def _same(stored: Label, given: Label) -> bool:
@@ -43,10 +44,10 @@ class LabelImporter:
         for name in sorted(self._aside - self._known):
             team.decide(self._intake.store, f"aside:{name}", True)
 
-    def _read_log(self, output: str) -> dict[str, list[Label]]:
-        slots: dict[str, list[Label]] = {}
+    def _read_log(self, output: str) -> dict[Slot, list[Label]]:
+        slots: dict[Slot, list[Label]] = {}
         for entry in imports.log_of(self._intake.store, [output]) if self._known else ():
-            slots.setdefault(_slot(entry), []).append(entry)
+            slots.setdefault(entry.slot, []).append(entry)
         return slots
 
     def _who(self, answer: Answer, named_in_file: bool) -> str:
@@ -60,7 +61,11 @@ class LabelImporter:
 
     def _place(self, answer: Answer, named_in_file: bool) -> tuple[Label, Output]:
         output, label = self._finder.output(answer.target), answer.label
-        claim = find_claim(output, label.claim, answer.region) if answer.question.unit == "claim" else 0
+        claim = (
+            find_claim(output, label.claim, answer.region)
+            if answer.question.unit.is_numbered
+            else WHOLE_OUTPUT
+        )
         if any(not 0 <= mark.start <= mark.end <= len(output.text) for mark in label.spans):
             raise RowError(f"its marked words lie outside the text of {output.id}.")
         return replace(
@@ -73,7 +78,7 @@ class LabelImporter:
             return
         intake = self._intake
         label, output = self._place(answer, named_in_file)
-        entries = self._log(output.key).get(_slot(label), [])
+        entries = self._log(output.key).get(label.slot, [])
         if self._is_repeat(label, output):
             return
         self.annotators[label.annotator] = None
@@ -97,7 +102,7 @@ class LabelImporter:
 
     def _is_repeat(self, label: Label, output: Output) -> bool:
         """An exported log has several entries for a slot. Any other file must give one answer."""
-        ledger, slot = self._intake.ledger, _slot(label)
+        ledger, slot = self._intake.ledger, _ledger_key(label.slot)
         earlier = ledger.get("answer", slot) or []
         for value, place, entry in earlier:
             if not (entry and label.id) or entry == label.id:
@@ -128,10 +133,10 @@ class LabelImporter:
         )
         if _same(current, label):
             intake.counts["label", "unchanged"] += 1
-        elif current.wording and any(
-            not e.wording and e.value == label.value != current.value for e in entries
+        elif current.was_asked_in_sciread and any(
+            not e.was_asked_in_sciread and e.value == label.value != current.value for e in entries
         ):
-            # Only an answer given on screen has a wording, so this one was imported and then corrected.
+            # This answer was imported before, and then corrected on screen.
             intake.counts["label", "unchanged"] += 1
             intake.remark("label", "Left as corrected in sciread since an earlier import", output.id)
         elif assumed and current.value not in (None, label.value):
@@ -148,13 +153,13 @@ class LabelImporter:
         self._intake.remark("answer", "Left out as rejected work", answer.label.annotator)
         with suppress(RowError):  # Rejected work may make no sense.
             label, output = self._place(answer, named_in_file=True)
-            self._intake.ledger.put("rejected", _slot(label), [label.output, output.id])
+            self._intake.ledger.put("rejected", _ledger_key(label.slot), (label.slot, output.id))
 
     def withdraw_rejected(self) -> None:
         """Take back what came in before it was rejected, unless the worker has done it again."""
-        for slot, (key, alias) in self._intake.ledger.items("rejected"):
-            last = next(reversed(self._log(key).get(slot, [])), None)
-            if last and last.value is not None and not self._intake.ledger.get("answer", slot):
+        for key, (slot, alias) in self._intake.ledger.items("rejected"):
+            last = next(reversed(self._log(slot.unit.output).get(slot, [])), None)
+            if last and last.value is not None and not self._intake.ledger.get("answer", key):
                 self._append(
                     replace(last, id=new_key(), revision=last.revision + 1, value=None, time=now()), "changed"
                 )

@@ -69,7 +69,7 @@ def note_rated(intake: ImportRun, answers: Iterable[Answer]) -> None:
                 )
             facts[index] = facts[index] or given
         claims, words = facts[3], answer.region.text
-        if answer.question.unit == "claim":
+        if answer.question.unit.is_numbered:
             if number > MAX_CLAIMS:
                 raise RowError(f"claim {number:,} is past the limit of {MAX_CLAIMS:,} claims in an output.")
             if words and not number and fold(words) not in map(fold, claims):

@@ -6,13 +6,12 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, Label
+from sciread.records.labels import CANT_TELL, LABEL_KINDS, NOTHING_TO_CHECK, Label
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Work
 from sciread.records.protocol import Protocol
@@ -22,7 +21,6 @@ from sciread.reports.options import ReportOptions
 from sciread.reports.study.basis.anonymity import pseudonyms, renamed
 from sciread.reports.study.basis.data import (
     CANT_TELL_CODE,
-    KINDS,
     NOTHING_TO_CHECK_CODE,
     SEEN,
     Labels,
@@ -165,9 +163,9 @@ def _read_labels(store: Store, protocol: Protocol, place: dict[str, int]) -> _Lo
             log.strays += 1
             continue
         annotator = log.annotators.setdefault(label.annotator, len(log.annotators))
-        kind, seen = KINDS.index(label.kind), SEEN.index(label.scores_seen)
+        kind, seen = LABEL_KINDS.index(label.kind), SEEN.index(label.scores_seen)
         log.numbers.extend((found[0], output, label.claim, annotator, kind, found[1], seen))
-        log.clock.extend((math.nan if label.seconds is None else label.seconds, _timestamp(label.time)))
+        log.clock.extend((math.nan if label.seconds is None else label.seconds, label.timestamp))
         if label.kind == "independent":
             if label.wording:
                 log.wordings[label.question][label.wording] = None
@@ -175,13 +173,6 @@ def _read_labels(store: Store, protocol: Protocol, place: dict[str, int]) -> _Lo
                 log.shown[output] = label.shown
     log.remarks.sort(key=lambda label: (place[label.output], label.claim, label.question, label.annotator))
     return log
-
-
-def _timestamp(text: str) -> float:
-    try:
-        return datetime.fromisoformat(text).timestamp()
-    except ValueError:
-        return 0.0
 
 
 def _label_columns(log: _Log, annotators: Ints) -> Labels:

@@ -45,7 +45,7 @@ def _jobs(
                 for label in given
                 if label.question == question.name and judge_protocol.is_current(label, item, question)
             }
-            missing = [unit for unit in judge_protocol.units(item, question) if unit not in done]
+            missing = [unit for unit in question.unit.numbers(len(item.output.claims)) if unit not in done]
             for start in range(0, len(missing), judge_protocol.CLAIMS_AT_ONCE):
                 yield _Job(position, item, question, missing[start : start + judge_protocol.CLAIMS_AT_ONCE])
 

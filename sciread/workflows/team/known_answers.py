@@ -10,6 +10,7 @@ from sciread.readers.mapping.cells import as_name, as_text, as_whole, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, knows
 from sciread.readers.mapping.label_layout import NOTES, VALUES, question_named
 from sciread.records.protocol import Protocol
+from sciread.records.units import Place, UnitKind
 from sciread.store import outputs
 from sciread.store.connection import Store
 from sciread.store.team import KnownAnswer
@@ -38,11 +39,11 @@ def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[Kno
             f"question, value and explanation. It has: {', '.join(table.columns[:20])}."
         )
     options = OptionMatcher(protocol.questions)
-    known: dict[tuple[str, int, str], KnownAnswer] = {}
+    known: dict[Place, KnownAnswer] = {}
     for row in table.rows():
         with faults.at(row.place):
             answer = _read(store, protocol, options, columns, row)
-            if known.setdefault(answer[:3], answer).value != answer.value:
+            if known.setdefault(answer.place, answer).value != answer.value:
                 raise RowError("an earlier row has another answer for this unit.")
     faults.check()
     if not known:
@@ -58,7 +59,7 @@ def _read(
     if output is None:
         raise RowError(f"the study has no output {quote(alias)}.")
     name = columns.get(row, "question", as_name)
-    fitting = [question for question in protocol.questions if (question.unit == "claim") == bool(claim)]
+    fitting = protocol.questions_on(UnitKind.of_number(claim))
     question = question_named(protocol.questions, name) if name else fitting[0] if len(fitting) == 1 else None
     if question is None:
         names = ", ".join(question.name for question in protocol.questions)
@@ -68,9 +69,9 @@ def _read(
             else "it needs a question, and a claim for some"
         )
         raise RowError(f"{fault}. The questions are: {names}.")
-    if question.unit == "output" and claim:
+    if claim and not question.unit.is_numbered:
         raise RowError(f"{question.name} is asked of a whole output, so its claim must be empty.")
-    if question.unit == "claim" and not 1 <= claim <= len(output.claims):
+    if claim not in question.unit.numbers(len(output.claims)):
         raise RowError(f"{alias} has {count(len(output.claims), 'claim')}. Give the number of one, from 1.")
     given = columns.get(row, "value", as_text)
     value = options.match(question, given) if options.fits(question, given) else None

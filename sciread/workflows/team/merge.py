@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.progress import Progress, no_progress
+from sciread.records.labels import Slot, latest
 from sciread.records.protocol import Protocol, Question
 from sciread.store import backup, batches, health, labels, merging, outputs, protocols, settings
 from sciread.store.batches import Batch
@@ -18,7 +19,7 @@ from sciread.store.permissions import explain
 from sciread.text.display import count
 from sciread.workflows.study import connect, drop_stale
 from sciread.workflows.team.merge_decisions import keep_begun_work, take_back_pack, take_decisions
-from sciread.workflows.team.merge_labels import LabelMerge, Slot, counting, unite
+from sciread.workflows.team.merge_labels import LabelMerge, unite
 from sciread.workflows.team.merge_texts import TextMerge, option_differences
 
 _LISTED = 5
@@ -227,12 +228,12 @@ def _clashes(store: Store, arrivals: Sequence[MergedFile]) -> list[Clash]:
     found = []
     for arrival in arrivals:
         for slot, (here, there) in arrival.labels.clashes.items():
-            output = outputs.get(store, slot.output)
-            winner = counting(labels.of_slot(store, *slot))
+            output = outputs.get(store, slot.unit.output)
+            winner = latest(labels.of_slot(store, slot))
             found.append(
                 Clash(
                     slot,
-                    output.id if output else slot.output,
+                    output.id if output else slot.unit.output,
                     here.value,
                     arrival.path,
                     there.value,
@@ -241,5 +242,5 @@ def _clashes(store: Store, arrivals: Sequence[MergedFile]) -> list[Clash]:
             )
     return sorted(
         found,
-        key=lambda clash: (clash.slot.annotator, clash.output_id, clash.slot.claim, clash.slot.question),
+        key=lambda clash: (clash.slot.annotator, clash.output_id, clash.slot.unit.claim, clash.slot.question),
     )

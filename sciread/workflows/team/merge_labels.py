@@ -3,23 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.records.labels import Label
+from sciread.records.labels import Label, Slot, latest
 from sciread.store import labels, merging
 from sciread.store.batches import Batch
 from sciread.store.connection import Store
 
 _OUTPUTS_AT_ONCE = 50
-
-
-class Slot(NamedTuple):
-    output: str
-    claim: int
-    annotator: str
-    question: str
-    kind: str
 
 
 @dataclass
@@ -63,14 +54,10 @@ def unite(
     return union
 
 
-def counting(entries: Iterable[Label]) -> Label:
-    return max(entries, key=lambda label: (label.revision, label.id))
-
-
 def _by_slot(entries: Iterable[Label]) -> dict[Slot, dict[str, Label]]:
     slots: dict[Slot, dict[str, Label]] = defaultdict(dict)
     for label in entries:
-        slots[Slot(label.output, label.claim, label.annotator, label.question, label.kind)][label.id] = label
+        slots[label.slot][label.id] = label
     return slots
 
 
@@ -83,9 +70,9 @@ def _compare(
         if entries.keys() <= own.keys():
             continue
         union.entries[slot.annotator] += len(entries.keys() - own.keys())
-        there = counting(entries.values())
-        here = counting(own.values()) if own else None
-        before, after = here and here.value, counting([there, here or there]).value
+        there = latest(entries.values())
+        here = latest(own.values()) if own else None
+        before, after = here and here.value, latest([there, here or there]).value
         if after != before:
             (union.answers if before is None else union.revised)[slot.annotator] += 1
         if here and here.value != there.value and here.id not in entries and there.id not in own:

@@ -8,6 +8,7 @@ import numpy as np
 
 from sciread.records.protocol import Question
 from sciread.records.scores import Measure
+from sciread.reports.human_value import deciding_labels
 from sciread.reports.options import Consensus
 from sciread.reports.study.basis.data import SEEN, Labels, MetricScores, StudyData
 from sciread.stats.agreement import Ratings
@@ -90,20 +91,27 @@ class Answers:
         ratings, options = self.ratings_of(self.given), len(self.scale) + 2
         return replace(ratings, code=ratings.code % options, scale=tuple(range(options)), ordered=False)
 
+    def deciding(self, *, with_reviews: bool) -> Labels:
+        """The labels that give their units a human value."""
+        labels = self.labels
+        return labels.take(
+            deciding_labels(self.unit(labels), labels.kind, labels.time, with_reviews=with_reviews)
+        )
+
+    @cached_property
+    def _deciding(self) -> Labels:
+        return self.deciding(with_reviews=False)
+
     @cached_property
     def adjudicated(self) -> Labels:
-        """One adjudication for each unit that has any: the latest."""
-        labels = self.labels.of_kind("adjudication")
-        labels = labels.take(np.argsort(-labels.time, kind="stable"))
-        return labels.take(np.unique(self.unit(labels), return_index=True)[1])
+        """The adjudication that counts, for each unit that has any."""
+        return self._deciding.of_kind("adjudication")
 
     @cached_property
     def _counted(self) -> tuple[Ints, Floats]:
         """Every answered unit, and its counts of options: the adjudication alone, where there is one."""
-        settled = self.unit(self.adjudicated)
-        open_ = self.given.take(~np.isin(self.unit(self.given), settled))
-        units, row = np.unique(np.concatenate([self.unit(open_), settled]), return_inverse=True)
-        code, options = np.concatenate([open_.code, self.adjudicated.code]), len(self.scale)
+        units, row = np.unique(self.unit(self._deciding), return_inverse=True)
+        code, options = self._deciding.code, len(self.scale)
         counts = totals(row * options + np.maximum(code, 0), code >= 0, len(units) * options)
         return units, counts.reshape(len(units), options)
 
@@ -138,7 +146,7 @@ class Answers:
 
     @property
     def has_worst(self) -> bool:
-        return self.question.unit == "claim" and self.question.ordered
+        return self.question.unit.is_numbered and self.question.ordered
 
     def _worst_of(self, labels: Labels) -> Labels:
         """Each annotator's worst label of each output that they finished."""

@@ -9,15 +9,33 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.records.labels import Label, LabelKind, ScoresSeen
+from sciread.records.labels import (
+    CANT_TELL,
+    LABEL_KINDS,
+    NOTHING_TO_CHECK,
+    Label,
+    LabelKind,
+    ScoresSeen,
+)
 from sciread.records.outputs import Output
-from sciread.records.protocol import Protocol
+from sciread.records.protocol import Protocol, Question
 from sciread.records.scores import Direction, Measure
+from sciread.records.units import Unit
 from sciread.stats.estimate import Bools, Floats, Ints
 
-KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
 SEEN: tuple[ScoresSeen, ...] = get_args(ScoresSeen)
 CANT_TELL_CODE, NOTHING_TO_CHECK_CODE = -1, -2
+
+
+def answer_text(question: Question, code: int) -> str:
+    """The option or abstention that a code of `Labels` stands for."""
+    return (
+        question.options[code]
+        if code >= 0
+        else {CANT_TELL_CODE: CANT_TELL, NOTHING_TO_CHECK_CODE: NOTHING_TO_CHECK}[code]
+    )
+
+
 Texts = NDArray[np.object_]
 
 
@@ -68,7 +86,7 @@ class Labels(Arrays):
     time: Floats
 
     def of_kind(self, kind: LabelKind) -> Labels:
-        return self.take(self.kind == KINDS.index(kind))
+        return self.take(self.kind == LABEL_KINDS.index(kind))
 
 
 @dataclass(frozen=True)
@@ -142,6 +160,6 @@ class StudyData:
         """The study with only the labels, and adjudications, that were given with scores and flags hidden."""
         return replace(self, labels=self.labels.take(self.labels.seen == SEEN.index("no")))
 
-    def units(self, outputs: Ints, claims: Ints) -> list[tuple[str, int]]:
-        """What `Cell.units` takes."""
-        return list(zip(self.outputs.key[outputs].tolist(), claims.tolist(), strict=True))
+    def units(self, outputs: Ints, claims: Ints) -> list[Unit]:
+        """The units with these output indices and claim numbers."""
+        return list(map(Unit, self.outputs.key[outputs].tolist(), claims.tolist()))

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from sciread.records.flags import Flag, Passage
 from sciread.records.samples import Drawn, Sample
+from sciread.records.units import Unit
 from sciread.reports.study.basis.data import StudyData
 from sciread.text.display import count
 
 SECTION = "hallucinations"
-Claim = tuple[str, int]
-"""An output's key, and a claim's number."""
 FAULTS = {"Unsupported": 1, "Unsupported or Partial": 2}
 """Each sense of "faulty", and how many of the support question's options, from the worst, it takes in."""
 
@@ -34,9 +33,9 @@ class AnsweredSample:
 
 @dataclass(frozen=True)
 class Reviewed:
-    flags: Callable[[Sequence[str]], Mapping[Claim, Flag]] = lambda keys: {}
+    flags: Callable[[Sequence[str]], Mapping[Unit, Flag]] = lambda keys: {}
     """The flags of some outputs."""
-    evidence: Callable[[Sequence[Claim]], Mapping[Claim, Passage]] = lambda claims: {}
+    evidence: Callable[[Sequence[Unit]], Mapping[Unit, Passage]] = lambda claims: {}
     """The best passage for each of some claims, found now. It is slow, so ask for few."""
     samples: Sequence[AnsweredSample] = ()
 

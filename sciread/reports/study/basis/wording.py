@@ -94,7 +94,3 @@ def some_of(shown: int, every: int, noun: str) -> str:
 
 def units_of(answers: Answers, n: int) -> str:
     return count(n, answers.question.unit)
-
-
-def unit_name(output: str, claim: int) -> str:
-    return f"{output}, claim {claim}" if claim else output

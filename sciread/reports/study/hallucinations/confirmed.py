@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from sciread.records.labels import CANT_TELL, Label
+from sciread.records.labels import LABEL_KINDS, Label
+from sciread.records.protocol import Support
+from sciread.records.units import Unit
 from sciread.reports.document import Cell, Table
+from sciread.reports.human_value import Verdict, tally_verdicts
 from sciread.reports.rows import note, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.data import KINDS
-from sciread.reports.study.basis.reviewed import SECTION, Claim, reviewed
+from sciread.reports.study.basis.data import answer_text
+from sciread.reports.study.basis.reviewed import SECTION, reviewed
 from sciread.reports.study.basis.wording import left_out, system_name
-from sciread.reports.verdicts import Verdict, settle_claims
 from sciread.stats.estimate import Estimate
 from sciread.text.display import count, one_line
 
@@ -22,9 +24,11 @@ def add(part: SectionContent, analysis: Analysis, answers: Answers) -> None:
     data, options = analysis.data, answers.question.options
     place = {key: number for number, key in enumerate(data.outputs.key)}
     verdicts = {
-        claim: verdict for claim, verdict in _verdicts(answers).items() if verdict.value in options[:2]
+        claim: verdict
+        for claim, verdict in _verdicts(answers).items()
+        if answers.question.is_fault(verdict.value)
     }
-    claims = sorted(verdicts, key=lambda c: (options.index(verdicts[c].value), place[c[0]], c[1]))
+    claims = sorted(verdicts, key=lambda c: (options.index(verdicts[c].value), place[c.output], c.claim))
     most = SHOWN_IN_BRIEF if analysis.brief else SHOWN
     wanted = claims[:most] if analysis.brief else claims
     keys = list(dict.fromkeys(key for key, _ in wanted))
@@ -33,15 +37,15 @@ def add(part: SectionContent, analysis: Analysis, answers: Answers) -> None:
         claim: flags[claim].evidence[0] for claim in wanted if claim in flags and flags[claim].evidence
     }
     evidence |= reviewed(data).evidence([claim for claim in claims[:most] if claim not in evidence])
-    remarks: dict[Claim, list[Label]] = {}
+    remarks: dict[Unit, list[Label]] = {}
     for label in data.remarks:
         if label.question == answers.name and label.kind != "model":
-            remarks.setdefault((label.output, label.claim), []).append(label)
+            remarks.setdefault(label.unit, []).append(label)
 
     rows, body = [], []
-    for claim in (claim for claim in wanted if claim[0] in outputs):
-        output, flag, said = outputs[claim[0]], flags.get(claim), remarks.get(claim, [])
-        start, end = output.claims[claim[1] - 1]
+    for claim in (claim for claim in wanted if claim.output in outputs):
+        output, flag, said = outputs[claim.output], flags.get(claim), remarks.get(claim, [])
+        start, end = output.claims[claim.claim - 1]
         marks = [mark for label in said for mark in label.spans if start <= mark.start < mark.end <= end]
         passage = evidence[claim].text if claim in evidence else ""
         notes = [label.note for label in said if label.note]
@@ -51,7 +55,7 @@ def add(part: SectionContent, analysis: Analysis, answers: Answers) -> None:
                 output=output.id,
                 task=output.task,
                 system=output.system,
-                claim=claim[1],
+                claim=claim.claim,
                 text=output.text[start:end],
                 label=verdicts[claim].value,
                 decided_by=verdicts[claim].kind,
@@ -68,7 +72,7 @@ def add(part: SectionContent, analysis: Analysis, answers: Answers) -> None:
             units=[claim],
             question=answers.name,
         )
-        about = f"{verdicts[claim].value}: {one_line(output.id, 60)}, claim {claim[1]}"
+        about = f"{verdicts[claim].value}: {one_line(output.id, 60)}, claim {claim.claim}"
         if output.system not in output.id:
             about += f", by {system_name(output.system)}"
         body.append(
@@ -93,27 +97,15 @@ def add(part: SectionContent, analysis: Analysis, answers: Answers) -> None:
     part.blocks.append(Table("confirmed", "Confirmed hallucinations", columns, shown, text_below, prose=True))
 
 
-def _verdicts(answers: Answers) -> dict[Claim, Verdict]:
-    """Of the claims that anyone found less than Supported."""
-    labels, options, keys = answers.labels, answers.question.options, answers.data.outputs.key
-    unit = answers.unit(labels)
-    labels = labels.take(np.isin(unit, unit[(labels.code == 0) | (labels.code == 1)]))
-    given = (
-        Label(
-            keys[output],
-            claim,
-            "",
-            answers.name,
-            options[code] if code >= 0 else CANT_TELL,
-            KINDS[kind],
-            id="",
-            time="",
-        )
-        for output, claim, code, kind in zip(
-            labels.output, labels.claim.tolist(), labels.code, labels.kind, strict=True
-        )
-    )
-    return settle_claims(given, answers.question)
+def _verdicts(answers: Answers) -> dict[Unit, Verdict]:
+    """The verdicts of the claims that any deciding label finds less than Supported."""
+    labels = answers.deciding(with_reviews=True)
+    unit, is_fault = answers.unit(labels), np.isin(labels.code, (Support.UNSUPPORTED, Support.PARTIAL))
+    labels = labels.take(np.isin(unit, unit[is_fault]))
+    units = answers.data.units(labels.output, labels.claim)
+    values = (answer_text(answers.question, code) for code in labels.code)
+    kinds = (LABEL_KINDS[kind] for kind in labels.kind)
+    return tally_verdicts(zip(units, values, kinds, strict=True))
 
 
 def _find(part: SectionContent, answers: Answers, verdicts: list[Verdict]) -> None:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sciread.records.flags import Flag
+from sciread.records.units import Unit
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, note, phrase, reasons, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.reviewed import FAULTS, Claim, faultiness, reviewed
+from sciread.reports.study.basis.reviewed import FAULTS, faultiness, reviewed
 from sciread.reports.study.basis.wording import INTERVALS, number
 from sciread.stats.detection import auc
 from sciread.stats.estimate import Bools, Estimate, Floats, Ints, undefined
@@ -31,7 +32,7 @@ _CAVEATS = {
 
 
 class _Judged(NamedTuple):
-    claim: Claim
+    unit: Unit
     paper: int
     shares: Sequence[float]
     """Of its labels, for each sense of faulty."""
@@ -40,11 +41,11 @@ class _Judged(NamedTuple):
 
 def add(part: SectionContent, analysis: Analysis, answers: Answers) -> None:
     basis, judged = _truth(analysis, answers)
-    flags = reviewed(analysis.data).flags(sorted({each.claim[0] for each in judged}))
+    flags = reviewed(analysis.data).flags(sorted({each.unit.output for each in judged}))
     checked = [
-        (each, flags[each.claim])
+        (each, flags[each.unit])
         for each in judged
-        if each.claim in flags and flags[each.claim].risk is not None
+        if each.unit in flags and flags[each.unit].risk is not None
     ]
     part.lists["flagger"] = []
     for place, signature in enumerate(sorted({flag.signature for _, flag in checked}), 1):
@@ -93,7 +94,7 @@ def _truth(analysis: Analysis, answers: Answers) -> tuple[str, list[_Judged]]:
             if drawn.output in paper_of and None not in given:
                 weight = longest.sample.strata[drawn.stratum] / answered[drawn.stratum]
                 judged.append(
-                    _Judged(drawn[:2], paper_of[drawn.output], [share or 0 for share in given], weight)
+                    _Judged(drawn.unit, paper_of[drawn.output], [share or 0 for share in given], weight)
                 )
     return "the sample", judged
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sciread.records.labels import ERROR_KINDS
+from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, distinct, index, note, phrase, reasons, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
@@ -39,7 +40,7 @@ def section(analysis: Analysis) -> SectionContent:
 
 def _rate_rows(answers: Answers) -> Iterator[ReportRow]:
     data = answers.data
-    for unit, found in (("claim", answers.units), ("output", answers.worst_units)):
+    for unit, found in ((UnitKind.CLAIM, answers.units), (UnitKind.OUTPUT, answers.worst_units)):
         outputs = data.outputs.take(found.output)
         for task in np.unique(outputs.task):
             inside = outputs.task == task
@@ -58,7 +59,7 @@ def _rate_rows(answers: Answers) -> Iterator[ReportRow]:
 def _rate_table(analysis: Analysis, task: str, rows: list[ReportRow]) -> Table:
     found, systems = index(rows, "system", "unit", "fault"), distinct(rows, "system")
     body = []
-    for unit in ("claim", "output"):
+    for unit in (UnitKind.CLAIM, UnitKind.OUTPUT):
         for system in systems if len(systems) > 2 else systems[:1]:
             own = [found.get((system, unit, fault)) for fault in FAULTS]
             if own[0]:

@@ -55,7 +55,7 @@ def _from_score(answers: Answers, metric: MetricScores) -> Judge:
     numbered = answers.question.options[0] == f"{answers.scale[0]:g}"
     fits = np.isin(values, answers.scale).all() or (numbered and low <= values.min() and values.max() <= high)
     unfit = ""
-    if answers.question.unit == "claim":
+    if answers.question.unit.is_numbered:
         unfit = "the judge rated whole outputs, and people claims"
     elif not fits or metric.sign != answers.sign or declared not in ((None, None), (low, high)):
         unfit = "the judge's scores are not on the question's scale"

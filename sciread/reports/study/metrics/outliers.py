@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sciread.records.labels import WHOLE_OUTPUT
+from sciread.records.units import Unit
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import rounded, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
@@ -39,7 +39,7 @@ def _of_metric(ranking: Ranking, metric: MetricScores) -> tuple[list[ReportRow],
             for place in worst
         ]
         names = ", ".join(outputs.id[has[worst[:NAMED]]]) + (", …" if len(worst) > NAMED else "")
-        units = [(key, WHOLE_OUTPUT) for key in outputs.key[has[worst]]]
+        units = [Unit(key) for key in outputs.key[has[worst]]]
         cells.append(Cell(names or "none", units=units, question=human.name))
     return rows, cells
 

@@ -140,7 +140,9 @@ def _add_findings(part: SectionContent, analysis: Analysis, rows: Sequence[Repor
         return
     kappas = {answers.name: result[kappa_name(answers)]["value"] for answers, result in compared}
     rubric = {
-        answers.name: (answers, result) for answers, result in compared if answers.question.unit == "output"
+        answers.name: (answers, result)
+        for answers, result in compared
+        if not answers.question.unit.is_numbered
     }
     graded = all(_graded(answers) for answers, _ in rubric.values())
     merits = {
@@ -153,7 +155,7 @@ def _add_findings(part: SectionContent, analysis: Analysis, rows: Sequence[Repor
         if end := ends.get(answers.name):
             extreme = f"That is the {end} {'α' if graded else 'κ'} of {len(ranked)} questions."
             part.find(note(_sentence(answers, result), extreme))
-        elif answers.question.unit == "claim" or not ends:
+        elif answers.question.unit.is_numbered or not ends:
             part.find(_sentence(answers, result))
 
     skewed = [

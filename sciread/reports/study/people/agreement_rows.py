@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from sciread.records.units import UnitKind
 from sciread.reports.document import ReportRow
 from sciread.reports.rows import row
 from sciread.reports.study.basis.analysis import Analysis
@@ -80,7 +81,7 @@ def agreement_rows(
         row(
             estimate,
             question=answers.name,
-            unit="output" if by_worst else answers.question.unit,
+            unit=UnitKind.OUTPUT if by_worst else answers.question.unit,
             annotators=None if pair is None else [analysis.data.annotators[person] for person in pair],
             statistic=statistic,
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK
+from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, figure, index, listing, note, phrase, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
@@ -21,7 +22,7 @@ _KEYS = ("question", "unit", "annotator", "system", "label")
 
 
 def _share_rows(
-    answers: Answers, unit: str, outputs: Ints, shares: Floats, people: Ints | None
+    answers: Answers, unit: UnitKind, outputs: Ints, shares: Floats, people: Ints | None
 ) -> Iterator[ReportRow]:
     data = answers.data
     stride = len(data.systems)
@@ -44,9 +45,11 @@ def _share_rows(
 def share_rows(analysis: Analysis) -> list[ReportRow]:
     rows: list[ReportRow] = []
     for answers in analysis.answers:
-        levels: list[tuple[str, Shares, Labels]] = [(answers.question.unit, answers.units, answers.rated)]
+        levels: list[tuple[UnitKind, Shares, Labels]] = [
+            (answers.question.unit, answers.units, answers.rated)
+        ]
         if answers.has_worst:
-            levels.append(("output", answers.worst_units, answers.worst))
+            levels.append((UnitKind.OUTPUT, answers.worst_units, answers.worst))
         for unit, everyone, own in levels:
             rows += _share_rows(answers, unit, everyone.output, everyone.shares, None)
             rows += _share_rows(
@@ -79,7 +82,7 @@ def _claims_per_output(answers: Answers) -> Iterator[ReportRow]:
 
 
 def _cells(
-    found: Lookup, answers: Answers, unit: str, annotator: str | None, system: str | None
+    found: Lookup, answers: Answers, unit: UnitKind, annotator: str | None, system: str | None
 ) -> list[Cell]:
     """n and the share of each label, best first. Empty where there are no such labels."""
     rows = [
@@ -91,13 +94,13 @@ def _cells(
 def _breakdown(
     found: Lookup, per_output: Lookup, answers: Answers, by: str, names: Sequence[str | None]
 ) -> Table:
-    units = [answers.question.unit, *(["output"] if answers.has_worst else [])]
+    units = [answers.question.unit, *([UnitKind.OUTPUT] if answers.has_worst else [])]
     body = []
     for unit in units:
         for name in names:
             annotator, system = (name, None) if by == "annotator" else (None, name)
             if cells := _cells(found, answers, unit, annotator, system):
-                size = per_output.get((answers.name, annotator, system)) if unit == "output" else None
+                size = per_output.get((answers.name, annotator, system)) if unit is UnitKind.OUTPUT else None
                 cells[1:1] = [Cell(figure(size["value"], places=1) if size else "")] * answers.has_worst
                 body.append(
                     [
@@ -125,7 +128,11 @@ def _finding(found: Lookup, answers: Answers) -> str:
     options = answers.question.options
     best, worst, whole = (
         found.get((answers.name, unit, None, None, label))
-        for unit, label in (("claim", options[-1]), ("claim", options[0]), ("output", options[-1]))
+        for unit, label in (
+            (UnitKind.CLAIM, options[-1]),
+            (UnitKind.CLAIM, options[0]),
+            (UnitKind.OUTPUT, options[-1]),
+        )
     )
     if not best or not worst:
         return ""
@@ -154,8 +161,8 @@ def section(analysis: Analysis) -> SectionContent:
             part.find(text)
         if len(answers.scale) > MOST_OPTIONS or not len(answers.units.output):
             continue
-        if analysis.brief and answers.question.unit == "output":
-            cells = _cells(found, answers, "output", None, None)
+        if analysis.brief and not answers.question.unit.is_numbered:
+            cells = _cells(found, answers, UnitKind.OUTPUT, None, None)
             scales.setdefault(answers.question.options, []).append([Cell(answers.name), *cells])
             continue
         people = [data.annotators[person] for person in np.unique(answers.rated.annotator)]

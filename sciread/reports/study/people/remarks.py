@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from sciread.records.units import Unit
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import listing, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.wording import some_of, system_name, unit_name
+from sciread.reports.study.basis.data import answer_text
+from sciread.reports.study.basis.wording import some_of, system_name
 from sciread.stats.estimate import Estimate, ratio, undefined
 from sciread.text.display import count, one_line
 
 LISTED, SHOWN, COMMENTS_SHOWN, EXCERPT = 100, 15, 20, 160
-RowWithUnit = tuple[ReportRow, tuple[str, int]]
+RowWithUnit = tuple[ReportRow, Unit]
 
 
 def _divided(analysis: Analysis, answers: Answers) -> Iterator[RowWithUnit]:
@@ -43,9 +45,9 @@ def _divided(analysis: Analysis, answers: Answers) -> Iterator[RowWithUnit]:
                 system=data.systems[data.outputs.system[output]],
                 annotators=[data.annotators[person] for person in labels.annotator[own]],
                 labels=[answers.question.options[code] for code in labels.code[own]],
-                adjudicated=None if verdict is None else answers.question.options[verdict],
+                adjudicated=None if verdict is None else answer_text(answers.question, verdict),
             ),
-            (data.outputs.key[output], claim),
+            Unit(data.outputs.key[output], claim),
         )
 
 
@@ -64,19 +66,12 @@ def disagreements(analysis: Analysis) -> SectionContent:
     found = [each for answers in analysis.answers for each in _divided(analysis, answers)]
     part = SectionContent({"disagreements": [result for result, _ in found]})
     shown = sorted(found, key=lambda each: -each[0]["value"])[:SHOWN]
-    outputs = analysis.data.read_outputs([key for _, (key, _) in shown])
+    outputs = analysis.data.read_outputs([unit.output for _, unit in shown])
     body = []
-    for result, (key, claim) in shown:
-        output = outputs.get(key)
-        text = (
-            ""
-            if output is None
-            else output.claim_text(claim)
-            if 0 < claim <= len(output.claims)
-            else output.text
-        )
-        unit = Cell(unit_name(result["output"], claim), units=[(key, claim)], question=result["question"])
-        body.append([unit, Cell(result["question"]), Cell(_votes(result)), Cell(one_line(text, EXCERPT))])
+    for result, unit in shown:
+        text = unit.text(outputs[unit.output]) if unit.output in outputs else ""
+        name = Cell(unit.name(result["output"]), units=[unit], question=result["question"])
+        body.append([name, Cell(result["question"]), Cell(_votes(result)), Cell(one_line(text, EXCERPT))])
     if body:
         text = "Widest gap between labels first."
         columns = ["Unit", "Question", "Labels", "Text"]
@@ -90,7 +85,7 @@ def disagreements(analysis: Analysis) -> SectionContent:
 def _comment_table(system: str, found: Sequence[RowWithUnit]) -> Table:
     body = [
         [
-            Cell(unit_name(result["output"], unit[1]), units=[unit], question=result["question"]),
+            Cell(unit.name(result["output"]), units=[unit], question=result["question"]),
             Cell(result["annotator"]),
             Cell(result["question"] + (f": {result['label']}" if result["label"] else "")),
             Cell(result["note"]),
@@ -121,7 +116,7 @@ def comments(analysis: Analysis) -> SectionContent:
                 label=label.value,
                 note=label.note,
             )
-            by_system.setdefault(system, []).append((result, (label.output, label.claim)))
+            by_system.setdefault(system, []).append((result, label.unit))
     systems = sorted(by_system)
     part = SectionContent({"comments": [result for system in systems for result, _ in by_system[system]]})
     if len(systems) > 1:

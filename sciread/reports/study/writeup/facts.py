@@ -175,7 +175,7 @@ class Facts:
             f"A unit's human value is the {rule}"
             + (f", or its adjudicated label ({count(settled, 'unit')})." if settled else "."),
             "An output's value is the mean over its claims."
-            * any(each.question.unit == "claim" for each in questions),
+            * any(each.question.unit.is_numbered for each in questions),
         ) * bool(questions)
 
     def agreement(self) -> str:

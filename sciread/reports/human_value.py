@@ -1,0 +1,100 @@
+"""The rule for a unit's human value: which of people's labels on it decide, and the verdict that they give.
+
+Reports, exports and screens all go through `deciding_labels`.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sciread.records.labels import ABSTENTIONS, CANT_TELL, LABEL_KINDS, Label, LabelKind
+from sciread.records.protocol import Question
+from sciread.records.units import Unit
+from sciread.stats.estimate import Bools, Floats, Ints
+
+PRECEDENCE: tuple[LabelKind, ...] = ("adjudication", "review", "independent")
+"""The kinds of label that can decide a unit. The first of them that it has overrules the rest."""
+NOT_REVIEWED = "not reviewed"
+DISPUTED = "disputed"
+
+
+class Verdict(NamedTuple):
+    """A unit's human value as one answer."""
+
+    value: str
+    """An option, an abstention, or `DISPUTED` where the votes are tied."""
+    kind: LabelKind
+    """The kind of the labels that decided it."""
+
+
+def deciding_labels(unit: Ints, kind: Ints, time: Floats, *, with_reviews: bool) -> Bools:
+    """Which answers to one question decide their units: the latest adjudication, else all of the next kind.
+
+    Each array has an item for each answer, and `kind` indexes `LABEL_KINDS`. Of adjudications made at the same
+    time the first decides. Rates and means go without reviews, whose claims were not chosen at random.
+    """
+    counted = [each for each in PRECEDENCE if with_reviews or each != "review"]
+    never = len(counted)
+    rank = np.array([counted.index(each) if each in counted else never for each in LABEL_KINDS])[kind]
+    units, unit_index = np.unique(unit, return_inverse=True)
+    best_rank = np.full(len(units), never)
+    np.minimum.at(best_rank, unit_index, rank)
+    decides: Bools = (rank == best_rank[unit_index]) & (rank < never)
+
+    adjudications = np.flatnonzero(decides & (kind == LABEL_KINDS.index("adjudication")))
+    newest_first = adjudications[np.argsort(-time[adjudications], kind="stable")]
+    decides[adjudications] = False
+    decides[newest_first[np.unique(unit[newest_first], return_index=True)[1]]] = True
+    return decides
+
+
+def majority(answers: Sequence[str]) -> str:
+    """The option that most of the deciding answers give, or `DISPUTED`. An abstention only if all abstain."""
+    ranked = Counter(answer for answer in answers if answer not in ABSTENTIONS).most_common(2)
+    if not ranked:
+        return min(answers)
+    is_tied = len(ranked) == 2 and ranked[0][1] == ranked[1][1]
+    return DISPUTED if is_tied else ranked[0][0]
+
+
+def unit_verdicts(labels: Iterable[Label], question: Question) -> dict[Unit, Verdict]:
+    """The verdict of each unit that a person has answered, reviews included."""
+    answers = [label for label in labels if label.question == question.name and label.value]
+    answers.sort(key=lambda label: label.annotator)  # As in a report's columns.
+    numbers: dict[Unit, int] = {}
+    decides = deciding_labels(
+        np.array([numbers.setdefault(label.unit, len(numbers)) for label in answers], int),
+        np.array([LABEL_KINDS.index(label.kind) for label in answers], int),
+        np.array([label.timestamp for label in answers]),
+        with_reviews=True,
+    )
+    deciding = (answers[index] for index in np.flatnonzero(decides))
+    return tally_verdicts((label.unit, label.value or "", label.kind) for label in deciding)
+
+
+def tally_verdicts(deciding: Iterable[tuple[Unit, str, LabelKind]]) -> dict[Unit, Verdict]:
+    """Each unit's verdict, from the unit, answer and kind of every deciding label."""
+    votes: dict[tuple[Unit, LabelKind], list[str]] = {}
+    for unit, answer, kind in deciding:
+        votes.setdefault((unit, kind), []).append(answer)
+    return {unit: Verdict(majority(answers), kind) for (unit, kind), answers in votes.items()}
+
+
+def output_verdict(claims: Sequence[str | None], support: Question) -> str:
+    """An output's verdict from those of its claims (None for none). It is "supported" only if wholly judged."""
+    unsupported, partial, supported = support.options
+    if not any(claims):
+        return NOT_REVIEWED
+    for value, verdict in (
+        (unsupported, "unsupported"),
+        (None, "partly reviewed"),
+        (DISPUTED, DISPUTED),
+        (partial, "partial"),
+        (CANT_TELL, "can't tell"),
+        (supported, "supported"),
+    ):
+        if value in claims:
+            return verdict
+    return "nothing to check"
