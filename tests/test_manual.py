@@ -11,7 +11,7 @@ import typer
 from sciread import open_study
 from sciread.cli import application
 from tests.support.drawn_pdf import draw
-from tests.support.driving import Sciread
+from tests.support.terminal import Sciread
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

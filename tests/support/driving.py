@@ -1,14 +1,11 @@
-"""Driving the real app, through Pilot or through a terminal, and reading what it shows and saves."""
+"""Driving the real app through Pilot, and reading what it shows and saves."""
 
 import asyncio
-import sys
 import time
 from contextlib import asynccontextmanager
 
-import pyte
 from textual import events
 
-from benchmarks.terminal import Terminal
 from sciread.screens.annotating.screen import AnnotationScreen
 from sciread.screens.app import SciReadApp
 from sciread.store import labels
@@ -72,27 +69,3 @@ def saved(study, history=False):
 
 def answers(study):
     return [(label.claim, label.value) for label in saved(study)]
-
-
-class Sciread(Terminal):
-    """A command in a pseudo-terminal, with an emulator that keeps the picture."""
-
-    def __init__(self, *arguments, columns=120, rows=32, **environment):
-        self._picture = pyte.Screen(columns, rows)
-        self._stream = pyte.ByteStream(self._picture)
-        super().__init__([sys.executable, "-m", "sciread", *arguments], columns, rows, environment)
-
-    def read(self, seconds):
-        data = super().read(seconds)
-        self._stream.feed(data)
-        return data
-
-    @property
-    def text(self):
-        return "\n".join(self._picture.display)
-
-    def sees(self, text):
-        deadline = time.monotonic() + 120
-        while text not in self.text:
-            assert time.monotonic() < deadline, self.text
-            self.read(0.2)

@@ -11,7 +11,8 @@ from sciread.store import flags, labels, scores
 from sciread.text.wrapping import wrap
 from sciread.workflows.study import connect
 from tests.support.builders import label, listed, make_study, small_study
-from tests.support.driving import Sciread, annotating, saved
+from tests.support.driving import annotating, saved
+from tests.support.terminal import Sciread
 
 FILLER = "Nothing of note is said in this sentence. " * 400
 BODY = f"1 Start\n\n{FILLER}\n\n2 Results\n\nPruning loses 1.2 points of accuracy. {FILLER} Accuracy is a needle."

@@ -11,7 +11,8 @@ import pytest
 from sciread.store import batches, outputs
 from sciread.workflows.study import connect
 from tests.support.builders import label, listed, small_study
-from tests.support.driving import Sciread, annotating, answers, saved
+from tests.support.driving import annotating, answers, saved
+from tests.support.terminal import Sciread
 
 
 @pytest.fixture

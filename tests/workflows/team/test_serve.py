@@ -17,7 +17,9 @@ from sciread.workflows.team import serve as serving
 from sciread.workflows.team.guest_links import Links
 from tests.workflows.team.conftest import log, query
 
-PATIENCE = 120
+TIMEOUT = 120
+WINDOWS_HOME = {"USERPROFILE": r"C:\Users\ana", "TEMP": r"C:\Temp"}
+"""Without these, Python on Windows finds no home folder and no place for temporary files."""
 AWKWARD = "-b $(echo) 'en;"
 
 
@@ -43,7 +45,7 @@ def server(study, *more, names=("ana", "ben")):
         "0",
         *more,
     ]
-    environment = os.environ | {"OPENAI_API_KEY": "sk-made-up", "LAB_DATABASE": "made-up"}
+    environment = os.environ | {"OPENAI_API_KEY": "sk-made-up", "LAB_DATABASE": "made-up"} | WINDOWS_HOME
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=environment
     ) as process:
@@ -53,12 +55,12 @@ def server(study, *more, names=("ana", "ben")):
             yield process, printed_links(lines)
         finally:
             process.terminate()
-            rest = "".join(process.communicate(timeout=PATIENCE))
+            rest = "".join(process.communicate(timeout=TIMEOUT))
     assert "Traceback" not in rest, rest
 
 
 def until(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while not (found := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -74,19 +76,19 @@ def children(process):
 
 
 def get(link, **headers):
-    return httpx.get(link, headers=headers, trust_env=False, timeout=PATIENCE)
+    return httpx.get(link, headers=headers, trust_env=False, timeout=TIMEOUT)
 
 
 async def screen_of(socket, wanted):
     seen = b""
-    async with asyncio.timeout(PATIENCE):
+    async with asyncio.timeout(TIMEOUT):
         while wanted not in seen:
             seen += await socket.receive_bytes()
     return seen
 
 
 async def closing_of(socket):
-    async with asyncio.timeout(PATIENCE):
+    async with asyncio.timeout(TIMEOUT):
         async for _ in socket:
             pass
 
@@ -134,7 +136,7 @@ def test_chromium_labels_a_claim_through_a_link(study, cli):
     ):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page, asked, drawn, errors = browser.new_page(), [], [], []
-        page.set_default_timeout(PATIENCE * 1000)
+        page.set_default_timeout(TIMEOUT * 1000)
         page.on("request", lambda request: asked.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))
         page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: drawn.append(frame)))
@@ -241,6 +243,8 @@ async def test_guests_are_capped_get_no_secrets_and_lose_no_answer(study):
             (child,) = children(process)
             assert b"made-up" in Path(f"/proc/{process.pid}/environ").read_bytes()
             assert b"made-up" not in Path(f"/proc/{child}/environ").read_bytes()
+            inherited = Path(f"/proc/{child}/environ").read_text().split("\0")
+            assert {f"{name}={value}" for name, value in WINDOWS_HOME.items()} <= set(inherited)
             assert get(links["ana"]).status_code == 503
             with pytest.raises(aiohttp.WSServerHandshakeError):
                 await session.ws_connect(links["ana"] + "ws")
@@ -259,7 +263,7 @@ async def test_guests_are_capped_get_no_secrets_and_lose_no_answer(study):
             (child,) = children(process)
             process.send_signal(signal.SIGINT)
             await closing_of(second)
-        assert process.wait(PATIENCE) == 0
+        assert process.wait(TIMEOUT) == 0
         assert not Path(f"/proc/{child}").exists()
     assert {(x.annotator, x.claim, x.value) for x in log(study)} == {
         (AWKWARD, 1, "Supported"),

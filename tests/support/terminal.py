@@ -1,0 +1,32 @@
+"""Driving a command in a real pseudo-terminal."""
+
+import sys
+import time
+
+import pyte
+
+from benchmarks.terminal import Terminal
+
+
+class Sciread(Terminal):
+    """A command in a pseudo-terminal, with an emulator that keeps the picture."""
+
+    def __init__(self, *arguments, columns=120, rows=32, **environment):
+        self._picture = pyte.Screen(columns, rows)
+        self._stream = pyte.ByteStream(self._picture)
+        super().__init__([sys.executable, "-m", "sciread", *arguments], columns, rows, environment)
+
+    def read(self, seconds):
+        data = super().read(seconds)
+        self._stream.feed(data)
+        return data
+
+    @property
+    def text(self):
+        return "\n".join(self._picture.display)
+
+    def sees(self, text):
+        deadline = time.monotonic() + 120
+        while text not in self.text:
+            assert time.monotonic() < deadline, self.text
+            self.read(0.2)
