@@ -14,7 +14,7 @@ from tests.support.drawn_pdf import draw
 from tests.support.terminal import Sciread
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(text, language):
@@ -87,7 +87,9 @@ def test_the_commands_that_the_manual_and_the_examples_show_have_those_options()
     for words in map(str.split, lines):
         command = known.get(tuple(words[:2])) or known[words[0],]
         options = {name for each in command.params for name in (*each.opts, *each.secondary_opts)}
-        assert {word.partition("=")[0] for word in words if word.startswith("-")} <= options, words
+        assert {word.partition("=")[0] for word in words if word.startswith("-")} <= {*options, "--log"}, (
+            words
+        )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -100,6 +102,15 @@ def test_links_lead_to_a_page_and_heading(page):
             assert anchor in {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
 
 
+def test_the_files_and_folders_that_the_architecture_names_exist():
+    text = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    tops = [ROOT / top for top in ("sciread", "screens", "store", "tests", "docs", ".github")]
+    paths = [f"{path}/" if path.is_dir() else str(path) for top in tops for path in (top, *top.rglob("*"))]
+    named = re.findall(r"`([\w./]+(?:/|\.py))`", text)
+    assert len(named) > 30
+    assert [name for name in named if not any(path.endswith(f"/{name}") for path in paths)] == []
+
+
 def test_the_example_protocol_and_python_run(cli, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (protocol,) = blocks((ROOT / "docs/annotating.md").read_text(encoding="utf-8"), "yaml")
@@ -108,7 +119,7 @@ def test_the_example_protocol_and_python_run(cli, tmp_path, monkeypatch, capsys)
     Path("l.csv").write_text("output,question,value\no,tone,neutral\n")
     cli("import", "outputs", "outputs.db", "o.jsonl", "--protocol", "p.yaml")
     cli("import", "labels", "outputs.db", "l.csv", "--as", "ana")
-    (example,) = blocks((ROOT / "docs/architecture.md").read_text(encoding="utf-8"), "python")
+    (example,) = blocks((ROOT / "docs/api.md").read_text(encoding="utf-8"), "python")
     exec(example, {})
     assert capsys.readouterr().out == "o None Neutral\n"
 

@@ -12,7 +12,7 @@ RISK_METRICS = {"risk_mean": "Mean risk", "risk_max": "Worst risk"}
 
 
 class Passage(NamedTuple):
-    """A stretch of one part of the source. `field` is a `text.sources.Part.field`."""
+    """A stretch of one part of the source. `field` is a `text.sources.SourcePart.field`."""
 
     field: str
     start: int

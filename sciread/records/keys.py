@@ -10,4 +10,5 @@ def new_key() -> str:
 
 
 def now() -> str:
+    """The present time in UTC, as ISO 8601 text."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -16,6 +16,8 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Output:
+    """One text that a system wrote for a paper, with its claims as offsets into it."""
+
     id: str
     paper: str
     """The paper's key."""
@@ -38,5 +40,6 @@ class Output:
     """Kept columns, as JSON values."""
 
     def claim_text(self, number: int) -> str:
+        """The words of a claim, counting from 1."""
         start, end = self.claims[number - 1]
         return self.text[start:end]

@@ -39,6 +39,8 @@ class Work:
 
 @dataclass(frozen=True, slots=True)
 class Paper:
+    """A paper: the source that outputs are written from, with its own parts and metadata."""
+
     id: str
     key: str = field(default_factory=new_key)
     title: str = ""

@@ -23,6 +23,8 @@ class Measure:
 
 @dataclass(frozen=True, slots=True)
 class Score:
+    """One metric's value for one output."""
+
     output: str
     """The output's key."""
     metric: str
