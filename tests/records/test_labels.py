@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import get_type_hints
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
 from sciread import open_study
@@ -108,14 +108,8 @@ def test_a_rescue_file_is_taken_up_whole(tmp_path, write):
 def test_the_study_and_the_slot_agree_on_which_fields_tell_answers_apart(tmp_path, name):
     first, second, *_ = small_study(tmp_path / "s.db")
     entry = label(first, 1, "ana", "Supported")
-    others = {
-        "output": second.key,
-        "claim": 2,
-        "revision": 5,
-        "seconds": 1.0,
-        "spans": (Mark(0, 1, "other"),),
-    }
-    other = replace(entry, id="other", **{name: others.get(name, "different")})
+    value = find(st.from_type(TYPES[name]), lambda value: bool(value) and value != getattr(entry, name))
+    other = replace(entry, id="other", **{name: second.key if name == "output" else value})
     with connect(tmp_path / "s.db") as store:
         labels.append(store, [entry, other])
     assert len(saved(tmp_path / "s.db")) == len({entry.slot, other.slot}) == (2 if name in SLOT_FIELDS else 1)
