@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from sciread.flags.evidence import Similarity, SourceIndex, without_citations
+from sciread.flags.evidence import Similarity, SourceIndex, blank_citations
 from sciread.records.flags import Reason
 from sciread.text.citations import find_citations
 from sciread.text.display import one_line
 from sciread.text.terms import placed_terms, term, words
 
-_EMPTIED = re.compile(r" ?[(\[](?:e\.g\.|see|cf\.|[\s,;])*[)\]]| (?=[.,;])")
+_CITATION_LEFTOVERS = re.compile(r" ?[(\[](?:e\.g\.|see|cf\.|[\s,;])*[)\]]| (?=[.,;])")
+_MAX_QUOTED_CHARS = 60
 EVIDENCE = 5
-SHORT_SOURCE = 25
-"""In a source of this many sentences, a word or number is not there by chance."""
+"""The most passages that are kept as evidence for a claim."""
 CLOSEST = 3
-"""How many of the passages a claim is held to."""
+"""How many of the best passages a claim is checked against."""
 
 
 class Doubt(NamedTuple):
@@ -27,52 +27,59 @@ class Doubt(NamedTuple):
 
 
 class Case:
+    """A claim, split into words and terms, with its evidence. Passages go by their positions in `index`."""
+
     def __init__(
-        self, claim: str, index: SourceIndex, meaning: Callable[[str], Similarity] | None = None
+        self, claim: str, index: SourceIndex, similarity_to: Callable[[str], Similarity] | None = None
     ) -> None:
         self.claim, self.index = claim, index
         self.citations = find_citations(claim)
-        self.text = without_citations(claim, self.citations) if self.citations else claim
+        self.text = blank_citations(claim, self.citations) if self.citations else claim
         """The claim with blanks for its citations."""
         self.words = words(self.text)
         self.terms = list(filter(None, map(term, self.words)))
-        similarity = meaning(self.text) if meaning and self.terms and index.passages else None
-        self.found = index.search(self.terms, self.citations, EVIDENCE, similarity)
-        self.closest = self.found[:CLOSEST]
-        said = f" {' '.join(self.words)} "
-        self.copied = any(said in f" {' '.join(index.words[each])} " for each in self.closest)
+        similarity = similarity_to(self.text) if similarity_to and self.terms and index.passages else None
+        self.evidence = index.search(self.terms, self.citations, EVIDENCE, similarity)
+        """The best passages, best first."""
+        self.closest = self.evidence[:CLOSEST]
+        phrase = f" {' '.join(self.words)} "
+        self.copied = any(phrase in f" {' '.join(index.words[each])} " for each in self.closest)
         """The claim stands word for word in its evidence."""
-        self.wording = {each for each in self.terms if not each[0].isdigit()}
+        self.content_terms = {each for each in self.terms if not each[0].isdigit()}
         """The terms that are no numbers. A wrong number must not be what makes a passage look relevant."""
         nearby = [other for position in self.closest for other in index.neighbours(position)]
-        self.surroundings = list(dict.fromkeys(self.found + nearby))
+        self.surroundings = list(dict.fromkeys(self.evidence + nearby))
         """The evidence, then the passages next to the best of it."""
 
     @cached_property
-    def placed(self) -> list[tuple[str, int, int]]:
+    def placed_terms(self) -> list[tuple[str, int, int]]:
         """The terms with their offsets."""
-        return [placed for placed in placed_terms(self.text) if placed[0]]
+        return [(each, start, end) for each, start, end in placed_terms(self.text) if each]
 
     @property
     def statement(self) -> str:
         """The claim as a sentence without citations: "Lee (2020) prunes" as "Prior work prunes"."""
+        if not self.citations:
+            return self.claim
         text = self.claim
-        for start, end in sorted({citation[:2] for citation in self.citations}, reverse=True):
+        for start, end in sorted({citation.span for citation in self.citations}, reverse=True):
             cited = self.claim[start:end]
             narrative = not cited.startswith("[") and cited.endswith((")", "]", "al.", "al"))
             text = text[:start] + ("prior work" if narrative else "") + text[end:]
-        return " ".join(_EMPTIED.sub("", text).split()) if self.citations else text
+        return " ".join(_CITATION_LEFTOVERS.sub("", text).split())
 
     def overlap(self, position: int) -> float:
-        """The share of the claim's wording that a passage has."""
-        return len(self.wording & self.index.terms[position]) / max(1, len(self.wording))
+        """The share of the claim's `content_terms` that a passage has."""
+        return len(self.content_terms & self.index.terms[position]) / max(1, len(self.content_terms))
 
-    def passage(self, position: int) -> str:
+    def passage_text(self, position: int) -> str:
         return self.index.passages[position].text
 
     def quoted(self, start: int, end: int) -> str:
-        return one_line(self.claim[start:end], 60)
+        """A stretch of the claim, short enough to quote in a reason."""
+        return one_line(self.claim[start:end], _MAX_QUOTED_CHARS)
 
 
-def listing(items: Sequence[str], limit: int = 3) -> str:
+def comma_list(items: Sequence[str], limit: int = 3) -> str:
+    """The first few different items, joined by commas."""
     return ", ".join(list(dict.fromkeys(items))[:limit])

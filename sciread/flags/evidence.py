@@ -23,23 +23,24 @@ from sciread.text.terms import placed_terms, term, terms, words
 Similarity = Callable[[Sequence[int]], Sequence[float]]
 """How close in meaning a claim is to each of the passages at these positions, as a cosine."""
 
-_CANDIDATES = 16
-_ALL_EMBEDDED = 60
+_MAX_SHORT_SOURCE_PASSAGES = 25
+_MAX_CANDIDATES = 16
+_MAX_PASSAGES_TO_EMBED_ALL = 60
 _LENGTH_PENALTY = 1 / 6
-_FROM_NEIGHBOUR = 0.3
+_NEIGHBOUR_WEIGHT = 0.3
 """What a term counts that only the sentence before or after holds: "It" often stands for it."""
-_ALREADY_SHOWN = 2
+_REPEAT_DIVISOR = 2
 """Divides the weight of a term once a better passage has it, so that the next passage adds something."""
-_MEANING = 1.0
+_SIMILARITY_WEIGHT = 1.0
 """What a cosine of 1 adds, as a multiple of the best score for shared words."""
-_UNIT = 1_000_000
-_LONGEST_PASSAGE = 700
+_WEIGHT_SCALE = 1_000_000
+_MAX_PASSAGE_CHARS = 700
 _PIECE = re.compile(r"(?s).{1,400}(?:\Z|(?<=\s))|.{400}")
 
 
 def _passages(field: str, text: str) -> Iterator[Passage]:
     for start, end in split_sentences(text):
-        if end - start <= _LONGEST_PASSAGE:
+        if end - start <= _MAX_PASSAGE_CHARS:
             yield Passage(field, start, end, text[start:end])
         else:  # A table, or text without punctuation.
             pieces = (trim(text, *piece.span()) for piece in _PIECE.finditer(text, start, end))
@@ -47,14 +48,14 @@ def _passages(field: str, text: str) -> Iterator[Passage]:
 
 
 @lru_cache(maxsize=4096)
-def _idf(holding: int, total: int) -> int:
-    return math.ceil(_UNIT * math.log(1 + (total - holding + 0.5) / (holding + 0.5)))
+def _idf(frequency: int, total: int) -> int:
+    return math.ceil(_WEIGHT_SCALE * math.log(1 + (total - frequency + 0.5) / (frequency + 0.5)))
 
 
-def without_citations(claim: str, citations: Sequence[Citation]) -> str:
+def blank_citations(claim: str, citations: Sequence[Citation]) -> str:
     """The claim with its citations blanked out, so that offsets still hold."""
     characters = list(claim)
-    for start, end in {citation[:2] for citation in citations}:
+    for start, end in {citation.span for citation in citations}:
         characters[start:end] = " " * (end - start)
     return "".join(characters)
 
@@ -65,72 +66,92 @@ class IndexedPart(NamedTuple):
     passages: list[Passage]
     words: list[list[str]]
     terms: list[set[str]]
-    holding: dict[str, list[int]]
+    postings: dict[str, list[int]]
     """For each term, which of these passages hold it."""
 
 
-def read_part(part: SourcePart) -> IndexedPart:
+def index_part(part: SourcePart) -> IndexedPart:
+    """Split one part of a source into passages, and index their terms."""
     passages = list(_passages(*part))
-    its_words = [words(passage.text) for passage in passages]
-    its_terms = [set(map(term, each)) for each in its_words]
-    holding = defaultdict[str, list[int]](list)
-    for index, held in enumerate(its_terms):
-        for each in held:
-            holding[each].append(index)
-    holding.pop("", None)
-    return IndexedPart(passages, its_words, its_terms, holding)
+    passage_words = [words(passage.text) for passage in passages]
+    passage_terms = [set(map(term, each)) for each in passage_words]
+    postings = defaultdict[str, list[int]](list)
+    for position, own_terms in enumerate(passage_terms):
+        for each in own_terms:
+            postings[each].append(position)
+    postings.pop("", None)
+    return IndexedPart(passages, passage_words, passage_terms, postings)
 
 
 class SourceIndex:
-    """The sentences of one source. Build it once, and ask it about each claim."""
+    """A search index of the sentences of one source. Build it once, and ask it about each claim.
+
+    A passage's position is its place in `passages`, `words` and `terms`.
+    """
 
     def __init__(
         self,
         parts: Sequence[SourcePart],
         related: Sequence[Work] = (),
-        read: Callable[[SourcePart], IndexedPart] = read_part,
+        indexer: Callable[[SourcePart], IndexedPart] = index_part,
     ) -> None:
         self.parts, self.related = parts, related
         self.passages: list[Passage] = []
         self.words: list[list[str]] = []
         self.terms: list[set[str]] = []
-        self._read: list[tuple[int, dict[str, list[int]]]] = []
-        for reading in map(read, parts):
-            self._read.append((len(self.passages), reading.holding))
-            self.passages += reading.passages
-            self.words += reading.words
-            self.terms += reading.terms
-        mean = sum(map(len, self.terms)) / max(1, len(self.terms)) or 1
-        self._brevity = [1 / (1 + _LENGTH_PENALTY * (len(each) / mean - 1)) for each in self.terms]
-        self._nearby: dict[int, set[str]] = {}
-        self._holding: dict[str, list[int]] = {}
+        self._part_postings: list[tuple[int, dict[str, list[int]]]] = []
+        """For each part, the position of its first passage and its postings."""
+        for indexed in map(indexer, parts):
+            self._part_postings.append((len(self.passages), indexed.postings))
+            self.passages += indexed.passages
+            self.words += indexed.words
+            self.terms += indexed.terms
+        mean_terms = sum(map(len, self.terms)) / max(1, len(self.terms)) or 1
+        self._length_factors = [
+            1 / (1 + _LENGTH_PENALTY * (len(each) / mean_terms - 1)) for each in self.terms
+        ]
+        self._neighbour_terms: dict[int, set[str]] = {}
+        self._postings: dict[str, list[int]] = {}
+
+    @property
+    def is_short(self) -> bool:
+        """Whether the source is so short that a word or number is not there by chance."""
+        return len(self.passages) <= _MAX_SHORT_SOURCE_PASSAGES
 
     @property
     def vocabulary(self) -> set[str]:
-        return set().union(*(holding for _, holding in self._read))
+        return set().union(*(postings for _, postings in self._part_postings))
 
-    def holding(self, wanted: str) -> Sequence[int]:
+    def positions_of(self, wanted: str) -> Sequence[int]:
         """The positions of the passages that hold a term."""
-        if (found := self._holding.get(wanted)) is None:
-            found = [first + index for first, part in self._read for index in part.get(wanted, ())]
-            self._holding[wanted] = found
+        if (found := self._postings.get(wanted)) is None:
+            found = [
+                offset + position
+                for offset, postings in self._part_postings
+                for position in postings.get(wanted, ())
+            ]
+            self._postings[wanted] = found
         return found
 
     def weight(self, wanted: str) -> int:
-        """BM25's inverse document frequency, with sentences as the documents. It is a whole number of
-        millionths, so that a sum does not depend on the order in which a set is read."""
-        return _idf(len(self.holding(wanted)), len(self.passages))
+        """A term's weight: BM25's inverse document frequency, with sentences as the documents.
 
-    def neighbours(self, index: int) -> list[int]:
+        It is a whole number of millionths, so that a sum does not depend on the order in which a set is read.
+        """
+        return _idf(len(self.positions_of(wanted)), len(self.passages))
+
+    def neighbours(self, position: int) -> list[int]:
         """The passages just before and after one, within its part."""
-        passages, field = self.passages, self.passages[index].field
-        return [n for n in (index - 1, index + 1) if 0 <= n < len(passages) and passages[n].field == field]
+        passages, field = self.passages, self.passages[position].field
+        return [
+            n for n in (position - 1, position + 1) if 0 <= n < len(passages) and passages[n].field == field
+        ]
 
     def rank(self, claim: str, limit: int = 5) -> list[Passage]:
         """The best evidence for a claim, best first. Empty if no passage shares a word with it."""
         citations = find_citations(claim)
-        found = self.search(terms(without_citations(claim, citations)), citations, limit)
-        return [self.passages[index] for index in found]
+        found = self.search(terms(blank_citations(claim, citations)), citations, limit)
+        return [self.passages[position] for position in found]
 
     def search(
         self,
@@ -140,86 +161,105 @@ class SourceIndex:
         similarity: Similarity | None = None,
     ) -> list[int]:
         """The positions of the best passages for some terms. The works that are cited come first."""
-        weights = {each: self.weight(each) for each in wanted if self.holding(each)}
+        weights = {each: self.weight(each) for each in wanted if self.positions_of(each)}
         totals: dict[int, int] = {}
         for each, weight in weights.items():
-            for index in self.holding(each):
-                totals[index] = totals.get(index, 0) + weight
-        scores = {index: total * self._brevity[index] for index, total in totals.items()}
-        chosen = self._cited(citations, scores)[:limit] if citations else []
-        pool = sorted(sorted(scores), key=scores.__getitem__, reverse=True)[: max(_CANDIDATES, limit)]
+            for position in self.positions_of(each):
+                totals[position] = totals.get(position, 0) + weight
+        scores = {position: total * self._length_factors[position] for position, total in totals.items()}
+        chosen = self._cited_passages(citations, scores)[:limit] if citations else []
+        ranked = sorted(sorted(scores), key=scores.__getitem__, reverse=True)
+        candidates = ranked[: max(_MAX_CANDIDATES, limit)]
         bonus: dict[int, float] = {}
         if similarity is not None:
-            pool += self._others(pool)
-            top = max(scores.values(), default=_UNIT)
-            bonus = {index: _MEANING * top * cos for index, cos in zip(pool, similarity(pool), strict=True)}
-        seen = {self.passages[index].text for index in chosen}
-        for index in self._best_first(pool, weights, bonus):
+            candidates += self._paraphrase_candidates(candidates)
+            top = max(scores.values(), default=_WEIGHT_SCALE)
+            bonus = {
+                position: _SIMILARITY_WEIGHT * top * cos
+                for position, cos in zip(candidates, similarity(candidates), strict=True)
+            }
+        seen = {self.passages[position].text for position in chosen}
+        for position in self._best_first(candidates, weights, bonus):
             if len(chosen) >= limit:
                 break
-            if self.passages[index].text not in seen:  # A full text often repeats its abstract.
-                seen.add(self.passages[index].text)
-                chosen.append(index)
-                for each in self.terms[index].intersection(weights):
-                    weights[each] //= _ALREADY_SHOWN
+            if self.passages[position].text not in seen:  # A full text often repeats its abstract.
+                seen.add(self.passages[position].text)
+                chosen.append(position)
+                for each in self.terms[position].intersection(weights):
+                    weights[each] //= _REPEAT_DIVISOR
         return chosen
 
-    def _best_first(self, pool: list[int], weights: dict[str, int], bonus: dict[int, float]) -> Iterator[int]:
-        """The caller may lower weights between passages. Scores only fall, so few are computed again."""
+    def _best_first(
+        self, candidates: list[int], weights: dict[str, int], bonus: dict[int, float]
+    ) -> Iterator[int]:
+        """Yield the candidates by falling score.
+
+        The caller may lower weights between passages. Scores only fall, so few are computed again.
+        """
         wanted, weight = set(weights), weights.__getitem__
 
-        def cost(index: int) -> float:
-            own = wanted & self.terms[index]
-            nearby = (wanted & self._around(index)) - own
-            score = self._brevity[index] * sum(map(weight, own)) + _FROM_NEIGHBOUR * sum(map(weight, nearby))
-            return -score - bonus.get(index, 0)
+        def cost(position: int) -> float:
+            own = wanted & self.terms[position]
+            nearby = (wanted & self._terms_of_neighbours(position)) - own
+            score = self._length_factors[position] * sum(map(weight, own))
+            score += _NEIGHBOUR_WEIGHT * sum(map(weight, nearby))
+            return -score - bonus.get(position, 0)
 
-        queue = sorted((cost(index), index) for index in pool)
+        queue = sorted((cost(position), position) for position in candidates)
         while queue:
-            index = heapq.heappop(queue)[1]
-            if not queue or (entry := (cost(index), index)) < queue[0]:
-                yield index
+            position = heapq.heappop(queue)[1]
+            if not queue or (entry := (cost(position), position)) < queue[0]:
+                yield position
             else:
                 heapq.heappush(queue, entry)
 
-    def _around(self, index: int) -> set[str]:
-        if index not in self._nearby:
-            self._nearby[index] = set().union(*[self.terms[other] for other in self.neighbours(index)])
-        return self._nearby[index]
+    def _terms_of_neighbours(self, position: int) -> set[str]:
+        if position not in self._neighbour_terms:
+            nearby = [self.terms[other] for other in self.neighbours(position)]
+            self._neighbour_terms[position] = set().union(*nearby)
+        return self._neighbour_terms[position]
 
-    def _others(self, pool: list[int]) -> list[int]:
-        """Further passages that may say the same in other words: all of a short source, and in a long one
-        its opening and the neighbours of the best."""
-        nearby = [other for index in pool[:3] for other in self.neighbours(index)]
-        opening = range(len(self.passages) if len(self.passages) <= _ALL_EMBEDDED else _CANDIDATES // 2)
-        return [index for index in dict.fromkeys([*nearby, *opening]) if index not in pool]
+    def _paraphrase_candidates(self, candidates: list[int]) -> list[int]:
+        """Further passages that may say the same in other words.
 
-    def _cited(self, citations: Sequence[Citation], scores: dict[int, float]) -> list[int]:
+        They are all of a short source, and in a long one its opening and the neighbours of the best.
+        """
+        nearby = [other for position in candidates[:3] for other in self.neighbours(position)]
+        total = len(self.passages)
+        opening = range(total if total <= _MAX_PASSAGES_TO_EMBED_ALL else _MAX_CANDIDATES // 2)
+        return [position for position in dict.fromkeys([*nearby, *opening]) if position not in candidates]
+
+    def _cited_passages(self, citations: Sequence[Citation], scores: dict[int, float]) -> list[int]:
         """The best passage of each related paper that is cited: from its abstract, if it has one."""
         found = []
         for work in dict.fromkeys(match_citation(citation, self.related) for citation in citations):
-            if own := self.of_work(work) if work is not None else []:
-                found.append(max(own, key=lambda index: scores.get(index, 0.0)))
-        return sorted(found, key=lambda index: -scores.get(index, 0.0))
+            if work is not None and (own := self.positions_of_work(work)):
+                found.append(max(own, key=lambda position: scores.get(position, 0.0)))
+        return sorted(found, key=lambda position: -scores.get(position, 0.0))
 
-    def of_work(self, work: int) -> list[int]:
+    def positions_of_work(self, work: int) -> list[int]:
         """The positions of a related paper's abstract, or else of its title."""
-        return self._fields.get(f"related[{work}].abstract") or self._fields.get(f"related[{work}].title", [])
+        by_field = self._positions_by_field
+        return by_field.get(f"related[{work}].abstract") or by_field.get(f"related[{work}].title", [])
 
     @cached_property
-    def _fields(self) -> dict[str, list[int]]:
+    def _positions_by_field(self) -> dict[str, list[int]]:
         fields: dict[str, list[int]] = {}
-        for index, passage in enumerate(self.passages):
-            fields.setdefault(passage.field, []).append(index)
+        for position, passage in enumerate(self.passages):
+            fields.setdefault(passage.field, []).append(position)
         return fields
 
 
 def shared_words(claim: str, passage: str) -> list[Span]:
-    """Where a passage has the claim's words and numbers, in any inflection or spelling. In order, apart."""
+    """The spans in which a passage has the claim's words and numbers, in any inflection or spelling.
+
+    They are in order, and do not touch.
+    """
     wanted = set(terms(claim))
     spans = [Span(start, end) for each, start, end in placed_terms(passage) if each in wanted]
     claimed = [(number, bounds(number, claim)) for number in find_numbers(claim)]
-    for given in find_numbers(passage) if claimed else ():
+    given_numbers = find_numbers(passage) if claimed else []
+    for given in given_numbers:
         if any(agrees(number, within, given) for number, within in claimed):
             spans.append(Span(given.start, given.end))
     merged: list[Span] = []

@@ -11,8 +11,11 @@ Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 """Gives a unit vector for each text."""
 
 
-class Meaning:
-    """Embeds a passage when it is first a candidate, and so never most of a long paper."""
+class SemanticRanker:
+    """Gives a claim's similarity to the passages of one source.
+
+    It embeds a passage when it is first a candidate, and so never most of a long paper.
+    """
 
     def __init__(self, index: SourceIndex, embed: Embed) -> None:
         self._index, self._embed = index, embed

@@ -4,18 +4,18 @@ from collections.abc import Mapping
 
 METHODS = ("checks", "embeddings", "nli", "judge")
 VERSION = 1
-"""Of the checks. Raise it with any change to the risks, so that stored ones are never mixed in."""
+"""The version of the checks. Raise it with any change to the risks, so that stored ones are never mixed in."""
 UNFINISHED = "|unfinished"
 """Ends the signature of flags for which the judge gave no answer, so that the next run asks again."""
 
 
-def sign(models: Mapping[str, str]) -> str:
+def make_signature(models: Mapping[str, str]) -> str:
     """The signature of the checks and of some further methods, each with its model."""
     settings = {"checks": str(VERSION), **models}
     return "|".join(f"{name}={settings[name].replace('|', '/')}" for name in METHODS if name in settings)
 
 
-def used(signature: str) -> dict[str, str]:
+def parse_signature(signature: str) -> dict[str, str]:
     """The methods of a signature, each with its version or model."""
     pairs = (each.partition("=") for each in signature.split("|"))
     return {name: value for name, _, value in pairs if name in METHODS}
@@ -23,7 +23,8 @@ def used(signature: str) -> dict[str, str]:
 
 def satisfies(stored: str, wanted: str) -> bool:
     """Whether stored flags have all that is wanted. The checks alone never replace a model's work."""
-    had, asked = used(stored), used(wanted)
-    if "judge" in asked and stored.endswith(UNFINISHED):
+    stored_methods, wanted_methods = parse_signature(stored), parse_signature(wanted)
+    if "judge" in wanted_methods and stored.endswith(UNFINISHED):
         return False
-    return asked.items() <= had.items() or (len(asked) == 1 and len(had) > 1)
+    would_drop_models = len(wanted_methods) == 1 and len(stored_methods) > 1
+    return would_drop_models or wanted_methods.items() <= stored_methods.items()

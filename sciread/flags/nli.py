@@ -11,16 +11,16 @@ MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 Classify = Callable[[Sequence[tuple[str, str]]], Sequence[Sequence[float]]]
 """Gives the probabilities of entailment, neutral and contradiction for each (premise, hypothesis)."""
 
-_LONGEST_PREMISE = 1500
-"""Characters. With the claim, that is about the 512 tokens that such models read."""
-_FROM_WORDING, _FROM_MODEL, _BIAS = 0.6, 0.45, -0.2
-_SURE = 0.995
+_MAX_PREMISE_CHARS = 1500
+"""With the claim, this is about the 512 tokens that such models read."""
+_WORDING_WEIGHT, _MODEL_WEIGHT, _BIAS = 0.6, 0.45, -0.2
+_MAX_PROBABILITY = 0.995
 
 
 def joined(passages: Sequence[Passage]) -> str:
-    """As many of the best passages as a model reads, in the order of the source."""
+    """One premise from as many of the best passages as a model reads, in the order of the source."""
     kept: list[Passage] = []
-    room = _LONGEST_PREMISE
+    room = _MAX_PREMISE_CHARS
     for passage in passages:
         room -= len(passage.text)
         if room >= 0 or not kept:
@@ -30,6 +30,7 @@ def joined(passages: Sequence[Passage]) -> str:
 
 
 def premises(examined: Examined) -> list[str]:
+    """The premises that a claim is tested against: one, of its evidence."""
     return [joined(examined.evidence)]
 
 
@@ -38,16 +39,18 @@ def weigh(
 ) -> None:
     """Add the model's opinion to what is known of each claim. A copied sentence needs no model."""
     checkable = [each for each in claims if each.log_odds is not None]
-    asked = [
+    pairs_by_claim = [
         [] if each.copied else [(premise, each.statement) for premise in premises(each)] for each in checkable
     ]
-    pairs = [pair for own in asked for pair in own]
+    pairs = [pair for own in pairs_by_claim for pair in own]
     answers = dict(zip(pairs, classify(pairs), strict=True)) if pairs else {}
-    for examined, own in zip(checkable, asked, strict=True):
+    for examined, own in zip(checkable, pairs_by_claim, strict=True):
         entailed, _, contradicted = max((tuple(answers[pair]) for pair in own), default=(1.0, 0.0, 0.0))
-        bounded = min(max(float(entailed), 1 - _SURE), _SURE)
-        against = math.log((1 - bounded) / bounded)
-        examined.log_odds = _BIAS + _FROM_WORDING * (examined.log_odds or 0) + _FROM_MODEL * against
+        bounded = min(max(float(entailed), 1 - _MAX_PROBABILITY), _MAX_PROBABILITY)
+        model_log_odds = math.log((1 - bounded) / bounded)
+        examined.log_odds = (
+            _BIAS + _WORDING_WEIGHT * (examined.log_odds or 0) + _MODEL_WEIGHT * model_log_odds
+        )
         if contradicted >= 0.5:
             text = f"the entailment model finds that the evidence contradicts this ({contradicted:.2f})"
             examined.doubts.append(Doubt(0.5 * float(contradicted), Reason("nli", text)))

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sciread.flags.case import SHORT_SOURCE, Case, Doubt, listing
+from sciread.flags.case import Case, Doubt, comma_list
 from sciread.flags.evidence import SourceIndex
 from sciread.records.flags import Reason
 from sciread.text.numbers import Number, agrees, bounds, find_numbers
 from sciread.text.terms import term, words
 
-_POINTER = re.compile(
+_CROSS_REFERENCE = re.compile(
     r"\b(?:tables?|tab|figures?|figs?|(?:sub)?sections?|sec|equations?|eqs?|appendix|algorithm|theorem|"
     r"lemma|definition|proposition|corollary|chapter)\.?\s?\(?\Z|(?:§\s?|[_^])\Z",
     re.I,
@@ -30,134 +30,139 @@ _UNIT = re.compile(r"[ -]([^\W\d_]+)")
 _DECIMAL = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _LOOSE_WORDS = ("one", "zero", "first", "second", "third", "half", "double", "triple", "triples")
 _CURRENCIES = ("$", "£", "€")
-_NEARBY = 45
-_MOST_LOOKED_AT = 24
-_MOST_NUMBERS = 40
-_SAME_SENTENCE = 3
-_EVERYWHERE = 12
+_CONTEXT_CHARS = 45
+_MAX_PASSAGES_SEARCHED = 24
+_MAX_NUMBERS = 40
+_SAME_SENTENCE_CLOSENESS = 3
+_MAX_COMMON_INTEGER = 12
 """Every paper has the integers up to this."""
 
 
 class Mention(NamedTuple):
+    """A number with the terms around it, which tell what it is a number of."""
+
     number: Number
     text: str
     unit: str
-    """The term just after it: what it counts."""
+    """What it counts: the currency sign before it, else the term just after it, if any."""
     before: frozenset[str]
     after: frozenset[str]
     in_name: bool
+    """It is part of a name, as in "GPT-4"."""
     is_label: bool
     """It numbers something, as in "Table 2" and "(1)", or is a word's part, as in "3D"."""
 
     def closeness(self, other: "Mention") -> int:
+        """How many of the terms around them two mentions share."""
         return len((self.before | self.after) & (other.before | other.after))
 
     def likeness(self, other: "Mention") -> int:
+        """`closeness`, and one more for the same unit."""
         return self.closeness(other) + (self.unit == other.unit)
 
 
-def _wording(text: str) -> list[str]:
+def _content_terms(text: str) -> list[str]:
     return [each for each in map(term, words(text)) if each and not each[0].isdigit()]
 
 
 @lru_cache(maxsize=1024)
 def _mention(text: str, number: Number) -> Mention:
-    start, end = number[:2]
-    unit, currency = _UNIT.match(text, end), text[max(0, start - 2) : start].strip()[-1:]
+    start, end = number.start, number.end
+    unit = text[max(0, start - 2) : start].strip()[-1:]
+    if unit not in _CURRENCIES:
+        next_word = _UNIT.match(text, end)
+        unit = term(next_word[1]) if next_word else ""
     return Mention(
         number,
         text[start:end],
-        currency if currency in _CURRENCIES else term(unit[1]) if unit else "",
-        frozenset(_wording(text[max(0, start - _NEARBY) : start])[-3:]),
-        frozenset(_wording(text[end : end + _NEARBY])[:3]),
+        unit,
+        frozenset(_content_terms(text[max(0, start - _CONTEXT_CHARS) : start])[-3:]),
+        frozenset(_content_terms(text[end : end + _CONTEXT_CHARS])[:3]),
         bool(_IN_NAME.search(text, max(0, start - 16), start)),
-        bool(_NUMBERING.match(text, start) or _POINTER.search(text, max(0, start - 14), start)),
+        bool(_NUMBERING.match(text, start) or _CROSS_REFERENCE.search(text, max(0, start - 14), start)),
     )
 
 
 class NumberCheck:
-    """Reads the numbers of a passage only when a claim leads there."""
+    """Checks a claim's numbers against the source. It reads a passage's only when a claim leads there."""
 
     def __init__(self, index: SourceIndex) -> None:
         self._index = index
-        self._read: dict[int, list[Number]] = {}
+        self._numbers_by_passage: dict[int, list[Number]] = {}
 
     def __call__(self, case: Case) -> Iterator[Doubt]:
         numbers = find_numbers(case.text, case.words)
-        if len(numbers) > _MOST_NUMBERS:
-            yield Doubt(0.0, Reason("unchecked", f"could not check the numbers after the {_MOST_NUMBERS}th"))
-        claimed = [_mention(case.text, number) for number in numbers[:_MOST_NUMBERS]]
+        if len(numbers) > _MAX_NUMBERS:
+            yield Doubt(0.0, Reason("unchecked", f"could not check the numbers after the {_MAX_NUMBERS}th"))
+        claimed = [_mention(case.text, number) for number in numbers[:_MAX_NUMBERS]]
         for mention in claimed:
             if _is_quantity(mention) and (doubt := self._doubt(case, mention, claimed)):
                 yield doubt
 
     def _numbers(self, position: int) -> list[Number]:
-        if position not in self._read:
-            self._read[position] = find_numbers(
+        if position not in self._numbers_by_passage:
+            self._numbers_by_passage[position] = find_numbers(
                 self._index.passages[position].text, self._index.words[position]
             )
-        return self._read[position]
+        return self._numbers_by_passage[position]
 
     @cached_property
-    def _values(self) -> list[tuple[float, str]]:
+    def _sorted_values(self) -> list[tuple[float, str]]:
+        """The source's numeric terms, each after its value, in rising order."""
         return sorted((float(each), each) for each in filter(_DECIMAL.fullmatch, self._index.vocabulary))
 
-    def _elsewhere(self, case: Case, low: float, high: float) -> list[int]:
+    def _passages_in_range(self, case: Case, low: float, high: float) -> list[int]:
         """Passages whose digits could stand for a value in this range, at some scale. Likeliest first."""
         ranges = [(low / scale, high / scale) for scale in (1, 100, 0.01, 1e3, 1e6, 1e9)]
         ranges += [(tens, tens) for tens in {low // 10 * 10, high // 10 * 10} if 20 <= tens < 100]
-        wanted = {
-            each
-            for least, most in ranges
-            for _, each in self._values[
-                bisect_left(self._values, (least, "")) : bisect_right(self._values, (most, "~"))
-            ]
-        }
-        holding = sorted({position for each in wanted for position in self._index.holding(each)})
-        return sorted(holding, key=case.overlap, reverse=True)[:_MOST_LOOKED_AT]
+        values = self._sorted_values
+        positions: set[int] = set()
+        for least, most in ranges:
+            first, last = bisect_left(values, (least, "")), bisect_right(values, (most, "~"))
+            for _, digits in values[first:last]:
+                positions.update(self._index.positions_of(digits))
+        return sorted(sorted(positions), key=case.overlap, reverse=True)[:_MAX_PASSAGES_SEARCHED]
 
-    def _agreeing(self, case: Case, claimed: Number) -> Iterator[tuple[int, Mention]]:
+    def _agreeing_mentions(self, case: Case, claimed: Number) -> Iterator[tuple[int, Mention]]:
+        """The source's mentions of a claimed number, with their passages. Those near the evidence come first."""
         within = bounds(claimed, case.text)
 
-        def places() -> Iterator[int]:
+        def positions() -> Iterator[int]:
             yield from case.surroundings
-            yield from (each for each in self._elsewhere(case, *within) if each not in case.surroundings)
+            yield from (
+                each for each in self._passages_in_range(case, *within) if each not in case.surroundings
+            )
 
-        for position in places():
+        for position in positions():
             for given in self._numbers(position):
                 if agrees(claimed, within, given):
-                    yield position, _mention(case.passage(position), given)
+                    yield position, _mention(case.passage_text(position), given)
 
     def _doubt(self, case: Case, mention: Mention, claimed: list[Mention]) -> Doubt | None:
         number = mention.number
-        anywhere = False
+        in_source = False
         backing: list[Mention] = []
         rivals: list[Mention] = []
-        for position, given in self._agreeing(case, number):
-            anywhere = True
-            if mention.closeness(given) >= _SAME_SENTENCE and mention.unit == given.unit:
+        for position, given in self._agreeing_mentions(case, number):
+            in_source = True
+            if mention.closeness(given) >= _SAME_SENTENCE_CLOSENESS and mention.unit == given.unit:
                 return None
             if self._is_plausible(case, mention, position, given):
                 backing.append(given)
-                rivals = rivals or self._rivals(case, mention, claimed)
+                rivals = rivals or self._rival_mentions(case, mention, claimed)
                 if not rivals:
                     return None
-        rivals = rivals or self._rivals(case, mention, claimed)
+        rivals = rivals or self._rival_mentions(case, mention, claimed)
         if backing and not _fits_better(mention, rivals[0], backing):
             return None
         shown = case.quoted(number.start, number.end)
         if backing:
             text = f"the evidence has {rivals[0].text} here, not {shown}"
         else:
-            text = f"{shown} is not in the {'evidence' if anywhere else 'source'}"
+            text = f"{shown} is not in the {'evidence' if in_source else 'source'}"
             best = [each.text for each in rivals if mention.likeness(each) == mention.likeness(rivals[0])]
-            text += f"; it has {listing(best, 2)}" if best else ""
-        changed = bool(rivals and mention.closeness(rivals[0]) >= 2)
-        if _is_tally(mention):
-            strength = 0.6 if changed else 0.5 if rivals else 0.15
-        else:
-            strength = (0.6 if changed else 0.5) if anywhere else (0.85 if changed else 0.7)
-        return Doubt(strength, Reason("number", text, number.start, number.end))
+            text += f"; it has {comma_list(best, 2)}" if best else ""
+        return Doubt(_strength(mention, rivals, in_source), Reason("number", text, number.start, number.end))
 
     def _is_plausible(self, case: Case, mention: Mention, position: int, given: Mention) -> bool:
         """Whether the number is more likely taken from this place than there by chance."""
@@ -168,7 +173,7 @@ class NumberCheck:
             return True
         if (ours.kind == "percent") != (theirs.kind == "percent") and min(ours.step, theirs.step) >= 1:
             return closeness >= 2 and not (given.unit if ours.kind == "percent" else mention.unit)
-        if len(self._index.passages) <= SHORT_SOURCE:
+        if self._index.is_short:
             return True
         near, overlap = position in case.surroundings, case.overlap(position)
         if ours.kind == "year":
@@ -178,33 +183,46 @@ class NumberCheck:
                 near
                 or closeness >= 2
                 or overlap >= 0.25
-                or ours.value > _EVERYWHERE
+                or ours.value > _MAX_COMMON_INTEGER
                 or mention.unit in _CURRENCIES
             )
-        if ours.value <= _EVERYWHERE and ours.step >= 1 and ours.kind == "plain":
+        if ours.value <= _MAX_COMMON_INTEGER and ours.step >= 1 and ours.kind == "plain":
             return near and (closeness >= (2 if mention.unit else 1) or overlap >= 0.5)
         return overlap >= 0.4 or (near and overlap >= 0.2) or closeness >= (1 if near else 2)
 
-    def _rivals(self, case: Case, mention: Mention, claimed: list[Mention]) -> list[Mention]:
+    def _rival_mentions(self, case: Case, mention: Mention, claimed: list[Mention]) -> list[Mention]:
         """Numbers of the same kind that the evidence has among like words, the closest in wording first."""
-        used = [(each, bounds(each.number, case.text)) for each in claimed]
+        claimed_bounds = [(each, bounds(each.number, case.text)) for each in claimed]
         rivals = []
         for position in case.closest:
             for given in self._numbers(position):
                 if given.kind != mention.number.kind:
                     continue
-                rival = _mention(case.passage(position), given)
-                users = [each for each, within in used if agrees(each.number, within, given)]
+                rival = _mention(case.passage_text(position), given)
+                restating = [each for each, within in claimed_bounds if agrees(each.number, within, given)]
                 # The claim may use this number too, but for something else: two numbers have changed places.
-                swapped = rival.unit == mention.unit != "" and all(each.unit != rival.unit for each in users)
+                same_unit = rival.unit == mention.unit != ""
+                swapped = same_unit and all(each.unit != rival.unit for each in restating)
                 closeness = mention.closeness(rival)
-                alike = given.value / 10 <= mention.number.value <= given.value * 10
-                related = closeness >= 2 or (alike and (closeness or case.overlap(position) >= 0.3))
-                if _is_tally(mention):
+                same_magnitude = given.value / 10 <= mention.number.value <= given.value * 10
+                related = closeness >= 2 or (same_magnitude and (closeness or case.overlap(position) >= 0.3))
+                if _is_small_count(mention):
                     related = related and (rival.unit in mention.after or mention.unit in rival.after)
-                if related and (swapped or not users) and _is_quantity(rival):
+                if related and (swapped or not restating) and _is_quantity(rival):
                     rivals.append(rival)
         return sorted(rivals, key=mention.likeness, reverse=True)
+
+
+def _strength(mention: Mention, rivals: list[Mention], in_source: bool) -> float:
+    """The risk from an unsupported number: higher where the evidence has another among the same words."""
+    changed = bool(rivals) and mention.closeness(rivals[0]) >= 2
+    if _is_small_count(mention):
+        if changed:
+            return 0.6
+        return 0.5 if rivals else 0.15
+    if in_source:
+        return 0.6 if changed else 0.5
+    return 0.85 if changed else 0.7
 
 
 def _fits_better(mention: Mention, rival: Mention, backing: list[Mention]) -> bool:
@@ -220,14 +238,13 @@ def _fits_better(mention: Mention, rival: Mention, backing: list[Mention]) -> bo
 
 
 def _is_distinctive(number: Number) -> bool:
-    return (
-        number.kind != "year"
-        and len(f"{number.value:.6e}".partition("e")[0].replace(".", "").strip("0")) >= 3
-    )
+    """Whether a number has too many significant digits to be in the source by chance."""
+    significant = f"{number.value:.6e}".partition("e")[0].replace(".", "").strip("0")
+    return number.kind != "year" and len(significant) >= 3
 
 
-def _is_tally(mention: Mention) -> bool:
-    """A small count is often the writer's own, of things that the source only lists."""
+def _is_small_count(mention: Mention) -> bool:
+    """Whether it is a count up to five: often the writer's own, of things that the source only lists."""
     number = mention.number
     return number.kind == "plain" and number.step == 1 and number.value <= 5
 

@@ -4,22 +4,25 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sciread.flags.case import SHORT_SOURCE, Case, Doubt
+from sciread.flags.case import Case, Doubt
 from sciread.records.flags import Reason
 from sciread.text.terms import term, terms
 
 
-class Boast(NamedTuple):
+class _Overclaim(NamedTuple):
+    """One kind of strong claim: how a claim makes it, and how a source would back it."""
+
     cues: frozenset[str]
     """Terms, one of which any match has. They spare most claims the pattern."""
     claimed: re.Pattern[str]
     backing_cues: frozenset[str]
     backing: re.Pattern[str]
     lack: str
+    """Ends the reason, after "the source" or "the evidence"."""
 
 
-def _boast(cues: str, claimed: str, backing_cues: str, backing: str, lack: str) -> Boast:
-    return Boast(
+def _overclaim(cues: str, claimed: str, backing_cues: str, backing: str, lack: str) -> _Overclaim:
+    return _Overclaim(
         frozenset(map(term, cues.split())),
         re.compile(rf"\b(?:{claimed})\b", re.I),
         frozenset(map(term, f"{cues} {backing_cues}".split())),
@@ -29,11 +32,11 @@ def _boast(cues: str, claimed: str, backing_cues: str, backing: str, lack: str) 
 
 
 _STATE_OF_THE_ART = r"state[-\s]+of[-\s]+the[-\s]+art|sota"
-# "Current state-of-the-art models" describes other work, and is no boast.
+# "Current state-of-the-art models" describes other work, and is no overclaim.
 _NOT_OTHERS = "(?<!current )(?<!existing )(?<!previous )(?<!prior )(?<!recent )(?<!other )"
-_RIVALS = "models|methods|systems|approaches|baselines|algorithms|techniques|architectures|LLMs"
-_BOASTS = (
-    _boast(
+_OTHER_SYSTEMS = "models|methods|systems|approaches|baselines|algorithms|techniques|architectures|LLMs"
+_OVERCLAIMS = (
+    _overclaim(
         "first unprecedented pioneering groundbreaking",
         r"(?:is|are|be|as|\w+(?:sent|duce|pose|vide|lease)s?) the (?:very )?first(?! (?:step|stage|place|of|two|half))|"
         r"the first (?:[\w-]+ ){0,4}(?:method|approach|work|study|model|system|framework|data ?set|benchmark)"
@@ -44,15 +47,15 @@ _BOASTS = (
         r"our knowledge|no (?:prior|previous|existing)|unexplored|not yet",
         "claims no first",
     ),
-    _boast(
+    _overclaim(
         "art sota",
         rf"(?:outperform|surpass|beat)\w* (?:\w+ ){{0,2}}(?:{_STATE_OF_THE_ART})|"
-        rf"{_NOT_OTHERS}(?:{_STATE_OF_THE_ART})(?![-\s]+(?:\w+ ){{0,3}}(?:{_RIVALS}))",
+        rf"{_NOT_OTHERS}(?:{_STATE_OF_THE_ART})(?![-\s]+(?:\w+ ){{0,3}}(?:{_OTHER_SYSTEMS}))",
         "best outperform surpass record top",
         rf"{_STATE_OF_THE_ART}|best\b|(?:outperform|surpass)\w* (?:all|every|prior|previous|existing)|new record",
         "claims no best result",
     ),
-    _boast(
+    _overclaim(
         "significant significantly substantially dramatically drastically vastly margin",
         r"(?:statistically )?significantly|statistically significant|substantially|dramatically|drastically|"
         r"vastly|significant (?:\w+ )?(?:improvement|gain|increase|reduction|difference|margin|effect)s?|"
@@ -62,7 +65,7 @@ _BOASTS = (
         r"(?:much|far) (?:\w+er|more|less)|large (?:margin|gain|improvement)|orders? of magnitude",
         "does not call it significant or large",
     ),
-    _boast(
+    _overclaim(
         "always guarantee guarantees provably universally perfectly flawless outperform surpass beats",
         r"always|guarantees?|guaranteed|provably|universally|perfectly|flawless(?:ly)?|"
         r"(?:outperform|surpass|beat)(?:e?s|ed|ing)? (?:all|every)",
@@ -73,28 +76,35 @@ _BOASTS = (
     ),
 )
 _NEGATED = re.compile(r"(?:\b(?:not|no|without|never)|n['’]t) (?:\w+ ){0,2}\Z", re.I)
-_RELATED = 0.25
+_MIN_SHARED_SUBJECT = 0.25
 
 
 def check_overclaims(case: Case) -> Iterator[Doubt]:
-    for boast in _BOASTS:
-        match = None if boast.cues.isdisjoint(case.terms) else boast.claimed.search(case.text)
+    """Doubt each kind of strong wording that the claim has and its evidence does not back."""
+    for overclaim in _OVERCLAIMS:
+        match = None if overclaim.cues.isdisjoint(case.terms) else overclaim.claimed.search(case.text)
         if match is None or _is_negated(case.text, match):
             continue
-        places = {position for cue in boast.backing_cues for position in case.index.holding(cue)}
-        anywhere, subject = False, case.wording - set(terms(match.group()))
-        for position in sorted(places, key=case.overlap, reverse=True):
-            text = case.passage(position)
-            if any(not _is_negated(text, each) for each in boast.backing.finditer(text)):
-                anywhere = True
-                # A full paper says "significantly" of something. It must be of this.
-                shared = len(subject & case.index.terms[position])
-                near = shared >= max(1, 0 if position in case.surroundings else _RELATED * len(subject))
-                if near or len(case.index.passages) <= SHORT_SOURCE:
-                    break
+        in_source, subject = False, case.content_terms - set(terms(match.group()))
+        for position in _backing_passages(case, overclaim):
+            in_source = True
+            # A full paper says "significantly" of something. It must be of this.
+            needed = 1 if position in case.surroundings else max(1, _MIN_SHARED_SUBJECT * len(subject))
+            if case.index.is_short or len(subject & case.index.terms[position]) >= needed:
+                break
         else:
-            text = f"“{case.quoted(*match.span())}”: the {'evidence' if anywhere else 'source'} {boast.lack}"
-            yield Doubt(0.5 if anywhere else 0.55, Reason("overclaim", text, *match.span()))
+            where = "evidence" if in_source else "source"
+            text = f"“{case.quoted(*match.span())}”: the {where} {overclaim.lack}"
+            yield Doubt(0.5 if in_source else 0.55, Reason("overclaim", text, *match.span()))
+
+
+def _backing_passages(case: Case, overclaim: _Overclaim) -> Iterator[int]:
+    """The passages with wording that could back an overclaim, those most like the claim first."""
+    positions = {position for cue in overclaim.backing_cues for position in case.index.positions_of(cue)}
+    for position in sorted(positions, key=case.overlap, reverse=True):
+        text = case.passage_text(position)
+        if any(not _is_negated(text, match) for match in overclaim.backing.finditer(text)):
+            yield position
 
 
 def _is_negated(text: str, match: re.Match[str]) -> bool:

@@ -9,42 +9,50 @@ from sciread.records.flags import RISK_METRICS, Flag, Reason
 from sciread.records.scores import Measure, Score
 from sciread.text.display import count
 
-THRESHOLD = 0.5
-_EXPLAINED_FROM = 0.25
-_MOST_REASONS = 12
+FLAG_THRESHOLD = 0.5
+"""A claim with at least this risk is flagged."""
+_MIN_RISK_TO_EXPLAIN = 0.25
+_MAX_REASONS = 12
 
 
 def conclude(examined: Examined, output: str = "", claim: int = 1, signature: str = "") -> Flag:
-    """Each doubt is taken as a separate chance that the claim is wrong. Several of one kind often have one
-    cause, so each further one counts half as much as the last."""
+    """A claim's flag: its risk, its reasons, strongest first, and its evidence.
+
+    Each doubt is taken as a separate chance that the claim is wrong. Several of one kind often have one
+    cause, so each further one counts half as much as the last.
+    """
     doubts = sorted(examined.doubts, key=lambda doubt: (-doubt.strength, doubt.reason.start))
     reasons = [doubt.reason for doubt in doubts]
     evidence = tuple(examined.evidence)
-    decided = any(doubt.strength >= THRESHOLD for doubt in doubts)
+    decided = any(doubt.strength >= FLAG_THRESHOLD for doubt in doubts)
     if examined.log_odds is None and not decided:
-        return Flag(output, claim, None, False, tuple(reasons[-_MOST_REASONS:]), evidence, signature)
-    base = 0.0 if examined.log_odds is None else 1 / (1 + math.exp(-examined.log_odds))
-    sound, discounts = 1 - base, dict[str, float]()
+        return Flag(output, claim, None, False, tuple(reasons[-_MAX_REASONS:]), evidence, signature)
+    base_risk = 0.0 if examined.log_odds is None else 1 / (1 + math.exp(-examined.log_odds))
+    chance_sound, discounts = 1 - base_risk, dict[str, float]()
     for strength, reason in doubts:
         discounts[reason.kind] = discounts.get(reason.kind, 2) / 2
-        sound *= 1 - strength * discounts[reason.kind]
-    risk = round(1 - sound, 6)
+        chance_sound *= 1 - strength * discounts[reason.kind]
+    risk = round(1 - chance_sound, 6)
     # A reason that flags the claim by itself comes first, and beside one a few missing words are noise.
-    place = sum(doubt.strength >= min(base, THRESHOLD) for doubt in doubts)
-    if examined.wording and base >= (THRESHOLD if decided else _EXPLAINED_FROM):
-        reasons.insert(place, examined.wording)
-    elif risk >= THRESHOLD and all(each.kind == "unchecked" for each in reasons):
+    place = sum(doubt.strength >= min(base_risk, FLAG_THRESHOLD) for doubt in doubts)
+    if examined.wording_reason and base_risk >= (FLAG_THRESHOLD if decided else _MIN_RISK_TO_EXPLAIN):
+        reasons.insert(place, examined.wording_reason)
+    elif risk >= FLAG_THRESHOLD and all(each.kind == "unchecked" for each in reasons):
         reasons.insert(0, Reason("wording", "little support in the evidence"))
-    return Flag(output, claim, risk, risk >= THRESHOLD, tuple(reasons[:_MOST_REASONS]), evidence, signature)
+    return Flag(
+        output, claim, risk, risk >= FLAG_THRESHOLD, tuple(reasons[:_MAX_REASONS]), evidence, signature
+    )
 
 
 def measures(signature: str) -> list[Measure]:
+    """The declarations of the risk metrics, for flags with this signature."""
     return [
         Measure(name, signature, title, "lower", 0, 1, ("source",)) for name, title in RISK_METRICS.items()
     ]
 
 
-def no_scores(output: str, note: str, signature: str, inputs_hash: str = "") -> list[Score]:
+def missing_scores(output: str, note: str, signature: str, inputs_hash: str = "") -> list[Score]:
+    """An output's risk scores without values. The note says why."""
     return [Score(output, name, None, signature, note, inputs_hash) for name in RISK_METRICS]
 
 
@@ -53,7 +61,7 @@ def output_scores(output: str, flags: Sequence[Flag], signature: str, inputs_has
     risks = [flag.risk for flag in flags if flag.risk is not None]
     if not risks:
         note = flags[0].reasons[-1].text if flags else "the output has no claims"
-        return no_scores(output, note, signature, inputs_hash)
+        return missing_scores(output, note, signature, inputs_hash)
     left_out = len(flags) - len(risks)
     note = f"could not check {left_out} of {count(len(flags), 'claim')}" if left_out else ""
     return [

@@ -7,16 +7,16 @@ from itertools import pairwise
 
 from rapidfuzz.distance import LCSseq
 
-from sciread.flags.case import Case, listing
+from sciread.flags.case import Case, comma_list
 from sciread.records.flags import Reason
 from sciread.records.outputs import Span
 from sciread.text.terms import terms
 
 # Round weights, chosen on the tuning halves of WiCE and SummEval together. The first carries abstractive
 # text, and the second text that is copied and spliced. See docs/flags.md.
-_MISSING, _REPHRASED, _APART, _BIAS = 2.0, 3.0, 1.0, -5.0
+_MISSING_WEIGHT, _REPHRASED_WEIGHT, _APART_WEIGHT, _BIAS = 2.0, 3.0, 1.0, -5.0
 # Words with which any summary reports what a paper says. A source need not have them.
-_REPORTING = frozenset(
+_REPORTING_TERMS = frozenset(
     terms(
         "paper article work study authors propose present introduce describe show demonstrate find report "
         "provide suggest indicate reveal summarize contribution novel new approach method technique framework "
@@ -27,38 +27,42 @@ _REPORTING = frozenset(
 _WITHIN_PHRASE = re.compile(r"[ -](?:of[ -](?:the[ -])?)?|/|")
 
 
-def _lacking(case: Case) -> set[str]:
-    return set(case.terms).difference(_REPORTING, *(case.index.terms[position] for position in case.closest))
+def _terms_not_in_evidence(case: Case) -> set[str]:
+    return set(case.terms).difference(
+        _REPORTING_TERMS, *(case.index.terms[position] for position in case.closest)
+    )
 
 
-def _apart(case: Case) -> list[int]:
-    """The places of the terms that no sentence of the source has together with the next one."""
-    holding = case.index.holding
-    pairs = enumerate(pairwise(case.terms))
-    return [place for place, (one, other) in pairs if set(holding(one)).isdisjoint(holding(other))]
+def _count_pairs_apart(case: Case) -> int:
+    """How many pairs of neighbouring terms no sentence of the source has together."""
+    positions_of = case.index.positions_of
+    return sum(set(positions_of(one)).isdisjoint(positions_of(other)) for one, other in pairwise(case.terms))
 
 
 def log_odds(case: Case) -> float:
-    """That the claim is not fully supported, by its wording alone. From -5 for a copy to 1."""
+    """The log odds that the claim is not fully supported, by its wording alone. From -5 for a copy to 1."""
     if case.copied:
         return _BIAS
     weight, sentences = case.index.weight, [case.index.words[position] for position in case.closest]
-    missing = sum(map(weight, _lacking(case))) / sum(map(weight, set(case.terms)))
+    missing = sum(map(weight, _terms_not_in_evidence(case))) / sum(map(weight, set(case.terms)))
     known = set().union(*map(pairwise, sentences))
     new_pairs = sum(pair not in known for pair in pairwise(case.words)) / max(1, len(case.words) - 1)
     in_order = max((LCSseq.similarity(case.words, sentence) for sentence in sentences), default=0)
     rephrased = math.sqrt((new_pairs + 1 - in_order / len(case.words)) / 2)
-    apart = len(_apart(case)) / max(1, len(case.terms) - 1)
-    return _BIAS + _MISSING * missing + _REPHRASED * rephrased + _APART * apart
+    apart = _count_pairs_apart(case) / max(1, len(case.terms) - 1)
+    return _BIAS + _MISSING_WEIGHT * missing + _REPHRASED_WEIGHT * rephrased + _APART_WEIGHT * apart
 
 
 def explain(case: Case, named: Sequence[Reason] = ()) -> Reason | None:
-    """The words that the source, or else the evidence, lacks, but for those that other reasons name."""
-    lacking = _lacking(case)
-    absent = {each for each in lacking if not case.index.holding(each)}
+    """A reason that quotes the words that the source, or else the evidence, lacks.
+
+    Words that the `named` reasons already point at are left out.
+    """
+    lacking = _terms_not_in_evidence(case)
+    absent = {each for each in lacking if not case.index.positions_of(each)}
     wanted = absent if 2 * len(absent) >= len(lacking) else lacking
     runs: list[Span] = []
-    for each, start, end in case.placed:
+    for each, start, end in case.placed_terms:
         if each not in wanted or any(reason.start < end and start < reason.end for reason in named):
             continue
         joined = runs and _WITHIN_PHRASE.fullmatch(case.text, runs[-1].end, start)
@@ -66,6 +70,6 @@ def explain(case: Case, named: Sequence[Reason] = ()) -> Reason | None:
     longest = sorted((run for run in runs if run.end - run.start > 1), key=lambda run: run.start - run.end)
     if not longest:
         return None if lacking else Reason("wording", "the source has these words, but not in this order")
-    shown = listing([f"“{case.quoted(*run)}”" for run in sorted(longest[:3])])
+    shown = comma_list([f"“{case.quoted(*run)}”" for run in sorted(longest[:3])])
     text = f"little support: the {'source' if wanted is absent else 'evidence'} lacks {shown}"
     return Reason("wording", text, *longest[0])

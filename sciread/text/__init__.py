@@ -1,1 +1,1 @@
-"""Sentences, claims, citations and text that is safe to show."""
+"""Pure functions over text: sentences, claims, citations, numbers, and text that is safe to show."""

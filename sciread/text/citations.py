@@ -24,8 +24,12 @@ class Citation(NamedTuple):
     et_al: bool = False
 
     @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    @property
     def label(self) -> str:
-        """One spelling for all the ways to write it: "[12]" or "Lee et al., 2020a"."""
+        """The citation in one standard spelling: "[12]" or "Lee et al., 2020a"."""
         if self.number is not None:
             return f"[{self.number}]"
         names = (
@@ -40,6 +44,7 @@ _ET_AL = r"et\.?\s+al\b(?: ?\.)?|and\s+(?:colleagues|others)"
 
 
 def _names_pattern(word: str) -> re.Pattern[str]:
+    """A pattern for the authors at the end of a text, given the pattern of one surname."""
     name = rf"(?:{_PARTICLE}\s){{0,2}}{word}(?:\s(?:Jr\.?|III?))?"
     return re.compile(
         rf"(?<![\w'’-])(?P<names>{name}(?:(?:,\s+{name}){{0,4}},?\s+(?:and|&)\s+{name})?)"
@@ -51,7 +56,7 @@ _NAMES = _names_pattern(_CAPITALISED)
 _LOWER_CASED_NAMES = _names_pattern(r"(?!al\b)[^\W\d_](?:[^\W\d_]|-(?=\w))++")
 _YEAR = re.compile(r"(?<![\w.–/-])((?:1[89]|20)\d\d)([a-z]?)(?![\w%]|[.,–/-]\d{1,3}\b)")
 _MORE_YEARS = re.compile(r"\s?[,;]\s?(?:((?:1[89]|20)\d\d)([a-z]?)|([a-z]))(?=\s?[,;)\]])")
-_CLOSES = re.compile(r"\s?(?:[,:]\s?(?:pp?\.|ch\.|sec\.)?\s?\d{1,4}(?:[–-]\d{1,4})?\s?)?[)\]]", re.I)
+_CLOSING_BRACKET = re.compile(r"\s?(?:[,:]\s?(?:pp?\.|ch\.|sec\.)?\s?\d{1,4}(?:[–-]\d{1,4})?\s?)?[)\]]", re.I)
 _UNDATED = re.compile(r"\bet\.?\s+al\b(?: ?\.)?")
 _RANGE = r"\d{1,3}(?:\s?(?:--?|[–—])\s?\d{1,3})?"
 _NUMERIC = re.compile(rf"\[\s?({_RANGE}(?:\s?[,;]\s?{_RANGE}){{0,40}})\s?\](?:[–-]\[(\d{{1,3}})\])?")
@@ -67,26 +72,30 @@ _NOT_NAMES = word_set(
     "year version born died circa early late for example instance work works study studies"
 )
 _SEPARATOR = re.compile(r",?\s+(?:and|&)\s+|,\s+")
-_LONGEST_NAMES = 110
-_LONGEST_RANGE = 50
+_MAX_NAMES_CHARS = 110
+_MAX_NUMERIC_RANGE = 50
+_MAX_YEARS_IN_CITATION = 10
 
 
 def find_citations(text: str) -> list[Citation]:
-    """Author-year ("(Lee et al., 2020a; Kim, 2019)", "Lee and Kim (2020)", "Lee et al.") and numeric
-    ("[3]", "[1, 4-6]") citations, in order. A span holds only the brackets that are its own."""
+    """The citations of a text, in order. A span holds only the brackets that are its own.
+
+    They are author-year ("(Lee et al., 2020a; Kim, 2019)", "Lee and Kim (2020)", "Lee et al.") or numeric
+    ("[3]", "[1, 4-6]").
+    """
     pattern = _LOWER_CASED_NAMES if text.islower() else _NAMES
-    found = [*_dated(text, pattern)]
+    found = [*_dated_citations(text, pattern)]
     if "al" in text:
         starts = {citation.start for citation in found}
-        found += (citation for citation in _undated(text, pattern) if citation.start not in starts)
+        found += (citation for citation in _undated_citations(text, pattern) if citation.start not in starts)
     if "[" in text:
-        found += _numeric(text)
+        found += _numeric_citations(text)
     return sorted(found, key=lambda citation: citation.start)
 
 
 def _names_before(text: str, end: int, pattern: re.Pattern[str]) -> tuple[Citation, str] | None:
     """The authors that end at a position, and the punctuation after them."""
-    match = pattern.search(text, max(0, end - _LONGEST_NAMES), end)
+    match = pattern.search(text, max(0, end - _MAX_NAMES_CHARS), end)
     if match is None:
         return None
     names, start = _SEPARATOR.split(match["names"]), match.start()
@@ -100,26 +109,29 @@ def _names_before(text: str, end: int, pattern: re.Pattern[str]) -> tuple[Citati
     return Citation(start, end, authors, et_al=bool(match["others"])), match["gap"].strip()
 
 
-def _dated(text: str, pattern: re.Pattern[str]) -> Iterator[Citation]:
+def _dated_citations(text: str, pattern: re.Pattern[str]) -> Iterator[Citation]:
     for year in _YEAR.finditer(text):
         if (found := _names_before(text, year.start(), pattern)) is None:
             continue
         citation, gap = found
         dates, end = [(int(year[1]), year[2])], year.end()
-        while len(dates) < 10 and (more := _MORE_YEARS.match(text, end)):
+        while len(dates) < _MAX_YEARS_IN_CITATION and (more := _MORE_YEARS.match(text, end)):
             dates.append((int(more[1]), more[2]) if more[1] else (dates[-1][0], more[3]))
             end = more.end()
         narrative = gap.endswith(("(", "["))
-        closes = _CLOSES.match(text, end)
-        if not citation.et_al and not _is_citation(text, citation, gap, end, bool(closes)):
+        closing = _CLOSING_BRACKET.match(text, end)
+        if not citation.et_al and not _is_citation(text, citation, gap, end, bool(closing)):
             continue
-        end = closes.end() if narrative and closes else end
-        for number, suffix in dates:
-            yield citation._replace(end=end, year=number, suffix=suffix)
+        end = closing.end() if narrative and closing else end
+        for cited_year, suffix in dates:
+            yield citation._replace(end=end, year=cited_year, suffix=suffix)
 
 
 def _is_citation(text: str, names: Citation, gap: str, end: int, closed: bool) -> bool:
-    """Without "et al.", brackets must show that a name and a year are not "ACL 2020" or "in Paris, 2019"."""
+    """Whether names and a year without "et al." are a citation.
+
+    Brackets must show that they are not "ACL 2020" or "in Paris, 2019".
+    """
     last = names.authors[-1]
     if gap.endswith(("(", "[")):
         return closed and not last.isupper() and (not last.islower() or len(names.authors) == 2)
@@ -129,7 +141,7 @@ def _is_citation(text: str, names: Citation, gap: str, end: int, closed: bool) -
     return inside and plain_name and (closed or text[end : end + 2].lstrip()[:1] in (";", ","))
 
 
-def _undated(text: str, pattern: re.Pattern[str]) -> Iterator[Citation]:
+def _undated_citations(text: str, pattern: re.Pattern[str]) -> Iterator[Citation]:
     for match in _UNDATED.finditer(text):
         found = _names_before(text, match.end(), pattern)
         # In "Lee et al. [3]" the number is the citation.
@@ -137,24 +149,32 @@ def _undated(text: str, pattern: re.Pattern[str]) -> Iterator[Citation]:
             yield found[0]
 
 
-def _numeric(text: str) -> Iterator[Citation]:
+def _numeric_citations(text: str) -> Iterator[Citation]:
     for match in _NUMERIC.finditer(text):
         before = text[max(0, match.start() - 16) : match.start()]
         if _SUBSCRIPTED.search(before) or (not match[1].isdecimal() and _BEFORE_INTERVAL.search(before)):
             continue
         listed = match[1] + (f"-{match[2]}" if match[2] else "")
-        ranges = [[int(digits) for digits in re.findall(r"\d+", item)] for item in re.split("[,;]", listed)]
-        if all(0 < ends[0] <= ends[-1] <= ends[0] + _LONGEST_RANGE for ends in ranges):
-            for ends in ranges:
-                yield from (Citation(*match.span(), number=each) for each in range(ends[0], ends[-1] + 1))
+        ranges = [_range_ends(item) for item in re.split("[,;]", listed)]
+        if all(0 < first <= last <= first + _MAX_NUMERIC_RANGE for first, last in ranges):
+            for first, last in ranges:
+                yield from (Citation(*match.span(), number=each) for each in range(first, last + 1))
 
 
-_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "´": "", "¨": ""})
+def _range_ends(item: str) -> tuple[int, int]:
+    """The first and the last number of "4-6", or of "4"."""
+    numbers = re.findall(r"\d+", item)
+    return int(numbers[0]), int(numbers[-1])
+
+
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "´": "", "¨": ""}
+)
 
 
 @lru_cache(maxsize=4096)
 def _name_words(name: str) -> tuple[str, ...]:
-    plain = unicodedata.normalize("NFKD", name.casefold().translate(_LETTERS))
+    plain = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
     words = re.findall(r"[^\W\d_]+", re.sub("[\u0300-\u036f'’]", "", plain))
     return tuple(word for word in words if word not in ("jr", "ii", "iii"))
 
@@ -172,29 +192,33 @@ def surname(author: str) -> str:
 
 
 def _same_name(cited: str, author: str) -> bool:
-    """Particles and the first half of a double name are often dropped, so the last words decide."""
-    ours, theirs = _name_words(cited), _name_words(surname(author))
-    return bool(ours and theirs) and ours[-1] == theirs[-1]
+    """Whether a cited surname is an author's.
+
+    Particles and the first half of a double name are often dropped, so the last words decide.
+    """
+    cited_words, author_words = _name_words(cited), _name_words(surname(author))
+    return bool(cited_words and author_words) and cited_words[-1] == author_words[-1]
 
 
 @lru_cache(maxsize=4096)
-def _labelled(label: str) -> Citation | None:
+def _citation_in_label(label: str) -> Citation | None:
     return next(iter(find_citations(f"({label.strip('()[] ')})")), None) if label else None
 
 
 def _authors(work: Work) -> Sequence[str]:
+    """A work's authors, else those in its label, else the first name in its raw reference."""
     if work.authors:
         return work.authors
-    if labelled := _labelled(work.label):
-        return labelled.authors
+    if in_label := _citation_in_label(work.label):
+        return in_label.authors
     first = re.split(r",|\s(?:and|&)\s|(?<=[a-z]{2})\.|\(", re.sub(r"\A\W*\d+\W*", "", work.raw[:120]))[0]
     return (first,) if first.strip() else ()
 
 
 def _year(work: Work) -> int | None:
-    labelled = _labelled(work.label)
-    if labelled and labelled.year:
-        return labelled.year
+    in_label = _citation_in_label(work.label)
+    if in_label and in_label.year:
+        return in_label.year
     printed = None if work.year else _YEAR.search(work.raw)
     return int(printed[1]) if printed else work.year
 
@@ -204,7 +228,7 @@ def can_match(citation: Citation, works: Sequence[Work]) -> bool:
     return bool(works) if citation.number is not None else any(map(_authors, works))
 
 
-def by_authors(citation: Citation, works: Sequence[Work]) -> list[int]:
+def works_by_authors(citation: Citation, works: Sequence[Work]) -> list[int]:
     """The positions of the works by the cited authors, of whatever year."""
     found = []
     for index, work in enumerate(works if citation.authors else ()):
@@ -225,12 +249,13 @@ def candidates(citation: Citation, works: Sequence[Work]) -> list[int]:
         if any(map(str.isdecimal, labels)):
             return [index for index, label in enumerate(labels) if label == str(citation.number)]
         return [citation.number - 1] if citation.number <= len(works) else []
-    found = by_authors(citation, works)
+    found = works_by_authors(citation, works)
     if citation.year is not None:
         dated = [index for index in found if citation.year in (_year(works[index]), works[index].year)]
         found = dated or [index for index in found if _year(works[index]) is None]
-    count = 3 if citation.et_al else min(len(citation.authors), 3)
-    found.sort(key=lambda index: min(len(works[index].authors), 3) != count)
+    # Works with as many authors as are cited come first. "et al." stands for three or more.
+    author_count = 3 if citation.et_al else min(len(citation.authors), 3)
+    found.sort(key=lambda index: min(len(works[index].authors), 3) != author_count)
     if citation.suffix:
         date = f"{citation.year}{citation.suffix}"
         if printed := [index for index in found if date in works[index].label or date in works[index].raw]:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from sciread.records.outputs import Span
 from sciread.text.sentences import lines, split_sentences, trim
@@ -29,25 +30,34 @@ _BULLET = re.compile(
     r"(?:[-*+–—]\s+|[•‣◦▪●■·・]\s*|\\item\s+|\(?(?:[a-h]|[ivx]{1,4})\)\s+|\(\d{1,2}\)\s+"
     r"|(?P<number>\d{1,2})(?:[.)]\s+|[、．](?!\d)))(?=\S)"
 )
-_MARKER = re.compile(
+_INLINE_MARKER = re.compile(
     r"(?:(?<![^\s:;,：；，。])(?:\( ?(?P<closed>\d{1,2}|[a-h]|[ivx]{1,4}) ?\)"
     r"|(?P<open>\d{1,2}|[a-h]|[ivx]{1,4})\))"
     r"|(?<![^\s:])(?P<dotted>\d{1,2})\.(?=\s)|（(?P<wide>\d{1,2})）|(?P<circled>[①-⑨]))\s*+"
 )
-_REFERS = re.compile(
+_CROSS_REFERENCE = re.compile(
     r"\b(?:eqs?|eqns?|equations?|figs?|figures?|tables?|sections?|steps?|examples?|panels?|see|formulas?|"
     r"conditions?|sentences?|cases?)\.?\s*\Z",
     re.I,
 )
-_JOINT = re.compile(r"(?:[,;，；、]\s*(?:(?:and|or|but|then)\b[\s,]*){0,2}|\s(?:and|or|as well as)\s*)\Z")
-_SEQUENCES = (
+_ITEM_SEPARATOR = re.compile(
+    r"(?:[,;，；、]\s*(?:(?:and|or|but|then)\b[\s,]*){0,2}|\s(?:and|or|as well as)\s*)\Z"
+)
+_MARKER_SEQUENCES = (
     [str(number) for number in range(1, 100)],
     list("abcdefgh"),
     ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"],
     list("①②③④⑤⑥⑦⑧⑨"),
 )
-_LONGEST_ITEM = 800
-_LONGEST_HEADING = 200
+_MAX_ITEM_CHARS = 800
+_MAX_HEADING_CHARS = 200
+
+
+class _Block(NamedTuple):
+    """A stretch of prose, or one item of a list."""
+
+    span: Span
+    is_item: bool
 
 
 def split_claims(text: str) -> tuple[Span, ...]:
@@ -60,93 +70,106 @@ def split_claims(text: str) -> tuple[Span, ...]:
     return tuple(span for span in claims if any(map(str.isalnum, text[span.start : span.end])))
 
 
-def _is_heading(line: str, below: str) -> bool:
-    if len(line) > _LONGEST_HEADING:
+def _is_heading(line: str, underlined: bool, is_last: bool) -> bool:
+    if len(line) > _MAX_HEADING_CHARS:
         return False
     if _HEADING.match(line):
         return True
-    if _UNDERLINE.fullmatch(below) and line[-1] not in ".!?。" and not _BULLET.match(line):
+    if underlined and line[-1] not in ".!?。" and not _BULLET.match(line):
         return True
-    return bool(below) and any(each.fullmatch(line) for each in (_SECTION_TITLE, _SUBSECTION, _EMPHASISED))
+    return not is_last and any(each.fullmatch(line) for each in (_SECTION_TITLE, _SUBSECTION, _EMPHASISED))
 
 
-def _blocks(text: str) -> Iterator[tuple[Span, bool]]:
-    """Stretches of prose and list items, and whether each is an item."""
+def _blocks(text: str) -> Iterator[_Block]:
+    """The prose and the list items of a text, in order. Each line of a reference list is an item."""
     rows = list(lines(text))
     block: Span | None = None
     is_item = in_references = False
-    number = 0
-    for index, ((start, end), opens) in enumerate(rows):
+    item_number = 0
+    for index, ((start, end), opens_paragraph) in enumerate(rows):
         line = text[start:end]
-        below = text[slice(*rows[index + 1][0])] if index + 1 < len(rows) else ""
-        if _UNDERLINE.fullmatch(below) and rows[index + 1][1]:
-            below = "."  # A rule after a blank line underlines nothing.
-        heading = _is_heading(line, below) or bool(index == 0 and below and _PREAMBLE.fullmatch(line))
+        is_last, underlined = index + 1 == len(rows), False
+        if not is_last:
+            below, after_blank_line = rows[index + 1]
+            # A rule after a blank line underlines nothing.
+            underlined = not after_blank_line and bool(_UNDERLINE.fullmatch(text, below.start, below.end))
+        is_preamble = index == 0 and not is_last and bool(_PREAMBLE.fullmatch(line))
+        heading = is_preamble or _is_heading(line, underlined, is_last)
         skipped = heading or _FENCE.fullmatch(line) or not any(map(str.isalnum, line))
         bullet = _BULLET.match(line)
         if bullet and bullet["number"]:
             # "as in Table\n3. We" is a wrapped line, not the third item of a list.
-            counts = opens or block is None or is_item or int(bullet["number"]) in (1, number + 1)
-            number, bullet = (int(bullet["number"]), bullet) if counts else (number, None)
-        if block and not (skipped or bullet or opens or in_references):
+            number = int(bullet["number"])
+            if opens_paragraph or block is None or is_item or number in (1, item_number + 1):
+                item_number = number
+            else:
+                bullet = None
+        if block and not (skipped or bullet or opens_paragraph or in_references):
             indented = text[start - 1] in " \t"
             if not is_item or indented or line[0].islower() or text[block.end - 1] in ",:":
                 block = Span(block.start, end)
                 continue
         if block:
-            yield block, is_item
+            yield _Block(block, is_item)
         if heading:
             title = _SECTION_TITLE.fullmatch(line)
             in_references = bool(title and title["references"])
         is_item = bool(bullet) or in_references
-        if bullet and _opens_list(line):
+        if bullet and _opens_inline_list(line):
             bullet, is_item = None, False  # "(1) ... (2) ..." on one line.
         block = None if skipped else Span(start + (bullet.end() if bullet else 0), end)
     if block:
-        yield block, is_item
+        yield _Block(block, is_item)
 
 
 def _item_claims(item: str) -> list[Span]:
-    """One claim, unless the line holds further bullets."""
+    """The claims of a list item: one, unless its line holds further bullets."""
     return [Span(*match.span()) for match in re.finditer("[^•]+", item)]
 
 
-def _runs_of_markers(text: str, sentences: list[Span]) -> list[list[Span]]:
+def _inline_lists(text: str, sentences: list[Span]) -> list[list[Span]]:
     """The markers of each list within a paragraph: two or more that count up from the first."""
     starts = [sentence.start for sentence in sentences]
-    runs: list[list[Span]] = []
-    style, sequence = None, _SEQUENCES[0]
-    for match in _MARKER.finditer(text):
+    lists: list[list[Span]] = []
+    list_kind, sequence = None, _MARKER_SEQUENCES[0]
+    for match in _INLINE_MARKER.finditer(text):
         kind = match.lastgroup or ""
         before = text[max(0, match.start() - 16) : match.start()]
-        opens = match.start() == starts[max(0, bisect_right(starts, match.start()) - 1)]
-        apart = opens or before.rstrip().endswith(tuple(".:;：；。"))
-        if _REFERS.search(before) or (kind == "dotted" and not apart):
+        opens_sentence = match.start() == starts[max(0, bisect_right(starts, match.start()) - 1)]
+        set_apart = opens_sentence or before.rstrip().endswith(tuple(".:;：；。"))
+        if _CROSS_REFERENCE.search(before) or (kind == "dotted" and not set_apart):
             continue
         if text[match.end() : match.end() + 1] in ",.;:)":
             continue
         if kind == "open" and before.rfind("(") > before.rfind(")"):
             continue
-        run = runs[-1] if runs else []
-        expected = sequence[len(run) : len(run) + 1]
-        if kind == style and [match[kind]] == expected and match.start() - run[-1].end <= _LONGEST_ITEM:
-            item = _JOINT.sub("", " " + text[run[-1].end : match.start()])
-            if (apart or kind in ("wide", "circled") or _JOINT.search(before)) and item.strip():
-                run.append(Span(*match.span()))
+        markers = lists[-1] if lists else []
+        expected = sequence[len(markers) : len(markers) + 1]
+        if (
+            kind == list_kind
+            and [match[kind]] == expected
+            and match.start() - markers[-1].end <= _MAX_ITEM_CHARS
+        ):
+            item = _ITEM_SEPARATOR.sub("", " " + text[markers[-1].end : match.start()])
+            if (set_apart or kind in ("wide", "circled") or _ITEM_SEPARATOR.search(before)) and item.strip():
+                markers.append(Span(*match.span()))
             continue
-        first = next((each for each in _SEQUENCES if each[0] == match[kind]), None)
-        if first and (len(run) < 2 or kind == style or apart):
-            runs.append([Span(*match.span())])
-            style, sequence = kind, first
-    return [run for run in runs if len(run) > 1]
+        first = next((each for each in _MARKER_SEQUENCES if each[0] == match[kind]), None)
+        if first and (len(markers) < 2 or kind == list_kind or set_apart):
+            lists.append([Span(*match.span())])
+            list_kind, sequence = kind, first
+    return [markers for markers in lists if len(markers) > 1]
 
 
-def _opens_list(line: str) -> bool:
-    return any(run[0].start == 0 for run in _runs_of_markers(line, split_sentences(line)))
+def _opens_inline_list(line: str) -> bool:
+    return any(run[0].start == 0 for run in _inline_lists(line, split_sentences(line)))
 
 
 def _prose_claims(text: str) -> list[Span]:
-    """Sentences and items. Words that lead into a list within a sentence stay with its first item."""
+    """The claims of a stretch of prose: its sentences, and the items of its inline lists.
+
+    Words that lead into a list within a sentence stay with its first item.
+    """
     sentences = split_sentences(text)
     starts = [sentence.start for sentence in sentences]
 
@@ -155,15 +178,18 @@ def _prose_claims(text: str) -> list[Span]:
 
     items: list[Span] = []
     covered: list[Span] = []
-    for run in _runs_of_markers(text, sentences):
-        lead_in = sentence_at(run[0].start).start
+    for markers in _inline_lists(text, sentences):
+        lead_in = sentence_at(markers[0].start).start
         if covered and lead_in < covered[-1].end:
             continue
-        firsts = [run[0].end if lead_in == run[0].start else lead_in] + [marker.end for marker in run[1:]]
-        for first, upcoming in zip(firsts, run[1:], strict=False):
-            joint = _JOINT.search(text, max(first, upcoming.start - 24), upcoming.start)
-            items.append(Span(first, joint.start() if joint else upcoming.start))
-        items.append(Span(firsts[-1], sentence_at(firsts[-1]).end))
+        first_start = markers[0].end if lead_in == markers[0].start else lead_in
+        item_starts = [first_start, *(marker.end for marker in markers[1:])]
+        for item_start, next_marker in zip(item_starts, markers[1:], strict=False):
+            separator = _ITEM_SEPARATOR.search(
+                text, max(item_start, next_marker.start - 24), next_marker.start
+            )
+            items.append(Span(item_start, separator.start() if separator else next_marker.start))
+        items.append(Span(item_starts[-1], sentence_at(item_starts[-1]).end))
         covered.append(Span(lead_in, items[-1].end))
     lead_ins = [span.start for span in covered]
     for start, end in sentences:

@@ -7,7 +7,7 @@ _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 _BLANKS = "\t\x0b\x0c\r\x85\u2028\u2029"
 
 
-def _stand_in(match: re.Match[str]) -> str:
+def _replacement(match: re.Match[str]) -> str:
     character = match.group()
     if character in _BLANKS:
         return " "
@@ -16,7 +16,7 @@ def _stand_in(match: re.Match[str]) -> str:
 
 def printable(text: str) -> str:
     """Replace each character that a terminal would obey by one that it shows, so that offsets still hold."""
-    return _UNSAFE.sub(_stand_in, text)
+    return _UNSAFE.sub(_replacement, text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:

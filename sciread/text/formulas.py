@@ -3,16 +3,18 @@
 import json
 import re
 
-# Text that already looks guarded gets one more apostrophe, so that `unguard` is exact.
-_RISKY = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+# Text that already looks guarded gets one more apostrophe, so that `unescape_formula` is exact.
+_FORMULA_START = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
 
 def guard(text: str) -> str:
-    return "'" + text if _RISKY.match(text) else text
+    """The text, behind an apostrophe if a spreadsheet could run it as a formula."""
+    return "'" + text if _FORMULA_START.match(text) else text
 
 
 def unguard(text: str) -> str:
-    return text[1:] if text.startswith("'") and _RISKY.match(text) else text
+    """The text as it was before `escape_formula`."""
+    return text[1:] if text.startswith("'") and _FORMULA_START.match(text) else text
 
 
 def cell_text(value: object) -> str:

@@ -11,6 +11,8 @@ NumberKind = Literal["plain", "percent", "year", "ordinal", "factor"]
 
 
 class Number(NamedTuple):
+    """A number in a text: where it stands, its value, and how precisely it is written."""
+
     start: int
     end: int
     value: float
@@ -28,12 +30,12 @@ ORDINAL_WORDS = {
     )
 }
 _FACTORS = {"twice": 2, "double": 2, "doubles": 2, "doubled": 2, "triple": 3, "triples": 3, "tripled": 3}
-_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
-_UNIT = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
+_DENOMINATORS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_NUMBER_WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _SCALE = "|".join(_SCALES)
 _SPELLED = (
-    rf"(?:{_UNIT}|a(?= (?:{_SCALE})))"
-    rf"(?:(?<=ty)[ -](?:{_UNIT})\b|[ -](?:{_SCALE})\b(?: (?:and )?(?:{_UNIT})\b)?){{0,6}}"
+    rf"(?:{_NUMBER_WORD}|a(?= (?:{_SCALE})))"
+    rf"(?:(?<=ty)[ -](?:{_NUMBER_WORD})\b|[ -](?:{_SCALE})\b(?: (?:and )?(?:{_NUMBER_WORD})\b)?){{0,6}}"
 )
 _IN_DIGITS = (
     r"(?P<digits>(?<!\d)\d{1,3}(?:(?:,|\{,\}|[\u2009\u202f\xa0])\d{3}){1,6}(?!\d)(?:\.\d{1,18})?"
@@ -47,15 +49,25 @@ _IN_WORDS = (
     r"|(?P<tenfold>an order of magnitude)"
     rf"|(?P<spelled>{_SPELLED})(?:\b|(?=fold))|(?P<word>{'|'.join([*ORDINAL_WORDS, *_FACTORS])})\b"
 )
-_SIGN = (
+_PERCENT_OR_FACTOR = (
     r"(?:(?P<percent> ?(?:\\?[%％]|per ?cent(?:age)?\b|pct\b))|(?P<factor> ?(?:×|x\b|times\b)|[ -]?fold\b))?"
 )
-_NUMBER = re.compile(rf"(?:{_IN_DIGITS}|\b(?=[adefhnostqz])(?:{_IN_WORDS})){_SIGN}", re.I)
-_DIGITS_ONLY = re.compile(rf"(?=[\d.]){_IN_DIGITS}{_SIGN}", re.I)
-_CUES = {*NUMBER_WORDS, *ORDINAL_WORDS, *_FACTORS, *_SCALES, *_PARTS, "halves", "halved", "magnitude"}
-_CUES |= {word + "fold" for word in NUMBER_WORDS}
+_NUMBER = re.compile(rf"(?:{_IN_DIGITS}|\b(?=[adefhnostqz])(?:{_IN_WORDS})){_PERCENT_OR_FACTOR}", re.I)
+_DIGITS_ONLY = re.compile(rf"(?=[\d.]){_IN_DIGITS}{_PERCENT_OR_FACTOR}", re.I)
+_SPELLING_CUES = {
+    *NUMBER_WORDS,
+    *ORDINAL_WORDS,
+    *_FACTORS,
+    *_SCALES,
+    *_DENOMINATORS,
+    "halves",
+    "halved",
+    "magnitude",
+}
+_SPELLING_CUES |= {word + "fold" for word in NUMBER_WORDS}
+_MIN_YEAR, _MAX_YEAR = 1500, 2100
 _POWER_DIGITS = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
-_ROUGHLY = re.compile(
+_HEDGE = re.compile(
     r"(?:(?P<above>over|above|more than|at least|exceed\w*|upwards of|[>≥])"
     r"|(?P<below>under|below|less than|fewer than|at most|within|[<≤])"
     r"|about|around|roughly|approximately|approx\.|nearly|almost|some|close to|[~∼≈])\s?[$£€]?\s?\Z",
@@ -63,49 +75,62 @@ _ROUGHLY = re.compile(
 )
 
 
-def find_numbers(text: str, its_words: Iterable[str] | None = None) -> list[Number]:
+def find_numbers(text: str, text_words: Iterable[str] | None = None) -> list[Number]:
     """Each number, without its sign: "1,200", "12 percent", "twenty-five", "1.2M", "3e-4", "half", "2nd".
 
     Giving the text's `terms.words` spares most sentences the search for numbers that are spelled out.
     """
-    pattern = _DIGITS_ONLY if its_words is not None and _CUES.isdisjoint(its_words) else _NUMBER
-    return [_read(match) for match in pattern.finditer(text)]
+    pattern = _DIGITS_ONLY if text_words is not None and _SPELLING_CUES.isdisjoint(text_words) else _NUMBER
+    return [_parse_number(match) for match in pattern.finditer(text)]
 
 
-def _read(match: re.Match[str]) -> Number:
-    kind: NumberKind = "percent" if match["percent"] else "factor" if match["factor"] else "plain"
+def _parse_number(match: re.Match[str]) -> Number:
+    kind: NumberKind = "plain"
+    if match["percent"]:
+        kind = "percent"
+    elif match["factor"]:
+        kind = "factor"
     step = 1.0
     if digits := match["digits"]:
-        plain = re.sub(r"·|,(?=\d{1,2}\Z)", ".", digits) if not digits.isdecimal() else digits
-        plain = re.sub(r"[^\d.]", "", plain)
-        scale = 1.0
-        if match["power"]:
-            scale = 10.0 ** int(match["power"].translate(_POWER_DIGITS))
-        elif match["scale"] or match["short"]:
-            name = (match["scale"] or match["short"]).strip().casefold()
-            scale = _SCALES.get(name) or _SHORT_SCALES.get(name, 1)
-        value, step = float(plain) * scale, 10.0 ** -len(plain.partition(".")[2]) * scale
+        value, step = _parse_digits(match)
         if match["nth"]:
             kind = "ordinal"
-        elif len(match.group()) == 4 and digits.isdecimal() and 1500 <= value <= 2100:
+        elif len(match.group()) == 4 and digits.isdecimal() and _MIN_YEAR <= value <= _MAX_YEAR:
             kind = "year"
     elif match["fraction"]:
-        count, *part = re.split("[ -]", match["fraction"].casefold())
-        value, kind = 100 * NUMBER_WORDS.get(count, 1) / _PARTS.get("".join(part).rstrip("s"), 2), "percent"
+        numerator, *rest = re.split("[ -]", match["fraction"].casefold())
+        denominator = _DENOMINATORS.get("".join(rest).rstrip("s"), 2)  # "half" has no second word.
+        value, kind = 100 * NUMBER_WORDS.get(numerator, 1) / denominator, "percent"
         step = value / 8
     elif match["tenfold"]:
         value, step, kind = 10, 5, "factor"
     elif match["spelled"]:
-        value, step = _spelled(match["spelled"].casefold())
+        value, step = _parse_spelled(match["spelled"].casefold())
+    elif (word := match["word"].casefold()) in _FACTORS:
+        value, kind = _FACTORS[word], "factor"
     else:
-        word = match["word"].casefold()
-        value, kind = (
-            (_FACTORS[word], "factor") if word in _FACTORS else (ORDINAL_WORDS.get(word, 0), "ordinal")
-        )
+        value, kind = ORDINAL_WORDS.get(word, 0), "ordinal"
     return Number(*match.span(), value, step, kind)
 
 
-def _spelled(text: str) -> tuple[float, float]:
+def _parse_digits(match: re.Match[str]) -> tuple[float, float]:
+    """The value and the step of a number in digits, with its exponent or scale."""
+    digits = match["digits"]
+    if not digits.isdecimal():
+        with_point = re.sub(r"·|,(?=\d{1,2}\Z)", ".", digits)
+        digits = re.sub(r"[^\d.]", "", with_point)
+    scale = 1.0
+    if match["power"]:
+        scale = 10.0 ** int(match["power"].translate(_POWER_DIGITS))
+    elif match["scale"] or match["short"]:
+        name = (match["scale"] or match["short"]).strip().casefold()
+        scale = _SCALES.get(name) or _SHORT_SCALES.get(name, 1)
+    decimals = len(digits.partition(".")[2])
+    return float(digits) * scale, 10.0**-decimals * scale
+
+
+def _parse_spelled(text: str) -> tuple[float, float]:
+    """The value and the step of a number in words, such as "two hundred and five"."""
     total, group, step = 0.0, 0.0, 1.0
     for word in re.split("[ -]", text):
         step = _SCALES.get(word, 1)
@@ -126,19 +151,22 @@ def bounds(number: Number, text: str = "") -> tuple[float, float]:
     value = number.value
     if number.kind in ("year", "ordinal"):
         decade = value % 10 == 0 and text.startswith(("s", "'s", "’s"), number.end)
-        return value, value + 9 * decade
-    zeros = 10.0 ** (len(whole := f"{value:.0f}") - len(whole.rstrip("0"))) if value >= 100 else 0
+        return value, value + (9 if decade else 0)
+    rounded_to = 0.0  # What its trailing zeros suggest: 100 for "1,200".
+    if value >= 100:
+        whole = f"{value:.0f}"
+        rounded_to = 10.0 ** (len(whole) - len(whole.rstrip("0")))
     # One digit is a coarse rounding: "1 million" does not stand for 0.5 million, nor "200" for 240.
-    slack = max(min(number.step / 2, value / 4), min(zeros / 2, value / 20)) * (1 + 1e-9)
+    slack = max(min(number.step / 2, value / 4), min(rounded_to / 2, value / 20)) * (1 + 1e-9)
     low, high = value - slack, value + slack
-    hedge = _ROUGHLY.search(text, max(0, number.start - 18), number.start)
+    hedge = _HEDGE.search(text, max(0, number.start - 18), number.start)
     if hedge is None or (number.step < 1 and value >= 1):
         return low, high
     if hedge["above"]:
         return low, max(high, value * 1.25)
-    return (
-        (min(low, value * 0.8), high) if hedge["below"] else (min(low, value * 0.9), max(high, value * 1.1))
-    )
+    if hedge["below"]:
+        return min(low, value * 0.8), high
+    return min(low, value * 0.9), max(high, value * 1.1)
 
 
 def agrees(claimed: Number, within: tuple[float, float], given: Number) -> bool:

@@ -12,11 +12,12 @@ from sciread.records.outputs import Span
 
 
 def word_set(text: str) -> frozenset[str]:
+    """The set of the words in a space-separated list."""
     return frozenset(text.split())
 
 
 # These never end a sentence.
-_LEADING = word_set(
+_NEVER_FINAL = word_set(
     "e.g eg i.e ie cf c.f vs v.s viz approx w.r.t wrt a.k.a aka s.t incl excl esp mr mrs dr prof messrs "
     "fig figs eq eqs eqn eqns thm pp suppl supp lt sgt capt mt"
 )
@@ -27,12 +28,12 @@ _BEFORE_LABEL = word_set(
     "jan feb mar apr jun jul aug sep sept oct nov dec"
 )
 # These end a sentence only before a word that usually starts one.
-_EITHER = word_set(
+_SOMETIMES_FINAL = word_set(
     "al etc resp inc ltd corp co jr sr st dept univ proc conf eds ibid sp spp subsp ph.d misc ave bros"
 )
 _TITLES = word_set("Ms Gen Gov Sen Rep Rev Col Hon Pres")
-_ABBREVIATIONS = _LEADING | _BEFORE_LABEL | _EITHER | {title.lower() for title in _TITLES}
-_STARTERS = word_set(
+_ABBREVIATIONS = _NEVER_FINAL | _BEFORE_LABEL | _SOMETIMES_FINAL | {title.lower() for title in _TITLES}
+_SENTENCE_STARTERS = word_set(
     "The This These Those That There Their They It Its We Our I He She His Her You A An In On At To For By "
     "From With Without As If When While Where What Why How Which Although Though Because Since After Before "
     "However Moreover Furthermore Additionally Finally First Second Third Next Then Thus Therefore Hence "
@@ -40,7 +41,11 @@ _STARTERS = word_set(
     "Given Based Recent Recently Specifically Overall Results Experiments Existing Note Consider Let No Not"
 )
 # In lower-cased text "lee et al. in 2020" must hold together, so fewer words are trusted.
-_PLAIN_STARTERS = word_set("we our however moreover furthermore this these they it finally")
+_LOWER_CASE_STARTERS = word_set("we our however moreover furthermore this these they it finally")
+_LETTERED_THINGS = tuple(
+    word_set("appendix section table figure vitamin model system group type task phase set hepatitis matrix")
+)
+# A line that ends in one of these is continued on the next.
 _DANGLING = word_set(
     "a an the of in on at to for by from with and or but as than that which is are was were be our their its"
 )
@@ -63,14 +68,15 @@ _LINE = re.compile(r"\S[^\n\r\u2028\u2029\f]*")
 _BLANK_LINE = re.compile(r"(?>\r\n|[\r\n])[^\r\n]*[\r\n]|\u2029")
 _OWN_LINE = re.compile(r"#{1,6}\s|[-*+–—]\s|[•‣◦▪●■·・|]|\(?\d{1,2}[.)]\s+[A-Z*]")
 _NUMBERING = re.compile(r"[#*\s]*(?:\d{1,2}(?:\.\d{1,2})*|[IVX]{1,4}|[ivx]{1,4})")
-_LONGEST_ASIDE = 300
-_WIDEST_WRAP = 140
+_MAX_BRACKETED_CHARS = 300
+_MIN_WRAP_WIDTH, _MAX_WRAP_WIDTH = 30, 140
+"""The widths, in characters, at which a paragraph may have been hard-wrapped."""
 
 
 def split_sentences(text: str) -> list[Span]:
     """The sentences of a text, in order and without the space around them. No other character is lost."""
     lower_cased = text.islower()
-    return [span for run in _runs(text) for span in _split_run(text, run, lower_cased)]
+    return [span for line in _unwrapped_lines(text) for span in _split_line(text, line, lower_cased)]
 
 
 def trim(text: str, start: int, end: int) -> Span:
@@ -92,78 +98,82 @@ def lines(text: str) -> Iterator[tuple[Span, bool]]:
         last = end
 
 
-def _runs(text: str) -> Iterator[Span]:
-    """Stretches that no sentence leaves: lines, joined where they were only wrapped."""
+def _unwrapped_lines(text: str) -> Iterator[Span]:
+    """The lines of a text, joined where they were only wrapped. No sentence spans two of them."""
     paragraphs: list[list[Span]] = []
-    for line, opens in lines(text):
-        if opens:
+    for line, opens_paragraph in lines(text):
+        if opens_paragraph:
             paragraphs.append([])
         paragraphs[-1].append(line)
     for paragraph in paragraphs:
         width = max(end - start for start, end in paragraph)
-        carried = sum(text[start].islower() for start, _ in paragraph[1:])
-        wrapped = 30 <= width <= _WIDEST_WRAP and carried * 3 >= len(paragraph)
+        lower_case_starts = sum(text[start].islower() for start, _ in paragraph[1:])
+        wrapped = _MIN_WRAP_WIDTH <= width <= _MAX_WRAP_WIDTH and lower_case_starts * 3 >= len(paragraph)
         start = paragraph[0].start
         for above, below in pairwise(paragraph):
             full = wrapped and above.end - above.start >= 0.7 * width
-            if not _continues(text[above.start : above.end], text[below.start : below.end], full):
+            if not _is_continued(text[above.start : above.end], text[below.start : below.end], full):
                 yield Span(start, above.end)
                 start = below.start
         yield Span(start, paragraph[-1].end)
 
 
-def _continues(above: str, below: str, full: bool) -> bool:
+def _is_continued(above: str, below: str, full: bool) -> bool:
+    """Whether the line below carries on the one above. `full`: that one fills a wrapped paragraph's width."""
     if above[0] in "#|" or _OWN_LINE.match(below):
         return False
     last = above[-12:].split()[-1]
-    if full or above[-1] in ",，、" or last in _DANGLING or last.rstrip(".").lower() in _LEADING:
+    if full or above[-1] in ",，、" or last in _DANGLING or last.rstrip(".").lower() in _NEVER_FINAL:
         return True
     if last == "al." or (above[-1] == "-" and last[0].isalpha()):
         return True
     return below[0].islower() and above[-1] not in ".!?:" and not (above.islower() and len(above) < 60)
 
 
-def _asides(piece: str) -> list[Span]:
+def _bracketed_spans(piece: str) -> list[Span]:
     """The outermost short stretches in brackets. A bracket that is never closed protects nothing."""
     opened: list[int] = []
     found: list[Span] = []
     for match in _BRACKET.finditer(piece):
         if match.group() in "([（":
             opened.append(match.start())
-        elif opened and match.end() - (start := opened.pop()) <= _LONGEST_ASIDE:
+        elif opened and match.end() - (start := opened.pop()) <= _MAX_BRACKETED_CHARS:
             while found and found[-1].start > start:
                 found.pop()
             found.append(Span(start, match.end()))
     return found
 
 
-def _split_run(text: str, run: Span, lower_cased: bool) -> Iterator[Span]:
-    piece = text[run.start : run.end]
+def _split_line(text: str, line: Span, lower_cased: bool) -> Iterator[Span]:
+    piece = text[line.start : line.end]
     stops = list(_STOP.finditer(piece))
     if not stops or stops[0].end() == len(piece):
-        yield run
+        yield line
         return
-    asides = _asides(piece)[::-1]
+    bracketed = _bracketed_spans(piece)[::-1]
     start = 0
     for stop in stops:
         end = stop.end()
-        while asides and asides[-1].end <= end:
-            asides.pop()
-        if stop.start() <= start or end == len(piece) or (asides and asides[-1].start < stop.start()):
+        while bracketed and bracketed[-1].end <= end:
+            bracketed.pop()
+        if stop.start() <= start or end == len(piece) or (bracketed and bracketed[-1].start < stop.start()):
             continue
-        if stop["always"] is None and not _is_ordinary(piece, start, stop.start()):
+        if stop["always"] is None and not _is_ordinary_end(piece, start, stop.start()):
             late = _LATE_CITATION.match(piece, end)
             if not _ends_sentence(piece, start, stop, late.end() if late else end, lower_cased):
                 continue
             end = late.end() if late else end
-        yield trim(text, run.start + start, run.start + end)
+        yield trim(text, line.start + start, line.start + end)
         start = end
     if piece[start:].strip():
-        yield trim(text, run.start + start, run.end)
+        yield trim(text, line.start + start, line.end)
 
 
-def _is_ordinary(piece: str, start: int, at: int) -> bool:
-    """A word, a full stop, a space and a capital: most sentences end so, and need no closer look."""
+def _is_ordinary_end(piece: str, start: int, at: int) -> bool:
+    """Whether a stop has a word before it, and a space and a capital after it.
+
+    Most sentences end so, and need no closer look.
+    """
     if at - start < 16 or piece[at : at + 2] != ". " or not piece[at + 2 : at + 3].isupper():
         return False
     word = piece[at - 16 : at].rpartition(" ")[2]
@@ -171,38 +181,41 @@ def _is_ordinary(piece: str, start: int, at: int) -> bool:
 
 
 def _ends_sentence(piece: str, start: int, stop: re.Match[str], after: int, lower_cased: bool) -> bool:
-    upcoming = _NEXT_WORD.match(piece, after)
-    if upcoming is None:
+    """Whether a stop ends the sentence that began at `start`, judging by the words on either side."""
+    next_word = _NEXT_WORD.match(piece, after)
+    if next_word is None:
         return False
-    following, dot = upcoming.groups()
+    following, dot = next_word.groups()
     if following in ",;:.)]!?":
         return False
     at = stop.start()
     detached = piece[at - 1] == " "
     before = piece[max(start, at - 24) : at - detached]
     word = match.group() if (match := _LAST_WORD.search(before)) else ""
-    opens_plainly = following.islower() and following.isalpha() and following.isascii()
+    lower_case_follows = following.islower() and following.isalpha() and following.isascii()
     if stop["glued"]:
-        return following in _STARTERS and len(word) > 2 and word.isalpha() and word.islower()
+        return following in _SENTENCE_STARTERS and len(word) > 2 and word.isalpha() and word.islower()
     if not stop.group().startswith(".") or stop.group().startswith(".."):
-        return not opens_plainly or ((lower_cased or detached) and stop.group() in ("?", "!"))
+        return not lower_case_follows or ((lower_cased or detached) and stop.group() in ("?", "!"))
     if at - start < 16 and _NUMBERING.fullmatch(piece, start, at):
         return False
     key = word.lower()
-    if key in _LEADING or word in _TITLES or (key in _BEFORE_LABEL and _LABEL.fullmatch(following)):
+    if key in _NEVER_FINAL or word in _TITLES or (key in _BEFORE_LABEL and _LABEL.fullmatch(following)):
         # "in 5 sec. A second run" has an article where "App. A" has a label.
         return following in ("A", "I") and key in _BEFORE_LABEL and word.islower()
     if detached and key != "al":
         return not (word[-1:].isdigit() and following.isdigit() and len(following) < 3 and len(word) < 3)
-    in_name = not before[: -len(word) or None].endswith(("-", "'", "’", "/", "°", "^", "\\"))
-    if key in _EITHER or (in_name and _DOTTED.fullmatch(word)):
+    stands_alone = not before[: -len(word) or None].endswith(("-", "'", "’", "/", "°", "^", "\\"))
+    if key in _SOMETIMES_FINAL or (stands_alone and _DOTTED.fullmatch(word)):
         if lower_cased:
-            return following in _PLAIN_STARTERS
-        if following in _STARTERS:
+            return following in _LOWER_CASE_STARTERS
+        if following in _SENTENCE_STARTERS:
             return not (dot and len(following) == 1)
-        named = key == "etc" or _is_label(before, word) or (len(word) == 1 and word.islower() and key != "v")
-        return named and following[0].isupper() and not dot
-    if opens_plainly and not lower_cased:
+        is_no_initial = (
+            key == "etc" or _is_label(before, word) or (len(word) == 1 and word.islower() and key != "v")
+        )
+        return is_no_initial and following[0].isupper() and not dot
+    if lower_case_follows and not lower_cased:
         # An abbreviation that is not listed is short; a forgotten capital follows any word.
         return len(word) > 6 and word.isalpha()
     return True
@@ -210,5 +223,4 @@ def _ends_sentence(piece: str, start: int, stop: re.Match[str], after: int, lowe
 
 def _is_label(before: str, letter: str) -> bool:
     """Whether a lone letter names something ("Appendix B"), and is no one's initial."""
-    kinds = ("appendix", "section", "table", "figure", "vitamin", "model", "system", "group", "type", "task")
-    return before[: -len(letter)].rstrip().lower().endswith((*kinds, "phase", "set", "hepatitis", "matrix"))
+    return before[: -len(letter)].rstrip().lower().endswith(_LETTERED_THINGS)

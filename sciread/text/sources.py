@@ -24,6 +24,7 @@ def source_fields(task: str) -> tuple[str, ...]:
 
 
 def reference_field(task: str) -> str:
+    """The paper field that a task's outputs are compared with."""
     return task if task in _REFERENCE_FIELDS else "reference"
 
 

@@ -18,7 +18,7 @@ _ASCII_WORD = re.compile(rf"[a-z]+|{_DIGITS}")
 _LOWER_OR_BLANK = bytes(
     ord(each.lower() if each.isalpha() else "0" if each.isdigit() else " ") for each in map(chr, range(128))
 ).ljust(256)
-_RARE_LETTER = re.compile(r"[^\W\x00-\x7f]|[\u0300-\u036f]")
+_NON_ASCII_LETTER = re.compile(r"[^\W\x00-\x7f]|[\u0300-\u036f]")
 
 STOP_WORDS = word_set(
     "a about above after again against all also am among an and any are as at be because been before being "
@@ -37,7 +37,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {word: value for value, word in enumerate(_CARDINALS.split())} | {
     word: 20 + 10 * place for place, word in enumerate(_TENS.split())
 }
-_SAME = dict(
+_BASE_FORMS = dict(
     pair.split(":")
     for pair in word_set(
         "jan:january feb:february apr:april aug:august sep:september sept:september oct:october "
@@ -56,18 +56,18 @@ _ENDING = re.compile(
     r"(?<=....)(?:i[sz]ation|i[sz](?:ing|ed|e)|ically|ical|ation|at(?:ing|ed|e|ive|or)|ment|ness|ity|itie|ion|"
     r"ively|ive|ally|al|ly|ic|ance|ence|ant|ent|er|or)\Z|(?<=...)(?:ing|ied|ie|ed|e|y)\Z"
 )
-_STEM_LENGTH = 7
-_CACHE_SIZE = 200_000
+_MAX_STEM_CHARS = 7
+_MAX_CACHED_TERMS = 200_000
 
 
 def fold(text: str) -> str:
-    """Lower case, with ligatures undone and the accents of Latin and Greek letters dropped."""
+    """The text in lower case, with ligatures undone and the accents of Latin and Greek letters dropped."""
     if text.isascii():
         return text.lower()
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
 
 
-def _reduce(word: str) -> str:
+def _stem(word: str) -> str:
     word = fold(word)
     if word in STOP_WORDS:
         return ""
@@ -76,27 +76,29 @@ def _reduce(word: str) -> str:
         return digits.rstrip("0").rstrip(".") if digits.count(".") == 1 else digits.lstrip("0") or "0"
     if word in NUMBER_WORDS:
         return str(NUMBER_WORDS[word])
-    stem = _ENDING.sub("", _PLURAL.sub("", _SAME.get(word, word)[:40]), count=1)
-    return (stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem)[:_STEM_LENGTH]
+    stem = _ENDING.sub("", _PLURAL.sub("", _BASE_FORMS.get(word, word)[:40]), count=1)
+    if len(stem) > 3 and stem[-1] == stem[-2]:  # "stopp", from "stopped".
+        stem = stem[:-1]
+    return stem[:_MAX_STEM_CHARS]
 
 
-class _Terms(dict[str, str]):
+class _TermCache(dict[str, str]):
     """A cache that is read at the speed of a plain dictionary."""
 
     def __missing__(self, word: str) -> str:
-        if len(self) >= _CACHE_SIZE:
+        if len(self) >= _MAX_CACHED_TERMS:
             self.clear()
-        self[word] = reduced = _reduce(word)
+        self[word] = reduced = _stem(word)
         return reduced
 
 
-term = _Terms().__getitem__
+term = _TermCache().__getitem__
 """What a word is compared as: "prunes" as "prun", "twelve" as "12", and a stop word as ""."""
 
 
 def words(text: str) -> list[str]:
     """The words and numbers of a text, in lower case."""
-    if not text.isascii() and _RARE_LETTER.search(text):
+    if not text.isascii() and _NON_ASCII_LETTER.search(text):
         return WORD.findall(text.lower())
     # Most sentences have no digit, and splitting those takes a third of the pattern's time.
     letters = text.encode("ascii", "replace").translate(_LOWER_OR_BLANK).decode()

@@ -120,7 +120,7 @@ def test_a_word_is_named_once():
 )  # fmt: skip
 def test_citations(cited, reason):
     found = flag(f"Sparse gates send each token to few experts {cited}.", related=RELATED)
-    assert [each.text for each in found.reasons if each.kind == "citation"] == [reason] * bool(reason)
+    assert [each.text for each in found.reasons if each.kind == "citation"] == ([reason] if reason else [])
 
 
 def test_a_citation_cannot_be_checked_without_related_papers():

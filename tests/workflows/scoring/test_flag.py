@@ -60,7 +60,7 @@ def test_an_empty_source_or_output_has_no_risk(cli, exported, tmp_path):
 
 
 def test_workers_give_the_same_flags(cli, exported, tmp_path, monkeypatch):
-    monkeypatch.setattr("sciread.workflows.scoring.flag._PARCEL", 5000)
+    monkeypatch.setattr("sciread.workflows.scoring.flag._MIN_CHUNK_CHARS", 5000)
     papers = [
         replace(PAPER, id=f"p{n}", key=f"{n:024}", source=f"We ran {n + 20} trials.") for n in range(15)
     ]
