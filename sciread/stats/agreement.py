@@ -12,12 +12,12 @@ import numpy as np
 from sciread.stats.estimate import Bools, Estimate, Floats, Ints, ratio, renumber, totals, undefined
 from sciread.stats.means import mean
 from sciread.stats.resampling import Resampling
-from sciread.stats.smoothing import MAX_BLOCKS, smoothed, smoothing
+from sciread.stats.smoothing import MAX_BLOCKS, draw_smoothing, smoothed_estimate
 
 COHEN = ("cohen_kappa", "cohen_kappa_linear", "cohen_kappa_quadratic")
 ALPHA = ("alpha_nominal", "alpha_ordinal", "alpha_interval")
 STATISTICS = ("observed_agreement", *COHEN, "fleiss_kappa", *ALPHA, "gwet_ac1", "gwet_ac2", "pabak")
-NEED_ORDER = (*COHEN[1:], *ALPHA[1:], "gwet_ac2")
+ORDINAL_STATISTICS = (*COHEN[1:], *ALPHA[1:], "gwet_ac2")
 SAME_LABEL = "everyone gave the same label"
 NO_OVERLAP = "no unit was labelled by two annotators"
 NO_ORDER = "the options have no order"
@@ -25,7 +25,7 @@ NO_ORDER = "the options have no order"
 
 @dataclass(frozen=True)
 class Ratings:
-    """One entry for each label. A rater labels a unit at most once."""
+    """The labels of one question, as arrays with an entry for each. A rater labels a unit at most once."""
 
     unit: Ints
     rater: Ints
@@ -36,6 +36,7 @@ class Ratings:
     ordered: bool = True
 
     def take(self, keep: Bools | Ints) -> "Ratings":
+        """The ratings with only these labels."""
         unit, rater, code, paper = (each[keep] for each in (self.unit, self.rater, self.code, self.paper))
         return replace(self, unit=unit, rater=rater, code=code, paper=paper)
 
@@ -46,13 +47,14 @@ class Ratings:
 
     @cached_property
     def counts(self) -> Floats:
-        """Units by options."""
+        """How many labels each unit has of each option: units by options."""
         units, options = int(self.rows.max(initial=-1)) + 1, len(self.scale)
         cells = np.bincount(self.rows * options + self.code, minlength=units * options)
         return cells.reshape(units, options).astype(float)
 
     @cached_property
     def papers(self) -> Ints:
+        """Each unit's paper."""
         papers = np.zeros(len(self.counts), int)
         papers[self.rows] = self.paper
         return papers
@@ -73,31 +75,38 @@ class Ratings:
 
 
 def agreement(ratings: Ratings, resampling: Resampling) -> dict[str, Estimate]:
-    """Each of `STATISTICS`. `n` counts the units with two labels or more."""
+    """Each agreement statistic in `STATISTICS`. `n` counts the units with two labels or more.
+
+    All are undefined without such a unit. So are the weighted ones for unordered options, Cohen's for other
+    than two raters, and the kappas and alphas where everyone gave the same label.
+    """
     raters, n = len(np.unique(ratings.rater)), int(ratings.shared.sum())
     if not n:
         reason = {0: "no labels to compare", 1: "only one annotator"}.get(raters, NO_OVERLAP)
         return dict.fromkeys(STATISTICS, undefined(reason))
     counts, papers = ratings.counts[ratings.shared], ratings.papers[ratings.shared]
-    size = counts.sum(1)
-    results = {
-        "observed_agreement": mean((counts * (counts - 1)).sum(1) / (size * (size - 1)), papers, (0, 1))
-    }
-    replicates, paper_count = _coefficients(ratings, raters == 2, resampling), len(np.unique(papers))
+    label_counts = counts.sum(1)
+    agreeing_share = (counts * (counts - 1)).sum(1) / (label_counts * (label_counts - 1))
+    results = {"observed_agreement": mean(agreeing_share, papers, (0, 1))}
+    replicates = _resampled_coefficients(ratings, raters == 2, resampling)
+    paper_count = len(np.unique(papers))
     for name in STATISTICS[1:]:
-        if name in NEED_ORDER and not ratings.ordered:
+        if name in ORDINAL_STATISTICS and not ratings.ordered:
             results[name] = undefined(NO_ORDER, n)
         elif name not in replicates:
             results[name] = undefined(f"Cohen's kappa is for two annotators, and there are {raters}", n)
         elif np.count_nonzero(counts.sum(0)) == 1 and not name.startswith(("gwet", "pabak")):
             results[name] = undefined(SAME_LABEL, n)
         else:
-            results[name] = smoothed(replicates[name], n, paper_count, SAME_LABEL)
+            results[name] = smoothed_estimate(replicates[name], n, paper_count, SAME_LABEL)
     return results
 
 
 def specific_agreement(ratings: Ratings, code: int) -> Estimate:
-    """The chance that a second annotator gives a label, given that one did."""
+    """Specific agreement on one option: the chance that a second annotator gives it, given that one did.
+
+    Units with one label are left out. It is undefined if nobody gave the option to any other unit.
+    """
     keep = ratings.shared & (ratings.counts[:, code] > 0)
     if not keep.any():
         return undefined("nobody gave this label to a unit that two labelled")
@@ -105,16 +114,16 @@ def specific_agreement(ratings: Ratings, code: int) -> Estimate:
     return mean((given - 1) / others, ratings.papers[keep], (0, 1), given * others)
 
 
-def _coefficients(ratings: Ratings, two_raters: bool, resampling: Resampling) -> dict[str, Floats]:
+def _resampled_coefficients(ratings: Ratings, two_raters: bool, resampling: Resampling) -> dict[str, Floats]:
     """Each coefficient on the study, then on every resample. All are functions of sums over papers."""
     options = len(ratings.scale)
     block, blocks = resampling.blocks(ratings.papers, MAX_BLOCKS)
-    pairs, weights = smoothing(np.unique(ratings.code), options, blocks, resampling)
-    used, eye = np.union1d(ratings.code, pairs), np.eye(options)
-    counts = np.vstack([ratings.counts, eye[pairs].sum(1)])[:, used]
-    block = np.concatenate([block, blocks + np.arange(len(pairs))])
-    size = counts.sum(1)
-    shared, columns = size > 1, weights.shape[1]
+    imaginary, weights = draw_smoothing(np.unique(ratings.code), options, blocks, resampling)
+    used_codes, one_hot = np.union1d(ratings.code, imaginary), np.eye(options)
+    counts = np.vstack([ratings.counts, one_hot[imaginary].sum(1)])[:, used_codes]
+    block = np.concatenate([block, blocks + np.arange(len(imaginary))])
+    label_counts = counts.sum(1)
+    shared, columns = label_counts > 1, weights.shape[1]
 
     def resampled(features: Floats | Bools, where: Ints = block) -> Floats:
         return np.asarray(weights @ totals(where, features, columns))
@@ -124,38 +133,42 @@ def _coefficients(ratings: Ratings, two_raters: bool, resampling: Resampling) ->
     per_pair, coincident = np.zeros((2, columns, len(first)))
     for label in np.unique(first):
         rows, cells = np.flatnonzero(shared & (counts[:, label] > 0)), first == label
-        split = 2 * counts[rows, label, None] * counts[rows][:, second[cells]] / (size[rows, None] - 1)
+        split = (
+            2 * counts[rows, label, None] * counts[rows][:, second[cells]] / (label_counts[rows, None] - 1)
+        )
         coincident[:, cells] = totals(block[rows], split, columns)
-        per_pair[:, cells] = totals(block[rows], split / size[rows, None], columns)
+        per_pair[:, cells] = totals(block[rows], split / label_counts[rows, None], columns)
 
-    gap = np.abs(used[:, None] - used) / max(options - 1, 1)
-    every_gap = np.abs(np.subtract.outer(np.arange(options), np.arange(options))) / max(options - 1, 1)
-    distances = (np.sign(gap), gap, gap**2)
+    gap = np.abs(used_codes[:, None] - used_codes) / max(options - 1, 1)
+    scale_gaps = np.abs(np.subtract.outer(np.arange(options), np.arange(options))) / max(options - 1, 1)
+    distances = (np.sign(gap), gap, gap**2)  # Unweighted, linear and quadratic.
     units = resampled(shared)
     observed = [ratio(weights @ (per_pair @ distance[first, second]), units) for distance in distances]
-    shares = resampled(counts / size[:, None])
+    unweighted, _, quadratic = observed
+    shares = resampled(counts / label_counts[:, None])
     shares /= shares.sum(1, keepdims=True)
-    variety = (shares * (1 - shares)).sum(1)
-    gwet = variety / max(options - 1, 1)
+    chance_disagreement = (shares * (1 - shares)).sum(1)
+    gwet_chance = chance_disagreement / max(options - 1, 1)
     results = {
-        "fleiss_kappa": 1 - ratio(observed[0], variety),
-        "gwet_ac1": 1 - ratio(observed[0], 1 - gwet),
-        "gwet_ac2": 1 - ratio(observed[2], 1 - gwet * (1 - every_gap**2).sum() / options),
-        "pabak": 1 - ratio(observed[0], np.asarray(1 - 1 / options)),
+        "fleiss_kappa": 1 - ratio(unweighted, chance_disagreement),
+        "gwet_ac1": 1 - ratio(unweighted, 1 - gwet_chance),
+        "gwet_ac2": 1 - ratio(quadratic, 1 - gwet_chance * (1 - scale_gaps**2).sum() / options),
+        "pabak": 1 - ratio(unweighted, np.asarray(1 - 1 / options)),
     }
 
     if two_raters:
-        table = np.vstack([ratings.complete()[0], pairs])
-        one, other = (resampled(eye[:, used][table[:, rater]], block[shared]) for rater in (0, 1))
-        for name, distance, seen in zip(COHEN, distances, observed, strict=True):
-            results[name] = 1 - ratio(seen * units**2, ((one @ distance) * other).sum(1))
+        table = np.vstack([ratings.complete()[0], imaginary])
+        one, other = (resampled(one_hot[:, used_codes][table[:, rater]], block[shared]) for rater in (0, 1))
+        for name, distance, disagreement in zip(COHEN, distances, observed, strict=True):
+            results[name] = 1 - ratio(disagreement * units**2, ((one @ distance) * other).sum(1))
 
-    margins, found = resampled(counts * shared[:, None]), weights @ coincident
+    # Krippendorff's alphas, from the coincidences and their margins.
+    margins, coincidences = resampled(counts * shared[:, None]), weights @ coincident
     total = margins.sum(1)
-    results["alpha_nominal"] = 1 - ratio((total - 1) * found.sum(1), total**2 - (margins**2).sum(1))
+    results["alpha_nominal"] = 1 - ratio((total - 1) * coincidences.sum(1), total**2 - (margins**2).sum(1))
     midranks = np.cumsum(margins, 1) - margins / 2
-    for name, places in zip(ALPHA[1:], (midranks, np.asarray(ratings.scale)[None, used]), strict=True):
-        centred = places - ratio((margins * places).sum(1), total)[:, None]
-        seen = (found * (places[:, first] - places[:, second]) ** 2).sum(1)
-        results[name] = 1 - ratio((total - 1) * seen, 2 * total * (margins * centred**2).sum(1))
+    for name, points in zip(ALPHA[1:], (midranks, np.asarray(ratings.scale)[None, used_codes]), strict=True):
+        centred = points - ratio((margins * points).sum(1), total)[:, None]
+        disagreement = (coincidences * (points[:, first] - points[:, second]) ** 2).sum(1)
+        results[name] = 1 - ratio((total - 1) * disagreement, 2 * total * (margins * centred**2).sum(1))
     return results

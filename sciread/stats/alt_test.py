@@ -5,21 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sciread.stats.distributions import t_below
+from sciread.stats.distributions import t_cdf
 from sciread.stats.estimate import Floats, Ints, totals
-from sciread.stats.permutation import yekutieli
+from sciread.stats.permutation import yekutieli_rejections
 
 FEWEST_UNITS = 30
-DISCOVERY_RATE = 0.05
+"""A rater who shares fewer units with the judge and another person is left out."""
+FALSE_DISCOVERY_RATE = 0.05
 
 
 class AltTest(NamedTuple):
+    """The result of the alternative annotator test for one judge."""
+
     raters: Ints
     """Those who share enough units with the judge and another person."""
     sizes: Ints
+    """How many units each of them shares."""
     p: Floats
+    """For each of them, the one-sided p for the judge being no more than epsilon worse."""
     winning_rate: float
+    """The share of them whom the judge can replace, after Benjamini and Yekutieli's correction."""
     advantage_probability: float
+    """The share of units on which the judge is at least as close as the rater, averaged over the raters."""
     units: int
 
     @property
@@ -28,30 +35,33 @@ class AltTest(NamedTuple):
 
 
 def alt_test(unit: Ints, rater: Ints, value: Floats, judge: Floats, ordered: bool, epsilon: float) -> AltTest:
-    """Leave each person out, and see whether they or the judge are closer to the remaining people.
+    """Test a judge: leave each person out, and see whether they or the judge are closer to the rest.
 
-    `judge` has a value for each unit, or NaN. Closeness is squared error, or equal labels if not `ordered`.
-    With no eligible rater the rates are NaN.
+    Closeness is squared error, or equal labels if not `ordered`. `judge` has a value for each unit, or NaN;
+    such units are left out, as are those with one label. With no eligible rater the rates are NaN.
     """
-    size = len(judge)
-    keep = ~np.isnan(judge[unit]) & (np.bincount(unit, minlength=size)[unit] > 1)
+    units = len(judge)
+    keep = ~np.isnan(judge[unit]) & (np.bincount(unit, minlength=units)[unit] > 1)
     unit, rater, value = unit[keep], rater[keep], value[keep]
     verdict = judge[unit]
     if ordered:
-        rest = (totals(unit, value, size)[unit] - value) / (np.bincount(unit, minlength=size)[unit] - 1)
-        lead = np.round(np.abs(value - rest) - np.abs(verdict - rest), 9)
+        others = np.bincount(unit, minlength=units)[unit] - 1
+        mean_of_rest = (totals(unit, value, units)[unit] - value) / others
+        judge_lead = np.round(np.abs(value - mean_of_rest) - np.abs(verdict - mean_of_rest), 9)
     else:
         _, same, repeats = np.unique(np.stack([unit, value]), axis=1, return_inverse=True, return_counts=True)
-        matches = totals(unit, value == verdict, size)[unit] - (value == verdict)
-        lead = matches - (repeats[same.ravel()] - 1)
+        matches = totals(unit, value == verdict, units)[unit] - (value == verdict)
+        judge_lead = matches - (repeats[same.ravel()] - 1)
     raters = np.flatnonzero(np.bincount(rater) >= FEWEST_UNITS)
     if not len(raters):
         return AltTest(raters, raters, np.zeros(0), math.nan, math.nan, len(np.unique(unit)))
     p, advantage = np.zeros((2, len(raters)))
     for place, person in enumerate(raters):
-        losses = -np.sign(lead[rater == person])
+        losses = -np.sign(judge_lead[rater == person])
         gap, error = losses.mean() - epsilon, losses.std(ddof=1) / math.sqrt(len(losses))
-        p[place] = t_below(gap / error, len(losses) - 1) if error else float(gap >= 0)
+        p[place] = t_cdf(gap / error, len(losses) - 1) if error else float(gap >= 0)
         advantage[place] = np.mean(losses <= 0)
-    wins = yekutieli(p, DISCOVERY_RATE) / len(raters)
-    return AltTest(raters, np.bincount(rater)[raters], p, wins, float(advantage.mean()), len(np.unique(unit)))
+    winning_rate = yekutieli_rejections(p, FALSE_DISCOVERY_RATE) / len(raters)
+    return AltTest(
+        raters, np.bincount(rater)[raters], p, winning_rate, float(advantage.mean()), len(np.unique(unit))
+    )

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,21 +20,22 @@ from sciread.stats.estimate import (
     untangle_ties,
 )
 from sciread.stats.means import mean
-from sciread.stats.ranks import along_columns, concordance, cosine, midranks, within_groups
-from sciread.stats.resampling import Resampling, reach, spread
+from sciread.stats.ranks import along_columns, concordance, correlation_from_sums, midranks, within_groups
+from sciread.stats.resampling import Resampling, bootstrap_error, interval_multiplier
 
 LEVELS = ("pooled", "paper", "system")
 MAX_BLOCKS = 250
-FULL_OUTPUTS, FULL_SYSTEMS, FEWEST_RESAMPLES = 2000, 30, 200
-"""Past these sizes fewer resamples are drawn, down to the fewest: only their standard deviation is used."""
-MAX_SYSTEMS = 300
+MAX_OUTPUTS_FOR_ALL_RESAMPLES, MAX_SYSTEMS_FOR_ALL_RESAMPLES = 2000, 30
+"""Past these sizes fewer resamples are drawn, since only their standard deviation is used."""
+MIN_RESAMPLES = 200
+MAX_SYSTEMS_TO_RESAMPLE = 300
 METHODS = {
     "pooled": "Fisher's z with a bootstrap over papers",
     "paper": "Wilson interval on the mean over papers",
     "system": "Fisher's z over systems, with a bootstrap over papers",
 }
-_FISHER = {"pearson": (1.0, 3), "spearman": (1.06, 3), "kendall": (0.437, 4)}
-"""The variance of Fisher's z on n independent points is a / (n - b)."""
+_FISHER_VARIANCE = {"pearson": (1.0, 3), "spearman": (1.06, 3), "kendall": (0.437, 4)}
+"""Each coefficient's (a, b), where the variance of Fisher's z on n independent points is a / (n - b)."""
 
 
 class CorrelationSample:
@@ -49,23 +51,25 @@ class CorrelationSample:
         self.n = len(papers)
         self._resampling = resampling
 
-    def draws(self, load: float) -> Floats:
-        """Block weights: a row of ones for the study itself, then the resamples."""
+    def _limited_weights(self, load: float) -> Floats:
+        """Block weights: a row of ones for the study itself, then the resamples, fewer by a `load` above 1."""
         wanted = self._resampling.resamples
-        rows = min(wanted, max(FEWEST_RESAMPLES, int(wanted / max(load, 1))))
+        rows = min(wanted, max(MIN_RESAMPLES, int(wanted / max(load, 1))))
         return self._resampling.weights(self.blocks)[: rows + 1]
 
     @property
     def weights(self) -> Floats:
-        return self.draws(self.n / FULL_OUTPUTS)
+        return self._limited_weights(self.n / MAX_OUTPUTS_FOR_ALL_RESAMPLES)
 
     @cached_property
     def sizes(self) -> Floats:
+        """How many outputs the study and each resample have."""
         return np.asarray(self.weights @ np.bincount(self.block, minlength=self.blocks))
 
     @property
     def system_weights(self) -> Floats:
-        return self.draws((self.systems / FULL_SYSTEMS) ** 2)[: None if self.systems <= MAX_SYSTEMS else 1]
+        weights = self._limited_weights((self.systems / MAX_SYSTEMS_FOR_ALL_RESAMPLES) ** 2)
+        return weights if self.systems <= MAX_SYSTEMS_TO_RESAMPLE else weights[:1]
 
     def by_system(self, values: Floats) -> Floats:
         """Sums of the values: systems by resamples."""
@@ -76,8 +80,18 @@ class CorrelationSample:
     def system_sizes(self) -> Floats:
         return self.by_system(np.ones(self.n))
 
-    def quadratic(self, matrix: Floats) -> Floats:
+    def quadratic_form(self, matrix: Floats) -> Floats:
+        """w'Mw for the block weights w of the study and of each resample."""
         return np.asarray(np.einsum("rb,rb->r", self.weights @ matrix, self.weights))
+
+
+class _Ranking(NamedTuple):
+    """What the rank correlations need of one variable, on the study and on each resample."""
+
+    ranks: Floats
+    """Centred midranks, times the root of each output's weight: outputs by resamples."""
+    sum_of_squares: Floats
+    untied_pairs: Floats
 
 
 class Variable:
@@ -88,22 +102,22 @@ class Variable:
         self.codes, self.levels = renumber(self.values)
 
     @cached_property
-    def standard(self) -> Floats:
+    def standardised(self) -> Floats:
         scaled = self.values / np.abs(self.values).max()
         return np.asarray((scaled - scaled.mean()) / scaled.std())
 
     @cached_property
-    def _ranking(self) -> tuple[Floats, Floats, Floats]:
+    def _ranking(self) -> _Ranking:
         sample = self.sample
         tally = np.zeros((self.levels, sample.blocks), np.float32)
         np.add.at(tally, (self.codes, sample.block), 1)
-        untied = sample.sizes**2 - sample.quadratic(_tied_pairs(tally))
+        untied = sample.sizes**2 - sample.quadratic_form(_tied_pairs(tally))
         # Outputs below less outputs above, which is the centred midrank. These are whole numbers, and exact.
         lead = 2 * np.cumsum(tally, 0) - tally - tally.sum(0)
         weights = sample.weights.T.astype(np.float32, order="C")
         ranks = (lead @ weights)[self.codes]
         ranks *= np.sqrt(weights)[sample.block]
-        return ranks, np.einsum("ir,ir->r", ranks, ranks).astype(float), untied
+        return _Ranking(ranks, np.einsum("ir,ir->r", ranks, ranks).astype(float), untied)
 
     def release(self) -> None:
         """Free what is as large as outputs times resamples. It is computed again if needed."""
@@ -124,7 +138,10 @@ def _tied_pairs(tally: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Correlation:
-    """Each level holds, for each coefficient, what its interval and a paired test are made from."""
+    """Pearson's, Spearman's and Kendall's correlation of two variables of one sample, at each of `LEVELS`.
+
+    Each level holds, for each coefficient, what its interval and a paired test are made from.
+    """
 
     x: Variable
     y: Variable
@@ -133,18 +150,19 @@ class Correlation:
     def pooled(self) -> dict[str, Floats]:
         """The value on the study, then on each resample."""
         x, y, sample = self.x, self.y, self.x.sample
-        a, b = x.standard, y.standard
+        a, b = x.standardised, y.standardised
         moments = totals(sample.block, np.column_stack([a, b, a * b, a * a, b * b]), sample.blocks)
         mean_a, mean_b, ab, aa, bb = (sample.weights @ moments).T / sample.sizes
         (x_ranks, x_squares, x_untied), (y_ranks, y_squares, y_untied) = x._ranking, y._ranking
-        spearman = cosine(np.einsum("ir,ir->r", x_ranks, y_ranks).astype(float), x_squares, y_squares)
+        rank_products = np.einsum("ir,ir->r", x_ranks, y_ranks).astype(float)
+        spearman = correlation_from_sums(rank_products, x_squares, y_squares)
         spearman[0] = np.corrcoef(midranks(x.values), midranks(y.values))[0, 1]  # In double precision.
-        pearson = cosine(ab - mean_a * mean_b, aa - mean_a**2, bb - mean_b**2)
-        pairs = sample.quadratic(concordance(x.codes, y.codes, sample.block, sample.blocks))
+        pearson = correlation_from_sums(ab - mean_a * mean_b, aa - mean_a**2, bb - mean_b**2)
+        pairs = sample.quadratic_form(concordance(x.codes, y.codes, sample.block, sample.blocks))
         return {
             "pearson": np.where(np.isnan(spearman), np.nan, pearson),
             "spearman": spearman,
-            "kendall": cosine(pairs, x_untied, y_untied),
+            "kendall": correlation_from_sums(pairs, x_untied, y_untied),
         }
 
     @cached_property
@@ -158,7 +176,11 @@ class Correlation:
         return along_columns(self.x.system_means, self.y.system_means)
 
     def estimate(self, level: str, coefficient: str) -> Estimate:
-        """`n` counts outputs, papers in which the correlation is defined, or systems."""
+        """One coefficient at one level, with its interval.
+
+        `n` counts outputs, papers in which the correlation is defined, or systems. It is undefined where a
+        variable is constant, pooled below three outputs, and between fewer than three systems.
+        """
         sample = self.x.sample
         n = {"pooled": sample.n, "paper": 0, "system": sample.systems}[level]
         if sample.n < 3 and level == "pooled":
@@ -192,16 +214,18 @@ class Correlation:
 
 
 def fisher_interval(results: Floats, coefficient: str, n: int, papers: int) -> tuple[float, float]:
-    """Fisher's z, plus and minus the wider of the bootstrap's margin and that of n independent points.
+    """A correlation's interval, on Fisher's z scale.
 
-    The bootstrap alone is too narrow where few outputs differ from the rest, and for systems it ignores how
-    few they are. A perfect correlation is treated as slightly less, so that it too has an interval.
+    Its margin is the wider of the bootstrap's and that of n independent points. The bootstrap alone is too
+    narrow where few outputs differ from the rest, and for systems it ignores how few they are. A perfect
+    correlation is treated as slightly less, so that it too has an interval.
     """
-    scale, lost = _FISHER[coefficient]
-    if n <= lost:
+    scale, lost_freedom = _FISHER_VARIANCE[coefficient]
+    if n <= lost_freedom:
         return -1.0, 1.0
     limit = 1 - 1 / n**2
     z = np.arctanh(np.clip(results, -limit, limit))
-    margin = max(reach(papers) * spread(z[1:]), Z * math.sqrt(scale / (n - lost)))
+    bootstrap_margin = interval_multiplier(papers) * bootstrap_error(z[1:])
+    margin = max(bootstrap_margin, Z * math.sqrt(scale / (n - lost_freedom)))
     value = float(results[0])
     return min(math.tanh(z[0] - margin), value), max(math.tanh(z[0] + margin), value)

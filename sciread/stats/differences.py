@@ -1,4 +1,4 @@
-"""Is one system better than another, or one metric closer to people? Both are paired by paper."""
+"""Differences between two systems, or between two metrics' correlations with people. Both are paired by paper."""
 
 import math
 from typing import NamedTuple
@@ -6,17 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from sciread.stats.correlation import Correlation
-from sciread.stats.distributions import t_quantile, two_sided
+from sciread.stats.distributions import t_quantile, two_sided_p
 from sciread.stats.estimate import Estimate, Floats, Ints, ratio, renumber, totals, undefined, untangle_ties
-from sciread.stats.permutation import sign_flip
+from sciread.stats.permutation import sign_flip_test
 from sciread.stats.ranks import midranks
-from sciread.stats.resampling import Resampling, spread
+from sciread.stats.resampling import Resampling, bootstrap_error
 
 DIFFERENT_PAPERS = "they were scored on different papers"
-PAIRED = "paired t interval widened for skew and heavy tails, and permutation test over papers"
+PAIRED_METHOD = "paired t interval widened for skew and heavy tails, and permutation test over papers"
 
 
 class Difference(NamedTuple):
+    """A difference with its interval and its two-sided p. NaN stands for what could not be computed."""
+
     estimate: Estimate
     p: float = math.nan
     deviation: float = math.nan
@@ -39,23 +41,26 @@ def _margins(deviations: Floats, n: Ints) -> tuple[Floats, Floats]:
     tail gets the first term of the Edgeworth expansion.
     """
     variance = ratio(np.nansum(deviations**2, 0), n * 1.0)
-    standard = np.nan_to_num(ratio(deviations, np.sqrt(variance)))
+    standardised = np.nan_to_num(ratio(deviations, np.sqrt(variance)))
     size, freedom = np.maximum(n, 1), np.maximum(n - 1, 1)
-    skew, kurtosis = (standard**3).sum(0) / size, (standard**4).sum(0) / size
+    skew, kurtosis = (standardised**3).sum(0) / size, (standardised**4).sum(0) / size
     quantile = t_quantile(np.minimum(freedom, 2 * size / np.maximum(kurtosis - 1, 1)))
-    lean = skew / np.sqrt(size) * (2 * t_quantile(freedom) ** 2 + 1) / 6
+    skew_term = skew / np.sqrt(size) * (2 * t_quantile(freedom) ** 2 + 1) / 6
     error = np.sqrt(variance / freedom)
-    return error * (quantile + np.maximum(-lean, 0)), error * (quantile + np.maximum(lean, 0))
+    return error * (quantile + np.maximum(-skew_term, 0)), error * (quantile + np.maximum(skew_term, 0))
 
 
 def paired(differences: Floats, resampling: Resampling) -> list[Difference]:
-    """The mean, interval and permutation p of each column of per-paper differences. `n` counts papers."""
+    """The mean, interval and permutation p of each column of per-paper differences. `n` counts papers.
+
+    NaN is a paper that one side lacks, and is left out. A column with fewer than two papers is undefined.
+    """
     n = (~np.isnan(differences)).sum(0)
     value = ratio(np.nansum(differences, 0), n * 1.0)
-    margins, tests = _margins(differences - value, n), sign_flip(differences, resampling)
+    margins, p_values = _margins(differences - value, n), sign_flip_test(differences, resampling)
     deviations = np.sqrt(ratio(np.nansum((differences - value) ** 2, 0), n - 1.0))
     results = []
-    for papers, centre, down, up, p, deviation in zip(n, value, *margins, tests, deviations, strict=True):
+    for papers, centre, down, up, p, deviation in zip(n, value, *margins, p_values, deviations, strict=True):
         if papers < 2:
             reason = "they have only one paper in common" if papers else DIFFERENT_PAPERS
             results.append(Difference(undefined(reason, papers)))
@@ -63,15 +68,15 @@ def paired(differences: Floats, resampling: Resampling) -> list[Difference]:
             reason = "no interval: the difference is the same in every paper"
             results.append(Difference(Estimate(centre, n=papers, reason=reason), p))
         else:
-            estimate = Estimate(centre, centre - down, centre + up, papers, PAIRED)
+            estimate = Estimate(centre, centre - down, centre + up, papers, PAIRED_METHOD)
             results.append(Difference(estimate, p, float(deviation)))
     return results
 
 
 def _williams_error(first: float, second: float, between: float, n: int) -> float:
     determinant = max(1 - first**2 - second**2 - between**2 + 2 * first * second * between, 0)
-    spread_ = 2 * determinant * (n - 1) / (n - 3) + ((first + second) / 2) ** 2 * (1 - between) ** 3
-    return math.sqrt(spread_ / ((n - 1) * (1 + between))) if between > -1 + 1e-12 else 0.0
+    scaled_variance = 2 * determinant * (n - 1) / (n - 3) + ((first + second) / 2) ** 2 * (1 - between) ** 3
+    return math.sqrt(scaled_variance / ((n - 1) * (1 + between))) if between > -1 + 1e-12 else 0.0
 
 
 def williams(first: float, second: float, between: float, n: int) -> tuple[float, float] | None:
@@ -83,11 +88,12 @@ def williams(first: float, second: float, between: float, n: int) -> tuple[float
     if error < 1e-7:
         return None
     t = (first - second) / error
-    return t, two_sided(t, n - 3)
+    return t, two_sided_p(t, n - 3)
 
 
 def between_metrics(first: Correlation, second: Correlation, signs: tuple[int, int], ranked: bool) -> float:
-    one, other = (midranks(each.y.values) if ranked else each.y.standard for each in (first, second))
+    """The correlation of two metrics with each other, each turned by its sign: Spearman's if `ranked`, else r."""
+    one, other = (midranks(each.y.values) if ranked else each.y.standardised for each in (first, second))
     return float(np.corrcoef(one, other)[0, 1]) * signs[0] * signs[1]
 
 
@@ -96,22 +102,23 @@ def pooled_difference(
 ) -> Difference:
     """One pooled correlation less another on the same sample, each turned by its sign.
 
-    The standard error is that of the paired bootstrap, but never less than Williams's.
+    The standard error is that of the paired bootstrap, but never less than Williams's. It is undefined with
+    fewer than two papers or four outputs.
     """
     sample = first.x.sample
     if sample.papers < 2 or sample.n < 4:
         return Difference(undefined("too few outputs and papers have both metrics", sample.n))
     one, other = signs[0] * first.pooled[coefficient], signs[1] * second.pooled[coefficient]
     value, freedom = float(one[0] - other[0]), sample.papers - 1
-    error = spread((one - other)[1:]) * math.sqrt(sample.papers / freedom)
+    error = bootstrap_error((one - other)[1:]) * math.sqrt(sample.papers / freedom)
     if coefficient != "kendall":
         between = between_metrics(first, second, signs, coefficient == "spearman")
         error = max(error, _williams_error(one[0], other[0], between, sample.n))
     if error < 1e-6:
         reason = "no interval: the difference is the same in every resample"
         return Difference(Estimate(round(value, 9), n=sample.n, reason=reason, papers=sample.papers))
-    half, method = float(t_quantile(freedom)) * error, "paired bootstrap over papers"
+    half_width, method = float(t_quantile(freedom)) * error, "paired bootstrap over papers"
     estimate = Estimate(
-        value, max(value - half, -2), min(value + half, 2), sample.n, method, "", sample.papers
+        value, max(value - half_width, -2), min(value + half_width, 2), sample.n, method, "", sample.papers
     )
-    return Difference(estimate, two_sided(value / error, freedom))
+    return Difference(estimate, two_sided_p(value / error, freedom))

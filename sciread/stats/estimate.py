@@ -15,6 +15,8 @@ ONE_PAPER = "no interval: all of it comes from one paper"
 
 
 class Estimate(NamedTuple):
+    """A value with its 95% interval and sample size. What is undefined is None, and `reason` says why."""
+
     value: float | None
     low: float | None = None
     high: float | None = None
@@ -28,13 +30,14 @@ class Estimate(NamedTuple):
 
 
 def undefined(reason: str, n: int = 0) -> Estimate:
+    """An estimate without a value, for this reason."""
     return Estimate(None, n=n, reason=reason)
 
 
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """`top / bottom`, and NaN where `bottom` is not positive."""
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """The quotient, and NaN where the denominator is not positive."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(bottom > 0, top / bottom, np.nan)
+        return np.where(denominator > 0, numerator / denominator, np.nan)
 
 
 def renumber(codes: Ints | Floats) -> tuple[Ints, int]:
@@ -56,9 +59,9 @@ def untangle_ties(values: Floats) -> Floats:
     """Make computed means that differ only in their last bits equal, so that they tie as they should."""
     flat = values.ravel()
     order = np.argsort(flat)
-    ranked = flat[order]
+    rising = flat[order]
     with np.errstate(invalid="ignore"):
-        fresh = ~(np.diff(ranked, prepend=-np.inf) <= 1e-13 * np.abs(ranked))
+        starts_group = ~(np.diff(rising, prepend=-np.inf) <= 1e-13 * np.abs(rising))
     result = np.empty_like(flat)
-    result[order] = ranked[fresh][np.cumsum(fresh) - 1]
+    result[order] = rising[starts_group][np.cumsum(starts_group) - 1]
     return result.reshape(values.shape)

@@ -5,7 +5,7 @@ from scipy.special import betaincinv, gammaln
 
 from sciread.stats.estimate import TAIL, Floats, Ints
 
-SMALLEST_P = 1e-300
+MIN_P = 1e-300
 """Smaller p-values are given as this one, never as 0."""
 
 
@@ -40,7 +40,7 @@ def fisher_tests(before: Ints, after: Ints, sizes: tuple[int, int]) -> Floats:
         as_rare = np.searchsorted(rising, chances[before[members] - a[0]] * (1 + 1e-7), side="right")
         sums = np.cumsum(rising)
         p[members] = sums[as_rare - 1] / sums[-1]
-    return np.maximum(p, SMALLEST_P)
+    return np.maximum(p, MIN_P)
 
 
 def false_discovery_rates(p: Floats) -> Floats:

@@ -5,13 +5,18 @@ import numpy as np
 from sciread.stats.agreement import NO_ORDER, SAME_LABEL, Ratings
 from sciread.stats.estimate import Estimate, ratio, totals, undefined
 from sciread.stats.resampling import Resampling
-from sciread.stats.smoothing import MAX_BLOCKS, smoothed, smoothing
+from sciread.stats.smoothing import MAX_BLOCKS, draw_smoothing, smoothed_estimate
 
 FORMS = ("icc_1_1", "icc_2_1", "icc_3_1", "icc_1_k", "icc_2_k", "icc_3_k")
 """Form 2 is absolute agreement and 3 consistency; 1 is of one rating and k of the mean of all."""
 
 
 def intraclass(ratings: Ratings, resampling: Resampling) -> dict[str, Estimate]:
+    """Each intraclass correlation in `FORMS`, from the mean squares of a two-way analysis of variance.
+
+    Units that any rater left out are dropped. All forms are undefined for one rater, unordered options, fewer
+    than two complete units, or a single label.
+    """
     table, papers = ratings.complete()
     n, raters = table.shape
     used = np.unique(table)
@@ -24,26 +29,25 @@ def intraclass(ratings: Ratings, resampling: Resampling) -> dict[str, Estimate]:
         return dict.fromkeys(FORMS, undefined(reason, n))
 
     block, blocks = resampling.blocks(papers, MAX_BLOCKS)
-    pairs, weights = smoothing(used, len(ratings.scale), blocks, resampling)
-    values = np.asarray(ratings.scale)[np.vstack([table, pairs[:, np.arange(raters) % 2]])]
+    imaginary, weights = draw_smoothing(used, len(ratings.scale), blocks, resampling)
+    values = np.asarray(ratings.scale)[np.vstack([table, imaginary[:, np.arange(raters) % 2]])]
     values -= values[:n].mean()
     features = np.column_stack([np.ones(len(values)), (values**2).sum(1), values.sum(1) ** 2, values])
-    block = np.concatenate([block, blocks + np.arange(len(pairs))])
+    block = np.concatenate([block, blocks + np.arange(len(imaginary))])
     sums = weights @ totals(block, features, weights.shape[1])
-    units, by_rater = sums[:, 0], sums[:, 3:]
-    grand = by_rater.sum(1) ** 2 / (units * raters)
-    total, rows, columns = (
-        sums[:, 1] - grand,
-        sums[:, 2] / raters - grand,
-        (by_rater**2).sum(1) / units - grand,
-    )
-    rows[rows < 1e-10 * total] = 0
+    units, squares, squared_unit_sums, by_rater = sums[:, 0], sums[:, 1], sums[:, 2], sums[:, 3:]
+    correction = by_rater.sum(1) ** 2 / (units * raters)
+    # Sums of squares, on the study and on each resample.
+    ss_total = squares - correction
+    ss_units = squared_unit_sums / raters - correction
+    ss_raters = (by_rater**2).sum(1) / units - correction
+    ss_units[ss_units < 1e-10 * ss_total] = 0
 
-    between = ratio(rows, units - 1)
-    within = (total - rows) / (units * (raters - 1))
-    error = ratio(total - rows - columns, (units - 1) * (raters - 1))
+    between = ratio(ss_units, units - 1)
+    within = (ss_total - ss_units) / (units * (raters - 1))
+    error = ratio(ss_total - ss_units - ss_raters, (units - 1) * (raters - 1))
     error[error < 1e-10 * within] = 0
-    bias = (columns / (raters - 1) - error) / units
+    bias = (ss_raters / (raters - 1) - error) / units
     results = (
         ratio(between - within, between + (raters - 1) * within),
         ratio(between - error, between + (raters - 1) * error + raters * bias),
@@ -52,5 +56,8 @@ def intraclass(ratings: Ratings, resampling: Resampling) -> dict[str, Estimate]:
         ratio(between - error, between + bias),
         ratio(between - error, between),
     )
-    count, reason = len(np.unique(papers)), "the units' mean ratings do not differ"
-    return {form: smoothed(result, n, count, reason) for form, result in zip(FORMS, results, strict=True)}
+    paper_count, reason = len(np.unique(papers)), "the units' mean ratings do not differ"
+    return {
+        form: smoothed_estimate(result, n, paper_count, reason)
+        for form, result in zip(FORMS, results, strict=True)
+    }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sciread.stats.distributions import t_quantile, two_sided
+from sciread.stats.distributions import t_quantile, two_sided_p
 from sciread.stats.estimate import (
     ONE_PAPER,
     Bools,
@@ -18,15 +18,15 @@ from sciread.stats.estimate import (
     undefined,
 )
 
-STUDENT = "t interval, clustered by paper"
-WILSON = "Wilson interval on the effective sample size, clustered by paper"
+STUDENT_METHOD = "t interval, clustered by paper"
+WILSON_METHOD = "Wilson interval on the effective sample size, clustered by paper"
 PRIOR_EVENTS = 0.5
 """The weight of the prior design effect, in rare answers seen."""
 
 
 @dataclass(frozen=True)
 class Means:
-    """A row for each group, and a column for each column of the values."""
+    """Means with their errors and intervals: a row for each group, a column for each column of values."""
 
     value: Floats
     error: Floats
@@ -37,6 +37,7 @@ class Means:
     method: str
 
     def at(self, group: int, column: int = 0) -> Estimate:
+        """One mean. It is undefined for an empty group, and has no interval from one paper or equal values."""
         n, papers = int(self.n[group]), int(self.papers[group])
         value, low, high = (float(each[group, column]) for each in (self.value, self.low, self.high))
         if math.isnan(value):
@@ -47,11 +48,12 @@ class Means:
         return Estimate(value, low, high, n, self.method, papers=papers)
 
 
-def wilson(share: Floats, size: Floats, quantile: Floats) -> tuple[Floats, Floats]:
+def wilson_interval(share: Floats, size: Floats, quantile: Floats) -> tuple[Floats, Floats]:
+    """The ends of Wilson's score interval for a share of `size` independent answers."""
     slack = quantile**2 / size
     centre = (share + slack / 2) / (1 + slack)
-    half = np.sqrt(slack * share * (1 - share) + slack**2 / 4) / (1 + slack)
-    return np.where(share > 0, centre - half, 0.0), np.where(share < 1, centre + half, 1.0)
+    half_width = np.sqrt(slack * share * (1 - share) + slack**2 / 4) / (1 + slack)
+    return np.where(share > 0, centre - half_width, 0.0), np.where(share < 1, centre + half_width, 1.0)
 
 
 def means(
@@ -72,30 +74,33 @@ def means(
     """
     columns = np.asarray(values if values.ndim == 2 else values[:, None], float)
     weights = np.ones(len(columns)) if weights is None else weights
-    cluster, count = renumber(groups.astype(np.int64) * (int(papers.max(initial=0)) + 1) + papers)
-    owner = np.zeros(count, int)
-    owner[cluster] = groups
-    sums, mass = totals(cluster, columns * weights[:, None], count), totals(cluster, weights, count)
-    n, clusters = np.bincount(groups, minlength=size), np.bincount(owner, minlength=size)
-    whole = totals(owner, mass, size)[:, None]
-    value = ratio(totals(owner, sums, size), whole)
-    freedom = np.maximum(clusters - 1, 1)[:, None]
-    squares = totals(owner, (sums - value[owner] * mass[:, None]) ** 2, size)
-    error = np.sqrt(ratio(squares * (freedom + 1) / freedom, whole**2))
+    cluster, cluster_count = renumber(groups.astype(np.int64) * (int(papers.max(initial=0)) + 1) + papers)
+    cluster_group = np.zeros(cluster_count, int)
+    cluster_group[cluster] = groups
+    sums = totals(cluster, columns * weights[:, None], cluster_count)
+    cluster_weight = totals(cluster, weights, cluster_count)
+    n, paper_counts = np.bincount(groups, minlength=size), np.bincount(cluster_group, minlength=size)
+    group_weight = totals(cluster_group, cluster_weight, size)[:, None]
+    value = ratio(totals(cluster_group, sums, size), group_weight)
+    freedom = np.maximum(paper_counts - 1, 1)[:, None]
+    squares = totals(cluster_group, (sums - value[cluster_group] * cluster_weight[:, None]) ** 2, size)
+    error = np.sqrt(ratio(squares * (freedom + 1) / freedom, group_weight**2))
     error[error < 1e-13 * np.abs(value)] = 0
     quantile = t_quantile(freedom)
     if bounds is None:
-        return Means(value, error, value - quantile * error, value + quantile * error, n, clusters, STUDENT)
+        return Means(
+            value, error, value - quantile * error, value + quantile * error, n, paper_counts, STUDENT_METHOD
+        )
     floor, span = bounds[0], bounds[1] - bounds[0]
     share = np.clip(np.round((value - floor) / span, 13), 0, 1)
     items = np.maximum(n, 1)[:, None]
-    per_paper = totals(owner, np.bincount(cluster, minlength=count) ** 2, size)[:, None] / items
+    cluster_sizes = np.bincount(cluster, minlength=cluster_count)
+    per_paper = totals(cluster_group, cluster_sizes**2, size)[:, None] / items
     prior = step * (1 + per_paper) / 2
-    effect = ((items * error / span) ** 2 + PRIOR_EVENTS * prior) / (
-        items * share * (1 - share) + PRIOR_EVENTS
-    )
-    low, high = wilson(share, items / effect, quantile)
-    return Means(value, error, floor + span * low, floor + span * high, n, clusters, WILSON)
+    clustered_variance, independent_variance = (items * error / span) ** 2, items * share * (1 - share)
+    design_effect = (clustered_variance + PRIOR_EVENTS * prior) / (independent_variance + PRIOR_EVENTS)
+    low, high = wilson_interval(share, items / design_effect, quantile)
+    return Means(value, error, floor + span * low, floor + span * high, n, paper_counts, WILSON_METHOD)
 
 
 def mean(
@@ -105,13 +110,16 @@ def mean(
     weights: Floats | None = None,
     step: float = 1.0,
 ) -> Estimate:
-    """One mean, as in `means`. Without `papers`, each value is a paper's."""
+    """One mean with its interval, as in `means`. Without `papers`, each value is a paper's."""
     papers = np.arange(len(values)) if papers is None else papers
     return means(values, papers, np.zeros(len(values), int), 1, bounds, step, weights).at(0)
 
 
 def unpaired_difference(values: Floats, papers: Ints, chosen: Bools) -> tuple[Estimate, float]:
-    """The mean of the `chosen` values less that of the rest, which are of other papers, and Welch's p."""
+    """The mean of the `chosen` values less that of the rest, which are of other papers, and Welch's p.
+
+    It is undefined with fewer than two papers on either side.
+    """
     both = means(values, papers, chosen.astype(int), 2)
     if both.papers.min() < 2:
         return undefined("fewer than two papers on one side", len(values)), math.nan
@@ -120,7 +128,6 @@ def unpaired_difference(values: Floats, papers: Ints, chosen: Bools) -> tuple[Es
     if not variance.any():
         return estimate._replace(reason="no interval: the values do not vary"), math.nan
     freedom, error = variance.sum() ** 2 / (variance**2 / (both.papers - 1)).sum(), math.sqrt(variance.sum())
-    half, method = float(t_quantile(freedom)) * error, "Welch's interval, clustered by paper"
-    return estimate._replace(low=value - half, high=value + half, method=method), two_sided(
-        value / error, freedom
-    )
+    half_width, method = float(t_quantile(freedom)) * error, "Welch's interval, clustered by paper"
+    estimate = estimate._replace(low=value - half_width, high=value + half_width, method=method)
+    return estimate, two_sided_p(value / error, freedom)

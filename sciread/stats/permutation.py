@@ -7,39 +7,41 @@ from sciread.stats.resampling import Resampling
 
 MAX_BLOCKS = 1000
 MAX_DRAWS = 200_000
-_CHUNK = 2000
+_DRAWS_AT_ONCE = 2000
 
 
-def sign_flip(differences: Floats, resampling: Resampling) -> Floats:
-    """A two-sided p for each column of per-paper differences, NaN being a paper that one side lacks.
+def sign_flip_test(differences: Floats, resampling: Resampling) -> Floats:
+    """The paired permutation test: a two-sided p for each column of per-paper differences.
 
-    It is exact where the patterns of signs are no more than the resamples, and (count + 1) / (draws + 1)
-    otherwise. That alone could never survive Holm's correction of many columns. So columns near the
-    corrected threshold get more draws, and those far beyond it get Hoeffding's upper bound.
+    NaN is a paper that one side lacks. The p is exact where the patterns of signs are no more than the
+    resamples, and (count + 1) / (draws + 1) otherwise. That alone could never survive Holm's correction of
+    many columns. So columns near the corrected threshold get more draws, and those far beyond it get
+    Hoeffding's upper bound.
     """
     block, blocks = resampling.blocks(np.arange(len(differences)), MAX_BLOCKS)
     sums = totals(block, np.nan_to_num(differences), blocks)
     observed, tests = np.abs(sums.sum(0)), sums.shape[1]
     threshold = observed - 1e-9 * np.abs(sums).sum(0)
-    moved = np.count_nonzero(sums, axis=0)
-    exact = moved <= np.log2(resampling.resamples) + 1
+    nonzero = np.count_nonzero(sums, axis=0)
+    exact = nonzero <= np.log2(resampling.resamples) + 1
     p = np.ones(tests)
-    for column in np.flatnonzero(exact & (moved > 0)):
-        reached = np.zeros(1)
+    for column in np.flatnonzero(exact & (nonzero > 0)):
+        flipped_sums = np.zeros(1)
         for difference in sums[sums[:, column] != 0, column]:
-            reached = np.concatenate([reached + difference, reached - difference])
-        p[column] = np.mean(np.abs(reached) >= threshold[column])
+            flipped_sums = np.concatenate([flipped_sums + difference, flipped_sums - difference])
+        p[column] = np.mean(np.abs(flipped_sums) >= threshold[column])
 
     bound = np.maximum(2 * np.exp(-ratio(observed**2, 2 * (sums**2).sum(0))), np.finfo(float).tiny)
     generator, hits, drawn = resampling.generator(3, blocks), np.zeros(tests), 0
-    going = np.flatnonzero(~exact)
+    undecided = np.flatnonzero(~exact)
     for target in (resampling.resamples, min(400 * tests, MAX_DRAWS)):
-        while drawn < target and len(going):
-            signs = 2.0 * generator.integers(2, size=(min(_CHUNK, target - drawn), blocks), dtype=np.int8) - 1
-            hits[going] += (np.abs(signs @ sums[:, going]) >= threshold[going]).sum(0)
+        while drawn < target and len(undecided):
+            shape = (min(_DRAWS_AT_ONCE, target - drawn), blocks)
+            signs = 2.0 * generator.integers(2, size=shape, dtype=np.int8) - 1
+            hits[undecided] += (np.abs(signs @ sums[:, undecided]) >= threshold[undecided]).sum(0)
             drawn += len(signs)
-            p[going] = np.minimum((hits[going] + 1) / (drawn + 1), bound[going])
-        going = going[(hits[going] < 20) & (bound[going] > 0.001 / tests)]
+            p[undecided] = np.minimum((hits[undecided] + 1) / (drawn + 1), bound[undecided])
+        undecided = undecided[(hits[undecided] < 20) & (bound[undecided] > 0.001 / tests)]
     return p
 
 
@@ -52,7 +54,7 @@ def holm(p: Floats) -> Floats:
     return adjusted
 
 
-def yekutieli(p: Floats, rate: float) -> int:
+def yekutieli_rejections(p: Floats, rate: float) -> int:
     """How many of the smallest p-values Benjamini and Yekutieli's procedure rejects."""
     ranks = np.arange(1, len(p) + 1)
     return int(ranks[np.sort(p) <= ranks * rate / (len(p) * (1 / ranks).sum())].max(initial=0))

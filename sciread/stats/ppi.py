@@ -11,9 +11,10 @@ METHOD = "prediction-powered (PPI++) normal interval over papers"
 
 
 def powered_mean(human: Floats, judge: Floats, judge_alone: Floats) -> tuple[Estimate, float | None]:
-    """The estimate, and the weight (lambda) that it gives the judge.
+    """The PPI++ estimate of people's mean rating, and the weight (lambda) that it gives the judge.
 
-    `human` and `judge` rate the same random sample, on one scale; `judge_alone` rates the rest.
+    `human` and `judge` rate the same random sample, on one scale; `judge_alone` rates the rest. It is
+    undefined if there is no rest, or if the judge's or people's ratings do not vary.
     """
     n, rest = len(human), len(judge_alone)
     if not rest:
@@ -26,8 +27,8 @@ def powered_mean(human: Floats, judge: Floats, judge_alone: Floats) -> tuple[Est
     covariance = np.mean((human - human.mean()) * (judge - judge.mean()))
     weight = float(np.clip(covariance / ((1 + n / rest) * everything.var(ddof=1)), 0, 1))
     value = float(human.mean() + weight * (judge_alone.mean() - judge.mean()))
-    half = Z * math.sqrt((human - weight * judge).var() / n + weight**2 * judge_alone.var() / rest)
-    return Estimate(value, value - half, value + half, n, METHOD), weight
+    half_width = Z * math.sqrt((human - weight * judge).var() / n + weight**2 * judge_alone.var() / rest)
+    return Estimate(value, value - half_width, value + half_width, n, METHOD), weight
 
 
 def selection_gap(judge: Floats, judge_alone: Floats) -> float:

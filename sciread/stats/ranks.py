@@ -10,8 +10,9 @@ from sciread.stats.estimate import Floats, Ints, ratio, totals
 COEFFICIENTS = ("pearson", "spearman", "kendall")
 
 
-def cosine(cross: Floats, first: Floats, second: Floats) -> Floats:
-    return np.clip(ratio(cross, np.sqrt(np.maximum(first, 0) * np.maximum(second, 0))), -1, 1)
+def correlation_from_sums(cross: Floats, x_squares: Floats, y_squares: Floats) -> Floats:
+    """A correlation from the sum of cross products and the two sums of squares. NaN where either is 0."""
+    return np.clip(ratio(cross, np.sqrt(np.maximum(x_squares, 0) * np.maximum(y_squares, 0))), -1, 1)
 
 
 def within_groups(x: Floats, y: Floats, group: Ints, size: int) -> dict[str, Floats]:
@@ -30,14 +31,16 @@ def within_groups(x: Floats, y: Floats, group: Ints, size: int) -> dict[str, Flo
         signs[:, left] += np.stack([sign[0] * sign[1], *np.abs(sign)])
 
     def coefficient(first: Floats, second: Floats) -> Floats:
-        return cosine(*totals(group, np.column_stack([first * second, first**2, second**2]), size).T)
+        return correlation_from_sums(
+            *totals(group, np.column_stack([first * second, first**2, second**2]), size).T
+        )
 
     centres = ratio(totals(group, both.T, size), np.bincount(group, minlength=size)[:, None] * 1.0)
     spearman = coefficient(*ranks)
     return {
         "pearson": np.where(np.isnan(spearman), np.nan, coefficient(*(both - centres[group].T))),
         "spearman": spearman,
-        "kendall": cosine(*totals(group, signs.T, size).T),
+        "kendall": correlation_from_sums(*totals(group, signs.T, size).T),
     }
 
 
@@ -54,7 +57,7 @@ def along_columns(x: Floats, y: Floats) -> dict[str, Floats]:
         signs[1:] += np.abs(sign).sum(1, dtype=np.int32)
 
     def coefficient(first: Floats, second: Floats) -> Floats:
-        return cosine((first * second).sum(0), (first**2).sum(0), (second**2).sum(0))
+        return correlation_from_sums((first * second).sum(0), (first**2).sum(0), (second**2).sum(0))
 
     present = ~np.isnan(x)
     filled = np.where(present, both, 0)
@@ -63,7 +66,7 @@ def along_columns(x: Floats, y: Floats) -> dict[str, Floats]:
     return {
         "pearson": np.where(np.isnan(spearman), np.nan, coefficient(*centred)),
         "spearman": spearman,
-        "kendall": cosine(*signs),
+        "kendall": correlation_from_sums(*signs),
     }
 
 

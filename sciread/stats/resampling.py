@@ -12,12 +12,16 @@ from sciread.stats.estimate import Floats, Ints, renumber
 
 @dataclass(frozen=True)
 class Resampling:
-    """Each draw depends on the seed and its own size alone, never on what else a report computed."""
+    """The number of resamples and the seed of every bootstrap and permutation test.
+
+    Each draw depends on the seed and its own size alone, never on what else a report computed.
+    """
 
     resamples: int = 2000
     seed: int = 0
 
     def generator(self, *purpose: int) -> np.random.Generator:
+        """A new random generator. Each `purpose` has a stream of its own."""
         return np.random.default_rng([self.seed, *purpose])
 
     def blocks(self, papers: Ints, limit: int) -> tuple[Ints, int]:
@@ -47,12 +51,12 @@ def _weights(resampling: Resampling, blocks: int) -> Floats:
     return weights
 
 
-def reach(papers: int) -> float:
+def interval_multiplier(papers: int) -> float:
     """How many bootstrap standard deviations a 95% interval spans each way: 1.96 only with many papers."""
     return float(t_quantile(papers - 1)) * math.sqrt(papers / (papers - 1))
 
 
-def spread(replicates: Floats) -> float:
-    """The standard deviation over the resamples in which a statistic is defined."""
+def bootstrap_error(replicates: Floats) -> float:
+    """The bootstrap standard error: the standard deviation over the resamples in which a statistic is defined."""
     defined = replicates[np.isfinite(replicates)]
     return float(defined.std(ddof=1)) if len(defined) > 1 else 0.0

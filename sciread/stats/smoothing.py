@@ -12,21 +12,25 @@ import numpy as np
 
 from sciread.stats.distributions import Z
 from sciread.stats.estimate import ONE_PAPER, TAIL, Estimate, Floats, Ints, undefined
-from sciread.stats.resampling import Resampling, reach
+from sciread.stats.resampling import Resampling, interval_multiplier
 
 METHOD = "smoothed bootstrap over papers"
 MAX_BLOCKS = 500
 MAX_ANCHORS = 5
+"""The most labels that imaginary units are made of. On a longer scale they are spread evenly."""
 
 
 class Smoothing(NamedTuple):
+    """The imaginary units of a smoothed bootstrap, and the weights of all its resamples."""
+
     pairs: Ints
     """The two labels of each imaginary unit."""
     weights: Floats
     """Columns for the blocks, then the imaginary units. Row 0 is the study as it is; resamples follow."""
 
 
-def smoothing(used: Ints, options: int, blocks: int, resampling: Resampling) -> Smoothing:
+def draw_smoothing(used: Ints, options: int, blocks: int, resampling: Resampling) -> Smoothing:
+    """Draw the weights of a smoothed bootstrap, given the codes that were `used` among so many `options`."""
     if len(used) == 1:
         used = np.union1d(used, used[0] - 1 if used[0] else min(1, options - 1))
     anchors = used[np.linspace(0, len(used) - 1, min(len(used), MAX_ANCHORS)).round().astype(int)]
@@ -39,15 +43,16 @@ def smoothing(used: Ints, options: int, blocks: int, resampling: Resampling) -> 
     return Smoothing(pairs, weights)
 
 
-def smoothed(results: Floats, n: int, papers: int, reason: str) -> Estimate:
-    """The estimate in `results[0]`, with the percentiles of the rest, stretched as t stretches z.
+def smoothed_estimate(results: Floats, n: int, papers: int, reason: str) -> Estimate:
+    """The estimate in `results[0]`, with a percentile interval from the rest, stretched as t stretches z.
 
-    `reason` says why the statistic is undefined, if it is.
+    Resamples in which the statistic is undefined are left out. `reason` says why it is undefined on the
+    study, if it is.
     """
     value, replicates = float(results[0]), results[1:][np.isfinite(results[1:])]
     if not math.isfinite(value):
         return undefined(reason, n)
     if papers < 2 or len(replicates) < 2:
         return Estimate(value, n=n, reason=ONE_PAPER, papers=papers)
-    low, high = value + (np.quantile(replicates, [TAIL, 1 - TAIL]) - value) * reach(papers) / Z
+    low, high = value + (np.quantile(replicates, [TAIL, 1 - TAIL]) - value) * interval_multiplier(papers) / Z
     return Estimate(value, min(max(low, -1.0), value), max(min(high, 1.0), value), n, METHOD, papers=papers)

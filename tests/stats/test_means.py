@@ -8,7 +8,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from sciread.stats.differences import DIFFERENT_PAPERS, paired
 from sciread.stats.means import mean, means, unpaired_difference
-from sciread.stats.permutation import holm, sign_flip, yekutieli
+from sciread.stats.permutation import holm, sign_flip_test, yekutieli_rejections
 from sciread.stats.planning import papers_for_difference, papers_for_margin
 from sciread.stats.resampling import Resampling
 
@@ -88,7 +88,7 @@ def test_the_interval_covers_where_a_few_papers_make_the_difference():
 
 def test_a_sampled_p_is_near_the_exact_one_and_never_zero():
     differences = np.column_stack([np.repeat([1.0, -1.0], [38, 22]), np.ones(60)])
-    close, far = sign_flip(differences, Resampling(20_000))
+    close, far = sign_flip_test(differences, Resampling(20_000))
     assert close == pytest.approx(stats.binomtest(38, 60).pvalue, abs=0.005)
     assert 2.0**-59 <= far < 1e-9
 
@@ -96,7 +96,7 @@ def test_a_sampled_p_is_near_the_exact_one_and_never_zero():
 def test_a_clear_difference_survives_the_correction_for_hundreds_of_pairs():
     differences = np.random.default_rng(0).normal(size=(50, 400))
     differences[:, 0] += 1
-    adjusted = holm(sign_flip(differences, Resampling()))
+    adjusted = holm(sign_flip_test(differences, Resampling()))
     assert np.flatnonzero(adjusted < 0.05).tolist() == [0]
 
 
@@ -121,7 +121,7 @@ def test_corrections_equal_statsmodels(seed):
     assert holm(np.append(p, np.nan)) == pytest.approx(
         [*multipletests(p, method="holm")[1], np.nan], nan_ok=True
     )
-    assert yekutieli(p, 0.05) == multipletests(p, method="fdr_by")[0].sum()
+    assert yekutieli_rejections(p, 0.05) == multipletests(p, method="fdr_by")[0].sum()
 
 
 @pytest.mark.parametrize(("effect", "power"), [(0.1, 0.8), (0.5, 0.8), (0.8, 0.95)])
