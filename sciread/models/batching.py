@@ -8,33 +8,35 @@ from sciread.text.surrogates import replace_surrogates
 
 TokenRow = Mapping[str, Sequence[int]]
 """One text's `input_ids`, and its `token_type_ids` if the model has them."""
+_CALL_COST_TOKENS = 32
+"""Each call reads all the weights, which costs about as much as this many tokens do."""
 
 
 def by_length(lengths: Sequence[int], tokens: int | None = None) -> Iterator[list[int]]:
-    """Positions, longest first, in batches of about this many tokens.
+    """The positions of some texts, longest first, in batches of about so many `tokens`.
 
-    A CPU pays for each padding token and gains little from batches that outgrow its cache. A GPU
-    gains from large batches, padded or not.
+    A CPU pays for each padding token and gains little from batches that outgrow its cache. A GPU gains from
+    large batches, padded or not.
     """
-    budget, waste = (1536, 0.04) if device() == "cpu" else (16384, 0.3)
+    budget, max_padding_share = (1536, 0.04) if device() == "cpu" else (16384, 0.3)
     budget = min(budget, tokens or budget)
     batch: list[int] = []
-    real = 0
+    real_tokens = 0
     for position in sorted(range(len(lengths)), key=lambda position: -lengths[position]):
         if batch:
-            padded = lengths[batch[0]] * (len(batch) + 1)
-            # Each call reads all the weights, which costs about as much as 32 tokens do.
-            if padded > budget or padded - real - lengths[position] > max(32, waste * padded):
+            padded_tokens = lengths[batch[0]] * (len(batch) + 1)
+            padding = padded_tokens - real_tokens - lengths[position]
+            if padded_tokens > budget or padding > max(_CALL_COST_TOKENS, max_padding_share * padded_tokens):
                 yield batch
-                batch, real = [], 0
+                batch, real_tokens = [], 0
         batch.append(position)
-        real += lengths[position]
+        real_tokens += lengths[position]
     if batch:
         yield batch
 
 
 def padded(rows: Sequence[TokenRow], padding: int | None) -> dict[str, Any]:
-    """Tensors for a model's `forward`, with their attention mask."""
+    """The rows as padded tensors for a model's `forward`, with their attention mask."""
     import torch
 
     rows = [{**row, "attention_mask": [1] * len(row["input_ids"])} for row in rows]

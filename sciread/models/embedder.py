@@ -14,13 +14,15 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Embedder:
+    """A sentence-transformers model that turns texts into unit vectors."""
+
     def __init__(self, name: str, trust_code: bool = False) -> None:
-        with loading(name) as place:
+        with loading(name) as location:
             import torch
             from sentence_transformers import SentenceTransformer
 
             model = SentenceTransformer(
-                place, device=device(), trust_remote_code=trust_code, model_kwargs={"dtype": torch.float32}
+                location, device=device(), trust_remote_code=trust_code, model_kwargs={"dtype": torch.float32}
             )
             self._model = ready(model)
         self._tokenizer = model.tokenizer
@@ -51,14 +53,14 @@ class Embedder:
 
     def embed_whole(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """As `embed`, but a long text gets the mean direction of its windows."""
-        pieces = [self._pieces(text) for text in texts]
+        pieces = [self._split_into_windows(text) for text in texts]
         vectors = self.embed([piece for group in pieces for piece in group])
         starts = np.cumsum([0, *map(len, pieces)])[:-1]
         sums = np.add.reduceat(vectors, starts)
         whole: NDArray[np.float32] = sums / np.linalg.norm(sums, axis=1, keepdims=True)
         return whole
 
-    def _pieces(self, text: str) -> list[str]:
+    def _split_into_windows(self, text: str) -> list[str]:
         text = replace_surrogates(text)
         encoded = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         starts = [start for start, _ in encoded["offset_mapping"]]
@@ -69,6 +71,7 @@ class Embedder:
         return [text[start:end] for start, end in pairwise(cuts)]
 
     def share_read(self, text: str) -> float:
+        """The share of a text's tokens that `embed` reads."""
         return min(1.0, self.room / max(1, len(token_ids(self._tokenizer, text))))
 
 

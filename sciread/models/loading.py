@@ -14,12 +14,14 @@ from typing import Any, NamedTuple, TypeVar
 from sciread.errors import MissingExtraError, SciReadError
 
 T = TypeVar("T")
-_MODEL_FILES = (".json", ".safetensors", ".bin", ".txt", ".model", ".py")
-_USUAL_LIMIT = 512
+_MODEL_FILE_SUFFIXES = (".json", ".safetensors", ".bin", ".txt", ".model", ".py")
+_DEFAULT_MAX_TOKENS = 512
 _loaded: dict[tuple[object, ...], Any] = {}
 
 
 class Loaded(NamedTuple):
+    """A transformers model with its tokenizer."""
+
     tokenizer: Any
     model: Any
     limit: int
@@ -27,6 +29,7 @@ class Loaded(NamedTuple):
 
 
 def installed() -> bool:
+    """Whether the `models` extra is installed."""
     return all(map(find_spec, ("torch", "transformers", "sentence_transformers")))
 
 
@@ -50,13 +53,13 @@ def folder_of(name: str) -> Path | None:
 
 @cache
 def identity(name: str) -> str:
-    """A model, for a signature. A folder goes by its content: it may be moved, or trained further."""
+    """A model's name in a signature. A folder goes by its content: it may be moved, or trained further."""
     folder = folder_of(name)
     if folder is None:
         return name
     digest = hashlib.sha256()
     for path in sorted([*folder.glob("*"), *folder.glob("[0-9]_*/*")]):
-        if path.suffix in _MODEL_FILES and path.is_file():
+        if path.suffix in _MODEL_FILE_SUFFIXES and path.is_file():
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return f"{folder.name}#{digest.hexdigest()[:12]}"
@@ -72,12 +75,14 @@ def downloaded(name: str) -> bool:
 
 @cache
 def device() -> str:
-    """$SCIREAD_DEVICE, else a GPU if there is one."""
+    """The torch device to run on: $SCIREAD_DEVICE, else a GPU if there is one."""
     import torch
 
     if chosen := os.environ.get("SCIREAD_DEVICE"):
         return chosen
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def once(make: Callable[..., T], *arguments: object) -> T:
@@ -111,39 +116,42 @@ def loading(name: str) -> Iterator[str]:
         raise
     except Exception as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        mend = (
+        advice = (
             "The folder must hold the model's config, tokenizer and weights."
             if folder
             else f'Check the name. Without a connection, run "hf download {name} --local-dir FOLDER" '
             "on another machine, copy the folder and name it in the model's place."
         )
-        raise SciReadError(f"Could not load the model {name}: {cause}\n{mend}") from error
+        raise SciReadError(f"Could not load the model {name}: {cause}\n{advice}") from error
 
 
 def load(name: str, head: str = "AutoModel", **config: Any) -> Loaded:
     """A transformers model with its tokenizer. `head` names the class that loads it."""
-    with loading(name) as place:
+    with loading(name) as location:
         import torch
         import transformers
 
         model, report = getattr(transformers, head).from_pretrained(
-            place, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, **config
+            location, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, **config
         )
         refuse_untrained(name, report["missing_keys"], pooled=head != "AutoModel")
-        tokenizer = transformers.AutoTokenizer.from_pretrained(place, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(location, trust_remote_code=False)
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise OSError("it has no tokenizer")
-        return Loaded(tokenizer, ready(model), _limit(tokenizer, model))
+        return Loaded(tokenizer, ready(model), _max_tokens(tokenizer, model))
 
 
 def refuse_untrained(name: str, missing: Any, *, pooled: bool = True) -> None:
-    """transformers fills in absent weights at random, which would give scores that mean nothing."""
+    """Refuse a model that lacks weights. Those of its pooler count only if `pooled`.
+
+    transformers fills in absent weights at random, which would give scores that mean nothing.
+    """
     if needed := sorted(key for key in missing if pooled or "pooler" not in key):
         raise SciReadError(f"{name} is not a model of the kind needed: it has no weights for {needed[0]}.")
 
 
-def _limit(tokenizer: Any, model: Any) -> int:
-    positions = getattr(model.config, "max_position_embeddings", None) or _USUAL_LIMIT
+def _max_tokens(tokenizer: Any, model: Any) -> int:
+    positions = getattr(model.config, "max_position_embeddings", None) or _DEFAULT_MAX_TOKENS
     # RoBERTa and its kin start counting positions after the padding token's number.
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if getattr(table, "padding_idx", None) is not None:

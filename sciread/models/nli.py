@@ -11,16 +11,16 @@ from sciread.models.loading import load, once
 from sciread.text.surrogates import replace_surrogates
 
 ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
-_STEMS = ("entail", "neutral", "contradict")
+_LABEL_STEMS = ("entail", "neutral", "contradict")
 _OTHER_NAMES = {"supports": "entailment", "not enough info": "neutral", "refutes": "contradiction"}
-_LEAST_PREMISE = 64
-_AT_ONCE = 4096
+_MIN_PREMISE_TOKENS = 64
+_PAIRS_AT_ONCE = 4096
 
 
 def label_order(name: str, labels: dict[int, str]) -> list[int]:
     """The model's numbers for entailment, neutral and contradiction. Models differ in this."""
     names = {number: _OTHER_NAMES.get(label.lower(), label.lower()) for number, label in labels.items()}
-    order = [[number for number, label in names.items() if label.startswith(stem)] for stem in _STEMS]
+    order = [[number for number, label in names.items() if label.startswith(stem)] for stem in _LABEL_STEMS]
     if len(labels) != 3 or any(len(numbers) != 1 for numbers in order):
         raise SciReadError(
             f"{name} has the labels {', '.join(labels.values())}, not entailment, neutral and contradiction. "
@@ -30,6 +30,8 @@ def label_order(name: str, labels: dict[int, str]) -> list[int]:
 
 
 class Classifier:
+    """A three-way NLI model, with its labels in one order whatever the model's own."""
+
     def __init__(self, name: str) -> None:
         self._tokenizer, self._model, self.limit = load(name, "AutoModelForSequenceClassification")
         self._order = label_order(name, self._model.config.id2label)
@@ -43,14 +45,14 @@ class Classifier:
         """
         rows = {pair: row for row, pair in enumerate(dict.fromkeys(pairs))}
         distinct = list(rows)
-        found = np.zeros((len(rows), 3), np.float32)
-        for start in range(0, len(distinct), _AT_ONCE):
-            found[start : start + _AT_ONCE] = run(
-                self._encode(distinct[start : start + _AT_ONCE], min(self.limit, limit or self.limit)),
+        probabilities = np.zeros((len(rows), 3), np.float32)
+        for start in range(0, len(distinct), _PAIRS_AT_ONCE):
+            probabilities[start : start + _PAIRS_AT_ONCE] = run(
+                self._encode(distinct[start : start + _PAIRS_AT_ONCE], min(self.limit, limit or self.limit)),
                 self._tokenizer.pad_token_id,
                 lambda batch: self._model(**batch).logits.softmax(-1)[:, self._order].cpu().numpy(),
             )
-        return found[[rows[pair] for pair in pairs]]
+        return probabilities[[rows[pair] for pair in pairs]]
 
     def _encode(self, pairs: Sequence[tuple[str, str]], limit: int) -> list[TokenRow]:
         texts = [
@@ -61,12 +63,13 @@ class Classifier:
         for row, pair in enumerate(texts):
             if len(rows[row]["input_ids"]) > limit:
                 room = limit - self._special - self.size(pair[1])
-                cut = "only_first" if room >= _LEAST_PREMISE else "longest_first"
-                encoded = self._tokenizer([pair], truncation=cut, max_length=limit)
+                truncation = "only_first" if room >= _MIN_PREMISE_TOKENS else "longest_first"
+                encoded = self._tokenizer([pair], truncation=truncation, max_length=limit)
                 rows[row] = {key: values[0] for key, values in encoded.items()}
         return list(rows)
 
     def size(self, text: str) -> int:
+        """How many tokens a text has."""
         return len(token_ids(self._tokenizer, text))
 
     def room(self, limit: int | None = None) -> int:
@@ -74,6 +77,7 @@ class Classifier:
         return min(self.limit, limit or self.limit) - self._special
 
     def share_read(self, premise: str, hypothesis: str) -> float:
+        """The share of a pair's tokens that `classify` reads."""
         return min(1.0, self.room() / max(1, self.size(premise) + self.size(hypothesis)))
 
 
