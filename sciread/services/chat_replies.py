@@ -1,20 +1,17 @@
 """From a chat server's completion to a `Reply`: thinking, refusals, cut-offs and JSON."""
 
-import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from sciread.conversation import ChatRequest, Failure, Reply, Schema, estimate_tokens
+from sciread.conversation import ChatRequest, Failure, Reply, estimate_tokens
 from sciread.text.display import one_line
-from sciread.text.surrogates import replace_surrogates
 
 _THINKING = re.compile(r"\s*<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 # Some chat templates open the tag themselves, so that only its end is in the reply.
 _THINKING_END = re.compile(r"(?<! )</think>|</think>(?=[ \t]*(?:\n|\{|\Z))")
-_MOST_BRACES = 200
 
 
 def essentials(completion: Any) -> dict[str, Any] | None:
@@ -87,6 +84,8 @@ def read_reply(kept: Mapping[str, Any], request: ChatRequest) -> Reply:
         )
     if request.schema is None:
         return reply
+    from sciread.services.chat_json import read_json  # Most commands never need pydantic.
+
     try:
         return replace(reply, data=read_json(text, request.schema))
     except ValueError as error:
@@ -124,88 +123,3 @@ def _overflow(reply: Reply, request: ChatRequest) -> Reply | None:
         if context and abs(read + written - context) <= 2:
             return too_long(read, context, request.max_tokens)
     return None
-
-
-def read_json(text: str, schema: Schema) -> Any:
-    """The one object in the text that fits the schema, with or without fences and chatter around it."""
-    answers: list[Any] = []
-    complaint = "no JSON object"
-    for candidate in _objects(text):
-        try:
-            answer = _conform(candidate, schema, "the object")
-        except ValueError as error:
-            complaint = str(error)
-            continue
-        if answer not in answers:
-            answers.append(answer)
-    if len(answers) != 1:
-        # A second object may be one that the judged text planted and the model repeated.
-        raise ValueError("several different answers" if answers else complaint)
-    return answers[0]
-
-
-def _objects(text: str) -> Iterator[Any]:
-    decoder, position = json.JSONDecoder(strict=False), 0
-    for _ in range(_MOST_BRACES):
-        start = text.find("{", position)
-        if start < 0:
-            return
-        try:
-            found, position = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            position = start + 1
-        else:
-            yield found
-
-
-def _conform(value: Any, schema: Schema, name: str) -> Any:
-    """The value as the schema means it. Forgives letter case and quoted numbers; never guesses a scale."""
-    kinds = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
-    if value is None and "null" in kinds:
-        return None
-    if "object" in kinds and isinstance(value, dict):
-        given = {key.casefold(): item for key, item in value.items()}
-        if missing := [key for key in schema["properties"] if key.casefold() not in given]:
-            raise ValueError(f'"{missing[0]}" is missing')
-        return {
-            key: _conform(given[key.casefold()], part, f'"{key}"')
-            for key, part in schema["properties"].items()
-        }
-    if "array" in kinds and isinstance(value, list):
-        if not value and schema.get("minItems"):
-            raise ValueError(f"{name} is empty")
-        return [_conform(item, schema["items"], f"an item of {name}") for item in value]
-    if "boolean" in kinds and isinstance(value, bool):
-        return value
-    if isinstance(value, str | int | float) and not isinstance(value, bool):
-        if "string" in kinds:
-            if len(str(value).strip()) < schema.get("minLength", 0):
-                raise ValueError(f"{name} is too short")
-            return (
-                _option(value, schema["enum"], name) if "enum" in schema else replace_surrogates(str(value))
-            )
-        if "number" in kinds or "integer" in kinds:
-            return _number(value, schema, "integer" in kinds, name)
-    raise ValueError(f"{name} is not of type {kinds[0]}")
-
-
-def _option(value: str | float, options: list[str], name: str) -> str:
-    given = value.strip() if isinstance(value, str) else str(value).removesuffix(".0")
-    matches = (
-        [given] if given in options else [each for each in options if each.casefold() == given.casefold()]
-    )
-    if len(matches) != 1:
-        raise ValueError(f"{name} is not one of the options")
-    return matches[0]
-
-
-def _number(value: str | float, schema: Schema, whole: bool, name: str) -> float:
-    try:
-        number = float(value)
-    except (ValueError, OverflowError):
-        number = math.nan
-    if not math.isfinite(number) or (whole and not number.is_integer()):
-        raise ValueError(f"{name} is not a {'whole ' if whole else ''}number")
-    if not schema.get("minimum", -math.inf) <= number <= schema.get("maximum", math.inf):
-        raise ValueError(f"{name} is out of range")
-    return int(number) if whole else number

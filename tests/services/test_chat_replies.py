@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sciread.conversation import ChatRequest, fill, object_of, quote
-from sciread.services.chat_replies import read_json, split_thinking
+from sciread.services.chat_json import read_json
+from sciread.services.chat_replies import split_thinking
 from tests.support.chat_servers import completion
 
 SCORE = object_of(score={"type": "number", "minimum": 0, "maximum": 1})
@@ -65,6 +66,27 @@ def test_options_forgive_case_and_bare_numbers():
     assert [read_json(json.dumps({"label": each}), LABEL)["label"] for each in (" yes", 4)] == ["Yes", "4"]
     with pytest.raises(ValueError, match="options"):
         read_json('{"label": "Maybe"}', LABEL)
+
+
+@pytest.mark.parametrize(
+    ("schema", "accepted", "refused"),
+    [
+        ({"type": "boolean"}, {"true": True}, ["1", '"true"']),
+        ({"type": "integer"}, {'"2"': 2, "2.0": 2}, ["2.5", "true", "Infinity"]),
+        (
+            {"type": "string", "minLength": 2, "maxLength": 3},
+            {'" long"': " long", "12": "12"},
+            ['" a "', "true"],
+        ),
+        ({"type": "array", "items": {"type": "string"}, "minItems": 2}, {"[1]": ["1"]}, ["[]", '"ab"']),
+    ],
+)
+def test_what_each_type_forgives(schema, accepted, refused):
+    for written, meant in accepted.items():
+        assert read_json(f'{{"it": {written}}}', object_of(it=schema)) == {"it": meant}
+    for written in refused:
+        with pytest.raises(ValueError, match="is not valid"):
+            read_json(f'{{"it": {written}}}', object_of(it=schema))
 
 
 @given(st.text('{}[]":,\\ score0.1e-'))
