@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, ask_fitted, object_of, quote
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, ask_fitted, object_schema, quote
 from sciread.flags.case import EVIDENCE, Doubt
 from sciread.flags.checks import Examined
 from sciread.records.flags import Passage, Reason
@@ -20,15 +20,16 @@ Does the source support the claim? Judge by the source alone, not by what you kn
 - unsupported: it contradicts the claim, or does not say it
 Answer with a JSON object. "quote" is the one sentence of the source that decides the matter, copied word \
 for word, or "" if there is none. "label" is supported, partial or unsupported."""
-_SCHEMA = object_of(
+_SCHEMA = object_schema(
     quote={"type": "string", "maxLength": 400},
     label={"type": "string", "enum": ["supported", "partial", "unsupported"]},
 )
-_WHOLE_SOURCE = 6000
+_MAX_WHOLE_SOURCE_CHARS = 6000
 """A source of up to this many characters is sent whole. Of a longer one, the evidence is sent."""
-_STRENGTHS = {"partial": 0.55, "unsupported": 0.8}
-_VOUCHED_FOR = -2.0
-_SHORTEST_QUOTATION = 3
+_DOUBT_STRENGTHS = {"partial": 0.55, "unsupported": 0.8}
+_SUPPORTED_LOG_ODDS = -2.0
+"""Added to a claim's log odds when the judge supports it with a real quotation."""
+_MIN_QUOTATION_WORDS = 3
 _RELATED = re.compile(r"related\[(\d+)\]")
 
 
@@ -38,7 +39,7 @@ def find_quotation(quotation: str, parts: Sequence[SourcePart]) -> Passage | Non
     The signs that change a number's meaning must match too, and no word may be cut.
     """
     pieces = re.findall(r"(?:(?<![\w)])[-−](?=\d))?\d+(?:[.,]\d+)*|[^\W\d_]+|[%<>=≤≥]", quotation[:1000])
-    if len(pieces) < _SHORTEST_QUOTATION:
+    if len(pieces) < _MIN_QUOTATION_WORDS:
         return None
     gap = r"[^\w%<>=≤≥]{0,12}?(?!(?<=\s[-−])\d)(?!(?<=\d[.,])\d)"
     pattern = re.compile(rf"(?<!\w)(?<!\d[.,]){gap.join(map(re.escape, pieces))}(?!\w|[.,]\d)", re.I)
@@ -48,36 +49,40 @@ def find_quotation(quotation: str, parts: Sequence[SourcePart]) -> Passage | Non
     return None
 
 
-def _shown(field: str, text: str, related: Sequence[Work]) -> str:
+def _attributed(field: str, text: str, related: Sequence[Work]) -> str:
     """A text, with whose it is, so that the model can tell a related paper's result from the paper's own."""
     if (match := _RELATED.match(field)) is None:
         return text
-    work = related[int(match[1])]
-    names = [f"[{int(match[1]) + 1}]" if not work.label else work.label, *map(surname, work.authors[:1])]
-    return f"(From the related paper {' '.join(names)}{f' {work.year}' if work.year else ''}) {text}"
+    position = int(match[1])
+    work = related[position]
+    names = [work.label or f"[{position + 1}]", *map(surname, work.authors[:1])]
+    if work.year:
+        names.append(str(work.year))
+    return f"(From the related paper {' '.join(names)}) {text}"
 
 
 def ask(chat: Chat, examined: Examined, parts: Sequence[SourcePart], related: Sequence[Work] = ()) -> Reply:
     """Add the model's verdict, or its failure to give one, to what is known of a claim."""
     passages = dict.fromkeys([*examined.evidence, *examined.context])
-    best_first = "\n".join(_shown(each.field, each.text, related) for each in passages)
-    whole = sum(len(part.text) for part in parts) <= _WHOLE_SOURCE
-    source = "\n".join(_shown(*part, related) for part in parts) if whole else best_first
+    best_first = "\n".join(_attributed(each.field, each.text, related) for each in passages)
+    whole = sum(len(part.text) for part in parts) <= _MAX_WHOLE_SOURCE_CHARS
+    source = "\n".join(_attributed(*part, related) for part in parts) if whole else best_first
 
-    def request(text: str) -> ChatRequest:
+    def build(text: str) -> ChatRequest:
         prompt = f"{quote('source', text)}\n\n{quote('claim', examined.claim)}\n\n{_TASK}"
         return ChatRequest(prompt, _SYSTEM, _SCHEMA, max_tokens=256)
 
-    reply = ask_fitted(chat, request, source, lambda _, keep: best_first[:keep]).reply
+    reply = ask_fitted(chat, build, source, lambda _, keep: best_first[:keep]).reply
     if reply.failure:
         text = f"could not check with the judge: {one_line(reply.problem, 160)}"
         examined.doubts.append(Doubt(0.0, Reason("unchecked", text)))
     else:
-        _weigh(examined, reply.data["label"], reply.data["quote"], parts)
+        _apply_verdict(examined, reply.data["label"], reply.data["quote"], parts)
     return reply
 
 
-def _weigh(examined: Examined, label: str, quotation: str, parts: Sequence[SourcePart]) -> None:
+def _apply_verdict(examined: Examined, label: str, quotation: str, parts: Sequence[SourcePart]) -> None:
+    """Record the verdict on the claim. "supported" counts only with a quotation that is in the source."""
     found = find_quotation(quotation, parts)
     text = f"the judge says {label}"
     if found:
@@ -90,9 +95,9 @@ def _weigh(examined: Examined, label: str, quotation: str, parts: Sequence[Sourc
     elif quotation.strip():
         text += "; its quotation is not in the source and was discarded"
     if label != "supported":
-        examined.doubts.append(Doubt(_STRENGTHS[label], Reason("judge", text)))
+        examined.doubts.append(Doubt(_DOUBT_STRENGTHS[label], Reason("judge", text)))
     elif not found:
         cause = text if quotation.strip() else f"{text}, but quotes nothing"
         examined.doubts.append(Doubt(0.0, Reason("unchecked", cause)))
     elif examined.log_odds is not None:
-        examined.log_odds += _VOUCHED_FOR
+        examined.log_odds += _SUPPORTED_LOG_ODDS

@@ -4,14 +4,16 @@ import hashlib
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.generation import templates
 
 INTRODUCTION = "introduction"
-SUMMARY_CAPS = {"abstract": 512, "contributions": 512, "tldr": 64}
+_SUMMARY_MAX_TOKENS = {"abstract": 512, "contributions": 512, "tldr": 64}
 SHOTS = {"one-shot": 1, "two-shot": 2, "three-shot": 3}
+"""How many examples each few-shot strategy shows."""
 STRATEGIES = ("short", "medium", "elaborate", *SHOTS, "autocot")
 _SPELLINGS = {"1-shot": "one-shot", "2-shot": "two-shot", "3-shot": "three-shot", "tl;dr": "tldr"}
 # What each task may be given. The first is its default.
@@ -58,11 +60,15 @@ class Recipe:
 
     @property
     def shots(self) -> int:
+        """How many examples its prompt shows."""
         return SHOTS.get(self.strategy, 0)
 
     @property
     def system(self) -> str:
-        """A model has one name across the summary tasks, so that its abstract and TL;DR can be compared."""
+        """The name of the system that its outputs go under.
+
+        A model has one name across the summary tasks, so that its abstract and TL;DR can be compared.
+        """
         strategy = self.strategy if self.task == INTRODUCTION else ""
         inputs = "" if self.inputs == _INPUTS[self.task][0] else self.inputs
         return "/".join(part for part in (self.model, strategy, inputs, self.tag) if part)
@@ -72,11 +78,11 @@ class Recipe:
         """The paper fields that its prompt shows."""
         if self.inputs == "full":
             return ("title", "abstract", "source") if self.task == INTRODUCTION else ("title", "source")
-        ladder = ("title", "abstract", "related")
-        return ladder[: ladder.index(self.inputs) + 1]
+        shortest_first = ("title", "abstract", "related")
+        return shortest_first[: shortest_first.index(self.inputs) + 1]
 
     def digest(self, examples: Sequence[str]) -> str:
-        """Covers what the system's name does not, so that one name never stands for two set-ups."""
+        """A hash of the settings that the system's name leaves out, so that one name never has two set-ups."""
         unresolved = self.unresolved and self.inputs == "related"
         parts = [
             self.template,
@@ -89,28 +95,33 @@ class Recipe:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
 
 
-def _chosen(option: str, given: Sequence[str], known: Collection[str]) -> list[str]:
-    names = [name.casefold().replace("_", "-") for name in given]
+def _parse_choices(option: str, given: Sequence[str], known: Collection[str]) -> list[str]:
+    """The known names for what was typed after an option, each once, however they were spelt."""
     spelt = {name.replace("_", "-"): name for name in known}
     chosen = []
-    for name in names:
-        if (name := _SPELLINGS.get(name, name)) not in spelt:
+    for typed in given:
+        name = typed.casefold().replace("_", "-")
+        name = _SPELLINGS.get(name, name)
+        if name not in spelt:
             raise SciReadError(f"{option} {name}: choose from {', '.join(known)}.")
         chosen.append(spelt[name])
     return list(dict.fromkeys(chosen))
 
 
-def plan(order: GenerateOptions, models: Sequence[str]) -> list[Recipe]:
-    prompts = templates.load(order.prompts)
-    own = [name for name in prompts if not (templates.BUILT_IN / f"{name}.txt").exists()]
-    tasks = _chosen("--task", order.tasks, _INPUTS) or [INTRODUCTION]
-    strategies = _chosen("--strategy", order.strategies, dict.fromkeys([*STRATEGIES, *own, "all"]))
-    inputs = _chosen("--inputs", order.inputs, ("title", "abstract", "related", "full"))
+def plan(options: GenerateOptions, models: Sequence[str]) -> list[Recipe]:
+    """The recipes that the options ask for. Raises SciReadError for options that do not go together."""
+    prompts = templates.load(options.prompts)
+    user_prompts = [name for name in prompts if not (templates.BUILT_IN / f"{name}.txt").exists()]
+    tasks = _parse_choices("--task", options.tasks, _INPUTS) or [INTRODUCTION]
+    strategies = _parse_choices(
+        "--strategy", options.strategies, dict.fromkeys([*STRATEGIES, *user_prompts, "all"])
+    )
+    inputs = _parse_choices("--inputs", options.inputs, ("title", "abstract", "related", "full"))
     if strategies and INTRODUCTION not in tasks:
         raise SciReadError("--strategy is for --task introduction. The other tasks have one prompt each.")
     if "all" in strategies:
-        strategies = [*STRATEGIES, *(name for name in strategies if name in own)]
-    if order.examples and SHOTS.keys().isdisjoint(strategies):
+        strategies = [*STRATEGIES, *(name for name in strategies if name in user_prompts)]
+    if options.examples and SHOTS.keys().isdisjoint(strategies):
         raise SciReadError(f"--examples is for the strategies {', '.join(SHOTS)}.")
     for name in inputs:
         if not any(name in _INPUTS[task] for task in tasks):
@@ -121,27 +132,29 @@ def plan(order: GenerateOptions, models: Sequence[str]) -> list[Recipe]:
     def recipe(model: str, task: str, strategy: str, given: str) -> Recipe:
         if task == INTRODUCTION:
             prompt = "few-shot" if strategy in SHOTS and strategy not in prompts else strategy
-            cap, temperature, top_p = 2560 if strategy == "autocot" else 1536, 0.7, 0.95
+            max_tokens = 2560 if strategy == "autocot" else 1536
+            temperature, top_p = 0.7, 0.95
         else:
-            prompt, cap, temperature, top_p = task, SUMMARY_CAPS[task], 0.0, 1.0
+            prompt, max_tokens, temperature, top_p = task, _SUMMARY_MAX_TOKENS[task], 0.0, 1.0
         return Recipe(
             model,
             task,
             strategy,
             given,
             prompts[prompt],
-            cap,
-            temperature if order.temperature is None else order.temperature,
-            top_p if order.top_p is None else order.top_p,
-            order.seed,
-            order.unresolved,
-            order.tag.strip(),
+            max_tokens,
+            temperature if options.temperature is None else options.temperature,
+            top_p if options.top_p is None else options.top_p,
+            options.seed,
+            options.unresolved,
+            options.tag.strip(),
         )
 
-    return [
-        recipe(model, task, strategy, given)
-        for model in models
-        for task in tasks
-        for given in [name for name in inputs if name in _INPUTS[task]] or _INPUTS[task][:1]
-        for strategy in ((strategies or ["elaborate"]) if task == INTRODUCTION else ["zero-shot"])
-    ]
+    recipes = []
+    for model, task in product(models, tasks):
+        task_inputs = [name for name in inputs if name in _INPUTS[task]] or _INPUTS[task][:1]
+        task_strategies = (strategies or ["elaborate"]) if task == INTRODUCTION else ["zero-shot"]
+        recipes += [
+            recipe(model, task, strategy, given) for given, strategy in product(task_inputs, task_strategies)
+        ]
+    return recipes

@@ -8,7 +8,7 @@ from sciread.errors import SciReadError
 from sciread.platform import shell
 
 BUILT_IN = Path(__file__).with_name("prompts")
-_NEEDS = {
+_REQUIRED_PLACEHOLDERS = {
     **{f"{n}-shot": {"paper", "examples"} for n in ("few", "one", "two", "three")},
     "validate-contributions": {"context", "items"},
 }
@@ -19,16 +19,16 @@ Templates = Mapping[str, str]
 
 
 def load(folder: Path | None = None) -> Templates:
-    """Each prompt by its file's name."""
+    """Each prompt by its file's name: the built-in ones, and over them those in the user's folder."""
     templates = {path.stem: _read(path) for path in sorted(BUILT_IN.glob("*.txt"))}
     if folder is None:
         return templates
-    own = sorted(folder.glob("[!.]*.txt"))
-    if not own:
+    user_files = sorted(folder.glob("[!.]*.txt"))
+    if not user_files:
         raise SciReadError(
             f"--prompts {folder}: no .txt files there. Get ours: sciread generate --copy-prompts {shell.quote(folder)}"
         )
-    return templates | {path.stem.casefold(): _read(path) for path in own}
+    return templates | {path.stem.casefold(): _read(path) for path in user_files}
 
 
 def copy_to(folder: Path) -> int:
@@ -41,16 +41,16 @@ def copy_to(folder: Path) -> int:
 
 
 def _read(path: Path) -> str:
+    """The text of a prompt file, which must use exactly the placeholders that its name calls for."""
     try:
         text = path.read_text(encoding="utf-8-sig").strip()
     except UnicodeDecodeError:
         raise SciReadError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    needs = _NEEDS.get(path.stem.casefold(), {"paper"})
+    required = _REQUIRED_PLACEHOLDERS.get(path.stem.casefold(), {"paper"})
     used = set(_PLACEHOLDER.findall(text)) - {""}
-    if used != needs:
-        fault = (
-            f"{{{min(used - needs)}}} is not known" if used - needs else f"{{{min(needs - used)}}} is missing"
-        )
-        expected = " and ".join(f"{{{name}}}" for name in sorted(needs))
+    if used != required:
+        unknown, missing = used - required, required - used
+        fault = f"{{{min(unknown)}}} is not known" if unknown else f"{{{min(missing)}}} is missing"
+        expected = " and ".join(f"{{{name}}}" for name in sorted(required))
         raise SciReadError(f"{path}: {fault}. This prompt takes {expected}.")
     return text

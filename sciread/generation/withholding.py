@@ -12,18 +12,20 @@ from sciread.records.outputs import Span
 from sciread.records.papers import Paper
 from sciread.text.sentences import split_sentences
 
-_RUN = 4
-_LONGEST_GAP = 400
+_RUN_WORDS = 4
+_LONG_MATCH_WORDS = 25
+_MIN_SHARE_OF_ABSTRACT = 0.7
+_MAX_GAP_CHARS = 400
 """Characters between two withheld sentences that go with them: a formula, say, that was parsed otherwise."""
-_INTRODUCTION = re.compile(r"(?:(?:1|I)\.?\s*)?introduction\b", re.IGNORECASE)
-_OPENING = re.compile(r"^[# \t]*(?:(?:1|I)\.?\s*)?introduction[ \t.:]*$", re.IGNORECASE | re.MULTILINE)
-_CLOSING = re.compile(
+_INTRODUCTION_TITLE = re.compile(r"(?:(?:1|I)\.?\s*)?introduction\b", re.IGNORECASE)
+_INTRODUCTION_HEADING = re.compile(
+    r"^[# \t]*(?:(?:1|I)\.?\s*)?introduction[ \t.:]*$", re.IGNORECASE | re.MULTILINE
+)
+_NEXT_HEADING = re.compile(
     r"^(?:[# \t]*(?:2|II)\.?\s+[A-Z][^\n.,:;]{2,70}|#{1,2} [^\n\d]{3,70}"
     r"|(?i:related works?|background|preliminaries|methods?|methodology|materials and methods))[ \t]*$",
     re.MULTILINE,
 )
-
-Runs = set[tuple[str, ...]]
 
 
 def _words(text: str) -> list[str]:
@@ -32,11 +34,11 @@ def _words(text: str) -> list[str]:
 
 
 def _runs(words: list[str]) -> list[tuple[str, ...]]:
-    return list(zip(*(words[offset:] for offset in range(_RUN)), strict=False))
+    return list(zip(*(words[offset:] for offset in range(_RUN_WORDS)), strict=False))
 
 
 def share_within(passage: str, text: str) -> float:
-    """How much of the passage stands in the text."""
+    """The share of the passage's runs of words that are also in the text."""
     runs = set(_runs(_words(passage)))
     if not runs:
         return float(bool(passage.strip()) and passage.strip() in text)
@@ -44,18 +46,19 @@ def share_within(passage: str, text: str) -> float:
 
 
 def introduction_span(paper: Paper) -> Span | None:
-    """Where the section of that name stands in the source, with its heading and subsections."""
+    """Where the introduction stands in the full text, with its heading and subsections."""
     for index, section in enumerate(paper.sections):
-        if _INTRODUCTION.match(section.title.strip()):
+        if _INTRODUCTION_TITLE.match(section.title.strip()):
             later = (each for each in paper.sections[index + 1 :] if not re.match(r"1\.\d", each.title))
             if following := next(later, None):
                 return Span(section.start, following.start)
-    opening = _OPENING.search(paper.source)
-    closing = opening and _CLOSING.search(paper.source, opening.end())
+    opening = _INTRODUCTION_HEADING.search(paper.source)
+    closing = opening and _NEXT_HEADING.search(paper.source, opening.end())
     return Span(opening.start(), closing.start()) if opening and closing else None
 
 
 def introduction_of(paper: Paper) -> str:
+    """The paper's introduction: its own field, or else that section of the full text, or ""."""
     if paper.introduction.strip():
         return paper.introduction
     span = introduction_span(paper)
@@ -73,25 +76,28 @@ def body_without_introduction(paper: Paper) -> str | None:
 
 
 def body_without_abstract(paper: Paper) -> str:
-    """Other tools leave the abstract at the head of a full text. Later echoes of it are the paper's own."""
-    reach = 2 * len(paper.abstract) + 3000
-    head, rest = paper.source[:reach], paper.source[reach:]
-    if share_within(paper.abstract, head) < 0.7:
+    """The full text without the abstract that other tools leave at its head.
+
+    Later echoes of it are the paper's own, and stay.
+    """
+    head_chars = 2 * len(paper.abstract) + 3000
+    head, rest = paper.source[:head_chars], paper.source[head_chars:]
+    if share_within(paper.abstract, head) < _MIN_SHARE_OF_ABSTRACT:
         return paper.source
     return without(head, paper.abstract) + rest
 
 
 def without(text: str, passage: str) -> str:
     """The text without each sentence that is mostly the passage's."""
-    runs: Runs = set(_runs(_words(passage)))
+    runs = set(_runs(_words(passage)))
     spans: list[Span] = []
     for sentence in split_sentences(text):
         words = _words(text[sentence.start : sentence.end])
         starts = [index for index, run in enumerate(_runs(words)) if run in runs]
-        covered = len({index + offset for index in starts for offset in range(_RUN)})
+        covered = len({index + offset for index in starts for offset in range(_RUN_WORDS)})
         # A long match counts on its own, where missing punctuation made one sentence of several.
-        if covered > len(words) / 2 or covered >= 25:
-            joins = spans and sentence.start - spans[-1].end <= _LONGEST_GAP
+        if covered > len(words) / 2 or covered >= _LONG_MATCH_WORDS:
+            joins = spans and sentence.start - spans[-1].end <= _MAX_GAP_CHARS
             spans.append(Span(spans.pop().start if joins else sentence.start, sentence.end))
     return _drop(text, spans)
 

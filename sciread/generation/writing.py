@@ -9,11 +9,11 @@ from sciread.conversation import (
     DATA_RULE,
     Chat,
     ChatRequest,
-    Fitted,
+    FittedReply,
     Reply,
     ask_fitted,
-    fill,
-    front_and_back,
+    cut_middle,
+    fill_template,
     quote,
 )
 from sciread.generation import withholding
@@ -23,9 +23,9 @@ from sciread.records.papers import Paper, Work
 from sciread.text.claims import split_claims
 from sciread.text.works import describe_works, shorten_works
 
-SYSTEM = f"You write for scientific papers. {DATA_RULE}"
-_LEAK = 0.8
-_SHORTEST_EXAMPLE = 200
+_SYSTEM = f"You write for scientific papers. {DATA_RULE}"
+_MIN_LEAKED_SHARE = 0.8
+_MIN_EXAMPLE_CHARS = 200
 _SEPARATOR = "\x1e"
 _REASONING = re.compile(r"<reasoning>(.*?)(?:</reasoning>|(?=<introduction>)|\Z)", re.DOTALL | re.IGNORECASE)
 _FINAL = re.compile(r".*<introduction>(.*?)(?:</introduction>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -41,8 +41,11 @@ class Skipped(NamedTuple):
     reason: str
 
 
-def related_works(paper: Paper, recipe: Recipe) -> list[Work]:
-    """Without those that a look-up failed to find. Entries that were never looked up count as found."""
+def _related_works(paper: Paper, recipe: Recipe) -> list[Work]:
+    """The related works that a prompt shows, as a rule without those that a look-up failed to find.
+
+    Entries that were never looked up count as found.
+    """
     return [
         work
         for work in paper.related
@@ -50,21 +53,22 @@ def related_works(paper: Paper, recipe: Recipe) -> list[Work]:
     ]
 
 
-def _lacks(paper: Paper, recipe: Recipe) -> str:
+def _skip_reason(paper: Paper, recipe: Recipe) -> str | None:
+    """What the paper lacks for this recipe, if anything."""
     if "source" in recipe.fields:
-        return "" if paper.source.strip() else "no full text"
+        return None if paper.source.strip() else "no full text"
     if not paper.title.strip() and recipe.task == INTRODUCTION:
         return "no title"
     if "abstract" in recipe.fields and not paper.abstract.strip():
         return "no abstract"
-    if "related" in recipe.fields and not related_works(paper, recipe) and not recipe.unresolved:
+    if "related" in recipe.fields and not _related_works(paper, recipe) and not recipe.unresolved:
         if paper.related:
             return "no related paper was resolved (see --unresolved)"
         return "no related papers (run resolve, or use --inputs abstract)"
-    return ""
+    return None
 
 
-def _example(paper: Paper, introduction: str) -> str:
+def _format_example(paper: Paper, introduction: str) -> str:
     parts = (
         quote("title", paper.title),
         quote("abstract", paper.abstract),
@@ -74,53 +78,52 @@ def _example(paper: Paper, introduction: str) -> str:
 
 
 def is_held_out(paper: Paper, examples: Sequence[Paper]) -> bool:
-    """Whether it is an example, or a second copy of one."""
+    """Whether the paper is one of the examples, or a second copy of one."""
     title = paper.title.casefold().split()
     return any(paper.key == each.key or title == each.title.casefold().split() for each in examples)
 
 
 def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -> Output | Skipped | Reply:
-    """The output, the reason why the paper does not suit the recipe, or the reply that failed."""
-    if reason := _lacks(paper, recipe):
+    """Have the model write one output.
+
+    Returns it, the reason why the paper does not suit the recipe, or the reply that failed.
+    """
+    if reason := _skip_reason(paper, recipe):
         return Skipped(reason)
     shown = examples[: recipe.shots]
-    works = related_works(paper, recipe) if "related" in recipe.fields else []
+    works = _related_works(paper, recipe) if "related" in recipe.fields else []
     long_text = describe_works(works) if works else ""
     if "source" in recipe.fields:
-        body = _body(paper, recipe.task)
+        body = _withheld_body(paper, recipe.task)
         if body is None:
             return Skipped("no introduction was found to withhold from the full text")
         if not (long_text := body.strip()):
             return Skipped(f"no full text besides the {recipe.task}")
-    short = [name for name in ("title", "abstract") if name in recipe.fields and getattr(paper, name).strip()]
+    short_fields = [
+        name for name in ("title", "abstract") if name in recipe.fields and getattr(paper, name).strip()
+    ]
 
     # The parts that may be cut travel as one text, and are all cut by the same share.
     introductions = [example.introduction for example in shown]
     cuttable = _joined([long_text, *introductions])
 
     def shorten(whole: str, keep: int) -> str:
-        own = len(long_text) * keep // len(whole)
-        text = shorten_works(works, own) if works else front_and_back(long_text, own)
+        long_chars = len(long_text) * keep // len(whole)
+        text = shorten_works(works, long_chars) if works else cut_middle(long_text, long_chars)
         # Titles are never cut, so the examples give up what the related papers could not.
-        share = (keep - max(own, len(text))) / max(len(whole) - len(long_text), 1)
-        return _joined(
-            [
-                text,
-                *(
-                    front_and_back(each, max(int(len(each) * share), _SHORTEST_EXAMPLE))
-                    for each in introductions
-                ),
-            ]
-        )
+        share = (keep - max(long_chars, len(text))) / max(len(whole) - len(long_text), 1)
+        sizes = [max(int(len(introduction) * share), _MIN_EXAMPLE_CHARS) for introduction in introductions]
+        return _joined([text, *map(cut_middle, introductions, sizes)])
 
     def build(joined: str) -> ChatRequest:
         text, *sent = joined.split(_SEPARATOR)
-        parts = [quote(name, getattr(paper, name)) for name in short]
-        parts += [quote("related_papers" if works else "full_text", text)] if text else []
-        values = {"paper": "\n".join(parts), "examples": "\n\n".join(map(_example, shown, sent))}
+        parts = [quote(name, getattr(paper, name)) for name in short_fields]
+        if text:
+            parts.append(quote("related_papers" if works else "full_text", text))
+        values = {"paper": "\n".join(parts), "examples": "\n\n".join(map(_format_example, shown, sent))}
         return ChatRequest(
-            fill(recipe.template, values),
-            SYSTEM,
+            fill_template(recipe.template, values),
+            _SYSTEM,
             max_tokens=recipe.max_tokens,
             temperature=recipe.temperature,
             top_p=recipe.top_p,
@@ -132,33 +135,37 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
     if recipe.task == INTRODUCTION:
         # The last guard, for a parser that ran the abstract on, or an example that is this paper retitled.
         whole = build(cuttable).prompt
-        if withholding.share_within(withholding.introduction_of(paper), whole) >= _LEAK:
+        if withholding.share_within(withholding.introduction_of(paper), whole) >= _MIN_LEAKED_SHARE:
             return Skipped("its own introduction would be in the prompt, through its abstract or an example")
-    long_field = ["related" if works else "source"] if long_text else []
-    cut = [*long_field, *(["examples"] if shown else [])]
-    return _output(
-        paper, recipe, ask_fitted(chat, build, cuttable, shorten), (*short, *long_field), cut, shown
-    )
+    long_field = "related" if works else "source"
+    long_fields = [long_field] if long_text else []
+    cuttable_fields = [*long_fields, "examples"] if shown else long_fields
+    fitted = ask_fitted(chat, build, cuttable, shorten)
+    return _output(paper, recipe, fitted, (*short_fields, *long_fields), cuttable_fields, shown)
 
 
 def _joined(texts: Sequence[str]) -> str:
     return _SEPARATOR.join(text.replace(_SEPARATOR, " ") for text in texts)
 
 
-def _body(paper: Paper, task: str) -> str | None:
+def _withheld_body(paper: Paper, task: str) -> str | None:
+    """The full text without what the task is to write. None if an introduction cannot be found in it."""
     if task == INTRODUCTION:
         return withholding.body_without_introduction(paper)
     return withholding.body_without_abstract(paper) if task == "abstract" else paper.source
 
 
 def _unwrap(text: str) -> tuple[str, str]:
-    """A model may put its answer between the tags that it saw around the examples."""
+    """No reasoning, and the answer without the tags that a model may copy from the examples."""
     wrapped = _WRAPPED.fullmatch(text)
     return "", wrapped[2].strip() if wrapped else text
 
 
 def split_plan(text: str) -> tuple[str, str]:
-    """AutoCoT's reasoning and its introduction, also where the model used only some tags, or a heading."""
+    """Split an AutoCoT reply into its reasoning and its introduction.
+
+    The model may have used only some of the tags, or a heading.
+    """
     if final := _FINAL.match(text):
         before, answer = text[: final.start(1) - len("<introduction>")], final[1]
     elif plan := _REASONING.search(text):
@@ -173,11 +180,12 @@ def split_plan(text: str) -> tuple[str, str]:
 def _output(
     paper: Paper,
     recipe: Recipe,
-    fitted: Fitted,
-    saw: tuple[str, ...],
-    cut: list[str],
+    fitted: FittedReply,
+    fields_shown: tuple[str, ...],
+    cuttable_fields: list[str],
     examples: Sequence[Paper],
 ) -> Output | Reply:
+    """The record of a reply and of how it was obtained, or the reply itself if it is unusable."""
     reply = fitted.reply
     # A reply that ran into its cap is kept, as in both papers. Its finish reason tells.
     if reply.failure not in ("", "cut_off") or not reply.text:
@@ -194,7 +202,9 @@ def _output(
         "prompt": _recorded_prompt(fitted),
         "prompt_sha256": hashlib.sha256(fitted.request.prompt.encode()).hexdigest(),
         "settings": reply.settings,
-        "truncation": {"of": cut, "share_kept": round(fitted.share, 4)} if fitted.share < 1 else None,
+        "truncation": {"of": cuttable_fields, "share_kept": round(fitted.share, 4)}
+        if fitted.share < 1
+        else None,
         "finish_reason": reply.finish_reason,
         "prompt_tokens": reply.prompt_tokens,
         "completion_tokens": reply.completion_tokens,
@@ -208,14 +218,17 @@ def _output(
         claims=split_claims(reply.text),
         system=recipe.system,
         task=recipe.task,
-        inputs=saw,
+        inputs=fields_shown,
         generation=generation,
         extra={"model": recipe.model, "strategy": recipe.strategy, "prompt_inputs": recipe.inputs},
     )
 
 
-def _recorded_prompt(fitted: Fitted) -> str:
-    """As sent, but for the middle of a full text: the study has it, and need not hold it once an output."""
+def _recorded_prompt(fitted: FittedReply) -> str:
+    """The prompt as sent, but for the middle of a full text.
+
+    The study has that already, and need not hold it again for each output.
+    """
 
     def abridged(match: re.Match[str]) -> str:
         text = match[0]

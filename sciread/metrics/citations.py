@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sciread.conversation import DATA_RULE, Chat, ChatRequest, object_of, quote
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, object_schema, quote
 from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, can_match, find_citations, match_citation
@@ -13,7 +13,7 @@ _PROMPT = (
     '"Lee et al., 2020", "Lee and Kim, 2020" or "Lee, 2020", and a numbered one as "[12]". '
     'Reply with JSON: {"citations": ["..."]}. If the text cites nothing, the list is empty.\n\n'
 )
-_SCHEMA = object_of(citations={"type": "array", "items": {"type": "string"}})
+_SCHEMA = object_schema(citations={"type": "array", "items": {"type": "string"}})
 CitationScorer = Callable[[dict[str, int | None], Sequence[Work]], MetricResult]
 
 

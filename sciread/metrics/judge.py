@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from sciread.conversation import DATA_RULE, Chat, ChatRequest, ask_fitted, object_of, quote
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, ask_fitted, object_schema, quote
 from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings
 from sciread.text.works import describe_works, shorten_works
 
 SYSTEM = f"You assess scientific writing strictly, and only by the criterion that you are given. {DATA_RULE}"
 # The rationale comes first so that the score follows from it. Listing the scores lets a server that
 # constrains its decoding rule out other scales; any number in the range is accepted.
-_SCHEMA = object_of(
+_SCHEMA = object_schema(
     rationale={"type": "string", "maxLength": 600},
     score={"type": "number", "minimum": 0, "maximum": 1, "enum": [step / 20 for step in range(21)]},
 )

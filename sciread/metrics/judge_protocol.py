@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sciread.conversation import Chat, ChatRequest, Reply, Schema, ask_fitted, object_of, quote
+from sciread.conversation import Chat, ChatRequest, Reply, Schema, ask_fitted, object_schema, quote
 from sciread.metrics.base import MetricInput
 from sciread.metrics.judge import SYSTEM, kind_of, reference_text, source_text
 from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, Label
@@ -39,7 +39,7 @@ def _task(
     item: MetricInput, question: Question, claims: Sequence[int], guidelines: str
 ) -> tuple[str, Schema]:
     choices = _choices(question)
-    answer = object_of(
+    answer = object_schema(
         reason={"type": "string", "maxLength": 300}, answer={"type": "string", "enum": list(choices)}
     )
     shape = '{"reason": one sentence, "answer": one of the options}'
@@ -48,7 +48,7 @@ def _task(
         names = [f"claim_{number}" for number in claims]
         parts += map(quote, names, map(item.output.claim_text, claims))
         subject = "each of the claims above, which are taken from it"
-        answer = object_of(**dict.fromkeys(names, answer))
+        answer = object_schema(**dict.fromkeys(names, answer))
         shape = f"an object with the keys {', '.join(names)}, each holding {shape}"
     else:
         subject = "the output as a whole"

@@ -8,22 +8,26 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from sciread.conversation import ChatError, ChatRequest, ChatSettings, JobT, Reply, ResultT, estimate_tokens
-from sciread.services.chat_replies import read_reply, silently_cut, too_long
-from sciread.services.manners import Cache
+from sciread.services.cache import ReplyCache
+from sciread.services.chat_replies import Completion, read_reply, silently_cut_reply, too_long_reply
 from sciread.text.display import count
 
 if TYPE_CHECKING:
-    from sciread.services.chat_server import Server
+    from sciread.services.chat_server import ChatServer
 
 GRACE_SECONDS = 10
 """How long an interrupted run waits for replies that are already being paid for."""
-_LOOKAHEAD = 4
-_SMALLEST_CONTEXT = 256
-_PADDING = 32
+_THREADS_PER_SLOT = 4
+_MIN_CONTEXT_TOKENS = 256
+_PROBE_WORDS = 32
+_LONG_PROMPT_WORDS = 1500
+_MIN_TOKENS_PER_WORD = 0.8
+_MIN_SHARE_OF_ESTIMATE = 0.7
+_MIN_TOKENS_TO_PROBE = 2000
 
 
 @dataclass
@@ -37,6 +41,7 @@ class Usage:
     estimated: bool = False
 
     def describe(self, dry_run: bool) -> str:
+        """The line that ends a run."""
         if dry_run:
             return (
                 f"Dry run, nothing sent: {count(self.sent, 'request')} with about {self.prompt_tokens:,} "
@@ -50,40 +55,43 @@ class Usage:
 
 
 def request_key(request: ChatRequest) -> str:
-    """The model's name stands for the model, so a server may move to another host or port."""
+    """The request's key in the cache.
+
+    The model's name stands for the model, so a server may move to another host or port.
+    """
     asked = [request.model, request.system, request.prompt, request.schema, request.max_tokens]
     sampling = [float(request.temperature), float(request.top_p), request.seed]
     return hashlib.sha256(json.dumps(asked + sampling).encode()).hexdigest()
 
 
 class ChatClient:
-    """A `conversation.Chat`. It calls the cache from any thread."""
+    """The `conversation.Chat` that asks a server, or its cache, which it calls from any thread."""
 
-    def __init__(self, settings: ChatSettings, cache: Cache, notify: Callable[[str], None]) -> None:
+    def __init__(self, settings: ChatSettings, cache: ReplyCache, notify: Callable[[str], None]) -> None:
         self.settings, self.dry_run, self.usage = settings, settings.dry_run, Usage()
         self._cache, self._notify = cache, notify
         self._slots = threading.Semaphore(settings.concurrency)
         self._lock = threading.Lock()
-        self._turns: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
+        self._request_locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self._asked: set[str] = set()
-        self._told: set[str] = set()
-        self._silent_limits: dict[str, int] = {}
-        self._most_read: dict[str, int] = {}
-        self._fatal: ChatError | None = None
-        self._server: Server | None = None
+        self._notified: set[str] = set()
+        self._silent_token_limits: dict[str, int] = {}
+        self._max_tokens_read: dict[str, int] = {}
+        self._fatal_error: ChatError | None = None
+        self._server: ChatServer | None = None
         if settings.endpoint:
             from sciread.services import chat_server  # openai takes over a second to import.
 
-            self._server = chat_server.Server(settings.endpoint, settings.timeout, self._tell_once)
+            self._server = chat_server.ChatServer(settings.endpoint, settings.timeout, self._notify_once)
         elif not settings.dry_run:
             raise ChatError(
                 "This needs a chat model, and text is sent only where you say. Name an OpenAI-compatible "
                 "server, as in: --endpoint http://localhost:8000/v1 --model NAME"
             )
-        self.models = settings.models or (self._only_model(),)
+        self.models = settings.models or (self._sole_model(),)
         self.model = self.models[0]
 
-    def _only_model(self) -> str:
+    def _sole_model(self) -> str:
         if self._server is None:
             return "model"
         offered = self._server.models()
@@ -113,14 +121,14 @@ class ChatClient:
         if limit := self.settings.context:
             estimate = estimate_tokens(request.system + request.prompt)
             if estimate + request.max_tokens > limit:
-                return too_long(estimate, limit, request.max_tokens)
+                return too_long_reply(estimate, limit, request.max_tokens)
         key = request_key(request)
         with self._lock:
-            turn = self._turns.setdefault(key, threading.Semaphore())
-        with turn:  # Twin outputs ask the same thing at the same moment; the second finds it cached.
-            return self._recall(key, request) or self._obtain(key, request)
+            request_lock = self._request_locks.setdefault(key, threading.Semaphore())
+        with request_lock:  # Twin outputs ask the same thing at the same moment; the second finds it cached.
+            return self._from_cache(key, request) or self._from_server(key, request)
 
-    def _recall(self, key: str, request: ChatRequest) -> Reply | None:
+    def _from_cache(self, key: str, request: ChatRequest) -> Reply | None:
         stored = self._cache.get(key)
         if stored is None:
             return None
@@ -131,87 +139,95 @@ class ChatClient:
             self.usage.cached += 1
         return reply
 
-    def _obtain(self, key: str, request: ChatRequest) -> Reply:
+    def _from_server(self, key: str, request: ChatRequest) -> Reply:
         estimate = estimate_tokens(request.system + request.prompt)
-        limit = self._silent_limits.get(request.model)
+        limit = self._silent_token_limits.get(request.model)
         if limit and estimate > limit:
-            return silently_cut(request, limit)
+            return silently_cut_reply(request, limit)
         if self.dry_run or self._server is None:
             if key not in self._asked:
                 self._asked.add(key)
-                self._count(estimate, request.max_tokens)
+                self._add_usage(estimate, request.max_tokens)
             return Reply(failure="dry_run", problem="not asked in a dry run")
         with self._slots:
-            kept = self._send(self._server, request)
-            if isinstance(kept, Reply):
-                return kept
-            kept["dropped"] = self._was_cut(self._server, request, kept["prompt_tokens"] or 0)
-            self._cache.put(key, json.dumps(kept))
+            completion = self._send(self._server, request)
+            if isinstance(completion, Reply):
+                return completion
+            tokens_read = completion["prompt_tokens"] or 0
+            completion["dropped"] = self._was_cut(self._server, request, tokens_read)
+            self._cache.put(key, json.dumps(completion))
         if self.settings.retry_failed:
             self._asked.add(key)
-        if kept["dropped"]:
-            self._silent_limits[request.model] = kept["prompt_tokens"]
-            self._tell_once(
+        if completion["dropped"]:
+            self._silent_token_limits[request.model] = tokens_read
+            self._notify_once(
                 f"The server silently drops the start of prompts for {request.model} beyond "
-                f"{kept['prompt_tokens']:,} tokens, so such replies are not used. To have more read, raise "
+                f"{tokens_read:,} tokens, so such replies are not used. To have more read, raise "
                 "the model's context (in Ollama, num_ctx) and add --retry-failed."
             )
-        return read_reply(kept, request)
+        return read_reply(completion, request)
 
-    def _was_cut(self, server: "Server", request: ChatRequest, read: int) -> bool:
+    def _was_cut(self, server: "ChatServer", request: ChatRequest, tokens_read: int) -> bool:
         """Whether the server dropped part of the prompt, as Ollama does. Only its count gives that away."""
         text = request.system + request.prompt
         words = len(text.split())
-        if read < _SMALLEST_CONTEXT:
-            if words > 1500 and not self.settings.context:
-                self._tell_once(
+        if tokens_read < _MIN_CONTEXT_TOKENS:
+            if words > _LONG_PROMPT_WORDS and not self.settings.context:
+                self._notify_once(
                     "The server gives no usable token counts, so a prompt that it cuts short would go "
                     "unnoticed. Give the model's limit with --context."
                 )
             return False
-        if read < 0.8 * words:
+        if tokens_read < _MIN_TOKENS_PER_WORD * words:
             return True
-        at_usual_size = abs(read - round(read / 1024) * 1024) <= 4
+        at_usual_size = abs(tokens_read - round(tokens_read / 1024) * 1024) <= 4
         # Some languages always count low. A server that has read more before did not stop here.
-        low = read < 0.7 * estimate_tokens(text) and read >= self._most_read.get(request.model, 0)
-        if read > 2000 and (at_usual_size or low):
+        most_before = self._max_tokens_read.get(request.model, 0)
+        counts_low = most_before <= tokens_read < _MIN_SHARE_OF_ESTIMATE * estimate_tokens(text)
+        if tokens_read > _MIN_TOKENS_TO_PROBE and (at_usual_size or counts_low):
             # A longer prompt settles it: a count that does not grow is the limit.
-            longer = replace(request, prompt=request.prompt + " and" * _PADDING, schema=None, max_tokens=1)
+            longer = replace(
+                request, prompt=request.prompt + " and" * _PROBE_WORDS, schema=None, max_tokens=1
+            )
             probe = self._send(server, longer)
-            if not isinstance(probe, Reply) and (probe["prompt_tokens"] or 0) < read + _PADDING // 2:
+            if (
+                not isinstance(probe, Reply)
+                and (probe["prompt_tokens"] or 0) < tokens_read + _PROBE_WORDS // 2
+            ):
                 return True
-        self._most_read[request.model] = max(read, self._most_read.get(request.model, 0))
+        self._max_tokens_read[request.model] = max(tokens_read, self._max_tokens_read.get(request.model, 0))
         return False
 
-    def _send(self, server: "Server", request: ChatRequest) -> dict[str, Any] | Reply:
+    def _send(self, server: "ChatServer", request: ChatRequest) -> Completion | Reply:
         key = f", with the key in ${server.key_variable}" if server.key_variable else ""
-        self._tell_once(f"Text from this study will be sent to {server.endpoint}{key}.")
+        self._notify_once(f"Text from this study will be sent to {server.endpoint}{key}.")
         try:
-            kept = server.complete(request)
+            completion = server.complete(request)
         except ChatError as error:
             # The first such error ends every thread's work, and is the one that each of them reports.
             with self._lock:
-                self._fatal = self._fatal or error
+                self._fatal_error = self._fatal_error or error
             server.stopped.set()
-            raise self._fatal from None
-        if not isinstance(kept, Reply):
-            self.usage.estimated |= kept["prompt_tokens"] is None
-            self._count(
-                kept["prompt_tokens"] or estimate_tokens(request.system + request.prompt),
-                kept["completion_tokens"] or estimate_tokens(kept["reasoning"] + kept["content"]),
+            raise self._fatal_error from None
+        if not isinstance(completion, Reply):
+            self.usage.estimated |= completion["prompt_tokens"] is None
+            self._add_usage(
+                completion["prompt_tokens"] or estimate_tokens(request.system + request.prompt),
+                completion["completion_tokens"]
+                or estimate_tokens(completion["reasoning"] + completion["content"]),
             )
-        return kept
+        return completion
 
-    def _count(self, read: int, written: int) -> None:
+    def _add_usage(self, tokens_read: int, tokens_written: int) -> None:
         with self._lock:
             self.usage.sent += 1
-            self.usage.prompt_tokens += read
-            self.usage.completion_tokens += written
+            self.usage.prompt_tokens += tokens_read
+            self.usage.completion_tokens += tokens_written
 
-    def _tell_once(self, text: str) -> None:
+    def _notify_once(self, text: str) -> None:
         with self._lock:
-            if text not in self._told:
-                self._told.add(text)
+            if text not in self._notified:
+                self._notified.add(text)
                 self._notify(text)
 
     def each(self, work: Callable[[JobT], ResultT], items: Iterable[JobT], /) -> Iterator[ResultT]:
@@ -220,8 +236,10 @@ class ChatClient:
         pending: deque[Future[ResultT]] = deque()
         for item in items:
             pending.append(Future())
-            threading.Thread(target=_settle, args=(pending[-1], work, item), daemon=True).start()
-            while pending and (pending[0].done() or len(pending) >= self.settings.concurrency * _LOOKAHEAD):
+            threading.Thread(target=_run_into, args=(pending[-1], work, item), daemon=True).start()
+            while pending and (
+                pending[0].done() or len(pending) >= self.settings.concurrency * _THREADS_PER_SLOT
+            ):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -234,12 +252,14 @@ class ChatClient:
         deadline = time.monotonic() + GRACE_SECONDS
         for _ in range(self.settings.concurrency):
             if not self._slots.acquire(timeout=0.5):
-                self._tell_once(f"Waiting up to {GRACE_SECONDS} s for replies under way. Ctrl-C drops them.")
+                self._notify_once(
+                    f"Waiting up to {GRACE_SECONDS} s for replies under way. Ctrl-C drops them."
+                )
                 if not self._slots.acquire(timeout=max(0, deadline - time.monotonic())):
                     return
 
 
-def _settle(future: "Future[ResultT]", work: Callable[[JobT], ResultT], item: JobT) -> None:
+def _run_into(future: "Future[ResultT]", work: Callable[[JobT], ResultT], item: JobT) -> None:
     try:
         future.set_result(work(item))
     except BaseException as error:

@@ -2,9 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from sciread.conversation import ChatRequest, Failure, Reply, estimate_tokens
 from sciread.text.display import one_line
@@ -14,11 +13,28 @@ _THINKING = re.compile(r"\s*<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOT
 _THINKING_END = re.compile(r"(?<! )</think>|</think>(?=[ \t]*(?:\n|\{|\Z))")
 
 
-def essentials(completion: Any) -> dict[str, Any] | None:
-    """The parts of a completion that are worth keeping, or None if it is not one."""
+class Completion(TypedDict):
+    """The parts of a server's completion that are worth keeping. The cache stores it as JSON."""
+
+    content: str
+    reasoning: str
+    refusal: str
+    finish_reason: str
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    model: str
+    fingerprint: str
+    settings: NotRequired[dict[str, Any]]
+    """The sampling settings that were sent. `ChatServer` adds them."""
+    dropped: NotRequired[bool]
+    """Whether the server silently dropped part of the prompt. `ChatClient` adds it."""
+
+
+def parse_completion(body: Any) -> Completion | None:
+    """The `Completion` in the decoded body of a response, or None if it has none."""
     try:
-        choice = completion["choices"][0]
-        message, usage = choice["message"], completion.get("usage") or {}
+        choice = body["choices"][0]
+        message, usage = choice["message"], body.get("usage") or {}
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
@@ -29,21 +45,21 @@ def essentials(completion: Any) -> dict[str, Any] | None:
             "reasoning": str(message.get("reasoning") or message.get("reasoning_content") or ""),
             "refusal": str(message.get("refusal") or ""),
             "finish_reason": str(choice.get("finish_reason") or ""),
-            "prompt_tokens": _count(usage.get("prompt_tokens")),
-            "completion_tokens": _count(usage.get("completion_tokens")),
-            "model": str(completion.get("model") or ""),
-            "fingerprint": str(completion.get("system_fingerprint") or ""),
+            "prompt_tokens": _token_count(usage.get("prompt_tokens")),
+            "completion_tokens": _token_count(usage.get("completion_tokens")),
+            "model": str(body.get("model") or ""),
+            "fingerprint": str(body.get("system_fingerprint") or ""),
         }
     except (AttributeError, KeyError, IndexError, TypeError):
         return None
 
 
-def _count(value: Any) -> int | None:
+def _token_count(value: Any) -> int | None:
     return value if isinstance(value, int) and value > 0 else None
 
 
 def split_thinking(content: str) -> tuple[str, str]:
-    """The thinking and the answer. Tags that the answer merely mentions are left in it."""
+    """Split a reply into the thinking and the answer. Tags that the answer only mentions stay in it."""
     if opened := _THINKING.match(content):
         return opened[2].strip(), content[opened.end() :].strip()
     closed = _THINKING_END.search(content)
@@ -52,26 +68,26 @@ def split_thinking(content: str) -> tuple[str, str]:
     return "", content.strip()
 
 
-def read_reply(kept: Mapping[str, Any], request: ChatRequest) -> Reply:
-    """Interpret `essentials`, which also say what `settings` were sent and whether text was `dropped`."""
-    if kept["dropped"]:
-        return silently_cut(request, kept["prompt_tokens"])
-    thinking, text = split_thinking(kept["content"])
+def read_reply(completion: Completion, request: ChatRequest) -> Reply:
+    """The answer that a completion gives to the request, or the way in which it failed."""
+    if completion["dropped"]:
+        return silently_cut_reply(request, completion["prompt_tokens"] or 0)
+    thinking, text = split_thinking(completion["content"])
     plan, text = request.split(text) if request.split else ("", text)
     reply = Reply(
         text=text,
-        reasoning="\n\n".join(part for part in (kept["reasoning"].strip(), thinking, plan) if part),
-        finish_reason=kept["finish_reason"],
-        prompt_tokens=kept["prompt_tokens"],
-        completion_tokens=kept["completion_tokens"],
-        served_model=kept["model"],
-        fingerprint=kept["fingerprint"],
-        settings=kept["settings"],
+        reasoning="\n\n".join(part for part in (completion["reasoning"].strip(), thinking, plan) if part),
+        finish_reason=completion["finish_reason"],
+        prompt_tokens=completion["prompt_tokens"],
+        completion_tokens=completion["completion_tokens"],
+        served_model=completion["model"],
+        fingerprint=completion["fingerprint"],
+        settings=completion["settings"],
     )
-    if overflow := _overflow(reply, request):
+    if overflow := _context_overflow(reply, request):
         return overflow
-    if kept["refusal"] or reply.finish_reason == "content_filter":
-        reason = one_line(kept["refusal"], 200) or "the server's content filter stopped the reply"
+    if completion["refusal"] or reply.finish_reason == "content_filter":
+        reason = one_line(completion["refusal"], 200) or "the server's content filter stopped the reply"
         return _failed(reply, "refused", f"the model refused: {reason}")
     if reply.finish_reason == "length":
         what = "the reply was cut off at" if text else "the model's thinking used all"
@@ -96,30 +112,35 @@ def _failed(reply: Reply, failure: Failure, problem: str) -> Reply:
     return replace(reply, failure=failure, problem=problem)
 
 
-def too_long(tokens: int | None, context: int | None, cap: int) -> Reply:
-    size = f" ({tokens:,} tokens, and {cap:,} for the reply)" if tokens else ""
+def too_long_reply(prompt_tokens: int | None, context: int | None, reply_tokens: int) -> Reply:
+    """The failure of a prompt that does not fit the model's context. All sizes are in tokens."""
+    size = f" ({prompt_tokens:,} tokens, and {reply_tokens:,} for the reply)" if prompt_tokens else ""
     limit = f" of {context:,}" if context else ""
-    limit += "; lower --max-tokens" if context and cap > context / 2 else ""
+    advice = "; lower --max-tokens" if context and reply_tokens > context / 2 else ""
     return Reply(
         failure="too_long",
-        problem=f"the prompt{size} is too long for the model's context{limit}",
-        prompt_tokens=tokens,
-        room=context - cap if context else None,
+        problem=f"the prompt{size} is too long for the model's context{limit}{advice}",
+        prompt_tokens=prompt_tokens,
+        max_prompt_tokens=context - reply_tokens if context else None,
     )
 
 
-def silently_cut(request: ChatRequest, read: int) -> Reply:
+def silently_cut_reply(request: ChatRequest, tokens_read: int) -> Reply:
+    """The failure of a prompt of which the server read only a part, without saying so."""
     # On the high side, because each cut that proves too small costs a whole reply.
-    tokens = math.ceil(1.15 * max(estimate_tokens(request.system + request.prompt), read))
-    problem = f"the server silently reads only {read:,} tokens of a prompt, and this one has more"
-    return replace(too_long(tokens, read, request.max_tokens), problem=problem)
+    tokens = math.ceil(1.15 * max(estimate_tokens(request.system + request.prompt), tokens_read))
+    problem = f"the server silently reads only {tokens_read:,} tokens of a prompt, and this one has more"
+    return replace(too_long_reply(tokens, tokens_read, request.max_tokens), problem=problem)
 
 
-def _overflow(reply: Reply, request: ChatRequest) -> Reply | None:
-    """llama-server takes any prompt that fits, and stops when its context, a multiple of 256, is full."""
+def _context_overflow(reply: Reply, request: ChatRequest) -> Reply | None:
+    """The failure of a reply that stopped because the context was full, if this one did.
+
+    llama-server takes any prompt that fits, and stops when its context, a multiple of 256, is full.
+    """
     read, written = reply.prompt_tokens, reply.completion_tokens
     if reply.finish_reason == "length" and read and written and written < request.max_tokens:
         context = round((read + written) / 256) * 256
         if context and abs(read + written - context) <= 2:
-            return too_long(read, context, request.max_tokens)
+            return too_long_reply(read, context, request.max_tokens)
     return None

@@ -10,13 +10,14 @@ import httpx
 
 from sciread.errors import SciReadError
 from sciread.records.papers import Paper
-from sciread.services.manners import Cache
-from sciread.services.openreview_notes import note_paper, slim
-from sciread.services.web import Web, body_of, explain, is_pdf, is_web_page
+from sciread.services.cache import ReplyCache
+from sciread.services.openreview_notes import paper_from_note, slim_note
+from sciread.services.web import Web, describe_reply, is_pdf, is_web_page, json_body
 
 V2_URL = "https://api2.openreview.net"
 V1_URL = "https://api.openreview.net"
 PAGE = 1000
+"""How many notes one request asks for."""
 _VENUE_IDS = {
     "iclr": "ICLR.cc/{}/Conference",
     "neurips": "NeurIPS.cc/{}/Conference",
@@ -25,16 +26,21 @@ _VENUE_IDS = {
     "emnlp": "EMNLP/{}/Conference",
     "colm": "colmweb.org/COLM/{}/Conference",
 }
-_NAMES = {"nips": "NeurIPS", "colmweb": "COLM"}
-_LOG_IN = "Set OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD to those of your OpenReview account."
+_VENUE_NAMES = {"nips": "NeurIPS", "colmweb": "COLM"}
+_LOGIN_ADVICE = "Set OPENREVIEW_USERNAME and OPENREVIEW_PASSWORD to those of your OpenReview account."
 
 
 class NothingListedError(SciReadError):
-    """The answer may be another tomorrow, so the lists that gave it must not be kept."""
+    """OpenReview lists no papers for the venue.
+
+    That may change tomorrow, so the cached lists that said so must not be kept.
+    """
 
 
 @dataclass(frozen=True)
 class Login:
+    """The user's OpenReview account. All empty for a user who does not log in."""
+
     username: str = ""
     password: str = field(default="", repr=False)
     token: str = field(default="", repr=False)
@@ -42,10 +48,12 @@ class Login:
 
 
 def hosts(venue: str) -> bool:
+    """Whether this is an OpenReview venue id, or a short name whose id is known."""
     return "/" in venue or venue.lower() in _VENUE_IDS
 
 
 def venue_id(venue: str, year: int | None) -> str:
+    """OpenReview's id for a venue's year, such as ICLR.cc/2025/Conference."""
     if "/" in venue:
         return venue.strip("/")
     if venue.lower() not in _VENUE_IDS:
@@ -57,33 +65,32 @@ def venue_id(venue: str, year: int | None) -> str:
 
 
 class OpenReview:
-    def __init__(self, web: Web, cache: Cache, login: Login, v2_url: str, v1_url: str) -> None:
+    """Lists and downloads one venue's papers, from whichever API has them."""
+
+    def __init__(self, web: Web, cache: ReplyCache, login: Login, v2_url: str, v1_url: str) -> None:
         self._web, self._cache, self._login = web, cache, login
         self._v2, self._v1 = v2_url.rstrip("/"), v1_url.rstrip("/")
         self._host = self._v2
         self._token = login.token
 
     def papers(self, venue: str, everything: bool) -> Iterator[Paper]:
-        """The accepted papers, or all public submissions. The wrong API answers with an empty list."""
-        decided = {"details": "directReplies"}
-        v2 = {"invitation": f"{venue}/-/Submission"} if everything else {"content.venueid": venue}
-        v1 = [{"invitation": f"{venue}/-/{name}", **decided} for name in ("Blind_Submission", "Submission")]
-        name = re.split(r"[./]", venue)[0]
+        """The venue's accepted papers or, with `everything`, all its public submissions."""
+        prefix = re.split(r"[./]", venue)[0]
+        name = _VENUE_NAMES.get(prefix.lower(), prefix)
         dated = re.search(r"(?<!\d)(?:19|20)\d\d(?!\d)", venue)
+        year = int(dated[0]) if dated else None
         seen: set[str] = set()
         kept = 0
-        for host, query in [(self._v2, v2), *((self._v1, each) for each in v1)]:
+        for host, query in self._queries(venue, everything):
             for note in self._notes(host, query):
                 self._host = host
-                paper = note_paper(
-                    note, venue, _NAMES.get(name.lower(), name), int(dated[0]) if dated else None
-                )
+                paper = paper_from_note(note, venue, name, year)
                 # Some years list a paper twice, under one id or under two.
-                marks = {paper.id, json.dumps([paper.title, paper.authors, paper.abstract])}
-                if seen.isdisjoint(marks) and (everything or paper.extra.get("accepted")):
+                identities = {paper.id, json.dumps([paper.title, paper.authors, paper.abstract])}
+                if seen.isdisjoint(identities) and (everything or paper.extra.get("accepted")):
                     kept += 1
                     yield paper
-                seen |= marks
+                seen |= identities
             if seen:
                 break
         if not seen:
@@ -98,63 +105,79 @@ class OpenReview:
             )
 
     def pdf(self, paper: Paper) -> bytes | str:
-        """The file, or why there is none. Call it after `papers`, which finds the venue's API."""
+        """The paper's PDF, or a sentence on why there is none.
+
+        Call it after `papers`, which finds the venue's API.
+        """
         if "pdf_url" not in paper.extra:
             return "OpenReview has no PDF of it."
         reply = self._get(f"{self._host}/pdf", {"id": paper.id})
-        return reply.content if is_pdf(reply) else f"its PDF was answered with {explain(reply)}."
+        return reply.content if is_pdf(reply) else f"its PDF was answered with {describe_reply(reply)}."
+
+    def _queries(self, venue: str, everything: bool) -> Iterator[tuple[str, dict[str, str]]]:
+        """Each host and query that may list the venue. The wrong API answers with an empty list."""
+        yield self._v2, {"invitation": f"{venue}/-/Submission"} if everything else {"content.venueid": venue}
+        for name in ("Blind_Submission", "Submission"):
+            # On v1 the decision is one of the replies.
+            yield self._v1, {"invitation": f"{venue}/-/{name}", "details": "directReplies"}
 
     def _notes(self, host: str, query: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+        """The notes that a query lists, fetched and cached a page at a time."""
         parameters = {**query, "sort": "id", "limit": str(PAGE)}
-        ends: set[str] = set()
+        last_ids: set[str] = set()
         while True:
             request = str(httpx.URL(f"{host}/notes", params=parameters))
             if (cached := self._cache.get(request)) is not None:
                 notes = json.loads(cached)
             else:
                 reply = self._get(f"{host}/notes", parameters)
-                body = body_of(reply)
+                body = json_body(reply)
                 if reply.status_code == 404 and isinstance(body, dict) and "after" not in parameters:
                     reply, body = httpx.Response(200), {"notes": []}  # No such invitation.
                 if reply.status_code != 200 or not isinstance(body, dict) or "notes" not in body:
                     raise SciReadError(
-                        f"{host}/notes answered with {explain(reply)}, not with a list of notes."
+                        f"{host}/notes answered with {describe_reply(reply)}, not with a list of notes."
                     )
-                notes = [slim(note) for note in body["notes"] or ()]
+                notes = [slim_note(note) for note in body["notes"] or ()]
                 self._cache.put(request, json.dumps(notes))
-            if not notes or notes[-1]["id"] in ends:
+            if not notes or notes[-1]["id"] in last_ids:
                 return
             yield from notes
-            ends.add(notes[-1]["id"])
+            last_ids.add(notes[-1]["id"])
             parameters["after"] = notes[-1]["id"]
 
     def _get(self, url: str, parameters: Mapping[str, str]) -> httpx.Response:
-        """A token lasts an hour, and an expired one is answered as none is: so log in again, once."""
-        fresh = not self._token and self._log_in()
+        """Send a GET, and if it is turned away log in again, once.
+
+        A token lasts an hour, and an expired one is answered as none is.
+        """
+        just_logged_in = not self._token and self._log_in()
         while True:
             headers = {"authorization": f"Bearer {self._token}"} if self._token else {}
             reply = self._web.request("GET", url, params=parameters, headers=headers)
             if not _is_challenge(reply):
                 return reply
-            if fresh or not (fresh := self._log_in()):
+            if just_logged_in or not self._log_in():
                 break
-        what = "a browser check" if is_web_page(reply) else explain(reply)
+            just_logged_in = True
+        what = "a browser check" if is_web_page(reply) else describe_reply(reply)
         if self._login.username:
             advice = "It did so after a fresh login. Log in once in a browser, or try again later."
         elif self._token:
-            advice = f"OPENREVIEW_TOKEN may have expired. Renew it, or: {_LOG_IN}"
+            advice = f"OPENREVIEW_TOKEN may have expired. Renew it, or: {_LOGIN_ADVICE}"
         else:
-            advice = f"It does so to all who are not logged in. {_LOG_IN}"
+            advice = f"It does so to all who are not logged in. {_LOGIN_ADVICE}"
         raise SciReadError(f"OpenReview answered with {what}. {advice}")
 
     def _log_in(self) -> bool:
+        """Get a new token. Returns False if there is no account to log in with."""
         if not self._login.username:
             return False
         if not self._login.password:
             raise SciReadError("OPENREVIEW_USERNAME is set but OPENREVIEW_PASSWORD is not. Set both.")
         credentials = {"id": self._login.username, "password": self._login.password}
         reply = self._web.request("POST", f"{self._v2}/login", json=credentials, follow_redirects=False)
-        body = body_of(reply)
+        body = json_body(reply)
         if isinstance(body, dict) and body.get("token"):
             self._token = str(body["token"])
             return True
@@ -163,7 +186,7 @@ class OpenReview:
                 "This OpenReview account has two-step login. Log in with openreview-py, put its client.token "
                 "into OPENREVIEW_TOKEN, and unset OPENREVIEW_USERNAME."
             )
-        raise SciReadError(f"OpenReview refused the login with {explain(reply)}. {_LOG_IN}")
+        raise SciReadError(f"OpenReview refused the login with {describe_reply(reply)}. {_LOGIN_ADVICE}")
 
 
 def _is_challenge(reply: httpx.Response) -> bool:

@@ -9,31 +9,42 @@ from typing import Any
 from sciread.records.papers import Paper
 from sciread.text.surrogates import replace_surrogates
 
-_TLDR = ("tldr", "onesentencesummary", "toolongdidntread")
-_KEPT = ("title", "abstract", "authors", "keywords", "venue", "venueid", "pdf", "primaryarea", *_TLDR)
+_TLDR_FIELDS = ("tldr", "onesentencesummary", "toolongdidntread")
+_KEPT_FIELDS = (
+    "title",
+    "abstract",
+    "authors",
+    "keywords",
+    "venue",
+    "venueid",
+    "pdf",
+    "primaryarea",
+    *_TLDR_FIELDS,
+)
 _NOT_ACCEPTED = re.compile("submi(?:tted|ssion)|reject|withdraw", re.IGNORECASE)
 
 
-def slim(note: Mapping[str, Any]) -> dict[str, Any]:
+def slim_note(note: Mapping[str, Any]) -> dict[str, Any]:
     """What is needed of a note, without its reviews. Names lose case and punctuation: "TL;DR" is "tldr"."""
     content = {re.sub(r"[\W_]", "", name).lower(): value for name, value in _content(note).items()}
+    replies = (note.get("details") or {}).get("directReplies") or ()
     decisions = (
         _content(reply).get("decision")
-        for reply in (note.get("details") or {}).get("directReplies") or ()
+        for reply in replies
         if str(reply.get("invitation")).lower().endswith(("decision", "meta_review"))
     )
     return {
-        **{name: content[name] for name in _KEPT if content.get(name)},
+        **{name: content[name] for name in _KEPT_FIELDS if content.get(name)},
         "id": str(note["id"]),
         "v2": "invitations" in note or isinstance((note.get("content") or {}).get("title"), dict),
         "decision": next(filter(None, decisions), ""),
-        "submitted": _day(note.get("cdate") or note.get("tcdate")),
-        "published": _day(note.get("pdate")),
+        "submitted": _iso_date(note.get("cdate") or note.get("tcdate")),
+        "published": _iso_date(note.get("pdate")),
     }
 
 
-def note_paper(note: Mapping[str, Any], venue_id: str, venue: str, year: int | None) -> Paper:
-    """`note` comes from `slim`."""
+def paper_from_note(note: Mapping[str, Any], venue_id: str, venue: str, year: int | None) -> Paper:
+    """The paper for a note that `slim_note` gave."""
     authors = (a.get("fullname") if isinstance(a, dict) else a for a in _items(note.get("authors")))
     extra = {
         "accepted": _is_accepted(note, venue_id),
@@ -47,7 +58,7 @@ def note_paper(note: Mapping[str, Any], venue_id: str, venue: str, year: int | N
         title=" ".join(_text(note.get("title")).split()),
         authors=tuple(filter(None, map(_text, authors))),
         abstract=_text(note.get("abstract")),
-        tldr=next(filter(None, (_text(note.get(name)) for name in _TLDR)), ""),
+        tldr=next(filter(None, (_text(note.get(name)) for name in _TLDR_FIELDS)), ""),
         keywords=tuple(filter(None, map(_text, _items(note.get("keywords"))))),
         venue=venue,
         year=year,
@@ -57,7 +68,10 @@ def note_paper(note: Mapping[str, Any], venue_id: str, venue: str, year: int | N
 
 
 def _is_accepted(note: Mapping[str, Any], venue_id: str) -> bool | None:
-    """None where nothing says. On v1, rejected papers bear the venue's id too."""
+    """Whether the paper was accepted; None where nothing says.
+
+    On v1, rejected papers bear the venue's id too.
+    """
     if note["v2"] and note.get("venueid"):
         return bool(note["venueid"] == venue_id)
     if note["decision"]:
@@ -78,7 +92,7 @@ def _text(value: Any) -> str:
     return "" if value is None else replace_surrogates(str(value).strip())
 
 
-def _day(milliseconds: Any) -> str:
+def _iso_date(milliseconds: Any) -> str:
     with suppress(TypeError, ValueError, OverflowError, OSError):
         return datetime.fromtimestamp(milliseconds / 1000, UTC).date().isoformat()
     return ""

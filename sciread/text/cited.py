@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, utils
 
-from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, object_of, quote
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, object_schema, quote
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, candidates, find_citations
 
-_KEYS = re.compile(r"\[([^\[\]]{2,200})\]")
-_SHORTLIST = 6
+_BRACKETED = re.compile(r"\[([^\[\]]{2,200})\]")
+_MAX_SHORTLIST = 6
+_SAME_YEAR_BONUS = 25
+"""Added to the likeness of two names, which runs from 0 to 100."""
 _PROMPT = """A sentence of a paper cites {label}. Which of these bibliography entries is the cited work?
 
 {sentence}
@@ -23,9 +25,11 @@ Reply in JSON as {{"entry": NUMBER}}. If it is none of them, reply {{"entry": 0}
 
 
 class Link(NamedTuple):
+    """A citation, and the bibliography entry that it refers to."""
+
     citation: Citation
     entry: int | None
-    """A position in the bibliography."""
+    """A position in the bibliography, or None where no entry was found."""
 
 
 def link_citations(text: str, bibliography: Sequence[Work]) -> list[Link]:
@@ -33,12 +37,12 @@ def link_citations(text: str, bibliography: Sequence[Work]) -> list[Link]:
     citations = find_citations(text)
     numbered = any(work.label.isdecimal() for work in bibliography)
     dated = any(citation.year for citation in citations)
-    links = _keyed(text, bibliography)
+    links = _links_by_key(text, bibliography)
     for citation in citations:
         is_number = citation.number is not None
         if is_number and not numbered and dated:  # An interval or a vector.
             continue
-        entry = _entry(citation, bibliography)
+        entry = _matching_entry(citation, bibliography)
         # Beside numbers, or without a year, a name that matches nothing is a mention and no citation.
         if entry is not None or is_number or (citation.year and not numbered):
             links.append(Link(citation, entry))
@@ -46,6 +50,7 @@ def link_citations(text: str, bibliography: Sequence[Work]) -> list[Link]:
 
 
 def first_of_each(links: Sequence[Link]) -> list[Link]:
+    """The first link to each entry, and the first of each label that has no entry."""
     first: dict[int | str, Link] = {}
     for link in links:
         first.setdefault(link.citation.label if link.entry is None else link.entry, link)
@@ -59,12 +64,12 @@ def cited_work(link: Link, bibliography: Sequence[Work]) -> Work:
     if link.entry is None:
         return Work(label=label, year=citation.year, resolved=False)
     work = bibliography[link.entry]
-    keep = work.label.isdecimal() or (citation.number is None and not citation.year)
-    return work if keep else replace(work, label=label)
+    keeps_label = work.label.isdecimal() or (citation.number is None and not citation.year)
+    return work if keeps_label else replace(work, label=label)
 
 
 def as_before(link: Link, related: Sequence[Work], bibliography: Sequence[Work]) -> Link:
-    """A citation that rules cannot place keeps the entry that a chat model once chose for it."""
+    """Give a link that rules left without an entry the one that a chat model once chose for it."""
     chosen = {work.raw for work in related if work.raw and work.label == link.citation.label}
     if link.entry is not None or not chosen:
         return link
@@ -74,7 +79,10 @@ def as_before(link: Link, related: Sequence[Work], bibliography: Sequence[Work])
 def ask_for_entry(
     link: Link, text: str, bibliography: Sequence[Work], chat: Chat
 ) -> tuple[Link, Reply | None]:
-    """Lets the model choose among the likeliest entries. A number that no entry bears is not guessed at."""
+    """Let the model choose among the likeliest entries for a link that has none.
+
+    The reply is None where nothing was asked. A number that no entry bears is not guessed at.
+    """
     citation = link.citation
     if link.entry is not None or not citation.authors or not bibliography:
         return link, None
@@ -82,32 +90,41 @@ def ask_for_entry(
 
     def likeness(index: int) -> float:
         name = fuzz.partial_ratio(citation.authors[0], printed[index][:300], processor=utils.default_process)
-        return name + 25 * (bibliography[index].year == citation.year)
+        return name + (_SAME_YEAR_BONUS if bibliography[index].year == citation.year else 0)
 
-    shortlist = sorted(range(len(printed)), key=likeness, reverse=True)[:_SHORTLIST]
+    shortlist = sorted(range(len(printed)), key=likeness, reverse=True)[:_MAX_SHORTLIST]
     entries = "\n".join(f"{number}. {printed[index][:350]}" for number, index in enumerate(shortlist, 1))
     prompt = _PROMPT.format(
         label=citation.label,
         sentence=quote("sentence", text[max(0, citation.start - 200) : citation.end + 80]),
         entries=quote("entries", entries),
     )
-    schema = object_of(entry={"type": "integer", "enum": list(range(len(shortlist) + 1))})
+    schema = object_schema(entry={"type": "integer", "enum": list(range(len(shortlist) + 1))})
     reply = chat(ChatRequest(prompt, system=DATA_RULE, schema=schema, max_tokens=32))
     chosen = 0 if reply.failure else int(reply.data["entry"])
     return (Link(citation, shortlist[chosen - 1]) if chosen else link), reply
 
 
-def _entry(citation: Citation, bibliography: Sequence[Work]) -> int | None:
-    """None also where the citation fits two entries equally well."""
+class _CitationForm(NamedTuple):
+    """What can tell two entries of one first author and year apart in a citation."""
+
+    authors: int
+    """1, 2, or 3 for "et al."."""
+    has_suffix: bool
+
+
+def _citation_form(work: Work) -> _CitationForm:
+    return _CitationForm(min(len(work.authors), 3), work.label[-1:].isalpha())
+
+
+def _matching_entry(citation: Citation, bibliography: Sequence[Work]) -> int | None:
+    """The position of the entry that a citation names. None if there is none, or two fit equally well."""
     found = candidates(citation, bibliography)
-    if citation.number is not None or citation.suffix:
-        if found:
+    if found:
+        if len(found) == 1 or citation.number is not None or citation.suffix:
             return found[0]
-    elif found:
-        shapes = [(min(len(bibliography[i].authors), 3), bibliography[i].label[-1:].isalpha()) for i in found]
-        if len(found) == 1 or (citation.year and shapes[0] != shapes[1] and not shapes[0][1]):
-            return found[0]
-        return None
+        best, second = (_citation_form(bibliography[index]) for index in found[:2])
+        return found[0] if citation.year and best != second and not best.has_suffix else None
     if not citation.year:
         return None
     # A name in the other order, a double surname cited by its first half, or an organisation.
@@ -120,12 +137,12 @@ def _entry(citation: Citation, bibliography: Sequence[Work]) -> int | None:
     return loose[0] if len(loose) == 1 else None
 
 
-def _keyed(text: str, bibliography: Sequence[Work]) -> list[Link]:
-    """Citations such as [LBH15, Vas+17]."""
+def _links_by_key(text: str, bibliography: Sequence[Work]) -> list[Link]:
+    """Links for citations by key, such as [LBH15, Vas+17]."""
     keys = {work.label.replace(" ", ""): index for index, work in enumerate(bibliography) if work.label}
     return [
         Link(Citation(*match.span()), keys[key])
-        for match in _KEYS.finditer(text)
+        for match in _BRACKETED.finditer(text)
         for key in re.split("[,;]", re.sub(r"[\s^]", "", match[1]))
         if key in keys and not key.isdecimal()
     ]

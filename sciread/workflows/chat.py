@@ -18,7 +18,10 @@ _SERVICE = "chat"
 
 
 class _StudyCache:
-    """A connection belongs to one thread, so the client's threads hand their reads and writes to that one."""
+    """The study's table of replies, as a `ReplyCache` for any thread.
+
+    A connection belongs to one thread, so the client's threads hand their reads and writes to that one.
+    """
 
     def __init__(self, study: Path) -> None:
         self._thread = ThreadPoolExecutor(1)
@@ -39,11 +42,14 @@ class _StudyCache:
 def open_chat(
     store: Store, settings: ChatSettings, notify: Callable[[str], None], *, several_models: bool = False
 ) -> Iterator[ChatClient]:
-    """`notify` is told where text will go, and at the end what the run cost."""
+    """Open a chat client that caches its replies in the study.
+
+    `notify` is told where text will go, and at the end what the run cost.
+    """
     if len(settings.models) > 1 and not several_models:
         raise SciReadError(f"--model {','.join(settings.models)}: this command takes one model at a time.")
-    with closing(_StudyCache(store.path)) as kept:
-        chat = ChatClient(settings, kept, notify)
+    with closing(_StudyCache(store.path)) as reply_cache:
+        chat = ChatClient(settings, reply_cache, notify)
         try:
             yield chat
         finally:
@@ -65,10 +71,12 @@ class FailureCounts:
         self.examples.setdefault(kind, example)
 
     def add_failure(self, name: str, reply: Reply) -> None:
+        """Count a failed reply for the thing of this name, unless it only failed for being a dry run."""
         if reply.failure != "dry_run":
             self.add(reply.failure.replace("_", " "), f"{name}: {reply.problem}")
 
     def lines(self, heading: str) -> list[str]:
+        """One line of text for each kind, the commonest first."""
         return [
             f"{heading} ({number:,}), {kind}. First: {self.examples[kind]}"
             for kind, number in self.counts.most_common()

@@ -5,9 +5,9 @@ from email.utils import formatdate
 
 import pytest
 
-from sciread.conversation import ChatError, ChatRequest, object_of
-from sciread.services.chat_server import ATTEMPTS, checked_endpoint
-from sciread.services.manners import asked_pause
+from sciread.conversation import ChatError, ChatRequest, object_schema
+from sciread.services.chat_server import MAX_ATTEMPTS, checked_endpoint
+from sciread.services.retry_after import retry_after_seconds
 from tests.support.chat_servers import Http, completion
 
 HELLO = ChatRequest("Say hello.")
@@ -92,20 +92,20 @@ def test_retry_after_is_obeyed(mock_chat, chat):
 
 
 def test_each_spelling_of_retry_after():
-    assert asked_pause({"retry-after-ms": "250", "retry-after": "1"}) == 0.25
-    assert asked_pause({"retry-after": formatdate(time.time() + 600, usegmt=True)}) == pytest.approx(
+    assert retry_after_seconds({"retry-after-ms": "250", "retry-after": "1"}) == 0.25
+    assert retry_after_seconds({"retry-after": formatdate(time.time() + 600, usegmt=True)}) == pytest.approx(
         600, abs=60
     )
-    assert asked_pause({"retry-after": "soon"}) is None
+    assert retry_after_seconds({"retry-after": "soon"}) is None
 
 
 def test_a_lasting_fault_is_not_cached_and_many_end_the_run(mock_chat, chat):
     mock_chat.answer = error(503, "overloaded")
     reply = chat(HELLO)
-    assert (reply.failure, len(mock_chat.requests), chat.cache) == ("unavailable", ATTEMPTS, {})
+    assert (reply.failure, len(mock_chat.requests), chat.cache) == ("unavailable", MAX_ATTEMPTS, {})
     with pytest.raises(ChatError, match="503: overloaded"):
         list(chat.each(chat, (ChatRequest(str(number)) for number in range(1000))))
-    assert len(mock_chat.requests) < 20 * ATTEMPTS
+    assert len(mock_chat.requests) < 20 * MAX_ATTEMPTS
 
 
 @pytest.mark.parametrize("body", ["<html>Sign in</html>", {"choices": []}, {"error": "boom"}, [1]])
@@ -187,7 +187,9 @@ def test_a_server_without_schemas_or_a_system_role_still_serves(mock_chat, chat)
         error(500, "System role not supported"),
     ]
     mock_chat.answer = {"fine": True}
-    assert chat(ChatRequest("Well?", "Be brief.", object_of(fine={"type": "boolean"}))).data == {"fine": True}
+    assert chat(ChatRequest("Well?", "Be brief.", object_schema(fine={"type": "boolean"}))).data == {
+        "fine": True
+    }
     assert "response_format" not in mock_chat.requests[-1]
     assert mock_chat.requests[-1]["messages"] == [{"role": "user", "content": "Be brief.\n\nWell?"}]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sciread.conversation import GAP, ChatRequest, ask_fitted, estimate_tokens, front_and_back
+from sciread.conversation import GAP, ChatRequest, ask_fitted, cut_middle, estimate_tokens
 from tests.support.chat_servers import Http, completion, mock_tokens, prompt_of
 
 CONTEXT, CAP = 2048, 100
@@ -110,7 +110,7 @@ def test_a_stated_context_is_kept_without_asking_the_server(mock_chat, connect_t
 
 
 def test_front_and_back_are_equal_and_whole_words():
-    front, back = front_and_back(LONG, 1000).split(GAP)
+    front, back = cut_middle(LONG, 1000).split(GAP)
     assert LONG.startswith(front + " ") and LONG.endswith(" " + back)
     assert 470 <= len(front) <= 500 and 470 <= len(back) <= 500
-    assert front_and_back("short", 10) == "short"
+    assert cut_middle("short", 10) == "short"

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sciread.conversation import ChatRequest, fill, object_of, quote
+from sciread.conversation import ChatRequest, fill_template, object_schema, quote
 from sciread.services.chat_json import read_json
 from sciread.services.chat_replies import split_thinking
 from tests.support.chat_servers import completion
 
-SCORE = object_of(score={"type": "number", "minimum": 0, "maximum": 1})
-LABEL = object_of(label={"type": "string", "enum": ["Yes", "No", "4"]})
+SCORE = object_schema(score={"type": "number", "minimum": 0, "maximum": 1})
+LABEL = object_schema(label={"type": "string", "enum": ["Yes", "No", "4"]})
 
 
 @pytest.mark.parametrize(
@@ -83,10 +83,10 @@ def test_options_forgive_case_and_bare_numbers():
 )
 def test_what_each_type_forgives(schema, accepted, refused):
     for written, meant in accepted.items():
-        assert read_json(f'{{"it": {written}}}', object_of(it=schema)) == {"it": meant}
+        assert read_json(f'{{"it": {written}}}', object_schema(it=schema)) == {"it": meant}
     for written in refused:
         with pytest.raises(ValueError, match="is not valid"):
-            read_json(f'{{"it": {written}}}', object_of(it=schema))
+            read_json(f'{{"it": {written}}}', object_schema(it=schema))
 
 
 @given(st.text('{}[]":,\\ score0.1e-'))
@@ -108,7 +108,7 @@ def test_a_malformed_reply_gets_one_reminder(mock_chat, chat):
 
 def test_half_a_surrogate_pair_can_be_sent_and_stored(mock_chat, chat):
     mock_chat.answer = '{"text": "a\\ud83d"} \ud83d'
-    reply = chat(ChatRequest(quote("output", "\udc80"), schema=object_of(text={"type": "string"})))
+    reply = chat(ChatRequest(quote("output", "\udc80"), schema=object_schema(text={"type": "string"})))
     assert (reply.text + reply.data["text"]).encode().endswith("a\ufffd".encode())
 
 
@@ -125,4 +125,7 @@ def test_quoted_text_cannot_close_its_tag_or_the_turn(pieces):
 
 def test_ordinary_text_is_quoted_as_it_is():
     text = 'p < 0.05, x<y & "z" [12] {paper}'
-    assert fill('{paper} {"a": {b}}', {"paper": quote("t", text)}) == f'<t>\n{text}\n</t> {{"a": {{b}}}}'
+    assert (
+        fill_template('{paper} {"a": {b}}', {"paper": quote("t", text)})
+        == f'<t>\n{text}\n</t> {{"a": {{b}}}}'
+    )
