@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from sciread.metrics.base import (
+    DefaultModel,
     Metric,
     MetricInput,
     MetricResult,
-    Model,
     Scorer,
     Settings,
     against_references,
@@ -15,18 +15,19 @@ from sciread.metrics.base import (
 from sciread.models import batching, loading
 
 # Each target token has a logit for every word of the vocabulary.
-_TARGET_TOKENS = 1024
-_GIVEN_TOKENS = 8192
+_MAX_BATCH_TARGET_TOKENS = 1024
+_MAX_BATCH_GIVEN_TOKENS = 8192
 
 
 def _log_probabilities(pairs: Sequence[tuple[str, str]], name: str) -> list[MetricResult]:
-    """For (given, target) pairs. Each given text goes through the encoder once."""
+    """The score of each (given, target) pair. Each given text goes through the encoder once."""
     import torch
 
     tokenizer, model, limit = loading.once(loading.load, name, "AutoModelForSeq2SeqLM")
     before, after = batching.frame(tokenizer)
     room = limit - len(before) - len(after)
-    tokens = {text: batching.token_ids(tokenizer, text) for text in {text for pair in pairs for text in pair}}
+    texts = {text for pair in pairs for text in pair}
+    tokens = {text: batching.token_ids(tokenizer, text) for text in texts}
     ids = {text: [*before, *found[:room], *after] for text, found in tokens.items()}
     givens = list(dict.fromkeys(given for given, _ in pairs))
     rows = [{"input_ids": ids[text]} for text in givens]
@@ -34,22 +35,25 @@ def _log_probabilities(pairs: Sequence[tuple[str, str]], name: str) -> list[Metr
     states = {text: state[: len(ids[text])] for text, state in zip(givens, encoded, strict=True)}
     distinct = list(dict.fromkeys(pairs))
     values: dict[tuple[str, str], float] = {}
-    most = max(1, _GIVEN_TOKENS // max(map(len, states.values())))
+    max_rows = max(1, _MAX_BATCH_GIVEN_TOKENS // max(map(len, states.values())))
+    target_lengths = [len(ids[target]) for _, target in distinct]
     with torch.inference_mode():
-        for positions in batching.by_length([len(ids[target]) for _, target in distinct], _TARGET_TOKENS):
-            for start in range(0, len(positions), most):
-                batch = [distinct[position] for position in positions[start : start + most]]
+        for positions in batching.by_length(target_lengths, _MAX_BATCH_TARGET_TOKENS):
+            for start in range(0, len(positions), max_rows):
+                batch = [distinct[position] for position in positions[start : start + max_rows]]
                 found = _decode(
                     model, [states[given] for given, _ in batch], [ids[target] for _, target in batch]
                 )
                 values.update(zip(batch, found, strict=True))
-    return [
-        MetricResult(values[pair], "", min(1.0, room / max(1, *(len(tokens[text]) for text in pair))))
-        for pair in pairs
-    ]
+    results = []
+    for given, target in pairs:
+        longest = max(1, len(tokens[given]), len(tokens[target]))
+        results.append(MetricResult(values[given, target], "", min(1.0, room / longest)))
+    return results
 
 
 def _decode(model: Any, states: list[Any], targets: list[list[int]]) -> list[float]:
+    """The mean log-probability of each target's tokens, given the encoder's states for its other text."""
     import torch
 
     pad = torch.nn.utils.rnn.pad_sequence
@@ -72,7 +76,7 @@ def _decode(model: Any, states: list[Any], targets: list[list[int]]) -> list[flo
 
 def _precision(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return against_references(
-        items, settings, lambda pairs: _log_probabilities([(b, a) for a, b in pairs], settings.model)
+        items, settings, lambda pairs: _log_probabilities([pair[::-1] for pair in pairs], settings.model)
     )
 
 
@@ -84,17 +88,17 @@ def _faithfulness(items: Sequence[MetricInput], settings: Settings) -> list[Metr
     return _log_probabilities([(item.source, item.text) for item in items], settings.model)
 
 
-def _metric(name: str, title: str, score: Scorer, needs: str, direction: str) -> Metric:
+def _metric(name: str, title: str, score: Scorer, input_name: str, variant: str) -> Metric:
     return Metric(
         name,
         title,
         "semantic",
         score,
-        inputs=(needs,),
+        inputs=(input_name,),
         low=None,
         high=0.0,
-        variant=direction,
-        model=Model("facebook/bart-large-cnn", 1630),
+        variant=variant,
+        model=DefaultModel("facebook/bart-large-cnn", 1630),
         by_name_only=name != "bartscore",
     )
 

@@ -15,8 +15,9 @@ from sciread.records.scores import Direction
 from sciread.text import sources
 
 Combine = Literal["max", "mean"]
-EMPTY = "the output is empty"
-_ABSENT = {
+"""How the scores against several references become one."""
+_EMPTY_OUTPUT = "the output is empty"
+_ABSENT_INPUT_NOTES = {
     "reference": "no reference",
     "source": "no source",
     "related": "no related papers",
@@ -25,12 +26,15 @@ _ABSENT = {
 
 
 class MetricResult(NamedTuple):
+    """What a metric gives for one output."""
+
     value: float | None
     """None where the output could not be scored, and `note` then says why."""
     note: str = ""
     share_read: float | None = None
+    """How much of the texts the metric read, from 0 to 1, where it may have read less than all."""
     retry: bool = False
-    """The failure may pass, so the next run tries again."""
+    """Whether the failure may pass, so that the next run should try again."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class MetricInput:
 
     @cached_property
     def references(self) -> tuple[str, ...]:
-        """Never the text that the output itself was taken from."""
+        """The texts to compare the output with, never the one that it was itself taken from."""
         output = self.output
         found = sources.references(self.paper, output)
         if not output.copy_of:
@@ -59,6 +63,7 @@ class MetricInput:
 
     @cached_property
     def parts(self) -> tuple[sources.SourcePart, ...]:
+        """The fields of the source, without the one that the output was taken from."""
         found = sources.source_parts(self.paper, self.output)
         return tuple(part for part in found if part.field != self.output.copy_of)
 
@@ -83,23 +88,24 @@ class MetricInput:
         if name == self.output.copy_of:
             return ()
         value = self.system_abstract if name == "system_abstract" else getattr(self.paper, name)
-        return tuple(text for text in ((value,) if isinstance(value, str) else value) if text.strip())
+        texts = (value,) if isinstance(value, str) else value
+        return tuple(text for text in texts if text.strip())
 
-    def lacks(self, metric: Metric) -> str:
+    def skip_reason(self, metric: Metric) -> str | None:
         """Why the metric cannot score this output, if that is plain without running it."""
         if not self.text.strip() and not metric.scores_empty:
-            return EMPTY
+            return _EMPTY_OUTPUT
         for name in metric.inputs:
             if not self.texts(name):
                 if name == "reference" and sources.references(self.paper, self.output):
                     return "the output is the reference itself"
                 if name == self.output.copy_of:
                     return f"the output is the paper's {name} itself"
-                return _ABSENT.get(name, f"the paper has no {name}")
-        return ""
+                return _ABSENT_INPUT_NOTES.get(name, f"the paper has no {name}")
+        return None
 
     def digest(self, inputs: Sequence[str]) -> str:
-        """Changes when the output or one of these inputs does."""
+        """A hash that changes when the output or one of these inputs does."""
         groups = [(self.text,), *map(self.texts, inputs)]
         joined = "\x1d".join("\x1e".join(group) for group in groups)
         return hashlib.sha256(joined.encode(errors="surrogatepass")).hexdigest()[:16]
@@ -121,20 +127,25 @@ class Settings:
     """The `conversation.Chat`, for metrics that declare `chat`."""
 
 
-class Model(NamedTuple):
+class DefaultModel(NamedTuple):
+    """The model that a metric loads unless the user names another."""
+
     name: str
     megabytes: int
     layer: int | None = None
-    """For a metric that reads one layer."""
+    """The layer to read, for a metric that reads one."""
     own_code: bool = False
-    """Loading it runs code from its repository."""
+    """Whether loading it runs code from its repository."""
 
 
 Scorer = Callable[[Sequence[MetricInput], Settings], Sequence[MetricResult]]
+"""Scores a batch: one result for each item, in order."""
 
 
 @dataclass(frozen=True)
 class Metric:
+    """A metric's declaration: what it reads, how it scores and what its values mean."""
+
     name: str
     title: str
     family: str
@@ -150,17 +161,18 @@ class Metric:
     """The fixed settings, for the signature. Change it with any change to the values."""
     detail: Callable[[Settings, str], str] | None = None
     """The part of the signature that is known only in a run, given the task."""
-    model: Model | None = None
+    model: DefaultModel | None = None
     chat: bool = False
-    """Asks the chat model, and so never leaves the coordinating process."""
+    """Whether it asks the chat model, and so never leaves the coordinating process."""
     tasks: tuple[str, ...] = ()
     """The only tasks that it applies to. Empty for all."""
     combines: bool = True
     """Whether `--references` changes it, if it reads references."""
     scores_empty: bool = False
+    """Whether an empty output gets a value too."""
     plugin: bool = False
     by_name_only: bool = False
-    """A variant that its family's name does not select."""
+    """Whether it is a variant that its family's name does not select."""
     missing: Callable[[], str] | None = None
     """How to install what it needs, or "" if that is there."""
     survey: Callable[[Iterable[MetricInput]], Mapping[str, Any]] | None = None
@@ -168,15 +180,16 @@ class Metric:
 
     @property
     def reads(self) -> tuple[str, ...]:
+        """All its inputs, needed or optional."""
         return self.inputs + self.optional_inputs
 
 
-def each(score: Callable[[MetricInput, Settings], MetricResult]) -> Scorer:
+def per_item(score: Callable[[MetricInput, Settings], MetricResult]) -> Scorer:
     """The `Scorer` of a metric that gains nothing from batches."""
     return lambda items, settings: [score(item, settings) for item in items]
 
 
-def combine(results: Sequence[MetricResult], how: Combine) -> MetricResult:
+def combine_references(results: Sequence[MetricResult], how: Combine) -> MetricResult:
     """One result from those against each reference. References that could not be used are left out."""
     scored = [(result.value, result) for result in results if result.value is not None]
     if len(scored) < 2:
@@ -190,7 +203,8 @@ def combine(results: Sequence[MetricResult], how: Combine) -> MetricResult:
     total = 0.0
     for value, _ in scored:
         total += value
-    return MetricResult(total / len(scored), best.note and f"closest reference: {best.note}", share)
+    note = f"closest reference: {best.note}" if best.note else ""
+    return MetricResult(total / len(scored), note, share)
 
 
 def against_references(
@@ -202,7 +216,9 @@ def against_references(
     pairs = list(dict.fromkeys((item.text, reference) for item in items for reference in item.references))
     found = dict(zip(pairs, score(pairs), strict=True))
     return [
-        combine([found[item.text, reference] for reference in item.references], settings.references)
+        combine_references(
+            [found[item.text, reference] for reference in item.references], settings.references
+        )
         for item in items
     ]
 
@@ -219,7 +235,8 @@ def windowed(metric: Metric, score: Scorer) -> Metric:
     )
 
 
-def finite(result: MetricResult) -> MetricResult:
+def require_finite(result: MetricResult) -> MetricResult:
+    """The result, or a failure in its place if its value is NaN or infinite."""
     if result.value is None or math.isfinite(result.value):
         return result
     return MetricResult(None, f"the metric gave {result.value}")

@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
 from sciread.metrics.base import (
+    DefaultModel,
     Metric,
     MetricInput,
     MetricResult,
-    Model,
     Settings,
     against_references,
     windowed,
 )
 from sciread.models import batching, loading
 
-_ROWS_AT_ONCE = 2048
+_MAX_SIMILARITY_ROWS = 2048
 
 
-class _Text(NamedTuple):
+class _EmbeddedText(NamedTuple):
     vectors: Any
     counted: Any
     """Which tokens are averaged over. The others, CLS and SEP, can still be another token's best match."""
@@ -42,7 +42,8 @@ def _load(name: str, layer: int) -> loading.Loaded:
     return loading.load(name, num_hidden_layers=layer)
 
 
-def _embed(texts: Sequence[str], settings: Settings, whole: bool) -> dict[str, _Text]:
+def _embed(texts: Sequence[str], settings: Settings, whole: bool) -> dict[str, _EmbeddedText]:
+    """A unit vector for each token of each text. Unless `whole`, a text is cut at the model's limit."""
     import torch
 
     tokenizer, model, limit = loading.once(_load, settings.model, settings.layer)
@@ -52,12 +53,10 @@ def _embed(texts: Sequence[str], settings: Settings, whole: bool) -> dict[str, _
     before, after = batching.frame(tokenizer)
     room = limit - len(before) - len(after)
     tokens = {text: batching.token_ids(tokenizer, space + text.strip()) for text in texts}
-    pieces = {
-        text: [
-            [*before, *piece, *after] for piece in (batching.windows(ids, room) if whole else [ids[:room]])
-        ]
-        for text, ids in tokens.items()
-    }
+    pieces = {}
+    for text, ids in tokens.items():
+        windows = batching.windows(ids, room) if whole else [ids[:room]]
+        pieces[text] = [[*before, *window, *after] for window in windows]
     states = iter(
         batching.run(
             [{"input_ids": piece} for group in pieces.values() for piece in group],
@@ -67,7 +66,7 @@ def _embed(texts: Sequence[str], settings: Settings, whole: bool) -> dict[str, _
     )
     uncounted = (tokenizer.cls_token_id, tokenizer.sep_token_id)
     return {
-        text: _Text(
+        text: _EmbeddedText(
             torch.cat([next(states)[: len(piece)] for piece in group]),
             torch.tensor([token not in uncounted for piece in group for token in piece], device=model.device),
             1.0 if whole else min(1.0, room / max(1, len(tokens[text]))),
@@ -76,14 +75,14 @@ def _embed(texts: Sequence[str], settings: Settings, whole: bool) -> dict[str, _
     }
 
 
-def _f1(output: _Text, reference: _Text) -> MetricResult:
+def _f1(output: _EmbeddedText, reference: _EmbeddedText) -> MetricResult:
     import torch
 
     for name, text in (("output", output), ("reference", reference)):
         if not text.counted.any():
             return MetricResult(None, f"the model finds no tokens in the {name}")
     for_output, for_reference = [], []
-    for rows in output.vectors.split(_ROWS_AT_ONCE):
+    for rows in output.vectors.split(_MAX_SIMILARITY_ROWS):
         similarity = rows @ reference.vectors.T
         for_output.append(similarity.amax(1))
         for_reference.append(similarity.amax(0))
@@ -104,8 +103,8 @@ def _score(items: Sequence[MetricInput], settings: Settings, whole: bool = False
 _STANDARD = [
     Metric(name, title, "semantic", _score, ("reference",), low=-1.0, variant="F1|no idf|raw", model=model)
     for name, title, model in (
-        ("bertscore", "BERTScore", Model("FacebookAI/roberta-large", 1420, layer=17)),
-        ("scibertscore", "SciBERTScore", Model("allenai/scibert_scivocab_uncased", 440, layer=8)),
+        ("bertscore", "BERTScore", DefaultModel("FacebookAI/roberta-large", 1420, layer=17)),
+        ("scibertscore", "SciBERTScore", DefaultModel("allenai/scibert_scivocab_uncased", 440, layer=8)),
     )
 ]
 METRICS = (*_STANDARD, *(windowed(metric, partial(_score, whole=True)) for metric in _STANDARD))

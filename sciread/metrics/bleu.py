@@ -6,26 +6,26 @@ from functools import lru_cache, reduce
 from operator import or_
 from typing import NamedTuple
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine, each
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine_references, per_item
 from sciread.metrics.words import overlap, tokens_13a, usable_references
 
 _ORDERS = range(1, 5)
 
 
-class _Counts(NamedTuple):
+class _NgramCounts(NamedTuple):
     length: int
     ngrams: list[Counter[tuple[str, ...]]]
 
 
 @lru_cache(maxsize=128)
-def _counts(text: str) -> _Counts:
+def _count_ngrams(text: str) -> _NgramCounts:
     tokens = tokens_13a(text)
-    return _Counts(
+    return _NgramCounts(
         len(tokens), [Counter(zip(*(tokens[i:] for i in range(n)), strict=False)) for n in _ORDERS]
     )
 
 
-def _bleu(output: _Counts, references: Sequence[_Counts]) -> MetricResult:
+def _bleu(output: _NgramCounts, references: Sequence[_NgramCounts]) -> MetricResult:
     from sacrebleu import BLEU
 
     correct = []
@@ -33,7 +33,8 @@ def _bleu(output: _Counts, references: Sequence[_Counts]) -> MetricResult:
         allowed = reduce(or_, (reference.ngrams[order] for reference in references))
         correct.append(overlap(own, allowed))
     total = [max(output.length - n + 1, 0) for n in _ORDERS]
-    closest = min((abs(reference.length - output.length), reference.length) for reference in references)[1]
+    lengths = (reference.length for reference in references)
+    closest = min(lengths, key=lambda length: (abs(length - output.length), length))
     found = BLEU.compute_bleu(correct, total, output.length, closest, "exp", effective_order=True)
     return MetricResult(found.score)
 
@@ -42,11 +43,11 @@ def _score(item: MetricInput, settings: Settings) -> MetricResult:
     usable = usable_references(item)
     if isinstance(usable, MetricResult):
         return usable
-    output, references = _counts(item.text), [_counts(text) for text in usable]
+    output, references = _count_ngrams(item.text), [_count_ngrams(text) for text in usable]
     if settings.references == "max":
         # BLEU's own way with several references: each n-gram is clipped by its largest count in any.
         return _bleu(output, references)
-    return combine([_bleu(output, [reference]) for reference in references], "mean")
+    return combine_references([_bleu(output, [reference]) for reference in references], "mean")
 
 
 METRICS = (
@@ -54,7 +55,7 @@ METRICS = (
         "bleu",
         "BLEU-4",
         "lexical",
-        each(_score),
+        per_item(_score),
         inputs=("reference",),
         high=100.0,
         variant="sacrebleu|sentence|13a|mixed case|exp smoothing",

@@ -9,13 +9,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings, against_references
+from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, Settings, against_references
 from sciread.models import batching, loading
 from sciread.text.surrogates import replace_surrogates
 
-_LIMIT = 512
-_AS_BERT = {r"^bleurt\.": "bert."}
-_AS_REMBERT = {
+_MAX_TOKENS = 512
+_SPECIAL_TOKENS = 3
+_BERT_WEIGHT_NAMES = {r"^bleurt\.": "bert."}
+_REMBERT_WEIGHT_NAMES = {
     r"^bleurt\.encoder\.embedding_projection\.": "rembert.encoder.embedding_hidden_mapping_in.",
     r"^bleurt\.": "rembert.",
 }
@@ -23,9 +24,9 @@ _AS_REMBERT = {
 
 class _Rater(NamedTuple):
     model: Any
-    tokens: Callable[[str], list[int]]
-    first: int
-    separator: int
+    tokenize: Callable[[str], list[int]]
+    cls_id: int
+    sep_id: int
 
 
 def _load(name: str) -> _Rater:
@@ -34,15 +35,15 @@ def _load(name: str) -> _Rater:
         import transformers as hf
 
         config = hf.PretrainedConfig.get_config_dict(place)[0]
-        kind = config.pop("model_type", None)
-        if kind not in ("bleurt", "bert"):
-            raise OSError(f"its model type is {kind}, not bleurt or bert")
+        model_type = config.pop("model_type", None)
+        if model_type not in ("bleurt", "bert"):
+            raise OSError(f"its model type is {model_type}, not bleurt or bert")
         projected = config.get("embedding_size") is not None
         head = hf.RemBertForSequenceClassification if projected else hf.BertForSequenceClassification
         model, report = head.from_pretrained(
             place,
             config=head.config_class(**config, input_embedding_size=config.get("embedding_size")),
-            key_mapping=_AS_REMBERT if projected else _AS_BERT,
+            key_mapping=_REMBERT_WEIGHT_NAMES if projected else _BERT_WEIGHT_NAMES,
             dtype=torch.float32,
             output_loading_info=True,
         )
@@ -56,23 +57,23 @@ def _load(name: str) -> _Rater:
         from sentencepiece import SentencePieceProcessor
 
         pieces = SentencePieceProcessor(model_file=hf.utils.cached_file(place, "spm.model"))
-        first, separator = pieces.piece_to_id(["[CLS]", "[SEP]"])
-        if pieces.unk_id() in (first, separator):
+        cls_id, sep_id = pieces.piece_to_id(["[CLS]", "[SEP]"])
+        if pieces.unk_id() in (cls_id, sep_id):
             raise OSError("its spm.model has no [CLS] or [SEP]")
-        return _Rater(model, lambda text: pieces.encode(replace_surrogates(text)), first, separator)
+        return _Rater(model, lambda text: pieces.encode(replace_surrogates(text)), cls_id, sep_id)
 
 
 def _rate(rater: _Rater, pairs: Sequence[tuple[str, str]]) -> list[MetricResult]:
-    room = min(_LIMIT, rater.model.config.max_position_embeddings) - 3
+    room = min(_MAX_TOKENS, rater.model.config.max_position_embeddings) - _SPECIAL_TOKENS
     rows, shares = [], []
     for texts in pairs:
-        output, reference = map(rater.tokens, texts)
+        output, reference = map(rater.tokenize, texts)
         # BLEURT drops the last token of the longer text until both fit, and of the output on a tie.
         kept_reference = reference[: max(room - len(output), (room + 1) // 2)]
         kept_output = output[: room - len(kept_reference)]
-        ids = [rater.first, *kept_reference, rater.separator, *kept_output, rater.separator]
-        kinds = [0] * (len(kept_reference) + 2) + [1] * (len(kept_output) + 1)
-        rows.append({"input_ids": ids, "token_type_ids": kinds})
+        ids = [rater.cls_id, *kept_reference, rater.sep_id, *kept_output, rater.sep_id]
+        type_ids = [0] * (len(kept_reference) + 2) + [1] * (len(kept_output) + 1)
+        rows.append({"input_ids": ids, "token_type_ids": type_ids})
         cuts = ((kept_output, output), (kept_reference, reference))
         shares.append(min(len(kept) / len(whole) if whole else 1.0 for kept, whole in cuts))
     ratings = batching.run(rows, 0, lambda batch: rater.model(**batch).logits[:, 0].tolist())
@@ -93,6 +94,6 @@ METRICS = (
         low=None,
         high=None,
         variant="rating",
-        model=Model("lucadiliello/BLEURT-20", 2300),
+        model=DefaultModel("lucadiliello/BLEURT-20", 2300),
     ),
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from pathlib import PurePath
 
 from sciread.errors import SciReadError
@@ -15,7 +16,7 @@ from sciread.records.scores import Measure
 
 @dataclass(frozen=True)
 class Choice:
-    """Holds the metric by name, so that it can be sent to another process."""
+    """A metric with its settings. It holds the metric by name, so that it can be sent to another process."""
 
     key: str
     settings: Settings
@@ -25,19 +26,24 @@ class Choice:
         return table.find(self.key)
 
     @property
-    def stand_in(self) -> str:
+    def stand_in(self) -> str | None:
         """The short name of the model, if that is not the metric's own."""
-        own, settings = self.metric.model, self.settings
-        if own is None or (settings.model, settings.layer) == (own.name, own.layer):
-            return ""
-        return PurePath(settings.model).name + (f":{settings.layer}" if settings.model == own.name else "")
+        default, settings = self.metric.model, self.settings
+        if default is None or (settings.model, settings.layer) == (default.name, default.layer):
+            return None
+        name = PurePath(settings.model).name
+        return f"{name}:{settings.layer}" if settings.model == default.name else name
 
     @property
     def name(self) -> str:
-        """Another model's scores must not pass for the real metric's in a table."""
+        """The name that its scores are stored under.
+
+        It shows a stand-in model, whose scores must not pass for the real metric's in a table.
+        """
         return f"{self.key}@{self.stand_in}" if self.stand_in else self.key
 
     def signature(self, task: str) -> str:
+        """All the settings that its values for a task depend on, as one string."""
         metric, settings = self.metric, self.settings
         parts = (
             metric.variant,
@@ -53,6 +59,7 @@ class Choice:
         return "reference" in self.metric.reads and self.metric.combines and not self.metric.chat
 
     def measure(self, task: str) -> Measure:
+        """The description of its scores for a task that the study stores."""
         metric = self.metric
         title = f"{metric.title} with {self.stand_in}" if self.stand_in else metric.title
         signature = self.signature(task)
@@ -62,18 +69,19 @@ class Choice:
 def choose(
     metrics: Sequence[Metric], common: Settings, models: Sequence[tuple[str, str]] = ()
 ) -> list[Choice]:
-    """`models` pairs a metric or family with the hub name or folder to use for it. Later pairs win."""
+    """Give each metric its settings.
+
+    `models` pairs a metric or family with the hub name or folder to use for it. Later pairs win.
+    """
     replaced = {}
     for name, model in models:
         named = {metric.name for metric in table.select([name]) if metric.model}
         users = [m.name for m in metrics if m.name in named or m.name.removesuffix("_windowed") in named]
-        if not users or not model:
-            cause = (
-                "give a hub name or a folder"
-                if users
-                else f"no metric in --metrics is {name} and has a model"
-            )
-            raise SciReadError(f"--metric-model {name}={model}: {cause}.")
+        option = f"--metric-model {name}={model}"
+        if not users:
+            raise SciReadError(f"{option}: no metric in --metrics is {name} and has a model.")
+        if not model:
+            raise SciReadError(f"{option}: give a hub name or a folder.")
         replaced.update(dict.fromkeys(users, model))
     return [
         Choice(metric.name, _settings(metric, common, replaced.get(metric.name, ""))) for metric in metrics
@@ -81,30 +89,49 @@ def choose(
 
 
 def _settings(metric: Metric, common: Settings, given: str) -> Settings:
-    own = metric.model
-    if own is None:
+    """The common settings, with the model and layer that `given` names or else the metric's own."""
+    default = metric.model
+    if default is None:
         return common
-    name, layer = given or own.name, None
+    name, layer = given or default.name, None
     before, colon, after = name.rpartition(":")
-    if own.layer is not None and colon and after.isdecimal():
+    if default.layer is not None and colon and after.isdecimal():
         name, layer = before, int(after)
     if folder := loading.folder_of(name):
         name = str(folder)
-    elif name == own.name.partition("/")[2]:
-        name = own.name
-    if own.layer is not None and layer is None:
-        layer = own.layer if name == own.name else bertscore.tuned_layer(name)
+    elif name == default.name.partition("/")[2]:
+        name = default.name
+    if default.layer is not None and layer is None:
+        layer = default.layer if name == default.name else bertscore.tuned_layer(name)
     return replace(common, model=name, layer=layer)
 
 
+class _Stage(IntEnum):
+    """The order in which kinds of metric are run."""
+
+    PLAIN = 0
+    PLUGIN = 1
+    LOCAL_MODEL = 2
+    CHAT = 3
+
+
+def _stage(metric: Metric) -> _Stage:
+    if metric.chat:
+        return _Stage.CHAT
+    if metric.model:
+        return _Stage.LOCAL_MODEL
+    return _Stage.PLUGIN if metric.plugin else _Stage.PLAIN
+
+
 def passes(choices: Sequence[Choice]) -> list[list[Choice]]:
-    """Metrics that go through the study together: first those with no model, then one model at a time."""
+    """Group the metrics that go through the study together: those with no model, then a model at a time."""
     models = [choice.settings.model for choice in choices]
-    groups: dict[tuple[int, int, str], list[Choice]] = {}
+    groups: dict[tuple[_Stage, int, str], list[Choice]] = {}
     for choice in choices:
         metric = choice.metric
-        rank = 3 if metric.chat else 2 if metric.model else 1 if metric.plugin else 0
         # A model that suits one kind of metric may not load for another, and a failure ends its pass.
-        kind = metric.model.name if metric.model else choice.key if metric.plugin else ""
-        groups.setdefault((rank, models.index(choice.settings.model), kind), []).append(choice)
+        kind = choice.key if metric.plugin else ""
+        if metric.model:
+            kind = metric.model.name
+        groups.setdefault((_stage(metric), models.index(choice.settings.model), kind), []).append(choice)
     return [groups[key] for key in sorted(groups)]

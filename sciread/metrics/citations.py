@@ -14,10 +14,12 @@ _PROMPT = (
     'Reply with JSON: {"citations": ["..."]}. If the text cites nothing, the list is empty.\n\n'
 )
 _SCHEMA = object_schema(citations={"type": "array", "items": {"type": "string"}})
-CitationScorer = Callable[[dict[str, int | None], Sequence[Work]], MetricResult]
+_Matches = dict[str, int | None]
+"""For each citation's label, the position of its related work, or None if it matches none."""
+_Measure = Callable[[_Matches, Sequence[Work]], MetricResult]
 
 
-def _precision(matches: dict[str, int | None], works: Sequence[Work]) -> MetricResult:
+def _precision(matches: _Matches, works: Sequence[Work]) -> MetricResult:
     if not matches:
         return MetricResult(None, "the output cites nothing")
     known = [label for label, position in matches.items() if position is not None]
@@ -28,8 +30,11 @@ def _precision(matches: dict[str, int | None], works: Sequence[Work]) -> MetricR
     return MetricResult(len(known) / len(matches), note)
 
 
-def _recall(matches: dict[str, int | None], works: Sequence[Work]) -> MetricResult:
-    """Works that a look-up failed to find are left out, as they are from SciIG's prompts."""
+def _recall(matches: _Matches, works: Sequence[Work]) -> MetricResult:
+    """The share of the related works that the output cites.
+
+    Works that a look-up failed to find are left out, as they are from SciIG's prompts.
+    """
     offered = {position for position, work in enumerate(works) if work.resolved is not False}
     if not offered:
         return MetricResult(None, "none of the related papers was resolved")
@@ -38,11 +43,11 @@ def _recall(matches: dict[str, int | None], works: Sequence[Work]) -> MetricResu
     return MetricResult(len(cited) / len(offered), note)
 
 
-def _compare(measure: CitationScorer, citations: Sequence[Citation], works: Sequence[Work]) -> MetricResult:
+def _compare(measure: _Measure, citations: Sequence[Citation], works: Sequence[Work]) -> MetricResult:
     if not all(can_match(citation, works) for citation in citations):
         return MetricResult(None, "the related papers have no authors to match citations with")
     dated = {citation.authors for citation in citations if citation.year}
-    matches: dict[str, int | None] = {}
+    matches: _Matches = {}
     for citation in citations:
         # A later "Lee et al." is the "Lee et al. (2020)" of before.
         if citation.authors and not citation.year and citation.authors in dated:
@@ -53,11 +58,11 @@ def _compare(measure: CitationScorer, citations: Sequence[Citation], works: Sequ
     return measure(matches, works)
 
 
-def _by_rule(measure: CitationScorer, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _by_rule(measure: _Measure, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return [_compare(measure, find_citations(item.text), item.paper.related) for item in items]
 
 
-def _ask(measure: CitationScorer, chat: Chat, item: MetricInput) -> MetricResult:
+def _ask(measure: _Measure, chat: Chat, item: MetricInput) -> MetricResult:
     reply = chat(ChatRequest(_PROMPT + quote("text", item.text), DATA_RULE, _SCHEMA, max_tokens=1024))
     if reply.failure:
         return MetricResult(None, reply.problem, retry=True)
@@ -72,19 +77,17 @@ def _ask(measure: CitationScorer, chat: Chat, item: MetricInput) -> MetricResult
     # Models also list works that the text never names.
     text = item.text.casefold()
     numbers = {citation.number for citation in find_citations(item.text)}
-    named = [
-        citation
-        for citation in citations
-        if (
-            citation.authors[0].casefold() in text
-            if citation.authors
-            else citation.number in numbers or str(citation.number) in text
-        )
-    ]
+
+    def is_named(citation: Citation) -> bool:
+        if citation.authors:
+            return citation.authors[0].casefold() in text
+        return citation.number in numbers or str(citation.number) in text
+
+    named = list(filter(is_named, citations))
     return _compare(measure, named, item.paper.related)
 
 
-def _by_chat(measure: CitationScorer, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _by_chat(measure: _Measure, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
     return list(settings.chat.each(partial(_ask, measure, settings.chat), items))
 
 

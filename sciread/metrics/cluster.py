@@ -30,42 +30,50 @@ def connect(address: str) -> Any:
         ) from error
 
 
-def _work(choices: tuple[Any, ...], job: bytes) -> list[Score]:
+def _run_pickled(choices: tuple[Any, ...], job: bytes) -> list[Score]:
     return jobs.run(choices, pickle.loads(job))
 
 
 def run(
     choices: Sequence[Choice], todo: Iterable[ScoreJob], client: Any, notify: Callable[[str], None]
 ) -> Iterator[list[Score]]:
-    """The scheduler gives a lost worker's job to another, and gives up on one that keeps killing them."""
+    """Run the jobs on the cluster, and yield the scores of each in turn.
+
+    The scheduler gives a lost worker's job to another, and gives up on one that keeps killing them.
+    """
     from distributed import KilledWorker
 
     # A task, unlike scattered data, is computed again if the worker that held it dies.
     shared = client.submit(pickle.loads, pickle.dumps(tuple(choices)), pure=False)
     sent: deque[tuple[ScoreJob, Any]] = deque()
 
-    def oldest() -> list[Score]:
+    def wait_for_oldest() -> list[Score]:
         job, future = sent.popleft()
-        told = False
+        notified = False
         while True:
             try:
                 scores: list[Score] = future.result(timeout=5)
             except TimeoutError:
-                if not told and not client.nthreads():
+                if not notified and not client.nthreads():
                     notify(f"The cluster has no workers. Waiting for: dask worker {client.scheduler.address}")
-                    told = True
+                    notified = True
             except KilledWorker:
                 return jobs.lost(choices, job)
             else:
                 return scores
 
+    def must_collect() -> bool:
+        """Whether the oldest job is done, or enough are queued to keep every thread of the cluster busy."""
+        _, oldest = sent[0]
+        return bool(oldest.done()) or len(sent) > 2 * sum(client.nthreads().values()) + 2
+
     try:
         for job in todo:
-            sent.append((job, client.submit(_work, shared, pickle.dumps(job), pure=False)))
-            while sent and (sent[0][1].done() or len(sent) > 2 * sum(client.nthreads().values()) + 2):
-                yield oldest()
+            sent.append((job, client.submit(_run_pickled, shared, pickle.dumps(job), pure=False)))
+            while sent and must_collect():
+                yield wait_for_oldest()
         while sent:
-            yield oldest()
+            yield wait_for_oldest()
     except (CancelledError, OSError) as error:
         raise SciReadError("The Dask scheduler went away. Run the command again to go on.") from error
     except ImportError as error:

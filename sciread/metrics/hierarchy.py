@@ -8,32 +8,34 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings
-from sciread.metrics.recent import Recent
+from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, Settings
+from sciread.metrics.batch_cache import BatchCache
 from sciread.models import loading
 from sciread.models.nli import classifier
 
 _LABELS = ("entailment", "neutral", "contradiction")
 
 
-def _classifier(name: str) -> Recent[tuple[str, str], Any]:
-    return Recent(classifier(name).classify)
+def _classifier(name: str) -> BatchCache[tuple[str, str], Any]:
+    return BatchCache(classifier(name).classify)
 
 
 def _pairs(item: MetricInput) -> list[tuple[str, str]]:
-    listed = [
-        item.text[start:end] for start, end in item.output.claims if item.output.task == "contributions"
-    ]
+    """The output's (premise, hypothesis) pairs."""
+    listed = []
+    if item.output.task == "contributions":
+        listed = [item.text[start:end] for start, end in item.output.claims]
     return [(item.system_abstract, hypothesis) for hypothesis in listed or [item.text]]
 
 
 def _score(label: int, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
-    found = loading.once(_classifier, settings.model)([pair for item in items for pair in _pairs(item)])
+    classify = loading.once(_classifier, settings.model)
+    probabilities = classify([pair for item in items for pair in _pairs(item)])
     results = []
     for pairs in map(_pairs, items):
-        chosen = [number for number, pair in enumerate(pairs, 1) if found[pair].argmax() == label]
+        chosen = [number for number, pair in enumerate(pairs, 1) if probabilities[pair].argmax() == label]
         if len(pairs) == 1:
-            note = f"probability {found[pairs[0]][label]:.2f}"
+            note = f"probability {probabilities[pairs[0]][label]:.2f}"
         else:
             note = f"claims {', '.join(map(str, chosen))}" if chosen else ""
         share = min(classifier(settings.model).share_read(*pair) for pair in pairs)
@@ -50,7 +52,7 @@ METRICS = tuple(
         inputs=("system_abstract",),
         direction="higher" if name == "entailment" else "lower",
         variant="likeliest label|each contribution",
-        model=Model("microsoft/deberta-large-mnli", 1620),
+        model=DefaultModel("microsoft/deberta-large-mnli", 1620),
         tasks=("tldr", "contributions"),
     )
     for label, name in enumerate(_LABELS)

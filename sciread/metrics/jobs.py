@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import MetricInput, MetricResult, finite
+from sciread.metrics.base import MetricInput, MetricResult, require_finite
 from sciread.metrics.choices import Choice
 from sciread.models import loading
 from sciread.records.scores import Score
@@ -21,50 +21,52 @@ class Due(NamedTuple):
 
 
 ScoreJob = Mapping[str, Sequence[Due]]
-"""What is due, by the key of each choice."""
+"""The missing scores to compute, by the key of each choice."""
 
 # A Dask worker may have several threads, and tokenizers are not safe to share between them.
-_turn = threading.Lock()
-_models_held: set[str] = set()
+_scoring_lock = threading.Lock()
+_loaded_models: set[str] = set()
 
 
 def run(choices: Sequence[Choice], job: ScoreJob) -> list[Score]:
-    with _turn:
+    """Compute a job's scores. Models that an earlier job loaded and this one does not use are released."""
+    with _scoring_lock:
         models = {choice.settings.model for choice in choices}
-        if models != _models_held:
+        if models != _loaded_models:
             loading.release()
-            _models_held.clear()
-            _models_held.update(models)
-        return [score for choice in choices for score in _scores(choice, job.get(choice.key, ()))]
+            _loaded_models.clear()
+            _loaded_models.update(models)
+        return [score for choice in choices for score in _score_missing(choice, job.get(choice.key, ()))]
 
 
 def lost(choices: Sequence[Choice], job: ScoreJob) -> list[Score]:
     """What to store for a job that took its worker down, each time that it was tried."""
     result = MetricResult(None, "the worker that was scoring it died, perhaps for lack of memory", retry=True)
-    return [_score(choice, due, result) for choice in choices for due in job.get(choice.key, ())]
+    return [_to_score(choice, due, result) for choice in choices for due in job.get(choice.key, ())]
 
 
-def _scores(choice: Choice, dues: Sequence[Due]) -> list[Score]:
-    for task, signature in {(due.item.output.task, due.signature) for due in dues}:
-        if (own := choice.signature(task)) != signature:
+def _score_missing(choice: Choice, missing: Sequence[Due]) -> list[Score]:
+    for task, signature in {(due.item.output.task, due.signature) for due in missing}:
+        if (worker_signature := choice.signature(task)) != signature:
             raise SciReadError(
-                f"A worker would compute {choice.name} as {own}, not {signature}. "
+                f"A worker would compute {choice.name} as {worker_signature}, not {signature}. "
                 "Give every worker the same sciread and the same models."
             )
-    causes = [due.item.lacks(choice.metric) for due in dues]
-    results = iter(_results(choice, [due.item for due, cause in zip(dues, causes, strict=True) if not cause]))
+    skip_reasons = [due.item.skip_reason(choice.metric) for due in missing]
+    scorable = [due.item for due, reason in zip(missing, skip_reasons, strict=True) if not reason]
+    results = iter(_results(choice, scorable))
     return [
-        _score(choice, due, MetricResult(None, cause) if cause else next(results))
-        for due, cause in zip(dues, causes, strict=True)
+        _to_score(choice, due, MetricResult(None, reason) if reason else next(results))
+        for due, reason in zip(missing, skip_reasons, strict=True)
     ]
 
 
 def _results(choice: Choice, items: Sequence[MetricInput]) -> list[MetricResult]:
-    """A failing batch is halved until only the outputs at fault are left without a score."""
+    """Score the items. A failing batch is halved until only the outputs at fault have no score."""
     if not items:
         return []
     try:
-        return [finite(result) for result in choice.metric.score(items, choice.settings)]
+        return [require_finite(result) for result in choice.metric.score(items, choice.settings)]
     except SciReadError:
         raise
     except Exception as error:
@@ -74,7 +76,7 @@ def _results(choice: Choice, items: Sequence[MetricInput]) -> list[MetricResult]
     return _results(choice, items[:half]) + _results(choice, items[half:])
 
 
-def _score(choice: Choice, due: Due, result: MetricResult) -> Score:
+def _to_score(choice: Choice, due: Due, result: MetricResult) -> Score:
     # With no hash, the next run takes the score for missing.
     inputs_hash = "" if result.retry else due.inputs_hash
     key = due.item.output.key

@@ -3,20 +3,22 @@
 import json
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sciread.conversation import DATA_RULE, Chat, ChatRequest, ask_fitted, object_schema, quote
 from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings
 from sciread.text.works import describe_works, shorten_works
 
-SYSTEM = f"You assess scientific writing strictly, and only by the criterion that you are given. {DATA_RULE}"
+SYSTEM_PROMPT = (
+    f"You assess scientific writing strictly, and only by the criterion that you are given. {DATA_RULE}"
+)
 # The rationale comes first so that the score follows from it. Listing the scores lets a server that
 # constrains its decoding rule out other scales; any number in the range is accepted.
 _SCHEMA = object_schema(
     rationale={"type": "string", "maxLength": 600},
     score={"type": "number", "minimum": 0, "maximum": 1, "enum": [step / 20 for step in range(21)]},
 )
-_KINDS = {
+_TASK_DESCRIPTIONS = {
     "introduction": "an introduction written for a paper",
     "abstract": "an abstract written for a paper",
     "contributions": "a list of a paper's contributions",
@@ -25,9 +27,11 @@ _KINDS = {
 
 
 class Criterion(NamedTuple):
+    """One dimension that the judge scores."""
+
     title: str
-    against: str
-    """What the judge reads beside the output: "source", "reference", "related" or nothing."""
+    against: Literal["source", "reference", "related"] | None
+    """What the judge reads beside the output, if anything."""
     question: str
 
 
@@ -61,15 +65,16 @@ CRITERIA = {
     ),
     "judge_narrative": Criterion(
         "Judge: narrative",
-        "",
+        None,
         "How well is the output written, in grammar, logical flow, academic tone and readability? Ignore "
         "whether it is true. 1 means ready to publish, 0.5 that it needs real editing, 0 unreadable.",
     ),
 }
 
 
-def kind_of(task: str) -> str:
-    return _KINDS.get(task, "a summary")
+def describe_task(task: str) -> str:
+    """What an output of this task is, in words for a prompt."""
+    return _TASK_DESCRIPTIONS.get(task, "a summary")
 
 
 def source_text(item: MetricInput) -> str:
@@ -85,6 +90,7 @@ def source_text(item: MetricInput) -> str:
 
 
 def reference_text(item: MetricInput) -> str:
+    """The reference for a prompt, or a JSON list where there are several."""
     many = len(item.references) > 1
     return json.dumps(item.references, ensure_ascii=False, indent=0) if many else "".join(item.references)
 
@@ -95,17 +101,18 @@ def _judge(criterion: Criterion, chat: Chat, item: MetricInput) -> MetricResult:
         parts = [quote(criterion.against, material)] if criterion.against else []
         parts += [
             quote("output", item.text),
-            f"The output is {kind_of(item.output.task)}. {criterion.question}",
+            f"The output is {describe_task(item.output.task)}. {criterion.question}",
             'Reply in JSON: {"rationale": two or three sentences, "score": a number from 0 to 1}',
         ]
-        return ChatRequest("\n\n".join(parts), SYSTEM, _SCHEMA, max_tokens=300)
+        return ChatRequest("\n\n".join(parts), SYSTEM_PROMPT, _SCHEMA, max_tokens=300)
 
     if criterion.against == "related":
         works = item.paper.related
         fitted = ask_fitted(chat, build, describe_works(works), lambda _, keep: shorten_works(works, keep))
+    elif criterion.against == "source":
+        fitted = ask_fitted(chat, build, source_text(item))
     else:
-        read = {"source": source_text, "reference": reference_text}.get(criterion.against)
-        fitted = ask_fitted(chat, build, read(item) if read else "")
+        fitted = ask_fitted(chat, build, reference_text(item) if criterion.against else "")
     if fitted.reply.failure:
         # Asking again is free where the reply was cached, and a setting may have changed.
         return MetricResult(None, fitted.reply.problem, retry=True)
@@ -116,7 +123,7 @@ def _score(criterion: Criterion, items: Sequence[MetricInput], settings: Setting
     return list(settings.chat.each(partial(_judge, criterion, settings.chat), items))
 
 
-def _model(settings: Settings, task: str) -> str:
+def _model_detail(settings: Settings, task: str) -> str:
     return f"model={settings.chat.model}"
 
 
@@ -128,7 +135,7 @@ METRICS = tuple(
         partial(_score, criterion),
         inputs=(criterion.against,) if criterion.against else (),
         variant="prompt 1|greedy",
-        detail=_model,
+        detail=_model_detail,
         chat=True,
         combines=False,
     )

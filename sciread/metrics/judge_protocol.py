@@ -4,51 +4,45 @@ from collections.abc import Sequence
 
 from sciread.conversation import Chat, ChatRequest, Reply, Schema, ask_fitted, object_schema, quote
 from sciread.metrics.base import MetricInput
-from sciread.metrics.judge import SYSTEM, kind_of, reference_text, source_text
+from sciread.metrics.judge import SYSTEM_PROMPT, describe_task, reference_text, source_text
 from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, Label
 from sciread.records.protocol import Question
-from sciread.records.units import WHOLE_OUTPUT
+from sciread.records.units import UnitKind
 from sciread.text.sources import describe_source
 
 CLAIMS_AT_ONCE = 10
-"""Claims share a request, because the source is most of its cost."""
-_CUT = ", cut to fit"
-
-
-def units(item: MetricInput, question: Question) -> range:
-    if question.unit == "claim":
-        return range(1, len(item.output.claims) + 1)
-    return range(WHOLE_OUTPUT, WHOLE_OUTPUT + 1)
+"""How many claims share a request, whose cost is mostly the source."""
+_CUT_SUFFIX = ", cut to fit"
 
 
 def is_current(label: Label, item: MetricInput, question: Question) -> bool:
     """Whether a model's label answers today's wording, about today's kind of source."""
-    same_source = label.shown.removesuffix(_CUT) == describe_source(item.paper, item.output)
+    same_source = label.shown.removesuffix(_CUT_SUFFIX) == describe_source(item.paper, item.output)
     return label.value is not None and label.wording == question.prompt and same_source
 
 
-def _choices(question: Question) -> dict[str, str]:
+def _option_meanings(question: Question) -> dict[str, str]:
     choices = {option: question.anchors.get(option, "") for option in question.options}
     choices.setdefault(CANT_TELL, "You cannot tell.")
-    if question.unit == "claim":
+    if question.unit is UnitKind.CLAIM:
         choices.setdefault(NOTHING_TO_CHECK, "Nothing to check: signposting or common knowledge.")
     return choices
 
 
-def _task(
+def _task_and_schema(
     item: MetricInput, question: Question, claims: Sequence[int], guidelines: str
 ) -> tuple[str, Schema]:
-    choices = _choices(question)
-    answer = object_schema(
+    choices = _option_meanings(question)
+    schema = object_schema(
         reason={"type": "string", "maxLength": 300}, answer={"type": "string", "enum": list(choices)}
     )
     shape = '{"reason": one sentence, "answer": one of the options}'
     parts = [quote("output", item.text)]
-    if question.unit == "claim":
+    if question.unit is UnitKind.CLAIM:
         names = [f"claim_{number}" for number in claims]
         parts += map(quote, names, map(item.output.claim_text, claims))
         subject = "each of the claims above, which are taken from it"
-        answer = object_schema(**dict.fromkeys(names, answer))
+        schema = object_schema(**dict.fromkeys(names, schema))
         shape = f"an object with the keys {', '.join(names)}, each holding {shape}"
     else:
         subject = "the output as a whole"
@@ -56,29 +50,31 @@ def _task(
         parts.append(f"Guidelines of the study:\n{guidelines.strip()}")
     options = "\n".join(f"- {option}: {meaning}".removesuffix(": ") for option, meaning in choices.items())
     parts += [
-        f"The output is {kind_of(item.output.task)}. Answer this about {subject}: {question.prompt}",
+        f"The output is {describe_task(item.output.task)}. Answer this about {subject}: {question.prompt}",
         f"Options{', worst first' if question.ordered else ''}:\n{options}",
         f"Reply in JSON: {shape}",
     ]
-    return "\n\n".join(parts), answer
+    return "\n\n".join(parts), schema
 
 
 def answer(
     chat: Chat, item: MetricInput, question: Question, claims: Sequence[int], guidelines: str
 ) -> list[Label] | Reply:
     """Labels of kind "model" for these units, or the reply that failed."""
-    task, schema = _task(item, question, claims, guidelines)
+    task, schema = _task_and_schema(item, question, claims, guidelines)
     # Annotators can open the reference, and a rubric may ask about it. Claims rest on the source alone.
-    reference = reference_text(item) if question.unit == "output" else ""
+    reference = reference_text(item) if question.unit is UnitKind.OUTPUT else ""
     rest = f"{quote('reference', reference)}\n\n{task}" if reference else task
 
     def build(source: str) -> ChatRequest:
-        return ChatRequest(f"{quote('source', source)}\n\n{rest}", SYSTEM, schema, 60 + 100 * len(claims))
+        return ChatRequest(
+            f"{quote('source', source)}\n\n{rest}", SYSTEM_PROMPT, schema, 60 + 100 * len(claims)
+        )
 
     reply, _, share = ask_fitted(chat, build, source_text(item))
     if reply.failure:
         return reply
-    answers = list(reply.data.values()) if question.unit == "claim" else [reply.data]
+    answers = list(reply.data.values()) if question.unit is UnitKind.CLAIM else [reply.data]
     return [
         Label(
             item.output.key,
@@ -89,7 +85,7 @@ def answer(
             kind="model",
             note=given["reason"].strip(),
             wording=question.prompt,
-            shown=describe_source(item.paper, item.output) + (_CUT if share < 1 else ""),
+            shown=describe_source(item.paper, item.output) + (_CUT_SUFFIX if share < 1 else ""),
             scores_seen="no",
         )
         for claim, given in zip(claims, answers, strict=True)

@@ -8,27 +8,37 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings, combine, windowed
-from sciread.metrics.recent import Recent
+from sciread.metrics.base import (
+    DefaultModel,
+    Metric,
+    MetricInput,
+    MetricResult,
+    Settings,
+    combine_references,
+    windowed,
+)
+from sciread.metrics.batch_cache import BatchCache
 from sciread.metrics.words import stem
 from sciread.models import loading
 from sciread.models.embedder import MINILM, Embedder, embedder
 
 # KeyBERT holds a vector for every candidate phrase of the texts that it is given together.
-_CHARACTERS_AT_ONCE = 150_000
+_MAX_BATCH_CHARS = 150_000
 
 
 class Keyphrases(NamedTuple):
+    """The top phrases of one text."""
+
     phrases: dict[str, str]
     """The phrases as written, by their stems. Two with the same stems count once."""
     share_read: float
 
 
-def _groups(texts: Sequence[str]) -> Iterator[list[str]]:
+def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
     group: list[str] = []
     size = 0
     for text in texts:
-        if group and size + len(text) > _CHARACTERS_AT_ONCE:
+        if group and size + len(text) > _MAX_BATCH_CHARS:
             yield group
             group, size = [], 0
         group.append(text)
@@ -44,7 +54,7 @@ def _extract(model: Embedder, whole: bool, texts: Sequence[str]) -> Iterator[Key
         def embed(self, documents: Any, verbose: bool = False) -> Any:
             return model.embed(list(documents))
 
-    for group in _groups(texts):
+    for group in _batches(texts):
         found = KeyBERT(Backend()).extract_keywords(
             group,
             keyphrase_ngram_range=(1, 3),
@@ -61,8 +71,8 @@ def _extract(model: Embedder, whole: bool, texts: Sequence[str]) -> Iterator[Key
             yield Keyphrases(phrases, 1.0 if whole else model.share_read(text))
 
 
-def _extractor(name: str, trust_code: bool, whole: bool) -> Recent[str, Keyphrases]:
-    return Recent(partial(_extract, embedder(name, trust_code), whole), size=512)
+def _extractor(name: str, trust_code: bool, whole: bool) -> BatchCache[str, Keyphrases]:
+    return BatchCache(partial(_extract, embedder(name, trust_code), whole), size=512)
 
 
 def _overlap(output: Keyphrases, other: Keyphrases, against: str, coverage: bool) -> MetricResult:
@@ -71,12 +81,12 @@ def _overlap(output: Keyphrases, other: Keyphrases, against: str, coverage: bool
             return MetricResult(None, f"the {name} has no keyphrases")
     counted, within = (other, output) if coverage else (output, other)
     matched = [phrase for stems, phrase in counted.phrases.items() if stems in within.phrases]
-    rest = [phrase for stems, phrase in counted.phrases.items() if stems not in within.phrases]
+    unmatched = [phrase for stems, phrase in counted.phrases.items() if stems not in within.phrases]
     note = f"{len(matched)}/{len(counted.phrases)} matched"
     if matched:
         note += ": " + "; ".join(matched)
-    if rest:
-        note += f". Only in the {against if coverage else 'output'}: " + "; ".join(rest)
+    if unmatched:
+        note += f". Only in the {against if coverage else 'output'}: " + "; ".join(unmatched)
     return MetricResult(len(matched) / len(counted.phrases), note, min(output.share_read, other.share_read))
 
 
@@ -87,7 +97,7 @@ def _score(
     extract = loading.once(_extractor, settings.model, settings.trust_code, whole)
     found = extract([text for item, texts in zip(items, others, strict=True) for text in (item.text, *texts)])
     return [
-        combine(
+        combine_references(
             [_overlap(found[item.text], found[text], against, coverage) for text in texts],
             settings.references,
         )
@@ -95,18 +105,24 @@ def _score(
     ]
 
 
-def _pair(name: str, title: str, family: str, against: str) -> tuple[Metric, Metric]:
+def _plain_and_windowed(name: str, title: str, family: str, against: str) -> tuple[Metric, Metric]:
     score = partial(_score, against, family == "coverage")
     variant = "keybert|top 5|1-3 words|english stop words|Porter|exact"
     metric = Metric(
-        name, title, family, partial(score, False), (against,), variant=variant, model=Model(MINILM, 90)
+        name,
+        title,
+        family,
+        partial(score, False),
+        (against,),
+        variant=variant,
+        model=DefaultModel(MINILM, 90),
     )
     return metric, windowed(metric, partial(score, True))
 
 
 METRICS = (
-    *_pair("coverage_reference", "Reference coverage", "coverage", "reference"),
-    *_pair("coverage_source", "Source coverage", "coverage", "source"),
-    *_pair("keyphrase_faithfulness", "Keyphrase faithfulness", "faithfulness", "source"),
-    *_pair("keyphrase_consistency", "Keyphrase consistency", "faithfulness", "reference"),
+    *_plain_and_windowed("coverage_reference", "Reference coverage", "coverage", "reference"),
+    *_plain_and_windowed("coverage_source", "Source coverage", "coverage", "source"),
+    *_plain_and_windowed("keyphrase_faithfulness", "Keyphrase faithfulness", "faithfulness", "source"),
+    *_plain_and_windowed("keyphrase_consistency", "Keyphrase consistency", "faithfulness", "reference"),
 )

@@ -5,46 +5,55 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from sciread.metrics import wordnet
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine, each
-from sciread.metrics.words import WORDS_KEPT, normalised, stem, tokens_13a, usable_references
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine_references, per_item
+from sciread.metrics.words import WORD_CACHE_SIZE, normalised, stem, tokens_13a, usable_references
 
 _ALPHA, _BETA, _GAMMA = 0.9, 3.0, 0.5
-Words = dict[int, str]
-"""Those that are not matched yet, by position."""
+_Unmatched = dict[int, str]
+"""The words of a text that are not matched yet, by position."""
 
 
-@lru_cache(maxsize=WORDS_KEPT)
+@lru_cache(maxsize=WORD_CACHE_SIZE)
 def _synonyms(word: str) -> tuple[str, ...]:
     return tuple({word, *(name for name in wordnet.synonyms(word) if "_" not in name)})
 
 
-def _match(output: Words, reference: Words, by_meaning: bool = False) -> set[tuple[int, int]]:
-    """From the end backwards, each word takes the last free one that fits. Both leave their texts."""
+def _match(output: _Unmatched, reference: _Unmatched, by_synonym: bool = False) -> set[tuple[int, int]]:
+    """Pair up words, remove them from both texts, and return their positions.
+
+    From the end backwards, each word of the output takes the last free one that fits.
+    """
     free = defaultdict(list)
-    for there, word in reference.items():
-        free[word].append(there)
+    for reference_position, word in reference.items():
+        free[word].append(reference_position)
     matches = set()
-    for here, word in reversed(list(output.items())):
-        if by_meaning and (fitting := list(filter(free.get, _synonyms(word)))):
+    for output_position, word in reversed(list(output.items())):
+        if by_synonym and (fitting := list(filter(free.get, _synonyms(word)))):
             word = max(fitting, key=lambda name: free[name][-1])
         if places := free.get(word):
-            there = places.pop()
-            matches.add((here, there))
-            del output[here], reference[there]
+            reference_position = places.pop()
+            matches.add((output_position, reference_position))
+            del output[output_position], reference[reference_position]
     return matches
 
 
+def _stemmed(words: _Unmatched) -> _Unmatched:
+    return {position: stem(word) for position, word in words.items()}
+
+
 def _meteor(output: Sequence[str], reference: Sequence[str]) -> float:
-    left = [dict(enumerate(map(str.lower, words))) for words in (output, reference)]
-    matches = _match(left[0], left[1])
+    output_left = dict(enumerate(map(str.lower, output)))
+    reference_left = dict(enumerate(map(str.lower, reference)))
+    matches = _match(output_left, reference_left)
     # As in NLTK, the synonyms are those of the stems.
-    left = [{place: stem(word) for place, word in words.items()} for words in left]
-    matches |= _match(left[0], left[1]) | _match(left[0], left[1], by_meaning=True)
+    output_left, reference_left = _stemmed(output_left), _stemmed(reference_left)
+    matches |= _match(output_left, reference_left)
+    matches |= _match(output_left, reference_left, by_synonym=True)
     if not matches:
         return 0.0
     precision, recall = len(matches) / len(output), len(matches) / len(reference)
     mean = precision * recall / (_ALPHA * precision + (1 - _ALPHA) * recall)
-    chunks = sum((here - 1, there - 1) not in matches for here, there in matches)
+    chunks = sum((i - 1, j - 1) not in matches for i, j in matches)
     return float((1 - _GAMMA * (chunks / len(matches)) ** _BETA) * mean)
 
 
@@ -54,7 +63,7 @@ def _score(item: MetricInput, settings: Settings) -> MetricResult:
         return references
     output = tokens_13a(normalised(item.text))
     values = (_meteor(output, tokens_13a(normalised(text))) for text in references)
-    return combine([MetricResult(value) for value in values], settings.references)
+    return combine_references([MetricResult(value) for value in values], settings.references)
 
 
 METRICS = (
@@ -62,10 +71,10 @@ METRICS = (
         "meteor",
         "METEOR",
         "lexical",
-        each(_score),
+        per_item(_score),
         inputs=("reference",),
         variant="nltk|13a|NFKC",
         detail=lambda settings, task: f"WordNet {wordnet.version()}",
-        missing=wordnet.missing,
+        missing=wordnet.install_hint,
     ),
 )

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings
+from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, Settings
 from sciread.models import batching, loading
 
-_LARGEST_WINDOW = 1024
+_MAX_WINDOW_TOKENS = 1024
 
 
 def _windows(length: int, size: int) -> Iterator[tuple[int, int, int]]:
@@ -33,7 +33,7 @@ def _score(items: Sequence[MetricInput], settings: Settings) -> list[MetricResul
         ]
 
     tokens = {item.text: batching.token_ids(tokenizer, item.text) for item in items}
-    size = min(limit, _LARGEST_WINDOW)
+    size = min(limit, _MAX_WINDOW_TOKENS)
     spans = [(text, *window) for text, ids in tokens.items() for window in _windows(len(ids), size)]
     rows = [{"input_ids": tokens[text][start:end]} for text, start, _, end in spans]
     totals = dict.fromkeys(tokens, 0.0)
@@ -56,7 +56,7 @@ METRICS = (
         direction="lower",
         low=1.0,
         high=None,
-        variant=f"window up to {_LARGEST_WINDOW}|stride half",
-        model=Model("openai-community/gpt2", 550),
+        variant=f"window up to {_MAX_WINDOW_TOKENS}|stride half",
+        model=DefaultModel("openai-community/gpt2", 550),
     ),
 )

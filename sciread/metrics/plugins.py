@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine, each
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine_references, per_item
 
 _GROUP = "sciread.metrics"
 _INPUTS = ("reference", "source", "title", "abstract", "introduction", "tldr")
@@ -16,10 +16,12 @@ _DIRECTIONS = ("higher", "lower", "neither")
 
 
 def names() -> list[str]:
+    """The names of all installed plug-in metrics, without importing any."""
     return sorted(entry_points(group=_GROUP).names)
 
 
 def load(name: str) -> Metric:
+    """Import the plug-in of this name and check what it declares."""
     found = list(entry_points(group=_GROUP, name=name))
     if len(found) != 1:
         raise SciReadError(
@@ -38,7 +40,7 @@ def load(name: str) -> Metric:
             name,
             str(getattr(plugin, "title", name)),
             "plugin",
-            each(partial(_score, plugin.score, inputs)),
+            per_item(partial(_score, plugin.score, inputs)),
             inputs=inputs,
             direction=direction,
             low=None if low is None else float(low),
@@ -55,10 +57,11 @@ def _score(score: Any, inputs: tuple[str, ...], item: MetricInput, settings: Set
     if "reference" not in inputs:
         return _result(score(item.text, **texts))
     results = [_result(score(item.text, **{**texts, "reference": text})) for text in item.references]
-    return combine(results, settings.references)
+    return combine_references(results, settings.references)
 
 
 def _result(given: Any) -> MetricResult:
+    """The result for what a plug-in returned: a number or None, alone or with a note."""
     value, note = given if isinstance(given, tuple) else (given, "")
     if value is None:
         return MetricResult(None, str(note) or "the metric gave no value")

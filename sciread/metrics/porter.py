@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 
 def _table(pairs: str) -> dict[str, str]:
+    """A mapping from "old>new" pairs. A lone "old" is replaced by nothing."""
     return {old: new for old, _, new in (pair.partition(">") for pair in pairs.split())}
 
 
@@ -21,32 +22,37 @@ _DOUBLE_SUFFIXES = _table(
 )
 _DERIVATIONS = _table("icate>ic ative alize>al iciti>ic ical>ic ful ness")
 _ENDINGS = _table("al ance ence er ic able ible ant ement ment ent ou ism ate iti ous ive ize")
-_KINDS = "".join("v" if c in "aeiou" else c if c == "y" else "c" for c in map(chr, range(256))).encode()
+_VOWEL_KINDS = dict.fromkeys("aeiou", "v") | {"y": "y"}
+_LETTER_KINDS = "".join(_VOWEL_KINDS.get(chr(byte), "c") for byte in range(256)).encode()
 
 
 def _shape(word: str) -> str:
-    """c for each consonant and v for each vowel. A y is a vowel only after a consonant."""
-    shape = word.encode("ascii", "replace").translate(_KINDS).decode()
+    """The word with c for each consonant and v for each vowel. A y is a vowel only after a consonant."""
+    shape = word.encode("ascii", "replace").translate(_LETTER_KINDS).decode()
     if "y" not in shape:
         return shape
     kinds = [""]
     for kind in shape:
-        kinds.append(kind if kind != "y" else "v" if kinds[-1] == "c" else "c")
+        if kind == "y":
+            kinds.append("v" if kinds[-1] == "c" else "c")
+        else:
+            kinds.append(kind)
     return "".join(kinds)
 
 
 def _measure(word: str) -> int:
+    """Porter's m: how often a vowel is followed by a consonant."""
     return _shape(word).count("vc")
 
 
 def _is_short(word: str) -> bool:
-    """One syllable that ends like "hop", and so needs an e to be long."""
+    """Whether the word is one syllable that ends like "hop", and so needs an e to be long."""
     shape = _shape(word)
     return shape == "vc" or (shape.count("vc") == 1 and shape.endswith("cvc") and word[-1] not in "wxy")
 
 
-def _step(rules: dict[str, str], least: int) -> Callable[[str], str]:
-    """Replaces the longest suffix that fits, if what is left has at least this measure."""
+def _step(rules: dict[str, str], min_measure: int) -> Callable[[str], str]:
+    """A step that replaces the longest suffix that fits, if what is left has at least this measure."""
     suffixes = tuple(sorted(rules, key=len, reverse=True))
 
     def apply(word: str) -> str:
@@ -54,7 +60,7 @@ def _step(rules: dict[str, str], least: int) -> Callable[[str], str]:
             return word
         suffix = next(filter(word.endswith, suffixes))
         rest = word.removesuffix(suffix)
-        return rest + rules[suffix] if _measure(rest) >= least else word
+        return rest + rules[suffix] if _measure(rest) >= min_measure else word
 
     return apply
 
@@ -63,6 +69,7 @@ _step2, _step3, _step4 = _step(_DOUBLE_SUFFIXES, 1), _step(_DERIVATIONS, 1), _st
 
 
 def _uninflected(word: str) -> str:
+    """Porter's steps 1a and 1b: the word without a plural ending, -ed or -ing."""
     if word.endswith(("ies", "ied")):
         return word[:-1] if len(word) == 4 else word[:-2]
     if word.endswith("sses"):

@@ -9,16 +9,16 @@ from types import SimpleNamespace
 from rapidfuzz.distance import LCSseq
 from rouge_score.tokenize import tokenize
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine, each
-from sciread.metrics.words import WORDS_KEPT, normalised, overlap, stem
+from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine_references, per_item
+from sciread.metrics.words import WORD_CACHE_SIZE, normalised, overlap, stem
 
 # rouge-score sees only a-z and 0-9. Of a Hindi text that leaves a year or two, and a meaningless score.
-_LEAST_READ = 0.5
-_WORTH_SAYING = 0.95
+_MIN_SHARE_READ = 0.5
+_REPORT_SHARE_BELOW = 0.95
 _STEMMER = SimpleNamespace(stem=stem)
 
 
-@lru_cache(maxsize=WORDS_KEPT)
+@lru_cache(maxsize=WORD_CACHE_SIZE)
 def _tokens(word: str) -> tuple[str, ...]:
     plain = word.lower().strip(",.()")
     if plain.isascii() and plain.isalnum():
@@ -47,10 +47,10 @@ class RougeText:
         return Counter(pairwise(self.tokens))
 
     @property
-    def fault(self) -> str:
-        if self.share_read < _LEAST_READ:
+    def unreadable_reason(self) -> str | None:
+        if self.share_read < _MIN_SHARE_READ:
             return "is mostly not in the letters a-z, which are all that ROUGE reads"
-        return "" if self.tokens else "has no words"
+        return None if self.tokens else "has no words"
 
 
 _prepared = lru_cache(maxsize=64)(RougeText)
@@ -75,33 +75,33 @@ def rouge_l(output: RougeText, reference: RougeText) -> float:
     return _f1(LCSseq.similarity(output.tokens, reference.tokens), len(output.tokens), len(reference.tokens))
 
 
-def _union_lcs(places: Mapping[str, int], everything: int, lines: Sequence[Sequence[str]]) -> int:
+def _union_lcs(token_bits: Mapping[str, int], all_bits: int, lines: Sequence[Sequence[str]]) -> int:
     """The reference's positions, as bits, in the longest common subsequences that rouge-score picks.
 
     A column of its table is one integer here (Hyyrö's bit-parallel LCS), with a 0 where the column
     steps up. Its walk back takes a match, else goes left at a step, else up. All the reference's
     lines are done at once: an unused bit between them stops the carries.
     """
-    smears = []
-    shift, same_line = 1, everything & everything >> 1
+    fill_steps = []
+    shift, same_line = 1, all_bits & all_bits >> 1
     while same_line:
-        smears.append((shift, same_line))
+        fill_steps.append((shift, same_line))
         shift, same_line = 2 * shift, same_line & same_line >> shift
     found = 0
     for line in lines:
-        column, columns = everything, list[tuple[int, int]]()
+        column, columns = all_bits, list[tuple[int, int]]()
         for token in line:
-            if matches := places.get(token, 0):
+            if matches := token_bits.get(token, 0):
                 taken = column & matches
-                column = ((column + taken) | (column - taken)) & everything
+                column = ((column + taken) | (column - taken)) & all_bits
             # Of several tokens in a row that the reference lacks, only one moves the walk back.
             if matches or (columns and columns[-1][0]):
-                columns.append((matches, matches | everything ^ column))
-        left = everything
+                columns.append((matches, matches | all_bits ^ column))
+        left = all_bits
         for matches, stops in reversed(columns):
             # In each line, keep the positions up to the last match or step.
             left &= stops
-            for shift, same_line in smears:
+            for shift, same_line in fill_steps:
                 left |= left >> shift & same_line
             if taken := matches and (left ^ left >> 1) & left & matches:
                 found |= taken
@@ -110,20 +110,20 @@ def _union_lcs(places: Mapping[str, int], everything: int, lines: Sequence[Seque
 
 
 def rouge_lsum(output: RougeText, reference: RougeText) -> float:
-    """Sentences are lines, as in rouge-score."""
+    """ROUGE-L over the union of each sentence's matches. Sentences are lines, as in rouge-score."""
     if len(output.lines) == len(reference.lines) == 1:
         return rouge_l(output, reference)
-    places: dict[str, int] = {}
-    everything, place = 0, 1
+    token_bits: dict[str, int] = {}
+    all_bits, bit = 0, 1
     for line in reference.lines:
-        first = place
+        first = bit
         for token in line:
-            places[token] = places.get(token, 0) | place
-            place <<= 1
-        everything |= place - first
-        place <<= 1
-    union = _union_lcs(places, everything, output.lines)
-    hits = {token: (bits & union).bit_count() for token, bits in places.items()}
+            token_bits[token] = token_bits.get(token, 0) | bit
+            bit <<= 1
+        all_bits |= bit - first
+        bit <<= 1
+    union = _union_lcs(token_bits, all_bits, output.lines)
+    hits = {token: (bits & union).bit_count() for token, bits in token_bits.items()}
     return _f1(overlap(hits, output.unigrams), len(output.tokens), len(reference.tokens))
 
 
@@ -132,22 +132,27 @@ _MEASURES = {"1": rouge1, "2": rouge2, "L": rouge_l, "Lsum": rouge_lsum}
 
 def _compare(output: RougeText, reference: RougeText) -> list[MetricResult]:
     for name, text in (("output", output), ("reference", reference)):
-        if text.fault:
-            return [MetricResult(None, f"the {name} {text.fault}")] * len(_MEASURES)
+        if text.unreadable_reason:
+            return [MetricResult(None, f"the {name} {text.unreadable_reason}")] * len(_MEASURES)
     share = min(output.share_read, reference.share_read)
-    said = share if share < _WORTH_SAYING else None
-    return [MetricResult(measure(output, reference), "", said) for measure in _MEASURES.values()]
+    reported_share = share if share < _REPORT_SHARE_BELOW else None
+    return [MetricResult(measure(output, reference), "", reported_share) for measure in _MEASURES.values()]
 
 
 @lru_cache(maxsize=1024)
 def _results(text: str, references: tuple[str, ...]) -> list[list[MetricResult]]:
-    """All four at once: a batch's results are small enough to keep, and its tokens are not."""
+    """All four measures against each reference.
+
+    They are computed together because a batch's results are small enough to keep, and its tokens are not.
+    """
     output = _prepared(text)
     return [_compare(output, _prepared(reference)) for reference in references]
 
 
 def _score(position: int, item: MetricInput, settings: Settings) -> MetricResult:
-    return combine([found[position] for found in _results(item.text, item.references)], settings.references)
+    return combine_references(
+        [found[position] for found in _results(item.text, item.references)], settings.references
+    )
 
 
 METRICS = tuple(
@@ -155,7 +160,7 @@ METRICS = tuple(
         f"rouge{kind}",
         f"ROUGE-{kind}",
         "lexical",
-        each(partial(_score, position)),
+        per_item(partial(_score, position)),
         inputs=("reference",),
         variant="rouge-score|F1|stemmed|NFKC",
     )

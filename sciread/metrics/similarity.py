@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from sciread.metrics.base import (
+    DefaultModel,
     Metric,
     MetricInput,
     MetricResult,
-    Model,
     Settings,
     against_references,
     windowed,
@@ -24,20 +24,21 @@ def _to_reference(
     texts = list(dict.fromkeys(text for item in items for text in (item.text, *item.references)))
     vectors = dict(zip(texts, model.embed_whole(texts) if whole else model.embed(texts), strict=True))
     shares = {text: 1.0 if whole else model.share_read(text) for text in texts}
-    return against_references(
-        items,
-        settings,
-        lambda pairs: [
-            MetricResult(_cosine(vectors[a], vectors[b]), "", min(shares[a], shares[b])) for a, b in pairs
-        ],
-    )
+
+    def compare(output: str, reference: str) -> MetricResult:
+        share_read = min(shares[output], shares[reference])
+        return MetricResult(_cosine(vectors[output], vectors[reference]), "", share_read)
+
+    return against_references(items, settings, lambda pairs: [compare(*pair) for pair in pairs])
 
 
 def _cosine(one: Any, other: Any) -> float:
+    """The cosine of two unit vectors, kept within -1 and 1 despite rounding."""
     return max(-1.0, min(float(one @ other), 1.0))
 
 
 def _contexts(item: MetricInput) -> dict[str, str]:
+    """The inputs that contextual relevance compares the output with, by the names that its note uses."""
     parts = dict(item.parts)
     body = "abstract" if "abstract" in parts else "source"
     contexts = {
@@ -83,7 +84,7 @@ _EMBEDDING = Metric(
     inputs=("reference",),
     low=-1.0,
     variant="cosine",
-    model=Model("nvidia/NV-Embed-v2", 15700, own_code=True),
+    model=DefaultModel("nvidia/NV-Embed-v2", 15700, own_code=True),
 )
 METRICS = (
     _EMBEDDING,
@@ -96,6 +97,6 @@ METRICS = (
         inputs=("source",),
         low=-1.0,
         variant="mean pooling|title, abstract, cited works",
-        model=Model("allenai/longformer-base-4096", 600),
+        model=DefaultModel("allenai/longformer-base-4096", 600),
     ),
 )

@@ -3,56 +3,66 @@
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Model, Settings, windowed
+from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, Settings, windowed
 from sciread.models.nli import CONTRADICTION, ENTAILMENT, classifier
 from sciread.text.sentences import split_sentences
 
 # The summac package's limits.
-_TOO_SHORT = 10
-_SOURCE_SENTENCES = 100
-_PAIR_TOKENS = 500
+_MAX_IGNORED_CHARS = 10
+_MAX_SOURCE_SENTENCES = 100
+_MAX_PAIR_TOKENS = 500
 
 
 @lru_cache(maxsize=64)
 def _sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in split_sentences(text) if end - start > _TOO_SHORT]
+    return [text[start:end] for start, end in split_sentences(text) if end - start > _MAX_IGNORED_CHARS]
 
 
 def _claims(item: MetricInput) -> dict[int, str]:
     numbered = enumerate(item.output.claims, 1)
-    return {number: item.text[start:end] for number, (start, end) in numbered if end - start > _TOO_SHORT}
+    return {
+        number: item.text[start:end] for number, (start, end) in numbered if end - start > _MAX_IGNORED_CHARS
+    }
 
 
 def _score(
-    items: Sequence[MetricInput], settings: Settings, most: int | None = _SOURCE_SENTENCES
+    items: Sequence[MetricInput], settings: Settings, max_sentences: int | None = _MAX_SOURCE_SENTENCES
 ) -> list[MetricResult]:
     model = classifier(settings.model)
-    size = cache(model.size)
+    count_tokens = cache(model.size)
     sources = [[sentence for part in item.parts for sentence in _sentences(part.text)] for item in items]
     claims = [_claims(item) for item in items]
     pairs = [
         (premise, claim)
-        for source, own in zip(sources, claims, strict=True)
-        for claim in own.values()
-        for premise in source[:most]
+        for source, item_claims in zip(sources, claims, strict=True)
+        for claim in item_claims.values()
+        for premise in source[:max_sentences]
     ]
-    probabilities = model.classify(pairs, _PAIR_TOKENS)
+    probabilities = model.classify(pairs, _MAX_PAIR_TOKENS)
     results, start = [], 0
-    for source, own in zip(sources, claims, strict=True):
-        if not own or not source:
-            name = "source" if own else "output"
+    for source, item_claims in zip(sources, claims, strict=True):
+        if not item_claims or not source:
+            name = "source" if item_claims else "output"
             results.append(
-                MetricResult(None, f"the {name} has no sentence of more than {_TOO_SHORT} characters")
+                MetricResult(None, f"the {name} has no sentence of more than {_MAX_IGNORED_CHARS} characters")
             )
             continue
-        end = start + len(own) * len(source[:most])
-        best = probabilities[start:end].reshape(len(own), -1, 3).max(axis=1)
+        end = start + len(item_claims) * len(source[:max_sentences])
+        best = probabilities[start:end].reshape(len(item_claims), -1, 3).max(axis=1)
         start = end
         values = best[:, ENTAILMENT].astype(float) - best[:, CONTRADICTION]
-        note = f"lowest: claim {list(own)[values.argmin()]} ({values.min():.2f})" if len(own) > 1 else ""
-        room, longest = model.room(_PAIR_TOKENS), max(map(size, own.values()))
-        read = sum(min(size(premise), max(room - longest, 0)) for premise in source[:most])
-        results.append(MetricResult(float(values.mean()), note, read / max(1, sum(map(size, source)))))
+        note = (
+            f"lowest: claim {list(item_claims)[values.argmin()]} ({values.min():.2f})"
+            if len(item_claims) > 1
+            else ""
+        )
+        room, longest = model.room(_MAX_PAIR_TOKENS), max(map(count_tokens, item_claims.values()))
+        tokens_read = sum(
+            min(count_tokens(premise), max(room - longest, 0)) for premise in source[:max_sentences]
+        )
+        results.append(
+            MetricResult(float(values.mean()), note, tokens_read / max(1, sum(map(count_tokens, source))))
+        )
     return results
 
 
@@ -64,6 +74,6 @@ _SUMMAC = Metric(
     inputs=("source",),
     low=-1.0,
     variant="zero-shot|sentences|entailment minus contradiction",
-    model=Model("FacebookAI/roberta-large-mnli", 1430),
+    model=DefaultModel("FacebookAI/roberta-large-mnli", 1430),
 )
-METRICS = (_SUMMAC, windowed(_SUMMAC, partial(_score, most=None)))
+METRICS = (_SUMMAC, windowed(_SUMMAC, partial(_score, max_sentences=None)))

@@ -56,32 +56,36 @@ PRESETS = {
     ),
     "scizoom": (*_BOTH_PAPERS, "cider", "scibertscore", "bartscore", "embedding_similarity", "hierarchy"),
 }
+"""Names for sets of metrics, families and other presets."""
 FAMILIES = {
     family: tuple(m.name for m in BUILT_IN.values() if m.family == family and not m.by_name_only)
     for family in dict.fromkeys(metric.family for metric in BUILT_IN.values())
 }
+"""The metrics that each family's name selects."""
 _GROUPS = {**FAMILIES, **PRESETS}
 
 
 def folded(name: str) -> str:
-    """The same for ROUGE-L, rouge_l and rougeL."""
+    """The name without case or punctuation, and so the same for ROUGE-L, rouge_l and rougeL."""
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-_OWN_NAMES = {folded(name): name for name in (*BUILT_IN, *_GROUPS)}
+_BUILT_IN_NAMES = {folded(name): name for name in (*BUILT_IN, *_GROUPS)}
 
 
 def plugin_names() -> list[str]:
     """The metrics of other packages. None can take a built-in name."""
-    return [name for name in plugins.names() if folded(name) not in _OWN_NAMES]
+    return [name for name in plugins.names() if folded(name) not in _BUILT_IN_NAMES]
 
 
 @cache
 def find(name: str) -> Metric:
+    """The built-in or plug-in metric of exactly this name."""
     return BUILT_IN.get(name) or plugins.load(name)
 
 
 def windowed_name(name: str) -> str:
+    """The name of the metric's windowed variant, or "" if it has none."""
     return f"{name}_windowed" if f"{name}_windowed" in BUILT_IN else ""
 
 
@@ -89,14 +93,14 @@ def select(names: Sequence[str]) -> list[Metric]:
     """The metrics that some names of metrics, families and presets stand for, each once."""
     chosen: dict[str, Metric] = {}
     for given in names:
-        name = _OWN_NAMES.get(folded(given)) or _plugin_name(given)
+        name = _BUILT_IN_NAMES.get(folded(given)) or _plugin_name(given)
         found = select(_GROUPS[name]) if name in _GROUPS else [find(name)]
         chosen.update((metric.name, metric) for metric in found)
     return list(chosen.values())
 
 
 def _plugin_name(given: str) -> str:
-    known = {**_OWN_NAMES, **{folded(name): name for name in plugin_names()}}
+    known = {**_BUILT_IN_NAMES, **{folded(name): name for name in plugin_names()}}
     if folded(given) in known:
         return known[folded(given)]
     close = difflib.get_close_matches(folded(given), known, 1)

@@ -19,10 +19,13 @@ _ENDINGS = {
     "adj": "er> est> er>e est>e",
     "adv": "",
 }
-_HOW = "METEOR needs WordNet. Run: python -m nltk.downloader wordnet (or: apt-get install wordnet-base)"
+_INSTALL_HINT = (
+    "METEOR needs WordNet. Run: python -m nltk.downloader wordnet (or: apt-get install wordnet-base)"
+)
 
 
 def _folder() -> Path | zipfile.Path | None:
+    """Where WordNet's database is: $WNSEARCHDIR if set, else NLTK's folders and then the system's."""
     if named := os.environ.get("WNSEARCHDIR"):
         places = [Path(named)]
     else:
@@ -43,14 +46,15 @@ def _folder() -> Path | zipfile.Path | None:
     return None
 
 
-def missing() -> str:
-    return "" if _folder() else _HOW
+def install_hint() -> str:
+    """How to install WordNet, or "" if it is there."""
+    return "" if _folder() else _INSTALL_HINT
 
 
 def _read(name: str) -> bytes:
     folder = _folder()
     if folder is None:
-        raise SciReadError(_HOW)
+        raise SciReadError(_INSTALL_HINT)
     return (folder / name).read_bytes()
 
 
@@ -60,7 +64,7 @@ def version() -> str:
     return found[1].decode() if found else "unknown"
 
 
-class _Part:
+class _PartOfSpeech:
     """The words of one part of speech."""
 
     def __init__(self, name: str) -> None:
@@ -78,18 +82,21 @@ class _Part:
         found: set[str] = set()
         for form in self.index.keys() & {word, *bases}:
             entry = self.index[form].split()
-            for offset in map(int, entry[-int(entry[1]) :]):
+            synset_count = int(entry[1])
+            for offset in map(int, entry[-synset_count:]):
                 fields = self.data[offset : self.data.index(b"|", offset)].decode().split()
+                lemma_count = int(fields[3], 16)
+                lemmas = fields[4 : 4 + 2 * lemma_count : 2]
                 # An adjective may carry a marker, as in "galore(ip)".
-                found.update(name.partition("(")[0] for name in fields[4 : 4 + 2 * int(fields[3], 16) : 2])
+                found.update(name.partition("(")[0] for name in lemmas)
         return found
 
 
 @cache
-def _parts() -> list[_Part]:
-    return [_Part(name) for name in _ENDINGS]
+def _parts_of_speech() -> list[_PartOfSpeech]:
+    return [_PartOfSpeech(name) for name in _ENDINGS]
 
 
 def synonyms(word: str) -> set[str]:
     """The names of the lemmas of all that NLTK's `wordnet.synsets(word)` finds."""
-    return set().union(*(part.synonyms(word.lower()) for part in _parts()))
+    return set().union(*(part.synonyms(word.lower()) for part in _parts_of_speech()))

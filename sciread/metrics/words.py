@@ -9,17 +9,17 @@ from typing import Any
 from sciread.metrics import porter
 from sciread.metrics.base import MetricInput, MetricResult
 
-WORDS_KEPT = 60_000
+WORD_CACHE_SIZE = 60_000
 # Where words average more characters than this, the script puts no spaces between them.
-_LONGEST_WORDS = 12
+_MAX_MEAN_WORD_CHARS = 12
 
 
 def normalised(text: str) -> str:
-    """NFKC, so that a PDF's ligature does not break "efficient" in two."""
+    """The text in NFKC, so that a PDF's ligature does not break "efficient" in two."""
     return unicodedata.normalize("NFKC", text)
 
 
-stem = lru_cache(maxsize=WORDS_KEPT)(porter.stem)
+stem = lru_cache(maxsize=WORD_CACHE_SIZE)(porter.stem)
 
 
 @cache
@@ -30,7 +30,7 @@ def _tokenizer_13a() -> Callable[[str], str]:
     return tokenizer
 
 
-@lru_cache(maxsize=WORDS_KEPT)
+@lru_cache(maxsize=WORD_CACHE_SIZE)
 def _split_13a(word: str) -> tuple[str, ...]:
     return (word,) if word.isalnum() else tuple(_tokenizer_13a()(word).split())
 
@@ -48,22 +48,22 @@ def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
-def fault(text: str) -> str:
-    """Why a metric that finds words by their spaces cannot read a text, or ""."""
+def unreadable_reason(text: str) -> str | None:
+    """Why a metric that finds words by their spaces cannot read a text, or None if it can."""
     if not has_words(text):
         return "has no words"
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    if beyond_ascii > _LONGEST_WORDS and beyond_ascii > _LONGEST_WORDS * len(text.split()):
+    if beyond_ascii > _MAX_MEAN_WORD_CHARS and beyond_ascii > _MAX_MEAN_WORD_CHARS * len(text.split()):
         return "has no spaces between its words"
-    return ""
+    return None
 
 
 def usable_references(item: MetricInput) -> list[str] | MetricResult:
     """The references that such a metric can read, or why the output cannot be scored."""
-    if cause := fault(item.text):
-        return MetricResult(None, f"the output {cause}")
-    usable = [text for text in item.references if not fault(text)]
-    return usable or MetricResult(None, f"the reference {fault(item.references[0])}")
+    if reason := unreadable_reason(item.text):
+        return MetricResult(None, f"the output {reason}")
+    usable = [text for text in item.references if not unreadable_reason(text)]
+    return usable or MetricResult(None, f"the reference {unreadable_reason(item.references[0])}")
 
 
 def overlap(one: Mapping[Any, int], other: Mapping[Any, int]) -> int:

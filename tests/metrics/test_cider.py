@@ -58,7 +58,7 @@ KNOWN = [
 @pytest.mark.parametrize("held", [1, 1000])
 def test_cider_equals_pycocoevalcap(monkeypatch, held):
     """Its values for these texts, lower-cased and without punctuation, in version 1.2."""
-    monkeypatch.setattr(cider, "_HELD", held)
+    monkeypatch.setattr(cider, "_MAX_BUFFERED_NGRAMS", held)
     assert ours(KNOWN) == pytest.approx([4.485682839758, 0.663980435112, 2.5], abs=1e-9)
 
 
