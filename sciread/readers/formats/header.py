@@ -5,53 +5,57 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.readers.formats.rows import MAX_COLUMNS, InputRow, Known, is_blank, too_wide
+from sciread.readers.formats.rows import MAX_COLUMNS, InputRow, Known, is_blank, too_many_columns
 
 NumberedCells = tuple[int, Sequence[Any]]
 """A row's number in a spreadsheet, and its cells."""
-_LONGEST_NAME = 2_000
-_WIDEST = 16_384
+_MAX_NAME_CHARS = 2_000
+_MAX_CELLS = 16_384
 """As wide as a spreadsheet, which may save all its empty columns."""
+_MAX_ROWS_SEARCHED = 30
 
 
 class Header(NamedTuple):
+    """The row that names the columns."""
+
     number: int
     cells: Sequence[Any]
-    known: int
+    known_names: int
     """How many of its names the import can use."""
-    skipped: int
+    skipped_rows: int
     """Rows above it that are not empty."""
 
     @property
     def notes(self) -> list[str]:
-        return [f"The header is row {self.number}; what is above it was not read."] if self.skipped else []
+        return (
+            [f"The header is row {self.number}; what is above it was not read."] if self.skipped_rows else []
+        )
 
 
-def _filled(cells: Sequence[Any]) -> int:
+def _count_filled(cells: Sequence[Any]) -> int:
     return sum(not is_blank(cell) for cell in cells)
 
 
+def _count_known(cells: Sequence[Any], known: Known) -> int:
+    return len({cell for cell in cells if isinstance(cell, str) and len(cell) < 500 and known(cell)})
+
+
 def first_lines(lines: Iterable[NumberedCells]) -> Iterator[NumberedCells]:
-    """The rows among which the header is looked for, with all but their beginnings let go."""
-    for number, cells in islice((line for line in lines if not all(map(is_blank, line[1]))), 30):
-        yield number, [cell[:_LONGEST_NAME] if isinstance(cell, str) else cell for cell in cells[:_WIDEST]]
+    """The first rows that are not empty, among which the header is looked for, with long cells cut short."""
+    filled = ((number, cells) for number, cells in lines if not all(map(is_blank, cells)))
+    for number, cells in islice(filled, _MAX_ROWS_SEARCHED):
+        yield (
+            number,
+            [cell[:_MAX_NAME_CHARS] if isinstance(cell, str) else cell for cell in cells[:_MAX_CELLS]],
+        )
 
 
 def find_header(lines: Sequence[NumberedCells], known: Known) -> Header:
     """The row that names most columns that we know, or else the first that is about as wide as the table."""
     if not lines:
         return Header(0, (), 0, 0)
-    filled = [_filled(cells[:MAX_COLUMNS]) for _, cells in lines]
-    named = [
-        len(
-            {
-                cell
-                for cell in cells[:MAX_COLUMNS]
-                if isinstance(cell, str) and len(cell) < 500 and known(cell)
-            }
-        )
-        for _, cells in lines
-    ]
+    filled = [_count_filled(cells[:MAX_COLUMNS]) for _, cells in lines]
+    named = [_count_known(cells[:MAX_COLUMNS], known) for _, cells in lines]
     index = next((index for index, size in enumerate(filled) if 2 * size > max(filled)), 0)
     best = named.index(max(named))
     if named[best] > named[index] and (named[best] > 1 or best < index or max(filled) == 1):
@@ -64,12 +68,13 @@ def twin(column: str, number: int = 2) -> str:
     return f"{column} ({number})"
 
 
-def _names(name: str, header: Header) -> list[str]:
+def _column_names(file_name: str, header: Header) -> list[str]:
+    """A distinct name for each column. One without a heading is named as pandas would name it."""
     cells = list(header.cells)
     while len(cells) > 1 and is_blank(cells[-1]):
         cells.pop()
     if len(cells) > MAX_COLUMNS:
-        raise too_wide(name)
+        raise too_many_columns(file_name)
     names: dict[str, None] = {}
     for position, cell in enumerate(cells):
         column = first = f"Unnamed: {position}" if is_blank(cell) else str(cell).strip()
@@ -81,17 +86,20 @@ def _names(name: str, header: Header) -> list[str]:
     return list(names)
 
 
-def grid_rows(name: str, lines: Iterable[NumberedCells], header: Header, overflow: str) -> Iterator[InputRow]:
-    """`overflow` says how to mend a row that is wider than the header."""
-    names = _names(name, header)
+def grid_rows(
+    file_name: str, lines: Iterable[NumberedCells], header: Header, overflow_advice: str
+) -> Iterator[InputRow]:
+    """The rows below the header. `overflow_advice` says how to mend one that is wider than the header."""
+    names = _column_names(file_name, header)
     for number, cells in lines:
-        empty = all(map(is_blank, cells)) and not (len(names) == 1 and cells == [""])  # That one is quoted.
+        quoted_blank = len(names) == 1 and cells == [""]
+        empty = all(map(is_blank, cells)) and not quoted_blank
         # The header comes again where files were joined.
         if number <= header.number or empty or cells == header.cells:
             continue
-        if _filled(cells[len(names) :]):
+        if _count_filled(cells[len(names) :]):
             raise SciReadError(
-                f"{name}, row {number}: it has more cells than the header (row {header.number}) "
-                f"has names. {overflow}"
+                f"{file_name}, row {number}: it has more cells than the header (row {header.number}) "
+                f"has names. {overflow_advice}"
             )
         yield InputRow(f"row {number}", dict(zip(names, cells, strict=False)))

@@ -6,7 +6,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NoReturn, TextIO
 
@@ -15,7 +15,7 @@ from sciread.readers.formats.rows import (
     INDEX,
     MAX_COLUMNS,
     MAX_DEPTH,
-    MAX_ROW,
+    MAX_ROW_CHARS,
     MAX_VALUES,
     TOO_MANY,
     InputRow,
@@ -24,14 +24,17 @@ from sciread.readers.formats.rows import (
     RowError,
     has_too_many,
     plain,
+    row_too_long,
     skip_byte_order_mark,
-    too_long,
 )
 from sciread.text.surrogates import replace_surrogates_in_json
 
 _SPACE = re.compile(r"\s*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_WRAPPERS = (
+_MIN_CHUNK_CHARS, _MAX_CHUNK_CHARS = 2**18, 2**22
+_EDGE_CHARS = 16
+"""A value that ends or fails this close to the end of the buffer may go on in the next chunk."""
+_WRAPPER_KEYS = (
     "data",
     "rows",
     "records",
@@ -43,9 +46,11 @@ _WRAPPERS = (
     "labels",
     "scores",
 )
+"""Keys under which a file's rows usually stand."""
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object as a dictionary. A repeated key is refused, since one of its values would be lost."""
     members = dict(pairs)
     if len(members) < len(pairs):
         name = Counter(name for name, _ in pairs).most_common(1)[0][0]
@@ -60,21 +65,21 @@ class _Cursor:
     and set no bound on one value.
     """
 
-    _decode = json.JSONDecoder(object_pairs_hook=_object).raw_decode
+    _decode = json.JSONDecoder(object_pairs_hook=_object_without_repeats).raw_decode
 
     def __init__(self, file: TextIO, table: InputTable) -> None:
         self.file, self.table = file, table
-        self.text, self.at, self.line = "", 0, 1
+        self.text, self.offset, self.line = "", 0, 1
 
-    def _more(self) -> bool:
-        chunk = self.file.read(min(max(1 << 18, len(self.text) - self.at), 1 << 22))
+    def _read_more(self) -> bool:
+        chunk = self.file.read(min(max(_MIN_CHUNK_CHARS, len(self.text) - self.offset), _MAX_CHUNK_CHARS))
         if chunk:
-            self.text, self.at = self.text[self.at :] + chunk, 0
+            self.text, self.offset = self.text[self.offset :] + chunk, 0
         return bool(chunk)
 
-    def _move(self, end: int) -> None:
-        self.line += self.text.count("\n", self.at, end)
-        self.at = end
+    def _move_to(self, end: int) -> None:
+        self.line += self.text.count("\n", self.offset, end)
+        self.offset = end
 
     def fail(self, fault: str) -> NoReturn:
         raise SciReadError(f"{self.table.name}, line {self.line}: {fault}")
@@ -82,56 +87,57 @@ class _Cursor:
     def peek(self) -> str:
         """The next character that is not space. Empty at the end."""
         while True:
-            space = _SPACE.match(self.text, skip_byte_order_mark(self.text, self.at))
-            if space and space.end() > self.at:
-                self._move(space.end())
-            elif self.at < len(self.text) or not self._more():
-                return self.text[self.at : self.at + 1]
+            space = _SPACE.match(self.text, skip_byte_order_mark(self.text, self.offset))
+            if space and space.end() > self.offset:
+                self._move_to(space.end())
+            elif self.offset < len(self.text) or not self._read_more():
+                return self.text[self.offset : self.offset + 1]
 
     def take(self, *expected: str) -> str:
+        """Step over the next character, which must be one of `expected`, and return it."""
         if (found := self.peek()) not in expected:
             instead = f"found {found}" if found else "the file ends. Is it cut short?"
             self.fail(f"not valid JSON: expected {' or '.join(expected)} but {instead}")
-        self.at += 1
+        self.offset += 1
         return found
 
     def value(self) -> Any:
+        """Decode the value that starts here, and step over it."""
         self.peek()
         while True:
             try:
-                value, end = self._decode(self.text, self.at)
+                value, end = self._decode(self.text, self.offset)
             except json.JSONDecodeError as error:
-                if error.msg.startswith("Unterminated") or error.pos > len(self.text) - 16:
+                if error.msg.startswith("Unterminated") or error.pos > len(self.text) - _EDGE_CHARS:
                     self._check_size(len(self.text))
-                    if self._more():
+                    if self._read_more():
                         continue
-                self._explain(error)
+                self._fail_decoding(error)
             except RecursionError:
                 self.fail(f"it is nested more than {MAX_DEPTH} deep, which is the limit.")
             except ValueError as error:
                 self.fail(f"{str(error).partition('; use sys.')[0]}.")
-            # A number at the end of the buffer may go on in the next chunk.
-            if end < len(self.text) - 16 or not self._more():
+            if end < len(self.text) - _EDGE_CHARS or not self._read_more():
                 break
         self._check_size(end)
-        if _SURROGATE_ESCAPE.search(self.text, self.at, end):
-            value = self._repaired(value)
-        self._move(end)
+        if _SURROGATE_ESCAPE.search(self.text, self.offset, end):
+            value = self._without_surrogates(value)
+        self._move_to(end)
         return value
 
     def _check_size(self, end: int) -> None:
-        if end - self.at > MAX_ROW:
-            raise too_long(self.table.name, f"line {self.line}")
-        if has_too_many(self.text, self.at, end):
+        if end - self.offset > MAX_ROW_CHARS:
+            raise row_too_long(self.table.name, f"line {self.line}")
+        if has_too_many(self.text, self.offset, end):
             self.fail(TOO_MANY)
 
-    def _explain(self, error: json.JSONDecodeError) -> NoReturn:
-        start, near = self.line, self.text[max(self.at, error.pos - 20) : error.pos + 20].strip()
-        self._move(error.pos)
+    def _fail_decoding(self, error: json.JSONDecodeError) -> NoReturn:
+        start, near = self.line, self.text[max(self.offset, error.pos - 20) : error.pos + 20].strip()
+        self._move_to(error.pos)
         begun = f" in the value that starts on line {start}" if start < self.line else ""
         self.fail(f"not valid JSON{begun}: {error.msg.removesuffix(' at')}, near {near!r}.")
 
-    def _repaired(self, value: Any) -> Any:
+    def _without_surrogates(self, value: Any) -> Any:
         repaired = replace_surrogates_in_json(value)
         note = "Halves of characters (lone surrogates) were replaced by \ufffd."
         if repaired is not value and note not in self.table.notes:
@@ -139,7 +145,10 @@ class _Cursor:
         return repaired
 
     def entries(self) -> Iterator[str]:
-        """The keys of the object, or the positions of the array, that starts here. Read each one's value."""
+        """The keys of the object, or the positions of the array, that starts here.
+
+        The caller must read each one's value before it asks for the next.
+        """
         close = "]" if self.take("[", "{") == "[" else "}"
         if self.peek() == close:
             self.take(close)
@@ -170,24 +179,33 @@ class _Member:
     """One member of the outermost object, in outline."""
 
     opening: str
-    first: Any = None
-    """Its value, or its first item."""
+    """The first character of its value."""
+    scalar: Any = None
+    """Its value, where that is no array or object and the import can use its name."""
+    inner_keys: list[str] = field(default_factory=list)
+    """The first keys of its object. Only the first member's are kept."""
+    holds_objects: bool = False
+    """Whether it is an array that starts with an object."""
     size: int = 0
 
 
 _Layout = Callable[[_Cursor], Iterator[InputRow]]
+"""Reads the rows of a file that is laid out in one way."""
 
 
-def _sequence(cursor: _Cursor) -> Iterator[InputRow]:
+def _rows_in_sequence(cursor: _Cursor) -> Iterator[InputRow]:
     """JSONL, or an array of rows."""
     while opening := cursor.peek():
         if opening == "[":
-            yield from _array(cursor, {})
+            yield from _rows_of_array(cursor, {})
         else:
             yield cursor.row(f"line {cursor.line}", cursor.value())
 
 
-def _array(cursor: _Cursor, shared: dict[str, Any], header: list[str] | None = None) -> Iterator[InputRow]:
+def _rows_of_array(
+    cursor: _Cursor, shared: dict[str, Any], header: list[str] | None = None
+) -> Iterator[InputRow]:
+    """The rows of one array, each with the `shared` cells added. `header` names the cells of a row that is a list."""
     for position in cursor.entries():
         cells = cursor.value()
         if header and isinstance(cells, list) and len(cells) == len(header):
@@ -196,23 +214,24 @@ def _array(cursor: _Cursor, shared: dict[str, Any], header: list[str] | None = N
         yield InputRow(place, shared | cells)
 
 
-def _wrapped(cursor: _Cursor, name: str, shared: dict[str, Any]) -> Iterator[InputRow]:
+def _rows_under_key(cursor: _Cursor, name: str, shared: dict[str, Any]) -> Iterator[InputRow]:
     """Rows under one key, as in `{"data": [...]}` and pandas' "split" and "table" layouts."""
     header = None
     for key in cursor.entries():
         if key == name:
-            yield from _array(cursor, shared, header)
+            yield from _rows_of_array(cursor, shared, header)
         elif isinstance(value := cursor.value(), list) and key == "columns":
             header = [str(column) for column in value]
 
 
-def _by_id(cursor: _Cursor) -> Iterator[InputRow]:
+def _rows_by_id(cursor: _Cursor) -> Iterator[InputRow]:
+    """A dictionary of rows, whose keys are their ids."""
     for key in cursor.entries():
         place, cells = cursor.row(f'item "{key}"', cursor.value())
         yield InputRow(place, {"id": key} | cells)
 
 
-def _by_column(cursor: _Cursor) -> Iterator[InputRow]:
+def _rows_by_column(cursor: _Cursor) -> Iterator[InputRow]:
     """A dictionary of columns, turned into rows through a temporary file."""
     with tempfile.TemporaryFile() as spool:
         offsets, size = {}, 0
@@ -226,8 +245,8 @@ def _by_column(cursor: _Cursor) -> Iterator[InputRow]:
             for column, offset in offsets.items():
                 spool.seek(offset)
                 line = spool.readline().decode()
-                if (length := length + len(line)) > MAX_ROW:
-                    raise too_long(cursor.table.name, f"item {number}")
+                if (length := length + len(line)) > MAX_ROW_CHARS:
+                    raise row_too_long(cursor.table.name, f"item {number}")
                 key, cells[column] = json.loads(line)
                 offsets[column] = spool.tell()
                 keys.add(key)
@@ -237,61 +256,67 @@ def _by_column(cursor: _Cursor) -> Iterator[InputRow]:
 
 
 def _outline(cursor: _Cursor, known: Known) -> dict[str, _Member]:
+    """The members of the outermost object, found without keeping their values."""
     members = {}
     for key in islice(cursor.entries(), MAX_COLUMNS + 1):
         member = members[key] = _Member(cursor.peek())
         if member.opening not in ("[", "{"):
             value = cursor.value()
-            member.first = value if known(key) else None
+            member.scalar = value if known(key) else None
             continue
         for inner in cursor.entries():
             value = cursor.value()
             if member.opening == "{" and len(members) == 1 and member.size < 100:
-                member.first = [*(member.first or ()), inner]
+                member.inner_keys.append(inner)
             elif not member.size and member.opening == "[":
-                member.first = dict.fromkeys(value) if isinstance(value, dict) else None
+                member.holds_objects = isinstance(value, dict)
             member.size += 1
             if member.size > MAX_VALUES and not isinstance(value, list | dict):
                 cursor.fail(f'under "{key}", {TOO_MANY} Save a long table as JSONL, a row to a line.')
     return members
 
 
-def _layout(cursor: _Cursor, known: Known, lines: bool) -> _Layout:
+def _detect_layout(cursor: _Cursor, known: Known, named_jsonl: bool) -> _Layout:
+    """Tell how a file lays out its rows. `named_jsonl` says that its name does not end in .json."""
     if cursor.peek() != "{":
-        return _sequence
+        return _rows_in_sequence
     members = _outline(cursor, known)
-    many = len(members) > MAX_COLUMNS
-    if not members or (cursor.peek() and not many):
-        return _sequence
+    too_many_for_columns = len(members) > MAX_COLUMNS
+    if not members or (cursor.peek() and not too_many_for_columns):
+        return _rows_in_sequence
     openings = {member.opening for member in members.values()}
-    even = len({member.size for member in members.values()}) == 1
+    same_size = len({member.size for member in members.values()}) == 1
     if openings == {"{"}:
-        inner = next(iter(members.values())).first or ()
-        if many or sum(map(known, inner)) > sum(map(known, members)):
-            return _by_id
-    lists = [name for name, member in members.items() if isinstance(member.first, dict)]
+        inner = next(iter(members.values())).inner_keys
+        if too_many_for_columns or sum(map(known, inner)) > sum(map(known, members)):
+            return _rows_by_id
+    object_lists = [name for name, member in members.items() if member.holds_objects]
     if {"columns", "data"} <= members.keys() <= {"columns", "index", "data"}:
-        lists = ["data"]
-    elif even and (openings == {"{"} or (openings == {"["} and not lines and lists != list(members))):
-        return _by_column
+        object_lists = ["data"]
+    elif same_size and (
+        openings == {"{"} or (openings == {"["} and not named_jsonl and object_lists != list(members))
+    ):
+        return _rows_by_column
     # One row may hold a list of objects too, such as its related papers.
-    if len(lists) == 1 and (lists[0] in _WRAPPERS or not any(map(known, members))):
-        shared = {name: m.first for name, m in members.items() if m.opening not in "[{" and known(name)}
-        return lambda cursor: _wrapped(cursor, lists[0], shared)
-    if openings in ({"["}, {"{"}) and not lines:
+    if len(object_lists) == 1 and (object_lists[0] in _WRAPPER_KEYS or not any(map(known, members))):
+        shared = {name: m.scalar for name, m in members.items() if m.opening not in "[{" and known(name)}
+        return lambda cursor: _rows_under_key(cursor, object_lists[0], shared)
+    if openings in ({"["}, {"{"}) and not named_jsonl:
         sizes = ", ".join(f"{name} has {member.size:,}" for name, member in islice(members.items(), 10))
         raise SciReadError(f"{cursor.table.name}: its columns differ in length: {sizes}.")
-    return _sequence
+    return _rows_in_sequence
 
 
 def json_table(
     name: str, open_text: Callable[[], AbstractContextManager[TextIO]], known: Known
 ) -> InputTable:
+    """A JSON or JSONL file as a table."""
+
     def rows() -> Iterator[InputRow]:
         with open_text() as file:
             yield from (row for row in layout(_Cursor(file, table)) if row.cells)
 
     table = InputTable(name, rows)
     with open_text() as file:
-        layout = _layout(_Cursor(file, table), known, lines=not name.lower().endswith(".json"))
+        layout = _detect_layout(_Cursor(file, table), known, named_jsonl=not name.lower().endswith(".json"))
     return table

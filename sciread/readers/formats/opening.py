@@ -14,7 +14,7 @@ from sciread.readers.formats.json_file import json_table
 from sciread.readers.formats.parquet_file import parquet_table
 from sciread.readers.formats.rows import InputTable, Known, skip_byte_order_mark
 
-_NOT_ROWS = {
+_OTHER_FORMATS = {
     b"SQLite format 3\0": "a study. To bring in its labels, use `sciread merge`",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as .xlsx or as CSV UTF-8",
     b"\x1f\x8b": "compressed. Unpack it with gunzip",
@@ -25,6 +25,7 @@ _NOT_ROWS = {
     b"\xff\xff\xff\xff": "an Arrow file. Save the data set with to_parquet or to_json",
     b"version https://git-lfs": "a Git LFS pointer, not the data. Fetch it with `git lfs pull`",
 }
+"""By their first bytes: files that hold no rows, what each is and what to do with it."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ def _open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
 
 
 def check_file(path: Path) -> None:
+    """Refuse a path that is missing or is no regular file."""
     if not path.exists():
         raise SciReadError(f"There is no file {path}.")
     if not path.is_file():
@@ -60,29 +62,30 @@ def check_file(path: Path) -> None:
         raise SciReadError(f"{path} is {what}.")
 
 
-def open_table(path: Path, known: Known, reading: FileOptions) -> InputTable:
-    """The format is told from the content, so a wrong extension does no harm."""
+def open_table(path: Path, known: Known, options: FileOptions) -> InputTable:
+    """A file's rows as a table. The format is told from the content, so a wrong extension does no harm."""
     check_file(path)
     with path.open("rb") as file:
         start = file.read(32)
-    for mark, what in _NOT_ROWS.items():
-        if start.startswith(mark):
+    for magic_bytes, what in _OTHER_FORMATS.items():
+        if start.startswith(magic_bytes):
             raise SciReadError(f"{path} is {what}.")
     if start.startswith(b"PAR1"):
         return parquet_table(path).survey()
     if start.startswith(b"PK\x03\x04"):
         from sciread.readers.formats.xlsx_file import xlsx_table
 
-        return xlsx_table(path, known, reading.sheet).survey()
+        return xlsx_table(path, known, options.sheet).survey()
     try:
-        "".encode(codecs.lookup(reading.encoding or "utf-8").name)
+        "".encode(codecs.lookup(options.encoding or "utf-8").name)
     except LookupError:
         raise SciReadError(
-            f"--encoding {reading.encoding}: no such encoding. Try cp1252 or utf-16."
+            f"--encoding {options.encoding}: no such encoding. Try cp1252 or utf-16."
         ) from None
-    open_text = partial(_open_text, path, reading.encoding)
+    open_text = partial(_open_text, path, options.encoding)
     with open_text() as text:
         head = text.read(4096)
     opening = "".join(head[skip_byte_order_mark(head) :].split())
     is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or opening.startswith(('{"', '[{"'))
-    return (json_table if is_json else csv_table)(str(path), open_text, known).survey()
+    read_table = json_table if is_json else csv_table
+    return read_table(str(path), open_text, known).survey()

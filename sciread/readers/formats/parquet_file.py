@@ -2,34 +2,46 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from sciread.errors import MissingExtraError, SciReadError
-from sciread.readers.formats.memory_limit import bounded
+from sciread.readers.formats.memory_limit import within_memory_limit
 from sciread.readers.formats.rows import (
     MAX_COLUMNS,
-    MAX_ROW,
+    MAX_ROW_CHARS,
     InputRow,
     InputTable,
     RowError,
     plain,
-    too_long,
-    too_wide,
+    row_too_long,
+    too_many_columns,
 )
 
-MAX_RATIO = 1_000
-"""High, because a source that stands beside each of its outputs is stored once."""
-_ANY_FILE, _A_ROW = 100_000_000, 100
-"""Bytes that even the smallest file may unpack to, and that even an empty row counts for."""
+_MAX_COMPRESSION_RATIO = 1_000
+"""How many times its size a file may unpack to. High, because a source that is repeated is stored once."""
+_MIN_ALLOWED_BYTES = 100_000_000
+"""What even the smallest file may unpack to."""
+_ROW_OVERHEAD_BYTES = 100
+"""What even an empty row counts for."""
+
+
+def _check_row_sizes(batch: Any, file_name: str, first_number: int) -> None:
+    if batch.nbytes <= MAX_ROW_CHARS:
+        return
+    for index in range(len(batch)):
+        if batch.slice(index, 1).nbytes > MAX_ROW_CHARS:
+            raise row_too_long(file_name, f"row {first_number + index}")
 
 
 def parquet_table(path: Path) -> InputTable:
+    """A Parquet file as a table. It needs the `parquet` extra."""
     try:
         import pyarrow
         from pyarrow import parquet
     except ImportError:
         raise MissingExtraError("parquet", "Reading Parquet") from None
     pyarrow.set_memory_pool(pyarrow.system_memory_pool())  # Arrow's own keeps what it has freed.
-    most = max(_ANY_FILE, MAX_RATIO * path.stat().st_size)
+    max_bytes = max(_MIN_ALLOWED_BYTES, _MAX_COMPRESSION_RATIO * path.stat().st_size)
 
     def rows() -> Iterator[InputRow]:
         number = 0
@@ -37,16 +49,15 @@ def parquet_table(path: Path) -> InputTable:
             with parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
                 table.total = file.metadata.num_rows
                 if len(file.schema_arrow) > MAX_COLUMNS:
-                    raise too_wide(table.name)
-                size = _A_ROW * file.metadata.num_rows
+                    raise too_many_columns(table.name)
+                unpacked_bytes = _ROW_OVERHEAD_BYTES * file.metadata.num_rows
                 for group in range(file.num_row_groups):  # One reader for all would keep each in memory.
                     for batch in file.iter_batches(batch_size=32, row_groups=[group], use_threads=False):
-                        for index in range(len(batch) if batch.nbytes > MAX_ROW else 0):
-                            if batch.slice(index, 1).nbytes > MAX_ROW:
-                                raise too_long(table.name, f"row {number + index + 1}")
-                        if (size := size + batch.nbytes) > most:
+                        _check_row_sizes(batch, table.name, number + 1)
+                        unpacked_bytes += batch.nbytes
+                        if unpacked_bytes > max_bytes:
                             raise SciReadError(
-                                f"{path} unpacks to more than {MAX_RATIO:,} times its size, which is the "
+                                f"{path} unpacks to more than {_MAX_COMPRESSION_RATIO:,} times its size, which is the "
                                 "limit. Save it as JSONL."
                             )
                         for cells in batch.to_pylist(maps_as_pydicts="lossy"):
@@ -59,5 +70,5 @@ def parquet_table(path: Path) -> InputTable:
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
             raise SciReadError(f"{path} cannot be read as Parquet: {error}") from None
 
-    table = InputTable(str(path), lambda: bounded(str(path), rows()))
+    table = InputTable(str(path), lambda: within_memory_limit(str(path), rows()))
     return table

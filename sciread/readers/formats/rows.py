@@ -10,13 +10,15 @@ from typing import Any, NamedTuple, NoReturn
 
 from sciread.errors import SciReadError
 
-MAX_ROW = 16_000_000
+MAX_ROW_CHARS = 16_000_000
 """Characters in one row. A long paper has 100,000."""
 MAX_VALUES = 1_000_000
-"""In one row, counted by its separators and brackets. Each takes far more room in memory than in the file."""
+"""Values in one row, counted by separators and brackets. Each takes far more room in memory than in the file."""
 MAX_COLUMNS = 2_000
 MAX_DEPTH = 50
-SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 200
+"""How many rows are read to find the columns, where the format says that all rows have the same."""
+_SAMPLES_PER_COLUMN = 30
 INDEX = "Unnamed: 0"
 """What pandas calls the index that it saved without a name."""
 
@@ -29,6 +31,8 @@ class RowError(Exception):
 
 
 class InputRow(NamedTuple):
+    """One row of a file: its place, and its cells by column name."""
+
     place: str
     """As the user's editor counts: "row 3" or "line 3"."""
     cells: dict[str, Any]
@@ -45,6 +49,7 @@ class InputTable:
     sheet: bool = False
     """Whether lists and numbers may have been printed into text cells."""
     semicolons: bool = False
+    """Whether semicolons part the cells, which suggests that numbers have a decimal comma."""
     notes: list[str] = field(default_factory=list)
     """What the user should be told about how the file was read."""
     samples: dict[str, list[Any]] = field(default_factory=dict)
@@ -55,16 +60,16 @@ class InputTable:
         return list(self.samples)
 
     def survey(self) -> "InputTable":
-        """Find the columns. In JSON any row may bring a new one."""
+        """Read the rows to fill `samples` and `total`, and return the table. In JSON any row may bring a new column."""
         number = 0
         for number, row in enumerate(self.rows(), 1):
             for column, value in row.cells.items():
                 values = self.samples.setdefault(column, [])
-                if len(values) < 30 and not is_blank(value):
+                if len(values) < _SAMPLES_PER_COLUMN and not is_blank(value):
                     values.append(_sample(value))
             if len(self.samples) > MAX_COLUMNS:
-                raise too_wide(self.name)
-            if self.total is not None and number >= SAMPLE_ROWS:
+                raise too_many_columns(self.name)
+            if self.total is not None and number >= _SAMPLE_ROWS:
                 return self
         if not number:
             raise SciReadError(f"{self.name} has no rows.")
@@ -73,6 +78,7 @@ class InputTable:
 
 
 def _sample(value: Any) -> Any:
+    """A value cut down to enough for telling its type."""
     if isinstance(value, list):
         return [_sample(item) for item in value[:3] if not isinstance(item, list)]
     if isinstance(value, dict):
@@ -111,18 +117,22 @@ def has_too_many(text: str, start: int, end: int) -> bool:
     return end - start > MAX_VALUES and sum(text.count(mark, start, end) for mark in ",[{") > MAX_VALUES
 
 
-def too_wide(name: str) -> SciReadError:
-    return SciReadError(f"{name} has more than {MAX_COLUMNS:,} columns, which is the limit.")
+def too_many_columns(file_name: str) -> SciReadError:
+    return SciReadError(f"{file_name} has more than {MAX_COLUMNS:,} columns, which is the limit.")
 
 
-def too_long(name: str, place: str) -> SciReadError:
-    return SciReadError(f"{name}, {place}: the row has more than {MAX_ROW:,} characters, which is the limit.")
+def row_too_long(file_name: str, place: str) -> SciReadError:
+    return SciReadError(
+        f"{file_name}, {place}: the row has more than {MAX_ROW_CHARS:,} characters, which is the limit."
+    )
 
 
 class Faults:
     """The bad rows of a file, gathered so that one refusal names them all."""
 
-    _KINDS, _PLACES, _ROWS = 20, 5, 1_005
+    _MAX_KINDS = 20
+    _MAX_PLACES_SHOWN = 5
+    _MAX_ROWS_PER_KIND = 1_005
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -130,32 +140,35 @@ class Faults:
         self._counts: dict[str, int] = {}
 
     def add(self, place: str, fault: str) -> None:
-        if self._counts.get(fault) == self._ROWS or (
-            fault not in self._places and len(self._places) == self._KINDS
-        ):
+        """Note a fault. Once there are too many, refuse the file without reading on."""
+        too_many_kinds = fault not in self._places and len(self._places) == self._MAX_KINDS
+        if too_many_kinds or self._counts.get(fault) == self._MAX_ROWS_PER_KIND:
             self._refuse("There are more faults after these.")
         places = self._places.setdefault(fault, [])
         if place not in places[-1:]:
             self._counts[fault] = self._counts.get(fault, 0) + 1
-            if len(places) < self._PLACES:
+            if len(places) < self._MAX_PLACES_SHOWN:
                 places.append(place)
 
     @contextmanager
     def at(self, place: str) -> Iterator[None]:
+        """Note a `RowError` in the block as a fault of this place, and go on."""
         try:
             yield
         except RowError as error:
             self.add(place, str(error))
 
     def check(self) -> None:
+        """Raise a SciReadError that lists the faults, if there are any."""
         if self._places:
             self._refuse()
 
     def _refuse(self, *ending: str) -> NoReturn:
         lines = []
         for fault, places in self._places.items():
-            more = self._counts[fault] - len(places)
-            lines.append(f"{self.name}, {', '.join(places)}{f' and {more:,} more' if more else ''}: {fault}")
+            unshown = self._counts[fault] - len(places)
+            more = f" and {unshown:,} more" if unshown else ""
+            lines.append(f"{self.name}, {', '.join(places)}{more}: {fault}")
         raise SciReadError("\n".join([*lines, *ending]))
 
 

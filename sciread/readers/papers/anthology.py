@@ -10,42 +10,43 @@ from sciread.records.papers import Paper
 
 
 def anthology_papers(collection: Element) -> Iterator[Paper]:
-    """Front matter, and papers that were removed or retracted, are left out."""
-    name = collection.get("id", "")
-    if not name:
+    """The papers of a <collection>, without front matter and those that were removed or retracted."""
+    collection_id = collection.get("id", "")
+    if not collection_id:
         raise SciReadError("its <collection> has no id, so it is not the ACL Anthology's.")
     for volume in collection.iterfind("volume"):
         year = text_of(volume.find("meta/year"))
         venues = [text_of(venue).upper() for venue in volume.iterfind("meta/venue")]
-        venue = next((v for v in venues if v != "WS"), name.partition(".")[2].upper())
+        venue = next((v for v in venues if v != "WS"), collection_id.partition(".")[2].upper())
         for paper in volume.iterfind("paper"):
             if paper.find("removed") is not None or paper.find("retracted") is not None:
                 continue
             extra = {"volume": volume.get("id", ""), "doi": text_of(paper.find("doi"))}
             yield Paper(
-                id=_id(name, volume.get("id", ""), paper.get("id", "")),
+                id=_anthology_id(collection_id, volume.get("id", ""), paper.get("id", "")),
                 title=text_of(paper.find("title")),
-                authors=tuple(_name(author) for author in paper.iterfind("author")),
-                abstract=_paragraphs(paper.find("abstract")),
+                authors=tuple(_author_name(author) for author in paper.iterfind("author")),
+                abstract=_abstract_text(paper.find("abstract")),
                 venue=venue,
                 year=int(year) if re.fullmatch(r"\d{4}", year) else None,
                 extra={"accepted": True, **{key: value for key, value in extra.items() if value}},
             )
 
 
-def _id(collection: str, volume: str, paper: str) -> str:
+def _anthology_id(collection: str, volume: str, paper: str) -> str:
     if collection[0].isdigit():
         return f"{collection}-{volume}.{paper}"
     # Before 2020 volume and paper shared four digits; where volumes were many, they took two.
-    many = collection[0] == "W" or collection == "C69" or (collection == "D19" and volume.zfill(2) >= "05")
-    return f"{collection}-{volume:0>2}{paper:0>2}" if many else f"{collection}-{volume}{paper:0>3}"
+    if collection[0] == "W" or collection == "C69" or (collection == "D19" and volume.zfill(2) >= "05"):
+        return f"{collection}-{volume:0>2}{paper:0>2}"
+    return f"{collection}-{volume}{paper:0>3}"
 
 
-def _name(author: Element) -> str:
+def _author_name(author: Element) -> str:
     return f"{text_of(author.find('first'))} {text_of(author.find('last'))}".strip() or text_of(author)
 
 
-def _paragraphs(abstract: Element | None) -> str:
+def _abstract_text(abstract: Element | None) -> str:
     if abstract is None:
         return ""
     for paragraph_break in abstract.iter("par"):

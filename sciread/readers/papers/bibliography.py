@@ -2,39 +2,45 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sciread.records.papers import Work
 from sciread.text.citations import surname
 from sciread.text.sentences import word_set
 
-MAX_ENTRY = 20_000
+MAX_ENTRY_CHARS = 20_000
 """Characters of an entry that are parsed: room for a thousand authors."""
+_MAX_TITLE_CHARS = 600
 
 _YEAR = r"((?:1[6-9]|20)\d\d)([a-z]?)"
 _ANY_YEAR = re.compile(rf"(?<![\w/:–-])(?<!\d\.){_YEAR}(?![\w/–-]|\.\d)")
 _LEADING_YEAR = re.compile(
     rf"[ ,.]{{0,3}}[(\[]?(?:{_YEAR}|n\. ?d\.)(?:, [A-Z][\w ]{{2,14}}(?=\)))?[)\]]?[.,:]? "
 )
-_ADDRESS = re.compile(r"(?:https?:|www\.|doi: ?|URL |ISBN |ISSN |arXiv: ?|abs/)\S{1,300}", re.IGNORECASE)
+_URL_OR_ID = re.compile(r"(?:https?:|www\.|doi: ?|URL |ISBN |ISSN |arXiv: ?|abs/)\S{1,300}", re.IGNORECASE)
 _QUOTED = re.compile(r"[,.:] [“\"‘](.{3,400}?)(?:[,.][”\"’]|[”\"’][,.]|(?<=[?!])[”\"’])")
 _INITIALS = re.compile(r"(?:[^\W\d_a-z](?:[a-z](?=\.-))?(?:\.?-[^\W\d_])?(?:\. ?|$| )){1,4}")
 _PARTICLES = word_set(
     "al bin da dal das de del della den der des di do dos du el la le st ten ter van vom von zu"
 )
-_SUFFIX = re.compile(r"(?:Jr|Sr|II|III|IV)\.?")
+_NAME_SUFFIX = re.compile(r"(?:Jr|Sr|II|III|IV)\.?")
 _SEPARATOR = re.compile(r"[,;] ?(?:and |& )?| and | & ")
-_OTHERS = re.compile(r",? (?:et\.? al\b\.?|and \d{1,4} others?\b|and others\b|\(?[Ee]ds?\.\)?|editors?\b)")
+_ET_AL_OR_EDITORS = re.compile(
+    r",? (?:et\.? al\b\.?|and \d{1,4} others?\b|and others\b|\(?[Ee]ds?\.\)?|editors?\b)"
+)
+# "Lee, A. B., and Wu, B."
 _SURNAME_FIRST = re.compile(
     r"(?:[^\W\d_][\w'’-]{0,30} ){0,3}[^\W\d_][\w'’-]{1,30},(?: Jr\.,)? "
     r"(?:[^\W\d_a-z][a-z]?(?:\.?-[^\W\d_])?\.(?: ?-?[^\W\d_](?:\.|(?=-))){0,4})(?:,? (?:Jr\.|III))?"
     r"(?: (?:van|von|de|der|den|da)\b){0,2}"
     r"(?P<more>[,;] (?:and |& |\.\.\. |… |\. \. \. )?| and | & )?"
 )
+# "Lee AB, Wu B."
 _VANCOUVER = re.compile(
     r"(?:[^\W\d_][\w'’-]{1,30} ){1,3}[A-Z]{1,3}(?:-[A-Z])?(?=[,.]| \(| et al)(?P<more>, )?"
 )
 _TEAM = re.compile(rf", [^.()]{{1,60}}(?= \({_YEAR}\)\. )")
-_STOP = re.compile(r"[.:] |,? \(?(?=(?:1[6-9]|20)\d\d[a-z]?[).,])")
+_AUTHORS_END = re.compile(r"[.:] |,? \(?(?=(?:1[6-9]|20)\d\d[a-z]?[).,])")
 _TITLE_END = re.compile(
     r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bSt)(?<!\bDr)(?<!\bU\.S)(?<!\.\.)\.(?= |$)"
     r"|(?<=[?!])(?= (?:In:? [A-Z0-9]|arXiv|ArXiv|CoRR|Preprint|Proc|Advances in|Trans|IEEE|ACM|(?:The )?Journal)"
@@ -48,25 +54,33 @@ _DITTO = re.compile(r"[—–_-]{2,9}[,.:]?|,")
 _COMMA_TITLE_END = re.compile(r", (?=[A-Z][\w&.:’' -]{1,90}(?:\d|\(|, \d|, [A-Z]))")
 
 
-def parse_entry(raw: str, label: str = "", previous: tuple[str, ...] = ()) -> Work:
-    """What cannot be told stays empty.
+class _Split(NamedTuple):
+    """An entry, cut after its authors."""
 
-    `label` is the entry's printed number or key. `previous` are the authors that a leading rule repeats.
+    names: str
+    rest: str
+    by_comma: bool = False
+    """Whether only a comma parts the two."""
+
+
+def parse_entry(raw: str, label: str = "", previous_authors: tuple[str, ...] = ()) -> Work:
+    """The work that a printed entry names. A field that cannot be told stays empty.
+
+    `label` is the entry's printed number or key. A leading dash stands for `previous_authors`.
     """
-    text = " ".join(raw[:MAX_ENTRY].split())
+    text = " ".join(raw[:MAX_ENTRY_CHARS].split())
     if ditto := _DITTO.match(text):
-        names, rest, by_comma, authors = "", text[ditto.end() :], ditto[0].endswith(","), previous
+        names, rest, by_comma, authors = "", text[ditto.end() :], ditto[0].endswith(","), previous_authors
     else:
         names, rest, by_comma = _split_authors(text)
-        authors = _names(names)
+        authors = _parse_names(names)
     if dated := _LEADING_YEAR.match(rest):
         year, letter, rest = dated[1], dated[2], rest[dated.end() :]
     else:
-        year, letter = (_ANY_YEAR.findall(_ADDRESS.sub(" ", rest)) or _ANY_YEAR.findall(text) or [("", "")])[
-            -1
-        ]
+        years = _ANY_YEAR.findall(_URL_OR_ID.sub(" ", rest)) or _ANY_YEAR.findall(text)
+        year, letter = years[-1] if years else ("", "")
     return Work(
-        title=_title(rest.lstrip(" ,.:"), by_comma),
+        title=_parse_title(rest.lstrip(" ,.:"), by_comma),
         authors=authors,
         year=int(year) if year else None,
         label=label or author_year_label(authors, f"{year}{letter}" if year else "", "et al" in names),
@@ -75,6 +89,7 @@ def parse_entry(raw: str, label: str = "", previous: tuple[str, ...] = ()) -> Wo
 
 
 def author_year_label(authors: Sequence[str], year: str, et_al: bool = False) -> str:
+    """A work's label as a citation prints it: "Lee and Wu, 2020a". Empty without authors or a year."""
     if not authors or not year:
         return ""
     who = (
@@ -83,59 +98,65 @@ def author_year_label(authors: Sequence[str], year: str, et_al: bool = False) ->
     return f"{who}, {year}"
 
 
-def _split_authors(text: str) -> tuple[str, str, bool]:
-    """The authors, what follows them, and whether only a comma parts the two."""
+def _split_authors(text: str) -> _Split:
+    """Find where an entry's authors end, trying one citation style after another."""
     for style in (_SURNAME_FIRST, _VANCOUVER):
-        end, last = 0, 0
+        end, names_end = 0, 0
         while match := style.match(text, end):
-            end, last = match.end(), match.start("more") if match["more"] else match.end()
+            end, names_end = match.end(), match.start("more") if match["more"] else match.end()
             if not match["more"]:
                 break
         # "Ada B. Lee" and "Ada Lee, B. Wu, and ..." begin as these styles do, and go on with a name.
-        if end and (last < end or not _continues_name(text, end)):
-            if others := _OTHERS.match(text, last) or (style is _VANCOUVER and _TEAM.match(text, last)):
-                return text[: others.end()], text[others.end() :], False
-            if not text.startswith(("and ", "& "), end) and (last == end or not _is_name(_part(text, end))):
-                return text[:last], text[last:], last < end
-    stop = next((m for m in _STOP.finditer(text) if not _ends_in_initial(text, m)), None)
+        if end and (names_end < end or not _continues_name(text, end)):
+            if others := _ET_AL_OR_EDITORS.match(text, names_end) or (
+                style is _VANCOUVER and _TEAM.match(text, names_end)
+            ):
+                return _Split(text[: others.end()], text[others.end() :])
+            if not text.startswith(("and ", "& "), end) and (
+                names_end == end or not _is_name(_next_part(text, end))
+            ):
+                return _Split(text[:names_end], text[names_end:], by_comma=names_end < end)
+    stop = next((m for m in _AUTHORS_END.finditer(text) if not _ends_in_initial(text, m)), None)
     end = stop.start() if stop else len(text)
     if (quoted := _QUOTED.search(text, 0, end + 500)) and quoted.start() <= end:
-        return text[: quoted.start()], text[quoted.start() :], False
+        return _Split(text[: quoted.start()], text[quoted.start() :])
     if position := _comma_before_title(text, end):
-        return text[:position], text[position:], True
-    return (text[:end], text[end:], False) if stop else ("", text, False)
+        return _Split(text[:position], text[position:], by_comma=True)
+    return _Split(text[:end], text[end:]) if stop else _Split("", text)
 
 
-def _comma_before_title(text: str, stop: int) -> int:
-    """Where the names end in "A. Lee, B. Wu, A title, Journal 3 (2020)". 0 if they run up to `stop`."""
-    parts = _SEPARATOR.split(_OTHERS.sub("", text[:stop]))
-    last = text[:stop].removesuffix(parts[-1])
-    if all(map(_is_name, parts)) and last.endswith(("and ", "& ", "et al", "et al.")):
-        return 0
+def _comma_before_title(text: str, stop: int) -> int | None:
+    """Where the names end in "A. Lee, B. Wu, A title, Journal 3 (2020)". None if they run up to `stop`."""
+    parts = _SEPARATOR.split(_ET_AL_OR_EDITORS.sub("", text[:stop]))
+    before_last = text[:stop].removesuffix(parts[-1])
+    if all(map(_is_name, parts)) and before_last.endswith(("and ", "& ", "et al", "et al.")):
+        return None
     abbreviated = bool(_INITIALS.match(text))
-    position, end, closed = 0, 0, False
+    position, end, past_last_name = 0, 0, False
     while position < stop:
-        if others := _OTHERS.match(text, end):
-            return others.end() if text.startswith(", ", others.end()) and others.end() < stop - 4 else 0
-        part = _part(text, position)
+        if others := _ET_AL_OR_EDITORS.match(text, end):
+            return others.end() if text.startswith(", ", others.end()) and others.end() < stop - 4 else None
+        part = _next_part(text, position)
         within = text[position : min(stop, position + len(part))]
         if abbreviated:
-            is_name = _is_name(within) and bool(_INITIALS.match(part) or _SUFFIX.fullmatch(part))
+            is_name = _is_name(within) and bool(_INITIALS.match(part) or _NAME_SUFFIX.fullmatch(part))
         else:  # Full names come in all shapes: "shuai zhang", "Wen tau Yih", "OpenAI".
             is_name = within.islower() or not re.search(r" [a-z]{4}| \w+ \w+ \w+ \w+ \w", within)
-        if closed or not is_name:
-            return end if text.startswith(", ", end) and (closed or "and " not in text[end:position]) else 0
-        closed = text[end:position].endswith(("and ", "& "))
+        if past_last_name or not is_name:
+            at_comma = text.startswith(", ", end) and (past_last_name or "and " not in text[end:position])
+            return end if at_comma else None
+        past_last_name = text[end:position].endswith(("and ", "& "))
         end = position + len(part)
         separator = _SEPARATOR.match(text, end)
         if separator is None or end >= stop:
             break
         position = separator.end()
-        closed = closed and not _SUFFIX.match(text, position)
-    return 0
+        past_last_name = past_last_name and not _NAME_SUFFIX.match(text, position)
+    return None
 
 
-def _part(text: str, start: int) -> str:
+def _next_part(text: str, start: int) -> str:
+    """The text from `start` to the next separator of names."""
     separator = _SEPARATOR.search(text, start, start + 200)
     return text[start : separator.start() if separator else start + 200]
 
@@ -155,13 +176,14 @@ def _continues_name(text: str, end: int) -> bool:
     after = end + following.end()
     if following[1] in (", ", " and "):
         return (
-            _is_name(_part(text, after).removeprefix("and ").partition(". ")[0])
+            _is_name(_next_part(text, after).removeprefix("and ").partition(". ")[0])
             or text[after : after + 1] in '“"'
         )
     return "," not in text[:end]
 
 
 def _ends_in_initial(text: str, stop: re.Match[str]) -> bool:
+    """Whether a full stop belongs to an initial or the like, and so does not end the authors."""
     before = text[max(0, stop.start() - 4) : stop.start()]
     if stop[0] != ". " or _LEADING_YEAR.match(text, stop.start()):
         return False
@@ -170,12 +192,13 @@ def _ends_in_initial(text: str, stop: re.Match[str]) -> bool:
     return bool(re.search(r"(?:^|[ .-])(?:[^\W\d_a-z]|St|Md|Ch|Th|Ph)$|\.-[a-z]$", before))
 
 
-def _names(text: str) -> tuple[str, ...]:
+def _parse_names(text: str) -> tuple[str, ...]:
+    """The names in a list of authors, each with the given name first."""
     names: list[str] = []
-    for part in _SEPARATOR.split(_OTHERS.sub("", text)):
+    for part in _SEPARATOR.split(_ET_AL_OR_EDITORS.sub("", text)):
         part = part.strip(" :…").removeprefix("... ")
         words = part.split()
-        if not words or _SUFFIX.fullmatch(part):
+        if not words or _NAME_SUFFIX.fullmatch(part):
             continue
         if names and _INITIALS.fullmatch(part):
             names[-1] = f"{part} {names[-1]}"
@@ -190,13 +213,13 @@ def _names(text: str) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _title(rest: str, by_comma: bool) -> str:
+def _parse_title(rest: str, by_comma: bool) -> str:
     if quoted := _QUOTED.match(", " + rest):
         return quoted[1].strip()
     if _VENUE.match(rest):  # Physics styles print no title.
         return ""
-    end = _TITLE_END.search(rest, 0, 600)
-    title = rest[: end.start() if end else 600]
-    if by_comma and (venue := _COMMA_TITLE_END.search(rest, 0, 600)):
+    end = _TITLE_END.search(rest, 0, _MAX_TITLE_CHARS)
+    title = rest[: end.start() if end else _MAX_TITLE_CHARS]
+    if by_comma and (venue := _COMMA_TITLE_END.search(rest, 0, _MAX_TITLE_CHARS)):
         title = title[: venue.start()]
-    return _ADDRESS.sub("", title).strip(" ,.")
+    return _URL_OR_ID.sub("", title).strip(" ,.")

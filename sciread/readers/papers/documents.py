@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sciread.errors import SciReadError
 from sciread.progress import Progress, no_progress
-from sciread.readers.formats.rows import MAX_ROW
+from sciread.readers.formats.rows import MAX_ROW_CHARS
 from sciread.readers.papers.anthology import anthology_papers
 from sciread.readers.papers.grobid import s2orc_paper, tei_paper
 from sciread.readers.papers.pdf.workers import parse_pdfs
@@ -25,11 +25,14 @@ _S2ORC_KEY = re.compile(rb'(?<!\\)"(?:cite_spans|pdf_parse|bib_entries)"\s*:')
 
 
 class Unreadable(NamedTuple):
+    """A file or folder that gave no paper, and why."""
+
     path: Path
     cause: str
 
 
 def is_document(path: Path) -> bool:
+    """Whether a path is for `read_documents`, and is no table. JSON is told by S2ORC's keys in it."""
     suffix = path.suffix.lower()
     if path.is_dir() or suffix in (".pdf", ".xml", ".tei"):
         return True
@@ -40,30 +43,32 @@ def is_document(path: Path) -> bool:
 
 
 def read_documents(
-    paths: Sequence[Path], progress: Progress = no_progress, known: Container[str] = ()
+    paths: Sequence[Path], progress: Progress = no_progress, known_ids: Container[str] = ()
 ) -> Iterator[Paper | Unreadable]:
-    """A paper's id is its file's name. PDFs whose id is `known` are not read again."""
+    """The papers in these files and folders, PDFs first, with an `Unreadable` for each failure.
+
+    A paper's id is its file's name. PDFs with one of `known_ids` are not read again.
+    """
     listed: list[Path] = []
     for path in paths:
-        found = _expand(path)
+        found = _list_documents(path)
         if not found:
             yield Unreadable(path, "it holds no PDF, TEI, S2ORC or Anthology file.")
         listed += found
-    files = _ids(listed)
-    pdfs = [path for path, name in files.items() if _is_pdf(path) and name not in known]
-    others = [path for path in files if not _is_pdf(path)]
+    ids = _paper_ids(listed)
+    pdfs = [path for path, paper_id in ids.items() if _is_pdf(path) and paper_id not in known_ids]
+    others = [path for path in ids if not _is_pdf(path)]
     total = len(pdfs) + len(others)
     progress(0, total)
     for done, (result, path) in enumerate(zip(parse_pdfs(pdfs), pdfs, strict=True), 1):
-        yield (
-            Unreadable(path, result)
-            if isinstance(result, str)
-            else _from(path, replace(result, id=files[path]))
-        )
+        if isinstance(result, str):
+            yield Unreadable(path, result)
+        else:
+            yield _with_file_name(path, replace(result, id=ids[path]))
         progress(done, total)
     for done, path in enumerate(others, len(pdfs) + 1):
         try:
-            yield from _read_parsed(path, files[path])
+            yield from _read_xml_or_json(path, ids[path])
         except SciReadError as error:
             yield Unreadable(path, str(error))
         except OSError as error:
@@ -75,7 +80,8 @@ def _is_pdf(path: Path) -> bool:
     return path.suffix.lower() == ".pdf"
 
 
-def _expand(path: Path) -> list[Path]:
+def _list_documents(path: Path) -> list[Path]:
+    """The file itself, or the documents in a folder and below it that are not hidden."""
     if not path.is_dir():
         return [path]
     visible = (
@@ -84,8 +90,8 @@ def _expand(path: Path) -> list[Path]:
     return sorted(file for file in visible if file.is_file() and is_document(file))
 
 
-def _ids(paths: list[Path]) -> dict[Path, str]:
-    """Files of one name and kind in different folders are different papers, as in 17/paper.pdf."""
+def _paper_ids(paths: list[Path]) -> dict[Path, str]:
+    """Each file's paper id. Namesakes in different folders are different papers, as in 17/paper.pdf."""
     namesakes = defaultdict(list)
     for path in {path.absolute(): path for path in paths}.values():
         namesakes[_SUFFIXES.sub("", path.name) or path.name, path.suffix.lower()].append(path)
@@ -96,20 +102,21 @@ def _ids(paths: list[Path]) -> dict[Path, str]:
     return ids
 
 
-def _from(path: Path, paper: Paper) -> Paper:
+def _with_file_name(path: Path, paper: Paper) -> Paper:
     return replace(paper, extra={**paper.extra, "file": path.name})
 
 
-def _read_parsed(path: Path, name: str) -> Iterator[Paper]:
+def _read_xml_or_json(path: Path, paper_id: str) -> Iterator[Paper]:
     if path.suffix.lower() in (".json", ".jsonl"):
-        yield from _read_s2orc(path, name)
+        yield from _read_s2orc(path, paper_id)
         return
     with path.open("rb") as file:
         root = read_xml(file)
     if root.tag == "collection":
         papers = list(anthology_papers(root))
     elif root.tag == "TEI":
-        papers = [_from(path, paper) for paper in [tei_paper(root, name)] if paper.title or paper.source]
+        paper = tei_paper(root, paper_id)
+        papers = [_with_file_name(path, paper)] if paper.title or paper.source else []
     else:
         raise SciReadError(
             f"it starts with <{root.tag}>, not GROBID's <TEI> or the Anthology's <collection>."
@@ -119,25 +126,29 @@ def _read_parsed(path: Path, name: str) -> Iterator[Paper]:
     yield from papers
 
 
-def _read_s2orc(path: Path, name: str) -> Iterator[Paper]:
-    """doc2json cuts a `paper_id` at its first dot, so that id names only the papers of a file with several."""
-    lines = path.suffix.lower() == ".jsonl"
+def _read_s2orc(path: Path, paper_id: str) -> Iterator[Paper]:
+    """The papers of an S2ORC JSON or JSONL file.
+
+    doc2json cuts a `paper_id` at its first dot, so that id names only the papers of a file with several.
+    """
+    is_jsonl = path.suffix.lower() == ".jsonl"
     with path.open("rb") as file:
-        for number, text in enumerate(
-            iter(partial(file.readline if lines else file.read, MAX_ROW + 1), b""), 1
-        ):
-            place = f"line {number}" if lines else "it"
-            if len(text) > MAX_ROW:
+        read = file.readline if is_jsonl else file.read
+        for number, text in enumerate(iter(partial(read, MAX_ROW_CHARS + 1), b""), 1):
+            place = f"line {number}" if is_jsonl else "it"
+            if len(text) > MAX_ROW_CHARS:
                 raise SciReadError(
-                    f"{place} is longer than {MAX_ROW:,} bytes, which is the limit for a paper."
+                    f"{place} is longer than {MAX_ROW_CHARS:,} bytes, which is the limit for a paper."
                 )
             if text.isspace():
                 continue
             try:
                 given = replace_surrogates_in_json(json.loads(text))
-                several = lines or isinstance(given, list)
+                several = is_jsonl or isinstance(given, list)
                 papers = [
-                    s2orc_paper(record, str(record.get("paper_id") or f"{name}-{n}") if several else name)
+                    s2orc_paper(
+                        record, str(record.get("paper_id") or f"{paper_id}-{n}") if several else paper_id
+                    )
                     for n, record in enumerate(given if isinstance(given, list) else [given], number)
                 ]
             except (ValueError, RecursionError) as error:
@@ -145,4 +156,4 @@ def _read_s2orc(path: Path, name: str) -> Iterator[Paper]:
             except (AttributeError, KeyError, TypeError) as error:
                 cause = f"a paragraph has no {error}" if isinstance(error, KeyError) else error
                 raise SciReadError(f"{place} is not in S2ORC's layout: {cause}.") from error
-            yield from (_from(path, paper) for paper in papers)
+            yield from (_with_file_name(path, paper) for paper in papers)

@@ -12,6 +12,8 @@ MAX_DEPTH = 100
 
 
 class _Builder:
+    """Expat's handlers, which build the tree and refuse one that is too deep or too large."""
+
     def __init__(self) -> None:
         self.tree = TreeBuilder()
         self._depth = self._nodes = 0
@@ -55,5 +57,5 @@ def read_xml(file: IO[bytes]) -> Element:
 
 
 def text_of(element: Element | None) -> str:
-    """Markup may stand in the middle of a word, so nothing is put in its place."""
+    """All the text in an element, with single spaces. Markup may stand inside a word, so it leaves no space."""
     return "" if element is None else " ".join("".join(element.itertext()).split())

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from sciread.errors import SciReadError
 from sciread.readers.formats import rows as limits
-from sciread.readers.formats import xlsx_file as xlsx_rows
-from sciread.readers.formats.memory_limit import MAX_UNPACKED, bounded
+from sciread.readers.formats import xlsx_file
+from sciread.readers.formats.memory_limit import MAX_UNPACKED_BYTES, within_memory_limit
 from sciread.readers.formats.opening import FileOptions, open_table
 from sciread.readers.mapping.outputs import OutputRows
 
@@ -25,10 +25,10 @@ SEMICOLONS = 'id;system;output\r\n007;Zoë;"It ""works"", mostly; yes."\r\n1e5;b
 LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
 
 
-def read(path, content=None, **reading):
+def read(path, content=None, **options):
     if content is not None:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    table = open_table(path, OutputRows.known(()), FileOptions(**reading))
+    table = open_table(path, OutputRows.known(()), FileOptions(**options))
     return [
         {name: value for name, value in row.cells.items() if name != limits.INDEX} for row in table.rows()
     ]
@@ -135,7 +135,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, content, message):
 @pytest.mark.parametrize(("name", "start"), [("a.jsonl", '{"output": "'), ("a.csv", "output\n")])
 def test_a_row_past_the_limit_is_refused(tmp_path, name, start):
     with pytest.raises(SciReadError, match="more than 16,000,000 characters"):
-        read(tmp_path / name, start + "x" * (limits.MAX_ROW + 1))
+        read(tmp_path / name, start + "x" * (limits.MAX_ROW_CHARS + 1))
 
 
 def workbook(sheets):
@@ -183,7 +183,7 @@ def test_parquet_files_that_expand_are_refused(tmp_path):
 
     for column, message in [
         (pyarrow.repeat("a", 1_100_000), "1,000 times its size"),
-        (["a", "x" * (limits.MAX_ROW + 1)], "row 2: the row has more than"),
+        (["a", "x" * (limits.MAX_ROW_CHARS + 1)], "row 2: the row has more than"),
     ]:
         parquet.write_table(pyarrow.table({"output": column}), tmp_path / "a.parquet")
         with pytest.raises(SciReadError, match=message):
@@ -192,15 +192,15 @@ def test_parquet_files_that_expand_are_refused(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the bound")
 def test_unpacking_is_bounded_but_its_caller_is_not():
-    steps = bounded("a.xlsx", (len(bytes(size)) for size in (1_000, MAX_UNPACKED * 2)))
+    steps = within_memory_limit("a.xlsx", (len(bytes(size)) for size in (1_000, MAX_UNPACKED_BYTES * 2)))
     assert next(steps) == 1_000
-    assert len(bytes(MAX_UNPACKED * 2))  # Never touched, so it takes no real memory.
+    assert len(bytes(MAX_UNPACKED_BYTES * 2))  # Never touched, so it takes no real memory.
     with pytest.raises(SciReadError, match=r"a\.xlsx takes more than 700 MB"):
         next(steps)
 
 
 def test_workbooks_that_expand_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(xlsx_rows, "MAX_SHEET_ROWS", 1_000)
+    monkeypatch.setattr(xlsx_file, "MAX_SHEET_ROWS", 1_000)
     entities = b'<!DOCTYPE w [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]><worksheet '
     for content, message in [
         (

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sciread.readers.papers.bibliography import MAX_ENTRY, parse_entry
+from sciread.readers.papers.bibliography import MAX_ENTRY_CHARS, parse_entry
 from sciread.text.citations import surname
 from sciread.text.cited import cited_work, link_citations
 
@@ -117,7 +117,7 @@ def steps(raw):
 @pytest.mark.parametrize("piece", PIECES)
 def test_work_grows_no_faster_than_the_text_and_stops_at_the_limit(piece):
     assert steps(piece * 1000) <= 12 * steps(piece * 100)
-    long = piece * (MAX_ENTRY // len(piece) + 1)
+    long = piece * (MAX_ENTRY_CHARS // len(piece) + 1)
     assert parse_entry(long * 50).title == parse_entry(long).title
 
 

@@ -4,7 +4,13 @@ import pytest
 
 from benchmarks.papers import INTRODUCTIONS, alike, beside_grobid, leaks
 from sciread.readers.papers.pdf.parse import parse_pdf
-from sciread.readers.papers.pdf.words import LOWERED, RAISED, Vocabulary, mend_characters, settle_superscripts
+from sciread.readers.papers.pdf.words import (
+    SUP_END,
+    SUP_START,
+    Vocabulary,
+    mend_characters,
+    resolve_superscripts,
+)
 from sciread.text.cited import link_citations
 from tests.readers.papers import typeset
 from tests.support import drawn_pdf as drawn
@@ -28,7 +34,7 @@ def test_a_published_paper_is_cut_into_its_parts(public, name):
     assert not leaks(paper)
     assert len(paper.bibliography) > 15
     assert all(paper.source.startswith(section.title, section.start) for section in paper.sections)
-    assert not {*"ﬁﬂ\t", RAISED, LOWERED} & {*paper.source}
+    assert not {*"ﬁﬂ\t", SUP_START, SUP_END} & {*paper.source}
     assert "Published at 1st Conference" not in paper.source and "Checklist" not in paper.source
 
 
@@ -170,7 +176,7 @@ def test_accents_and_ligatures_are_mended():
 
 
 @pytest.mark.parametrize(
-    ("text", "citing", "settled"),
+    ("text", "cites_by_superscript", "resolved"),
     [
         ("by 90%<2>.", False, "by 90%."),
         ("SciDocs <2>, a set", False, "SciDocs, a set"),
@@ -181,5 +187,8 @@ def test_accents_and_ligatures_are_mended():
         ("the 4<th>", False, "the 4th"),
     ],
 )
-def test_a_superscript_never_runs_into_a_number(text, citing, settled):
-    assert settle_superscripts(text.replace("<", RAISED).replace(">", LOWERED), {"2"}, citing) == settled
+def test_a_superscript_never_runs_into_a_number(text, cites_by_superscript, resolved):
+    assert (
+        resolve_superscripts(text.replace("<", SUP_START).replace(">", SUP_END), {"2"}, cites_by_superscript)
+        == resolved
+    )

@@ -9,30 +9,40 @@ from statistics import median
 from sciread.readers.papers.pdf.blocks import CAPTION
 from sciread.readers.papers.pdf.lines import FULL_WIDTH, Line
 
-_LONG = 28
+_MIN_COLUMN_CHARS = 28
 """Characters from which a run of text is taken as evidence of a column."""
-_OVERHANG = 16
+_MAX_OVERHANG_POINTS = 16
 """Points by which a line may stick into the next column and still belong to its own."""
+_MIN_COLUMN_POINTS = 110
+_MIN_CELL_GAP_EMS = 1.9
 
 
-def arrange(pages: list[list[Line]]) -> list[Line]:
+def in_reading_order(pages: list[list[Line]]) -> list[Line]:
     """Whole lines in reading order, each with its column's margins."""
-    found = [_gutters(page) for page in pages]
+    found = [_find_gutters(page) for page in pages]
     divided = [gutters for gutters in found if gutters]
-    usual: list[float] = []
+    usual_gutters: list[float] = []
     if len(divided) > 0.4 * len(pages):  # Serves the pages with too little text to show their columns.
-        usual = sorted(divided, key=lambda gutters: (len(gutters), gutters))[len(divided) // 2]
-    lines = [line for page, gutters in zip(pages, found, strict=True) for line in _read(page, gutters, usual)]
+        usual_gutters = sorted(divided, key=lambda gutters: (len(gutters), gutters))[len(divided) // 2]
+    lines = [
+        line
+        for page, gutters in zip(pages, found, strict=True)
+        for line in _order_page(page, gutters, usual_gutters)
+    ]
     _set_margins(lines)
     return lines
 
 
-def _gutters(page: list[Line]) -> list[float]:
+def _find_gutters(page: list[Line]) -> list[float]:
     """The middles of the gaps with lines ending on their left and aligned lines starting on their right."""
-    long = [line for line in page if len(line.text) >= _LONG and line.x1 - line.x0 > 110]
+    long = [
+        line
+        for line in page
+        if len(line.text) >= _MIN_COLUMN_CHARS and line.x1 - line.x0 > _MIN_COLUMN_POINTS
+    ]
     gutters: list[float] = []
     for start, times in sorted(Counter(round(line.x0 / 2) * 2 for line in long).items()):
-        if times < 3 or (gutters and start < gutters[-1] + 110):
+        if times < 3 or (gutters and start < gutters[-1] + _MIN_COLUMN_POINTS):
             continue
         right = [line.y for line in long if abs(line.x0 - start) < 2]
         left = [line for line in long if start - 70 < line.x1 < start - 4]
@@ -42,10 +52,10 @@ def _gutters(page: list[Line]) -> list[float]:
     return gutters
 
 
-def _beside_caption(page: list[Line]) -> list[float]:
+def _gutter_beside_caption(page: list[Line]) -> list[float]:
     """The gap between a figure or table and the text that flows round it."""
     for caption in (line for line in page if CAPTION.match(line.text) and len(line.text) > 12):
-        near = [line for line in page if abs(line.y - caption.y) < 8 and len(line.text) >= _LONG]
+        near = [line for line in page if abs(line.y - caption.y) < 8 and len(line.text) >= _MIN_COLUMN_CHARS]
         if ends := [line.x1 for line in near if line.x1 < caption.x0 - 4]:
             return [max(ends) + 4]
         if starts := [line.x0 for line in near if line.x0 > caption.x1 + 4]:
@@ -54,29 +64,31 @@ def _beside_caption(page: list[Line]) -> list[float]:
 
 
 def _with_drop_cap(page: list[Line]) -> list[Line]:
-    """A large initial stands on the second or third line of its paragraph, and belongs to the first."""
+    """The page with any drop cap joined to its word.
+
+    A large initial stands on the second or third line of its paragraph, and belongs to the first.
+    """
     for line in page:
         if len(line.text) == 1 and line.text.isupper() and line.size > 18:
-            beside = [
-                other
-                for other in page
-                if line.y - line.size < other.y < line.y + 3
-                and -3 < other.x0 - line.x1 < 8
-                and len(other.text) > 9
-            ]
+            beside = [other for other in page if _is_beside_initial(other, line)]
             if len(beside) > 1 and beside[0].size < 0.6 * line.size:
                 first = min(beside, key=lambda other: other.y)
                 word, space, rest = first.text.partition(" ")
-                first.text = first.cased = line.text + word.lower() + space + rest
+                first.text = first.cased_text = line.text + word.lower() + space + rest
                 for other in beside:
                     other.x0 = line.x0
                 return [other for other in page if other is not line]
     return page
 
 
-def _wide_levels(page: list[Line], gutters: list[float]) -> set[int]:
+def _is_beside_initial(line: Line, initial: Line) -> bool:
+    level = initial.y - initial.size < line.y < initial.y + 3
+    return level and -3 < line.x0 - initial.x1 < 8 and len(line.text) > 9
+
+
+def _full_width_baselines(page: list[Line], gutters: list[float]) -> set[int]:
     """The heights at which text runs across the columns, as the cells of a wide table do."""
-    crossing = {round(line.y) for line in page if _crosses(line, gutters)}
+    crossing = {round(line.y) for line in page if _crosses_gutter(line, gutters)}
     rows = defaultdict(list)
     for line in page:
         rows[round(line.y)].append(line)
@@ -84,7 +96,7 @@ def _wide_levels(page: list[Line], gutters: list[float]) -> set[int]:
         y
         for y, row in rows.items()
         if len(row) > 3
-        and all(len(line.text) < _LONG for line in row)
+        and all(len(line.text) < _MIN_COLUMN_CHARS for line in row)
         and len({run.x0 < gutters[0] for run in row}) > 1
     ]
     for y in (*cells, *reversed(cells)):
@@ -93,40 +105,48 @@ def _wide_levels(page: list[Line], gutters: list[float]) -> set[int]:
     return {y + step for y in crossing for step in (-1, 0, 1)}
 
 
-def _crosses(line: Line, gutters: list[float]) -> bool:
-    return any(line.x0 < gutter - _OVERHANG and line.x1 > gutter + _OVERHANG for gutter in gutters)
+def _crosses_gutter(line: Line, gutters: list[float]) -> bool:
+    return any(
+        line.x0 < gutter - _MAX_OVERHANG_POINTS and line.x1 > gutter + _MAX_OVERHANG_POINTS
+        for gutter in gutters
+    )
 
 
-def _read(page: list[Line], gutters: list[float], usual: list[float]) -> list[Line]:
-    if usual and not (gutters and abs(gutters[0] - usual[0]) < 40):
-        wide = sum(_crosses(line, usual) for line in page)
-        gutters = usual if wide < 0.5 * sum(len(line.text) >= _LONG for line in page) else gutters
+def _order_page(page: list[Line], gutters: list[float], usual_gutters: list[float]) -> list[Line]:
+    """One page's lines in reading order: band by band from the top, and in each band column by column."""
+    if usual_gutters and not (gutters and abs(gutters[0] - usual_gutters[0]) < 40):
+        wide = sum(_crosses_gutter(line, usual_gutters) for line in page)
+        gutters = (
+            usual_gutters
+            if wide < 0.5 * sum(len(line.text) >= _MIN_COLUMN_CHARS for line in page)
+            else gutters
+        )
     page = sorted(_with_drop_cap(page), key=lambda line: line.y)
-    gutters = gutters or _beside_caption(page)
+    gutters = gutters or _gutter_beside_caption(page)
     if not gutters:
-        return _rows(page)
-    levels = _wide_levels(page, gutters)
-    breaks = _breaks(page)
+        return _join_rows(page)
+    full_width = _full_width_baselines(page, gutters)
+    band_starts = _band_starts(page)
     bands: list[dict[int, list[Line]]] = []
     for index, line in enumerate(page):
-        line.column = FULL_WIDTH if round(line.y) in levels else bisect(gutters, (line.x0 + line.x1) / 2)
-        if not bands or index in breaks or (line.column == FULL_WIDTH) != (FULL_WIDTH in bands[-1]):
+        line.column = FULL_WIDTH if round(line.y) in full_width else bisect(gutters, (line.x0 + line.x1) / 2)
+        if not bands or index in band_starts or (line.column == FULL_WIDTH) != (FULL_WIDTH in bands[-1]):
             bands.append(defaultdict(list))
         bands[-1][line.column].append(line)
-    return [row for band in bands for column in sorted(band) for row in _rows(band[column])]
+    return [row for band in bands for column in sorted(band) for row in _join_rows(band[column])]
 
 
-def _breaks(page: list[Line]) -> set[int]:
+def _band_starts(page: list[Line]) -> set[int]:
     """Where all columns end together: a tall gap across the page, with everything above it drawn first."""
     return {
         index
         for index in range(1, len(page))
         if page[index].y - page[index - 1].y > 3.5 * max(page[index].size, 8)
-        and max(line.order for line in page[:index]) < min(line.order for line in page[index:])
+        and max(line.draw_order for line in page[:index]) < min(line.draw_order for line in page[index:])
     }
 
 
-def _rows(runs: list[Line]) -> list[Line]:
+def _join_rows(runs: list[Line]) -> list[Line]:
     """Join runs, sorted from the top, that share a baseline. Indices and fractions join the nearest."""
     rows: list[list[Line]] = []
     main: Line | None = None
@@ -137,11 +157,12 @@ def _rows(runs: list[Line]) -> list[Line]:
         else:
             rows.append([run])
             main = run
-    return [row[0] if len(row) == 1 else _merge(row) for row in rows]
+    return [row[0] if len(row) == 1 else _merge_runs(row) for row in rows]
 
 
 def _weight(run: Line) -> float:
-    return (len(run.text) - 0.9 * run.math) * run.size**3
+    """A run's claim to be the main one of its row: long, large and not mathematics."""
+    return (len(run.text) - 0.9 * run.math_chars) * run.size**3
 
 
 def _same_row(upper: Line, lower: Line) -> bool:
@@ -155,53 +176,68 @@ def _is_near(run: Line, main: Line) -> bool:
     return run.x0 < main.x1 + main.size and run.x1 > main.x0 - main.size
 
 
-def _merge(row: list[Line]) -> Line:
+def _space_for(gap_ems: float) -> str:
+    if gap_ems > 0.6:
+        return "\t"
+    return " " if gap_ems > 0.12 else ""
+
+
+def _merge_runs(row: list[Line]) -> Line:
+    """The runs of one row as one line."""
     main = max(row, key=_weight)
-    if len(main.text) >= _LONG:  # The small print of a figure beside the line is no part of it.
-        row = [run for run in row if run.math or run.size > 0.8 * main.size or _is_near(run, main)]
+    if len(main.text) >= _MIN_COLUMN_CHARS:  # The small print of a figure beside the line is no part of it.
+        row = [run for run in row if run.math_chars or run.size > 0.8 * main.size or _is_near(run, main)]
     row.sort(key=lambda run: run.x0)
     first = row[0]
-    text, cased, end, gaps, math = first.text, first.cased, first.x1, 0, first.math
+    text, cased, end, gaps, math = first.text, first.cased_text, first.x1, 0, first.math_chars
     for before, run in pairwise(row):
         if run.text == before.text and run.x0 - before.x0 < 1:  # Drawn twice, to look bold.
             continue
-        gap = (run.x0 - end) / main.size
-        space = "\t" if gap > 0.6 else " " if gap > 0.12 else ""
-        text, cased, end = text + space + run.text, cased + space + run.cased, max(end, run.x1)
-        gaps, math = gaps + (gap > 1.9), math + run.math
+        gap_ems = (run.x0 - end) / main.size
+        space = _space_for(gap_ems)
+        text += space + run.text
+        cased += space + run.cased_text
+        end = max(end, run.x1)
+        gaps += gap_ems > _MIN_CELL_GAP_EMS
+        math += run.math_chars
     bold = all(run.bold for run in row if len(run.text) > 3 or run is main)
     return replace(
         main,
         text=text,
-        cased=cased,
+        cased_text=cased,
         x0=first.x0,
         x1=end,
-        gaps=gaps,
-        math=math,
+        cell_gaps=gaps,
+        math_chars=math,
         bold=bold,
         opens_bold=first.opens_bold,
-        opening=first.opening,
+        opening_font=first.opening_font,
     )
 
 
 def _set_margins(lines: list[Line]) -> None:
-    """Margins come from all odd or all even pages, since one page may hold only indented text."""
+    """Give each line its column's margins.
+
+    They come from all odd or all even pages, since one page may hold only indented text.
+    """
     groups = defaultdict(list)
     for line in lines:
         groups[line.page % 2, line.column].append(line)
     margins = {}
-    for key, group in groups.items():
-        long = [line for line in group if len(line.text) >= _LONG and not line.gaps] or group
+    for key, members in groups.items():
+        long = [
+            line for line in members if len(line.text) >= _MIN_COLUMN_CHARS and not line.cell_gaps
+        ] or members
         starts = Counter(round(line.x0) for line in long)
         ends = Counter(round(line.x1 / 4) * 4 for line in long)
         margins[key] = (
             min(x for x, times in starts.items() if times >= 0.2 * max(starts.values())),
             max(x for x, times in ends.items() if times >= 0.3 * max(ends.values())),
         )
-    for (side, column), group in groups.items():
+    for (side, column), members in groups.items():
         left, right = margins[side, column]
         whole = (side, FULL_WIDTH)
-        if column == 0 and len(groups.get(whole, ())) > 2 * len(group):  # Text that flows round a figure.
+        if column == 0 and len(groups.get(whole, ())) > 2 * len(members):  # Text that flows round a figure.
             left = margins[whole][0]
-        for line in group:
+        for line in members:
             line.left, line.right = left, right

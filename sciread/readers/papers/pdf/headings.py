@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sciread.readers.papers.body import APPENDIX, INTRODUCTION, REFERENCES, split_number
-from sciread.readers.papers.pdf.blocks import CAPTION, Type
+from sciread.readers.papers.pdf.blocks import CAPTION, BodyStyle
 from sciread.readers.papers.pdf.lines import Line
-from sciread.readers.papers.pdf.words import Vocabulary, plain
+from sciread.readers.papers.pdf.words import Vocabulary, drop_superscripts
 
-_USUAL = re.compile(
+_USUAL_NAME = re.compile(
     r"(?:related work|background|preliminaries|(?:materials and )?method(?:s|ology)?|experiments|results"
     r"|discussion|conclusions?|limitations|acknowledge?ments?|ethic(?:s|al) \w+"
     r"|(?:broader )?impacts?(?: statement)?)(?: and [\w ]+)?[.:]?$",
@@ -22,20 +22,32 @@ FRONT_LABEL = re.compile(
     r"|(?:table of )?contents$|pacs|msc\b|(?:\d{4} )?mathematics subject|jel class)",
     re.IGNORECASE,
 )
+"""A label in the front matter, such as "Keywords", which looks like a heading and starts no section."""
 _ROMAN = {
-    tens + units: 10 * len(tens) + value
+    tens + units: 10 * len(tens) + section
     for tens in ("", "X")
-    for value, units in enumerate(("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"), 1)
+    for section, units in enumerate(("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"), 1)
 }
+_FIRST_NUMBERS = ("1", "I")
+_MAX_HEADING_LINES = 3
+
+_Level = Literal["top", "lower"]
 
 
 @dataclass(frozen=True, slots=True)
 class Heading:
+    """A section's heading, with its number in `text`."""
+
     text: str
     start: int
     """The index of its first line."""
     end: int
     top: bool
+    """Whether it is of the top level."""
+
+    @property
+    def number(self) -> str:
+        return split_number(self.text)[0]
 
     @property
     def name(self) -> str:
@@ -43,74 +55,87 @@ class Heading:
 
 
 class _Candidate(NamedTuple):
+    """A line whose look and place allow it to be a heading."""
+
     position: int
     line: Line
     number: str
     name: str
     stands_out: bool
+    """Whether its font, size or case differs from the running text's."""
 
 
-def find_headings(lines: list[Line], body: Type, words: Vocabulary) -> list[Heading]:
-    candidates = [found for index in range(len(lines)) if (found := _candidate(lines, index, body))]
-    model = _model(candidates)
+def find_headings(lines: list[Line], style: BodyStyle, vocabulary: Vocabulary) -> list[Heading]:
+    candidates = list(filter(None, (_candidate(lines, index, style) for index in range(len(lines)))))
+    exemplar = _find_exemplar(candidates)
     headings: list[Heading] = []
-    chapter = 0
+    last_section = 0
     for candidate in candidates:
         if headings and candidate.position < headings[-1].end:
             continue
-        top = _level(candidate, model, chapter, body)
-        if top is None:
+        level = _level(candidate, exemplar, last_section, style)
+        if level is None:
             continue
         end = candidate.position + 1
-        while end < min(len(lines), candidate.position + 3) and _continues(lines[end - 1], lines[end], body):
+        limit = min(len(lines), candidate.position + _MAX_HEADING_LINES)
+        while end < limit and _continues_heading(lines[end - 1], lines[end], style):
             end += 1
-        text = words.join(plain(line.cased) for line in lines[candidate.position : end])
-        headings.append(Heading(text, candidate.position, end, top))
-        if top and candidate.number:
-            chapter = _value(candidate.number, model) or chapter
+        text = vocabulary.join(drop_superscripts(line.cased_text) for line in lines[candidate.position : end])
+        headings.append(Heading(text, candidate.position, end, top=level == "top"))
+        if level == "top" and candidate.number:
+            last_section = _section_number(candidate.number, exemplar) or last_section
     return headings
 
 
-def _candidate(lines: list[Line], index: int, body: Type) -> _Candidate | None:
+def _candidate(lines: list[Line], index: int, style: BodyStyle) -> _Candidate | None:
     line = lines[index]
-    if len(line.text) > 130 or line.gaps > 1 or line.size < 0.74 * body.size:
+    if len(line.text) > 130 or line.cell_gaps > 1 or line.size < 0.74 * style.size:
         return None
-    larger = line.size > 1.06 * body.size
-    stands_out = line.bold or larger or line.text.isupper() or line.italic or line.font != body.font
+    larger = _is_larger(line, style)
+    stands_out = line.bold or larger or line.text.isupper() or line.italic or line.font != style.font
     if not (stands_out or line.is_short):
         return None
-    number, name = split_number(text := plain(line.text))
-    if number.isalpha() and text[len(number)] == " " and "\t" not in line.text[:6] and not line.bold:
-        number, name = (
-            ("", text) if len(number) == 1 and not name.isupper() else (number, name)
-        )  # "A simple..."
+    text = drop_superscripts(line.text)
+    number, name = split_number(text)
+    loose_letter = len(number) == 1 and number.isalpha() and text[1] == " " and "\t" not in line.text[:6]
+    if loose_letter and not line.bold and not name.isupper():  # "A simple..."
+        number, name = "", text
     letters = sum(map(str.isalpha, name))
     worded = letters >= max(3, 0.5 * len(name)) and not name[0].islower()
     # Sections are also called "2 T5", "3 k-means" or "mBERT".
     coined = letters and (larger if number else line.bold and bool(re.match("[a-z]{1,2}[A-Z]{2}", name)))
-    if not (worded or coined) or CAPTION.match(text) or (line.gaps and not number):
+    if not (worded or coined) or CAPTION.match(text) or (line.cell_gaps and not number):
         return None
-    spaced = index == 0 or not line.follows(lines[index - 1], 1.12 * body.leading)
+    spaced = index == 0 or not line.follows(lines[index - 1], 1.12 * style.leading)
     named = INTRODUCTION.match(name) or REFERENCES.match(name)
-    placed = line.indent < 2.5 * body.size or line.is_centred
+    placed = line.indent < 2.5 * style.size or line.is_centred
     if (spaced and placed) or (named and stands_out and (spaced or line.bold or larger)):
         return _Candidate(index, line, number, name, stands_out)
     return None
 
 
-def _alike(line: Line, other: Line) -> bool:
-    return (
-        line.font == other.font and line.has_size(other.size) and line.text.isupper() >= other.text.isupper()
+def _is_larger(line: Line, style: BodyStyle) -> bool:
+    return line.size > 1.06 * style.size
+
+
+def _looks_like(line: Line, other: Line) -> bool:
+    """Whether a line has the font and size of `other`, and is in capitals if that is."""
+    same_case = line.text.isupper() or not other.text.isupper()
+    return line.font == other.font and line.has_size(other.size) and same_case
+
+
+def _numbered_alike(line: Line, other: Line, style: BodyStyle) -> bool:
+    """Whether two lines start in the same heading font.
+
+    The number keeps that font where the name is code, a formula or small capitals.
+    """
+    return line.opening_font == other.opening_font and (
+        line.opening_font.size > 1.06 * style.size or line.bold
     )
 
 
-def _numbered_alike(line: Line, other: Line, body: Type) -> bool:
-    """The number keeps the headings' type where the name is code, a formula or small capitals."""
-    return line.opening == other.opening and (line.opening[1] > 1.06 * body.size or line.bold)
-
-
-def _model(candidates: list[_Candidate]) -> _Candidate | None:
-    """A heading that is surely of the top level."""
+def _find_exemplar(candidates: list[_Candidate]) -> _Candidate | None:
+    """A heading that is surely of the top level, with which the others are compared."""
     introductions = [
         c
         for c in candidates
@@ -118,78 +143,88 @@ def _model(candidates: list[_Candidate]) -> _Candidate | None:
     ]
     exact = [c for c in introductions if c.stands_out or len(c.name) < 14]
     if exact:
-        return max(exact[:3], key=lambda c: (c.number in ("1", "I"), round(c.line.size)))
-    striking = [c for c in candidates if c.stands_out]
+        return max(exact[:3], key=lambda c: (c.number in _FIRST_NUMBERS, round(c.line.size)))
+    standing_out = [c for c in candidates if c.stands_out]
     usual = [
-        c for c in striking if "." not in c.number and (_USUAL.match(c.name) or REFERENCES.match(c.name))
+        c
+        for c in standing_out
+        if "." not in c.number and (_USUAL_NAME.match(c.name) or REFERENCES.match(c.name))
     ]
-    for first in (c for c in striking if c.number in ("1", "I")):
-        if any(c.number in ("2", "II") and _alike(c.line, first.line) for c in striking):
+    for first in (c for c in standing_out if c.number in _FIRST_NUMBERS):
+        if any(c.number in ("2", "II") and _looks_like(c.line, first.line) for c in standing_out):
             return first
     styles = Counter((c.line.font, round(c.line.size)) for c in usual)
     return max(usual, key=lambda c: styles[c.line.font, round(c.line.size)], default=None)
 
 
-def _value(number: str, model: _Candidate | None) -> int:
+def _section_number(number: str, exemplar: _Candidate | None) -> int:
     """The top-level section that a number names, or 0 for a letter."""
     first = number.partition(".")[0]
-    return (
-        int(first) if first.isdecimal() else _ROMAN.get(first, 0) if model and model.number in _ROMAN else 0
-    )
+    if first.isdecimal():
+        return int(first)
+    return _ROMAN.get(first, 0) if exemplar and exemplar.number in _ROMAN else 0
 
 
-def _level(candidate: _Candidate, model: _Candidate | None, chapter: int, body: Type) -> bool | None:
-    """True for a top-level heading, False for a lower one, None for no heading."""
+def _level(
+    candidate: _Candidate, exemplar: _Candidate | None, last_section: int, style: BodyStyle
+) -> _Level | None:
+    """A candidate's level, or None if it is no heading. `last_section` is the last top-level number so far."""
     _, line, number, name, stands_out = candidate
-    if candidate is model:
-        return True
+    if candidate is exemplar:
+        return "top"
     if FRONT_LABEL.match(name) and not number:
         return None
-    like_model = model is not None and _alike(line, model.line)
-    if REFERENCES.match(name) and "." not in number:
-        return True if like_model or line.size > 0.88 * body.size or line.text.isupper() else None
-    opens = model is not None and (model.number in ("1", "I") or bool(INTRODUCTION.match(model.name)))
-    early = model is not None and candidate.position < model.position
-    if early and not (like_model and (number or _USUAL.match(name) or not opens)):
-        return None
-    striking = line.size > 1.06 * body.size or line.text.isupper()
-    if APPENDIX.match(name) and "." not in number and not name.endswith((".", ",")):
-        return True if like_model or ((striking or line.bold) and line.size > 0.95 * body.size) else None
-    value = _value(number, model)
-    if model and "." not in number and value == chapter + 1 and _numbered_alike(line, model.line, body):
-        return True
-    if like_model and model and "." not in number:
-        if number and value:
-            in_turn = chapter < value <= chapter + (3 if stands_out else 1)
+    like_exemplar = exemplar is not None and _looks_like(line, exemplar.line)
+    undotted = "." not in number
+    if REFERENCES.match(name) and undotted:
+        return "top" if like_exemplar or line.size > 0.88 * style.size or line.text.isupper() else None
+    if exemplar and candidate.position < exemplar.position:
+        exemplar_is_first = exemplar.number in _FIRST_NUMBERS or INTRODUCTION.match(exemplar.name)
+        if not (like_exemplar and (number or _USUAL_NAME.match(name) or not exemplar_is_first)):
+            return None
+    striking = _is_larger(line, style) or line.text.isupper()
+    if APPENDIX.match(name) and undotted and not name.endswith((".", ",")):
+        return "top" if like_exemplar or ((striking or line.bold) and line.size > 0.95 * style.size) else None
+    section = _section_number(number, exemplar)
+    if exemplar and undotted and section == last_section + 1 and _numbered_alike(line, exemplar.line, style):
+        return "top"
+    if like_exemplar and exemplar and undotted:
+        if number and section:
+            in_turn = last_section < section <= last_section + (3 if stands_out else 1)
             if in_turn and (stands_out or not name.endswith(".")):
-                return True
-        elif _USUAL.match(name) and (striking or not model.number or not name.endswith((".", ":"))):
-            return striking or not model.number or name.lower().startswith("ack")
-        elif stands_out and (line.size > 1.06 * body.size or not model.number or (number and striking)):
-            return True if line.indent < model.line.indent + 2 * body.size or line.is_centred else None
-    if not stands_out or line.size < 0.85 * body.size:
-        return None
-    if "." in number:
-        run_in = line.font == body.font and not striking
-        return (
-            False
-            if value in (chapter, chapter + 1) and (line.is_short or line.bold or striking) and not run_in
-            else None
-        )
-    if number.isalpha() and model and model.number in _ROMAN:
-        return False if line.italic or line.bold else None
-    alone = line.is_short and abs(line.indent) < 3 and not number and not name.endswith((".", ":", ","))
-    return False if alone and line.size > 0.96 * body.size and (line.bold or _USUAL.match(name)) else None
+                return "top"
+        elif _USUAL_NAME.match(name) and (striking or not exemplar.number or not name.endswith((".", ":"))):
+            return "top" if striking or not exemplar.number or name.lower().startswith("ack") else "lower"
+        elif stands_out and (_is_larger(line, style) or not exemplar.number or (number and striking)):
+            return "top" if line.indent < exemplar.line.indent + 2 * style.size or line.is_centred else None
+    return "lower" if _is_subheading(candidate, exemplar, last_section, style) else None
 
 
-def _continues(line: Line, following: Line, body: Type) -> bool:
-    """Whether a heading runs on into the following line."""
-    if not following.follows(line, 1.35 * max(line.size, body.size)) or following.gaps:
+def _is_subheading(
+    candidate: _Candidate, exemplar: _Candidate | None, last_section: int, style: BodyStyle
+) -> bool:
+    _, line, number, name, stands_out = candidate
+    if not stands_out or line.size < 0.85 * style.size:
         return False
-    if re.match(r"\d+\.\d|[A-Z]\.[\d ]", following.text) or REFERENCES.match(plain(line.text)):
+    if "." in number:
+        striking = _is_larger(line, style) or line.text.isupper()
+        run_in = line.font == style.font and not striking
+        in_turn = _section_number(number, exemplar) in (last_section, last_section + 1)
+        return in_turn and (line.is_short or line.bold or striking) and not run_in
+    if number.isalpha() and exemplar and exemplar.number in _ROMAN:
+        return line.italic or line.bold
+    alone = line.is_short and line.is_flush_left and not number and not name.endswith((".", ":", ","))
+    return alone and line.size > 0.96 * style.size and bool(line.bold or _USUAL_NAME.match(name))
+
+
+def _continues_heading(line: Line, following: Line, style: BodyStyle) -> bool:
+    """Whether a heading runs on into the following line."""
+    if not following.follows(line, 1.35 * max(line.size, style.size)) or following.cell_gaps:
+        return False
+    if re.match(r"\d+\.\d|[A-Z]\.[\d ]", following.text) or REFERENCES.match(drop_superscripts(line.text)):
         return False
     if line.text.isupper():
         return following.text.isupper() and following.font == line.font and following.size > 0.75 * line.size
-    distinct = line.font != body.font or not line.has_size(body.size)
+    distinct = line.font != style.font or not line.has_size(style.size)
     room = line.right - line.x1 > (len(following.text.split()[0]) + 8) * 0.6 * line.size
-    return distinct and not room and _alike(following, line) and following.bold == line.bold
+    return distinct and not room and _looks_like(following, line) and following.bold == line.bold

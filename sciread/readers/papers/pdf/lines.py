@@ -1,17 +1,22 @@
-"""PyMuPDF's spans of one page, as lines that know their place and their type."""
+"""PyMuPDF's spans of one page, as lines with their position and font."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from sciread.readers.papers.pdf.words import LOWERED, RAISED, mend_characters
+from sciread.readers.papers.pdf.words import SUP_END, SUP_START, mend_characters
 
 PdfSpan = dict[str, Any]
-SAME_SIZE = 0.035
-"""Font expansion varies a size by about 1%; neighbouring sizes differ by 5% or more."""
+_SIZE_TOLERANCE = 0.035
+"""The share by which two font sizes may differ and count as one.
+
+Font expansion varies a size by about 1%; neighbouring sizes differ by 5% or more.
+"""
 FULL_WIDTH = -1
+"""The `column` of a line that runs across the page."""
+_ITALIC_FLAG, _BOLD_FLAG = 2, 16
 _BOLD = re.compile(
     r"bold|medi(?!um-?$)|demi|black|heavy|bx|cmb\d|libertinet?[bz]|biolinumt?b|[-.]b(?:d|i)?$", re.I
 )
@@ -20,16 +25,31 @@ _MONO = re.compile(r"mono|monl|courier|consol|cmtt|sftt|txtt|t1xtt", re.IGNORECA
 _MATH = re.compile(r"cmmi|cmsy|cmex|msbm|msam|math|symbol|txsy|txmi|pxmi|pxsy|txex|mtmi|mtsy|rsfs|eufm", re.I)
 
 
+class FontAndSize(NamedTuple):
+    font: str
+    size: int
+
+
+class _FontTraits(NamedTuple):
+    bold: bool
+    italic: bool
+    math: bool
+
+
 @dataclass(slots=True)
 class Line:
-    """At first a run of text between wide gaps; after `columns.arrange`, a whole line of its column."""
+    """A line of text on a page. Positions and sizes are in points.
+
+    At first it is a run of text between wide gaps; after `columns.in_reading_order`, a whole line of its
+    column.
+    """
 
     text: str
-    """Superscripts stand between `RAISED` and `LOWERED`, and a tab stands for a wide space."""
-    cased: str
+    """Superscripts stand between `SUP_START` and `SUP_END`, and a tab stands for a wide space."""
+    cased_text: str
     """The same, with small capitals as lower case."""
     page: int
-    order: int
+    draw_order: int
     """Its place in the page's drawing order."""
     x0: float
     x1: float
@@ -42,15 +62,15 @@ class Line:
     """Bold from end to end."""
     italic: bool
     opens_bold: bool
-    opening: tuple[str, int]
+    opening_font: FontAndSize
     """The font and rounded size of its first letters."""
-    math: int
+    math_chars: int
     """How many characters are in fonts for mathematics."""
     column: int = FULL_WIDTH
     left: float = 0.0
     """The margins of its column."""
     right: float = 0.0
-    gaps: int = 0
+    cell_gaps: int = 0
     """How many gaps are as wide as those between a table's cells."""
 
     @property
@@ -58,7 +78,12 @@ class Line:
         return self.x0 - self.left
 
     @property
+    def is_flush_left(self) -> bool:
+        return abs(self.x0 - self.left) < 3
+
+    @property
     def is_short(self) -> bool:
+        """Whether it ends well before the right margin, as a paragraph's last line does."""
         return self.right - self.x1 > 2 * self.size
 
     @property
@@ -66,7 +91,7 @@ class Line:
         return abs(self.indent - (self.right - self.x1)) < 1.5 * self.size
 
     def has_size(self, size: float) -> bool:
-        tolerance = 0.12 if _is_mono(self.font) else SAME_SIZE  # Typewriter type is often scaled.
+        tolerance = 0.12 if _is_mono(self.font) else _SIZE_TOLERANCE  # Typewriter type is often scaled.
         return abs(self.size - size) <= tolerance * size
 
     def follows(self, other: "Line", within: float) -> bool:
@@ -82,17 +107,17 @@ def page_lines(page: dict[str, Any], number: int) -> Iterator[Line]:
         for line in block.get("lines", ()):
             if line["dir"][0] > 0.99 and any(span["text"].strip() for span in line["spans"]):
                 order += 1
-                if (found := _line(line["spans"], number, order)).text:
+                if (found := _join_spans(line["spans"], number, order)).text:
                     yield found
 
 
 @lru_cache(maxsize=1024)
-def _face(font: str, flags: int) -> tuple[bool, bool, bool]:
-    """Bold, italic, mathematical. Many fonts say so only in their names."""
-    return (
-        bool(flags & 16 or _BOLD.search(font)),
-        bool(flags & 2 or _ITALIC.search(font)),
-        bool(_MATH.search(font)),
+def _font_traits(font: str, flags: int) -> _FontTraits:
+    """What kind of font a span has. Many fonts say so only in their names."""
+    return _FontTraits(
+        bold=bool(flags & _BOLD_FLAG or _BOLD.search(font)),
+        italic=bool(flags & _ITALIC_FLAG or _ITALIC.search(font)),
+        math=bool(_MATH.search(font)),
     )
 
 
@@ -102,16 +127,17 @@ def _is_mono(font: str) -> bool:
 
 
 def _weight(span: PdfSpan) -> float:
-    """How well a span speaks for its line."""
+    """A span's claim to give its line the font, size and baseline: long, large and not typewriter type."""
     return float(len(span["text"]) * span["size"] ** 3 * (0.1 if _is_mono(span["font"]) else 1))
 
 
-def _line(spans: list[PdfSpan], page: int, order: int) -> Line:
-    inked = [span for span in spans if not span["text"].isspace() and span["text"]]
-    main = max(inked, key=_weight)
+def _join_spans(spans: list[PdfSpan], page: int, order: int) -> Line:
+    """One line from its spans, with superscripts marked and small capitals recognised."""
+    visible = [span for span in spans if not span["text"].isspace() and span["text"]]
+    main = max(visible, key=_weight)
     y, size = main["origin"][1], main["size"]
-    level = [span for span in inked if abs(span["origin"][1] - y) < 0.1 * size]
-    tallest = max(span["size"] for span in level or inked)
+    on_baseline = [span for span in visible if abs(span["origin"][1] - y) < 0.1 * size]
+    tallest = max(span["size"] for span in on_baseline or visible)
     small_caps = 1.1 * size < tallest < 1.45 * size and main["text"].isupper()
     size = tallest if small_caps else size
     pieces, cased = [], []
@@ -122,9 +148,10 @@ def _line(spans: list[PdfSpan], page: int, order: int) -> Line:
         if not text.strip():
             text = "\t" if span["bbox"][2] - span["bbox"][0] > 0.6 * size else text
         elif small and span["origin"][1] < y - 0.2 * size:
-            text = f"{RAISED}{text.strip()}{LOWERED}{' ' * text.endswith(' ')}"
+            space = " " if text.endswith(" ") else ""
+            text = f"{SUP_START}{text.strip()}{SUP_END}{space}"
         else:
-            is_bold, is_italic, is_math = _face(span["font"], span["flags"])
+            is_bold, is_italic, is_math = _font_traits(span["font"], span["flags"])
             if is_math:
                 math += len(text.strip())
                 text = text.replace("\ufffd", "")  # Pieces of tall brackets.
@@ -135,17 +162,17 @@ def _line(spans: list[PdfSpan], page: int, order: int) -> Line:
     text = mend_characters("".join(pieces))
     return Line(
         text=text,
-        cased=mend_characters("".join(cased)) if text.isupper() else text,
+        cased_text=mend_characters("".join(cased)) if text.isupper() else text,
         page=page,
-        order=order,
-        x0=inked[0]["bbox"][0],
-        x1=max(span["bbox"][2] for span in inked),
+        draw_order=order,
+        x0=visible[0]["bbox"][0],
+        x1=max(span["bbox"][2] for span in visible),
         y=y,
         size=max(size, 0.1),
         font=main["font"],
         bold=bold and math < len(text) / 2,
         italic=italic,
-        opens_bold=_face(inked[0]["font"], inked[0]["flags"])[0],
-        opening=(inked[0]["font"], round(inked[0]["size"])),
-        math=math,
+        opens_bold=_font_traits(visible[0]["font"], visible[0]["flags"]).bold,
+        opening_font=FontAndSize(visible[0]["font"], round(visible[0]["size"])),
+        math_chars=math,
     )

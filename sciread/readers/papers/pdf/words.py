@@ -8,10 +8,10 @@ from itertools import pairwise
 
 from sciread.text.sentences import word_set
 
-RAISED, LOWERED = "\ufdd0", "\ufdd1"
+SUP_START, SUP_END = "\ufdd0", "\ufdd1"
 """Noncharacters that bracket a superscript until it is known to be a note's mark, a citation or a power."""
-SUPERSCRIPT = re.compile(f"{RAISED}([^{RAISED}{LOWERED}]*){LOWERED}")
-_SPACED_MARK = re.compile(f" (?={RAISED}[^{RAISED}{LOWERED}]*{LOWERED}[,.;:])")
+SUPERSCRIPT = re.compile(f"{SUP_START}([^{SUP_START}{SUP_END}]*){SUP_END}")
+_SPACED_MARK = re.compile(f" (?={SUP_START}[^{SUP_START}{SUP_END}]*{SUP_END}[,.;:])")
 
 # TeX's older fonts draw an accent and then its letter.
 _ACCENTS = dict(
@@ -23,7 +23,7 @@ _ACCENTS = dict(
 )
 _ACCENTED = re.compile(f"([cCsStT])¸|(?: (?=[´¨ˇ˘˝][a-zı]))?([{''.join(_ACCENTS)}]) ?([A-Za-zı])")
 _EARLY_ACCENT = re.compile("([\u0300-\u030c])([A-Za-z])")
-_CHARACTERS = str.maketrans(
+_CHARACTER_FIXES = str.maketrans(
     dict.fromkeys(map(chr, [*range(9), *range(10, 32), *range(127, 160), 0x200B, 0xFEFF]), "")
     | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
     # Where bitmap fonts in TeX's T1 encoding keep quotes, dashes and ligatures.
@@ -40,74 +40,91 @@ _CHARACTERS = str.maketrans(
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST_WORD = re.compile(r"(-?)([^\W\d_]+)-$")
 _FIRST_WORD = re.compile(r"([^\W\d_]+)(-?)")
-_OPEN_ADDRESS = re.compile(r"(?:https?:|www\.|doi:)(?:\S*[/_=#~-]|//[\w.]*\.)?$")
+_UNFINISHED_URL = re.compile(r"(?:https?:|www\.|doi:)(?:\S*[/_=#~-]|//[\w.]*\.)?$")
 _CITATIONS = re.compile(r"\d{1,3}(?: ?[,–−-] ?\d{1,3})*")
 _AFTER_WORD = re.compile(r"(?:[^\W\d_]{3}|[.,;:!?”’\"%]|[^\W\d_]{2}\)|\d{4}[a-z]?\)|\d\]) ?$")
-_ENDINGS = word_set(
+_WORD_ENDINGS = word_set(
     "able ability age ages ally ance ant ate ated ates ball board book come comes ever fore form formed forms "
     "ful hood ing ings ion ions ity less line lines man ment ments ness out over point put puts self selves "
     "set sets ship side sides stand standing thing ties ward wards ware way ways where wise work works"
 )
-_BEGINNINGS = word_set(
+_WORD_BEGINNINGS = word_set(
     "any can com con dis for hyper inter how mis net not off out over per pre pro sub the there under where with"
 )
 _SUFFIX = re.compile(r"i[sz][aeit]|[ai]bilit|[at]t?ion|ment|ical|ific|ativ|ness|[aeiouy]..?l+y$")
-_LINKS = word_set("of the to by")
+_COMPOUND_LINKS = word_set("of the to by")
 _COMPOUND_STARTS = word_set("self well cross semi zero")
 _COMPOUND_ENDS = word_set(
     "based level specific aware driven scale free shot world oriented agnostic term grained"
 )
 
 
-def _accent(match: re.Match[str]) -> str:
+def _compose_accent(match: re.Match[str]) -> str:
     letter, accent = (match[1], "¸") if match[1] else (match[3].replace("ı", "i"), match[2])
     composed = unicodedata.normalize("NFC", letter + _ACCENTS[accent])
     return composed if len(composed) == 1 else match[0]
 
 
 def mend_characters(text: str) -> str:
+    """The text with accents put on their letters, ligatures split and control characters dropped."""
     if not (text.isascii() and text.isprintable() and "`" not in text):
-        text = _ACCENTED.sub(_accent, text.translate(_CHARACTERS)).replace(LOWERED + RAISED, "")
+        text = _ACCENTED.sub(_compose_accent, text.translate(_CHARACTER_FIXES)).replace(
+            SUP_END + SUP_START, ""
+        )
         text = unicodedata.normalize("NFC", text)
         # An accent that found no letter before it belongs to the one after it.
         text = unicodedata.normalize("NFC", _EARLY_ACCENT.sub(r"\2\1", text))
     return text.strip()
 
 
-def plain(text: str) -> str:
-    """Without superscripts, and with single spaces."""
-    return " ".join((SUPERSCRIPT.sub("", text) if RAISED in text else text).split())
+def drop_superscripts(text: str) -> str:
+    """The text without its superscripts, and with single spaces."""
+    return " ".join((SUPERSCRIPT.sub("", text) if SUP_START in text else text).split())
 
 
-def flat(text: str) -> str:
-    """With superscripts on the line, and with single spaces."""
-    return " ".join(text.replace(RAISED, "").replace(LOWERED, "").split())
+def flatten_superscripts(text: str) -> str:
+    """The text with its superscripts as ordinary characters, and with single spaces."""
+    return " ".join(text.replace(SUP_START, "").replace(SUP_END, "").split())
 
 
-def settle_superscripts(text: str, notes: Container[str], citing: bool) -> str:
-    """Drop the marks of `notes`; write citations as [3] and powers as ^2, so that no number runs into another."""
+def resolve_superscripts(
+    text: str, note_marks: Container[str] = (), cites_by_superscript: bool = False
+) -> str:
+    """The text with each superscript written out, so that no number runs into another.
 
-    def settle(match: re.Match[str]) -> str:
+    The marks of footnotes are dropped, a citation becomes [3] and a power ^2.
+    """
+
+    def rewrite(match: re.Match[str]) -> str:
         mark, before = match[1], text[max(0, match.start() - 8) : match.start()]
         if mark in ("st", "nd", "rd", "th") or not mark.strip("′'◦®™"):
             return mark
         after_word = _AFTER_WORD.search(before) or not before
-        if citing and _CITATIONS.fullmatch(mark) and (after_word or re.search(r"[^\W\d_]{2}$|\)$", before)):
+        if (
+            cites_by_superscript
+            and _CITATIONS.fullmatch(mark)
+            and (after_word or re.search(r"[^\W\d_]{2}$|\)$", before))
+        ):
             return f" [{mark}]"
         if after_word and not mark.strip("*∗†‡§¶⋆, "):
             return ""
         if mark.isdecimal() and re.search(r"[^\W\d_]{2}[.,;:]$", before):
             return ""
-        is_mark = all(part.strip() in notes for part in mark.split(","))
-        return "" if is_mark and (after_word or re.search(r"\w[\w-]\w\)?$", before)) else f"^{mark}"
+        is_note_mark = all(part.strip() in note_marks for part in mark.split(","))
+        if is_note_mark and (after_word or re.search(r"\w[\w-]\w\)?$", before)):
+            return ""
+        return f"^{mark}"
 
-    return flat(SUPERSCRIPT.sub(settle, _SPACED_MARK.sub("", text)) if RAISED in text else text)
+    return flatten_superscripts(
+        SUPERSCRIPT.sub(rewrite, _SPACED_MARK.sub("", text)) if SUP_START in text else text
+    )
 
 
 class Vocabulary:
     """A paper's own words, which tell a hyphen that breaks a word from one that belongs to it."""
 
     def __init__(self, lines: Iterable[str]) -> None:
+        # A word that is broken over two lines is no evidence: it is marked with a final 0 and left out.
         text = re.sub(r"-\n\S*", "0", "\n".join(lines).lower())
         self._counts = Counter(
             word for token in text.split() if token[-1] != "0" for word in _WORD.findall(token)
@@ -119,19 +136,20 @@ class Vocabulary:
                 self._counts.update(parts)
 
     def join(self, lines: Iterable[str]) -> str:
+        """The lines as one text, with broken words mended."""
         pieces: list[str] = []
         for line in filter(None, lines):
             if pieces:
-                pieces[-1], joint = self.link(pieces[-1], line)
-                pieces.append(joint)
+                pieces[-1], separator = self.join_pair(pieces[-1], line)
+                pieces.append(separator)
             pieces.append(line)
         return "".join(pieces).replace("\xad", "")
 
-    def link(self, line: str, following: str) -> tuple[str, str]:
+    def join_pair(self, line: str, following: str) -> tuple[str, str]:
         """A line without the hyphen that broke its last word, and what goes between it and the next."""
         if line.endswith("\xad"):
             line = line[:-1] + "-"
-        if _OPEN_ADDRESS.search(line[-200:]) and not following[:1].isupper():
+        if _UNFINISHED_URL.search(line[-200:]) and not following[:1].isupper():
             return line, ""
         if not line.endswith(("-", "–", "—", "/")) or line[-2:-1] in ("", " "):
             return line, " "
@@ -143,8 +161,9 @@ class Vocabulary:
         return line, " " if tail[0] in ("and", "or") else ""  # "pre- and post-training"
 
     def _is_one_word(self, head: str, tail: str, in_compound: bool) -> bool:
+        """Whether `head-` at the end of a line and `tail` on the next are one word without a hyphen."""
         first, second = head.lower(), tail.lower()
-        joined, hyphenated = self._uses(first + second), self._uses(f"{first}-{second}")
+        joined, hyphenated = self._frequency(first + second), self._frequency(f"{first}-{second}")
         if joined or hyphenated:
             return joined >= hyphenated
         if tail[0].isupper() != head.isupper() or len(head) < 2 or tail in ("and", "or"):
@@ -152,18 +171,19 @@ class Vocabulary:
         if (
             first in _COMPOUND_STARTS
             or second in _COMPOUND_ENDS
-            or (in_compound and {first, second} & _LINKS)
+            or (in_compound and {first, second} & _COMPOUND_LINKS)
         ):
             return False
         if first.endswith("ly") and len(first) > 5 and second.endswith(("ed", "ing")):
             return False
-        if second in _ENDINGS or first in _BEGINNINGS:
+        if second in _WORD_ENDINGS or first in _WORD_BEGINNINGS:
             return True
-        if not self._uses(first) or len(first) < 3:
+        if not self._frequency(first) or len(first) < 3:
             return True
         # A word of the paper, then what is or looks like another word.
-        whole = self._uses(second) and (in_compound or len(second) > 2)
-        return not (whole or (len(first) > 3 and len(second) > 5 and not _SUFFIX.match(second)))
+        second_is_word = self._frequency(second) and (in_compound or len(second) > 2)
+        return not (second_is_word or (len(first) > 3 and len(second) > 5 and not _SUFFIX.match(second)))
 
-    def _uses(self, word: str) -> int:
+    def _frequency(self, word: str) -> int:
+        """How often the paper has this word, in the singular or the plural."""
         return self._counts[word] + self._counts[word + "s"] + self._counts[word.removesuffix("s")]

@@ -11,15 +11,15 @@ from sciread.errors import SciReadError
 from sciread.platform.processes import cores, map_in_workers
 from sciread.records.papers import Paper
 
-MAX_SECONDS = 10
-"""Of processor time for one file. A usual paper takes a fifth of a second."""
-MAX_MEMORY = 700 * 2**20
-_TOO_BIG = f"it expands to more than {MAX_MEMORY // 2**20} MB, which is the limit."
-_LOOK_AHEAD = 8
+MAX_CPU_SECONDS = 10
+"""The processor time that one file may take. A usual paper takes a fifth of a second."""
+MAX_MEMORY_BYTES = 700 * 2**20
+_TOO_BIG = f"it expands to more than {MAX_MEMORY_BYTES // 2**20} MB, which is the limit."
+_MAX_WAITING_PER_WORKER = 8
 """Finished papers per worker that may wait for a slow one before them."""
 
 
-def parse_pdfs(paths: Sequence[Path], seconds: float = MAX_SECONDS) -> Iterator[Paper | str]:
+def parse_pdfs(paths: Sequence[Path], seconds: float = MAX_CPU_SECONDS) -> Iterator[Paper | str]:
     """For each file in turn, its paper or why it has none."""
 
     def why_it_died(_: Path, exit_code: int | None) -> Paper | str:
@@ -28,18 +28,18 @@ def parse_pdfs(paths: Sequence[Path], seconds: float = MAX_SECONDS) -> Iterator[
         return "it is broken, or too large for the memory: the PDF library crashed on it."
 
     parse = partial(_parse_within_limits, seconds=seconds)
-    return map_in_workers(parse, paths, cores(), why_it_died, attempts=1, ahead=_LOOK_AHEAD)
+    return map_in_workers(parse, paths, cores(), why_it_died, attempts=1, ahead=_MAX_WAITING_PER_WORKER)
 
 
 def _parse_within_limits(path: Path, seconds: float) -> Paper | str:
-    """Runs in a worker. The limits are the whole process's, and Windows has neither."""
+    """In a worker: the paper, or why there is none. The limits are the whole process's, and Windows has neither."""
     from sciread.readers.papers.pdf.parse import parse_pdf
 
     if sys.platform != "win32":
         import resource
 
         with suppress(ValueError):  # A lower limit is already in force.
-            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
         signal.setitimer(signal.ITIMER_PROF, seconds)  # Ends the process even inside MuPDF.
     try:
         return parse_pdf(path)
