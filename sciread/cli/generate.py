@@ -1,4 +1,4 @@
-"""`contributions` and `generate`."""
+"""`contributions` and `generate`: finding what papers contribute, and having chat models write outputs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +20,8 @@ Prompts = Annotated[
 ]
 
 
-def _listed(given: list[str] | None) -> list[str]:
+def _split_names(given: list[str] | None) -> list[str]:
+    """The names in an option that may be repeated, and may hold several with commas."""
     return options.names(",".join(given or ()))
 
 
@@ -57,25 +58,27 @@ def contributions(
     Example: sciread contributions study.db --endpoint http://localhost:8000/v1
              sciread contributions study.db --as-outputs --where contrib_source=llm_generated
     """
-    from sciread.workflows.pipeline.contributions import find_contributions, show_contributions
+    from sciread.workflows.pipeline.contributions import add_as_outputs, find_contributions
 
     scope = options.scope(where)
     if as_outputs:
         if chat.dry_run:
             raise SciReadError("--dry-run estimates chat requests, and --as-outputs makes none. Drop one.")
-        with resumable("Adding outputs") as step:
-            new, old = show_contributions(study, scope, protocol, step)
-        say(f"Added {count(new, 'output')}" + (f"; {old:,} were there already." if old else "."))
+        with resumable("Adding outputs") as progress:
+            added = add_as_outputs(study, scope, protocol, progress)
+        already = f"; {added.already:,} were there already" if added.already else ""
+        say(f"Added {count(added.new, 'output')}{already}.")
         suggest("annotate", study)
         return
     if protocol:
         raise SciReadError("--protocol goes with --as-outputs.")
-    with resumable("Finding contributions") as step:
-        found = find_contributions(study, scope, chat, prompts, warn, step)
+    with resumable("Finding contributions") as progress:
+        found = find_contributions(study, scope, chat, prompts, warn, progress)
     if not chat.dry_run:
         kinds = ", ".join(f"{number:,} {origin}" for origin, number in sorted(found.origins.items()))
         already = f"; {found.already:,} had them already" if found.already else ""
-        say(f"Contributions for {count(found.origins.total(), 'paper')}{kinds and f' ({kinds})'}{already}.")
+        by_origin = f" ({kinds})" if kinds else ""
+        say(f"Contributions for {count(found.origins.total(), 'paper')}{by_origin}{already}.")
     for line in found.skipped.lines("Left out") + found.failed.lines("Failed"):
         warn(line)
     if found.skipped.counts and not chat.wanted:
@@ -165,11 +168,11 @@ def generate(
     """
     from sciread.workflows.pipeline import generate as workflow
 
-    order = workflow.GenerateOptions(
-        tasks=_listed(task),
-        strategies=_listed(strategy),
-        inputs=_listed(inputs),
-        examples=_listed(examples),
+    generate_options = workflow.GenerateOptions(
+        tasks=_split_names(task),
+        strategies=_split_names(strategy),
+        inputs=_split_names(inputs),
+        examples=_split_names(examples),
         unresolved=unresolved,
         prompts=prompts,
         temperature=temperature,
@@ -177,8 +180,10 @@ def generate(
         seed=seed,
         tag=tag,
     )
-    with resumable("Generating") as step:
-        result = workflow.generate(study, options.scope(where), order, chat, warn, step, protocol)
+    with resumable("Generating") as progress:
+        result = workflow.generate(
+            study, options.scope(where), generate_options, chat, warn, progress, protocol
+        )
     if not chat.dry_run:
         say("\n".join(result.summary()))
     for line in result.warnings():

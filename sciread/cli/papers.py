@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +17,7 @@ from sciread.conversation import ChatSettings
 from sciread.text.display import count, one_line
 
 app = typer.Typer()
-_MOST_LISTED = 20
+_MAX_NOTES_SHOWN = 20
 
 Rate = Annotated[
     float,
@@ -29,7 +30,7 @@ class Service(StrEnum):
     ANTHOLOGY = "anthology"
 
 
-def _address(name: str, what: str) -> typer.models.OptionInfo:
+def _url_option(name: str, what: str) -> typer.models.OptionInfo:
     variable = f"SCIREAD_{name.upper().replace('-', '_')}_URL"
     option: typer.models.OptionInfo = typer.Option(
         f"--{name}-url",
@@ -76,10 +77,10 @@ def fetch(
     ] = None,
     refresh: Annotated[bool, typer.Option("--refresh", help="Ask for the list of papers again.")] = False,
     rate: Rate = 1.0,
-    openreview_url: Annotated[str, _address("openreview", "OpenReview's API v2")] = "",
-    openreview_v1_url: Annotated[str, _address("openreview-v1", "OpenReview's API v1")] = "",
-    anthology_url: Annotated[str, _address("anthology", "the Anthology's PDFs")] = "",
-    anthology_xml_url: Annotated[str, _address("anthology-xml", "the Anthology's XML files")] = "",
+    openreview_url: Annotated[str, _url_option("openreview", "OpenReview's API v2")] = "",
+    openreview_v1_url: Annotated[str, _url_option("openreview-v1", "OpenReview's API v1")] = "",
+    anthology_url: Annotated[str, _url_option("anthology", "the Anthology's PDFs")] = "",
+    anthology_xml_url: Annotated[str, _url_option("anthology-xml", "the Anthology's XML files")] = "",
 ) -> None:
     """Add a venue's papers from OpenReview or the ACL Anthology, with their PDFs.
 
@@ -91,12 +92,12 @@ def fetch(
     from sciread.services.openreview import Login
     from sciread.workflows.pipeline import fetch as workflow
 
-    order = workflow.FetchOptions(
+    fetch_options = workflow.FetchOptions(
         venue=venue.strip(),
         year=year,
         folder=folder or study.with_name(f"{study.stem}-pdfs"),
-        service=None if service is None else "openreview" if service is Service.OPENREVIEW else "anthology",
-        everything=everything,
+        service=service.value if service else None,
+        all_submissions=everything,
         volumes=tuple(options.names(volume)),
         limit=limit,
         pdfs=pdfs,
@@ -110,21 +111,27 @@ def fetch(
         anthology_url=anthology_url,
         anthology_xml_url=anthology_xml_url,
     )
-    with resumable("Fetching") as tell:
-        result = workflow.fetch(study, order, warn, tell)
+    with resumable("Fetching") as progress:
+        result = workflow.fetch(study, fetch_options, warn, progress)
     say(result.imported)
     if pdfs:
-        say(
-            f"{result.with_text:,} of {count(result.listed, 'paper')} with full text. PDFs are in {order.folder}."
-        )
-    for heading, notes in (("Without full text", result.failures), ("Doubtful parses", result.doubts)):
-        if notes:
-            warn(f"{heading} ({len(notes):,}):")
-        for name, note in notes[:_MOST_LISTED]:
-            warn(f"  {name}: {note}")
-        if len(notes) > _MOST_LISTED:
-            warn(f"  and {len(notes) - _MOST_LISTED:,} more")
-    suggest(*(("resolve", study, "--online") if result.with_text else ("papers", study)))
+        listed = count(result.listed, "paper")
+        say(f"{result.with_text:,} of {listed} with full text. PDFs are in {fetch_options.folder}.")
+    _warn_of("Without full text", result.failures)
+    _warn_of("Doubtful parses", result.doubts)
+    if result.with_text:
+        suggest("resolve", study, "--online")
+    else:
+        suggest("papers", study)
+
+
+def _warn_of(heading: str, notes: Sequence[tuple[str, str]]) -> None:
+    if notes:
+        warn(f"{heading} ({len(notes):,}):")
+    for paper_id, note in notes[:_MAX_NOTES_SHOWN]:
+        warn(f"  {paper_id}: {note}")
+    if len(notes) > _MAX_NOTES_SHOWN:
+        warn(f"  and {len(notes) - _MAX_NOTES_SHOWN:,} more")
 
 
 @app.command()
@@ -139,7 +146,7 @@ def resolve(
             show_default=False,
         ),
     ] = None,
-    s2_url: Annotated[str, _address("s2", "Semantic Scholar's Graph API")] = "",
+    s2_url: Annotated[str, _url_option("s2", "Semantic Scholar's Graph API")] = "",
     rate: Rate = 1.0,
     where: Where = None,
     *,
@@ -155,13 +162,15 @@ def resolve(
     """
     from sciread.workflows.pipeline import resolve as workflow
 
-    wanted = bool(s2_url) if online is None else online
-    look_up = workflow.LookUp(s2_url, os.environ.get("S2_API_KEY", ""), rate) if wanted else None
-    with resumable("Resolving") as tell:
-        result = workflow.resolve(study, look_up, chat, warn, options.scope(where), tell)
+    looks_up = bool(s2_url) if online is None else online
+    scholar_options = (
+        workflow.ScholarOptions(s2_url, os.environ.get("S2_API_KEY", ""), rate) if looks_up else None
+    )
+    with resumable("Resolving") as progress:
+        result = workflow.resolve(study, scholar_options, chat, warn, options.scope(where), progress)
     for line in result.lines():
         say(line)
-    if online is None and not wanted:
+    if online is None and not looks_up:
         warn(
             "Nothing was looked up. --online adds abstracts, by sending the cited titles to Semantic Scholar."
         )
@@ -190,11 +199,8 @@ def papers(
     if listed or not (sys.stdin.isatty() and sys.stdout.isatty()):
         chosen = [entry for entry in entries if entry.doubts or not doubtful]
         for entry in chosen:
-            say(
-                "  ".join(
-                    filter(None, map(one_line, [entry.id, entry.title, *(f"! {d}" for d in entry.doubts)]))
-                )
-            )
+            cells = [entry.id, entry.title, *(f"! {doubt}" for doubt in entry.doubts)]
+            say("  ".join(filter(None, map(one_line, cells))))
         warn(f"{count(len(entries), 'paper')}, {sum(bool(entry.doubts) for entry in entries):,} doubtful.")
         return
     from sciread.screens.app import SciReadApp

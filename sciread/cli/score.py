@@ -1,4 +1,4 @@
-"""`score` and `metrics`."""
+"""`score` and `metrics`: computing automatic scores, and listing the metrics."""
 
 from __future__ import annotations
 
@@ -14,10 +14,11 @@ from sciread.conversation import ChatSettings
 from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
+    from sciread.workflows.scoring.missing_scores import Tally
     from sciread.workflows.scoring.score import ScoreOutcome
 
 app = typer.Typer()
-_REASONS_SHOWN = 3
+_MAX_REASONS_SHOWN = 3
 
 
 @app.command()
@@ -63,18 +64,18 @@ def score(
     """
     from sciread.workflows.scoring.score import ScoreOptions, score_study
 
-    request = ScoreOptions(
-        options.names(",".join(metrics or ())) or ["default"],
-        options.scope(where, assigned),
-        references,
-        options.pairs("--metric-model", metric_model),
-        trust_remote_code,
-        workers,
-        cluster or "",
-        chat,
+    score_options = ScoreOptions(
+        metrics=options.names(",".join(metrics or ())) or ["default"],
+        scope=options.scope(where, assigned),
+        references=references,
+        models=options.pairs("--metric-model", metric_model),
+        trust_code=trust_remote_code,
+        workers=workers,
+        cluster=cluster or "",
+        chat=chat,
     )
     try:
-        outcome = score_study(study, request, warn, progress)
+        outcome = score_study(study, score_options, warn, progress)
     except KeyboardInterrupt:
         warn("Stopped. The scores so far are saved, and the same command goes on from there.")
         raise typer.Exit(130) from None
@@ -97,29 +98,32 @@ def _print_outcome(outcome: ScoreOutcome) -> None:
         say("\n".join(_aligned([("metric", "scored", "already had", "could not score"), *rows], str.rjust)))
     if outcome.labels:
         say(outcome.labels)
-    remarks: dict[str, list[str]] = {}
+    metrics_by_remark: dict[str, list[str]] = {}
     for name, tally in tallies.items():
-        lines = [
-            f"{count(number, 'output')} could not be scored: {one_line(reason, 200).rstrip('.')}."
-            for reason, number in tally.unscored.most_common(_REASONS_SHOWN)
-        ]
-        if len(tally.unscored) > _REASONS_SHOWN:
-            lines.append("`sciread export scores` gives the other reasons.")
-        if tally.cut:
-            lines.append(
-                f"read only part of the text for {count(tally.cut, 'output')}, "
-                f"{int(100 * tally.least_read)}% at the least."
-                + (f" {tally.windowed} reads all of it." if tally.windowed else "")
-            )
-        if not (tally.new or tally.kept or tally.unscored):
-            lines.append("no output is of a task that this applies to.")
-        for line in lines:
-            remarks.setdefault(line, []).append(name)
-    for line, names in remarks.items():
-        say(f"{', '.join(names)}: {line}")
+        for remark in _remarks(tally):
+            metrics_by_remark.setdefault(remark, []).append(name)
+    for remark, names in metrics_by_remark.items():
+        say(f"{', '.join(names)}: {remark}")
+
+
+def _remarks(tally: Tally) -> Iterator[str]:
+    """What to say of the outputs that a metric could not score, or read only in part."""
+    for reason, number in tally.unscored.most_common(_MAX_REASONS_SHOWN):
+        yield f"{count(number, 'output')} could not be scored: {one_line(reason, 200).rstrip('.')}."
+    if len(tally.unscored) > _MAX_REASONS_SHOWN:
+        yield "`sciread export scores` gives the other reasons."
+    if tally.truncated:
+        advice = f" {tally.windowed_variant} reads all of it." if tally.windowed_variant else ""
+        yield (
+            f"read only part of the text for {count(tally.truncated, 'output')}, "
+            f"{int(100 * tally.min_share_read)}% at the least.{advice}"
+        )
+    if not (tally.new or tally.kept or tally.unscored):
+        yield "no output is of a task that this applies to."
 
 
 def _aligned(rows: Sequence[Sequence[str]], align: Callable[[str, int], str]) -> Iterator[str]:
+    """Rows as the lines of a table. The first column is set left, and `align` pads the others."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for first, *others in rows:
         yield "  ".join([first.ljust(widths[0]), *map(align, others, widths[1:])]).rstrip()
@@ -137,16 +141,16 @@ def metrics_command() -> None:
 
     entries, notes = list_metrics()
     # Metrics that share a family and a model go under one heading, so that the list fits 80 columns.
-    groups: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
+    groups: dict[tuple[str | None, ...], list[tuple[str, ...]]] = {}
     for entry in entries:
         groups.setdefault((entry.family, entry.model, entry.download, entry.state), []).append(
             (entry.metric, entry.inputs, entry.better, entry.range)
         )
-    every = [row for rows in groups.values() for row in rows]
-    lines = _aligned([("metric", "inputs", "better", "range"), *every], str.ljust)
+    all_rows = [row for rows in groups.values() for row in rows]
+    lines = _aligned([("metric", "inputs", "better", "range"), *all_rows], str.ljust)
     say(f"  {next(lines)}")
     for (family, model, download, state), rows in groups.items():
-        say(f"{family}: {state}" if model == "-" else f"{family}: {model}, {download}, {state}")
+        say(f"{family}: {state}" if model is None else f"{family}: {model}, {download}, {state}")
         for _ in rows:
             say(f"  {next(lines)}")
     say("\n" + "\n".join(notes))

@@ -13,18 +13,20 @@ from sciread.store.connection import Store
 from sciread.workflows.study import connect
 
 _MENDABLE = ("title", "abstract", "introduction")
-"""Once the user has given such a part, its absence from the parse is no doubt any more."""
+"""Parts that the user can give later, which ends the doubt that the parse found none."""
 
 
 class PaperListing(NamedTuple):
+    """A paper's line in the list of papers."""
+
     key: str
     id: str
     title: str
     doubts: tuple[str, ...]
 
 
-def count_papers(store: Store, scope: Scope) -> int:
-    """Refuses a scope without any."""
+def require_papers(store: Store, scope: Scope) -> int:
+    """The number of papers in scope. Raises SciReadError if there is none."""
     if total := papers.count(store, scope):
         return total
     raise SciReadError(
@@ -35,18 +37,19 @@ def count_papers(store: Store, scope: Scope) -> int:
 
 
 def list_papers(study: Path, scope: Scope = EVERYTHING) -> list[PaperListing]:
+    """A line for each paper in scope, without the doubts that the user has mended."""
     with connect(study) as store:
-        count_papers(store, scope)
-        given = {f"no {name} found": papers.having(store, name) for name in _MENDABLE}
-        return [
-            PaperListing(
-                p.key, p.id, p.title, tuple(doubt for doubt in p.doubts if p.key not in given.get(doubt, ()))
-            )
-            for p in papers.stream(store, scope, ("title", "doubts"))
-        ]
+        require_papers(store, scope)
+        mended_keys = {f"no {name} found": papers.having(store, name) for name in _MENDABLE}
+        listings = []
+        for paper in papers.stream(store, scope, ("title", "doubts")):
+            doubts = tuple(doubt for doubt in paper.doubts if paper.key not in mended_keys.get(doubt, ()))
+            listings.append(PaperListing(paper.key, paper.id, paper.title, doubts))
+        return listings
 
 
 def read_paper(study: Path, key: str) -> Paper:
+    """One whole paper, without the doubts that the user has mended."""
     with connect(study) as store:
         paper = papers.get_many(store, [key]).get(key)
     if paper is None:

@@ -12,50 +12,53 @@ from sciread.store.connection import Store
 from sciread.text.display import count
 
 _SETTING = "example_papers"
-_SHOWN = ("title", "abstract", "introduction")
+_SHOWN_FIELDS = ("title", "abstract", "introduction")
 
 
-def _remembered(store: Store) -> list[str]:
-    return [key for alias in settings.get(store, _SETTING, []) if (key := papers.key_of(store, alias))]
+def _remembered_keys(store: Store) -> list[str]:
+    keys = (papers.key_of(store, alias) for alias in settings.get(store, _SETTING, []))
+    return [key for key in keys if key]
 
 
 def choose(
-    store: Store, scope: Scope, order: GenerateOptions, shots: int, written_for: Collection[str]
+    store: Store, scope: Scope, options: GenerateOptions, shots: int, written_for: Collection[str]
 ) -> list[Paper]:
     """The held-out papers, of which a prompt shows the first few. `written_for` are papers with outputs."""
-    if order.examples:
-        keys = [_named(store, alias) for alias in dict.fromkeys(order.examples)]
+    if options.examples:
+        keys = [_named_key(store, alias) for alias in dict.fromkeys(options.examples)]
         if len(keys) < shots:
             raise SciReadError(
                 f"--examples names {count(len(keys), 'paper')}, and the strategy shows {shots}."
             )
     else:
-        keys = _remembered(store)
+        keys = _remembered_keys(store)
         if len(keys) < shots:
-            keys += _drawn(store, scope, order.seed, shots, keys, written_for)
-    return [papers.get(store, key, _SHOWN) for key in keys]
+            keys += _draw_keys(store, scope, options.seed, shots, keys, written_for)
+    return [papers.get(store, key, _SHOWN_FIELDS) for key in keys]
 
 
 def remember(store: Store, examples: list[Paper]) -> None:
+    """Keep the examples' ids in the study, so that later runs use the same."""
     if examples:
         settings.put(store, _SETTING, [paper.id for paper in examples])
 
 
-def _named(store: Store, alias: str) -> str:
+def _named_key(store: Store, alias: str) -> str:
+    """The key of a paper that --examples names, which must have all that a prompt shows."""
     key = papers.key_of(store, alias)
     if key is None:
         raise SciReadError(f"--examples {alias}: the study has no paper with this id.")
-    paper = papers.get(store, key, _SHOWN)
-    if missing := [name for name in _SHOWN if not getattr(paper, name).strip()]:
+    paper = papers.get(store, key, _SHOWN_FIELDS)
+    if missing := [name for name in _SHOWN_FIELDS if not getattr(paper, name).strip()]:
         raise SciReadError(f"--examples {alias}: this paper has no {missing[0]}.")
     return key
 
 
-def _drawn(
+def _draw_keys(
     store: Store, scope: Scope, seed: int, shots: int, taken: list[str], written_for: Collection[str]
 ) -> list[str]:
-    """A seeded draw that costs as few targets as it can."""
-    complete = set.intersection(*(papers.having(store, name) for name in _SHOWN))
+    """The keys of the examples still needed, in a seeded draw that costs as few targets as it can."""
+    complete = set.intersection(*(papers.having(store, name) for name in _SHOWN_FIELDS))
     if len(complete | set(taken)) < shots:
         raise SciReadError(
             f"The strategy shows {count(shots, 'example paper')} with a title, an abstract and an "
@@ -71,6 +74,5 @@ def _drawn(
         )
 
     candidates = (paper for paper in papers.stream(store, only=()) if paper.key in complete)
-    return [paper.key for paper in sorted(candidates, key=rank) if paper.key not in taken][
-        : shots - len(taken)
-    ]
+    ranked = [paper.key for paper in sorted(candidates, key=rank) if paper.key not in taken]
+    return ranked[: shots - len(taken)]

@@ -11,7 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from sciread.errors import SciReadError
@@ -28,25 +28,31 @@ from sciread.workflows.importing.files import add_papers
 from sciread.workflows.result_files import whole_file
 from sciread.workflows.study import connect
 
-Download = Callable[[Paper], bytes | str]
-_DOWNLOADS_AT_ONCE = 20
+_Service = Literal["openreview", "anthology"]
+_Download = Callable[[Paper], bytes | str]
+"""Gives a paper's PDF, or why there is none."""
+_DOWNLOADS_PER_BATCH = 20
 """How many PDFs are downloaded before they are parsed and stored."""
-_LOCAL_AT_ONCE = 200
+_MAX_BATCH_FILES = 200
+"""The most PDFs that are parsed and stored together, those of an earlier run included."""
 
 
 @dataclass(frozen=True)
 class FetchOptions:
+    """The options of `sciread fetch`. An empty address stands for the service's usual one."""
+
     venue: str
     year: int | None
     folder: Path
-    service: Literal["openreview", "anthology"] | None = None
-    everything: bool = False
+    service: _Service | None = None
+    all_submissions: bool = False
     """Rejected and undecided submissions too."""
     volumes: tuple[str, ...] = ()
     limit: int | None = None
     pdfs: bool = True
     refresh: bool = False
     rate: float = 1.0
+    """Requests a second."""
     login: openreview.Login = field(default_factory=openreview.Login)
     openreview_url: str = ""
     openreview_v1_url: str = ""
@@ -54,27 +60,36 @@ class FetchOptions:
     anthology_xml_url: str = ""
 
 
+class PaperNote(NamedTuple):
+    """Something to tell the user about one paper."""
+
+    paper_id: str
+    text: str
+
+
 @dataclass
-class Fetched:
+class FetchOutcome:
+    """What `fetch` did."""
+
     listed: int = 0
     imported: str = ""
     """The import's line of counts."""
     with_text: int = 0
-    failures: list[tuple[str, str]] = field(default_factory=list)
-    """A paper's id, and why it has no full text."""
-    doubts: list[tuple[str, str]] = field(default_factory=list)
+    failures: list[PaperNote] = field(default_factory=list)
+    """Why papers have no full text."""
+    doubts: list[PaperNote] = field(default_factory=list)
 
 
-class _Lists:
-    """The service's lists, as files. They count as answers only until a run finds nothing in them."""
+class _ListCache:
+    """A cache of the service's lists of papers, as files."""
 
     def __init__(self, folder: Path, refresh: bool) -> None:
         self._folder, self._refresh = folder / ".lists", refresh
-        self.used: list[Path] = []
+        self._used: list[Path] = []
 
     def _path(self, request: str) -> Path:
-        self.used.append(self._folder / f"{hashlib.sha256(request.encode()).hexdigest()[:24]}.json")
-        return self.used[-1]
+        self._used.append(self._folder / f"{hashlib.sha256(request.encode()).hexdigest()[:24]}.json")
+        return self._used[-1]
 
     def get(self, request: str) -> str | None:
         path = self._path(request)
@@ -84,100 +99,105 @@ class _Lists:
         _save(self._path(request), reply.encode())
 
     def forget(self) -> None:
-        for path in self.used:
+        """Delete the lists that this run used, so that the next does not take an empty one as the answer."""
+        for path in self._used:
             path.unlink(missing_ok=True)
 
 
 def fetch(
-    study: Path, order: FetchOptions, notify: Callable[[str], None], progress: Progress = no_progress
-) -> Fetched:
-    """Creates the study if need be, once there are papers to put in it."""
+    study: Path, options: FetchOptions, notify: Callable[[str], None], progress: Progress = no_progress
+) -> FetchOutcome:
+    """Add a venue's papers to a study, which is created if need be, once there are papers to put in it."""
     if study.exists():
         connect(study).close()
     elif not study.parent.is_dir():
         raise SciReadError(f"Cannot create {study}: there is no folder {study.parent}.")
-    from_openreview = _service(order) == "openreview"
-    lists = _Lists(order.folder, order.refresh)
-    with closing(Web("OpenReview" if from_openreview else "The ACL Anthology", order.rate, notify)) as web:
-        found, download = (_openreview if from_openreview else _anthology)(order, web, lists)
+    from_openreview = _choose_service(options) == "openreview"
+    lists = _ListCache(options.folder, options.refresh)
+    with closing(Web("OpenReview" if from_openreview else "The ACL Anthology", options.rate, notify)) as web:
+        list_papers = _list_openreview if from_openreview else _list_anthology
+        found, download = list_papers(options, web, lists)
         try:
-            listed = list(islice(found, order.limit))
+            listed = list(islice(found, options.limit))
         except openreview.NothingListedError:
             lists.forget()
             raise
-        origin = f"{order.venue} {order.year or ''}".strip()
-        result = Fetched(len(listed), add_papers(study, listed, origin, create=True))
-        if order.pdfs:
-            _add_full_texts(study, listed, order.folder, download, result, progress)
+        origin = f"{options.venue} {options.year or ''}".strip()
+        result = FetchOutcome(len(listed), add_papers(study, listed, origin, create=True))
+        if options.pdfs:
+            _add_full_texts(study, listed, options.folder, download, result, progress)
     return result
 
 
-def _service(order: FetchOptions) -> str:
-    if order.year is None and "/" not in order.venue:
-        raise SciReadError(f"Which year of {order.venue}? Give it with --year.")
-    if order.service:
-        return order.service
+def _choose_service(options: FetchOptions) -> _Service:
+    if options.year is None and "/" not in options.venue:
+        raise SciReadError(f"Which year of {options.venue}? Give it with --year.")
+    if options.service:
+        return options.service
     # EMNLP is on both, so the address that was given says which is meant.
-    only_openreview = bool(order.openreview_url or order.openreview_v1_url) and not (
-        order.anthology_url or order.anthology_xml_url
+    only_openreview = bool(options.openreview_url or options.openreview_v1_url) and not (
+        options.anthology_url or options.anthology_xml_url
     )
-    if openreview.hosts(order.venue) and (only_openreview or not anthology.hosts(order.venue)):
+    if openreview.hosts(options.venue) and (only_openreview or not anthology.hosts(options.venue)):
         return "openreview"
-    if anthology.hosts(order.venue):
+    if anthology.hosts(options.venue):
         return "anthology"
     raise SciReadError(
-        f"Where is {order.venue}? Add --from anthology, or give OpenReview's id as the venue, "
+        f"Where is {options.venue}? Add --from anthology, or give OpenReview's id as the venue, "
         "as in ICLR.cc/2025/Conference."
     )
 
 
-def _openreview(order: FetchOptions, web: Web, lists: _Lists) -> tuple[Iterator[Paper], Download]:
-    if order.volumes:
+def _list_openreview(options: FetchOptions, web: Web, lists: _ListCache) -> tuple[Iterator[Paper], _Download]:
+    if options.volumes:
         raise SciReadError("--volume is for the ACL Anthology; OpenReview has no volumes.")
     # With one address replaced, the login must not go to the other's default.
-    v2 = order.openreview_url or order.openreview_v1_url or openreview.V2_URL
-    v1 = order.openreview_v1_url or order.openreview_url or openreview.V1_URL
-    client = openreview.OpenReview(web, lists, order.login, v2, v1)
-    return client.papers(openreview.venue_id(order.venue, order.year), order.everything), client.pdf
+    v2 = options.openreview_url or options.openreview_v1_url or openreview.V2_URL
+    v1 = options.openreview_v1_url or options.openreview_url or openreview.V1_URL
+    client = openreview.OpenReview(web, lists, options.login, v2, v1)
+    return client.papers(
+        openreview.venue_id(options.venue, options.year), options.all_submissions
+    ), client.pdf
 
 
-def _anthology(order: FetchOptions, web: Web, lists: _Lists) -> tuple[Iterator[Paper], Download]:
-    if order.everything:
+def _list_anthology(options: FetchOptions, web: Web, lists: _ListCache) -> tuple[Iterator[Paper], _Download]:
+    if options.all_submissions:
         raise SciReadError("--all-submissions is for OpenReview; the ACL Anthology has only accepted papers.")
     client = anthology.Anthology(
         web,
-        order.anthology_url or order.anthology_xml_url or anthology.PDF_URL,
-        order.anthology_xml_url or order.anthology_url or anthology.XML_URL,
+        options.anthology_url or options.anthology_xml_url or anthology.PDF_URL,
+        options.anthology_xml_url or options.anthology_url or anthology.XML_URL,
     )
-    collection = anthology.collection_id(order.venue, order.year or 0)
+    collection = anthology.collection_id(options.venue, options.year or 0)
     address = client.address(collection)
-    kept = lists.get(address)
-    content = json.loads(kept).encode("latin-1") if kept else client.xml(collection)
+    cached = lists.get(address)
+    content = json.loads(cached).encode("latin-1") if cached else client.xml(collection)
     try:
         found = list(anthology_papers(read_xml(io.BytesIO(content))))
     except SciReadError as error:
         raise SciReadError(f"{address}: {error}") from error
     if not found:
         raise SciReadError(f"{address} lists no papers. The proceedings may not be out yet.")
-    if not kept:
+    if not cached:
         lists.put(address, json.dumps(content.decode("latin-1")))
     volumes = list(dict.fromkeys(str(paper.extra.get("volume")) for paper in found))
-    if unknown := [volume for volume in order.volumes if volume not in volumes]:
+    if unknown := [volume for volume in options.volumes if volume not in volumes]:
         raise SciReadError(f"--volume {unknown[0]}: {collection} has the volumes {', '.join(volumes)}.")
-    return (p for p in found if not order.volumes or p.extra.get("volume") in order.volumes), client.pdf
+    return (p for p in found if not options.volumes or p.extra.get("volume") in options.volumes), client.pdf
 
 
 def _add_full_texts(
     study: Path,
     listed: Sequence[Paper],
     folder: Path,
-    download: Download,
-    result: Fetched,
+    download: _Download,
+    result: FetchOutcome,
     progress: Progress,
 ) -> None:
+    """Download, parse and store the PDFs of the papers without full text, a batch at a time."""
     with connect(study) as store:
-        whole = papers.having(store, "source")
-        missing = [paper for paper in listed if papers.key_of(store, paper.id) not in whole]
+        with_source = papers.having(store, "source")
+        missing = [paper for paper in listed if papers.key_of(store, paper.id) not in with_source]
     result.with_text = len(listed) - len(missing)
     waiting: dict[Path, Paper] = {}
     downloads = 0
@@ -188,10 +208,10 @@ def _add_full_texts(
             if not path.exists():
                 downloads += 1
                 if cause := _download(download, paper, path):
-                    result.failures.append((paper.id, cause))
+                    result.failures.append(PaperNote(paper.id, cause))
                     continue
             waiting[path] = paper
-            if downloads >= _DOWNLOADS_AT_ONCE or len(waiting) >= _LOCAL_AT_ONCE:
+            if downloads >= _DOWNLOADS_PER_BATCH or len(waiting) >= _MAX_BATCH_FILES:
                 ready, waiting, downloads = waiting, {}, 0
                 _store_parsed(study, ready, result)
     except SciReadError:
@@ -200,8 +220,8 @@ def _add_full_texts(
     _store_parsed(study, waiting, result)
 
 
-def _download(download: Download, paper: Paper, path: Path) -> str:
-    """Why there is no file, or nothing."""
+def _download(download: _Download, paper: Paper, path: Path) -> str | None:
+    """Save a paper's PDF at `path`. Returns why that failed, or None."""
     try:
         content = download(paper)
     except ReplyTooLargeError as error:
@@ -209,7 +229,7 @@ def _download(download: Download, paper: Paper, path: Path) -> str:
     if isinstance(content, str):
         return content
     _save(path, content)
-    return ""
+    return None
 
 
 def _save(path: Path, content: bytes) -> None:
@@ -218,15 +238,15 @@ def _save(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def _store_parsed(study: Path, files: dict[Path, Paper], result: Fetched) -> None:
+def _store_parsed(study: Path, files: dict[Path, Paper], result: FetchOutcome) -> None:
     complete = []
     for parsed, (path, listed) in zip(parse_pdfs(list(files)), files.items(), strict=True):
         if isinstance(parsed, str):
-            result.failures.append((listed.id, f"{path}: {parsed}"))
+            result.failures.append(PaperNote(listed.id, f"{path}: {parsed}"))
             continue
         complete.append(replace(completed(listed, parsed), extra={"file": path.name}))
         if complete[-1].doubts:
-            result.doubts.append((listed.id, "; ".join(complete[-1].doubts)))
+            result.doubts.append(PaperNote(listed.id, "; ".join(complete[-1].doubts)))
     if complete:
         add_papers(study, complete, str(next(iter(files)).parent))
         result.with_text += len(complete)

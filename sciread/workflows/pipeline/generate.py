@@ -21,17 +21,19 @@ from sciread.text.display import count
 from sciread.workflows import protocol as protocols
 from sciread.workflows.chat import FailureCounts, open_chat
 from sciread.workflows.pipeline import examples as held_out
-from sciread.workflows.pipeline.browse import count_papers
+from sciread.workflows.pipeline.browse import require_papers
 from sciread.workflows.study import connect
 
-__all__ = ["GenerateOptions", "Generated", "add_output", "copy_prompts", "generate"]
+__all__ = ["GenerateOptions", "GenerateOutcome", "add_output", "copy_prompts", "generate"]
 
-_Existing = dict[tuple[str, str], dict[str, str]]
+_OutputKeys = dict[tuple[str, str], dict[str, str]]
 """By task and system: the key of each paper's output."""
 
 
 @dataclass
-class Generated:
+class GenerateOutcome:
+    """What `generate` did, in counts of outputs."""
+
     written: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By task and system."""
     already: int = 0
@@ -57,11 +59,15 @@ class Generated:
 
 
 def copy_prompts(folder: Path) -> int:
+    """Write the built-in prompts to a folder, and return their number."""
     return templates.copy_to(folder)
 
 
 def add_output(store: Store, output: Output) -> bool:
-    """Store it unless its id is taken, as by a run beside this one. A first output brings the protocol."""
+    """Store an output, and say whether it was new: a run beside this one may have taken its id.
+
+    A study's first output brings the protocol.
+    """
     with store.write():
         if outputs.find(store, output.id):
             return False
@@ -73,49 +79,52 @@ def add_output(store: Store, output: Output) -> bool:
 def generate(
     study: Path,
     scope: Scope,
-    order: GenerateOptions,
+    options: GenerateOptions,
     settings: ChatSettings,
     notify: Callable[[str], None],
     progress: Progress = no_progress,
     protocol: str | None = None,
-) -> Generated:
-    plan(order, [""])  # A misspelt option is refused before any server is asked.
-    chosen = read_protocol(protocol) if protocol else None
+) -> GenerateOutcome:
+    """Write and store an output for each paper and recipe that has none yet."""
+    plan(options, [""])  # A misspelt option is refused before any server is asked.
+    chosen_protocol = read_protocol(protocol) if protocol else None
     with connect(study) as store, open_chat(store, settings, notify, several_models=True) as chat:
-        recipes, total = plan(order, chat.models), count_papers(store, scope)
-        existing = _existing(store)
+        recipes, total = plan(options, chat.models), require_papers(store, scope)
+        existing = _existing_outputs(store)
         examples: list[Paper] = []
         if any(recipe.task == INTRODUCTION for recipe in recipes):
             written_for = {
                 key for (task, _), keys in existing.items() if task == INTRODUCTION for key in keys
             }
-            examples = held_out.choose(store, scope, order, max(r.shots for r in recipes), written_for)
+            examples = held_out.choose(store, scope, options, max(r.shots for r in recipes), written_for)
         _refuse_mixing(store, recipes, examples, existing)
         if examples:
             notify(f"Held out as few-shot examples: {', '.join(paper.id for paper in examples)}.")
         if not chat.dry_run:
             with store.write():
                 held_out.remember(store, examples)
-                if chosen:
-                    protocols.change(store, chosen)
-        result = Generated()
+                if chosen_protocol:
+                    protocols.change(store, chosen_protocol)
+        result = GenerateOutcome()
         progress(0, total * len(recipes))
-        for done, job in enumerate(_run(store, scope, chat, recipes, examples, existing), 1):
-            _take(store, result, *job, dry_run=chat.dry_run)
+        finished = _run_jobs(store, scope, chat, recipes, examples, existing)
+        for done, (paper, recipe, outcome) in enumerate(finished, 1):
+            _record(store, result, paper, recipe, outcome, dry_run=chat.dry_run)
             progress(done, total * len(recipes))
         return result
 
 
-def _existing(store: Store) -> _Existing:
-    found: _Existing = {}
+def _existing_outputs(store: Store) -> _OutputKeys:
+    found: _OutputKeys = {}
     for heading in outputs.headings(store):
         found.setdefault((heading.task, heading.system), {})[heading.paper] = heading.key
     return found
 
 
 def _refuse_mixing(
-    store: Store, recipes: Sequence[Recipe], examples: Sequence[Paper], existing: _Existing
+    store: Store, recipes: Sequence[Recipe], examples: Sequence[Paper], existing: _OutputKeys
 ) -> None:
+    """Refuse to add to a system whose outputs were made with another set-up."""
     for recipe in recipes:
         key = next(iter(existing.get((recipe.task, recipe.system), {}).values()), None)
         earlier = outputs.get(store, key) if key else None
@@ -127,30 +136,29 @@ def _refuse_mixing(
             )
 
 
-_Outcome = Output | writing.Skipped | Reply | None
+_JobResult = Output | writing.Skipped | Reply | None
 """None where the output was there already."""
 
 
-def _run(
+def _run_jobs(
     store: Store,
     scope: Scope,
     chat: Chat,
     recipes: Sequence[Recipe],
     examples: Sequence[Paper],
-    existing: _Existing,
-) -> Iterator[tuple[Paper, Recipe, _Outcome]]:
+    existing: _OutputKeys,
+) -> Iterator[tuple[Paper, Recipe, _JobResult]]:
     def jobs() -> Iterator[tuple[Paper, Recipe]]:
         # A model at a time, because a server that holds only one would reload for each request.
         for _, group in groupby(recipes, lambda recipe: recipe.model):
-            own = list(group)
-            needed = {name for recipe in own for name in recipe.fields} | {
-                "abstract",
-                "introduction",
-                "sections",
-            }
-            yield from ((paper, recipe) for paper in papers.stream(store, scope, needed) for recipe in own)
+            model_recipes = list(group)
+            needed = {"abstract", "introduction", "sections"}
+            needed.update(name for recipe in model_recipes for name in recipe.fields)
+            yield from (
+                (paper, recipe) for paper in papers.stream(store, scope, needed) for recipe in model_recipes
+            )
 
-    def work(job: tuple[Paper, Recipe]) -> tuple[Paper, Recipe, _Outcome]:
+    def work(job: tuple[Paper, Recipe]) -> tuple[Paper, Recipe, _JobResult]:
         paper, recipe = job
         if paper.key in existing.get((recipe.task, recipe.system), ()):
             return paper, recipe, None
@@ -161,9 +169,10 @@ def _run(
     return chat.each(work, jobs())
 
 
-def _take(
-    store: Store, result: Generated, paper: Paper, recipe: Recipe, outcome: _Outcome, dry_run: bool
+def _record(
+    store: Store, result: GenerateOutcome, paper: Paper, recipe: Recipe, outcome: _JobResult, dry_run: bool
 ) -> None:
+    """Store one job's output, if it has one, and count the job in `result`."""
     if isinstance(outcome, writing.Skipped):
         result.skipped.add(outcome.reason, paper.id)
     elif isinstance(outcome, Reply):

@@ -1,11 +1,12 @@
 """`resolve`: each paper's `related`, from its introduction's citations."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
@@ -21,61 +22,89 @@ from sciread.store.connection import Store
 from sciread.text import cited
 from sciread.text.display import count
 from sciread.workflows.chat import open_chat
-from sciread.workflows.pipeline.browse import count_papers
+from sciread.workflows.pipeline.browse import require_papers
 from sciread.workflows.study import connect, drop_stale
 
 _SERVICE = "semantic scholar"
 _FIELDS = ("introduction", "bibliography", "related")
-_PAPERS_AT_ONCE = 25
+_PAPERS_PER_BATCH = 25
 """Their cited works' ids are asked for in one request."""
+_MAX_IDS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class LookUp:
+class ScholarOptions:
     """How to reach Semantic Scholar."""
 
     url: str = ""
     key: str = field(default="", repr=False)
     rate: float = 1.0
+    """Requests a second."""
 
 
 @dataclass
-class Resolution:
+class ResolveOutcome:
+    """What `resolve` did. The counts are of cited works, unless they say otherwise."""
+
     online: bool
-    counts: Counter[str] = field(default_factory=Counter)
+    papers_citing: int = 0
+    papers_not_citing: int = 0
+    papers_incomplete: int = 0
+    """Without an introduction or without a bibliography."""
+    works: int = 0
+    identified: int = 0
+    """Matched to an entry of the bibliography."""
+    identified_by_chat: int = 0
+    chat_failures: int = 0
+    resolved: int = 0
+    """Found in Semantic Scholar."""
+    came_with_abstract: int = 0
+    without_abstract: int = 0
+    other_authors: int = 0
     none_resolved: list[str] = field(default_factory=list)
     """Ids of the papers that cite works, none of which is usable."""
 
     def lines(self) -> list[str]:
-        n = self.counts
-        lines = [f"{count(n['works'], 'cited work')} in {count(n['papers'], 'paper')}."]
-        if n["works"]:
-            by_chat = f", {n['by chat']:,} of them by the chat model" if n["by chat"] else ""
-            lines.append(f"Matched to an entry: {self._share('identified')}{by_chat}.")
-        if n["works"] and (self.online or n["resolved"]):
-            lines.append(f"Resolution rate: {self._share('resolved')} found in Semantic Scholar.")
+        """The summary to print."""
+        lines = [f"{count(self.works, 'cited work')} in {count(self.papers_citing, 'paper')}."]
+        if self.works:
+            by_chat = self.identified_by_chat
+            how = f", {by_chat:,} of them by the chat model" if by_chat else ""
+            lines.append(f"Matched to an entry: {self._share(self.identified)}{how}.")
+        if self.works and (self.online or self.resolved):
+            lines.append(f"Resolution rate: {self._share(self.resolved)} found in Semantic Scholar.")
         notes = {
-            "given": "Not looked up, as they came with an abstract",
-            "no abstract": "Found, and kept without an abstract",
-            "other authors": "Found by title but with other authors, so worth a look",
-            "no introduction": "Papers left as they were, for want of an introduction or a bibliography",
-            "no citations": "Papers whose introduction cites nothing",
-            "chat failed": "Citations on which the chat model gave no usable answer",
+            "Not looked up, as they came with an abstract": self.came_with_abstract,
+            "Found, and kept without an abstract": self.without_abstract,
+            "Found by title but with other authors, so worth a look": self.other_authors,
+            "Papers left as they were, for want of an introduction or a bibliography": self.papers_incomplete,
+            "Papers whose introduction cites nothing": self.papers_not_citing,
+            "Citations on which the chat model gave no usable answer": self.chat_failures,
         }
-        lines += (f"{note}: {n[name]:,}." for name, note in notes.items() if n[name])
+        lines += (f"{note}: {number:,}." for note, number in notes.items() if number)
         if self.none_resolved:
-            more = ", ..." if len(self.none_resolved) > 5 else ""
+            more = ", ..." if len(self.none_resolved) > _MAX_IDS_SHOWN else ""
             lines.append(
                 f"Papers with no resolved work, which `generate` leaves out: {len(self.none_resolved):,} "
-                f"({', '.join(self.none_resolved[:5])}{more})."
+                f"({', '.join(self.none_resolved[:_MAX_IDS_SHOWN])}{more})."
             )
         return lines
 
-    def _share(self, name: str) -> str:
-        return f"{self.counts[name]:,} of {self.counts['works']:,} ({self.counts[name] / self.counts['works']:.1%})"
+    def _share(self, number: int) -> str:
+        return f"{number:,} of {self.works:,} ({number / self.works:.1%})"
+
+
+class _Linked(NamedTuple):
+    """One paper's citations, matched to its bibliography."""
+
+    links: list[cited.Link]
+    answers: list[tuple[cited.Link, Reply | None]]
+    """With a chat model: each link, and the reply where the model was asked about it."""
 
 
 class _StudyCache:
+    """Semantic Scholar's replies, kept in the study."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -88,35 +117,40 @@ class _StudyCache:
 
 def resolve(
     study: Path,
-    look_up: LookUp | None,
+    scholar_options: ScholarOptions | None,
     settings: ChatSettings,
     notify: Callable[[str], None],
     scope: Scope = EVERYTHING,
     progress: Progress = no_progress,
-) -> Resolution:
-    """Without `look_up`, the bibliography and earlier answers serve. Each paper is stored when it is done."""
+) -> ResolveOutcome:
+    """Store the works that each paper's introduction cites, a paper at a time.
+
+    Without `scholar_options`, only the bibliography and earlier answers serve.
+    """
     with ExitStack() as stack:
         store = stack.enter_context(connect(study))
-        total = count_papers(store, scope)
+        total = require_papers(store, scope)
         chat: Chat | None = None
         if settings.wanted:
             chat = stack.enter_context(open_chat(store, settings, notify))
         scholar = SemanticScholar(_StudyCache(store))
-        result = Resolution(online=look_up is not None and not settings.dry_run)
-        if look_up and result.online:
-            url = look_up.url or semantic_scholar.URL
-            notify(f"The titles and ids of cited works go to {url}, at most {look_up.rate:g} a second.")
-            web = stack.enter_context(closing(Web("Semantic Scholar", look_up.rate, notify)))
-            scholar = SemanticScholar(_StudyCache(store), web, url, look_up.key)
+        result = ResolveOutcome(online=scholar_options is not None and not settings.dry_run)
+        if scholar_options and result.online:
+            url = scholar_options.url or semantic_scholar.URL
+            notify(
+                f"The titles and ids of cited works go to {url}, at most {scholar_options.rate:g} a second."
+            )
+            web = stack.enter_context(closing(Web("Semantic Scholar", scholar_options.rate, notify)))
+            scholar = SemanticScholar(_StudyCache(store), web, url, scholar_options.key)
         done = 0
         progress(done, total)
         stream = papers.stream(store, scope, _FIELDS)
-        while group := list(islice(stream, _PAPERS_AT_ONCE)):
-            found = list(_cited_works(group, chat, result.counts))
+        while group := list(islice(stream, _PAPERS_PER_BATCH)):
+            found = list(_cited_works(group, chat, result))
             scholar.prefetch(work for _, works in found for work in works if _needs_look_up(work))
             for number, (paper, works) in enumerate(found):
                 progress(done + number, total)
-                related = tuple(_looked_up(work, scholar, result) for work in works)
+                related = tuple(_look_up(work, scholar, result) for work in works)
                 if related and all(work.resolved is False for work in related):
                     result.none_resolved.append(paper.id)
                 if related != paper.related and not settings.dry_run:
@@ -124,7 +158,7 @@ def resolve(
                         papers.update(store, paper.key, {"related": related})
                         drop_stale(store, paper.key, ["related"])
             done += len(group)
-    if not result.counts["papers"] and not result.counts["no citations"]:
+    if not result.papers_citing and not result.papers_not_citing:
         raise SciReadError(
             "No paper has an introduction and a bibliography, or related papers to look up. "
             f"Add their PDFs: sciread import papers {shell.quote(study)} FOLDER"
@@ -133,66 +167,78 @@ def resolve(
 
 
 def _cited_works(
-    group: Sequence[Paper], chat: Chat | None, counts: Counter[str]
+    group: Sequence[Paper], chat: Chat | None, result: ResolveOutcome
 ) -> Iterator[tuple[Paper, Sequence[Work]]]:
-    """Related papers that came with the paper stay; only those made here are made again."""
+    """Each paper with the works that it cites, but for the papers that lack the parts to tell.
 
-    def link(paper: Paper) -> tuple[list[cited.Link], list[tuple[cited.Link, Reply | None]]]:
-        links = [] if _is_given(paper) else cited.link_citations(paper.introduction, paper.bibliography)
-        links = [cited.as_before(each, paper.related, paper.bibliography) for each in links]
-        asked = [
-            cited.ask_for_entry(each, paper.introduction, paper.bibliography, chat) for each in links if chat
-        ]
-        return cited.first_of_each([each for each, _ in asked] or links), asked
-
-    for paper, (links, asked) in zip(
-        group, chat.each(link, group) if chat else map(link, group), strict=True
-    ):
-        counts["by chat"] += sum(reply is not None and each.entry is not None for each, reply in asked)
-        counts["chat failed"] += sum(
-            reply is not None and reply.failure not in ("", "dry_run") for _, reply in asked
-        )
-        works = (
-            paper.related
-            if _is_given(paper)
-            else [cited.cited_work(each, paper.bibliography) for each in links]
-        )
-        if not _is_given(paper) and not (paper.introduction and paper.bibliography):
-            counts["no introduction"] += 1
+    Related papers that came with the paper stay; only those made here are made again.
+    """
+    link = partial(_link_citations, chat=chat)
+    linked = chat.each(link, group) if chat else map(link, group)
+    for paper, (links, answers) in zip(group, linked, strict=True):
+        for answered, reply in answers:
+            if reply is not None:
+                result.identified_by_chat += answered.entry is not None
+                result.chat_failures += reply.failure not in ("", "dry_run")
+        works: Sequence[Work]
+        if _has_imported_related(paper):
+            works = paper.related
+        elif paper.introduction and paper.bibliography:
+            works = [cited.cited_work(each, paper.bibliography) for each in links]
         else:
-            counts["papers" if works else "no citations"] += 1
-            yield paper, works
+            result.papers_incomplete += 1
+            continue
+        if works:
+            result.papers_citing += 1
+        else:
+            result.papers_not_citing += 1
+        yield paper, works
 
 
-def _is_given(paper: Paper) -> bool:
-    """Works made here carry their printed entry, or are entries themselves, or are bare labels."""
+def _link_citations(paper: Paper, chat: Chat | None) -> _Linked:
+    links = (
+        [] if _has_imported_related(paper) else cited.link_citations(paper.introduction, paper.bibliography)
+    )
+    links = [cited.as_before(link, paper.related, paper.bibliography) for link in links]
+    answers = []
+    if chat:
+        answers = [cited.ask_for_entry(link, paper.introduction, paper.bibliography, chat) for link in links]
+        links = [link for link, _ in answers]
+    return _Linked(cited.first_of_each(links), answers)
+
+
+def _has_imported_related(paper: Paper) -> bool:
+    """Whether the paper's related papers were imported, and not made by `resolve`.
+
+    Works made here carry their printed entry, or are entries themselves, or are bare labels.
+    """
     entries = {(work.raw, work.title) for work in paper.bibliography}
     printed = {raw for raw, _ in entries if raw}
-    ours = (
+    made_here = (
         work.raw in printed
         or not work.title
         or ("", work.title) in entries
         or (work.resolved and not printed)
         for work in paper.related
     )
-    return bool(paper.related) and not (paper.introduction and paper.bibliography and all(ours))
+    return bool(paper.related) and not (paper.introduction and paper.bibliography and all(made_here))
 
 
 def _needs_look_up(work: Work) -> bool:
     return bool(work.title or work.raw) and not work.abstract
 
 
-def _looked_up(work: Work, scholar: SemanticScholar, result: Resolution) -> Work:
-    counts = result.counts
-    counts["works"] += 1
-    counts["identified"] += bool(work.title or work.raw)
+def _look_up(work: Work, scholar: SemanticScholar, result: ResolveOutcome) -> Work:
+    """The work as Semantic Scholar has it, if it does. It is counted in `result`."""
+    result.works += 1
+    result.identified += bool(work.title or work.raw)
     if _needs_look_up(work):
         if found := scholar.look_up(work):
-            counts["other authors"] += not share_an_author(work, found)
+            result.other_authors += not share_an_author(work, found)
             work = found
         elif result.online:
             work = replace(work, resolved=False)
-    counts["resolved"] += bool(work.resolved)
-    counts["given"] += bool(work.abstract and not work.resolved)
-    counts["no abstract"] += bool(work.resolved and not work.abstract)
+    result.resolved += bool(work.resolved)
+    result.came_with_abstract += bool(work.abstract and not work.resolved)
+    result.without_abstract += bool(work.resolved and not work.abstract)
     return work

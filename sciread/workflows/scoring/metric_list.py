@@ -1,26 +1,30 @@
 """Every metric that can be chosen, with what it needs and whether that is here."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sciread.errors import MissingExtraError, SciReadError
 from sciread.metrics import table
 from sciread.metrics.base import Metric
 from sciread.models import loading
 
+_State = Literal["ready", "needs --endpoint", "not installed", "not downloaded"]
+
 
 class MetricListing(NamedTuple):
+    """A metric's row in `sciread metrics`, as it is printed."""
+
     metric: str
     family: str
     inputs: str
     better: str
     range: str
-    model: str
-    download: str
-    state: str
+    model: str | None
+    download: str | None
+    state: _State
 
 
 def list_metrics() -> tuple[list[MetricListing], list[str]]:
-    """The entries, and the lines to print below them."""
+    """A row for each metric, by family, and the notes to print below them."""
     metrics = list(table.BUILT_IN.values())
     notes = [
         "* is chosen by its own name only, not by its family's.",
@@ -32,30 +36,31 @@ def list_metrics() -> tuple[list[MetricListing], list[str]]:
             metrics.append(table.find(name))
         except SciReadError as error:
             notes.append(str(error))
-    notes += {how: None for metric in metrics if metric.missing and (how := metric.missing())}
+    install_hints = (metric.missing() for metric in metrics if metric.missing)
+    notes += dict.fromkeys(filter(None, install_hints))
     if not loading.installed():
         notes.append(str(MissingExtraError("models", "A metric with a model")))
     families = list(dict.fromkeys(metric.family for metric in metrics))
     metrics.sort(key=lambda metric: (families.index(metric.family), metric.by_name_only))
-    return [_entry(metric) for metric in metrics], notes
+    return [_listing(metric) for metric in metrics], notes
 
 
-def _entry(metric: Metric) -> MetricListing:
+def _listing(metric: Metric) -> MetricListing:
     low = "-inf" if metric.low is None else f"{metric.low:g}"
     high = "inf" if metric.high is None else f"{metric.high:g}"
     return MetricListing(
-        metric.name + "*" * metric.by_name_only,
+        f"{metric.name}*" if metric.by_name_only else metric.name,
         metric.family,
         ", ".join(metric.inputs) or "-",
         metric.direction,
         f"{low} to {high}",
-        metric.model.name if metric.model else "-",
-        f"{metric.model.megabytes:,} MB" if metric.model else "-",
+        metric.model.name if metric.model else None,
+        f"{metric.model.megabytes:,} MB" if metric.model else None,
         _state(metric),
     )
 
 
-def _state(metric: Metric) -> str:
+def _state(metric: Metric) -> _State:
     if metric.chat:
         return "needs --endpoint"
     if metric.missing and metric.missing():

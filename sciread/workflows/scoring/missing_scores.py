@@ -18,21 +18,25 @@ _PAPER_FIELDS = {
     "source": ("title", "abstract", "source", "related"),
     "system_abstract": (),
 }
-_FIRST_BATCH = 8
+"""The paper's fields behind each input that a metric reads. Any other input is the field of its name."""
+_FIRST_BATCH_OUTPUTS = 8
 
 
 @dataclass
 class Tally:
     """What became of the outputs in scope, for one metric."""
 
-    windowed: str = ""
+    windowed_variant: str = ""
     """The variant that reads all of a long text, if there is one."""
     new: int = 0
     kept: int = 0
+    """Scores that the study had already."""
     unscored: Counter[str] = field(default_factory=Counter)
     """By reason."""
-    cut: int = 0
-    least_read: float = 1.0
+    truncated: int = 0
+    """Scores for which only a part of the text was read."""
+    min_share_read: float = 1.0
+    """The smallest share of a text that was read."""
 
     def add(self, score: Score, new: bool) -> None:
         if score.value is None:
@@ -41,60 +45,68 @@ class Tally:
         self.new += new
         self.kept += not new
         if score.share_read is not None and score.share_read < 1:
-            self.cut += 1
-            self.least_read = min(self.least_read, score.share_read)
+            self.truncated += 1
+            self.min_share_read = min(self.min_share_read, score.share_read)
 
 
-def items_by_paper(store: Store, scope: Scope, choices: Sequence[Choice]) -> Iterator[list[MetricInput]]:
+def inputs_by_paper(store: Store, scope: Scope, choices: Sequence[Choice]) -> Iterator[list[MetricInput]]:
     """Each paper's outputs, with only the paper fields that these metrics read."""
     reads = {name for choice in choices for name in choice.metric.reads}
-    only = {field for name in reads for field in _PAPER_FIELDS.get(name, (name,))}
-    for paper, group in outputs.by_paper(store, scope, None if any(c.metric.chat for c in choices) else only):
-        every = outputs.of_paper(store, paper.key) if "system_abstract" in reads else []
-        yield [MetricInput(paper, output, _own_abstract(output, every)) for output in group]
+    fields = {field for name in reads for field in _PAPER_FIELDS.get(name, (name,))}
+    needs_all = any(choice.metric.chat for choice in choices)
+    for paper, group in outputs.by_paper(store, scope, None if needs_all else fields):
+        siblings = outputs.of_paper(store, paper.key) if "system_abstract" in reads else []
+        yield [MetricInput(paper, output, _own_abstract(output, siblings)) for output in group]
 
 
-def _own_abstract(output: Output, every: Sequence[Output]) -> str:
-    found = [other for other in every if (other.task, other.system) == ("abstract", output.system)]
+def _own_abstract(output: Output, siblings: Sequence[Output]) -> str:
+    """The abstract that the output's system wrote for the same paper. Empty unless exactly one fits."""
+    found = [other for other in siblings if (other.task, other.system) == ("abstract", output.system)]
     if len(found) > 1:
         found = [other for other in found if other.extra == output.extra]
     return found[0].text if len(found) == 1 else ""
 
 
-class Missing:
+class MissingScores:
     """The jobs of one pass, in the order of the papers. The first are small, so that scores show early.
 
     A paper's outputs stay in one job where they fit, so that its reference and source are worked on once.
     """
 
     def __init__(
-        self, store: Store, scope: Scope, choices: Sequence[Choice], tallies: dict[str, Tally], size: int
+        self,
+        store: Store,
+        scope: Scope,
+        choices: Sequence[Choice],
+        tallies: dict[str, Tally],
+        batch_size: int,
     ) -> None:
         self._store, self._scope, self._choices = store, scope, choices
-        self._tallies, self._size = tallies, size
+        self._tallies, self._batch_size = tallies, batch_size
         self._signatures: dict[tuple[str, str], str] = {}
-        self.complete = 0
+        self.up_to_date = 0
         """How many of the outputs read so far needed nothing."""
 
     def __iter__(self) -> Iterator[ScoreJob]:
         job: dict[str, list[Due]] = {}
-        held, size = 0, min(_FIRST_BATCH, self._size)
-        for items in items_by_paper(self._store, self._scope, self._choices):
+        job_outputs, target = 0, min(_FIRST_BATCH_OUTPUTS, self._batch_size)
+        for items in inputs_by_paper(self._store, self._scope, self._choices):
             found = scores.of_outputs(self._store, [item.output.key for item in items])
             stored = {(score.output, score.metric, score.signature): score for score in found}
             for item in items:
-                dues = self._dues(item, stored)
+                dues = self._due_scores(item, stored)
                 for key, due in dues.items():
                     job.setdefault(key, []).append(due)
-                held += bool(dues)
-                self.complete += not dues
-                if held >= 2 * self._size or (held >= size and item is items[-1]):
+                job_outputs += bool(dues)
+                self.up_to_date += not dues
+                if job_outputs >= 2 * self._batch_size or (job_outputs >= target and item is items[-1]):
                     yield job
-                    job, held, size = {}, 0, min(2 * size, self._size)
+                    job, job_outputs, target = {}, 0, min(2 * target, self._batch_size)
         if job:
             yield job
 
-    def _dues(self, item: MetricInput, stored: dict[tuple[str, str, str], Score]) -> dict[str, Due]:
+    def _due_scores(self, item: MetricInput, stored: dict[tuple[str, str, str], Score]) -> dict[str, Due]:
+        """The scores that one output lacks, by the choice's key. Those that it has are tallied."""
         dues, task = {}, item.output.task
         hashes: dict[tuple[str, ...], str] = {}
         for choice in self._choices:
@@ -117,6 +129,6 @@ class Missing:
         return self._signatures[choice.key, task]
 
     def measures(self) -> list[Measure]:
-        """Those of the tasks met so far."""
+        """What is measured, for the tasks met so far."""
         choices = {choice.key: choice for choice in self._choices}
         return [choices[key].measure(task) for key, task in self._signatures]
