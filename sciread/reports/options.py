@@ -9,11 +9,13 @@ from sciread.errors import SciReadError
 Consensus = Literal["mean", "majority"]
 Coefficient = Literal["pearson", "spearman", "kendall"]
 ALL_SECTIONS = ("all",)
-FEWEST_RESAMPLES, MOST_RESAMPLES = 10, 20_000
+MIN_RESAMPLES, MAX_RESAMPLES = 10, 20_000
 
 
 @dataclass(frozen=True)
 class ReportOptions:
+    """The options of `sciread report`, checked when they are made."""
+
     sections: Sequence[str] = ()
     """Empty for the short report, `ALL_SECTIONS` for everything. Only their lists are computed."""
     questions: Sequence[str] = ()
@@ -38,8 +40,8 @@ class ReportOptions:
         for name, choices in (("consensus", get_args(Consensus)), ("statistic", get_args(Coefficient))):
             if getattr(self, name) not in choices:
                 raise SciReadError(f"--{name} {getattr(self, name)}: choose from {', '.join(choices)}.")
-        if not FEWEST_RESAMPLES <= self.resamples <= MOST_RESAMPLES:
-            limits = f"{FEWEST_RESAMPLES} to {MOST_RESAMPLES:,}"
+        if not MIN_RESAMPLES <= self.resamples <= MAX_RESAMPLES:
+            limits = f"{MIN_RESAMPLES} to {MAX_RESAMPLES:,}"
             raise SciReadError(f"--resamples {self.resamples}: give a number from {limits}.")
         if not 0 <= self.epsilon < 1:
             raise SciReadError(f"--epsilon {self.epsilon}: give a number from 0 to below 1, such as 0.2.")

@@ -7,18 +7,25 @@ from typing import Any, Literal
 from sciread.reports.document import Cell, ReportRow
 from sciread.stats.estimate import Estimate
 
-Style = Literal["number", "percent", "coefficient"]
+NumberStyle = Literal["number", "percent", "coefficient"]
 Rank = Literal["best", "second"] | None
 UNDEFINED = "–"
+"""What a table shows in place of an undefined value."""
 
 
 def rounded(value: float | None) -> float | None:
-    """Twelve digits: beyond them a sum depends on the order of its terms."""
+    """A value to twelve digits, or None if it is not finite.
+
+    Beyond twelve digits, a sum depends on the order of its terms.
+    """
     return None if value is None or not math.isfinite(value) else float(f"{value:.12g}") + 0.0
 
 
 def row(estimate: Estimate, **keys: Any) -> ReportRow:
-    """The keys, then `value`, `low`, `high`, `n`, and whichever of `papers`, `method` and `reason` apply."""
+    """An estimate as a row of a report's list.
+
+    It has the keys, then `value`, `low`, `high`, `n`, and whichever of `papers`, `method` and `reason` apply.
+    """
     result = {
         **keys,
         "value": rounded(estimate.value),
@@ -36,10 +43,12 @@ def row(estimate: Estimate, **keys: Any) -> ReportRow:
 
 
 def select(rows: Iterable[ReportRow], **keys: Any) -> list[ReportRow]:
+    """The rows that have all of these values."""
     return [each for each in rows if all(each.get(key) == value for key, value in keys.items())]
 
 
 def index(rows: Iterable[ReportRow], *keys: str) -> dict[tuple[Any, ...], ReportRow]:
+    """Each row under the tuple of its values for these keys."""
     return {tuple(each[key] for key in keys): each for each in rows}
 
 
@@ -54,44 +63,49 @@ def decimals(values: Iterable[float | None]) -> int:
     return min(max(2 - math.floor(math.log10(largest)), 0), 8)
 
 
-def figure(value: float | None, style: Style = "number", places: int | None = None) -> str:
-    """ "4.12", "91.7%" or "0.50". Rounding never makes a share or a coefficient look perfect."""
+def figure(value: float | None, style: NumberStyle = "number", places: int | None = None) -> str:
+    """A number as text: "4.12", "91.7%" or "0.50".
+
+    Rounding never makes a share or a coefficient look perfect.
+    """
     if value is None:
         return UNDEFINED
     if style == "number":
         places = decimals([value]) if places is None else places
     else:
-        whole = 100 if style == "percent" else 1
-        places = (1 if style == "percent" else 2) if places is None else places
-        value *= whole
-        edges = (0, 100) if style == "percent" else (-1, 1)
-        while places < 5 and round(value, places) in edges and round(value, 9) not in edges:
+        if style == "percent":
+            value *= 100
+            usual_places, limits = 1, (0, 100)
+        else:
+            usual_places, limits = 2, (-1, 1)
+        places = usual_places if places is None else places
+        while places < 5 and round(value, places) in limits and round(value, 9) not in limits:
             places += 1
     return f"{round(value, places) + 0.0:,.{places}f}" + ("%" if style == "percent" else "")
 
 
-def interval(result: ReportRow, style: Style = "number", places: int | None = None) -> str:
-    """ "[0.30, 0.70]", or nothing where the row has no interval."""
+def interval(result: ReportRow, style: NumberStyle = "number", places: int | None = None) -> str:
+    """A row's interval as text, such as "[0.30, 0.70]". Empty where it has none."""
     if result["low"] is None or result["high"] is None:
         return ""
     if style == "number" and places is None:
         places = decimals([result["value"]])
     ends = [figure(result[end], style, places).removesuffix("%") for end in ("low", "high")]
     if style == "coefficient":  # A wide interval may round out to the limit: that claims nothing.
-        for place, (end, limit) in enumerate((("low", -1), ("high", 1))):
+        for position, (end, limit) in enumerate((("low", -1), ("high", 1))):
             if result[end] * limit > 0 and abs(result["value"]) < 0.99:
-                ends[place] = figure(result[end], "number", places or 2)
+                ends[position] = figure(result[end], "number", places or 2)
     return f"[{', '.join(ends)}]"
 
 
 def span(sizes: Iterable[int]) -> str:
-    """ "100", or "51–100"."""
-    known = sorted(sizes) or [0]
-    return f"{known[0]:,}" if known[0] == known[-1] else f"{known[0]:,}–{known[-1]:,}"
+    """The range of some sizes as text: "100", or "51–100"."""
+    ascending = sorted(sizes) or [0]
+    return f"{ascending[0]:,}" if ascending[0] == ascending[-1] else f"{ascending[0]:,}–{ascending[-1]:,}"
 
 
 def ranks(values: Sequence[float | None]) -> list[Rank]:
-    """Marks for values in which higher is better. Equal values share a mark."""
+    """Which values are the best and the second, where higher is better. Equal values share a rank."""
     top = sorted({value for value in map(rounded, values) if value is not None}, reverse=True)
     marks: dict[float | None, Rank] = {}
     if len(top) > 1:
@@ -100,26 +114,28 @@ def ranks(values: Sequence[float | None]) -> list[Rank]:
 
 
 def cell(
-    result: ReportRow | None, style: Style = "number", places: int | None = None, rank: Rank = None
+    result: ReportRow | None, style: NumberStyle = "number", places: int | None = None, rank: Rank = None
 ) -> Cell:
+    """A table's cell with a row's value and interval, or with a dash where the value is undefined."""
     if result is None or result["value"] is None:
         return Cell(UNDEFINED)
     return Cell(figure(result["value"], style, places), interval(result, style, places), rank)
 
 
-def phrase(result: ReportRow, style: Style = "number", places: int | None = None) -> str:
+def phrase(result: ReportRow, style: NumberStyle = "number", places: int | None = None) -> str:
     """A value and its interval, for a sentence."""
     return f"{figure(result['value'], style, places)} {interval(result, style, places)}".rstrip()
 
 
 def p_value(value: float | None) -> str:
+    """A p-value as text for a table: "0.042" or "<0.001"."""
     if value is None:
         return UNDEFINED
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def listing(words: Sequence[str], limit: int = 6) -> str:
-    """ "a, b and c", or "a, b and 5 more"."""
+    """Words joined for a sentence: "a, b and c", or past the limit "a, b and 5 more"."""
     shown = list(words) if len(words) <= limit else [*words[: limit - 1], f"{len(words) - limit + 1:,} more"]
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
@@ -131,4 +147,5 @@ def reasons(rows: Iterable[ReportRow | None]) -> str:
 
 
 def note(*sentences: str) -> str:
+    """Sentences joined by spaces, leaving out the empty ones."""
     return " ".join(filter(None, sentences))

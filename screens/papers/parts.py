@@ -3,23 +3,24 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from sciread.records.papers import Paper, Work
 from sciread.screens.widgets.document import Highlight, TextBlock
 from sciread.text.citations import find_citations
 from sciread.text.display import count, one_line
 
-_GAP = TextBlock()
-_MARGIN = 7
-_STATES = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("· ", "muted")}
+_BLANK_LINE = TextBlock()
+_PAGE_MARGIN_WIDTH = 7
+_RESOLVED_MARKS = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("· ", "muted")}
 
 
-def overview(paper: Paper) -> Iterator[TextBlock]:
+def _overview(paper: Paper) -> Iterator[TextBlock]:
     yield TextBlock(one_line(paper.title) or "(no title)", "heading")
     yield TextBlock(one_line(", ".join(paper.authors)) or "(no authors)", "muted")
     for doubt in paper.doubts:
         yield TextBlock(one_line(doubt), "fair", indent=2, margin=[("! ", "fair")])
-    yield _GAP
+    yield _BLANK_LINE
     facts = {
         "id": paper.id,
         "venue": paper.venue,
@@ -42,10 +43,10 @@ def overview(paper: Paper) -> Iterator[TextBlock]:
     }
     for name, text in texts.items():
         if text:
-            yield from (_GAP, TextBlock(name, "key"), *map(TextBlock, text.split("\n")))
+            yield from (_BLANK_LINE, TextBlock(name, "key"), *map(TextBlock, text.split("\n")))
 
 
-def introduction(paper: Paper) -> Iterator[TextBlock]:
+def _introduction(paper: Paper) -> Iterator[TextBlock]:
     cited = [Highlight(each.start, each.end, "accent") for each in find_citations(paper.introduction)]
     for start, line in _lines(paper.introduction):
         yield TextBlock(
@@ -53,59 +54,72 @@ def introduction(paper: Paper) -> Iterator[TextBlock]:
         )
 
 
-def full_text(paper: Paper) -> Iterator[TextBlock]:
-    """The margin has the page on which a paragraph starts, wherever that changes."""
+def _full_text(paper: Paper) -> Iterator[TextBlock]:
+    """The full text's lines. The margin has the page on which a paragraph starts, wherever that changes."""
     headings = {section.start for section in paper.sections}
-    shown = None
+    indent = _PAGE_MARGIN_WIDTH if paper.pages else 0
+    last_page = None
     for start, line in _lines(paper.source):
-        place = bisect_right(paper.pages, start, key=lambda page: page.start)
-        page = paper.pages[place - 1].number if place and line else shown
-        margin = [(f"p. {page}", "muted")] if page != shown else []
-        yield TextBlock(
-            line, "key" if start in headings else "plain", indent=_MARGIN * bool(paper.pages), margin=margin
-        )
-        shown = page
+        pages_begun = bisect_right(paper.pages, start, key=lambda page: page.start)
+        page = paper.pages[pages_begun - 1].number if pages_begun and line else last_page
+        margin = [(f"p. {page}", "muted")] if page != last_page else []
+        yield TextBlock(line, "key" if start in headings else "plain", indent=indent, margin=margin)
+        last_page = page
 
 
-def related(paper: Paper) -> Iterator[TextBlock]:
+def _related(paper: Paper) -> Iterator[TextBlock]:
     if paper.related:
-        yield from (TextBlock("✓ found in Semantic Scholar   ✗ unresolved   · not looked up", "muted"), _GAP)
+        yield from (
+            TextBlock("✓ found in Semantic Scholar   ✗ unresolved   · not looked up", "muted"),
+            _BLANK_LINE,
+        )
     for work in paper.related:
-        yield TextBlock(_heading(work), "heading", indent=2, margin=[_STATES[work.resolved]])
-        yield from _details(work)
+        yield TextBlock(_work_heading(work), "heading", indent=2, margin=[_RESOLVED_MARKS[work.resolved]])
+        yield from _authors_and_year(work)
         if work.abstract:
             yield TextBlock(one_line(work.abstract), indent=2)
-        yield _GAP
+        yield _BLANK_LINE
 
 
-def bibliography(paper: Paper) -> Iterator[TextBlock]:
+def _bibliography(paper: Paper) -> Iterator[TextBlock]:
     for work in paper.bibliography:
-        yield TextBlock(_heading(work), "heading")
-        yield from _details(work)
+        yield TextBlock(_work_heading(work), "heading")
+        yield from _authors_and_year(work)
         if work.raw:
             yield TextBlock(one_line(work.raw, 1000), indent=2)
-        yield _GAP
+        yield _BLANK_LINE
 
 
-def _heading(work: Work) -> str:
+def _work_heading(work: Work) -> str:
     title = work.title or ("(no title)" if work.raw else "(no bibliography entry)")
     return one_line(f"[{work.label}] {title}" if work.label else title)
 
 
-def _details(work: Work) -> Sequence[TextBlock]:
+def _authors_and_year(work: Work) -> Sequence[TextBlock]:
     text = " · ".join(filter(None, [one_line(", ".join(work.authors), 200), str(work.year or "")]))
     return [TextBlock(text, "muted", indent=2)] if text else []
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line of a text, after the offset at which it starts."""
     return ((match.start(), match[0]) for match in re.finditer("^.*$", text, re.MULTILINE) if text)
 
 
-PARTS: dict[str, tuple[Callable[[Paper], Iterator[TextBlock]], str]] = {
-    "Overview": (overview, ""),
-    "Introduction": (introduction, "This paper has no introduction."),
-    "Text": (full_text, "This paper has no full text. Import its PDF with `sciread import papers`."),
-    "Related": (related, "This paper has no related papers. `sciread resolve` finds them."),
-    "Bibliography": (bibliography, "This paper has no bibliography."),
-}
-"""Each part's blocks, and what to say where there are none."""
+class PaperPart(NamedTuple):
+    """One tab of the paper browser."""
+
+    title: str
+    blocks: Callable[[Paper], Iterator[TextBlock]]
+    if_empty: str
+    """What to say where a paper has no blocks."""
+
+
+PARTS = (
+    PaperPart("Overview", _overview, ""),
+    PaperPart("Introduction", _introduction, "This paper has no introduction."),
+    PaperPart(
+        "Text", _full_text, "This paper has no full text. Import its PDF with `sciread import papers`."
+    ),
+    PaperPart("Related", _related, "This paper has no related papers. `sciread resolve` finds them."),
+    PaperPart("Bibliography", _bibliography, "This paper has no bibliography."),
+)

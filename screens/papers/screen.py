@@ -29,10 +29,12 @@ _HINTS = [
     ("PgUp PgDn", "Jump"),
     ("q", "Quit"),
 ]
-_NARROW = 100
+_MIN_WIDE_COLUMNS = 100
 
 
 class PapersScreen(Screen[None]):
+    """A searchable list of papers beside the chosen one. With `doubtful`, it opens on those with doubts."""
+
     AUTO_FOCUS = ""
     DEFAULT_CSS = """
     PapersScreen {
@@ -53,101 +55,104 @@ class PapersScreen(Screen[None]):
         Binding("pageup", "move(-20)"),
         Binding("home", "move(-1000000000)"),
         Binding("end", "move(1000000000)"),
-        Binding("tab,right,l", "turn(1)"),
-        Binding("shift+tab,left,h", "turn(-1)"),
-        *(Binding(str(number + 1), f"part({number})") for number in range(len(PARTS))),
+        Binding("tab,right,l", "turn_part(1)"),
+        Binding("shift+tab,left,h", "turn_part(-1)"),
+        *(Binding(str(number + 1), f"show_part({number})") for number in range(len(PARTS))),
         Binding("space", "scroll(1)"),
         Binding("b", "scroll(-1)"),
         Binding("slash", "find"),
-        Binding("d", "doubtful"),
-        Binding("escape", "clear"),
+        Binding("d", "toggle_doubtful"),
+        Binding("escape", "clear_search"),
         Binding("q", "dismiss"),
     ]
 
     def __init__(self, study: Path, entries: Sequence[PaperListing], doubtful: bool = False) -> None:
         super().__init__()
-        self._study, self._entries, self._doubtful = study, entries, doubtful
-        self._searched = [f"{entry.id} {entry.title}".casefold() for entry in entries]
-        self._in_doubt = sum(bool(entry.doubts) for entry in entries)
+        self._study, self._entries, self._doubtful_only = study, entries, doubtful
+        self._search_texts = [f"{entry.id} {entry.title}".casefold() for entry in entries]
+        self._doubtful_count = sum(bool(entry.doubts) for entry in entries)
         self.shown: Sequence[PaperListing] = ()
         self.paper: Paper | None = None
-        self._cursor, self._first, self._part = 0, 0, 0
-        self._top, self._keys = Bar("top"), Bar("keys")
-        self._list = DocumentView(id="list", classes="pane")
-        self._text = DocumentView(id="paper", classes="pane")
-        self._words = Input(
+        self._cursor, self._first_visible, self._part = 0, 0, 0
+        self._top_bar, self._hints_bar = Bar("top"), Bar("keys")
+        self._list_view = DocumentView(id="list", classes="pane")
+        self._paper_view = DocumentView(id="paper", classes="pane")
+        self._search_input = Input(
             placeholder="Words of a title or an id; Enter keeps them, Esc clears", compact=True
         )
 
     def compose(self) -> ComposeResult:
-        yield self._top
-        yield Horizontal(self._list, self._text, id="panes")
-        yield self._words
-        yield self._keys
+        yield self._top_bar
+        yield Horizontal(self._list_view, self._paper_view, id="panes")
+        yield self._search_input
+        yield self._hints_bar
 
     def on_mount(self) -> None:
         self._filter()
 
     def on_resize(self, event: events.Resize) -> None:
-        self.set_class(event.size.width < _NARROW, "-narrow")
+        self.set_class(event.size.width < _MIN_WIDE_COLUMNS, "-narrow")
         self.call_after_refresh(self._draw_list)
 
     def on_bar_resized(self) -> None:
         self._draw_list()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self._list and (hit := self._list.text_at(event)) and isinstance(hit[0], int):
-            self.action_move(hit[0] - self._cursor)
-        elif event.widget is self._text and (part := self._text.title_run_at(event)) is not None:
-            self.action_part(part)
+        if event.widget is self._list_view and (hit := self._list_view.text_at(event)):
+            number, _ = hit
+            if isinstance(number, int):
+                self.action_move(number - self._cursor)
+        elif event.widget is self._paper_view and (part := self._paper_view.title_run_at(event)) is not None:
+            self.action_show_part(part)
 
     def on_input_changed(self) -> None:
         self._filter()
 
     def on_input_submitted(self) -> None:
-        self._words.display = False
+        self._search_input.display = False
         self.set_focus(None)
 
     def action_find(self) -> None:
-        self._words.display = True
-        self.set_focus(self._words)
+        self._search_input.display = True
+        self.set_focus(self._search_input)
 
-    def action_clear(self) -> None:
-        self._words.value = ""
+    def action_clear_search(self) -> None:
+        self._search_input.value = ""
         self.on_input_submitted()
 
-    def action_doubtful(self) -> None:
-        self._doubtful = not self._doubtful
+    def action_toggle_doubtful(self) -> None:
+        self._doubtful_only = not self._doubtful_only
         self._filter()
 
     def action_move(self, by: int) -> None:
         self._cursor = max(0, min(self._cursor + by, len(self.shown) - 1))
         self._draw_list()
-        self.call_after_refresh(self._load)  # A held key skips the papers that it passes.
+        self.call_after_refresh(self._load_paper)  # A held key skips the papers that it passes.
 
-    def action_turn(self, by: int) -> None:
-        self.action_part((self._part + by) % len(PARTS))
+    def action_turn_part(self, by: int) -> None:
+        self.action_show_part((self._part + by) % len(PARTS))
 
-    def action_part(self, number: int) -> None:
+    def action_show_part(self, number: int) -> None:
         self._part = number
         self._draw_paper()
 
     def action_scroll(self, pages: int) -> None:
-        self._text.scroll_pages(pages)
+        self._paper_view.scroll_pages(pages)
 
     def _filter(self) -> None:
-        words = self._words.value.casefold().split()
+        words = self._search_input.value.casefold().split()
         self.shown = [
             entry
-            for entry, text in zip(self._entries, self._searched, strict=True)
-            if (entry.doubts or not self._doubtful) and all(word in text for word in words)
+            for entry, text in zip(self._entries, self._search_texts, strict=True)
+            if (entry.doubts or not self._doubtful_only) and all(word in text for word in words)
         ]
         self._cursor = next(
-            (n for n, e in enumerate(self.shown) if self.paper and e.key == self.paper.key), 0
+            (number for number, entry in enumerate(self.shown) if self.paper and entry.key == self.paper.key),
+            0,
         )
         self.action_move(0)
 
-    def _load(self) -> None:
+    def _load_paper(self) -> None:
         key = self.shown[self._cursor].key if self.shown else None
         if self.paper and self.paper.key == key:
             return
@@ -159,10 +164,10 @@ class PapersScreen(Screen[None]):
         self._draw_paper()
 
     def _draw_list(self) -> None:
-        """Only the rows in view become blocks, so 45,000 papers cost no more than 50."""
-        height, width = max(self._list.text_height, 1), max(self._list.text_width - 2, 1)
-        self._first = max(
-            min(self._first, self._cursor, len(self.shown) - height), self._cursor - height + 1, 0
+        """Draw the list and the bars. Only the rows in view become blocks, so 45,000 papers cost no more than 50."""
+        height, width = max(self._list_view.text_height, 1), max(self._list_view.text_width - 2, 1)
+        self._first_visible = max(
+            min(self._first_visible, self._cursor, len(self.shown) - height), self._cursor - height + 1, 0
         )
         rows = [
             TextBlock(
@@ -172,24 +177,28 @@ class PapersScreen(Screen[None]):
                 indent=2,
                 margin=[("!", "fair")] if entry.doubts else (),
             )
-            for number, entry in enumerate(self.shown[self._first : self._first + height], self._first)
+            for number, entry in enumerate(
+                self.shown[self._first_visible : self._first_visible + height], self._first_visible
+            )
         ]
-        self._list.show(rows or [TextBlock("No paper matches.", "muted")])
-        title = "Doubtful papers" if self._doubtful else "Papers"
-        self._list.caption(
-            f"{title} · {one_line(self._words.value, 20)}".rstrip(" ·"),
+        self._list_view.show(rows or [TextBlock("No paper matches.", "muted")])
+        title = "Doubtful papers" if self._doubtful_only else "Papers"
+        self._list_view.caption(
+            f"{title} · {one_line(self._search_input.value, 20)}".rstrip(" ·"),
             f"{self._cursor + 1:,} of {len(self.shown):,}" if self.shown else "",
         )
-        summary = f"{count(len(self._entries), 'paper')}, {self._in_doubt:,} doubtful (!)"
+        summary = f"{count(len(self._entries), 'paper')}, {self._doubtful_count:,} doubtful (!)"
         name = [("sciread · ", "key"), (one_line(self._study.name), "plain")]
-        self._top.set([spread(name, [(summary, "muted")], self._top.text_width)], most=1)
-        self._keys.set([hints(_HINTS, self._keys.text_width)], most=1)
+        self._top_bar.set([spread(name, [(summary, "muted")], self._top_bar.text_width)], most=1)
+        self._hints_bar.set([hints(_HINTS, self._hints_bar.text_width)], most=1)
 
     def _draw_paper(self) -> None:
         tabs = [
-            (f" {number + 1} {name} ", "tab" if number == self._part else "muted")
-            for number, name in enumerate(PARTS)
+            (f" {number + 1} {part.title} ", "tab" if number == self._part else "muted")
+            for number, part in enumerate(PARTS)
         ]
-        self._text.caption(tabs, one_line(self.paper.id, 40) if self.paper else "")
-        blocks, missing = list(PARTS.values())[self._part]
-        self._text.show((list(blocks(self.paper)) or [TextBlock(missing, "muted")]) if self.paper else [])
+        self._paper_view.caption(tabs, one_line(self.paper.id, 40) if self.paper else "")
+        part, blocks = PARTS[self._part], []
+        if self.paper:
+            blocks = list(part.blocks(self.paper)) or [TextBlock(part.if_empty, "muted")]
+        self._paper_view.show(blocks)

@@ -12,63 +12,73 @@ from textual_plotext import PlotextPlot
 from sciread.reports.document import Points
 from sciread.text.display import one_line
 
-_SERIES = [
+_SERIES_STYLES = [
     ("●", (66, 146, 214)), ("▲", (224, 120, 40)), ("■", (30, 168, 125)), ("◆", (204, 121, 167)),
     ("▼", (190, 160, 30)), ("×", (140, 140, 220)), ("+", (140, 140, 140)),
 ]  # fmt: skip
-_PILES = "·•●█"
-_MOST_TICKS = 12
+_DENSITY_MARKERS = "·•●█"
+_MAX_TICKS = 12
 
 
-def _pile_sizes(plot: Points) -> list[int]:
-    """The least number of coinciding points for each sign. Nothing where all get their series' own sign."""
+def _density_thresholds(plot: Points) -> list[int]:
+    """How many points must coincide for each density marker. Empty where the series' own markers are used."""
     if plot.joined or len(plot.series) != 1:
         return []
-    most = max(Counter(*plot.series.values()).values(), default=1)
-    return sorted({round(most ** (step / len(_PILES))) for step in range(len(_PILES))}) if most > 2 else []
+    max_count = max(Counter(*plot.series.values()).values(), default=1)
+    return (
+        sorted({round(max_count ** (step / len(_DENSITY_MARKERS))) for step in range(len(_DENSITY_MARKERS))})
+        if max_count > 2
+        else []
+    )
 
 
-def _round_step(top: float) -> float:
+def _tick_step(top: float) -> float:
     """1, 2 or 5 times a power of ten, of which at most five reach the top."""
     unit = 10.0 ** math.floor(math.log10(top / 5))
     return next(unit * times for times in (1, 2, 5, 10) if 5 * unit * times >= top * (1 - 1e-9))
 
 
-class _Canvas(PlotextPlot):
+class _PointsPlot(PlotextPlot):
     def __init__(self, plot: Points) -> None:
         super().__init__()
         self._points = plot
 
     def on_mount(self) -> None:
-        plot, sizes = self._points, _pile_sizes(self._points)
+        plot, thresholds = self._points, _density_thresholds(self._points)
         for number, points in enumerate(plot.series.values()):
-            marker, colour = _SERIES[number % len(_SERIES)]
+            marker, colour = _SERIES_STYLES[number % len(_SERIES_STYLES)]
             if plot.joined and points:
                 self.plt.plot(*zip(*points, strict=True), marker="·", color=colour)
-            piles = Counter(points)
-            for sign, least in zip(_PILES if sizes else marker, sizes or [1], strict=False):
-                if spots := [spot for spot, size in piles.items() if size >= least]:
-                    self.plt.scatter(*zip(*spots, strict=True), marker=sign, color=colour)
+            counts = Counter(points)
+            layers = list(zip(_DENSITY_MARKERS, thresholds, strict=False)) or [(marker, 1)]
+            for symbol, threshold in layers:
+                if spots := [spot for spot, size in counts.items() if size >= threshold]:
+                    self.plt.scatter(*zip(*spots, strict=True), marker=symbol, color=colour)
         xs = sorted({x for points in plot.series.values() for x, _ in points})
         ys = [y for points in plot.series.values() for _, y in points]
-        if 0 < len(xs) <= _MOST_TICKS and all(float(x).is_integer() for x in xs):
+        if 0 < len(xs) <= _MAX_TICKS and all(float(x).is_integer() for x in xs):
             self.plt.xticks(xs, [f"{x:g}" for x in xs])
         if plot.joined and min(ys, default=-1) >= 0 and any(ys):
-            step = _round_step(max(ys))
+            step = _tick_step(max(ys))
             ticks = [step * at for at in range(math.ceil(max(ys) / step) + 1)]
             self.plt.ylim(0, ticks[-1])
             self.plt.yticks(ticks, [f"{tick:,g}" for tick in ticks])
 
 
-def widgets(plot: Points) -> Iterator[Widget]:
+def plot_widgets(plot: Points) -> Iterator[Widget]:
+    """The axis titles, the plot and its legend."""
     # plotext would misplace wide characters, so it is given no names.
     yield Static(Text(f"Up: {one_line(plot.y_title)}   Across: {one_line(plot.x_title)}", "dim"))
-    yield _Canvas(plot)
+    yield _PointsPlot(plot)
     legend = Text()
-    for number, name in enumerate(plot.series if len(plot.series) > 1 else ()):
-        marker, colour = _SERIES[number % len(_SERIES)]
+    names = list(plot.series) if len(plot.series) > 1 else []
+    for number, name in enumerate(names):
+        marker, colour = _SERIES_STYLES[number % len(_SERIES_STYLES)]
         legend.append(marker, "rgb({},{},{})".format(*colour)).append(f"\xa0{one_line(name)}  ")
-    if sizes := _pile_sizes(plot):
-        signs = (f"{sign} {least:,}+" for sign, least in zip(_PILES, sizes, strict=False))
-        legend.append("Points that coincide: " + "   ".join(signs), "dim")
+    if thresholds := _density_thresholds(plot):
+        entries = (
+            f"{symbol} {threshold:,}+"
+            for symbol, threshold in zip(_DENSITY_MARKERS, thresholds, strict=False)
+        )
+        legend.append("Points that coincide: " + "   ".join(entries), "dim")
     yield Static(legend)

@@ -1,5 +1,6 @@
 """The results screen: the report and the corpus report, a table or a plot at a time."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -23,20 +24,40 @@ from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Paragraph, Report, Table
 from sciread.reports.renderers.terminal import table_note
 from sciread.screens.annotating.bars import Bar, hints, spread
-from sciread.screens.results.loading import ReportKind, compute, saying
+from sciread.screens.results.loading import ReportKind, compute_pages, message_pages
 from sciread.screens.results.pages import ResultsPage, pages_of
 from sciread.screens.results.plots import PlotView
 from sciread.screens.results.table import TableView
 from sciread.text.display import count, one_line
 
-_WIDE = 130
+_MIN_WIDE_COLUMNS = 130
 """From this width the contents stand beside the page."""
-_LEADS = {"plain": "", "finding": "•", "warning": "!"}
+_PARAGRAPH_MARKS = {"finding": "•", "warning": "!"}
 
 
 def _paragraph(paragraph: Paragraph) -> Widget:
-    lead = [Static(_LEADS[paragraph.tone], classes=f"lead {paragraph.tone}")] * (paragraph.tone != "plain")
-    return Horizontal(*lead, Static(Text(one_line(paragraph.text)), classes="words"), classes="paragraph")
+    parts = [Static(Text(one_line(paragraph.text)), classes="words")]
+    if paragraph.tone != "plain":
+        parts.insert(0, Static(_PARAGRAPH_MARKS[paragraph.tone], classes=f"lead {paragraph.tone}"))
+    return Horizontal(*parts, classes="paragraph")
+
+
+def _contents_options(pages: list[ResultsPage]) -> Iterator[Option]:
+    """The entries of the contents: each section, with its pages under it. An entry's id is its page's number."""
+    for section, run in groupby(range(len(pages)), lambda number: pages[number].section):
+        numbers = list(run)
+        if len(numbers) == 1 and pages[numbers[0]].figure is None:
+            yield Option(Text(one_line(section), "bold"), id=str(numbers[0]))
+            continue
+        yield Option(Text(one_line(section)), disabled=True)
+        for number in numbers:
+            yield Option(Text(_contents_label(pages[number])), id=str(number))
+
+
+def _contents_label(page: ResultsPage) -> str:
+    if page.figure is None:
+        return "¶ In words"
+    return f"{'▤' if isinstance(page.figure, Table) else '▞'} {page.title}"
 
 
 class _Prose(VerticalScroll):
@@ -48,7 +69,7 @@ class _Contents(OptionList):
 
 
 class ResultsScreen(Screen[None]):
-    """With `corpus`, it opens on that corpus report."""
+    """A study's results and its corpus report, a page at a time. With `corpus`, it opens on that report."""
 
     DEFAULT_CSS = """
     ResultsScreen {
@@ -74,46 +95,50 @@ class ResultsScreen(Screen[None]):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("n,space", "turn(1)"),
-        Binding("b", "turn(-1)"),
-        Binding("tab,shift+tab", "choose", priority=True),
-        Binding("c", "switch"),
+        Binding("n,space", "turn_page(1)"),
+        Binding("b", "turn_page(-1)"),
+        Binding("tab,shift+tab", "toggle_contents", priority=True),
+        Binding("c", "switch_report"),
         Binding("r", "update"),
         Binding("q,escape", "leave"),
     ]
 
     @dataclass
-    class Advanced(Message):
+    class Progressed(Message):
+        """A thread has come further with its report."""
+
         thread: Thread
-        share: str
+        percent_done: str
 
     @dataclass
     class Computed(Message):
+        """A thread has finished its report."""
+
         thread: Thread
-        view: ReportKind
+        kind: ReportKind
         pages: list[ResultsPage]
 
     def __init__(self, study: Path, annotator: str, corpus: Report | None = None) -> None:
         super().__init__()
         self.study, self.annotator = study, annotator
-        self.view: ReportKind = "results" if corpus is None else "corpus"
-        self.books: dict[ReportKind, list[ResultsPage]] = (
+        self.kind: ReportKind = "results" if corpus is None else "corpus"
+        self.pages_by_kind: dict[ReportKind, list[ResultsPage]] = (
             {} if corpus is None else {"corpus": pages_of(corpus)}
         )
         self._threads: dict[ReportKind, Thread] = {}
-        self._share = ""
-        self._given = corpus is not None
+        self._percent_done = ""
+        self._corpus_given = corpus is not None
         """A corpus report made with the user's options must not be replaced by one without them."""
-        self._numbers: dict[ReportKind, int] = {"results": 0, "corpus": 0}
+        self._page_numbers: dict[ReportKind, int] = {"results": 0, "corpus": 0}
         self._cursors: dict[str, Coordinate] = {}
 
     @property
     def pages(self) -> list[ResultsPage]:
-        return self.books.get(self.view) or saying(f"Computing the {self.view} report…")
+        return self.pages_by_kind.get(self.kind) or message_pages(f"Computing the {self.kind} report…")
 
     @property
-    def number(self) -> int:
-        return self._numbers[self.view]
+    def page_number(self) -> int:
+        return self._page_numbers[self.kind]
 
     def compose(self) -> ComposeResult:
         yield Bar("top")
@@ -123,7 +148,7 @@ class ResultsScreen(Screen[None]):
         yield Bar("hints")
 
     async def on_mount(self) -> None:
-        await self._open_view()
+        await self._open_report()
 
     async def on_resize(self) -> None:
         await self._show_page()
@@ -131,58 +156,50 @@ class ResultsScreen(Screen[None]):
     def on_unmount(self) -> None:
         self._threads.clear()
 
-    def _compute(self, view: ReportKind) -> None:
-        """Start a computation, which takes the place of any earlier one of that view."""
+    def _start_computing(self, kind: ReportKind) -> None:
+        """Start a computation, which takes the place of any earlier one of that report."""
 
         def progress(done: int, total: int | None) -> None:
-            if self._threads.get(view) is not thread:
+            if self._threads.get(kind) is not thread:
                 raise SciReadError("Stopped.")  # Annotating must not share the processor with it.
-            self.post_message(self.Advanced(thread, f"{done / total:.0%}" if total else ""))
+            self.post_message(self.Progressed(thread, f"{done / total:.0%}" if total else ""))
 
         def work() -> None:
-            pages = compute(self.study, self.annotator, view, progress)
+            pages = compute_pages(self.study, self.annotator, kind, progress)
             with suppress(RuntimeError):  # The app has ended.
-                self.post_message(self.Computed(thread, view, pages))
+                self.post_message(self.Computed(thread, kind, pages))
 
         # Not a Textual worker, for which quitting would wait.
-        thread = self._threads[view] = Thread(target=work, daemon=True)
-        self._share = ""
+        thread = self._threads[kind] = Thread(target=work, daemon=True)
+        self._percent_done = ""
         thread.start()
 
-    @on(Advanced)
-    def _show_progress(self, message: Advanced) -> None:
-        if self._threads.get(self.view) is message.thread and message.share != self._share:
-            self._share = message.share
+    @on(Progressed)
+    def _show_progress(self, message: Progressed) -> None:
+        if self._threads.get(self.kind) is message.thread and message.percent_done != self._percent_done:
+            self._percent_done = message.percent_done
             self._show_bars()
 
     @on(Computed)
     async def _take_pages(self, message: Computed) -> None:
-        view = message.view
-        if self._threads.get(view) is not message.thread:
+        kind = message.kind
+        if self._threads.get(kind) is not message.thread:
             return
-        del self._threads[view]
-        title = self.books[view][self._numbers[view]].title if view in self.books else None
-        self._numbers[view] = next((at for at, page in enumerate(message.pages) if page.title == title), 0)
-        self.books[view] = message.pages
-        if view == self.view:
-            await self._open_view()
+        del self._threads[kind]
+        title = (
+            self.pages_by_kind[kind][self._page_numbers[kind]].title if kind in self.pages_by_kind else None
+        )
+        self._page_numbers[kind] = next(
+            (at for at, page in enumerate(message.pages) if page.title == title), 0
+        )
+        self.pages_by_kind[kind] = message.pages
+        if kind == self.kind:
+            await self._open_report()
 
-    async def _open_view(self) -> None:
-        if self.view not in self.books and self.view not in self._threads:
-            self._compute(self.view)
-        options = []
-        for section, run in groupby(enumerate(self.pages), lambda entry: entry[1].section):
-            pages = list(run)
-            if len(pages) == 1 and pages[0][1].figure is None:
-                options.append(Option(Text(one_line(section), "bold"), id=str(pages[0][0])))
-                continue
-            options.append(Option(Text(one_line(section)), disabled=True))
-            for number, page in pages:
-                sign = "¶" if page.figure is None else "▤" if isinstance(page.figure, Table) else "▞"
-                options.append(
-                    Option(Text(f"{sign} {page.title if page.figure else 'In words'}"), id=str(number))
-                )
-        self.query_one(_Contents).set_options(options)
+    async def _open_report(self) -> None:
+        if self.kind not in self.pages_by_kind and self.kind not in self._threads:
+            self._start_computing(self.kind)
+        self.query_one(_Contents).set_options(list(_contents_options(self.pages)))
         await self._show_page()
 
     def _body(self, page: ResultsPage, width: int) -> list[Widget]:
@@ -199,28 +216,32 @@ class ResultsScreen(Screen[None]):
         return [*paragraphs, title, PlotView(page.figure, width)]
 
     async def _show_page(self) -> None:
-        page, pane, contents = self.pages[self.number], self.query_one("#page"), self.query_one(_Contents)
-        narrow = self.app.size.width < _WIDE or len(self.pages) == 1
+        page, pane, contents = (
+            self.pages[self.page_number],
+            self.query_one("#page"),
+            self.query_one(_Contents),
+        )
+        narrow = self.app.size.width < _MIN_WIDE_COLUMNS or len(self.pages) == 1
         self.set_class(narrow, "-narrow")
-        side = 0 if narrow else min(self.app.size.width * 3 // 10, 60)
-        contents.styles.width = side or "100%"
-        *above, body = self._body(page, self.app.size.width - side - 5)
+        contents_width = 0 if narrow else min(self.app.size.width * 3 // 10, 60)
+        contents.styles.width = contents_width or "100%"
+        *above, body = self._body(page, self.app.size.width - contents_width - 5)
         body.add_class("body")
         notes = [table_note(page.figure)] if isinstance(page.figure, Table) else []
-        note = one_line(" ".join([*notes, page.after]))
-        below = [Static(Text(note), id="note")] * bool(note)
+        note = one_line(" ".join([*notes, page.trailing_text]))
+        below = [Static(Text(note), id="note")] if note else []
         with self.app.batch_update():
             await pane.remove_children()
             await pane.mount_all([*above, body, *below])
         self.call_after_refresh(self._fit_table)
         pane.border_title = Text(one_line(page.section))
         with contents.prevent(OptionList.OptionHighlighted):
-            contents.highlighted = contents.get_option_index(str(self.number))
+            contents.highlighted = contents.get_option_index(str(self.page_number))
         self.set_focus(contents if self.has_class("-choosing") else body)
         self._show_bars()
 
     def _fit_table(self) -> None:
-        """A short table has its note right under it. A long one scrolls, and leaves the note in view."""
+        """Limit a table's height, so that a long one scrolls and leaves its note in view."""
         pane = self.query_one("#page")
         for table in pane.query(TableView):
             others = sum(
@@ -230,22 +251,27 @@ class ResultsScreen(Screen[None]):
             )
             table.styles.max_height = max(pane.size.height - others, 5)
 
-    def _openable(self) -> Cell | None:
-        return self.focused.openable if isinstance(self.focused, TableView) else None
+    def _openable_cell(self) -> Cell | None:
+        return self.focused.openable_cell if isinstance(self.focused, TableView) else None
 
     @on(Bar.Resized)
     def _show_bars(self) -> None:
         width, many = self.app.size.width - 2, len(self.pages) > 1
-        place = [(f"computing {self._share}  ", "plain")] * (self.view in self._threads)
-        place += [(f"{self.number + 1} of {len(self.pages)}", "heading")] * many
-        name = [(self.view.capitalize(), "key"), (f" · {one_line(self.study.name)}", "plain")]
-        self.query_one("#top", Bar).set([spread(name, place, width)])
-        keys = [("Enter", f"Open {count(len(cell.units), 'item')}")] if (cell := self._openable()) else []
+        status = []
+        if self.kind in self._threads:
+            status.append((f"computing {self._percent_done}  ", "plain"))
+        if many:
+            status.append((f"{self.page_number + 1} of {len(self.pages)}", "heading"))
+        name = [(self.kind.capitalize(), "key"), (f" · {one_line(self.study.name)}", "plain")]
+        self.query_one("#top", Bar).set([spread(name, status, width)])
+        keys = (
+            [("Enter", f"Open {count(len(cell.units), 'item')}")] if (cell := self._openable_cell()) else []
+        )
         if self.has_class("-choosing"):
             keys = [("j k", "Choose"), ("Enter", "Show")]
         elif many:
             keys += [("n b", "Turn"), ("Tab", "Contents")]
-        keys += [("c", "Corpus" if self.view == "results" else "Results"), ("r", "Update"), ("q", "Close")]
+        keys += [("c", "Corpus" if self.kind == "results" else "Results"), ("r", "Update"), ("q", "Close")]
         self.query_one("#hints", Bar).set([hints(keys, width)])
 
     @on(DataTable.CellHighlighted)
@@ -258,7 +284,7 @@ class ResultsScreen(Screen[None]):
     def _open_items(self) -> None:
         from sciread.screens.annotating.inspect import inspect_screen
 
-        if (cell := self._openable()) is None or not self.is_current:
+        if (cell := self._openable_cell()) is None or not self.is_current:
             return
         try:
             items = inspect_screen(self.study, self.annotator, cell.units, cell.question)
@@ -266,42 +292,42 @@ class ResultsScreen(Screen[None]):
             self.notify(one_line(str(error)), severity="error", markup=False)
             return
 
-        def back(_: object) -> None:
+        def on_return(_: object) -> None:
             if items.session.changes:  # An adjudication moves the figures, once it is saved.
                 items.session.saver.close()
                 self.action_update()
 
-        self.app.push_screen(items, back)
+        self.app.push_screen(items, on_return)
 
     @on(OptionList.OptionHighlighted)
     @on(OptionList.OptionSelected)
-    async def _pick(self, event: OptionList.OptionMessage) -> None:
-        self._numbers[self.view] = min(int(event.option_id or 0), len(self.pages) - 1)
+    async def _go_to_option(self, event: OptionList.OptionMessage) -> None:
+        self._page_numbers[self.kind] = min(int(event.option_id or 0), len(self.pages) - 1)
         if isinstance(event, OptionList.OptionSelected):
             self.remove_class("-choosing")
         await self._show_page()
 
-    async def action_turn(self, by: int) -> None:
-        if 0 <= self.number + by < len(self.pages):
-            self._numbers[self.view] += by
+    async def action_turn_page(self, by: int) -> None:
+        if 0 <= self.page_number + by < len(self.pages):
+            self._page_numbers[self.kind] += by
             await self._show_page()
 
-    async def action_choose(self) -> None:
+    async def action_toggle_contents(self) -> None:
         self.set_class(len(self.pages) > 1 and not self.has_class("-choosing"), "-choosing")
         await self._show_page()
 
-    async def action_switch(self) -> None:
-        self.view = "corpus" if self.view == "results" else "results"
+    async def action_switch_report(self) -> None:
+        self.kind = "corpus" if self.kind == "results" else "results"
         self.remove_class("-choosing")
-        await self._open_view()
+        await self._open_report()
 
     def action_update(self) -> None:
-        if not (self.view == "corpus" and self._given):
-            self._compute(self.view)
+        if not (self.kind == "corpus" and self._corpus_given):
+            self._start_computing(self.kind)
             self._show_bars()
 
     async def action_leave(self) -> None:
         if self.has_class("-choosing"):
-            await self.action_choose()
+            await self.action_toggle_contents()
         else:
             self.dismiss()

@@ -15,13 +15,17 @@ from textual.widget import Widget
 
 from sciread.screens.widgets.tones import tone_style
 
-_MOST_STRIPS = 600
+_MAX_CACHED_STRIPS = 600
 
 RowT = TypeVar("RowT", bound=Hashable)
 
 
 class Canvas(Widget, Generic[RowT], can_focus=False):
-    """`rows` says cheaply what each row holds, and `draw` is asked only for one that has not been seen."""
+    """The base of a widget that draws its own rows and caches them.
+
+    `visible_rows` says cheaply what each row holds, and `draw_row` is called only for one that has not been
+    seen.
+    """
 
     ALLOW_SELECT = False
 
@@ -30,45 +34,49 @@ class Canvas(Widget, Generic[RowT], can_focus=False):
         self._drawn_size: Size | None = None
         self._stale = True
         self._shown: list[Strip] = []
-        self._strips: dict[RowT, Strip] = {}
-        self._tones: dict[tuple[str, ...], Style] = {}
+        self._strip_cache: dict[RowT, Strip] = {}
+        self._style_cache: dict[tuple[str, ...], Style] = {}
 
-    def rows(self) -> Sequence[RowT]:
+    def visible_rows(self) -> Sequence[RowT]:
+        """A hashable description of each row, from top to bottom."""
         raise NotImplementedError
 
-    def draw(self, row: RowT) -> Strip:
+    def draw_row(self, row: RowT) -> Strip:
+        """The row as a strip of the widget's whole width."""
         raise NotImplementedError
 
     def resized(self) -> None:
+        """Called when the widget's size or style has changed, before it is drawn again."""
         raise NotImplementedError
 
-    def changed(self) -> None:
-        """Have `rows` asked again, once, after all that the current key changes."""
+    def invalidate(self) -> None:
+        """Have the rows drawn again, once, after all that the current key changes."""
         self._stale = True
         self.check_idle()
 
-    def measure(self) -> None:
+    def check_size(self) -> None:
+        """If the size has changed, drop the cached rows and call `resized`."""
         if self.outer_size != self._drawn_size:
             self._drawn_size = self.outer_size
-            self._strips.clear()
-            self.changed()
+            self._strip_cache.clear()
+            self.invalidate()
             self.resized()
 
     def style(self, *tones: str) -> Style:
-        """Tones laid over one another. A later one changes only what it sets."""
-        if tones not in self._tones:
+        """The style of some tones laid over one another. A later one changes only what it sets."""
+        if tones not in self._style_cache:
             style, background = self.rich_style, self.background_colors[1]
             for tone in tones:
                 style += tone_style(tone, self.app.current_theme.dark, background, self.app.no_color)
             segments = [Segment(" ", style)]
-            for each in self.get_line_filters():  # NO_COLOR is one.
-                segments = each.apply(segments, background)
-            self._tones[tones] = segments[0].style or style
-        return self._tones[tones]
+            for line_filter in self.get_line_filters():  # NO_COLOR is one.
+                segments = line_filter.apply(segments, background)
+            self._style_cache[tones] = segments[0].style or style
+        return self._style_cache[tones]
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._tones.clear()
+        self._style_cache.clear()
         self._drawn_size = None
 
     def on_idle(self) -> None:
@@ -76,7 +84,7 @@ class Canvas(Widget, Generic[RowT], can_focus=False):
             self._redraw()
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self.measure()
+        self.check_size()
         if self._stale:
             self._redraw()
         strips = self._shown[crop.y : crop.bottom]
@@ -84,25 +92,25 @@ class Canvas(Widget, Generic[RowT], can_focus=False):
         return strips if whole else [strip.crop(crop.x, crop.right) for strip in strips]
 
     def _redraw(self) -> None:
-        self.measure()
-        before, strips = self._shown, self._strips
-        if len(strips) > _MOST_STRIPS:
+        self.check_size()
+        before, strips = self._shown, self._strip_cache
+        if len(strips) > _MAX_CACHED_STRIPS:
             strips.clear()
         self._shown = []
-        for row in self.rows() if self.outer_size else ():
+        for row in self.visible_rows() if self.outer_size else ():
             if (strip := strips.get(row)) is None:
-                strip = strips[row] = self.draw(row)
+                strip = strips[row] = self.draw_row(row)
             self._shown.append(strip)
         self._stale = False
         if len(before) != len(self._shown):  # Then Textual is painting all of it for its new size.
             return
-        runs: list[list[int]] = []
+        changed_ranges: list[list[int]] = []
         for y, (old, new) in enumerate(zip(before, self._shown, strict=True)):
             if old is not new:
-                if runs and runs[-1][1] == y:
-                    runs[-1][1] += 1
+                if changed_ranges and changed_ranges[-1][1] == y:
+                    changed_ranges[-1][1] += 1
                 else:
-                    runs.append([y, y + 1])
-        if runs:
+                    changed_ranges.append([y, y + 1])
+        if changed_ranges:
             (left, top), width = self.content_offset, self.outer_size.width
-            self.refresh(*(Region(-left, start - top, width, end - start) for start, end in runs))
+            self.refresh(*(Region(-left, start - top, width, end - start) for start, end in changed_ranges))

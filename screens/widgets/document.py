@@ -21,9 +21,13 @@ Run = tuple[str, str]
 """A text and the name of its tone."""
 WrappedLine = tuple[int, int, int]
 """The number of a block, and the start and end in its text."""
+_MIN_CACHED_CHARACTERS = 5000
+_WHEEL_LINES = 3
 
 
 class Highlight(NamedTuple):
+    """A stretch of a text, and the tone in which to show it."""
+
     start: int
     end: int
     tone: str
@@ -44,6 +48,7 @@ class TextBlock:
 
     @classmethod
     def of(cls, *runs: Run, indent: int = 0, key: Hashable = None) -> "TextBlock":
+        """A block made of texts that each have a tone of their own."""
         text, highlights = "", []
         for piece, tone in runs:
             highlights.append(Highlight(len(text), len(text) + len(piece), tone))
@@ -52,7 +57,7 @@ class TextBlock:
 
 
 @lru_cache(24)
-def _lines(texts: tuple[tuple[str, int], ...], width: int) -> list[WrappedLine]:
+def _wrap_blocks(texts: tuple[tuple[str, int], ...], width: int) -> list[WrappedLine]:
     return [(n, *ends) for n, (text, indent) in enumerate(texts) for ends in wrap(text, width - indent)]
 
 
@@ -63,14 +68,18 @@ class _Edge(NamedTuple):
     label: tuple[Run, ...]
 
 
-_Text = tuple[str, str, int, tuple[tuple[int, int, str], ...], tuple[Run, ...], bool]
-"""A row's text, tone, indent, highlights and margin, and whether the scroll bar's thumb is beside it."""
+_TextRow = tuple[str, str, int, tuple[tuple[int, int, str], ...], tuple[Run, ...], bool]
+"""A row's text, tone, indent, highlights and margin, and whether the scroll bar's thumb is beside it.
+
+A plain tuple, since one is made for every row in view at nearly every key.
+"""
 
 
-class DocumentView(Canvas[_Edge | _Text]):
-    """`show` sets the text. `decorate` changes highlights and margins without wrapping it again.
+class DocumentView(Canvas[_Edge | _TextRow]):
+    """A scrolling view of text blocks.
 
-    With a border in the stylesheet it has a frame, whose right side is the scroll bar.
+    `show` sets the text. `decorate` changes highlights and margins without wrapping it again. With a border
+    in the stylesheet it has a frame, whose right side is the scroll bar.
     """
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
@@ -84,24 +93,26 @@ class DocumentView(Canvas[_Edge | _Text]):
         self._width = self._height = 0
         self._highlights: Mapping[Hashable, Sequence[Highlight]] = {}
         self._margins: Mapping[Hashable, Sequence[Run]] = {}
-        self._wanted: tuple[Hashable, int, int] | None = None
+        self._revealed: tuple[Hashable, int, int] | None = None
+        """The last stretch given to `reveal`, which is kept in view through a resize until the user scrolls."""
         self._dragging = False
 
     def show(self, blocks: Sequence[TextBlock], top: bool = True) -> None:
-        self.measure()
+        """Set the text, and with `top` scroll to its start."""
+        self.check_size()
         if blocks != self.blocks:
             self.blocks, self.lines = blocks, self.wrapped(blocks)
-            self.changed()
+            self.invalidate()
         if top:
-            self._wanted = None
+            self._revealed = None
         self.scroll_lines_to(0 if top else self.top)
 
     def wrapped(self, blocks: Sequence[TextBlock]) -> list[WrappedLine]:
         """The lines of some blocks at this width. A long text's are kept, so they can be made ahead of need."""
         texts = tuple((block.text, block.indent) for block in blocks) if self._width > 0 else ()
-        return (_lines if sum(len(text) for text, _ in texts) > 5000 else _lines.__wrapped__)(
-            texts, self._width
-        )
+        if sum(len(text) for text, _ in texts) > _MIN_CACHED_CHARACTERS:
+            return _wrap_blocks(texts, self._width)
+        return _wrap_blocks.__wrapped__(texts, self._width)
 
     def caption(self, title: str | Sequence[Run], subtitle: str = "") -> None:
         """Set the texts in the top and bottom of the frame."""
@@ -109,33 +120,33 @@ class DocumentView(Canvas[_Edge | _Text]):
         edges = _Edge(True, runs if title else ()), _Edge(False, ((subtitle, "muted"),) if subtitle else ())
         if edges != self._edges:
             self._edges = edges
-            self.changed()
+            self.invalidate()
 
     def decorate(
         self,
         highlights: Mapping[Hashable, Sequence[Highlight]],
         margins: Mapping[Hashable, Sequence[Run]] | None = None,
     ) -> None:
-        """Highlights by key, later ones on top, and margins in place of the blocks' own."""
+        """Set highlights by block key, later ones on top, and margins in place of the blocks' own."""
         if (highlights, margins or {}) != (self._highlights, self._margins):
             self._highlights, self._margins = highlights, margins or {}
-            self.changed()
+            self.invalidate()
 
     @property
     def text_width(self) -> int:
-        self.measure()
+        self.check_size()
         return self._width
 
     @property
     def text_height(self) -> int:
-        self.measure()
+        self.check_size()
         return self._height
 
     # Scrolling
 
     def reveal(self, key: Hashable, start: int, end: int) -> None:
         """Scroll a stretch of a text into view, with some of what leads up to it."""
-        self._wanted = key, start, end
+        self._revealed = key, start, end
         found: list[int] = []
         for number, block in enumerate(self.blocks):
             if block.key == key and start <= block.offset + len(block.text) and end >= block.offset:
@@ -147,7 +158,7 @@ class DocumentView(Canvas[_Edge | _Text]):
                 self.scroll_lines_to(found[0] - room // 3)
 
     def scroll_lines(self, by: int) -> None:
-        self._wanted = None
+        self._revealed = None
         self.scroll_lines_to(self.top + by)
 
     def scroll_pages(self, by: int) -> None:
@@ -157,15 +168,15 @@ class DocumentView(Canvas[_Edge | _Text]):
         y = max(min(y, len(self.lines) - self._height), 0)
         if y != self.top:
             self.top = y
-            self.changed()
+            self.invalidate()
 
     # The mouse
 
     def on_mouse_scroll_down(self) -> None:
-        self.scroll_lines(3)
+        self.scroll_lines(_WHEEL_LINES)
 
     def on_mouse_scroll_up(self) -> None:
-        self.scroll_lines(-3)
+        self.scroll_lines(-_WHEEL_LINES)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if self._gutter.top and event.x == self.outer_size.width - 1:
@@ -194,10 +205,14 @@ class DocumentView(Canvas[_Edge | _Text]):
 
     def title_run_at(self, event: events.MouseEvent) -> int | None:
         """Which run of the title is under the mouse."""
-        left = 3
-        for number, (text, _) in enumerate(self._edges[0].label if event.y == 0 else ()):
-            if left <= event.x < (left := left + cell_len(text)):
+        if event.y != 0:
+            return None
+        left = len("╭─ ")
+        for number, (text, _) in enumerate(self._edges[0].label):
+            right = left + cell_len(text)
+            if left <= event.x < right:
                 return number
+            left = right
         return None
 
     # Drawing
@@ -212,48 +227,54 @@ class DocumentView(Canvas[_Edge | _Text]):
             self.lines = self.wrapped(self.blocks)
             self.top = bisect_right(self.lines, first, key=lambda line: line[:2]) - 1
         self.scroll_lines_to(self.top)
-        if self._wanted:
-            self.reveal(*self._wanted)
+        if self._revealed:
+            self.reveal(*self._revealed)
 
-    def rows(self) -> list[_Edge | _Text]:
+    def visible_rows(self) -> list[_Edge | _TextRow]:
         height, total, thumb = self._height, len(self.lines), range(0)
         if total > height and self._gutter.top:
             length = max(height * height // total, 1)
             start = round(self.top * (height - length) / (total - height))
             thumb = range(start, start + length)
-        rows: list[_Edge | _Text] = []
-        last = -1
+        rows: list[_Edge | _TextRow] = []
+        last_number = -1
         for y, (number, start, end) in enumerate(self.lines[self.top : self.top + height]):
-            if number != last:
-                last, block = number, self.blocks[number]
-                marks = (*block.highlights, *self._highlights.get(block.key, ()))
+            if number != last_number:
+                last_number, block = number, self.blocks[number]
+                highlights = (*block.highlights, *self._highlights.get(block.key, ()))
             left, right = block.offset + start, block.offset + end
-            here = (
-                [(a - left, b - left, tone) for a, b, tone in marks if a < right and b > left]
-                if marks
+            in_row = (
+                [
+                    (first - left, after - left, tone)
+                    for first, after, tone in highlights
+                    if first < right and after > left
+                ]
+                if highlights
                 else ()
             )
             margin = tuple(self._margins.get(block.key, block.margin)) if start == 0 else ()
-            rows.append((block.text[start:end], block.tone, block.indent, tuple(here), margin, y in thumb))
+            rows.append((block.text[start:end], block.tone, block.indent, tuple(in_row), margin, y in thumb))
         rows += [("", "plain", 0, (), (), False)] * (height - len(rows))
         return [self._edges[0], *rows, self._edges[1]] if self._gutter.top else rows
 
-    def draw(self, row: _Edge | _Text) -> Strip:
+    def draw_row(self, row: _Edge | _TextRow) -> Strip:
         if isinstance(row, _Edge):
             return self._draw_edge(row)
-        text, tone, indent, marks, margin, thumb = row
+        text, tone, indent, highlights, margin, thumb = row
         style, framed, width = self.style, bool(self._gutter.top), self.outer_size.width
-        if not margin and indent and any(mark[2] == "evidence" for mark in marks):
+        if not margin and indent and any(highlight[2] == "evidence" for highlight in highlights):
             margin = (("▌", "accent"),)
         gap = indent - sum(cell_len(piece) for piece, _ in margin)
         segments = [Segment("│" * framed + " " * (self._gutter.left - framed), style("frame"))]
-        segments += [Segment(piece, style(its_tone)) for piece, its_tone in margin]
+        segments += [Segment(piece, style(piece_tone)) for piece, piece_tone in margin]
         segments.append(Segment(" " * gap, style()))
         text, size = printable(text), len(text)
-        cuts = sorted({0, size, *(at for mark in marks for at in mark[:2] if 0 < at < size)})
-        for left, right in pairwise(cuts):
+        boundaries = sorted(
+            {0, size, *(at for highlight in highlights for at in highlight[:2] if 0 < at < size)}
+        )
+        for left, right in pairwise(boundaries):
             segments.append(
-                Segment(text[left:right], style(tone, *(t for a, b, t in marks if a <= left < b)))
+                Segment(text[left:right], style(tone, *(t for a, b, t in highlights if a <= left < b)))
             )
         room = width - framed - self._gutter.left - indent + min(gap, 0) - cell_len(text)
         side = ("┃" if thumb else "│") * framed

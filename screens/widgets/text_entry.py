@@ -9,7 +9,7 @@ from textual.widgets import Input, Label
 
 from sciread.text.display import printable
 
-_EDITS = {
+_EDIT_ACTIONS = {
     "left": "cursor_left", "right": "cursor_right", "home": "home", "end": "end", "ctrl+a": "home",
     "ctrl+e": "end", "ctrl+left": "cursor_left_word", "ctrl+right": "cursor_right_word",
     "backspace": "delete_left", "delete": "delete_right", "ctrl+w": "delete_left_word",
@@ -18,7 +18,7 @@ _EDITS = {
 
 
 class TextEntry(Horizontal):
-    """The screen hands it each key in turn, and it never takes the focus.
+    """A line to type in that never takes the focus: the screen hands it each key in turn.
 
     Focus moves a moment after it is asked to. When a slow link delivers a burst of keys, the letters of a
     comment would be read as answers in that moment, and the answers after it as letters.
@@ -29,9 +29,9 @@ class TextEntry(Horizontal):
         self._label = Label(markup=False)
         self._input = Input(compact=True, select_on_focus=False)
         self._input.can_focus = self._input.cursor_blink = False
-        self._done: Callable[[str], Awaitable[None]] | None = None
-        self._typed: Callable[[str], object] | None = None
-        self._given = ""
+        self._on_submit: Callable[[str], Awaitable[None]] | None = None
+        self._on_change: Callable[[str], object] | None = None
+        self._initial_value = ""
 
     def compose(self) -> ComposeResult:
         yield self._label
@@ -39,42 +39,42 @@ class TextEntry(Horizontal):
 
     @property
     def is_open(self) -> bool:
-        return self._done is not None
+        return self._on_submit is not None
 
     def open(
         self,
         prompt: str,
         value: str,
-        done: Callable[[str], Awaitable[None]],
-        typed: Callable[[str], object] | None = None,
+        on_submit: Callable[[str], Awaitable[None]],
+        on_change: Callable[[str], object] | None = None,
     ) -> None:
-        """`done` gets the text on Enter. `typed` gets it at each key, and "" on Escape."""
-        self._done, self._typed, self._given = done, typed, value
+        """Show the line. `on_submit` gets the text on Enter. `on_change` gets it at each key, and "" on Escape."""
+        self._on_submit, self._on_change, self._initial_value = on_submit, on_change, value
         self._label.update(prompt)
-        self._input.value = _flat(value)
+        self._input.value = _single_line(value)
         self._input.cursor_position = len(value)
         self._input.has_focus = self.display = True
 
     def paste(self, text: str) -> None:
-        self._input.insert_text_at_cursor(_flat(text))
-        if self._typed:
-            self._typed(self._input.value)
+        self._input.insert_text_at_cursor(_single_line(text))
+        if self._on_change:
+            self._on_change(self._input.value)
 
     async def press(self, event: events.Key) -> None:
+        """Handle a key: submit, cancel, edit or type."""
         if event.key in ("enter", "escape", "ctrl+c"):
-            done, self._done = self._done, None
+            on_submit, self._on_submit = self._on_submit, None
             self._input.has_focus = self.display = False
-            if event.key == "enter" and done:
-                await done(
-                    self._given if self._input.value == _flat(self._given) else self._input.value.strip()
-                )
-            elif self._typed:
-                self._typed("")
+            if event.key == "enter" and on_submit:
+                unchanged = self._input.value == _single_line(self._initial_value)
+                await on_submit(self._initial_value if unchanged else self._input.value.strip())
+            elif self._on_change:
+                self._on_change("")
             return
-        if event.key in _EDITS:
-            await self._input.run_action(_EDITS[event.key])
+        if event.key in _EDIT_ACTIONS:
+            await self._input.run_action(_EDIT_ACTIONS[event.key])
         self.paste(event.character if event.is_printable and event.character else "")
 
 
-def _flat(text: str) -> str:
+def _single_line(text: str) -> str:
     return printable(text).replace("\n", " ")

@@ -8,11 +8,13 @@ from textual.screen import ModalScreen
 
 from sciread.screens.widgets.document import DocumentView, TextBlock
 
-_LINES = {"j": 1, "down": 1, "k": -1, "up": -1}
-_PAGES = {"space": 1, "pagedown": 1, "pageup": -1, "b": -1}
+_LINE_KEYS = {"j": 1, "down": 1, "k": -1, "up": -1}
+_PAGE_KEYS = {"space": 1, "pagedown": 1, "pageup": -1, "b": -1}
 
 
 class TextScreen(ModalScreen[None]):
+    """A dialog of text that scrolls."""
+
     def __init__(self, title: str, blocks: Sequence[TextBlock]) -> None:
         super().__init__()
         self._page = DocumentView(classes="dialog")
@@ -23,9 +25,9 @@ class TextScreen(ModalScreen[None]):
         yield self._page
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in _LINES:
-            self._page.scroll_lines(_LINES[event.key])
-        elif event.key in _PAGES:
-            self._page.scroll_pages(_PAGES[event.key])
+        if event.key in _LINE_KEYS:
+            self._page.scroll_lines(_LINE_KEYS[event.key])
+        elif event.key in _PAGE_KEYS:
+            self._page.scroll_pages(_PAGE_KEYS[event.key])
         elif event.key in ("escape", "enter", "q", "i", "question_mark") and self.is_active:
             self.dismiss()

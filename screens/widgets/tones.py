@@ -25,11 +25,14 @@ THEMES = (
 
 
 class Tone(NamedTuple):
+    """How a kind of text looks, in terms of a theme's colours."""
+
     colour: str = ""
     """One of a theme's colours."""
     strength: float = 1.0
+    """How far the colour is blended in over the background, from 0 to 1."""
     style: str = ""
-    behind: bool = False
+    is_background: bool = False
     """Whether it colours the background in place of the letters."""
 
 
@@ -44,10 +47,10 @@ TONES = {
     "good": Tone("success"),
     "fair": Tone("warning"),
     "bad": Tone("error"),
-    "current": Tone("primary", 0.18, behind=True),
-    "evidence": Tone("primary", 0.13, behind=True),
+    "current": Tone("primary", 0.18, is_background=True),
+    "evidence": Tone("primary", 0.13, is_background=True),
     "shared": Tone("primary", style="bold"),
-    "match": Tone("warning", 0.28, "underline", behind=True),
+    "match": Tone("warning", 0.28, "underline", is_background=True),
     "hit": Tone("warning", style="bold reverse"),
     "fault": Tone("error", style="bold underline"),
     "suspect": Tone("warning", style="underline"),
@@ -58,10 +61,11 @@ TONES = {
 
 @cache
 def tone_style(name: str, dark: bool, background: Color, no_colour: bool) -> Style:
+    """The Rich style of a tone in the dark or the light theme, over this background."""
     tone = TONES[name]
     style = Style.parse("bold" if no_colour and name == "current" else tone.style or "none")
     if not tone.colour:
         return style
     theme = next(theme for theme in THEMES if theme.dark == dark)
     colour = background.blend(Color.parse(getattr(theme, tone.colour)), tone.strength).rich_color
-    return style + (Style.from_color(bgcolor=colour) if tone.behind else Style.from_color(colour))
+    return style + (Style.from_color(bgcolor=colour) if tone.is_background else Style.from_color(colour))

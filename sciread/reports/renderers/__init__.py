@@ -10,36 +10,38 @@ from sciread.reports.document import Report
 
 @dataclass(frozen=True)
 class RenderOptions:
-    """Where a report will be read."""
+    """What a renderer must know of where the report will be read."""
 
     width: int = 80
     colour: bool = False
-    figures: Mapping[str, str] = field(default_factory=dict)
+    plot_paths: Mapping[str, str] = field(default_factory=dict)
     """The path of each plot that was saved, by the plot's name and as seen from the report."""
 
 
 @dataclass(frozen=True)
-class Format:
+class ReportFormat:
+    """An entry of `FORMATS`: a format's renderer, its files' suffixes and what it shows."""
+
     module: str
-    """Has `render(report, setting)`, which returns the text."""
+    """The module of this package that has `render(report, options)`, which returns the text."""
     suffixes: tuple[str, ...]
-    everything: bool = False
-    """Shows the report's lists, not its sections."""
-    plots: bool = False
-    """Draws plots itself."""
+    shows_lists: bool = False
+    """Whether it shows the report's lists, not its sections."""
+    draws_plots: bool = False
+    """Whether it draws plots itself."""
 
 
 FORMATS = {
-    "terminal": Format("terminal", (".txt",)),
-    "markdown": Format("markdown", (".md", ".markdown")),
-    "latex": Format("latex", (".tex",)),
-    "html": Format("html", (".html", ".htm"), plots=True),
-    "csv": Format("csv_rows", (".csv",), everything=True),
-    "json": Format("json_rows", (".json",), everything=True),
+    "terminal": ReportFormat("terminal", (".txt",)),
+    "markdown": ReportFormat("markdown", (".md", ".markdown")),
+    "latex": ReportFormat("latex", (".tex",)),
+    "html": ReportFormat("html", (".html", ".htm"), draws_plots=True),
+    "csv": ReportFormat("csv_rows", (".csv",), shows_lists=True),
+    "json": ReportFormat("json_rows", (".json",), shows_lists=True),
 }
 
 
-def format_named(name: str) -> str:
+def resolve_format(name: str) -> str:
     """The format that a name or a suffix such as "md" stands for."""
     wanted = name.strip().lower().removeprefix(".")
     for known, entry in FORMATS.items():
@@ -48,7 +50,8 @@ def format_named(name: str) -> str:
     raise SciReadError(f'"{name}" is not a report format. Give --format with one of: {", ".join(FORMATS)}.')
 
 
-def render(report: Report, format: str, setting: RenderOptions | None = None) -> str:
-    module = import_module(f"{__name__}.{FORMATS[format_named(format)].module}")
-    text: str = module.render(report, setting or RenderOptions())
+def render(report: Report, format: str, options: RenderOptions | None = None) -> str:
+    """The text of a report in a format, which is given by name or by suffix."""
+    module = import_module(f"{__name__}.{FORMATS[resolve_format(format)].module}")
+    text: str = module.render(report, options or RenderOptions())
     return text

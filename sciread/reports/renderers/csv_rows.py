@@ -11,7 +11,7 @@ from sciread.reports.renderers.json_rows import all_lists
 from sciread.text.display import printable
 from sciread.text.formulas import guard
 
-_LAST = ("value", "low", "high", "n", "papers", "method", "reason")
+_LAST_COLUMNS = ("value", "low", "high", "n", "papers", "method", "reason")
 
 
 def _cell(value: Any) -> object:
@@ -20,10 +20,13 @@ def _cell(value: Any) -> object:
     return guard(printable(value)) if isinstance(value, str) else value
 
 
-def render(report: Report, setting: RenderOptions) -> str:
+def render(report: Report, options: RenderOptions) -> str:
     lists = list(all_lists(report))
     keys = dict.fromkeys(key for _, rows in lists for row in rows for key in row)
-    columns = [*(key for key in keys if key not in _LAST), *(key for key in _LAST if key in keys)]
+    columns = [
+        *(key for key in keys if key not in _LAST_COLUMNS),
+        *(key for key in _LAST_COLUMNS if key in keys),
+    ]
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(["list", *map(_cell, columns)])

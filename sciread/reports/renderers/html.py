@@ -9,25 +9,25 @@ from markupsafe import Markup
 from sciread.reports.document import Paragraph, Plot, Report, Table
 from sciread.reports.renderers import RenderOptions
 from sciread.reports.renderers.layout import (
-    is_figures,
-    named,
+    by_slug,
+    group_spans,
+    highlight_runs,
+    is_numeric,
     note_with_legend,
-    pieces,
     plots_of,
-    repeats,
-    spans,
+    repeats_first_key,
     tables_of,
-    unbreakable,
+    with_no_break_spaces,
 )
 from sciread.reports.renderers.plots import draw
 from sciread.text.display import one_line
 
 _PIXELS_PER_POINT = 1.85
-_WIDEST = 110
-"""Characters in a row. Past them, intervals go under their values."""
+_MAX_ROW_CHARACTERS = 110
+"""In a table with longer rows, intervals go under their values."""
 
 
-def _inline(plot: Plot) -> Markup:
+def _inline_svg(plot: Plot) -> Markup:
     """The plot's SVG, in which matplotlib has escaped every text, enlarged for a screen."""
     svg = draw(plot, "svg").decode()
     svg = svg[svg.index("<svg") :]
@@ -38,38 +38,39 @@ def _inline(plot: Plot) -> Markup:
     return Markup(size.sub(lambda match: f'width="{float(match[1]) * _PIXELS_PER_POINT:.0f}"', svg, count=1))
 
 
-def _slots(table: Table) -> list[int]:
+def _interval_widths(table: Table) -> list[int]:
     """The length of each column's longest interval. The others are padded to it, so that values line up."""
-    return [max((len(row[at].interval) for row in table.rows), default=0) for at in range(len(table.columns))]
+    columns = range(len(table.columns))
+    return [max((len(row[column].interval) for row in table.rows), default=0) for column in columns]
 
 
 def _is_wide(table: Table) -> bool:
     values = (max(len(cell.text) for cell in column) + 3 for column in zip(*table.rows, strict=True))
-    return sum(values) + 0.8 * sum(_slots(table)) > _WIDEST
+    return sum(values) + 0.8 * sum(_interval_widths(table)) > _MAX_ROW_CHARACTERS
 
 
-def render(report: Report, setting: RenderOptions) -> str:
+def render(report: Report, options: RenderOptions) -> str:
     files = resources.files(__package__)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["line"] = one_line
-    environment.filters["words"] = lambda text: unbreakable(one_line(text))
+    environment.filters["words"] = lambda text: with_no_break_spaces(one_line(text))
     environment.tests["paragraph"] = lambda block: isinstance(block, Paragraph)
     environment.tests["table"] = lambda block: isinstance(block, Table)
-    anchors = {id(table): f"table-{name}" for name, table in named(tables_of(report)).items()}
-    anchors |= {id(plot): f"plot-{name}" for name, plot in named(plots_of(report)).items()}
+    anchors = {id(table): f"table-{name}" for name, table in by_slug(tables_of(report)).items()}
+    anchors |= {id(plot): f"plot-{name}" for name, plot in by_slug(plots_of(report)).items()}
     page = environment.from_string((files / "report.html.jinja").read_text("utf-8")).render(
         report=report,
         style=Markup((files / "report.css").read_text("utf-8")),
         anchor=lambda block: anchors[id(block)],
-        figures=lambda table: [is_figures(table, column) for column in range(len(table.columns))],
-        groups=lambda table: spans(table, range(len(table.columns))),
-        pieces=pieces,
+        numeric_columns=lambda table: [is_numeric(table, column) for column in range(len(table.columns))],
+        group_spans=lambda table: group_spans(table, range(len(table.columns))),
+        highlight_runs=highlight_runs,
         note=lambda table: note_with_legend(table, "Bold is best", "underlined second"),
-        repeats=repeats,
-        slots=_slots,
+        repeats_first_key=repeats_first_key,
+        interval_widths=_interval_widths,
         is_wide=_is_wide,
-        svg=_inline,
+        svg=_inline_svg,
     )
     return page + "\n"

@@ -17,15 +17,15 @@ def all_lists(report: Report) -> Iterator[tuple[str, list[ReportRow]]]:
     yield from report.lists.items()
 
 
-def _native(value: Any) -> Any:
-    return value.tolist()  # A NumPy number or array.
+def _from_numpy(value: Any) -> Any:
+    return value.tolist()
 
 
 # Escaping all but ASCII keeps control characters out of a terminal, and loses nothing.
-_encode = json.JSONEncoder(allow_nan=False, default=_native).encode
+_encode = json.JSONEncoder(allow_nan=False, default=_from_numpy).encode
 
 
-def render(report: Report, setting: RenderOptions) -> str:
+def render(report: Report, options: RenderOptions) -> str:
     lists = []
     for name, rows in all_lists(report):
         body = ",\n".join(f"  {_encode(each)}" for each in rows)

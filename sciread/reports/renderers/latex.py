@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from sciread.reports.document import Block, Paragraph, Report, Table
 from sciread.reports.renderers import RenderOptions
-from sciread.reports.renderers.latex_tables import floats
+from sciread.reports.renderers.latex_tables import table_floats
 from sciread.reports.renderers.latex_text import escape
-from sciread.reports.renderers.layout import named, plots_of, tables_of
+from sciread.reports.renderers.layout import by_slug, plots_of, tables_of
 from sciread.text.display import one_line
 
-_NEEDS = r"% Needs \usepackage{booktabs}."
+_PACKAGE_COMMENT = r"% Needs \usepackage{booktabs}."
 # LaTeX makes \@nodocument \relax once a document has begun.
-_OPENING = r"""% Put this file into a paper with \input, or compile it as it is to see it in ACL's columns.
+_PREAMBLE = r"""% Put this file into a paper with \input, or compile it as it is to see it in ACL's columns.
 \expandafter\ifx\csname @nodocument\endcsname\relax \let\sciReadEnd\relax \else
 \documentclass[11pt,a4paper,twocolumn]{article}
 \usepackage[margin=2.5cm,columnsep=0.6cm]{geometry}
@@ -24,7 +24,7 @@ _OPENING = r"""% Put this file into a paper with \input, or compile it as it is 
 \def\sciReadHere#1{\renewenvironment{#1}[1][]%
   {\par\medskip\noindent\minipage{\linewidth}\def\@captype{#1}}{\endminipage\par\bigskip}}
 \sciReadHere{table}\sciReadHere{figure}\makeatother"""
-_FLOATS_IN_WAITING = 16
+_MAX_PENDING_FLOATS = 16
 """LaTeX gives up when too many floats wait for a place, so they are flushed this often."""
 
 
@@ -32,16 +32,17 @@ def _text(text: str) -> str:
     return escape(one_line(text), breakable=True)
 
 
-def _floats(block: Block, label: str, report: Report, setting: RenderOptions) -> list[str]:
+def _floats(block: Block, label: str, report: Report, options: RenderOptions) -> list[str]:
+    """The `table` or `figure` environments of a block. A plot has one only if it was saved as a PDF."""
     if isinstance(block, Table):
         # A table travels alone, so it carries the report's notices.
-        return floats(replace(block, note=" ".join([block.note, *report.notices])), label)
-    if isinstance(block, Paragraph) or not setting.figures.get(block.name, "").endswith(".pdf"):
+        return table_floats(replace(block, note=" ".join([block.note, *report.notices])), label)
+    if isinstance(block, Paragraph) or not options.plot_paths.get(block.name, "").endswith(".pdf"):
         return []
     lines = [
         r"\begin{figure}[htbp]\centering % Needs \usepackage{graphicx}.",
         r"\includegraphics[width=\linewidth,height=0.8\textheight,keepaspectratio]"
-        f"{{{setting.figures[block.name]}}}",
+        f"{{{options.plot_paths[block.name]}}}",
         f"\\caption{{{_text(block.title)}.}}\\label{{fig:{label}}}",
         r"\end{figure}",
     ]
@@ -56,18 +57,18 @@ def _paragraph(paragraph: Paragraph) -> str:
 def table_files(report: Report) -> dict[str, str]:
     """The text of a file for each table, by the file's name."""
     files = {}
-    for name, table in named(tables_of(report)).items():
+    for name, table in by_slug(tables_of(report)).items():
         parts = _floats(table, name, report, RenderOptions())
-        for at in range(_FLOATS_IN_WAITING, len(parts), _FLOATS_IN_WAITING):
+        for at in range(_MAX_PENDING_FLOATS, len(parts), _MAX_PENDING_FLOATS):
             parts[at] = "\\clearpage\n" + parts[at]
-        files[f"{name}.tex"] = _NEEDS + "\n" + "\n\n".join(parts) + "\n"
+        files[f"{name}.tex"] = _PACKAGE_COMMENT + "\n" + "\n\n".join(parts) + "\n"
     return files
 
 
-def render(report: Report, setting: RenderOptions) -> str:
-    blocks = [*named(tables_of(report)).items(), *named(plots_of(report)).items()]
+def render(report: Report, options: RenderOptions) -> str:
+    blocks = [*by_slug(tables_of(report)).items(), *by_slug(plots_of(report)).items()]
     labels = {id(block): name for name, block in blocks}
-    parts = [f"{_NEEDS}\n{_OPENING}", f"\\section*{{{_text(report.title)}}}"]
+    parts = [f"{_PACKAGE_COMMENT}\n{_PREAMBLE}", f"\\section*{{{_text(report.title)}}}"]
     parts += [f"\\emph{{{_text(notice)}}}" for notice in report.notices]
     for section in report.sections:
         parts.append(f"\\subsection*{{{_text(section.title)}}}")
@@ -75,5 +76,5 @@ def render(report: Report, setting: RenderOptions) -> str:
             if isinstance(block, Paragraph):
                 parts.append(_paragraph(block))
             else:
-                parts += _floats(block, labels[id(block)], report, setting)
+                parts += _floats(block, labels[id(block)], report, options)
     return "\n\n".join([*parts, r"\endgroup\sciReadEnd"]) + "\n"

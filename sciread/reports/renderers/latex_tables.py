@@ -6,15 +6,23 @@ from dataclasses import replace
 
 from sciread.reports.document import Cell, Table
 from sciread.reports.renderers import latex_records
-from sciread.reports.renderers.latex_tabular import COLUMN, NORMAL, SMALL, Font, Setter, Tabular, line_count
-from sciread.reports.renderers.latex_text import escape, width
-from sciread.reports.renderers.layout import column_groups, note_with_legend, repeats
+from sciread.reports.renderers.latex_tabular import (
+    COLUMN_POINTS,
+    NORMAL_FONT,
+    SMALL_FONT,
+    Font,
+    Tabular,
+    Typesetter,
+    line_count,
+)
+from sciread.reports.renderers.latex_text import escape, text_width
+from sciread.reports.renderers.layout import column_groups, note_with_legend, repeats_first_key
 from sciread.text.display import one_line
 
 _PAGE_LINES = 56
-_LATER_LINES = _PAGE_LINES - 3
-_TALLEST_ROW = 2
-"""Lines. Words that wrap to more are set as records."""
+_LATER_PAGE_LINES = _PAGE_LINES - 3
+_MAX_PROSE_ROW_LINES = 2
+"""A table of prose with a taller row is set as records."""
 
 
 def _caption(table: Table) -> str:
@@ -24,32 +32,33 @@ def _caption(table: Table) -> str:
 
 
 def _lines_beside_caption(table: Table) -> float:
-    return _PAGE_LINES - line_count(width(_caption(table), 10), COLUMN) * 1.1
+    return _PAGE_LINES - line_count(text_width(_caption(table), 10), COLUMN_POINTS) * 1.1
 
 
-def _pages(panels: Sequence[Tabular], bands: Sequence[str], left: float) -> list[list[str]]:
-    """The lines of each float: as many rows and panels as a column holds. The first has `left` lines."""
+def _pages(panels: Sequence[Tabular], bands: Sequence[str], lines_left: float) -> list[list[str]]:
+    """The lines of each float: as many rows and panels as a column holds. The first has `lines_left`."""
     pages: list[list[str]] = [[]]
-    band_lines = [line_count(width(band, 9), COLUMN * 0.9) + 0.4 if band else 0 for band in bands]
+    band_lines = [line_count(text_width(band, 9), COLUMN_POINTS * 0.9) + 0.4 if band else 0 for band in bands]
     for panel in panels:
         rows = panel.table.rows
-        heights = [
-            panel.row_lines(row) + 0.2 + band_lines[at] * (at > 0 and bands[at] != bands[at - 1])
-            for at, row in enumerate(rows)
-        ]
+        heights = [panel.row_lines(row) + 0.2 for row in rows]
+        for at in range(1, len(rows)):
+            if bands[at] != bands[at - 1]:
+                heights[at] += band_lines[at]
         start = 0
         while True:
-            head = panel.head_lines + sum(band_lines[start : start + 1])
+            heading_lines = panel.heading_lines + sum(band_lines[start : start + 1])
             # A panel that would fit a float of its own is not begun at the foot of another.
-            if pages[-1] and head + sum(heights[start:]) > left:
+            if pages[-1] and heading_lines + sum(heights[start:]) > lines_left:
                 pages.append([])
-                left = _LATER_LINES
-            left -= head
+                lines_left = _LATER_PAGE_LINES
+            lines_left -= heading_lines
             stop = start
-            while stop < len(rows) and (stop == start or heights[stop] <= left):
-                left -= heights[stop]
+            while stop < len(rows) and (stop == start or heights[stop] <= lines_left):
+                lines_left -= heights[stop]
                 stop += 1
-            pages[-1] += [r"\par\medskip"] * bool(pages[-1])
+            if pages[-1]:
+                pages[-1].append(r"\par\medskip")
             pages[-1] += panel.latex(rows[start:stop], bands[start:stop], spread=len(panels) > 1)
             start = stop
             if start == len(rows):
@@ -57,8 +66,8 @@ def _pages(panels: Sequence[Tabular], bands: Sequence[str], left: float) -> list
     return pages
 
 
-def _tight(table: Table) -> Table:
-    """Intervals as "[.30,.70]"."""
+def _with_short_intervals(table: Table) -> Table:
+    """The table with its intervals written as "[.30,.70]"."""
 
     def tighten(cell: Cell) -> Cell:
         interval = cell.interval
@@ -71,41 +80,41 @@ def _tight(table: Table) -> Table:
     return replace(table, rows=[[tighten(cell) for cell in row] for row in table.rows])
 
 
-def _folded(table: Table, among: Sequence[int]) -> Table:
-    """Those of the columns that say the same in every row, such as n, move to the note."""
-    over, said, gone = column_groups(table), [], set[int]()
-    for index in among if len(table.rows) > 1 else ():
+def _without_constant_columns(table: Table, candidates: Sequence[int]) -> Table:
+    """The table with those candidate columns that are the same in every row, such as n, moved to its note."""
+    if len(table.rows) < 2:
+        return table
+    group_names, sentences, dropped = column_groups(table), [], set[int]()
+    for index in candidates:
         cell, name = table.rows[0][index], table.columns[index]
-        same = all((row[index].text, row[index].interval) == (cell.text, "") for row in table.rows)
-        if (
-            same
-            and name
-            and 0 < len(cell.text) < 40
-            and not over[index]
-            and len(table.columns) > len(gone) + 2
-        ):
-            said.append(
+        constant = all((row[index].text, row[index].interval) == (cell.text, "") for row in table.rows)
+        fits_note = bool(name) and 0 < len(cell.text) < 40 and not group_names[index]
+        if constant and fits_note and len(table.columns) - len(dropped) > 2:
+            sentences.append(
                 f"{name}: {cell.text}." if index < table.keys else f"In every row, {name} is {cell.text}."
             )
-            gone.add(index)
-    if not gone:
+            dropped.add(index)
+    if not dropped:
         return table
-    kept = [index for index in range(len(table.columns)) if index not in gone]
+    kept = [index for index in range(len(table.columns)) if index not in dropped]
     keys = sum(index < table.keys for index in kept)
     return replace(
         table,
         columns=[table.columns[index] for index in kept],
         rows=[[row[index] for index in kept] for row in table.rows],
-        note=" ".join([*said, table.note]),
+        note=" ".join([*sentences, table.note]),
         keys=keys,
-        groups=[(over[index], 1) for index in kept[keys:]] if table.groups else (),
+        groups=[(group_names[index], 1) for index in kept[keys:]] if table.groups else (),
     )
 
 
-def _banded(table: Table) -> tuple[Table, list[str]]:
-    """A first key that mostly repeats becomes a heading over its rows, which frees a column."""
+def _split_off_bands(table: Table) -> tuple[Table, list[str]]:
+    """The table less a first key that mostly repeats, and each row's band: that key as a heading over the row.
+
+    This frees a column. Where the key stays, the bands are empty.
+    """
     firsts = [row[0].text for row in table.rows]
-    if not firsts or not all(map(str.strip, firsts)) or 2 * sum(repeats(table)) < len(firsts):
+    if not firsts or not all(map(str.strip, firsts)) or 2 * sum(repeats_first_key(table)) < len(firsts):
         return table, [""] * len(firsts)
     rest = replace(
         table, columns=table.columns[1:], rows=[row[1:] for row in table.rows], keys=table.keys - 1
@@ -114,44 +123,57 @@ def _banded(table: Table) -> tuple[Table, list[str]]:
 
 
 def _cost(panels: Sequence[Tabular]) -> tuple[int, int]:
+    """The number of panels and of wrapped columns, by which layouts are compared."""
     return len(panels), sum(sum(panel.wrapped.values()) for panel in panels)
 
 
-def _layout(table: Table, font: Font) -> list[Tabular]:
-    """Room is saved only as far as it helps: by stacking intervals, tightening them, and dropping a column."""
-    fewer = _folded(table, range(table.keys, len(table.columns)))
-    setters = [
-        Setter(_tight(shown) if tight else shown, font, stacked)
-        for shown in (table, fewer)[: 1 + (fewer is not table)]
+def _best_layout(table: Table, font: Font) -> list[Tabular]:
+    """The panels of the cheapest layout in a font.
+
+    Room is saved only as far as it helps: by stacking intervals, shortening them, and dropping a column.
+    """
+    fewer = _without_constant_columns(table, range(table.keys, len(table.columns)))
+    variants = [table] if fewer is table else [table, fewer]
+    typesetters = [
+        Typesetter(_with_short_intervals(shown) if tight else shown, font, stacked)
+        for shown in variants
         for stacked, tight in ((False, False), (True, False), (True, True))
     ]
-    return min((setter.tabulars() for setter in setters), key=_cost)
+    return min((typesetter.tabulars() for typesetter in typesetters), key=_cost)
 
 
-def _fitted(table: Table) -> list[Tabular]:
-    """Small type only where it saves a panel. Nothing where the words are too long for columns."""
+def _is_readable(panels: Sequence[Tabular], prose: bool) -> bool:
+    if any(panel.cramped for panel in panels):
+        return False
+    tallest = max((panel.row_lines(row) for panel in panels for row in panel.table.rows), default=1)
+    if prose:
+        return len(panels) == 1 and tallest <= _MAX_PROSE_ROW_LINES
+    return tallest < _PAGE_LINES / 3
+
+
+def _fit_to_column(table: Table) -> list[Tabular]:
+    """The table's panels, in small type only where that saves one. Empty if the words are too long for columns."""
     best: list[Tabular] = []
-    for font in (NORMAL,) if table.prose else (NORMAL, SMALL):
-        panels = _layout(table, font)
-        tallest = max((panel.row_lines(row) for panel in panels for row in panel.table.rows), default=1)
-        fits = len(panels) == 1 and tallest <= _TALLEST_ROW if table.prose else tallest < _PAGE_LINES / 3
-        if fits and not any(panel.cramped for panel in panels):
+    fonts = [NORMAL_FONT] if table.prose else [NORMAL_FONT, SMALL_FONT]
+    for font in fonts:
+        panels = _best_layout(table, font)
+        if _is_readable(panels, table.prose):
             best = min(best or panels, panels, key=len)
         if len(best) == 1:
             break
     return best
 
 
-def floats(table: Table, label: str) -> list[str]:
+def table_floats(table: Table, label: str) -> list[str]:
     """A `table` environment, and more of them under the same number where one would not fit on a page."""
-    table = _folded(table, range(min(1, table.keys - 1)))
-    rest, bands = _banded(table)
-    if panels := _fitted(rest):
-        table, setup = panels[0].table, tuple(panels[0].setter.setup(panels))
+    table = _without_constant_columns(table, range(min(1, table.keys - 1)))
+    rest, bands = _split_off_bands(table)
+    if panels := _fit_to_column(rest):
+        table, setup = panels[0].table, tuple(panels[0].typesetter.setup(panels))
         bodies = _pages(panels, bands, _lines_beside_caption(table))
     else:
         setup = latex_records.SETUP
-        bodies = latex_records.pages(table, _lines_beside_caption(table), _LATER_LINES)
+        bodies = latex_records.pages(table, _lines_beside_caption(table), _LATER_PAGE_LINES)
     result = []
     for number, body in enumerate(bodies):
         if number:

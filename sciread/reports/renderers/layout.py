@@ -10,18 +10,20 @@ from sciread.text.display import one_line, printable
 
 _Named = TypeVar("_Named", bound=Table | Plot)
 _KEPT_TOGETHER = re.compile(r"\[-?[\d.,]{1,12}, -?[\d.,]{1,12}\]|\b[pqrn] [<=] (?=-?\d)| [↑↓](?!\S| [a-z])")
+_NUMBER_START = re.compile(r"[-−+<>≈~ ]*\.?\d")
+_MAX_NUMBER_CHARACTERS = 20
 
 
 def column_groups(table: Table) -> list[str]:
     """The heading over each column, empty where there is none."""
-    over = [""] * table.keys + [name for name, span in table.groups for _ in range(span)]
-    return over + [""] * (len(table.columns) - len(over))
+    group_names = [""] * table.keys + [name for name, span in table.groups for _ in range(span)]
+    return group_names + [""] * (len(table.columns) - len(group_names))
 
 
-def spans(table: Table, columns: Sequence[int]) -> list[tuple[str, int]]:
+def group_spans(table: Table, columns: Sequence[int]) -> list[tuple[str, int]]:
     """The headings over some of a table's columns, each with the number that it spans."""
-    over = column_groups(table)
-    return [(name, len(list(run))) for name, run in groupby(over[column] for column in columns)]
+    group_names = column_groups(table)
+    return [(name, len(list(run))) for name, run in groupby(group_names[column] for column in columns)]
 
 
 def flat_headings(table: Table) -> list[str]:
@@ -30,7 +32,7 @@ def flat_headings(table: Table) -> list[str]:
     return [f"{group}: {name}" if group else name for group, name in pairs]
 
 
-def pieces(cell: Cell) -> Iterator[tuple[str, bool]]:
+def highlight_runs(cell: Cell) -> Iterator[tuple[str, bool]]:
     """A cell's text on one line and safe to show, in stretches, each with whether it is highlighted."""
     text = printable(cell.text).replace("\n", " ")
     done = 0
@@ -45,80 +47,81 @@ def pieces(cell: Cell) -> Iterator[tuple[str, bool]]:
         yield text[done:], False
 
 
-def unbreakable(text: str) -> str:
-    """No-break spaces inside intervals and comparisons, and before a metric's arrow."""
+def with_no_break_spaces(text: str) -> str:
+    """The text with no-break spaces inside intervals and comparisons, and before a metric's arrow."""
     return _KEPT_TOGETHER.sub(lambda match: match[0].replace(" ", "\xa0"), text)
 
 
-def repeats(table: Table) -> list[bool]:
+def repeats_first_key(table: Table) -> list[bool]:
     """For each row, whether its first key is that of the row above, and another key tells them apart."""
     firsts = [row[0].text for row in table.rows]
     return [table.keys > 1 and at > 0 and first == firsts[at - 1] for at, first in enumerate(firsts)]
 
 
-def is_figures(table: Table, column: int) -> bool:
-    """Whether a column is set flush right. One of words, such as a verdict, is not."""
+def is_numeric(table: Table, column: int) -> bool:
+    """Whether a column holds figures, and so is aligned right. One of words, such as a verdict, does not."""
     if table.prose or column < table.keys:
         return False
     texts = [row[column].text for row in table.rows if row[column].text]
-    return any(re.match(r"[-−+<>≈~ ]*\.?\d", text) and len(text) <= 20 for text in texts)
+    return any(_NUMBER_START.match(text) and len(text) <= _MAX_NUMBER_CHARACTERS for text in texts)
 
 
-def is_tied(table: Table, column: int) -> bool:
+def stays_with_previous(table: Table, column: int) -> bool:
     """Whether a column is best read beside the one before: it is in the same group, or is its p-value."""
-    over = column_groups(table)
-    return column > table.keys and (
-        table.columns[column] in ("p", "q") or over[column] == over[column - 1] != ""
-    )
+    group_names = column_groups(table)
+    if column <= table.keys:
+        return False
+    return table.columns[column] in ("p", "q") or group_names[column] == group_names[column - 1] != ""
 
 
-def _share_out(
-    widths: Sequence[float], tied: Sequence[bool], keys: int, room: float, gap: float
+def _split_columns(
+    widths: Sequence[float], with_previous: Sequence[bool], keys: int, room: float, gap: float
 ) -> list[list[int]]:
     """The columns of each panel: the keys, then as even a share of the others as fits in the room."""
-    lead = list(range(min(keys, len(widths))))
+    key_columns = list(range(min(keys, len(widths))))
 
     def fits(columns: list[int]) -> bool:
-        return sum(widths[index] + gap for index in lead + columns) - gap <= room
+        return sum(widths[index] + gap for index in key_columns + columns) - gap <= room
 
     runs: list[list[int]] = []
-    for column in range(len(lead), len(widths)):
-        if runs and tied[column] and fits([*runs[-1], column]):
+    for column in range(len(key_columns), len(widths)):
+        if runs and with_previous[column] and fits([*runs[-1], column]):
             runs[-1].append(column)
         else:
             runs.append([column])
 
-    def fill(most: int) -> list[list[int]]:
+    def fill(max_columns: int) -> list[list[int]]:
         filled: list[list[int]] = [[]]
         for run in runs:
-            if filled[-1] and not (fits(filled[-1] + run) and len(filled[-1] + run) <= most):
+            if filled[-1] and not (fits(filled[-1] + run) and len(filled[-1] + run) <= max_columns):
                 filled.append([])
             filled[-1] += run
         return filled
 
     fewest = len(fill(len(widths)))
-    even = next(found for most in range(len(widths) + 1) if len(found := fill(most)) == fewest)
-    return [lead + columns for columns in even]
+    attempts = map(fill, range(len(widths) + 1))
+    even = next(panels for panels in attempts if len(panels) == fewest)
+    return [key_columns + columns for columns in even]
 
 
-def shrink(widths: Sequence[float], floors: Sequence[float], room: float) -> list[float]:
-    """Narrow the widest columns first until all fit in the room, but none below its floor."""
+def shrink(widths: Sequence[float], minimums: Sequence[float], room: float) -> list[float]:
+    """Narrow the widest columns first until all fit in the room, but none below its minimum."""
     cap = max(widths, default=0.0)
     while True:
-        capped = [min(width, max(cap, floor)) for width, floor in zip(widths, floors, strict=True)]
+        capped = [min(width, max(cap, minimum)) for width, minimum in zip(widths, minimums, strict=True)]
         if sum(capped) <= room or cap <= 1:
             return capped
         cap = min(cap - 1, room) // 1
 
 
-def favouring_prose(
-    table: Table, widths: Sequence[float], floors: Sequence[float], room: float
+def widths_favouring_prose(
+    table: Table, widths: Sequence[float], minimums: Sequence[float], room: float
 ) -> list[float]:
     """Widths at which columns of names leave most of the room to those of sentences."""
     lengths = [sum(len(row[at].text) for row in table.rows) for at in range(len(widths))]
     return [
-        min(width, max(floor, room // (len(widths) + 2))) if 2 * length < max(lengths) else width
-        for width, floor, length in zip(widths, floors, lengths, strict=True)
+        min(width, max(minimum, room // (len(widths) + 2))) if 2 * length < max(lengths) else width
+        for width, minimum, length in zip(widths, minimums, lengths, strict=True)
     ]
 
 
@@ -127,27 +130,29 @@ class ColumnWidths(NamedTuple):
 
     body: float
     heading: float
-    floor: float
-    """The least at which figures stay whole and words stay readable."""
-    figures: bool
-    tied: bool
+    minimum: float
+    """The least width at which figures stay whole and words stay readable."""
+    numeric: bool
+    with_previous: bool
+    """Whether it should be in the same panel as the column before it."""
 
 
 Panel = dict[int, float]
 """The width of each column that a panel shows."""
 
 
-def panels(columns: Sequence[ColumnWidths], keys: int, room: float, gap: float) -> list[Panel]:
+def fit_panels(columns: Sequence[ColumnWidths], keys: int, room: float, gap: float) -> list[Panel]:
     """Fit a table in the room: wrap headings, then words, and only then start a further panel."""
-    floors = [min(column.floor, max(column.body, column.heading)) for column in columns]
+    minimums = [min(column.minimum, max(column.body, column.heading)) for column in columns]
     fitted = []
-    for indices in _share_out(floors, [column.tied for column in columns], keys, room, gap):
+    for indices in _split_columns(minimums, [column.with_previous for column in columns], keys, room, gap):
         shown = [columns[index] for index in indices]
         space = room - gap * (len(shown) - 1)
-        least = shrink([floors[i] for i in indices], [floors[i] * columns[i].figures for i in indices], space)
+        whole_figures = [minimums[index] if columns[index].numeric else 0 for index in indices]
+        least = shrink([minimums[index] for index in indices], whole_figures, space)
         if sum(least) > space:
             least = shrink(least, [0] * len(least), space)
-        bodies = [max(column.body, floor) for column, floor in zip(shown, least, strict=True)]
+        bodies = [max(column.body, minimum) for column, minimum in zip(shown, least, strict=True)]
         if sum(bodies) <= space:
             widths = shrink([max(column.body, column.heading) for column in shown], bodies, space)
         else:
@@ -161,7 +166,7 @@ def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:80] or "unnamed"
 
 
-def named(blocks: Sequence[_Named]) -> dict[str, _Named]:
+def by_slug(blocks: Sequence[_Named]) -> dict[str, _Named]:
     """Each block under its slug, numbered where two would be the same."""
     found: dict[str, _Named] = {}
     for block in blocks:

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.reports.document import Report
-from sciread.reports.renderers import FORMATS, RenderOptions, format_named, render
-from sciread.reports.renderers.layout import named, plots_of
+from sciread.reports.renderers import FORMATS, RenderOptions, render, resolve_format
+from sciread.reports.renderers.layout import by_slug, plots_of
 from sciread.workflows.result_files import check_target, save_text, whole_file
 
 PLOT_FORMATS = ("pdf", "svg")
+_UNSAFE_IN_LATEX_PATH = frozenset('%#{}\\"^~\n')
 
 
 @dataclass(frozen=True)
 class Destination:
+    """The format of a report, its file (None for stdout), and the folders for its tables and plots."""
+
     format: str
     output: Path | None = None
     tables: Path | None = None
@@ -24,11 +27,12 @@ class Destination:
     @property
     def everything(self) -> bool:
         """Whether the format shows the report's lists, not its sections."""
-        return FORMATS[self.format].everything
+        return FORMATS[self.format].shows_lists
 
     @property
     def plots(self) -> bool:
-        return FORMATS[self.format].plots or self.plot_folder is not None
+        """Whether plots will be drawn, in the report or as files."""
+        return FORMATS[self.format].draws_plots or self.plot_folder is not None
 
     @property
     def full(self) -> bool:
@@ -37,6 +41,7 @@ class Destination:
 
 
 def _check_folder(option: str, folder: Path | None) -> None:
+    """Refuse a folder that could not be made or written in."""
     if folder is None:
         return
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
@@ -46,7 +51,8 @@ def _check_folder(option: str, folder: Path | None) -> None:
         raise SciReadError(f"Cannot write in {nearest}. Give {option} another folder.")
 
 
-def _as_seen_from(output: Path | None, path: Path) -> str:
+def _relative_path(output: Path | None, path: Path) -> str:
+    """A path relative to the report's folder, or to the working directory if there is no file."""
     return Path(os.path.relpath(path, output.parent if output else ".")).as_posix()
 
 
@@ -66,19 +72,20 @@ def choose_target(
                 f"No report format ends in {output.suffix}. Name the file with one of "
                 f"{', '.join(entry.suffixes[0] for entry in FORMATS.values())}, or give --format."
             )
-    target = Destination(
-        format_named(format or "terminal"), output, tables, plots, plot_format.strip().lower()
+    destination = Destination(
+        resolve_format(format or "terminal"), output, tables, plots, plot_format.strip().lower()
     )
-    if target.plot_format not in PLOT_FORMATS:
+    if destination.plot_format not in PLOT_FORMATS:
         raise SciReadError(f'Plots cannot be saved as "{plot_format}". Give --plot-format pdf or svg.')
-    if plots and target.format == "latex" and set(_as_seen_from(output, plots)) & set('%#{}\\"^~\n'):
+    if plots and destination.format == "latex" and set(_relative_path(output, plots)) & _UNSAFE_IN_LATEX_PATH:
         raise SciReadError(
             f"LaTeX cannot read figures from {plots}. Give --plots a name without % # {{ }} ^ ~."
         )
-    return target
+    return destination
 
 
 def save_tables(report: Report, folder: Path) -> list[Path]:
+    """Save each table as a LaTeX file, and return the paths."""
     from sciread.reports.renderers.latex import table_files
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -89,21 +96,25 @@ def save_tables(report: Report, folder: Path) -> list[Path]:
 
 
 def save_plots(report: Report, folder: Path, format: str) -> dict[str, Path]:
-    """The file of each plot, by the plot's name."""
+    """Save each plot, and return the paths by the plots' names."""
     from sciread.reports.renderers.plots import draw
 
     folder.mkdir(parents=True, exist_ok=True)
     paths = {}
-    for name, plot in named(plots_of(report)).items():
+    for name, plot in by_slug(plots_of(report)).items():
         paths[plot.name] = folder / f"{name}.{format}"
         with whole_file(paths[plot.name]) as draft:
             draft.write_bytes(draw(plot, format))
     return paths
 
 
-def text_for(report: Report, target: Destination, plots: dict[str, Path], screen: RenderOptions) -> str:
-    """The report in the target's format. A file never depends on the terminal that asked for it."""
-    figures = {name: _as_seen_from(target.output, path) for name, path in plots.items()}
+def text_for(
+    report: Report, destination: Destination, plots: dict[str, Path], terminal: RenderOptions
+) -> str:
+    """The report in the destination's format. A file never depends on the terminal that asked for it."""
+    paths = {name: _relative_path(destination.output, path) for name, path in plots.items()}
     return render(
-        report, target.format, replace(RenderOptions() if target.output else screen, figures=figures)
+        report,
+        destination.format,
+        replace(RenderOptions() if destination.output else terminal, plot_paths=paths),
     )

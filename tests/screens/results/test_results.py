@@ -8,8 +8,8 @@ from sciread.readers.protocol import read_protocol
 from sciread.reports.document import Forest, Report, ReportSection, Table
 from sciread.screens.annotating.screen import AnnotationScreen
 from sciread.screens.app import SciReadApp
-from sciread.screens.results import loading as results_source
-from sciread.screens.results.plots import forest
+from sciread.screens.results import loading
+from sciread.screens.results.plots import forest_text
 from sciread.screens.results.screen import ResultsScreen
 from sciread.screens.results.table import TableView
 from sciread.store import labels
@@ -44,15 +44,15 @@ async def test_enter_on_a_cell_of_the_confusion_matrix_opens_its_items(tmp_path)
     outputs = labelled_study(tmp_path / "s.db")
     screen = ResultsScreen(tmp_path / "s.db", "ana")
     async with SciReadApp(screen).run_test() as pilot:
-        await until(pilot, lambda: screen.books.get("results"))
+        await until(pilot, lambda: screen.pages_by_kind.get("results"))
         while not (
-            isinstance(page := screen.pages[screen.number].figure, Table) and "confusion" in page.name
+            isinstance(page := screen.pages[screen.page_number].figure, Table) and "confusion" in page.name
         ):
-            assert screen.number + 1 < len(screen.pages)
+            assert screen.page_number + 1 < len(screen.pages)
             await pilot.press("n")
         await until(pilot, lambda: "Enter Open 2 items" in shown(pilot.app))
         table = screen.query_one(TableView)
-        assert set(table.openable.units) == {(output.key, 2) for output in outputs[:2]}
+        assert set(table.openable_cell.units) == {(output.key, 2) for output in outputs[:2]}
         await pilot.press("enter")
         await until(
             pilot, lambda: isinstance(pilot.app.screen, AnnotationScreen) and "1 of 2" in shown(pilot.app)
@@ -72,18 +72,18 @@ async def test_a_cell_opens_on_its_own_question_and_the_figures_follow_an_adjudi
         labels.append(store, [label(output, 0, name, value, question.name) for name, value in answers])
     screen = ResultsScreen(tmp_path / "s.db", "cy")
     async with SciReadApp(screen).run_test() as pilot:
-        await until(pilot, lambda: screen.books.get("results"))
+        await until(pilot, lambda: screen.pages_by_kind.get("results"))
         before = screen.pages
         await pilot.press(*"n" * next(at for at, page in enumerate(before) if page.shading))
         await until(pilot, lambda: "Enter Open 1 item" in shown(pilot.app))
-        title = before[screen.number].title
+        title = before[screen.page_number].title
         await pilot.press("enter")
         await until(pilot, lambda: question.prompt[:30] in shown(pilot.app))
         await pilot.press("5")
         await until(pilot, lambda: "1 done" in shown(pilot.app))
         await pilot.press("q")
         await until(pilot, lambda: pilot.app.screen is screen and screen.pages is not before)
-        assert screen.pages[screen.number].title == title
+        assert screen.pages[screen.page_number].title == title
     with connect(tmp_path / "s.db") as store:
         (given,) = labels.current(store, "cy")
     assert (given.kind, given.question, given.value) == ("adjudication", question.name, "5")
@@ -104,8 +104,8 @@ async def test_it_is_closed_until_blind_work_is_done(tmp_path, annotator, closed
     labelled_study(tmp_path / "s.db", replace(read_protocol("support"), blind=True), unfinished=1)
     screen = ResultsScreen(tmp_path / "s.db", annotator)
     async with SciReadApp(screen).run_test() as pilot:
-        for view in ("results", "corpus"):
-            await until(pilot, lambda view=view: screen.books.get(view))
+        for kind in ("results", "corpus"):
+            await until(pilot, lambda kind=kind: screen.pages_by_kind.get(kind))
             await until(pilot, lambda: ("closed to you" if closed else "Findings") in shown(pilot.app))
             assert (len(screen.pages) == 1) == closed
             await pilot.press("c")
@@ -114,7 +114,7 @@ async def test_it_is_closed_until_blind_work_is_done(tmp_path, annotator, closed
 async def test_keys_work_while_the_report_is_computed_and_leaving_stops_it(tmp_path, monkeypatch):
     stopped = threading.Event()
 
-    def endless(study, view, progress):
+    def endless(study, kind, progress):
         try:
             while not stopped.wait(0.01):
                 progress(1, 4)
@@ -122,7 +122,7 @@ async def test_keys_work_while_the_report_is_computed_and_leaving_stops_it(tmp_p
             stopped.set()
 
     labelled_study(tmp_path / "s.db")
-    monkeypatch.setattr(results_source, "_report", endless)
+    monkeypatch.setattr(loading, "_report", endless)
     app = SciReadApp(ResultsScreen(tmp_path / "s.db", "ana"))
     async with app.run_test() as pilot:
         await until(pilot, lambda: "computing 25%" in shown(app))
@@ -147,13 +147,13 @@ async def test_every_page_shows_users_text_as_text(tmp_path, size):
             seen.append(shown(pilot.app))
             await pilot.press("n")
         await pilot.press("tab", "k", "enter")
-        assert screen.number == len(screen.pages) - 2
+        assert screen.page_number == len(screen.pages) - 2
     assert not any("\x1b" in text for text in seen)
     assert sum("[sic] [/INST] *x*" in text for text in seen) >= 5
 
 
 def test_a_forest_plot_puts_estimates_on_one_axis():
-    lines = forest(
+    lines = forest_text(
         Forest("f", "", "Gap", [("a", 0, -1, 1), ("b", 1, None, None)], reference=0), 60
     ).plain.splitlines()
     assert lines[0].index("●") == lines[1].index("┊")
