@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 HEDGES = (
     "may",
@@ -28,10 +29,12 @@ FORMULAIC = (
     "existing methods often",
 )
 """SciZoom's Table 9. Its "emerged as promising" may be "emerged as a promising" without one-letter words."""
-FORMS = ("exact", "inflected")
+Forms = Literal["exact", "inflected"]
+"""Whether a list's words are counted as they stand, or with their inflections."""
+FORMS: tuple[Forms, ...] = ("exact", "inflected")
 
 # Modal verbs and other words whose regular "forms" are different words: cans, wills, mighted, fared.
-_FIXED = frozenset(
+_UNINFLECTED = frozenset(
     {"may", "might", "could", "can", "will", "would", "shall", "should", "must", "ought", "far"}
 )
 _ADVERB = re.compile(r"(?<!\bimp)(?<!\bapp)(?<!\bre)(?<!\bsupp)(?<!\bcomp)(?<!\bmultip)(?<!\brep)ly$")
@@ -57,10 +60,10 @@ _IRREGULAR = {
 }
 
 
-def _forms(word: str) -> Iterator[str]:
+def _inflections(word: str) -> Iterator[str]:
     """A word with -s, -ed and -ing. A form that English lacks does no harm: no text has it."""
     yield word
-    if word in _FIXED or _ADVERB.search(word) or not word.isalpha():
+    if word in _UNINFLECTED or _ADVERB.search(word) or not word.isalpha():
         return
     yield from _IRREGULAR.get(word, "").split()
     if len(word) < 3:
@@ -72,14 +75,15 @@ def _forms(word: str) -> Iterator[str]:
     stems = [word if word.endswith("ee") else word.removesuffix("e")]
     if re.search(r"[^aeiou][aeiou][bdglmnprt]$", word):
         # One syllable always doubles (plan, planned). More do if the last is stressed (infer, but limit).
-        stems = [word + word[-1], *stems * (len(re.findall(r"[aeiou]+", word)) > 1)]
+        doubled, syllables = word + word[-1], len(re.findall(r"[aeiou]+", word))
+        stems = [doubled, *stems] if syllables > 1 else [doubled]
     for stem in stems:
         yield from (stem.removesuffix("e") + "ed", stem + "ing")
 
 
-def in_form(entries: Sequence[str], forms: str) -> list[str]:
+def expand_word_list(entries: Sequence[str], forms: Forms) -> list[str]:
     """A word list as it is counted. In a phrase it is the first word that is inflected."""
     cleaned = [entry.lower().split() for entry in entries]
     if forms == "inflected":
-        cleaned = [[form, *rest] for first, *rest in cleaned for form in _forms(first)]
+        cleaned = [[form, *rest] for first, *rest in cleaned for form in _inflections(first)]
     return list(dict.fromkeys(" ".join(words) for words in cleaned))

@@ -10,6 +10,8 @@ from sciread.text.eras import CHATGPT_RELEASE
 
 @dataclass(frozen=True)
 class CorpusOptions:
+    """The options of `sciread corpus`."""
+
     where: Sequence[tuple[str, str]] = ()
     boundary: date = CHATGPT_RELEASE
     """The first day of the post-LLM era."""

@@ -5,11 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sciread.reports.corpus.draft import SHOWN_VENUES, Draft, cells, rate, tally, totals
-from sciread.reports.corpus.facts import ERAS, Corpus, lot
+from sciread.reports.corpus.builder import (
+    MAX_SHOWN_VENUES,
+    ReportBuilder,
+    cells,
+    exact_estimate,
+    pooled_rate,
+    totals,
+)
+from sciread.reports.corpus.facts import ERAS, Corpus, EraMasks, shuffle_key
 from sciread.reports.corpus.lexicons import FORMULAIC
 from sciread.reports.corpus.options import CorpusOptions
-from sciread.reports.corpus.style import TEST_NOTE, compare, sizes_note, test_cells
+from sciread.reports.corpus.style import MANN_WHITNEY_NOTE, compare_rates, mann_whitney_cells, sizes_note
 from sciread.reports.corpus.tokens import Tokens, Trigrams
 from sciread.reports.document import Cell, Forest, Paragraph, ReportRow, Table
 from sciread.reports.rows import UNDEFINED, listing, note, p_value, reasons, rounded, select
@@ -19,47 +26,55 @@ from sciread.stats.shifts import rates
 from sciread.text.display import count
 from sciread.text.sentences import split_sentences
 
-FALSE_DISCOVERIES = 0.05
-_EXAMPLES = 2
+_FALSE_DISCOVERY_RATE = 0.05
+_MAX_EXAMPLES = 2
 _METHOD = "exact interval for a ratio of two counts"
 _RATIO_NOTE = (
     "The counts are of abstracts that have the phrase. The ratio is of their shares of the {:,} pre-LLM and {:,} "
     "post-LLM abstracts, with its 95% interval; for a new phrase only its lower end can be given."
 )
-_SETS = {"emerging": "Emerging", "held_out": "Held out", "given": "Given"}
+_PHRASE_SET_NAMES = {"emerging": "Emerging", "held_out": "Held out", "given": "Given"}
 
 
-class Emerging(NamedTuple):
-    """The trigrams that pass, surest ratio first."""
+class EmergingTrigrams(NamedTuple):
+    """The trigrams that became significantly more common, ordered by the lower end of their ratio's interval."""
 
     phrases: list[str]
     before: Ints
+    """How many pre-LLM abstracts have each."""
     after: Ints
     p: Floats
     q: Floats
     tested: int
+    """How many trigrams were common enough to be tested."""
 
 
-def emerging(tokens: Tokens, trigrams: Trigrams, before: Bools, after: Bools, least: int) -> Emerging:
-    sizes = int(before.sum()), int(after.sum())
-    a, b = (
-        np.bincount(trigrams.trigram[s[trigrams.text]], minlength=len(trigrams.start))
-        for s in (before, after)
+def find_emerging(tokens: Tokens, trigrams: Trigrams, eras: EraMasks, min_count: int) -> EmergingTrigrams:
+    """Test the trigrams that `min_count` abstracts have for a rise, by Fisher's test with false discovery control."""
+    sizes = eras.sizes
+    pre, post = (
+        np.bincount(trigrams.trigram[mask[trigrams.text]], minlength=len(trigrams.start)) for mask in eras
     )
     # The minimum is on the total, which says nothing of the era, so it does not bias the tests.
-    tested = np.flatnonzero((a + b >= least) & all(sizes))
-    a, b = a[tested], b[tested]
-    p = fisher_tests(a, b, sizes)
+    tested = np.flatnonzero((pre + post >= min_count) & all(sizes))
+    pre, post = pre[tested], post[tested]
+    p = fisher_tests(pre, post, sizes)
     q = false_discovery_rates(p)
-    passed = np.flatnonzero((q <= FALSE_DISCOVERIES) & (b * sizes[0] > a * sizes[1]))
-    low = frequency_ratio(a[passed], b[passed], sizes)[1] if len(passed) else np.zeros(0)
-    names = [tokens.spell(trigrams.start[at], trigrams.end[at]) for at in tested[passed]]
+    passed = np.flatnonzero((q <= _FALSE_DISCOVERY_RATE) & (post * sizes[0] > pre * sizes[1]))
+    low = frequency_ratio(pre[passed], post[passed], sizes)[1] if len(passed) else np.zeros(0)
+    names = [tokens.phrase_at(trigrams.start[at], trigrams.end[at]) for at in tested[passed]]
     order = sorted(range(len(passed)), key=lambda at: (-low[at], names[at]))
     passed = passed[order]
-    return Emerging([names[at] for at in order], a[passed], b[passed], p[passed], q[passed], len(tested))
+    return EmergingTrigrams(
+        [names[at] for at in order], pre[passed], post[passed], p[passed], q[passed], len(tested)
+    )
 
 
-def ratio_of(before: int, after: int, sizes: tuple[int, int]) -> Estimate:
+def phrase_ratio(before: int, after: int, sizes: tuple[int, int]) -> Estimate:
+    """The ratio of a phrase's post-LLM to its pre-LLM share of abstracts, given the eras' counts and sizes.
+
+    It is undefined if no abstract has the phrase, and has only a lower end if no pre-LLM abstract does.
+    """
     n = sum(sizes)
     if not before and not after:
         return undefined("no abstract has it", n)
@@ -73,66 +88,81 @@ def ratio_of(before: int, after: int, sizes: tuple[int, int]) -> Estimate:
     return Estimate(value, low, high, n, _METHOD)
 
 
-def _times(value: float) -> str:
-    return f"{value:,.{0 if value >= 100 else 1 if value >= 1 else 2}f}"
+def _ratio_text(value: float) -> str:
+    if value >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if value >= 1 else f"{value:.2f}"
 
 
 def _ratio_cell(result: ReportRow) -> Cell:
     if result["low"] is None:
         return Cell(UNDEFINED)
     if result["value"] is None:
-        return Cell(f"≥ {_times(result['low'])}×")
-    return Cell(f"{_times(result['value'])}×", f"[{_times(result['low'])}, {_times(result['high'])}]")
+        return Cell(f"≥ {_ratio_text(result['low'])}×")
+    return Cell(
+        f"{_ratio_text(result['value'])}×", f"[{_ratio_text(result['low'])}, {_ratio_text(result['high'])}]"
+    )
 
 
 def _example(abstract: str, phrase: str) -> Cell:
     """The first sentence with the phrase."""
     sentences = [" ".join(abstract[start:end].split()) for start, end in split_sentences(abstract)]
-    having = Tokens(sentences).holders([phrase])[0]
+    having = Tokens(sentences).texts_with([phrase])[0]
     text = sentences[having[0]] if len(having) else " ".join(abstract.split())
     start = text.lower().find(phrase) if len(text.lower()) == len(text) else -1
     return Cell(text, marks=[(start, start + len(phrase))] if start >= 0 else ())
 
 
 def _show_emerging(
-    draft: Draft, corpus: Corpus, tokens: Tokens, found: Emerging, sides: list[Bools], options: CorpusOptions
+    builder: ReportBuilder,
+    corpus: Corpus,
+    tokens: Tokens,
+    found: EmergingTrigrams,
+    eras: EraMasks,
+    options: CorpusOptions,
 ) -> None:
-    sizes = int(sides[0].sum()), int(sides[1].sum())
-    holders = tokens.holders(found.phrases[: options.top])
+    sizes = eras.sizes
+    papers_with = tokens.texts_with(found.phrases[: options.top])
     results, examples = [], []
     for at, phrase in enumerate(found.phrases):
-        papers = holders[at][sides[1][holders[at]]][:_EXAMPLES].tolist() if at < options.top else []
+        papers: list[int] = []
+        if at < options.top:
+            post_llm = papers_with[at][eras.post[papers_with[at]]]
+            papers = post_llm[:_MAX_EXAMPLES].tolist()
         sentences = [_example(corpus.abstracts[paper], phrase) for paper in papers]
         if papers:
             examples.append(
                 [Cell(phrase), replace(sentences[0], text=f"{sentences[0].text} ({corpus.ids[papers[0]]})")]
             )
-        a, b = int(found.before[at]), int(found.after[at])
+        pre, post = int(found.before[at]), int(found.after[at])
         keys = {
             "phrase": phrase,
-            "pre_llm": a,
-            "post_llm": b,
+            "pre_llm": pre,
+            "post_llm": post,
             "p": rounded(found.p[at]),
             "q": rounded(found.q[at]),
         }
         quoted = [sentence.text for sentence in sentences]
-        results.append(draft.add("emerging_phrases", ratio_of(a, b, sizes), **keys, examples=quoted))
+        results.append(
+            builder.add("emerging_phrases", phrase_ratio(pre, post, sizes), **keys, examples=quoted)
+        )
     top = results[: options.top]
     rows = [
-        [*cells(r["phrase"], r["pre_llm"], r["post_llm"]), _ratio_cell(r), Cell(p_value(r["q"]))] for r in top
+        [*cells(row["phrase"], row["pre_llm"], row["post_llm"]), _ratio_cell(row), Cell(p_value(row["q"]))]
+        for row in top
     ]
-    about = (
+    notes = (
         f"{_RATIO_NOTE.format(*sizes)} Of {count(found.tested, 'trigram')} in at least {options.min_count:,} "
         f"abstracts, {len(results):,} rose at a false discovery rate of 5% (Fisher's exact test; q is Benjamini "
         "and Hochberg's). They are ranked by the interval's lower end. A new topic raises a phrase as a new style does."
     )
-    draft.show(
+    builder.show(
         Table(
             "corpus-phrases",
             "Emerging trigrams",
             ["Trigram", "Pre-LLM", "Post-LLM", "Ratio", "q"],
             rows,
-            about,
+            notes,
         ),
         Table(
             "corpus-phrase-examples",
@@ -142,63 +172,76 @@ def _show_emerging(
             prose=True,
         ),
     )
-    finite = [(r["phrase"], r["value"], r["low"], r["high"]) for r in results if r["value"]][: options.top]
+    finite = [(row["phrase"], row["value"], row["low"], row["high"]) for row in results if row["value"]]
+    finite = finite[: options.top]
     if finite:
         title = "The first emerging trigrams that both eras have, with 95% intervals"
-        draft.show(Forest("corpus-phrase-ratios", title, "Post-LLM to pre-LLM ratio", finite, 1, log=True))
-    firsts = listing([f"“{r['phrase']}” ({r['pre_llm']:,} to {r['post_llm']:,} abstracts)" for r in top[:3]])
-    text = f"{count(len(results), 'trigram')} became more common, at a false discovery rate of 5%, led by {firsts}."
-    draft.find("emerging_phrases", text, tally(len(results), found.tested))
+        builder.show(Forest("corpus-phrase-ratios", title, "Post-LLM to pre-LLM ratio", finite, 1, log=True))
+    leaders = listing(
+        [f"“{row['phrase']}” ({row['pre_llm']:,} to {row['post_llm']:,} abstracts)" for row in top[:3]]
+    )
+    text = f"{count(len(results), 'trigram')} became more common, at a false discovery rate of 5%, led by {leaders}."
+    builder.add_finding("emerging_phrases", text, exact_estimate(len(results), found.tested))
 
 
-def _show_given(draft: Draft, tokens: Tokens, sides: list[Bools], phrases: list[str]) -> None:
-    sizes = int(sides[0].sum()), int(sides[1].sum())
+def _show_given(builder: ReportBuilder, tokens: Tokens, eras: EraMasks, phrases: list[str]) -> None:
+    sizes = eras.sizes
     rows = []
-    for phrase, holders in zip(phrases, tokens.holders(phrases), strict=True):
-        a, b = (int(side[holders].sum()) for side in sides)
-        p = rounded(fisher_tests(np.array([a]), np.array([b]), sizes)[0]) if a + b else None
-        result = draft.add("phrases", ratio_of(a, b, sizes), phrase=phrase, pre_llm=a, post_llm=b, p=p)
-        rows.append([*cells(phrase, a, b), _ratio_cell(result), Cell(p_value(p))])
-    about = f"{_RATIO_NOTE.format(*sizes)} p is from Fisher's exact test, unadjusted."
+    for phrase, papers_with in zip(phrases, tokens.texts_with(phrases), strict=True):
+        pre, post = (int(mask[papers_with].sum()) for mask in eras)
+        p = rounded(fisher_tests(np.array([pre]), np.array([post]), sizes)[0]) if pre + post else None
+        result = builder.add(
+            "phrases", phrase_ratio(pre, post, sizes), phrase=phrase, pre_llm=pre, post_llm=post, p=p
+        )
+        rows.append([*cells(phrase, pre, post), _ratio_cell(result), Cell(p_value(p))])
+    notes = f"{_RATIO_NOTE.format(*sizes)} p is from Fisher's exact test, unadjusted."
     if tuple(phrases) == FORMULAIC:
-        about = f"The phrases are those of SciZoom's Table 9. {about}"
+        notes = f"The phrases are those of SciZoom's Table 9. {notes}"
     headings = ["Phrase", "Pre-LLM", "Post-LLM", "Ratio", "p"]
-    draft.show(Table("corpus-given-phrases", "Phrases given in advance", headings, rows, about))
+    builder.show(Table("corpus-given-phrases", "Phrases given in advance", headings, rows, notes))
 
 
-def _test_rates(draft: Draft, corpus: Corpus, name: str, matches: Ints, among: Bools) -> list[ReportRow]:
+def _test_rates(
+    builder: ReportBuilder, corpus: Corpus, phrase_set: str, matches: Ints, included: Bools
+) -> list[ReportRow]:
+    """Add the rates and tests of a set of phrases for each venue, and return the tests that the table shows."""
     words, tests = corpus.words["abstract"], []
     for venue in (None, *corpus.venues):
-        sides = [corpus.among(era, venue) & among for era in ERAS]
+        eras = corpus.era_masks(included, venue)
         means = []
-        for era, side in zip(ERAS, sides, strict=True):
-            found, size = matches[side], words[side]
-            means.append(rounded(float(rates(found, size).mean())) if side.any() else None)
-            more = {**totals(found, size), "mean_of_abstracts": means[-1]}
-            draft.add("phrase_rates", rate(found, size), phrases=name, era=era, venue=venue, **more)
-        keys = {"phrases": name, "venue": venue, "statistic": "rank_biserial"}
-        sizes = {"n_pre_llm": int(sides[0].sum()), "n_post_llm": int(sides[1].sum())}
-        ratio = rounded(means[1] / means[0]) if means[0] and means[1] is not None else None
+        for era, mask in zip(ERAS, eras, strict=True):
+            found, size = matches[mask], words[mask]
+            means.append(rounded(float(rates(found, size).mean())) if mask.any() else None)
+            fields = {**totals(found, size), "mean_of_abstracts": means[-1]}
+            builder.add(
+                "phrase_rates", pooled_rate(found, size), phrases=phrase_set, era=era, venue=venue, **fields
+            )
+        keys = {"phrases": phrase_set, "venue": venue, "statistic": "rank_biserial"}
+        sizes = {"n_pre_llm": int(eras.pre.sum()), "n_post_llm": int(eras.post.sum())}
+        before, after = means
+        ratio = rounded(after / before) if before and after is not None else None
         tests.append(
-            draft.add_test("phrase_tests", compare(matches, words, *sides), **keys, **sizes, ratio=ratio)
+            builder.add_test(
+                "phrase_tests", compare_rates(matches, words, *eras), **keys, **sizes, ratio=ratio
+            )
         )
     shared = [test for test in tests if test["n_pre_llm"] and test["n_post_llm"]]
-    return shared[: SHOWN_VENUES + 1 if len(corpus.venues) > 1 else 1]
+    return shared[: MAX_SHOWN_VENUES + 1 if len(corpus.venues) > 1 else 1]
 
 
-def _show_rates(draft: Draft, tests: list[ReportRow]) -> None:
+def _show_rates(builder: ReportBuilder, tests: list[ReportRow]) -> None:
     rows = [
         cells(
-            _SETS[t["phrases"]],
-            t["venue"] or "All",
-            UNDEFINED if t["ratio"] is None else f"{_times(t['ratio'])}×",
+            _PHRASE_SET_NAMES[test["phrases"]],
+            test["venue"] or "All",
+            UNDEFINED if test["ratio"] is None else f"{_ratio_text(test['ratio'])}×",
         )
-        + test_cells(t)
-        for t in tests
+        + mann_whitney_cells(test)
+        for test in tests
     ]
-    about = note(
+    notes = note(
         "The ratio is of the abstracts' mean rates, post-LLM to pre-LLM, and is left out where the earlier rate is 0.",
-        TEST_NOTE,
+        MANN_WHITNEY_NOTE,
         sizes_note(select(tests, phrases="given")),
         reasons(tests),
     )
@@ -207,42 +250,46 @@ def _show_rates(draft: Draft, tests: list[ReportRow]) -> None:
             "The emerging phrases were chosen on these same abstracts, which overstates their test. The held-out "
             "phrases were chosen on half of the papers and tested on the other half, which does not."
         )
-        draft.add("warnings", undefined(caution), about="phrase_tests", text=caution)
-        about = note(caution, about)
+        builder.add("warnings", undefined(caution), about="phrase_tests", text=caution)
+        notes = note(caution, notes)
     headings = ["Phrases", "Venue", "Ratio", "U", "p", "r"]
-    draft.show(
-        Table("corpus-phrase-tests", "Each abstract's rate of the phrases", headings, rows, about, keys=2)
+    builder.show(
+        Table("corpus-phrase-tests", "Each abstract's rate of the phrases", headings, rows, notes, keys=2)
     )
 
 
-def write(draft: Draft, corpus: Corpus, tokens: Tokens, options: CorpusOptions) -> None:
-    draft.section("phrases", "Emerging phrases")
-    if obstacle := corpus.why_eras_cannot_be_compared():
-        draft.skip("emerging_phrases", "emerging phrases", obstacle)
+def add_section(builder: ReportBuilder, corpus: Corpus, tokens: Tokens, options: CorpusOptions) -> None:
+    builder.start_section("phrases", "Emerging phrases")
+    if reason := corpus.why_eras_cannot_be_compared():
+        builder.skip("emerging_phrases", "emerging phrases", reason)
         return
-    has = corpus.words["abstract"] > 0
-    sides = [corpus.among(era) & has for era in ERAS]
+    has_abstract = corpus.words["abstract"] > 0
+    eras = corpus.era_masks(has_abstract)
     trigrams = tokens.trigrams(options.min_count)
-    found = emerging(tokens, trigrams, sides[0], sides[1], options.min_count)
+    found = find_emerging(tokens, trigrams, eras, options.min_count)
     tests = []
     if found.phrases:
-        _show_emerging(draft, corpus, tokens, found, sides, options)
-        tests += _test_rates(draft, corpus, "emerging", tokens.matches(found.phrases[: options.top]), has)
-        half = np.array([lot(paper, options.seed) % 2 == 0 for paper in corpus.ids])
-        chosen = emerging(tokens, trigrams, sides[0] & half, sides[1] & half, options.min_count).phrases
+        _show_emerging(builder, corpus, tokens, found, eras, options)
+        tests += _test_rates(
+            builder, corpus, "emerging", tokens.matches(found.phrases[: options.top]), has_abstract
+        )
+        half = np.array([shuffle_key(paper, options.seed) % 2 == 0 for paper in corpus.ids])
+        chosen = find_emerging(
+            tokens, trigrams, corpus.era_masks(has_abstract & half), options.min_count
+        ).phrases
         if chosen:
             tests += _test_rates(
-                draft, corpus, "held_out", tokens.matches(chosen[: options.top]), has & ~half
+                builder, corpus, "held_out", tokens.matches(chosen[: options.top]), has_abstract & ~half
             )
         else:
-            draft.skip("held_out", "held-out test", "no trigram emerges in half of the papers")
+            builder.skip("held_out", "held-out test", "no trigram emerges in half of the papers")
     else:
         text = (
             f"No trigram became more common, at a false discovery rate of 5%: {found.tested:,} were in at least "
             f"{options.min_count:,} abstracts, and so were tested."
         )
-        draft.find("emerging_phrases", text, tally(0, found.tested))
-        draft.show(Paragraph(text))
+        builder.add_finding("emerging_phrases", text, exact_estimate(0, found.tested))
+        builder.show(Paragraph(text))
     given = list(dict.fromkeys(" ".join(phrase.lower().split()) for phrase in options.phrases))
-    _show_given(draft, tokens, sides, given)
-    _show_rates(draft, tests + _test_rates(draft, corpus, "given", tokens.matches(given), has))
+    _show_given(builder, tokens, eras, given)
+    _show_rates(builder, tests + _test_rates(builder, corpus, "given", tokens.matches(given), has_abstract))

@@ -19,9 +19,10 @@ _TOKEN = re.compile(r"\w+|[^\w\s]")
 _WORD = re.compile(r"\w")
 _WIDE_SPACES = [chr(code) for code in range(0x80, 0x3001) if chr(code).isspace()]
 _ID_BITS = 20
+_HASH_BITS = 24
 
 
-def _cut(word: str) -> list[str]:
+def _tokenize(word: str) -> list[str]:
     """A word's tokens. NFKC turns the ligatures of PDFs into letters."""
     if word.isascii():
         return [word] if word.isalnum() else _TOKEN.findall(word)
@@ -29,21 +30,24 @@ def _cut(word: str) -> list[str]:
 
 
 def count_words(text: str) -> int:
-    """`len(text.split())`, without making a string of each word of a full text."""
+    """The number of words, as `len(text.split())` gives it, without making a string of each in a full text."""
     if len(text) < 1000:
         return len(text.split())
-    for space in () if text.isascii() else _WIDE_SPACES:
-        text = text.replace(space, " ")
+    if not text.isascii():
+        for space in _WIDE_SPACES:
+            text = text.replace(space, " ")
     codes = np.frombuffer(f" {text}".encode(errors="replace"), np.uint8)
     blank = (codes - 9 < 5) | (codes - 28 < 5)  # Bytes 9 to 13 and 28 to 32: lower ones wrap around.
     return int(np.count_nonzero(blank[:-1] > blank[1:]))
 
 
 def is_phrase(text: str) -> bool:
+    """Whether a text has a letter or digit, and so can be searched for."""
     return _WORD.search(text) is not None
 
 
 def _numbering() -> defaultdict[str, int]:
+    """A dictionary that gives each new key the next number from 0."""
     return defaultdict(count().__next__)
 
 
@@ -59,51 +63,60 @@ class Trigrams(NamedTuple):
 
 
 class Tokens:
+    """The lower-cased words and punctuation marks of many texts, end to end."""
+
     def __init__(self, texts: Iterable[str]) -> None:
-        numbers = _numbering()
-        each = [np.array([*map(numbers.__getitem__, text.lower().split())], np.int32) for text in texts]
-        self.words: Ints = np.array([len(words) for words in each], np.int64)
+        word_ids = _numbering()
+        words_by_text = [
+            np.array([*map(word_ids.__getitem__, text.lower().split())], np.int32) for text in texts
+        ]
+        self.word_counts: Ints = np.array([len(words) for words in words_by_text], np.int64)
         """How many whitespace-separated words each text has."""
-        words = np.concatenate([np.zeros(0, np.int32), *each])
-        del each
+        words = np.concatenate([np.zeros(0, np.int32), *words_by_text])
+        del words_by_text
 
-        self._numbers = _numbering()
-        cuts = [[self._numbers[token] for token in _cut(word)] for word in numbers]
-        self._names = list(self._numbers)
-        self._is_word = np.array([is_phrase(name) for name in self._names], bool)
-        sizes = np.array([len(cut) for cut in cuts], np.int32)
-        flat = np.fromiter(chain.from_iterable(cuts), np.int32)
-        firsts = (np.cumsum(sizes) - sizes).astype(np.int32)
+        self._id_of = _numbering()
+        tokens_by_word = [[self._id_of[token] for token in _tokenize(word)] for word in word_ids]
+        self._vocabulary = list(self._id_of)
+        self._is_word = np.array([is_phrase(name) for name in self._vocabulary], bool)
+        sizes = np.array([len(tokens) for tokens in tokens_by_word], np.int32)
+        flat = np.fromiter(chain.from_iterable(tokens_by_word), np.int32)
+        word_offsets = (np.cumsum(sizes) - sizes).astype(np.int32)
 
-        repeats = sizes[words]
-        begins = (np.cumsum(repeats) - repeats).astype(np.int32)
-        within = np.arange(repeats.sum(), dtype=np.int32) - np.repeat(begins, repeats)
-        self._ids = flat[np.repeat(firsts[words], repeats) + within]
-        self._glued = within > 0
-        """No whitespace comes before the token."""
-        self._text = np.repeat(np.repeat(np.arange(len(self.words), dtype=np.int32), self.words), repeats)
+        token_counts = sizes[words]
+        word_starts = (np.cumsum(token_counts) - token_counts).astype(np.int32)
+        position_in_word = np.arange(token_counts.sum(), dtype=np.int32) - np.repeat(
+            word_starts, token_counts
+        )
+        self._ids = flat[np.repeat(word_offsets[words], token_counts) + position_in_word]
+        self._glued = position_in_word > 0
+        """For each token, whether no whitespace comes before it."""
+        self._text_of = np.repeat(
+            np.repeat(np.arange(len(self.word_counts), dtype=np.int32), self.word_counts), token_counts
+        )
 
-    def _among(self, tokens: Iterable[str]) -> Bools:
-        table = np.zeros(len(self._names), bool)
-        table[[self._numbers[token] for token in tokens if token in self._numbers]] = True
+    def _is_one_of(self, tokens: Iterable[str]) -> Bools:
+        """For each token of the texts, whether it is one of these."""
+        table = np.zeros(len(self._vocabulary), bool)
+        table[[self._id_of[token] for token in tokens if token in self._id_of]] = True
         return np.asarray(table[self._ids])
 
     def _occurrences(self, phrases: Sequence[str]) -> list[tuple[Ints, int]]:
         """For each phrase, the tokens at which it starts, and how many tokens it has."""
         wanted = [
-            [(token, at > 0) for word in phrase.lower().split() for at, token in enumerate(_cut(word))]
+            [(token, at > 0) for word in phrase.lower().split() for at, token in enumerate(_tokenize(word))]
             for phrase in phrases
         ]
-        candidates = np.flatnonzero(self._among(tokens[0][0] for tokens in wanted))
+        candidates = np.flatnonzero(self._is_one_of(tokens[0][0] for tokens in wanted))
         heads = self._ids[candidates]
         found = []
         for tokens in wanted:
-            starts = candidates[heads == self._numbers.get(tokens[0][0], -1)]
+            starts = candidates[heads == self._id_of.get(tokens[0][0], -1)]
             starts = starts[starts + len(tokens) <= len(self._ids)]
-            starts = starts[self._text[starts] == self._text[starts + len(tokens) - 1]]
+            starts = starts[self._text_of[starts] == self._text_of[starts + len(tokens) - 1]]
             for step, (token, glued) in enumerate(tokens[1:], 1):
                 at = starts + step
-                starts = starts[(self._ids[at] == self._numbers.get(token, -1)) & (self._glued[at] == glued)]
+                starts = starts[(self._ids[at] == self._id_of.get(token, -1)) & (self._glued[at] == glued)]
             found.append((starts, len(tokens)))
         return found
 
@@ -115,34 +128,41 @@ class Tokens:
         order = np.lexsort((-ends, starts))
         starts, ends = starts[order], ends[order]
         reached = np.maximum.accumulate(np.concatenate([[0], ends]))[:-1]
-        return np.bincount(self._text[starts[ends > reached]], minlength=len(self.words))
+        return np.bincount(self._text_of[starts[ends > reached]], minlength=len(self.word_counts))
 
-    def holders(self, phrases: Sequence[str]) -> list[Ints]:
+    def texts_with(self, phrases: Sequence[str]) -> list[Ints]:
         """For each phrase, the texts that have it."""
-        return [np.unique(self._text[starts]) for starts, _ in self._occurrences(phrases)]
+        return [np.unique(self._text_of[starts]) for starts, _ in self._occurrences(phrases)]
 
-    def spell(self, start: int, end: int) -> str:
+    def phrase_at(self, start: int, end: int) -> str:
+        """The text of the tokens from `start` to `end`, both included."""
         return "".join(
-            ("" if self._glued[at] else " ") + self._names[self._ids[at]] for at in range(start, end + 1)
+            ("" if self._glued[at] else " ") + self._vocabulary[self._ids[at]] for at in range(start, end + 1)
         ).lstrip()
 
-    def trigrams(self, least: int) -> Trigrams:
-        """Runs of three words, joined by spaces or hyphens, that at least `least` texts have.
+    def trigrams(self, min_texts: int) -> Trigrams:
+        """Runs of three words, joined by spaces or hyphens, that at least `min_texts` texts have.
 
         Numbers are left out, and so are runs that are mostly cut from a longer compound, as "art results on"
         is from "state-of-the-art results on".
         """
-        ids, glued, text = self._ids, self._glued, self._text
-        frequency = np.bincount(ids, minlength=len(self._names))
-        usable = self._is_word & (frequency >= least) & ~np.array([n.isdigit() for n in self._names], bool)
+        ids, glued, text = self._ids, self._glued, self._text_of
+        frequency = np.bincount(ids, minlength=len(self._vocabulary))
+        usable = (
+            self._is_word
+            & (frequency >= min_texts)
+            & ~np.array([n.isdigit() for n in self._vocabulary], bool)
+        )
         kept = np.flatnonzero(usable)
         kept = kept[np.argsort(-frequency[kept], kind="stable")[: 1 << _ID_BITS]]
-        dense = np.full(len(self._names), -1, np.int32)
+        # Number the usable words densely, so that three of them and two hyphen bits fit one 64-bit key.
+        dense = np.full(len(self._vocabulary), -1, np.int32)
         dense[kept] = np.arange(len(kept))
 
         at = np.flatnonzero((dense >= 0)[ids]).astype(np.int32)
+        # Two such words are linked if only a space, or only a hyphen, lies between them in one text.
         gap, joined = np.diff(at), glued[at[1:]]
-        hyphen = (gap == 2) & joined & (self._among("-") & glued)[at[1:] - 1]
+        hyphen = (gap == 2) & joined & (self._is_one_of("-") & glued)[at[1:] - 1]
         linked = hyphen | ((gap == 1) & ~joined & (text[at[1:]] == text[at[:-1]]))
         first = np.flatnonzero(linked[:-1] & linked[1:]).astype(np.int32)
         word = dense[ids[at]]
@@ -152,39 +172,39 @@ class Tokens:
             keys |= word[first + step] << 1 | hyphen[first + step - 1]
 
         # Most trigrams are rare. A plain sort finds the others far sooner than a sort that keeps places.
-        rising = np.sort(keys)
-        common = np.unique(
-            rising[least - 1 :][rising[least - 1 :] == rising[: max(len(rising) - least + 1, 0)]]
-        )
-        del rising
-        sieve = np.zeros(1 << 24, bool)
+        sorted_keys = np.sort(keys)
+        later = sorted_keys[min_texts - 1 :]
+        common = np.unique(later[later == sorted_keys[: len(later)]])
+        del sorted_keys, later
+        sieve = np.zeros(1 << _HASH_BITS, bool)
         sieve[_hashed(common)] = True
         likely = np.flatnonzero(sieve[_hashed(keys)])
         likely = likely[np.argsort(keys[likely], kind="stable")]
         keys, start, end = keys[likely], at[first[likely]], at[first[likely] + 2]
 
-        new = np.diff(keys, prepend=-1) != 0
-        number = np.cumsum(new) - 1
-        once = new | (np.diff(text[start], prepend=-1) != 0)
-        whole = np.bincount(number, ~self._continued(start, end)) * 2 >= np.bincount(number)
-        good = whole & (np.bincount(number, once) >= least)
-        pairs = once & good[number]
+        is_first = np.diff(keys, prepend=-1) != 0
+        number = np.cumsum(is_first) - 1
+        is_new_text = is_first | (np.diff(text[start], prepend=-1) != 0)
+        whole = np.bincount(number, ~self._in_longer_compound(start, end)) * 2 >= np.bincount(number)
+        accepted = whole & (np.bincount(number, is_new_text) >= min_texts)
+        pairs = is_new_text & accepted[number]
         return Trigrams(
-            (np.cumsum(good) - 1)[number[pairs]], text[start[pairs]], start[new][good], end[new][good]
+            (np.cumsum(accepted) - 1)[number[pairs]],
+            text[start[pairs]],
+            start[is_first][accepted],
+            end[is_first][accepted],
         )
 
-    def _continued(self, start: Ints, end: Ints) -> Bools:
+    def _in_longer_compound(self, start: Ints, end: Ints) -> Bools:
         """Whether a compound goes on before or after each run of tokens."""
         glued = np.append(self._glued, [False, False])
         word = np.append(self._is_word[self._ids], [False, False])
         before = glued[start] & glued[start - 1] & word[start - 2]
-        after = (
-            glued[end + 1]
-            & glued[end + 2]
-            & (word[end + 2] | np.append(self._among("/"), [False] * 2)[end + 2])
-        )
+        slash = np.append(self._is_one_of("/"), [False, False])
+        after = glued[end + 1] & glued[end + 2] & (word[end + 2] | slash[end + 2])
         return np.asarray(before | after)
 
 
 def _hashed(keys: Ints) -> Ints:
-    return (keys.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(40)
+    """The keys' Fibonacci hashes, of `_HASH_BITS` bits."""
+    return (keys.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - _HASH_BITS)

@@ -11,8 +11,8 @@ from sciread.platform import shell
 from sciread.progress import Progress, Stage, no_progress
 from sciread.records.scope import Scope
 from sciread.reports.corpus import coherence, description, eras, phrases, style, systems
-from sciread.reports.corpus.draft import Draft
-from sciread.reports.corpus.facts import LEVELS, Corpus, gather
+from sciread.reports.corpus.builder import ReportBuilder
+from sciread.reports.corpus.facts import LEVELS, Corpus, gather_corpus
 from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.corpus.tokens import Tokens, is_phrase
 from sciread.reports.document import Report
@@ -23,16 +23,18 @@ from sciread.workflows.study import connect
 
 T = TypeVar("T")
 _AUTHORS_TEXTS = [*(level for level in LEVELS if level != "source"), "reference", "extra"]
-_LIST_LIMIT = 5000
+_MAX_LIST_ENTRIES = 5000
+_MAX_PATH_CHARACTERS = 250
+"""A longer value of an option is not tried as the name of a file."""
 
 
-def _unseen(title: str) -> AbstractContextManager[Progress]:
+def _silent_stage(title: str) -> AbstractContextManager[Progress]:
     return nullcontext(no_progress)
 
 
 def read_word_list(option: str, given: str) -> list[str]:
-    """Words or phrases: those of a file, one a line, or else those that `given` lists with commas."""
-    path = Path(given).expanduser() if len(given) < 250 else Path()
+    """The words or phrases of an option: those of a file, one a line, or else those that it lists with commas."""
+    path = Path(given).expanduser() if len(given) < _MAX_PATH_CHARACTERS else Path()
     text = given
     if path.is_file():
         try:
@@ -44,19 +46,21 @@ def read_word_list(option: str, given: str) -> list[str]:
     lines = [line.partition("#")[0].replace(";", ",").replace("\t", ",") for line in text.splitlines()]
     entries = [entry.strip().strip("\"'") for line in lines for entry in line.split(",")]
     entries = [entry for entry in entries if is_phrase(entry)]
-    if not entries or len(entries) > _LIST_LIMIT:
-        raise SciReadError(f"{option} {given}: give from 1 to {_LIST_LIMIT:,} words or phrases, one a line.")
+    if not entries or len(entries) > _MAX_LIST_ENTRIES:
+        raise SciReadError(
+            f"{option} {given}: give from 1 to {_MAX_LIST_ENTRIES:,} words or phrases, one a line."
+        )
     return entries
 
 
-def _counted(items: Iterable[T], total: int | None, progress: Progress) -> Iterator[T]:
+def _with_progress(items: Iterable[T], total: int | None, progress: Progress) -> Iterator[T]:
     for done, item in enumerate(items):
         if not done % 200:
             progress(done, total)
         yield item
 
 
-def _read(store: Store, scope: Scope, options: CorpusOptions, progress: Progress) -> Corpus:
+def _read_corpus(store: Store, scope: Scope, options: CorpusOptions, progress: Progress) -> Corpus:
     total = papers.count(store, scope)
     if not total and scope.where:
         raise SciReadError(f"No paper of {store.path} matches --where.")
@@ -64,40 +68,45 @@ def _read(store: Store, scope: Scope, options: CorpusOptions, progress: Progress
         raise SciReadError(
             f"{store.path} has no papers yet. Add some: sciread import papers {shell.quote(store.path)} FILE"
         )
-    return gather(_counted(papers.stream(store, scope), total, progress), options)
+    return gather_corpus(_with_progress(papers.stream(store, scope), total, progress), options)
 
 
-def _draft(store: Store, options: CorpusOptions, stage: Stage) -> Draft:
-    scope, draft = Scope(tuple(options.where)), Draft()
+def _analyse(store: Store, options: CorpusOptions, stage: Stage) -> ReportBuilder:
+    scope, builder = Scope(tuple(options.where)), ReportBuilder()
     with stage("Reading papers") as progress:
-        corpus = _read(store, scope, options, progress)
+        corpus = _read_corpus(store, scope, options, progress)
     with stage("Counting words and phrases"):
-        eras.write(draft, corpus, options)
-        description.write(draft, corpus, options)
+        eras.add_section(builder, corpus, options)
+        description.add_section(builder, corpus, options)
         tokens = Tokens(corpus.abstracts)
-        style.write(draft, corpus, tokens, options)
-        phrases.write(draft, corpus, tokens, options)
+        style.add_section(builder, corpus, tokens, options)
+        phrases.add_section(builder, corpus, tokens, options)
         del tokens
     with stage("Reading outputs") as progress:
         written = outputs.by_paper(store, scope, _AUTHORS_TEXTS) if outputs.count(store) else iter(())
-        systems.write(draft, _counted(written, None, progress), options)
-    embedded: coherence.Embedded | str = "it needs an embedding model, which --coherence runs"
+        systems.add_section(builder, _with_progress(written, None, progress), options)
+    embedded: coherence.EmbeddedTexts | coherence.NotEmbedded
+    embedded = coherence.NotEmbedded("it needs an embedding model, which --coherence runs")
     if options.embedding_model is not None:
         with stage("Embedding texts") as progress:
             embedded = embed_levels(store, scope, corpus.ids, options.embedding_model, progress)
     with stage("Searching") as progress:
-        coherence.write(draft, corpus, embedded, options.seed, progress)
-    return draft
+        coherence.add_section(builder, corpus, embedded, options.seed, progress)
+    return builder
 
 
-def build_corpus_report(study: Path, options: CorpusOptions | None = None, stage: Stage = _unseen) -> Report:
+def build_corpus_report(
+    study: Path, options: CorpusOptions | None = None, stage: Stage = _silent_stage
+) -> Report:
+    """Run every corpus analysis on one consistent state of a study."""
     options = options or CorpusOptions()
     if options.embedding_model is not None:
         loading.require("Coherence across levels")
     with connect(study) as store:
-        draft = store.consistent(lambda: _draft(store, options, stage))
+        builder = store.consistent(lambda: _analyse(store, options, stage))
         notice = settings.get(store, "notice")
-    only = " and ".join(f"{field} = {value}" for field, value in options.where)
-    return draft.report(
-        f"Corpus of {study.name}" + (f", where {only}" if only else ""), [notice] if notice else []
+    conditions = " and ".join(f"{field} = {value}" for field, value in options.where)
+    return builder.report(
+        f"Corpus of {study.name}" + (f", where {conditions}" if conditions else ""),
+        [notice] if notice else [],
     )

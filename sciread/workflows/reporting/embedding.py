@@ -11,23 +11,34 @@ from sciread.models import loading
 from sciread.models.embedder import embedder
 from sciread.progress import Progress
 from sciread.records.scope import Scope
-from sciread.reports.corpus.coherence import SHORT_LEVELS, Digests, Embedded, Shelf
+from sciread.reports.corpus.coherence import (
+    SHORT_LEVELS,
+    Digests,
+    EmbeddedTexts,
+    NotEmbedded,
+    PaperTexts,
+    TextKind,
+)
 from sciread.reports.corpus.facts import level_text
 from sciread.stats.estimate import Floats
 from sciread.store import embeddings, outputs, papers
 from sciread.store.connection import Store, StoreError
 
-_TEXTS_AT_ONCE = 256
-_VECTORS_AT_ONCE = 1000
-_STORED = np.dtype("<f4")
+_BATCH_TEXTS = 256
+_BATCH_VECTORS = 1000
+_STORED_DTYPE = np.dtype("<f4")
 
 
 def digest_of(text: str) -> str:
+    """The hash under which a text's vector is stored."""
     return blake2b(text.encode(errors="replace"), digest_size=16).hexdigest()
 
 
-class _Cache:
-    """A vector is stored with one more number: the share of its text that the model read."""
+class _VectorCache:
+    """One model's vectors in the study.
+
+    Each is stored with one more number: the share of its text that the model read.
+    """
 
     def __init__(self, store: Store, model: str) -> None:
         self.store, self.model, self.identity = store, model, loading.identity(model)
@@ -44,60 +55,69 @@ class _Cache:
         if missing := {digest: text for digest, text in texts.items() if digest not in found}:
             model = embedder(self.model)
             shares = [model.share_read(text) for text in missing.values()]
-            rows = np.column_stack([model.embed(list(missing.values())), shares]).astype(_STORED)
+            rows = np.column_stack([model.embed(list(missing.values())), shares]).astype(_STORED_DTYPE)
             new = {digest: row.tobytes() for digest, row in zip(missing, rows, strict=True)}
             try:
                 embeddings.put(self.store, self.identity, new)
             except StoreError:
                 self.unsaved |= new
             found |= new
-        return {digest for digest, data in found.items() if np.frombuffer(data, _STORED)[-1] < 1}
+        return {digest for digest, data in found.items() if np.frombuffer(data, _STORED_DTYPE)[-1] < 1}
 
     def vectors(self, digests: Digests) -> Floats:
+        """The stored vectors of these texts, one a row."""
         result = np.empty((0, 0), np.float32)
-        for start in range(0, len(digests), _VECTORS_AT_ONCE):
-            page = [digest.decode() for digest in digests[start : start + _VECTORS_AT_ONCE]]
-            found = self._get(page)
-            rows = np.frombuffer(b"".join(found[digest] for digest in page), _STORED).reshape(len(page), -1)
+        for start in range(0, len(digests), _BATCH_VECTORS):
+            batch = [digest.decode() for digest in digests[start : start + _BATCH_VECTORS]]
+            found = self._get(batch)
+            rows = np.frombuffer(b"".join(found[digest] for digest in batch), _STORED_DTYPE).reshape(
+                len(batch), -1
+            )
             if not start:
                 result = np.empty((len(digests), rows.shape[1] - 1), np.float32)
-            result[start : start + len(page)] = rows[:, :-1]
+            result[start : start + len(batch)] = rows[:, :-1]
         return result
 
 
-def _texts(store: Store, scope: Scope, ids: list[str]) -> Iterator[tuple[Shelf, int, str]]:
-    """Each text with its shelf and its paper's place. A system's first output for a task stands for it."""
-    place_of_id = {alias: at for at, alias in enumerate(ids)}
-    place = {}
+def _texts(store: Store, scope: Scope, ids: list[str]) -> Iterator[tuple[TextKind, int, str]]:
+    """Each text with its kind and its paper's position. A system's first output for a task stands for it."""
+    position_of_id = {alias: at for at, alias in enumerate(ids)}
+    position = {}
     for paper in papers.stream(store, scope, SHORT_LEVELS):
-        if paper.id in place_of_id:
-            place[paper.key] = place_of_id[paper.id]
-            yield from (((None, level), place[paper.key], level_text(paper, level)) for level in SHORT_LEVELS)
+        if paper.id in position_of_id:
+            position[paper.key] = position_of_id[paper.id]
+            for level in SHORT_LEVELS:
+                yield TextKind(None, level), position[paper.key], level_text(paper, level)
     for output in outputs.stream(store, scope):
-        if output.task in SHORT_LEVELS and output.paper in place and not output.copy_of:
-            yield (output.system, output.task), place[output.paper], output.text
+        if output.task in SHORT_LEVELS and output.paper in position and not output.copy_of:
+            yield TextKind(output.system, output.task), position[output.paper], output.text
 
 
 def embed_levels(
     store: Store, scope: Scope, ids: list[str], model: str, progress: Progress
-) -> Embedded | str:
+) -> EmbeddedTexts | NotEmbedded:
     """The embedded texts of the papers with these ids, or the reason why there are none."""
-    cache = _Cache(store, model)
+    cache = _VectorCache(store, model)
     total = sum(bool(text.strip()) for _, _, text in _texts(store, scope, ids))
     if not total:
-        return "no paper has an abstract, contributions or a TL;DR"
-    found: defaultdict[Shelf, Digests] = defaultdict(lambda: np.zeros(len(ids), "S32"))
-    remaining = (entry for entry in _texts(store, scope, ids) if entry[2].strip())
-    done = cut = 0
-    while page := list(islice(remaining, _TEXTS_AT_ONCE)):
+        return NotEmbedded("no paper has an abstract, contributions or a TL;DR")
+    digest_by_paper: defaultdict[TextKind, Digests] = defaultdict(lambda: np.zeros(len(ids), "S32"))
+    remaining = ((kind, paper, text) for kind, paper, text in _texts(store, scope, ids) if text.strip())
+    done = truncated = 0
+    while batch := list(islice(remaining, _BATCH_TEXTS)):
         progress(done, total)
         texts, digests = {}, []
-        for shelf, paper, text in page:
-            if not found[shelf][paper]:
-                digests.append(digest_of(text))
-                texts[digests[-1]], found[shelf][paper] = text, digests[-1]
-        cut += sum(map(cache.ensure(texts).__contains__, digests))
-        done += len(page)
+        for kind, paper, text in batch:
+            if not digest_by_paper[kind][paper]:
+                digest = digest_by_paper[kind][paper] = digest_of(text)
+                digests.append(digest)
+                texts[digest] = text
+        too_long = cache.ensure(texts)
+        truncated += sum(digest in too_long for digest in digests)
+        done += len(batch)
     loading.release()
-    shelves = {shelf: (np.flatnonzero(column), column[column != b""]) for shelf, column in found.items()}
-    return Embedded(cache.identity, shelves, cache.vectors, cut)
+    texts_by_kind = {
+        kind: PaperTexts(np.flatnonzero(column), column[column != b""])
+        for kind, column in digest_by_paper.items()
+    }
+    return EmbeddedTexts(cache.identity, texts_by_kind, cache.vectors, truncated)

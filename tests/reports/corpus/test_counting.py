@@ -6,18 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sciread.reports.corpus.lexicons import in_form
+from sciread.reports.corpus.lexicons import expand_word_list
 from sciread.reports.corpus.tokens import Tokens, count_words
 
 PIECES = ["a", "B", "may", "May", "é", "dismay", "7", " ", " ", " ", " ", "\n", "-", ",", "'", "(", "."]
 TEXTS = st.lists(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), max_size=6)
 
 
-def trigram_counts(texts, least=1):
+def trigram_counts(texts, min_texts=1):
     tokens = Tokens(texts)
-    found = tokens.trigrams(least)
+    found = tokens.trigrams(min_texts)
     sizes = np.bincount(found.trigram, minlength=len(found.start))
-    return {tokens.spell(a, b): size for a, b, size in zip(found.start, found.end, sizes, strict=True)}
+    return {tokens.phrase_at(a, b): size for a, b, size in zip(found.start, found.end, sizes, strict=True)}
 
 
 def pattern(*phrases):
@@ -28,7 +28,7 @@ def pattern(*phrases):
 def test_matches_equal_a_regular_expression(texts):
     phrases = ["may a", "a-b", "may", "é"]
     tokens = Tokens(texts)
-    assert tokens.words.tolist() == [len(text.split()) for text in texts]
+    assert tokens.word_counts.tolist() == [len(text.split()) for text in texts]
     assert tokens.matches(phrases).tolist() == [len(re.findall(pattern(*phrases), t.lower())) for t in texts]
 
 
@@ -87,6 +87,6 @@ def test_ligatures_of_pdfs_are_letters():
     ],
 )
 def test_inflected_forms_of_a_users_word(word, has, lacks):
-    forms = set(in_form([word.upper()], "inflected"))
+    forms = set(expand_word_list([word.upper()], "inflected"))
     assert forms >= set(has.split())
     assert forms.isdisjoint(lacks.split())

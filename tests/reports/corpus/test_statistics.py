@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sciread.reports.corpus.phrases import ratio_of
+from sciread.reports.corpus.phrases import phrase_ratio
 from sciread.stats.frequencies import false_discovery_rates, fisher_tests
 from sciread.stats.retrieval import places, plane
 from sciread.stats.shifts import mann_whitney, paired_difference, rank_biserial, trend
@@ -16,7 +16,7 @@ TABLE_9 = [
 
 @pytest.mark.parametrize(("before", "after", "published"), TABLE_9)
 def test_the_ratios_of_scizooms_table_9(before, after, published):
-    assert round(ratio_of(before, after, SCIZOOM).value, 1) == published
+    assert round(phrase_ratio(before, after, SCIZOOM).value, 1) == published
 
 
 @pytest.mark.parametrize(("u", "published"), [(2.09e8, 0.117), (2.55e8, -0.081)])
@@ -27,13 +27,13 @@ def test_scizooms_effect_sizes_from_its_u(u, published):
 
 def test_the_interval_of_a_ratio_and_a_zero():
     low, high = stats.binomtest(174, 184).proportion_ci()
-    ratio = ratio_of(10, 174, SCIZOOM)
+    ratio = phrase_ratio(10, 174, SCIZOOM)
     assert (ratio.low, ratio.high) == pytest.approx([p / (1 - p) * 16_754 / 28_192 for p in (low, high)])
-    new = ratio_of(0, 42, (1000, 1000))
+    new = phrase_ratio(0, 42, (1000, 1000))
     assert (new.value, new.high) == (None, None)
     assert new.low == pytest.approx(1 / (0.025 ** (-1 / 42) - 1))
     assert "lower end" in new.reason
-    assert ratio_of(0, 0, SCIZOOM).low is None
+    assert phrase_ratio(0, 0, SCIZOOM).low is None
 
 
 @pytest.mark.parametrize("sizes", [(30, 30), (7, 400), (3343, 3538)])
