@@ -59,7 +59,7 @@ def _objects(text: str) -> Iterator[Any]:
 
 
 def _core_schema(schema: Schema) -> CoreSchema:
-    """A JSON schema in pydantic's terms. Largest sizes and lists of numbers only guide the server."""
+    """A JSON schema in pydantic's terms. Largest sizes only guide the server."""
     if schema["type"] == "object":
         fields = {
             key: core_schema.typed_dict_field(_core_schema(part), validation_alias=key.casefold())
@@ -71,14 +71,16 @@ def _core_schema(schema: Schema) -> CoreSchema:
             _core_schema(schema["items"]), min_length=1 if schema.get("minItems") else 0
         )
     low, high, options = schema.get("minimum"), schema.get("maximum"), schema.get("enum")
-    text = core_schema.str_schema(min_length=schema.get("minLength"))
     scalars: dict[str, CoreSchema] = {
         "boolean": core_schema.bool_schema(),
         "integer": core_schema.int_schema(ge=low, le=high),
         "number": core_schema.float_schema(ge=low, le=high, allow_inf_nan=False),
-        "string": core_schema.literal_schema(options) if options else text,
+        "string": core_schema.str_schema(min_length=schema.get("minLength")),
     }
-    return core_schema.no_info_before_validator_function(partial(_coerce, schema), scalars[schema["type"]])
+    scalar = scalars[schema["type"]]
+    if options:
+        scalar = core_schema.chain_schema([scalar, core_schema.literal_schema(options)])
+    return core_schema.no_info_before_validator_function(partial(_coerce, schema), scalar)
 
 
 def _coerce(schema: Schema, value: Any) -> Any:

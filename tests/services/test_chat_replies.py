@@ -68,6 +68,14 @@ def test_options_forgive_case_and_bare_numbers():
         read_json('{"label": "Maybe"}', LABEL)
 
 
+@pytest.mark.parametrize("entry", [3, -1])
+def test_a_number_that_is_not_among_the_options_is_refused(entry):
+    schema = object_schema(entry={"type": "integer", "enum": [0, 1, 2]})
+    assert read_json('{"entry": "2"}', schema) == {"entry": 2}
+    with pytest.raises(ValueError, match="options"):
+        read_json(f'{{"entry": {entry}}}', schema)
+
+
 @pytest.mark.parametrize(
     ("schema", "accepted", "refused"),
     [
