@@ -16,7 +16,7 @@ from sciread.workflows.annotating import saver
 
 
 class SciReadApp(App[None]):
-    """Shows `screen`, and ends when that is dismissed."""
+    """An app that shows one screen, and ends when that is dismissed."""
 
     TITLE = "sciread"
     CSS_PATH = Path(__file__).with_name("app.tcss")
@@ -24,7 +24,7 @@ class SciReadApp(App[None]):
 
     def __init__(self, screen: Screen[Any]) -> None:
         super().__init__()
-        self._first = screen
+        self._first_screen = screen
         self.animation_level = "none"  # Every frame of an animation would cross the SSH link.
         for theme in THEMES:
             self.register_theme(theme)
@@ -32,15 +32,15 @@ class SciReadApp(App[None]):
 
     def on_mount(self) -> None:
         log.event("opened the screen", columns=self.size.width, rows=self.size.height)
-        self.push_screen(self._first, lambda _: self.exit())
+        self.push_screen(self._first_screen, lambda _: self.exit())
 
     def _handle_exception(self, error: Exception) -> None:
-        """Textual prints an error and ends without raising it, and has no public hook for it."""
+        """Log an error that ends the app. Textual prints it without raising it, and has no public hook for it."""
         log.failure("the screen stopped", error)
         super()._handle_exception(error)
 
     def run_until_closed(self) -> None:
-        """`run`, saving what is on its way however the app ends: by a key, an error or a dropped link."""
+        """Run the app, and save what is on its way however it ends: by a key, an error or a dropped link."""
 
         def hang_up(number: int, _: FrameType | None) -> None:
             saver.close_all()

@@ -13,7 +13,7 @@ from sciread.errors import SciReadError
 
 app = typer.Typer()
 
-_ROW_FILES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx", ".parquet")
+_TABLE_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 
 
 @app.command()
@@ -50,12 +50,12 @@ def annotate(
 
     Example: sciread annotate outputs.jsonl --as ana
     """
-    with terminal.loading():
-        from sciread.workflows.annotating.background_scoring import scoring
+    with terminal.gc_paused():
+        from sciread.workflows.annotating.background_scoring import scoring_in_background
         from sciread.workflows.annotating.start import open_session, pack_owner
         from sciread.workflows.study import is_study
 
-    from_file = path.suffix.lower() in _ROW_FILES and not is_study(path)
+    from_file = path.suffix.lower() in _TABLE_SUFFIXES and not is_study(path)
     study = path.with_suffix(".db") if from_file else path
     scope = options.scope(where)
     if from_file:
@@ -75,8 +75,8 @@ def annotate(
     if not guest:
         terminal.require(study)
     session = open_session(study, annotator, blind=blind, scope=scope)
-    with scoring(study, warn) if from_file else nullcontext():
-        terminal.judge(session, guest)
+    with scoring_in_background(study, warn) if from_file else nullcontext():
+        terminal.run_annotation_screen(session, guest)
     if owner:
         warn(f"When you have finished, send {study} back.")
     elif not guest:

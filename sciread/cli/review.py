@@ -55,7 +55,7 @@ def review(
         raise SciReadError("Triage goes through the flags, so it cannot be blind. Try --sample 100 --blind.")
     else:
         session = queues.triage(study, annotator, scope, reasons)
-    terminal.judge(session)
+    terminal.run_annotation_screen(session)
     suggest("report", study)
 
 

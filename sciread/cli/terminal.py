@@ -23,8 +23,11 @@ def require(study: Path) -> None:
 
 
 @contextmanager
-def loading() -> Iterator[None]:
-    """Modules live as long as the process, so keep the collector from walking them: at the start, or at a key."""
+def gc_paused() -> Iterator[None]:
+    """Pause the garbage collector during the block, then freeze what the block made.
+
+    Modules live as long as the process, so the collector need not walk them: at the start, or at a key.
+    """
     gc.disable()
     try:
         yield
@@ -33,22 +36,23 @@ def loading() -> Iterator[None]:
         gc.enable()
 
 
-def judge(session: "Session", guest: bool = False) -> None:
-    with loading():
+def run_annotation_screen(session: "Session", guest: bool = False) -> None:
+    """Show a session until the user quits, then say how far they are, or raise if an answer is unsaved."""
+    with gc_paused():
         from sciread.screens.annotating.screen import AnnotationScreen
         from sciread.screens.app import SciReadApp
 
         app = SciReadApp(AnnotationScreen(session, guest))
     app.run_until_closed()
-    saver, standing = session.saver, session.worklist.standing
+    saver, progress = session.saver, session.worklist.work_progress
     if saver.waiting:
-        raise SciReadError(_unsaved(session))
+        raise SciReadError(_unsaved_message(session))
     if app.return_code:
         raise SciReadError("The screen stopped on an error. Every answer is saved; start it again to go on.")
-    warn(f"{session.view.annotator}: {standing.done:,} of {standing.total:,} done. Every answer is saved.")
+    warn(f"{session.viewer.annotator}: {progress.done:,} of {progress.total:,} done. Every answer is saved.")
 
 
-def _unsaved(session: "Session") -> str:
+def _unsaved_message(session: "Session") -> str:
     saver = session.saver
     cause = saver.problem or "Another program kept the study busy."
     lead = f"{count(len(saver.waiting), 'answer')} could not be saved in {session.study}. {cause}"

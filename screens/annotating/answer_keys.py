@@ -4,12 +4,15 @@ from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK
 from sciread.records.protocol import Question
 from sciread.screens.widgets.document import Run
 
-ABSTAIN = {"x": CANT_TELL, "-": NOTHING_TO_CHECK}
-_ABSTENTIONS = {CANT_TELL: ("?", "Can't tell"), NOTHING_TO_CHECK: ("–", "Nothing to check")}
+ABSTENTION_KEYS = {"x": CANT_TELL, "-": NOTHING_TO_CHECK}
+NO_ANSWER_SIGN: Run = ("·", "muted")
+_ABSTENTION_SIGNS = {CANT_TELL: "?", NOTHING_TO_CHECK: "–"}
+_ABSTENTION_TEXTS = {CANT_TELL: "Can't tell", NOTHING_TO_CHECK: "Nothing to check"}
+_DIGIT_KEYS = 10
 
 
 def option_keys(question: Question) -> dict[str, str]:
-    """Key to option, in the order shown.
+    """A question's options by their keys, in the order shown.
 
     Only the support question has letters, so a fast hand cannot run from claims into the rubric. Above ten
     options the keys are numbers of several digits, which are typed and confirmed with Enter.
@@ -17,34 +20,42 @@ def option_keys(question: Question) -> dict[str, str]:
     options = question.options
     if question.is_support:
         return dict(zip("spu", reversed(options), strict=True))
+    typed = is_answered_by_typing(question)
     if all(option.isascii() and option.isdigit() for option in options):
-        if len(options) > 10 or all(len(option) == 1 for option in options):
+        if typed or all(len(option) == 1 for option in options):
             return {option: option for option in options}
-        if {*options} <= {*map(str, range(1, 11))}:
+        if {*options} <= {*map(str, range(1, _DIGIT_KEYS + 1))}:  # The key 0 stands for 10.
             return {option[-1]: option for option in options}
-    return {str(n if len(options) > 10 else n % 10): option for n, option in enumerate(options, 1)}
+    return {str(n if typed else n % _DIGIT_KEYS): option for n, option in enumerate(options, 1)}
 
 
-def is_typed(question: Question) -> bool:
-    return len(question.options) > 10
+def is_answered_by_typing(question: Question) -> bool:
+    """Whether a question has too many options for one key each."""
+    return len(question.options) > _DIGIT_KEYS
 
 
-def words_for(value: str) -> str:
-    return _ABSTENTIONS[value][1] if value in _ABSTENTIONS else value
+def answer_text(value: str) -> str:
+    """An answer in words: its option, or the name of an abstention."""
+    return _ABSTENTION_TEXTS.get(value, value)
 
 
-def tone_of(question: Question, value: str) -> str:
+def answer_tone(question: Question, value: str) -> str:
     if value not in question.options:
         return "muted"
     return ("bad", "fair", "good")[question.options.index(value)] if question.is_support else "heading"
 
 
-def sign_of(question: Question, value: str) -> Run:
+def answer_sign(question: Question, value: str) -> Run:
     """One cell that stands for an answer beside its claim."""
-    if value in _ABSTENTIONS:
-        sign = _ABSTENTIONS[value][0]
+    if value in _ABSTENTION_SIGNS:
+        sign = _ABSTENTION_SIGNS[value]
     elif question.is_support and value in question.options:
         sign = "✗◐✓"[question.options.index(value)]
     else:
         sign = "✓"
-    return sign, tone_of(question, value)
+    return sign, answer_tone(question, value)
+
+
+def unsaved_sign(failing: bool) -> Run:
+    """What stands in for an answer until it is on disk."""
+    return ("!", "bad") if failing else ("…", "muted")

@@ -1,26 +1,36 @@
 """The lines above and below the panes: progress, the question with its keys, and hints."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from textual.message import Message
 
 from sciread.records.protocol import Question
-from sciread.screens.annotating.answer_keys import is_typed, option_keys, words_for
+from sciread.screens.annotating.answer_keys import answer_text, is_answered_by_typing, option_keys
 from sciread.screens.widgets.document import DocumentView, Run, TextBlock
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip, wrap
 from sciread.workflows.annotating.session import Session
 
-_NARROWEST_COLUMN = 12
+_MIN_COLUMN_WIDTH = 12
+_MAX_COLUMN_WIDTH = 44
+
+
+class _ShownOption(NamedTuple):
+    key: str
+    name: str
+    """Empty where the key says it all."""
+    anchor: str
+    chosen: bool
 
 
 class Bar(DocumentView):
     """Text without a frame, as tall as it needs to be."""
 
     class Resized(Message):
-        """Lines that were cut to the old width need setting again."""
+        """The bar's size has changed, so lines that were cut to the old width need setting again."""
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id, classes="bar")
@@ -29,6 +39,7 @@ class Bar(DocumentView):
         self.post_message(self.Resized())
 
     def set(self, blocks: Sequence[TextBlock], least: int = 1, most: int = 12) -> None:
+        """Show some blocks, in a bar from `least` to `most` lines tall."""
         self.show(blocks, top=False)
         height = min(max(len(self.lines), least), most)
         if self.styles.height is None or self.styles.height.value != height:
@@ -50,27 +61,32 @@ def spread(left: Sequence[Run], right: Sequence[Run], width: int) -> TextBlock:
 
 
 def hints(pairs: Sequence[tuple[str, str]], width: int) -> TextBlock:
-    """As many keys as fit, from the first on. The last one always shows."""
-    runs = [[(key, "key"), (f" {text}  ", "muted")] for key, text in pairs]
-    while len(runs) > 1 and sum(map(_width, runs)) > width + 2:
-        del runs[-2]
-    flat = [run for pair in runs for run in pair]
-    return TextBlock.of(*flat[:-1], (flat[-1][0].rstrip(), "muted"))
+    """One line with as many keys and their meanings as fit, from the first on. The last one always shows."""
+    entries = [[(key, "key"), (f" {text}  ", "muted")] for key, text in pairs]
+    while len(entries) > 1 and sum(map(_width, entries)) > width + 2:  # The last two spaces are dropped.
+        del entries[-2]
+    *runs, (last_text, last_tone) = chain.from_iterable(entries)
+    return TextBlock.of(*runs, (last_text.rstrip(), last_tone))
 
 
 def top_line(session: Session, width: int) -> TextBlock:
-    standing = session.worklist.standing
-    length = 24 if width >= 120 else 10
-    filled = length * standing.done // max(standing.total, 1)
+    """The line that names the study, queue and annotator, and shows the progress."""
+    progress = session.worklist.work_progress
+    bar_width = 24 if width >= 120 else 10
+    filled = bar_width * progress.done // max(progress.total, 1)
     right: list[Run] = [
-        (f"{session.index + 1:,} of {standing.total:,} ", "heading"),
+        (f"{session.index + 1:,} of {progress.total:,} ", "heading"),
         ("━" * filled, "accent"),
-        ("─" * (length - filled), "muted"),
-        (f" {standing.done:,} done", "muted"),
+        ("─" * (bar_width - filled), "muted"),
+        (f" {progress.done:,} done", "muted"),
     ]
-    if standing.done < standing.total and (seconds := standing.seconds_left) is not None:
+    if progress.done < progress.total and (seconds := progress.seconds_left) is not None:
         right.append((f", {_duration(seconds)} left", "muted"))
-    names = [session.queue or "", one_line(session.view.annotator, 24), "blind" if session.view.blind else ""]
+    names = [
+        session.queue or "",
+        one_line(session.viewer.annotator, 24),
+        "blind" if session.viewer.blind else "",
+    ]
     names = [one_line(session.study.name, 28), *filter(None, names)]
     left = [("sciread · ", "key")] if width >= 100 else []
     return spread([*left, (" · ".join(names), "plain")], right, width)
@@ -83,10 +99,11 @@ def _duration(seconds: float) -> str:
 
 
 def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]:
+    """The question at the cursor above its options, or what to do if there is none."""
     question, place = session.question, session.place
     if question is None or place is None:
-        standing = session.worklist.standing
-        if standing.done < standing.total:
+        progress = session.worklist.work_progress
+        if progress.done < progress.total:
             return [TextBlock("Nothing to answer here. Press n for the next output.", "muted")]
         return [
             TextBlock.of(
@@ -103,8 +120,8 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]
     prompt: list[Run] = [(one_line(question.prompt), "heading")]
     if question.optional:
         prompt.append((" (optional)", "muted"))
-    if value and (value not in question.options or is_typed(question)):
-        prompt += [("  ", "plain"), (words_for(value), "chosen")]
+    if value and (value not in question.options or is_answered_by_typing(question)):
+        prompt += [("  ", "plain"), (answer_text(value), "chosen")]
     if label and label.note and not question.unit.is_numbered:
         prompt.append((f"  ✎ {one_line(label.note, 60)}", "muted"))
     fits = _width(prompt) + len(where) < width
@@ -113,44 +130,56 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]
 
 
 def option_lines(question: Question, value: str | None, width: int, roomy: bool) -> list[TextBlock]:
-    """The keys and options: in columns with their anchors where those fit, else run together."""
+    """The keys and options: in columns with their anchors where those fit, else run together.
+
+    The support question's anchors show only on a `roomy` screen.
+    """
     keys = option_keys(question)
-    if is_typed(question) and all(key == option for key, option in keys.items()) and not question.anchors:
-        return [
-            TextBlock(
-                f"Type a number from {question.options[0]} to {question.options[-1]}, then Enter.", "muted"
-            )
-        ]
-    cells = []
+    if (
+        is_answered_by_typing(question)
+        and all(key == option for key, option in keys.items())
+        and not question.anchors
+    ):
+        first, last = question.options[0], question.options[-1]
+        return [TextBlock(f"Type a number from {first} to {last}, then Enter.", "muted")]
+    options = []
     for key, option in keys.items():
         anchor = one_line(question.anchors.get(option, "")) if roomy or not question.is_support else ""
         name = "" if key == option else one_line(option)
-        cells.append((key, name, anchor, option == value))
-    column = min(width // len(cells), 44)
-    if column < _NARROWEST_COLUMN or not any(anchor for _, _, anchor, _ in cells):
-        runs: list[Run] = []
-        for key, name, anchor, chosen in cells:
-            runs += [
-                (key, "chosen" if chosen else "key"),
-                (f"\xa0{name}" if name else "", "chosen" if chosen else "plain"),
-            ]
-            runs += [(f" {anchor}" if anchor else "", "muted"), ("   ", "plain")]
-        return [TextBlock.of(*runs[:-1])]
-    columns = [_column(*cell, column) for cell in cells]
-    blank = [(" " * column, "plain")]
-    return [
-        TextBlock.of(*(run for cell in row for run in cell)) for row in zip_longest(*columns, fillvalue=blank)
-    ]
+        options.append(_ShownOption(key, name, anchor, option == value))
+    column_width = min(width // len(options), _MAX_COLUMN_WIDTH)
+    if column_width < _MIN_COLUMN_WIDTH or not any(option.anchor for option in options):
+        return [_run_together(options)]
+    columns = [_column(option, column_width) for option in options]
+    blank = [(" " * column_width, "plain")]
+    return [TextBlock.of(*chain.from_iterable(row)) for row in zip_longest(*columns, fillvalue=blank)]
 
 
-def _column(key: str, name: str, anchor: str, chosen: bool, width: int) -> list[list[Run]]:
+def _run_together(options: Sequence[_ShownOption]) -> TextBlock:
+    runs: list[Run] = []
+    for key, name, anchor, chosen in options:
+        runs += [
+            (key, "chosen" if chosen else "key"),
+            (f"\xa0{name}" if name else "", "chosen" if chosen else "plain"),
+            (f" {anchor}" if anchor else "", "muted"),
+            ("   ", "plain"),
+        ]
+    return TextBlock.of(*runs[:-1])
+
+
+def _column(option: _ShownOption, width: int) -> list[list[Run]]:
+    """The lines of one option's column, each padded to `width`."""
+    key, name, anchor, chosen = option
+    key_tone, text_tone = ("chosen", "chosen") if chosen else ("key", "plain")
     indent = len(key) + 1
-    texts = [(name, "plain"), (anchor, "muted")] if name else [(anchor, "plain")]
+    gap = 2 if width > 16 else 1
+    paragraphs = [(name, text_tone), (anchor, "muted")] if name else [(anchor, text_tone)]
     lines: list[list[Run]] = []
-    for text, tone in texts:
-        for start, end in wrap(text, width - indent - (2 if width > 16 else 1)) if text else ():
-            picked = chosen and tone == "plain"
-            lead = (" " * indent, "plain") if lines else (key + " ", "chosen" if chosen else "key")
-            line = [lead, (text[start:end], "chosen" if picked else tone)]
+    for text, tone in paragraphs:
+        if not text:
+            continue
+        for start, end in wrap(text, width - indent - gap):
+            lead = (" " * indent, "plain") if lines else (key + " ", key_tone)
+            line = [lead, (text[start:end], tone)]
             lines.append([*line, (" " * (width - _width(line)), "plain")])
-    return lines or [[(key, "chosen" if chosen else "key"), (" " * (width - len(key)), "plain")]]
+    return lines or [[(key, key_tone), (" " * (width - len(key)), "plain")]]

@@ -11,4 +11,5 @@ from sciread.workflows.annotating import review
 def inspect_screen(
     study: Path, annotator: str, units: Sequence[Unit], question: str | None = None
 ) -> AnnotationScreen:
+    """The annotation screen on a review of these units."""
     return AnnotationScreen(review.inspect(study, annotator, units, question))

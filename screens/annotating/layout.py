@@ -1,6 +1,8 @@
 """The panes of the annotation screen, and keeping them in step with a session."""
 
 import asyncio
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 from textual import events, work
 from textual.app import ComposeResult
@@ -12,80 +14,92 @@ from sciread.records.labels import ERROR_KINDS
 from sciread.records.units import UnitKind
 from sciread.screens.annotating import bars, score_text
 from sciread.screens.annotating.bars import Bar
+from sciread.screens.annotating.help import KEYS_HIDDEN_FROM_GUESTS
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
 from sciread.screens.annotating.source_pane import SourcePane
 from sciread.screens.widgets.document import DocumentView, Run, TextBlock
 from sciread.screens.widgets.text_entry import TextEntry
-from sciread.workflows.annotating.items import Item
+from sciread.workflows.annotating.items import Item, ShownScore
 from sciread.workflows.annotating.session import Session
 from sciread.workflows.annotating.start import write_problem
 
-_LAYOUTS = [(0, "-stacked"), (100, "-beside"), (150, "-wide")]
+_WIDTH_CLASSES = [(0, "-stacked"), (100, "-beside"), (150, "-wide")]
 _HINTS = [
     ("x", "Can't tell"), ("-", "Nothing to check"), ("z", "Undo"), ("e", "Evidence"), ("c", "Comment"),
     ("m", "Mark"), ("/", "Search"), ("Tab", "Source"), ("Space", "Scroll"), ("o", "Outputs"), ("i", "Details"),
     ("r", "Results"), ("q", "Quit"), ("?", "Help"),
 ]  # fmt: skip
+_GUEST_HINTS = [(key, text) for key, text in _HINTS if key not in KEYS_HIDDEN_FROM_GUESTS]
 _MARKING_HINTS = [
     ("← →", "Word"),
     ("Shift+← → or Space", "Stretch"),
     ("d", "Remove marks"),
     ("Esc", "Cancel"),
 ]
+_MIN_ROOMY_HEIGHT = 32
+_SCORE_POLL_SECONDS = 0.7
+
+
+class Notice(NamedTuple):
+    """A message that stands in place of the hints until the next key."""
+
+    text: str
+    tone: Literal["good", "fair", "bad", "muted"]
 
 
 class AnnotationLayout(Screen[None]):
-    """Draws a session. `AnnotationScreen` adds the keys."""
+    """A screen that draws a session. `AnnotationScreen` adds the keys."""
 
     AUTO_FOCUS = ""
-    HORIZONTAL_BREAKPOINTS = _LAYOUTS
+    HORIZONTAL_BREAKPOINTS = _WIDTH_CLASSES
 
     def __init__(self, session: Session, guest: bool = False) -> None:
-        """A guest gets this screen and no other."""
+        """Make the panes. A `guest` gets this screen and no other."""
         super().__init__()
         self.session, self.guest = session, guest
         self.source, self.output, self.entry = SourcePane(), OutputPane(session), TextEntry()
         self.selection: WordSelection | None = None
-        self.message: Run | None = None
-        """Shown in place of the hints until the next key."""
-        self._top, self._alarm, self._strip = Bar("top"), Bar("alarm"), Bar("strip")
-        self._question, self._hints = Bar("question"), Bar("hints")
-        self._scores = DocumentView(id="scores", classes="pane")
-        self._rubric = DocumentView(id="rubric", classes="pane")
-        self._scores.caption("Labels and scores" if session.view.others else "Scores")
-        self._rubric.caption("Rubric")
-        self._shown: Item | None = None
+        self.notice: Notice | None = None
+        self._top_bar, self._alarm_bar, self._scores_bar = Bar("top"), Bar("alarm"), Bar("strip")
+        self._question_bar, self._hints_bar = Bar("question"), Bar("hints")
+        self._scores_pane = DocumentView(id="scores", classes="pane")
+        self._rubric_pane = DocumentView(id="rubric", classes="pane")
+        self._scores_pane.caption("Labels and scores" if session.viewer.sees_others else "Scores")
+        self._rubric_pane.caption("Rubric")
+        self._shown_item: Item | None = None
         self._question_height = 1
-        self._read_only = write_problem(session.study)
-        rubric = len(session.protocol.questions_on(UnitKind.OUTPUT))
-        self._rubric.styles.height = rubric + 2
-        no_scores = session.view.blind and not session.view.others
+        self._write_problem = write_problem(session.study)
+        rubric_size = len(session.protocol.questions_on(UnitKind.OUTPUT))
+        self._rubric_pane.styles.height = rubric_size + 2
+        no_scores = session.viewer.blind and not session.viewer.sees_others
         self.set_class(session.is_review, "-review")
         self.set_class(no_scores, "-no-scores")
-        self.set_class(not rubric or session.is_review, "-no-rubric")
+        self.set_class(not rubric_size or session.is_review, "-no-rubric")
         self.set_class(no_scores and self.has_class("-no-rubric"), "-no-side")
 
     def compose(self) -> ComposeResult:
-        yield self._top
-        yield self._alarm
-        yield Container(self.source, self.output, Vertical(self._scores, self._rubric, id="side"), id="panes")
-        yield self._strip
-        yield self._question
+        yield self._top_bar
+        yield self._alarm_bar
+        yield Container(
+            self.source, self.output, Vertical(self._scores_pane, self._rubric_pane, id="side"), id="panes"
+        )
+        yield self._scores_bar
+        yield self._question_bar
         yield self.entry
-        yield self._hints
+        yield self._hints_bar
 
     async def on_mount(self) -> None:
-        self.session.saver.on_change = lambda: self.post_message(events.Callback(self._saved))
+        self.session.saver.on_change = lambda: self.post_message(events.Callback(self._saver_changed))
         await self.session.start()
         self.sync()
-        self.set_interval(0.7, self._look_for_scores)
+        self.set_interval(_SCORE_POLL_SECONDS, self._poll_scores)
 
     def on_unmount(self) -> None:
         self.session.close()
 
     def on_bar_resized(self) -> None:
-        width, roomy = self._question.text_width, self.size.height >= 32
+        width, roomy = self._question_bar.text_width, self.size.height >= _MIN_ROOMY_HEIGHT
         heights = [len(bars.option_lines(q, None, width, roomy)) for q in self.session.protocol.questions]
         self._question_height = 1 + max(heights) if roomy else 1  # So that the panes keep still.
         self.sync()
@@ -93,98 +107,112 @@ class AnnotationLayout(Screen[None]):
     def sync(self) -> None:
         """Bring every pane up to date. A pane that has not changed is not drawn again."""
         session, item = self.session, self.session.item
-        if item is not self._shown:
-            self._shown = item
+        if item is not self._shown_item:
+            self._shown_item = item
             self.source.show_source(item)
-            self._look_ahead()
-        session.note_scores_in_view()
+            self._prefetch()
+        session.note_scores_seen()
         claim = session.claim
         if item and claim and claim in item.evidence:
             self.source.show_evidence(item.output.claim_text(claim), item.evidence[claim])
         else:
             self.source.show_evidence("", ())
         self._show_answers()
-        if self._top.text_width <= 0:
+        if self._top_bar.text_width <= 0:
             return
-        self._top.set([bars.top_line(session, self._top.text_width)], most=1)
+        self._top_bar.set([bars.top_line(session, self._top_bar.text_width)], most=1)
         self._show_scores()
         self._show_question()
-        self._share_height()
+        self._fit_output_height()
 
-    def _saved(self) -> None:
+    def _saver_changed(self) -> None:
         if not self.session.saver.problem:
-            self._read_only = ""
+            self._write_problem = None
         self._show_answers()
 
     def _show_answers(self) -> None:
-        session, saver = self.session, self.session.saver
-        rubric = (
-            score_text.rubric_line(session) if self.has_class("-stacked") and not session.is_review else ""
-        )
-        self.output.sync(self.selection.span if self.selection else None, rubric)
-        if self._rubric.text_width > 0:
-            self._rubric.show(score_text.rubric_blocks(session, self._rubric.text_width), top=False)
-            self._rubric.reveal(session.place, 0, 1)
-        problem = saver.problem or self._read_only
+        session = self.session
+        rubric_in_caption = self.has_class("-stacked") and not session.is_review
+        subtitle = score_text.rubric_line(session) if rubric_in_caption else ""
+        self.output.sync(self.selection.span if self.selection else None, subtitle)
+        if self._rubric_pane.text_width > 0:
+            self._rubric_pane.show(score_text.rubric_blocks(session, self._rubric_pane.text_width), top=False)
+            self._rubric_pane.reveal(session.place, 0, 1)
+        self._show_alarm()
+
+    def _show_alarm(self) -> None:
+        saver = self.session.saver
+        problem = saver.problem or self._write_problem
         if problem:
-            kept = (
-                f"kept in {saver.rescued_in}" if saver.rescued_in else "kept in memory only, so do not quit"
-            )
-            waiting = (
-                f" Answers waiting: {len(saver.waiting)}, {kept}. Trying again." if saver.waiting else ""
-            )
-            self._alarm.set([TextBlock(f"NOT SAVING. {problem}{waiting}")], most=6)
-        if self._alarm.display != bool(problem):
-            self._alarm.display = bool(problem)
+            text = f"NOT SAVING. {problem}"
+            if saver.waiting:
+                kept = (
+                    f"kept in {saver.rescued_in}"
+                    if saver.rescued_in
+                    else "kept in memory only, so do not quit"
+                )
+                text += f" Answers waiting: {len(saver.waiting)}, {kept}. Trying again."
+            self._alarm_bar.set([TextBlock(text)], most=6)
+        if self._alarm_bar.display != bool(problem):
+            self._alarm_bar.display = bool(problem)
 
     def _show_scores(self) -> None:
+        """Show the scores, with the remarks on the place at the cursor: others' labels and a flag's reasons."""
         item = self.session.item
         scores = item.scores if item else ()
-        notes = score_text.others_runs(self.session) + score_text.flag_runs(self.session)
+        remarks = score_text.others_label_lines(self.session) + score_text.flag_lines(self.session)
         if self.has_class("-stacked"):
-            width, more = self._strip.text_width, [("i", "key"), (" more", "muted")]
-            first = notes[: 4 if self.session.view.others else 1]
-            *lines, last = first + score_text.score_lines(scores, width - 7)[: 1 if first else 2]
-            self._strip.set(
-                [*(bars.spread(runs, [], width) for runs in lines), bars.spread(last, more, width)], least=2
-            )
-        elif self._scores.text_width > 0:
-            width = self._scores.text_width
-            listed = score_text.score_blocks(scores, width) or [TextBlock("No scores yet.", "muted")]
-            if len(self._scores.wrapped(listed)) > self._scores.text_height:  # No note hides a value.
-                values = score_text.score_blocks(scores, width, notes="none")
-                listed = [*values, TextBlock(), *score_text.note_blocks(scores, width)]
-            reasons = [TextBlock.of(*runs) for runs in notes] + [TextBlock()] * bool(notes)
-            # Reasons come and go with the claim. They go first only where they would be out of sight below.
-            crowded = self.session.view.others or len(listed) * 2 > self._scores.text_height
-            self._scores.show(reasons + listed if crowded else [*listed, TextBlock(), *reasons], top=False)
+            self._fill_scores_bar(scores, remarks)
+        elif self._scores_pane.text_width > 0:
+            self._fill_scores_pane(scores, remarks)
+
+    def _fill_scores_bar(self, scores: Sequence[ShownScore], remarks: list[list[Run]]) -> None:
+        width, more_hint = self._scores_bar.text_width, [("i", "key"), (" more", "muted")]
+        remarks = remarks[: 4 if self.session.viewer.sees_others else 1]
+        score_lines = score_text.score_lines(scores, width - len(" i more"))[: 1 if remarks else 2]
+        *lines, last = remarks + score_lines
+        blocks = [bars.spread(runs, [], width) for runs in lines]
+        self._scores_bar.set([*blocks, bars.spread(last, more_hint, width)], least=2)
+
+    def _fill_scores_pane(self, scores: Sequence[ShownScore], remarks: list[list[Run]]) -> None:
+        pane = self._scores_pane
+        width = pane.text_width
+        blocks = score_text.score_blocks(scores, width) or [TextBlock("No scores yet.", "muted")]
+        if len(pane.wrapped(blocks)) > pane.text_height:  # No note hides a value.
+            values = score_text.score_blocks(scores, width, notes="none")
+            blocks = [*values, TextBlock(), *score_text.note_blocks(scores, width)]
+        remark_blocks = [TextBlock.of(*runs) for runs in remarks]
+        if remarks:
+            remark_blocks.append(TextBlock())
+        # Remarks come and go with the claim. They go first only where they would be out of sight below.
+        crowded = self.session.viewer.sees_others or len(blocks) * 2 > pane.text_height
+        pane.show(remark_blocks + blocks if crowded else [*blocks, TextBlock(), *remark_blocks], top=False)
 
     def _show_question(self) -> None:
-        width = self._question.text_width
+        width = self._question_bar.text_width
         if self.selection:
-            kinds = [
-                run
-                for n, kind in enumerate(ERROR_KINDS, 1)
-                for run in ((str(n), "key"), (f" {kind}   ", "plain"))
-            ]
+            kinds: list[Run] = []
+            for number, kind in enumerate(ERROR_KINDS, 1):
+                kinds += [(str(number), "key"), (f" {kind}   ", "plain")]
             lines = [
                 TextBlock("Choose the faulty words, then what kind of error they are.", "heading"),
                 TextBlock.of(*kinds),
             ]
         else:
-            lines = bars.question_lines(self.session, width, self.size.height >= 32)
-        self._question.set(lines, self._question_height, max(self.size.height // 3, 2))
-        if self.message:
-            hints = TextBlock.of(self.message)
+            lines = bars.question_lines(self.session, width, self.size.height >= _MIN_ROOMY_HEIGHT)
+        self._question_bar.set(lines, self._question_height, max(self.size.height // 3, 2))
+        if self.notice:
+            hints = TextBlock.of(self.notice)
         elif self.entry.is_open:
             hints = bars.hints([("Enter", "Done"), ("Esc", "Cancel")], width)
+        elif self.selection:
+            hints = bars.hints(_MARKING_HINTS, width)
         else:
-            usual = [hint for hint in _HINTS if not (self.guest and hint[0] == "r")]
-            hints = bars.hints(_MARKING_HINTS if self.selection else usual, width)
-        self._hints.set([hints], most=5)
+            hints = bars.hints(_GUEST_HINTS if self.guest else _HINTS, width)
+        self._hints_bar.set([hints], most=5)
 
-    def _share_height(self) -> None:
-        """When panes are stacked, a short output leaves its room to the source."""
+    def _fit_output_height(self) -> None:
+        """Fit the output's pane to its text when panes are stacked, so a short one leaves its room to the source."""
         fitted = self.has_class("-stacked") and not self.has_class("-only-output")
         height = max(len(self.output.lines), 3) + 2 if fitted else None
         current = self.output.styles.inline.height
@@ -192,27 +220,29 @@ class AnnotationLayout(Screen[None]):
             self.output.styles.height = height
 
     @work(exclusive=True, group="ahead")
-    async def _look_ahead(self) -> None:
+    async def _prefetch(self) -> None:
         """Find this output's evidence, then read the outputs that may come next and find theirs."""
-        session, reader = self.session, self.session.reader
+        session, prefetcher = self.session, self.session.prefetcher
         try:
-            if (item := session.item) and len(item.evidence) < len(item.output.claims):
-                await reader.find_evidence(item)
+            if (item := session.item) and item.lacks_evidence:
+                await prefetcher.find_evidence(item)
                 self.sync()
             await asyncio.sleep(0.04)  # The frame is drawn before other threads compete with it.
-            coming = await session.next_open(session.index + 1)
+            coming = await session.next_unfinished(session.index + 1)
             for index in dict.fromkeys([coming, session.index + 1, session.index - 1, session.index + 2]):
-                known = index is not None and 0 <= index < len(session.worklist)
-                if known and (item := await reader.item(session.worklist[index or 0])):
-                    await reader.find_evidence(item)
-                    await reader.prepare(self.source.prepare, item)
+                if index is None or not 0 <= index < len(session.worklist):
+                    continue
+                if item := await prefetcher.item(session.worklist[index]):
+                    await prefetcher.find_evidence(item)
+                    await prefetcher.compute(self.source.prepare, item)
         except SciReadError:
             return  # The move itself will say what is wrong.
 
     @work(exclusive=True, group="scores")
-    async def _look_for_scores(self) -> None:
+    async def _poll_scores(self) -> None:
+        item = self.session.item
         try:
-            if self.is_active and self.session.item and await self.session.reader.refresh(self.session.item):
+            if self.is_active and item and await self.session.prefetcher.refresh_scores(item):
                 self.sync()
         except SciReadError:
             return

@@ -12,8 +12,10 @@ _WORD = re.compile(rf"[{_CJK}]|{_PIECE}(?:[-.,'’]{_PIECE})*%?|[\U0001f000-\U00
 
 
 class WordSelection:
+    """A range of whole words, among those of a text that lie `within` some spans."""
+
     def __init__(self, text: str, within: Sequence[Span], chosen: Span | None = None) -> None:
-        """Selects the words that `chosen` touches, or the first word."""
+        """Select the words that `chosen` touches, or the first word."""
         self._words = [Span(*match.span()) for span in within for match in _WORD.finditer(text, *span)]
         self._words = self._words or list(within)
         touched = [
@@ -22,12 +24,13 @@ class WordSelection:
             if chosen and word.start < chosen.end and word.end > chosen.start
         ]
         self._anchor, self._head = (touched[0], touched[-1]) if touched else (0, 0)
-        self.holding = False
+        self.is_stretching = False
         """Whether moving stretches the selection, for terminals that do not pass Shift with an arrow."""
 
     def move(self, by: int, stretch: bool = False) -> None:
+        """Move by so many words. With `stretch`, the other end stays where it is."""
         self._head = min(max(self._head + by, 0), len(self._words) - 1)
-        if not (stretch or self.holding):
+        if not (stretch or self.is_stretching):
             self._anchor = self._head
 
     @property

@@ -2,22 +2,24 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from textual import events
 from textual.message import Message
 
 from sciread.records.outputs import Output, Span
 from sciread.records.units import Place, Unit
-from sciread.screens.annotating.answer_keys import sign_of, words_for
+from sciread.screens.annotating.answer_keys import NO_ANSWER_SIGN, answer_sign, answer_text, unsaved_sign
 from sciread.screens.widgets.document import DocumentView, Highlight, Run, TextBlock
 from sciread.text.display import one_line
 from sciread.workflows.annotating.session import Session
 
-_TASKS = {"tldr": "TL;DR"}
+_TASK_NAMES = {"tldr": "TL;DR"}
 
 
 def task_name(task: str) -> str:
-    return _TASKS.get(task, one_line(task[:1].upper() + task[1:], 30))
+    """A task as a title shows it."""
+    return _TASK_NAMES.get(task, one_line(task[:1].upper() + task[1:], 30))
 
 
 def claim_blocks(output: Output, indent: int) -> list[TextBlock]:
@@ -37,7 +39,16 @@ def claim_blocks(output: Output, indent: int) -> list[TextBlock]:
     return blocks
 
 
+class _ClaimOffset(NamedTuple):
+    """A claim's number, and an offset into the output's text that lies in it."""
+
+    claim: int
+    offset: int
+
+
 class OutputPane(DocumentView):
+    """The pane that shows a session's current output."""
+
     @dataclass
     class Pointed(Message):
         """A claim was clicked, or with `words` dragged over."""
@@ -50,27 +61,28 @@ class OutputPane(DocumentView):
         self._session = session
         self._output: Output | None = None
         self._cursor: Place | None = None
-        self._pressed: tuple[int, int] | None = None
+        self._drag_start: _ClaimOffset | None = None
         self._selection: Span | None = None
 
     def sync(self, selection: Span | None, subtitle: str) -> None:
+        """Bring the pane up to date with the session, and scroll to the cursor if it has moved."""
         session, item = self._session, self._session.item
         self._selection = selection
         if item is None:
             self._output = None
             self.show([TextBlock("This output has been removed from the study.", "muted", indent=1)])
             return
-        fresh, self._output = item.output is not self._output, item.output
+        is_new, self._output = item.output is not self._output, item.output
         digits = len(str(len(item.output.claims)))
         blocks: list[TextBlock] = []
         for block in claim_blocks(item.output, digits + 4):
             blocks.append(block)
             if isinstance(block.key, int):
-                blocks += self._remarks(block.key, block.indent)
-        self.show(blocks, top=fresh)
+                blocks += self._remark_blocks(block.key, block.indent)
+        self.show(blocks, top=is_new)
         self._decorate()
         self.caption(self._title(), subtitle)
-        if session.claim and (fresh or session.place != self._cursor or selection):
+        if session.claim and (is_new or session.place != self._cursor or selection):
             self.reveal(session.claim, *(selection or item.output.claims[session.claim - 1]))
         self._cursor = session.place
 
@@ -78,29 +90,30 @@ class OutputPane(DocumentView):
         session = self._session
         assert session.item is not None
         task = task_name(session.item.output.task)
-        if session.view.others and not session.view.blind:
+        if session.viewer.sees_others and not session.viewer.blind:
             return f"{task} · {one_line(session.item.output.system or session.item.output.id, 40)}"
-        if session.stop.place:
+        if session.visit.place:
             return task
-        rank = session.stop.rank
+        rank = session.visit.rank
         letter = chr(ord("A") + rank % 26) + (str(rank // 26 + 1) if rank >= 26 else "")
-        return f"{task} · system {letter}" + (" · practice" if session.stop.kind == "practice" else "")
+        return f"{task} · system {letter}" + (" · practice" if session.visit.kind == "practice" else "")
 
     def _claim_places(self, claim: int) -> list[Place]:
         assert self._session.item is not None
         unit = Unit(self._session.item.output.key, claim)
         return [Place(unit, question.name) for question in self._session.protocol.questions_on(unit.kind)]
 
-    def _remarks(self, claim: int, indent: int) -> list[TextBlock]:
+    def _remark_blocks(self, claim: int, indent: int) -> list[TextBlock]:
         """Answers that a sign cannot show, kinds of error and comments, under their claim."""
         session, remarks = self._session, []
         for place in self._claim_places(claim):
             label, question = session.label(place), session.protocol.question(place.question)
             if label and question:
                 if label.value and not question.is_support and session.is_saved(label):
-                    remarks.append(f"{place.question}: {words_for(label.value)}")
+                    remarks.append(f"{place.question}: {answer_text(label.value)}")
                 remarks += dict.fromkeys(mark.kind for mark in label.spans)
-                remarks += [f"✎ {label.note}"] if label.note else []
+                if label.note:
+                    remarks.append(f"✎ {label.note}")
         return [TextBlock(" · ".join(remarks), "muted", indent=indent)] if remarks else []
 
     def _decorate(self) -> None:
@@ -110,34 +123,33 @@ class OutputPane(DocumentView):
         highlights: dict[Hashable, list[Highlight]] = {}
         margins: dict[Hashable, list[Run]] = {}
         digits = len(str(len(item.output.claims)))
-        whole = [session.label(place) for place in session.rubric_places]
+        rubric_labels = [session.label(place) for place in session.rubric_places]
         for number, (start, end) in enumerate(item.output.claims, 1):
             here = session.claim == number
             flag = item.flags.get(number)
-            marks = [Highlight(start, end, "current")] if here else []
+            stretches = [Highlight(start, end, "current")] if here else []
             if flag and flag.flagged:
-                marks += [
-                    Highlight(start + r.start, start + r.end, "suspect")
-                    for r in flag.reasons
-                    if r.end > r.start
+                stretches += [
+                    Highlight(start + reason.start, start + reason.end, "suspect")
+                    for reason in flag.reasons
+                    if reason.end > reason.start
                 ]
-            for label in filter(None, [*map(session.label, self._claim_places(number)), *whole]):
-                marks += [Highlight(mark.start, mark.end, "fault") for mark in label.spans]
+            for label in filter(None, [*map(session.label, self._claim_places(number)), *rubric_labels]):
+                stretches += [Highlight(mark.start, mark.end, "fault") for mark in label.spans]
             if self._selection:
-                marks.append(Highlight(*self._selection, "selected"))
-            highlights[number] = marks
-            margins[number] = [
-                ("▶", "key") if here else (" ", "plain"),
-                self._sign(number),
-                (f"{number:>{digits + 1}}", "key" if here else "muted"),
-                (" ", "plain"),
-            ]
+                stretches.append(Highlight(*self._selection, "selected"))
+            highlights[number] = stretches
+            number_tone = "key" if here else "muted"
             if flag and flag.flagged:
-                margins[number][2:3] = [("⚑", "fair"), (f"{number:>{digits}}", "key" if here else "muted")]
+                numeral = [("⚑", "fair"), (f"{number:>{digits}}", number_tone)]
+            else:
+                numeral = [(f"{number:>{digits + 1}}", number_tone)]
+            cursor = ("▶", "key") if here else (" ", "plain")
+            margins[number] = [cursor, self._sign(number), *numeral, (" ", "plain")]
         self.decorate(highlights, margins)
 
     def _sign(self, claim: int) -> Run:
-        """An answer's sign appears only once it is on disk."""
+        """The sign of a claim's answer, which appears only once the answer is on disk."""
         session, places = self._session, self._claim_places(claim)
         if not places:
             return " ", "plain"
@@ -145,32 +157,38 @@ class OutputPane(DocumentView):
         place = Place(places[0].unit, support.name) if support else places[0]
         label, question = session.label(place), session.protocol.question(place.question)
         if label and not session.is_saved(label):
-            return ("!", "bad") if session.saver.problem else ("…", "muted")
-        return sign_of(question, label.value) if label and label.value and question else ("·", "muted")
+            return unsaved_sign(failing=bool(session.saver.problem))
+        return answer_sign(question, label.value) if label and label.value and question else NO_ANSWER_SIGN
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        spot = self.text_at(event)
-        if event.button == 1 and event.x < self.outer_size.width - 1 and spot and isinstance(spot[0], int):
-            self._pressed = spot[0], spot[1]
+        spot = self._claim_at(event)
+        on_scroll_bar = event.x >= self.outer_size.width - 1
+        if event.button == 1 and not on_scroll_bar and spot:
+            self._drag_start = spot
             self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseEvent) -> None:
-        if self._pressed:
-            self._selection = self._dragged(event)
+        if self._drag_start:
+            self._selection = self._dragged_span(event)
             self._decorate()
 
     def on_mouse_up(self, event: events.MouseUp) -> None:
-        if self._pressed:
-            self.post_message(self.Pointed(self._pressed[0], self._dragged(event)))
-            self._pressed = None
+        if self._drag_start:
+            self.post_message(self.Pointed(self._drag_start.claim, self._dragged_span(event)))
+            self._drag_start = None
             self.release_mouse()
 
-    def _dragged(self, event: events.MouseEvent) -> Span | None:
-        spot = self.text_at(event)
-        if not (self._pressed and self._output and spot and isinstance(spot[0], int)):
+    def _claim_at(self, event: events.MouseEvent) -> _ClaimOffset | None:
+        key, offset = self.text_at(event) or (None, 0)
+        return _ClaimOffset(key, offset) if isinstance(key, int) else None
+
+    def _dragged_span(self, event: events.MouseEvent) -> Span | None:
+        """The text from where the drag began to the mouse, cut to the claim in which it began."""
+        anchor, head = self._drag_start, self._claim_at(event)
+        if not (anchor and head and self._output):
             return self._selection
-        claim, anchor = self._pressed
-        start, end = self._output.claims[claim - 1]
-        if spot[1] == anchor:
+        start, end = self._output.claims[anchor.claim - 1]
+        if head.offset == anchor.offset:
             return None
-        return Span(max(min(anchor, spot[1]), start), min(max(anchor, spot[1]) + 1, end))
+        first, last = sorted((anchor.offset, head.offset))
+        return Span(max(first, start), min(last + 1, end))

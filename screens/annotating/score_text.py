@@ -7,56 +7,66 @@ from rich.cells import cell_len
 
 from sciread.records.flags import RISK_METRICS
 from sciread.records.units import Place
-from sciread.screens.annotating.answer_keys import tone_of, words_for
+from sciread.screens.annotating.answer_keys import NO_ANSWER_SIGN, answer_text, answer_tone, unsaved_sign
 from sciread.screens.widgets.document import Run, TextBlock
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip
-from sciread.workflows.annotating.items import ShownScore
+from sciread.workflows.annotating.items import Item, ShownScore
 from sciread.workflows.annotating.session import Session
 
-_LEVELS = "▁▂▃▄▅▆▇"  # No full block: a column of them would run together.
+_LEVEL_SIGNS = "▁▂▃▄▅▆▇"  # No full block: a column of them would run together.
 
 
-def figure(value: float | None) -> str:
+def format_score(value: float | None) -> str:
+    """A score's value in few characters."""
     if value is None:
         return "n/a"
     if value == int(value) and not 0 <= value <= 1 and abs(value) < 1e6:
         return str(int(value))
     if value and not 0.001 <= abs(value) < 1e4:
         return f"{value:.2g}"
-    return f"{value:.{3 if abs(value) <= 1 else 2 if abs(value) < 10 else 1}f}"
+    if abs(value) <= 1:
+        return f"{value:.3f}"
+    return f"{value:.2f}" if abs(value) < 10 else f"{value:.1f}"
 
 
 def _name(shown: ShownScore) -> str:
-    return one_line(shown.measure.title or shown.measure.name) + (
-        " ↓" if shown.measure.direction == "lower" else ""
-    )
+    name = one_line(shown.measure.title or shown.measure.name)
+    return f"{name} ↓" if shown.measure.direction == "lower" else name
 
 
-def _level(shown: ShownScore) -> Run:
-    return (" " if shown.place is None else _LEVELS[round(shown.place * (len(_LEVELS) - 1))]), "accent"
+def _level_sign(shown: ShownScore) -> Run:
+    return (
+        " " if shown.level is None else _LEVEL_SIGNS[round(shown.level * (len(_LEVEL_SIGNS) - 1))]
+    ), "accent"
 
 
-def _part_read(shown: ShownScore) -> str:
+def _partly_read_note(shown: ShownScore) -> str:
     share = None if shown.measure.name in RISK_METRICS else shown.score.share_read
     return f"read {int(share * 100)}% of the text" if share is not None and share < 1 else ""
 
 
 def _row(name: Run, value: Run, width: int, *tail: Run, key: object = None) -> TextBlock:
-    text = clip(value[0], max(width // 2, 12))
-    room = width - cell_len(text) - sum(cell_len(piece) for piece, _ in tail) - 1
-    left = clip(name[0], room)
-    return TextBlock.of((left + " " * (room - cell_len(left) + 1), name[1]), (text, value[1]), *tail, key=key)
+    """One line with a name at its left, and a value and `tail` at its right."""
+    (name_text, name_tone), (value_text, value_tone) = name, value
+    value_text = clip(value_text, max(width // 2, 12))
+    room = width - cell_len(value_text) - sum(cell_len(text) for text, _ in tail) - 1
+    name_text = clip(name_text, room)
+    padding = " " * (room - cell_len(name_text) + 1)
+    return TextBlock.of((name_text + padding, name_tone), (value_text, value_tone), *tail, key=key)
 
 
-def _short(note: str, width: int) -> str:
+def _shortened(note: str, width: int) -> str:
     return one_line(note, 3 * width)
 
 
 def score_blocks(
     scores: Sequence[ShownScore], width: int, notes: Literal["none", "short", "whole"] = "short"
 ) -> list[TextBlock]:
-    """A row a score, with its place in the study's range. Unless `whole`, those with no value share a line."""
+    """One row for each score, with its level in the study's range.
+
+    Unless `notes` is "whole", scores that lack a value for the same reason share a line.
+    """
     blocks = []
     unscored: dict[str, list[str]] = {}
     for shown in scores:
@@ -64,30 +74,32 @@ def score_blocks(
         if score.value is None and notes != "whole":
             unscored.setdefault(score.note, []).append(_name(shown))
             continue
-        value = (figure(score.value), "heading")
-        blocks.append(_row((_name(shown), "plain"), value, width, (" ", "plain"), _level(shown)))
-        if partly := _part_read(shown):
+        value = (format_score(score.value), "heading")
+        blocks.append(_row((_name(shown), "plain"), value, width, (" ", "plain"), _level_sign(shown)))
+        if partly := _partly_read_note(shown):
             blocks.append(TextBlock(partly, "fair", indent=1))
         if score.note and notes != "none":
             blocks.append(
-                TextBlock(score.note if notes == "whole" else _short(score.note, width), "muted", indent=1)
+                TextBlock(
+                    score.note if notes == "whole" else _shortened(score.note, width), "muted", indent=1
+                )
             )
         if notes == "whole" and score.signature:
             blocks.append(TextBlock(score.signature, "muted", indent=1))
     for reason, names in unscored.items():
         others = f" and {len(names) - 1} more" if len(names) > 1 else ""
-        blocks.append(TextBlock(f"{names[0]}{others}: {_short(reason, width) or 'no value'}", "muted"))
+        blocks.append(TextBlock(f"{names[0]}{others}: {_shortened(reason, width) or 'no value'}", "muted"))
     return blocks
 
 
 def note_blocks(scores: Sequence[ShownScore], width: int) -> list[TextBlock]:
     """The notes alone, each under its score's name."""
-    return [
-        block
-        for shown in scores
-        if shown.score.value is not None and shown.score.note
-        for block in (TextBlock(_name(shown)), TextBlock(_short(shown.score.note, width), "muted", indent=1))
-    ]
+    blocks = []
+    for shown in scores:
+        if shown.score.value is not None and shown.score.note:
+            blocks.append(TextBlock(_name(shown)))
+            blocks.append(TextBlock(_shortened(shown.score.note, width), "muted", indent=1))
+    return blocks
 
 
 def score_lines(scores: Sequence[ShownScore], width: int) -> list[list[Run]]:
@@ -95,15 +107,20 @@ def score_lines(scores: Sequence[ShownScore], width: int) -> list[list[Run]]:
     lines: list[list[Run]] = [[]]
     for shown in scores:
         if shown.score.value is not None:
-            value = figure(shown.score.value) + ("* " if _part_read(shown) else " ")
-            runs = [(clip(_name(shown), 24) + " ", "muted"), (value, "plain"), _level(shown), ("  ", "plain")]
+            value = format_score(shown.score.value) + ("* " if _partly_read_note(shown) else " ")
+            runs = [
+                (clip(_name(shown), 24) + " ", "muted"),
+                (value, "plain"),
+                _level_sign(shown),
+                ("  ", "plain"),
+            ]
             if lines[-1] and sum(cell_len(text) for text, _ in (*lines[-1], *runs)) > width:
                 lines.append([])
             lines[-1] += runs
     return lines
 
 
-def flag_runs(session: Session) -> list[list[Run]]:
+def flag_lines(session: Session) -> list[list[Run]]:
     """Why the claim at the cursor is flagged, or could not be checked."""
     flag = session.item.flags.get(session.claim) if session.item and session.claim else None
     if flag is None or not (flag.flagged or flag.risk is None):
@@ -112,38 +129,41 @@ def flag_runs(session: Session) -> list[list[Run]]:
     return [[(f"{sign} {one_line(reason.text)}", tone)] for reason in flag.reasons]
 
 
-def others_runs(session: Session) -> list[list[Run]]:
+def others_label_lines(session: Session) -> list[list[Run]]:
     """Everyone's answer and comment at the cursor. Only a review loads them."""
     question, item = session.question, session.item
-    if not (session.view.others and question and item):
+    if not (session.viewer.sees_others and question and item):
         return []
     lines = []
     for label in sorted(item.labels, key=lambda label: (label.kind != "independent", label.annotator)):
-        own = label.annotator == session.view.annotator and label.kind == session.stop.kind
+        own = label.annotator == session.viewer.annotator and label.kind == session.visit.kind
         if label.place == session.place and not own and (label.value or label.note):
             kind = "" if label.kind == "independent" else f" ({label.kind})"
             value = label.value or "no answer"
             line = [
                 (f"{one_line(label.annotator)}{kind}: ", "plain"),
-                (words_for(value), tone_of(question, value)),
+                (answer_text(value), answer_tone(question, value)),
             ]
             line += [
                 (f" [{mark.kind}: {one_line(item.output.text[mark.start : mark.end])}]", "muted")
                 for mark in label.spans
             ]
-            lines.append(line + ([(f" ✎ {one_line(label.note)}", "muted")] if label.note else []))
+            if label.note:
+                line.append((f" ✎ {one_line(label.note)}", "muted"))
+            lines.append(line)
     return lines
 
 
 def _rubric_answer(session: Session, place: Place) -> Run:
-    """An answer shows only once it is on disk."""
+    """A rubric question's answer, which shows only once it is on disk."""
     label = session.label(place)
     if label and not session.is_saved(label):
-        return ("!", "bad") if session.saver.problem else ("…", "muted")
-    return (f"{words_for(label.value)} ✓", "heading") if label and label.value else ("·", "muted")
+        return unsaved_sign(failing=bool(session.saver.problem))
+    return (f"{answer_text(label.value)} ✓", "heading") if label and label.value else NO_ANSWER_SIGN
 
 
 def rubric_blocks(session: Session, width: int) -> list[TextBlock]:
+    """One row for each question about the whole output, with its answer."""
     blocks = []
     for place in session.rubric_places:
         label, here = session.label(place), place == session.place
@@ -157,8 +177,28 @@ def rubric_blocks(session: Session, width: int) -> list[TextBlock]:
 
 def rubric_line(session: Session) -> str:
     """The rubric's answers alone, for a terminal with no room for its pane."""
-    answers = [
-        "▶" * (place == session.place) + _rubric_answer(session, place)[0].replace(" ✓", "✓")
-        for place in session.rubric_places
-    ]
+    answers = []
+    for place in session.rubric_places:
+        text, _ = _rubric_answer(session, place)
+        cursor = "▶" if place == session.place else ""
+        answers.append(cursor + text.replace(" ✓", "✓"))
     return "  ".join(["rubric", *answers]) if answers else ""
+
+
+def detail_blocks(session: Session, item: Item, width: int) -> list[TextBlock]:
+    """The page of details: others' labels, the rubric, every flag's reasons, and the scores with whole notes."""
+    blocks = [TextBlock.of(*runs) for runs in others_label_lines(session)]
+    if rubric := rubric_blocks(session, width):
+        blocks += [TextBlock("Rubric", "heading"), *rubric]
+    for flag in item.flags.values():
+        if flag.reasons:
+            risk = "not checked" if flag.risk is None else f"risk {flag.risk:.2f}"
+            sign = " ⚑" if flag.flagged else ""
+            blocks += [TextBlock(), TextBlock(f"Claim {flag.claim}: {risk}{sign}", "heading")]
+            blocks += [TextBlock(reason.text, indent=1) for reason in flag.reasons]
+    blocks.append(TextBlock())
+    if session.viewer.blind:
+        blocks.append(TextBlock("Scores and flags are hidden: you are judging blind.", "muted"))
+    else:
+        blocks += [TextBlock("Scores", "heading"), *score_blocks(item.scores, width, notes="whole")]
+    return blocks

@@ -1,4 +1,4 @@
-"""The annotation screen: what each key does. Reviews use it too, with another list of stops."""
+"""The annotation screen: what each key does. Reviews use it too, with another list of visits."""
 
 import asyncio
 
@@ -8,12 +8,17 @@ from sciread.errors import SciReadError
 from sciread.records.labels import ERROR_KINDS, Mark
 from sciread.records.outputs import Span
 from sciread.screens.annotating import score_text
-from sciread.screens.annotating.answer_keys import ABSTAIN, is_typed, option_keys, words_for
-from sciread.screens.annotating.help import ACTIONS, help_blocks
-from sciread.screens.annotating.layout import AnnotationLayout
+from sciread.screens.annotating.answer_keys import (
+    ABSTENTION_KEYS,
+    answer_text,
+    is_answered_by_typing,
+    option_keys,
+)
+from sciread.screens.annotating.help import KEY_ACTIONS, help_blocks
+from sciread.screens.annotating.layout import AnnotationLayout, Notice
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
-from sciread.screens.widgets.document import TextBlock
+from sciread.screens.widgets.document import DocumentView
 from sciread.screens.widgets.text_screen import TextScreen
 from sciread.workflows.annotating.start import has_blind_work
 
@@ -22,25 +27,28 @@ _WORD_STRETCHES = {"shift+right": 1, "L": 1, "shift+left": -1, "H": -1}
 
 
 class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
-    """One handler takes every key, in order, so that keys typed ahead do what they would have done singly."""
+    """The screen on which a person answers.
+
+    One handler takes every key, in order, so that keys typed ahead do what they would have done singly.
+    """
 
     async def on_key(self, event: events.Key) -> None:
         event.stop()
         event.prevent_default()
         if not self.is_active:  # Typed ahead of a page that has opened over this screen.
             return
-        self.message = None
+        self.notice = None
         try:
             if self.entry.is_open:
                 await self.entry.press(event)
             elif self.selection:
-                self._marking_key(self.selection, event.key)
-            elif event.key in ACTIONS:
-                await self.run_action(ACTIONS[event.key])
+                self._handle_marking_key(self.selection, event.key)
+            elif event.key in KEY_ACTIONS:
+                await self.run_action(KEY_ACTIONS[event.key])
             else:
-                await self._answering_key(event.character or "")
+                await self._handle_answer_key(event.character or "")
         except SciReadError as error:
-            self.message = str(error), "bad"
+            self.notice = Notice(str(error), "bad")
         self.sync()
 
     def on_paste(self, event: events.Paste) -> None:
@@ -60,57 +68,58 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
 
     # Answering
 
-    async def _answering_key(self, key: str) -> None:
+    async def _handle_answer_key(self, key: str) -> None:
         question = self.session.question
         if question is None:
             return
         keys = option_keys(question)
-        if is_typed(question) and key.isdecimal():
+        if is_answered_by_typing(question) and key.isdecimal():
             self.entry.open("Answer", key, self._answer_typed)
-        elif key in keys or key in ABSTAIN:
-            await self._answer((keys | ABSTAIN)[key])
+        elif key in keys or key in ABSTENTION_KEYS:
+            await self._answer((keys | ABSTENTION_KEYS)[key])
         elif key in ("S", "P", "U", "X"):
-            self.message = "Is Caps Lock on? Nothing was changed.", "fair"
+            self.notice = Notice("Is Caps Lock on? Nothing was changed.", "fair")
         elif key in ("s", "p", "u") or key.isdecimal():
             wanted = "s, p or u" if question.is_support else "one of the numbers shown"
-            self.message = f"This question takes {wanted}. Nothing was changed.", "fair"
+            self.notice = Notice(f"This question takes {wanted}. Nothing was changed.", "fair")
 
     async def _answer_typed(self, number: str) -> None:
         keys = option_keys(self.session.question) if self.session.question else {}
         if number in keys:
             await self._answer(keys[number])
         else:
-            self.message = f"{number} is not on the scale. Nothing was changed.", "fair"
+            self.notice = Notice(f"{number} is not on the scale. Nothing was changed.", "fair")
 
     async def _answer(self, value: str) -> None:
         session = self.session
         assert session.item is not None and session.place is not None
         revising = session.worklist.is_done(session.index)
-        known = session.item.known.get(session.place)
+        known = session.item.known_answers.get(session.place)
         session.change(value=value)
         if known and known.value != value:
-            right = f"the answer is {words_for(known.value)}. {known.explanation}"
-            self.message = f"Practice: {right} Answer again to go on.", "fair"
+            right = f"the answer is {answer_text(known.value)}. {known.explanation}"
+            self.notice = Notice(f"Practice: {right} Answer again to go on.", "fair")
             return
         if known:
-            self.message = f"Practice: {words_for(value)} is right. {known.explanation}", "good"
+            self.notice = Notice(f"Practice: {answer_text(value)} is right. {known.explanation}", "good")
         await session.advance(revising)
 
     async def action_undo(self) -> None:
         if not await self.session.undo():
-            self.message = (
-                "Nothing more to undo. To change an older answer, go to it and answer again.",
-                "fair",
+            self.notice = Notice(
+                "Nothing more to undo. To change an older answer, go to it and answer again.", "fair"
             )
 
-    def action_clear(self) -> None:
+    def action_clear_answer(self) -> None:
         if self.session.place and self.session.value(self.session.place):
             self.session.change(value=None)
 
     def action_comment(self) -> None:
         session = self.session
         if session.place is None:
-            self.message = "Press k to go to the claim or question that you want to comment on.", "fair"
+            self.notice = Notice(
+                "Press k to go to the claim or question that you want to comment on.", "fair"
+            )
             return
         label = session.label(session.place)
         old = label.note if label else ""
@@ -126,18 +135,18 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         if item and place and item.output.claims:
             self.selection = WordSelection(item.output.text, place.unit.spans(item.output), words)
 
-    def _marking_key(self, selection: WordSelection, key: str) -> None:
+    def _handle_marking_key(self, selection: WordSelection, key: str) -> None:
         label = self.session.label(self.session.place) if self.session.place else None
         marks = label.spans if label else ()
         kinds = {str(number): kind for number, kind in enumerate(ERROR_KINDS, 1)}
         if key in _WORD_MOVES or key in _WORD_STRETCHES:
             selection.move((_WORD_MOVES | _WORD_STRETCHES)[key], stretch=key in _WORD_STRETCHES)
         elif key == "space":
-            selection.holding = not selection.holding
+            selection.is_stretching = not selection.is_stretching
         elif key in kinds:
             start, end = selection.span
-            apart = [mark for mark in marks if mark.end <= start or mark.start >= end]
-            self.session.change(spans=tuple(sorted([*apart, Mark(start, end, kinds[key])])))
+            untouched = [mark for mark in marks if mark.end <= start or mark.start >= end]
+            self.session.change(spans=tuple(sorted([*untouched, Mark(start, end, kinds[key])])))
             self.selection = None
         elif key in ("escape", "m", "q", "d"):
             if key == "d" and marks:
@@ -146,22 +155,22 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
 
     # Moving
 
-    async def action_step(self, by: int) -> None:
+    async def action_step_place(self, by: int) -> None:
         if not await self.session.step(by):
-            self._at_the_end(by)
+            self._say_at_end(by)
 
-    async def action_turn(self, by: int) -> None:
+    async def action_step_output(self, by: int) -> None:
         if not await self.session.go_to(self.session.index + by):
-            self._at_the_end(by)
+            self._say_at_end(by)
 
-    def _at_the_end(self, by: int) -> None:
-        self.message = f"This is the {'last' if by > 0 else 'first'} one.", "muted"
+    def _say_at_end(self, by: int) -> None:
+        self.notice = Notice(f"This is the {'last' if by > 0 else 'first'} one.", "muted")
 
     async def action_resume(self) -> None:
-        if not await self.session.go_to_open(0):
-            self.message = "Everything is answered.", "good"
+        if not await self.session.go_to_unfinished(0):
+            self.notice = Notice("Everything is answered.", "good")
 
-    def action_list(self) -> None:
+    def action_list_outputs(self) -> None:
         from sciread.screens.annotating.output_list import OutputListScreen
 
         async def jump(index: int | None) -> None:
@@ -169,77 +178,60 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
                 if index is not None:
                     await self.session.go_to(index)
             except SciReadError as error:
-                self.message = str(error), "bad"
+                self.notice = Notice(str(error), "bad")
             self.sync()
 
         self.app.push_screen(OutputListScreen(self.session), jump)
 
     # Reading
 
-    def action_evidence(self, by: int) -> None:
+    def action_step_evidence(self, by: int) -> None:
         if not self.source.step_evidence(by):
-            self.message = "No passage to show. Press / to search the source.", "muted"
+            self.notice = Notice("No passage to show. Press / to search the source.", "muted")
 
-    def action_tab(self, by: int) -> None:
-        self.source.action_tab(self.source.tab + by)
+    def action_step_tab(self, by: int) -> None:
+        self.source.show_tab(self.source.tab_index + by)
 
-    def action_page(self, by: int) -> None:
-        (self.output if self.has_class("-only-output") else self.source).scroll_pages(by)
+    def action_scroll_pages(self, by: int) -> None:
+        self._pane_to_scroll().scroll_pages(by)
 
-    def action_lines(self, by: int) -> None:
-        (self.output if self.has_class("-only-output") else self.source).scroll_lines(2 * by)
+    def action_scroll_lines(self, by: int) -> None:
+        self._pane_to_scroll().scroll_lines(2 * by)
 
-    def action_section(self, by: int) -> None:
+    def _pane_to_scroll(self) -> DocumentView:
+        return self.output if self.has_class("-only-output") else self.source
+
+    def action_step_section(self, by: int) -> None:
         self.source.step_section(by)
 
-    def action_output(self, by: int) -> None:
+    def action_scroll_output(self, by: int) -> None:
         self.output.scroll_lines(by * max(self.output.size.height // 2, 1))
 
     def action_search(self) -> None:
-        async def keep(words: str) -> None:
+        async def submit(words: str) -> None:
             found = words and self.source.step_match(0)
-            self.message = ("f next match, F previous, Esc clear", "muted") if found else None
+            self.notice = Notice("f next match, F previous, Esc clear", "muted") if found else None
 
-        self.entry.open("Search", "", keep, self.source.search)
+        self.entry.open("Search", "", submit, self.source.search)
 
-    def action_match(self, by: int) -> None:
+    def action_step_match(self, by: int) -> None:
         if not self.source.step_match(by):
-            self.message = "Press / to search the source.", "muted"
+            self.notice = Notice("Press / to search the source.", "muted")
 
-    def action_escape(self) -> None:
+    def action_clear_search(self) -> None:
         self.source.search("")
 
     def action_widen(self) -> None:
+        """Show only the source, then only the output, then both."""
         was_source = self.has_class("-only-source")
         self.set_class(not was_source and not self.has_class("-only-output"), "-only-source")
         self.set_class(was_source, "-only-output")
         self.call_after_refresh(self.sync)
 
     def action_details(self) -> None:
-        session, item = self.session, self.session.item
-        if item is None:
-            return
-        width = min(self.size.width - 5, 60)
-        blocks = [TextBlock.of(*runs) for runs in score_text.others_runs(session)]
-        if rubric := score_text.rubric_blocks(session, width):
-            blocks += [TextBlock("Rubric", "heading"), *rubric]
-        for flag in item.flags.values():
-            if flag.reasons:
-                risk = "not checked" if flag.risk is None else f"risk {flag.risk:.2f}"
-                blocks += [
-                    TextBlock(),
-                    TextBlock(f"Claim {flag.claim}: {risk}" + " ⚑" * flag.flagged, "heading"),
-                ]
-                blocks += [TextBlock(reason.text, indent=1) for reason in flag.reasons]
-        if session.view.blind:
-            blocks += [TextBlock(), TextBlock("Scores and flags are hidden: you are judging blind.", "muted")]
-        else:
-            blocks += [
-                TextBlock(),
-                TextBlock("Scores", "heading"),
-                *score_text.score_blocks(item.scores, width, notes="whole"),
-            ]
-        self.app.push_screen(TextScreen("Details", blocks))
+        if item := self.session.item:
+            blocks = score_text.detail_blocks(self.session, item, min(self.size.width - 5, 60))
+            self.app.push_screen(TextScreen("Details", blocks))
 
     # Leaving
 
@@ -253,7 +245,7 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         from sciread.screens.results.screen import ResultsScreen
 
         if await self._may_see_everything():
-            self.app.push_screen(ResultsScreen(self.session.study, self.session.view.annotator))
+            self.app.push_screen(ResultsScreen(self.session.study, self.session.viewer.annotator))
 
     async def action_compare(self) -> None:
         from sciread.screens.annotating.compare import CompareScreen
@@ -261,27 +253,29 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
 
         session = self.session
         if not session.is_review and not self.guest:
-            self.message = "System names stay hidden here. To compare systems: sciread compare STUDY", "muted"
+            self.notice = Notice(
+                "System names stay hidden here. To compare systems: sciread compare STUDY", "muted"
+            )
         elif session.item and await self._may_see_everything():
-            comparison = await asyncio.to_thread(Comparison, session.study, session.view.annotator)
+            comparison = await asyncio.to_thread(Comparison, session.study, session.viewer.annotator)
             self.app.push_screen(CompareScreen(comparison, session.item.output))
 
     async def _may_see_everything(self) -> bool:
-        session, standing = self.session, self.session.worklist.standing
+        """Whether system names, scores and others' labels may be shown. If blind work forbids it, say so."""
+        session, progress = self.session, self.session.worklist.work_progress
         if self.guest:
             return False
-        unfinished = session.view.blind and not session.is_review and standing.done < standing.total
-        if unfinished or await asyncio.to_thread(has_blind_work, session.study, session.view.annotator):
-            self.message = "That opens once your blind work is done.", "fair"
+        unfinished = session.viewer.blind and not session.is_review and progress.done < progress.total
+        if unfinished or await asyncio.to_thread(has_blind_work, session.study, session.viewer.annotator):
+            self.notice = Notice("That opens once your blind work is done.", "fair")
             return False
         return True
 
     def action_leave(self) -> None:
         saver = self.session.saver
         if saver.problem and saver.waiting and not saver.rescued_in:
-            self.message = (
-                "Quitting now would lose answers. Mend the cause above. Ctrl+Q quits anyway.",
-                "bad",
+            self.notice = Notice(
+                "Quitting now would lose answers. Mend the cause above. Ctrl+Q quits anyway.", "bad"
             )
         else:
             self.dismiss()

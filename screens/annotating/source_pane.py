@@ -17,39 +17,45 @@ from sciread.text.sources import references, source_parts
 from sciread.workflows.annotating.items import Item
 
 _GAP = TextBlock()
-_MOST_MATCHES = 2000
+_MAX_MATCHES = 2000
 
 
 class Tab(NamedTuple):
+    """One tab of the source pane."""
+
     name: str
     blocks: Sequence[TextBlock]
+    is_reference: bool = False
 
 
-class Match(NamedTuple):
+class SourceSpan(NamedTuple):
+    """A stretch of the source: the key of its blocks, and offsets into their text."""
+
     key: Hashable
     start: int
     end: int
 
+    @classmethod
+    def of(cls, passage: Passage) -> "SourceSpan":
+        return cls(passage.field, passage.start, passage.end)
+
 
 def tabs_of(paper: Paper, output: Output) -> list[Tab]:
+    """A tab for each kind of source that an output has, then one for its references. The first has the title."""
     fields = {part.field.partition("[")[0] for part in source_parts(paper, output)}
     title = [TextBlock(paper.title, "heading", "title", indent=1), _GAP] if "title" in fields else []
     tabs = []
     if "abstract" in fields:
         tabs.append(Tab("Abstract", [*title, TextBlock(paper.abstract, key="abstract", indent=1)]))
     if "related" in fields:
-        works = [block for n, work in enumerate(paper.related) for block in _work(n, work)]
+        works = [block for n, work in enumerate(paper.related) for block in _work_blocks(n, work)]
         tabs.append(Tab(f"Related ({len(paper.related)})", works if tabs else title + works))
     if "source" in fields:
-        body = _sections(paper.source, tuple(paper.sections))
+        body = _section_blocks(paper.source, tuple(paper.sections))
         tabs.append(Tab("Full text", body if tabs else title + body))
     if not tabs:
-        tabs.append(
-            Tab(
-                "No source",
-                [*title, TextBlock("There is no source text for this output.", "muted", indent=1)],
-            )
-        )
+        nothing = TextBlock("There is no source text for this output.", "muted", indent=1)
+        tabs.append(Tab("No source", [*title, nothing]))
     texts = [text for text in references(paper, output) if not (output.copy_of and text == output.text)]
     if texts:
         blocks = []
@@ -57,11 +63,13 @@ def tabs_of(paper: Paper, output: Output) -> list[Tab]:
             if len(texts) > 1:
                 blocks.append(TextBlock(f"Reference {number}", "heading", indent=1))
             blocks += [TextBlock(text, key=f"reference[{number}]", indent=1), _GAP]
-        tabs.append(Tab("Reference" if len(texts) == 1 else f"References ({len(texts)})", blocks))
+        tabs.append(
+            Tab("Reference" if len(texts) == 1 else f"References ({len(texts)})", blocks, is_reference=True)
+        )
     return tabs
 
 
-def _work(index: int, work: Work) -> list[TextBlock]:
+def _work_blocks(index: int, work: Work) -> list[TextBlock]:
     people = ", ".join(work.authors[:4]) + (" et al." if len(work.authors) > 4 else "")
     cited_as = f"[{work.label or index + 1}]" if not work.label or work.label.isdigit() else ""
     credit = " ".join(filter(None, [cited_as, people or work.label, f"({work.year})" if work.year else ""]))
@@ -81,13 +89,14 @@ _HEADING = re.compile(
 
 
 @lru_cache(8)
-def _sections(text: str, parsed: tuple[Section, ...]) -> list[TextBlock]:
+def _section_blocks(text: str, parsed: tuple[Section, ...]) -> list[TextBlock]:
     """The full text, cut at its sections: the parser's, else lines that are plainly headings."""
     sections = list(parsed) or [Section(match.group(), match.start()) for match in _HEADING.finditer(text)]
-    if not sections or sections[0][1] > 0:
+    if not sections or sections[0].start > 0:
         sections.insert(0, Section("", 0))
     blocks = []
-    for (title, start), end in zip(sections, [*(start for _, start in sections[1:]), len(text)], strict=True):
+    ends = [*(section.start for section in sections[1:]), len(text)]
+    for (title, start), end in zip(sections, ends, strict=True):
         body = text[start:end]
         first_line = body.partition("\n")[0]
         in_text = bool(title) and title in first_line and len(first_line) < len(title) + 12
@@ -99,19 +108,21 @@ def _sections(text: str, parsed: tuple[Section, ...]) -> list[TextBlock]:
 
 
 class SourcePane(DocumentView):
+    """The pane that shows what an output is checked against."""
+
     def __init__(self) -> None:
         super().__init__(id="source", classes="pane")
         self.tabs: list[Tab] = []
-        self.tab = 0
+        self.tab_index = 0
         self._paper: Paper | None = None
         self._caveat = ""
-        self._scrolled: dict[int, int] = {}
-        self._claim = ""
+        self._top_by_tab: dict[int, int] = {}
+        self._claim_text = ""
         self._passages: Sequence[Passage] = ()
-        self._passage = 0
-        self._words = ""
-        self._matches: list[Match] = []
-        self._match: int | None = None
+        self._passage_index = 0
+        self._search_words = ""
+        self._matches: list[SourceSpan] = []
+        self._match_index: int | None = None
 
     def prepare(self, item: Item) -> None:
         """Cut and wrap a source ahead of need. Any thread may call it."""
@@ -121,46 +132,51 @@ class SourcePane(DocumentView):
     def show_source(self, item: Item | None) -> None:
         tabs = tabs_of(item.paper, item.output) if item else []
         self._paper = item.paper if item else None
-        self._caveat = item.source if item and item.source.endswith(" only") else ""
+        self._caveat = item.source_description if item and item.source_description.endswith(" only") else ""
         if tabs != self.tabs:  # The next output of the same paper keeps the reader's place.
-            self.tabs, self.tab, self._scrolled = tabs, 0, {}
-            self._words, self._matches, self._match = "", [], None
+            self.tabs, self.tab_index, self._top_by_tab = tabs, 0, {}
+            self._search_words, self._matches, self._match_index = "", [], None
             self.show(tabs[0].blocks if tabs else ())
-        self._claim, self._passages = "", ()
-        self._mark()
+        self._claim_text, self._passages = "", ()
+        self._highlight()
 
     def show_evidence(self, claim: str, passages: Sequence[Passage]) -> None:
-        if (claim, passages) != (self._claim, self._passages):
-            self._claim, self._passages, self._passage = claim, passages, 0
+        """Go to the first of a claim's passages, unless they are the ones already shown."""
+        if (claim, passages) != (self._claim_text, self._passages):
+            self._claim_text, self._passages, self._passage_index = claim, passages, 0
             self.step_evidence(0)
 
     def step_evidence(self, by: int) -> bool:
-        self._match = None
+        """Go on by so many passages, round and round. False if there are none."""
+        self._match_index = None
         if self._passages:
-            self._passage = (self._passage + by) % len(self._passages)
-            self._go_to(Match(*self._passages[self._passage][:3]))
-        self._mark()
+            self._passage_index = (self._passage_index + by) % len(self._passages)
+            self._show_span(SourceSpan.of(self._passages[self._passage_index]))
+        self._highlight()
         return bool(self._passages)
 
     def search(self, words: str) -> bool:
         """Mark every match, in all tabs, and go to the first in or after this tab."""
-        self._words, self._matches, self._match = words.strip(), [], None
-        if self._words:
+        self._search_words, self._matches, self._match_index = words.strip(), [], None
+        if self._search_words:
             pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
             self._matches = [
-                Match(block.key, block.offset + match.start(), block.offset + match.end())
-                for tab in self.tabs[self.tab :] + self.tabs[: self.tab]
+                SourceSpan(block.key, block.offset + match.start(), block.offset + match.end())
+                for tab in self.tabs[self.tab_index :] + self.tabs[: self.tab_index]
                 for block in tab.blocks
                 if block.key
                 for match in pattern.finditer(block.text)
-            ][:_MOST_MATCHES]
+            ][:_MAX_MATCHES]
         return self.step_match(1)
 
     def step_match(self, by: int) -> bool:
+        """Go on by so many matches of the search, round and round. False if there are none."""
         if self._matches:
-            self._match = (min(by, 0) if self._match is None else self._match + by) % len(self._matches)
-            self._go_to(self._matches[self._match])
-        self._mark()
+            # With no current match, forward is the first one and back is the last.
+            index = min(by, 0) if self._match_index is None else self._match_index + by
+            self._match_index = index % len(self._matches)
+            self._show_span(self._matches[self._match_index])
+        self._highlight()
         return bool(self._matches)
 
     def step_section(self, by: int) -> None:
@@ -171,72 +187,82 @@ class SourcePane(DocumentView):
             if start == 0 and (self.blocks[number].tone == "heading" or self.blocks[number].highlights)
         ]
         top = self.top
-        ahead = [y for y in starts if y > top] if by > 0 else [y for y in reversed(starts) if y < top] or [0]
-        if ahead:
-            self.scroll_lines(ahead[0] - top)
+        if by > 0:
+            target = next((y for y in starts if y > top), None)
+        else:
+            target = next((y for y in reversed(starts) if y < top), 0)
+        if target is not None:
+            self.scroll_lines(target - top)
 
-    def action_tab(self, number: int) -> None:
-        if self.tabs and number % len(self.tabs) != self.tab:
-            self._scrolled[self.tab] = self.top
-            self.tab = number % len(self.tabs)
-            self.show(self.tabs[self.tab].blocks)
-            self.scroll_lines_to(self._scrolled.get(self.tab, 0))
-            self._label()
+    def show_tab(self, number: int) -> None:
+        """Switch to a tab, where the reader left it. The number wraps round, so -1 is the last."""
+        if self.tabs and number % len(self.tabs) != self.tab_index:
+            self._top_by_tab[self.tab_index] = self.top
+            self.tab_index = number % len(self.tabs)
+            self.show(self.tabs[self.tab_index].blocks)
+            self.scroll_lines_to(self._top_by_tab.get(self.tab_index, 0))
+            self._set_caption()
 
     def resized(self) -> None:
         super().resized()
-        self._label()
+        self._set_caption()
 
     def on_click(self, event: events.Click) -> None:
+        # The title's runs alternate between a separator and a tab's name.
         if (run := self.title_run_at(event)) is not None and run % 2:
-            self.action_tab(run // 2)
+            self.show_tab(run // 2)
 
-    def _go_to(self, match: Match) -> None:
+    def _show_span(self, span: SourceSpan) -> None:
         for number, tab in enumerate(self.tabs):
-            if any(block.key == match.key for block in tab.blocks):
-                self.action_tab(number)
-                self.reveal(*match)
+            if any(block.key == span.key for block in tab.blocks):
+                self.show_tab(number)
+                self.reveal(*span)
                 return
 
-    def _mark(self) -> None:
-        marks: dict[Hashable, list[Highlight]] = {}
+    def _highlight(self) -> None:
+        highlights: dict[Hashable, list[Highlight]] = {}
         if self._passages:
             from sciread.flags.evidence import shared_words
 
-            field, start, end, text = self._passages[self._passage]
-            marks[field] = [Highlight(start, end, "evidence")]
-            marks[field] += [
-                Highlight(start + a, start + b, "shared") for a, b in shared_words(self._claim, text)
+            field, start, end, text = self._passages[self._passage_index]
+            highlights[field] = [Highlight(start, end, "evidence")]
+            highlights[field] += [
+                Highlight(start + a, start + b, "shared") for a, b in shared_words(self._claim_text, text)
             ]
         for number, (key, start, end) in enumerate(self._matches):
-            marks.setdefault(key, []).append(
-                Highlight(start, end, "hit" if number == self._match else "match")
+            highlights.setdefault(key, []).append(
+                Highlight(start, end, "hit" if number == self._match_index else "match")
             )
-        self.decorate(marks)
-        self._label()
+        self.decorate(highlights)
+        self._set_caption()
 
-    def _label(self) -> None:
+    def _set_caption(self) -> None:
         room = self.outer_size.width - 6
         names = [tab.name for tab in self.tabs]
         if len(" · ".join(names)) > room:
-            names = [name if n == self.tab else name[:3] for n, name in enumerate(names)]
+            names = [name if n == self.tab_index else name[:3] for n, name in enumerate(names)]
+        heading = "Source ─ " if len("Source ─ " + " · ".join(names)) <= room else ""
         title: list[Run] = []
         for n, name in enumerate(names):
-            lead = " · " if n else "Source ─ " if len(" · ".join(names)) + 9 <= room else ""
-            title += [(lead, "muted" if n else "plain"), (name, "tab" if n == self.tab else "muted")]
+            separator = (" · ", "muted") if n else (heading, "plain")
+            title += [separator, (name, "tab" if n == self.tab_index else "muted")]
         self.caption(title, one_line(" · ".join(filter(None, [self._caveat, *self._whereabouts()]))))
 
     def _whereabouts(self) -> list[str]:
-        if self._match is not None:
-            more = "+" if len(self._matches) == _MOST_MATCHES else ""
-            found, spot = f"match {self._match + 1} of {len(self._matches)}{more}", self._matches[self._match]
-        elif self._words and not self._matches:
+        """For the caption: which match or passage is shown, and its page and section if they are known."""
+        if self._match_index is not None:
+            more = "+" if len(self._matches) == _MAX_MATCHES else ""
+            found, spot = (
+                f"match {self._match_index + 1} of {len(self._matches)}{more}",
+                self._matches[self._match_index],
+            )
+        elif self._search_words and not self._matches:
             return ["no match"]
         elif self._passages:
-            found = f"evidence {self._passage + 1} of {len(self._passages)}"
-            spot = Match(*self._passages[self._passage][:3])
+            found = f"evidence {self._passage_index + 1} of {len(self._passages)}"
+            spot = SourceSpan.of(self._passages[self._passage_index])
         else:
-            return ["no passage found"] if self._claim else []
+            return ["no passage found"] if self._claim_text else []
         if spot.key != "source" or self._paper is None:
             return [found]
         pages = self._paper.pages[: bisect_right(self._paper.pages, spot.start, key=lambda page: page.start)]

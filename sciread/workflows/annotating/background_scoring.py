@@ -10,24 +10,35 @@ from pathlib import Path
 
 from sciread.platform import shell
 
-_GRACE = 8.0
-"""Seconds that quitting waits for them. Both go on where they stopped."""
-_START = "import os; from sciread.cli import main; hasattr(os, 'nice') and os.nice(10); main()"
+_QUIT_WAIT_SECONDS = 8.0
+"""How long quitting waits for the children. Run again, both commands go on where they stopped."""
+_CHILD_PROGRAM = "import os; from sciread.cli import main; hasattr(os, 'nice') and os.nice(10); main()"
 
 
 @contextmanager
-def scoring(study: Path, tell: Callable[[str], None]) -> Iterator[None]:
+def scoring_in_background(study: Path, tell: Callable[[str], None]) -> Iterator[None]:
+    """Run `sciread score` and `sciread flag` during the block, and `tell` of either that did not finish."""
     with ExitStack() as stack:
         children = {}
         for command in ("score", "flag"):
             log = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace"))
-            arguments = [sys.executable, "-P", "-c", _START, command, "--workers", "1", "--", str(study)]
+            arguments = [
+                sys.executable,
+                "-P",
+                "-c",
+                _CHILD_PROGRAM,
+                command,
+                "--workers",
+                "1",
+                "--",
+                str(study),
+            ]
             child = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             stack.callback(child.wait)
             stack.callback(child.terminate)
             children[command] = child, log
         yield
-        deadline = time.monotonic() + _GRACE
+        deadline = time.monotonic() + _QUIT_WAIT_SECONDS
         for command, (child, log) in children.items():
             with suppress(subprocess.TimeoutExpired):
                 child.wait(max(deadline - time.monotonic(), 0))

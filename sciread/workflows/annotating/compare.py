@@ -15,6 +15,8 @@ from sciread.workflows.study import connect, protocol_of
 
 
 class ComparedOutput(NamedTuple):
+    """One column of a comparison."""
+
     item: Item
     verdicts: dict[int, str]
     """What people made of each claim that they have judged."""
@@ -31,7 +33,7 @@ class Comparison:
         self.study = study
         pages: dict[tuple[str, str], list[str]] = {}
         with connect(study) as store:
-            self._view = Viewer(team.spelled(store, annotator), others=True)
+            self._viewer = Viewer(team.spelled(store, annotator), sees_others=True)
             self.protocol = protocol_of(store)
             for heading in outputs.headings(store, scope):
                 pages.setdefault((heading.paper, heading.task), []).append(heading.key)
@@ -43,23 +45,24 @@ class Comparison:
         return len(self._pages)
 
     def page_of(self, output: Output) -> int:
+        """The number of the page that has an output, or 0 if none has."""
         return next((number for number, keys in enumerate(self._pages) if output.key in keys), 0)
 
     def columns(self, page: int) -> list[ComparedOutput]:
+        """Read a page's outputs, in the order of their systems' names."""
         with connect(self.study) as store:
-            found = [item for key in self._pages[page] if (item := items.load(store, key, self._view))]
+            loaded = [items.load(store, key, self._viewer) for key in self._pages[page]]
         support = self.protocol.support
         columns = []
-        for item in sorted(found, key=lambda item: item.output.system):
-            settled = unit_verdicts(item.labels, support) if support else {}
-            columns.append(
-                ComparedOutput(item, {unit.claim: verdict.value for unit, verdict in settled.items()})
-            )
+        for item in sorted(filter(None, loaded), key=lambda item: item.output.system):
+            by_unit = unit_verdicts(item.labels, support) if support else {}
+            by_claim = {unit.claim: verdict.value for unit, verdict in by_unit.items()}
+            columns.append(ComparedOutput(item, by_claim))
         return columns
 
-    def note_seen(self, columns: list[ComparedOutput]) -> None:
-        """Labels that this person gives later on these outputs are not blind ones."""
-        unseen = [c.item.output.key for c in columns if not c.item.seen and (c.item.scores or c.item.flags)]
+    def note_scores_seen(self, columns: list[ComparedOutput]) -> None:
+        """Record that this person saw these outputs' scores, so that their later labels are not blind ones."""
+        unseen = [column.item.output.key for column in columns if column.item.has_unseen_scores]
         if unseen:
             with connect(self.study) as store:
-                labels.note_sightings(store, self._view.annotator, unseen)
+                labels.note_sightings(store, self._viewer.annotator, unseen)

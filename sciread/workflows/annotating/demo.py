@@ -20,8 +20,9 @@ NOTICE = (
     "This is the demo. Its papers and outputs are invented, and the labels of "
     f"{EXAMPLE_ANNOTATOR} are model-labelled examples, not a person's judgements."
 )
-_ANSWERS = {"s": "Supported", "p": "Partial", "u": "Unsupported"}
-_RUBRIC = ("faithfulness", "clarity")
+_SUPPORT_BY_LETTER = {"s": "Supported", "p": "Partial", "u": "Unsupported"}
+"""In demo.yaml, each claim starts with one of these letters and a space."""
+_RUBRIC_QUESTIONS = ("faithfulness", "clarity")
 
 
 def prepare(study: Path) -> None:
@@ -46,11 +47,11 @@ def _build(study: Path) -> None:
     with schema.create(study, _protocol()) as store, store.write():
         settings.put(store, "notice", NOTICE)
         for entry in yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text(encoding="utf-8")):
-            written = entry.pop("outputs")
+            examples = entry.pop("outputs")
             entry["related"] = tuple(Work(**work) for work in entry["related"])
             paper = Paper(**{**entry, "contributions": tuple(entry["contributions"])})
             papers.add(store, [paper])
-            for example in written:
+            for example in examples:
                 output = _output(paper, example)
                 outputs.add(store, [output])
                 labels.append(store, _labels(output, example))
@@ -66,8 +67,8 @@ def _protocol() -> Protocol:
         summary,
         name="demo",
         guidelines=f"{NOTICE} Answer a few outputs, then press r to see how far you agree.\n\n{summary.guidelines}",
-        questions=tuple(q for q in summary.questions if q.is_support or q.name in _RUBRIC),
-        dimensions={name: d for name, d in summary.dimensions.items() if d.question in _RUBRIC},
+        questions=tuple(q for q in summary.questions if q.is_support or q.name in _RUBRIC_QUESTIONS),
+        dimensions={name: d for name, d in summary.dimensions.items() if d.question in _RUBRIC_QUESTIONS},
     )
 
 
@@ -81,9 +82,10 @@ def _output(paper: Paper, example: dict[str, Any]) -> Output:
 
 
 def _labels(output: Output, example: dict[str, Any]) -> Iterator[Label]:
-    answers = [(n, "support", _ANSWERS[claim[0]]) for n, claim in enumerate(example["claims"], 1)]
+    answers = [(n, "support", _SUPPORT_BY_LETTER[claim[0]]) for n, claim in enumerate(example["claims"], 1)]
     answers += [
-        (WHOLE_OUTPUT, name, str(value)) for name, value in zip(_RUBRIC, example["rubric"], strict=True)
+        (WHOLE_OUTPUT, name, str(value))
+        for name, value in zip(_RUBRIC_QUESTIONS, example["rubric"], strict=True)
     ]
     for claim, question, value in answers:
         yield Label(output.key, claim, EXAMPLE_ANNOTATOR, question, value, scores_seen="no")

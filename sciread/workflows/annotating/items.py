@@ -14,32 +14,47 @@ from sciread.store import flags, labels, outputs, papers, scores, team
 from sciread.store.connection import Store
 from sciread.text.sources import describe_source, source_parts
 
-PASSAGES = 5
+MAX_PASSAGES = 5
+"""How many passages of evidence are found for a claim."""
 
 
 class ShownScore(NamedTuple):
+    """A score with what a screen needs to show it."""
+
     score: Score
     measure: Measure
-    place: float | None
+    level: float | None
     """Where the value lies between the lowest (0) and highest (1) of its task. None if all are equal."""
 
 
 @dataclass
 class Item:
+    """An output with its paper, and the labels, scores and flags that a viewer may see."""
+
     output: Output
     paper: Paper
-    source: str
+    source_description: str
     """What there is to check against, such as "abstract only"."""
     labels: list[Label]
-    known: dict[Place, team.KnownAnswer] = field(default_factory=dict)
+    known_answers: dict[Place, team.KnownAnswer] = field(default_factory=dict)
     """The right answers of a practice item."""
-    seen: bool = False
+    scores_seen: bool = False
     """Whether the annotator has ever had this output's scores or flags in view."""
     scores: Sequence[ShownScore] = ()
     flags: dict[int, Flag] = field(default_factory=dict)
     stored_evidence: dict[int, Sequence[Passage]] = field(default_factory=dict)
+    """The passages that `sciread flag` stored, by claim."""
     evidence: dict[int, Sequence[Passage]] = field(default_factory=dict)
-    """By claim, filled in the background."""
+    """The passages to show, by claim. `find_evidence` fills it in the background."""
+
+    @property
+    def lacks_evidence(self) -> bool:
+        return len(self.evidence) < len(self.output.claims)
+
+    @property
+    def has_unseen_scores(self) -> bool:
+        """Whether showing it would give the annotator a first look at its scores or flags."""
+        return not self.scores_seen and bool(self.scores or self.flags)
 
 
 @dataclass(frozen=True)
@@ -48,34 +63,33 @@ class Viewer:
 
     annotator: str
     blind: bool = False
-    others: bool = False
-    """Show everyone's labels and, unless blind, system names."""
+    sees_others: bool = False
+    """Whether they see everyone's labels and, unless blind, system names."""
 
 
-def load(store: Store, key: str, view: Viewer, practice: bool = False) -> Item | None:
-    """None for an output that has been removed or replaced."""
+def load(store: Store, key: str, viewer: Viewer, practice: bool = False) -> Item | None:
+    """Read the item of the output with this key. None if the output has been removed or replaced."""
     with store.read():
         output = outputs.get(store, key)
         if output is None:
             return None
         paper = papers.get(store, output.paper)
-        given = labels.of_outputs(store, [key], None if view.others else view.annotator)
-        aside = labels.set_aside(store) - {view.annotator}
-        item = Item(
-            output, paper, describe_source(paper, output), [g for g in given if g.annotator not in aside]
-        )
-        item.seen = labels.has_seen_scores(store, view.annotator, key)
+        stored = labels.of_outputs(store, [key], None if viewer.sees_others else viewer.annotator)
+        set_aside = labels.set_aside(store) - {viewer.annotator}
+        visible = [label for label in stored if label.annotator not in set_aside]
+        item = Item(output, paper, describe_source(paper, output), visible)
+        item.scores_seen = labels.has_seen_scores(store, viewer.annotator, key)
         if practice:
-            item.known = {answer.place: answer for answer in team.known_answers(store, [key])}
-        refresh(store, item, view)
+            item.known_answers = {answer.place: answer for answer in team.known_answers(store, [key])}
+        refresh_scores(store, item, viewer)
     return item
 
 
-def refresh(store: Store, item: Item, view: Viewer) -> bool:
+def refresh_scores(store: Store, item: Item, viewer: Viewer) -> bool:
     """Read the scores and flags again, as another process may be adding them. Says if they changed."""
     found = flags.of_outputs(store, [item.output.key])
     item.stored_evidence = {flag.claim: flag.evidence for flag in found if flag.evidence}
-    if view.blind:
+    if viewer.blind:
         return False
     before = item.scores, item.flags
     item.scores, item.flags = _shown_scores(store, item.output), {flag.claim: flag for flag in found}
@@ -86,23 +100,24 @@ def find_evidence(item: Item) -> None:
     """Rank the source for each claim. What `flag` stored comes first: it may have used a model."""
     from sciread.flags.evidence import SourceIndex
 
-    item.evidence.update({n: p for n, p in item.stored_evidence.items() if n not in item.evidence})
+    for number, passages in item.stored_evidence.items():
+        item.evidence.setdefault(number, passages)
     missing = [n for n in range(1, len(item.output.claims) + 1) if n not in item.evidence]
     if missing:
         index = SourceIndex(source_parts(item.paper, item.output), item.paper.related)
         for number in missing:
-            item.evidence[number] = index.rank(item.output.claim_text(number), PASSAGES)
+            item.evidence[number] = index.rank(item.output.claim_text(number), MAX_PASSAGES)
 
 
 def _shown_scores(store: Store, output: Output) -> list[ShownScore]:
     measures = scores.measures(store)
-    order = {key: place for place, key in enumerate(measures)}
+    order = {key: index for index, key in enumerate(measures)}
     shown = []
     for score in scores.of_outputs(store, [output.key]):
-        ends = scores.value_range(store, output.task, score.metric, score.signature)
-        place = None
-        if score.value is not None and ends and ends[0] < ends[1]:
-            place = (score.value - ends[0]) / (ends[1] - ends[0])
+        lowest, highest = scores.value_range(store, output.task, score.metric, score.signature) or (0, 0)
+        level = None
+        if score.value is not None and lowest < highest:
+            level = (score.value - lowest) / (highest - lowest)
         measure = measures.get((score.metric, score.signature)) or Measure(score.metric, score.signature)
-        shown.append(ShownScore(score, measure, place))
+        shown.append(ShownScore(score, measure, level))
     return sorted(shown, key=lambda s: order.get((s.score.metric, s.score.signature), len(order)))

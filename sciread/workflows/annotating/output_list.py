@@ -9,78 +9,86 @@ from sciread.store import labels, worklists
 from sciread.store.connection import Store
 from sciread.workflows.annotating.session import Session
 
-Show = Literal["all", "to do", "done", "faulted", "can't tell", "commented", "flagged"]
-_CHUNK = 500
+ListFilter = Literal["all", "to do", "done", "faulted", "can't tell", "commented", "flagged"]
+_VISITS_PER_READ = 500
 
 
-class Listed(NamedTuple):
-    turn: int
+class ListedOutput(NamedTuple):
+    """One row of the list."""
+
+    visit_index: int
     done: bool
-    line: worklists.OutputSummary
+    summary: worklists.OutputSummary
     faulted: bool
-    """The annotator found a claim less than Supported."""
+    """Whether the annotator found a claim less than Supported."""
     commented: bool
 
 
-def choices(session: Session) -> list[Show]:
-    shows: list[Show] = ["all", "to do", "done", "faulted", "can't tell", "commented"]
-    return shows if session.view.blind else [*shows, "flagged"]
+def available_filters(session: Session) -> list[ListFilter]:
+    filters: list[ListFilter] = ["all", "to do", "done", "faulted", "can't tell", "commented"]
+    return filters if session.viewer.blind else [*filters, "flagged"]
 
 
-async def matching(session: Session, words: str, show: Show, start: int = 0) -> AsyncIterator[list[Listed]]:
-    """The stops from `start` on whose paper, task or text has all the words. Never a system's name.
+async def search(
+    session: Session, query: str, list_filter: ListFilter, start: int = 0
+) -> AsyncIterator[list[ListedOutput]]:
+    """Find the visits from `start` on whose paper, task or text has all the words. Never a system's name.
 
     They come a few at a time, so that the first can be shown while a large study is still being searched.
     """
-    worklist = session.worklist
-    while await session.find(partial(_known, session, start)) is not None:
-        indices = range(start, min(start + _CHUNK, len(worklist)))
-        wanted = [
-            i for i in indices if show not in ("to do", "done") or worklist.is_done(i) == (show == "done")
-        ]
-        if found := await session.reader.run(partial(_read, session, wanted, words.casefold().split(), show)):
+    worklist, words = session.worklist, query.casefold().split()
+    while await session.has_visit(start):
+        end = min(start + _VISITS_PER_READ, len(worklist))
+        indices = list(range(start, end))
+        if list_filter in ("to do", "done"):
+            indices = [index for index in indices if worklist.is_done(index) == (list_filter == "done")]
+        if found := await session.prefetcher.run(
+            partial(_read_matches, session, indices, words, list_filter)
+        ):
             yield found
-        start = indices.stop
+        start = end
 
 
-def _known(session: Session, index: int) -> int | None:
-    return index if index < len(session.worklist) else None
-
-
-def _read(session: Session, indices: list[int], words: list[str], show: Show, store: Store) -> list[Listed]:
-    stops = {index: session.worklist[index] for index in indices}
-    lines = {
-        position: (key, line)
-        for position, (key, line) in worklists.lines(
-            store, (stop.position for stop in stops.values())
-        ).items()
-        if all(map(f"{line.title} {line.paper_id} {line.task} {line.text}".casefold().__contains__, words))
+def _read_matches(
+    session: Session, indices: list[int], words: list[str], list_filter: ListFilter, store: Store
+) -> list[ListedOutput]:
+    visits = {index: session.worklist[index] for index in indices}
+    summaries = worklists.lines(store, (visit.position for visit in visits.values()))
+    matches = {
+        position: (key, summary)
+        for position, (key, summary) in summaries.items()
+        if _has_words(summary, words)
     }
-    own: dict[str, list[Label]] = {}
-    for label in labels.of_outputs(store, (key for key, _ in lines.values()), session.view.annotator):
-        own.setdefault(label.output, []).append(label)
+    labels_by_output: dict[str, list[Label]] = {}
+    for label in labels.of_outputs(store, (key for key, _ in matches.values()), session.viewer.annotator):
+        labels_by_output.setdefault(label.output, []).append(label)
     support = session.protocol.support
     found = []
-    for index, stop in stops.items():
-        if stop.position not in lines:
+    for index, visit in visits.items():
+        if visit.position not in matches:
             continue
-        key, line = lines[stop.position]
-        line = line._replace(flagged=line.flagged and not session.view.blind)
-        given = [
+        key, summary = matches[visit.position]
+        summary = summary._replace(flagged=summary.flagged and not session.viewer.blind)
+        answers = [
             label
-            for label in own.get(key, ())
-            if label.kind == stop.kind and stop.place in (None, label.place)
+            for label in labels_by_output.get(key, ())
+            if label.kind == visit.kind and visit.place in (None, label.place)
         ]
-        has = {
-            "faulted": any(
-                support and g.question == support.name and support.is_fault(g.value) for g in given
-            ),
-            "can't tell": any(label.value == CANT_TELL for label in given),
-            "commented": any(label.note for label in given),
-            "flagged": line.flagged,
+        faulted = support is not None and any(
+            label.question == support.name and support.is_fault(label.value) for label in answers
+        )
+        commented = any(label.note for label in answers)
+        passes: dict[ListFilter, bool] = {
+            "faulted": faulted,
+            "can't tell": any(label.value == CANT_TELL for label in answers),
+            "commented": commented,
+            "flagged": summary.flagged,
         }
-        if has.get(show, True):
-            found.append(
-                Listed(index, session.worklist.is_done(index), line, has["faulted"], has["commented"])
-            )
+        if passes.get(list_filter, True):
+            found.append(ListedOutput(index, session.worklist.is_done(index), summary, faulted, commented))
     return found
+
+
+def _has_words(summary: worklists.OutputSummary, words: list[str]) -> bool:
+    text = f"{summary.title} {summary.paper_id} {summary.task} {summary.text}".casefold()
+    return all(map(text.__contains__, words))

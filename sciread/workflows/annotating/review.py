@@ -20,19 +20,19 @@ from sciread.store.connection import Store
 from sciread.workflows.annotating.items import Viewer
 from sciread.workflows.annotating.session import ReviewQueue, Session
 from sciread.workflows.annotating.start import has_blind_work
-from sciread.workflows.annotating.worklist import Stop, Worklist
+from sciread.workflows.annotating.worklist import Visit, Worklist
 from sciread.workflows.study import connect, is_blind, protocol_of
 
-SMALLEST_SAMPLE = 10
+MIN_SAMPLE_SIZE = 10
 
 
 def triage(study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequence[str] = ()) -> Session:
-    """Flagged claims, riskiest first."""
-    with _opened(study, annotator) as store:
-        question = _support(store)
+    """Start a review of the flagged claims, riskiest first."""
+    with _connect_for_review(study, annotator) as store:
+        question = _support_question(store)
         if not reviews.has_flags(store):
             raise SciReadError(f"The claims have no flags yet. First run: sciread flag {shell.quote(study)}")
-        found = [claim for claim in _claims(store, scope, reasons) if claim.flagged]
+        found = [claim for claim in _candidate_claims(store, scope, reasons) if claim.flagged]
         if not found:
             raise SciReadError(
                 f"No claim is flagged{' there' if scope.where or reasons else ''}. Flags miss errors, so to "
@@ -40,7 +40,7 @@ def triage(study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequ
             )
         found.sort(key=lambda claim: -(claim.risk or 0))
         places = [Place(claim.unit, question) for claim in found]
-        return _session(store, Viewer(annotator), "triage", "review", places)
+        return _review_session(store, Viewer(annotator), "triage", "review", places)
 
 
 def sample(
@@ -54,39 +54,42 @@ def sample(
     blind: bool = False,
     tell: Callable[[str], None] = lambda _: None,
 ) -> Session:
-    """A random sample of claims. The same size, seed and filters resume the one that was drawn before."""
-    if size < SMALLEST_SAMPLE:
-        raise SciReadError(f"--sample {size}: a rate needs at least {SMALLEST_SAMPLE} claims.")
-    described = ", ".join(sorted([*(f"{n}={v}" for n, v in scope.where), *(f"reason={r}" for r in reasons)]))
-    with _opened(study, annotator) as store:
-        question = _support(store)
-        earlier = reviews.samples(store)
-        stored = next((s for s in earlier if (s.size, s.seed, s.scope) == (size, seed, described)), None)
-        drawn = stored or _draw(store, _claims(store, scope, reasons), Sample(size, seed, described, {}, ()))
+    """Start a review of a random sample of claims. The same size, seed and filters resume an earlier one."""
+    if size < MIN_SAMPLE_SIZE:
+        raise SciReadError(f"--sample {size}: a rate needs at least {MIN_SAMPLE_SIZE} claims.")
+    filters = [*scope.where, *(("reason", reason) for reason in reasons)]
+    described = ", ".join(sorted(f"{name}={value}" for name, value in filters))
+    with _connect_for_review(study, annotator) as store:
+        question = _support_question(store)
+        earlier = [other for other in reviews.samples(store) if other.scope == described]
+        stored = next((other for other in earlier if (other.size, other.seed) == (size, seed)), None)
+        request = Sample(size, seed, described, {}, ())
+        drawn = stored or _draw_sample(store, _candidate_claims(store, scope, reasons), request)
         share = f"{len(drawn.claims):,} of {sum(drawn.strata.values()):,}"
         tell(f"{'Resuming the' if stored else 'Drew a'} sample of {share} claims.")
-        for other in () if stored else (s for s in earlier if s.scope == described):
-            tell(
-                "The report will also have the rate of an earlier sample, which "
-                f"--sample {other.size} --seed {other.seed} resumes."
-            )
-        if not stored and not reviews.has_flags(store):
-            tell("The claims have no flags, so it is a simple random sample, not one stratified by risk.")
+        if not stored:
+            for other in earlier:
+                tell(
+                    "The report will also have the rate of an earlier sample, which "
+                    f"--sample {other.size} --seed {other.seed} resumes."
+                )
+            if not reviews.has_flags(store):
+                tell("The claims have no flags, so it is a simple random sample, not one stratified by risk.")
         places = [Place(claim.unit, question) for claim in drawn.claims]
-        return _session(store, Viewer(annotator, blind or is_blind(store)), "sample", "review", places)
+        return _review_session(store, Viewer(annotator, blind or is_blind(store)), "sample", "review", places)
 
 
 def disagreements(
     study: Path, annotator: str, scope: Scope = EVERYTHING, reasons: Sequence[str] = (), blind: bool = False
 ) -> Session:
-    """Units that annotators answered differently, but for those that someone else has adjudicated."""
-    with _opened(study, annotator) as store:
-        order = {heading.key: turn for turn, heading in enumerate(outputs.headings(store, scope))}
+    """Start adjudicating what annotators answered differently, unless someone else has adjudicated it."""
+    with _connect_for_review(study, annotator) as store:
+        order = {heading.key: index for index, heading in enumerate(outputs.headings(store, scope))}
         questions = [question.name for question in protocol_of(store).questions]
-        disputed = _disputed(store, team.spelled(store, annotator))
+        disputed = _disputed_places(store, team.spelled(store, annotator))
         places = [place for place in disputed if place.unit.output in order]
         if reasons:
-            flagged = {claim.unit for claim in _claims(store, scope, reasons)}
+            flagged = {claim.unit for claim in _candidate_claims(store, scope, reasons)}
             places = [place for place in places if place.unit in flagged]
         if not places:
             raise SciReadError(
@@ -95,19 +98,21 @@ def disagreements(
         places.sort(
             key=lambda place: (order[place.unit.output], place.unit.order, questions.index(place.question))
         )
-        view = Viewer(annotator, blind or is_blind(store), others=True)
-        return _session(store, view, "disagreements", "adjudication", places)
+        viewer = Viewer(annotator, blind or is_blind(store), sees_others=True)
+        return _review_session(store, viewer, "disagreements", "adjudication", places)
 
 
 def inspect(study: Path, annotator: str, units: Iterable[Unit], question: str | None) -> Session:
-    """Some units, such as those behind a cell of the results, with everyone's labels."""
-    with _opened(study, annotator) as store:
+    """Start a review of some units, such as those behind a cell of the results, with everyone's labels."""
+    with _connect_for_review(study, annotator) as store:
         protocol = protocol_of(store)
-        places = [_place(protocol, unit, question) for unit in units]
-        return _session(store, Viewer(annotator, others=True), "adjudication", "adjudication", places)
+        places = [_opening_place(protocol, unit, question) for unit in units]
+        return _review_session(
+            store, Viewer(annotator, sees_others=True), "adjudication", "adjudication", places
+        )
 
 
-def _place(protocol: Protocol, unit: Unit, name: str | None) -> Place:
+def _opening_place(protocol: Protocol, unit: Unit, name: str | None) -> Place:
     """Where to open a unit. A question about another kind of unit opens on the output's first such one."""
     fitting = protocol.questions_on(unit.kind) or protocol.questions
     question = (name and protocol.question(name)) or fitting[0]
@@ -116,7 +121,7 @@ def _place(protocol: Protocol, unit: Unit, name: str | None) -> Place:
     return Place(unit, question.name)
 
 
-def _opened(study: Path, annotator: str) -> Store:
+def _connect_for_review(study: Path, annotator: str) -> Store:
     if has_blind_work(study, annotator):
         raise SciReadError(
             f"{annotator} still has blind work in {study}, and a review shows flags and others' labels. "
@@ -125,7 +130,7 @@ def _opened(study: Path, annotator: str) -> Store:
     return connect(study)
 
 
-def _support(store: Store) -> str:
+def _support_question(store: Store) -> str:
     if question := protocol_of(store).support:
         return question.name
     raise SciReadError(
@@ -134,53 +139,54 @@ def _support(store: Store) -> str:
     )
 
 
-def _claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Iterable[reviews.ClaimRisk]:
+def _candidate_claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Iterable[reviews.ClaimRisk]:
     if unknown := [reason for reason in reasons if reason not in REASON_KINDS]:
         raise SciReadError(f"--reason {unknown[0]}: the reasons are {', '.join(REASON_KINDS)}.")
-    unreal = team.quality_items(store)  # Check items hold planted errors.
+    quality_items = team.quality_items(store)  # Check items hold planted errors.
     found = reviews.claims(store, scopes.of_outputs(store, scope), reasons)
-    return (claim for claim in found if claim.unit.output not in unreal)
+    return (claim for claim in found if claim.unit.output not in quality_items)
 
 
-def _draw(store: Store, claims: Iterable[reviews.ClaimRisk], asked: Sample) -> Sample:
+def _draw_sample(store: Store, claims: Iterable[reviews.ClaimRisk], request: Sample) -> Sample:
+    """Draw and store a sample with the size, seed and scope of `request`."""
     from sciread.stats import sampling
 
-    everyone = list(claims)
-    if not everyone:
+    population = list(claims)
+    if not population:
         raise SciReadError("No claim matches these filters.")
-    strata = sampling.stratify([claim.risk for claim in everyone], [claim.flagged for claim in everyone])
-    chosen = sampling.draw(strata, asked.size, random.Random(asked.seed))
-    drawn = tuple(Drawn(*everyone[n].unit, strata[n]) for n in chosen)
-    result = Sample(asked.size, asked.seed, asked.scope, dict(Counter(strata)), drawn)
+    strata = sampling.stratify([claim.risk for claim in population], [claim.flagged for claim in population])
+    chosen = sampling.draw(strata, request.size, random.Random(request.seed))
+    drawn = tuple(Drawn(*population[n].unit, strata[n]) for n in chosen)
+    result = Sample(request.size, request.seed, request.scope, dict(Counter(strata)), drawn)
     reviews.add_sample(store, result)
     return result
 
 
-def _disputed(store: Store, annotator: str) -> set[Place]:
+def _disputed_places(store: Store, annotator: str) -> set[Place]:
     aside = labels.set_aside(store)
-    first: dict[Place, str] = {}
+    first_values: dict[Place, str] = {}
     disputed, settled = set(), set()
     for label in labels.current(store):
         if label.value is None or label.annotator in aside:
             continue
-        if label.kind == "independent" and first.setdefault(label.place, label.value) != label.value:
+        if label.kind == "independent" and first_values.setdefault(label.place, label.value) != label.value:
             disputed.add(label.place)
         elif label.kind == "adjudication" and label.annotator != annotator:
             settled.add(label.place)
     return disputed - settled
 
 
-def _session(
-    store: Store, view: Viewer, queue: ReviewQueue, kind: LabelKind, places: Collection[Place]
+def _review_session(
+    store: Store, viewer: Viewer, queue: ReviewQueue, kind: LabelKind, places: Collection[Place]
 ) -> Session:
-    view = replace(view, annotator=team.spelled(store, view.annotator))
+    viewer = replace(viewer, annotator=team.spelled(store, viewer.annotator))
     positions = worklists.positions(store, {place.unit.output for place in places})
     answered = {
-        label.place for label in labels.current(store, view.annotator) if label.kind == kind and label.value
+        label.place for label in labels.current(store, viewer.annotator) if label.kind == kind and label.value
     }
     present = [place for place in places if place.unit.output in positions]
     if not present:
         raise SciReadError("Those outputs are no longer in the study.")
-    stops = [Stop(positions[place.unit.output], kind, place) for place in present]
+    visits = [Visit(positions[place.unit.output], kind, place) for place in present]
     done = (index for index, place in enumerate(present) if place in answered)
-    return Session(store, protocol_of(store), view, Worklist(stops, done), queue)
+    return Session(store, protocol_of(store), viewer, Worklist(visits, done), queue)

@@ -16,7 +16,7 @@ from sciread.workflows import progress
 from sciread.workflows.annotating.items import Item, Viewer
 from sciread.workflows.annotating.prefetch import Prefetcher
 from sciread.workflows.annotating.saver import LabelSaver
-from sciread.workflows.annotating.worklist import Stop, Worklist
+from sciread.workflows.annotating.worklist import Visit, Worklist
 
 ReviewQueue = Literal["triage", "sample", "disagreements", "adjudication"]
 """What a review goes through. The screen shows it in its top line."""
@@ -26,40 +26,47 @@ class Change(NamedTuple):
     """What undo needs: where something was changed, and the entry that counted before."""
 
     position: int
+    """The output's position in the study."""
     place: Place
     before: Label | None
-    turn: int | None = None
-    """The stop's index, unless the change was made before this start."""
+    visit_index: int | None = None
+    """None for a change that was made before this start."""
 
 
 class Session:
-    """Every method runs on the screen's event loop. The file is touched only by `reader` and `saver`."""
+    """One person's way through a worklist: the cursor, their answers and the undo stack.
+
+    Every method runs on the screen's event loop. The file is touched only by `prefetcher` and `saver`.
+    """
 
     def __init__(
         self,
         store: Store,
         protocol: Protocol,
-        view: Viewer,
+        viewer: Viewer,
         worklist: Worklist,
         queue: ReviewQueue | None = None,
     ) -> None:
         self.study: Path = store.path
-        self.protocol, self.view, self.worklist = protocol, view, worklist
+        self.protocol, self.viewer, self.worklist = protocol, viewer, worklist
         self.queue = queue
         """None in plain annotation."""
-        self.reader = Prefetcher(store.path, view)
-        self.saver = LabelSaver(store.path, settings.get(store, "key"), view.annotator)
+        self.prefetcher = Prefetcher(store.path, viewer)
+        self.saver = LabelSaver(store.path, settings.get(store, "key"), viewer.annotator)
         self.changes: list[Change] = []
+        """The undo stack."""
         self.index = 0
+        """The current visit's index in the worklist."""
         self.item: Item | None = None
         self.places: list[Place] = []
+        """Where the cursor can rest in the current visit."""
         self.place: Place | None = None
         """The cursor. None once everything is answered, so that a key too many changes nothing."""
-        self._required = {question.name for question in progress.required(protocol)}
-        self._given: dict[Slot, Label] = {}
+        self._required_questions = {question.name for question in progress.required(protocol)}
+        self._own_labels: dict[Slot, Label] = {}
         for label in self.saver.waiting.values():
             self._remember(label)
-        self._since = time.monotonic()
+        self._timer_start = time.monotonic()
 
     # What is on the screen
 
@@ -68,7 +75,7 @@ class Session:
         return self.queue is not None
 
     @property
-    def stop(self) -> Stop:
+    def visit(self) -> Visit:
         return self.worklist[self.index]
 
     @property
@@ -87,68 +94,78 @@ class Session:
 
     def label(self, place: Place) -> Label | None:
         """This person's entry that counts at a place of the current output."""
-        return self._given.get(self._slot(place)) if self.item else None
+        return self._own_labels.get(self._slot(place)) if self.item else None
 
     def value(self, place: Place) -> str | None:
+        """This person's answer at a place of the current output."""
         label = self.label(place)
         return label.value if label else None
 
     def is_saved(self, label: Label) -> bool:
         return label.id not in self.saver.waiting
 
-    def note_scores_in_view(self) -> None:
-        if self.item and not self.item.seen and (self.item.scores or self.item.flags):
-            self.item.seen = True
-            self.saver.note_sighting(self.item.output.key)
+    def note_scores_seen(self) -> None:
+        """Record that the current output's scores or flags are on the screen, the first time they are."""
+        if self.item and self.item.has_unseen_scores:
+            self.item.scores_seen = True
+            self.saver.note_scores_seen(self.item.output.key)
 
     # Moving
 
     async def start(self) -> None:
         """Open on the first unanswered unit, or on the first output if there is none."""
-        if not await self.go_to_open(0):
+        if not await self.go_to_unfinished(0):
             await self.go_to(0)
             self.place = None
 
     async def go_to(self, index: int, last: bool = False) -> bool:
-        """Show a stop, on its first unanswered place or its last one. False if there is no such stop."""
-        if index < 0 or await self.find(lambda: index if index < len(self.worklist) else None) is None:
+        """Show a visit, on its first unanswered place or its last one. False if there is no such visit."""
+        if index < 0 or not await self.has_visit(index):
             return False
-        stop = self.worklist[index]
-        item = await self.reader.item(stop)
+        visit = self.worklist[index]
+        item = await self.prefetcher.item(visit)
         self.index, self.item = index, item
-        self.places = [] if item is None else self._places(stop, item)
-        for label in item.labels if item else ():
-            if label.annotator == self.view.annotator:
-                self._remember(label)
-        self._settle()
+        self.places = [] if item is None else self._places(visit, item)
+        if item:
+            for label in item.labels:
+                if label.annotator == self.viewer.annotator:
+                    self._remember(label)
+        self._update_done()
         if not self.places:
             self.move_to(None)
+        elif last:
+            self.move_to(self.places[-1])
         else:
-            self.move_to(self.places[-1] if last else next(iter(self._unanswered() or self.places)))
+            self.move_to((self._unanswered() or self.places)[0])
         return True
 
-    async def go_to_open(self, start: int) -> bool:
-        """Show the first unfinished stop from `start` on, else from the beginning."""
-        while (index := await self.next_open(start)) is not None:
+    async def go_to_unfinished(self, start: int) -> bool:
+        """Show the first unfinished visit from `start` on, else from the beginning."""
+        while (index := await self.next_unfinished(start)) is not None:
             await self.go_to(index)
             if not self.worklist.is_done(index):  # It may have been finished in another window.
                 return True
         return False
 
-    async def next_open(self, start: int) -> int | None:
-        index = await self.find(lambda: self.worklist.first_open(start))
-        return self.worklist.first_open() if index is None else index
+    async def next_unfinished(self, start: int) -> int | None:
+        """The index of the first unfinished visit from `start` on, else from the beginning."""
+        index = await self.search_worklist(lambda: self.worklist.first_unfinished(start))
+        return self.worklist.first_unfinished() if index is None else index
 
-    async def find(self, look: Callable[[], int | None]) -> int | None:
-        """Look through the known stops, and through more of them until there are no more."""
+    async def has_visit(self, index: int) -> bool:
+        """Whether the worklist reaches an index, once enough of it is loaded."""
+        return await self.search_worklist(lambda: index if index < len(self.worklist) else None) is not None
+
+    async def search_worklist(self, find: Callable[[], int | None]) -> int | None:
+        """Call `find`, loading more of the worklist until it returns an index or there is no more."""
         while True:
-            complete = self.worklist.complete
-            if (found := look()) is not None or complete:
+            fully_loaded = self.worklist.is_fully_loaded
+            if (found := find()) is not None or fully_loaded:
                 return found
-            await self.reader.run(self.worklist.extend)
+            await self.prefetcher.run(self.worklist.load_more)
 
     def move_to(self, place: Place | None) -> None:
-        self.place, self._since = place, time.monotonic()
+        self.place, self._timer_start = place, time.monotonic()
 
     async def step(self, by: int) -> bool:
         """Go to the next or previous place, into the next or previous output where this one ends."""
@@ -166,13 +183,18 @@ class Session:
         assert self.place is not None
         later = self.places[self.places.index(self.place) + 1 :]
         unanswered = self._unanswered()
-        by_choice = self.place.question not in self._required  # Then the next optional one is wanted too.
-        ahead = [p for p in later if revising or p in unanswered or (by_choice and self.value(p) is None)]
+        # Whoever answers an optional question wants the next optional one too.
+        was_optional = self.place.question not in self._required_questions
+        ahead = [
+            place
+            for place in later
+            if revising or place in unanswered or (was_optional and self.value(place) is None)
+        ]
         if ahead or unanswered:
             self.move_to((ahead or unanswered)[0])
             return
-        # A sample counts only up to its first gap, so it goes on with the first unfinished stop.
-        if not await self.go_to_open(0 if self.queue == "sample" else self.index + 1):
+        # A sample counts only up to its first gap, so it goes on with the first unfinished visit.
+        if not await self.go_to_unfinished(0 if self.queue == "sample" else self.index + 1):
             self.move_to(None)
 
     # Changing
@@ -181,35 +203,35 @@ class Session:
         """Set the value, note or spans at the cursor. It is saved in the background."""
         assert self.place is not None
         before = self.label(self.place)
-        self.changes.append(Change(self.stop.position, self.place, before, self.index))
-        self._write(self.place, fields)
+        self.changes.append(Change(self.visit.position, self.place, before, self.index))
+        self._append_label(self.place, fields)
 
     async def undo(self) -> bool:
         """Take back the last change, by appending what counted before it, and return to its place."""
         if not self.changes:
             return False
         change = self.changes[-1]
-        index = change.turn
+        index = change.visit_index
         if index is None:
-            index = await self.find(lambda: self.worklist.index_of(change.position))
+            index = await self.search_worklist(lambda: self.worklist.index_of(change.position))
         arrived = index is not None and await self.go_to(index) and change.place in self.places
         self.changes.pop()
         if not arrived:
             return False
         before = change.before or Label.blank(self._slot(change.place))
         self.move_to(change.place)
-        self._write(change.place, {"value": before.value, "note": before.note, "spans": before.spans})
+        self._append_label(change.place, {"value": before.value, "note": before.note, "spans": before.spans})
         return True
 
     def close(self) -> None:
         self.saver.close()
-        self.reader.close()
+        self.prefetcher.close()
 
-    def _write(self, place: Place, fields: dict[str, Any]) -> None:
+    def _append_label(self, place: Place, fields: dict[str, Any]) -> None:
         item, question = self.item, self.protocol.question(place.question)
         assert item is not None and question is not None
         before = self.label(place) or Label.blank(self._slot(place))
-        spent, self._since = time.monotonic() - self._since, time.monotonic()
+        spent, self._timer_start = time.monotonic() - self._timer_start, time.monotonic()
         label = replace(
             before,
             id=new_key(),
@@ -217,28 +239,32 @@ class Session:
             revision=before.revision + 1,
             seconds=round((before.seconds or 0) + spent, 3),
             wording=question.prompt,
-            shown=item.source,
-            scores_seen="yes" if item.seen or before.scores_seen == "yes" else "no",
+            shown=item.source_description,
+            scores_seen="yes" if item.scores_seen or before.scores_seen == "yes" else "no",
             **fields,
         )
         self._remember(label)
         self.saver.save(label)
-        self._settle()
+        self._update_done()
 
     def _slot(self, place: Place) -> Slot:
-        return Slot(place.unit, self.view.annotator, place.question, self.stop.kind)
+        return Slot(place.unit, self.viewer.annotator, place.question, self.visit.kind)
 
     def _remember(self, label: Label) -> None:
-        self._given[label.slot] = latest([self._given.get(label.slot, label), label])
+        self._own_labels[label.slot] = latest([self._own_labels.get(label.slot, label), label])
 
-    def _places(self, stop: Stop, item: Item) -> list[Place]:
-        return [stop.place] if stop.place else self.protocol.places(item.output)
+    def _places(self, visit: Visit, item: Item) -> list[Place]:
+        return [visit.place] if visit.place else self.protocol.places(item.output)
 
     def _unanswered(self) -> list[Place]:
-        needed = (p for p in self.places if self.stop.place or p.question in self._required)
+        """The places that must still be answered to finish the current visit."""
+        needed = (
+            place for place in self.places if self.visit.place or place.question in self._required_questions
+        )
         return [place for place in needed if self.value(place) is None]
 
-    def _settle(self) -> None:
+    def _update_done(self) -> None:
+        """Tell the worklist whether the current visit is finished, and how long it took."""
         given = filter(None, map(self.label, self.places))
         seconds = sum(min(label.seconds or 0, worklists.IDLE_SECONDS) for label in given)
         self.worklist.set_done(self.index, None if self._unanswered() else seconds)

@@ -16,11 +16,12 @@ from sciread.workflows.study import connect, is_blind, protocol_of
 
 
 def open_session(study: Path, annotator: str, *, blind: bool = False, scope: Scope = EVERYTHING) -> Session:
+    """Start plain annotation, with the annotator's last change ready to be undone."""
     with connect(study) as store:
         protocol, annotator = protocol_of(store), team.spelled(store, annotator)
         worklist = AnnotatorWorklist(store, protocol, annotator, scope)
         if not worklist.total:
-            raise SciReadError(_why_nothing(store, annotator, scope))
+            raise SciReadError(_why_no_work(store, annotator, scope))
         session = Session(store, protocol, Viewer(annotator, blind or is_blind(store)), worklist)
         if last := worklists.last_change(store, annotator):
             label, before = last
@@ -36,10 +37,10 @@ def pack_owner(study: Path) -> str | None:
         return owner
 
 
-def write_problem(study: Path) -> str:
-    """Why answers could not be saved here, known before the first is given. Empty if they can."""
+def write_problem(study: Path) -> str | None:
+    """Why answers could not be saved here, known before the first is given. None if they can."""
     if os.access(study, os.W_OK) and os.access(study.resolve().parent, os.W_OK):
-        return ""
+        return None
     return permissions.explain(study) or f"{study} is read-only, or its folder is."
 
 
@@ -56,11 +57,11 @@ def has_blind_work(study: Path, annotator: str) -> bool:
             own = (label for label in labels.current(store, annotator) if label.kind == "independent")
             if next(own, None) is None:
                 return False
-        standing = progress.standing(store, protocol_of(store), annotator)
-        return standing.done < standing.total
+        work = progress.standing(store, protocol_of(store), annotator)
+        return work.done < work.total
 
 
-def _why_nothing(store: Store, annotator: str, scope: Scope) -> str:
+def _why_no_work(store: Store, annotator: str, scope: Scope) -> str:
     people = team.assignees(store)
     if people and annotator not in people:
         return (

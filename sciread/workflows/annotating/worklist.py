@@ -14,66 +14,73 @@ from sciread.store import outputs, scope, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
 
+_PAPERS_PER_READ = 500
 
-class Stop(NamedTuple):
+
+class Visit(NamedTuple):
     """One visit: to a whole output, or in a review to one place in it."""
 
     position: int
+    """The output's position in the study."""
     kind: LabelKind
     place: Place | None = None
     rank: int = 0
-    """Its turn among its paper's outputs, which stands in for the system's name."""
+    """Its number among its paper's outputs, from 0, which stands in for the system's name."""
 
 
 class Worklist:
-    """A fixed list of stops. Only `extend` touches the store."""
+    """A fixed list of visits. Only `load_more` touches the store."""
 
-    def __init__(self, stops: Sequence[Stop], done: Iterable[int] = ()) -> None:
-        self._stops = stops
-        self.total = len(stops)
-        self.complete = True
-        """Whether every stop is known. Until then `extend` finds more."""
-        self.seconds: dict[int, float] = dict.fromkeys(done, 0.0)
-        """The time spent on each finished stop."""
+    def __init__(self, visits: Sequence[Visit], done: Iterable[int] = ()) -> None:
+        self._visits = visits
+        self.total = len(visits)
+        self.is_fully_loaded = True
+        """Whether every visit is known. Until then `total` can exceed the length."""
+        self._seconds_spent: dict[int, float] = dict.fromkeys(done, 0.0)
+        """The time spent on each finished visit, by `_done_key`."""
 
     def __len__(self) -> int:
-        return len(self._stops)
+        return len(self._visits)
 
-    def __getitem__(self, index: int) -> Stop:
-        return self._stops[index]
+    def __getitem__(self, index: int) -> Visit:
+        return self._visits[index]
 
-    def extend(self, store: Store) -> None:
-        """Find more stops."""
+    def load_more(self, store: Store) -> None:
+        """Read more visits from the study, if there are any."""
 
-    def _token(self, index: int) -> int:
+    def _done_key(self, index: int) -> int:
         return index
 
     def is_done(self, index: int) -> bool:
-        return self._token(index) in self.seconds
+        return self._done_key(index) in self._seconds_spent
 
     def set_done(self, index: int, seconds: float | None) -> None:
+        """Mark a visit as finished in so many seconds, or with None as unfinished."""
         if seconds is None:
-            self.seconds.pop(self._token(index), None)
+            self._seconds_spent.pop(self._done_key(index), None)
         else:
-            self.seconds[self._token(index)] = seconds
+            self._seconds_spent[self._done_key(index)] = seconds
 
-    def first_open(self, start: int = 0) -> int | None:
-        """The first unfinished stop from `start` on, among those known."""
+    def first_unfinished(self, start: int = 0) -> int | None:
+        """The first unfinished visit from `start` on, among those known."""
         return next((index for index in range(start, len(self)) if not self.is_done(index)), None)
 
     def index_of(self, position: int, start: int = 0) -> int | None:
+        """The first visit from `start` on to the output at a position, among those known."""
         return next((index for index in range(start, len(self)) if self[index].position == position), None)
 
     @property
-    def standing(self) -> progress.WorkProgress:
-        return progress.WorkProgress(len(self.seconds), self.total, progress.pace(self.seconds.values()))
+    def work_progress(self) -> progress.WorkProgress:
+        return progress.WorkProgress(
+            len(self._seconds_spent), self.total, progress.pace(self._seconds_spent.values())
+        )
 
 
 class AnnotatorWorklist(Worklist):
     """One annotator's outputs, found as they are needed, so that a study's size costs no time at the start.
 
-    Papers come in the same order for everyone, so that people who stop early still overlap. A paper's
-    outputs come together, shuffled for each annotator.
+    Papers come in the same order for everyone, so that people who visit early still overlap. A paper's
+    outputs come of_paper, shuffled for each annotator.
     """
 
     def __init__(self, store: Store, protocol: Protocol, annotator: str, where: Scope) -> None:
@@ -84,41 +91,44 @@ class AnnotatorWorklist(Worklist):
         self._positions, self._ranks = array("q"), array("L")
         self._kinds: dict[int, LabelKind] = {}
         self._papers_read = 0
-        self.seconds = worklists.finished(store, annotator, progress.required(protocol), self._condition)
+        self._seconds_spent = worklists.finished(
+            store, annotator, progress.required(protocol), self._condition
+        )
         if work.annotator:
             self._add(worklists.assigned(store, annotator, self._condition))
             self.total = len(self)
         else:
-            self.complete = False
+            self.is_fully_loaded = False
             self.total = outputs.count(store, work)
 
     def __len__(self) -> int:
         return len(self._positions)
 
-    def __getitem__(self, index: int) -> Stop:
+    def __getitem__(self, index: int) -> Visit:
         position = self._positions[index]
-        return Stop(position, self._kinds.get(position, "independent"), None, self._ranks[index])
+        return Visit(position, self._kinds.get(position, "independent"), None, self._ranks[index])
 
-    def _token(self, index: int) -> int:
+    def _done_key(self, index: int) -> int:
+        """The position, by which the study tells of finished outputs before their visits are loaded."""
         return self._positions[index]
 
-    def extend(self, store: Store) -> None:
-        if self.complete:
+    def load_more(self, store: Store) -> None:
+        if self.is_fully_loaded:
             return
-        after, self._papers_read = self._papers_read, self._papers_read + 500
+        after, self._papers_read = self._papers_read, self._papers_read + _PAPERS_PER_READ
         self._add(worklists.of_papers(store, after, self._papers_read, self._condition))
-        self.complete = self._papers_read >= worklists.last_paper(store)
-        self.total = len(self) if self.complete else max(self.total, len(self))
+        self.is_fully_loaded = self._papers_read >= worklists.last_paper(store)
+        self.total = len(self) if self.is_fully_loaded else max(self.total, len(self))
 
     def _add(self, entries: list[worklists.WorkEntry]) -> None:
-        def group(entry: worklists.WorkEntry) -> tuple[bool, int]:
+        def paper_order(entry: worklists.WorkEntry) -> tuple[bool, int]:
             return entry.kind != "practice", entry.paper
 
-        def lot(entry: worklists.WorkEntry) -> bytes:
+        def shuffle_key(entry: worklists.WorkEntry) -> bytes:
             return hashlib.blake2b(f"{self._annotator}\0{entry.key}".encode(), digest_size=8).digest()
 
-        for _, together in groupby(sorted(entries, key=group), group):
-            for rank, entry in enumerate(sorted(together, key=lot)):
+        for _, of_paper in groupby(sorted(entries, key=paper_order), paper_order):
+            for rank, entry in enumerate(sorted(of_paper, key=shuffle_key)):
                 if entry.kind != "independent":
                     self._kinds[entry.position] = entry.kind
                 self._ranks.append(rank)

@@ -31,7 +31,7 @@ async def test_a_failed_save_shows_at_once_and_is_tried_again(study):
         await user.sees("✗ 1")
         await user.until(lambda: "NOT SAVING" not in user.text)
     assert answers(study) == [(1, "Unsupported")]
-    assert not list(user.session.saver._file.parent.iterdir())
+    assert not list(user.session.saver._rescue_file.parent.iterdir())
 
 
 async def test_answers_that_could_not_be_saved_come_in_at_the_next_start_and_never_override_later_ones(study):
@@ -55,7 +55,7 @@ async def test_answers_that_could_not_be_saved_come_in_at_the_next_start_and_nev
 
 async def test_no_key_waits_while_another_program_holds_the_file(study):
     async with annotating(study) as user:
-        await user.until(lambda: sum(future.done() for future in user.session.reader._items.values()) > 1)
+        await user.until(lambda: sum(future.done() for future in user.session.prefetcher._items.values()) > 1)
         with closing(sqlite3.connect(study, isolation_level=None)) as other:
             other.execute("BEGIN EXCLUSIVE")
             await user.press(*"ssp")
