@@ -14,14 +14,14 @@ IMAGES = Path(__file__).with_name("images")
 
 def save(user, name):
     picture = user.app.export_screenshot(title="sciread demo", simplify=True)
-    picture = re.sub(
-        r"@font-face \{.*?\}", "", picture, flags=re.DOTALL
-    )  # It would load a font from the web.
+    # The picture would load a font from the web.
+    picture = re.sub(r"@font-face \{.*?\}", "", picture, flags=re.DOTALL)
     picture = picture.replace("⚑", '<tspan font-size="70%">⚑</tspan>')  # Browsers draw it wider than a cell.
     (IMAGES / f"{name}.svg").write_text(picture, encoding="utf-8")
 
 
 async def follow_the_flag(user):
+    """Answer the question at the cursor as the flags suggest."""
     flags = user.session.item.flags
     if flag := flags.get(user.session.claim):
         await user.press("u" if flag.flagged else "s")

@@ -14,13 +14,15 @@ from sciread.workflows.study import connect
 
 
 class User:
+    """Someone at the app, who presses keys and reads the screen."""
+
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
 
     async def press(self, *keys):
-        """All at once, as a slow link delivers them."""
+        """Send the keys all at once, as a slow link delivers them."""
         for key in keys:
-            name = _NAMES.get(key, key)
+            name = _KEY_NAMES.get(key, key)
             self.app.post_message(events.Key(name, key if len(key) == 1 else None))
         await self.pilot.pause(0.01)
         await self.pilot.pause(0.01)
@@ -39,11 +41,12 @@ class User:
         await self.until(lambda: text in self.text)
 
 
-_NAMES = {" ": "space", "/": "slash", "?": "question_mark", "-": "minus", "}": "right_curly_bracket"}
+_KEY_NAMES = {" ": "space", "/": "slash", "?": "question_mark", "-": "minus", "}": "right_curly_bracket"}
 
 
 @asynccontextmanager
 async def showing(screen, size=(140, 40)):
+    """Run the app on a screen, and yield its `User` once something is drawn."""
     async with SciReadApp(screen).run_test(size=size) as pilot:
         user = User(pilot)
         await user.until(lambda: user.app.screen is screen and user.text.strip())
@@ -52,6 +55,7 @@ async def showing(screen, size=(140, 40)):
 
 @asynccontextmanager
 async def judging(session, size=(140, 40), guest=False):
+    """Show a session on the annotation screen, and yield its `User`."""
     async with showing(AnnotationScreen(session, guest), size) as user:
         await user.sees("? Help")
         user.session = session
@@ -59,10 +63,12 @@ async def judging(session, size=(140, 40), guest=False):
 
 
 def annotating(study, name="ana", size=(140, 40), guest=False, **options):
+    """Open a study for plain annotation, as `judging` does a session."""
     return judging(open_session(study, name, **options), size, guest)
 
 
 def saved(study, history=False):
+    """The study's labels that count, or its whole log."""
     with connect(study) as store:
         return list(labels.history(store) if history else labels.current(store))
 
