@@ -1,7 +1,6 @@
 """Consistent copies of a study, made while others may be working in it."""
 
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from sciread.errors import SciReadError
@@ -12,8 +11,10 @@ from sciread.store.connection import Store, StoreError
 def back_up(store: Store, occasion: str = "backup") -> Path:
     """Copy the study to a new file beside it, named for the occasion and the time."""
     stem = f"{store.path.stem}.{occasion}-{datetime.now():%Y%m%d-%H%M%S}"
-    names = (f"{stem}{f'-{number}' if number > 1 else ''}.db" for number in count(1))
-    target = next(path for path in map(store.path.with_name, names) if not path.exists())
+    target, number = store.path.with_name(f"{stem}.db"), 1
+    while target.exists():
+        number += 1
+        target = store.path.with_name(f"{stem}-{number}.db")
     copy(store, target)
     return target
 

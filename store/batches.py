@@ -1,4 +1,4 @@
-"""Imports: written in short transactions, made visible by one last commit, and removable."""
+"""Imports as batches of rows: written in short transactions, made visible by one last commit, and removable."""
 
 import os
 import socket
@@ -12,9 +12,12 @@ from sciread.errors import NothingChangedError, SciReadError
 from sciread.records.keys import now
 from sciread.store.connection import Store, StoreError
 
-_SILENCE = 600.0
+_HEARTBEAT_TIMEOUT_SECONDS = 600.0
 """Seconds without a write after which an import on another host counts as dead."""
 _TABLES = ("label_log", "score_rows", "output_rows", "field_rows", "paper_rows")
+"""The tables that an import writes, in the order in which their rows can be deleted."""
+# "batch > 0" lets SQLite use the partial index on scores.
+_IN_BATCH = "batch = ? AND batch > 0"
 
 
 @dataclass
@@ -24,23 +27,23 @@ class Batch:
     store: Store
     id: int
     summary: str = ""
-    """What it brought, for the list of imports."""
+    """What the import brought, in words, for the list of imports."""
 
     @contextmanager
     def write(self) -> Iterator[None]:
         """One short transaction of the import. About 1 MB or 1,000 rows is a good size."""
         with self.store.write():
-            alive = self.store.execute(
+            still_open = self.store.execute(
                 "UPDATE batches SET heartbeat = ? WHERE id = ? AND state = 'open'", [time.time(), self.id]
             )
-            if not alive:
+            if not still_open:
                 raise SciReadError("Another import took over after this one fell silent. Run it again.")
             yield
         time.sleep(0.01)  # A gap in which annotators' answers get in.
 
     @contextmanager
     def finish(self) -> Iterator[None]:
-        """The last commit. What the block writes, such as a protocol, appears with the rows."""
+        """The import's last commit. What the block writes, such as a protocol, appears with the rows."""
         with self.write():
             yield
             labelled = self.store.column(
@@ -53,22 +56,23 @@ class Batch:
                     f"The file has new text for outputs that have labels ({', '.join(labelled)}). "
                     "Give the new text another id. Nothing was imported."
                 )
-            if any(
-                self.store.row(f"SELECT 1 FROM {t} WHERE {_IN_BATCH} LIMIT 1", [self.id]) for t in _TABLES
-            ):
+            if self._has_rows():
                 self.store.execute(
                     "UPDATE batches SET state = 'done', summary = ? WHERE id = ?", [self.summary, self.id]
                 )
             else:
                 self.store.execute("DELETE FROM batches WHERE id = ?", [self.id])
 
-
-# "batch > 0" lets SQLite use the partial index on scores.
-_IN_BATCH = "batch = ? AND batch > 0"
+    def _has_rows(self) -> bool:
+        return any(
+            self.store.row(f"SELECT 1 FROM {table} WHERE {_IN_BATCH} LIMIT 1", [self.id]) for table in _TABLES
+        )
 
 
 @dataclass(frozen=True)
 class Import:
+    """A finished import, as the list of imports shows it."""
+
     id: int
     kind: str
     file: str
@@ -83,25 +87,26 @@ def begin(store: Store, kind: str, file: str) -> Iterator[Batch]:
     One import runs at a time, so what it checked against the study still holds when it finishes.
     """
     with store.write():
-        _take_over(store)
-        number = store.value(
+        _drop_dead_imports(store)
+        batch_id = store.value(
             "INSERT INTO batches (kind, file, state, time, host, pid, heartbeat)"
             " VALUES (?, ?, 'open', ?, ?, ?, ?) RETURNING id",
             [kind, file, now(), socket.gethostname(), os.getpid(), time.time()],
         )
     try:
-        _sweep(store)
-        yield Batch(store, number)
+        _delete_dropped(store)
+        yield Batch(store, batch_id)
     finally:
         # After Ctrl-C, or on a full disk, the rows stay hidden, and the next import clears them.
         interrupted = isinstance(sys.exception(), KeyboardInterrupt)
         with suppress(StoreError):
             drop = "UPDATE batches SET state = 'dropped' WHERE id = ? AND state = 'open'"
-            if store.execute(drop, [number]) and not interrupted:
-                _sweep(store)
+            if store.execute(drop, [batch_id]) and not interrupted:
+                _delete_dropped(store)
 
 
 def finished(store: Store) -> list[Import]:
+    """The finished imports, oldest first."""
     rows = store.rows("SELECT id, kind, file, time, summary FROM batches WHERE state = 'done' ORDER BY id")
     return [Import(*row) for row in rows]
 
@@ -111,34 +116,36 @@ def remove(store: Store, number: int) -> None:
     with store.write():
         if not store.row("SELECT 1 FROM batches WHERE id = ? AND state = 'done'", [number]):
             raise SciReadError(f"{store.path} has no import {number}.")
-        _take_over(store)
-        labels = store.value(
+        _drop_dead_imports(store)
+        label_count = store.value(
             "SELECT count(*) FROM history WHERE batch = :n"
             " OR output IN (SELECT key FROM output_rows WHERE batch = :n)",
             {"n": number},
         )
-        if labels:
+        if label_count:
             raise SciReadError(
-                f"Import {number} has labels ({labels:,}), and labels are never deleted. Nothing was removed."
+                f"Import {number} has labels ({label_count:,}), and labels are never deleted. Nothing was removed."
             )
-        later = store.value(
+        replacing_import = store.value(
             "SELECT replaced_by FROM output_rows WHERE batch = :n AND replaced_by NOT IN hidden"
             " AND replaced_by IS NOT NULL LIMIT 1",
             {"n": number},
         )
-        if later:
-            raise SciReadError(f"Import {later} replaced outputs of import {number}. Remove {later} first.")
-        user = store.value(
+        if replacing_import:
+            raise SciReadError(
+                f"Import {replacing_import} replaced outputs of import {number}. Remove {replacing_import} first."
+            )
+        dependent_output = store.value(
             "SELECT o.id FROM paper_rows p JOIN output_rows o ON o.paper = p.key"
             " WHERE p.batch = :n AND o.batch != :n AND o.batch NOT IN hidden LIMIT 1",
             {"n": number},
         )
-        if user:
+        if dependent_output:
             raise SciReadError(
-                f"Other outputs, such as {user}, belong to papers of import {number}. Remove those first."
+                f"Other outputs, such as {dependent_output}, belong to papers of import {number}. Remove those first."
             )
         store.execute("UPDATE batches SET state = 'dropped' WHERE id = ?", [number])
-    _sweep(store)
+    _delete_dropped(store)
 
 
 def changed_fields(store: Store, number: int) -> Iterator[tuple[str, str]]:
@@ -151,8 +158,8 @@ def changed_fields(store: Store, number: int) -> Iterator[tuple[str, str]]:
         yield row["paper"], row["name"]
 
 
-def _take_over(store: Store) -> None:
-    """Give up any import whose process has died, and refuse if one is running."""
+def _drop_dead_imports(store: Store) -> None:
+    """Drop any open import whose process has died, and refuse if one is still running."""
     for other in store.rows("SELECT * FROM batches WHERE state = 'open'"):
         if _is_running(other["host"], other["pid"], other["heartbeat"]):
             raise SciReadError(
@@ -162,20 +169,21 @@ def _take_over(store: Store) -> None:
     store.execute("UPDATE batches SET state = 'dropped' WHERE state = 'open'")
 
 
-def _sweep(store: Store) -> None:
-    for number in store.column("SELECT id FROM batches WHERE state = 'dropped'"):
-        store.execute("UPDATE output_rows SET replaced_by = NULL WHERE replaced_by = ?", [number])
+def _delete_dropped(store: Store) -> None:
+    """Delete the rows of dropped imports, a few at a time, and bring back the outputs that they replaced."""
+    for batch_id in store.column("SELECT id FROM batches WHERE state = 'dropped'"):
+        store.execute("UPDATE output_rows SET replaced_by = NULL WHERE replaced_by = ?", [batch_id])
         for table in _TABLES:
             while store.execute(
                 f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE {_IN_BATCH} LIMIT 500)",
-                [number],
+                [batch_id],
             ):
-                time.sleep(0.005)
-        store.execute("DELETE FROM batches WHERE id = ?", [number])
+                time.sleep(0.005)  # A gap in which annotators' answers get in.
+        store.execute("DELETE FROM batches WHERE id = ?", [batch_id])
 
 
 def _is_running(host: str, pid: int, heartbeat: float) -> bool:
-    if time.time() - heartbeat > _SILENCE:
+    if time.time() - heartbeat > _HEARTBEAT_TIMEOUT_SECONDS:
         return False
     if host == socket.gethostname() and os.name == "posix":
         try:

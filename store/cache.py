@@ -4,6 +4,7 @@ from sciread.store.connection import Store
 
 
 def get(store: Store, service: str, request: str) -> str | None:
+    """The stored reply to a request, or None."""
     reply: str | None = store.value(
         "SELECT reply FROM cache WHERE service = ? AND request = ?", [service, request]
     )

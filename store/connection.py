@@ -8,18 +8,20 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from sciread.errors import SciReadError
 from sciread.platform import shell
 
 SqlRow = sqlite3.Row
 Parameters = Sequence[Any] | dict[str, Any]
+OnConflict = Literal["ABORT", "IGNORE", "REPLACE"]
+"""What an insert does with a row whose key is taken, in SQLite's words."""
 T = TypeVar("T")
 
 BUSY_TIMEOUT = 600.0
 """Seconds to wait for another process's transaction. Ours last milliseconds, but a backup is one read."""
-_POLL = 0.003
+_RETRY_SECONDS = 0.003
 
 
 class StoreError(SciReadError):
@@ -27,6 +29,7 @@ class StoreError(SciReadError):
 
 
 def to_json(value: object) -> str:
+    """A value as the compact JSON that the study stores."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -40,7 +43,7 @@ def _is_busy(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
 
 
-def _explain(path: Path, error: sqlite3.Error) -> str:
+def _error_message(path: Path, error: sqlite3.Error) -> str:
     from sciread.store.permissions import explain
 
     name = getattr(error, "sqlite_errorname", "")
@@ -62,11 +65,14 @@ def _explain(path: Path, error: sqlite3.Error) -> str:
 
 
 class Store:
-    """Use it on the thread that made it. Outside `write` and `read`, each statement commits."""
+    """An open study file.
+
+    Use it on the thread that made it. Outside `write` and `read`, each statement commits.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self.explained():
+        with self.translating_errors():
             # SQLite's own waiting backs off to 100 ms and would lose every race against a busy
             # import, so `rows` does the waiting.
             self.connection = sqlite3.connect(
@@ -94,17 +100,18 @@ class Store:
         self.connection.close()
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def translating_errors(self) -> Iterator[None]:
+        """Raise SQLite's errors as `StoreError`, except those that mean a mistake in our own code."""
         try:
             yield
         except (sqlite3.ProgrammingError, sqlite3.InterfaceError):
             raise
         except sqlite3.Error as error:
-            raise StoreError(_explain(self.path, error)) from error
+            raise StoreError(_error_message(self.path, error)) from error
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[SqlRow]:
-        """Run a statement to its end, so that no lock outlives the call."""
-        with self.explained():
+        """Run a statement and return all its rows, waiting while the file is busy. No lock outlives the call."""
+        with self.translating_errors():
             deadline = time.monotonic() + BUSY_TIMEOUT
             while True:
                 try:
@@ -112,9 +119,10 @@ class Store:
                 except sqlite3.OperationalError as error:
                     if not _is_busy(error) or time.monotonic() > deadline:
                         raise
-                    time.sleep(_POLL)
+                    time.sleep(_RETRY_SECONDS)
 
     def row(self, sql: str, parameters: Parameters = ()) -> SqlRow | None:
+        """The first row, or None."""
         return next(iter(self.rows(sql, parameters)), None)
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
@@ -123,6 +131,7 @@ class Store:
         return None if row is None else row[0]
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        """The first column of every row."""
         return [row[0] for row in self.rows(sql, parameters)]
 
     def pages(
@@ -145,8 +154,8 @@ class Store:
         with self.write():
             return self.connection.execute(sql, parameters).rowcount
 
-    def insert(self, table: str, rows: Iterable[Mapping[str, Any]], conflict: str = "ABORT") -> int:
-        """Insert rows that share their column names. `conflict` is ABORT, IGNORE or REPLACE."""
+    def insert(self, table: str, rows: Iterable[Mapping[str, Any]], conflict: OnConflict = "ABORT") -> int:
+        """Insert rows that share their column names. Returns how many were written."""
         listed = list(rows)
         if not listed:
             return 0
@@ -157,9 +166,12 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator[None]:
-        """All or nothing, and durable once the block ends. Keep it short. An inner one joins the outer."""
+        """A write transaction: all or nothing, and durable once the block ends.
+
+        Keep it short. An inner one joins the outer.
+        """
         if self.connection.in_transaction:
-            with self.explained():
+            with self.translating_errors():
                 yield
         else:
             with self._transaction("BEGIN IMMEDIATE"):
@@ -167,7 +179,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[None]:
-        """Several reads that see one state. It holds up every writer, so keep it short."""
+        """A read transaction, in which several reads see one state. It holds up every writer, so keep it short."""
         if self.connection.in_transaction:
             yield
         else:
@@ -176,7 +188,7 @@ class Store:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        with self.explained():
+        with self.translating_errors():
             try:
                 self.rows(begin)
                 yield
@@ -194,10 +206,10 @@ class Store:
             self.connection.rollback()
 
     def consistent(self, load: Callable[[], T]) -> T:
-        """Run a long, paged read again if an import appeared or went meanwhile, so none is seen in part."""
-        imports = "SELECT id FROM batches WHERE state = 'done'"
+        """Call `load`, a long paged read, until no import appears or goes meanwhile, so none is seen in part."""
+        finished_imports = "SELECT id FROM batches WHERE state = 'done'"
         while True:
-            before = self.column(imports)
+            before = self.column(finished_imports)
             result = load()
-            if self.column(imports) == before:
+            if self.column(finished_imports) == before:
                 return result

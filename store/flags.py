@@ -1,4 +1,4 @@
-"""Each claim's risk, reasons and evidence."""
+"""Flags: each claim's risk, reasons and evidence."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -24,30 +24,31 @@ def put(store: Store, flags: Iterable[Flag]) -> None:
 
 
 def of_outputs(store: Store, keys: Iterable[str]) -> list[Flag]:
+    """The flags of some outputs, sorted by output and claim."""
     sql = f"SELECT {_COLUMNS} FROM flags WHERE output IN (SELECT value FROM json_each(?)) ORDER BY 1, 2"
-    return [_flag(row) for row in store.rows(sql, [to_json(list(keys))])]
+    return [_from_row(row) for row in store.rows(sql, [to_json(list(keys))])]
 
 
 def signatures(store: Store, keys: Iterable[str]) -> dict[str, str]:
-    """How each of some outputs was flagged, for those that were."""
+    """The signature of each output's flags, which says how they were made. One without flags is left out."""
     sql = "SELECT output, signature FROM flags WHERE claim = 1 AND output IN (SELECT value FROM json_each(?))"
-    return {row[0]: row[1] for row in store.rows(sql, [to_json(list(keys))])}
+    return {row["output"]: row["signature"] for row in store.rows(sql, [to_json(list(keys))])}
 
 
 def stream(store: Store) -> Iterator[Flag]:
     """Every flag, without its evidence. Some may be of outputs that an import has replaced."""
     columns = _COLUMNS.replace("evidence", "'[]'")
-    return map(
-        _flag,
-        store.pages(f"SELECT {columns}, rowid AS position FROM flags WHERE rowid > :after ORDER BY rowid"),
-    )
+    sql = f"SELECT {columns}, rowid AS position FROM flags WHERE rowid > :after ORDER BY rowid"
+    return map(_from_row, store.pages(sql))
 
 
 def drop(store: Store, output: str) -> None:
+    """Delete an output's flags."""
     store.execute("DELETE FROM flags WHERE output = ?", [output])
 
 
-def _flag(row: SqlRow) -> Flag:
-    reasons = tuple(Reason(*reason) for reason in json.loads(row[4]))
-    evidence = tuple(Passage(*passage) for passage in json.loads(row[5]))
-    return Flag(row[0], row[1], row[2], bool(row[3]), reasons, evidence, row[6])
+def _from_row(row: SqlRow) -> Flag:
+    output, claim, risk, flagged, stored_reasons, stored_evidence, signature = row[:7]
+    reasons = tuple(Reason(*reason) for reason in json.loads(stored_reasons))
+    evidence = tuple(Passage(*passage) for passage in json.loads(stored_evidence))
+    return Flag(output, claim, risk, bool(flagged), reasons, evidence, signature)

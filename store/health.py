@@ -3,17 +3,23 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sciread.records.labels import ABSTENTIONS
 from sciread.records.protocol import Protocol
 from sciread.store import labels, schema
 from sciread.store.connection import Parameters, SqlRow, Store, StoreError
 
-_LAST_ROWID = 2**40
-_MOST_MISSES = 200_000
+_MAX_ROWID = 2**40
+"""A row number from here up comes from a damaged page."""
+_MAX_MISSES = 200_000
 """Unreadable row numbers in a row after which a table counts as lost from there on."""
+_MAX_MISSES_ROW_BY_ROW = 1000
+"""Unreadable row numbers in a row after which only the last row of each page is tried."""
+_SALVAGE_PAGE_ROWS = 200
+_CHECK_WINDOW_ROWS = 2000
 
-# Each rule counts rows that break it. `position` is bound to one window at a time, to keep reads short.
+# For each table, its faults in words, each with the SQL condition that is true of a row that has it.
 _RULES = {
     "field_rows": {"paper fields that cannot be read": "NOT json_valid(value)"},
     "output_rows": {
@@ -38,6 +44,13 @@ _RULES = {
 }
 
 
+class LogSize(NamedTuple):
+    """How much the log of labels holds."""
+
+    entries: int
+    annotators: int
+
+
 class DamagedStore(Store):
     """A study opened without migrating it, even if it has been cut short."""
 
@@ -49,35 +62,28 @@ class DamagedStore(Store):
 
 def structure_faults(store: Store) -> list[str]:
     """What SQLite finds wrong with the file. This is one read, so saves wait while it runs."""
-    found = store.column("PRAGMA integrity_check(5)")
-    return (
-        [] if found == ["ok"] else [line for text in found for line in text.splitlines() if "***" not in line]
-    )
+    messages = store.column("PRAGMA integrity_check(5)")
+    if messages == ["ok"]:
+        return []
+    # A line with stars is only a heading: "*** in database main ***".
+    return [line for message in messages for line in message.splitlines() if "***" not in line]
 
 
-def missing_parts(store: Store, model: Store) -> list[str]:
-    """The tables, views and triggers of a new study that this one lacks."""
+def missing_parts(store: Store, new_study: Store) -> list[str]:
+    """The tables, views and triggers that `new_study` has and this one lacks."""
     sql = "SELECT type || ' ' || name FROM sqlite_master WHERE type != 'index'"
-    return sorted(set(model.column(sql)) - set(store.column(sql)))
+    return sorted(set(new_study.column(sql)) - set(store.column(sql)))
 
 
 def content_faults(store: Store, protocol: Protocol | None) -> Iterator[tuple[str, int]]:
-    """Each broken rule, with the number of rows that break it."""
+    """Each fault of the study's content in words, with the number of rows that have it."""
     for table, parent, rows in store.rows(
         'SELECT "table", parent, count(*) FROM pragma_foreign_key_check GROUP BY 1, 2'
     ):
         what = "labels" if table == "label_log" else f"rows of {table.removesuffix('_rows')}"
         yield f"{what} whose {parent.removesuffix('_rows')} is missing", rows
     for table, rules in _RULES.items():
-        totals = dict.fromkeys(rules, 0)
-        sums = ", ".join(f"total({test})" for test in rules.values())
-        for start in range(0, (store.value(f"SELECT max(position) FROM {table}") or 0) + 1, 2000):
-            found = store.rows(
-                f"SELECT {sums} FROM {table} WHERE position BETWEEN ?1 AND ?1 + 1999", [start]
-            )[0]
-            for rule, number in zip(rules, found, strict=True):
-                totals[rule] += int(number)
-        yield from ((rule, number) for rule, number in totals.items() if number)
+        yield from _broken_rules(store, table, rules)
     sql = "SELECT question, value, count(*) FROM labels WHERE value IS NOT NULL GROUP BY 1, 2"
     for name, value, number in store.rows(sql):
         question = protocol.question(name) if protocol else None
@@ -85,9 +91,20 @@ def content_faults(store: Store, protocol: Protocol | None) -> Iterator[tuple[st
             yield f'labels that answer {name} with "{value}", which the protocol does not offer', number
 
 
-def log_size(store: Store) -> tuple[int, int]:
-    """Entries in the log of labels, and annotators."""
-    return int(store.value("SELECT count(*) FROM history")), len(labels.annotators(store))
+def _broken_rules(store: Store, table: str, rules: dict[str, str]) -> list[tuple[str, int]]:
+    """Count the rows of one table that break each rule, a window at a time to keep reads short."""
+    totals = dict.fromkeys(rules, 0)
+    sums = ", ".join(f"total({condition})" for condition in rules.values())
+    sql = f"SELECT {sums} FROM {table} WHERE position BETWEEN ?1 AND ?1 + {_CHECK_WINDOW_ROWS - 1}"
+    last_position = store.value(f"SELECT max(position) FROM {table}") or 0
+    for start in range(0, last_position + 1, _CHECK_WINDOW_ROWS):
+        for rule, number in zip(rules, store.rows(sql, [start])[0], strict=True):
+            totals[rule] += int(number)
+    return [(rule, number) for rule, number in totals.items() if number]
+
+
+def log_size(store: Store) -> LogSize:
+    return LogSize(int(store.value("SELECT count(*) FROM history")), len(labels.annotators(store)))
 
 
 def salvage(damaged: Store, target: Path) -> None:
@@ -99,43 +116,48 @@ def salvage(damaged: Store, target: Path) -> None:
         database = Database(fresh.connection, execute_plugins=False, recursive_triggers=False)
         fresh.rows("PRAGMA foreign_keys = OFF")
         with fresh.write():
-            for table in (each for each in database.tables if not each.name.startswith("sqlite")):
+            for table in database.tables:
+                if table.name.startswith("sqlite"):
+                    continue
                 columns = table.columns_dict
-                for page in _readable(damaged, table.name, "WITHOUT ROWID" not in table.schema):
+                for page in _readable_pages(damaged, table.name, "WITHOUT ROWID" not in table.schema):
                     rows = [
                         {name: value for name, value in dict(row).items() if name in columns} for row in page
                     ]
                     fresh.insert(table.name, rows, "REPLACE" if table.name == "settings" else "IGNORE")
 
 
-def _readable(store: Store, table: str, has_rowid: bool) -> Iterator[list[SqlRow]]:
+def _readable_pages(store: Store, table: str, has_rowid: bool) -> Iterator[list[SqlRow]]:
     """A table's rows, a page at a time. Where reading fails, it goes on row by row until past the damage."""
     if not has_rowid:
         rows: list[SqlRow] = []
-        with suppress(StoreError), store.explained():
+        with suppress(StoreError), store.translating_errors():
             rows.extend(store.connection.execute(f"SELECT * FROM {table}"))
         yield rows
         return
+    sql = f"SELECT rowid AS _row, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_SALVAGE_PAGE_ROWS}"
     after, misses = 0, 0
-    while misses < _MOST_MISSES:
+    while misses < _MAX_MISSES:
         try:
-            page = store.rows(
-                f"SELECT rowid AS _row, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 200", [after]
-            )
+            page = store.rows(sql, [after])
         except StoreError:
+            page, last = [], after + _SALVAGE_PAGE_ROWS
             # Deep inside a lost stretch, one row says whether the end of it has come.
-            hopeful = misses < 1000 or _row(store, table, after + 200)
-            page = [row for n in range(after + 1, after + 201) if hopeful for row in _row(store, table, n)]
-            after, misses = after + 200, 0 if page else misses + 200
+            if misses < _MAX_MISSES_ROW_BY_ROW or _try_row(store, table, last):
+                for rowid in range(after + 1, last + 1):
+                    page += _try_row(store, table, rowid)
+            after = last
+            misses = 0 if page else misses + _SALVAGE_PAGE_ROWS
         else:
-            if not page or not after < page[-1]["_row"] < _LAST_ROWID:
+            if not page or not after < page[-1]["_row"] < _MAX_ROWID:
                 return
             after = page[-1]["_row"]
         yield page
 
 
-def _row(store: Store, table: str, number: int) -> list[SqlRow]:
+def _try_row(store: Store, table: str, rowid: int) -> list[SqlRow]:
+    """A list of the row with this number, or an empty one if it is absent or unreadable."""
     try:
-        return store.rows(f"SELECT * FROM {table} WHERE rowid = ?", [number])
+        return store.rows(f"SELECT * FROM {table} WHERE rowid = ?", [rowid])
     except StoreError:
         return []

@@ -10,7 +10,7 @@ from sciread.store.label_codec import COLUMNS, decode, encode
 
 _IN_SLOT = " AND ".join(f"{name} = :{name}" for name in SLOT_FIELDS)
 PLACE_COLUMNS = (*Unit._fields, "question")
-"""The columns on which different annotators' answers meet."""
+"""The columns that make up a `Place`, where different annotators' answers are compared."""
 
 
 def equal_in(columns: Iterable[str], first: str, second: str) -> str:
@@ -37,7 +37,7 @@ def append(store: Store, labels: Iterable[Label], batch: int = 0) -> list[Label]
 
 
 def restore(store: Store, labels: Iterable[Label], batch: int = 0) -> int:
-    """Add entries exactly as they are: the union of two logs. Returns how many were new."""
+    """Add entries exactly as they are, as for the union of two logs. Returns how many were new."""
     return store.insert("label_log", ({**encode(label), "batch": batch} for label in labels), "IGNORE")
 
 
@@ -68,18 +68,15 @@ def of_slot(store: Store, slot: Slot) -> list[Label]:
 
 
 def any_on(store: Store, output: str) -> bool:
+    """Whether the log has any entry on an output."""
     return store.row("SELECT 1 FROM history WHERE output = ? LIMIT 1", [output]) is not None
 
 
 def annotators(store: Store) -> list[str]:
     """Everyone, and every model, with an entry in the log."""
-    names: list[str] = []
-    while (
-        name := store.value(
-            "SELECT annotator FROM history WHERE annotator > ? ORDER BY 1 LIMIT 1",
-            [names[-1] if names else ""],
-        )
-    ) is not None:
+    next_name = "SELECT annotator FROM history WHERE annotator > ? ORDER BY 1 LIMIT 1"
+    names, name = [], ""
+    while (name := store.value(next_name, [name])) is not None:
         names.append(name)
     return names
 
@@ -93,7 +90,9 @@ def values_used(store: Store) -> dict[str, set[str]]:
     """For each question in the log, every answer that it was ever given."""
     used: dict[str, set[str]] = {}
     for question, value in store.rows("SELECT DISTINCT question, value FROM history"):
-        used.setdefault(question, set()).update(() if value is None else (value,))
+        values = used.setdefault(question, set())
+        if value is not None:
+            values.add(value)
     return used
 
 
@@ -107,6 +106,7 @@ def note_sightings(store: Store, annotator: str, outputs: Iterable[str]) -> None
 
 
 def has_seen_scores(store: Store, annotator: str, output: str) -> bool:
+    """Whether someone has had an output's scores or flags in view, with or without answering."""
     return bool(
         store.row(
             "SELECT 1 FROM sightings WHERE output = :output AND annotator = :annotator UNION ALL"

@@ -26,7 +26,7 @@ class OutputHeader(NamedTuple):
 
 
 def add(store: Store, outputs: Iterable[Output], batch: int = 0) -> None:
-    """The caller sees to it that ids are not taken: see `find` and `replace`."""
+    """Add outputs. The caller sees to it that their ids are not taken: see `find` and `replace`."""
     store.insert(
         "output_rows",
         (
@@ -62,6 +62,7 @@ def get(store: Store, key: str) -> Output | None:
 
 
 def get_many(store: Store, keys: Iterable[str]) -> dict[str, Output]:
+    """Outputs by key. One that is missing, or has been replaced, is left out."""
     sql = "SELECT * FROM outputs WHERE key IN (SELECT value FROM json_each(?))"
     return {row["key"]: from_row(row) for row in store.rows(sql, [to_json(list(keys))])}
 
@@ -77,6 +78,7 @@ def find(store: Store, alias: str, batch: int = 0) -> Output | None:
 
 
 def of_paper(store: Store, paper: str) -> list[Output]:
+    """The outputs of the paper with this key, in the order in which they came."""
     return [
         from_row(row)
         for row in store.rows("SELECT * FROM outputs WHERE paper = ? ORDER BY position", [paper])
@@ -89,8 +91,11 @@ def stream(store: Store, scope: Scope = EVERYTHING) -> Iterator[Output]:
 
 
 def headings(store: Store, scope: Scope = EVERYTHING) -> Iterator[OutputHeader]:
-    for row in _paged(store, scope, "key, id, paper, system, task, claim_count, extra, position", 5000):
-        yield OutputHeader._make((*row[:6], {} if row[6] == "{}" else json.loads(row[6])))
+    """Outputs without their texts, in the order in which they came."""
+    columns = "key, id, paper, system, task, claim_count, extra, position"
+    for key, alias, paper, system, task, claim_count, stored_extra, _ in _paged(store, scope, columns, 5000):
+        extra = {} if stored_extra == "{}" else json.loads(stored_extra)
+        yield OutputHeader(key, alias, paper, system, task, claim_count, extra)
 
 
 def by_paper(
@@ -128,6 +133,7 @@ def _paged(store: Store, scope: Scope, columns: str, size: int) -> Iterator[SqlR
 
 
 def from_row(row: SqlRow) -> Output:
+    """The output in a whole row of `output_rows`."""
     return Output(
         id=row["id"],
         paper=row["paper"],

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from sciread.records.flags import Flag
+from sciread.records.labels import LabelKind
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
@@ -17,22 +18,27 @@ PAPER_FIELDS = (
     *("title", "authors", "abstract", "source", "sections", "pages", "related", "bibliography"),
     *("introduction", "contributions", "tldr", "reference", "venue", "year"),
 )
+"""The fields of a paper that a pack carries."""
 
 
 def put_protocol(pack: Store, protocol: Protocol, blind: bool) -> None:
+    """Give the pack the protocol's questions and guidelines, and nothing else of it."""
     protocols.put(pack, Protocol(questions=protocol.questions, guidelines=protocol.guidelines, blind=blind))
 
 
 def put_texts(pack: Store, page: Iterable[tuple[Paper, list[Output]]]) -> None:
     """Add papers with their outputs. Keys are random, so ids made from them, and their order, tell nothing."""
-    for paper, own in page:
+    for paper, paper_outputs in page:
         allowed = {name: getattr(paper, name) for name in PAPER_FIELDS}
         papers.add(pack, [Paper(id=f"p-{paper.key[:12]}", key=paper.key, **allowed)])
-        outputs.add(pack, [_plain(paper, output) for output in sorted(own, key=lambda output: output.key)])
+        outputs.add(
+            pack, [_blinded(paper, output) for output in sorted(paper_outputs, key=lambda output: output.key)]
+        )
 
 
-def _plain(paper: Paper, output: Output) -> Output:
-    plain = Output(
+def _blinded(paper: Paper, output: Output) -> Output:
+    """A copy of an output without its id, its system and whatever else could tell who wrote it."""
+    blinded = Output(
         id=f"o-{output.key[:12]}",
         key=output.key,
         paper=output.paper,
@@ -42,25 +48,29 @@ def _plain(paper: Paper, output: Output) -> Output:
         listed=output.listed,
         reference=output.reference,
     )
-    if source_parts(paper, plain) == source_parts(paper, output):
-        return plain
+    if source_parts(paper, blinded) == source_parts(paper, output):
+        return blinded
     # These two hint at the system, and come along only where the source to check against depends on them.
-    return (
-        replace(plain, inputs=("source",))
-        if output.task == "introduction"
-        else replace(plain, copy_of=output.copy_of)
-    )
+    if output.task == "introduction":
+        return replace(blinded, inputs=("source",))
+    return replace(blinded, copy_of=output.copy_of)
 
 
-def put_work(study: Store, pack: Store, annotator: str, kinds: dict[str, str], batch: int) -> int:
-    """Assign some outputs to one person, with their labels and practice answers. Returns the entries added."""
-    among = {"keys": to_json(list(kinds)), "name": annotator}
-    own = "output IN (SELECT value FROM json_each(:keys)) AND annotator = :name"
+def put_work(study: Store, pack: Store, annotator: str, kinds: dict[str, LabelKind], batch: int) -> int:
+    """Assign some outputs to one person, with their labels and the practice items' known answers.
+
+    `kinds` has the kind of label that each output gets. Returns how many entries were added to the log.
+    """
     entries = labels.history_of_outputs(study, kinds, annotator)
     team.add_assignments(pack, {annotator: kinds})
-    team.put_known_answers(pack, team.known_answers(study, [k for k in kinds if kinds[k] == "practice"]))
-    seen = study.column(f"SELECT output FROM sightings WHERE {own}", among)
-    labels.note_sightings(pack, annotator, seen + [e.output for e in entries if e.scores_seen == "yes"])
+    practice = [key for key, kind in kinds.items() if kind == "practice"]
+    team.put_known_answers(pack, team.known_answers(study, practice))
+    seen = study.column(
+        "SELECT output FROM sightings WHERE output IN (SELECT value FROM json_each(:keys)) AND annotator = :name",
+        {"keys": to_json(list(kinds)), "name": annotator},
+    )
+    seen += [entry.output for entry in entries if entry.scores_seen == "yes"]
+    labels.note_sightings(pack, annotator, seen)
     # Reviews and adjudications are made with flags or others' labels in view, so they stay behind.
     return labels.restore(pack, (entry for entry in entries if entry.kind in team.OWN_KINDS), batch)
 
@@ -69,7 +79,7 @@ def put_measures(study: Store, pack: Store) -> None:
     """Declare the metrics that the pack has scores of."""
     used = {tuple(row) for row in pack.rows("SELECT DISTINCT metric, signature FROM score_rows")}
     known = [
-        Measure(m.name, _opaque(m.signature), m.title, m.direction, m.low, m.high, m.reads)
+        Measure(m.name, _hash_signature(m.signature), m.title, m.direction, m.low, m.high, m.reads)
         for m in scores.measures(study).values()
     ]
     scores.declare(pack, [measure for measure in known if (measure.name, measure.signature) in used])
@@ -81,7 +91,7 @@ def put_scores(study: Store, pack: Store, keys: list[str], leaving_out: Containe
     scores.put(
         pack,
         [
-            Score(s.output, s.metric, s.value, _opaque(s.signature), share_read=s.share_read)
+            Score(s.output, s.metric, s.value, _hash_signature(s.signature), share_read=s.share_read)
             for s in found
             if s.value is not None and s.metric not in leaving_out
         ],
@@ -89,7 +99,7 @@ def put_scores(study: Store, pack: Store, keys: list[str], leaving_out: Containe
     flags.put(
         pack,
         [
-            Flag(f.output, f.claim, f.risk, f.flagged, f.reasons, f.evidence, _opaque(f.signature))
+            Flag(f.output, f.claim, f.risk, f.flagged, f.reasons, f.evidence, _hash_signature(f.signature))
             for f in flags.of_outputs(study, keys)
         ],
     )
@@ -99,5 +109,5 @@ def system_names(study: Store) -> list[str]:
     return study.column("SELECT DISTINCT system FROM outputs WHERE system != '' ORDER BY system")
 
 
-def _opaque(signature: str) -> str:
-    return signature and hashlib.sha256(signature.encode(errors="replace")).hexdigest()[:12]
+def _hash_signature(signature: str) -> str:
+    return hashlib.sha256(signature.encode(errors="replace")).hexdigest()[:12] if signature else ""

@@ -13,7 +13,10 @@ from sciread.store import scope as scopes
 from sciread.store.connection import SqlRow, Store, to_json
 
 FIELDS = tuple(f.name for f in dataclasses.fields(Paper) if f.name not in ("id", "key", "extra"))
+"""The names of a paper's own fields. A stored value under any other name is a kept column."""
 LONG_FIELDS = ("source", "introduction", "related", "bibliography", "sections", "pages")
+"""The fields that can hold a whole text, and so are read for few papers at a time."""
+_WORK_FIELDS = ("related", "bibliography")
 
 
 def values(paper: Paper) -> dict[str, Any]:
@@ -23,7 +26,7 @@ def values(paper: Paper) -> dict[str, Any]:
 
 
 def fingerprint(paper: Paper) -> str:
-    """Equal for papers with the same source: the full text, or else the title and abstract."""
+    """A hash of a paper's source: the full text, or else the title and abstract. Empty if it has none."""
     text = paper.source.strip() or f"{paper.title.strip()}\n{paper.abstract.strip()}".strip()
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest() if text else ""
 
@@ -49,6 +52,7 @@ def update(store: Store, key: str, changes: Mapping[str, Any], batch: int = 0) -
 
 
 def get(store: Store, key: str, only: Collection[str] | None = None) -> Paper:
+    """The paper with this key, which must exist. `only` is as for `get_many`."""
     return get_many(store, [key], only)[key]
 
 
@@ -58,17 +62,17 @@ def get_many(store: Store, keys: Iterable[str], only: Collection[str] | None = N
     wanted = "1" if only is None else "name IN (SELECT value FROM json_each(:only))"
     if only is not None and "extra" in only:
         wanted += " OR name NOT IN (SELECT value FROM json_each(:own))"
-    among = "IN (SELECT value FROM json_each(:keys))"
+    in_keys = "IN (SELECT value FROM json_each(:keys))"
     with store.read():
-        heads = store.rows(f"SELECT key, id FROM paper_rows WHERE key {among}", parameters)
+        headers = store.rows(f"SELECT key, id FROM paper_rows WHERE key {in_keys}", parameters)
         rows = store.rows(
-            f"SELECT paper, name, value FROM fields WHERE paper {among} AND +({wanted}) ORDER BY position",
+            f"SELECT paper, name, value FROM fields WHERE paper {in_keys} AND +({wanted}) ORDER BY position",
             parameters,
         )
-    found: dict[str, list[SqlRow]] = {key: [] for key, _ in heads}
+    field_rows: dict[str, list[SqlRow]] = {key: [] for key, _ in headers}
     for row in rows:
-        found[row["paper"]].append(row)
-    return {key: _paper(key, alias, found[key]) for key, alias in heads}
+        field_rows[row["paper"]].append(row)
+    return {key: _from_rows(key, alias, field_rows[key]) for key, alias in headers}
 
 
 def key_of(store: Store, alias: str, batch: int = 0) -> str | None:
@@ -90,6 +94,7 @@ def key_with_source(store: Store, paper: Paper, batch: int = 0) -> str | None:
 
 
 def keys(store: Store, scope: Scope = EVERYTHING) -> Iterator[str]:
+    """The keys of the papers in scope, in the order in which they came."""
     condition = scopes.of_papers(store, scope)
     sql = f"SELECT position, key FROM papers p WHERE position > :after AND {condition.sql} ORDER BY position"
     return (row["key"] for row in store.pages(sql, condition.parameters))
@@ -98,8 +103,8 @@ def keys(store: Store, scope: Scope = EVERYTHING) -> Iterator[str]:
 def stream(store: Store, scope: Scope = EVERYTHING, only: Collection[str] | None = None) -> Iterator[Paper]:
     """Papers in the order in which they came, a short read at a time."""
     remaining = keys(store, scope)
-    size = 50 if only is None or set(only) & set(LONG_FIELDS) else 1000
-    while page := list(islice(remaining, size)):
+    page_size = 50 if only is None or set(only) & set(LONG_FIELDS) else 1000
+    while page := list(islice(remaining, page_size)):
         found = get_many(store, page, only)
         yield from (found[key] for key in page if key in found)
 
@@ -118,22 +123,24 @@ def having(store: Store, name: str) -> set[str]:
 
 def _field_rows(key: str, given: Mapping[str, Any], batch: int) -> Iterator[dict[str, Any]]:
     for name, value in given.items():
-        if name in ("related", "bibliography"):
+        if name in _WORK_FIELDS:
             value = [dataclasses.asdict(work) for work in value]
         yield {"paper": key, "name": name, "batch": batch, "value": to_json(value)}
 
 
-def _paper(key: str, alias: str, rows: Iterable[SqlRow]) -> Paper:
-    own: dict[str, Any] = {}
+def _from_rows(key: str, alias: str, rows: Iterable[SqlRow]) -> Paper:
+    fields: dict[str, Any] = {}
     extra = {}
     for _, name, text in rows:
         value = json.loads(text)
         if name not in FIELDS:
             extra[name] = value
-        elif name in ("related", "bibliography"):
-            own[name] = tuple(Work(**{**work, "authors": tuple(work["authors"])}) for work in value)
-        elif name in ("sections", "pages"):
-            own[name] = tuple((Section if name == "sections" else Page)(*item) for item in value)
+        elif name in _WORK_FIELDS:
+            fields[name] = tuple(Work(**{**work, "authors": tuple(work["authors"])}) for work in value)
+        elif name == "sections":
+            fields[name] = tuple(Section(*item) for item in value)
+        elif name == "pages":
+            fields[name] = tuple(Page(*item) for item in value)
         else:
-            own[name] = tuple(value) if isinstance(value, list) else value
-    return Paper(id=alias, key=key, extra=extra, **own)
+            fields[name] = tuple(value) if isinstance(value, list) else value
+    return Paper(id=alias, key=key, extra=extra, **fields)

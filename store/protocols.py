@@ -9,7 +9,7 @@ from sciread.store.connection import Store, to_json
 
 
 def current(store: Store) -> Protocol | None:
-    """None until the study has outputs, or was given a protocol."""
+    """The protocol in force. None until the study has outputs, or was given a protocol."""
     body = store.value("SELECT body FROM protocols ORDER BY revision DESC, id DESC LIMIT 1")
     return None if body is None else _parse(body)
 
@@ -21,7 +21,7 @@ def history(store: Store) -> list[tuple[str, Protocol]]:
 
 
 def put(store: Store, protocol: Protocol) -> None:
-    """Call `workflows.protocol.change` instead, unless the study is new: this checks nothing."""
+    """Put a protocol in force with no checks. Unless the study is new, call `workflows.protocol.change`."""
     store.execute(
         "INSERT INTO protocols SELECT ?, coalesce(max(revision), 0) + 1, ?, ? FROM protocols",
         [new_key(), now(), to_json(asdict(protocol))],
@@ -30,8 +30,11 @@ def put(store: Store, protocol: Protocol) -> None:
 
 def _parse(body: str) -> Protocol:
     data = json.loads(body)
-    data["questions"] = tuple(Question(**{**q, "options": tuple(q["options"])}) for q in data["questions"])
+    data["questions"] = tuple(
+        Question(**{**question, "options": tuple(question["options"])}) for question in data["questions"]
+    )
     data["dimensions"] = {
-        name: Dimension(**{**d, "metrics": tuple(d["metrics"])}) for name, d in data["dimensions"].items()
+        name: Dimension(**{**dimension, "metrics": tuple(dimension["metrics"])})
+        for name, dimension in data["dimensions"].items()
     }
     return Protocol(**data)

@@ -14,11 +14,14 @@ def origins(store: Store) -> Iterator[tuple[str, str, tuple[str, ...]]]:
         " WHERE position > :after AND (copy_of != '' OR inputs != '[]') ORDER BY position"
     )
     parse = cache(lambda text: tuple(json.loads(text)))
-    return ((row[0], row[1], parse(row[2])) for row in store.pages(sql, size=10_000))
+    return ((key, copy_of, parse(inputs)) for key, copy_of, inputs, _ in store.pages(sql, size=10_000))
 
 
 def score_values(store: Store) -> Iterator[tuple[str, str, str, float | None, float | None]]:
-    """Output, metric, signature, value and share read of every visible score. Of two for one slot, the later counts."""
+    """The output, metric, signature, value and share read of every visible score.
+
+    Of two with the same output, metric and signature, the later counts.
+    """
     sql = (
         "SELECT output, metric, signature, value, share_read, position FROM score_rows"
         " WHERE position > :after AND +batch NOT IN hidden ORDER BY position"

@@ -21,20 +21,24 @@ class ClaimRisk(NamedTuple):
 
 def claims(store: Store, condition: Condition, reasons: Sequence[str] = ()) -> Iterator[ClaimRisk]:
     """Every claim in scope, flagged or not. With `reasons`, only those flagged for one of these kinds."""
-    because = (
-        "AND f.flagged AND EXISTS (SELECT 1 FROM json_each(f.reasons) r"
-        " WHERE json_extract(r.value, '$[0]') IN (SELECT value FROM json_each(:reasons)))"
-    )
-    for position, key, count, found in store.pages(
+    has_reason = ""
+    if reasons:
+        has_reason = (
+            "AND f.flagged AND EXISTS (SELECT 1 FROM json_each(f.reasons) r"
+            " WHERE json_extract(r.value, '$[0]') IN (SELECT value FROM json_each(:reasons)))"
+        )
+    for position, key, claim_count, stored_flags in store.pages(
         "SELECT o.position, o.key, o.claim_count, (SELECT json_group_array(json_array(claim, risk, flagged))"
-        f" FROM flags f WHERE f.output = o.key {because if reasons else ''}) FROM outputs o"
+        f" FROM flags f WHERE f.output = o.key {has_reason}) FROM outputs o"
         f" WHERE o.position > :after AND {condition.sql} ORDER BY o.position",
         {"reasons": to_json(list(reasons)), **condition.parameters},
         size=1000,
     ):
-        risks = {claim: (risk, bool(flagged)) for claim, risk, flagged in json.loads(found)}
-        for number in sorted(risks) if reasons else range(1, count + 1):
-            yield ClaimRisk(position, Unit(key, number), *risks.get(number, (None, False)))
+        risks = {claim: (risk, bool(flagged)) for claim, risk, flagged in json.loads(stored_flags)}
+        numbers = sorted(risks) if reasons else range(1, claim_count + 1)
+        for number in numbers:
+            risk, flagged = risks.get(number, (None, False))
+            yield ClaimRisk(position, Unit(key, number), risk, flagged)
 
 
 def has_flags(store: Store) -> bool:
@@ -57,7 +61,7 @@ def add_sample(store: Store, sample: Sample) -> None:
 
 
 def samples(store: Store) -> list[Sample]:
-    """Oldest first. A claim of an output that has been replaced or removed is left out."""
+    """The stored samples, oldest first. A claim of an output that has been replaced or removed is left out."""
     found = []
     for row in store.rows("SELECT * FROM samples ORDER BY time, id"):
         drawn = store.rows(

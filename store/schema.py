@@ -14,10 +14,12 @@ from sciread.store.backup import back_up
 from sciread.store.connection import Store, file_uri
 
 APPLICATION_ID = int.from_bytes(b"SciR")
+"""The number in an SQLite file's header that marks it as a study."""
 _HOW_TO_START = "The study is the first file in a command. To make one: sciread import outputs NAME.db FILE"
 MIGRATIONS = {
     int(path.name[:3]): path for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 }
+"""The SQL script of each migration, by its number."""
 
 
 def format_version() -> int:
@@ -54,7 +56,7 @@ def connect(path: Path) -> Store:
 
 
 def is_study(path: Path) -> bool:
-    """Whether a file carries our mark. It is read as immutable, which touches no file and takes no lock."""
+    """Whether a file has our `APPLICATION_ID`. It is read as immutable, which touches no file and takes no lock."""
     # Never open() a study here: closing any descriptor drops the locks that this process holds on it.
     try:
         if not path.is_file():
@@ -103,7 +105,7 @@ def _migrate(store: Store) -> None:
 
 
 def _statements(script: str) -> Iterator[str]:
-    """`executescript` would commit our transaction, so a script is run statement by statement."""
+    """Split a script into its statements, because `executescript` would commit our transaction."""
     statement = ""
     for line in script.splitlines(keepends=True):
         statement += line

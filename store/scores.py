@@ -11,6 +11,7 @@ _COLUMNS = "output, metric, value, signature, note, inputs_hash, share_read"
 
 
 def declare(store: Store, measures: Iterable[Measure], overwrite: bool = True) -> None:
+    """Store what is known of some metrics. Without `overwrite`, an earlier declaration stays."""
     rows = ({**asdict(measure), "reads": to_json(measure.reads)} for measure in measures)
     store.insert("measures", rows, "REPLACE" if overwrite else "IGNORE")
 
@@ -41,6 +42,7 @@ def put(store: Store, scores: Iterable[Score], batch: int = 0) -> None:
 
 
 def of_outputs(store: Store, keys: Iterable[str]) -> list[Score]:
+    """The scores that count on some outputs."""
     sql = f"SELECT {_COLUMNS} FROM scores WHERE output IN (SELECT value FROM json_each(?)) ORDER BY position"
     return [Score(*row) for row in store.rows(sql, [to_json(list(keys))])]
 
@@ -48,17 +50,17 @@ def of_outputs(store: Store, keys: Iterable[str]) -> list[Score]:
 def stream(store: Store) -> Iterator[Score]:
     """Every score that counts. Some may be of outputs that an import has replaced."""
     sql = f"SELECT {_COLUMNS}, position FROM scores WHERE position > :after ORDER BY position"
-    return (Score(*row[:7]) for row in store.pages(sql, size=5000))
+    return (Score(*row[:-1]) for row in store.pages(sql, size=5000))
 
 
 def value_range(store: Store, task: str, metric: str, signature: str) -> tuple[float, float] | None:
     """The lowest and highest value within a task, from the two ends of an index."""
-    end = (
+    extreme = (
         "SELECT value FROM scores WHERE task = ?1 AND metric = ?2 AND signature = ?3 AND value IS NOT NULL"
         " AND EXISTS (SELECT 1 FROM outputs WHERE key = scores.output) ORDER BY value {} LIMIT 1"
     )
     low, high = store.rows(
-        f"SELECT ({end.format('ASC')}), ({end.format('DESC')})", [task, metric, signature]
+        f"SELECT ({extreme.format('ASC')}), ({extreme.format('DESC')})", [task, metric, signature]
     )[0]
     return None if low is None else (low, high)
 

@@ -1,29 +1,73 @@
 """Who judges what: assignments, known answers, and the decisions of whoever leads the study."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from sciread.records.keys import new_key
-from sciread.records.labels import SLOT_FIELDS
+from sciread.records.labels import SLOT_FIELDS, LabelKind
 from sciread.records.units import Place, Unit
 from sciread.store import labels, settings
-from sciread.store.connection import Store, to_json
+from sciread.store.connection import OnConflict, Store, to_json
 
-OWN_KINDS = ("independent", "practice", "check")
+OWN_KINDS: tuple[LabelKind, ...] = ("independent", "practice", "check")
 """The kinds of label that assigned work gets."""
-_PREFIX = "decision:"
-_TOUCHED = (
+_DECISION_PREFIX = "decision:"
+_IS_BEGUN = (
     "EXISTS (SELECT 1 FROM history h WHERE h.output = assignments.output"
     " AND h.annotator = assignments.annotator AND h.kind = assignments.kind)"
 )
 
 
+class DecisionTopic(StrEnum):
+    """What a decision is about. The values are stored, in the decision's subject.
+
+    The subject is the topic alone, or `topic:name` for a decision about one person.
+    """
+
+    PLAN = "plan"
+    """The fields of the plan by which the study is assigned."""
+    BLIND = "blind"
+    """Whether scores and flags are hidden from every annotator."""
+    ASIDE = "aside"
+    """Whether a person's labels stay out of the results."""
+    PACK = "pack"
+    """The ticket of a person's latest pack, or False once that has been merged."""
+
+    def about(self, name: str) -> str:
+        """The subject of this decision about one person."""
+        return f"{self}:{name}"
+
+
 class Decision(NamedTuple):
-    """A setting that copies of a study agree on when merged: as with labels, the highest (revision, id) counts."""
+    """A setting that copies of a study agree on when merged: as with labels, the highest `version` counts."""
 
     revision: int
     id: str
     value: Any
+
+    @property
+    def version(self) -> tuple[int, str]:
+        return self.revision, self.id
+
+
+UNDECIDED = Decision(0, "", None)
+"""What stands for a subject before its first decision."""
+
+
+class Accuracy(NamedTuple):
+    """How many of someone's answers match the known ones."""
+
+    right: int
+    answered: int
+
+
+class BegunWork(NamedTuple):
+    """An output on which someone has an entry of some kind in the log."""
+
+    annotator: str
+    output: str
+    kind: LabelKind
 
 
 class KnownAnswer(NamedTuple):
@@ -40,47 +84,60 @@ class KnownAnswer(NamedTuple):
         return Place(Unit(self.output, self.claim), self.question)
 
 
-Assignments = dict[str, dict[str, str]]
+Assignments = dict[str, dict[str, LabelKind]]
 """For each annotator, the kind of label that each of their outputs gets."""
 
 
+def split_subject(subject: str) -> tuple[str, str]:
+    """A subject's `DecisionTopic` as text, and the person whom it is about, if any."""
+    topic, _, name = subject.partition(":")
+    return topic, name
+
+
 def decisions(store: Store) -> dict[str, Decision]:
-    names = store.column("SELECT name FROM settings WHERE name GLOB ?", [_PREFIX + "*"])
-    return {name.removeprefix(_PREFIX): Decision(*settings.get(store, name)) for name in names}
+    """Every decision in force, by its subject."""
+    names = store.column("SELECT name FROM settings WHERE name GLOB ?", [_DECISION_PREFIX + "*"])
+    return {name.removeprefix(_DECISION_PREFIX): Decision(*settings.get(store, name)) for name in names}
 
 
-def decided(store: Store, subject: str) -> Any:
-    return settings.get(store, _PREFIX + subject, (0, "", None))[2]
+def _decision(store: Store, subject: str) -> Decision:
+    return Decision(*settings.get(store, _DECISION_PREFIX + subject, UNDECIDED))
+
+
+def decided_value(store: Store, subject: str) -> Any:
+    """What was last decided on a subject, or None."""
+    return _decision(store, subject).value
 
 
 def decide(store: Store, subject: str, value: object) -> None:
+    """Make a new decision on a subject (see `DecisionTopic`), one revision above the last."""
     with store.write():
-        revision = settings.get(store, _PREFIX + subject, (0,))[0]
+        revision = _decision(store, subject).revision
         adopt(store, subject, Decision(revision + 1, new_key(), value))
 
 
 def adopt(store: Store, subject: str, decision: Decision) -> None:
     """Store a decision as it is, with the tables and settings that others read it from."""
-    topic, _, name = subject.partition(":")
+    topic, name = split_subject(subject)
     with store.write():
-        settings.put(store, _PREFIX + subject, decision)
-        if topic == "aside" and decision.value:
+        settings.put(store, _DECISION_PREFIX + subject, decision)
+        if topic == DecisionTopic.ASIDE and decision.value:
             store.insert("set_aside", [{"annotator": name}], "IGNORE")
-        elif topic == "aside":
+        elif topic == DecisionTopic.ASIDE:
             store.execute("DELETE FROM set_aside WHERE annotator = ?", [name])
-        elif topic == "blind":
+        elif topic == DecisionTopic.BLIND:
             settings.put(store, "blind", decision.value)
 
 
 def plan(store: Store) -> dict[str, Any]:
-    """The fields of the `workflows.dealer.Plan` in force. Empty until the study is assigned."""
-    return decided(store, "plan") or {}
+    """The fields of the `AssignmentPlan` in force. Empty until the study is assigned."""
+    return decided_value(store, DecisionTopic.PLAN) or {}
 
 
 def quality_items(store: Store) -> set[str]:
     """The keys of the practice and check items, which stay out of every result."""
-    found = plan(store)
-    return {*found.get("practice", ()), *found.get("checks", ())}
+    fields = plan(store)
+    return {*fields.get("practice", ()), *fields.get("checks", ())}
 
 
 def people(store: Store) -> list[str]:
@@ -93,20 +150,23 @@ def people(store: Store) -> list[str]:
 def spelled(store: Store, name: str) -> str:
     """A person's name as the study already has it, so that a capital makes no second annotator."""
     known = people(store)
-    return name if name in known else next((k for k in known if k.casefold() == name.casefold()), name)
+    if name in known:
+        return name
+    return next((other for other in known if other.casefold() == name.casefold()), name)
 
 
 def packs_out(store: Store) -> set[str]:
     """Who has been given a pack that has not been merged since."""
-    made = decisions(store)
-    return {
-        subject.removeprefix("pack:")
-        for subject in made
-        if subject.startswith("pack:") and made[subject].value
-    }
+    names = set()
+    for subject, decision in decisions(store).items():
+        topic, name = split_subject(subject)
+        if topic == DecisionTopic.PACK and decision.value:
+            names.add(name)
+    return names
 
 
 def assignees(store: Store) -> list[str]:
+    """Everyone who has assignments, sorted."""
     return store.column("SELECT DISTINCT annotator FROM assignments ORDER BY annotator")
 
 
@@ -115,7 +175,8 @@ def assigned_count(store: Store) -> int:
     return int(store.value("SELECT count(DISTINCT output) FROM assignments"))
 
 
-def assigned_to(store: Store, annotator: str) -> dict[str, str]:
+def assigned_to(store: Store, annotator: str) -> dict[str, LabelKind]:
+    """One person's outputs by key, each with the kind of label that it gets."""
     rows = store.rows("SELECT output, kind FROM assignments WHERE annotator = ?", [annotator])
     return {row["output"]: row["kind"] for row in rows}
 
@@ -136,25 +197,29 @@ def add_assignments(store: Store, wanted: Assignments) -> None:
 def replace_assignments(store: Store, wanted: Assignments) -> None:
     """Put these assignments in force. One that has an answer stays as it is, even if given a moment ago."""
     with store.write():
-        now = assignments(store)
+        current = assignments(store)
         store.connection.executemany(
-            f"DELETE FROM assignments WHERE annotator = ? AND output = ? AND NOT {_TOUCHED}",
-            [(name, key) for name, own in _lacking(now, wanted).items() for key in own],
+            f"DELETE FROM assignments WHERE annotator = ? AND output = ? AND NOT {_IS_BEGUN}",
+            [(name, key) for name, own in _difference(current, wanted).items() for key in own],
         )
-        add_assignments(store, _lacking(wanted, now))
+        add_assignments(store, _difference(wanted, current))
 
 
-def _lacking(these: Assignments, others: Assignments) -> Assignments:
+def _difference(these: Assignments, others: Assignments) -> Assignments:
+    """The assignments in `these` that are not in `others`."""
     return {name: dict(sorted(own.items() - others.get(name, {}).items())) for name, own in these.items()}
 
 
-def touched(store: Store) -> Iterator[tuple[str, str, str]]:
-    """Each (annotator, output, kind) with an entry in the log. One may come more than once."""
+def begun_work(store: Store) -> Iterator[BegunWork]:
+    """The annotator, output and kind of each entry in the log. One may come more than once."""
     sql = "SELECT position, annotator, output, kind FROM history WHERE position > :after ORDER BY position"
-    return ((row[1], row[2], row[3]) for row in store.pages(sql, size=10_000))
+    return (
+        BegunWork(annotator, output, kind) for _, annotator, output, kind in store.pages(sql, size=10_000)
+    )
 
 
 def known_answers(store: Store, outputs: Iterable[str] | None = None) -> list[KnownAnswer]:
+    """The known answers on some outputs, or on all."""
     rows = store.rows(
         "SELECT output, claim, question, value, explanation FROM known_answers"
         " WHERE ?1 IS NULL OR output IN (SELECT value FROM json_each(?1)) ORDER BY output, claim, question",
@@ -163,7 +228,7 @@ def known_answers(store: Store, outputs: Iterable[str] | None = None) -> list[Kn
     return [KnownAnswer(*row) for row in rows]
 
 
-def put_known_answers(store: Store, answers: Iterable[KnownAnswer], conflict: str = "REPLACE") -> None:
+def put_known_answers(store: Store, answers: Iterable[KnownAnswer], conflict: OnConflict = "REPLACE") -> None:
     store.insert("known_answers", (answer._asdict() for answer in answers), conflict)
 
 
@@ -174,7 +239,7 @@ def drop_known_answers(store: Store, outputs: Iterable[str]) -> None:
 
 
 def prune_known_answers(store: Store) -> None:
-    """Forget the answers of former practice and check items, unless someone is marked against them."""
+    """Forget the known answers of former practice and check items, unless someone has answered them as such."""
     store.execute(
         "DELETE FROM known_answers WHERE output NOT IN (SELECT value FROM json_each(?)) AND NOT EXISTS"
         " (SELECT 1 FROM history WHERE output = known_answers.output AND kind IN ('practice', 'check'))",
@@ -182,12 +247,12 @@ def prune_known_answers(store: Store) -> None:
     )
 
 
-def marks(store: Store) -> Mapping[tuple[str, str], tuple[int, int]]:
-    """For each annotator and kind (practice or check), how many answers match the known ones, and of how many.
+def accuracies(store: Store) -> dict[tuple[str, LabelKind], Accuracy]:
+    """The accuracy of each annotator on each kind of item, practice or check.
 
     In practice the first answer counts, because the right one is shown after it.
     """
-    first = (
+    is_first_answer = (
         f"NOT EXISTS (SELECT 1 FROM history e WHERE {labels.equal_in(SLOT_FIELDS, 'e', 'l')}"
         " AND e.value IS NOT NULL AND (e.revision, e.id) < (l.revision, l.id))"
     )
@@ -196,6 +261,6 @@ def marks(store: Store) -> Mapping[tuple[str, str], tuple[int, int]]:
         f" ON {labels.equal_in(labels.PLACE_COLUMNS, 'l', 'k')}"
         " WHERE l.value IS NOT NULL AND {} GROUP BY l.annotator"
     )
-    rows = store.rows(tally.format("history", f"l.kind = 'practice' AND {first}"))
+    rows = store.rows(tally.format("history", f"l.kind = 'practice' AND {is_first_answer}"))
     rows += store.rows(tally.format("labels", "l.kind = 'check'"))
-    return {(name, kind): (right, answered) for name, kind, right, answered in rows}
+    return {(name, kind): Accuracy(right, answered) for name, kind, right, answered in rows}

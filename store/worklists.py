@@ -1,4 +1,4 @@
-"""What the annotation screen asks: whose work is what, how far it has come, and what to list."""
+"""The annotation screen's queries: whose work is what, how far it has come, and what to list."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -16,7 +16,7 @@ IDLE_SECONDS = 300
 
 
 class WorkEntry(NamedTuple):
-    """An output in someone's work. `paper` and `position` are places in this file."""
+    """An output in someone's work. `paper` and `position` are its paper's and its own position in this file."""
 
     paper: int
     position: int
@@ -34,11 +34,19 @@ class OutputSummary(NamedTuple):
     flagged: bool
 
 
+class LastChange(NamedTuple):
+    """Someone's latest entry, and the one before it in its slot."""
+
+    label: Label
+    previous: Label | None
+
+
 def has_assignments(store: Store) -> bool:
     return store.row("SELECT 1 FROM assignments LIMIT 1") is not None
 
 
 def assigned(store: Store, annotator: str, condition: Condition) -> list[WorkEntry]:
+    """The outputs that are assigned to someone and meet the condition."""
     rows = store.rows(
         "SELECT p.position, o.position, o.key, a.kind FROM assignments a CROSS JOIN outputs o ON o.key = a.output"
         " JOIN paper_rows p ON p.key = o.paper"
@@ -49,11 +57,12 @@ def assigned(store: Store, annotator: str, condition: Condition) -> list[WorkEnt
 
 
 def last_paper(store: Store) -> int:
+    """The highest position of a paper, or 0."""
     return int(store.value("SELECT coalesce(max(position), 0) FROM paper_rows"))
 
 
 def of_papers(store: Store, after: int, last: int, condition: Condition) -> list[WorkEntry]:
-    """The outputs of the papers at the places `after` + 1 to `last`."""
+    """The outputs that meet the condition, of the papers at the positions `after` + 1 to `last`."""
     rows = store.rows(
         "SELECT p.position, o.position, o.key, 'independent' FROM paper_rows p CROSS JOIN outputs o"
         f" ON o.paper = p.key WHERE p.position > :after AND p.position <= :last AND {condition.sql}",
@@ -63,6 +72,7 @@ def of_papers(store: Store, after: int, last: int, condition: Condition) -> list
 
 
 def key_at(store: Store, position: int) -> str:
+    """The key of the output at a position. Empty if there is none."""
     return str(store.value("SELECT key FROM output_rows WHERE position = ?", [position]) or "")
 
 
@@ -77,13 +87,13 @@ def finished(
 
     parameters = {
         "annotator": annotator,
-        "names": to_json([q.name for q in required]),
+        "names": to_json([question.name for question in required]),
         **condition.parameters,
     }
-    counts: dict[int, int] = {}
+    answer_counts: dict[int, int] = {}
     seconds: dict[int, float] = {}
     done = {}
-    for _, position, claims, spent in store.pages(
+    for _, position, claim_count, spent in store.pages(
         f"SELECT l.position, o.position AS place, o.claim_count, min(coalesce(l.seconds, 0), {IDLE_SECONDS})"
         " FROM labels l CROSS JOIN outputs o ON o.key = l.output"
         " WHERE l.annotator = :annotator AND l.position > :after AND l.value IS NOT NULL"
@@ -92,9 +102,9 @@ def finished(
         f" AND {condition.sql} ORDER BY l.position",
         parameters,
     ):
-        counts[position] = counts.get(position, 0) + 1
+        answer_counts[position] = answer_counts.get(position, 0) + 1
         seconds[position] = seconds.get(position, 0) + spent
-        if counts[position] == answers_needed(claims):
+        if answer_counts[position] == answers_needed(claim_count):
             done[position] = seconds[position]
     if not answers_needed(0):  # Then an empty output asks nothing.
         empty = f"SELECT position FROM outputs o WHERE claim_count = 0 AND {condition.sql}"
@@ -102,7 +112,7 @@ def finished(
     return done
 
 
-def last_change(store: Store, annotator: str) -> tuple[Label, Label | None] | None:
+def last_change(store: Store, annotator: str) -> LastChange | None:
     """Someone's latest entry made on this file's screen, if it still counts, and the entry before it."""
     last = store.row(
         f"SELECT * FROM history WHERE annotator = ? AND +batch = 0 AND kind IN {OWN_KINDS!r}"
@@ -112,12 +122,14 @@ def last_change(store: Store, annotator: str) -> tuple[Label, Label | None] | No
     if last is None or last["value"] is None:
         return None
     label = label_codec.decode(last)
-    *earlier, counting = labels.of_slot(store, label.slot)
-    return (label, earlier[-1] if earlier else None) if counting.id == label.id else None
+    *earlier, current = labels.of_slot(store, label.slot)
+    if current.id != label.id:
+        return None
+    return LastChange(label, earlier[-1] if earlier else None)
 
 
 def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, OutputSummary]]:
-    """Each output's key and line, by position."""
+    """The key and summary of some outputs, by position."""
     rows = store.rows(
         "SELECT o.position, o.key,"
         " coalesce((SELECT json_extract(value, '$') FROM fields"
@@ -127,10 +139,11 @@ def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, Output
         " FROM outputs o WHERE o.position IN (SELECT value FROM json_each(?))",
         [to_json(list(positions))],
     )
-    return {row[0]: (row[1], OutputSummary(*row[2:])) for row in rows}
+    return {position: (key, OutputSummary(*summary)) for position, key, *summary in rows}
 
 
 def positions(store: Store, keys: Iterable[str]) -> dict[str, int]:
+    """The position of some outputs, by key."""
     sql = "SELECT key, position FROM outputs WHERE key IN (SELECT value FROM json_each(?))"
     return {row["key"]: row["position"] for row in store.rows(sql, [to_json(list(keys))])}
 

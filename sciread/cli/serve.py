@@ -6,7 +6,7 @@ import typer
 
 from sciread.cli.console import say, suggest, warn
 from sciread.cli.options import StudyPath
-from sciread.cli.team import people
+from sciread.cli.team import parse_people
 
 app = typer.Typer()
 
@@ -41,21 +41,23 @@ def serve(
     """
     from sciread.workflows.team import serve as serving
 
-    def show(found: dict[str, str]) -> None:
-        for name, link in found.items():
-            say(f"{name:<{max(map(len, found))}}  {link}")
-
-    address = serving.Address(host, port, url)
+    address = serving.ServerAddress(host, port, url)
     if revoke is not None:
-        names = people("--revoke", revoke)
+        names = parse_people("--revoke", revoke)
         serving.revoke(study, names)
         say(f"Revoked: {', '.join(names)}. Open windows close within a second. The labels stay.")
         warn("For a new link:")
         suggest("serve", study, "--annotators", ",".join(names), "--links")
         return
-    names = [] if annotators is None else people("--annotators", annotators)
+    names = [] if annotators is None else parse_people("--annotators", annotators)
     if links:
-        show({name: address.link(secret) for name, secret in serving.invite(study, names).items()})
+        _print_links({name: address.link(secret) for name, secret in serving.invite(study, names).items()})
     else:
-        serving.serve(study, names, address, max_connections, show, warn)
+        serving.serve(study, names, address, max_connections, _print_links, warn)
         suggest("status", study)
+
+
+def _print_links(links: dict[str, str]) -> None:
+    width = max(map(len, links), default=0)
+    for name, link in links.items():
+        say(f"{name:<{width}}  {link}")

@@ -15,7 +15,7 @@ from sciread.text.display import count
 app = typer.Typer()
 
 
-def people(option: str, given: str) -> list[str]:
+def parse_people(option: str, given: str) -> list[str]:
     """The names of a comma-separated option, spelled as `--as` would store them."""
     names = [options.annotator(name) for name in options.names(given)]
     if not names:
@@ -26,7 +26,7 @@ def people(option: str, given: str) -> list[str]:
     return names
 
 
-def _share(given: str) -> float:
+def _parse_share(given: str) -> float:
     try:
         share = float(given.removesuffix("%").replace(",", ".")) / (100 if given.endswith("%") else 1)
     except ValueError:
@@ -36,7 +36,7 @@ def _share(given: str) -> float:
     return share
 
 
-def _overlap(given: str) -> int:
+def _parse_overlap(given: str) -> int:
     if not given.strip().isdecimal() or not 1 <= int(given) <= 1000:
         raise SciReadError(
             f"--overlap {given}: give the number of people who judge each output, such as 2. "
@@ -53,13 +53,13 @@ def status(study: StudyPath, name: options.As = None) -> None:
     """
     from sciread.workflows.team.status import status as read_status
 
-    found = read_status(study)
-    say("\n".join(team_text.status_lines(found)))
-    sentence, command = found.next_step(study, options.annotator(name))
-    if sentence:
-        warn(sentence)
-    if command:
-        suggest(*command)
+    study_status = read_status(study)
+    say("\n".join(team_text.status_lines(study_status)))
+    step = study_status.next_step(study, options.annotator(name))
+    if step.remark:
+        warn(step.remark)
+    if step.command:
+        suggest(*step.command)
 
 
 @app.command()
@@ -115,16 +115,16 @@ def assign(
     from sciread.workflows.team import assign as assigning
 
     given: dict[str, Any] = {
-        "annotators": None if annotators is None else people("--annotators", annotators),
-        "overlap": None if overlap is None else _overlap(overlap),
-        "share": None if share is None else _share(share),
+        "annotators": None if annotators is None else parse_people("--annotators", annotators),
+        "overlap": None if overlap is None else _parse_overlap(overlap),
+        "share": None if share is None else _parse_share(share),
         "sample": sample,
         "stratify": stratify,
         "where": options.pairs("--where", [text for text in where if text]) if where else None,
         "seed": seed,
     }
     changes = {field: value for field, value in given.items() if value is not None}
-    files = {"practice": practice, "checks": checks}
+    files: dict[assigning.ItemField, str | None] = {"practice": practice, "checks": checks}
     items = {kind: Path(file) if file else None for kind, file in files.items() if file is not None}
     if set_aside is not None or bring_back is not None:
         if changes or items or blind is not None or None not in (set_aside, bring_back):
@@ -132,7 +132,7 @@ def assign(
                 "Give --set-aside or --bring-back on its own, and share the work out in another command."
             )
         aside = set_aside is not None
-        names = people("--set-aside" if aside else "--bring-back", set_aside or bring_back or "")
+        names = parse_people("--set-aside" if aside else "--bring-back", set_aside or bring_back or "")
         names = assigning.set_aside(study, names, aside)
         effect = "stay in the study and out of its results, until --bring-back" if aside else "count again"
         say(f"The labels of {', '.join(names)} {effect}.")
@@ -149,7 +149,7 @@ def assign(
         say(
             "To publish, add --blind: scores in view can sway labels and inflate their correlation with metrics."
         )
-    if outcome.plan.readers == 1 and len(outcome.loads) > 1:
+    if outcome.plan.readers_per_paper == 1 and len(outcome.workloads) > 1:
         warn("With no overlap there is no kappa. --overlap 2 --share 20% buys one for a fifth more work.")
     for note in outcome.notes:
         warn(note)
@@ -173,15 +173,15 @@ def pack(
     """
     from sciread.workflows.team.pack import pack as make_pack
 
-    names = people("--for", name)
+    names = parse_people("--for", name)
     if len(names) > 1:
         raise SciReadError("A pack is for one person. Run pack once for each.")
-    with progress("Packing") as report:
-        packed = make_pack(study, names[0], output, report)
+    with progress("Packing") as on_progress:
+        packed = make_pack(study, names[0], output, on_progress)
     own = f" and {count(packed.labels, 'label')} of their own" if packed.labels else ""
     shown = "blind" if packed.blind else "not blind: scores and flags go with it"
-    holds = f"{count(packed.papers, 'paper')}, {count(packed.outputs, 'output')}{own}"
-    say(f"{output}: {holds} for {packed.annotator} ({shown}).")
+    contents = f"{count(packed.papers, 'paper')}, {count(packed.outputs, 'output')}{own}"
+    say(f"{output}: {contents} for {packed.annotator} ({shown}).")
     for note in packed.notes:
         warn(note)
     warn(
@@ -210,8 +210,8 @@ def merge(
     """
     from sciread.workflows.team.merge import merge as merge_files
 
-    with progress("Merging") as report:
-        merged = merge_files(study, files, anyway, report)
+    with progress("Merging") as on_progress:
+        merged = merge_files(study, files, anyway, on_progress)
     say("\n".join(team_text.merge_lines(merged)))
     for names in merged.namesakes:
         warn(

@@ -1,9 +1,9 @@
-"""Sharing a study out, again whenever the team changes, and setting someone's labels aside."""
+"""Assigning a study's outputs, again whenever the team changes, and setting someone's labels aside."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sciread.errors import SciReadError
 from sciread.platform import shell
@@ -11,55 +11,57 @@ from sciread.records.protocol import Protocol
 from sciread.store import labels, outputs, settings, team
 from sciread.store.connection import Store
 from sciread.store.permissions import sharing_advice
+from sciread.store.team import DecisionTopic
 from sciread.text.display import count
 from sciread.workflows.study import connect, is_blind, protocol_of
-from sciread.workflows.team.assigner import Assigner, AssignOutcome, Plan
+from sciread.workflows.team.assigner import Assigner, AssignmentPlan, AssignOutcome
 from sciread.workflows.team.known_answers import read_known_answers
+
+ItemField = Literal["practice", "checks"]
+"""The fields of a plan that list items with known answers."""
 
 
 def assign(
     study: Path,
     changes: dict[str, Any],
     blind: bool | None = None,
-    items: Mapping[str, Path | None] | None = None,
+    items: Mapping[ItemField, Path | None] | None = None,
 ) -> AssignOutcome:
-    """Deal the study under its stored plan with `changes` to that plan's fields.
+    """Assign the study's outputs under its stored plan, with `changes` to that plan's fields.
 
     `items` has the file of known answers for "practice" or "checks", or None to end those.
     """
     with connect(study) as store:
         _refuse_pack(store)
         protocol, was_blind = protocol_of(store), is_blind(store)
-        earlier = Plan(**team.plan(store))
+        earlier = AssignmentPlan(**team.plan(store))
         plan = replace(earlier, **changes)
         plan = replace(plan, annotators=[team.spelled(store, name) for name in plan.annotators])
-        _check(study, plan)
+        _check_plan(study, plan)
         if blind is False and protocol.blind:
             raise SciReadError(
                 f"The protocol has blind: true. Change it there: sciread protocol {shell.quote(study)} FILE"
             )
-        plan, known = _with_items(store, protocol, plan, items or {})
-        if plan.draw != earlier.draw:
+        plan, known = _with_known_answers(store, protocol, plan, items or {})
+        if plan.sample_settings != earlier.sample_settings:
             plan = replace(plan, drawn=())
 
-        wanted, outcome = Assigner(store, replace(plan, study_size=outputs.count(store))).deal()
+        wanted, outcome = Assigner(store, replace(plan, study_size=outputs.count(store))).run()
         with store.write():
-            team.decide(store, "plan", asdict(outcome.plan))
+            team.decide(store, DecisionTopic.PLAN, asdict(outcome.plan))
             team.drop_known_answers(store, {answer.output for answer in known})
             team.put_known_answers(store, known)
             team.prune_known_answers(store)
             team.replace_assignments(store, wanted)
             if blind is not None:
-                team.decide(store, "blind", blind)
+                team.decide(store, DecisionTopic.BLIND, blind)
         outcome.blind = is_blind(store)
         if outcome.blind and not was_blind and (packed := team.packs_out(store)):
             outcome.notes.append(
                 f"The packs that are out ({', '.join(sorted(packed))}) still show scores and flags: send new ones."
             )
-        given = labels.of_outputs(
-            store, {*plan.practice, *plan.checks} - {*earlier.practice, *earlier.checks}
-        )
-        if number := sum(label.kind == "independent" and label.value is not None for label in given):
+        on_new_items = labels.of_outputs(store, plan.item_keys - earlier.item_keys)
+        if number := sum(label.kind == "independent" and label.value is not None for label in on_new_items):
             outcome.notes.append(
                 f"The new practice and check items already had {count(number, 'label')}. These stay in the study, "
                 'and out of the results until --practice "" or --checks "" ends the items.'
@@ -69,18 +71,19 @@ def assign(
     return outcome
 
 
-def _with_items(
-    store: Store, protocol: Protocol, plan: Plan, items: Mapping[str, Path | None]
-) -> tuple[Plan, list[team.KnownAnswer]]:
+def _with_known_answers(
+    store: Store, protocol: Protocol, plan: AssignmentPlan, items: Mapping[ItemField, Path | None]
+) -> tuple[AssignmentPlan, list[team.KnownAnswer]]:
     """The plan with its new practice and check items and without removed ones, and the new known answers."""
     known: list[team.KnownAnswer] = []
-    keys = {"practice": plan.practice, "checks": plan.checks}
-    for name, file in items.items():
+    keys: dict[ItemField, Sequence[str]] = {"practice": plan.practice, "checks": plan.checks}
+    for field, file in items.items():
         answers = read_known_answers(store, protocol, file) if file else []
-        keys[name] = list(dict.fromkeys(answer.output for answer in answers))
+        keys[field] = list(dict.fromkeys(answer.output for answer in answers))
         known += answers
     found = outputs.get_many(store, [*keys["practice"], *keys["checks"]])
-    practice, checks = ([key for key in own if key in found] for own in keys.values())
+    practice = [key for key in keys["practice"] if key in found]
+    checks = [key for key in keys["checks"] if key in found]
     if both := sorted(found[key].id for key in set(practice) & set(checks)):
         raise SciReadError(
             f"{', '.join(both[:5])}: a practice item shows its answers, so it cannot be a check item too."
@@ -99,7 +102,7 @@ def set_aside(study: Path, given: Sequence[str], aside: bool) -> list[str]:
                 who = "The study's annotators are" if aside else "Set aside are the labels of"
                 what = "has no labels or assignments" if aside else "is not set aside"
                 raise SciReadError(f"{name} {what}. {who}: {', '.join(known) or 'no one'}.")
-            team.decide(store, f"aside:{name}", aside)
+            team.decide(store, DecisionTopic.ASIDE.about(name), aside)
     return names
 
 
@@ -108,15 +111,15 @@ def _refuse_pack(store: Store) -> None:
         raise SciReadError(f"{store.path} is a pack for {name}. Run this on the study that it was made from.")
 
 
-def _check(study: Path, plan: Plan) -> None:
+def _check_plan(study: Path, plan: AssignmentPlan) -> None:
     if not plan.annotators:
         raise SciReadError(f"Name the annotators: sciread assign {shell.quote(study)} --annotators ana,ben")
-    if plan.readers > len(plan.annotators):
+    if plan.readers_per_paper > len(plan.annotators):
         raise SciReadError(
-            f"--overlap {plan.readers} needs {plan.readers} annotators, and there are only "
+            f"--overlap {plan.readers_per_paper} needs {plan.readers_per_paper} annotators, and there are only "
             f"{', '.join(plan.annotators)}. Name more, or give --overlap {len(plan.annotators)}."
         )
-    if plan.share < 1 and plan.readers == 1:
+    if plan.share < 1 and plan.readers_per_paper == 1:
         raise SciReadError(
             "--share is the share of papers that several people judge, so it needs --overlap 2 or more. "
             "For no overlap, give --overlap 1 --share 100%."

@@ -15,33 +15,38 @@ from sciread.platform.files import state_folder
 from sciread.workflows.result_files import save_text
 
 
-class Links:
-    """One small file a person, so that making one link can never undo the revoking of another."""
+class GuestLinks:
+    """The links of one study's guests.
+
+    Each person has a small file, so that making one link can never undo the revoking of another.
+    """
 
     def __init__(self, study_key: str) -> None:
         self.folder = state_folder() / "links" / _file_name(study_key)
 
-    def all(self) -> dict[str, str | None]:
+    def secret_by_name(self) -> dict[str, str | None]:
         """Each person's secret, or None if it was revoked."""
         entries = (json.loads(path.read_text(encoding="utf-8")) for path in self.folder.glob("[!.]*.json"))
         return dict(sorted((entry["name"], entry["secret"]) for entry in entries))
 
     def guest_of(self, secret: str) -> str | None:
+        """The name of the person whose link has this secret. None if no working link has it."""
         given = secret.encode(errors="replace")
-        return next(
-            (name for name, own in self.all().items() if own and hmac.compare_digest(own.encode(), given)),
-            None,
-        )
+        for name, own in self.secret_by_name().items():
+            if own and hmac.compare_digest(own.encode(), given):
+                return name
+        return None
 
     def grant(self, names: Iterable[str]) -> None:
         """Give a link to each of these people who has none that works."""
-        known = self.all()
-        for name in self._spelled(names):
+        known = self.secret_by_name()
+        for name in self._canonical_names(names):
             if not known.get(name):
                 self._save(name, secrets.token_urlsafe(24))
 
     def revoke(self, names: Iterable[str]) -> None:
-        known, listed = self.all(), self._spelled(names)
+        """End these people's links. If one of them never had a link, none is ended."""
+        known, listed = self.secret_by_name(), self._canonical_names(names)
         if unknown := [name for name in listed if name not in known]:
             raise SciReadError(
                 f"This account has made no link for {', '.join(unknown)}. "
@@ -50,8 +55,9 @@ class Links:
         for name in listed:
             self._save(name, None)
 
-    def _spelled(self, names: Iterable[str]) -> list[str]:
-        known = self.all()
+    def _canonical_names(self, names: Iterable[str]) -> list[str]:
+        """The names as the links already spell them, whatever their capitals."""
+        known = self.secret_by_name()
         folded = {name.casefold(): name for name in known}
         return [name if name in known else folded.get(name.casefold(), name) for name in names]
 

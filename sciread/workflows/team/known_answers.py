@@ -9,8 +9,8 @@ from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, as_whole, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, knows
 from sciread.readers.mapping.label_layout import NOTES, VALUES, question_named
-from sciread.records.protocol import Protocol
-from sciread.records.units import Place, UnitKind
+from sciread.records.protocol import Protocol, Question
+from sciread.records.units import WHOLE_OUTPUT, Place, UnitKind
 from sciread.store import outputs
 from sciread.store.connection import Store
 from sciread.store.team import KnownAnswer
@@ -26,7 +26,10 @@ _FIELDS: Aliases = {
 
 
 def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[KnownAnswer]:
-    """Rows as `export labels` writes them. The question may be left out where only one fits."""
+    """Read known answers from a table with rows as `export labels` writes them.
+
+    The question may be left out where only one fits.
+    """
     table = open_table(path, knows(_FIELDS, ()), FileOptions())
     columns, faults = ColumnMap(table), Faults(table.name)
     for field, names in _FIELDS.items():
@@ -42,7 +45,7 @@ def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[Kno
     known: dict[Place, KnownAnswer] = {}
     for row in table.rows():
         with faults.at(row.place):
-            answer = _read(store, protocol, options, columns, row)
+            answer = _read_answer(store, protocol, options, columns, row)
             if known.setdefault(answer.place, answer).value != answer.value:
                 raise RowError("an earlier row has another answer for this unit.")
     faults.check()
@@ -51,24 +54,15 @@ def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[Kno
     return list(known.values())
 
 
-def _read(
+def _read_answer(
     store: Store, protocol: Protocol, options: OptionMatcher, columns: ColumnMap, row: InputRow
 ) -> KnownAnswer:
-    alias, claim = columns.get(row, "output", as_name), columns.get(row, "claim", as_whole) or 0
+    alias = columns.get(row, "output", as_name)
+    claim = columns.get(row, "claim", as_whole) or WHOLE_OUTPUT
     output = outputs.find(store, alias)
     if output is None:
         raise RowError(f"the study has no output {quote(alias)}.")
-    name = columns.get(row, "question", as_name)
-    fitting = protocol.questions_on(UnitKind.of_number(claim))
-    question = question_named(protocol.questions, name) if name else fitting[0] if len(fitting) == 1 else None
-    if question is None:
-        names = ", ".join(question.name for question in protocol.questions)
-        fault = (
-            f"the protocol has no question {quote(name)}"
-            if name
-            else "it needs a question, and a claim for some"
-        )
-        raise RowError(f"{fault}. The questions are: {names}.")
+    question = _find_question(protocol, columns.get(row, "question", as_name), claim)
     if claim and not question.unit.is_numbered:
         raise RowError(f"{question.name} is asked of a whole output, so its claim must be empty.")
     if claim not in question.unit.numbers(len(output.claims)):
@@ -80,3 +74,18 @@ def _read(
     return KnownAnswer(
         output.key, claim, question.name, value, columns.get(row, "explanation", as_text).strip()
     )
+
+
+def _find_question(protocol: Protocol, name: str, claim: int) -> Question:
+    """The question that a row names, or else the only one that is asked of its kind of unit."""
+    if name:
+        if question := question_named(protocol.questions, name):
+            return question
+        fault = f"the protocol has no question {quote(name)}"
+    else:
+        fitting = protocol.questions_on(UnitKind.of_number(claim))
+        if len(fitting) == 1:
+            return fitting[0]
+        fault = "it needs a question, and a claim for some"
+    names = ", ".join(question.name for question in protocol.questions)
+    raise RowError(f"{fault}. The questions are: {names}.")

@@ -18,11 +18,11 @@ from sciread.store.connection import Store
 from sciread.store.permissions import explain
 from sciread.text.display import count
 from sciread.workflows.study import connect, drop_stale
-from sciread.workflows.team.merge_decisions import keep_begun_work, take_back_pack, take_decisions
-from sciread.workflows.team.merge_labels import LabelMerge, unite
+from sciread.workflows.team.merge_decisions import keep_begun_work, merge_decisions, record_pack_return
+from sciread.workflows.team.merge_labels import LabelMerge, merge_labels
 from sciread.workflows.team.merge_texts import TextMerge, option_differences
 
-_LISTED = 5
+_MAX_LISTED_DIFFERENCES = 5
 
 
 @dataclass
@@ -38,51 +38,59 @@ class MergedFile:
     notes: list[str] = field(default_factory=list)
 
 
-class Clash(NamedTuple):
-    """Answers that one person gave differently in two copies."""
+class MergeConflict(NamedTuple):
+    """A slot that one person answered differently in the study (`here`) and the file at `path` (`there`)."""
 
     slot: Slot
     output_id: str
     here: str | None
     path: Path
     there: str | None
-    counts: str | None
+    winner: str | None
+    """The answer that counts after the merge."""
 
 
 @dataclass
-class Merged:
+class MergeOutcome:
+    """What `merge` did, for the command to print."""
+
     backup: Path
-    arrivals: list[MergedFile]
-    clashes: list[Clash]
+    """The study as it was before."""
+    files: list[MergedFile]
+    conflicts: list[MergeConflict]
     namesakes: list[list[str]]
     """Annotators whose names differ only in capitals, and who are likely one person."""
 
 
 def merge(
     study: Path, files: Sequence[Path], anyway: bool = False, progress: Progress = no_progress
-) -> Merged:
-    """With `anyway`, differing texts are no refusal: the study's stay, and labels of changed outputs stay out."""
+) -> MergeOutcome:
+    """Merge packs and other copies into a study, after a dry run and a backup.
+
+    With `anyway`, differing texts are no refusal: the study's stay, and labels of changed outputs stay out.
+    """
     with ExitStack() as stack:
         store = stack.enter_context(connect(study))
-        others = [stack.enter_context(_open(store, path)) for path in files]
+        others = [stack.enter_context(_open_copy(store, path)) for path in files]
         if obstacle := explain(study):
             raise SciReadError(obstacle)
         # A dry run first, so that a refusal leaves the study as it was and makes no backup.
         _common_questions(store, others)
         for other in others:
-            _take(store, other, None, anyway, progress)
+            _merge_file(store, other, None, anyway, progress)
         saved = backup.back_up(store, "before-merge")
         with batches.begin(store, "merge", ", ".join(path.name for path in files)) as batch:
-            arrivals = [_take(store, other, batch, anyway, progress) for other in others]
-            batch.summary = count(sum(arrival.labels.entries.total() for arrival in arrivals), "label")
+            merged_files = [_merge_file(store, other, batch, anyway, progress) for other in others]
+            batch.summary = count(sum(merged.labels.entries.total() for merged in merged_files), "label")
             with batch.finish():
-                _settle(store, arrivals)
-        for number, arrival in enumerate(arrivals, 1):
-            _take_computed(store, arrival, arrivals[number:])
-        return Merged(saved, arrivals, _clashes(store, arrivals), _namesakes(store))
+                _merge_small_tables(store, merged_files)
+        for number, merged in enumerate(merged_files, 1):
+            _copy_computed(store, merged, merged_files[number:])
+        return MergeOutcome(saved, merged_files, _conflicts(store, merged_files), _namesakes(store))
 
 
-def _open(store: Store, path: Path) -> Store:
+def _open_copy(store: Store, path: Path) -> Store:
+    """Open a file to merge, refusing one that is damaged, of another study, or would unblind a pack."""
     if not path.exists():
         raise SciReadError(f"There is no file {path}. Nothing was merged.")
     if path.samefile(store.path):
@@ -131,12 +139,15 @@ def _common_questions(store: Store, others: Sequence[Store]) -> Sequence[Questio
     return known.questions
 
 
-def _take(store: Store, other: Store, batch: Batch | None, anyway: bool, progress: Progress) -> MergedFile:
+def _merge_file(
+    store: Store, other: Store, batch: Batch | None, anyway: bool, progress: Progress
+) -> MergedFile:
     """Compare one file with the study and, given a `batch`, add its papers, outputs, labels and imported scores."""
     labelled = merging.labelled_outputs(other)
-    texts = TextMerge(store, other, batch, settings.get(other, "pack_for") == settings.get(store, "pack_for"))
-    texts.walk(set(labelled), progress)
-    differences = texts.differences[:_LISTED]
+    is_full_copy = settings.get(other, "pack_for") == settings.get(store, "pack_for")
+    texts = TextMerge(store, other, batch, is_full_copy)
+    texts.run(set(labelled), progress)
+    differences = texts.differences[:_MAX_LISTED_DIFFERENCES]
     if more := len(texts.differences) - len(differences):
         differences.append(f"and {more:,} more")
     if differences and not anyway:
@@ -146,101 +157,94 @@ def _take(store: Store, other: Store, batch: Batch | None, anyway: bool, progres
             "out, and those of changed papers come in."
         )
     # A file rescued from damage can have labels whose outputs were lost.
-    lost = [key for key in labelled if key not in texts.claims]
+    lost = [key for key in labelled if key not in texts.their_outputs]
     texts.keys |= {key: key for key in merging.claim_counts(store, lost)}
-    arrival = MergedFile(
-        other.path, texts, unite(store, other, labelled, texts.keys, batch), notes=differences
+    merged = MergedFile(
+        other.path, texts, merge_labels(store, other, labelled, texts.keys, batch), notes=differences
     )
-    if arrival.labels.left_out:
-        arrival.notes.append(
-            f"left out: {count(arrival.labels.left_out, 'label')} of texts that the study does not have"
+    if merged.labels.left_out:
+        merged.notes.append(
+            f"left out: {count(merged.labels.left_out, 'label')} of texts that the study does not have"
         )
-    if batch and texts.takes_new:
-        arrival.scores, texts.kept["imported scores"] = merging.copy_scores(
-            other, store, texts.keys, batch.id, batch.write
-        )
-    if kept := +texts.kept:
+    if batch and texts.is_full_copy:
+        copied = merging.copy_scores(other, store, texts.keys, batch.id, batch.write)
+        merged.scores = copied.added
+        texts.kept_values["imported scores"] = copied.differing
+    if kept := +texts.kept_values:
         which = ", ".join(
             f"{'kept columns' if name == 'extra' else name} ({times:,})" for name, times in kept.items()
         )
-        arrival.notes.append(f"differing values, where the study keeps its own: {which}")
-    return arrival
+        merged.notes.append(f"differing values, where the study keeps its own: {which}")
+    return merged
 
 
-def _settle(store: Store, arrivals: Sequence[MergedFile]) -> None:
-    """The small tables, in the merge's last commit."""
-    questions = _common_questions(store, [arrival.texts.other for arrival in arrivals])
-    for arrival in arrivals:
-        texts = arrival.texts
+def _merge_small_tables(store: Store, merged_files: Sequence[MergedFile]) -> None:
+    """Merge sightings, protocols, measures, samples and decisions, in the merge's last commit."""
+    questions = _common_questions(store, [merged.texts.other for merged in merged_files])
+    for merged in merged_files:
+        texts = merged.texts
         merging.copy_sightings(texts.other, store, texts.keys)
-        if texts.takes_new:
+        if texts.is_full_copy:
             merging.copy_protocols(texts.other, store)
             merging.copy_measures(texts.other, store)
-            arrival.samples = merging.copy_samples(texts.other, store, texts.keys)
-            for paper, names in texts.gained.items():
+            merged.samples = merging.copy_samples(texts.other, store, texts.keys)
+            for paper, names in texts.gained_fields.items():
                 drop_stale(store, paper, names)
-            arrival.notes += take_decisions(store, texts.other, texts.keys)
+            merged.notes += merge_decisions(store, texts.other, texts.keys)
         else:
-            take_back_pack(store, texts.other)
-    # Only now, or one file's later deal would take away what was begun in another.
-    for arrival in arrivals:
-        keep_begun_work(store, arrival.texts.other, arrival.texts.keys)
-    _keep_questions(store, arrivals, questions)
+            record_pack_return(store, texts.other)
+    # Only now, or one file's later plan would take away what was begun in another.
+    for merged in merged_files:
+        keep_begun_work(store, merged.texts.other, merged.texts.keys)
+    _keep_questions(store, merged_files, questions)
 
 
-def _keep_questions(store: Store, arrivals: Sequence[MergedFile], questions: Sequence[Question]) -> None:
+def _keep_questions(store: Store, merged_files: Sequence[MergedFile], questions: Sequence[Question]) -> None:
     """Put back, as optional, each question that has labels in some copy and is not in the protocol that won."""
     protocol = protocols.current(store) or Protocol(())
     missing = {question.name: question for question in questions if not protocol.question(question.name)}
     if not missing:
         return
-    used = {*labels.values_used(store), *(name for arrival in arrivals for name in arrival.labels.questions)}
+    used = set(labels.values_used(store)).union(*(merged.labels.questions for merged in merged_files))
     if added := tuple(replace(missing[name], optional=True) for name in sorted(missing.keys() & used)):
         protocols.put(store, replace(protocol, questions=protocol.questions + added))
         names = ", ".join(question.name for question in added)
-        arrivals[-1].notes.append(f"added to the protocol as optional, because it has labels: {names}")
+        merged_files[-1].notes.append(f"added to the protocol as optional, because it has labels: {names}")
 
 
-def _take_computed(store: Store, arrival: MergedFile, later: Sequence[MergedFile]) -> None:
-    """Scores, flags and cached replies that the study lacks. These can be made again, so they follow the commit."""
-    texts = arrival.texts
-    if not texts.takes_new:
+def _copy_computed(store: Store, merged: MergedFile, later: Sequence[MergedFile]) -> None:
+    """Copy the computed scores, flags and cached replies that the study lacks.
+
+    These can be made again, so they follow the commit. Outputs of papers that a `later` file gave new
+    fields are left out.
+    """
+    texts = merged.texts
+    if not texts.is_full_copy:
         return
-    changed = {
-        output.key for one in later for paper in one.texts.gained for output in outputs.of_paper(store, paper)
-    }
+    changed_papers = [paper for file in later for paper in file.texts.gained_fields]
+    changed = {output.key for paper in changed_papers for output in outputs.of_paper(store, paper)}
     keys = {
         theirs: ours
         for theirs, ours in texts.keys.items()
         if theirs not in texts.outdated and ours not in changed
     }
-    arrival.scores += merging.copy_scores(texts.other, store, keys, 0, store.write)[0]
-    arrival.flags = merging.copy_flags(texts.other, store, keys)
+    merged.scores += merging.copy_scores(texts.other, store, keys, 0, store.write).added
+    merged.flags = merging.copy_flags(texts.other, store, keys)
     merging.copy_cache(texts.other, store)
 
 
 def _namesakes(store: Store) -> list[list[str]]:
     names = sorted(set(labels.annotators(store)) - labels.set_aside(store), key=lambda n: (n.casefold(), n))
-    return [alike for _, group in groupby(names, str.casefold) if len(alike := list(group)) > 1]
+    groups = [list(group) for _, group in groupby(names, str.casefold)]
+    return [group for group in groups if len(group) > 1]
 
 
-def _clashes(store: Store, arrivals: Sequence[MergedFile]) -> list[Clash]:
+def _conflicts(store: Store, merged_files: Sequence[MergedFile]) -> list[MergeConflict]:
     found = []
-    for arrival in arrivals:
-        for slot, (here, there) in arrival.labels.clashes.items():
+    for merged in merged_files:
+        for slot, (here, there) in merged.labels.conflicts.items():
             output = outputs.get(store, slot.unit.output)
+            output_id = output.id if output else slot.unit.output
             winner = latest(labels.of_slot(store, slot))
-            found.append(
-                Clash(
-                    slot,
-                    output.id if output else slot.unit.output,
-                    here.value,
-                    arrival.path,
-                    there.value,
-                    winner.value,
-                )
-            )
-    return sorted(
-        found,
-        key=lambda clash: (clash.slot.annotator, clash.output_id, clash.slot.unit.claim, clash.slot.question),
-    )
+            found.append(MergeConflict(slot, output_id, here.value, merged.path, there.value, winner.value))
+    return sorted(found, key=lambda c: (c.slot.annotator, c.output_id, c.slot.unit.claim, c.slot.question))

@@ -10,7 +10,9 @@ from sciread.store import labels, merging
 from sciread.store.batches import Batch
 from sciread.store.connection import Store
 
-_OUTPUTS_AT_ONCE = 50
+_OUTPUTS_PER_PAGE = 50
+_EntriesBySlot = dict[Slot, dict[str, Label]]
+"""Each slot's entries, by id."""
 
 
 @dataclass
@@ -19,27 +21,28 @@ class LabelMerge:
 
     entries: Counter[str] = field(default_factory=Counter)
     """New entries of the log, by annotator."""
-    answers: Counter[str] = field(default_factory=Counter)
+    new_answers: Counter[str] = field(default_factory=Counter)
     """Answers where the study had none."""
     revised: Counter[str] = field(default_factory=Counter)
     """Answers that the file changes or takes back."""
-    clashes: dict[Slot, tuple[Label, Label]] = field(default_factory=dict)
+    conflicts: dict[Slot, tuple[Label, Label]] = field(default_factory=dict)
     """The study's and the file's answer, where they differ and neither was given with the other in the log."""
     questions: set[str] = field(default_factory=set)
+    """The questions that the file has entries for."""
     left_out: int = 0
     """Entries on outputs that the study does not have."""
 
 
-def unite(
+def merge_labels(
     store: Store, other: Store, labelled: list[str], keys: Mapping[str, str], batch: Batch | None
 ) -> LabelMerge:
     """Add the entries that the study lacks. Without a `batch`, only find out what that would do."""
-    union = LabelMerge()
-    for start in range(0, len(labelled), _OUTPUTS_AT_ONCE):
-        page = labelled[start : start + _OUTPUTS_AT_ONCE]
+    result = LabelMerge()
+    for start in range(0, len(labelled), _OUTPUTS_PER_PAGE):
+        page = labelled[start : start + _OUTPUTS_PER_PAGE]
         found = merging.entries(other, page)
         theirs = [replace(label, output=keys[label.output]) for label in found if label.output in keys]
-        union.left_out += len(found) - len(theirs)
+        result.left_out += len(found) - len(theirs)
         ours = merging.entries(store, [keys[key] for key in page if key in keys], batch.id if batch else 0)
         known = {label.id: label for label in ours}
         if altered := next((label for label in theirs if known.get(label.id, label) != label), None):
@@ -47,33 +50,33 @@ def unite(
                 f"In {other.path}, an answer of {altered.annotator} to {altered.question} has been edited outside "
                 "sciread, or is damaged. Nothing was merged."
             )
-        _compare(union, _by_slot(ours), _by_slot(theirs))
+        _count_changes(result, _by_slot(ours), _by_slot(theirs))
         if batch and (new := [label for label in theirs if label.id not in known]):
             with batch.write():
                 labels.restore(store, new, batch.id)
-    return union
+    return result
 
 
-def _by_slot(entries: Iterable[Label]) -> dict[Slot, dict[str, Label]]:
-    slots: dict[Slot, dict[str, Label]] = defaultdict(dict)
+def _by_slot(entries: Iterable[Label]) -> _EntriesBySlot:
+    slots: _EntriesBySlot = defaultdict(dict)
     for label in entries:
         slots[label.slot][label.id] = label
     return slots
 
 
-def _compare(
-    union: LabelMerge, ours: dict[Slot, dict[str, Label]], theirs: dict[Slot, dict[str, Label]]
-) -> None:
+def _count_changes(result: LabelMerge, ours: _EntriesBySlot, theirs: _EntriesBySlot) -> None:
     for slot, entries in theirs.items():
         own = ours.get(slot, {})
-        union.questions.add(slot.question)
+        result.questions.add(slot.question)
         if entries.keys() <= own.keys():
             continue
-        union.entries[slot.annotator] += len(entries.keys() - own.keys())
+        result.entries[slot.annotator] += len(entries.keys() - own.keys())
         there = latest(entries.values())
         here = latest(own.values()) if own else None
-        before, after = here and here.value, latest([there, here or there]).value
+        before = here.value if here else None
+        after = latest([there, here]).value if here else there.value
         if after != before:
-            (union.answers if before is None else union.revised)[slot.annotator] += 1
+            counter = result.new_answers if before is None else result.revised
+            counter[slot.annotator] += 1
         if here and here.value != there.value and here.id not in entries and there.id not in own:
-            union.clashes[slot] = here, there
+            result.conflicts[slot] = here, there

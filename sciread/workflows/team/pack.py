@@ -1,4 +1,4 @@
-"""A small study with one person's work, and nothing that would unblind them."""
+"""Making a pack: a small study with one person's work, and nothing that would unblind them."""
 
 import re
 from collections import Counter
@@ -15,12 +15,15 @@ from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import batches, inventory, outputs, packing, schema, scores, settings, team
 from sciread.store.connection import Store
 from sciread.store.permissions import explain
+from sciread.store.team import DecisionTopic
 from sciread.text.display import count
 from sciread.workflows.study import connect, is_blind, protocol_of
 
 
 @dataclass
-class Packed:
+class PackOutcome:
+    """What went into a pack, for the command to print."""
+
     annotator: str
     papers: int = 0
     outputs: int = 0
@@ -29,7 +32,8 @@ class Packed:
     notes: list[str] = field(default_factory=list)
 
 
-def pack(study: Path, annotator: str, target: Path, progress: Progress = no_progress) -> Packed:
+def pack(study: Path, annotator: str, target: Path, progress: Progress = no_progress) -> PackOutcome:
+    """Write one person's pack to `target`. If the study can be written, it records that the pack is out."""
     with connect(study) as store:
         protocol_of(store)
         annotator = team.spelled(store, annotator)
@@ -43,61 +47,65 @@ def pack(study: Path, annotator: str, target: Path, progress: Progress = no_prog
         ticket = new_key()
         with (
             atomic_write(target, overwrite=False) as draft,
-            schema.create(draft, key=settings.get(store, "key")) as made,
+            schema.create(draft, key=settings.get(store, "key")) as new_pack,
         ):
-            settings.put(made, "pack_ticket", ticket)
-            packed = _fill(store, made, annotator, progress)
+            settings.put(new_pack, "pack_ticket", ticket)
+            outcome = _fill(store, new_pack, annotator, progress)
         if not explain(study):
-            team.decide(store, f"pack:{annotator}", ticket)
+            team.decide(store, DecisionTopic.PACK.about(annotator), ticket)
     if not assignees:
-        packed.notes.append(
+        outcome.notes.append(
             "Nothing is assigned, so the pack has every output. "
             f"To share the work: sciread assign {shell.quote(study)} --annotators {annotator},..."
         )
-    return packed
+    return outcome
 
 
-def _fill(store: Store, made: Store, annotator: str, progress: Progress) -> Packed:
+def _fill(store: Store, new_pack: Store, annotator: str, progress: Progress) -> PackOutcome:
+    """Copy one person's work into an empty pack."""
     kinds, protocol = team.assigned_to(store, annotator), protocol_of(store)
     scope = Scope(annotator=annotator) if kinds else EVERYTHING
-    packed, total = Packed(annotator, blind=is_blind(store)), outputs.count(store, scope)
-    mentions = _Mentions(packing.system_names(store))
+    outcome, total = PackOutcome(annotator, blind=is_blind(store)), outputs.count(store, scope)
+    mentions = _SystemMentions(packing.system_names(store))
     titles = {measure.name: measure.title for measure in scores.measures(store).values()}
-    metrics = [] if packed.blind else inventory.metrics(store)
-    telling = [name for name in metrics if mentions.finds(f"{name} {titles.get(name, '')}")]
+    metrics = [] if outcome.blind else inventory.metrics(store)
+    revealing_metrics = [name for name in metrics if mentions.occur_in(f"{name} {titles.get(name, '')}")]
     remaining = outputs.by_paper(store, scope, packing.PAPER_FIELDS)
     # No one else has the draft open, so one long transaction holds no one up.
-    with batches.begin(made, "labels", "packed") as batch, batch.finish():
-        packing.put_protocol(made, protocol, packed.blind)
-        settings.put(made, "pack_for", annotator)
-        settings.put(made, "blind", packed.blind)
+    with batches.begin(new_pack, "labels", "packed") as batch, batch.finish():
+        packing.put_protocol(new_pack, protocol, outcome.blind)
+        settings.put(new_pack, "pack_for", annotator)
+        settings.put(new_pack, "blind", outcome.blind)
         if notice := settings.get(store, "notice"):
-            settings.put(made, "notice", notice)
+            settings.put(new_pack, "notice", notice)
         while page := list(islice(remaining, 50)):
-            texts = [output for _, own in page for output in own]
-            work = {key: kinds.get(key, "independent") for key in sorted(output.key for output in texts)}
-            packing.put_texts(made, page)
-            packed.labels += packing.put_work(store, made, annotator, work, batch.id)
-            if not packed.blind:
-                packing.put_scores(store, made, list(work), leaving_out=telling)
-            for output in texts:
-                mentions.look("output", output.text, only=output.system)
-            packed.papers += len(page)
-            packed.outputs += len(texts)
-            progress(packed.outputs, total)
-        packing.put_measures(store, made)
-    mentions.look("guideline", protocol.guidelines)
+            page_outputs = [output for _, paper_outputs in page for output in paper_outputs]
+            keys = sorted(output.key for output in page_outputs)
+            work = {key: kinds.get(key, "independent") for key in keys}
+            packing.put_texts(new_pack, page)
+            outcome.labels += packing.put_work(store, new_pack, annotator, work, batch.id)
+            if not outcome.blind:
+                packing.put_scores(store, new_pack, keys, leaving_out=revealing_metrics)
+            for output in page_outputs:
+                mentions.scan("output", output.text, only=output.system)
+            outcome.papers += len(page)
+            outcome.outputs += len(page_outputs)
+            progress(outcome.outputs, total)
+        packing.put_measures(store, new_pack)
+    mentions.scan("guideline", protocol.guidelines)
     for question in protocol.questions:
-        mentions.look("question", " ".join([question.name, question.prompt, *question.anchors.values()]))
-    for answer in team.known_answers(made):
-        mentions.look("explanation", answer.explanation)
-    packed.notes += mentions.notes()
-    if telling:
-        packed.notes.append(f"Scores whose names hold a system's were left out: {', '.join(telling)}.")
-    return packed
+        mentions.scan("question", " ".join([question.name, question.prompt, *question.anchors.values()]))
+    for answer in team.known_answers(new_pack):
+        mentions.scan("explanation", answer.explanation)
+    outcome.notes += mentions.notes()
+    if revealing_metrics:
+        outcome.notes.append(
+            f"Scores whose names hold a system's were left out: {', '.join(revealing_metrics)}."
+        )
+    return outcome
 
 
-class _Mentions:
+class _SystemMentions:
     """Finds system names in texts that a pack must carry as they are."""
 
     def __init__(self, systems: list[str]) -> None:
@@ -107,18 +115,20 @@ class _Mentions:
             for name in systems
             if len(name) > 2
         }
-        self.found: Counter[tuple[str, str]] = Counter()
+        self.counts: Counter[tuple[str, str]] = Counter()
 
-    def finds(self, text: str) -> bool:
+    def occur_in(self, text: str) -> bool:
         return any(pattern.search(text) for pattern in self.patterns.values())
 
-    def look(self, place: str, text: str, only: str | None = None) -> None:
-        for name in self.patterns if only is None else self.patterns.keys() & {only}:
-            self.found[name, place] += bool(self.patterns[name].search(text))
+    def scan(self, noun: str, text: str, only: str | None = None) -> None:
+        """Count the systems that a text names, or `only` one. `noun` is what the notes call such a text."""
+        names = self.patterns.keys() if only is None else self.patterns.keys() & {only}
+        for name in names:
+            self.counts[name, noun] += bool(self.patterns[name].search(text))
 
     def notes(self) -> list[str]:
         return [
-            f'The system name "{name}" stands in the text of {count(times, place)}, which the pack carries unchanged.'
-            for (name, place), times in sorted(self.found.items())
+            f'The system name "{name}" stands in the text of {count(times, noun)}, which the pack carries unchanged.'
+            for (name, noun), times in sorted(self.counts.items())
             if times
         ]

@@ -15,23 +15,25 @@ from sciread.platform import shell
 from sciread.store import settings, team
 from sciread.store.permissions import explain
 from sciread.workflows.study import connect, protocol_of
-from sciread.workflows.team.guest_links import Links
+from sciread.workflows.team.guest_links import GuestLinks
 
 
 @dataclass(frozen=True)
-class Address:
+class ServerAddress:
+    """Where the server listens, and where guests reach it."""
+
     host: str
     port: int
     url: str | None
-    """Where a proxy makes the server known to guests."""
+    """The address of a proxy in front of the server, if there is one."""
 
     def __post_init__(self) -> None:
         try:
             parts = urlsplit(self.url or "http://localhost")
-            sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
-            sound = False
-        if not sound or parts.query or parts.fragment:
+            is_valid = False
+        if not is_valid or parts.query or parts.fragment:
             raise SciReadError(
                 f"--url {self.url}: give the address that guests use, such as https://lab.example/study"
             )
@@ -41,25 +43,34 @@ class Address:
             )
 
     def link(self, secret: str, port: int | None = None) -> str:
+        """A guest's link. `port` is the one that the server got, which differs where it asked for 0."""
         host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
-        own = f"http://{f'[{host}]' if ':' in host else host}:{port or self.port}"
-        return f"{(self.url or own).rstrip('/')}/{secret}/"
+        if ":" in host:  # IPv6
+            host = f"[{host}]"
+        base = self.url or f"http://{host}:{port or self.port}"
+        return f"{base.rstrip('/')}/{secret}/"
 
 
 def invite(study: Path, names: Sequence[str]) -> dict[str, str]:
-    """Everyone's secret, after making links for `names`, or else for the team. A revoked link needs its name."""
+    """Make links for `names`, or else for the team, and return the secret of every link that works.
+
+    A revoked link is made anew only for someone who is named.
+    """
     with connect(study) as store:
         protocol_of(store)
-        links, assigned = Links(settings.get(store, "key")), team.assignees(store)
-        names, members = [team.spelled(store, n) for n in names], team.plan(store).get("annotators", assigned)
-    if assigned and (idle := [name for name in names if name not in assigned]):
+        links, assigned = GuestLinks(settings.get(store, "key")), team.assignees(store)
+        names = [team.spelled(store, name) for name in names]
+        members = team.plan(store).get("annotators", assigned)
+    if assigned and (unassigned := [name for name in names if name not in assigned]):
         raise SciReadError(
-            f"Nothing is assigned to {', '.join(idle)}. The study's annotators are {', '.join(assigned)}. "
+            f"Nothing is assigned to {', '.join(unassigned)}. The study's annotators are {', '.join(assigned)}. "
             f"To add someone, name them all: sciread assign {shell.quote(study)} --annotators ..."
         )
-    links.grant(names or [name for name in members if name not in links.all()])
+    links.grant(names or [name for name in members if name not in links.secret_by_name()])
     working = {
-        name: secret for name, secret in links.all().items() if secret and (name in assigned or not assigned)
+        name: secret
+        for name, secret in links.secret_by_name().items()
+        if secret and (name in assigned or not assigned)
     }
     if not working:
         raise SciReadError(f"Say who gets a link: sciread serve {shell.quote(study)} --annotators ana,ben")
@@ -73,12 +84,12 @@ def revoke(study: Path, names: Sequence[str]) -> None:
 def serve(
     study: Path,
     names: Sequence[str],
-    address: Address,
+    address: ServerAddress,
     max_connections: int,
-    show: Callable[[dict[str, str]], None],
-    tell: Callable[[str], None],
+    show_links: Callable[[dict[str, str]], None],
+    warn: Callable[[str], None],
 ) -> None:
-    """Serve until interrupted. `show` gets each person's link once the server listens."""
+    """Serve until interrupted. `show_links` gets each person's link once the server listens."""
     if not find_spec("textual_serve"):
         raise MissingExtraError("serve", "sciread serve")
     from sciread.services.guest_server import GuestServer, is_loopback
@@ -87,7 +98,7 @@ def serve(
     if obstacle := explain(study):
         raise SciReadError(f"Guests' answers could not be saved. {obstacle}")
     if not is_loopback(address.host) and not (address.url or "").startswith("https:"):
-        tell(
+        warn(
             f"On {address.host} without TLS, anyone on the network path can read the links and texts. "
             "Use a proxy or an SSH tunnel."
         )
@@ -106,13 +117,13 @@ def serve(
         ]
 
     def on_ready(port: int) -> None:
-        show({name: address.link(secret, port) for name, secret in secrets.items()})
-        tell(
+        show_links({name: address.link(secret, port) for name, secret in secrets.items()})
+        warn(
             f"Listening on {address.host}, port {port}. Send each person their own link. Ctrl-C stops the server."
         )
 
     server = GuestServer(
-        _links(study).guest_of, command_for, address.host, address.url, max_connections, tell
+        _links(study).guest_of, command_for, address.host, address.url, max_connections, warn
     )
     try:
         asyncio.run(server.run(address.port, on_ready))
@@ -127,6 +138,6 @@ def serve(
         ) from None
 
 
-def _links(study: Path) -> Links:
+def _links(study: Path) -> GuestLinks:
     with connect(study) as store:
-        return Links(settings.get(store, "key"))
+        return GuestLinks(settings.get(store, "key"))

@@ -2,28 +2,69 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
+from typing import Literal, NamedTuple
 
+from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol
 from sciread.store import inventory, labels, papers, protocols, settings, team
 from sciread.store.connection import Store
 from sciread.workflows.progress import WorkProgress, standing
 from sciread.workflows.study import connect, is_blind
 
+_MAX_NAMES = 8
+
+AnswerGroup = LabelKind | Literal["set aside"]
+"""What an answer is counted under: its kind, unless its annotator is set aside."""
+
+
+class PersonState(StrEnum):
+    """What there is to say about an annotator besides progress. The values are printed."""
+
+    SET_ASIDE = "set aside"
+    LEFT = "left"
+    NOTHING_ASSIGNED = "nothing assigned"
+    HAS_PACK = "has a pack"
+
 
 @dataclass(frozen=True)
-class Person:
+class PersonStatus:
+    """How far one annotator has come, and how they did on the items with known answers."""
+
     name: str
-    standing: WorkProgress
+    progress: WorkProgress
     answers: int
-    practice: tuple[int, int] | None
-    """Right answers, and answers given."""
-    checks: tuple[int, int] | None
-    states: list[str]
+    practice: team.Accuracy | None
+    checks: team.Accuracy | None
+    states: list[PersonState]
+
+    @property
+    def has_left(self) -> bool:
+        return PersonState.LEFT in self.states
+
+    @property
+    def has_pack(self) -> bool:
+        return PersonState.HAS_PACK in self.states
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether the study still waits for this person's work."""
+        is_active = not self.has_left and PersonState.SET_ASIDE not in self.states
+        return is_active and self.progress.done < self.progress.total
+
+
+class NextStep(NamedTuple):
+    """What to do next: the words of a command, and a sentence to print before it. Either may be missing."""
+
+    command: list[object] | None
+    remark: str | None = None
 
 
 @dataclass(frozen=True)
-class Status:
+class StudyStatus:
+    """Everything that `sciread status` shows."""
+
     papers: int
     outputs: int
     claims: int
@@ -32,71 +73,83 @@ class Status:
     protocol: Protocol | None
     blind: bool
     metrics: list[str]
-    scored: int
-    checked: int
-    flagged: int
+    scored_outputs: int
+    checked_outputs: int
+    """How many outputs `sciread flag` has gone through."""
+    flagged_claims: int
     assigned: int | None
-    """None until the study is shared out."""
-    deal_is_stale: bool
-    answers: Counter[str]
-    """By kind, or "set aside"."""
+    """How many outputs are assigned. None until the study is shared out."""
+    needs_reassigning: bool
+    answers: Counter[AnswerGroup]
     disagreements: int
-    samples: list[tuple[int, int]]
-    """Claims answered, and all."""
+    samples: list[inventory.SampleProgress]
     judges: list[str]
-    people: list[Person]
+    """The models that have given labels."""
+    people: list[PersonStatus]
     pack_for: str | None
+    """Whose pack this file is. None for a whole study."""
     notice: str
-    importing: list[str]
+    unfinished_imports: list[str]
 
-    def next_step(self, study: Path, me: str) -> tuple[str, list[object]]:
-        """A sentence, which may be empty, and the words of a command, which may be none."""
+    def next_step(self, study: Path, me: str) -> NextStep:
+        """What the person `me` should do next."""
         if not self.outputs:
-            return "", ["import", "outputs", study, "FILE"]
-        active = [person for person in self.people if not {"set aside", "left"} & set(person.states)]
-        behind = [person for person in active if person.standing.done < person.standing.total]
+            return NextStep(["import", "outputs", study, "FILE"])
+        awaited = [person for person in self.people if person.is_awaited]
+        if self.pack_for and awaited:
+            return NextStep(["annotate", study])
         if self.pack_for:
-            return ("", ["annotate", study]) if behind else (f"All done. Send {study.name} back.", [])
-        if self.deal_is_stale:
-            return "Outputs have come or gone since the work was shared out.", ["assign", study]
-        for person in behind:
-            if person.name.casefold() == me.casefold() and "has a pack" not in person.states:
-                return "", ["annotate", study, "--as", person.name]
-        if out := [person.name for person in behind if "has a pack" in person.states]:
-            return f"Packs are out with {', '.join(out)}.", ["merge", study, "PACK"]
-        if self.answers["review"] and not self.answers["independent"] and not behind:
-            return "", ["report", study]
-        if self.disagreements and not behind:
-            return "Adjudicating is optional, and leaves kappa as it is.", [
-                "review",
-                study,
-                "--disagreements",
-            ]
+            return NextStep(None, f"All done. Send {study.name} back.")
+        if self.needs_reassigning:
+            return NextStep(["assign", study], "Outputs have come or gone since the work was shared out.")
+        if awaited:
+            return self._step_while_waiting(study, me, awaited)
+        if self.answers["review"] and not self.answers["independent"]:
+            return NextStep(["report", study])
+        if self.disagreements:
+            return NextStep(
+                ["review", study, "--disagreements"], "Adjudicating is optional, and leaves kappa as it is."
+            )
         if not self.answers["independent"]:
-            return "", ["annotate", study, *(["--as", behind[0].name] if behind else [])]
-        waiting = f"Not finished yet: {', '.join(person.name for person in behind[:8])}{', ...' * (len(behind) > 8)}."
-        return waiting if behind else "", ["report" if self.metrics or not self.claims else "score", study]
+            return NextStep(["annotate", study])
+        return NextStep(self._results_command(study))
+
+    def _step_while_waiting(self, study: Path, me: str, awaited: list[PersonStatus]) -> NextStep:
+        for person in awaited:
+            if person.name.casefold() == me.casefold() and not person.has_pack:
+                return NextStep(["annotate", study, "--as", person.name])
+        if with_packs := [person.name for person in awaited if person.has_pack]:
+            return NextStep(["merge", study, "PACK"], f"Packs are out with {', '.join(with_packs)}.")
+        if not self.answers["independent"]:
+            return NextStep(["annotate", study, "--as", awaited[0].name])
+        names = ", ".join(person.name for person in awaited[:_MAX_NAMES])
+        if len(awaited) > _MAX_NAMES:
+            names += ", ..."
+        return NextStep(self._results_command(study), f"Not finished yet: {names}.")
+
+    def _results_command(self, study: Path) -> list[object]:
+        return ["report" if self.metrics or not self.claims else "score", study]
 
 
-def status(study: Path) -> Status:
+def status(study: Path) -> StudyStatus:
     with connect(study) as store:
         return store.consistent(lambda: _read(store))
 
 
-def _read(store: Store) -> Status:
-    groups, answers = inventory.output_groups(store), inventory.answers(store)
+def _read(store: Store) -> StudyStatus:
+    groups, answers = inventory.output_groups(store), inventory.answer_counts(store)
     protocol, pack_for = protocols.current(store), settings.get(store, "pack_for")
     tasks: Counter[str] = Counter()
-    kinds: Counter[str] = Counter()
+    kinds: Counter[AnswerGroup] = Counter()
     for group in groups:
         tasks[group.task] += group.outputs
     aside, plan = labels.set_aside(store), team.plan(store)
     for (name, kind), number in answers.items():
         # In a pack, check items must look like any other.
-        shown = "independent" if pack_for and kind == "check" else kind
+        shown: LabelKind = "independent" if pack_for and kind == "check" else kind
         kinds["set aside" if name in aside else shown] += number
     assigned = team.assigned_count(store) if plan else None
-    return Status(
+    return StudyStatus(
         papers=papers.count(store),
         outputs=tasks.total(),
         claims=sum(group.claims for group in groups),
@@ -105,11 +158,11 @@ def _read(store: Store) -> Status:
         protocol=protocol,
         blind=is_blind(store),
         metrics=inventory.metrics(store),
-        scored=inventory.outputs_with(store, "score_rows"),
-        checked=inventory.outputs_with(store, "flags"),
-        flagged=inventory.flagged_claims(store),
+        scored_outputs=inventory.outputs_with(store, "score_rows"),
+        checked_outputs=inventory.outputs_with(store, "flags"),
+        flagged_claims=inventory.flagged_claims(store),
         assigned=assigned,
-        deal_is_stale=bool(plan) and (not assigned or plan.get("study_size") != tasks.total()),
+        needs_reassigning=bool(plan) and (not assigned or plan.get("study_size") != tasks.total()),
         answers=kinds,
         disagreements=inventory.open_disagreements(store),
         samples=inventory.sample_progress(store),
@@ -117,30 +170,30 @@ def _read(store: Store) -> Status:
         people=_people(store, protocol, answers) if protocol else [],
         pack_for=pack_for,
         notice=settings.get(store, "notice") or "",
-        importing=inventory.unfinished_imports(store),
+        unfinished_imports=inventory.unfinished_imports(store),
     )
 
 
-def _people(store: Store, protocol: Protocol, answers: Counter[tuple[str, str]]) -> list[Person]:
+def _people(store: Store, protocol: Protocol, answers: Counter[tuple[str, LabelKind]]) -> list[PersonStatus]:
     assigned = team.assignees(store)
     members = team.plan(store).get("annotators", assigned)
-    aside, packed, marks = labels.set_aside(store), team.packs_out(store), team.marks(store)
+    aside, packed, accuracies = labels.set_aside(store), team.packs_out(store), team.accuracies(store)
     names = {*assigned, *members, *packed, *(name for name, kind in answers if kind in team.OWN_KINDS)}
     people = []
     for name in sorted(names):
         states = {
-            "set aside": name in aside,
-            "left": name in assigned and name not in members,
-            "nothing assigned": bool(assigned) and name not in assigned,
-            "has a pack": name in packed,
+            PersonState.SET_ASIDE: name in aside,
+            PersonState.LEFT: name in assigned and name not in members,
+            PersonState.NOTHING_ASSIGNED: bool(assigned) and name not in assigned,
+            PersonState.HAS_PACK: name in packed,
         }
         people.append(
-            Person(
+            PersonStatus(
                 name,
                 standing(store, protocol, name),
                 sum(answers[name, kind] for kind in team.OWN_KINDS),
-                marks.get((name, "practice")),
-                marks.get((name, "check")),
+                accuracies.get((name, "practice")),
+                accuracies.get((name, "check")),
                 [state for state, holds in states.items() if holds],
             )
         )

@@ -14,7 +14,7 @@ import httpx
 import pytest
 
 from sciread.workflows.team import serve as serving
-from sciread.workflows.team.guest_links import Links
+from sciread.workflows.team.guest_links import GuestLinks
 from tests.workflows.team.conftest import log, query
 
 TIMEOUT = 120
@@ -102,7 +102,7 @@ def test_links_last_until_revoked_and_stay_out_of_the_study(study, cli):
     secret = links["ana"].split("/")[-2]
     assert len(secret) >= 32
     assert secret.encode() not in study.read_bytes()
-    kept = Links(query(study, "SELECT json_extract(value, '$') FROM settings WHERE name = 'key'")[0][0])
+    kept = GuestLinks(query(study, "SELECT json_extract(value, '$') FROM settings WHERE name = 'key'")[0][0])
     assert stat.S_IMODE(kept.folder.stat().st_mode) == 0o700
     assert [kept.guest_of(given) for given in (secret, secret[:-1], "", "é")] == ["ana", None, None, None]
 
