@@ -12,32 +12,31 @@ from textual_serve.app_service import AppService
 from textual_serve.download_manager import DownloadManager
 
 # What Python and the app need to find their own files. Everything else may be a key or a password.
-_INHERITED = (
+_INHERITED_VARIABLES = (
     *("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR"),
-    *(
-        "SYSTEMROOT",
-        "USERPROFILE",
-        "USERNAME",
-        "HOMEDRIVE",
-        "HOMEPATH",
-        "APPDATA",
-        "LOCALAPPDATA",
-        "TEMP",
-        "TMP",
-    ),
+    *("SYSTEMROOT", "USERPROFILE", "USERNAME", "HOMEDRIVE", "HOMEPATH"),
+    *("APPDATA", "LOCALAPPDATA", "TEMP", "TMP"),
     *("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "XDG_STATE_HOME", "XDG_CACHE_HOME", "HF_HOME"),
 )
-_SECONDS_TO_SAVE = 60
-_LARGEST_SIDE = 1000
+_SAVE_TIMEOUT_SECONDS = 60
+_MAX_SIDE_CELLS = 1000
 
 
-def side(given: object, default: int) -> int:
-    """A width or height from the browser, kept to what the app can draw."""
+def terminal_size(width: object, height: object) -> tuple[int, int]:
+    """The width and height that a browser sent, kept to what the app can draw."""
+    return _clamp_side(width, default=80), _clamp_side(height, default=24)
+
+
+def _clamp_side(given: object, default: int) -> int:
     text = str(given)
-    return min(max(int(text), 1), _LARGEST_SIDE) if text.isdecimal() and len(text) < 10 else default
+    if not text.isdecimal() or len(text) >= 10:
+        return default
+    return min(max(int(text), 1), _MAX_SIDE_CELLS)
 
 
 class GuestProcess(AppService):  # type: ignore[misc]
+    """One guest's app, which draws to a websocket and takes its keys from there."""
+
     def __init__(self, arguments: Sequence[str], websocket: Any) -> None:
         async def draw(data: bytes) -> None:
             # Go on reading after the tab has gone, or the app would block before it has saved.
@@ -57,7 +56,7 @@ class GuestProcess(AppService):  # type: ignore[misc]
         self._arguments, self._websocket = arguments, websocket
 
     async def _open_app_process(self, width: int = 80, height: int = 24) -> asyncio.subprocess.Process:
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | {
+        environment = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ} | {
             "TEXTUAL_DRIVER": "textual.drivers.web_driver:WebDriver",
             "TEXTUAL_COLOR_SYSTEM": "truecolor",
             "TERM_PROGRAM": "textual",
@@ -82,7 +81,7 @@ class GuestProcess(AppService):  # type: ignore[misc]
             case ["stdin", str(keys)]:
                 await self.send_bytes(keys.encode(errors="replace"))
             case ["resize", {"width": width, "height": height}]:
-                await self.set_terminal_size(side(width, 80), side(height, 24))
+                await self.set_terminal_size(*terminal_size(width, height))
             case ["focus"]:
                 await self.focus()
             case ["blur"]:
@@ -91,7 +90,7 @@ class GuestProcess(AppService):  # type: ignore[misc]
     async def finish(self) -> None:
         """Ask the app to quit, and give it time to save."""
         try:
-            async with asyncio.timeout(_SECONDS_TO_SAVE):
+            async with asyncio.timeout(_SAVE_TIMEOUT_SECONDS):
                 await self.stop()
                 await self._process.wait()
         except TimeoutError:

@@ -11,25 +11,26 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import jinja2
 from aiohttp import WSMsgType, web
 
-from sciread.services.guest_process import GuestProcess, side
+from sciread.services.guest_process import GuestProcess, terminal_size
 
-_TABS_PER_LINK = 3
+_MAX_TABS_PER_LINK = 3
 """One in use, and room for earlier ones that are still closing."""
-_LARGEST_MESSAGE = 256 * 1024
-_SECONDS_BETWEEN_CHECKS = 0.5
+_MAX_MESSAGE_BYTES = 256 * 1024
+_LINK_CHECK_SECONDS = 0.5
 _HEADERS = {"Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
-_POLICY = (
+_CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self' 'nonce-{nonce}'; style-src 'self' 'unsafe-inline'; font-src 'self'; "
     "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 _NO_LINK = "This link does not work. Ask the person who runs the study for a new one."
 _BUSY = "Too many windows are open on this study. Try again in a minute."
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 _ASSETS = ("css/xterm.css", "js/textual.js", "fonts/RobotoMono-VariableFont_wght.ttf")
 
 
@@ -40,25 +41,36 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def _origin(address: str) -> tuple[str, str | None, int | None] | None:
+class _Origin(NamedTuple):
+    scheme: str
+    host: str | None
+    port: int | None
+
+
+def _parse_origin(address: str) -> _Origin | None:
     try:
         parts = urlsplit(address)
-        return parts.scheme, parts.hostname, parts.port or {"http": 80, "https": 443}.get(parts.scheme)
+        return _Origin(parts.scheme, parts.hostname, parts.port or _DEFAULT_PORTS.get(parts.scheme))
     except ValueError:
         return None
 
 
 @dataclass(eq=False)
 class _Tab:
+    """An open browser tab. Setting `dismissed` makes its app save and quit."""
+
     secret: str
     dismissed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 @dataclass
 class GuestServer:
+    """Serves the page, and runs one app process for each guest who is connected."""
+
     guest_of: Callable[[str], str | None]
     """Whose link this secret is, as of now."""
     command_for: Callable[[str], Sequence[str]]
+    """The command that starts the app for the guest with this name."""
     host: str
     url: str | None
     """The address of a proxy in front of this server."""
@@ -97,8 +109,8 @@ class GuestServer:
     async def _add_headers(self, request: Any, response: Any) -> None:
         response.headers.update(_HEADERS)
 
-    def _admit(self, request: Any) -> str:
-        """The guest's name, or a refusal."""
+    def _authenticate(self, request: Any) -> str:
+        """The name of the guest who sent a request. Refuses an unknown link, and a request from another site."""
         name = self.guest_of(request.match_info["secret"])
         if name is None:
             raise web.HTTPNotFound(text=_NO_LINK)
@@ -109,52 +121,55 @@ class GuestServer:
         return name
 
     def _is_own_origin(self, request: Any) -> bool:
-        asked = _origin(f"http://{request.host}")
-        public = _origin(self.url) if self.url else None
-        if asked is None:
+        requested = _parse_origin(f"http://{request.host}")
+        public = _parse_origin(self.url) if self.url else None
+        if requested is None:
             return False
-        own = [public] if public else []
+        allowed = [public] if public else []
         # A foreign name that resolves to this machine must not count as its own.
-        if is_loopback(asked[1]) or not (public or is_loopback(self.host)):
-            own.append(asked)
-        elif not public or asked[1] != public[1]:
+        if is_loopback(requested.host) or not (public or is_loopback(self.host)):
+            allowed.append(requested)
+        elif not public or requested.host != public.host:
             return False
         if "Origin" in request.headers:
-            return _origin(request.headers["Origin"]) in own
+            return _parse_origin(request.headers["Origin"]) in allowed
         # A link may be followed from anywhere, but no other site may embed or fetch what it leads to.
-        elsewhere = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
-        return not elsewhere or request.headers.get("Sec-Fetch-Dest") == "document"
+        from_other_site = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+        return not from_other_site or request.headers.get("Sec-Fetch-Dest") == "document"
 
-    def _need_room(self, secret: str) -> None:
-        own = sum(tab.secret == secret for tab in self._tabs)
+    def _refuse_if_full(self, secret: str) -> None:
+        open_tabs = sum(tab.secret == secret for tab in self._tabs)
         guests = {tab.secret for tab in self._tabs} | {secret}
-        if own >= _TABS_PER_LINK or len(guests) > self.max_connections:
+        if open_tabs >= _MAX_TABS_PER_LINK or len(guests) > self.max_connections:
             raise web.HTTPServiceUnavailable(text=_BUSY, headers={"Retry-After": "60"})
 
     async def _add_slash(self, request: Any) -> Any:
-        self._admit(request)
+        self._authenticate(request)
         raise web.HTTPFound(f"./{request.match_info['secret']}/")
 
     async def _page(self, request: Any) -> Any:
-        name, nonce = self._admit(request), secrets.token_urlsafe(16)
-        self._need_room(request.match_info["secret"])
+        name, nonce = self._authenticate(request), secrets.token_urlsafe(16)
+        self._refuse_if_full(request.match_info["secret"])
         template = files("sciread.services").joinpath("guest_page.jinja").read_text(encoding="utf-8")
         return web.Response(
             text=jinja2.Template(template, autoescape=True).render(name=name, nonce=nonce),
             content_type="text/html",
-            headers={"Content-Security-Policy": _POLICY.format(nonce=nonce), "Cache-Control": "no-store"},
+            headers={
+                "Content-Security-Policy": _CONTENT_SECURITY_POLICY.format(nonce=nonce),
+                "Cache-Control": "no-store",
+            },
         )
 
     async def _asset(self, request: Any) -> Any:
-        self._admit(request)
+        self._authenticate(request)
         if request.match_info["asset"] not in _ASSETS:
             raise web.HTTPNotFound
         return web.FileResponse(str(files("textual_serve").joinpath("static", request.match_info["asset"])))
 
     async def _socket(self, request: Any) -> Any:
-        name, tab = self._admit(request), _Tab(request.match_info["secret"])
-        self._need_room(tab.secret)
-        websocket = web.WebSocketResponse(heartbeat=15, max_msg_size=_LARGEST_MESSAGE)
+        name, tab = self._authenticate(request), _Tab(request.match_info["secret"])
+        self._refuse_if_full(tab.secret)
+        websocket = web.WebSocketResponse(heartbeat=15, max_msg_size=_MAX_MESSAGE_BYTES)
         if not websocket.can_prepare(request):
             raise web.HTTPBadRequest(text="This address takes a websocket.")
         earlier = [other for other in self._tabs if other.secret == tab.secret]
@@ -167,19 +182,20 @@ class GuestServer:
             while any(other in self._tabs for other in earlier):
                 await asyncio.sleep(0.05)
             if not tab.dismissed.is_set():
-                await self._host(name, tab, websocket, request.query)
+                await self._run_app(name, tab, websocket, request.query)
         finally:
             self._tabs.remove(tab)
         return websocket
 
-    async def _host(self, name: str, tab: _Tab, websocket: Any, query: Any) -> None:
+    async def _run_app(self, name: str, tab: _Tab, websocket: Any, query: Any) -> None:
+        """Run a guest's app until the tab closes, is dismissed, or its link is revoked."""
         process = GuestProcess(self.command_for(name), websocket)
-        await process.start(side(query.get("width"), 80), side(query.get("height"), 24))
+        await process.start(*terminal_size(query.get("width"), query.get("height")))
         self.log(f"{name} came")
         relay = asyncio.create_task(self._relay(websocket, process))
         try:
             while not relay.done() and not tab.dismissed.is_set() and self.guest_of(tab.secret) == name:
-                await asyncio.wait([relay], timeout=_SECONDS_BETWEEN_CHECKS)
+                await asyncio.wait([relay], timeout=_LINK_CHECK_SECONDS)
         finally:
             relay.cancel()
             await process.finish()
