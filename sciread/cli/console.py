@@ -1,4 +1,4 @@
-"""Results go to stdout; progress, warnings and next steps to stderr."""
+"""Printing from commands. Results go to stdout; progress, warnings and next steps to stderr."""
 
 import io
 import sys
@@ -24,10 +24,12 @@ def prepare_streams() -> None:
 
 
 def say(text: str) -> None:
+    """Print a result to stdout, with control characters made harmless."""
     print(printable(text), flush=True)
 
 
 def warn(text: str) -> None:
+    """Print a warning or remark to stderr, with control characters made harmless."""
     print(printable(text), file=sys.stderr, flush=True)
 
 
@@ -62,8 +64,8 @@ def progress(title: str) -> Iterator[Progress]:
 def resumable(title: str) -> Iterator[Progress]:
     """`progress` for work that is saved as it goes, and says so at a Ctrl-C."""
     try:
-        with progress(title) as step:
-            yield step
+        with progress(title) as on_progress:
+            yield on_progress
     except KeyboardInterrupt:
         warn("Stopped. The work so far is saved, and the same command goes on from there.")
         sys.exit(130)

@@ -1,4 +1,4 @@
-"""`flag`."""
+"""`flag`: a risk, reasons and evidence for every claim."""
 
 from __future__ import annotations
 
@@ -65,8 +65,8 @@ def flag(
     if chat.models and "judge" not in map(str.lower, methods):
         warn("--model names a chat model, which only --using judge asks.")
     try:
-        with progress("Flagging") as tell:
-            outcome = flag_study(study, request, warn, tell)
+        with progress("Flagging") as on_progress:
+            outcome = flag_study(study, request, warn, on_progress)
     except KeyboardInterrupt:
         warn("Stopped. The flags so far are saved, and the same command goes on from there.")
         raise typer.Exit(130) from None
@@ -78,9 +78,10 @@ def flag(
 def _print_outcome(outcome: FlagOutcome) -> None:
     if outcome.outputs:
         kinds = ", ".join(f"{kind} {number:,}" for kind, number in outcome.kinds.most_common())
+        by_reason = f" By main reason: {kinds}." if kinds else ""
         say(
             f"Flagged {outcome.flagged:,} of {count(outcome.claims, 'claim')} in "
-            f"{count(outcome.outputs, 'output')}.{f' By main reason: {kinds}.' if kinds else ''}"
+            f"{count(outcome.outputs, 'output')}.{by_reason}"
         )
     for methods, number in outcome.kept.most_common():
         say(f"Kept the flags of {count(number, 'output')} ({methods}). --redo replaces them.")

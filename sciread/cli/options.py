@@ -70,9 +70,10 @@ def names(given: str | None) -> list[str]:
 
 
 def scope(where: list[str] | None, assigned: bool = False) -> Scope:
+    """The scope that `--where` and `--assigned` select."""
     return Scope(tuple(pairs("--where", where)), assigned)
 
 
 def annotator(given: str | None) -> str:
-    """`--as`, else $SCIREAD_ANNOTATOR, else the login name."""
+    """The name of whoever is judging: `--as`, else $SCIREAD_ANNOTATOR, else the login name."""
     return unicodedata.normalize("NFC", (given or "").strip() or getpass.getuser())

@@ -47,17 +47,17 @@ def check(
 
     if rescue:
         with progress("Rescuing"):
-            holds = checking.rescue(study, rescue)
-        say(f"{rescue} holds {holds}.")
+            contents = checking.rescue(study, rescue)
+        say(f"{rescue} holds {contents}.")
         suggest("check", rescue)
         return
     with progress("Checking"):
-        verdict = checking.check(study)
-    if verdict.faults:
-        say("\n  ".join([f"{study} is damaged:", *verdict.faults]))
-        say("\n".join(["What to do:", *(f"  {n}. {step}" for n, step in enumerate(verdict.advice, 1))]))
+        result = checking.check(study)
+    if result.faults:
+        say("\n  ".join([f"{study} is damaged:", *result.faults]))
+        say("\n".join(["What to do:", *(f"  {n}. {step}" for n, step in enumerate(result.advice, 1))]))
         raise typer.Exit(1)
-    say(f"{study} is sound: {verdict.holds}.")
-    for note in verdict.notes:
+    say(f"{study} is sound: {result.contents}.")
+    for note in result.notes:
         warn(note)
     suggest("backup", study)

@@ -18,14 +18,18 @@ from sciread.workflows.study import connect
 
 @dataclass
 class CheckResult:
+    """What `check` found. A study with no faults is sound."""
+
     faults: list[str] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)
     """What to do about the faults."""
     notes: list[str] = field(default_factory=list)
-    holds: str = ""
+    contents: str = ""
+    """What a sound study holds, in words."""
 
 
 def back_up(study: Path, target: Path | None = None) -> Path:
+    """Copy a study to `target`, or else to a dated file beside it. Returns the copy's path."""
     with connect(study) as store:
         if target is None:
             return backup.back_up(store)
@@ -35,12 +39,12 @@ def back_up(study: Path, target: Path | None = None) -> Path:
 
 def check(study: Path) -> CheckResult:
     """Verify the file and what it holds. Damage is reported, never mended in place."""
-    verdict = _examine(study)
-    if verdict.faults:
-        verdict.advice = _what_to_do(study)
+    result = _examine(study)
+    if result.faults:
+        result.advice = _recovery_steps(study)
     elif obstacle := explain(study) or sharing_advice(study):
-        verdict.notes.append(obstacle)
-    return verdict
+        result.notes.append(obstacle)
+    return result
 
 
 def rescue(study: Path, target: Path) -> str:
@@ -54,59 +58,59 @@ def rescue(study: Path, target: Path) -> str:
             raise SciReadError(f"{study} is from a newer sciread. Upgrade sciread to open it.")
         health.salvage(damaged, draft)
     with connect(target) as store:
-        return _holds(store)
+        return _describe_contents(store)
 
 
 def _examine(study: Path) -> CheckResult:
     if study.is_file() and not schema.is_study(study):
         return CheckResult([f"{study} is not a sciread study, or its first page is lost"])
-    verdict = CheckResult()
+    result = CheckResult()
     try:
         with connect(study) as store:
-            verdict.faults = health.structure_faults(store) or _missing_parts(store)
-            if verdict.faults:
-                return verdict
+            result.faults = health.structure_faults(store) or _missing_parts(store)
+            if result.faults:
+                return result
             faults = health.content_faults(store, protocols.current(store))
-            verdict.faults = [f"{rule}: {number:,}" for rule, number in faults]
-            verdict.holds = _holds(store)
+            result.faults = [f"{rule}: {number:,}" for rule, number in faults]
+            result.contents = _describe_contents(store)
             for file in inventory.unfinished_imports(store):
-                verdict.notes.append(
+                result.notes.append(
                     f"An import of {file} is running or was cut off. It stays unseen until it has run to its end."
                 )
             waiting = rescue_folder(str(settings.get(store, "key")))
             if any(waiting.glob("*.jsonl")):
-                verdict.notes.append(
+                result.notes.append(
                     f"Answers that could not be saved wait in {waiting}. `sciread annotate` takes them in."
                 )
     except StoreError as error:
         if obstacle := explain(study):
             raise SciReadError(obstacle) from error
-        verdict.faults.append(str(error.__cause__))
+        result.faults.append(str(error.__cause__))
     except (ValueError, KeyError, TypeError):
-        verdict.faults.append("the protocol or the settings cannot be read")
-    return verdict
+        result.faults.append("the protocol or the settings cannot be read")
+    return result
 
 
 def _missing_parts(store: Store) -> list[str]:
-    with TemporaryDirectory() as folder, schema.create(Path(folder) / "model.db") as model:
-        return [f"the {part} is missing" for part in health.missing_parts(store, model)]
+    with TemporaryDirectory() as folder, schema.create(Path(folder) / "model.db") as new_study:
+        return [f"the {part} is missing" for part in health.missing_parts(store, new_study)]
 
 
-def _holds(store: Store) -> str:
+def _describe_contents(store: Store) -> str:
     entries, people = health.log_size(store)
     outputs = sum(group.outputs for group in inventory.output_groups(store))
     log = f"{count(entries, 'entry', 'entries')} in the log of labels, from {count(people, 'annotator')}"
     return f"{count(outputs, 'output')} and {log}"
 
 
-def _what_to_do(study: Path) -> list[str]:
+def _recovery_steps(study: Path) -> list[str]:
     rescued, restored = (study.with_name(f"{study.stem}.{ending}.db") for ending in ("rescued", "restored"))
     steps = [f"Stop work in {study}. Keep it as it is, with {study.name}-journal if there is one."]
-    readable, sound = schema.is_study(study), _newest_sound_backup(study)
+    readable, sound_backup = schema.is_study(study), _newest_sound_backup(study)
     if readable:
         steps.append(f"Save what can be read: {shell.command('check', study, '--rescue', rescued)}")
-    if sound:
-        steps.append(f"Go on from the newest sound backup: {shell.copy_command(sound, restored)}")
+    if sound_backup:
+        steps.append(f"Go on from the newest sound backup: {shell.copy_command(sound_backup, restored)}")
         if readable:
             steps.append(
                 f"Add the labels given since: {shell.command('merge', restored, rescued, '--anyway')}"
@@ -126,7 +130,8 @@ def _what_to_do(study: Path) -> list[str]:
 
 
 def _newest_sound_backup(study: Path) -> Path | None:
-    found = study.parent.glob(f"{glob.escape(study.stem)}.*-{'[0-9]' * 8}-{'[0-9]' * 6}*.db")
+    day, time = "[0-9]" * 8, "[0-9]" * 6  # As `backup.back_up` names them.
+    found = study.parent.glob(f"{glob.escape(study.stem)}.*-{day}-{time}*.db")
     for path in sorted(found, key=lambda path: path.stat().st_mtime, reverse=True):
         try:
             with Store(path) as store:

@@ -10,6 +10,8 @@ from sciread.store.connection import Store
 
 
 class WorkProgress(NamedTuple):
+    """How many of their outputs someone has finished, and how fast."""
+
     done: int
     total: int
     pace: float | None
@@ -26,24 +28,27 @@ def required(protocol: Protocol) -> tuple[Question, ...]:
 
 
 def work_of(store: Store, annotator: str, where: Scope | None = None) -> Scope:
-    """Someone's assignments, or everything in a study that has none."""
+    """The scope of someone's work: their assignments, or everything in a study that has none."""
     return Scope(
         where.where if where else (), annotator=annotator if worklists.has_assignments(store) else ""
     )
 
 
 def pace(seconds: Collection[float]) -> float | None:
+    """The mean of the outputs' seconds, without those that were not timed. None if none was."""
     timed = [spent for spent in seconds if spent]
     return sum(timed) / len(timed) if timed else None
 
 
 def finished_keys(store: Store, protocol: Protocol, annotator: str) -> set[str]:
+    """The keys of the outputs that someone has finished."""
     work = scope.of_outputs(store, work_of(store, annotator))
     done = worklists.finished(store, annotator, required(protocol), work)
     return {worklists.key_at(store, position) for position in done}
 
 
 def standing(store: Store, protocol: Protocol, annotator: str) -> WorkProgress:
+    """How far someone's work has come."""
     work = work_of(store, annotator)
     done = worklists.finished(store, annotator, required(protocol), scope.of_outputs(store, work))
     return WorkProgress(len(done), outputs.count(store, work), pace(done.values()))

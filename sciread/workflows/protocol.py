@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sciread.errors import NothingChangedError
 from sciread.readers.protocol import read_protocol, write_protocol
-from sciread.records.protocol import Protocol
+from sciread.records.protocol import Protocol, Question
 from sciread.store import labels, protocols
 from sciread.store.connection import Store
 from sciread.workflows.study import connect, protocol_of
@@ -41,22 +41,8 @@ def check_change(old: Protocol, new: Protocol, used: Mapping[str, set[str]]) -> 
     for before in old.questions:
         if before.name not in used:
             continue
-        after = new.question(before.name)
-        if after is None:
-            problems.append(f"it drops the question {before.name} (set optional: true to stop asking it)")
-        elif after.unit != before.unit:
-            problems.append(f"it changes the unit of {before.name} from {before.unit} to {after.unit}")
-        elif lost := [o for o in before.options if o in used[before.name] and o not in after.options]:
-            problems.append(f"it drops the option {', '.join(lost)} of {before.name}")
-        elif [o for o in after.options if o in before.options] != [
-            o for o in before.options if o in after.options
-        ]:
-            problems.append(f"it reorders the options of {before.name}")
-        elif before.ordered and any(
-            before.values[before.options.index(o)] != after.values[after.options.index(o)]
-            for o in used[before.name].intersection(before.options)
-        ):
-            problems.append(f"it moves answers to {before.name} to other points of the scale")
+        if problem := _harm_to_labels(before, new.question(before.name), used[before.name]):
+            problems.append(problem)
     if problems:
         raise NothingChangedError(
             f"The study has labels that this protocol would orphan or change: {'; '.join(problems)}. "
@@ -64,11 +50,35 @@ def check_change(old: Protocol, new: Protocol, used: Mapping[str, set[str]]) -> 
         )
 
 
+def _harm_to_labels(before: Question, after: Question | None, answers: set[str]) -> str | None:
+    """How the change of one question would orphan or rescale the `answers` that it has had, if it would."""
+    name = before.name
+    if after is None:
+        return f"it drops the question {name} (set optional: true to stop asking it)"
+    if after.unit != before.unit:
+        return f"it changes the unit of {name} from {before.unit} to {after.unit}"
+    used = [option for option in before.options if option in answers]
+    if lost := [option for option in used if option not in after.options]:
+        return f"it drops the option {', '.join(lost)} of {name}"
+    old_order = [option for option in before.options if option in after.options]
+    new_order = [option for option in after.options if option in before.options]
+    if new_order != old_order:
+        return f"it reorders the options of {name}"
+    if before.ordered and any(
+        before.values[before.options.index(option)] != after.values[after.options.index(option)]
+        for option in used
+    ):
+        return f"it moves answers to {name} to other points of the scale"
+    return None
+
+
 def show(study: Path) -> str:
+    """The protocol in force, as the text of a YAML file."""
     with connect(study) as store:
         return write_protocol(protocol_of(store))
 
 
 def replace(study: Path, name_or_file: str) -> bool:
+    """`change` a study's protocol to a built-in one, or to the one in a file."""
     with connect(study) as store:
         return change(store, read_protocol(name_or_file))

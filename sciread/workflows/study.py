@@ -12,6 +12,7 @@ from sciread.text.sources import reference_field
 
 
 def connect(study: Path) -> Store:
+    """Open a study, migrating it if it is old. Any other file is refused."""
     return schema.connect(study)
 
 
@@ -53,6 +54,5 @@ def drop_stale(store: Store, paper: str, changed: Collection[str]) -> None:
                 flags.drop(store, output.key)
             if reference_field(output.task) in changed and not output.reference:
                 stale.add("reference")
-            scores.drop(
-                store, output.key, [key for key, m in measures.items() if stale.intersection(m.reads)]
-            )
+            affected = [key for key, measure in measures.items() if stale.intersection(measure.reads)]
+            scores.drop(store, output.key, affected)
