@@ -31,6 +31,7 @@ def assigned(path):
 
 
 def answer(path, *entries):
+    """Append some labels to the log."""
     with connect(path) as store:
         return labels.append(store, entries)
 
@@ -43,10 +44,12 @@ def finish(path, name, some, value="Supported", **more):
 
 
 def log(path):
+    """Every entry of the log of labels."""
     with connect(path) as store:
         return set(labels.history(store))
 
 
 def answers(path):
+    """The value that counts in each slot."""
     with connect(path) as store:
         return {(x.output, x.claim, x.annotator, x.question, x.kind): x.value for x in labels.current(store)}

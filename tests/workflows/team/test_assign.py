@@ -29,7 +29,7 @@ def readers(path):
     return Counter(paper for own in papers_of(path).values() for paper in own)
 
 
-def work(path, name, paper_count):
+def first_outputs(path, name, paper_count):
     """The outputs of someone's first papers."""
     return [output for output in outputs_of(path) if output.key in assigned(path)[name]][: 2 * paper_count]
 
@@ -91,7 +91,7 @@ def test_where_limits_the_outputs_until_it_is_cleared(study, cli):
 
 def test_joining_takes_only_papers_that_are_not_begun(study, cli):
     cli("assign", study, "--annotators", "ana,ben", "--sample", 9)
-    sample, begun = set(readers(study)), work(study, "ana", 4)
+    sample, begun = set(readers(study)), first_outputs(study, "ana", 4)
     finish(study, "ana", begun[:-1])
     with connect(study) as store:
         late = [Paper(f"late{n}") for n in range(20)]
@@ -108,7 +108,7 @@ def test_joining_takes_only_papers_that_are_not_begun(study, cli):
 
 def test_leaving_keeps_finished_work_and_hands_on_a_half_done_paper(study, cli):
     cli("assign", study, "--annotators", "ana,ben,cat", "--overlap", 1)
-    others, done = assigned(study), work(study, "cat", 2)[:3]
+    others, done = assigned(study), first_outputs(study, "cat", 2)[:3]
     finish(study, "cat", done)
     assert "cat has left" in cli("assign", study, "--annotators", "ana,ben").stderr
     now = assigned(study)
@@ -136,7 +136,7 @@ def test_papers_in_a_pack_do_not_move_until_it_is_merged(study, cli, tmp_path):
 
 def test_labels_are_set_aside_and_brought_back(study, cli):
     cli("assign", study, "--annotators", "ana,ben", "--overlap", 1)
-    finish(study, "ben", work(study, "ben", 6))
+    finish(study, "ben", first_outputs(study, "ben", 6))
     entries = log(study)
     cli("assign", study, "--set-aside", "ben")
     assert query(study, "SELECT * FROM set_aside") == [("ben",)]
@@ -150,7 +150,7 @@ def test_labels_are_set_aside_and_brought_back(study, cli):
 
 
 @pytest.fixture
-def drilled(study, cli, tmp_path):
+def with_items(study, cli, tmp_path):
     """The study with a practice item and a check item, from files as people save them."""
     (tmp_path / "practice.csv").write_text(
         "Practice round\n\nOutput;Claim;Question;Value;Explanation\n"
@@ -164,27 +164,27 @@ def drilled(study, cli, tmp_path):
     return study
 
 
-def test_everyone_gets_the_practice_and_check_items(drilled, cli):
-    made = outputs_of(drilled)
-    cli("assign", drilled, "--annotators", "ana,ben,cat")
-    for own in assigned(drilled).values():
+def test_everyone_gets_the_practice_and_check_items(with_items, cli):
+    made = outputs_of(with_items)
+    cli("assign", with_items, "--annotators", "ana,ben,cat")
+    for own in assigned(with_items).values():
         assert [own.get(output.key) for output in made[:4]] == ["practice", None, "check", None]
-    assert sorted(query(drilled, "SELECT claim, value, explanation FROM known_answers")) == [
+    assert sorted(query(with_items, "SELECT claim, value, explanation FROM known_answers")) == [
         (1, "Partial", "Half of it."),
         (2, "Supported", ""),
         (2, "Unsupported", ""),
     ]
 
 
-def test_status_marks_the_first_practice_answer_and_the_last_check_answer(drilled, cli):
-    practice, _, check = outputs_of(drilled)[:3]
+def test_status_marks_the_first_practice_answer_and_the_last_check_answer(with_items, cli):
+    practice, _, check = outputs_of(with_items)[:3]
     for value in ("Supported", None, "Partial"):
-        answer(drilled, label(practice, 1, "ana", value, kind="practice"))
-    answer(drilled, label(practice, 2, "ana", "Supported", kind="practice"))
-    finish(drilled, "ana", [check], kind="check")
-    finish(drilled, "ana", [check], "Unsupported", kind="check")
-    finish(drilled, "ben", [check], kind="check")
-    ana, ben = (" ".join(line.split()) for line in cli("status", drilled).stdout.splitlines()[-2:])
+        answer(with_items, label(practice, 1, "ana", value, kind="practice"))
+    answer(with_items, label(practice, 2, "ana", "Supported", kind="practice"))
+    finish(with_items, "ana", [check], kind="check")
+    finish(with_items, "ana", [check], "Unsupported", kind="check")
+    finish(with_items, "ben", [check], kind="check")
+    ana, ben = (" ".join(line.split()) for line in cli("status", with_items).stdout.splitlines()[-2:])
     assert ana.endswith("1 of 2 right 1 of 1 right")
     assert ben.endswith("0 of 1 right")
 
@@ -231,24 +231,24 @@ def test_refusals(study, cli, arguments, words):
     assert study.read_bytes() == before
 
 
-def test_practice_checks_and_labels_set_aside_do_not_enter_the_report(drilled, cli):
+def test_practice_checks_and_labels_set_aside_do_not_enter_the_report(with_items, cli):
     def lists():
-        report = json.loads(cli("report", drilled, "--format", "json", "--resamples", 200).stdout)
+        report = json.loads(cli("report", with_items, "--format", "json", "--resamples", 200).stdout)
         return {name: report[name] for name in ("agreement", "labels", "systems")}
 
-    made = outputs_of(drilled)
-    finish(drilled, "ana", made[4:14])
-    finish(drilled, "ana", made[14:], "Partial")
-    finish(drilled, "ben", made[4:12])
-    finish(drilled, "ben", made[12:], "Partial")
+    made = outputs_of(with_items)
+    finish(with_items, "ana", made[4:14])
+    finish(with_items, "ana", made[14:], "Partial")
+    finish(with_items, "ben", made[4:12])
+    finish(with_items, "ben", made[12:], "Partial")
     before = lists()
     for name, value in (("ana", "Supported"), ("ben", "Unsupported")):
-        finish(drilled, name, made[:1], value, kind="practice")
-        finish(drilled, name, made[2:3], value, kind="check")
-    finish(drilled, "cat", made[4:], "Unsupported")
-    cli("assign", drilled, "--set-aside", "cat")
+        finish(with_items, name, made[:1], value, kind="practice")
+        finish(with_items, name, made[2:3], value, kind="check")
+    finish(with_items, "cat", made[4:], "Unsupported")
+    cli("assign", with_items, "--set-aside", "cat")
     assert lists() == before
-    cli("assign", drilled, "--bring-back", "cat")
+    cli("assign", with_items, "--bring-back", "cat")
     assert lists() != before
 
 

@@ -68,7 +68,7 @@ def test_no_acknowledged_label_is_lost_or_doubled(tmp_path, cli, people, each, i
         Job(tmp_path, f"w{n}", sys.executable, WRITER, study, f"w{n}", each, pause) for n in range(people)
     ]
     # Each writer dies some moments after these of its answers, so that a slow machine kills as many.
-    doom = {job: sorted(rng.sample(range(1, each * 3 // 4), kills)) for job in writers}
+    kill_after = {job: sorted(rng.sample(range(1, each * 3 // 4), kills)) for job in writers}
     jobs = list(writers)
     if imported:
         importer = Job(tmp_path, "import", *SCIREAD, "import", "outputs", study, file)
@@ -80,8 +80,8 @@ def test_no_acknowledged_label_is_lost_or_doubled(tmp_path, cli, people, each, i
             assert time.monotonic() < deadline
             time.sleep(rng.uniform(0, 0.04))
             for job in writers:
-                if doom[job] and len(job.printed) >= doom[job][0]:
-                    doom[job].pop(0)
+                if kill_after[job] and len(job.printed) >= kill_after[job][0]:
+                    kill_after[job].pop(0)
                     job.kill()
             if imported:
                 assert count(study, "outputs") in (each, each + imported)

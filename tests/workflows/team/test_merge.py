@@ -240,7 +240,7 @@ def test_questions_added_in_both_copies_keep_their_labels(study):
 
 
 def test_a_full_copy_brings_every_table(study, cli, tmp_path):
-    empty = {name for (name,) in query(study, "SELECT name FROM sqlite_master WHERE type = 'table'")}
+    tables = {name for (name,) in query(study, "SELECT name FROM sqlite_master WHERE type = 'table'")}
     other, first = copy(study, "other.db"), outputs_of(study)[0]
     paper = Paper("p99", abstract="New.", extra={"track": "main"})
     with connect(other) as store:
@@ -272,7 +272,7 @@ def test_a_full_copy_brings_every_table(study, cli, tmp_path):
 
     for _ in range(2):
         cli("merge", study, other)
-        for table in empty - {"batches", "sqlite_sequence"}:
+        for table in tables - {"batches", "sqlite_sequence"}:
             assert contents(study, table) == contents(other, table) != [], table
 
 

@@ -15,7 +15,7 @@ SYSTEMS = ("zephyr-9b", "quokka-xl")
 
 
 @pytest.fixture
-def secretive(tmp_path, cli):
+def full_of_names(tmp_path, cli):
     """A study with a system's name in every place where one can hide."""
     path = tmp_path / "study.db"
     its_papers = [
@@ -59,12 +59,12 @@ def secretive(tmp_path, cli):
 
 
 @pytest.mark.parametrize("blind", [False, True])
-def test_a_byte_search_finds_nothing_that_unblinds(secretive, cli, tmp_path, blind):
+def test_a_byte_search_finds_nothing_that_unblinds(full_of_names, cli, tmp_path, blind):
     pack = tmp_path / "ana.db"
-    cli("assign", secretive, "--blind" if blind else "--no-blind")
-    cli("pack", secretive, "--for", "ana", "-o", pack)
+    cli("assign", full_of_names, "--blind" if blind else "--no-blind")
+    cli("pack", full_of_names, "--for", "ana", "-o", pack)
     for secret in (*SYSTEMS, "OTHERS-COMMENT", "benedikta", "ADJUDICATION", "REVIEW", "WHY-checks"):
-        assert secret.encode() in secretive.read_bytes()
+        assert secret.encode() in full_of_names.read_bytes()
         assert secret.encode() not in pack.read_bytes(), secret
     assert b"OWN-COMMENT" in pack.read_bytes()
     assert query(pack, "SELECT explanation FROM known_answers") == [("WHY-practice",)]
@@ -72,7 +72,7 @@ def test_a_byte_search_finds_nothing_that_unblinds(secretive, cli, tmp_path, bli
     assert query(pack, "SELECT DISTINCT value FROM scores") == ([] if blind else [(0.625,)])
     with connect(pack) as store:
         assert is_blind(store) is blind
-        assert labels.has_seen_scores(store, "ana", outputs_of(secretive)[6].key)
+        assert labels.has_seen_scores(store, "ana", outputs_of(full_of_names)[6].key)
     assert "is sound" in cli("check", pack).stdout
 
 
