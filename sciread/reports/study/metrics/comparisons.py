@@ -108,7 +108,7 @@ def _table(ranking: Ranking, rows: Sequence[ReportRow]) -> Table:
         f"comparisons-{ranking.task}-{ranking.answers.name}",
         f"One metric against another on {ranking.title}",
     )
-    heads = ["MetricScores", "Against", "n", *["Gap", "p"] * levels]
+    heads = ["Metric", "Against", "n", *["Gap", "p"] * levels]
     groups = [("", 1), ("Pooled", 2), ("Within papers", 2)][: levels + 1]
     return Table(name, title, heads, body, text, 2, groups=groups)
 

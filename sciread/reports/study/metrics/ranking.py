@@ -143,7 +143,7 @@ def levels_table(name: str, ranking: Ranking, most: int | None = None, suffix: s
         _legend([ranking], shown, rows + people),
     )
     title = f"Correlation with people on {ranking.title}{suffix}"
-    heads = ["MetricScores", "n", *(LEVEL_NAMES[level] for level in levels)]
+    heads = ["Metric", "n", *(LEVEL_NAMES[level] for level in levels)]
     return Table(f"{name}-{ranking.task}-{ranking.answers.name}", title, heads, body, text)
 
 
@@ -169,5 +169,5 @@ def questions_table(found: Sequence[Ranking], most: int | None = None) -> Table:
         "The ceiling is each annotator against the others." * bool(sizes),
         _legend(found, shown, [each for line in lines for each in line]),
     )
-    heads = ["MetricScores", "n", *(ranking.answers.name for ranking in found)]
+    heads = ["Metric", "n", *(ranking.answers.name for ranking in found)]
     return Table(f"correlations-{task}", f"Correlation with people{analysis.within(task)}", heads, body, text)
