@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sciread.records.units import Unit
 
 ReportRow = dict[str, Any]
-"""Keys, then `value`, `low`, `high` and `n`. An undefined value is None, with a `reason`."""
+"""One result: its keys, then `value`, `low`, `high` and `n`. An undefined value is None, with a `reason`."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Cell:
+    """One cell of a table, with what it opens in the results screen."""
+
     text: str
     interval: str = ""
     """Set after the text, smaller or dimmer where the format can."""
@@ -34,6 +36,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
+    """A titled table with a note below it."""
+
     name: str
     """Unique in the report: its LaTeX label and file name come from this."""
     title: str
@@ -49,6 +53,8 @@ class Table:
 
 @dataclass(frozen=True)
 class HeatMap:
+    """A plot of a matrix as coloured squares."""
+
     name: str
     title: str
     rows: Sequence[str]
@@ -61,6 +67,8 @@ class HeatMap:
 
 @dataclass(frozen=True)
 class Forest:
+    """A forest plot: named estimates, each with its interval."""
+
     name: str
     title: str
     axis: str
@@ -69,17 +77,20 @@ class Forest:
     reference: float | None = None
     """Where to draw a line, such as at 0 for differences."""
     log: bool = False
+    """Whether the axis is logarithmic."""
 
 
 @dataclass(frozen=True)
 class Points:
+    """A scatter or line plot of named series."""
+
     name: str
     title: str
     x_title: str
     y_title: str
     series: dict[str, Sequence[tuple[float, float]]]
     joined: bool = False
-    """A line through each series, in place of a scatter."""
+    """Whether to draw a line through each series, in place of a scatter."""
 
 
 Plot = HeatMap | Forest | Points
@@ -88,6 +99,8 @@ Block = Paragraph | Table | Plot
 
 @dataclass(frozen=True)
 class ReportSection:
+    """The paragraphs, tables and plots under one heading."""
+
     name: str
     title: str
     blocks: Sequence[Block]
@@ -95,6 +108,8 @@ class ReportSection:
 
 @dataclass(frozen=True)
 class Report:
+    """A whole report, which a renderer turns into one format."""
+
     title: str
     lists: dict[str, list[ReportRow]]
     """Every result. JSON and CSV render these; the other formats render `sections`."""

@@ -11,22 +11,23 @@ from sciread.reports.document import Cell, Report, ReportRow, ReportSection, Tab
 from sciread.reports.rows import UNDEFINED, figure, phrase, rounded, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
+from sciread.reports.study.basis.data import Labels
 from sciread.reports.study.basis.wording import FEW_PAPERS, system_name
-from sciread.reports.study.people.agreement import HEADINGS, kappa_name, overall
+from sciread.reports.study.people.agreement import STATISTIC_HEADINGS, kappa_name, overall_rows
 from sciread.reports.study.people.agreement_rows import agreement_rows
-from sciread.reports.study.systems.rows import MeasureColumn, columns, compare
+from sciread.reports.study.systems.rows import MeasureColumn, columns, compare_pairs
 from sciread.stats.estimate import Estimate, undefined
 from sciread.stats.planning import MOST_PAPERS, papers_for_difference, papers_for_margin
 from sciread.text.display import count
 
-MARGINS = (0.15, 0.1, 0.05)
-SHARES_OF_SCALE = (0.1, 0.05, 0.025)
-FEWEST_PAPERS = 5
+DEFAULT_MARGINS = (0.15, 0.1, 0.05)
+DEFAULT_SHARES_OF_SCALE = (0.1, 0.05, 0.025)
+MIN_PAPERS = 5
 
 
 @dataclass(frozen=True)
 class Goal:
-    """With neither a margin nor a difference, the plan offers a few of each."""
+    """What a plan aims at: a margin on κ, a difference between systems, or with neither a few of each."""
 
     margin: float | None = None
     difference: float | None = None
@@ -46,17 +47,22 @@ class Goal:
                 raise SciReadError(f"--{name} {value:g}: give a number above 0.")
 
 
+def _count_readings(analysis: Analysis, labels: Labels) -> int:
+    """How many readings gave these labels. A reading is one person's work on one output."""
+    return len(np.unique(labels.output * len(analysis.data.annotators) + labels.annotator))
+
+
 def _seconds_per_reading(analysis: Analysis, goal: Goal) -> float | None:
     """What one person spends on one output, all questions together."""
     labels = analysis.data.labels.of_kind("independent")
-    timed = labels.seconds[~np.isnan(labels.seconds)]
+    timed = labels.seconds[labels.is_timed]
     pace = goal.pace or (float(timed.mean()) if len(timed) else None)
-    readings = len(np.unique(labels.output * len(analysis.data.annotators) + labels.annotator))
+    readings = _count_readings(analysis, labels)
     return pace * len(labels) / readings if pace and readings else None
 
 
-def _needed(papers: int, now: int, readings: float, seconds: float | None, **keys: object) -> ReportRow:
-    """`readings` is how many times an output is read for each further paper."""
+def _needed_row(papers: int, now: int, readings: float, seconds: float | None, **keys: object) -> ReportRow:
+    """The row for a plan that needs `papers` in all. `readings` is how many each further paper takes."""
     if papers >= MOST_PAPERS:
         return row(undefined(f"it would take more than {MOST_PAPERS:,} papers", now), **keys)
     more = max(papers - now, 0)
@@ -67,59 +73,53 @@ def _needed(papers: int, now: int, readings: float, seconds: float | None, **key
 def _kappa_rows(
     analysis: Analysis, answers: Answers, goal: Goal, seconds: float | None
 ) -> Iterator[ReportRow]:
-    kappa = overall(agreement_rows(analysis, answers, pairs=False), answers.name)[kappa_name(answers)]
+    kappa = overall_rows(agreement_rows(analysis, answers, pairs=False), answers.name)[kappa_name(answers)]
     ratings = answers.ratings
-    shared = answers.rated.take(ratings.shared[ratings.rows])
     papers = len(np.unique(ratings.papers[ratings.shared]))
-    readings = len(np.unique(shared.output * len(analysis.data.annotators) + shared.annotator)) / max(
-        papers, 1
-    )
-    for margin in MARGINS if goal.margin is None else (goal.margin,):
+    readings = _count_readings(analysis, answers.compared) / max(papers, 1)
+    margins = DEFAULT_MARGINS if goal.margin is None else (goal.margin,)
+    for margin in margins:
         keys = {"question": answers.name, "statistic": kappa["statistic"], "margin": margin}
-        if kappa["value"] is None or papers < FEWEST_PAPERS:
-            few = f"fewer than {FEWEST_PAPERS} papers were labelled by two annotators"
+        if kappa["value"] is None or papers < MIN_PAPERS:
+            few = f"fewer than {MIN_PAPERS} papers were labelled by two annotators"
             yield row(undefined(kappa["reason"] if kappa["value"] is None else few, papers), **keys)
             continue
         needed = papers_for_margin((kappa["high"] - kappa["low"]) / 2, papers, margin)
         now = {"kappa": kappa["value"], "kappa_low": kappa["low"], "kappa_high": kappa["high"]}
-        yield _needed(needed, papers, readings, seconds, **keys) | now
+        yield _needed_row(needed, papers, readings, seconds, **keys) | now
 
 
 def _difference_rows(
     analysis: Analysis, column: MeasureColumn, goal: Goal, seconds: float | None
 ) -> Iterator[ReportRow]:
-    """For the two best of the chosen systems."""
+    """The papers needed to detect a difference between the two best of the chosen systems."""
     data, measure, pair = analysis.data, column.measure, column.ranking[:2]
-    found, _, deviation = compare(analysis, measure, data.outputs.system, pair)[0][2]
-    labels = next(each for each in analysis.answers if each.name == measure.name).given
+    observed, _, deviation = compare_pairs(analysis, measure, data.outputs.system, pair)[0].difference
+    labels = next(each for each in analysis.answers if each.name == measure.name).independent
     labels = labels.take(
         np.isin(data.outputs.system[labels.output], pair) & ~np.isnan(measure.values[labels.output])
     )
-    cells = np.unique(
-        np.stack([data.outputs.paper[labels.output], data.outputs.system[labels.output]]), axis=1
-    )
-    readings = (
-        2 * len(np.unique(labels.output * len(data.annotators) + labels.annotator)) / max(cells.shape[1], 1)
-    )
+    papers_and_systems = np.stack([data.outputs.paper[labels.output], data.outputs.system[labels.output]])
+    labelled_pairs = np.unique(papers_and_systems, axis=1).shape[1]
+    readings = len(pair) * _count_readings(analysis, labels) / max(labelled_pairs, 1)
     span = (measure.measure.high or 0) - (measure.measure.low or 0)
-    for difference in (
-        [span * share for share in SHARES_OF_SCALE] if goal.difference is None else [goal.difference]
-    ):
+    defaults = [span * share for share in DEFAULT_SHARES_OF_SCALE]
+    differences = defaults if goal.difference is None else [goal.difference]
+    for difference in differences:
         keys: ReportRow = {"task": measure.task, "question": measure.name}
         keys |= {"system": data.systems[pair[0]], "other": data.systems[pair[1]]}
         keys |= {"difference": rounded(difference), "power": goal.power}
         if difference > span:
-            yield row(undefined(f"the scale spans only {span:g} points", found.n), **keys)
-        elif found.value is None or found.high is None or found.n < FEWEST_PAPERS:
-            few = f"the two systems share fewer than {FEWEST_PAPERS} labelled papers"
-            reason = (
-                few if found.n < FEWEST_PAPERS else "the difference has been the same in every paper so far"
-            )
-            yield row(undefined(reason, found.n), **keys)
+            yield row(undefined(f"the scale spans only {span:g} points", observed.n), **keys)
+        elif observed.n < MIN_PAPERS:
+            reason = f"the two systems share fewer than {MIN_PAPERS} labelled papers"
+            yield row(undefined(reason, observed.n), **keys)
+        elif observed.value is None or observed.high is None:
+            yield row(undefined("the difference has been the same in every paper so far", observed.n), **keys)
         else:
             needed = papers_for_difference(deviation, difference, goal.power)
-            now = {"observed": rounded(found.value), "deviation": rounded(deviation)}
-            yield _needed(needed, found.n, readings, seconds, **keys) | now
+            now = {"observed": rounded(observed.value), "deviation": rounded(deviation)}
+            yield _needed_row(needed, observed.n, readings, seconds, **keys) | now
 
 
 def _cells(result: ReportRow) -> list[Cell]:
@@ -127,55 +127,62 @@ def _cells(result: ReportRow) -> list[Cell]:
     return [*(Cell(f"{result[key]:,.0f}") for key in ("n", "value", "more_papers")), Cell(hours)]
 
 
-def _cost(result: ReportRow, how: str = "") -> str:
+def _cost_phrase(result: ReportRow, how: str = "") -> str:
     if not result["more_papers"]:
         return f"the {count(result['n'], 'paper')} so far are enough"
     hours = "" if result["hours"] is None else f", about {result['hours']:,.1f} hours"
     return f"label {count(result['more_papers'], 'more paper')}{how} ({result['value']:,.0f} in all){hours}"
 
 
-def _add_kappa(part: SectionContent, rows: Sequence[ReportRow]) -> None:
-    made = [each for each in rows if each["value"] is not None]
-    for each in (each for each in made if each["margin"] == rows[min(1, len(rows) - 1)]["margin"]):
+def _add_kappa_plan(content: SectionContent, rows: Sequence[ReportRow]) -> None:
+    planned = [each for each in rows if each["value"] is not None]
+    if not planned:
+        return
+    stated_margin = rows[min(1, len(rows) - 1)]["margin"]  # The middle default, or the goal's own.
+    for each in select(planned, margin=stated_margin):
         now = phrase(
             {"value": each["kappa"], "low": each["kappa_low"], "high": each["kappa_high"]}, "coefficient"
         )
-        name = HEADINGS[each["statistic"]]
-        part.find(
-            f"On {each['question']}, {name} is {now}. For ± {each['margin']:g}, {_cost(each, ' with overlap')}."
+        name = STATISTIC_HEADINGS[each["statistic"]]
+        content.add_finding(
+            f"On {each['question']}, {name} is {now}. For ± {each['margin']:g}, {_cost_phrase(each, ' with overlap')}."
         )
-    if made:
-        body = [[Cell(each["question"]), Cell(f"± {each['margin']:g}"), *_cells(each)] for each in made]
-        columns = ["Question", "Margin", "Papers now", "Needed", "More", "Hours"]
-        text = "Papers labelled by two annotators or more, as those so far were. The margin is half the 95% interval."
-        part.blocks.append(Table("plan-kappa", "To narrow the interval on κ", columns, body, text, 2))
+    body = [[Cell(each["question"]), Cell(f"± {each['margin']:g}"), *_cells(each)] for each in planned]
+    columns = ["Question", "Margin", "Papers now", "Needed", "More", "Hours"]
+    text = "Papers labelled by two annotators or more, as those so far were. The margin is half the 95% interval."
+    content.blocks.append(Table("plan-kappa", "To narrow the interval on κ", columns, body, text, 2))
 
 
-def _add_differences(part: SectionContent, analysis: Analysis, rows: Sequence[ReportRow], goal: Goal) -> None:
-    made = [each for each in rows if each["value"] is not None]
+def _add_difference_plan(
+    content: SectionContent, analysis: Analysis, rows: Sequence[ReportRow], goal: Goal
+) -> None:
+    planned = [each for each in rows if each["value"] is not None]
     body = []
-    for each in made:
-        question = each["question"] + analysis.within(each["task"])
+    for each in planned:
+        question = each["question"] + analysis.task_suffix(each["task"])
         pair = f"{system_name(each['system'])} and {system_name(each['other'])}"
         body.append([Cell(question), Cell(pair), Cell(f"{each['difference']:g}"), *_cells(each)])
         if each["difference"] == select(rows, task=each["task"], question=each["question"])[0]["difference"]:
-            part.find(f"To detect {each['difference']:g} points between {pair} on {question}, {_cost(each)}.")
-    if made:
+            content.add_finding(
+                f"To detect {each['difference']:g} points between {pair} on {question}, {_cost_phrase(each)}."
+            )
+    if planned:
         columns = ["Question", "Systems", "Difference", "Papers now", "Needed", "More", "Hours"]
         text = (
             f"A difference in points of the scale, found {figure(goal.power, 'percent', 0)} of the time by a paired"
             " test at 5% with no correction for other tests. The systems are the two best; --systems A,B chooses."
         )
-        part.blocks.append(Table("plan-difference", "To detect a difference", columns, body, text, 3))
+        content.blocks.append(Table("plan-difference", "To detect a difference", columns, body, text, 3))
 
 
 def plan(analysis: Analysis, goal: Goal) -> Report:
+    """The report of `sciread plan`. Refuses a study whose labels allow no plan."""
     if not analysis.answers:
         raise SciReadError(
             "A plan is made from the labels so far, and there are none. Label ten papers or so first."
         )
     seconds, kappas, differences = _seconds_per_reading(analysis, goal), [], []
-    contested = [column for column in analysis.once(columns) if column.human and len(column.estimates) > 1]
+    contested = [column for column in analysis.once(columns) if column.is_human and len(column.estimates) > 1]
     if goal.difference is not None and not contested:
         raise SciReadError("--difference needs two systems with labels for an ordered question in one task.")
     if goal.margin is not None or goal.difference is None:
@@ -186,28 +193,27 @@ def plan(analysis: Analysis, goal: Goal) -> Report:
         differences = [
             each for column in contested for each in _difference_rows(analysis, column, goal, seconds)
         ]
-    part = SectionContent({"kappa": kappas, "difference": differences})
-    _add_kappa(part, kappas)
-    _add_differences(part, analysis, differences, goal)
+    content = SectionContent({"kappa": kappas, "difference": differences})
+    _add_kappa_plan(content, kappas)
+    _add_difference_plan(content, analysis, differences, goal)
     for topic, rows in (("κ", kappas), ("a difference", differences)):
-        for question, reason in dict.fromkeys(
-            (e["question"], e["reason"]) for e in rows if e["value"] is None
-        ):
-            part.warn(f"No plan for {topic} on {question}: {reason}.")
-    if made := [each for each in (*kappas, *differences) if each["value"] is not None]:
-        if min(each["n"] for each in made) < FEW_PAPERS:
-            part.warn(
+        refusals = dict.fromkeys((each["question"], each["reason"]) for each in rows if each["value"] is None)
+        for question, reason in refusals:
+            content.add_warning(f"No plan for {topic} on {question}: {reason}.")
+    if planned := [each for each in (*kappas, *differences) if each["value"] is not None]:
+        if min(each["n"] for each in planned) < FEW_PAPERS:
+            content.add_warning(
                 f"A plan from fewer than {FEW_PAPERS} papers can be out by half or more. Plan again later."
             )
         pace = f"{goal.pace:g} seconds a label" if goal.pace else "the pace so far"
         timed = f"Hours are those of all annotators together, for all questions, at {pace}."
-        part.say(
+        content.add_paragraph(
             timed if seconds else "The labels were not timed. For hours, give --pace SECONDS for a label."
         )
     sections = [
-        ReportSection("findings", "Findings", part.findings),
-        ReportSection("plan", "How many more?", part.blocks),
+        ReportSection("findings", "Findings", content.findings),
+        ReportSection("plan", "How many more?", content.blocks),
     ]
     return Report(
-        analysis.data.title, part.lists, [each for each in sections if each.blocks], analysis.data.notices
+        analysis.data.title, content.lists, [each for each in sections if each.blocks], analysis.data.notices
     )

@@ -19,39 +19,45 @@ from sciread.reports.study.systems import section as systems
 from sciread.reports.study.writeup import datasheet, methods, overview
 
 
-class Topic(NamedTuple):
+class SectionSpec(NamedTuple):
+    """A section's title, the function that builds it, and when it is built."""
+
     title: str
     build: Callable[[Analysis], SectionContent]
-    brief: bool = False
+    in_brief_report: bool = False
     """Whether the short report has it."""
     by_group: bool = True
     """Whether `--by` builds it once for each group. Otherwise it gets the whole study."""
 
 
 SECTIONS = {
-    "agreement": Topic("Do annotators agree?", agreement.section, brief=True),
-    "labels": Topic("What did they answer?", labels.section, brief=True),
-    "hallucinations": Topic("What did the systems make up?", hallucinations.section, brief=True),
-    "systems": Topic("Which system is better?", systems.section, brief=True, by_group=False),
-    "metrics": Topic("Which metric can be trusted?", metrics.section, brief=True),
-    "annotators": Topic("Where does the disagreement come from?", annotators.section),
-    "disagreements": Topic("Which units divide the annotators most?", remarks.disagreements),
-    "comments": Topic("What did the annotators say?", remarks.comments),
-    "differences": Topic("Which differences between systems are real?", differences.section, by_group=False),
-    "comparisons": Topic("Is one metric better than another?", comparisons.section),
-    "outliers": Topic("Where do metrics go most wrong?", outliers.section),
-    "dimensions": Topic("Do people, judge and formulas agree?", dimensions.section),
-    "blind": Topic("Do the results hold on blind labels?", blind.section),
-    "judge": Topic("Can an LLM judge stand in?", judge.section),
-    "methods": Topic("Methods", methods.section, brief=True, by_group=False),
-    "datasheet": Topic("Facts for a Human Evaluation Datasheet", datasheet.section, by_group=False),
+    "agreement": SectionSpec("Do annotators agree?", agreement.section, in_brief_report=True),
+    "labels": SectionSpec("What did they answer?", labels.section, in_brief_report=True),
+    "hallucinations": SectionSpec(
+        "What did the systems make up?", hallucinations.section, in_brief_report=True
+    ),
+    "systems": SectionSpec("Which system is better?", systems.section, in_brief_report=True, by_group=False),
+    "metrics": SectionSpec("Which metric can be trusted?", metrics.section, in_brief_report=True),
+    "annotators": SectionSpec("Where does the disagreement come from?", annotators.section),
+    "disagreements": SectionSpec("Which units divide the annotators most?", remarks.disagreements),
+    "comments": SectionSpec("What did the annotators say?", remarks.comments),
+    "differences": SectionSpec(
+        "Which differences between systems are real?", differences.section, by_group=False
+    ),
+    "comparisons": SectionSpec("Is one metric better than another?", comparisons.section),
+    "outliers": SectionSpec("Where do metrics go most wrong?", outliers.section),
+    "dimensions": SectionSpec("Do people, judge and formulas agree?", dimensions.section),
+    "blind": SectionSpec("Do the results hold on blind labels?", blind.section),
+    "judge": SectionSpec("Can an LLM judge stand in?", judge.section),
+    "methods": SectionSpec("Methods", methods.section, in_brief_report=True, by_group=False),
+    "datasheet": SectionSpec("Facts for a Human Evaluation Datasheet", datasheet.section, by_group=False),
 }
 FINDINGS = "findings"
 _ALIASES = {"correlations": "metrics"}
 
 
 def chosen_sections(names: Sequence[str]) -> list[str]:
-    """The sections to build, in the report's order. Refuses a name that is none."""
+    """The sections to build, in the report's order. Refuses an unknown name."""
     wanted = {_ALIASES.get(name.casefold(), name.casefold()) for name in names}
     if unknown := sorted(wanted - {*SECTIONS, *ALL_SECTIONS, FINDINGS}):
         known = ", ".join([FINDINGS, *SECTIONS, *ALL_SECTIONS])
@@ -59,35 +65,38 @@ def chosen_sections(names: Sequence[str]) -> list[str]:
     if wanted & set(ALL_SECTIONS):
         return list(SECTIONS)
     if wanted <= {FINDINGS}:
-        return [name for name, topic in SECTIONS.items() if topic.brief]
+        return [name for name, spec in SECTIONS.items() if spec.in_brief_report]
     return [name for name in SECTIONS if name in wanted]
 
 
-def _of_group(block: Block, group: str) -> Block:
+def _label_with_group(block: Block, group: str) -> Block:
     if isinstance(block, Paragraph):
         return replace(block, text=f"{group}: {block.text}")
     return replace(block, name=f"{block.name}-{group}", title=f"{block.title}, {group}")
 
 
-def _build(topic: Topic, analysis: Analysis) -> SectionContent:
+def _build_section(spec: SectionSpec, analysis: Analysis) -> SectionContent:
+    """Builds a section, once for each group of `--by` if it goes by group."""
     if not analysis.groups:
-        return topic.build(analysis)
-    if not topic.by_group:
-        part = topic.build(analysis)
-        part.lists = {name: [{"group": None, **each} for each in rows] for name, rows in part.lists.items()}
-        return part
-    whole = SectionContent()
+        return spec.build(analysis)
+    if not spec.by_group:
+        content = spec.build(analysis)
+        content.lists = {
+            name: [{"group": None, **each} for each in rows] for name, rows in content.lists.items()
+        }
+        return content
+    combined = SectionContent()
     for name, group in analysis.groups:
-        part, words = topic.build(group), f"{analysis.options.by} {name}"
-        for key, rows in part.lists.items():
-            whole.lists.setdefault(key, []).extend({"group": name, **each} for each in rows)
-        whole.blocks += [_of_group(block, words) for block in part.blocks]
-        whole.findings += [replace(each, text=f"{words}: {each.text}") for each in part.findings]
-    return whole
+        content, group_title = spec.build(group), f"{analysis.options.by} {name}"
+        for key, rows in content.lists.items():
+            combined.lists.setdefault(key, []).extend({"group": name, **each} for each in rows)
+        combined.blocks += [_label_with_group(block, group_title) for block in content.blocks]
+        combined.findings += [replace(each, text=f"{group_title}: {each.text}") for each in content.findings]
+    return combined
 
 
-def _named_once(blocks: Sequence[Block], taken: set[str]) -> list[Block]:
-    """Users' names are part of tables' names, and may collide."""
+def _with_unique_names(blocks: Sequence[Block], taken: set[str]) -> list[Block]:
+    """Renames blocks whose names are `taken`, and adds theirs. Names hold users' words, so may collide."""
     result = []
     for block in blocks:
         if not isinstance(block, Paragraph):
@@ -98,18 +107,21 @@ def _named_once(blocks: Sequence[Block], taken: set[str]) -> list[Block]:
     return result
 
 
-def assemble(analysis: Analysis, progress: Progress = no_progress) -> Report:
+def assemble_report(analysis: Analysis, progress: Progress = no_progress) -> Report:
+    """Builds the chosen sections and puts their findings first, warnings last among them."""
     names = chosen_sections(analysis.options.sections)
     lists: dict[str, list[ReportRow]] = {}
     taken: set[str] = set()
-    sections, findings = [], overview.opening(analysis)
+    sections, findings = [], overview.opening_paragraphs(analysis)
     for done, name in enumerate(names):
         progress(done, len(names))
-        part = _build(SECTIONS[name], analysis)
-        lists |= part.lists
-        findings += part.findings
-        if part.blocks:
-            sections.append(ReportSection(name, SECTIONS[name].title, _named_once(part.blocks, taken)))
+        content = _build_section(SECTIONS[name], analysis)
+        lists |= content.lists
+        findings += content.findings
+        if content.blocks:
+            sections.append(
+                ReportSection(name, SECTIONS[name].title, _with_unique_names(content.blocks, taken))
+            )
     findings.sort(key=lambda paragraph: paragraph.tone == "warning")
     if {name.casefold() for name in analysis.options.sections} == {FINDINGS}:
         sections = []

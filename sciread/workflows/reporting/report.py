@@ -5,8 +5,8 @@ from pathlib import Path
 from sciread.progress import Progress, no_progress
 from sciread.reports.document import Report
 from sciread.reports.options import ALL_SECTIONS, ReportOptions
-from sciread.reports.study.basis.selection import analyse
-from sciread.reports.study.sections import assemble, chosen_sections
+from sciread.reports.study.basis.selection import build_analysis
+from sciread.reports.study.sections import assemble_report, chosen_sections
 from sciread.workflows.reporting.data import load
 from sciread.workflows.study import connect
 
@@ -16,9 +16,9 @@ __all__ = ["ALL_SECTIONS", "ReportOptions", "build_report"]
 def build_report(
     study: Path, options: ReportOptions | None = None, progress: Progress = no_progress
 ) -> Report:
-    """Reads and never writes. No lock is held while it computes."""
+    """Computes a study's report. It never writes, and holds no lock while it computes."""
     chosen = options or ReportOptions()
-    chosen_sections(chosen.sections)
+    chosen_sections(chosen.sections)  # Refuses a bad name before the study is read.
     with connect(study) as store:
         data = store.consistent(lambda: load(store, chosen))
-        return assemble(analyse(data, chosen), progress)
+        return assemble_report(build_analysis(data, chosen), progress)

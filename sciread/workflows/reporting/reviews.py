@@ -10,29 +10,34 @@ from sciread.records.flags import Flag, Passage
 from sciread.records.protocol import Protocol
 from sciread.records.samples import Sample
 from sciread.records.units import Unit
-from sciread.reports.study.basis.reviewed import AnsweredSample, Reviewed
+from sciread.reports.study.basis.review_data import AnsweredSample, ReviewData
 from sciread.store import flags, labels, outputs, papers, reviews
 from sciread.store.connection import Store
 from sciread.text.sources import source_parts
 
-_PAGE = 200
+_OUTPUTS_PER_READ = 200
 
 
-def load_reviewed(store: Store, protocol: Protocol) -> Reviewed:
+def load_review_data(store: Store, protocol: Protocol) -> ReviewData:
+    """Reads the samples now. Flags and evidence are read on demand, so the store must stay open."""
     support = protocol.support
-    samples = [_answered(store, sample, support.name) for sample in reviews.samples(store)] if support else []
-    return Reviewed(partial(_flags, store), partial(_evidence, store), samples)
+    samples = (
+        [_answered_sample(store, sample, support.name) for sample in reviews.samples(store)]
+        if support
+        else []
+    )
+    return ReviewData(partial(_read_flags, store), partial(_find_evidence, store), samples)
 
 
-def _flags(store: Store, keys: Sequence[str]) -> dict[Unit, Flag]:
+def _read_flags(store: Store, keys: Sequence[str]) -> dict[Unit, Flag]:
     return {
         flag.unit: replace(flag, evidence=flag.evidence[:1])
-        for start in range(0, len(keys), _PAGE)
-        for flag in flags.of_outputs(store, keys[start : start + _PAGE])
+        for start in range(0, len(keys), _OUTPUTS_PER_READ)
+        for flag in flags.of_outputs(store, keys[start : start + _OUTPUTS_PER_READ])
     }
 
 
-def _evidence(store: Store, claims: Sequence[Unit]) -> dict[Unit, Passage]:
+def _find_evidence(store: Store, claims: Sequence[Unit]) -> dict[Unit, Passage]:
     found: dict[Unit, Passage] = {}
     for key, own in groupby(sorted(claims), lambda claim: claim.output):
         if output := outputs.get(store, key):
@@ -42,19 +47,21 @@ def _evidence(store: Store, claims: Sequence[Unit]) -> dict[Unit, Passage]:
     return found
 
 
-def _answered(store: Store, sample: Sample, question: str) -> AnsweredSample:
-    aside, keys = labels.set_aside(store), sorted({drawn.output for drawn in sample.claims})
-    given: dict[Unit, list[str]] = {}
-    for start in range(0, len(keys), _PAGE):
-        for label in labels.of_outputs(store, keys[start : start + _PAGE]):
+def _answered_sample(store: Store, sample: Sample, question: str) -> AnsweredSample:
+    set_aside, keys = labels.set_aside(store), sorted({drawn.output for drawn in sample.claims})
+    answers: dict[Unit, list[str]] = {}
+    for start in range(0, len(keys), _OUTPUTS_PER_READ):
+        for label in labels.of_outputs(store, keys[start : start + _OUTPUTS_PER_READ]):
             if (
                 label.kind == "review"
                 and label.question == question
                 and label.value
-                and label.annotator not in aside
+                and label.annotator not in set_aside
             ):
-                given.setdefault(label.unit, []).append(label.value)
+                answers.setdefault(label.unit, []).append(label.value)
     counted = [
-        (drawn, given[drawn.unit]) for drawn in takewhile(lambda drawn: drawn.unit in given, sample.claims)
+        (drawn, answers[drawn.unit])
+        for drawn in takewhile(lambda drawn: drawn.unit in answers, sample.claims)
     ]
-    return AnsweredSample(sample, counted, sum(drawn.unit in given for drawn in sample.claims) - len(counted))
+    later_answers = sum(drawn.unit in answers for drawn in sample.claims) - len(counted)
+    return AnsweredSample(sample, counted, later_answers)

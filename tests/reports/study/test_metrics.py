@@ -23,7 +23,12 @@ def test_metrics_are_ranked_and_tested_against_each_other(cli, invent):
     text = prose(cli, path)
     assert "sharp follows people most closely" in text
     assert "With only 3 systems" in text
-    assert text.index("| Human ceiling") < text.index("| sharp") < text.index("| noisy")
+    assert (
+        text.index("| Metric ")
+        < text.index("| Human ceiling")
+        < text.index("| sharp")
+        < text.index("| noisy")
+    )
 
 
 def test_the_ceiling_is_each_annotator_against_the_mean_of_the_others(cli, invent):

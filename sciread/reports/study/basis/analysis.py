@@ -28,30 +28,36 @@ class SectionContent:
     findings: list[Paragraph] = field(default_factory=list)
     """Sentences for the top of the report."""
 
-    def find(self, text: str) -> None:
+    def add_finding(self, text: str) -> None:
+        """Adds a result to the top of the report."""
         self.findings.append(Paragraph(text, "finding"))
 
-    def warn(self, text: str) -> None:
+    def add_warning(self, text: str) -> None:
+        """Adds a warning to the top of the report."""
         self.findings.append(Paragraph(text, "warning"))
 
-    def say(self, text: str) -> None:
+    def add_paragraph(self, text: str) -> None:
+        """Adds text to the section itself."""
         self.blocks.append(Paragraph(text))
 
 
 class Analysis:
+    """A study's data and a report's options, with a cache of the results that sections share."""
+
     def __init__(self, data: StudyData, options: ReportOptions) -> None:
         self.data, self.options = data, options
         self.resampling = Resampling(options.resamples, options.seed)
         self._results: dict[Callable[[Analysis], Any], Any] = {}
 
     def once(self, compute: Callable[[Analysis], T]) -> T:
+        """The result of `compute(self)`, cached by the function."""
         if compute not in self._results:
             self._results[compute] = compute(self)
         result: T = self._results[compute]
         return result
 
     @property
-    def brief(self) -> bool:
+    def is_brief(self) -> bool:
         """Whether this is the short report, whose tables leave out what few readers need."""
         return not self.options.sections
 
@@ -59,15 +65,16 @@ class Analysis:
     def answers(self) -> Sequence[Answers]:
         """The chosen questions that a person has answered."""
         chosen = self.options.questions
-        every = (
+        candidates = (
             Answers(self.data, question, self.options.consensus)
             for question in self.data.protocol.questions
             if not chosen or question.name in chosen
         )
-        return [answers for answers in every if len(answers.given) or len(answers.adjudicated)]
+        return [answers for answers in candidates if len(answers.independent) or len(answers.adjudicated)]
 
     @cached_property
     def tasks(self) -> Sequence[str]:
+        """The tasks that have outputs here."""
         return [self.data.tasks[task] for task in np.unique(self.data.outputs.task)]
 
     def metrics(self, task: str) -> list[MetricScores]:
@@ -75,37 +82,44 @@ class Analysis:
 
     def human_measures(self, task: str) -> list[tuple[Answers, MetricScores]]:
         """Each ordered question with values in the task, and those values in the shape of a metric."""
-        found = self.once(_human_measures)
-        return [(answers, measure) for answers, measure in found if measure.task == task]
+        measures = self.once(_human_measures)
+        return [(answers, measure) for answers, measure in measures if measure.task == task]
 
     @cached_property
     def groups(self) -> Sequence[tuple[str, Analysis]]:
         """An analysis for each value of `--by`."""
         group = self.data.outputs.group
         return [
-            (name, Analysis(self.data.take(group == place), self.options))
-            for place, name in enumerate(self.data.groups)
+            (name, Analysis(self.data.take(group == code), self.options))
+            for code, name in enumerate(self.data.groups)
         ]
+
+    @property
+    def groups_or_whole(self) -> Sequence[tuple[str, Analysis]]:
+        """`groups`, or without `--by` this analysis as one unnamed group."""
+        return self.groups or [("", self)]
 
     @cached_property
     def blind(self) -> Analysis:
         """This analysis on the labels that were given with scores hidden."""
         data = self.data.blind()
         kinds: tuple[LabelKind, ...] = ("independent", "adjudication")
-        same = all(len(data.labels.of_kind(kind)) == len(self.data.labels.of_kind(kind)) for kind in kinds)
-        return self if same else Analysis(data, self.options)
+        all_blind = all(
+            len(data.labels.of_kind(kind)) == len(self.data.labels.of_kind(kind)) for kind in kinds
+        )
+        return self if all_blind else Analysis(data, self.options)
 
-    def within(self, task: str) -> str:
-        """Words that name the task, where there are several."""
+    def task_suffix(self, task: str) -> str:
+        """The task in brackets, to follow a title. Empty if the study has only one task."""
         return f" ({task})" if len(self.data.tasks) > 1 else ""
 
 
 def _human_measures(analysis: Analysis) -> list[tuple[Answers, MetricScores]]:
-    data, found = analysis.data, []
+    data, measures = analysis.data, []
     for task in analysis.tasks:
-        inside = data.outputs.task == data.tasks.index(task)
+        in_task = data.outputs.task == data.tasks.index(task)
         for answers in analysis.answers:
-            values = np.where(inside, answers.values, np.nan)
+            values = np.where(in_task, answers.values, np.nan)
             if answers.question.ordered and not np.isnan(values).all():
-                found.append((answers, answers.as_metric(task, values)))
-    return found
+                measures.append((answers, answers.as_metric(task, values)))
+    return measures

@@ -1,4 +1,4 @@
-"""Annotators as A, B, C."""
+"""Pseudonyms for `--anonymous`: annotators as A, B, C."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -16,14 +16,20 @@ def _letters(number: int) -> str:
 
 
 def pseudonyms(people: Iterable[str], set_aside: Iterable[str]) -> dict[str, str]:
+    """Each name's pseudonym: letters in turn, and `UNNAMED` for all who are set aside."""
     return {name: _letters(number) for number, name in enumerate(people)} | dict.fromkeys(set_aside, UNNAMED)
 
 
-def renamed(remarks: Iterable[Label], names: Mapping[str, str]) -> list[Label]:
-    """Also where a comment mentions someone. A name of one letter stays there: it is also a word."""
-    long = sorted((name for name in names if len(name) > 1), key=len, reverse=True)
-    folded = {name.casefold(): names[name] for name in long}
-    mention = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, long)) or '(?!)'})(?!\w)", re.IGNORECASE)
+def anonymise_remarks(remarks: Iterable[Label], names: Mapping[str, str]) -> list[Label]:
+    """The labels with pseudonyms for their annotators, also where a comment mentions someone.
+
+    A name of one letter stays in comments, since it is also a word.
+    """
+    mentionable = sorted((name for name in names if len(name) > 1), key=len, reverse=True)
+    folded = {name.casefold(): names[name] for name in mentionable}
+    mention = re.compile(
+        rf"(?<!\w)(?:{'|'.join(map(re.escape, mentionable)) or '(?!)'})(?!\w)", re.IGNORECASE
+    )
     return [
         replace(
             label,

@@ -8,14 +8,15 @@ import numpy as np
 
 from sciread.records.protocol import Question
 from sciread.records.scores import Measure
+from sciread.records.units import WHOLE_OUTPUT
 from sciread.reports.human_value import deciding_labels
 from sciread.reports.options import Consensus
-from sciread.reports.study.basis.data import SEEN, Labels, MetricScores, StudyData
+from sciread.reports.study.basis.data import ABSTENTION_CODES, SEEN, Labels, MetricScores, StudyData
 from sciread.stats.agreement import Ratings
 from sciread.stats.estimate import Floats, Ints, ratio, renumber, totals, untangle_ties
 
 
-class Shares(NamedTuple):
+class UnitShares(NamedTuple):
     """Units, and how each one's weight of 1 is shared among the options."""
 
     output: Ints
@@ -23,8 +24,8 @@ class Shares(NamedTuple):
     shares: Floats
 
 
-class Opinions(NamedTuple):
-    """What single annotators think of whole outputs."""
+class OutputRatings(NamedTuple):
+    """Each annotator's mean rating of each output that they rated."""
 
     output: Ints
     annotator: Ints
@@ -32,30 +33,48 @@ class Opinions(NamedTuple):
 
 
 class Answers:
+    """One question's labels, and the human values of its units and outputs."""
+
     def __init__(self, data: StudyData, question: Question, consensus: Consensus = "mean") -> None:
         self.data, self.question, self.consensus = data, question, consensus
         self.name, self.scale = question.name, np.asarray(question.values)
         self.labels = data.labels.take(data.labels.question == data.protocol.questions.index(question))
-        self.given = self.labels.of_kind("independent")
+        self.independent = self.labels.of_kind("independent")
         """People's own answers, NA and NC among them."""
-        self.rated = self.given.take(self.given.code >= 0)
+        self.rated = self.independent.take(~self.independent.is_abstention)
+        """People's own answers that are options."""
         self._stride = int(self.labels.claim.max(initial=0)) + 1
 
     @property
     def sign(self) -> int:
-        """Options run worst to best, so numbers that fall make lower better."""
+        """1 if higher is better, else -1. Options run worst to best, so numbers that fall make lower better."""
         return -1 if self.scale[-1] < self.scale[0] else 1
 
     @property
     def bounds(self) -> tuple[float, float]:
         return float(self.scale.min()), float(self.scale.max())
 
-    def unit(self, labels: Labels) -> Ints:
-        """A number for each label's unit, which `place` turns back."""
+    @property
+    def step(self) -> float:
+        """The gap between two options, as a share of the scale."""
+        return 1 / max(len(self.scale) - 1, 1)
+
+    @property
+    def has_numeric_options(self) -> bool:
+        """Whether the options are written as the numbers that they count as."""
+        return self.question.options[0] == f"{self.scale[0]:g}"
+
+    @property
+    def has_overlap(self) -> bool:
+        """Whether two people rated any one unit."""
+        return bool(self.ratings.shared.any())
+
+    def unit_ids(self, labels: Labels) -> Ints:
+        """One integer for each label's unit, which `split_unit_ids` turns back."""
         return labels.output * self._stride + labels.claim
 
-    def unit_of(self, outputs: Ints) -> Ints:
-        """The numbers of whole outputs as units."""
+    def output_unit_ids(self, outputs: Ints) -> Ints:
+        """The unit ids of whole outputs."""
         return outputs * self._stride
 
     def as_metric(self, task: str, values: Floats) -> MetricScores:
@@ -64,13 +83,15 @@ class Answers:
         unread, failed = np.full(len(values), np.nan), np.zeros(len(values), bool)
         return MetricScores(task, self.name, measure, measure.direction, values, unread, failed)
 
-    def place(self, units: Ints) -> tuple[Ints, Ints]:
+    def split_unit_ids(self, units: Ints) -> tuple[Ints, Ints]:
+        """The output indices and the claim numbers of unit ids."""
         return units // self._stride, units % self._stride
 
     def ratings_of(self, labels: Labels) -> Ratings:
+        """Some of the question's labels in the form that agreement statistics take."""
         paper, question = self.data.outputs.paper[labels.output], self.question
         return Ratings(
-            self.unit(labels), labels.annotator, labels.code, paper, question.values, question.ordered
+            self.unit_ids(labels), labels.annotator, labels.code, paper, question.values, question.ordered
         )
 
     @cached_property
@@ -82,20 +103,21 @@ class Answers:
         """The labels that agreement rests on: those of units that two people rated."""
         return self.rated.take(self.ratings.shared[self.ratings.rows])
 
-    def behind(self, measure: MetricScores) -> Labels:
+    def labels_behind(self, measure: MetricScores) -> Labels:
         """The labels that a correlation with a measure rests on."""
         return self.rated.take(~np.isnan(measure.values[self.rated.output]))
 
     @cached_property
     def ratings_with_abstentions(self) -> Ratings:
-        ratings, options = self.ratings_of(self.given), len(self.scale) + 2
+        """People's ratings, unordered, with each abstention as one more option."""
+        ratings, options = self.ratings_of(self.independent), len(self.scale) + len(ABSTENTION_CODES)
         return replace(ratings, code=ratings.code % options, scale=tuple(range(options)), ordered=False)
 
     def deciding(self, *, with_reviews: bool) -> Labels:
         """The labels that give their units a human value."""
         labels = self.labels
         return labels.take(
-            deciding_labels(self.unit(labels), labels.kind, labels.time, with_reviews=with_reviews)
+            deciding_labels(self.unit_ids(labels), labels.kind, labels.time, with_reviews=with_reviews)
         )
 
     @cached_property
@@ -108,24 +130,26 @@ class Answers:
         return self._deciding.of_kind("adjudication")
 
     @cached_property
-    def _counted(self) -> tuple[Ints, Floats]:
+    def _option_counts(self) -> tuple[Ints, Floats]:
         """Every answered unit, and its counts of options: the adjudication alone, where there is one."""
-        units, row = np.unique(self.unit(self._deciding), return_inverse=True)
+        units, row = np.unique(self.unit_ids(self._deciding), return_inverse=True)
         code, options = self._deciding.code, len(self.scale)
         counts = totals(row * options + np.maximum(code, 0), code >= 0, len(units) * options)
         return units, counts.reshape(len(units), options)
 
     @cached_property
-    def units(self) -> Shares:
+    def unit_shares(self) -> UnitShares:
         """The units that have a human value, with the shares of their labels."""
-        units, counts = self._counted
+        units, counts = self._option_counts
         keep = counts.any(1)
-        return Shares(*self.place(units[keep]), counts[keep] / counts[keep].sum(1, keepdims=True))
+        return UnitShares(
+            *self.split_unit_ids(units[keep]), counts[keep] / counts[keep].sum(1, keepdims=True)
+        )
 
     @cached_property
     def unit_values(self) -> Floats:
-        """The human value of each of `units`. A tied majority is the mean of the tied."""
-        shares = self.units.shares
+        """The human value of each unit of `unit_shares`. A tied majority is the mean of the tied."""
+        shares = self.unit_shares.shares
         if self.consensus == "majority":
             shares = 1.0 * (shares == shares.max(1, keepdims=True))
         return untangle_ties((shares * self.scale).sum(1) / shares.sum(1))
@@ -133,56 +157,69 @@ class Answers:
     @cached_property
     def values(self) -> Floats:
         """The human value of each output of the study, or NaN: for a claim question, the mean over claims."""
-        size, output = len(self.data.outputs), self.units.output
+        size, output = len(self.data.outputs), self.unit_shares.output
         sums = totals(output, self.unit_values, size)
         return untangle_ties(ratio(sums, totals(output, np.ones(len(output)), size)))
 
     @cached_property
-    def opinions(self) -> Opinions:
+    def output_ratings(self) -> OutputRatings:
         people = max(len(self.data.annotators), 1)
         pairs, row = np.unique(self.rated.output * people + self.rated.annotator, return_inverse=True)
         value = totals(row, self.scale[self.rated.code], len(pairs)) / np.bincount(row, minlength=len(pairs))
-        return Opinions(pairs // people, pairs % people, untangle_ties(value))
+        return OutputRatings(pairs // people, pairs % people, untangle_ties(value))
 
     @property
-    def has_worst(self) -> bool:
+    def has_worst_claim(self) -> bool:
+        """Whether outputs can be rated by their worst claim."""
         return self.question.unit.is_numbered and self.question.ordered
 
-    def _worst_of(self, labels: Labels) -> Labels:
+    def _worst_per_output(self, labels: Labels) -> Labels:
         """Each annotator's worst label of each output that they finished."""
         pair, _ = renumber(labels.output * len(self.data.annotators) + labels.annotator)
         finished = np.bincount(pair)[pair] >= self.data.outputs.claims[labels.output]
-        kept = np.flatnonzero(finished & (labels.code >= 0))
+        kept = np.flatnonzero(finished & ~labels.is_abstention)
         kept = kept[np.argsort(labels.code[kept], kind="stable")]
         worst = labels.take(kept[np.unique(pair[kept], return_index=True)[1]])
-        return replace(worst, claim=np.zeros(len(worst), int))
+        return replace(worst, claim=np.full(len(worst), WHOLE_OUTPUT))
 
     @cached_property
-    def worst(self) -> Labels:
-        return self._worst_of(self.given)
+    def worst_labels(self) -> Labels:
+        """Each annotator's own worst label of each output that they finished."""
+        return self._worst_per_output(self.independent)
+
+    def _independent_as_adjudicated(self) -> Labels:
+        """People's own labels, with each answer replaced by its unit's adjudication, if there is one."""
+        adjudicated_units, unit = self.unit_ids(self.adjudicated), self.unit_ids(self.independent)
+        code = self.independent.code.copy()
+        overruled = np.isin(unit, adjudicated_units)
+        code[overruled] = self.adjudicated.code[np.searchsorted(adjudicated_units, unit[overruled])]
+        return replace(self.independent, code=code)
 
     @cached_property
-    def worst_units(self) -> Shares:
-        """Outputs by their worst claim, over all annotators and after adjudication.
+    def worst_claim_shares(self) -> UnitShares:
+        """Outputs rated by their worst claim, over all annotators and after adjudication.
 
         Where nobody finished an output but every claim has someone's answer, as with crowds, it is rated by
         drawing one of each claim's labels.
         """
         size, options = len(self.data.outputs), len(self.scale)
-        settled, unit, code = self.unit(self.adjudicated), self.unit(self.given), self.given.code.copy()
-        overruled = np.isin(unit, settled)
-        code[overruled] = self.adjudicated.code[np.searchsorted(settled, unit[overruled])]
-        worst = self._worst_of(replace(self.given, code=code))
+        worst = self._worst_per_output(self._independent_as_adjudicated())
         counts = totals(worst.output * options + worst.code, np.ones(len(worst)), size * options)
         counts = counts.reshape(size, options)
 
-        at_least = np.ones((size, options))
-        np.multiply.at(at_least, self.units.output, np.cumsum(self.units.shares[:, ::-1], 1)[:, ::-1])
-        answered = np.bincount(self.place(self._counted[0])[0], minlength=size) >= self.data.outputs.claims
-        pieced = answered & ~counts.any(1) & (np.bincount(self.units.output, minlength=size) > 0)
-        counts[pieced] = np.maximum(-np.diff(at_least[pieced], axis=1, append=0), 0)
+        claims = self.unit_shares
+        at_least = np.ones((size, options))  # The chance that every drawn label is an option or a better one.
+        np.multiply.at(at_least, claims.output, np.cumsum(claims.shares[:, ::-1], 1)[:, ::-1])
+        answered_units, _ = self._option_counts
+        output_of_answered, _ = self.split_unit_ids(answered_units)
+        all_answered = np.bincount(output_of_answered, minlength=size) >= self.data.outputs.claims
+        any_rated = np.bincount(claims.output, minlength=size) > 0
+        drawn = all_answered & any_rated & ~counts.any(1)
+        counts[drawn] = np.maximum(-np.diff(at_least[drawn], axis=1, append=0), 0)
+
         outputs = np.flatnonzero(counts.any(1))
-        return Shares(outputs, 0 * outputs, counts[outputs] / counts[outputs].sum(1, keepdims=True))
+        shares = counts[outputs] / counts[outputs].sum(1, keepdims=True)
+        return UnitShares(outputs, np.full_like(outputs, WHOLE_OUTPUT), shares)
 
 
 def scores_seen_shares(labels: Labels) -> dict[str, float | None]:

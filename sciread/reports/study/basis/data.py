@@ -9,41 +9,35 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.records.labels import (
-    CANT_TELL,
-    LABEL_KINDS,
-    NOTHING_TO_CHECK,
-    Label,
-    LabelKind,
-    ScoresSeen,
-)
+from sciread.records.labels import CANT_TELL, LABEL_KINDS, NOTHING_TO_CHECK, Label, LabelKind, ScoresSeen
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol, Question
 from sciread.records.scores import Direction, Measure
 from sciread.records.units import Unit
+from sciread.reports.study.basis.review_data import ReviewData
 from sciread.stats.estimate import Bools, Floats, Ints
 
 SEEN: tuple[ScoresSeen, ...] = get_args(ScoresSeen)
-CANT_TELL_CODE, NOTHING_TO_CHECK_CODE = -1, -2
+"""The values of `Label.scores_seen`, which `Labels.seen` indexes."""
+ABSTENTION_CODES = {CANT_TELL: -1, NOTHING_TO_CHECK: -2}
+"""What stands in `Labels.code` for an answer that is no option."""
+_ABSTENTION_OF_CODE = {code: text for text, code in ABSTENTION_CODES.items()}
 
 
 def answer_text(question: Question, code: int) -> str:
     """The option or abstention that a code of `Labels` stands for."""
-    return (
-        question.options[code]
-        if code >= 0
-        else {CANT_TELL_CODE: CANT_TELL, NOTHING_TO_CHECK_CODE: NOTHING_TO_CHECK}[code]
-    )
+    return question.options[code] if code >= 0 else _ABSTENTION_OF_CODE[code]
 
 
 Texts = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
-class Arrays:
-    """Arrays of one length."""
+class Columns:
+    """A table held as arrays of one length, a field for each column."""
 
     def take(self, keep: Bools | Ints) -> Self:
+        """The rows that a mask or an array of indices chooses."""
         return replace(self, **{column.name: getattr(self, column.name)[keep] for column in fields(self)})
 
     def __len__(self) -> int:
@@ -51,26 +45,32 @@ class Arrays:
 
 
 @dataclass(frozen=True)
-class Outputs(Arrays):
-    """Sorted by paper, task, system and id, so that no result depends on the order of import."""
+class Outputs(Columns):
+    """The outputs of a study.
+
+    They are sorted by paper, task, system and id, so that no result depends on the order of import.
+    """
 
     key: Texts
     id: Texts
     paper: Ints
     system: Ints
-    """A place in `StudyData.systems`, as `task` and `group` are in `tasks` and `groups`."""
+    """An index into `StudyData.systems`, as `task` and `group` are into `tasks` and `groups`."""
     task: Ints
     group: Ints
     claims: Ints
+    """How many claims it has."""
     source: Texts
     """What it was checked against, such as "abstract only"."""
 
 
 @dataclass(frozen=True)
-class Labels(Arrays):
+class Labels(Columns):
     """The answers that count, sorted by question, output, claim and annotator.
 
     Answers that were taken back, practice and check items, and annotators who are set aside are left out.
+    `question`, `output`, `annotator` and `kind` index the protocol's questions, `Outputs`,
+    `StudyData.annotators` and `LABEL_KINDS`.
     """
 
     question: Ints
@@ -79,14 +79,28 @@ class Labels(Arrays):
     annotator: Ints
     kind: Ints
     code: Ints
-    """The option's place in the question, or one of the two negative codes."""
+    """The index of the option, or one of the negative `ABSTENTION_CODES`."""
     seen: Ints
+    """Whether scores were in view; `with_scores_seen` decodes it."""
     seconds: Floats
     """NaN where the answer was not timed. A pause counts for no more than the screen's idle limit."""
     time: Floats
+    """In seconds since 1970, or 0 if unknown."""
 
     def of_kind(self, kind: LabelKind) -> Labels:
         return self.take(self.kind == LABEL_KINDS.index(kind))
+
+    def with_scores_seen(self, state: ScoresSeen) -> Bools:
+        """Which labels have this value of `Label.scores_seen`."""
+        return np.asarray(self.seen == SEEN.index(state))
+
+    @property
+    def is_abstention(self) -> Bools:
+        return self.code < 0
+
+    @property
+    def is_timed(self) -> Bools:
+        return ~np.isnan(self.seconds)
 
 
 @dataclass(frozen=True)
@@ -101,7 +115,9 @@ class MetricScores:
     values: Floats
     """One for each output of the study; NaN where there is none."""
     share_read: Floats
+    """How much of each output's text the metric read; NaN where that is not known."""
     failed: Bools
+    """Which outputs could not be scored."""
 
     def take(self, keep: Bools) -> MetricScores:
         return replace(
@@ -115,12 +131,14 @@ class MetricScores:
 
     @property
     def sign(self) -> int:
-        """Multiply by it to make higher better. A direction that is not known is taken as higher."""
+        """1 or -1, whichever makes higher better as a factor. An unknown direction is taken as higher."""
         return -1 if self.direction == "lower" else 1
 
 
 @dataclass(frozen=True)
 class StudyData:
+    """Everything that a report reads from a study."""
+
     title: str
     protocol: Protocol
     outputs: Outputs
@@ -136,29 +154,30 @@ class StudyData:
     wordings: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Each question's prompts, as they were shown."""
     set_aside: int = 0
+    """How many annotators are set aside."""
     assignment: Mapping[str, Any] = field(default_factory=dict)
     """The stored settings of `assign`."""
     notices: Sequence[str] = ()
     read_outputs: Callable[[Sequence[str]], Mapping[str, Output]] = lambda keys: {}
     """Outputs by key, with their texts."""
-    more: Mapping[str, Any] = field(default_factory=dict)
-    """What single sections load for themselves, by section."""
+    review: ReviewData = field(default_factory=ReviewData)
 
     def take(self, keep: Bools) -> StudyData:
         """The part of the study that is about some of its outputs."""
         outputs, labels = self.outputs.take(keep), self.labels.take(keep[self.labels.output])
         keys = set(outputs.key) if self.remarks else set()
+        new_index = np.cumsum(keep) - 1
         return replace(
             self,
             outputs=outputs,
-            labels=replace(labels, output=(np.cumsum(keep) - 1)[labels.output]),
+            labels=replace(labels, output=new_index[labels.output]),
             metrics=[metric.take(keep) for metric in self.metrics if not np.isnan(metric.values[keep]).all()],
             remarks=[label for label in self.remarks if label.output in keys],
         )
 
     def blind(self) -> StudyData:
         """The study with only the labels, and adjudications, that were given with scores and flags hidden."""
-        return replace(self, labels=self.labels.take(self.labels.seen == SEEN.index("no")))
+        return replace(self, labels=self.labels.take(self.labels.with_scores_seen("no")))
 
     def units(self, outputs: Ints, claims: Ints) -> list[Unit]:
         """The units with these output indices and claim numbers."""

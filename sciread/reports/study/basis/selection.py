@@ -10,33 +10,33 @@ from sciread.reports.options import ReportOptions
 from sciread.reports.rows import listing
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.data import MetricScores, StudyData
-from sciread.reports.study.basis.judge_scores import answers_question
+from sciread.reports.study.basis.judge_scores import NamedJudges, answers_question
 
 
-def _matching(option: str, given: str, known: Collection[str], families: bool = False) -> list[str]:
-    """The name itself, else in any letter case, else (for metrics) all that start with it."""
+def _matching_names(option: str, given: str, known: Collection[str], prefixes: bool = False) -> list[str]:
+    """The known names that match: exactly, else in any letter case, else (with `prefixes`) by their start."""
     folded = given.casefold()
     found = (
         [name for name in known if name == given]
         or [name for name in known if name.casefold() == folded]
-        or [name for name in known if families and name.casefold().startswith(folded)]
+        or [name for name in known if prefixes and name.casefold().startswith(folded)]
     )
     if not found:
-        has = f"It has {listing(list(known), 40)}." if known else "It has none."
-        raise SciReadError(f"{option} {given}: the study has no such name. {has}")
+        choices = f"It has {listing(list(known), 40)}." if known else "It has none."
+        raise SciReadError(f"{option} {given}: the study has no such name. {choices}")
     return found
 
 
 def _metric_names(option: str, given: Iterable[str], metrics: Sequence[MetricScores]) -> list[str]:
-    """A metric's name chooses all of its signatures and models."""
+    """The names of the chosen metrics. A base name chooses all of its signatures and models."""
     bases = {metric.name: metric.base for metric in metrics}
     known = dict.fromkeys([*bases.values(), *bases])
-    chosen = [name for each in given for name in _matching(option, each, known, families=True)]
+    chosen = [name for each in given for name in _matching_names(option, each, known, prefixes=True)]
     return list(dict.fromkeys(name for each in chosen for name in bases if each in (name, bases[name])))
 
 
-def _as_judge(metric: MetricScores, data: StudyData, named: Sequence[tuple[str, str]]) -> MetricScores:
-    """A judge's answer to a question runs the way that the question's own answers do."""
+def _with_judge_direction(metric: MetricScores, data: StudyData, named: NamedJudges) -> MetricScores:
+    """The metric, with the direction of its question if it is a judge's score that has none."""
     for question in data.protocol.questions:
         if metric.direction == "unknown" and answers_question(metric, question.name, data.protocol, named):
             return replace(
@@ -45,25 +45,25 @@ def _as_judge(metric: MetricScores, data: StudyData, named: Sequence[tuple[str, 
     return metric
 
 
-def analyse(data: StudyData, options: ReportOptions) -> Analysis:
-    """Refuses a name that the study does not have, and a choice that leaves no output."""
+def build_analysis(data: StudyData, options: ReportOptions) -> Analysis:
+    """The analysis of what the options choose. Refuses an unknown name, and a choice that leaves no output."""
     known = [question.name for question in data.protocol.questions]
-    questions = [name for each in options.questions for name in _matching("--questions", each, known)]
+    questions = [name for each in options.questions for name in _matching_names("--questions", each, known)]
     judges = [
-        (_matching("--judge", question, known)[0], name)
+        (_matching_names("--judge", question, known)[0], name)
         for question, score in options.judges
         for name in _metric_names("--judge", [score], data.metrics)
     ]
     lower = _metric_names("--lower", options.lower, data.metrics)
     metrics = [replace(each, direction="lower") if each.name in lower else each for each in data.metrics]
-    metrics = [_as_judge(each, data, judges) for each in metrics]
+    metrics = [_with_judge_direction(each, data, judges) for each in metrics]
     if options.metrics:
         chosen = _metric_names("--metrics", options.metrics, metrics) + [name for _, name in judges]
         metrics = sorted(
             (each for each in metrics if each.name in chosen), key=lambda each: chosen.index(each.name)
         )
     data = replace(data, metrics=metrics, notices=[*data.notices, *_signature_notices(metrics)])
-    systems = [name for each in options.systems for name in _matching("--systems", each, data.systems)]
+    systems = [name for each in options.systems for name in _matching_names("--systems", each, data.systems)]
     if systems:
         data = data.take(np.isin(data.outputs.system, [data.systems.index(name) for name in systems]))
     if options.where and not len(data.outputs):
@@ -73,10 +73,14 @@ def analyse(data: StudyData, options: ReportOptions) -> Analysis:
 
 
 def _signature_notices(metrics: Sequence[MetricScores]) -> list[str]:
-    split = {(each.task, each.measure.name) for each in metrics if each.name != each.measure.name}
-    said = dict.fromkeys(
+    with_variants = {(each.task, each.measure.name) for each in metrics if each.name != each.measure.name}
+    descriptions = dict.fromkeys(
         f"{each.name} is {each.measure.signature or 'imported without a signature'}"
         for each in metrics
-        if (each.task, each.measure.name) in split
+        if (each.task, each.measure.name) in with_variants
     )
-    return [f"Scores made with different settings are kept apart: {'; '.join(said)}."] if said else []
+    return (
+        [f"Scores made with different settings are kept apart: {'; '.join(descriptions)}."]
+        if descriptions
+        else []
+    )

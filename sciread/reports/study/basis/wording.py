@@ -11,29 +11,31 @@ from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import SEEN, Labels, MetricScores
 from sciread.text.display import count
 
-INTERVALS = "Brackets are 95% intervals over papers."
+INTERVALS_NOTE = "Brackets are 95% intervals over papers."
 FEW_PAPERS = 20
 """Below this, intervals covered too seldom or too often in the simulation: see docs/statistics.md."""
-MOST_FINDINGS = 4
+MAX_FINDINGS = 4
 """A section with more to say merges its sentences."""
 COEFFICIENT_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
 _ARROWS = {"higher": " ↑", "lower": " ↓", "neither": "", "unknown": " ↑?"}
 
 
 def system_name(name: str) -> str:
+    """A system's name for display, which is never empty."""
     return name or "(unnamed)"
 
 
-def number(value: int) -> Cell:
+def count_cell(value: int) -> Cell:
     return Cell(f"{value:,}")
 
 
-def heading(metric: MetricScores) -> str:
+def metric_heading(metric: MetricScores) -> str:
+    """A metric's name, with an arrow for its direction."""
     return metric.name + _ARROWS[metric.direction]
 
 
-def directions(metrics: Sequence[MetricScores]) -> str:
-    """A sentence that explains the arrows of `heading`."""
+def directions_note(metrics: Sequence[MetricScores]) -> str:
+    """A sentence that explains the arrows of `metric_heading`."""
     meanings = {
         "higher": "↑ higher is better",
         "lower": "↓ lower is better",
@@ -41,17 +43,19 @@ def directions(metrics: Sequence[MetricScores]) -> str:
         "neither": "no arrow: neither is better",
     }
     present = {metric.direction for metric in metrics}
-    said = "; ".join(text for direction, text in meanings.items() if direction in present)
-    return f"{said[:1].upper()}{said[1:]}." if said else ""
+    legend = "; ".join(text for direction, text in meanings.items() if direction in present)
+    return f"{legend[:1].upper()}{legend[1:]}." if legend else ""
 
 
 def rough_share(share: float) -> str:
-    """In whole percent, but never 0% for a few or 100% for most."""
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else figure(share, "percent", 0)
+    """A share in whole percent, but never 0% for a few or 100% for most."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else figure(share, "percent", 0)
 
 
-def in_view(used: Iterable[Labels]) -> str:
-    """The sentence that every table of agreement or correlation carries."""
+def scores_seen_note(used: Iterable[Labels]) -> str:
+    """A sentence on how many labels were given with scores in view, for tables of agreement or correlation."""
     seen = np.concatenate([np.zeros(0, int), *(labels.seen for labels in used)])
     if not len(seen):
         return ""
@@ -62,35 +66,38 @@ def in_view(used: Iterable[Labels]) -> str:
     return f"{rough_share(yes)} of these labels were given with scores in view{rest}."
 
 
-def partly_read(metrics: Sequence[MetricScores]) -> str:
-    """Says which metrics cut their texts short."""
-    parts = []
+def partly_read_note(metrics: Sequence[MetricScores]) -> str:
+    """A sentence on the metrics that cut their texts short, if any did."""
+    clauses = []
     for metric in metrics:
         known = metric.share_read[~np.isnan(metric.share_read)]
         cut = int((known < 1).sum())
         if cut and metric.measure.name in RISK_METRICS:
-            parts.append(
+            clauses.append(
                 f"{metric.name} leaves out claims that could not be checked in {count(cut, 'output')}"
             )
         elif cut:
             share = figure(float(known.mean()), "percent", 0)
-            parts.append(f"{metric.name} read {share} of the text on average ({count(cut, 'output')} cut)")
-    return f"{listing(parts)}." if parts else ""
+            clauses.append(f"{metric.name} read {share} of the text on average ({count(cut, 'output')} cut)")
+    return f"{listing(clauses)}." if clauses else ""
 
 
-def unscored(metrics: Sequence[MetricScores]) -> str:
-    parts = [f"{metric.name} {failed:,}" for metric in metrics if (failed := int(metric.failed.sum()))]
-    return f"Outputs that could not be scored are left out: {listing(parts)}." if parts else ""
+def unscored_note(metrics: Sequence[MetricScores]) -> str:
+    """A sentence on the outputs that metrics failed on, if any did."""
+    clauses = [f"{metric.name} {int(metric.failed.sum()):,}" for metric in metrics if metric.failed.any()]
+    return f"Outputs that could not be scored are left out: {listing(clauses)}." if clauses else ""
 
 
-def left_out(hidden: int, noun: str, section: str) -> str:
+def more_rows_note(hidden: int, noun: str, section: str) -> str:
+    """A sentence that names the section with the rows that the short report hides, if it hides any."""
     return f"{count(hidden, 'more ' + noun)}: --sections {section}." if hidden > 0 else ""
 
 
-def some_of(shown: int, every: int, noun: str) -> str:
-    """For the note of a table that was cut short."""
-    return f"{shown:,} of {count(every, noun)} are shown." if shown < every else ""
+def cut_short_note(shown: int, total: int, noun: str) -> str:
+    """A sentence on how much of a table is shown, if it was cut short."""
+    return f"{shown:,} of {count(total, noun)} are shown." if shown < total else ""
 
 
-def units_of(answers: Answers, n: int) -> str:
+def count_units(answers: Answers, n: int) -> str:
+    """A count of the question's units, such as "3 claims"."""
     return count(n, answers.question.unit)

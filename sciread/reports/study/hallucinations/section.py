@@ -1,7 +1,7 @@
 """How often systems say what the source does not: rates, the sample's estimate and kinds of error."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -11,10 +11,10 @@ from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, distinct, index, note, phrase, reasons, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.reviewed import FAULTS, AnsweredSample, faultiness, reviewed
-from sciread.reports.study.basis.wording import INTERVALS, number, system_name
-from sciread.reports.study.hallucinations import confirmed
-from sciread.reports.study.hallucinations import flag_accuracy as flagger
+from sciread.reports.study.basis.review_data import FAULTS, AnsweredSample, faulty_share
+from sciread.reports.study.basis.wording import INTERVALS_NOTE, count_cell, system_name
+from sciread.reports.study.hallucinations.confirmed import add_confirmed_claims
+from sciread.reports.study.hallucinations.flag_accuracy import add_flag_accuracy
 from sciread.stats.estimate import Estimate
 from sciread.stats.means import mean
 from sciread.stats.sampling import stratified_rate
@@ -26,29 +26,31 @@ def section(analysis: Analysis) -> SectionContent:
     if support is None or (analysis.options.questions and support.name not in analysis.options.questions):
         return SectionContent()
     answers = Answers(analysis.data, support, analysis.options.consensus)
-    part = SectionContent({"hallucination_rates": list(_rate_rows(answers)), "sample_rates": []})
-    repeats_the_labels = analysis.brief and len(analysis.data.systems) == len(analysis.data.tasks) == 1
-    for task in () if repeats_the_labels else distinct(part.lists["hallucination_rates"], "task"):
-        part.blocks.append(_rate_table(analysis, task, select(part.lists["hallucination_rates"], task=task)))
-    for place, sample in enumerate(reviewed(analysis.data).samples, 1):
-        _add_sample(part, answers, place, sample)
-    _add_kinds(part, analysis)
-    flagger.add(part, analysis, answers)
-    confirmed.add(part, analysis, answers)
-    return part
+    rates = list(_rate_rows(answers))
+    content = SectionContent({"hallucination_rates": rates, "sample_rates": []})
+    repeats_the_labels = analysis.is_brief and len(analysis.data.systems) == len(analysis.data.tasks) == 1
+    if not repeats_the_labels:
+        for task in distinct(rates, "task"):
+            content.blocks.append(_rate_table(analysis, task, select(rates, task=task)))
+    for number, sample in enumerate(analysis.data.review.samples, 1):
+        _add_sample(content, answers, number, sample)
+    _add_error_kinds(content, analysis)
+    add_flag_accuracy(content, analysis, answers)
+    add_confirmed_claims(content, analysis, answers)
+    return content
 
 
 def _rate_rows(answers: Answers) -> Iterator[ReportRow]:
     data = answers.data
-    for unit, found in ((UnitKind.CLAIM, answers.units), (UnitKind.OUTPUT, answers.worst_units)):
-        outputs = data.outputs.take(found.output)
+    for unit, rated in ((UnitKind.CLAIM, answers.unit_shares), (UnitKind.OUTPUT, answers.worst_claim_shares)):
+        outputs = data.outputs.take(rated.output)
         for task in np.unique(outputs.task):
-            inside = outputs.task == task
-            for system in (*np.unique(outputs.system[inside]), None):
-                own = inside if system is None else inside & (outputs.system == system)
-                for fault, worst in FAULTS.items():
+            in_task = outputs.task == task
+            for system in (*np.unique(outputs.system[in_task]), None):
+                own = in_task if system is None else in_task & (outputs.system == system)
+                for fault, up_to in FAULTS.items():
                     yield row(
-                        mean(found.shares[own, :worst].sum(1), outputs.paper[own], (0, 1)),
+                        mean(rated.shares[own, : up_to + 1].sum(1), outputs.paper[own], (0, 1)),
                         task=data.tasks[task],
                         system=None if system is None else data.systems[system],
                         unit=unit,
@@ -57,71 +59,78 @@ def _rate_rows(answers: Answers) -> Iterator[ReportRow]:
 
 
 def _rate_table(analysis: Analysis, task: str, rows: list[ReportRow]) -> Table:
-    found, systems = index(rows, "system", "unit", "fault"), distinct(rows, "system")
+    by_key, systems = index(rows, "system", "unit", "fault"), distinct(rows, "system")
+    if len(systems) <= 2:  # The total of one system would repeat it.
+        systems = systems[:1]
     body = []
-    for unit in (UnitKind.CLAIM, UnitKind.OUTPUT):
-        for system in systems if len(systems) > 2 else systems[:1]:
-            own = [found.get((system, unit, fault)) for fault in FAULTS]
-            if own[0]:
+    for unit in UnitKind:
+        for system in systems:
+            rates = [by_key.get((system, unit, fault)) for fault in FAULTS]
+            if rates[0]:
                 name = Cell("All" if system is None else system_name(system))
                 body.append(
                     [
                         Cell(f"{unit.capitalize()}s"),
                         name,
-                        number(own[0]["n"]),
-                        *(cell(r, "percent") for r in own),
+                        count_cell(rates[0]["n"]),
+                        *(cell(rate, "percent") for rate in rates),
                     ]
                 )
     text = note(
         "An output counts by its worst claim that could be judged.",
         "Reviews are not counted.",
-        INTERVALS,
+        INTERVALS_NOTE,
     )
-    title = f"Hallucination rates{analysis.within(task)}"
+    title = f"Hallucination rates{analysis.task_suffix(task)}"
     return Table(f"hallucinations-{task}", title, ["Unit", "System", "n", *FAULTS], body, text, 2)
 
 
-def _add_sample(part: SectionContent, answers: Answers, place: int, answered: AnsweredSample) -> None:
+def _sample_rows(
+    answers: Answers, number: int, answered: AnsweredSample, system_of: Mapping[str, str]
+) -> list[ReportRow]:
+    """The estimated rate of each fault: for each system if there are several, and last for all."""
+    sample, options = answered.sample, answers.question.options
+    systems = sorted({system_of[drawn.output] for drawn, _ in answered.answers if drawn.output in system_of})
+    scopes = [*systems, None] if len(systems) > 1 else [None]
+    rows = []
+    for system in scopes:
+        for fault, up_to in FAULTS.items():
+            by_stratum: dict[str, list[float | None]] = {}
+            for drawn, values in answered.answers:
+                is_counted = drawn.output in system_of and system in (None, system_of[drawn.output])
+                share = faulty_share(values, options, up_to) if is_counted else None
+                by_stratum.setdefault(drawn.stratum, []).append(share)
+            rate = stratified_rate(sample.strata, by_stratum)
+            rows.append(row(rate, sample=number, scope=sample.scope, system=system, fault=fault))
+    return rows
+
+
+def _add_sample(content: SectionContent, answers: Answers, number: int, answered: AnsweredSample) -> None:
     data, sample = answers.data, answered.sample
     system_of = dict(zip(data.outputs.key, (data.systems[code] for code in data.outputs.system), strict=True))
-    systems = sorted({system_of[drawn.output] for drawn, _ in answered.answers if drawn.output in system_of})
-    rows = []
-    for system in [*(systems if len(systems) > 1 else ()), None]:
-        for fault, worst in FAULTS.items():
-            given: dict[str, list[float | None]] = {}
-            for drawn, values in answered.answers:
-                counts = drawn.output in system_of and system in (None, system_of[drawn.output])
-                share = faultiness(values, answers.question.options, worst) if counts else None
-                given.setdefault(drawn.stratum, []).append(share)
-            rows.append(
-                row(
-                    stratified_rate(sample.strata, given),
-                    sample=place,
-                    scope=sample.scope,
-                    system=system,
-                    fault=fault,
-                )
-            )
-    part.lists["sample_rates"] += rows
+    rows = _sample_rows(answers, number, answered, system_of)
+    content.lists["sample_rates"] += rows
     drawn_from = answered.drawn_from
     progress = f"{len(answered.answers):,} of {len(sample.claims):,} answered"
     unsupported, either = rows[-2:]
     if unsupported["value"] is None:
-        part.warn(f"The sample ({progress}) gives no rate yet: {unsupported['reason']}.")
+        content.add_warning(f"The sample ({progress}) gives no rate yet: {unsupported['reason']}.")
         return
-    inside = sum(drawn.output in system_of for drawn, _ in answered.answers)
-    narrowed = f"the {count(inside, 'claim')} of these outputs in " * (inside < len(answered.answers))
-    part.find(
+    in_scope = sum(drawn.output in system_of for drawn, _ in answered.answers)
+    narrowed = (
+        f"the {count(in_scope, 'claim')} of these outputs in " if in_scope < len(answered.answers) else ""
+    )
+    content.add_finding(
         f"From {narrowed}a random sample ({progress}) of {drawn_from}, {phrase(unsupported, 'percent')} are"
         f" estimated to be Unsupported and {phrase(either, 'percent')} Unsupported or Partial."
     )
-    only = {data.systems[code] for code in np.unique(data.outputs.system)}
-    everyone = system_name(*only) if narrowed and len(only) == 1 else "All"
-    abstained = inside - unsupported["n"]
+    systems = {data.systems[code] for code in np.unique(data.outputs.system)}
+    total_name = system_name(*systems) if narrowed and len(systems) == 1 else "All"
+    abstained = in_scope - unsupported["n"]
     body = [
         [
-            Cell(everyone if first["system"] is None else system_name(first["system"])),
-            number(first["n"]),
+            Cell(total_name if first["system"] is None else system_name(first["system"])),
+            count_cell(first["n"]),
             cell(first, "percent"),
             cell(second, "percent"),
         ]
@@ -129,38 +138,45 @@ def _add_sample(part: SectionContent, answers: Answers, place: int, answered: An
     ]
     text = note(
         f"Drawn from {drawn_from}, stratified by risk and weighted back; {progress}.",
-        f"Of those, {inside:,} belong to these outputs." * bool(narrowed),
-        f"Left out as can't tell or nothing to check: {abstained:,}." * bool(abstained),
-        f"{count(answered.beyond, 'answer')} after the first gap will count once it is filled."
-        * bool(answered.beyond),
+        f"Of those, {in_scope:,} belong to these outputs." if narrowed else "",
+        f"Left out as can't tell or nothing to check: {abstained:,}." if abstained else "",
+        f"{count(answered.later_answers, 'answer')} after the first gap will count once it is filled."
+        if answered.later_answers
+        else "",
         "Brackets are 95% intervals for these claims, of all tasks together, not for other papers.",
         reasons(rows),
     )
-    title = "Estimated share of claims" + f", sample {place}" * (len(reviewed(data).samples) > 1)
-    part.blocks.append(Table(f"sample-{place}", title, ["System", "n", *FAULTS], body, text))
+    title = "Estimated share of claims"
+    if len(data.review.samples) > 1:
+        title += f", sample {number}"
+    content.blocks.append(Table(f"sample-{number}", title, ["System", "n", *FAULTS], body, text))
 
 
-def _add_kinds(part: SectionContent, analysis: Analysis) -> None:
+def _add_error_kinds(content: SectionContent, analysis: Analysis) -> None:
     data = analysis.data
     marked = {
-        (label.output, label.claim, mark.kind)
-        for label in data.remarks
-        for mark in label.spans
-        if label.kind != "model"
+        (label.unit, mark.kind) for label in data.remarks for mark in label.spans if label.kind != "model"
     }
     system_of = dict(zip(data.outputs.key, data.outputs.system, strict=True)) if marked else {}
-    counts = Counter((data.systems[system_of[key]], kind) for key, _, kind in marked)
-    units = Counter(data.systems[system_of[key]] for key, _ in {each[:2] for each in marked})
+    counts = Counter((data.systems[system_of[unit.output]], kind) for unit, kind in marked)
+    marked_units = {unit for unit, _ in marked}
+    units = Counter(data.systems[system_of[unit.output]] for unit in marked_units)
     kinds = [*ERROR_KINDS, *sorted({kind for _, kind in counts} - {*ERROR_KINDS})]
-    part.lists["error_kinds"] = [
+    content.lists["error_kinds"] = [
         row(Estimate(counts[system, kind], n=units[system]), system=system, kind=kind)
         for system in sorted(units)
         for kind in kinds
     ]
     if marked:
         body = [
-            [Cell(system_name(s)), number(units[s]), *(number(counts[s, kind]) for kind in kinds)]
-            for s in sorted(units)
+            [
+                Cell(system_name(system)),
+                count_cell(units[system]),
+                *(count_cell(counts[system, kind]) for kind in kinds),
+            ]
+            for system in sorted(units)
         ]
         text = "Claims in which someone marked words as that kind of error. A claim may have several kinds."
-        part.blocks.append(Table("error-kinds", "Kinds of error", ["System", "Marked", *kinds], body, text))
+        content.blocks.append(
+            Table("error-kinds", "Kinds of error", ["System", "Marked", *kinds], body, text)
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,18 +12,27 @@ from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
 from sciread.reports.study.basis.data import MetricScores
-from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, in_view, number
+from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, count_cell, scores_seen_note
 from sciread.reports.study.metrics.ranking import Ranking, rankings
-from sciread.reports.study.systems.rows import UNDECIDED, verdicts
+from sciread.reports.study.systems.rows import UNDECIDED, holm_verdicts
 from sciread.stats.differences import Difference, between_metrics, paired, pooled_difference, williams
 from sciread.stats.estimate import Floats, undefined
 
-ALL_PAIRS_UP_TO, SHOWN = 12, 8
-"""With more metrics than the first, only the best is tested against the others."""
+ALL_PAIRS_UP_TO = 12
+"""With more metrics, only the best is tested against the others."""
+MAX_SHOWN_PAIRS = 8
 
 
-def _pooled(ranking: Ranking, one: MetricScores, other: MetricScores) -> tuple[Difference, ReportRow, Floats]:
-    """On the outputs that have both metrics: the pooled test, Williams's, and each paper's difference."""
+class _MetricPair(NamedTuple):
+    """How two metrics differ in their correlation with people."""
+
+    pooled: Difference
+    williams_fields: ReportRow
+    paper_differences: Floats
+
+
+def _compare(ranking: Ranking, one: MetricScores, other: MetricScores) -> _MetricPair:
+    """Compares two metrics on the outputs that have both."""
     analysis, coefficient = ranking.analysis, ranking.analysis.options.statistic
     both = ~np.isnan(one.values) & ~np.isnan(other.values)
     first, second = (analysis.once(Correlator)(ranking.human, metric, both) for metric in (one, other))
@@ -33,68 +43,70 @@ def _pooled(ranking: Ranking, one: MetricScores, other: MetricScores) -> tuple[D
             if sample.n < 3
             else "a measure is constant where both are known"
         )
-        return Difference(undefined(reason, sample.n)), {"williams_t": None, "williams_p": None}, np.zeros(0)
+        no_test = {"williams_t": None, "williams_p": None}
+        return _MetricPair(Difference(undefined(reason, sample.n)), no_test, np.zeros(0))
     r_one, r_other = signs[0] * first.pooled["pearson"][0], signs[1] * second.pooled["pearson"][0]
     t, p = williams(r_one, r_other, between_metrics(first, second, signs, False), sample.n) or (None, None)
     within = signs[0] * first.paper[coefficient] - signs[1] * second.paper[coefficient]
     tested = pooled_difference(first, second, signs, coefficient)
-    return tested, {"williams_t": rounded(t), "williams_p": rounded(p)}, np.round(within, 12)
+    return _MetricPair(tested, {"williams_t": rounded(t), "williams_p": rounded(p)}, np.round(within, 12))
+
+
+def _within_papers(analysis: Analysis, compared: Sequence[_MetricPair]) -> list[Difference]:
+    """Each pair's permutation test on its papers' differences."""
+    papers = max(len(pair.paper_differences) for pair in compared)
+    table = np.full((papers or 1, len(compared)), np.nan)
+    for column, pair in enumerate(compared):
+        table[: len(pair.paper_differences), column] = pair.paper_differences
+    too_few = "fewer than two papers have a correlation for both metrics"
+    return [
+        test if test.estimate.n > 1 else Difference(undefined(too_few, test.estimate.n))
+        for test in paired(table, analysis.resampling)
+    ]
 
 
 def _rows(ranking: Ranking) -> list[ReportRow]:
+    """A row for each pair of metrics pooled, then for each within papers. The two best come first."""
     analysis, metrics = ranking.analysis, ranking.defined
-    pairs = list(combinations(metrics, 2))[: None if len(metrics) <= ALL_PAIRS_UP_TO else len(metrics) - 1]
+    pairs = list(combinations(metrics, 2))
+    if len(metrics) > ALL_PAIRS_UP_TO:
+        pairs = [(metrics[0], other) for other in metrics[1:]]
     if not pairs:
         return []
-    pooled, extras, by_paper = zip(*(_pooled(ranking, *pair) for pair in pairs), strict=True)
-    table = np.full((max(map(len, by_paper)) or 1, len(pairs)), np.nan)
-    for column, differences in enumerate(by_paper):
-        table[: len(differences), column] = differences
-    too_few = "fewer than two papers have a correlation for both metrics"
-    within = [
-        each if each.estimate.n > 1 else Difference(undefined(too_few, each.estimate.n))
-        for each in paired(table, analysis.resampling)
-    ]
-    keys = {"task": ranking.task, "question": ranking.answers.name}
-    seen = scores_seen_shares(ranking.answers.behind(ranking.human))
-    return [
-        row(
-            result.estimate,
-            **keys,
-            metric=one.name,
-            other=other.name,
-            level=level,
-            statistic=analysis.options.statistic,
-        )
-        | test
-        | (extra if level == "pooled" else {})
-        | seen
-        for level, results in (("pooled", list(pooled)), ("paper", within))
-        for (one, other), result, test, extra in zip(
-            pairs, results, verdicts(results, 1), extras, strict=True
-        )
-    ]
+    compared = [_compare(ranking, *pair) for pair in pairs]
+    by_level = {"pooled": [pair.pooled for pair in compared], "paper": _within_papers(analysis, compared)}
+    seen = scores_seen_shares(ranking.answers.labels_behind(ranking.human))
+    rows = []
+    for level, results in by_level.items():
+        tests = holm_verdicts(results, 1)
+        for (one, other), result, test, pair in zip(pairs, results, tests, compared, strict=True):
+            estimate_fields = row(
+                result.estimate,
+                task=ranking.task,
+                question=ranking.answers.name,
+                metric=one.name,
+                other=other.name,
+                level=level,
+                statistic=analysis.options.statistic,
+            )
+            rows.append(estimate_fields | test | (pair.williams_fields if level == "pooled" else {}) | seen)
+    return rows
 
 
 def _table(ranking: Ranking, rows: Sequence[ReportRow]) -> Table:
     analysis, within = ranking.analysis, index(select(rows, level="paper"), "metric", "other")
     pooled = select(rows, level="pooled")
     if not analysis.options.metrics:
-        pooled = select(pooled, metric=ranking.defined[0].name)[:SHOWN]
+        pooled = select(pooled, metric=ranking.defined[0].name)[:MAX_SHOWN_PAIRS]
     shown = [(each, within[each["metric"], each["other"]]) for each in pooled]
-    levels = 2 if any(within["value"] is not None for _, within in shown) else 1
-    body = [
-        [
-            *(Cell(pair[0][key]) for key in ("metric", "other")),
-            number(pair[0]["n"]),
-            *(
-                c
-                for each in pair[:levels]
-                for c in (cell(each, "coefficient"), Cell(p_value(each["p_holm"])))
-            ),
-        ]
-        for pair in shown
-    ]
+    levels = 2 if any(paper_row["value"] is not None for _, paper_row in shown) else 1
+    body = []
+    for pair in shown:
+        pooled_row, _ = pair
+        line = [Cell(pooled_row["metric"]), Cell(pooled_row["other"]), count_cell(pooled_row["n"])]
+        for result in pair[:levels]:
+            line += [cell(result, "coefficient"), Cell(p_value(result["p_holm"]))]
+        body.append(line)
     text = note(
         f"A gap is the first metric's {COEFFICIENT_NAMES[analysis.options.statistic]} with people less the"
         " second's, each turned so that higher is better, on the n outputs that have both.",
@@ -102,24 +114,23 @@ def _table(ranking: Ranking, rows: Sequence[ReportRow]) -> Table:
         + (", and those within papers a permutation test." if levels == 2 else "."),
         "p is adjusted by Holm's method over the pairs tested for a question; the 95% intervals are not.",
         reasons(each for pair in shown for each in pair[:levels]),
-        in_view([ranking.answers.behind(ranking.human)]),
+        scores_seen_note([ranking.answers.labels_behind(ranking.human)]),
     )
-    name, title = (
-        f"comparisons-{ranking.task}-{ranking.answers.name}",
-        f"One metric against another on {ranking.title}",
-    )
-    heads = ["Metric", "Against", "n", *["Gap", "p"] * levels]
+    name = f"comparisons-{ranking.task}-{ranking.answers.name}"
+    title = f"One metric against another on {ranking.title}"
+    headings = ["Metric", "Against", "n", *["Gap", "p"] * levels]
     groups = [("", 1), ("Pooled", 2), ("Within papers", 2)][: levels + 1]
-    return Table(name, title, heads, body, text, 2, groups=groups)
+    return Table(name, title, headings, body, text, 2, groups=groups)
 
 
 def section(analysis: Analysis) -> SectionContent:
-    found = [(ranking, rows) for ranking in analysis.once(rankings) if (rows := _rows(ranking))]
-    part = SectionContent(
-        {"metric_comparisons": [each for _, rows in found for each in rows]}, [_table(*e) for e in found]
+    compared = [(ranking, rows) for ranking in analysis.once(rankings) if (rows := _rows(ranking))]
+    content = SectionContent(
+        {"metric_comparisons": [each for _, rows in compared for each in rows]},
+        [_table(ranking, rows) for ranking, rows in compared],
     )
-    if not analysis.options.metrics and any(len(ranking.defined) > 2 for ranking, _ in found):
-        part.say("For any other two: --metrics A,B")
-    if close := [ranking.title for ranking, rows in found if rows[0]["verdict"] == UNDECIDED]:
-        part.find(f"The two best metrics {UNDECIDED} on {listing(close)}.")
-    return part
+    if not analysis.options.metrics and any(len(ranking.defined) > 2 for ranking, _ in compared):
+        content.add_paragraph("For any other two: --metrics A,B")
+    if undecided := [ranking.title for ranking, rows in compared if rows[0]["verdict"] == UNDECIDED]:
+        content.add_finding(f"The two best metrics {UNDECIDED} on {listing(undecided)}.")
+    return content

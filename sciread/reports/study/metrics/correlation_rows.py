@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,26 @@ from sciread.stats.correlation import LEVELS, Correlation
 from sciread.stats.estimate import Estimate, ratio, totals, undefined, untangle_ties
 from sciread.stats.ranks import COEFFICIENTS
 
-FEW_POINTS = {"pooled": (30, "outputs"), "paper": (20, "papers"), "system": (10, "systems")}
-CEILING_ANNOTATORS = 8
+
+class MinimumSample(NamedTuple):
+    """How many points a correlation needs to mean much, and what they are."""
+
+    size: int
+    noun: str
+
+
+MIN_SAMPLES = {
+    "pooled": MinimumSample(30, "outputs"),
+    "paper": MinimumSample(20, "papers"),
+    "system": MinimumSample(10, "systems"),
+}
+MAX_CEILING_ANNOTATORS = 8
 """With more, the ceiling is that of one annotator drawn for each output."""
 
 
-def caution(level: str, estimate: Estimate) -> ReportRow:
-    fewest, noun = FEW_POINTS[level]
+def sample_size_warning(level: str, estimate: Estimate) -> ReportRow:
+    """The `warning` field for a correlation that rests on too few points, or no field."""
+    fewest, noun = MIN_SAMPLES[level]
     few = estimate.value is not None and estimate.n < fewest
     return {"warning": f"n = {estimate.n}: too few {noun} to mean much"} if few else {}
 
@@ -31,18 +45,22 @@ def _estimates(correlation: Correlation) -> dict[tuple[str, str], Estimate]:
 
 
 def correlation_rows(analysis: Analysis) -> list[ReportRow]:
+    """The `correlations` list: each metric with each question, at every level and by every coefficient."""
     correlate, rows = analysis.once(Correlator), []
     for task in analysis.tasks:
         questions = analysis.human_measures(task)
-        found = {
+        by_pair = {
             (answers.name, metric.name): _estimates(correlate(human, metric))
             for metric in analysis.metrics(task)
             for answers, human in questions
         }
         for answers, _ in questions:
             for metric in analysis.metrics(task):
-                about: ReportRow = {"direction": metric.direction, "signature": metric.measure.signature}
-                about |= scores_seen_shares(answers.behind(metric))
+                metric_fields: ReportRow = {
+                    "direction": metric.direction,
+                    "signature": metric.measure.signature,
+                }
+                metric_fields |= scores_seen_shares(answers.labels_behind(metric))
                 rows += [
                     row(
                         estimate,
@@ -52,9 +70,9 @@ def correlation_rows(analysis: Analysis) -> list[ReportRow]:
                         level=level,
                         statistic=name,
                     )
-                    | about
-                    | caution(level, estimate)
-                    for (level, name), estimate in found[answers.name, metric.name].items()
+                    | metric_fields
+                    | sample_size_warning(level, estimate)
+                    for (level, name), estimate in by_pair[answers.name, metric.name].items()
                 ]
     return rows
 
@@ -62,13 +80,14 @@ def correlation_rows(analysis: Analysis) -> list[ReportRow]:
 def _against_the_rest(
     analysis: Analysis, answers: Answers, human: MetricScores
 ) -> Iterator[tuple[str | None, Correlation]]:
+    """Each annotator's correlation with the mean of the others. In a crowd, one correlation with no name."""
     size = len(human.values)
-    output, annotator, value = answers.opinions
+    output, annotator, value = answers.output_ratings
     others = np.bincount(output, minlength=size)[output] - 1.0
     rest = untangle_ties(ratio(totals(output, value, size)[output] - value, others))
     usable = np.flatnonzero((others > 0) & ~np.isnan(human.values[output]))
     people = np.unique(annotator[usable])
-    if len(people) > CEILING_ANNOTATORS:
+    if len(people) > MAX_CEILING_ANNOTATORS:
         shuffled = analysis.resampling.generator(4).permutation(usable)
         choices = [(None, shuffled[np.unique(output[shuffled], return_index=True)[1]])]
     else:
@@ -87,23 +106,25 @@ def _average(estimates: list[Estimate]) -> Estimate:
     defined = [each for each in estimates if each.value is not None]
     if not defined:
         return estimates[0] if estimates else undefined("no output was rated by two annotators")
-    value, low, high = np.array([each[:3] for each in defined], float).mean(0)
+    value, low, high = np.array([(each.value, each.low, each.high) for each in defined], float).mean(0)
     method = "" if np.isnan(low) else "the mean of the annotators' intervals"
     reason = next((each.reason for each in defined if each.reason), "")
     return Estimate(value, low, high, max(each.n for each in defined), method, reason)
 
 
 def ceiling_rows(analysis: Analysis) -> list[ReportRow]:
-    """Each annotator against the mean of the others, and (annotator null) the mean of those figures."""
+    """The `ceiling` list: each annotator against the mean of the others, and (annotator null) their mean."""
     rows = []
     for task in analysis.tasks:
         for answers, human in analysis.human_measures(task):
-            found = {name: _estimates(each) for name, each in _against_the_rest(analysis, answers, human)}
-            keys = [(level, name) for level in LEVELS for name in COEFFICIENTS]
-            everyone = found.pop(None, None) or {
-                key: _average([own[key] for own in found.values()]) for key in keys
+            by_annotator = {
+                name: _estimates(each) for name, each in _against_the_rest(analysis, answers, human)
             }
-            seen = scores_seen_shares(answers.behind(human))
+            keys = [(level, name) for level in LEVELS for name in COEFFICIENTS]
+            everyone = by_annotator.pop(None, None) or {
+                key: _average([own[key] for own in by_annotator.values()]) for key in keys
+            }
+            seen = scores_seen_shares(answers.labels_behind(human))
             rows += [
                 row(
                     estimate,
@@ -114,8 +135,8 @@ def ceiling_rows(analysis: Analysis) -> list[ReportRow]:
                     statistic=name,
                 )
                 | seen
-                | caution(level, estimate)
-                for annotator, estimates in {None: everyone, **found}.items()
+                | sample_size_warning(level, estimate)
+                for annotator, estimates in {None: everyone, **by_annotator}.items()
                 for (level, name), estimate in estimates.items()
             ]
     return rows

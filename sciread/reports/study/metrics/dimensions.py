@@ -13,17 +13,25 @@ from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
 from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.judge_scores import answers_question, is_judge
-from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, INTERVALS, in_view, number
-from sciread.reports.study.metrics.correlation_rows import caution
-from sciread.reports.study.writeup.overview import people_labels
+from sciread.reports.study.basis.wording import (
+    COEFFICIENT_NAMES,
+    INTERVALS_NOTE,
+    count_cell,
+    scores_seen_note,
+)
+from sciread.reports.study.metrics.correlation_rows import sample_size_warning
+from sciread.reports.study.writeup.overview import independent_labels
 from sciread.stats.estimate import Estimate, undefined
 from sciread.stats.ranks import COEFFICIENTS
 
 PAIRS = {"human_judge": "People–judge", "human_formula": "People–formula", "judge_formula": "Judge–formula"}
-ALL_PAIRS_UP_TO, FORMULAS_SHOWN = 8, 3
+ALL_PAIRS_UP_TO = 8
+MAX_SHOWN_FORMULAS = 3
 
 
 class Triangle(NamedTuple):
+    """One dimension as people, a judge and a formula measure it. One of the last two may be missing."""
+
     dimension: str
     answers: Answers
     human: MetricScores
@@ -31,7 +39,7 @@ class Triangle(NamedTuple):
     formula: MetricScores | None
 
 
-def _split(analysis: Analysis, task: str) -> tuple[list[MetricScores], list[MetricScores]]:
+def _judges_and_formulas(analysis: Analysis, task: str) -> tuple[list[MetricScores], list[MetricScores]]:
     """The judge's scores, and the others."""
     metrics = analysis.metrics(task)
     judges = [each for each in metrics if is_judge(each, analysis.data.protocol, analysis.options.judges)]
@@ -39,23 +47,32 @@ def _split(analysis: Analysis, task: str) -> tuple[list[MetricScores], list[Metr
 
 
 def _pair_rows(analysis: Analysis, task: str) -> Iterator[ReportRow]:
-    """Where no score is known to be a judge's and there are few, any of them might be: all pairs."""
-    judges, formulas = _split(analysis, task)
+    """The correlation of each judge's score with each formula, on the outputs that people rated.
+
+    Where no score is known to be a judge's and there are few, any of them might be, so all pairs get rows.
+    """
+    judges, formulas = _judges_and_formulas(analysis, task)
     humans = [human.values for _, human in analysis.human_measures(task)]
     if not humans:
         return
-    rated, labels = np.asarray(~np.isnan(humans).all(0)), people_labels(analysis)
+    rated, labels = np.asarray(~np.isnan(humans).all(0)), independent_labels(analysis)
     seen = scores_seen_shares(labels.take(rated[labels.output]))
-    unknown = (
-        not judges and len(formulas) <= ALL_PAIRS_UP_TO and any(not m.measure.signature for m in formulas)
+    any_may_be_judge = (
+        not judges
+        and len(formulas) <= ALL_PAIRS_UP_TO
+        and any(not metric.measure.signature for metric in formulas)
     )
-    pairs = combinations(formulas, 2) if unknown else ((j, f) for f, j in product(formulas, judges))
+    pairs = (
+        combinations(formulas, 2)
+        if any_may_be_judge
+        else [(judge, formula) for formula in formulas for judge in judges]
+    )
     for one, other in pairs:
         correlation = analysis.once(Correlator)(one, other, rated)
         for name in COEFFICIENTS:
             estimate = correlation.estimate("pooled", name)
             keys = {"task": task, "metric": one.name, "other": other.name, "statistic": name}
-            yield row(estimate, **keys) | seen | caution("pooled", estimate)
+            yield row(estimate, **keys) | seen | sample_size_warning("pooled", estimate)
 
 
 def _or_none(metrics: Sequence[MetricScores]) -> Sequence[MetricScores | None]:
@@ -63,35 +80,37 @@ def _or_none(metrics: Sequence[MetricScores]) -> Sequence[MetricScores | None]:
 
 
 def _triangles(analysis: Analysis, task: str) -> Iterator[Triangle]:
-    """The protocol's dimensions; a question that is in none is one of its own if a judge answers it."""
+    """The triangles of the protocol's dimensions. A question in none is its own dimension if a judge answers it."""
     protocol, named = analysis.data.protocol, analysis.options.judges
-    judges, formulas = _split(analysis, task)
+    judges, formulas = _judges_and_formulas(analysis, task)
     directed = [each for each in formulas if each.direction != "neither"]
     for answers, human in analysis.human_measures(task):
         own = [each for each in judges if answers_question(each, answers.name, protocol, named)]
-        listed = {
+        formulas_by_dimension = {
             name: [each for each in formulas if each.base in dimension.metrics]
             for name, dimension in protocol.dimensions.items()
             if dimension.question == answers.name
         }
-        if own and not listed:
-            listed = {answers.name: directed if analysis.options.metrics else directed[:FORMULAS_SHOWN]}
-        for name, metrics in listed.items():
+        if own and not formulas_by_dimension:
+            formulas_by_dimension = {
+                answers.name: directed if analysis.options.metrics else directed[:MAX_SHOWN_FORMULAS]
+            }
+        for name, metrics in formulas_by_dimension.items():
             for judge, formula in product(_or_none(own), _or_none(metrics)):
                 if judge or formula:
                     yield Triangle(name, answers, human, judge, formula)
 
 
-def _turned(
+def _oriented_correlation(
     analysis: Analysis, triangle: Triangle, one: MetricScores | None, other: MetricScores | None, name: str
 ) -> Estimate:
+    """The pooled correlation of two measures, both turned so that higher is better."""
     if one is None or other is None:
         return undefined(
             f"the study has no {'judge score' if triangle.judge is None else 'formula metric'} for it"
         )
-    estimate = analysis.once(Correlator)(one, other, ~np.isnan(triangle.human.values)).estimate(
-        "pooled", name
-    )
+    correlation = analysis.once(Correlator)(one, other, ~np.isnan(triangle.human.values))
+    estimate = correlation.estimate("pooled", name)
     if one.sign == other.sign:
         return estimate
     value, high, low = (
@@ -104,51 +123,58 @@ def _rows(analysis: Analysis, task: str, triangle: Triangle) -> Iterator[ReportR
     _, answers, human, judge, formula = triangle
     keys: ReportRow = {"task": task, "dimension": triangle.dimension, "question": answers.name}
     keys |= {"judge": judge and judge.name, "metric": formula and formula.name}
-    seen = scores_seen_shares(answers.behind(human))
+    seen = scores_seen_shares(answers.labels_behind(human))
     for pair, (one, other) in zip(PAIRS, combinations((human, judge, formula), 2), strict=True):
         for name in COEFFICIENTS:
-            estimate = _turned(analysis, triangle, one, other, name)
-            yield row(estimate, **keys, pair=pair, statistic=name) | seen | caution("pooled", estimate)
+            estimate = _oriented_correlation(analysis, triangle, one, other, name)
+            yield (
+                row(estimate, **keys, pair=pair, statistic=name)
+                | seen
+                | sample_size_warning("pooled", estimate)
+            )
 
 
 def _table(analysis: Analysis, task: str, triangles: Sequence[Triangle], rows: Sequence[ReportRow]) -> Table:
     shown = [each for each in rows if each["statistic"] == analysis.options.statistic]
-    body = [
-        [
-            Cell(triangle.dimension),
-            Cell(triangle.judge.name if triangle.judge else "none"),
-            Cell(triangle.formula.name if triangle.formula else "none"),
-            number(max(each["n"] for each in own)),
-            *(cell(each, "coefficient") for each in own),
-        ]
-        for place, triangle in enumerate(triangles)
-        for own in [shown[place * len(PAIRS) : (place + 1) * len(PAIRS)]]
-    ]
+    body = []
+    for triangle, start in zip(triangles, range(0, len(shown), len(PAIRS)), strict=True):
+        own = shown[start : start + len(PAIRS)]
+        body.append(
+            [
+                Cell(triangle.dimension),
+                Cell(triangle.judge.name if triangle.judge else "none"),
+                Cell(triangle.formula.name if triangle.formula else "none"),
+                count_cell(max(each["n"] for each in own)),
+                *(cell(each, "coefficient") for each in own),
+            ]
+        )
     text = note(
         f"Pooled {COEFFICIENT_NAMES[analysis.options.statistic]} on the outputs that people rated (at most n),"
         " with every measure turned so that higher is better.",
-        INTERVALS,
-        "Some rest on too few outputs to mean much." * any("warning" in each for each in shown),
+        INTERVALS_NOTE,
+        "Some rest on too few outputs to mean much." if any("warning" in each for each in shown) else "",
         reasons(shown),
-        in_view({each.answers.name: each.answers.behind(each.human) for each in triangles}.values()),
+        scores_seen_note(
+            {each.answers.name: each.answers.labels_behind(each.human) for each in triangles}.values()
+        ),
     )
-    title = f"People, judge and formula on each dimension{analysis.within(task)}"
+    title = f"People, judge and formula on each dimension{analysis.task_suffix(task)}"
     return Table(
         f"dimensions-{task}", title, ["Dimension", "Judge", "Formula", "n", *PAIRS.values()], body, text, 3
     )
 
 
 def section(analysis: Analysis) -> SectionContent:
-    part = SectionContent({"metric_pairs": [], "dimensions": []})
+    content = SectionContent({"metric_pairs": [], "dimensions": []})
     for task in analysis.tasks:
-        part.lists["metric_pairs"] += _pair_rows(analysis, task)
+        content.lists["metric_pairs"] += _pair_rows(analysis, task)
         if triangles := list(_triangles(analysis, task)):
             rows = [each for triangle in triangles for each in _rows(analysis, task, triangle)]
-            part.lists["dimensions"] += rows
-            part.blocks.append(_table(analysis, task, triangles, rows))
-    if not part.blocks and "dimensions" in analysis.options.sections:
-        part.say(
+            content.lists["dimensions"] += rows
+            content.blocks.append(_table(analysis, task, triangles, rows))
+    if not content.blocks and "dimensions" in analysis.options.sections:
+        content.add_paragraph(
             "No rated question has a judge's score or a formula metric of its own. Map them in the protocol's"
             " dimensions, or name a score with --judge QUESTION=SCORE."
         )
-    return part
+    return content

@@ -19,94 +19,106 @@ from sciread.stats.estimate import Estimate, Floats, Ints, ratio, totals, undefi
 from sciread.stats.means import mean
 from sciread.stats.ppi import powered_mean, selection_gap
 
-AGREEMENT = ("observed_agreement", *COHEN, "gwet_ac1")
-FEWEST_ANNOTATORS, FEWEST_PAPERS, SELECTION_LIMIT = 3, 20, 3
+AGREEMENT_STATISTICS = ("observed_agreement", *COHEN, "gwet_ac1")
+MIN_ANNOTATORS = 3
+"""How many annotators the alt-test needs."""
+MIN_PAPERS = 20
+"""How many papers people must have rated for a prediction-powered mean."""
+MAX_UNJUDGED_SHARE = 0.1
+"""The share of those papers that may lack the judge's rating."""
+MAX_SELECTION_GAP = 3
+"""Beyond this `selection_gap`, the papers that people rated are taken to be no random sample."""
 
 
 @dataclass(frozen=True)
-class Judge:
+class JudgeAnswers:
     """One judge's answers to one question in one task."""
 
     answers: Answers
-    outputs: MetricScores
+    scores: MetricScores
     """Its value for each output."""
-    units: Ints
+    unit_ids: Ints
     values: Floats
-    """Its value for each of `units`, which are sorted."""
-    unfit: str = ""
-    """Why its answers cannot be set beside people's, unit by unit."""
+    """Its value for each of `unit_ids`, which are sorted."""
+    mismatch: str | None = None
+    """Why its answers cannot be set beside people's, unit by unit, if they cannot."""
 
     @property
     def keys(self) -> ReportRow:
-        return {"task": self.outputs.task, "question": self.answers.name, "judge": self.outputs.name}
+        """The fields that name it in a row."""
+        return {"task": self.scores.task, "question": self.answers.name, "judge": self.scores.name}
 
-    def on(self, units: Ints) -> Floats:
-        place = np.minimum(np.searchsorted(self.units, units), len(self.units) - 1)
-        return np.where(self.units[place] == units, self.values[place], np.nan)
+    def values_on(self, unit_ids: Ints) -> Floats:
+        """The judge's value for each of these units, or NaN."""
+        position = np.minimum(np.searchsorted(self.unit_ids, unit_ids), len(self.unit_ids) - 1)
+        return np.where(self.unit_ids[position] == unit_ids, self.values[position], np.nan)
 
 
-def _from_score(answers: Answers, metric: MetricScores) -> Judge:
+def _from_score(answers: Answers, metric: MetricScores) -> JudgeAnswers:
     outputs = np.flatnonzero(~np.isnan(metric.values))
-    values, (low, high), declared = (
-        metric.values[outputs],
-        answers.bounds,
-        (metric.measure.low, metric.measure.high),
-    )
-    numbered = answers.question.options[0] == f"{answers.scale[0]:g}"
-    fits = np.isin(values, answers.scale).all() or (numbered and low <= values.min() and values.max() <= high)
-    unfit = ""
+    values = metric.values[outputs]
+    low, high = answers.bounds
+    declared = metric.measure.low, metric.measure.high
+    in_range = ((low <= values) & (values <= high)).all()
+    fits = np.isin(values, answers.scale).all() or (answers.has_numeric_options and in_range)
+    mismatch = None
     if answers.question.unit.is_numbered:
-        unfit = "the judge rated whole outputs, and people claims"
+        mismatch = "the judge rated whole outputs, and people claims"
     elif not fits or metric.sign != answers.sign or declared not in ((None, None), (low, high)):
-        unfit = "the judge's scores are not on the question's scale"
-    return Judge(answers, metric, answers.unit_of(outputs), values, unfit)
+        mismatch = "the judge's scores are not on the question's scale"
+    return JudgeAnswers(answers, metric, answers.output_unit_ids(outputs), values, mismatch)
 
 
-def _from_labels(analysis: Analysis, answers: Answers, task: str) -> Iterator[Judge]:
+def _from_labels(analysis: Analysis, answers: Answers, task: str) -> Iterator[JudgeAnswers]:
     data, size = analysis.data, len(analysis.data.outputs)
     labels = answers.labels.of_kind("model")
-    labels = labels.take((labels.code >= 0) & (data.outputs.task[labels.output] == data.tasks.index(task)))
+    labels = labels.take(~labels.is_abstention & (data.outputs.task[labels.output] == data.tasks.index(task)))
     for model in np.unique(labels.annotator):
         own = labels.take(labels.annotator == model)
         values = answers.scale[own.code]
         means = ratio(totals(own.output, values, size), totals(own.output, np.ones(len(own)), size))
-        outputs = replace(answers.as_metric(task, untangle_ties(means)), name=data.annotators[model])
-        yield Judge(answers, outputs, answers.unit(own), values)
+        scores = replace(answers.as_metric(task, untangle_ties(means)), name=data.annotators[model])
+        yield JudgeAnswers(answers, scores, answers.unit_ids(own), values)
 
 
-def find_judges(analysis: Analysis) -> list[Judge]:
+def find_judges(analysis: Analysis) -> list[JudgeAnswers]:
+    """Every model's labels and every judge's score that answers a question which people answered."""
     protocol, named = analysis.data.protocol, analysis.options.judges
-    found: list[Judge] = []
+    judges: list[JudgeAnswers] = []
     for task in analysis.tasks:
-        inside = analysis.data.outputs.task == analysis.data.tasks.index(task)
-        for answers in (each for each in analysis.answers if inside[each.units.output].any()):
-            found += _from_labels(analysis, answers, task)
-            scores = (
-                each
-                for each in analysis.metrics(task)
-                if answers_question(each, answers.name, protocol, named)
-            )
-            found += [_from_score(answers, metric) for metric in scores]
-    return found
+        in_task = analysis.data.outputs.task == analysis.data.tasks.index(task)
+        for answers in analysis.answers:
+            if not in_task[answers.unit_shares.output].any():
+                continue
+            judges += _from_labels(analysis, answers, task)
+            judges += [
+                _from_score(answers, metric)
+                for metric in analysis.metrics(task)
+                if answers_question(metric, answers.name, protocol, named)
+            ]
+    return judges
 
 
-def _human(judge: Judge) -> MetricScores:
-    data, task = judge.answers.data, judge.outputs.task
-    inside = data.outputs.task == data.tasks.index(task)
-    return judge.answers.as_metric(task, np.where(inside, judge.answers.values, np.nan))
+def _human_scores(judge: JudgeAnswers) -> MetricScores:
+    data, task = judge.answers.data, judge.scores.task
+    in_task = data.outputs.task == data.tasks.index(task)
+    return judge.answers.as_metric(task, np.where(in_task, judge.answers.values, np.nan))
 
 
-def agreement_rows(analysis: Analysis, judge: Judge) -> Iterator[ReportRow]:
-    """Each person's label is paired with the judge's, so the figures compare with those between two people."""
+def judge_agreement_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[ReportRow]:
+    """The judge's agreement and correlation with people.
+
+    Each person's label is paired with the judge's, so the figures compare with those between two people.
+    """
     answers, ratings = judge.answers, judge.answers.ratings
-    verdicts = judge.on(ratings.unit)
-    both = np.flatnonzero(~np.isnan(verdicts))
-    matches = verdicts[both, None] == answers.scale
-    if judge.unfit or not matches.any(1).all() or not len(both):
+    judged = judge.values_on(ratings.unit)
+    both = np.flatnonzero(~np.isnan(judged))
+    matches = judged[both, None] == answers.scale
+    if judge.mismatch or not matches.any(1).all() or not len(both):
         reason = (
             "the judge's scores fall between the options" if len(both) else "no unit has both kinds of label"
         )
-        found = dict.fromkeys(AGREEMENT, undefined(judge.unfit or reason))
+        estimates = dict.fromkeys(AGREEMENT_STATISTICS, undefined(judge.mismatch or reason))
     else:
         codes = np.concatenate([ratings.code[both], matches.argmax(1)])
         paired = Ratings(
@@ -117,36 +129,38 @@ def agreement_rows(analysis: Analysis, judge: Judge) -> Iterator[ReportRow]:
             ratings.scale,
             ratings.ordered,
         )
-        found = {
-            name: each for name, each in agreement(paired, analysis.resampling).items() if name in AGREEMENT
+        estimates = {
+            name: each
+            for name, each in agreement(paired, analysis.resampling).items()
+            if name in AGREEMENT_STATISTICS
         }
     coefficient = analysis.options.statistic
-    correlation = analysis.once(Correlator)(_human(judge), judge.outputs)
-    found[coefficient] = (
+    correlation = analysis.once(Correlator)(_human_scores(judge), judge.scores)
+    estimates[coefficient] = (
         correlation.estimate("pooled", coefficient) if ratings.ordered else undefined(NO_ORDER)
     )
-    seen = scores_seen_shares(answers.behind(judge.outputs))
-    return (row(estimate, **judge.keys, statistic=name) | seen for name, estimate in found.items())
+    seen = scores_seen_shares(answers.labels_behind(judge.scores))
+    return (row(estimate, **judge.keys, statistic=name) | seen for name, estimate in estimates.items())
 
 
-def _alt_test(analysis: Analysis, judge: Judge) -> tuple[AltTest | None, str]:
+def _alt_test(analysis: Analysis, judge: JudgeAnswers) -> tuple[AltTest | None, str]:
     """The test, and why it gives no verdict if it does not."""
-    if judge.unfit:
-        return None, judge.unfit
+    if judge.mismatch:
+        return None, judge.mismatch
     answers, ratings = judge.answers, judge.answers.ratings
-    verdicts, values = judge.on(np.unique(ratings.unit)), answers.scale[ratings.code]
+    judged, values = judge.values_on(np.unique(ratings.unit)), answers.scale[ratings.code]
 
     def run(given: Floats) -> AltTest:
         return alt_test(ratings.rows, ratings.rater, values, given, ratings.ordered, analysis.options.epsilon)
 
-    result = run(verdicts)
-    if len(result.raters) < FEWEST_ANNOTATORS:
+    result = run(judged)
+    if len(result.raters) < MIN_ANNOTATORS:
         return None, (
-            f"it needs {FEWEST_ANNOTATORS} annotators who each share {FEWEST_UNITS} units with the judge and"
+            f"it needs {MIN_ANNOTATORS} annotators who each share {FEWEST_UNITS} units with the judge and"
             f" another person, and the study has {len(result.raters)}"
         )
-    usual = int(ratings.counts[~np.isnan(verdicts)].sum(0).argmax())
-    if result.passed and run(np.where(np.isnan(verdicts), np.nan, answers.scale[usual])).passed:
+    usual = int(ratings.counts[~np.isnan(judged)].sum(0).argmax())
+    if result.passed and run(np.where(np.isnan(judged), np.nan, answers.scale[usual])).passed:
         return (
             result,
             f"it passes, but so would a judge that always answers {answers.question.options[usual]}",
@@ -154,63 +168,64 @@ def _alt_test(analysis: Analysis, judge: Judge) -> tuple[AltTest | None, str]:
     return result, ""
 
 
-def alt_test_rows(analysis: Analysis, judge: Judge) -> Iterator[ReportRow]:
-    result, refusal = _alt_test(analysis, judge)
-    verdict = "no verdict" if result is None or refusal else "passes" if result.passed else "fails"
+def alt_test_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[ReportRow]:
+    """The alt-test's winning rate and advantage, then its p-value against each annotator."""
+    result, no_verdict = _alt_test(analysis, judge)
+    verdict = "no verdict"
+    if result is not None and not no_verdict:
+        verdict = "passes" if result.passed else "fails"
     about = {"verdict": verdict, "epsilon": analysis.options.epsilon}
     for name in ("winning_rate", "advantage_probability"):
         estimate = (
-            undefined(refusal)
+            undefined(no_verdict)
             if result is None
-            else Estimate(getattr(result, name), n=result.units, reason=refusal)
+            else Estimate(getattr(result, name), n=result.units, reason=no_verdict)
         )
         yield row(estimate, **judge.keys, annotator=None, statistic=name) | about
-    for person, p, n in zip(result.raters, result.p, result.sizes, strict=True) if result else ():
-        yield (
-            row(Estimate(p, n=n), **judge.keys, annotator=analysis.data.annotators[person], statistic="p")
-            | about
-        )
+    if result is None:
+        return
+    for person, p, n in zip(result.raters, result.p, result.sizes, strict=True):
+        annotator = analysis.data.annotators[person]
+        yield row(Estimate(p, n=n), **judge.keys, annotator=annotator, statistic="p") | about
 
 
-def _powered(human: Floats, judged: Floats, judge: Judge) -> tuple[Estimate, float | None]:
-    """One system's estimate, from each paper's human and judge value."""
-    rated, alone = ~np.isnan(human), np.isnan(human) & ~np.isnan(judged)
+def _powered_mean(human: Floats, judged: Floats, judge: JudgeAnswers) -> tuple[Estimate, float | None]:
+    """One system's estimate and the judge's weight in it, from each paper's human and judge value."""
+    rated, judge_only = ~np.isnan(human), np.isnan(human) & ~np.isnan(judged)
     n = int(rated.sum())
     if np.isnan(judged[rated]).any():
-        if np.isnan(judged[rated]).mean() > 0.1:
+        if np.isnan(judged[rated]).mean() > MAX_UNJUDGED_SHARE:
             return undefined("the judge has not rated the papers that people did", n), None
         rated &= ~np.isnan(judged)
-    if alone.any() and rated.sum() < FEWEST_PAPERS:
-        return undefined(
-            f"people rated fewer than {FEWEST_PAPERS} papers, so the interval would be too narrow", n
-        ), None
-    if alone.any() and np.nanstd(judged) > 0:
-        if selection_gap(judged[rated], judged[alone]) > SELECTION_LIMIT:
-            return undefined(
-                "the rated papers are no random sample: the judge rates them unlike the rest", n
-            ), None
-        if judge.unfit:  # The weight is capped at 1, which is a fair cap only on the people's scale.
-            judged = judge.outputs.sign * judge.answers.sign * judged * np.nanstd(human) / np.nanstd(judged)
-    return powered_mean(human[rated], judged[rated], judged[alone])
+    if judge_only.any() and rated.sum() < MIN_PAPERS:
+        reason = f"people rated fewer than {MIN_PAPERS} papers, so the interval would be too narrow"
+        return undefined(reason, n), None
+    if judge_only.any() and np.nanstd(judged) > 0:
+        if selection_gap(judged[rated], judged[judge_only]) > MAX_SELECTION_GAP:
+            reason = "the rated papers are no random sample: the judge rates them unlike the rest"
+            return undefined(reason, n), None
+        if judge.mismatch:  # The weight is capped at 1, which is a fair cap only on the people's scale.
+            judged = judge.scores.sign * judge.answers.sign * judged * np.nanstd(human) / np.nanstd(judged)
+    return powered_mean(human[rated], judged[rated], judged[judge_only])
 
 
-def powered_rows(analysis: Analysis, judge: Judge) -> Iterator[ReportRow]:
+def powered_mean_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[ReportRow]:
+    """Each system's prediction-powered mean, beside the mean from people alone."""
     data, answers = analysis.data, judge.answers
     if not answers.question.ordered:
         return
-    human, step = _human(judge).values, 1 / max(len(answers.scale) - 1, 1)
-    for system in np.unique(data.outputs.system[~np.isnan(judge.outputs.values)]):
+    human = _human_scores(judge).values
+    for system in np.unique(data.outputs.system[~np.isnan(judge.scores.values)]):
         own = np.flatnonzero(data.outputs.system == system)
-        both = np.concatenate([human[own], judge.outputs.values[own]])
-        has = ~np.isnan(both)
-        table = by_paper(
-            both[has], np.tile(data.outputs.paper[own], 2)[has], np.repeat([0, 1], len(own))[has], 2
-        )
-        estimate, weight = _powered(table[:, 0], table[:, 1], judge)
-        people = mean(table[~np.isnan(table[:, 0]), 0], bounds=answers.bounds, step=step)
+        both = np.concatenate([human[own], judge.scores.values[own]])
+        scored = ~np.isnan(both)
+        papers, is_judge = np.tile(data.outputs.paper[own], 2), np.repeat([0, 1], len(own))
+        by_people, by_judge = by_paper(both[scored], papers[scored], is_judge[scored], 2).T
+        estimate, weight = _powered_mean(by_people, by_judge, judge)
+        people = mean(by_people[~np.isnan(by_people)], bounds=answers.bounds, step=answers.step)
         yield row(estimate, **judge.keys, system=data.systems[system]) | {
             "lambda": rounded(weight),
-            "judge_only": int(np.isnan(table[:, 0]).sum()),
+            "judge_only": int(np.isnan(by_people).sum()),
             "human": rounded(people.value),
             "human_low": rounded(people.low),
             "human_high": rounded(people.high),

@@ -1,5 +1,6 @@
 """The rows of the `agreement` list: all annotators together, and each pair."""
 
+from copy import copy
 from dataclasses import replace
 from itertools import combinations
 
@@ -17,27 +18,33 @@ from sciread.stats.icc import intraclass
 
 ALL_PAIRS_UP_TO = 15
 """With more annotators, only the pairs that share most units get rows."""
-MOST_PAIRS, FEWEST_SHARED = 50, 10
+MAX_PAIRS = 50
+MIN_SHARED_UNITS = 10
 _FROM_ALL_UNITS = ("fleiss_kappa", "gwet_ac1", "gwet_ac2")
 
 
-def pairs_of(labels: Labels, answers: Answers) -> list[tuple[int, int]]:
+def annotator_pairs(labels: Labels, answers: Answers) -> list[tuple[int, int]]:
+    """The pairs of annotators that get rows: all, or in a crowd those that share most units."""
     people = np.unique(labels.annotator).tolist()
     if len(people) <= ALL_PAIRS_UP_TO:
         return list(combinations(people, 2))
     from scipy import sparse
 
-    took = sparse.csr_array((np.ones(len(labels)), (labels.annotator, renumber(answers.unit(labels))[0])))
-    shared = sparse.triu(took @ took.T, 1).tocoo()
-    order = np.lexsort((shared.col, shared.row, -shared.data))[:MOST_PAIRS]
-    return sorted((int(shared.row[i]), int(shared.col[i])) for i in order if shared.data[i] >= FEWEST_SHARED)
+    labelled = sparse.csr_array(
+        (np.ones(len(labels)), (labels.annotator, renumber(answers.unit_ids(labels))[0]))
+    )
+    shared = sparse.triu(labelled @ labelled.T, 1).tocoo()
+    order = np.lexsort((shared.col, shared.row, -shared.data))[:MAX_PAIRS]
+    return sorted(
+        (int(shared.row[i]), int(shared.col[i])) for i in order if shared.data[i] >= MIN_SHARED_UNITS
+    )
 
 
-def between(ratings: Ratings, pair: tuple[int, int]) -> Bools:
+def labels_of_pair(ratings: Ratings, pair: tuple[int, int]) -> Bools:
     """Which labels are those of two annotators, on the units that both labelled."""
-    theirs = np.isin(ratings.rater, pair)
-    both = np.bincount(ratings.rows[theirs], minlength=len(ratings.counts)) == 2
-    return np.asarray(theirs & both[ratings.rows])
+    by_either = np.isin(ratings.rater, pair)
+    both = np.bincount(ratings.rows[by_either], minlength=len(ratings.counts)) == 2
+    return np.asarray(by_either & both[ratings.rows])
 
 
 def _estimates(analysis: Analysis, ratings: Ratings, with_abstentions: Ratings | None) -> dict[str, Estimate]:
@@ -49,14 +56,16 @@ def _estimates(analysis: Analysis, ratings: Ratings, with_abstentions: Ratings |
     return results
 
 
-def _of_pair(
+def _pair_estimates(
     analysis: Analysis, ratings: Ratings, with_abstentions: Ratings | None, pair: tuple[int, int]
 ) -> dict[str, Estimate]:
-    shared = None if with_abstentions is None else with_abstentions.take(between(with_abstentions, pair))
-    results = _estimates(analysis, ratings.take(between(ratings, pair)), shared)
-    apart = "they have no labelled unit in common"
+    shared = (
+        None if with_abstentions is None else with_abstentions.take(labels_of_pair(with_abstentions, pair))
+    )
+    results = _estimates(analysis, ratings.take(labels_of_pair(ratings, pair)), shared)
+    no_overlap = "they have no labelled unit in common"
     return {
-        name: each if each.n or each.value is not None else each._replace(reason=apart)
+        name: each if each.n or each.value is not None else each._replace(reason=no_overlap)
         for name, each in results.items()
     }
 
@@ -64,38 +73,42 @@ def _of_pair(
 def agreement_rows(
     analysis: Analysis, answers: Answers, by_worst: bool = False, pairs: bool = True
 ) -> list[ReportRow]:
-    """With `by_worst`, agreement on whole outputs, each rated by its worst claim."""
-    labels = answers.worst if by_worst else answers.rated
-    ratings = answers.ratings_of(labels) if by_worst else answers.ratings
-    with_abstentions = None if by_worst else answers.ratings_with_abstentions
-    everyone = labels if by_worst else answers.given
-    two = len(np.unique(everyone.annotator)) == 2
-    found: dict[tuple[int, int] | None, dict[str, Estimate]] = {
+    """One question's agreement among all annotators and, with `pairs`, between each two.
+
+    With `by_worst` it is agreement on whole outputs, each rated by its worst claim.
+    """
+    if by_worst:
+        labels = all_labels = answers.worst_labels
+        ratings, with_abstentions = answers.ratings_of(labels), None
+    else:
+        labels, all_labels = answers.rated, answers.independent
+        ratings, with_abstentions = answers.ratings, answers.ratings_with_abstentions
+    only_two = len(np.unique(all_labels.annotator)) == 2
+    by_pair: dict[tuple[int, int] | None, dict[str, Estimate]] = {
         None: _estimates(analysis, ratings, with_abstentions)
     }
-    for pair in pairs_of(everyone, answers) if pairs or two else ():
-        found[pair] = _of_pair(analysis, ratings, with_abstentions, pair)
-        if two and ratings.shared.any():  # One figure must not come with two intervals.
-            found[None] |= {name: each for name, each in found[pair].items() if name not in _FROM_ALL_UNITS}
-    return [
-        row(
-            estimate,
-            question=answers.name,
-            unit=UnitKind.OUTPUT if by_worst else answers.question.unit,
-            annotators=None if pair is None else [analysis.data.annotators[person] for person in pair],
-            statistic=statistic,
-        )
-        | seen
-        for pair, estimates in found.items()
-        for seen in [
-            scores_seen_shares(
-                labels.take(ratings.shared[ratings.rows] if pair is None else between(ratings, pair))
-            )
+    if pairs or only_two:
+        for two in annotator_pairs(all_labels, answers):
+            by_pair[two] = _pair_estimates(analysis, ratings, with_abstentions, two)
+            if only_two and ratings.shared.any():  # One figure must not come with two intervals.
+                by_pair[None] |= {
+                    name: each for name, each in by_pair[two].items() if name not in _FROM_ALL_UNITS
+                }
+
+    unit = UnitKind.OUTPUT if by_worst else answers.question.unit
+    rows = []
+    for pair, estimates in by_pair.items():
+        used = ratings.shared[ratings.rows] if pair is None else labels_of_pair(ratings, pair)
+        seen = scores_seen_shares(labels.take(used))
+        names = None if pair is None else [analysis.data.annotators[person] for person in pair]
+        rows += [
+            row(estimate, question=answers.name, unit=unit, annotators=copy(names), statistic=statistic)
+            | seen
+            for statistic, estimate in estimates.items()
         ]
-        for statistic, estimate in estimates.items()
-    ]
+    return rows
 
 
-def for_one_label(ratings: Ratings, code: int) -> Ratings:
+def one_against_rest(ratings: Ratings, code: int) -> Ratings:
     """The ratings as yes or no to one label."""
     return replace(ratings, code=(ratings.code == code).astype(int), scale=(0.0, 1.0))

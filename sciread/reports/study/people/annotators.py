@@ -8,18 +8,21 @@ from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, figure, index, listing, note, phrase, reasons, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers, scores_seen_shares
-from sciread.reports.study.basis.wording import FEW_PAPERS, INTERVALS, in_view, number
-from sciread.reports.study.people.agreement import HEADINGS, agreement_table, kappa_name
-from sciread.reports.study.people.agreement_rows import agreement_rows, for_one_label
+from sciread.reports.study.basis.data import Labels
+from sciread.reports.study.basis.wording import FEW_PAPERS, INTERVALS_NOTE, count_cell, scores_seen_note
+from sciread.reports.study.people.agreement import STATISTIC_HEADINGS, agreement_table, kappa_name
+from sciread.reports.study.people.agreement_rows import agreement_rows, one_against_rest
 from sciread.stats.agreement import NO_ORDER, agreement, specific_agreement
 from sciread.stats.distributions import Z
 from sciread.stats.estimate import Estimate, Floats, Ints, ratio, renumber, totals, undefined
 from sciread.stats.means import means, unpaired_difference
 
-MOST_OPTIONS, MOST_ANNOTATORS = 12, 20
-ALONE = "nobody else labelled the same units"
+MAX_OPTIONS, MAX_ANNOTATORS = 12, 20
+MIN_STANDARD_ERRORS = 3
+"""How far out an annotator must be to be named. Among many, some stand out by chance."""
+NO_OVERLAP = "nobody else labelled the same units"
 UNTIMED = "the labels were not timed"
-STATISTICS = {
+_HEADINGS = {
     "agreement": "Agrees",
     "leniency": "Leniency",
     "drift": "Drift",
@@ -29,38 +32,41 @@ STATISTICS = {
 
 
 def _label_rows(analysis: Analysis, answers: Answers) -> Iterator[ReportRow]:
+    """Two rows for each option: its specific agreement, then its κ against all other options."""
     ratings, kappa, seen = answers.ratings, kappa_name(answers), scores_seen_shares(answers.compared)
-    if not ratings.shared.any() or len(answers.scale) > MOST_OPTIONS:
+    if not ratings.shared.any() or len(answers.scale) > MAX_OPTIONS:
         return
     for code, label in enumerate(answers.question.options):
         specific = specific_agreement(ratings, code)
-        alone = (
-            agreement(for_one_label(ratings, code), analysis.resampling)[kappa] if specific.n else specific
-        )
-        for statistic, estimate in (("specific_agreement", specific), (kappa, alone)):
+        against_rest = specific
+        if specific.n:
+            against_rest = agreement(one_against_rest(ratings, code), analysis.resampling)[kappa]
+        for statistic, estimate in (("specific_agreement", specific), (kappa, against_rest)):
             yield row(estimate, question=answers.name, label=label, statistic=statistic) | seen
 
 
 def _label_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
-    pairs = [(one, other) for one, other in zip(rows[::2], rows[1::2], strict=True) if one["n"]]
+    pairs = [
+        (specific, kappa) for specific, kappa in zip(rows[::2], rows[1::2], strict=True) if specific["n"]
+    ]
     body = [
         [
-            Cell(one["question"]),
-            Cell(one["label"]),
-            number(one["n"]),
-            cell(one, "percent"),
-            cell(other, "coefficient"),
+            Cell(specific["question"]),
+            Cell(specific["label"]),
+            count_cell(specific["n"]),
+            cell(specific, "percent"),
+            cell(kappa, "coefficient"),
         ]
-        for one, other in pairs
+        for specific, kappa in pairs
     ]
-    kappas = " or ".join(sorted({HEADINGS[other["statistic"]] for _, other in pairs}))
+    kappas = " or ".join(sorted({STATISTIC_HEADINGS[kappa["statistic"]] for _, kappa in pairs}))
     text = note(
         "n counts the doubly labelled units that anyone gave the label; labels that none got are left out.",
         "Specific is the chance that a second annotator gives the label when one did.",
         f"κ is {kappas} for the label against all others.",
-        INTERVALS,
-        reasons(other for _, other in pairs),
-        in_view(answers.compared for answers in analysis.answers),
+        INTERVALS_NOTE,
+        reasons(kappa for _, kappa in pairs),
+        scores_seen_note(answers.compared for answers in analysis.answers),
     )
     return Table(
         "agreement-by-label",
@@ -73,68 +79,83 @@ def _label_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
 
 
 def _drift(values: Floats, papers: Ints, times: Floats) -> Estimate:
-    """The later half of an annotator's papers less the earlier half."""
-    paper, count = renumber(papers)
-    start = np.full(count, np.inf)
+    """The mean on the later half of an annotator's papers less that on the earlier half."""
+    paper, paper_count = renumber(papers)
+    if not paper_count:
+        return undefined(UNTIMED)
+    start = np.full(paper_count, np.inf)
     np.minimum.at(start, paper, times)
-    return (
-        unpaired_difference(values, papers, start[paper] > np.median(start))[0]
-        if count
-        else undefined(UNTIMED)
-    )
+    difference, _ = unpaired_difference(values, papers, start[paper] > np.median(start))
+    return difference
+
+
+def _indices_by_annotator(labels: Labels) -> list[Ints]:
+    if not len(labels):
+        return []
+    order = np.argsort(labels.annotator, kind="stable")
+    return list(np.split(order, np.flatnonzero(np.diff(labels.annotator[order])) + 1))
 
 
 def _annotator_rows(answers: Answers) -> Iterator[ReportRow]:
+    """Each annotator's agreement with the others, leniency, pace and drift."""
     labels, ratings, size = answers.rated, answers.ratings, len(answers.data.annotators)
     counts, value = ratings.counts, answers.sign * answers.scale[labels.code]
     others = counts.sum(1)[ratings.rows] - 1
-    shared, timed = others > 0, ~np.isnan(labels.seconds)
-    lead = value - ratio(totals(ratings.rows, value, len(counts))[ratings.rows] - value, others)
-    same = ratio(counts[ratings.rows, labels.code] - 1, others)
+    shared, timed = others > 0, labels.is_timed
+    others_mean = ratio(totals(ratings.rows, value, len(counts))[ratings.rows] - value, others)
+    leniency = value - others_mean
+    share_agreeing = ratio(counts[ratings.rows, labels.code] - 1, others)
     groups = (ratings.paper[shared], labels.annotator[shared], size)
-    agreed, lenient = means(same[shared], *groups, (0, 1)), means(lead[shared], *groups)
-    order = np.argsort(labels.annotator, kind="stable")
-    for own in np.split(order, np.flatnonzero(np.diff(labels.annotator[order])) + 1) if len(order) else ():
-        person, clocked = int(labels.annotator[own[0]]), own[timed[own]]
-        compared = clocked[shared[clocked]]
-        found = {
-            "agreement": agreed.at(person) if agreed.n[person] else undefined(ALONE),
-            "leniency": lenient.at(person) if agreed.n[person] else undefined(ALONE),
-            "drift": _drift(lead[compared], ratings.paper[compared], labels.time[compared]),
+    mean_agreement, mean_leniency = (
+        means(share_agreeing[shared], *groups, (0, 1)),
+        means(leniency[shared], *groups),
+    )
+    for own in _indices_by_annotator(labels):
+        person, own_timed = int(labels.annotator[own[0]]), own[timed[own]]
+        own_compared = own_timed[shared[own_timed]]
+        estimates = {
+            "agreement": mean_agreement.at(person) if mean_agreement.n[person] else undefined(NO_OVERLAP),
+            "leniency": mean_leniency.at(person) if mean_agreement.n[person] else undefined(NO_OVERLAP),
+            "drift": _drift(leniency[own_compared], ratings.paper[own_compared], labels.time[own_compared]),
             "seconds": undefined(UNTIMED),
-            "seconds_drift": _drift(labels.seconds[clocked], ratings.paper[clocked], labels.time[clocked]),
+            "seconds_drift": _drift(
+                labels.seconds[own_timed], ratings.paper[own_timed], labels.time[own_timed]
+            ),
         }
-        if len(clocked):
-            found["seconds"] = Estimate(float(np.median(labels.seconds[clocked])), n=len(clocked))
-            if not len(compared):
-                found["drift"] = _drift(value[clocked], ratings.paper[clocked], labels.time[clocked])
+        if len(own_timed):
+            estimates["seconds"] = Estimate(float(np.median(labels.seconds[own_timed])), n=len(own_timed))
+            if not len(own_compared):
+                estimates["drift"] = _drift(
+                    value[own_timed], ratings.paper[own_timed], labels.time[own_timed]
+                )
         if not answers.question.ordered:
-            found |= dict.fromkeys(("leniency", "drift"), undefined(NO_ORDER))
+            estimates |= dict.fromkeys(("leniency", "drift"), undefined(NO_ORDER))
         about = {"labels": len(own)} | scores_seen_shares(labels.take(own))
-        for statistic, estimate in found.items():
+        for statistic, estimate in estimates.items():
             name = answers.data.annotators[person]
             yield row(estimate, question=answers.name, annotator=name, statistic=statistic) | about
 
 
+def _statistic_cell(result: ReportRow) -> Cell:
+    if result["statistic"] == "agreement":
+        return cell(result, "percent")
+    return cell(result, places=1 if result["statistic"] in ("seconds", "seconds_drift") else 2)
+
+
 def _annotator_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
-    found = index(rows, "question", "annotator", "statistic")
+    by_key = index(rows, "question", "annotator", "statistic")
     shown = [
-        name for name in STATISTICS if any(each["value"] is not None for each in select(rows, statistic=name))
+        name for name in _HEADINGS if any(each["value"] is not None for each in select(rows, statistic=name))
     ]
-    body, cut = [], False
+    body, is_cut = [], False
     for answers in analysis.answers:
         people = select(rows, question=answers.name, statistic="agreement")
-        if len(people) > MOST_ANNOTATORS:
-            people, cut = sorted(people, key=lambda each: each["high"] or 2)[:MOST_ANNOTATORS], True
+        if len(people) > MAX_ANNOTATORS:
+            people.sort(key=lambda each: each["high"] or np.inf)
+            people, is_cut = people[:MAX_ANNOTATORS], True
         for each in people:
-            results = [(name, found[answers.name, each["annotator"], name]) for name in shown]
-            cells = [
-                cell(result, "percent")
-                if name == "agreement"
-                else cell(result, places=1 if "seconds" in name else 2)
-                for name, result in results
-            ]
-            body.append([Cell(answers.name), Cell(each["annotator"]), number(each["labels"]), *cells])
+            cells = [_statistic_cell(by_key[answers.name, each["annotator"], name]) for name in shown]
+            body.append([Cell(answers.name), Cell(each["annotator"]), count_cell(each["labels"]), *cells])
     meanings = {
         "agreement": "Agrees: the share of the others' labels on the same units that are equal.",
         "leniency": "Leniency: points better than the others' mean.",
@@ -144,53 +165,57 @@ def _annotator_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
     }
     text = note(
         *(meanings[name] for name in shown),
-        INTERVALS,
-        f"Only the {MOST_ANNOTATORS} who most clearly agree least are shown." if cut else "",
+        INTERVALS_NOTE,
+        f"Only the {MAX_ANNOTATORS} who most clearly agree least are shown." if is_cut else "",
         reasons(each for each in rows if each["statistic"] in shown),
-        in_view(answers.compared for answers in analysis.answers),
+        scores_seen_note(answers.compared for answers in analysis.answers),
     )
-    columns = ["Question", "Annotator", "Labels", *(STATISTICS[name] for name in shown)]
+    columns = ["Question", "Annotator", "Labels", *(_HEADINGS[name] for name in shown)]
     return Table("annotators", "Each annotator against the rest", columns, body, text, 2)
 
 
-def _add_findings(part: SectionContent, rows: Sequence[ReportRow]) -> None:
-    """Among many annotators some stand out by chance, so only those three standard errors out are named."""
+def _standing_out(rows: Sequence[ReportRow], statistic: str) -> list[ReportRow]:
+    """The rows whose value is clearly not 0, largest first."""
+    clear = [
+        each
+        for each in select(rows, statistic=statistic)
+        if each["high"] is not None
+        and each["papers"] >= FEW_PAPERS
+        and abs(each["value"]) > MIN_STANDARD_ERRORS * (each["high"] - each["value"]) / Z
+    ]
+    return sorted(clear, key=lambda each: -abs(each["value"]))
 
-    def clear(statistic: str) -> list[ReportRow]:
-        return sorted(
-            (
-                each
-                for each in select(rows, statistic=statistic)
-                if each["high"] is not None
-                and each["papers"] >= FEW_PAPERS
-                and abs(each["value"]) > 3 * (each["high"] - each["value"]) / Z
-            ),
-            key=lambda each: -abs(each["value"]),
-        )
 
-    for each in clear("leniency")[:1]:
+def _add_findings(content: SectionContent, rows: Sequence[ReportRow]) -> None:
+    for each in _standing_out(rows, "leniency")[:1]:
         way = "more lenient" if each["value"] > 0 else "stricter"
         points = figure(abs(each["value"]), places=2)
-        part.find(f"On {each['question']}, {each['annotator']} is {way} than the others, by {points} points.")
-    if drifting := clear("drift"):
-        said = [f"{each['annotator']} on {each['question']} by {phrase(each, places=2)}" for each in drifting]
-        part.warn(f"Ratings drifted over time: {listing(said, 4)}.")
+        content.add_finding(
+            f"On {each['question']}, {each['annotator']} is {way} than the others, by {points} points."
+        )
+    if drifting := _standing_out(rows, "drift"):
+        drifts = [
+            f"{each['annotator']} on {each['question']} by {phrase(each, places=2)}" for each in drifting
+        ]
+        content.add_warning(f"Ratings drifted over time: {listing(drifts, 4)}.")
 
 
 def section(analysis: Analysis) -> SectionContent:
     by_label = [each for answers in analysis.answers for each in _label_rows(analysis, answers)]
-    claims = [answers for answers in analysis.answers if answers.has_worst]
-    by_worst = [each for answers in claims for each in agreement_rows(analysis, answers, by_worst=True)]
-    people = [each for answers in analysis.answers for each in _annotator_rows(answers)]
-    part = SectionContent(
-        {"agreement_by_label": by_label, "agreement_by_worst_claim": by_worst, "annotators": people}
+    claim_questions = [answers for answers in analysis.answers if answers.has_worst_claim]
+    by_worst = [
+        each for answers in claim_questions for each in agreement_rows(analysis, answers, by_worst=True)
+    ]
+    by_annotator = [each for answers in analysis.answers for each in _annotator_rows(answers)]
+    content = SectionContent(
+        {"agreement_by_label": by_label, "agreement_by_worst_claim": by_worst, "annotators": by_annotator}
     )
     if by_label:
-        part.blocks.append(_label_table(analysis, by_label))
+        content.blocks.append(_label_table(analysis, by_label))
     if any(each["n"] for each in by_worst):
         title = "Agreement on whole outputs, each rated by its worst claim"
-        part.blocks.append(agreement_table("agreement-by-worst-claim", title, claims, by_worst))
-    if any(each["value"] is not None for each in people):
-        part.blocks.append(_annotator_table(analysis, people))
-    _add_findings(part, people)
-    return part
+        content.blocks.append(agreement_table("agreement-by-worst-claim", title, claim_questions, by_worst))
+    if any(each["value"] is not None for each in by_annotator):
+        content.blocks.append(_annotator_table(analysis, by_annotator))
+    _add_findings(content, by_annotator)
+    return content

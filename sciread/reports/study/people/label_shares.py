@@ -1,39 +1,42 @@
 """How often each label was given: by claim, and by output rated by its worst claim."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Literal
 
 import numpy as np
 
-from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK
 from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, figure, index, listing, note, phrase, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.basis.answers import Answers, Shares
-from sciread.reports.study.basis.data import CANT_TELL_CODE, NOTHING_TO_CHECK_CODE, Labels
-from sciread.reports.study.basis.wording import INTERVALS, number, system_name, units_of
+from sciread.reports.study.basis.answers import Answers, UnitShares
+from sciread.reports.study.basis.data import ABSTENTION_CODES, Labels
+from sciread.reports.study.basis.wording import INTERVALS_NOTE, count_cell, count_units, system_name
 from sciread.stats.estimate import Floats, Ints
 from sciread.stats.means import mean, means
 
-MOST_ANNOTATORS, MOST_SYSTEMS, MOST_OPTIONS = 8, 30, 12
+MAX_ANNOTATORS, MAX_SYSTEMS, MAX_OPTIONS = 8, 30, 12
 """Beyond these, tables give the total alone. The lists always hold everything."""
-Lookup = dict[tuple[object, ...], ReportRow]
+RowsByKey = dict[tuple[object, ...], ReportRow]
 _KEYS = ("question", "unit", "annotator", "system", "label")
 
 
 def _share_rows(
     answers: Answers, unit: UnitKind, outputs: Ints, shares: Floats, people: Ints | None
 ) -> Iterator[ReportRow]:
+    """Each option's share for all systems and for each; by annotator, unless `people` is None."""
     data = answers.data
     stride = len(data.systems)
     for by_system in (False, True):
-        system = data.outputs.system[outputs] if by_system else 0 * outputs
-        groups, group = np.unique(system if people is None else people * stride + system, return_inverse=True)
-        found = means(shares, data.outputs.paper[outputs], group, len(groups), (0, 1))
-        for place, key in enumerate(groups):
+        system = data.outputs.system[outputs] if by_system else np.zeros_like(outputs)
+        group_keys = system if people is None else people * stride + system
+        groups, group = np.unique(group_keys, return_inverse=True)
+        estimates = means(shares, data.outputs.paper[outputs], group, len(groups), (0, 1))
+        for group_index, key in enumerate(groups):
             for code, label in enumerate(answers.question.options):
                 yield row(
-                    found.at(place, code),
+                    estimates.at(group_index, code),
                     question=answers.name,
                     unit=unit,
                     annotator=None if people is None else data.annotators[key // stride],
@@ -43,13 +46,14 @@ def _share_rows(
 
 
 def share_rows(analysis: Analysis) -> list[ReportRow]:
+    """The `labels` list: each option's share by question, kind of unit, annotator and system."""
     rows: list[ReportRow] = []
     for answers in analysis.answers:
-        levels: list[tuple[UnitKind, Shares, Labels]] = [
-            (answers.question.unit, answers.units, answers.rated)
+        levels: list[tuple[UnitKind, UnitShares, Labels]] = [
+            (answers.question.unit, answers.unit_shares, answers.rated)
         ]
-        if answers.has_worst:
-            levels.append((UnitKind.OUTPUT, answers.worst_units, answers.worst))
+        if answers.has_worst_claim:
+            levels.append((UnitKind.OUTPUT, answers.worst_claim_shares, answers.worst_labels))
         for unit, everyone, own in levels:
             rows += _share_rows(answers, unit, everyone.output, everyone.shares, None)
             rows += _share_rows(
@@ -59,127 +63,133 @@ def share_rows(analysis: Analysis) -> list[ReportRow]:
 
 
 def _abstention_rows(answers: Answers) -> Iterator[ReportRow]:
-    given = answers.given
-    for label, code in ((CANT_TELL, CANT_TELL_CODE), (NOTHING_TO_CHECK, NOTHING_TO_CHECK_CODE)):
+    given = answers.independent
+    for label, code in ABSTENTION_CODES.items():
         share = mean(given.code == code, answers.data.outputs.paper[given.output], (0, 1))
         yield row(share, question=answers.name, label=label) | {"count": int((given.code == code).sum())}
 
 
 def _claims_per_output(answers: Answers) -> Iterator[ReportRow]:
-    """Of the outputs that are rated by their worst claim: the more claims, the worse that is."""
+    """The mean number of claims in the outputs that are rated by their worst: the more claims, the worse that is."""
     data = answers.data
-    outputs, worst = data.outputs, answers.worst
-    everyone = answers.worst_units.output
+    outputs, worst, all_rated = data.outputs, answers.worst_labels, answers.worst_claim_shares.output
     for rated, group, key, names in (
-        (everyone, 0 * everyone, "system", [None]),
-        (everyone, outputs.system[everyone], "system", data.systems),
+        (all_rated, np.zeros_like(all_rated), "system", [None]),
+        (all_rated, outputs.system[all_rated], "system", data.systems),
         (worst.output, worst.annotator, "annotator", data.annotators),
     ):
-        found = means(1.0 * outputs.claims[rated], outputs.paper[rated], group, len(names))
-        for place in np.unique(group).tolist():
-            keys = {"annotator": None, "system": None, key: names[place]}
-            yield row(found.at(place), question=answers.name, **keys)
+        estimates = means(outputs.claims[rated].astype(float), outputs.paper[rated], group, len(names))
+        for code in np.unique(group).tolist():
+            keys = {"annotator": None, "system": None, key: names[code]}
+            yield row(estimates.at(code), question=answers.name, **keys)
 
 
 def _cells(
-    found: Lookup, answers: Answers, unit: UnitKind, annotator: str | None, system: str | None
+    shares_by_key: RowsByKey, answers: Answers, unit: UnitKind, annotator: str | None, system: str | None
 ) -> list[Cell]:
-    """n and the share of each label, best first. Empty where there are no such labels."""
+    """The cells for n and for the share of each label, best first. Empty where there are no such labels."""
     rows = [
-        found.get((answers.name, unit, annotator, system, label)) for label in answers.question.options[::-1]
+        shares_by_key.get((answers.name, unit, annotator, system, label))
+        for label in answers.question.options[::-1]
     ]
-    return [number(rows[0]["n"]), *(cell(each, "percent") for each in rows)] if rows[0] else []
+    return [count_cell(rows[0]["n"]), *(cell(each, "percent") for each in rows)] if rows[0] else []
 
 
 def _breakdown(
-    found: Lookup, per_output: Lookup, answers: Answers, by: str, names: Sequence[str | None]
+    shares_by_key: RowsByKey,
+    claims_by_key: RowsByKey,
+    answers: Answers,
+    by: Literal["annotator", "system"],
+    names: Sequence[str | None],
 ) -> Table:
-    units = [answers.question.unit, *([UnitKind.OUTPUT] if answers.has_worst else [])]
+    """The table of one question's shares for each of `names`. None is all of them together."""
+    units, columns = [answers.question.unit], ["Unit", by.capitalize(), "n"]
+    if answers.has_worst_claim:
+        units.append(UnitKind.OUTPUT)
+        columns.append("Claims")
+    columns += answers.question.options[::-1]
     body = []
-    for unit in units:
-        for name in names:
-            annotator, system = (name, None) if by == "annotator" else (None, name)
-            if cells := _cells(found, answers, unit, annotator, system):
-                size = per_output.get((answers.name, annotator, system)) if unit is UnitKind.OUTPUT else None
-                cells[1:1] = [Cell(figure(size["value"], places=1) if size else "")] * answers.has_worst
-                body.append(
-                    [
-                        Cell(f"{unit.capitalize()}s"),
-                        Cell("All" if name is None else system_name(name)),
-                        *cells,
-                    ]
-                )
+    for unit, name in product(units, names):
+        annotator, system = (name, None) if by == "annotator" else (None, name)
+        cells = _cells(shares_by_key, answers, unit, annotator, system)
+        if not cells:
+            continue
+        if answers.has_worst_claim:
+            claims = claims_by_key.get((answers.name, annotator, system)) if unit is UnitKind.OUTPUT else None
+            cells.insert(1, Cell(figure(claims["value"], places=1) if claims else ""))
+        body.append(
+            [Cell(f"{unit.capitalize()}s"), Cell("All" if name is None else system_name(name)), *cells]
+        )
     worst = (
         "An output is rated by its worst claim, so more claims (the mean for an output is given) make it look worse;"
         " half-labelled outputs are left out."
     )
     text = note(
         "Over all annotators each unit weighs the same, and an adjudication replaces its labels.",
-        worst if answers.has_worst else "",
-        INTERVALS,
+        worst if answers.has_worst_claim else "",
+        INTERVALS_NOTE,
     )
-    columns = ["Unit", by.capitalize(), "n", *["Claims"] * answers.has_worst, *answers.question.options[::-1]]
     return Table(
         f"labels-{answers.name}-by-{by}", f"Labels for {answers.name}, by {by}", columns, body, text, 2
     )
 
 
-def _finding(found: Lookup, answers: Answers) -> str:
+def _finding(shares_by_key: RowsByKey, answers: Answers) -> str:
     options = answers.question.options
-    best, worst, whole = (
-        found.get((answers.name, unit, None, None, label))
-        for unit, label in (
-            (UnitKind.CLAIM, options[-1]),
-            (UnitKind.CLAIM, options[0]),
-            (UnitKind.OUTPUT, options[-1]),
-        )
-    )
+    best = shares_by_key.get((answers.name, UnitKind.CLAIM, None, None, options[-1]))
+    worst = shares_by_key.get((answers.name, UnitKind.CLAIM, None, None, options[0]))
+    whole = shares_by_key.get((answers.name, UnitKind.OUTPUT, None, None, options[-1]))
     if not best or not worst:
         return ""
     text = (
-        f"Of {units_of(answers, best['n'])}, {phrase(best, 'percent')} are {options[-1]}"
+        f"Of {count_units(answers, best['n'])}, {phrase(best, 'percent')} are {options[-1]}"
         f" and {phrase(worst, 'percent')} {options[0]}"
         + ("." if answers.question.is_support else f" on {answers.name}.")
     )
     if not whole:
         return text
-    every = "every claim that could be judged" if (answers.labels.code < 0).any() else "every claim"
+    every = "every claim that could be judged" if answers.labels.is_abstention.any() else "every claim"
     return f"{text} In {phrase(whole, 'percent')} of outputs {every} is {options[-1]}."
 
 
 def section(analysis: Analysis) -> SectionContent:
     data, rows = analysis.data, analysis.once(share_rows)
     claims = [
-        each for answers in analysis.answers if answers.has_worst for each in _claims_per_output(answers)
+        each
+        for answers in analysis.answers
+        if answers.has_worst_claim
+        for each in _claims_per_output(answers)
     ]
     abstentions = [each for answers in analysis.answers for each in _abstention_rows(answers)]
-    part = SectionContent({"labels": rows, "claims_per_output": claims, "abstentions": abstentions})
-    found, per_output = index(rows, *_KEYS), index(claims, "question", "annotator", "system")
-    scales: dict[tuple[str, ...], list[list[Cell]]] = {}
+    content = SectionContent({"labels": rows, "claims_per_output": claims, "abstentions": abstentions})
+    shares_by_key, claims_by_key = index(rows, *_KEYS), index(claims, "question", "annotator", "system")
+    lines_by_scale: dict[tuple[str, ...], list[list[Cell]]] = {}
     for answers in analysis.answers:
-        if answers.has_worst and (text := _finding(found, answers)):
-            part.find(text)
-        if len(answers.scale) > MOST_OPTIONS or not len(answers.units.output):
+        if answers.has_worst_claim and (text := _finding(shares_by_key, answers)):
+            content.add_finding(text)
+        if len(answers.scale) > MAX_OPTIONS or not len(answers.unit_shares.output):
             continue
-        if analysis.brief and not answers.question.unit.is_numbered:
-            cells = _cells(found, answers, UnitKind.OUTPUT, None, None)
-            scales.setdefault(answers.question.options, []).append([Cell(answers.name), *cells])
+        if analysis.is_brief and not answers.question.unit.is_numbered:
+            cells = _cells(shares_by_key, answers, UnitKind.OUTPUT, None, None)
+            lines_by_scale.setdefault(answers.question.options, []).append([Cell(answers.name), *cells])
             continue
         people = [data.annotators[person] for person in np.unique(answers.rated.annotator)]
-        shown = people if 1 < len(people) <= MOST_ANNOTATORS else []
-        part.blocks.append(_breakdown(found, per_output, answers, "annotator", [*shown, None]))
-        systems = [data.systems[system] for system in np.unique(data.outputs.system[answers.units.output])]
-        if 1 < len(systems) <= MOST_SYSTEMS and not analysis.brief:
-            part.blocks.append(_breakdown(found, per_output, answers, "system", systems))
-    for place, (options, body) in enumerate(scales.items(), 1):
+        shown = people if 1 < len(people) <= MAX_ANNOTATORS else []
+        content.blocks.append(_breakdown(shares_by_key, claims_by_key, answers, "annotator", [*shown, None]))
+        systems = [
+            data.systems[system] for system in np.unique(data.outputs.system[answers.unit_shares.output])
+        ]
+        if 1 < len(systems) <= MAX_SYSTEMS and not analysis.is_brief:
+            content.blocks.append(_breakdown(shares_by_key, claims_by_key, answers, "system", systems))
+    for number, (options, body) in enumerate(lines_by_scale.items(), 1):
         title = f"Labels for {listing([line[0].text for line in body], 4)}"
-        part.blocks.append(
-            Table(f"labels-{place}", title, ["Question", "n", *options[::-1]], body, INTERVALS)
+        content.blocks.append(
+            Table(f"labels-{number}", title, ["Question", "n", *options[::-1]], body, INTERVALS_NOTE)
         )
-    if gaps := [
+    if left_out := [
         f"{each['count']:,} {each['label']} on {each['question']}" for each in abstentions if each["count"]
     ]:
-        part.say(f"Left out as can't tell (NA) or nothing to check (NC): {listing(gaps)}.")
-    if scales:
-        part.say("By annotator and by system: --sections labels")
-    return part
+        content.add_paragraph(f"Left out as can't tell (NA) or nothing to check (NC): {listing(left_out)}.")
+    if lines_by_scale:
+        content.add_paragraph("By annotator and by system: --sections labels")
+    return content

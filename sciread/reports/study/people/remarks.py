@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,34 +12,49 @@ from sciread.reports.rows import listing, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import answer_text
-from sciread.reports.study.basis.wording import some_of, system_name
+from sciread.reports.study.basis.wording import cut_short_note, system_name
 from sciread.stats.estimate import Estimate, ratio, undefined
 from sciread.text.display import count, one_line
 
-LISTED, SHOWN, COMMENTS_SHOWN, EXCERPT = 100, 15, 20, 160
-RowWithUnit = tuple[ReportRow, Unit]
+MAX_LISTED_UNITS = 100
+"""How many units of each question get a row."""
+MAX_SHOWN_UNITS = 15
+MAX_SHOWN_COMMENTS = 20
+"""How many comments each system's table shows."""
+MAX_COMMENT_TABLES = 20
+MAX_NAMED_VOTES = 5
+EXCERPT_CHARS = 160
 
 
-def _divided(analysis: Analysis, answers: Answers) -> Iterator[RowWithUnit]:
-    """The mean gap between two labels of a unit, as a share of the scale; widest first."""
+class RowWithUnit(NamedTuple):
+    """A row of the report, and the unit that its cell opens."""
+
+    result: ReportRow
+    unit: Unit
+
+
+def _disagreement_rows(analysis: Analysis, answers: Answers) -> Iterator[RowWithUnit]:
+    """The units with most disagreement: the widest mean gap between two labels, as a share of the scale."""
     data, ratings, labels = answers.data, answers.ratings, answers.rated
-    gaps = np.abs(np.subtract.outer(answers.scale, answers.scale))
-    gaps = gaps / gaps.max() if answers.question.ordered and gaps.any() else 1 - np.eye(len(gaps))
+    option_gaps = np.abs(np.subtract.outer(answers.scale, answers.scale))
+    if answers.question.ordered and option_gaps.any():
+        option_gaps = option_gaps / option_gaps.max()
+    else:
+        option_gaps = 1 - np.eye(len(option_gaps))
     size = ratings.counts.sum(1)
-    gap = np.round(
-        np.nan_to_num(ratio(((ratings.counts @ gaps) * ratings.counts).sum(1), size * (size - 1))), 9
+    summed_gaps = ((ratings.counts @ option_gaps) * ratings.counts).sum(1)
+    gap = np.round(np.nan_to_num(ratio(summed_gaps, size * (size - 1))), 9)
+    adjudicated_code = dict(
+        zip(answers.unit_ids(answers.adjudicated).tolist(), answers.adjudicated.code.tolist(), strict=True)
     )
-    settled = dict(
-        zip(answers.unit(answers.adjudicated).tolist(), answers.adjudicated.code.tolist(), strict=True)
-    )
-    lots = analysis.resampling.generator(6).random(len(gap))  # Or the first paper would win every tie.
-    for place in np.lexsort((lots, -gap))[: min(LISTED, np.count_nonzero(gap))]:
-        own = slice(*np.searchsorted(ratings.rows, [place, place + 1]))
+    tie_break = analysis.resampling.generator(6).random(len(gap))  # Or the first paper would win every tie.
+    for unit_index in np.lexsort((tie_break, -gap))[: min(MAX_LISTED_UNITS, np.count_nonzero(gap))]:
+        own = slice(*np.searchsorted(ratings.rows, [unit_index, unit_index + 1]))
         output, claim = int(labels.output[own][0]), int(labels.claim[own][0])
-        verdict = settled.get(int(ratings.unit[own][0]))
-        yield (
+        verdict = adjudicated_code.get(int(ratings.unit[own][0]))
+        yield RowWithUnit(
             row(
-                Estimate(gap[place], n=size[place]),
+                Estimate(gap[unit_index], n=size[unit_index]),
                 question=answers.name,
                 output=data.outputs.id[output],
                 claim=claim or None,
@@ -52,7 +68,7 @@ def _divided(analysis: Analysis, answers: Answers) -> Iterator[RowWithUnit]:
 
 
 def _votes(result: ReportRow) -> str:
-    if result["n"] <= 5:
+    if result["n"] <= MAX_NAMED_VOTES:
         text = ", ".join(
             f"{name}: {label}" for name, label in zip(result["annotators"], result["labels"], strict=True)
         )
@@ -63,23 +79,26 @@ def _votes(result: ReportRow) -> str:
 
 
 def disagreements(analysis: Analysis) -> SectionContent:
-    found = [each for answers in analysis.answers for each in _divided(analysis, answers)]
-    part = SectionContent({"disagreements": [result for result, _ in found]})
-    shown = sorted(found, key=lambda each: -each[0]["value"])[:SHOWN]
+    """The section that lists the units on which annotators differ most."""
+    found = [each for answers in analysis.answers for each in _disagreement_rows(analysis, answers)]
+    content = SectionContent({"disagreements": [result for result, _ in found]})
+    shown = sorted(found, key=lambda each: -each.result["value"])[:MAX_SHOWN_UNITS]
     outputs = analysis.data.read_outputs([unit.output for _, unit in shown])
     body = []
     for result, unit in shown:
         text = unit.text(outputs[unit.output]) if unit.output in outputs else ""
         name = Cell(unit.name(result["output"]), units=[unit], question=result["question"])
-        body.append([name, Cell(result["question"]), Cell(_votes(result)), Cell(one_line(text, EXCERPT))])
+        body.append(
+            [name, Cell(result["question"]), Cell(_votes(result)), Cell(one_line(text, EXCERPT_CHARS))]
+        )
     if body:
         text = "Widest gap between labels first."
         columns = ["Unit", "Question", "Labels", "Text"]
-        part.blocks.append(
+        content.blocks.append(
             Table("disagreements", "The units with most disagreement", columns, body, text, prose=True)
         )
-        part.say("To settle them: sciread review --disagreements")
-    return part
+        content.add_paragraph("To settle them: sciread review --disagreements")
+    return content
 
 
 def _comment_table(system: str, found: Sequence[RowWithUnit]) -> Table:
@@ -90,20 +109,21 @@ def _comment_table(system: str, found: Sequence[RowWithUnit]) -> Table:
             Cell(result["question"] + (f": {result['label']}" if result["label"] else "")),
             Cell(result["note"]),
         ]
-        for result, unit in found[:COMMENTS_SHOWN]
+        for result, unit in found[:MAX_SHOWN_COMMENTS]
     ]
-    text = some_of(len(body), len(found), "comment")
+    text = cut_short_note(len(body), len(found), "comment")
     columns = ["Unit", "Annotator", "Answer", "Comment"]
     return Table(f"comments-{system}", f"Comments on {system}", columns, body, text, prose=True)
 
 
 def comments(analysis: Analysis) -> SectionContent:
+    """The section that lists people's comments, by system."""
     data, chosen = analysis.data, analysis.options.questions
-    place = {key: number for number, key in enumerate(data.outputs.key)} if data.remarks else {}
+    output_index = {key: number for number, key in enumerate(data.outputs.key)} if data.remarks else {}
     by_system: dict[str, list[RowWithUnit]] = {}
     for label in data.remarks:
         if label.note.strip() and label.kind != "model" and (not chosen or label.question in chosen):
-            output = place[label.output]
+            output = output_index[label.output]
             system = data.systems[data.outputs.system[output]]
             result = row(
                 undefined("a comment, not a figure", 1),
@@ -116,13 +136,13 @@ def comments(analysis: Analysis) -> SectionContent:
                 label=label.value,
                 note=label.note,
             )
-            by_system.setdefault(system, []).append((result, label.unit))
+            by_system.setdefault(system, []).append(RowWithUnit(result, label.unit))
     systems = sorted(by_system)
-    part = SectionContent({"comments": [result for system in systems for result, _ in by_system[system]]})
+    content = SectionContent({"comments": [result for system in systems for result, _ in by_system[system]]})
     if len(systems) > 1:
         counts = [f"{len(by_system[system]):,} on {system_name(system)}" for system in systems]
-        part.say(f"{count(len(part.lists['comments']), 'comment')}: {listing(counts, 12)}.")
-    part.blocks += [
-        _comment_table(system_name(system), by_system[system]) for system in systems[:COMMENTS_SHOWN]
+        content.add_paragraph(f"{count(len(content.lists['comments']), 'comment')}: {listing(counts, 12)}.")
+    content.blocks += [
+        _comment_table(system_name(system), by_system[system]) for system in systems[:MAX_COMMENT_TABLES]
     ]
-    return part
+    return content

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from sciread.reports.document import ReportRow
 from sciread.reports.rows import listing, phrase, rounded, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.basis.wording import FEW_PAPERS, MOST_FINDINGS, system_name
+from sciread.reports.study.basis.wording import FEW_PAPERS, MAX_FINDINGS, system_name
 from sciread.reports.study.systems.rows import (
-    MOST_COMPARED,
+    MAX_COMPARED_SYSTEMS,
     UNDECIDED,
     MeasureColumn,
-    columns,
     difference_rows,
+    task_columns,
 )
 
 _CLAUSES = {
@@ -23,6 +23,8 @@ _CLAUSES = {
 
 
 class SystemRanking(NamedTuple):
+    """The systems on one measure: the one with the best mean, and the test of each pair."""
+
     title: str
     column: MeasureColumn
     leader: str
@@ -31,86 +33,98 @@ class SystemRanking(NamedTuple):
     @property
     def rivals(self) -> dict[str, list[str]]:
         """The other systems, by the verdict on the leader against them."""
-        found: dict[str, list[str]] = {}
+        by_verdict: dict[str, list[str]] = {}
         for each in select(self.differences, system=self.leader):
-            found.setdefault(each["verdict"], []).append(system_name(each["other"]))
-        return found
+            by_verdict.setdefault(each["verdict"], []).append(system_name(each["other"]))
+        return by_verdict
 
     @property
     def others(self) -> str:
-        many = len(self.column.estimates) > MOST_COMPARED
-        return f"the next {MOST_COMPARED - 1} systems" if many else "every other system"
+        """Words for all the systems that the leader was compared with."""
+        many = len(self.column.estimates) > MAX_COMPARED_SYSTEMS
+        return f"the next {MAX_COMPARED_SYSTEMS - 1} systems" if many else "every other system"
 
     @property
-    def level(self) -> bool:
+    def all_equal(self) -> bool:
         return len({rounded(each.value) for each in self.column.estimates.values()}) == 1
 
+    @property
+    def has_unpaired_papers(self) -> bool:
+        return any(pair["unpaired_papers"] for pair in self.differences)
 
-def _standings(analysis: Analysis) -> Iterator[SystemRanking]:
-    """For every question, or for the first metric of a task that nobody rated."""
-    for name, group in analysis.groups or [("", analysis)]:
+    @property
+    def fewest_papers(self) -> int:
+        return min(mean.papers or 0 for mean in self.column.estimates.values())
+
+
+def _rankings(analysis: Analysis) -> Iterator[SystemRanking]:
+    """A ranking for every question, or for the first metric of a task that nobody rated."""
+    for name, group in analysis.groups_or_whole:
         for task in group.tasks:
             contested = [
-                each
-                for each in group.once(columns)
-                if each.measure.task == task
-                and len(each.estimates) > 1
-                and each.measure.direction != "neither"
+                column
+                for column in task_columns(group, task)
+                if len(column.estimates) > 1 and column.measure.direction != "neither"
             ]
-            for column in [each for each in contested if each.human] or contested[:1]:
-                title = column.measure.name + analysis.within(task)
-                title += f" for {analysis.options.by} {name}" * bool(analysis.groups)
+            questions = [column for column in contested if column.is_human]
+            for column in questions or contested[:1]:
+                title = column.measure.name + analysis.task_suffix(task)
+                if analysis.groups:
+                    title += f" for {analysis.options.by} {name}"
                 leader = analysis.data.systems[column.ranking[0]]
                 yield SystemRanking(title, column, leader, difference_rows(group, column))
 
 
-def _sentence(standing: SystemRanking) -> str:
-    title, column, leader, _ = standing
-    if standing.level:
+def _finding(ranking: SystemRanking) -> str:
+    title, column, leader, _ = ranking
+    if ranking.all_equal:
         return f"On {title}, all systems have the same mean and {UNDECIDED}."
     estimate = phrase(row(column.estimates[column.ranking[0]]), places=column.places)
-    text, rivals = f"On {title}, {system_name(leader)} has the best mean, {estimate}", standing.rivals
+    text, rivals = f"On {title}, {system_name(leader)} has the best mean, {estimate}", ranking.rivals
     if set(rivals) == {"better"}:
-        beaten = rivals["better"][0] if len(rivals["better"]) == 1 else standing.others
+        beaten = rivals["better"][0] if len(rivals["better"]) == 1 else ranking.others
         return f"{text}, and is significantly better than {beaten}."
-    said = [
+    clauses = [
         clause.format(listing(rivals[verdict], 4))
         for verdict, clause in _CLAUSES.items()
         if verdict in rivals
     ]
-    return f"{text}, but {', and '.join(said)}."
+    return f"{text}, but {', and '.join(clauses)}."
 
 
-def _merged(found: Sequence[SystemRanking]) -> Iterator[str]:
-    won: dict[tuple[str, str], list[str]] = {}
-    close: list[str] = []
-    apart: list[str] = []
-    for each in found:
-        if set(verdicts := each.rivals) == {"better"}:
-            won.setdefault((each.leader, each.others), []).append(each.title)
+def _merged_findings(rankings: Sequence[SystemRanking]) -> Iterator[str]:
+    titles_by_winner: dict[tuple[str, str], list[str]] = {}
+    undecided: list[str] = []
+    not_compared: list[str] = []
+    for ranking in rankings:
+        verdicts = set(ranking.rivals)
+        if verdicts == {"better"}:
+            titles_by_winner.setdefault((ranking.leader, ranking.others), []).append(ranking.title)
+        elif UNDECIDED in verdicts:
+            undecided.append(ranking.title)
         else:
-            (close if UNDECIDED in verdicts else apart).append(each.title)
-    for (leader, others), titles in won.items():
+            not_compared.append(ranking.title)
+    for (leader, others), titles in titles_by_winner.items():
         yield f"On {listing(titles)}, {system_name(leader)} is significantly better than {others}."
-    if close:
-        yield f"On {listing(close)}, the system with the best mean {UNDECIDED} from at least one other."
-    if apart:
-        yield f"On {listing(apart)}, the systems share too few papers to name a best one."
+    if undecided:
+        yield f"On {listing(undecided)}, the system with the best mean {UNDECIDED} from at least one other."
+    if not_compared:
+        yield f"On {listing(not_compared)}, the systems share too few papers to name a best one."
 
 
-def add_findings(part: SectionContent, analysis: Analysis) -> None:
-    found = list(_standings(analysis))
-    for text in map(_sentence, found) if len(found) <= MOST_FINDINGS else _merged(found):
-        part.find(text)
-    if uneven := [e.title for e in found if any(pair["unpaired_papers"] for pair in e.differences)]:
-        part.warn(
+def add_findings(content: SectionContent, analysis: Analysis) -> None:
+    """Adds which system is best on each measure, and warns of uneven or few papers."""
+    rankings = list(_rankings(analysis))
+    findings = map(_finding, rankings) if len(rankings) <= MAX_FINDINGS else _merged_findings(rankings)
+    for text in findings:
+        content.add_finding(text)
+    if uneven := [ranking.title for ranking in rankings if ranking.has_unpaired_papers]:
+        content.add_warning(
             f"On {listing(uneven, 4)}, systems were scored on different papers, wholly or in part. Their means mix"
             " the system with the papers it got; tests use only the papers that two share."
         )
-    if few := [
-        e.title for e in found if min(mean.papers or 0 for mean in e.column.estimates.values()) < FEW_PAPERS
-    ]:
-        part.warn(
+    if few := [ranking.title for ranking in rankings if ranking.fewest_papers < FEW_PAPERS]:
+        content.add_warning(
             f"On {listing(few, 4)}, some systems have fewer than {FEW_PAPERS} papers, so their intervals are rough"
             " and only large differences can show."
         )

@@ -6,12 +6,18 @@ from sciread.reports.document import Cell, Table
 from sciread.reports.rows import listing, note, phrase, row, span
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.people.agreement import HEADINGS, all_rows, kappa_name, overall
+from sciread.reports.study.people.agreement import (
+    STATISTIC_HEADINGS,
+    all_agreement_rows,
+    alpha_name,
+    kappa_name,
+    overall_rows,
+)
 from sciread.reports.study.writeup.facts import Facts
 from sciread.reports.study.writeup.methods import NOT_A_FIGURE
 from sciread.text.display import count
 
-YOURS = "Not recorded: fill this in."
+NOT_RECORDED = "Not recorded: fill this in."
 _ONLY_AUTHORS_KNOW = (
     "Languages of inputs and outputs",
     "Statistical power of the sample (see sciread plan)",
@@ -31,30 +37,33 @@ def _criterion(facts: Facts, answers: Answers) -> str:
     return note(
         f"{facts.question(answers)}.",
         f"Each {question.unit} is rated on its own, by choosing one of {len(question.options)} options, {kind}.",
-        "It could be passed by." * question.optional,
-        f"Anchors: {anchors}" * bool(anchors),
+        "It could be passed by." if question.optional else "",
+        f"Anchors: {anchors}" if anchors else "",
     )
 
 
 def _agreement(analysis: Analysis) -> str:
-    said = []
+    sentences = []
     for answers in analysis.answers:
-        result, kappa = overall(analysis.once(all_rows), answers.name), kappa_name(answers)
-        alpha = "alpha_ordinal" if answers.question.ordered else "alpha_nominal"
+        result, kappa = overall_rows(analysis.once(all_agreement_rows), answers.name), kappa_name(answers)
+        alpha = alpha_name(answers)
         values = [
-            f"{HEADINGS[name]} {phrase(result[name], 'coefficient')}"
+            f"{STATISTIC_HEADINGS[name]} {phrase(result[name], 'coefficient')}"
             for name in (kappa, alpha)
             if result[name]["value"] is not None
         ]
-        said.append(f"{answers.name}: {listing(values) or 'undefined (' + result[kappa]['reason'] + ')'}.")
-    return note(*said)
+        sentences.append(
+            f"{answers.name}: {listing(values) or 'undefined (' + result[kappa]['reason'] + ')'}."
+        )
+    return note(*sentences)
 
 
 def _workload(facts: Facts) -> str:
-    each = np.bincount(facts.labels.annotator)[facts.people]
-    return f"{count(len(each), 'annotator')}, with {span(each)} labels{' each' * (len(each) > 1)}." * bool(
-        len(each)
-    )
+    label_counts = np.bincount(facts.labels.annotator)[facts.people]
+    if not len(label_counts):
+        return ""
+    each = " each" if len(label_counts) > 1 else ""
+    return f"{count(len(label_counts), 'annotator')}, with {span(label_counts)} labels{each}."
 
 
 def section(analysis: Analysis) -> SectionContent:
@@ -83,7 +92,7 @@ def section(analysis: Analysis) -> SectionContent:
         "Automatic scores": facts.metrics() or "None.",
         **dict.fromkeys(_ONLY_AUTHORS_KNOW, ""),
     }
-    rows = [row(NOT_A_FIGURE, item=item, text=text or YOURS) for item, text in items.items()]
+    rows = [row(NOT_A_FIGURE, item=item, text=text or NOT_RECORDED) for item, text in items.items()]
     body = [[Cell(each["item"]), Cell(each["text"])] for each in rows]
     return SectionContent(
         {"datasheet": rows},

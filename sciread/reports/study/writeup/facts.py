@@ -10,19 +10,21 @@ from sciread.reports.rows import figure, listing, note
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import SEEN, Outputs
-from sciread.reports.study.basis.reviewed import reviewed
-from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, partly_read, rough_share, system_name
+from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, partly_read_note, rough_share, system_name
 from sciread.reports.study.people.agreement import kappa_name
-from sciread.reports.study.writeup.overview import people_labels
+from sciread.reports.study.writeup.overview import independent_labels
 from sciread.text.display import count
+
+MAX_NAMED_ANNOTATORS = 6
+MAX_LISTED_OPTIONS = 7
 
 
 class Facts:
-    """Each method gives a sentence or two, or nothing where the study has nothing to say."""
+    """A study's facts in words. Each method gives a sentence or two, or nothing where there is nothing to say."""
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.data, self.options = analysis, analysis.data, analysis.options
-        self.labels = people_labels(analysis)
+        self.labels = independent_labels(analysis)
         self.reviews = self.data.labels.of_kind("review")
         self.people = np.unique(self.labels.annotator)
         self.rated = self.data.outputs.take(np.unique(self.labels.output))
@@ -34,10 +36,10 @@ class Facts:
 
     def design(self) -> str:
         if not len(self.labels):
-            but = " but those of a review" * bool(len(self.reviews))
+            but = " but those of a review" if len(self.reviews) else ""
             return f"The study has {self._material(self.data.outputs)}, and no labels{but}."
         people, whole = count(len(self.people), "annotator"), len(self.data.outputs)
-        if len(self.people) <= 6:
+        if len(self.people) <= MAX_NAMED_ANNOTATORS:
             people += f" ({listing([self.data.annotators[person] for person in self.people])})"
         rest = f", out of {whole:,} outputs in all" if whole > len(self.rated) else ""
         return f"{people} judged {self._material(self.rated)}{rest}."
@@ -45,42 +47,46 @@ class Facts:
     def systems(self) -> str:
         outputs = self.rated if len(self.rated) else self.data.outputs
         sizes = np.bincount(outputs.system)
-        said = [
+        phrases = [
             f"{system_name(self.data.systems[each])} ({sizes[each]:,})"
             for each in np.flatnonzero(sizes).tolist()
         ]
-        return f"{listing(said, 30)}." if said else ""
+        return f"{listing(phrases, 30)}." if phrases else ""
 
     def sources(self) -> str:
         shown = Counter(self.rated.source.tolist()).most_common()
         if len(shown) == 1:
             return f"Outputs were checked against their source ({shown[0][0]})."
-        said = [f"{name} ({count(n, 'output')})" for name, n in shown]
-        return f"The sources were: {listing(said)}." if said else ""
+        phrases = [f"{name} ({count(n, 'output')})" for name, n in shown]
+        return f"The sources were: {listing(phrases)}." if phrases else ""
 
     def question(self, answers: Answers) -> str:
         question, options = answers.question, answers.question.options
         wordings = self.data.wordings.get(question.name) or [question.prompt]
         asked = " and, after rewording, ".join(f"“{text}”" for text in wordings if text)
-        scale = ", ".join(options) if len(options) <= 7 else f"{options[0]} to {options[-1]}"
-        units = count(len(np.unique(answers.unit(answers.given))), question.unit)
+        scale = ", ".join(options) if len(options) <= MAX_LISTED_OPTIONS else f"{options[0]} to {options[-1]}"
+        units = count(len(np.unique(answers.unit_ids(answers.independent))), question.unit)
         return f"{question.name} ({asked + '; ' if asked else ''}{scale}; {units})"
 
     def questions(self) -> str:
-        said = [self.question(answers) for answers in self.analysis.answers]
-        return f"They rated {listing(said, 30)}." if said else ""
+        phrases = [self.question(answers) for answers in self.analysis.answers]
+        return f"They rated {listing(phrases, 30)}." if phrases else ""
 
     def overlap(self) -> str:
-        sizes = [np.unique(each.unit(each.given), return_counts=True)[1] for each in self.analysis.answers]
-        each = np.concatenate([np.zeros(0, int), *sizes])
-        if not len(each):
+        sizes = [
+            np.unique(answers.unit_ids(answers.independent), return_counts=True)[1]
+            for answers in self.analysis.answers
+        ]
+        per_unit = np.concatenate([np.zeros(0, int), *sizes])
+        if not len(per_unit):
             return ""
-        if each.min() == each.max():
-            return f"Each unit was labelled by {count(int(each[0]), 'annotator')}."
-        shared = int((each > 1).sum())
+        if per_unit.min() == per_unit.max():
+            return f"Each unit was labelled by {count(int(per_unit[0]), 'annotator')}."
+        shared = int((per_unit > 1).sum())
+        share = figure(shared / len(per_unit), "percent", 0)
         return (
-            f"Of {len(each):,} units over all questions, {shared:,} ({figure(shared / len(each), 'percent', 0)}) were"
-            f" labelled by two annotators or more (at most {each.max()})."
+            f"Of {len(per_unit):,} units over all questions, {shared:,} ({share}) were"
+            f" labelled by two annotators or more (at most {per_unit.max()})."
         )
 
     def blinding(self) -> str:
@@ -98,12 +104,13 @@ class Facts:
         return f"Automatic scores or flags were in view for {yes} of the labels{rest}."
 
     def interface(self) -> str:
-        """The annotation screen records both the time spent and what was in view; other tools do not."""
-        here = int(((self.labels.seen != SEEN.index("unknown")) & ~np.isnan(self.labels.seconds)).sum())
-        which = "The labels" if here == len(self.labels) else f"{here:,} of the {len(self.labels):,} labels"
-        return f"{which} were given in sciread, which shows neither system names nor others' labels." * bool(
-            here
-        )
+        """How many labels were given in sciread, known by their having both a time and what was in view."""
+        in_sciread = int((~self.labels.with_scores_seen("unknown") & self.labels.is_timed).sum())
+        if not in_sciread:
+            return ""
+        total = len(self.labels)
+        which = "The labels" if in_sciread == total else f"{in_sciread:,} of the {total:,} labels"
+        return f"{which} were given in sciread, which shows neither system names nor others' labels."
 
     def sampling(self) -> str:
         plan = self.data.assignment
@@ -113,17 +120,19 @@ class Facts:
         return f"We assigned a random sample of {count(len(plan['drawn']), 'paper')}{strata} (seed {plan['seed']})."
 
     def review(self) -> str:
-        said = [
-            f"A random sample of {len(each.sample.claims):,} of {each.drawn_from} was drawn"
-            + ", stratified by risk and weighted back" * (len(each.sample.strata) > 1)
-            + f" (seed {each.sample.seed}), and {len(each.answers):,} of them were reviewed in turn."
-            for each in reviewed(self.data).samples
-            if each.answers
-        ]
+        if not len(self.reviews):
+            return ""
+        sentences = []
+        for answered in self.data.review.samples:
+            if answered.answers:
+                sample = answered.sample
+                stratified = ", stratified by risk and weighted back" if len(sample.strata) > 1 else ""
+                sentences.append(
+                    f"A random sample of {len(sample.claims):,} of {answered.drawn_from} was drawn{stratified}"
+                    f" (seed {sample.seed}), and {len(answered.answers):,} of them were reviewed in turn."
+                )
         people = count(len(np.unique(self.reviews.annotator)), "reviewer")
-        return note(*said, f"In all, {people} gave {count(len(self.reviews), 'answer')} in review.") * bool(
-            len(self.reviews)
-        )
+        return note(*sentences, f"In all, {people} gave {count(len(self.reviews), 'answer')} in review.")
 
     def checks(self) -> str:
         plan = self.data.assignment
@@ -132,10 +141,10 @@ class Facts:
             for key, name in (("practice", "practice items"), ("checks", "hidden check items"))
             if plan.get(key)
         ]
-        return f"Annotators also got {listing(used)} with known answers, which are left out." * bool(used)
+        return f"Annotators also got {listing(used)} with known answers, which are left out." if used else ""
 
     def time(self) -> str:
-        timed = self.labels.seconds[~np.isnan(self.labels.seconds)]
+        timed = self.labels.seconds[self.labels.is_timed]
         if not len(timed):
             return ""
         total = float(timed.sum())
@@ -144,28 +153,30 @@ class Facts:
         return f"{which} took {spent}, a median of {np.median(timed):.1f} seconds a label."
 
     def dates(self) -> str:
-        times = self.labels.time[~np.isnan(self.labels.seconds) & (self.labels.time > 0)]
-        days = [
-            datetime.fromtimestamp(each, UTC).date().isoformat()
-            for each in np.sort(times)[[0, -1] if len(times) else []]
-        ]
+        times = self.labels.time[self.labels.is_timed & (self.labels.time > 0)]
+        if not len(times):
+            return ""
+        days = [datetime.fromtimestamp(end, UTC).date().isoformat() for end in (times.min(), times.max())]
         return " to ".join(dict.fromkeys(days))
 
     def exclusions(self) -> str:
-        skipped = int((self.labels.code < 0).sum())
-        settled = sum(int((answers.adjudicated.code < 0).sum()) for answers in self.analysis.answers)
-        in_review = int((self.reviews.code < 0).sum())
-        sizes = {"answer": skipped, "adjudicated unit": settled, "review answer": in_review}
-        said = listing([count(size, noun) for noun, size in sizes.items() if size])
+        skipped = int(self.labels.is_abstention.sum())
+        adjudicated = sum(int(answers.adjudicated.is_abstention.sum()) for answers in self.analysis.answers)
+        in_review = int(self.reviews.is_abstention.sum())
+        sizes = {"answer": skipped, "adjudicated unit": adjudicated, "review answer": in_review}
+        phrases = listing([count(size, noun) for noun, size in sizes.items() if size])
         return note(
-            f"We left out {said} of can't tell or nothing to check." * bool(said),
+            f"We left out {phrases} of can't tell or nothing to check." if phrases else "",
             f"The labels of {count(self.data.set_aside, 'more annotator')} were set aside."
-            * bool(self.data.set_aside),
+            if self.data.set_aside
+            else "",
         )
 
     def aggregation(self) -> str:
         questions = self.analysis.answers
-        settled = sum(len(answers.adjudicated) for answers in questions)
+        if not questions:
+            return ""
+        adjudicated = sum(len(answers.adjudicated) for answers in questions)
         rule = (
             "mean of its labels"
             if self.options.consensus == "mean"
@@ -173,13 +184,14 @@ class Facts:
         )
         return note(
             f"A unit's human value is the {rule}"
-            + (f", or its adjudicated label ({count(settled, 'unit')})." if settled else "."),
+            + (f", or its adjudicated label ({count(adjudicated, 'unit')})." if adjudicated else "."),
             "An output's value is the mean over its claims."
-            * any(each.question.unit.is_numbered for each in questions),
-        ) * bool(questions)
+            if any(answers.question.unit.is_numbered for answers in questions)
+            else "",
+        )
 
     def agreement(self) -> str:
-        compared = [answers for answers in self.analysis.answers if answers.ratings.shared.any()]
+        compared = [answers for answers in self.analysis.answers if answers.has_overlap]
         kappas = sorted(
             {"Cohen's κ" if kappa_name(each) == "cohen_kappa" else "Fleiss's κ" for each in compared}
         )
@@ -189,28 +201,35 @@ class Facts:
     def statistics(self) -> str:
         analysis, options = self.analysis, self.options
         correlated = any(analysis.metrics(task) and analysis.human_measures(task) for task in analysis.tasks)
-        methods = [
-            "Wilson's interval on the effective sample size for shares and ratings" * bool(analysis.answers),
-            "a smoothed bootstrap for agreement" * bool(self.agreement()),
-            "Student's t for the means of metrics" * bool(self.data.metrics),
-            "Fisher's z with a bootstrap for correlations" * correlated,
-        ]
-        if not any(methods):
+        is_used = {
+            "Wilson's interval on the effective sample size for shares and ratings": bool(analysis.answers),
+            "a smoothed bootstrap for agreement": bool(self.agreement()),
+            "Student's t for the means of metrics": bool(self.data.metrics),
+            "Fisher's z with a bootstrap for correlations": correlated,
+        }
+        methods = [method for method, used in is_used.items() if used]
+        if not methods:
             return ""
         return note(
             f"Metrics are correlated with people by {COEFFICIENT_NAMES[options.statistic]}: pooled, within papers"
-            " and between systems." * correlated,
+            " and between systems."
+            if correlated
+            else "",
             "Systems are compared by a permutation test paired by paper, with Holm's correction."
-            * (len(np.unique(self.data.outputs.system)) > 1),
-            f"Intervals are 95% and treat the paper as the unit: {listing(list(filter(None, methods)))}"
+            if len(np.unique(self.data.outputs.system)) > 1
+            else "",
+            f"Intervals are 95% and treat the paper as the unit: {listing(methods)}"
             f" ({options.resamples:,} resamples, seed {options.seed}; sciread {version('sciread')}).",
         )
 
     def metrics(self) -> str:
-        signed: dict[str, dict[str, None]] = {}
+        names_by_signature: dict[str, dict[str, None]] = {}
         for metric in self.data.metrics:
-            signed.setdefault(metric.measure.signature or "imported", {})[metric.name] = None
-        said = [f"{listing(list(names), 50)} ({signature})" for signature, names in signed.items()]
+            names_by_signature.setdefault(metric.measure.signature or "imported", {})[metric.name] = None
+        phrases = [
+            f"{listing(list(names), 50)} ({signature})" for signature, names in names_by_signature.items()
+        ]
         return note(
-            f"The automatic scores are {'; '.join(said)}." * bool(said), partly_read(self.data.metrics)
+            f"The automatic scores are {'; '.join(phrases)}." if phrases else "",
+            partly_read_note(self.data.metrics),
         )

@@ -29,6 +29,6 @@ def section(analysis: Analysis) -> SectionContent:
     )
     options = analysis.options
     settings = {"consensus": options.consensus, "resamples": options.resamples, "seed": options.seed}
-    part = SectionContent({"methods": [row(NOT_A_FIGURE, text=text, **settings)]})
-    part.say(text)
-    return part
+    content = SectionContent({"methods": [row(NOT_A_FIGURE, text=text, **settings)]})
+    content.add_paragraph(text)
+    return content

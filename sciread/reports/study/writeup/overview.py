@@ -5,21 +5,22 @@ import numpy as np
 from sciread.reports.document import Paragraph
 from sciread.reports.rows import listing
 from sciread.reports.study.basis.analysis import Analysis
-from sciread.reports.study.basis.data import SEEN, Labels
+from sciread.reports.study.basis.data import Labels
 from sciread.reports.study.basis.wording import rough_share
 from sciread.text.display import count
 from sciread.text.sources import ABSTRACT_ONLY
 
 
-def people_labels(analysis: Analysis) -> Labels:
+def independent_labels(analysis: Analysis) -> Labels:
     """The independent labels of the chosen questions."""
     labels = analysis.data.labels.of_kind("independent")
     chosen = [analysis.data.protocol.questions.index(answers.question) for answers in analysis.answers]
     return labels.take(np.isin(labels.question, chosen))
 
 
-def opening(analysis: Analysis) -> list[Paragraph]:
-    data, options, labels = analysis.data, analysis.options, people_labels(analysis)
+def opening_paragraphs(analysis: Analysis) -> list[Paragraph]:
+    """The study's size, what it lacks, and warnings about its sources and about scores in view."""
+    data, options, labels = analysis.data, analysis.options, independent_labels(analysis)
     outputs = data.outputs
     limits = [f"{name}={value}" for name, value in options.where]
     text = (
@@ -31,38 +32,33 @@ def opening(analysis: Analysis) -> list[Paragraph]:
     if len(labels):
         people = count(len(np.unique(labels.annotator)), "annotator")
         text += f" {people} gave {count(len(labels), 'label')} to {count(len(labelled), 'output')}."
-    found = [Paragraph(text)]
+    paragraphs = [Paragraph(text)]
     if not analysis.answers:
         lack = (
             "The only labels are a review's"
             if len(data.labels.of_kind("review"))
             else "There are no labels yet"
         )
-        found.append(Paragraph(f"{lack}, so no agreement or correlation. See: sciread annotate"))
+        paragraphs.append(Paragraph(f"{lack}, so no agreement or correlation. See: sciread annotate"))
     if not data.metrics:
-        found.append(Paragraph("There are no scores yet, so no metric is ranked. See: sciread score"))
+        paragraphs.append(Paragraph("There are no scores yet, so no metric is ranked. See: sciread score"))
 
     judged = outputs.source[labelled] if len(labelled) else outputs.source
-    if short := int((judged == ABSTRACT_ONLY).sum()):
+    if abstract_only := int((judged == ABSTRACT_ONLY).sum()):
         which = count(len(judged), "labelled output" if len(labelled) else "output")
-        found.append(
+        paragraphs.append(
             Paragraph(
-                f"For {short:,} of {which} the source is {ABSTRACT_ONLY}: a claim that the full paper"
+                f"For {abstract_only:,} of {which} the source is {ABSTRACT_ONLY}: a claim that the full paper"
                 " supports may count as unsupported.",
                 "warning",
             )
         )
-    if seen := int((labels.seen == SEEN.index("yes")).sum()):
-        found.append(
-            Paragraph(
-                f"{rough_share(seen / len(labels))} of the labels were given with scores in view, which may"
-                " raise agreement and correlations."
-                + (
-                    " For the others alone: --sections blind."
-                    if (labels.seen == SEEN.index("no")).any()
-                    else ""
-                ),
-                "warning",
-            )
+    if seen := int(labels.with_scores_seen("yes").sum()):
+        text = (
+            f"{rough_share(seen / len(labels))} of the labels were given with scores in view, which may"
+            " raise agreement and correlations."
         )
-    return found
+        if labels.with_scores_seen("no").any():
+            text += " For the others alone: --sections blind."
+        paragraphs.append(Paragraph(text, "warning"))
+    return paragraphs
