@@ -1,4 +1,4 @@
-"""`corpus` and `results`."""
+"""The commands `corpus` and `results`."""
 
 from datetime import date
 from pathlib import Path
@@ -17,18 +17,18 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _word_list(name: str, what: str) -> Any:
+def _word_list_option(name: str, what: str) -> Any:
     return typer.Option(name, metavar="FILE|WORD,...", help=f"Your own {what}. Default: SciZoom's.")
 
 
-def _day(given: str) -> date:
+def _parse_era_date(given: str) -> date:
     try:
         return date.fromisoformat(given.strip())
     except ValueError:
         raise SciReadError(f"--era-date {given}: give a day as YYYY-MM-DD, such as 2022-11-30.") from None
 
 
-def _show(study: Path, name: str, corpus: "Report | None" = None) -> None:
+def _open_results_screen(study: Path, name: str, corpus: "Report | None" = None) -> None:
     from sciread.screens.app import SciReadApp
     from sciread.screens.results.screen import ResultsScreen
 
@@ -51,9 +51,9 @@ def corpus(
     derive_eras: Annotated[
         bool, typer.Option("--derive-eras", help="Go by dates and deadlines even where an era is given.")
     ] = False,
-    hedges: Annotated[str | None, _word_list("--hedges", "hedging words")] = None,
-    assertives: Annotated[str | None, _word_list("--assertives", "assertive words")] = None,
-    phrases: Annotated[str | None, _word_list("--phrases", "phrases to follow")] = None,
+    hedges: Annotated[str | None, _word_list_option("--hedges", "hedging words")] = None,
+    assertives: Annotated[str | None, _word_list_option("--assertives", "assertive words")] = None,
+    phrases: Annotated[str | None, _word_list_option("--phrases", "phrases to follow")] = None,
     min_count: Annotated[
         int, typer.Option("--min-count", min=1, metavar="N", help="Test trigrams that N abstracts have.")
     ] = 10,
@@ -83,7 +83,7 @@ def corpus(
     }
     options = CorpusOptions(
         where=pairs("--where", where),
-        boundary=_day(era_date),
+        boundary=_parse_era_date(era_date),
         use_given_eras=not derive_eras,
         min_count=min_count,
         top=top,
@@ -95,13 +95,13 @@ def corpus(
         raise SciReadError("--app shows the report and saves nothing. Leave it out to use -o or --format.")
     if in_app:
         terminal.require(study)
-    target = publishing.target(study, format, output, tables, plots, plot_format)
+    destination = publishing.choose_destination(study, format, output, tables, plots, plot_format)
     report = build_corpus_report(study, options, progress)
     if in_app:
-        _show(study, annotator(None), report)
+        _open_results_screen(study, annotator(None), report)
         return
-    publishing.deliver(report, target)
-    if target.format == "terminal" and not target.plots:
+    publishing.print_or_save(report, destination)
+    if destination.format == "terminal" and not destination.plots:
         suggest("corpus", study, "-o", "corpus.html")
 
 
@@ -117,4 +117,4 @@ def results(study: StudyPath, name: As = None) -> None:
 
     connect(study).close()
     terminal.require(study)
-    _show(study, annotator(name))
+    _open_results_screen(study, annotator(name))

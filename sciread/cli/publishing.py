@@ -31,7 +31,7 @@ Plots = Annotated[Path | None, typer.Option("--plots", metavar="FOLDER", help="A
 PlotFormat = Annotated[str, typer.Option("--plot-format", metavar="pdf|svg", help="The format of --plots.")]
 
 
-def target(
+def choose_destination(
     study: Path,
     format: str | None,
     output: Path | None,
@@ -39,6 +39,7 @@ def target(
     plots: Path | None,
     plot_format: str,
 ) -> "Destination":
+    """The format and files that the options ask for. Refuses to overwrite one of the study's inputs."""
     from sciread.workflows.importing.history import check_not_an_input
     from sciread.workflows.reporting.publish import choose_target
 
@@ -46,34 +47,37 @@ def target(
     return choose_target(format, output, tables, plots, plot_format)
 
 
-def deliver(report: "Report", target: "Destination") -> None:
+def print_or_save(report: "Report", destination: "Destination") -> None:
+    """Prints or saves the report, saves its tables and plots if asked, and says on stderr what was saved."""
     from sciread.reports.renderers import RenderOptions
     from sciread.workflows.reporting import publish
     from sciread.workflows.result_files import save_text
 
-    saved, plots = [], {}
-    if target.tables:
-        tables = publish.save_tables(report, target.tables)
+    messages, plots = [], {}
+    if destination.tables:
+        tables = publish.save_tables(report, destination.tables)
         example = f", such as \\input{{{tables[0].with_suffix('').as_posix()}}}" if tables else ""
-        saved.append(f"Saved {count(len(tables), 'table')} in {target.tables}{example}.")
+        messages.append(f"Saved {count(len(tables), 'table')} in {destination.tables}{example}.")
         if others := sorted(
-            path.name for path in set(target.tables.glob("*.tex")) - {*tables, target.output}
+            path.name for path in set(destination.tables.glob("*.tex")) - {*tables, destination.output}
         ):
-            some = ", ".join(others[:3]) + ", …" * (len(others) > 3)
-            saved.append(f"Left as they were, so perhaps out of date: {count(len(others), 'file')} ({some}).")
-    if target.plot_folder:
-        plots = publish.save_plots(report, target.plot_folder, target.plot_format)
-        saved.append(f"Saved {count(len(plots), 'plot')} in {target.plot_folder}.")
-    screen = RenderOptions()
+            names = ", ".join(others[:3]) + (", …" if len(others) > 3 else "")
+            messages.append(
+                f"Left as they were, so perhaps out of date: {count(len(others), 'file')} ({names})."
+            )
+    if destination.plot_folder:
+        plots = publish.save_plots(report, destination.plot_folder, destination.plot_format)
+        messages.append(f"Saved {count(len(plots), 'plot')} in {destination.plot_folder}.")
+    render_options = RenderOptions()
     if sys.stdout.isatty():
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-        screen = RenderOptions(shutil.get_terminal_size().columns, colour=not plain)
-    text = publish.text_for(report, target, plots, screen)
-    if target.output:
-        save_text(target.output, text)
-        saved.append(f"Saved the report as {target.output}.")
+        render_options = RenderOptions(shutil.get_terminal_size().columns, colour=not plain)
+    text = publish.text_for(report, destination, plots, render_options)
+    if destination.output:
+        save_text(destination.output, text)
+        messages.append(f"Saved the report as {destination.output}.")
     else:
         sys.stdout.write(text)
         sys.stdout.flush()
-    for line in saved:
+    for line in messages:
         warn(line)

@@ -1,4 +1,4 @@
-"""`report` and `plan`."""
+"""The commands `report` and `plan`."""
 
 from typing import Annotated, Literal
 
@@ -10,13 +10,13 @@ from sciread.cli.console import progress, suggest
 app = typer.Typer()
 
 
-def _names(flag: str, help: str) -> typer.models.OptionInfo:
+def _names_option(flag: str, help: str) -> typer.models.OptionInfo:
     option: typer.models.OptionInfo = typer.Option(flag, metavar="NAME,...", help=help)
     return option
 
 
-Questions = Annotated[str | None, _names("--questions", "Only these questions.")]
-Systems = Annotated[str | None, _names("--systems", "Only these systems.")]
+Questions = Annotated[str | None, _names_option("--questions", "Only these questions.")]
+Systems = Annotated[str | None, _names_option("--systems", "Only these systems.")]
 ConsensusOption = Annotated[
     Literal["mean", "majority"],
     typer.Option(help="How a unit's labels become one value, unless it was adjudicated."),
@@ -30,7 +30,7 @@ def report(
     output: options.OutFile = None,
     sections: Annotated[
         str | None,
-        _names(
+        _names_option(
             "--sections",
             "findings, agreement, labels, systems, metrics, hallucinations, annotators, disagreements, comments,"
             " differences, comparisons, outliers, dimensions, blind, judge, methods, datasheet, or all."
@@ -39,7 +39,7 @@ def report(
     ] = None,
     questions: Questions = None,
     metrics: Annotated[
-        str | None, _names("--metrics", "Only these metrics; rouge means all of ROUGE.")
+        str | None, _names_option("--metrics", "Only these metrics; rouge means all of ROUGE.")
     ] = None,
     systems: Systems = None,
     where: options.Where = None,
@@ -53,7 +53,9 @@ def report(
     statistic: Annotated[
         Literal["pearson", "spearman", "kendall"], typer.Option(help="The correlation that tables show.")
     ] = "spearman",
-    lower: Annotated[str | None, _names("--lower", "Imported scores for which lower is better.")] = None,
+    lower: Annotated[
+        str | None, _names_option("--lower", "Imported scores for which lower is better.")
+    ] = None,
     judge: Annotated[
         list[str] | None,
         typer.Option(
@@ -79,9 +81,9 @@ def report(
     """
     from sciread.workflows.reporting.report import ALL_SECTIONS, ReportOptions, build_report
 
-    target = publishing.target(study, format, output, tables, plots, plot_format)
+    destination = publishing.choose_destination(study, format, output, tables, plots, plot_format)
     wanted = ReportOptions(
-        sections=options.names(sections) or (ALL_SECTIONS if target.full else ()),
+        sections=options.names(sections) or (ALL_SECTIONS if destination.full else ()),
         questions=options.names(questions),
         metrics=options.names(metrics),
         systems=options.names(systems),
@@ -96,10 +98,10 @@ def report(
         resamples=resamples,
         seed=seed,
     )
-    with progress("Computing") as tell:
-        result = build_report(study, wanted, tell)
-    publishing.deliver(result, target)
-    if target.format == "terminal" and not wanted.sections:
+    with progress("Computing") as on_progress:
+        result = build_report(study, wanted, on_progress)
+    publishing.print_or_save(result, destination)
+    if destination.format == "terminal" and not wanted.sections:
         suggest("report", study, "-o", study.with_suffix(".html"))
 
 
@@ -132,7 +134,7 @@ def plan(
     """
     from sciread.workflows.reporting.plan import Goal, ReportOptions, build_plan
 
-    target = publishing.target(study, format, output, None, None, "pdf")
+    destination = publishing.choose_destination(study, format, output, None, None, "pdf")
     wanted = ReportOptions(
         questions=options.names(questions),
         systems=options.names(systems),
@@ -140,6 +142,6 @@ def plan(
         consensus=consensus,
         seed=seed,
     )
-    publishing.deliver(build_plan(study, Goal(margin, difference, power, pace), wanted), target)
-    if target.format == "terminal":
+    publishing.print_or_save(build_plan(study, Goal(margin, difference, power, pace), wanted), destination)
+    if destination.format == "terminal":
         suggest("status", study)
