@@ -151,7 +151,7 @@ def _readable_pages(store: Store, table: str, has_rowid: bool) -> Iterator[list[
         else:
             if not page or not after < page[-1]["_row"] < _MAX_ROWID:
                 return
-            after = page[-1]["_row"]
+            after, misses = page[-1]["_row"], 0
         yield page
 
 

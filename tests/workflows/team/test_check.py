@@ -5,6 +5,8 @@ import threading
 
 import pytest
 
+from sciread.store import health
+from sciread.store.connection import StoreError
 from sciread.workflows.check import back_up
 from tests.support.builders import label
 from tests.workflows.team.conftest import answer, finish, log, outputs_of, query
@@ -64,6 +66,23 @@ def test_a_rescue_reads_past_the_damage(study, cli, damage):
     assert "No backup was found" in said
     follow(said, cli)
     assert 550 < len(log(study.with_name("study.rescued.db")) & entries) < 600
+
+
+def test_a_rescue_keeps_the_rows_just_before_a_second_damaged_stretch(study, tmp_path):
+    output = outputs_of(study)[0]
+    answer(study, *(label(output, 1, "ana", "Partial", revision=n) for n in range(1, 2001)))
+    lost = {*range(1, 1201), *range(1501, 1701)}
+
+    class TwiceDamaged(health.DamagedStore):
+        def rows(self, sql, parameters=()):
+            found = super().rows(sql, parameters)
+            if "FROM label_log" in sql and any(row["position"] in lost for row in found):
+                raise StoreError("damaged")
+            return found
+
+    with TwiceDamaged(study) as damaged:
+        health.salvage(damaged, tmp_path / "rescued.db")
+    assert {entry.revision for entry in log(tmp_path / "rescued.db")} == set(range(1, 2001)) - lost
 
 
 def test_a_damaged_backup_is_not_advised(study, cli):
