@@ -14,19 +14,19 @@ from sciread.records.units import UnitKind
 
 BUILT_IN = ("support", "summary", "introduction", "sciig")
 MAX_BYTES = 1_000_000
-"""Also with its aliases expanded, where each value counts for `_VALUE` more than its text."""
-_VALUE = 20
+"""The limit on a file, also with its aliases expanded and `_VALUE_OVERHEAD_BYTES` added for each value."""
+_VALUE_OVERHEAD_BYTES = 20
 MAX_DEPTH = 20
 _TOO_LARGE = f"over the limit of {MAX_BYTES:,} bytes, aliases expanded, or {MAX_DEPTH} levels for a protocol"
 
 _Name = Annotated[str, Field(min_length=1)]
 
 
-class _Strict(BaseModel):
+class _StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
 
-class _Question(_Strict):
+class _QuestionModel(_StrictModel):
     name: _Name
     unit: Annotated[UnitKind, BeforeValidator(lambda text: str(text).strip().lower())]
     prompt: str = ""
@@ -36,21 +36,22 @@ class _Question(_Strict):
     anchors: dict[str, str] | list[str] = {}
 
 
-class _Dimension(_Strict):
+class _DimensionModel(_StrictModel):
     question: _Name
     judge: str = ""
     metrics: list[str] = []
 
 
-class _Protocol(_Strict):
+class _ProtocolModel(_StrictModel):
     name: str = ""
     guidelines: str = ""
     blind: bool = False
-    questions: Annotated[list[_Question], Field(min_length=1, max_length=200)]
-    dimensions: dict[str, _Dimension] = {}
+    questions: Annotated[list[_QuestionModel], Field(min_length=1, max_length=200)]
+    dimensions: dict[str, _DimensionModel] = {}
 
 
 def read_protocol(name_or_file: str) -> Protocol:
+    """Read and check a built-in protocol or a YAML file. A file wins over a built-in of its name."""
     path = Path(name_or_file)
     if name_or_file.lower() in BUILT_IN and not path.is_file():
         path = Path(__file__).with_name("protocols") / f"{name_or_file.lower()}.yaml"
@@ -61,12 +62,11 @@ def read_protocol(name_or_file: str) -> Protocol:
     if path.stat().st_size > MAX_BYTES:
         raise SciReadError(f"{path} is over {MAX_BYTES:,} bytes, the limit for a protocol.")
     try:
-        given = _Protocol.model_validate(_load(path.read_bytes()))
-        return _checked(given, path.stem)
+        given = _ProtocolModel.model_validate(_load(path.read_bytes()))
+        return _to_protocol(given, path.stem)
     except yaml.MarkedYAMLError as error:
-        if "nesting depth" in str(
-            error.problem
-        ):  # The scanner reads ahead, and may meet its own limit first.
+        # The scanner reads ahead and may meet its own limit first, which only its message tells.
+        if "nesting depth" in str(error.problem):
             raise SciReadError(f"{path}: {_TOO_LARGE}.") from None
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise SciReadError(
@@ -78,21 +78,23 @@ def read_protocol(name_or_file: str) -> Protocol:
             f"{path} is not UTF-8 text, or has a control character. Save it as UTF-8."
         ) from None
     except ValidationError as error:
-        raise SciReadError(f"{path}: " + "; ".join(map(_problem, error.errors()[:5])) + ".") from None
+        raise SciReadError(
+            f"{path}: " + "; ".join(map(_describe_problem, error.errors()[:5])) + "."
+        ) from None
     except ValueError as error:
         raise SciReadError(f"{path}: {error}.") from None
 
 
 def write_protocol(protocol: Protocol) -> str:
     """YAML that `read_protocol` reads back as the same protocol."""
-    model = _Protocol.model_validate(protocol, from_attributes=True)
+    model = _ProtocolModel.model_validate(protocol, from_attributes=True)
     return yaml.safe_dump(
         model.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True, width=100
     )
 
 
 class _Loader(yaml.CBaseLoader):
-    """Every scalar as text, so that `No` stays No and `1.0` stays 1.0.
+    """A YAML loader that reads every scalar as text, so that `No` stays No and `1.0` stays 1.0.
 
     It is libyaml's, because PyYAML's own parser refuses a question mark in {prompt: Is it clear?}.
     """
@@ -107,38 +109,44 @@ class _Loader(yaml.CBaseLoader):
         return {**merged, **mapping}
 
 
-def _load(data: bytes) -> Any:
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
+def _check_size(data: bytes) -> None:
+    """Refuse YAML that is too deep or that its aliases make too large, without expanding them."""
+    anchor_sizes: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
     total = 0
     for event in yaml.parse(data, Loader=_Loader):
-        total += _VALUE
+        total += _VALUE_OVERHEAD_BYTES
         if isinstance(event, yaml.AliasEvent):
-            total += sizes.get(event.anchor, 0)
+            total += anchor_sizes.get(event.anchor, 0)
         elif isinstance(event, yaml.ScalarEvent):
             total += len(event.value)
-            sizes[event.anchor] = len(event.value)
+            anchor_sizes[event.anchor] = len(event.value)
         elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, total))
+            open_collections.append((event.anchor, total))
         elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = total - before
-        if total > MAX_BYTES or len(opened) > MAX_DEPTH:
+            anchor, before = open_collections.pop()
+            anchor_sizes[anchor] = total - before
+        if total > MAX_BYTES or len(open_collections) > MAX_DEPTH:
             raise ValueError(_TOO_LARGE)
+
+
+def _load(data: bytes) -> Any:
+    _check_size(data)
     loaded = yaml.load(data, Loader=_Loader)
     if not isinstance(loaded, dict):
         raise ValueError('a protocol needs a line "questions:" with a list of questions below it')
     return loaded
 
 
-def _problem(error: Any) -> str:
+def _describe_problem(error: Any) -> str:
+    """One of pydantic's errors in the user's terms: "question 2 options is missing"."""
     place = " ".join(str(part + 1) if isinstance(part, int) else part for part in error["loc"])
     text = {"missing": "is missing", "extra_forbidden": "is not a known setting"}.get(error["type"])
     return f"{place.replace('questions ', 'question ')} {text or '- ' + error['msg'].lower()}"
 
 
-def _checked(given: _Protocol, default_name: str) -> Protocol:
-    questions = tuple(map(_question, given.questions))
+def _to_protocol(given: _ProtocolModel, default_name: str) -> Protocol:
+    questions = tuple(map(_to_question, given.questions))
     names = [question.name for question in questions]
     if len({name.casefold() for name in names}) < len(names):
         raise ValueError("two questions have the same name")
@@ -149,7 +157,7 @@ def _checked(given: _Protocol, default_name: str) -> Protocol:
     return Protocol(questions, given.name or default_name, given.guidelines, given.blind, dimensions)
 
 
-def _question(given: _Question) -> Question:
+def _to_question(given: _QuestionModel) -> Question:
     options, anchors = tuple(given.options), given.anchors
     where = f"question {given.name}"
     if isinstance(anchors, list):
@@ -159,7 +167,8 @@ def _question(given: _Question) -> Question:
     question = Question(
         given.name, given.unit, given.prompt or given.name, options, given.ordered, given.optional, anchors
     )
-    if min(len({"".join(o.casefold().split()) for o in options}), len(set(question.values))) < len(options):
+    spellings = {"".join(option.casefold().split()) for option in options}
+    if len(spellings) < len(options) or len(set(question.values)) < len(options):
         raise ValueError(f"{where} has the same option twice")
     if reserved := [option for option in options if option.upper() in ABSTENTIONS]:
         raise ValueError(

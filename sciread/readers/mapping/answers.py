@@ -1,7 +1,7 @@
 """Matching an answer, as someone typed it or another tool wrote it, to an option of a question."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -13,14 +13,14 @@ from sciread.readers.mapping.columns import Pairs
 from sciread.records.labels import ABSTENTIONS, CANT_TELL, NOTHING_TO_CHECK
 from sciread.records.protocol import Question
 
-_SAME = (
+_SYNONYMS = (
     ("partial", "partially", "partly", "partially supported", "partly supported", "partial support"),
     ("unsupported", "not supported"),
     ("supported", "fully supported"),
     ("yes", "y", "true"),
     ("no", "n", "false"),
 )
-_ABSTAINING = {
+_ABSTENTION_SPELLINGS = {
     **dict.fromkeys(
         ("na", "n/a", "n.a", "can't tell", "cant tell", "cannot tell", "not applicable"), CANT_TELL
     ),
@@ -28,55 +28,84 @@ _ABSTAINING = {
 }
 _PRINTED_BLANKS = ("nan", "<na>", "null", "#n/a")
 _NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d{1,15})?")
-_CODED = re.compile(rf"\(?({_NUMBER.pattern})\)? ?[:.=)(–—-] ?(?=[^\W\d])")
-_EXPLAINED = re.compile(r" ?(?:--|[–—:(]| - ) ?")
+_LEADING_CODE = re.compile(rf"\(?({_NUMBER.pattern})\)? ?[:.=)(–—-] ?(?=[^\W\d])")
+_GLOSS_SEPARATOR = re.compile(r" ?(?:--|[–—:(]| - ) ?")
+_SUPPORT_KEYS = "ups"
+"""The annotation screen's keys for Unsupported, Partial and Supported."""
+_MAX_MATCHED_CHARS = 1000
+_MAX_SUGGESTED_CHARS = 200
 
 
-def _key(text: str) -> str:
+def _answer_key(text: str) -> str:
+    """An answer in the form that is compared: `4,0` equals `4`, and `Not_supported.` `not supported`."""
     text = fold(text.replace("_", " ")).replace("−", "-")
     if re.fullmatch(rf"{_NUMBER.pattern}(?:e[-+]?\d\d?)?", text):
         return repr(float(text.replace(",", ".")))
     return re.sub(r"(?<=[a-z])-(?=[a-z])", " ", text).removesuffix(".")
 
 
-def _options(question: Question) -> dict[str, str]:
-    options = dict(_ABSTAINING)
-    own = {_key(option): option for option in question.options}
-    for names in _SAME:
-        if len(meant := [own[name] for name in names if name in own]) == 1:
-            options |= dict.fromkeys(names, meant[0])
-    if question.is_support:  # The keys of the annotation screen.
-        options |= dict(zip("ups", question.options, strict=True))
+def _options_by_key(question: Question) -> dict[str, str]:
+    """Each accepted spelling, as its `_answer_key`, with the option or abstention that it means."""
+    options = dict(_ABSTENTION_SPELLINGS)
+    own = {_answer_key(option): option for option in question.options}
+    for synonyms in _SYNONYMS:
+        meant = [own[name] for name in synonyms if name in own]
+        if len(meant) == 1:
+            options |= dict.fromkeys(synonyms, meant[0])
+    if question.is_support:
+        options |= dict(zip(_SUPPORT_KEYS, question.options, strict=True))
     return options | own
 
 
+def _readings(text: str, options: Collection[str]) -> list[str]:
+    """The keys that an answer may stand for, the likeliest first.
+
+    Forms write "2: Yes--no errors", "4 (good)" or "N/A: none given": a code, an answer and a gloss.
+    """
+    folded = fold(text)
+    code = _LEADING_CODE.match(folded)
+    parts = _GLOSS_SEPARATOR.split(folded[code.end() :] if code else folded, maxsplit=1)
+    answer, *gloss = (_answer_key(part.rstrip(")")) for part in parts)
+    if code:
+        return [_answer_key(text), answer, _answer_key(code[1])]
+    if gloss and (_answer_key(gloss[0]) in options or not gloss[0][:1].isalpha()):
+        return [_answer_key(text)]  # "Yes (somewhat)" and "3 - 4" are two answers.
+    return [_answer_key(text), answer]
+
+
 class OptionMatcher:
-    """`recodes` are the pairs of `--answer`: a text, and the option that it stands for ("" for no answer)."""
+    """Matches answers to the options of a protocol's questions, and never guesses.
+
+    `recodes` are the pairs of `--answer`: a text, and the option that it stands for ("" for no answer).
+    """
 
     def __init__(self, questions: Sequence[Question], recodes: Pairs = ()) -> None:
         self._questions = {question.name: question for question in questions}
-        self._options = {question.name: _options(question) for question in questions}
+        self._options = {question.name: _options_by_key(question) for question in questions}
         self._recodes: dict[str, dict[str, str | None]] = {name: {} for name in self._options}
         for text, option in recodes:
-            takers = [
-                name for name, options in self._options.items() if not option or _key(option) in options
+            question_names = [
+                name
+                for name, options in self._options.items()
+                if not option or _answer_key(option) in options
             ]
-            if not takers:
-                every = dict.fromkeys(option for question in questions for option in question.options)
+            if not question_names:
+                all_options = dict.fromkeys(option for question in questions for option in question.options)
                 raise SciReadError(
                     f"--answer {text}={option}: no question has the option {option}. "
-                    f"The options are: {', '.join([*every, *ABSTENTIONS])}."
+                    f"The options are: {', '.join([*all_options, *ABSTENTIONS])}."
                 )
-            for name in takers:
-                self._recodes[name][_key(text)] = self._options[name].get(_key(option))
+            for name in question_names:
+                self._recodes[name][_answer_key(text)] = self._options[name].get(_answer_key(option))
         self._match = lru_cache(maxsize=1024)(self._find)
 
     def match(self, question: Question, value: Any) -> str | None:
-        """The option, an abstention, or None where there is no answer."""
+        """The option or abstention that a cell means, or None for no answer. Raises `RowError` otherwise."""
         text = as_text(value).strip()
-        return self._match(question.name, text[:1000]) if text else None
+        return self._match(question.name, text[:_MAX_MATCHED_CHARS]) if text else None
 
     def fits(self, question: Question, value: Any) -> bool:
+        """Whether `match` accepts the value."""
         try:
             self.match(question, value)
         except RowError:
@@ -85,25 +114,18 @@ class OptionMatcher:
 
     def _find(self, name: str, text: str) -> str | None:
         question, options, recodes = self._questions[name], self._options[name], self._recodes[name]
-        if text in question.options and _key(text) not in recodes:
+        if text in question.options and _answer_key(text) not in recodes:
             return text
-        # Forms write "2: Yes--no errors", "4 (good)" or "N/A: none given": a code, an answer, a gloss.
-        whole = fold(text)
-        code = _CODED.match(whole)
-        head, *gloss = (
-            _key(part.rstrip(")")) for part in _EXPLAINED.split(whole[code.end() if code else 0 :], 1)
-        )
-        readings = [_key(text)]
-        if code or not (gloss and (_key(gloss[0]) in options or not gloss[0][:1].isalpha())):
-            readings += [head, *([_key(code[1])] if code else [])]
-        for reading in readings:
+        for reading in _readings(text, options):
             if reading in recodes:
                 return recodes[reading]
             if reading in options:
                 return options[reading]
-        if whole in _PRINTED_BLANKS:
+        if fold(text) in _PRINTED_BLANKS:
             return None
-        recode = shell.quote(" ".join(text.split()) + "=OPTION") if len(text) < 200 else "TEXT=OPTION"
+        recode = "TEXT=OPTION"
+        if len(text) < _MAX_SUGGESTED_CHARS:
+            recode = shell.quote(" ".join(text.split()) + "=OPTION")
         raise RowError(
             f"{quote(text)} is not an option of {name} ({', '.join(question.options)}, or NA for "
             f"can't tell). To say what it means, add --answer {recode}"

@@ -12,32 +12,37 @@ from sciread.readers.formats.rows import InputTable, RowError, is_blank
 from sciread.readers.mapping.literals import read_printed
 from sciread.text.display import one_line
 
-_MISSING = ("nan", "na", "n/a", "#n/a", "none", "null", "<na>", "nat", "-", "–", "—")
+_MISSING_WORDS = ("nan", "na", "n/a", "#n/a", "none", "null", "<na>", "nat", "-", "–", "—")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE)
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
+_DECIMAL_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 _DECIMAL = re.compile(r"[-+]?\d+([,.])\d+")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[,.]\d+)?")
+_GROUPED_DIGITS = re.compile(r"[-+]?[1-9]\d{0,2}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[,.]\d+)?")
 _QUOTED_LIST = re.compile(r"""\[\s*(?:['"]|\{['"])""")
 _DAY_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})\b")
 _YEAR_FIRST = re.compile(r"(\d{4})[./-](\d\d?)[./-](\d\d?)(?!\d)")
 _SPELLED_DATES = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%Y%m%d")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+_MAX_NUMBER_CHARS = 100
+_MAX_QUOTED_CHARS = 70
 
 
 def fold(text: str) -> str:
-    """Text without what people do not mean by typing it otherwise: case, spacing and Unicode form."""
+    """Text normalised for comparison: case, spacing and Unicode form make no difference."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
 
 
 def quote(value: Any) -> str:
-    return f'"{one_line(str(value), 70)}"'
+    """A value as a message shows it: in quotes, on one line, and cut if it is long."""
+    return f'"{one_line(str(value), _MAX_QUOTED_CHARS)}"'
 
 
 def is_missing(value: Any) -> bool:
-    """Blank, or a word that pandas, R or Excel writes for a missing number or date."""
-    return is_blank(value) or (isinstance(value, str) and value.strip().casefold() in _MISSING)
+    """Whether a cell is blank, or a word that pandas, R or Excel writes for a missing number or date."""
+    return is_blank(value) or (isinstance(value, str) and value.strip().casefold() in _MISSING_WORDS)
 
 
 def as_text(value: Any) -> str:
+    """A cell as text, where the number 4.0 is `4`. A list or a dictionary is refused."""
     if isinstance(value, str):
         return value
     if is_blank(value):
@@ -53,53 +58,63 @@ def as_name(value: Any) -> str:
 
 
 def uses_decimal_comma(table: InputTable) -> bool:
-    """What the file's own numbers show, as 0,45 does and 1,234 does not. Failing that, its separator."""
+    """Whether a file writes decimals with a comma.
+
+    Its own numbers decide, as 0,45 does and 1,234 does not. Failing that, its separator does.
+    """
     texts = (value.strip() for values in table.samples.values() for value in values if isinstance(value, str))
-    marks = {
-        match[1] for text in texts if (match := _DECIMAL.fullmatch(text)) and not _THOUSANDS.fullmatch(text)
-    }
+    marks = set()
+    for text in texts:
+        if (match := _DECIMAL.fullmatch(text)) and not _DECIMAL_OR_THOUSANDS.fullmatch(text):
+            marks.add(match[1])
     return marks == {","} if marks else table.semicolons
 
 
 def as_number(value: Any, decimal_comma: bool = False) -> float | None:
+    """A finite number, or None if it is missing. One that could be read in two ways is refused."""
     if is_missing(value):
         return None
-    text = fold(str(int(value) if isinstance(value, bool) else value)[:101]).replace("−", "-")
-    if isinstance(value, str) and _THOUSANDS.fullmatch(text) and ("." if decimal_comma else ",") in text:
+    written = str(int(value) if isinstance(value, bool) else value)
+    text = fold(written[: _MAX_NUMBER_CHARS + 1]).replace("−", "-")
+    is_ambiguous = _DECIMAL_OR_THOUSANDS.fullmatch(text)
+    thousands_mark = "." if decimal_comma else ","
+    if isinstance(value, str) and is_ambiguous and thousands_mark in text:
         raise RowError(
             f"{quote(value)} may be {text.replace(',', '.')} or {re.sub('[,.]', '', text)}. Write numbers "
             "with no thousands separator, or save the file as .xlsx."
         )
-    if not _THOUSANDS.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
+    if not is_ambiguous and (grouped := _GROUPED_DIGITS.fullmatch(text)):
         text = text.replace(grouped[1], "")
     text = text.replace(",", ".")
-    if len(text) > 100 or not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
+    if len(text) > _MAX_NUMBER_CHARS or not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
         raise RowError(f"{quote(value)} is not a number.")
     return float(text)
 
 
 def named_numbers(
-    scores: dict[str, Any], number: Callable[[Any], float | None], prefix: str = ""
+    scores: dict[str, Any], to_number: Callable[[Any], float | None], prefix: str = ""
 ) -> Iterator[tuple[str, float | None]]:
-    """Scores by name. One inside another is named `outer.inner`."""
+    """The numbers of a nested dictionary with their names. One inside another is named `outer.inner`."""
     for name, value in scores.items():
         if isinstance(value, dict):
-            yield from named_numbers(value, number, f"{prefix}{name}.")
+            yield from named_numbers(value, to_number, f"{prefix}{name}.")
             continue
         try:
-            yield prefix + as_name(name), number(value)
+            yield prefix + as_name(name), to_number(value)
         except RowError as error:
             raise RowError(f"score {prefix}{name}: {error}") from None
 
 
 def as_whole(value: Any) -> int | None:
+    """A whole number, or None if it is missing."""
     number = as_number(value)
     if number is not None and not (number.is_integer() and abs(number) < 2**53):
         raise RowError(f"{quote(value)} is not a whole number.")
     return None if number is None else int(number)
 
 
-def as_truth(value: Any) -> bool:
+def as_bool(value: Any) -> bool:
+    """True for `true`, `yes` or `1`; False for `false`, `no`, `0` or a blank."""
     text = fold(as_text(value))
     if text not in ("true", "yes", "1", "false", "no", "0", ""):
         raise RowError(f"{quote(value)} is neither true nor false.")
@@ -126,6 +141,7 @@ def as_texts(value: Any) -> tuple[str, ...]:
 
 
 def as_mapping(value: Any) -> dict[str, Any]:
+    """A dictionary, real or printed. A blank cell is an empty one."""
     found = {} if is_blank(value) else read_printed(value) if isinstance(value, str) else value
     if not isinstance(found, dict):
         raise RowError(f'it should hold names with values, such as {{"a": 1}}, but holds {quote(value)}.')
@@ -144,14 +160,18 @@ def as_tuples(value: Any, *fields: str) -> list[list[Any]]:
 
 
 def puts_day_first(values: list[Any]) -> bool | None:
-    """What a column's dates show, as 24/03/2021 does. None if they do not, or disagree."""
-    dates = [(int(match[1]), int(match[3])) for value in values if (match := _DAY_MONTH.match(str(value)))]
+    """Whether a column's dates put the day first, as 24/03/2021 does. None if none tells, or they disagree."""
+    matches = filter(None, (_DAY_MONTH.match(str(value)) for value in values))
+    dates = [(int(match[1]), int(match[3])) for match in matches]
     orders = {first > 12 for first, second in dates if max(first, second) > 12}
     return orders.pop() if len(orders) == 1 else None
 
 
 def as_date(value: Any, day_first: bool | None = None) -> str:
-    """An ISO date. A day and a month that could be swapped are refused, unless their order is known."""
+    """An ISO date, or "" if it is missing.
+
+    A day and a month that could be swapped are refused, unless their order is known.
+    """
     if is_missing(value):
         return ""
     text = as_text(value).strip()
@@ -162,16 +182,16 @@ def as_date(value: Any, day_first: bool | None = None) -> str:
             stamp = float(text)
             return datetime.fromtimestamp(stamp / 1000 if stamp > 1e11 else stamp, UTC).date().isoformat()
         if re.fullmatch(r"[345]\d{4}", text):  # A spreadsheet's count of days.
-            return (date(1899, 12, 30) + timedelta(int(text))).isoformat()
+            return (_SPREADSHEET_EPOCH + timedelta(int(text))).isoformat()
         if match := _YEAR_FIRST.match(text):
             return date(*map(int, match.groups())).isoformat()
         if match := _DAY_MONTH.match(text):
             day, month, year = int(match[1]), int(match[3]), int(match[4])
             if day_first is None and match[2] != "." and day != month and max(day, month) <= 12:
                 raise RowError(f"{quote(value)} may have the day or the month first. Write it as YYYY-MM-DD.")
-            return date(
-                year, *((day, month) if month > 12 or (day_first is False and day <= 12) else (month, day))
-            ).isoformat()
+            if month > 12 or (day_first is False and day <= 12):
+                day, month = month, day
+            return date(year, month, day).isoformat()
     words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[,.-]", " ", text[:40]).split())
     for form in _SPELLED_DATES:
         with suppress(ValueError):

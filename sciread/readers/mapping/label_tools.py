@@ -11,15 +11,17 @@ from sciread.readers.formats.rows import Faults, InputRow, InputTable, RowError,
 from sciread.readers.mapping.cells import as_list, as_mapping, as_name, as_text, fold, quote
 from sciread.readers.mapping.literals import read_printed
 
-ITEM = "(item)"
-"""The tool's own number for what was judged."""
-REJECTED = "(rejected)"
+ITEM_COLUMN = "(item)"
+"""The added column with the tool's own number for what was judged."""
+REJECTED_COLUMN = "(rejected)"
+"""The added column that says whether the work was rejected on MTurk."""
 TOOL_COLUMNS = (
     "annotations", "completions", "data", "instance_id", "user_id", "HITId", "WorkerId", "AssignmentId",
 )  # fmt: skip
+"""Columns by which the tools' exports are known."""
 _Cells = dict[str, Any]
 _TICKED = ("true", "1", "on")
-_ZONES = {"PDT": "-0700", "PST": "-0800", "UTC": "+0000", "GMT": "+0000"}
+_UTC_OFFSETS = {"PDT": "-0700", "PST": "-0800", "UTC": "+0000", "GMT": "+0000"}
 
 
 class Region(NamedTuple):
@@ -31,29 +33,34 @@ class Region(NamedTuple):
     end: int | None = None
 
 
-def regions(value: Any) -> list[Region]:
+def read_regions(value: Any) -> list[Region]:
     """The answers in a cell: one plain answer, or what Label Studio nests there."""
     if isinstance(value, str) and value.startswith(("[", "{")):
         value = read_printed(value) or value
     if not isinstance(value, list | dict):
         return [Region(value)]
+    items = value if isinstance(value, list) else [value]
     found = []
-    for item in value if isinstance(value, list) else [value]:
-        if not isinstance(item, dict):
-            found.append(Region(item))
-            continue
-        start, end = (
-            item.get(name) if isinstance(item.get(name), int) else None for name in ("start", "end")
-        )
-        kinds = ("choices", "rating", "number", "labels", *(["text"] if start is None else []))
-        answer = next((item[kind] for kind in kinds if kind in item), item)
-        words = item.get("text") if start is not None and isinstance(item.get("text"), str) else ""
-        for one in answer if isinstance(answer, list) else [answer]:
-            found.append(Region(one, words or "", start, end))
+    for item in items:
+        found += _result_regions(item) if isinstance(item, dict) else [Region(item)]
     return found
 
 
-def _objects(value: Any) -> list[_Cells]:
+def _result_regions(result: _Cells) -> list[Region]:
+    """The answers in one of Label Studio's values. Its `text` is the marked words if it has offsets."""
+    start, end = (result[name] if isinstance(result.get(name), int) else None for name in ("start", "end"))
+    answer_keys = ["choices", "rating", "number", "labels"]
+    words = ""
+    if start is None:
+        answer_keys.append("text")
+    elif isinstance(result.get("text"), str):
+        words = result["text"]
+    answer = next((result[key] for key in answer_keys if key in result), result)
+    answers = answer if isinstance(answer, list) else [answer]
+    return [Region(one, words, start, end) for one in answers]
+
+
+def _as_objects(value: Any) -> list[_Cells]:
     items = as_list(value)
     if items is None or not all(isinstance(item, dict) for item in items):
         raise RowError(f"{quote(value)} should be a list of objects.")
@@ -61,20 +68,23 @@ def _objects(value: Any) -> list[_Cells]:
 
 
 def _label_studio(task: _Cells) -> Iterator[_Cells]:
-    for annotation in _objects(task.get("annotations") or task.get("completions")):
+    """A row for each annotation of a task in Label Studio's full JSON."""
+    for annotation in _as_objects(task.get("annotations") or task.get("completions")):
         if annotation.get("was_cancelled"):
             continue
-        who = annotation.get("completed_by")
+        annotator = annotation.get("completed_by")
+        if isinstance(annotator, dict):
+            annotator = annotator.get("email") or annotator.get("id")
         answers: dict[str, list[Any]] = {}
-        for result in _objects(annotation.get("result")):
+        for result in _as_objects(annotation.get("result")):
             if "from_name" in result:  # Relations have none.
                 answers.setdefault(as_text(result["from_name"]), []).append(result.get("value"))
         yield (
             as_mapping(task.get("data"))
             | answers
             | {
-                ITEM: task.get("id"),
-                "annotator": who.get("email") or who.get("id") if isinstance(who, dict) else who,
+                ITEM_COLUMN: task.get("id"),
+                "annotator": annotator,
                 "seconds": annotation.get("lead_time"),
                 "time": annotation.get("updated_at") or annotation.get("created_at"),
             }
@@ -82,15 +92,18 @@ def _label_studio(task: _Cells) -> Iterator[_Cells]:
 
 
 def _label_studio_flat(cells: _Cells) -> Iterator[_Cells]:
-    """JSON-MIN and CSV, where `id` is Label Studio's number for the task."""
-    renamed = {"id": ITEM, "lead_time": "seconds", "updated_at": "time"}
+    """A row of Label Studio's JSON-MIN or CSV, where `id` is its own number for the task."""
+    renamed = {"id": ITEM_COLUMN, "lead_time": "seconds", "updated_at": "time"}
     dropped = ("annotation_id", "created_at", "agreement")
     if not is_blank(cells.get("annotation_id")):
         yield {renamed.get(name, name): value for name, value in cells.items() if name not in dropped}
 
 
 def _potato_answer(chosen: _Cells) -> list[Any]:
-    """A ticked label's value is its name or "true". A text box or a slider has what was entered."""
+    """The answers to one question.
+
+    A ticked label's value is its name or "true". A text box or a slider has what was entered.
+    """
     return [
         label if fold(as_text(value)) in ("true", "on") else value
         for label, value in chosen.items()
@@ -98,9 +111,9 @@ def _potato_answer(chosen: _Cells) -> list[Any]:
     ]
 
 
-def _potato_row(item: Any, who: Any, labels: _Cells) -> _Cells:
+def _potato_row(item: Any, annotator: Any, labels: _Cells) -> _Cells:
     answers = {schema: _potato_answer(as_mapping(chosen)) for schema, chosen in labels.items()}
-    return {"instance_id": item, "annotator": who, **answers}
+    return {"instance_id": item, "annotator": annotator, **answers}
 
 
 def _potato(cells: _Cells) -> Iterator[_Cells]:
@@ -113,6 +126,7 @@ def _potato(cells: _Cells) -> Iterator[_Cells]:
 
 
 def _potato_state(state: _Cells, folder: str) -> Iterator[_Cells]:
+    """A row for each item in a user's saved state. The folder names a user who has no id there."""
     for item, pairs in as_mapping(state.get("instance_id_to_label_to_value")).items():
         labels: _Cells = {}
         for pair in as_list(pairs) or ():
@@ -124,7 +138,7 @@ def _potato_state(state: _Cells, folder: str) -> Iterator[_Cells]:
 
 def _mturk_time(text: str) -> str:
     with suppress(ValueError):
-        words = " ".join(_ZONES.get(word, word) for word in text.split())
+        words = " ".join(_UTC_OFFSETS.get(word, word) for word in text.split())
         return datetime.strptime(words, "%a %b %d %H:%M:%S %z %Y").isoformat()
     return ""
 
@@ -138,7 +152,7 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _mturk_answers(given: _Cells) -> _Cells:
-    """Radio buttons and check boxes come as a column for each option, such as `Answer.fluent.Yes`."""
+    """The answers by question. Radio buttons and check boxes come as a column each: `Answer.fluent.Yes`."""
     groups: dict[str, _Cells] = {}
     for name, value in given.items():
         groups.setdefault(name.rpartition(".")[0], {})[name] = value
@@ -152,55 +166,61 @@ def _mturk_answers(given: _Cells) -> _Cells:
     return answers
 
 
-def _mturk(cells: _Cells, salt: str) -> Iterator[_Cells]:
+def _mturk(cells: _Cells, study_key: str) -> Iterator[_Cells]:
     given = {name: value for name, value in cells.items() if name.startswith("Answer.")}
-    for answers in _objects(given.pop("Answer.taskAnswers", None)):
+    for answers in _as_objects(given.pop("Answer.taskAnswers", None)):
         given.update(_flatten("Answer", answers))
     row = {name: value for name, value in cells.items() if name.startswith("Input.")} | _mturk_answers(given)
     if not (worker := as_name(cells.get("WorkerId"))):
         raise RowError("it has no WorkerId.")
     # Keyed by the study, so that a worker has one name in all batches and cannot be looked up by it.
-    name = hashlib.blake2b(worker.encode(), key=salt.encode()[:64], digest_size=5).hexdigest()
+    name = hashlib.blake2b(worker.encode(), key=study_key.encode()[:64], digest_size=5).hexdigest()
+    status = fold(as_text(cells.get("AssignmentStatus")))
     yield row | {
-        ITEM: cells.get("HITId"),
-        REJECTED: fold(as_text(cells.get("AssignmentStatus"))) == "rejected"
-        or not is_blank(cells.get("Reject")),
+        ITEM_COLUMN: cells.get("HITId"),
+        REJECTED_COLUMN: status == "rejected" or not is_blank(cells.get("Reject")),
         "annotator": f"worker-{name}",
         "seconds": cells.get("WorkTimeInSeconds"),
         "time": _mturk_time(as_text(cells.get("SubmitTime"))),
     }
 
 
-def _recognise(table: InputTable, salt: str) -> tuple[str, Callable[[_Cells], Iterator[_Cells]]] | None:
+class _ToolFormat(NamedTuple):
+    description: str
+    convert: Callable[[_Cells], Iterator[_Cells]]
+    """Turns one row of the export into rows of the sheet."""
+
+
+def _recognise_tool(table: InputTable, study_key: str) -> _ToolFormat | None:
     columns = set(table.columns)
     if "data" in columns and columns & {"annotations", "completions"}:
-        return "a Label Studio export. Skipped tasks, drafts and predictions are left out", _label_studio
-    if {"annotator", "annotation_id", "id"} <= columns:
-        return "a Label Studio export", _label_studio_flat
-    if "instance_id_to_label_to_value" in columns:
-        return "a Potato user's state", lambda cells: _potato_state(
-            cells, Path(table.name).resolve().parent.name
+        return _ToolFormat(
+            "a Label Studio export. Skipped tasks, drafts and predictions are left out", _label_studio
         )
+    if {"annotator", "annotation_id", "id"} <= columns:
+        return _ToolFormat("a Label Studio export", _label_studio_flat)
+    if "instance_id_to_label_to_value" in columns:
+        folder = Path(table.name).resolve().parent.name
+        return _ToolFormat("a Potato user's state", lambda cells: _potato_state(cells, folder))
     if {"instance_id", "user_id"} <= columns and any("." in name or name == "labels" for name in columns):
-        return "a Potato export. Its spans are left out", _potato
+        return _ToolFormat("a Potato export. Its spans are left out", _potato)
     if {"HITId", "WorkerId"} <= columns:
-        return "an MTurk batch. Worker ids are replaced", lambda cells: _mturk(cells, salt)
+        return _ToolFormat("an MTurk batch. Worker ids are replaced", lambda cells: _mturk(cells, study_key))
     return None
 
 
-def as_sheet(table: InputTable, salt: str) -> InputTable | None:
-    """None if the table is no tool's export. `salt` is the study's key."""
-    if (tool := _recognise(table, salt)) is None:
+def as_sheet(table: InputTable, study_key: str) -> InputTable | None:
+    """A tool's export as a sheet, or None for any other table. MTurk ids are hashed with `study_key`."""
+    if (tool := _recognise_tool(table, study_key)) is None:
         return None
-    title, convert = tool
 
     def rows() -> Iterator[InputRow]:
         faults = Faults(table.name)
         for place, cells in table.rows():
             converted = []
             with faults.at(place):
-                converted = list(convert(cells))
+                converted = list(tool.convert(cells))
             yield from (InputRow(place, row) for row in converted)
         faults.check()
 
-    return InputTable(table.name, rows, notes=[f"Read as {title}.", *table.notes]).survey()
+    return InputTable(table.name, rows, notes=[f"Read as {tool.description}.", *table.notes]).survey()

@@ -23,23 +23,26 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_CLOSE = {"[": "]", "(": ")", "{": "}"}
+_CLOSING_BRACKETS = {"[": "]", "(": ")", "{": "}"}
 _Tokens = Iterator[tuple[str, str]]
 
 
-def _tokens(text: str) -> _Tokens:
-    at = number = 0
-    while match := _TOKEN.match(text, at):
-        if (number := number + 1) > MAX_VALUES:
+def _tokenize(text: str) -> _Tokens:
+    """Each token as the name of its group in `_TOKEN` and its text. Raises `ValueError` for other text."""
+    position = count = 0
+    while match := _TOKEN.match(text, position):
+        count += 1
+        if count > MAX_VALUES:
             raise RowError(TOO_MANY)
-        at, kind = match.end(), str(match.lastgroup)
+        position, kind = match.end(), str(match.lastgroup)
         if kind != "dtype":
             yield kind, match[kind]
-    if at < len(text):
-        raise ValueError(text[at])
+    if position < len(text):
+        raise ValueError(text[position])
 
 
-def _value(kind: str, token: str, tokens: _Tokens, depth: int) -> Any:
+def _parse_value(kind: str, token: str, tokens: _Tokens, depth: int) -> Any:
+    """The value that starts with `token`, taking the rest of it from `tokens`."""
     if kind == "text":
         if "\\" not in token:
             return token[1:-1]
@@ -49,16 +52,16 @@ def _value(kind: str, token: str, tokens: _Tokens, depth: int) -> Any:
         return int(token) if token.lstrip("+-").isdigit() else float(token)
     if kind == "word":
         return {"True": True, "False": False}.get(token)
-    if depth > MAX_DEPTH or (kind == "mark" and token not in _CLOSE):
+    if depth > MAX_DEPTH or (kind == "mark" and token not in _CLOSING_BRACKETS):
         raise ValueError(token)
     items: list[Any] = []
-    for inner, text in tokens:
-        if text == _CLOSE.get(token, ")"):
+    for next_kind, next_token in tokens:
+        if next_token == _CLOSING_BRACKETS.get(token, ")"):
             break
-        if text == "..." and items:
+        if next_token == "..." and items:
             raise RowError("the list was printed with ... in place of some items. Save the file as JSONL.")
-        if text != ":" or token != "{":
-            items.append(_value(inner, text, tokens, depth + 1))
+        if next_token != ":" or token != "{":
+            items.append(_parse_value(next_kind, next_token, tokens, depth + 1))
     else:
         raise ValueError(token)
     if kind == "call":
@@ -68,9 +71,9 @@ def _value(kind: str, token: str, tokens: _Tokens, depth: int) -> Any:
 
 
 def read_printed(text: str) -> list[Any] | dict[str, Any] | None:
-    """The list or dictionary that this text is, from end to end. None if it is other text."""
+    """Parse a text that is one list or dictionary from end to end. None if it is other text."""
     text = text.strip()
-    if text[-1:] != _CLOSE.get(text[:1]):
+    if text[-1:] != _CLOSING_BRACKETS.get(text[:1]):
         return None
     if has_too_many(text, 0, len(text)):
         raise RowError(TOO_MANY)
@@ -78,8 +81,8 @@ def read_printed(text: str) -> list[Any] | dict[str, Any] | None:
         try:
             value = json.loads(text)
         except ValueError:
-            tokens = _tokens(text)
-            value = _value(*next(tokens), tokens, 0)
+            tokens = _tokenize(text)
+            value = _parse_value(*next(tokens), tokens, 0)
             if next(tokens, None):
                 return None
         json.dumps(value, ensure_ascii=False).encode()  # Half a character cannot be stored.

@@ -8,38 +8,54 @@ from typing import Any, NamedTuple
 from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, Source, bare, knows, option
+from sciread.readers.mapping.columns import (
+    Aliases,
+    ColumnMap,
+    Pairs,
+    FieldSource,
+    column_key,
+    knows,
+    map_option,
+)
 from sciread.readers.mapping.literals import read_printed
-from sciread.readers.mapping.papers import PAPER_FIELDS, PAPER_IDS, field_reader, kept_cells, kept_names
+from sciread.readers.mapping.papers import (
+    PAPER_FIELDS,
+    PAPER_ID_ALIASES,
+    field_reader,
+    kept_cells,
+    kept_names,
+)
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.text.sources import reference_field
 
-OUTPUT_TEXTS = (
+OUTPUT_ALIASES = (
     "prediction", "predictions", "pred", "generation", "generated", "generated_text", "generated_summary",
     "predicted_summary", "pred_summary", "model_output", "model_summary", "system_output", "system_summary",
     "machine_summary", "output_text", "outputs", "response", "completion", "hypothesis", "hyp", "candidate",
     "decoded", "generated_introduction", "generated_abstract", "generated_tldr", "generated_contributions",
 )  # fmt: skip
-SYSTEMS = ("model", "model_name", "system_name", "model_id", "system_id", "sys", "generator")
+SYSTEM_ALIASES = ("model", "model_name", "system_name", "model_id", "system_id", "sys", "generator")
 FIELDS: Aliases = {
-    "output": OUTPUT_TEXTS,
+    "output": OUTPUT_ALIASES,
     "id": ("output_id",),
-    "paper": PAPER_IDS,
-    "system": SYSTEMS,
+    "paper": PAPER_ID_ALIASES,
+    "system": SYSTEM_ALIASES,
     "task": (),
     "scores": ("metrics",),
     **PAPER_FIELDS,
 }
-STORED_FIELDS = ("claims", "listed", "copy_of", "inputs", "generation")
+EXPORT_FIELDS = ("claims", "listed", "copy_of", "inputs", "generation")
 """What an export adds so that nothing is lost. They are read only from a file that has them all."""
-MAX_OUTPUT = 1_000_000
-"""Characters. Its claims are held in memory."""
-_METRIC = re.compile(r"^(?:rouge|bleu|meteor|chrf|cider|summac)|score(?:_f1?)?$", re.IGNORECASE)
+MAX_OUTPUT_CHARS = 1_000_000
+"""The limit on one output, whose claims are held in memory."""
+_METRIC_NAME = re.compile(r"^(?:rouge|bleu|meteor|chrf|cider|summac)|score(?:_f1?)?$", re.IGNORECASE)
 _TASKS = ("introduction", "abstract", "contributions", "tldr", "summary")
 
 
 class OutputRow(NamedTuple):
+    """One output as a row gives it, with its paper and its scores."""
+
     paper: Paper
     """Its id is "" where the row names none."""
     output: Output
@@ -51,18 +67,26 @@ class OutputRow(NamedTuple):
     """Whether a study wrote the row, so that its names are to be taken as they are."""
 
 
-class _Text(NamedTuple):
-    """One column of outputs."""
+class _OutputColumn(NamedTuple):
+    """One column of outputs, with what its name or `--map` says about all of them."""
 
-    source: Source
+    source: FieldSource
     system: str = ""
     copy_of: str = ""
     task: str = "summary"
 
 
+class _OutputText(NamedTuple):
+    text: str
+    claims: tuple[Span, ...] | None
+    """None where the text has yet to be split."""
+    listed: bool
+
+
 def as_task(value: Any) -> str:
+    """A task's name: a built-in one however it is spelled, and any other as it is given."""
     name = as_name(value)
-    return bare(name) if bare(name) in _TASKS else name
+    return column_key(name) if column_key(name) in _TASKS else name
 
 
 def join_claims(items: list[str]) -> tuple[str, tuple[Span, ...]]:
@@ -75,47 +99,55 @@ def join_claims(items: list[str]) -> tuple[str, tuple[Span, ...]]:
 
 
 class OutputRows:
+    """Reads the outputs in each row of a table, once its columns are mapped."""
+
     @staticmethod
     def known(mapping: Pairs) -> Known:
+        """The test of a column's name that `open_table` needs."""
         return knows(FIELDS, mapping, ("summary", "text"))
 
     def __init__(self, table: InputTable, mapping: Pairs) -> None:
         columns = self.columns = ColumnMap(table)
-        self._number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
-        self._scores: dict[str, Source] = {}
-        texts: list[tuple[str, Source]] = []
+        self._to_number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
+        self._scores: dict[str, FieldSource] = {}
+        outputs: list[tuple[str, FieldSource]] = []
         for field, given in mapping:
-            name, _, whose = field.partition(":")
-            if bare(name) == "output" and given:
-                texts += [(whose, source) for source in columns.sources("output", given)]
-            elif bare(name) == "scores" and given:
+            name, _, suffix = field.partition(":")
+            if column_key(name) == "output" and given:
+                outputs += [(suffix, source) for source in columns.sources("output", given)]
+            elif column_key(name) == "scores" and given:
                 for source in columns.sources("scores", given):
-                    self._scores[whose or source.label] = columns.use("scores", source)
+                    self._scores[suffix or source.label] = columns.use("scores", source)
             else:
                 columns.apply(field, given, FIELDS)
-        for whose, source in texts:
-            columns.use(f"output of {whose or source.label}" if whose or len(texts) > 1 else "output", source)
-        self._exported = set(STORED_FIELDS) <= set(table.columns)
+        for suffix, source in outputs:
+            has_system = suffix or len(outputs) > 1
+            columns.use(f"output of {suffix or source.label}" if has_system else "output", source)
+        self._exported = set(EXPORT_FIELDS) <= set(table.columns)
         if self._exported:
-            columns.recognise(dict.fromkeys(STORED_FIELDS, ()))
+            columns.recognise_exact(*EXPORT_FIELDS)
             columns.ignore("verdict")
-        if not texts:
-            texts = [("", self._find_output())]
-        several = len(texts) > 1
-        self._find_others(texts[0][1], several)
-        self._texts = [
-            self._text(whose or (source.label if several else ""), source) for whose, source in texts
+        if not outputs:
+            outputs = [("", self._find_output())]
+        several = len(outputs) > 1
+        _, first_source = outputs[0]
+        self._find_other_fields(first_source, several)
+        self._output_columns = [
+            self._output_column(suffix or (source.label if several else ""), source)
+            for suffix, source in outputs
         ]
         self._check_source()
         self._paper_fields = field_reader(columns)
-        if likely := [name for name in columns.free if _METRIC.search(name)]:
-            table.notes.append(f"To read columns as scores, add {option('scores', ','.join(likely))}")
-        self._kept = kept_names(columns, (*FIELDS, *STORED_FIELDS, "verdict"))
+        if metric_columns := [name for name in columns.free if _METRIC_NAME.search(name)]:
+            table.notes.append(
+                f"To read columns as scores, add {map_option('scores', ','.join(metric_columns))}"
+            )
+        self._kept_names = kept_names(columns, (*FIELDS, *EXPORT_FIELDS, "verdict"))
 
-    def _find_output(self) -> Source:
+    def _find_output(self) -> FieldSource:
         columns = self.columns
         columns.find("output", "output")
-        columns.find("output", *OUTPUT_TEXTS)
+        columns.find("output", *OUTPUT_ALIASES)
         if "output" not in columns.fields:
             usual = knows(FIELDS, (), ("summary", "text"))
             unknown = [name for name in columns.free if not usual(name) and columns.is_prose(name)]
@@ -123,7 +155,7 @@ class OutputRows:
             if summary and unknown:
                 raise columns.refusal(
                     f"{summary[0]} may be the output, or the reference with the output in {unknown[0]}. "
-                    f"Choose with {option('output', summary[0])} or {option('output', unknown[0])}."
+                    f"Choose with {map_option('output', summary[0])} or {map_option('output', unknown[0])}."
                 )
             columns.find("output", "summary")
             if "output" not in columns.fields:
@@ -131,23 +163,23 @@ class OutputRows:
                     unknown or columns.named("text", "tldr", "contributions", "introduction") or ["COLUMN"]
                 )
                 raise columns.refusal(
-                    f"no column is known to hold the output. Name it, as in {option('output', likely[0])}, "
+                    f"no column is known to hold the output. Name it, as in {map_option('output', likely[0])}, "
                     "or name one column for each system: --map output=COLUMN,COLUMN"
                 )
         return columns.fields.pop("output")
 
-    def _find_others(self, output: Source, several: bool) -> None:
+    def _find_other_fields(self, output: FieldSource, several: bool) -> None:
         columns = self.columns
         columns.settled.add("output")
         if self._exported:
-            columns.recognise(dict.fromkeys(FIELDS, ()))
+            columns.recognise_exact(*FIELDS)
             return
         # In Hugging Face data `summary` is the reference, and `id` is the document's.
         columns.find("paper", "paper")
         if several or (
             output.column != "output" and "id" not in columns.settled and columns.named("summary")
         ):
-            columns.find("paper", *PAPER_IDS)
+            columns.find("paper", *PAPER_ID_ALIASES)
             columns.find("paper", "id")
         if several:
             columns.settled.update(("id", "system"))
@@ -157,34 +189,37 @@ class OutputRows:
         columns.find("reference", "summary")
         for name in columns.free:  # As pandas.json_normalize flattens them.
             if name.startswith("scores."):
-                self._scores[name.removeprefix("scores.")] = columns.use("scores", Source.of(name))
+                self._scores[name.removeprefix("scores.")] = columns.use("scores", FieldSource.of(name))
 
-    def _text(self, system: str, source: Source) -> _Text:
-        """An output that is read from a reference's own column is that reference, and has its task."""
+    def _output_column(self, system: str, source: FieldSource) -> _OutputColumn:
+        """What a column of outputs implies. One that is a reference's own is that reference, with its task."""
         columns = self.columns
         for field in ("introduction", "abstract", "contributions", "tldr", "reference"):
-            names = (field, *PAPER_FIELDS[field], *(["summary"] if field == "reference" else []))
+            names = [field, *PAPER_FIELDS[field]]
+            if field == "reference":
+                names.append("summary")
             bound = columns.fields.get(field)
             task = "summary" if field == "reference" else field
             if bound and source.column and bound.column == source.column:
-                return _Text(source, system, field, task)
-            if bare(source.column) in map(bare, names):
+                return _OutputColumn(source, system, field, task)
+            if column_key(source.column) in map(column_key, names):
                 if field in columns.settled:
-                    return _Text(source, system, "", task)
+                    return _OutputColumn(source, system, "", task)
                 if "system" not in columns.fields and (system or field != "reference"):
                     columns.bind(field, source)
-                return _Text(source, system, field, task)
-        named = bare(source.column).removeprefix("generated")
-        return _Text(source, system, "", named if named in _TASKS else "summary")
+                return _OutputColumn(source, system, field, task)
+        named = column_key(source.column).removeprefix("generated")
+        return _OutputColumn(source, system, "", named if named in _TASKS else "summary")
 
     def _check_source(self) -> None:
+        """Refuse a table that has no source, but has unused prose which may be one."""
         columns = self.columns
         if self._exported or columns.settled & {"source", "abstract", "paper"}:
             return
         if prose := [name for name in columns.free if columns.is_prose(name)]:
             raise columns.refusal(
                 "no column is known to hold the source that the outputs are checked against. Name it, as in "
-                f"{option('source', prose[0])}, or say there is none: --map source="
+                f"{map_option('source', prose[0])}, or say there is none: --map source="
             )
 
     def read(self, row: InputRow) -> Iterator[OutputRow]:
@@ -193,51 +228,57 @@ class OutputRows:
         reference = fields.pop("reference", ())
         paper = Paper(columns.get(row, "paper", as_name), **fields)
         # Systems side by side share the task that one of their columns is named for.
-        usual = next((text.task for text in self._texts if text.task != "summary"), "summary")
-        task = columns.get(row, "task", as_task) or usual
-        given = columns.get(row, "id", as_name)
-        for text in self._texts:
-            if text.source.column and text.source.column not in row.cells:
-                if len(self._texts) > 1:
+        column_task = next(
+            (column.task for column in self._output_columns if column.task != "summary"), "summary"
+        )
+        task = columns.get(row, "task", as_task) or column_task
+        given_id = columns.get(row, "id", as_name)
+        several = len(self._output_columns) > 1
+        for column in self._output_columns:
+            if column.source.column and column.source.column not in row.cells:
+                if several:
                     continue
                 raise RowError(
-                    f"it has no {text.source.column}. An output that is empty needs an empty value."
+                    f"it has no {column.source.column}. An output that is empty needs an empty value."
                 )
-            body, claims, listed = self._body(row, text.source)
-            if not body.strip() and len(self._texts) == 1:
-                columns.check_not_note(row)
-            copy_of = text.copy_of if text.copy_of in (reference_field(task), "reference") else ""
+            text, claims, listed = self._read_text(row, column.source)
+            if not text.strip() and not several:
+                columns.check_not_total_or_remark(row)
+            copy_of = column.copy_of if column.copy_of in (reference_field(task), "reference") else ""
             output = Output(
-                id=f"{given}-{text.system}" if given and len(self._texts) > 1 else given,
+                id=f"{given_id}-{column.system}" if given_id and several else given_id,
                 paper="",
-                text=body,
+                text=text,
                 claims=claims or (),
-                system=text.system or columns.get(row, "system", as_name),
+                system=column.system or columns.get(row, "system", as_name),
                 task=task,
                 listed=listed,
                 reference=reference,
                 copy_of=columns.get(row, "copy_of", as_name) or copy_of,
                 inputs=columns.get(row, "inputs", cells.as_texts),
                 generation=columns.get(row, "generation", cells.as_mapping),
-                extra=kept_cells(self._kept, row),
+                extra=kept_cells(self._kept_names, row),
             )
             yield OutputRow(paper, output, claims is not None, self._read_scores(row), self._exported)
 
-    def _body(self, row: InputRow, source: Source) -> tuple[str, tuple[Span, ...] | None, bool]:
+    def _read_text(self, row: InputRow, source: FieldSource) -> _OutputText:
         columns = self.columns
-        listed = columns.get(row, "listed", cells.as_truth)
+        listed = columns.get(row, "listed", cells.as_bool)
         value = source.read(row, _within_limit)
-        if isinstance(value, str) and (listed if self._exported else columns.table.sheet):
+        may_be_printed_list = listed if self._exported else columns.table.sheet
+        if isinstance(value, str) and may_be_printed_list:
             items = source.read(row, lambda cell: read_printed(cell) if cell.lstrip()[:1] == "[" else None)
             if isinstance(items, list) and all(isinstance(item, str) for item in items):
                 value = items
         if isinstance(value, list) or (listed and is_blank(value)):
             items = source.read(row, lambda _: [as_text(item) for item in value or ()])
-            return *join_claims([item for item in items if self._exported or item.strip()]), True
+            text, claims = join_claims([item for item in items if self._exported or item.strip()])
+            return _OutputText(text, claims, listed=True)
         text = source.read(row, as_text)
         if not self._exported or (is_blank(row.cells.get("claims")) and text.strip()):
-            return text, None, False
-        return text, columns.get(row, "claims", lambda cell: _claims(cell, text)), False
+            return _OutputText(text, None, listed=False)
+        claims = columns.get(row, "claims", lambda cell: _exported_claims(cell, text))
+        return _OutputText(text, claims, listed=False)
 
     def _read_scores(self, row: InputRow) -> dict[str, float | None]:
         columns = self.columns
@@ -248,18 +289,19 @@ class OutputRows:
                 given |= source.read(row, cells.as_mapping)
             elif not is_blank(value):
                 given[name] = value
-        if given and len(self._texts) > 1:
+        if given and len(self._output_columns) > 1:
             raise RowError("its scores cannot be told apart by system. Use `sciread import scores`.")
-        return dict(cells.named_numbers(given, self._number))
+        return dict(cells.named_numbers(given, self._to_number))
 
 
 def _within_limit(cell: Any) -> Any:
-    if len(cell if isinstance(cell, str) else repr(cell)) > MAX_OUTPUT:
-        raise RowError(f"an output has more than {MAX_OUTPUT:,} characters, which is the limit.")
+    if len(cell if isinstance(cell, str) else repr(cell)) > MAX_OUTPUT_CHARS:
+        raise RowError(f"an output has more than {MAX_OUTPUT_CHARS:,} characters, which is the limit.")
     return cell
 
 
-def _claims(cell: Any, text: str) -> tuple[Span, ...]:
+def _exported_claims(cell: Any, text: str) -> tuple[Span, ...]:
+    """The claims that an export lists, each of which must be at its place in the text."""
     spans, end = [], 0
     for start, stop, words in cells.as_tuples(cell, "start", "end", "text"):
         span = Span(cells.as_whole(start) or 0, cells.as_whole(stop) or 0)

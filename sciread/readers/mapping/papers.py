@@ -8,12 +8,12 @@ from typing import Any
 from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_list, as_name, as_text, as_texts, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, bare, knows, option
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, column_key, knows, map_option
 from sciread.readers.mapping.literals import read_printed
 from sciread.records.papers import Page, Paper, Section, Work
 from sciread.text.eras import given_era
 
-PAPER_IDS = (
+PAPER_ID_ALIASES = (
     "paper_id", "doc_id", "document_id", "article_id", "source_id", "arxiv_id", "acl_id", "paper_key", "pmid",
 )  # fmt: skip
 PAPER_FIELDS: Aliases = {
@@ -38,14 +38,14 @@ PAPER_FIELDS: Aliases = {
     "submitted": ("submission_date", "submitted_at"),
     "era": (),
 }  # fmt: skip
-FIELDS: Aliases = {"id": ("paper", *PAPER_IDS), **PAPER_FIELDS}
+FIELDS: Aliases = {"id": ("paper", *PAPER_ID_ALIASES), **PAPER_FIELDS}
 PARSED_FIELDS = ("sections", "pages", "bibliography", "doubts")
 """What a PDF gives beside its text. They are read only from an export, which has them all."""
 _BULLET = re.compile(r"^\s*(?:[-*•–]|\(?\d{1,2}[.)])\s+")
 
 
-def _prose(value: Any) -> str:
-    """Data sets often hold a text as its sentences, its paragraphs, or sections of sentences."""
+def _as_prose(value: Any) -> str:
+    """A cell as one text. Data sets often hold one as sentences, paragraphs, or sections of sentences."""
     if isinstance(value, str) and value.startswith(("['", '["', "[[")) and value.rstrip().endswith("]"):
         items = read_printed(value)
         value = items if items and all(isinstance(item, str | list) for item in items) else value
@@ -56,23 +56,22 @@ def _prose(value: Any) -> str:
     )
 
 
-def _authors(value: Any) -> tuple[str, ...]:
+def _as_authors(value: Any) -> tuple[str, ...]:
     items = as_list(value)
     if items is None:
         items = re.split(r";|\n| and | & ", as_text(value))
         by_comma = [name for item in items for name in item.split(",") if name.strip()]
         if all(" " in name.strip() for name in by_comma):  # Not "Lee, Ana".
             items = by_comma
-    names = (
-        item.get("name") or " ".join(as_texts([item.get("first"), item.get("last")]))
-        if isinstance(item, dict)
-        else item
-        for item in items
-    )
-    return tuple(name.strip() for name in as_texts(list(names)))
+    names = [_full_name(item) if isinstance(item, dict) else item for item in items]
+    return tuple(name.strip() for name in as_texts(names))
 
 
-def _keywords(value: Any) -> tuple[str, ...]:
+def _full_name(author: dict[str, Any]) -> Any:
+    return author.get("name") or " ".join(as_texts([author.get("first"), author.get("last")]))
+
+
+def _as_keywords(value: Any) -> tuple[str, ...]:
     items = as_list(value)
     if items is None:
         text = as_text(value)
@@ -80,31 +79,31 @@ def _keywords(value: Any) -> tuple[str, ...]:
     return as_texts(items)
 
 
-def _contributions(value: Any) -> tuple[str, ...]:
+def _as_contributions(value: Any) -> tuple[str, ...]:
     items = as_list(value)
-    return as_texts(
-        [_BULLET.sub("", line) for line in as_text(value).splitlines()] if items is None else items
-    )
+    if items is None:
+        items = [_BULLET.sub("", line) for line in as_text(value).splitlines()]
+    return as_texts(items)
 
 
-def _work(item: Any) -> Work:
+def _as_work(item: Any) -> Work:
     if not isinstance(item, dict):
         return Work(title=as_text(item))
-    given = {bare(name): value for name, value in item.items()}
+    given = {column_key(name): value for name, value in item.items()}
     if not given.keys() & {"title", "abstract", "raw", "label"}:
         raise RowError(f"a related paper needs a title or an abstract, but one is {quote(item)}.")
     return Work(
         title=as_text(given.get("title")),
-        abstract=_prose(given.get("abstract")),
-        authors=_authors(given.get("authors")),
+        abstract=_as_prose(given.get("abstract")),
+        authors=_as_authors(given.get("authors")),
         year=cells.as_whole(given.get("year")),
         label=as_text(given.get("label")),
         raw=as_text(given.get("raw")),
-        resolved=None if given.get("resolved") is None else cells.as_truth(given["resolved"]),
+        resolved=None if given.get("resolved") is None else cells.as_bool(given["resolved"]),
     )
 
 
-def _works(value: Any) -> tuple[Work, ...]:
+def _as_works(value: Any) -> tuple[Work, ...]:
     items = as_list(value)
     if items is None and isinstance(value, dict):
         lists = [column for column in value.values() if isinstance(column, list)]
@@ -114,60 +113,71 @@ def _works(value: Any) -> tuple[Work, ...]:
             items = [dict(zip(value, item, strict=True)) for item in zip(*lists, strict=True)]
     if items is None:
         raise RowError(f"it should hold a list of papers, each with a title, but holds {quote(value)}.")
-    return tuple(_work(item) for item in items if item is not None)
+    return tuple(_as_work(item) for item in items if item is not None)
 
 
-def _era(value: Any) -> str:
+def _as_era(value: Any) -> str:
     text = as_name(value)
     return given_era(text) or text
 
 
-def _offset(value: Any) -> int:
+def _int_or_zero(value: Any) -> int:
     return cells.as_whole(value) or 0
 
 
-_CONVERT: dict[str, Callable[[Any], Any]] = {
+def _as_sections(value: Any) -> tuple[Section, ...]:
+    records = cells.as_tuples(value, "title", "start")
+    return tuple(Section(as_text(title), _int_or_zero(start)) for title, start in records)
+
+
+def _as_pages(value: Any) -> tuple[Page, ...]:
+    records = cells.as_tuples(value, "number", "start")
+    return tuple(Page(_int_or_zero(number), _int_or_zero(start)) for number, start in records)
+
+
+_CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "title": lambda value: "" if is_blank(value) else as_text(value),
-    "authors": _authors,
-    "abstract": _prose,
-    "source": _prose,
-    "introduction": _prose,
-    "contributions": _contributions,
-    "tldr": _prose,
+    "authors": _as_authors,
+    "abstract": _as_prose,
+    "source": _as_prose,
+    "introduction": _as_prose,
+    "contributions": _as_contributions,
+    "tldr": _as_prose,
     "reference": as_texts,
-    "related": _works,
-    "keywords": _keywords,
+    "related": _as_works,
+    "keywords": _as_keywords,
     "venue": as_name,
     "year": cells.as_whole,
     "submitted": cells.as_date,
-    "era": _era,
-    "sections": lambda v: tuple(
-        Section(as_text(a), _offset(b)) for a, b in cells.as_tuples(v, "title", "start")
-    ),
-    "pages": lambda v: tuple(Page(_offset(a), _offset(b)) for a, b in cells.as_tuples(v, "number", "start")),
-    "bibliography": _works,
+    "era": _as_era,
+    "sections": _as_sections,
+    "pages": _as_pages,
+    "bibliography": _as_works,
     "doubts": as_texts,
 }
 
 
 def field_reader(columns: ColumnMap, exported: bool = False) -> Callable[[InputRow], dict[str, Any]]:
-    """Reads the paper fields of a row. The texts of an export are never printed lists."""
-    convert = {name: as_text if exported and read is _prose else read for name, read in _CONVERT.items()}
+    """A function that reads the paper fields of a row. The texts of an export are never printed lists."""
+    convert = {
+        name: as_text if exported and read is _as_prose else read for name, read in _CONVERTERS.items()
+    }
     if dates := columns.fields.get("submitted"):
-        order = cells.puts_day_first(columns.table.samples.get(dates.column, []))
-        convert["submitted"] = partial(cells.as_date, day_first=order)
+        day_first = cells.puts_day_first(columns.table.samples.get(dates.column, []))
+        convert["submitted"] = partial(cells.as_date, day_first=day_first)
     sources = {name: source for name, source in columns.fields.items() if name in convert}
     return lambda row: {name: source.read(row, convert[name]) for name, source in sources.items()}
 
 
 def kept_names(columns: ColumnMap, fields: Collection[str]) -> dict[str, str]:
-    """The other columns, each with the name to keep it under, which must not be a field's."""
-    taken = {*fields, *_CONVERT}
+    """The free columns, each with the name to keep it under, which must not be a field's."""
+    taken = {*fields, *_CONVERTERS}
     return {name: f"{name}_column" if name in taken else name for name in columns.free}
 
 
 def kept_cells(names: dict[str, str], row: InputRow) -> dict[str, Any]:
-    return {kept: value for name, kept in names.items() if not is_blank(value := row.cells.get(name))}
+    """A row's filled cells in the columns of `kept_names`, under the names that they are kept by."""
+    return {kept: row.cells[name] for name, kept in names.items() if not is_blank(row.cells.get(name))}
 
 
 class PaperRows:
@@ -175,14 +185,16 @@ class PaperRows:
 
     @staticmethod
     def known(mapping: Pairs) -> Known:
+        """The test of a column's name that `open_table` needs."""
         return knows(FIELDS, mapping, ("text", "summary"))
 
     def __init__(self, table: InputTable, mapping: Pairs) -> None:
         columns = self.columns = ColumnMap(table)
         for field, given in mapping:
             columns.apply("id" if field == "paper" else field, given, FIELDS)
-        if exported := set(PARSED_FIELDS) <= set(table.columns):
-            columns.recognise(dict.fromkeys([*FIELDS, *PARSED_FIELDS], ()))
+        exported = set(PARSED_FIELDS) <= set(table.columns)
+        if exported:
+            columns.recognise_exact(*FIELDS, *PARSED_FIELDS)
         else:
             columns.recognise(FIELDS)
             columns.find_in_index("id")
@@ -195,15 +207,15 @@ class PaperRows:
             if prose or "id" not in columns.fields:
                 raise columns.refusal(
                     "no column is known to hold a title, an abstract or a full text. Name one, as in "
-                    f"{option('source', prose[0] if prose else 'COLUMN')}, or for none: --map source="
+                    f"{map_option('source', prose[0] if prose else 'COLUMN')}, or for none: --map source="
                 )
-        self._fields = field_reader(columns, exported)
-        self._kept = kept_names(columns, ("id", "paper", "system", "task"))
+        self._read_fields = field_reader(columns, exported)
+        self._kept_names = kept_names(columns, ("id", "paper", "system", "task"))
 
     def read(self, row: InputRow) -> Paper:
-        fields = self._fields(row)
-        paper = Paper(self.columns.get(row, "id", as_name), extra=kept_cells(self._kept, row), **fields)
+        fields = self._read_fields(row)
+        paper = Paper(self.columns.get(row, "id", as_name), extra=kept_cells(self._kept_names, row), **fields)
         if not (paper.id or paper.title or paper.abstract or paper.source):
             raise RowError("it has no id, title, abstract or source.")
-        self.columns.check_not_note(row)
+        self.columns.check_not_total_or_remark(row)
         return paper

@@ -3,65 +3,81 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, Source, bare, knows
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, FieldSource, column_key, knows
 from sciread.readers.mapping.papers import PAPER_FIELDS
 from sciread.readers.mapping.targets import TARGET_FIELDS, OutputRef, find_target, read_target
 from sciread.records.scores import Direction, Measure, Score
 
-_OWN: Aliases = {
+_SCORE_FIELDS: Aliases = {
     "metric": ("metric_name", "measure"),
     "value": (),
     "signature": (),
     "note": (),
     "direction": (),
 }
-FIELDS: Aliases = {**TARGET_FIELDS, **_OWN}
-STORED_FIELDS = ("share_read", "inputs_hash", "title", "low", "high", "reads")
+FIELDS: Aliases = {**TARGET_FIELDS, **_SCORE_FIELDS}
+EXPORT_FIELDS = ("share_read", "inputs_hash", "title", "low", "high", "reads")
 """What an export adds so that nothing is lost. They are read only from a file that has them all."""
 _NUMBER_LIKE = re.compile(r"[-+−(]?[.,]?\d[\d.,'\s]*+(?:[eE][-+]?\d+)?[%)-]?")
-NO_VALUE = "The imported file has no value."
+NO_VALUE_NOTE = "The imported file has no value."
+"""The note on a score that came with no value and no note."""
 
 
-def _direction(value: Any) -> Any:
+def _as_direction(value: Any) -> Any:
     name = cells.fold(as_text(value)) or "unknown"
     if name not in get_args(Direction):
         raise RowError(f"{quote(value)} should say which way is better: higher, lower or neither.")
     return name
 
 
+class ScoreRow(NamedTuple):
+    """One score as a row gives it, with what the row says of its metric."""
+
+    target: OutputRef
+    score: Score
+    """Its `output` is still empty."""
+    measure: Measure
+
+
 class ScoreRows:
+    """Reads the scores in each row of a table, once its columns are mapped."""
+
     @staticmethod
     def known(mapping: Pairs) -> Known:
+        """The test of a column's name that `open_table` needs."""
         return knows(FIELDS, mapping, ("id", "score", "scores"))
 
     def __init__(self, table: InputTable, mapping: Pairs) -> None:
         columns = self.columns = ColumnMap(table)
-        self._number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
-        values: list[tuple[str, Source]] = []
+        self._to_number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
+        values: list[tuple[str, FieldSource]] = []
         for field, given in mapping:
             name, _, metric = field.partition(":")
-            if bare(name) == "value" and given:
-                values += [(metric, columns.use("value", s)) for s in columns.sources("value", given)]
+            if column_key(name) == "value" and given:
+                for source in columns.sources("value", given):
+                    values.append((metric, columns.use("value", source)))
             else:
                 columns.apply(field, given, FIELDS)
         find_target(columns)
-        columns.recognise({field: names for field, names in _OWN.items() if field != "value"})
-        if set(STORED_FIELDS) <= set(table.columns):
-            columns.recognise(dict.fromkeys(STORED_FIELDS, ()))
+        columns.recognise({field: names for field, names in _SCORE_FIELDS.items() if field != "value"})
+        if set(EXPORT_FIELDS) <= set(table.columns):
+            columns.recognise_exact(*EXPORT_FIELDS)
         if not values:
-            values = [("", columns.use("value", Source.of(name))) for name in self._value_columns()]
-        self._long = "metric" in columns.fields
-        if not values or (self._long and len(values) > 1):
+            values = [("", columns.use("value", FieldSource.of(name))) for name in self._value_columns()]
+        self._has_metric_column = "metric" in columns.fields
+        if not values or (self._has_metric_column and len(values) > 1):
             raise columns.refusal(
                 "give the scores as the columns metric and value, or name the columns that hold them: "
                 "--map value=COLUMN,COLUMN"
             )
-        if not self._long and [bare(metric or source.label) for metric, source in values] == ["value"]:
+        if not self._has_metric_column and [
+            column_key(metric or source.label) for metric, source in values
+        ] == ["value"]:
             raise columns.refusal(
                 "no column names the metric. Give --map metric=COLUMN or --map metric=:NAME"
             )
@@ -75,37 +91,37 @@ class ScoreRows:
         return columns.named("scores") or [n for n in columns.free if not usual(n) and self._is_numeric(n)]
 
     def _is_numeric(self, column: str) -> bool:
-        """Mostly numbers: a stray word must be refused, not make us pass the column by."""
+        """Whether at least half of the values are numbers. A stray word must be refused, not hide its column."""
         values = [value for value in self.columns.table.samples[column] if not cells.is_missing(value)]
         numbers = sum(bool(_NUMBER_LIKE.fullmatch(str(value).strip())) for value in values)
         return bool(numbers) and 2 * numbers >= len(values)
 
-    def read(self, row: InputRow) -> Iterator[tuple[OutputRef, Score, Measure]]:
-        """Each score's `output` is still empty."""
+    def read(self, row: InputRow) -> Iterator[ScoreRow]:
         columns = self.columns
         target, signature = read_target(columns, row), columns.get(row, "signature", as_text)
         for metric, value in self._numbers(row):
             if not metric:
                 raise RowError("it names no metric.")
-            note = columns.get(row, "note", as_text) or (NO_VALUE if value is None else "")
-            share = columns.get(row, "share_read", self._number)
+            note = columns.get(row, "note", as_text) or (NO_VALUE_NOTE if value is None else "")
+            share = columns.get(row, "share_read", self._to_number)
             score = Score("", metric, value, signature, note, columns.get(row, "inputs_hash", as_text), share)
             measure = Measure(
                 metric,
                 signature,
                 columns.get(row, "title", as_text),
-                columns.get(row, "direction", _direction),
-                columns.get(row, "low", self._number),
-                columns.get(row, "high", self._number),
+                columns.get(row, "direction", _as_direction),
+                columns.get(row, "low", self._to_number),
+                columns.get(row, "high", self._to_number),
                 columns.get(row, "reads", cells.as_texts),
             )
-            yield target, score, measure
+            yield ScoreRow(target, score, measure)
 
     def _numbers(self, row: InputRow) -> Iterator[tuple[str, float | None]]:
+        """Each metric that a row has, with its value."""
         for metric, source in self._values:
-            if self._long:
-                yield self.columns.get(row, "metric", as_name), source.read(row, self._number)
-            elif bare(source.label) == "scores":
-                yield from cells.named_numbers(source.read(row, cells.as_mapping), self._number)
+            if self._has_metric_column:
+                yield self.columns.get(row, "metric", as_name), source.read(row, self._to_number)
+            elif column_key(source.label) == "scores":
+                yield from cells.named_numbers(source.read(row, cells.as_mapping), self._to_number)
             elif not source.read(row, is_blank):
-                yield metric or source.label.removeprefix("scores."), source.read(row, self._number)
+                yield metric or source.label.removeprefix("scores."), source.read(row, self._to_number)

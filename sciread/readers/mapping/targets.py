@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 from sciread.readers.formats.rows import InputRow, RowError
 from sciread.readers.mapping.cells import as_list, as_name, as_text
 from sciread.readers.mapping.columns import Aliases, ColumnMap
-from sciread.readers.mapping.outputs import OUTPUT_TEXTS, SYSTEMS, as_task
-from sciread.readers.mapping.papers import PAPER_IDS
+from sciread.readers.mapping.outputs import OUTPUT_ALIASES, SYSTEM_ALIASES, as_task
+from sciread.readers.mapping.papers import PAPER_ID_ALIASES
 
 TARGET_FIELDS: Aliases = {
     "output": ("output_id", "summary_id", "item", "item_id", "instance_id", "example_id", "sample_id", "uid"),
-    "paper": PAPER_IDS,
-    "system": SYSTEMS,
+    "paper": PAPER_ID_ALIASES,
+    "system": SYSTEM_ALIASES,
     "task": (),
-    "text": (*OUTPUT_TEXTS, "summary"),
+    "text": (*OUTPUT_ALIASES, "summary"),
 }
 
 
@@ -27,8 +27,11 @@ class OutputRef(NamedTuple):
     text: str = ""
 
 
-def find_target(columns: ColumnMap, fallback: str = "") -> None:
-    """`fallback` is another tool's own number for the item, used where nothing else names it."""
+def find_target(columns: ColumnMap, fallback: str | None = None) -> None:
+    """Bind the fields that tell which output a row is about.
+
+    `fallback` is the column with another tool's own number for the item, used where nothing else names it.
+    """
     if "output" not in columns.settled:
         columns.find("text", *(name for name in columns.named("output") if columns.is_prose(name)))
     columns.find("output", "output")
@@ -49,19 +52,20 @@ def find_target(columns: ColumnMap, fallback: str = "") -> None:
         )
 
 
-def _text(value: Any) -> str:
+def _as_output_text(value: Any) -> str:
     return "\n".join(map(as_text, as_list(value) or ())) if isinstance(value, list) else as_text(value)
 
 
-def read_target(columns: ColumnMap, row: InputRow, new_study: bool = False) -> OutputRef:
+def read_target(columns: ColumnMap, row: InputRow, ratings_only: bool = False) -> OutputRef:
+    """Which output a row is about. With `ratings_only`, a tool's own number comes before the text."""
     target = OutputRef(
         columns.get(row, "output", as_name),
         columns.get(row, "paper", as_name),
         columns.get(row, "system", as_name),
         columns.get(row, "task", as_task),
-        columns.get(row, "text", _text),
+        columns.get(row, "text", _as_output_text),
     )
-    if not (target.id or target.paper) and (new_study or not target.text.strip()):
+    if not (target.id or target.paper) and (ratings_only or not target.text.strip()):
         target = target._replace(id=columns.get(row, "number", as_name))
         if not (target.id or target.text.strip()):
             raise RowError(

@@ -155,7 +155,7 @@ def _labels(job: _Job) -> None:
 
 
 def _take_rated(intake: ImportRun, rows: LabelRows, row: InputRow) -> None:
-    note_rated(intake, rows.read(row, new_study=True))
+    note_rated(intake, rows.read(row, ratings_only=True))
 
 
 _READERS = {"papers": _papers, "outputs": _outputs, "labels": _labels, "scores": _scores}

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import quote
-from sciread.readers.mapping.labels import Answer
+from sciread.readers.mapping.labels import ImportedAnswer
 from sciread.records.keys import new_key, now
 from sciread.records.labels import Label, Slot
 from sciread.records.outputs import Output
@@ -50,16 +50,16 @@ class LabelImporter:
             slots.setdefault(entry.slot, []).append(entry)
         return slots
 
-    def _who(self, answer: Answer, named_in_file: bool) -> str:
+    def _who(self, answer: ImportedAnswer, named_in_file: bool) -> str:
         name = answer.label.annotator
         if not name and named_in_file and self._assumed:
             raise RowError(
                 "it names no annotator. Fill the cell in, or say whose such rows are with --as NAME."
             )
         name = name or self._annotator
-        return name if answer.logged else self._intake.spelling("annotator", name)
+        return name if answer.is_log_entry else self._intake.spelling("annotator", name)
 
-    def _place(self, answer: Answer, named_in_file: bool) -> tuple[Label, Output]:
+    def _place(self, answer: ImportedAnswer, named_in_file: bool) -> tuple[Label, Output]:
         output, label = self._finder.output(answer.target), answer.label
         claim = (
             find_claim(output, label.claim, answer.region)
@@ -72,7 +72,7 @@ class LabelImporter:
             label, output=output.key, claim=claim, annotator=self._who(answer, named_in_file)
         ), output
 
-    def put(self, answer: Answer, named_in_file: bool) -> None:
+    def put(self, answer: ImportedAnswer, named_in_file: bool) -> None:
         if answer.rejected:
             self._note_rejected(answer)
             return
@@ -84,19 +84,19 @@ class LabelImporter:
         self.annotators[label.annotator] = None
         if answer.set_aside:
             self._aside.add(label.annotator)
-        if answer.logged and any(entry.id == label.id and _same(entry, label) for entry in entries):
+        if answer.is_log_entry and any(entry.id == label.id and _same(entry, label) for entry in entries):
             intake.counts["label", "unchanged"] += 1
         elif label.value is None and label.revision == 1 and not (entries or label.note or label.spans):
             intake.remark("row", "Left out, with an empty value", output.id, _PANDAS)
         elif (
-            answer.logged
+            answer.is_log_entry
             and not intake.ledger.get("entry", label.id)
             and not imports.has_entry(intake.store, label.id)
         ):
             intake.ledger.put("entry", label.id, True)
             self._append(label, "new")
         else:  # Made elsewhere, or edited since it was exported.
-            if answer.logged and label.value is None and entries and entries[-1].value is not None:
+            if answer.is_log_entry and label.value is None and entries and entries[-1].value is not None:
                 intake.remark("label", "Left as answered, though the value is empty", output.id, _PANDAS)
             self._revise(label, entries, output, assumed=self._assumed and not answer.label.annotator)
 
@@ -149,7 +149,7 @@ class LabelImporter:
                 intake.remark("label", "Answered anew", output.id, "The earlier answers stay in the history.")
             self._append(label, "changed")
 
-    def _note_rejected(self, answer: Answer) -> None:
+    def _note_rejected(self, answer: ImportedAnswer) -> None:
         self._intake.remark("answer", "Left out as rejected work", answer.label.annotator)
         with suppress(RowError):  # Rejected work may make no sense.
             label, output = self._place(answer, named_in_file=True)

@@ -7,7 +7,7 @@ from typing import Any
 from sciread.platform import shell
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.outputs import OutputRow
-from sciread.readers.mapping.scores import NO_VALUE
+from sciread.readers.mapping.scores import NO_VALUE_NOTE
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.scores import Score
@@ -71,7 +71,7 @@ class OutputImporter:
                 self._warn_if_twin(output)
             intake.ledger.put("output", output.id, [mark_of_row, intake.place, key])
         for metric, value in row.scores.items():
-            score = Score(key, metric, value, note=NO_VALUE if value is None else "")
+            score = Score(key, metric, value, note=NO_VALUE_NOTE if value is None else "")
             put_score(intake, score, is_new=key == output.key)
 
     def _warn_if_twin(self, output: Output) -> None:

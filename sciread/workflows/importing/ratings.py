@@ -7,7 +7,7 @@ from functools import partial
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import fold, quote
 from sciread.readers.mapping.columns import is_total
-from sciread.readers.mapping.labels import Answer
+from sciread.readers.mapping.labels import ImportedAnswer
 from sciread.readers.mapping.outputs import join_claims
 from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
@@ -53,7 +53,7 @@ def with_id(intake: ImportRun, target: OutputRef) -> OutputRef:
     return target._replace(id=first or alias, system=system)
 
 
-def note_rated(intake: ImportRun, answers: Iterable[Answer]) -> None:
+def note_rated(intake: ImportRun, answers: Iterable[ImportedAnswer]) -> None:
     """Gather what a sheet of ratings says about the outputs themselves, for `add_rated`."""
     for answer in answers:
         if answer.rejected:
