@@ -11,7 +11,7 @@ ROWS = [{"id": f"n{n}", "source": f"{n:02}" * 50_000, "output": "A."} for n in r
 STOPPED = """
 import os, sys
 from pathlib import Path
-from sciread.workflows.importing import import_files
+from sciread.workflows.importing.files import import_files
 
 def stop(done, total):
     os.kill(os.getpid(), int(sys.argv[2]))
