@@ -6,11 +6,13 @@ from sciread.store import papers
 from sciread.store.connection import Store
 
 
-def kept_of_papers(store: Store) -> list[str]:
+def kept_paper_columns(store: Store) -> list[str]:
+    """The names of the columns that were kept beside the papers' own fields."""
     names = store.column("SELECT DISTINCT name FROM field_rows WHERE batch NOT IN hidden")
     return [name for name in names if name not in papers.FIELDS]
 
 
-def kept_of_outputs(store: Store) -> list[str]:
+def kept_output_columns(store: Store) -> list[str]:
+    """The names of the columns that were kept beside the outputs' own fields, in the order first met."""
     rows = store.pages("SELECT position, extra FROM outputs WHERE position > :after ORDER BY position")
     return list(dict.fromkeys(name for row in rows for name in json.loads(row["extra"])))

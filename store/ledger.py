@@ -3,17 +3,26 @@
 import pickle
 import sqlite3
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import Generic, TypeVar, cast
 
 from sciread.store.connection import StoreError
 
-_IN_MEMORY = 40_000_000
-"""Bytes, with each entry counting for `_ENTRY` more."""
-_ENTRY = 300
+T = TypeVar("T")
+
+_MAX_MEMORY_BYTES = 40_000_000
+_ENTRY_OVERHEAD_BYTES = 300
+
+
+@dataclass(frozen=True)
+class LedgerTopic(Generic[T]):
+    """One table of the ledger, whose values are of type `T`. No two topics may have the same name."""
+
+    name: str
 
 
 class Ledger:
-    """Plain values by topic and name. The latest stay in memory, so a small import never needs the file."""
+    """Pickled values by topic and key. The latest stay in memory, so a small import never needs the file."""
 
     def __init__(self) -> None:
         self._recent: dict[tuple[str, str], bytes] = {}
@@ -24,34 +33,36 @@ class Ledger:
         if self._file:
             self._file.close()
 
-    def get(self, topic: str, name: str) -> Any:
-        value = self._recent.get((topic, name))
-        if value is None and self._file:
+    def get(self, topic: LedgerTopic[T], key: str) -> T | None:
+        """A copy of the value, or None if there is none. To change it, `put` it back."""
+        pickled = self._recent.get((topic.name, key))
+        if pickled is None and self._file:
             sql = "SELECT value FROM seen WHERE topic = ? AND name = ?"
-            row = self._file.execute(sql, (topic, name)).fetchone()
-            value = row and row[0]
-        return value and pickle.loads(value)
+            row = self._file.execute(sql, (topic.name, key)).fetchone()
+            pickled = row[0] if row else None
+        return None if pickled is None else cast(T, pickle.loads(pickled))
 
-    def put(self, topic: str, name: str, value: Any) -> None:
-        packed = self._recent[topic, name] = pickle.dumps(value)
-        self._size += _ENTRY + len(name) + len(packed)
-        if self._size > _IN_MEMORY:
+    def put(self, topic: LedgerTopic[T], key: str, value: T) -> None:
+        pickled = self._recent[topic.name, key] = pickle.dumps(value)
+        self._size += _ENTRY_OVERHEAD_BYTES + len(key) + len(pickled)
+        if self._size > _MAX_MEMORY_BYTES:
             self._spill()
 
-    def items(self, topic: str) -> Iterator[tuple[str, Any]]:
-        """In the order in which the names first came."""
+    def items(self, topic: LedgerTopic[T]) -> Iterator[tuple[str, T]]:
+        """A topic's keys and values, in the order in which the keys first came."""
         if self._file is None:
-            found = [(name, value) for (kind, name), value in self._recent.items() if kind == topic]
-            yield from ((name, pickle.loads(value)) for name, value in found)
+            found = [(key, value) for (name, key), value in self._recent.items() if name == topic.name]
+            yield from ((key, pickle.loads(value)) for key, value in found)
             return
         after = 0
         sql = "SELECT rowid, name, value FROM seen WHERE +topic = ? AND rowid > ? ORDER BY rowid LIMIT 1000"
         self._spill()
-        while page := self._file.execute(sql, (topic, after)).fetchall():
-            yield from ((name, pickle.loads(value)) for _, name, value in page)
+        while page := self._file.execute(sql, (topic.name, after)).fetchall():
+            yield from ((key, pickle.loads(value)) for _, key, value in page)
             after = page[-1][0]
 
     def _spill(self) -> None:
+        """Move what is in memory to the file."""
         try:
             if self._file is None:
                 self._file = sqlite3.connect("")

@@ -1,8 +1,8 @@
-"""`import` and `export`."""
+"""The commands `import` and `export`."""
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,11 +13,14 @@ from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.progress import no_progress
 
+if TYPE_CHECKING:
+    from sciread.workflows.importing.run import ImportKind
+
 app = typer.Typer()
-importing = typer.Typer(no_args_is_help=True)
-exporting = typer.Typer(no_args_is_help=True)
+import_app = typer.Typer(no_args_is_help=True)
+export_app = typer.Typer(no_args_is_help=True)
 app.add_typer(
-    importing,
+    import_app,
     name="import",
     help="Bring in papers, outputs, labels or scores.\n\n"
     "Files may be JSONL, JSON, CSV, TSV, XLSX or Parquet. "
@@ -25,7 +28,7 @@ app.add_typer(
     "Example: sciread import outputs study.db outputs.jsonl",
 )
 app.add_typer(
-    exporting,
+    export_app,
     name="export",
     help="Write out papers, outputs, labels, scores or flags.\n\n"
     "Example: sciread export labels study.db -o labels.csv",
@@ -52,7 +55,7 @@ ExportFormatOption = Annotated[
 
 def _import(
     study: Path,
-    kind: str,
+    kind: "ImportKind",
     files: list[Path],
     mapping: list[str] | None,
     sheet: str | None,
@@ -85,7 +88,7 @@ def _import(
         )
 
 
-@importing.command("papers")
+@import_app.command("papers")
 def import_papers(
     study: StudyPath, files: Files, mapping: Map = None, sheet: Sheet = None, encoding: Encoding = None
 ) -> None:
@@ -104,7 +107,7 @@ def import_papers(
     suggest(*step_after_papers(study, files))
 
 
-@importing.command("outputs")
+@import_app.command("outputs")
 def import_outputs(
     study: StudyPath,
     files: Files,
@@ -124,7 +127,7 @@ def import_outputs(
     suggest("annotate", study)
 
 
-@importing.command("labels")
+@import_app.command("labels")
 def import_labels(
     study: StudyPath,
     files: Files,
@@ -154,7 +157,7 @@ def import_labels(
     suggest("report", study)
 
 
-@importing.command("scores")
+@import_app.command("scores")
 def import_scores(
     study: StudyPath, files: Files, mapping: Map = None, sheet: Sheet = None, encoding: Encoding = None
 ) -> None:
@@ -169,16 +172,16 @@ def import_scores(
     suggest("report", study)
 
 
-@importing.command("list")
+@import_app.command("list")
 def list_imports(study: StudyPath) -> None:
     """List a study's imports by number.
 
     Example: sciread import list study.db
     """
     from sciread.text.display import one_line
-    from sciread.workflows.importing import history as imported
+    from sciread.workflows.importing import history
 
-    entries = imported.list_imports(study)
+    entries = history.list_imports(study)
     for entry in entries:
         when = entry.time[:16].replace("T", " ")
         say(f"{entry.id:>3}  {when} UTC  {entry.kind:<7}  {one_line(entry.file, 60)}: {entry.summary}")
@@ -189,7 +192,7 @@ def list_imports(study: StudyPath) -> None:
     )
 
 
-@importing.command("remove")
+@import_app.command("remove")
 def remove_import(
     study: StudyPath,
     number: Annotated[int, typer.Argument(metavar="NUMBER", help="From `import list`.", show_default=False)],
@@ -198,9 +201,9 @@ def remove_import(
 
     Example: sciread import remove study.db 2
     """
-    from sciread.workflows.importing import history as imported
+    from sciread.workflows.importing import history
 
-    imported.remove_import(study, number, warn)
+    history.remove_import(study, number, warn)
     suggest("import", "list", study)
 
 
@@ -228,32 +231,32 @@ def _export(
         )
 
 
-@exporting.command("papers")
+@export_app.command("papers")
 def export_papers(
-    study: StudyPath, form: ExportFormatOption = None, target: OutFile = None, where: Where = None
+    study: StudyPath, file_format: ExportFormatOption = None, target: OutFile = None, where: Where = None
 ) -> None:
     """Write the papers, with all their fields and kept columns.
 
     Example: sciread export papers study.db -o papers.jsonl
     """
-    _export(study, "papers", form, target, where)
+    _export(study, "papers", file_format, target, where)
 
 
-@exporting.command("outputs")
+@export_app.command("outputs")
 def export_outputs(
-    study: StudyPath, form: ExportFormatOption = None, target: OutFile = None, where: Where = None
+    study: StudyPath, file_format: ExportFormatOption = None, target: OutFile = None, where: Where = None
 ) -> None:
     """Write the outputs, with their claims and verdicts. --where also takes verdict.
 
     Example: sciread export outputs study.db --where system=bart -o bart.csv
     """
-    _export(study, "outputs", form, target, where)
+    _export(study, "outputs", file_format, target, where)
 
 
-@exporting.command("labels")
+@export_app.command("labels")
 def export_labels(
     study: StudyPath,
-    form: ExportFormatOption = None,
+    file_format: ExportFormatOption = None,
     target: OutFile = None,
     where: Where = None,
     history: Annotated[
@@ -264,26 +267,26 @@ def export_labels(
 
     Example: sciread export labels study.db -o labels.xlsx
     """
-    _export(study, "labels", form, target, where, history)
+    _export(study, "labels", file_format, target, where, history)
 
 
-@exporting.command("scores")
+@export_app.command("scores")
 def export_scores(
-    study: StudyPath, form: ExportFormatOption = None, target: OutFile = None, where: Where = None
+    study: StudyPath, file_format: ExportFormatOption = None, target: OutFile = None, where: Where = None
 ) -> None:
     """Write the scores, with their signatures. --where also takes metric and signature.
 
     Example: sciread export scores study.db --where metric=rougeL --format csv
     """
-    _export(study, "scores", form, target, where)
+    _export(study, "scores", file_format, target, where)
 
 
-@exporting.command("flags")
+@export_app.command("flags")
 def export_flags(
-    study: StudyPath, form: ExportFormatOption = None, target: OutFile = None, where: Where = None
+    study: StudyPath, file_format: ExportFormatOption = None, target: OutFile = None, where: Where = None
 ) -> None:
     """Write each checked claim with its risk, reasons and evidence. --where also takes flagged.
 
     Example: sciread export flags study.db --where flagged=true -o flags.csv
     """
-    _export(study, "flags", form, target, where)
+    _export(study, "flags", file_format, target, where)

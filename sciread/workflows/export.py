@@ -1,14 +1,14 @@
 """`export`: a study's papers, outputs, labels, scores or flags as rows that `import` reads back."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.progress import Progress, no_progress
+from sciread.progress import Notify, Progress, no_progress
 from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.scope import Scope
@@ -23,35 +23,47 @@ from sciread.workflows.study import connect
 from sciread.workflows.verdicts import verdicts
 
 _Rows = Iterator[dict[str, Any]]
+_OUTPUTS_PER_PAGE = 200
+
+
+class ExportTable(NamedTuple):
+    """The columns of an export, and its rows, which are read as they are asked for."""
+
+    columns: Kinds
+    rows: _Rows
 
 
 @dataclass
 class _Selection:
+    """Which part of a study is exported, and whom to tell of the progress."""
+
     store: Store
     scope: Scope
     history: bool
     progress: Progress
-    tell: Callable[[str], None]
+    tell: Notify
 
     def pages(self) -> Iterator[dict[str, Output]]:
         """The outputs in scope by key, a few at a time."""
         remaining, done = outputs.stream(self.store, self.scope), 0
         total = None if self.scope.where else outputs.count(self.store)
-        while page := {output.key: output for output in islice(remaining, 200)}:
+        while page := {output.key: output for output in islice(remaining, _OUTPUTS_PER_PAGE)}:
             yield page
             done += len(page)
             self.progress(done, total)
 
 
-def _columns(text: str, **kinds: type) -> dict[str, type]:
-    return {name: kinds.get(name, object) for name in text.split()}
+def _columns(names: str, **types: type) -> dict[str, type]:
+    """The columns in a space-separated list, each with its type. The default is any JSON value."""
+    return {name: types.get(name, object) for name in names.split()}
 
 
-def _with_kept(own: dict[str, Any], kept: Any) -> dict[str, Any]:
+def _with_kept_columns(own: dict[str, Any], kept: Any) -> dict[str, Any]:
+    """A record's own fields, followed by the kept columns that have another name."""
     return own | {name: value for name, value in dict(kept).items() if name not in own}
 
 
-def _papers(selection: _Selection) -> tuple[Kinds, _Rows]:
+def _paper_table(selection: _Selection) -> ExportTable:
     store = selection.store
 
     def rows() -> _Rows:
@@ -60,29 +72,31 @@ def _papers(selection: _Selection) -> tuple[Kinds, _Rows]:
             row = {"id": paper.id, **{name: getattr(paper, name) for name in papers.FIELDS}}
             row |= {name: [asdict(work) for work in row[name]] for name in ("related", "bibliography")}
             row |= {name: [item._asdict() for item in row[name]] for name in ("sections", "pages")}
-            yield _with_kept(row, paper.extra)
+            yield _with_kept_columns(row, paper.extra)
             selection.progress(number, total)
 
-    kinds = _columns(" ".join(["id", *papers.FIELDS]), year=int)
-    return _with_kept(kinds, dict.fromkeys(exports.kept_of_papers(store), object)), rows()
+    columns = _columns(" ".join(["id", *papers.FIELDS]), year=int)
+    return ExportTable(
+        _with_kept_columns(columns, dict.fromkeys(exports.kept_paper_columns(store), object)), rows()
+    )
 
 
-def _outputs(selection: _Selection) -> tuple[Kinds, _Rows]:
+def _output_table(selection: _Selection) -> ExportTable:
     store = selection.store
 
     def rows() -> _Rows:
         for page in selection.pages():
-            owners = papers.get_many(store, {output.paper for output in page.values()}, only=())
+            paper_of = papers.get_many(store, {output.paper for output in page.values()}, only=())
             verdict_of = verdicts(store, list(page.values()))
             for key, output in page.items():
-                verdict, of_claims = verdict_of[key]
+                verdict, claim_verdicts = verdict_of[key]
                 claims = [
-                    {"start": a, "end": b, "text": output.text[a:b], "verdict": own}
-                    for (a, b), own in zip(output.claims, of_claims, strict=True)
+                    {"start": start, "end": end, "text": output.text[start:end], "verdict": claim_verdict}
+                    for (start, end), claim_verdict in zip(output.claims, claim_verdicts, strict=True)
                 ]
                 row = {
                     "id": output.id,
-                    "paper": owners[output.paper].id,
+                    "paper": paper_of[output.paper].id,
                     "system": output.system,
                     "task": output.task,
                     "output": [claim["text"] for claim in claims] if output.listed else output.text,
@@ -94,31 +108,35 @@ def _outputs(selection: _Selection) -> tuple[Kinds, _Rows]:
                     "inputs": output.inputs,
                     "generation": dict(output.generation),
                 }
-                yield _with_kept(row, output.extra)
+                yield _with_kept_columns(row, output.extra)
 
-    kinds = _columns(
+    columns = _columns(
         "id paper system task output reference verdict claims listed copy_of inputs generation", listed=bool
     )
-    return _with_kept(kinds, dict.fromkeys(exports.kept_of_outputs(store), object)), rows()
+    return ExportTable(
+        _with_kept_columns(columns, dict.fromkeys(exports.kept_output_columns(store), object)), rows()
+    )
 
 
-def _counting(log: list[Label]) -> list[Label]:
+def _current_labels(log: list[Label]) -> list[Label]:
+    """The last entry of each slot in a sorted log, unless it is empty."""
     slots = {label.slot: label for label in log}
     return [label for label in slots.values() if label.value is not None or label.note or label.spans]
 
 
-def _labels(selection: _Selection) -> tuple[Kinds, _Rows]:
+def _label_table(selection: _Selection) -> ExportTable:
     aside = labels.set_aside(selection.store)
     if aside and not selection.history:
         selection.tell(f"Left out as set aside: {', '.join(sorted(aside))}. --history has their labels too.")
-    kinds = _columns(
+    columns = _columns(
         "output claim annotator question value note claim_text kind spans scores_seen shown wording seconds "
-        f"time revision id {'set_aside' * selection.history}",
+        "time revision id",
         claim=int,
         seconds=float,
         revision=int,
-        set_aside=bool,
     )
+    if selection.history:
+        columns["set_aside"] = bool
 
     def rows() -> _Rows:
         for page in selection.pages():
@@ -133,7 +151,9 @@ def _labels(selection: _Selection) -> tuple[Kinds, _Rows]:
                     label.kind,
                 )
             )
-            for label in log if selection.history else _counting(log):
+            if not selection.history:
+                log = _current_labels(log)
+            for label in log:
                 output = page[label.output]
                 given = {
                     "output": output.id,
@@ -143,12 +163,12 @@ def _labels(selection: _Selection) -> tuple[Kinds, _Rows]:
                     "set_aside": label.annotator in aside,
                 }
                 if selection.history or label.annotator not in aside:
-                    yield {name: given[name] if name in given else getattr(label, name) for name in kinds}
+                    yield {name: given[name] if name in given else getattr(label, name) for name in columns}
 
-    return kinds, rows()
+    return ExportTable(columns, rows())
 
 
-def _scores(selection: _Selection) -> tuple[Kinds, _Rows]:
+def _score_table(selection: _Selection) -> ExportTable:
     measures = scores.measures(selection.store)
     of_score = _columns(
         "output metric value signature note share_read inputs_hash", value=float, share_read=float
@@ -165,10 +185,10 @@ def _scores(selection: _Selection) -> tuple[Kinds, _Rows]:
                     **{name: getattr(measure, name) for name in of_measure},
                 }
 
-    return of_score | of_measure, rows()
+    return ExportTable(of_score | of_measure, rows())
 
 
-def _flags(selection: _Selection) -> tuple[Kinds, _Rows]:
+def _flag_table(selection: _Selection) -> ExportTable:
     def rows() -> _Rows:
         for page in selection.pages():
             order = {key: place for place, key in enumerate(page)}
@@ -189,11 +209,17 @@ def _flags(selection: _Selection) -> tuple[Kinds, _Rows]:
                 }
 
     names = "output claim text risk flagged reasons evidence kinds signature"
-    return _columns(names, claim=int, risk=float, flagged=bool), rows()
+    return ExportTable(_columns(names, claim=int, risk=float, flagged=bool), rows())
 
 
-TABLES = {"papers": _papers, "outputs": _outputs, "labels": _labels, "scores": _scores, "flags": _flags}
-_ROW_FIELDS = {
+TABLES = {
+    "papers": _paper_table,
+    "outputs": _output_table,
+    "labels": _label_table,
+    "scores": _score_table,
+    "flags": _flag_table,
+}
+_ROW_FILTER_FIELDS = {
     "outputs": ("verdict",),
     "labels": ("annotator", "question", "kind", "value", "scores_seen"),
     "scores": ("metric", "signature"),
@@ -208,19 +234,23 @@ def table_rows(
     where: Sequence[tuple[str, str]] = (),
     history: bool = False,
     progress: Progress = no_progress,
-    tell: Callable[[str], None] = lambda line: None,
-) -> tuple[Kinds, _Rows]:
-    """The columns of one kind of row, and the rows, read as they are asked for."""
+    tell: Notify = lambda line: None,
+) -> ExportTable:
+    """The table of one kind of row, narrowed by the pairs of `--where`."""
     wanted: dict[str, set[str]] = {}
     for name, value in where:
-        if name.lower() in _ROW_FIELDS.get(kind, ()):
+        if name.lower() in _ROW_FILTER_FIELDS.get(kind, ()):
             wanted.setdefault(name.lower(), set()).add(value.casefold())
-    scope = Scope(tuple(pair for pair in where if pair[0].lower() not in wanted))
-    kinds, rows = TABLES[kind](_Selection(store, scope, history, progress, tell))
-    return kinds, (row for row in rows if all(str(row[n]).casefold() in among for n, among in wanted.items()))
+    scope = Scope(tuple((name, value) for name, value in where if name.lower() not in wanted))
+    columns, rows = TABLES[kind](_Selection(store, scope, history, progress, tell))
+
+    def is_wanted(row: dict[str, Any]) -> bool:
+        return all(str(row[name]).casefold() in values for name, values in wanted.items())
+
+    return ExportTable(columns, filter(is_wanted, rows))
 
 
-def _format(given: str | None, target: Path | None) -> str:
+def _choose_format(given: str | None, target: Path | None) -> str:
     ending = target.suffix.lower().removeprefix(".") if target else ""
     name = (given or (ending if ending in WRITERS else "jsonl")).lower()
     if name not in WRITERS:
@@ -239,10 +269,10 @@ def export(
     where: Sequence[tuple[str, str]] = (),
     history: bool = False,
     progress: Progress = no_progress,
-    tell: Callable[[str], None],
+    tell: Notify,
 ) -> None:
-    """Write to `target`, whole or not at all, or else to stdout."""
-    write, written = WRITERS[_format(file_format, target)], 0
+    """Write one kind of row to `target`, whole or not at all, or else to stdout."""
+    write, written = WRITERS[_choose_format(file_format, target)], 0
     check_not_an_input(study, target, kind)
 
     def counted(rows: _Rows) -> _Rows:
@@ -252,15 +282,15 @@ def export(
             yield row
 
     with connect(study) as store:
-        kinds, rows = table_rows(store, kind, where, history, progress, tell)
+        columns, rows = table_rows(store, kind, where, history, progress, tell)
         first = list(islice(rows, 1))  # A bad --where is refused before anything is written.
-        rows = counted(row for part in (first, rows) for row in part)
+        rows = counted(chain(first, rows))
         if target is None:
-            write(sys.stdout.buffer, kinds, rows)
+            write(sys.stdout.buffer, columns, rows)
             sys.stdout.buffer.flush()
         else:
             with whole_file(target) as draft, draft.open("wb") as file:
-                write(file, kinds, rows)
+                write(file, columns, rows)
     if not written:
         step = {"scores": "score", "flags": "flag", "labels": "annotate"}.get(kind)
         advice = f" To make some: sciread {step} {study}" if step and not where else ""

@@ -35,5 +35,6 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 
 def save_text(path: Path, text: str) -> None:
+    """Write a text as UTF-8 with its line ends as they are, whole or not at all."""
     with whole_file(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")

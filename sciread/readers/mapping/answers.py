@@ -37,7 +37,7 @@ _MAX_SUGGESTED_CHARS = 200
 
 
 def _answer_key(text: str) -> str:
-    """An answer in the form that is compared: `4,0` equals `4`, and `Not_supported.` `not supported`."""
+    """An answer in the form that is compared: `4,0` is `4`, and `Not_supported.` is `not supported`."""
     text = fold(text.replace("_", " ")).replace("−", "-")
     if re.fullmatch(rf"{_NUMBER.pattern}(?:e[-+]?\d\d?)?", text):
         return repr(float(text.replace(",", ".")))

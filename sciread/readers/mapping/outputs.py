@@ -11,8 +11,8 @@ from sciread.readers.mapping.cells import as_name, as_text, quote
 from sciread.readers.mapping.columns import (
     Aliases,
     ColumnMap,
-    Pairs,
     FieldSource,
+    Pairs,
     column_key,
     knows,
     map_option,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, FieldSource, column_key, knows
+from sciread.readers.mapping.columns import Aliases, ColumnMap, FieldSource, Pairs, column_key, knows
 from sciread.readers.mapping.papers import PAPER_FIELDS
 from sciread.readers.mapping.targets import TARGET_FIELDS, OutputRef, find_target, read_target
 from sciread.records.scores import Direction, Measure, Score

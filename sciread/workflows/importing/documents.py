@@ -1,25 +1,25 @@
 """Papers from PDFs and parsed documents. Parsing is slow, so what has been read is kept on the way."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.platform import shell
-from sciread.progress import Progress
+from sciread.progress import Notify, Progress
 from sciread.readers.papers.documents import Unreadable, read_documents
 from sciread.records.papers import Paper
 from sciread.store import papers
 from sciread.store.connection import Store
 from sciread.text.display import count
-from sciread.workflows.importing import run as intakes
-from sciread.workflows.importing.papers import put_whole_paper
+from sciread.workflows.importing.papers import put_paper_or_skip
+from sciread.workflows.importing.run import begin_import
 
-_FRONT = ("title", "authors", "abstract", "keywords")
-_SAVE_EVERY = 120.0
-"""Seconds of parsing PDFs after which one import ends and the next begins."""
+_FRONT_MATTER = ("title", "authors", "abstract", "keywords")
+_SAVE_INTERVAL_SECONDS = 120.0
+"""How long PDFs are parsed before one import ends and the next begins."""
 
 
 def _is_pdf(paper: Paper) -> bool:
@@ -27,28 +27,34 @@ def _is_pdf(paper: Paper) -> bool:
 
 
 def completed(listed: Paper, parsed: Paper) -> Paper:
-    """What the authors typed into a publisher's form is surer than what is read from their PDF."""
-    known = {name: value for name in _FRONT if (value := getattr(listed, name))}
-    moot = [f"no {name} found" for name in known] + ["the abstract has"] * ("abstract" in known)
-    doubts = tuple(doubt for doubt in parsed.doubts if not doubt.startswith(tuple(moot)))
+    """A parsed paper with the id and front matter of its listing.
+
+    What the authors typed into a publisher's form is surer than what is read from their PDF.
+    """
+    known = {name: getattr(listed, name) for name in _FRONT_MATTER if getattr(listed, name)}
+    settled_doubts = [f"no {name} found" for name in known]
+    if "abstract" in known:
+        settled_doubts.append("the abstract has")
+    doubts = tuple(doubt for doubt in parsed.doubts if not doubt.startswith(tuple(settled_doubts)))
     return replace(parsed, id=listed.id, doubts=doubts, **known)
 
 
-def _merged(found: Iterator[Paper]) -> Iterator[Paper]:
-    """One paper from the files that share a name, such as its TEI and its JSON. The last has the say."""
+def _merge_same_id(found: Iterator[Paper]) -> Iterator[Paper]:
+    """One paper from the files that share a name, such as its TEI and its JSON. The last one's values win."""
     for _, (*earlier, paper) in groupby(found, lambda paper: paper.id):
         for other in earlier:
             own = papers.values(paper)
-            fields = {name: getattr(other, name) for name in papers.FIELDS if name not in own}
-            kept = fields.keys() - ({"sections", "pages", "doubts"} if paper.source else set())
-            paper = replace(paper, **{name: fields[name] for name in kept})
+            missing = {name for name in papers.FIELDS if name not in own}
+            if paper.source:  # These describe the other file's text.
+                missing -= {"sections", "pages", "doubts"}
+            paper = replace(paper, **{name: getattr(other, name) for name in missing})
         yield paper
 
 
-class _Reading:
+class _PaperStream:
     """The papers of some files, up to a Ctrl-C, with each bad file and doubtful parse told as it comes."""
 
-    def __init__(self, results: Iterator[Paper | Unreadable], tell: Callable[[str], None]) -> None:
+    def __init__(self, results: Iterator[Paper | Unreadable], tell: Notify) -> None:
         self._results, self._tell = results, tell
         self.unreadable = self.doubtful = 0
         self.interrupted = False
@@ -68,42 +74,41 @@ class _Reading:
             self.interrupted = True
 
 
-def import_documents(
-    store: Store, paths: Sequence[Path], progress: Progress, tell: Callable[[str], None]
-) -> None:
-    parsed = papers.having(store, "file") & papers.having(store, "source")
-    known = {paper.id for paper in papers.stream(store, only=()) if paper.key in parsed}
+def import_documents(store: Store, paths: Sequence[Path], progress: Progress, tell: Notify) -> None:
+    """Import the papers in documents and folders. A Ctrl-C keeps the PDFs that have been parsed."""
+    parsed_keys = papers.having(store, "file") & papers.having(store, "source")
+    parsed_ids = {paper.id for paper in papers.stream(store, only=()) if paper.key in parsed_keys}
 
     def with_listed(result: Paper | Unreadable) -> Paper | Unreadable:
         if isinstance(result, Paper) and _is_pdf(result) and (key := papers.key_of(store, result.id)):
-            return completed(papers.get(store, key, _FRONT), result)
+            return completed(papers.get(store, key, _FRONT_MATTER), result)
         return result
 
-    reading = _Reading(map(with_listed, read_documents(paths, progress, known)), tell)
+    stream = _PaperStream(map(with_listed, read_documents(paths, progress, parsed_ids)), tell)
     origin, imported = ", ".join(path.resolve().name for path in paths), False
-    for from_pdfs, found in groupby(_merged(iter(reading)), _is_pdf):
+    for from_pdfs, found in groupby(_merge_same_id(iter(stream)), _is_pdf):
         for first in found:
-            with intakes.begin(store, "papers", origin) as intake:
-                deadline = time.monotonic() + _SAVE_EVERY
+            with begin_import(store, "papers", origin) as run:
+                deadline = time.monotonic() + _SAVE_INTERVAL_SECONDS
                 for paper in chain([first], found):
-                    put_whole_paper(intake, paper)
+                    put_paper_or_skip(run, paper)
                     if from_pdfs and time.monotonic() > deadline:
                         break
-                if reading.interrupted and not from_pdfs:
+                if stream.interrupted and not from_pdfs:
                     raise KeyboardInterrupt
             imported = True
-            for line in intake.report():
+            for line in run.report():
                 tell(line)
-    if reading.interrupted:
+    if stream.interrupted:
         tell("Stopped. Run the same command to go on from here.")
         raise KeyboardInterrupt
-    if reading.unreadable and not imported and not known:
+    if stream.unreadable and not imported and not parsed_ids:
         raise SciReadError("No paper could be read. Nothing was imported.")
     if not imported:
         tell(f"{store.path}: no new papers. A PDF whose name the study knows is not read again.")
-    if reading.unreadable:
-        tell(f"{count(reading.unreadable, 'file')} could not be read.")
-    if reading.doubtful:
+    if stream.unreadable:
+        tell(f"{count(stream.unreadable, 'file')} could not be read.")
+    if stream.doubtful:
         tell(
-            f"{count(reading.doubtful, 'doubtful parse')}. To look at them: sciread papers {shell.quote(store.path)}"
+            f"{count(stream.doubtful, 'doubtful parse')}. To look at them: sciread papers {shell.quote(store.path)}"
         )

@@ -23,21 +23,31 @@ from sciread.records.protocol import Protocol
 from sciread.store import batches, imports, protocols, schema, settings
 from sciread.store.connection import Store
 from sciread.workflows import protocol as protocol_changes
-from sciread.workflows.importing import run as intakes
 from sciread.workflows.importing.history import Receipt
 from sciread.workflows.importing.labels import LabelImporter
 from sciread.workflows.importing.matching import OutputFinder
 from sciread.workflows.importing.outputs import OutputImporter
-from sciread.workflows.importing.papers import identify, put_paper, put_whole_paper
-from sciread.workflows.importing.ratings import add_rated, know_rated, note_rated, with_id
-from sciread.workflows.importing.run import ImportRun
+from sciread.workflows.importing.papers import identify, put_paper, put_paper_or_skip
+from sciread.workflows.importing.ratings import (
+    add_rated_outputs,
+    gather_rated_outputs,
+    note_stored_ids,
+    with_rated_id,
+)
+from sciread.workflows.importing.run import ImportKind, ImportRun, begin_import
 from sciread.workflows.importing.scores import put_score
 from sciread.workflows.study import connect, is_study
 
+_INPUT_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".pdf")
+_ROWS_PER_PROGRESS = 50
+_MAX_LISTED_ANNOTATORS = 12
+
 
 @dataclass
-class _Job:
-    intake: ImportRun
+class _ImportJob:
+    """The files and options of one import of tables."""
+
+    run: ImportRun
     files: Sequence[Path]
     mapping: Pairs
     reading: FileOptions
@@ -48,61 +58,61 @@ class _Job:
     tell: Notify
 
     def each_row(self, columns: ColumnMap, take: Callable[[InputRow], None]) -> None:
-        """Goes on after a bad row, so that the refusal names them all."""
+        """Call `take` with each row. It goes on after a bad one, so that the refusal names them all."""
         table, faults = columns.table, Faults(columns.table.name)
-        prefix = f"{table.name}, " if self.files[1:] else ""
+        prefix = f"{table.name}, " if len(self.files) > 1 else ""
         for number, row in enumerate(table.rows(), 1):
-            self.intake.place = prefix + row.place
+            self.run.place = prefix + row.place
             try:
                 take(row)
             except RowError as error:
                 faults.add(row.place, str(error))
-            if number % 50 == 0:
+            if number % _ROWS_PER_PROGRESS == 0:
                 self.progress(number, table.total or None)
         faults.check()
 
-    def describe(self, columns: ColumnMap, fate: str) -> None:
-        for line in columns.describe(fate):
+    def describe(self, columns: ColumnMap, free_heading: str) -> None:
+        for line in columns.describe(free_heading):
             self.tell(line)
 
 
-def _papers(job: _Job) -> None:
+def _import_papers(job: _ImportJob) -> None:
     for path in job.files:
         rows = PaperRows(open_table(path, PaperRows.known(job.mapping), job.reading), job.mapping)
         job.describe(rows.columns, "Kept for --by and --where")
-        job.each_row(rows.columns, partial(_take_paper, job.intake, rows))
+        job.each_row(rows.columns, partial(_take_paper, job.run, rows))
 
 
-def _take_paper(intake: ImportRun, rows: PaperRows, row: InputRow) -> None:
+def _take_paper(run: ImportRun, rows: PaperRows, row: InputRow) -> None:
     paper = rows.read(row)
-    put_paper(intake, paper if paper.id else identify(intake, paper))
+    put_paper(run, paper if paper.id else identify(run, paper))
 
 
-def _outputs(job: _Job) -> None:
-    writer = OutputImporter(job.intake)
+def _import_outputs(job: _ImportJob) -> None:
+    importer = OutputImporter(job.run)
 
     def take(rows: OutputRows, row: InputRow) -> None:
         for output in rows.read(row):
-            writer.put(output, rows.columns.table.name)
+            importer.put(output, rows.columns.table.name)
 
     for path in job.files:
         rows = OutputRows(open_table(path, OutputRows.known(job.mapping), job.reading), job.mapping)
         job.describe(rows.columns, "Kept for --by and --where")
         job.each_row(rows.columns, partial(take, rows))
-    writer.warn_of_missing_sources()
-    job.intake.last_steps.append(writer.choose_protocol)
+    importer.warn_of_missing_sources()
+    job.run.final_writes.append(importer.choose_protocol)
 
 
-def _scores(job: _Job) -> None:
-    finder = OutputFinder(job.intake)
+def _import_scores(job: _ImportJob) -> None:
+    finder = OutputFinder(job.run)
 
     def take(rows: ScoreRows, row: InputRow) -> None:
         for target, score, measure in rows.read(row):
-            put_score(job.intake, replace(score, output=finder.output(target).key), measure)
+            put_score(job.run, replace(score, output=finder.find(target).key), measure)
 
-    if not imports.has_outputs(job.intake.store):
+    if not imports.has_outputs(job.run.store):
         raise SciReadError(
-            f"Scores need their outputs. First run: sciread import outputs {shell.quote(job.intake.store.path)} FILE"
+            f"Scores need their outputs. First run: sciread import outputs {shell.quote(job.run.store.path)} FILE"
         )
     for path in job.files:
         rows = ScoreRows(open_table(path, ScoreRows.known(job.mapping), job.reading), job.mapping)
@@ -110,18 +120,18 @@ def _scores(job: _Job) -> None:
         job.each_row(rows.columns, partial(take, rows))
 
 
-def _labels(job: _Job) -> None:
-    intake, store = job.intake, job.intake.store
+def _import_labels(job: _ImportJob) -> None:
+    run, store = job.run, job.run.store
     protocol = job.protocol or protocols.current(store)
     if protocol is None or not (job.protocol or imports.has_outputs(store)):
         raise SciReadError(
             f"{store.path} has no outputs yet. Import them first, or make a study from the ratings alone "
             "by naming their questions with --protocol NAME or FILE."
         )
-    questions, salt = protocol.questions, settings.get(store, "key")
+    questions, study_key = protocol.questions, settings.get(store, "key")
     known = LabelRows.known(job.mapping, questions)
     sheets = [
-        LabelRows(open_table(path, known, job.reading), job.mapping, questions, job.answers, salt)
+        LabelRows(open_table(path, known, job.reading), job.mapping, questions, job.answers, study_key)
         for path in job.files
     ]
     if job.annotator is None and sum(not rows.names_annotators for rows in sheets) > 1:
@@ -131,41 +141,48 @@ def _labels(job: _Job) -> None:
         )
     for rows in sheets:
         job.describe(rows.columns, "Not read")
-    alone = job.protocol is not None and imports.is_ratings_only(store)
-    if alone:
-        know_rated(intake)
+    ratings_only = job.protocol is not None and imports.is_ratings_only(store)
+    if ratings_only:
+        note_stored_ids(run)
         for rows in sheets:
-            job.each_row(rows.columns, partial(_take_rated, intake, rows))
-        add_rated(intake)
-    writer = LabelImporter(intake, job.annotator or getpass.getuser(), assumed=job.annotator is None)
+            job.each_row(rows.columns, partial(_gather_row, run, rows))
+        add_rated_outputs(run)
+    importer = LabelImporter(run, job.annotator or getpass.getuser(), is_login_name=job.annotator is None)
 
     def take(rows: LabelRows, row: InputRow) -> None:
-        for answer in rows.read(row, alone):
-            if alone:
-                answer = answer._replace(target=with_id(intake, answer.target))
-            writer.put(answer, rows.names_annotators)
+        for answer in rows.read(row, ratings_only):
+            if ratings_only:
+                answer = answer._replace(target=with_rated_id(run, answer.target))
+            importer.put(answer, rows.names_annotators)
 
     for rows in sheets:
         job.each_row(rows.columns, partial(take, rows))
-    writer.withdraw_rejected()
-    if not intake.counts:
+    importer.withdraw_rejected()
+    if not run.counts:
         raise SciReadError(f"{job.files[0]} has no answers in the columns that were read.")
-    names = list(writer.annotators)
-    job.tell(f"  Annotators: {', '.join(names[:12])}{f' and {len(names) - 12:,} more' if names[12:] else ''}")
+    names = list(importer.annotators)
+    unlisted = len(names) - _MAX_LISTED_ANNOTATORS
+    more = f" and {unlisted:,} more" if unlisted > 0 else ""
+    job.tell(f"  Annotators: {', '.join(names[:_MAX_LISTED_ANNOTATORS])}{more}")
 
 
-def _take_rated(intake: ImportRun, rows: LabelRows, row: InputRow) -> None:
-    note_rated(intake, rows.read(row, ratings_only=True))
+def _gather_row(run: ImportRun, rows: LabelRows, row: InputRow) -> None:
+    gather_rated_outputs(run, rows.read(row, ratings_only=True))
 
 
-_READERS = {"papers": _papers, "outputs": _outputs, "labels": _labels, "scores": _scores}
+_IMPORTERS = {
+    "papers": _import_papers,
+    "outputs": _import_outputs,
+    "labels": _import_labels,
+    "scores": _import_scores,
+}
 
 
 @contextmanager
-def _opened(study: Path, create: bool = True) -> Iterator[Store]:
-    """A study that was made for an import goes again if nothing came of it."""
+def _open_or_create(study: Path, create: bool = True) -> Iterator[Store]:
+    """Open a study, or create it. One that was created is deleted again if nothing came of the import."""
     is_new = create and not study.exists()
-    if is_new and study.suffix.lower() in (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".pdf"):
+    if is_new and study.suffix.lower() in _INPUT_SUFFIXES:
         raise SciReadError(f"{study} is no name for a study. The study comes first, as in: study.db {study}")
     with schema.create(study) if is_new else connect(study) as store:
         try:
@@ -177,6 +194,7 @@ def _opened(study: Path, create: bool = True) -> Iterator[Store]:
 
 
 def _documents(files: Sequence[Path]) -> dict[Path, None]:
+    """The paths that are PDFs, parsed documents or folders, as an ordered set."""
     from sciread.readers.papers.documents import is_document
 
     return dict.fromkeys(filter(is_document, files))
@@ -184,7 +202,7 @@ def _documents(files: Sequence[Path]) -> dict[Path, None]:
 
 def import_files(
     study: Path,
-    kind: str,
+    kind: ImportKind,
     files: Sequence[Path],
     *,
     mapping: Pairs = (),
@@ -195,7 +213,10 @@ def import_files(
     progress: Progress = no_progress,
     tell: Notify,
 ) -> None:
-    """`tell` gets the lines for the user: the mapping, warnings, and last the counts."""
+    """Import files into a study, which is created if it is missing.
+
+    `tell` gets the lines for the user: the mapping, warnings, and last the counts.
+    """
     reading = reading or FileOptions()
     files = list(dict.fromkeys(files))
     if kind == "papers" and (documents := _documents(files)):
@@ -203,7 +224,7 @@ def import_files(
 
         if tables := [path for path in files if path not in documents]:
             import_files(study, kind, tables, mapping=mapping, reading=reading, progress=progress, tell=tell)
-        with _opened(study) as store:
+        with _open_or_create(study) as store:
             import_documents(store, list(documents), progress, tell)
         return
     for path in files:
@@ -213,25 +234,27 @@ def import_files(
                 f"{path} is a study. To bring in its labels: sciread merge {shell.quote(study)} {shell.quote(path)}"
             )
     new_protocol = read_protocol(protocol) if protocol else None
-    whose = annotator if kind == "labels" else None
-    receipt = Receipt(kind, files, [list(mapping), list(answers), whose, reading.sheet, reading.encoding])
+    default_annotator = annotator if kind == "labels" else None
+    receipt = Receipt(
+        kind, files, [list(mapping), list(answers), default_annotator, reading.sheet, reading.encoding]
+    )
     names = ", ".join(path.name for path in files)
-    with _opened(study) as store:
-        before = receipt.compare(store)
-        if before == "same" and new_protocol in (None, protocols.current(store)):
+    with _open_or_create(study) as store:
+        comparison = receipt.compare(store)
+        if comparison == "same" and new_protocol in (None, protocols.current(store)):
             tell(f"Imported before, and unchanged since: {names}.")
             return
-        if before == "same" and new_protocol and kind == "outputs":
+        if comparison == "same" and new_protocol and kind == "outputs":
             protocol_changes.change(store, new_protocol)
             tell(f"Imported before, and unchanged since: {names}. The protocol is new.")
             return
         try:
-            with intakes.begin(store, kind, names) as intake:
+            with begin_import(store, kind, names) as run:
                 if new_protocol:
-                    intake.last_steps.append(lambda: protocol_changes.change(store, new_protocol))
-                intake.last_steps.append(lambda: receipt.keep(store))
-                _READERS[kind](
-                    _Job(intake, files, mapping, reading, new_protocol, annotator, answers, progress, tell)
+                    run.final_writes.append(lambda: protocol_changes.change(store, new_protocol))
+                run.final_writes.append(lambda: receipt.save(store))
+                _IMPORTERS[kind](
+                    _ImportJob(run, files, mapping, reading, new_protocol, annotator, answers, progress, tell)
                 )
         except NothingChangedError:
             raise
@@ -241,12 +264,12 @@ def import_files(
             if receipt.compare(store) != "same":
                 tell("Stopped. Nothing was imported.")
             raise
-        if before == "other options" and intake.counts["output", "new"] and kind == "outputs":
+        if comparison == "other options" and run.counts["output", "new"] and kind == "outputs":
             tell(
                 f"What {names} gave with other options is still there. "
                 f"To remove it: sciread import list {shell.quote(study)}"
             )
-        for line in intake.report():
+        for line in run.report():
             tell(line)
 
 
@@ -266,10 +289,10 @@ def add_papers(
     create: bool = False,
     progress: Progress = no_progress,
 ) -> str:
-    """One import of papers from anywhere, matched on their ids. Returns a line of counts."""
-    with _opened(study, create) as store:
-        with intakes.begin(store, "papers", origin) as intake:
+    """Add papers from anywhere in one import, matched on their ids. Returns a line of counts."""
+    with _open_or_create(study, create) as store:
+        with begin_import(store, "papers", origin) as run:
             for number, paper in enumerate(papers, 1):
-                put_whole_paper(intake, paper)
+                put_paper_or_skip(run, paper)
                 progress(number, None)
-        return " ".join(intake.report())
+        return " ".join(run.report())

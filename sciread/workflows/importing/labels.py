@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import quote
@@ -12,55 +13,82 @@ from sciread.records.labels import Label, Slot
 from sciread.records.outputs import Output
 from sciread.records.units import WHOLE_OUTPUT
 from sciread.store import imports, labels, team
+from sciread.store.ledger import LedgerTopic
 from sciread.workflows.importing.matching import OutputFinder, find_claim
-from sciread.workflows.importing.run import ImportRun
+from sciread.workflows.importing.run import ImportRun, RecordState
 
-_PANDAS = "pandas empties NA (can't tell) unless it reads with keep_default_na=False."
+_PANDAS_ADVICE = "pandas empties NA (can't tell) unless it reads with keep_default_na=False."
+
+
+class _SeenAnswer(NamedTuple):
+    value: str | None
+    place: str
+    label_id: str
+    """Empty unless the row is an entry of an exported log."""
+
+
+class _RejectedAnswer(NamedTuple):
+    slot: Slot
+    output_id: str
+
+
+_SEEN_ANSWERS = LedgerTopic[list[_SeenAnswer]]("answers")
+"""By slot, the answers that this import has read."""
+_REJECTED_ANSWERS = LedgerTopic[_RejectedAnswer]("rejected answers")
+"""By slot."""
+_RESTORED_IDS = LedgerTopic[bool]("restored label ids")
+"""The ids of the exported log entries that this import adds as they are."""
 
 
 def _ledger_key(slot: Slot) -> str:
     return repr(tuple(slot.label_fields().values()))
 
 
-def _same(stored: Label, given: Label) -> bool:
+def _same_answer(stored: Label, given: Label) -> bool:
     return (stored.value, stored.note, stored.spans) == (given.value, given.note, given.spans)
 
 
 class LabelImporter:
-    """`annotator` is who gave the answers that name no one. `assumed` says that it is only the login name."""
+    """Adds the labels of one import to the log.
 
-    def __init__(self, intake: ImportRun, annotator: str, assumed: bool) -> None:
-        self._intake, self._finder = intake, OutputFinder(intake)
-        self._annotator, self._assumed = annotator, assumed
-        self._known = set(labels.annotators(intake.store))
-        intake.know("annotator", team.people(intake.store))
+    `default_annotator` gave the answers that name no one. `is_login_name` says that it is only a guess.
+    """
+
+    def __init__(self, run: ImportRun, default_annotator: str, is_login_name: bool) -> None:
+        self._run, self._finder = run, OutputFinder(run)
+        self._default_annotator, self._is_login_name = default_annotator, is_login_name
+        self._stored_annotators = set(labels.annotators(run.store))
+        run.add_known_names("annotator", team.people(run.store))
         self._log = lru_cache(maxsize=256)(self._read_log)
-        self._aside: set[str] = set()
+        self._to_set_aside: set[str] = set()
         self.annotators: dict[str, None] = {}
-        intake.last_steps.append(self._set_aside)
+        """Whose answers were read, in the order first met."""
+        run.final_writes.append(self._set_aside)
 
     def _set_aside(self) -> None:
-        """Whoever came set aside stays so, unless the study had their labels already."""
-        for name in sorted(self._aside - self._known):
-            team.decide(self._intake.store, f"aside:{name}", True)
+        """Set aside whoever the export had set aside, unless the study had their labels already."""
+        for name in sorted(self._to_set_aside - self._stored_annotators):
+            team.decide(self._run.store, f"aside:{name}", True)
 
     def _read_log(self, output: str) -> dict[Slot, list[Label]]:
         slots: dict[Slot, list[Label]] = {}
-        for entry in imports.log_of(self._intake.store, [output]) if self._known else ():
-            slots.setdefault(entry.slot, []).append(entry)
+        if self._stored_annotators:
+            for entry in imports.log_of(self._run.store, [output]):
+                slots.setdefault(entry.slot, []).append(entry)
         return slots
 
-    def _who(self, answer: ImportedAnswer, named_in_file: bool) -> str:
+    def _annotator_of(self, answer: ImportedAnswer, named_in_file: bool) -> str:
         name = answer.label.annotator
-        if not name and named_in_file and self._assumed:
+        if not name and named_in_file and self._is_login_name:
             raise RowError(
                 "it names no annotator. Fill the cell in, or say whose such rows are with --as NAME."
             )
-        name = name or self._annotator
-        return name if answer.is_log_entry else self._intake.spelling("annotator", name)
+        name = name or self._default_annotator
+        return name if answer.is_log_entry else self._run.first_spelling("annotator", name)
 
-    def _place(self, answer: ImportedAnswer, named_in_file: bool) -> tuple[Label, Output]:
-        output, label = self._finder.output(answer.target), answer.label
+    def _locate(self, answer: ImportedAnswer, named_in_file: bool) -> tuple[Label, Output]:
+        """The answer's label with its output, claim and annotator filled in, and that output."""
+        output, label = self._finder.find(answer.target), answer.label
         claim = (
             find_claim(output, label.claim, answer.region)
             if answer.question.unit.is_numbered
@@ -68,56 +96,65 @@ class LabelImporter:
         )
         if any(not 0 <= mark.start <= mark.end <= len(output.text) for mark in label.spans):
             raise RowError(f"its marked words lie outside the text of {output.id}.")
-        return replace(
-            label, output=output.key, claim=claim, annotator=self._who(answer, named_in_file)
-        ), output
+        annotator = self._annotator_of(answer, named_in_file)
+        return replace(label, output=output.key, claim=claim, annotator=annotator), output
 
     def put(self, answer: ImportedAnswer, named_in_file: bool) -> None:
+        """Add an answer unless the study has it. `named_in_file` says that its file names annotators."""
         if answer.rejected:
             self._note_rejected(answer)
             return
-        intake = self._intake
-        label, output = self._place(answer, named_in_file)
+        run = self._run
+        label, output = self._locate(answer, named_in_file)
         entries = self._log(output.key).get(label.slot, [])
         if self._is_repeat(label, output):
             return
         self.annotators[label.annotator] = None
         if answer.set_aside:
-            self._aside.add(label.annotator)
-        if answer.is_log_entry and any(entry.id == label.id and _same(entry, label) for entry in entries):
-            intake.counts["label", "unchanged"] += 1
+            self._to_set_aside.add(label.annotator)
+        if answer.is_log_entry and any(
+            entry.id == label.id and _same_answer(entry, label) for entry in entries
+        ):
+            run.counts["label", "unchanged"] += 1
         elif label.value is None and label.revision == 1 and not (entries or label.note or label.spans):
-            intake.remark("row", "Left out, with an empty value", output.id, _PANDAS)
+            run.remark("row", "Left out, with an empty value", output.id, _PANDAS_ADVICE)
         elif (
             answer.is_log_entry
-            and not intake.ledger.get("entry", label.id)
-            and not imports.has_entry(intake.store, label.id)
+            and not run.ledger.get(_RESTORED_IDS, label.id)
+            and not imports.has_log_entry(run.store, label.id)
         ):
-            intake.ledger.put("entry", label.id, True)
+            run.ledger.put(_RESTORED_IDS, label.id, True)
             self._append(label, "new")
         else:  # Made elsewhere, or edited since it was exported.
             if answer.is_log_entry and label.value is None and entries and entries[-1].value is not None:
-                intake.remark("label", "Left as answered, though the value is empty", output.id, _PANDAS)
-            self._revise(label, entries, output, assumed=self._assumed and not answer.label.annotator)
+                run.remark("label", "Left as answered, though the value is empty", output.id, _PANDAS_ADVICE)
+            self._revise(
+                label, entries, output, by_login_name=self._is_login_name and not answer.label.annotator
+            )
 
     def _is_repeat(self, label: Label, output: Output) -> bool:
-        """An exported log has several entries for a slot. Any other file must give one answer."""
-        ledger, slot = self._intake.ledger, _ledger_key(label.slot)
-        earlier = ledger.get("answer", slot) or []
-        for value, place, entry in earlier:
-            if not (entry and label.id) or entry == label.id:
-                if value != label.value:
-                    unit = f"claim {label.claim} of {output.id}" if label.claim else output.id
-                    raise RowError(
-                        f"{label.annotator} answers {label.question} for {unit} with "
-                        f"{quote(label.value or '')}, but with {quote(value or '')} in {place}. Keep one."
-                    )
-                return True
-        ledger.put("answer", slot, [*earlier, [label.value, self._intake.place, label.id]])
+        """Whether an earlier row gave this answer. One that gave another is refused.
+
+        An exported log has several entries for a slot. Any other file must give one answer.
+        """
+        ledger, key = self._run.ledger, _ledger_key(label.slot)
+        seen = ledger.get(_SEEN_ANSWERS, key) or []
+        for earlier in seen:
+            if earlier.label_id and label.id and earlier.label_id != label.id:
+                continue
+            if earlier.value != label.value:
+                unit = f"claim {label.claim} of {output.id}" if label.claim else output.id
+                raise RowError(
+                    f"{label.annotator} answers {label.question} for {unit} with "
+                    f"{quote(label.value or '')}, but with {quote(earlier.value or '')} in {earlier.place}. Keep one."
+                )
+            return True
+        ledger.put(_SEEN_ANSWERS, key, [*seen, _SeenAnswer(label.value, self._run.place, label.id)])
         return False
 
-    def _revise(self, label: Label, entries: list[Label], output: Output, assumed: bool) -> None:
-        intake = self._intake
+    def _revise(self, label: Label, entries: list[Label], output: Output, by_login_name: bool) -> None:
+        """Append a label as the next revision after a slot's `entries`, unless it adds nothing to them."""
+        run = self._run
         if not entries:
             self._append(replace(label, id=new_key()), "new")
             return
@@ -131,41 +168,43 @@ class LabelImporter:
             spans=label.spans or current.spans,
             scores_seen="yes" if current.scores_seen == "yes" else label.scores_seen,
         )
-        if _same(current, label):
-            intake.counts["label", "unchanged"] += 1
-        elif current.was_asked_in_sciread and any(
-            not e.was_asked_in_sciread and e.value == label.value != current.value for e in entries
-        ):
+        overrules = current.value not in (None, label.value)
+        imported_values = [entry.value for entry in entries if not entry.was_asked_in_sciread]
+        if _same_answer(current, label):
+            run.counts["label", "unchanged"] += 1
+        elif current.was_asked_in_sciread and label.value != current.value and label.value in imported_values:
             # This answer was imported before, and then corrected on screen.
-            intake.counts["label", "unchanged"] += 1
-            intake.remark("label", "Left as corrected in sciread since an earlier import", output.id)
-        elif assumed and current.value not in (None, label.value):
+            run.counts["label", "unchanged"] += 1
+            run.remark("label", "Left as corrected in sciread since an earlier import", output.id)
+        elif by_login_name and overrules:
             raise RowError(
                 f"it would change an answer by {label.annotator}, your login name. "
                 "Say whose labels these are with --as NAME."
             )
         else:
-            if current.value not in (None, label.value):
-                intake.remark("label", "Answered anew", output.id, "The earlier answers stay in the history.")
+            if overrules:
+                run.remark("label", "Answered anew", output.id, "The earlier answers stay in the history.")
             self._append(label, "changed")
 
     def _note_rejected(self, answer: ImportedAnswer) -> None:
-        self._intake.remark("answer", "Left out as rejected work", answer.label.annotator)
+        self._run.remark("answer", "Left out as rejected work", answer.label.annotator)
         with suppress(RowError):  # Rejected work may make no sense.
-            label, output = self._place(answer, named_in_file=True)
-            self._intake.ledger.put("rejected", _ledger_key(label.slot), (label.slot, output.id))
+            label, output = self._locate(answer, named_in_file=True)
+            self._run.ledger.put(
+                _REJECTED_ANSWERS, _ledger_key(label.slot), _RejectedAnswer(label.slot, output.id)
+            )
 
     def withdraw_rejected(self) -> None:
         """Take back what came in before it was rejected, unless the worker has done it again."""
-        for key, (slot, alias) in self._intake.ledger.items("rejected"):
+        for key, (slot, output_id) in self._run.ledger.items(_REJECTED_ANSWERS):
             last = next(reversed(self._log(slot.unit.output).get(slot, [])), None)
-            if last and last.value is not None and not self._intake.ledger.get("answer", key):
+            if last and last.value is not None and not self._run.ledger.get(_SEEN_ANSWERS, key):
                 self._append(
                     replace(last, id=new_key(), revision=last.revision + 1, value=None, time=now()), "changed"
                 )
-                self._intake.remark("label", "Taken back as rejected since an earlier import", alias)
+                self._run.remark("label", "Taken back as rejected since an earlier import", output_id)
 
-    def _append(self, label: Label, state: str) -> None:
-        self._intake.counts["label", state] += 1
-        self._intake.labels.append(label)
-        self._intake.grew(label.note, label.wording)
+    def _append(self, label: Label, state: RecordState) -> None:
+        self._run.counts["label", state] += 1
+        self._run.labels.append(label)
+        self._run.count_size(label.note, label.wording)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import as_number, fold, quote
@@ -10,41 +11,65 @@ from sciread.readers.mapping.label_tools import Region
 from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
 from sciread.store import imports, outputs, papers
+from sciread.store.ledger import LedgerTopic
 from sciread.text.display import count
 from sciread.workflows.importing.run import ImportRun
 
+EXTENDED_CLAIM_COUNTS = LedgerTopic[int]("extended claim counts")
+"""By key, how many claims an output with no text will have once this import's ratings are in."""
+_MAX_IDS_PER_KEY = 201
 
-def _digits(alias: str) -> str:
+
+class OutputIndex(NamedTuple):
+    """A way to look outputs up by something other than their exact id."""
+
+    topic: LedgerTopic[list[str]]
+    key_of: Callable[[Output], str]
+
+
+def _text_hash(text: str) -> str:
+    return str(hash(fold(text)))
+
+
+def _as_spreadsheet_id(output_id: str) -> str:
     """What a spreadsheet makes of an id that looks like a number."""
     try:
-        return repr(as_number(alias) or alias)
+        return repr(as_number(output_id) or output_id)
     except RowError:
-        return alias
+        return output_id
+
+
+_BY_FOLDED_ID = OutputIndex(LedgerTopic("folded ids"), lambda output: fold(output.id))
+_BY_SPREADSHEET_ID = OutputIndex(LedgerTopic("numeric ids"), lambda output: _as_spreadsheet_id(output.id))
+_BY_TEXT = OutputIndex(LedgerTopic("texts"), lambda output: _text_hash(output.text))
 
 
 class OutputFinder:
-    def __init__(self, intake: ImportRun) -> None:
-        self._intake, self._store = intake, intake.store
-        self._indexed: set[str] = set()
-        self.output = lru_cache(maxsize=256)(self._output)
+    """Finds the one output that a row means: by its id, its paper and system, or its text."""
 
-    def _by_id(self, alias: str) -> Output | None:
-        output = outputs.find(self._store, alias, self._intake.batch.id)
-        if output and (claims := self._intake.ledger.get("claims", output.key)):  # See `add_rated`.
-            return replace(output, claims=(Span(0, 0),) * claims)
+    def __init__(self, run: ImportRun) -> None:
+        self._run, self._store = run, run.store
+        self._indexed: set[OutputIndex] = set()
+        self.find = lru_cache(maxsize=256)(self._find)
+
+    def _by_id(self, output_id: str) -> Output | None:
+        output = outputs.find(self._store, output_id, self._run.batch.id)
+        if output and (claim_count := self._run.ledger.get(EXTENDED_CLAIM_COUNTS, output.key)):
+            return replace(output, claims=(Span(0, 0),) * claim_count)
         return output
 
-    def alike(self, index: str, mark: Callable[[Output], str], wanted: str) -> list[str]:
-        """The ids of outputs with some mark. An index is built only when a row needs it."""
-        ledger = self._intake.ledger
+    def look_up(self, index: OutputIndex, key: str) -> list[str]:
+        """The ids of the outputs that have this key in an index, which is built when a row first needs it."""
+        ledger = self._run.ledger
         if index not in self._indexed:
             self._indexed.add(index)
             for output in outputs.stream(self._store):
-                name = mark(output)
-                ledger.put(index, name, [*(ledger.get(index, name) or ())[:200], output.id])
-        return list(ledger.get(index, wanted) or ())
+                own_key = index.key_of(output)
+                earlier = ledger.get(index.topic, own_key) or []
+                ledger.put(index.topic, own_key, [*earlier[: _MAX_IDS_PER_KEY - 1], output.id])
+        return ledger.get(index.topic, key) or []
 
-    def _output(self, target: OutputRef) -> Output:
+    def _find(self, target: OutputRef) -> Output:
         named = self._by_id(target.id) if target.id else None
         if named and (not named.system or fold(target.system) in ("", fold(named.system))):
             return named
@@ -53,27 +78,27 @@ class OutputFinder:
         if key:
             found = outputs.of_paper(self._store, key)
         elif target.id:
-            found = self._load(self.alike("folded ids", lambda output: fold(output.id), fold(target.id)))
+            found = self._load(self.look_up(_BY_FOLDED_ID, fold(target.id)))
         elif paper:
             raise RowError(f"the study has no paper {quote(paper)}.")
         else:
-            text = str(hash(fold(target.text)))
-            found = self._load(self.alike("texts", lambda output: str(hash(fold(output.text))), text))
+            found = self._load(self.look_up(_BY_TEXT, _text_hash(target.text)))
         chosen = [
             output
             for output in found
             if fold(target.system) in ("", fold(output.system)) and target.task in ("", output.task)
         ]
-        if target.text.strip() and (chosen[1:] or not target.system):
+        if target.text.strip() and (len(chosen) > 1 or not target.system):
             chosen = [output for output in chosen if fold(output.text) == fold(target.text)]
         if len(chosen) == 1:
             return chosen[0]
-        raise RowError(self._explain(target, chosen, found))
+        raise RowError(self._failure_message(target, chosen, found))
 
-    def _load(self, aliases: list[str]) -> list[Output]:
-        return [output for alias in aliases if (output := self._by_id(alias))]
+    def _load(self, ids: list[str]) -> list[Output]:
+        return list(filter(None, map(self._by_id, ids)))
 
-    def _explain(self, target: OutputRef, chosen: list[Output], found: list[Output]) -> str:
+    def _failure_message(self, target: OutputRef, chosen: list[Output], found: list[Output]) -> str:
+        """Why no single output fits. `found` are the candidates, and `chosen` those that fit the whole row."""
         if chosen:
             return (
                 f"it fits several outputs ({', '.join(output.id for output in chosen[:4])}). Add "
@@ -88,7 +113,7 @@ class OutputFinder:
             )
         if not target.id:
             return f"no output in the study fits it ({quote(target.paper or target.text)})."
-        if near := self.alike("numeric ids", lambda output: _digits(output.id), _digits(target.id)):
+        if near := self.look_up(_BY_SPREADSHEET_ID, _as_spreadsheet_id(target.id)):
             return (
                 f"the study has no output {quote(target.id)}, but it has {quote(near[0])}. "
                 "A spreadsheet may have turned the ids into numbers: format that column as text."
@@ -98,13 +123,12 @@ class OutputFinder:
         if target.paper:
             return f"the study has no output {quote(target.id)}. To go by paper and system, add --map output="
         example = next(outputs.headings(self._store), None)
-        return f"the study has no output {quote(target.id)}." + (
-            f" Its ids look like {example.id}." if example else ""
-        )
+        hint = f" Its ids look like {example.id}." if example else ""
+        return f"the study has no output {quote(target.id)}.{hint}"
 
 
 def find_claim(output: Output, number: int, region: Region) -> int:
-    """The claim that has this number, these words or this place. Whatever is given must agree."""
+    """The number of the claim with this number, these words or this place. Whatever is given must agree."""
     numbers = range(1, len(output.claims) + 1)
     words = fold(region.text)
     if number:
@@ -121,7 +145,7 @@ def find_claim(output: Output, number: int, region: Region) -> int:
         found = [n for n in numbers if words == fold(output.claim_text(n))]
         if not found and region.start is not None:
             found = [n for n in numbers if words in fold(output.claim_text(n))]
-    if region.start is not None and (found[1:] or not words):
+    if region.start is not None and (len(found) > 1 or not words):
         middle = (region.start + (region.end or region.start)) // 2
         found = [n for n in found if output.claims[n - 1].start <= middle < output.claims[n - 1].end]
     if len(found) == 1:

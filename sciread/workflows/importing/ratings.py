@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import partial
+from typing import NamedTuple
 
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import fold, quote
@@ -13,6 +14,8 @@ from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.store import imports, outputs
+from sciread.store.ledger import LedgerTopic
+from sciread.workflows.importing.matching import EXTENDED_CLAIM_COUNTS
 from sciread.workflows.importing.outputs import default_id
 from sciread.workflows.importing.papers import put_paper
 from sciread.workflows.importing.run import ImportRun
@@ -20,19 +23,40 @@ from sciread.workflows.importing.run import ImportRun
 MAX_CLAIMS = 1_000
 
 
-def _loosely(alias: str) -> str:
-    """One person's `Item 3` is another's `item 3`, and pandas makes `3.0` of `3` where a cell is empty."""
-    return re.sub(r"^(\d+)\.0$", r"\1", fold(alias))
+class _RatedOutput(NamedTuple):
+    """What the sheets have said of an output so far. What they have not is empty."""
+
+    paper: str
+    system: str
+    task: str
+    claims: list[str]
+    """The words of each claim."""
 
 
-def know_rated(intake: ImportRun) -> None:
-    """The outputs that earlier sheets made keep their ids."""
-    for output in outputs.headings(intake.store):
-        intake.ledger.put("rated id", _loosely(output.id), output.id)
+_RATED_OUTPUTS = LedgerTopic[_RatedOutput]("rated outputs")
+"""By id."""
+_FIRST_IDS = LedgerTopic[str]("first ids")
+"""By `_id_key`, the first spelling of an id."""
+_RESPELLED_IDS = LedgerTopic[bool]("respelled ids")
+"""The other spellings that the user is already being told of."""
 
 
-def with_id(intake: ImportRun, target: OutputRef) -> OutputRef:
-    """The id of an output that is known from its ratings alone."""
+def _id_key(output_id: str) -> str:
+    """An id in the form that is compared.
+
+    One person's `Item 3` is another's `item 3`, and pandas makes `3.0` of `3` where a cell is empty.
+    """
+    return re.sub(r"^(\d+)\.0$", r"\1", fold(output_id))
+
+
+def note_stored_ids(run: ImportRun) -> None:
+    """Note the ids of the outputs that earlier sheets made, so that they keep their spelling."""
+    for output in outputs.headings(run.store):
+        run.ledger.put(_FIRST_IDS, _id_key(output.id), output.id)
+
+
+def with_rated_id(run: ImportRun, target: OutputRef) -> OutputRef:
+    """A target with the id that its output has in a study of ratings alone."""
     if not (target.id or target.paper):
         raise RowError(
             "a new study needs an id for each output: --map output=COLUMN (or COLUMN+COLUMN), or else "
@@ -42,58 +66,68 @@ def with_id(intake: ImportRun, target: OutputRef) -> OutputRef:
         raise RowError(
             f"{quote(target.id or target.paper)} looks like a total, not an output. Delete the row."
         )
-    system = intake.spelling("system", target.system)
-    alias = target.id or default_id(target.paper, target.task or "summary", system)
-    first = intake.ledger.get("rated id", _loosely(alias))
+    system = run.first_spelling("system", target.system)
+    output_id = target.id or default_id(target.paper, target.task or "summary", system)
+    first = run.ledger.get(_FIRST_IDS, _id_key(output_id))
     if first is None:
-        intake.ledger.put("rated id", _loosely(alias), alias)
-    elif first != alias and not intake.ledger.get("respelled", alias):
-        intake.ledger.put("respelled", alias, True)
-        intake.remark("id", "Taken as the same output", f"{alias} as {first}")
-    return target._replace(id=first or alias, system=system)
+        run.ledger.put(_FIRST_IDS, _id_key(output_id), output_id)
+    elif first != output_id and not run.ledger.get(_RESPELLED_IDS, output_id):
+        run.ledger.put(_RESPELLED_IDS, output_id, True)
+        run.remark("id", "Taken as the same output", f"{output_id} as {first}")
+    return target._replace(id=first or output_id, system=system)
 
 
-def note_rated(intake: ImportRun, answers: Iterable[ImportedAnswer]) -> None:
-    """Gather what a sheet of ratings says about the outputs themselves, for `add_rated`."""
+def gather_rated_outputs(run: ImportRun, answers: Iterable[ImportedAnswer]) -> None:
+    """Gather what a sheet of ratings says about the outputs themselves, for `add_rated_outputs`."""
     for answer in answers:
         if answer.rejected:
             continue
-        target, number = with_id(intake, answer.target), answer.label.claim
-        facts = intake.ledger.get("rated", target.id) or ["", "", "", []]
-        for index, name in enumerate(("paper", "system", "task")):
-            given = getattr(target, name)
-            if given and facts[index] not in ("", given):
-                raise RowError(
-                    f"{target.id} has the {name} {quote(given)} here and {quote(facts[index])} above. "
-                    "If the id alone does not tell outputs apart, join columns: --map output=COLUMN+COLUMN."
-                )
-            facts[index] = facts[index] or given
-        claims, words = facts[3], answer.region.text
+        target = with_rated_id(run, answer.target)
+        rated = run.ledger.get(_RATED_OUTPUTS, target.id) or _RatedOutput("", "", "", [])
+        rated = _RatedOutput(
+            _agreed(target.id, "paper", rated.paper, target.paper),
+            _agreed(target.id, "system", rated.system, target.system),
+            _agreed(target.id, "task", rated.task, target.task),
+            rated.claims,
+        )
         if answer.question.unit.is_numbered:
-            if number > MAX_CLAIMS:
-                raise RowError(f"claim {number:,} is past the limit of {MAX_CLAIMS:,} claims in an output.")
-            if words and not number and fold(words) not in map(fold, claims):
-                number = len(claims) + 1
-            claims += [""] * (max(number, 1) - len(claims))
-            if number:
-                claims[number - 1] = claims[number - 1] or words
-        intake.ledger.put("rated", target.id, facts)
+            _add_claim(rated.claims, answer.label.claim, answer.region.text)
+        run.ledger.put(_RATED_OUTPUTS, target.id, rated)
 
 
-def add_rated(intake: ImportRun) -> None:
-    """Outputs with no text, each its own paper unless one was named."""
-    for alias, (paper, system, task, claims) in intake.ledger.items("rated"):
-        if stored := outputs.find(intake.store, alias):
+def _agreed(output_id: str, field: str, earlier: str, given: str) -> str:
+    """The one value that the rows give for a field of an output."""
+    if earlier and given and earlier != given:
+        raise RowError(
+            f"{output_id} has the {field} {quote(given)} here and {quote(earlier)} above. "
+            "If the id alone does not tell outputs apart, join columns: --map output=COLUMN+COLUMN."
+        )
+    return earlier or given
+
+
+def _add_claim(claims: list[str], number: int, words: str) -> None:
+    """Extend an output's claims to hold one that a row gives by its number (0 for none), its words or both."""
+    if number > MAX_CLAIMS:
+        raise RowError(f"claim {number:,} is past the limit of {MAX_CLAIMS:,} claims in an output.")
+    if words and not number and fold(words) not in map(fold, claims):
+        number = len(claims) + 1
+    claims += [""] * (max(number, 1) - len(claims))
+    if number:
+        claims[number - 1] = claims[number - 1] or words
+
+
+def add_rated_outputs(run: ImportRun) -> None:
+    """Add the gathered outputs, with no text but their claims' words. Each is its own paper unless one was named."""
+    for output_id, (paper, system, task, claims) in run.ledger.items(_RATED_OUTPUTS):
+        if stored := outputs.find(run.store, output_id):
             if not stored.text and len(claims) > len(stored.claims):
-                intake.ledger.put("claims", stored.key, len(claims))
-                intake.last_steps.append(
-                    partial(imports.extend_claims, intake.store, stored.key, len(claims))
-                )
+                run.ledger.put(EXTENDED_CLAIM_COUNTS, stored.key, len(claims))
+                run.final_writes.append(partial(imports.extend_claims, run.store, stored.key, len(claims)))
             continue
         listed = any(claims)
         text, spans = join_claims(claims) if listed else ("", (Span(0, 0),) * len(claims))
-        key = put_paper(intake, Paper(paper or alias))
-        intake.outputs.append(Output(alias, key, text, spans, system, task or "summary", listed=listed))
-        intake.counts["output", "new"] += 1
-        intake.grew(text, spans)
-    intake.flush()
+        key = put_paper(run, Paper(paper or output_id))
+        run.outputs.append(Output(output_id, key, text, spans, system, task or "summary", listed=listed))
+        run.counts["output", "new"] += 1
+        run.count_size(text, spans)
+    run.flush()

@@ -1,10 +1,11 @@
 """One import in progress: its rows on their way into the study, and the counts for the user."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, Literal, NamedTuple, get_args
 
 from sciread.readers.mapping.cells import fold
 from sciread.records.labels import Label
@@ -13,124 +14,162 @@ from sciread.records.papers import Paper
 from sciread.records.scores import Measure, Score
 from sciread.store import batches, labels, outputs, papers, scores
 from sciread.store.connection import Store
-from sciread.store.ledger import Ledger
+from sciread.store.ledger import Ledger, LedgerTopic
 from sciread.text.display import count
 from sciread.workflows.study import drop_stale
 
-_CHUNK = 2_000_000
-"""Characters to a transaction, with each row counting for `_ROW` more."""
-_ROW = 1_000
-_NOUNS = ("paper", "output", "label", "score")
+ImportKind = Literal["papers", "outputs", "labels", "scores"]
+RecordNoun = Literal["paper", "output", "label", "score"]
+RecordState = Literal["new", "changed", "unchanged"]
+"""What an import made of a record, compared with what the study had."""
+NameKind = Literal["system", "metric", "annotator"]
+
+CHANGED_FIELDS = LedgerTopic[list[str]]("changed fields")
+"""By a paper's key, the names of the fields that this import changes."""
+
+_CHARS_PER_COMMIT = 2_000_000
+_ROW_OVERHEAD_CHARS = 1_000
+_PAPERS_PER_COMMIT = 100
+_MAX_EXAMPLES = 3
 
 
-def _loosely(name: str) -> str:
+class _Remark(NamedTuple):
+    noun: str
+    text: str
+    advice: str
+
+
+@dataclass
+class _Occurrences:
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+
+def _spelling_key(name: str) -> str:
     return fold(name).removesuffix(".")
 
 
 class ImportRun:
+    """One import in progress.
+
+    Importers append records to its lists and call `count_size`. The lists are written in batches, which stay
+    hidden until `finish`.
+    """
+
     def __init__(self, batch: batches.Batch, ledger: Ledger) -> None:
         self.store, self.batch, self.ledger = batch.store, batch, ledger
-        self.counts: Counter[tuple[str, str]] = Counter()
-        """By noun and by what became of them: new, changed or unchanged."""
+        self.counts: Counter[tuple[RecordNoun, RecordState]] = Counter()
         self.place = ""
-        """The file and row in hand."""
-        self.last_steps: list[Callable[[], object]] = []
+        """The file and row that are being read, as messages name them."""
+        self.final_writes: list[Callable[[], object]] = []
         """Writes that belong in the commit which makes the import visible."""
         self.measures: dict[tuple[str, str], Measure] = {}
-        self._remarks: dict[tuple[str, str, str], list[Any]] = {}
-        self._spellings: dict[tuple[str, str], str] = {}
+        """What the files say of their metrics, by name and signature."""
+        self._remarks: defaultdict[_Remark, _Occurrences] = defaultdict(_Occurrences)
+        self._spellings: dict[tuple[NameKind, str], str] = {}
+        """Each name as it was given, with the spelling that it is stored in."""
+        self._first_spellings: dict[tuple[NameKind, str], str] = {}
+        """By `_spelling_key`."""
         self._clear()
 
     def _clear(self) -> None:
         self.papers: list[Paper] = []
-        self.fields: list[tuple[str, dict[str, Any]]] = []
-        self.replaced: list[str] = []
+        self.paper_changes: list[tuple[str, dict[str, Any]]] = []
+        self.replaced_outputs: list[str] = []
         self.outputs: list[Output] = []
         self.scores: list[Score] = []
         self.labels: list[Label] = []
-        self._size = 0
+        self._pending_chars = 0
 
-    def grew(self, *values: Any) -> None:
-        """Note a row that waits to be written, by those of its values that may be long."""
-        self._size += _ROW + sum(len(value if isinstance(value, str) else repr(value)) for value in values)
-        if self._size > _CHUNK:
+    def count_size(self, *values: Any) -> None:
+        """Add a waiting row to the size of the batch, by its values that may be long. A full one is written."""
+        self._pending_chars += _ROW_OVERHEAD_CHARS + sum(
+            len(value if isinstance(value, str) else repr(value)) for value in values
+        )
+        if self._pending_chars > _CHARS_PER_COMMIT:
             self.flush()
 
     def flush(self) -> None:
-        store, number = self.store, self.batch.id
+        """Write the waiting records in one transaction."""
+        store, batch_id = self.store, self.batch.id
         with self.batch.write():
-            papers.add(store, self.papers, number)
-            for key, changes in self.fields:
-                papers.update(store, key, changes, number)
-            for key in self.replaced:
-                outputs.replace(store, key, number)
-            outputs.add(store, self.outputs, number)
-            scores.put(store, self.scores, number)
-            labels.restore(store, self.labels, number)
+            papers.add(store, self.papers, batch_id)
+            for key, changes in self.paper_changes:
+                papers.update(store, key, changes, batch_id)
+            for key in self.replaced_outputs:
+                outputs.replace(store, key, batch_id)
+            outputs.add(store, self.outputs, batch_id)
+            scores.put(store, self.scores, batch_id)
+            labels.restore(store, self.labels, batch_id)
         self._clear()
 
-    def spelling(self, what: str, name: str) -> str:
+    def first_spelling(self, kind: NameKind, name: str) -> str:
         """The first spelling of a system's, metric's or person's name, so that a capital makes no new one."""
-        if (what, name) not in self._spellings:
-            first = self._spellings.setdefault((f"folded {what}", _loosely(name)), name)
-            self._spellings[what, name] = first
+        if (kind, name) not in self._spellings:
+            first = self._first_spellings.setdefault((kind, _spelling_key(name)), name)
+            self._spellings[kind, name] = first
             if first != name:
-                self.remark("name", f"Taken as the same {what}", f"{name} as {first}")
-        return self._spellings[what, name]
+                self.remark("name", f"Taken as the same {kind}", f"{name} as {first}")
+        return self._spellings[kind, name]
 
-    def know(self, what: str, names: Iterable[str]) -> None:
-        """Names that the study has, which `spelling` keeps as they are."""
+    def add_known_names(self, kind: NameKind, names: Iterable[str]) -> None:
+        """Note names that the study has, which `first_spelling` keeps as they are."""
         for name in names:
-            self._spellings[what, name] = name
-            self._spellings.setdefault((f"folded {what}", _loosely(name)), name)
+            self._spellings[kind, name] = name
+            self._first_spellings.setdefault((kind, _spelling_key(name)), name)
 
-    def remark(self, noun: str, what: str, example: str, advice: str = "") -> None:
-        """Count something that the user should hear of once, as in "3 outputs are empty (a, b, c)"."""
-        tally = self._remarks.setdefault((noun, what, advice), [0, []])
-        tally[0] += 1
-        if len(tally[1]) < 3 and example not in tally[1]:
-            tally[1].append(example)
+    def remark(self, noun: str, text: str, example: str, advice: str = "") -> None:
+        """Count something that the user should hear of once, as in "Kept though empty: 2 outputs (a, b)"."""
+        seen = self._remarks[_Remark(noun, text, advice)]
+        seen.count += 1
+        if len(seen.examples) < _MAX_EXAMPLES and example not in seen.examples:
+            seen.examples.append(example)
 
     def report(self) -> Iterator[str]:
         """The lines for the user once the import has finished: remarks, and last the counts."""
-        for (noun, what, advice), (number, examples) in self._remarks.items():
-            such = f"{', '.join(examples)}{', …' if number > len(examples) == 3 else ''}"
-            yield f"{what}: {count(number, noun)} ({such}). {advice}".strip()
-        listed = any(entry.id == self.batch.id for entry in batches.finished(self.store))
-        yield f"{self.store.path}{f', import {self.batch.id}' if listed else ''}: {self.summary()}."
+        for remark, seen in self._remarks.items():
+            examples = ", ".join(seen.examples)
+            if len(seen.examples) == _MAX_EXAMPLES and seen.count > _MAX_EXAMPLES:
+                examples += ", …"
+            yield f"{remark.text}: {count(seen.count, remark.noun)} ({examples}). {remark.advice}".strip()
+        is_listed = any(entry.id == self.batch.id for entry in batches.finished(self.store))
+        number = f", import {self.batch.id}" if is_listed else ""
+        yield f"{self.store.path}{number}: {self.summary()}."
 
-    def summary(self, states: tuple[str, ...] = ("new", "changed", "unchanged")) -> str:
+    def summary(self, states: tuple[RecordState, ...] = get_args(RecordState)) -> str:
+        """The counts in words: "2 new papers, 1 changed output"."""
         parts = [
             count(self.counts[noun, state], f"{state} {noun}")
             for state in states
-            for noun in _NOUNS
+            for noun in get_args(RecordNoun)
             if self.counts[noun, state]
         ]
         return ", ".join(parts) or "nothing"
 
     def finish(self) -> None:
+        """Write what is left, make the import visible, and drop the scores and flags that it made stale."""
         self.flush()
         self.batch.summary = self.summary(("new", "changed"))
         with self.batch.finish():
             scores.declare(self.store, [m for m in self.measures.values() if m.signature], overwrite=False)
             scores.declare(self.store, [m for m in self.measures.values() if not m.signature])
-            for step in self.last_steps:
-                step()
-        drop_all_stale(self.store, self.ledger.items("changed paper"))
+            for write in self.final_writes:
+                write()
+        drop_stale_of_papers(self.store, self.ledger.items(CHANGED_FIELDS))
 
 
-def drop_all_stale(store: Store, changed: Iterator[tuple[str, list[str]]]) -> None:
-    """`drop_stale` for many papers, with one commit for a hundred."""
-    while page := list(islice(changed, 100)):
+def drop_stale_of_papers(store: Store, changed: Iterator[tuple[str, list[str]]]) -> None:
+    """Call `drop_stale` for many papers, given by key with their changed fields, in few commits."""
+    while page := list(islice(changed, _PAPERS_PER_COMMIT)):
         with store.write():
             for key, names in page:
                 drop_stale(store, key, names)
 
 
 @contextmanager
-def begin(store: Store, kind: str, origin: str) -> Iterator[ImportRun]:
-    """All of what the block brings becomes visible when it ends well, and none of it otherwise."""
+def begin_import(store: Store, kind: ImportKind, origin: str) -> Iterator[ImportRun]:
+    """Start an import. All of it becomes visible when the block ends well, and none of it otherwise."""
     with batches.begin(store, kind, origin) as batch, closing(Ledger()) as ledger:
-        intake = ImportRun(batch, ledger)
-        yield intake
-        intake.finish()
+        run = ImportRun(batch, ledger)
+        yield run
+        run.finish()

@@ -128,7 +128,7 @@ def test_an_empty_output_is_kept_but_a_missing_one_or_a_remark_is_refused(desk):
 @pytest.mark.parametrize("spill", [False, True])
 def test_a_late_fault_leaves_nothing_and_names_both_rows(study, monkeypatch, spill):
     if spill:
-        monkeypatch.setattr(ledger, "_IN_MEMORY", 2000)
+        monkeypatch.setattr(ledger, "_MAX_MEMORY_BYTES", 2000)
     before = study.rows("papers"), study.rows("outputs")
     rows = [{"id": f"n{n}", "paper": f"q{n}", "source": f"{n}" * 50_000, "output": "A."} for n in range(40)]
     told = study.refused(
