@@ -20,7 +20,7 @@ from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.metrics import comparisons
 from sciread.reports.study.metrics.correlation_rows import correlation_rows
 from sciread.reports.study.people.label_shares import share_rows
-from sciread.reports.study.systems.rows import columns, difference_rows
+from sciread.reports.study.systems.rows import difference_rows, measure_columns
 from sciread.stats.agreement import agreement
 
 SHARES = (0.5, 0.94, 0.97)
@@ -87,7 +87,9 @@ def trial(drawn, seed):
     )
     for each in select(analysis.once(correlation_rows), metric="m0"):
         found[f"{LEVELS[each['level']]} {each['statistic']}"] = each
-    pairs = {(e["system"], e["other"]): e for e in difference_rows(analysis, analysis.once(columns)[0])}
+    pairs = {
+        (e["system"], e["other"]): e for e in difference_rows(analysis, analysis.once(measure_columns)[0])
+    }
     found["system difference"] = pairs.get(("c", "d")) or {
         end: None if pairs["d", "c"][other] is None else -pairs["d", "c"][other]
         for end, other in (("low", "high"), ("high", "low"))

@@ -17,7 +17,7 @@ from benchmarks.flag_data import DATA, claims_of, summeval, wice
 from benchmarks.plain_bm25 import PlainBM25, content_words, tokens
 from sciread.flags import nli
 from sciread.flags.checks import OutputClaims, examine_all
-from sciread.flags.risk import conclude
+from sciread.flags.risk import make_flag
 from sciread.models.embedder import MINILM
 from sciread.text.sources import SourcePart
 
@@ -64,8 +64,8 @@ def flagger(embed=None, classify=None, premises=nli.premises):
     def flag(parts, claims):
         (examined,) = examine_all([OutputClaims(claims, tuple(parts))], embed)
         if classify:
-            nli.weigh(examined, classify, premises)
-        return [conclude(each) for each in examined]
+            nli.weigh_entailment(examined, classify, premises)
+        return [make_flag(each) for each in examined]
 
     return flag
 
@@ -125,7 +125,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--models", action="store_true", help="also measure --using nli")
-    parser.add_argument("--nli-model", default=nli.MODEL)
+    parser.add_argument("--nli-model", default=nli.DEFAULT_MODEL)
     parser.add_argument("--cache", type=Path, help="a file that keeps the models' raw outputs between runs")
     options = parser.parse_args()
     methods = {"checks": flagger()}

@@ -11,25 +11,27 @@ from benchmarks import model_cache
 from benchmarks.flag_accuracy import MEAN_AUC, WICE_AUC, Results, flagger, measure_summeval, measure_wice
 from benchmarks.flag_data import summeval, wice
 from sciread.flags import nli
-from sciread.flags.case import CLOSEST
+from sciread.flags.case import MAX_CLOSEST_PASSAGES
 from sciread.models.embedder import MINILM
 
-MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", nli.MODEL)
+MODELS = ("cross-encoder/nli-MiniLM2-L6-H768", nli.DEFAULT_MODEL)
 
 
 def sentences(examined):
-    return [nli.joined([passage]) for passage in examined.evidence[:CLOSEST]]
+    return [nli.join_passages([passage]) for passage in examined.evidence[:MAX_CLOSEST_PASSAGES]]
 
 
 def windows(examined):
     """Each of the two best passages, with the one before and after."""
     known = sorted({*examined.evidence, *examined.context}, key=lambda each: (each.field, each.start))
     places = map(known.index, examined.evidence[:2])
-    return [nli.joined([known[at], *known[max(0, at - 1) : at], *known[at + 1 : at + 2]]) for at in places]
+    return [
+        nli.join_passages([known[at], *known[max(0, at - 1) : at], *known[at + 1 : at + 2]]) for at in places
+    ]
 
 
 SHAPES = {
-    "joined": lambda examined: [nli.joined(examined.evidence)],
+    "joined": lambda examined: [nli.join_passages(examined.evidence)],
     "sentences": sentences,
     "windows": windows,
 }

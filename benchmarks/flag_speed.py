@@ -16,13 +16,13 @@ from benchmarks.flag_data import DATA, claims_of, full_papers, summeval, wice
 from benchmarks.plain_bm25 import PlainBM25, sentences
 from sciread.flags import nli
 from sciread.flags.checks import OutputClaims, examine_all
-from sciread.flags.risk import conclude
+from sciread.flags.risk import make_flag
 from sciread.text.sources import SourcePart
 
 
 def checks(source: str, claims: list[str]) -> None:
     for examined in examine_all([OutputClaims(claims, (SourcePart("source", source),))])[0]:
-        conclude(examined)
+        make_flag(examined)
 
 
 def plain(source: str, claims: list[str]) -> None:
@@ -83,14 +83,14 @@ def measure_nli(data: Path, count: int) -> None:
     texts = [OutputClaims([each.text], tuple(each.parts)) for each in wice(data)[:count]]
     examined = [each for (each,) in examine_all(texts, embedder().embed)]
     pairs = [(premise, each.statement) for each in examined for premise in nli.premises(each)][:count]
-    ours = classifier(nli.MODEL)
+    ours = classifier(nli.DEFAULT_MODEL)
     ours.classify(pairs[:1])
     start = time.process_time()
     ours.classify(pairs)
     seconds = time.process_time() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    tokenizer = AutoTokenizer.from_pretrained(nli.MODEL)
-    model = AutoModelForSequenceClassification.from_pretrained(nli.MODEL, dtype=torch.float32).eval()
+    tokenizer = AutoTokenizer.from_pretrained(nli.DEFAULT_MODEL)
+    model = AutoModelForSequenceClassification.from_pretrained(nli.DEFAULT_MODEL, dtype=torch.float32).eval()
 
     def loop(some) -> None:
         for first in range(0, len(some), 8):

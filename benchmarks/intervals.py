@@ -25,7 +25,7 @@ from sciread.reports.study.metrics.correlation_rows import correlation_rows
 from sciread.reports.study.people.agreement_rows import agreement_rows
 from sciread.stats.correlation import Correlation, CorrelationSample, Variable
 from sciread.stats.resampling import Resampling
-from sciread.workflows.reporting.data import load
+from sciread.workflows.reporting.data import load_study_data
 from sciread.workflows.study import connect
 
 RESAMPLES = 2000
@@ -46,7 +46,7 @@ def summeval():
                 [sys.executable, "-m", "sciread", "import", *arguments], check=True, capture_output=True
             )
         with connect(study) as store:
-            return load(store, ReportOptions())
+            return load_study_data(store, ReportOptions())
 
 
 def timed(function, *arguments, **options):

@@ -131,7 +131,7 @@ def _answers(study: Path, name: str) -> Iterator[tuple[float, float]]:
     """Answer for ever, as the screen does. Yields the seconds that the read and the save each took."""
     with connect(study) as store:
         question = protocol_of(store).questions[0]
-        keys = [heading.key for heading in islice(outputs.headings(store), 200) if heading.claim_count]
+        keys = [heading.key for heading in islice(outputs.headers(store), 200) if heading.claim_count]
         saver, changed = LabelSaver(study, settings.get(store, "key"), name), threading.Event()
         saver.on_change = changed.set
         try:

@@ -9,8 +9,8 @@ import time
 
 from benchmarks import metric_baselines as usual
 from benchmarks.metric_data import output_of, rows
-from sciread.metrics import choices, jobs, table
-from sciread.metrics.base import MetricInput, Settings
+from sciread.metrics import choices, jobs, registry
+from sciread.metrics.base import MetricInput, MetricSettings
 from sciread.models.embedder import MINILM
 from sciread.records.papers import Paper
 
@@ -57,7 +57,7 @@ def baseline(choice):
 
 def measure(group, batches, warm_up):
     def run(batch):
-        job = {c.key: [jobs.Due(item, c.signature("tldr"), "") for item in batch] for c in group}
+        job = {c.key: [jobs.MissingScore(item, c.signature("tldr"), "") for item in batch] for c in group}
         return {(s.output, s.metric.partition("@")[0]): s.value for s in jobs.run(group, job)}
 
     score = baseline(group[0])
@@ -84,7 +84,9 @@ def main():
     usual.hf.utils.logging.disable_progress_bar()
     own = ("bertscore", "bartscore", "summac") if arguments.large else ()
     models = [(name, model) for name, model in SMALL.items() if name not in own]
-    chosen = choices.choose(table.select(["coverage", "faithfulness", "semantic"]), Settings(), models)
+    chosen = choices.choose(
+        registry.select(["coverage", "faithfulness", "semantic"]), MetricSettings(), models
+    )
     phrases = [choice for choice in chosen if choice.key not in SMALL]
     every = items(arguments.papers + 1)
     timed = every[:-4]

@@ -19,7 +19,7 @@ from pathlib import Path
 from benchmarks.flag_data import DATA, claims_of, full_papers, rows
 from sciread.flags.checks import Checker
 from sciread.flags.evidence import SourceIndex
-from sciread.flags.risk import conclude
+from sciread.flags.risk import make_flag
 from sciread.records.flags import Flag
 from sciread.records.papers import Paper, Work
 from sciread.text.sources import SourcePart
@@ -166,19 +166,19 @@ def measure(documents: list[Document], names, works, rng, misses: bool) -> dict[
     for each in documents:
         checker, source = Checker(SourceIndex(each.parts, each.related)), each.text
         for claim in each.claims:
-            sound = conclude(checker.examine(claim))
+            sound = make_flag(checker.examine(claim))
             results["unchanged claim flagged"][each.half].append(sound.flagged)
             if misses and sound.flagged and each.half == 0:
                 print(f"  sound: {claim}\n    {'; '.join(reason.text for reason in sound.reasons)}")
             for kind, planted, start, token in errors(claim, source, names, works, rng):
-                flag = conclude(checker.examine(planted))
+                flag = make_flag(checker.examine(planted))
                 hit = names_it(flag, kind, start, token)
                 results[f"{kind} named"][each.half].append(hit)
                 results[f"{kind} flagged"][each.half].append(flag.flagged)
                 if misses and not hit and each.half == 0 and each.related:
                     print(f"  missed {kind} {token}: {planted}")
             for rewritten in rewrites(claim):
-                flag = conclude(checker.examine(rewritten))
+                flag = make_flag(checker.examine(rewritten))
                 added = number_reasons(flag) > number_reasons(sound) or flag.flagged > sound.flagged
                 results["rewrite adds a flag"][each.half].append(added)
                 if misses and added and each.half == 0:

@@ -17,7 +17,7 @@ def simulate(rate, answered, trials, informative=True, claims=2000):
     sizes, estimates = {name: strata.count(name) for name in dict.fromkeys(strata)}, []
     for _ in range(trials):
         given = {}
-        for index in sampling.draw(strata, 100, rng)[:answered]:
+        for index in sampling.draw_sample(strata, 100, rng)[:answered]:
             given.setdefault(strata[index], []).append(faulty[index])
         estimates.append(sampling.stratified_rate(sizes, given))
     return statistics.fmean(faulty), estimates

@@ -10,16 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sciread.records.labels import Label
+from sciread.records.labels import LABEL_KINDS, Label
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol, Question
 from sciread.records.scores import Measure, Score
-from sciread.reports.study.basis.data import KINDS, SEEN, Labels, MetricScores, Outputs, StudyData
+from sciread.records.units import UnitKind
+from sciread.reports.study.basis.data import SCORES_SEEN_STATES, Labels, MetricScores, Outputs, StudyData
 from sciread.store import labels, outputs, papers, schema, scores
 
 SUPPORT = Question(
-    "support", "claim", "Does the source support this?", ("Unsupported", "Partial", "Supported")
+    "support", UnitKind.CLAIM, "Does the source support this?", ("Unsupported", "Partial", "Supported")
 )
 SHIFTS = np.array([0.0, 0.0, -0.25, 0.25])
 """What each system adds to the faultiness of its claims."""
@@ -73,9 +74,9 @@ def as_data(drawn):
         output=drawn.output.repeat(people),
         claim=drawn.claim.repeat(people),
         annotator=np.arange(drawn.codes.size) % people,
-        kind=every + KINDS.index("independent"),
+        kind=every + LABEL_KINDS.index("independent"),
         code=drawn.codes.ravel(),
-        seen=every + SEEN.index("no"),
+        seen=every + SCORES_SEEN_STATES.index("no"),
         seconds=every + 10.0,
         time=every + 0.0,
     )

@@ -48,7 +48,7 @@ def _build(path: Path, size: int) -> None:
 def _answer(path: Path, name: str) -> None:
     """Label one output in five."""
     with connect(path) as store:
-        keys = [heading.key for heading in outputs.headings(store)][::5]
+        keys = [heading.key for heading in outputs.headers(store)][::5]
         labels.restore(
             store, (Label(key, n, name, "support", "Supported") for key in keys for n in range(1, 6))
         )

@@ -105,7 +105,7 @@ def begin(store: Store, kind: str, file: str) -> Iterator[Batch]:
                 _delete_dropped(store)
 
 
-def finished(store: Store) -> list[Import]:
+def finished_imports(store: Store) -> list[Import]:
     """The finished imports, oldest first."""
     rows = store.rows("SELECT id, kind, file, time, summary FROM batches WHERE state = 'done' ORDER BY id")
     return [Import(*row) for row in rows]

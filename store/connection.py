@@ -44,7 +44,7 @@ def _is_busy(error: sqlite3.Error) -> bool:
 
 
 def _error_message(path: Path, error: sqlite3.Error) -> str:
-    from sciread.store.permissions import explain
+    from sciread.store.permissions import why_unwritable
 
     name = getattr(error, "sqlite_errorname", "")
     if name == "SQLITE_FULL":
@@ -58,7 +58,7 @@ def _error_message(path: Path, error: sqlite3.Error) -> str:
     if _is_busy(error):
         return f"Another program has kept {path} to itself for too long. Close it there."
     if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
-        return explain(path) or f"{path} is read-only, or its folder is."
+        return why_unwritable(path) or f"{path} is read-only, or its folder is."
     if name.startswith("SQLITE_IOERR"):
         return f"{path} could not be read or written. Check free space, your quota and the network mount."
     return f"{path}: {error}"

@@ -67,7 +67,7 @@ def of_slot(store: Store, slot: Slot) -> list[Label]:
     return [decode(row) for row in store.rows(sql, slot.label_fields())]
 
 
-def any_on(store: Store, output: str) -> bool:
+def has_entries(store: Store, output: str) -> bool:
     """Whether the log has any entry on an output."""
     return store.row("SELECT 1 FROM history WHERE output = ? LIMIT 1", [output]) is not None
 
@@ -81,7 +81,7 @@ def annotators(store: Store) -> list[str]:
     return names
 
 
-def set_aside(store: Store) -> set[str]:
+def annotators_set_aside(store: Store) -> set[str]:
     """The annotators whose labels stay out of the results."""
     return set(store.column("SELECT annotator FROM set_aside"))
 
@@ -96,7 +96,7 @@ def values_used(store: Store) -> dict[str, set[str]]:
     return used
 
 
-def note_sightings(store: Store, annotator: str, outputs: Iterable[str]) -> None:
+def record_scores_seen(store: Store, annotator: str, outputs: Iterable[str]) -> None:
     """Record that someone had these outputs' scores or flags in view."""
     store.execute(
         "INSERT OR IGNORE INTO sightings SELECT key, ? FROM output_rows"

@@ -90,7 +90,7 @@ def stream(store: Store, scope: Scope = EVERYTHING) -> Iterator[Output]:
     return map(from_row, _paged(store, scope, "*", 500))
 
 
-def headings(store: Store, scope: Scope = EVERYTHING) -> Iterator[OutputHeader]:
+def headers(store: Store, scope: Scope = EVERYTHING) -> Iterator[OutputHeader]:
     """Outputs without their texts, in the order in which they came."""
     columns = "key, id, paper, system, task, claim_count, extra, position"
     for key, alias, paper, system, task, claim_count, stored_extra, _ in _paged(store, scope, columns, 5000):

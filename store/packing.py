@@ -70,9 +70,9 @@ def put_work(study: Store, pack: Store, annotator: str, kinds: dict[str, LabelKi
         {"keys": to_json(list(kinds)), "name": annotator},
     )
     seen += [entry.output for entry in entries if entry.scores_seen == "yes"]
-    labels.note_sightings(pack, annotator, seen)
+    labels.record_scores_seen(pack, annotator, seen)
     # Reviews and adjudications are made with flags or others' labels in view, so they stay behind.
-    return labels.restore(pack, (entry for entry in entries if entry.kind in team.OWN_KINDS), batch)
+    return labels.restore(pack, (entry for entry in entries if entry.kind in team.ASSIGNED_KINDS), batch)
 
 
 def put_measures(study: Store, pack: Store) -> None:

@@ -19,7 +19,7 @@ LONG_FIELDS = ("source", "introduction", "related", "bibliography", "sections", 
 _WORK_FIELDS = ("related", "bibliography")
 
 
-def values(paper: Paper) -> dict[str, Any]:
+def field_values(paper: Paper) -> dict[str, Any]:
     """A paper's fields that are not empty, and its kept columns, by name."""
     given = {name: getattr(paper, name) for name in FIELDS}
     return {**paper.extra, **{name: value for name, value in given.items() if value not in ("", (), None)}}
@@ -38,7 +38,9 @@ def add(store: Store, papers: Iterable[Paper], batch: int = 0) -> None:
             "paper_rows",
             ({"key": p.key, "id": p.id, "batch": batch, "fingerprint": fingerprint(p)} for p in listed),
         )
-        store.insert("field_rows", (row for p in listed for row in _field_rows(p.key, values(p), batch)))
+        store.insert(
+            "field_rows", (row for p in listed for row in _field_rows(p.key, field_values(p), batch))
+        )
 
 
 def update(store: Store, key: str, changes: Mapping[str, Any], batch: int = 0) -> None:
@@ -115,7 +117,7 @@ def count(store: Store, scope: Scope = EVERYTHING) -> int:
     return int(store.value("SELECT count(*) FROM papers"))
 
 
-def having(store: Store, name: str) -> set[str]:
+def keys_with_field(store: Store, name: str) -> set[str]:
     """The keys of the papers that have a field, found without reading it."""
     sql = "SELECT position, paper FROM fields WHERE name = :name AND position > :after ORDER BY position"
     return {row["paper"] for row in store.pages(sql, {"name": name}, size=20_000)}

@@ -13,7 +13,7 @@ import stat
 from pathlib import Path
 
 
-def explain(path: Path) -> str | None:
+def why_unwritable(path: Path) -> str | None:
     """Why this user cannot write the study, and the command that fixes it. None if permissions are not why."""
     if os.name != "posix":
         return None

@@ -63,9 +63,9 @@ def is_study(path: Path) -> bool:
             return False
         connection = sqlite3.connect(f"{file_uri(path)}?immutable=1", uri=True)
     except (PermissionError, sqlite3.OperationalError):
-        from sciread.store.permissions import explain
+        from sciread.store.permissions import why_unwritable
 
-        raise SciReadError(explain(path) or f"{path} cannot be read.") from None
+        raise SciReadError(why_unwritable(path) or f"{path} cannot be read.") from None
     try:
         # Lets the header be read while a writer is growing the file, and after damage.
         connection.execute("PRAGMA writable_schema = ON")

@@ -10,7 +10,7 @@ from sciread.records.units import Place, Unit
 from sciread.store import labels, settings
 from sciread.store.connection import OnConflict, Store, to_json
 
-OWN_KINDS: tuple[LabelKind, ...] = ("independent", "practice", "check")
+ASSIGNED_KINDS: tuple[LabelKind, ...] = ("independent", "practice", "check")
 """The kinds of label that assigned work gets."""
 _DECISION_PREFIX = "decision:"
 _IS_BEGUN = (
@@ -134,7 +134,7 @@ def plan(store: Store) -> dict[str, Any]:
     return decided_value(store, DecisionTopic.PLAN) or {}
 
 
-def quality_items(store: Store) -> set[str]:
+def practice_and_check_keys(store: Store) -> set[str]:
     """The keys of the practice and check items, which stay out of every result."""
     fields = plan(store)
     return {*fields.get("practice", ()), *fields.get("checks", ())}
@@ -147,7 +147,7 @@ def people(store: Store) -> list[str]:
     return sorted({*labels.annotators(store), *assignees(store), *planned, *packs_out(store), *owner})
 
 
-def spelled(store: Store, name: str) -> str:
+def canonical_name(store: Store, name: str) -> str:
     """A person's name as the study already has it, so that a capital makes no second annotator."""
     known = people(store)
     if name in known:
@@ -243,7 +243,7 @@ def prune_known_answers(store: Store) -> None:
     store.execute(
         "DELETE FROM known_answers WHERE output NOT IN (SELECT value FROM json_each(?)) AND NOT EXISTS"
         " (SELECT 1 FROM history WHERE output = known_answers.output AND kind IN ('practice', 'check'))",
-        [to_json(list(quality_items(store)))],
+        [to_json(list(practice_and_check_keys(store)))],
     )
 
 

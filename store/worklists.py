@@ -9,9 +9,9 @@ from sciread.records.protocol import Question
 from sciread.store import label_codec, labels
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
-from sciread.store.team import OWN_KINDS
+from sciread.store.team import ASSIGNED_KINDS
 
-IDLE_SECONDS = 300
+MAX_SECONDS_PER_ANSWER = 300
 """An answer counts as at most this many seconds towards a pace: longer is a break."""
 
 
@@ -56,7 +56,7 @@ def assigned(store: Store, annotator: str, condition: Condition) -> list[WorkEnt
     return [WorkEntry(*row) for row in rows]
 
 
-def last_paper(store: Store) -> int:
+def last_paper_position(store: Store) -> int:
     """The highest position of a paper, or 0."""
     return int(store.value("SELECT coalesce(max(position), 0) FROM paper_rows"))
 
@@ -76,7 +76,7 @@ def key_at(store: Store, position: int) -> str:
     return str(store.value("SELECT key FROM output_rows WHERE position = ?", [position]) or "")
 
 
-def finished(
+def finished_outputs(
     store: Store, annotator: str, required: Sequence[Question], condition: Condition
 ) -> dict[int, float]:
     """The outputs, by position, on which someone has answered every required unit, with the seconds spent."""
@@ -94,7 +94,7 @@ def finished(
     seconds: dict[int, float] = {}
     done = {}
     for _, position, claim_count, spent in store.pages(
-        f"SELECT l.position, o.position AS place, o.claim_count, min(coalesce(l.seconds, 0), {IDLE_SECONDS})"
+        f"SELECT l.position, o.position AS place, o.claim_count, min(coalesce(l.seconds, 0), {MAX_SECONDS_PER_ANSWER})"
         " FROM labels l CROSS JOIN outputs o ON o.key = l.output"
         " WHERE l.annotator = :annotator AND l.position > :after AND l.value IS NOT NULL"
         " AND l.question IN (SELECT value FROM json_each(:names)) AND l.kind = coalesce("
@@ -115,7 +115,7 @@ def finished(
 def last_change(store: Store, annotator: str) -> LastChange | None:
     """Someone's latest entry made on this file's screen, if it still counts, and the entry before it."""
     last = store.row(
-        f"SELECT * FROM history WHERE annotator = ? AND +batch = 0 AND kind IN {OWN_KINDS!r}"
+        f"SELECT * FROM history WHERE annotator = ? AND +batch = 0 AND kind IN {ASSIGNED_KINDS!r}"
         " ORDER BY position DESC LIMIT 1",
         [annotator],
     )
@@ -128,7 +128,7 @@ def last_change(store: Store, annotator: str) -> LastChange | None:
     return LastChange(label, earlier[-1] if earlier else None)
 
 
-def lines(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, OutputSummary]]:
+def output_summaries(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, OutputSummary]]:
     """The key and summary of some outputs, by position."""
     rows = store.rows(
         "SELECT o.position, o.key,"
@@ -148,6 +148,6 @@ def positions(store: Store, keys: Iterable[str]) -> dict[str, int]:
     return {row["key"]: row["position"] for row in store.rows(sql, [to_json(list(keys))])}
 
 
-def changes_by_others(store: Store) -> int:
+def data_version(store: Store) -> int:
     """A number that changes whenever another connection commits."""
     return int(store.value("PRAGMA data_version"))

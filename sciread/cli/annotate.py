@@ -99,12 +99,12 @@ def protocol_command(
         _change_protocol(study, new)
         suggest("annotate", study)
     else:
-        from sciread.workflows.protocol import show
+        from sciread.workflows.protocol import protocol_yaml
 
-        say(show(study).rstrip("\n"))
+        say(protocol_yaml(study).rstrip("\n"))
 
 
 def _change_protocol(study: Path, new: str) -> None:
-    from sciread.workflows.protocol import replace
+    from sciread.workflows.protocol import replace_protocol
 
-    warn(f"{study} now follows {new}." if replace(study, new) else f"{study} already follows {new}.")
+    warn(f"{study} now follows {new}." if replace_protocol(study, new) else f"{study} already follows {new}.")

@@ -61,7 +61,7 @@ def progress(title: str) -> Iterator[Progress]:
 
 
 @contextmanager
-def resumable(title: str) -> Iterator[Progress]:
+def resumable_progress(title: str) -> Iterator[Progress]:
     """`progress` for work that is saved as it goes, and says so at a Ctrl-C."""
     try:
         with progress(title) as on_progress:

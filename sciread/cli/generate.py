@@ -7,7 +7,7 @@ import typer
 
 from sciread.cli import options
 from sciread.cli.chat_options import with_chat_options
-from sciread.cli.console import resumable, say, suggest, warn
+from sciread.cli.console import resumable_progress, say, suggest, warn
 from sciread.conversation import ChatSettings
 from sciread.errors import SciReadError
 from sciread.text.display import count
@@ -64,7 +64,7 @@ def contributions(
     if as_outputs:
         if chat.dry_run:
             raise SciReadError("--dry-run estimates chat requests, and --as-outputs makes none. Drop one.")
-        with resumable("Adding outputs") as progress:
+        with resumable_progress("Adding outputs") as progress:
             added = add_as_outputs(study, scope, protocol, progress)
         already = f"; {added.already:,} were there already" if added.already else ""
         say(f"Added {count(added.new, 'output')}{already}.")
@@ -72,7 +72,7 @@ def contributions(
         return
     if protocol:
         raise SciReadError("--protocol goes with --as-outputs.")
-    with resumable("Finding contributions") as progress:
+    with resumable_progress("Finding contributions") as progress:
         found = find_contributions(study, scope, chat, prompts, warn, progress)
     if not chat.dry_run:
         kinds = ", ".join(f"{number:,} {origin}" for origin, number in sorted(found.origins.items()))
@@ -180,7 +180,7 @@ def generate(
         seed=seed,
         tag=tag,
     )
-    with resumable("Generating") as progress:
+    with resumable_progress("Generating") as progress:
         result = workflow.generate(
             study, options.scope(where), generate_options, chat, warn, progress, protocol
         )

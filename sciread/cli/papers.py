@@ -11,7 +11,7 @@ import typer
 
 from sciread.cli import options
 from sciread.cli.chat_options import with_chat_options
-from sciread.cli.console import resumable, say, suggest, warn
+from sciread.cli.console import resumable_progress, say, suggest, warn
 from sciread.cli.options import StudyPath, Where
 from sciread.conversation import ChatSettings
 from sciread.text.display import count, one_line
@@ -111,7 +111,7 @@ def fetch(
         anthology_url=anthology_url,
         anthology_xml_url=anthology_xml_url,
     )
-    with resumable("Fetching") as progress:
+    with resumable_progress("Fetching") as progress:
         result = workflow.fetch(study, fetch_options, warn, progress)
     say(result.imported)
     if pdfs:
@@ -166,7 +166,7 @@ def resolve(
     scholar_options = (
         workflow.ScholarOptions(s2_url, os.environ.get("S2_API_KEY", ""), rate) if looks_up else None
     )
-    with resumable("Resolving") as progress:
+    with resumable_progress("Resolving") as progress:
         result = workflow.resolve(study, scholar_options, chat, warn, options.scope(where), progress)
     for line in result.lines():
         say(line)

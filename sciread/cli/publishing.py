@@ -41,10 +41,10 @@ def choose_destination(
 ) -> "Destination":
     """The format and files that the options ask for. Refuses to overwrite one of the study's inputs."""
     from sciread.workflows.importing.history import check_not_an_input
-    from sciread.workflows.reporting.publish import choose_target
+    from sciread.workflows.reporting.publish import choose_destination
 
     check_not_an_input(study, output)
-    return choose_target(format, output, tables, plots, plot_format)
+    return choose_destination(format, output, tables, plots, plot_format)
 
 
 def print_or_save(report: "Report", destination: "Destination") -> None:
@@ -72,7 +72,7 @@ def print_or_save(report: "Report", destination: "Destination") -> None:
     if sys.stdout.isatty():
         plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
         render_options = RenderOptions(shutil.get_terminal_size().columns, colour=not plain)
-    text = publish.text_for(report, destination, plots, render_options)
+    text = publish.render_for(report, destination, plots, render_options)
     if destination.output:
         save_text(destination.output, text)
         messages.append(f"Saved the report as {destination.output}.")

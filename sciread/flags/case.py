@@ -13,9 +13,9 @@ from sciread.text.terms import placed_terms, term, words
 
 _CITATION_LEFTOVERS = re.compile(r" ?[(\[](?:e\.g\.|see|cf\.|[\s,;])*[)\]]| (?=[.,;])")
 _MAX_QUOTED_CHARS = 60
-EVIDENCE = 5
+MAX_EVIDENCE_PASSAGES = 5
 """The most passages that are kept as evidence for a claim."""
-CLOSEST = 3
+MAX_CLOSEST_PASSAGES = 3
 """How many of the best passages a claim is checked against."""
 
 
@@ -39,9 +39,9 @@ class Case:
         self.words = words(self.text)
         self.terms = list(filter(None, map(term, self.words)))
         similarity = similarity_to(self.text) if similarity_to and self.terms and index.passages else None
-        self.evidence = index.search(self.terms, self.citations, EVIDENCE, similarity)
+        self.evidence = index.search(self.terms, self.citations, MAX_EVIDENCE_PASSAGES, similarity)
         """The best passages, best first."""
-        self.closest = self.evidence[:CLOSEST]
+        self.closest = self.evidence[:MAX_CLOSEST_PASSAGES]
         phrase = f" {' '.join(self.words)} "
         self.copied = any(phrase in f" {' '.join(index.words[each])} " for each in self.closest)
         """The claim stands word for word in its evidence."""

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from sciread.flags import wording
-from sciread.flags.case import CLOSEST, Case, Doubt
+from sciread.flags.case import MAX_CLOSEST_PASSAGES, Case, Doubt
 from sciread.flags.citations import CitationCheck
 from sciread.flags.evidence import SourceIndex, index_part
 from sciread.flags.names import NameCheck
@@ -102,9 +102,9 @@ class Checker:
         if problem:
             return _unchecked(result, problem)
         result.context = [passages[position] for position in case.surroundings[len(case.evidence) :]]
-        if len(result.evidence) < CLOSEST:
-            padded = dict.fromkeys([*result.evidence, *result.context, *passages[:CLOSEST]])
-            result.evidence = list(padded)[:CLOSEST]
+        if len(result.evidence) < MAX_CLOSEST_PASSAGES:
+            padded = dict.fromkeys([*result.evidence, *result.context, *passages[:MAX_CLOSEST_PASSAGES]])
+            result.evidence = list(padded)[:MAX_CLOSEST_PASSAGES]
         result.doubts = list(self._citations(case))
         if not case.terms:
             return _unchecked(result, "the claim has no words to look for")

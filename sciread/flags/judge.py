@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, ask_fitted, object_schema, quote
-from sciread.flags.case import EVIDENCE, Doubt
+from sciread.flags.case import MAX_EVIDENCE_PASSAGES, Doubt
 from sciread.flags.checks import Examined
 from sciread.records.flags import Passage, Reason
 from sciread.records.papers import Work
@@ -61,7 +61,9 @@ def _attributed(field: str, text: str, related: Sequence[Work]) -> str:
     return f"(From the related paper {' '.join(names)}) {text}"
 
 
-def ask(chat: Chat, examined: Examined, parts: Sequence[SourcePart], related: Sequence[Work] = ()) -> Reply:
+def judge_claim(
+    chat: Chat, examined: Examined, parts: Sequence[SourcePart], related: Sequence[Work] = ()
+) -> Reply:
     """Add the model's verdict, or its failure to give one, to what is known of a claim."""
     passages = dict.fromkeys([*examined.evidence, *examined.context])
     best_first = "\n".join(_attributed(each.field, each.text, related) for each in passages)
@@ -91,7 +93,9 @@ def _apply_verdict(examined: Examined, label: str, quotation: str, parts: Sequen
         known = [*examined.evidence, *examined.context]
         holders = (p for p in known if p.field == found.field and p.start < found.end and found.start < p.end)
         first = next(holders, found)
-        examined.evidence = [first, *(each for each in examined.evidence if each != first)][:EVIDENCE]
+        examined.evidence = [first, *(each for each in examined.evidence if each != first)][
+            :MAX_EVIDENCE_PASSAGES
+        ]
     elif quotation.strip():
         text += "; its quotation is not in the source and was discarded"
     if label != "supported":

@@ -7,7 +7,7 @@ from sciread.flags.case import Doubt
 from sciread.flags.checks import Examined
 from sciread.records.flags import Passage, Reason
 
-MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 Classify = Callable[[Sequence[tuple[str, str]]], Sequence[Sequence[float]]]
 """Gives the probabilities of entailment, neutral and contradiction for each (premise, hypothesis)."""
 
@@ -17,7 +17,7 @@ _WORDING_WEIGHT, _MODEL_WEIGHT, _BIAS = 0.6, 0.45, -0.2
 _MAX_PROBABILITY = 0.995
 
 
-def joined(passages: Sequence[Passage]) -> str:
+def join_passages(passages: Sequence[Passage]) -> str:
     """One premise from as many of the best passages as a model reads, in the order of the source."""
     kept: list[Passage] = []
     room = _MAX_PREMISE_CHARS
@@ -31,10 +31,10 @@ def joined(passages: Sequence[Passage]) -> str:
 
 def premises(examined: Examined) -> list[str]:
     """The premises that a claim is tested against: one, of its evidence."""
-    return [joined(examined.evidence)]
+    return [join_passages(examined.evidence)]
 
 
-def weigh(
+def weigh_entailment(
     claims: Sequence[Examined], classify: Classify, premises: Callable[[Examined], list[str]] = premises
 ) -> None:
     """Add the model's opinion to what is known of each claim. A copied sentence needs no model."""

@@ -15,7 +15,7 @@ _MIN_RISK_TO_EXPLAIN = 0.25
 _MAX_REASONS = 12
 
 
-def conclude(examined: Examined, output: str = "", claim: int = 1, signature: str = "") -> Flag:
+def make_flag(examined: Examined, output: str = "", claim: int = 1, signature: str = "") -> Flag:
     """A claim's flag: its risk, its reasons, strongest first, and its evidence.
 
     Each doubt is taken as a separate chance that the claim is wrong. Several of one kind often have one

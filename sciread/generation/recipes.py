@@ -108,7 +108,7 @@ def _parse_choices(option: str, given: Sequence[str], known: Collection[str]) ->
     return list(dict.fromkeys(chosen))
 
 
-def plan(options: GenerateOptions, models: Sequence[str]) -> list[Recipe]:
+def plan_recipes(options: GenerateOptions, models: Sequence[str]) -> list[Recipe]:
     """The recipes that the options ask for. Raises SciReadError for options that do not go together."""
     prompts = templates.load(options.prompts)
     user_prompts = [name for name in prompts if not (templates.BUILT_IN / f"{name}.txt").exists()]

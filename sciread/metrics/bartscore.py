@@ -8,8 +8,8 @@ from sciread.metrics.base import (
     Metric,
     MetricInput,
     MetricResult,
+    MetricSettings,
     Scorer,
-    Settings,
     against_references,
 )
 from sciread.models import batching, loading
@@ -23,22 +23,24 @@ def _log_probabilities(pairs: Sequence[tuple[str, str]], name: str) -> list[Metr
     """The score of each (given, target) pair. Each given text goes through the encoder once."""
     import torch
 
-    tokenizer, model, limit = loading.once(loading.load, name, "AutoModelForSeq2SeqLM")
-    before, after = batching.frame(tokenizer)
+    tokenizer, model, limit = loading.load_once(loading.load, name, "AutoModelForSeq2SeqLM")
+    before, after = batching.special_tokens(tokenizer)
     room = limit - len(before) - len(after)
     texts = {text for pair in pairs for text in pair}
     tokens = {text: batching.token_ids(tokenizer, text) for text in texts}
     ids = {text: [*before, *found[:room], *after] for text, found in tokens.items()}
     givens = list(dict.fromkeys(given for given, _ in pairs))
     rows = [{"input_ids": ids[text]} for text in givens]
-    encoded = batching.run(rows, tokenizer.pad_token_id, lambda batch: model.get_encoder()(**batch)[0])
+    encoded = batching.run_in_batches(
+        rows, tokenizer.pad_token_id, lambda batch: model.get_encoder()(**batch)[0]
+    )
     states = {text: state[: len(ids[text])] for text, state in zip(givens, encoded, strict=True)}
     distinct = list(dict.fromkeys(pairs))
     values: dict[tuple[str, str], float] = {}
     max_rows = max(1, _MAX_BATCH_GIVEN_TOKENS // max(map(len, states.values())))
     target_lengths = [len(ids[target]) for _, target in distinct]
     with torch.inference_mode():
-        for positions in batching.by_length(target_lengths, _MAX_BATCH_TARGET_TOKENS):
+        for positions in batching.batches_by_length(target_lengths, _MAX_BATCH_TARGET_TOKENS):
             for start in range(0, len(positions), max_rows):
                 batch = [distinct[position] for position in positions[start : start + max_rows]]
                 found = _decode(
@@ -57,7 +59,7 @@ def _decode(model: Any, states: list[Any], targets: list[list[int]]) -> list[flo
     import torch
 
     pad = torch.nn.utils.rnn.pad_sequence
-    labels = batching.padded([{"input_ids": target} for target in targets], model.config.pad_token_id)
+    labels = batching.pad_batch([{"input_ids": target} for target in targets], model.config.pad_token_id)
     start = torch.full_like(labels["input_ids"][:, :1], model.config.decoder_start_token_id)
     logits = model(
         encoder_outputs=(pad(states, batch_first=True),),
@@ -74,17 +76,17 @@ def _decode(model: Any, states: list[Any], targets: list[list[int]]) -> list[flo
     return means
 
 
-def _precision(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _precision(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
     return against_references(
         items, settings, lambda pairs: _log_probabilities([pair[::-1] for pair in pairs], settings.model)
     )
 
 
-def _recall(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _recall(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
     return against_references(items, settings, lambda pairs: _log_probabilities(pairs, settings.model))
 
 
-def _faithfulness(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _faithfulness(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
     return _log_probabilities([(item.source, item.text) for item in items], settings.model)
 
 

@@ -14,7 +14,7 @@ from sciread.records.papers import Paper
 from sciread.records.scores import Direction
 from sciread.text import sources
 
-Combine = Literal["max", "mean"]
+CombineRule = Literal["max", "mean"]
 """How the scores against several references become one."""
 _EMPTY_OUTPUT = "the output is empty"
 _ABSENT_INPUT_NOTES = {
@@ -112,10 +112,10 @@ class MetricInput:
 
 
 @dataclass(frozen=True)
-class Settings:
+class MetricSettings:
     """The choices of one run, as one metric sees them."""
 
-    references: Combine = "max"
+    references: CombineRule = "max"
     model: str = ""
     """The hub name or folder to load: the metric's default unless the user named another."""
     layer: int | None = None
@@ -138,7 +138,7 @@ class DefaultModel(NamedTuple):
     """Whether loading it runs code from its repository."""
 
 
-Scorer = Callable[[Sequence[MetricInput], Settings], Sequence[MetricResult]]
+Scorer = Callable[[Sequence[MetricInput], MetricSettings], Sequence[MetricResult]]
 """Scores a batch: one result for each item, in order."""
 
 
@@ -159,7 +159,7 @@ class Metric:
     high: float | None = 1.0
     variant: str = ""
     """The fixed settings, for the signature. Change it with any change to the values."""
-    detail: Callable[[Settings, str], str] | None = None
+    detail: Callable[[MetricSettings, str], str] | None = None
     """The part of the signature that is known only in a run, given the task."""
     model: DefaultModel | None = None
     chat: bool = False
@@ -184,12 +184,12 @@ class Metric:
         return self.inputs + self.optional_inputs
 
 
-def per_item(score: Callable[[MetricInput, Settings], MetricResult]) -> Scorer:
+def per_item(score: Callable[[MetricInput, MetricSettings], MetricResult]) -> Scorer:
     """The `Scorer` of a metric that gains nothing from batches."""
     return lambda items, settings: [score(item, settings) for item in items]
 
 
-def combine_references(results: Sequence[MetricResult], how: Combine) -> MetricResult:
+def combine_references(results: Sequence[MetricResult], how: CombineRule) -> MetricResult:
     """One result from those against each reference. References that could not be used are left out."""
     scored = [(result.value, result) for result in results if result.value is not None]
     if len(scored) < 2:
@@ -209,7 +209,7 @@ def combine_references(results: Sequence[MetricResult], how: Combine) -> MetricR
 
 def against_references(
     items: Sequence[MetricInput],
-    settings: Settings,
+    settings: MetricSettings,
     score: Callable[[list[tuple[str, str]]], Sequence[MetricResult]],
 ) -> list[MetricResult]:
     """Score each distinct (output, reference) pair once, all in one call, and combine them by output."""

@@ -11,7 +11,7 @@ from sciread.metrics.base import (
     Metric,
     MetricInput,
     MetricResult,
-    Settings,
+    MetricSettings,
     against_references,
     windowed,
 )
@@ -38,19 +38,19 @@ def tuned_layer(model: str) -> int:
     raise SciReadError(f"bert-score has no tuned layer for {model}. Name one after a colon: {model}:9")
 
 
-def _load(name: str, layer: int) -> loading.Loaded:
+def _load(name: str, layer: int) -> loading.LoadedModel:
     return loading.load(name, num_hidden_layers=layer)
 
 
-def _embed(texts: Sequence[str], settings: Settings, whole: bool) -> dict[str, _EmbeddedText]:
+def _embed(texts: Sequence[str], settings: MetricSettings, whole: bool) -> dict[str, _EmbeddedText]:
     """A unit vector for each token of each text. Unless `whole`, a text is cut at the model's limit."""
     import torch
 
-    tokenizer, model, limit = loading.once(_load, settings.model, settings.layer)
+    tokenizer, model, limit = loading.load_once(_load, settings.model, settings.layer)
     # bert-score asks these two tokenizers for a leading space, which transformers 5 silently ignores.
     space = " " if model.config.model_type in ("roberta", "gpt2") else ""
     encoder = model.get_encoder() if model.config.is_encoder_decoder else model
-    before, after = batching.frame(tokenizer)
+    before, after = batching.special_tokens(tokenizer)
     room = limit - len(before) - len(after)
     tokens = {text: batching.token_ids(tokenizer, space + text.strip()) for text in texts}
     pieces = {}
@@ -58,7 +58,7 @@ def _embed(texts: Sequence[str], settings: Settings, whole: bool) -> dict[str, _
         windows = batching.windows(ids, room) if whole else [ids[:room]]
         pieces[text] = [[*before, *window, *after] for window in windows]
     states = iter(
-        batching.run(
+        batching.run_in_batches(
             [{"input_ids": piece} for group in pieces.values() for piece in group],
             tokenizer.pad_token_id,
             lambda batch: torch.nn.functional.normalize(encoder(**batch)[0], dim=-1),
@@ -95,7 +95,7 @@ def _f1(output: _EmbeddedText, reference: _EmbeddedText) -> MetricResult:
     )
 
 
-def _score(items: Sequence[MetricInput], settings: Settings, whole: bool = False) -> list[MetricResult]:
+def _score(items: Sequence[MetricInput], settings: MetricSettings, whole: bool = False) -> list[MetricResult]:
     texts = _embed([text for item in items for text in (item.text, *item.references)], settings, whole)
     return against_references(items, settings, lambda pairs: [_f1(texts[a], texts[b]) for a, b in pairs])
 

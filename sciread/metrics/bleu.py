@@ -6,7 +6,14 @@ from functools import lru_cache, reduce
 from operator import or_
 from typing import NamedTuple
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine_references, per_item
+from sciread.metrics.base import (
+    Metric,
+    MetricInput,
+    MetricResult,
+    MetricSettings,
+    combine_references,
+    per_item,
+)
 from sciread.metrics.words import overlap, tokens_13a, usable_references
 
 _ORDERS = range(1, 5)
@@ -39,7 +46,7 @@ def _bleu(output: _NgramCounts, references: Sequence[_NgramCounts]) -> MetricRes
     return MetricResult(found.score)
 
 
-def _score(item: MetricInput, settings: Settings) -> MetricResult:
+def _score(item: MetricInput, settings: MetricSettings) -> MetricResult:
     usable = usable_references(item)
     if isinstance(usable, MetricResult):
         return usable

@@ -9,7 +9,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, Settings, against_references
+from sciread.metrics.base import (
+    DefaultModel,
+    Metric,
+    MetricInput,
+    MetricResult,
+    MetricSettings,
+    against_references,
+)
 from sciread.models import batching, loading
 from sciread.text.surrogates import replace_surrogates
 
@@ -50,7 +57,7 @@ def _load(name: str) -> _Rater:
         loading.refuse_untrained(name, report["missing_keys"])
         if model.config.num_labels != 1:
             raise SciReadError(f"{name} is not a BLEURT model: it gives classes, not one rating.")
-        model = loading.ready(model)
+        model = loading.prepare_for_inference(model)
         if not projected:
             words = hf.BertTokenizer.from_pretrained(place)
             return _Rater(model, partial(batching.token_ids, words), words.cls_token_id, words.sep_token_id)
@@ -76,12 +83,12 @@ def _rate(rater: _Rater, pairs: Sequence[tuple[str, str]]) -> list[MetricResult]
         rows.append({"input_ids": ids, "token_type_ids": type_ids})
         cuts = ((kept_output, output), (kept_reference, reference))
         shares.append(min(len(kept) / len(whole) if whole else 1.0 for kept, whole in cuts))
-    ratings = batching.run(rows, 0, lambda batch: rater.model(**batch).logits[:, 0].tolist())
+    ratings = batching.run_in_batches(rows, 0, lambda batch: rater.model(**batch).logits[:, 0].tolist())
     return [MetricResult(rating, "", share) for rating, share in zip(ratings, shares, strict=True)]
 
 
-def _score(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
-    return against_references(items, settings, partial(_rate, loading.once(_load, settings.model)))
+def _score(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
+    return against_references(items, settings, partial(_rate, loading.load_once(_load, settings.model)))
 
 
 METRICS = (

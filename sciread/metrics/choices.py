@@ -8,22 +8,22 @@ from enum import IntEnum
 from pathlib import PurePath
 
 from sciread.errors import SciReadError
-from sciread.metrics import bertscore, table
-from sciread.metrics.base import Metric, Settings
+from sciread.metrics import bertscore, registry
+from sciread.metrics.base import Metric, MetricSettings
 from sciread.models import loading
 from sciread.records.scores import Measure
 
 
 @dataclass(frozen=True)
-class Choice:
+class MetricChoice:
     """A metric with its settings. It holds the metric by name, so that it can be sent to another process."""
 
     key: str
-    settings: Settings
+    settings: MetricSettings
 
     @property
     def metric(self) -> Metric:
-        return table.find(self.key)
+        return registry.find(self.key)
 
     @property
     def stand_in(self) -> str | None:
@@ -67,15 +67,15 @@ class Choice:
 
 
 def choose(
-    metrics: Sequence[Metric], common: Settings, models: Sequence[tuple[str, str]] = ()
-) -> list[Choice]:
+    metrics: Sequence[Metric], common: MetricSettings, models: Sequence[tuple[str, str]] = ()
+) -> list[MetricChoice]:
     """Give each metric its settings.
 
     `models` pairs a metric or family with the hub name or folder to use for it. Later pairs win.
     """
     replaced = {}
     for name, model in models:
-        named = {metric.name for metric in table.select([name]) if metric.model}
+        named = {metric.name for metric in registry.select([name]) if metric.model}
         users = [m.name for m in metrics if m.name in named or m.name.removesuffix("_windowed") in named]
         option = f"--metric-model {name}={model}"
         if not users:
@@ -84,11 +84,12 @@ def choose(
             raise SciReadError(f"{option}: give a hub name or a folder.")
         replaced.update(dict.fromkeys(users, model))
     return [
-        Choice(metric.name, _settings(metric, common, replaced.get(metric.name, ""))) for metric in metrics
+        MetricChoice(metric.name, _settings(metric, common, replaced.get(metric.name, "")))
+        for metric in metrics
     ]
 
 
-def _settings(metric: Metric, common: Settings, given: str) -> Settings:
+def _settings(metric: Metric, common: MetricSettings, given: str) -> MetricSettings:
     """The common settings, with the model and layer that `given` names or else the metric's own."""
     default = metric.model
     if default is None:
@@ -123,10 +124,10 @@ def _stage(metric: Metric) -> _Stage:
     return _Stage.PLUGIN if metric.plugin else _Stage.PLAIN
 
 
-def passes(choices: Sequence[Choice]) -> list[list[Choice]]:
+def group_into_passes(choices: Sequence[MetricChoice]) -> list[list[MetricChoice]]:
     """Group the metrics that go through the study together: those with no model, then a model at a time."""
     models = [choice.settings.model for choice in choices]
-    groups: dict[tuple[_Stage, int, str], list[Choice]] = {}
+    groups: dict[tuple[_Stage, int, str], list[MetricChoice]] = {}
     for choice in choices:
         metric = choice.metric
         # A model that suits one kind of metric may not load for another, and a failure ends its pass.

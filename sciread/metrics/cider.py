@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, per_item
+from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings, per_item
 from sciread.metrics.words import (
     WORD_CACHE_SIZE,
     has_words,
@@ -151,7 +151,7 @@ def _sum_by_order(ngrams: _Hashes, values: NDArray[np.float64]) -> NDArray[Any]:
     return np.bincount((ngrams & _ORDER_BITS).astype(np.intp), values, _ORDERS)
 
 
-def _score(item: MetricInput, settings: Settings) -> MetricResult:
+def _score(item: MetricInput, settings: MetricSettings) -> MetricResult:
     references = usable_references(item)
     if isinstance(references, MetricResult):
         return references
@@ -179,7 +179,7 @@ def _score(item: MetricInput, settings: Settings) -> MetricResult:
     return MetricResult(10 * total / len(references))
 
 
-def _detail(settings: Settings, task: str) -> str:
+def _detail(settings: MetricSettings, task: str) -> str:
     corpus = settings.survey.get(task)
     return f"corpus of {corpus.size} #{corpus.digest}" if corpus else "no corpus"
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from sciread.conversation import DATA_RULE, Chat, ChatRequest, object_schema, quote
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings
+from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, can_match, find_citations, match_citation
 
@@ -58,7 +58,7 @@ def _compare(measure: _Measure, citations: Sequence[Citation], works: Sequence[W
     return measure(matches, works)
 
 
-def _by_rule(measure: _Measure, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _by_rule(measure: _Measure, items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
     return [_compare(measure, find_citations(item.text), item.paper.related) for item in items]
 
 
@@ -87,7 +87,7 @@ def _ask(measure: _Measure, chat: Chat, item: MetricInput) -> MetricResult:
     return _compare(measure, named, item.paper.related)
 
 
-def _by_chat(measure: _Measure, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _by_chat(measure: _Measure, items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
     return list(settings.chat.each(partial(_ask, measure, settings.chat), items))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sciread.errors import MissingExtraError, SciReadError
 from sciread.metrics import jobs
-from sciread.metrics.choices import Choice
+from sciread.metrics.choices import MetricChoice
 from sciread.metrics.jobs import ScoreJob
 from sciread.records.scores import Score
 
@@ -35,7 +35,7 @@ def _run_pickled(choices: tuple[Any, ...], job: bytes) -> list[Score]:
 
 
 def run(
-    choices: Sequence[Choice], todo: Iterable[ScoreJob], client: Any, notify: Callable[[str], None]
+    choices: Sequence[MetricChoice], todo: Iterable[ScoreJob], client: Any, notify: Callable[[str], None]
 ) -> Iterator[list[Score]]:
     """Run the jobs on the cluster, and yield the scores of each in turn.
 
@@ -58,7 +58,7 @@ def run(
                     notify(f"The cluster has no workers. Waiting for: dask worker {client.scheduler.address}")
                     notified = True
             except KilledWorker:
-                return jobs.lost(choices, job)
+                return jobs.scores_of_lost_job(choices, job)
             else:
                 return scores
 

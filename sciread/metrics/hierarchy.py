@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, Settings
+from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, MetricSettings
 from sciread.metrics.batch_cache import BatchCache
 from sciread.models import loading
 from sciread.models.nli import classifier
@@ -28,8 +28,8 @@ def _pairs(item: MetricInput) -> list[tuple[str, str]]:
     return [(item.system_abstract, hypothesis) for hypothesis in listed or [item.text]]
 
 
-def _score(label: int, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
-    classify = loading.once(_classifier, settings.model)
+def _score(label: int, items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
+    classify = loading.load_once(_classifier, settings.model)
     probabilities = classify([pair for item in items for pair in _pairs(item)])
     results = []
     for pairs in map(_pairs, items):

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from sciread.errors import SciReadError
 from sciread.metrics.base import MetricInput, MetricResult, require_finite
-from sciread.metrics.choices import Choice
+from sciread.metrics.choices import MetricChoice
 from sciread.models import loading
 from sciread.records.scores import Score
 from sciread.text.display import one_line
 
 
-class Due(NamedTuple):
+class MissingScore(NamedTuple):
     """A score that the study lacks."""
 
     item: MetricInput
@@ -20,7 +20,7 @@ class Due(NamedTuple):
     inputs_hash: str
 
 
-ScoreJob = Mapping[str, Sequence[Due]]
+ScoreJob = Mapping[str, Sequence[MissingScore]]
 """The missing scores to compute, by the key of each choice."""
 
 # A Dask worker may have several threads, and tokenizers are not safe to share between them.
@@ -28,7 +28,7 @@ _scoring_lock = threading.Lock()
 _loaded_models: set[str] = set()
 
 
-def run(choices: Sequence[Choice], job: ScoreJob) -> list[Score]:
+def run(choices: Sequence[MetricChoice], job: ScoreJob) -> list[Score]:
     """Compute a job's scores. Models that an earlier job loaded and this one does not use are released."""
     with _scoring_lock:
         models = {choice.settings.model for choice in choices}
@@ -39,13 +39,13 @@ def run(choices: Sequence[Choice], job: ScoreJob) -> list[Score]:
         return [score for choice in choices for score in _score_missing(choice, job.get(choice.key, ()))]
 
 
-def lost(choices: Sequence[Choice], job: ScoreJob) -> list[Score]:
+def scores_of_lost_job(choices: Sequence[MetricChoice], job: ScoreJob) -> list[Score]:
     """What to store for a job that took its worker down, each time that it was tried."""
     result = MetricResult(None, "the worker that was scoring it died, perhaps for lack of memory", retry=True)
     return [_to_score(choice, due, result) for choice in choices for due in job.get(choice.key, ())]
 
 
-def _score_missing(choice: Choice, missing: Sequence[Due]) -> list[Score]:
+def _score_missing(choice: MetricChoice, missing: Sequence[MissingScore]) -> list[Score]:
     for task, signature in {(due.item.output.task, due.signature) for due in missing}:
         if (worker_signature := choice.signature(task)) != signature:
             raise SciReadError(
@@ -61,7 +61,7 @@ def _score_missing(choice: Choice, missing: Sequence[Due]) -> list[Score]:
     ]
 
 
-def _results(choice: Choice, items: Sequence[MetricInput]) -> list[MetricResult]:
+def _results(choice: MetricChoice, items: Sequence[MetricInput]) -> list[MetricResult]:
     """Score the items. A failing batch is halved until only the outputs at fault have no score."""
     if not items:
         return []
@@ -76,7 +76,7 @@ def _results(choice: Choice, items: Sequence[MetricInput]) -> list[MetricResult]
     return _results(choice, items[:half]) + _results(choice, items[half:])
 
 
-def _to_score(choice: Choice, due: Due, result: MetricResult) -> Score:
+def _to_score(choice: MetricChoice, due: MissingScore, result: MetricResult) -> Score:
     # With no hash, the next run takes the score for missing.
     inputs_hash = "" if result.retry else due.inputs_hash
     key = due.item.output.key

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from sciread.conversation import DATA_RULE, Chat, ChatRequest, ask_fitted, object_schema, quote
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings
+from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings
 from sciread.text.works import describe_works, shorten_works
 
 SYSTEM_PROMPT = (
@@ -119,11 +119,13 @@ def _judge(criterion: Criterion, chat: Chat, item: MetricInput) -> MetricResult:
     return MetricResult(fitted.reply.data["score"], fitted.reply.data["rationale"].strip(), fitted.share)
 
 
-def _score(criterion: Criterion, items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _score(
+    criterion: Criterion, items: Sequence[MetricInput], settings: MetricSettings
+) -> list[MetricResult]:
     return list(settings.chat.each(partial(_judge, criterion, settings.chat), items))
 
 
-def _model_detail(settings: Settings, task: str) -> str:
+def _model_detail(settings: MetricSettings, task: str) -> str:
     return f"model={settings.chat.model}"
 
 

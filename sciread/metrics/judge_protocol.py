@@ -10,7 +10,7 @@ from sciread.records.protocol import Question
 from sciread.records.units import UnitKind
 from sciread.text.sources import describe_source
 
-CLAIMS_AT_ONCE = 10
+MAX_CLAIMS_PER_REQUEST = 10
 """How many claims share a request, whose cost is mostly the source."""
 _CUT_SUFFIX = ", cut to fit"
 

@@ -13,7 +13,7 @@ from sciread.metrics.base import (
     Metric,
     MetricInput,
     MetricResult,
-    Settings,
+    MetricSettings,
     combine_references,
     windowed,
 )
@@ -91,10 +91,10 @@ def _overlap(output: Keyphrases, other: Keyphrases, against: str, coverage: bool
 
 
 def _score(
-    against: str, coverage: bool, whole: bool, items: Sequence[MetricInput], settings: Settings
+    against: str, coverage: bool, whole: bool, items: Sequence[MetricInput], settings: MetricSettings
 ) -> list[MetricResult]:
     others = [item.references if against == "reference" else (item.overview,) for item in items]
-    extract = loading.once(_extractor, settings.model, settings.trust_code, whole)
+    extract = loading.load_once(_extractor, settings.model, settings.trust_code, whole)
     found = extract([text for item, texts in zip(items, others, strict=True) for text in (item.text, *texts)])
     return [
         combine_references(

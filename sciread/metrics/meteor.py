@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from sciread.metrics import wordnet
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine_references, per_item
+from sciread.metrics.base import (
+    Metric,
+    MetricInput,
+    MetricResult,
+    MetricSettings,
+    combine_references,
+    per_item,
+)
 from sciread.metrics.words import WORD_CACHE_SIZE, normalised, stem, tokens_13a, usable_references
 
 _ALPHA, _BETA, _GAMMA = 0.9, 3.0, 0.5
@@ -57,7 +64,7 @@ def _meteor(output: Sequence[str], reference: Sequence[str]) -> float:
     return float((1 - _GAMMA * (chunks / len(matches)) ** _BETA) * mean)
 
 
-def _score(item: MetricInput, settings: Settings) -> MetricResult:
+def _score(item: MetricInput, settings: MetricSettings) -> MetricResult:
     references = usable_references(item)
     if isinstance(references, MetricResult):
         return references

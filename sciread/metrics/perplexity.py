@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, Settings
+from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, MetricSettings
 from sciread.models import batching, loading
 
 _MAX_WINDOW_TOKENS = 1024
@@ -19,10 +19,10 @@ def _windows(length: int, size: int) -> Iterator[tuple[int, int, int]]:
         start, scored = start + size // 2, end
 
 
-def _score(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _score(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
     import torch
 
-    tokenizer, model, limit = loading.once(loading.load, settings.model, "AutoModelForCausalLM")
+    tokenizer, model, limit = loading.load_once(loading.load, settings.model, "AutoModelForCausalLM")
 
     def losses(batch: dict[str, Any]) -> Any:
         logits = model(**batch, use_cache=False).logits
@@ -37,7 +37,9 @@ def _score(items: Sequence[MetricInput], settings: Settings) -> list[MetricResul
     spans = [(text, *window) for text, ids in tokens.items() for window in _windows(len(ids), size)]
     rows = [{"input_ids": tokens[text][start:end]} for text, start, _, end in spans]
     totals = dict.fromkeys(tokens, 0.0)
-    for (text, start, first, end), found in zip(spans, batching.run(rows, 0, losses, 2 * size), strict=True):
+    for (text, start, first, end), found in zip(
+        spans, batching.run_in_batches(rows, 0, losses, 2 * size), strict=True
+    ):
         totals[text] += float(found[first - start - 1 : end - start - 1].double().sum())
     return [
         MetricResult(math.exp(totals[item.text] / (len(tokens[item.text]) - 1)), "", 1.0)

@@ -8,7 +8,14 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine_references, per_item
+from sciread.metrics.base import (
+    Metric,
+    MetricInput,
+    MetricResult,
+    MetricSettings,
+    combine_references,
+    per_item,
+)
 
 _GROUP = "sciread.metrics"
 _INPUTS = ("reference", "source", "title", "abstract", "introduction", "tldr")
@@ -52,7 +59,7 @@ def load(name: str) -> Metric:
         raise SciReadError(f"The metric {name} ({entry.value}) could not be loaded: {error}") from error
 
 
-def _score(score: Any, inputs: tuple[str, ...], item: MetricInput, settings: Settings) -> MetricResult:
+def _score(score: Any, inputs: tuple[str, ...], item: MetricInput, settings: MetricSettings) -> MetricResult:
     texts = {name: "\n\n".join(item.texts(name)) for name in inputs}
     if "reference" not in inputs:
         return _result(score(item.text, **texts))

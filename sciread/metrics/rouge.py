@@ -9,7 +9,14 @@ from types import SimpleNamespace
 from rapidfuzz.distance import LCSseq
 from rouge_score.tokenize import tokenize
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, combine_references, per_item
+from sciread.metrics.base import (
+    Metric,
+    MetricInput,
+    MetricResult,
+    MetricSettings,
+    combine_references,
+    per_item,
+)
 from sciread.metrics.words import WORD_CACHE_SIZE, normalised, overlap, stem
 
 # rouge-score sees only a-z and 0-9. Of a Hindi text that leaves a year or two, and a meaningless score.
@@ -149,7 +156,7 @@ def _results(text: str, references: tuple[str, ...]) -> list[list[MetricResult]]
     return [_compare(output, _prepared(reference)) for reference in references]
 
 
-def _score(position: int, item: MetricInput, settings: Settings) -> MetricResult:
+def _score(position: int, item: MetricInput, settings: MetricSettings) -> MetricResult:
     return combine_references(
         [found[position] for found in _results(item.text, item.references)], settings.references
     )

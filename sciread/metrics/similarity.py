@@ -9,7 +9,7 @@ from sciread.metrics.base import (
     Metric,
     MetricInput,
     MetricResult,
-    Settings,
+    MetricSettings,
     against_references,
     windowed,
 )
@@ -18,7 +18,7 @@ from sciread.models.embedder import embedder
 
 
 def _to_reference(
-    items: Sequence[MetricInput], settings: Settings, whole: bool = False
+    items: Sequence[MetricInput], settings: MetricSettings, whole: bool = False
 ) -> list[MetricResult]:
     model = embedder(settings.model, settings.trust_code)
     texts = list(dict.fromkeys(text for item in items for text in (item.text, *item.references)))
@@ -49,11 +49,11 @@ def _contexts(item: MetricInput) -> dict[str, str]:
     return {name: text for name, text in contexts.items() if text}
 
 
-def _to_contexts(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _to_contexts(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
     import torch
 
-    tokenizer, model, limit = loading.once(loading.load, settings.model)
-    before, after = batching.frame(tokenizer)
+    tokenizer, model, limit = loading.load_once(loading.load, settings.model)
+    before, after = batching.special_tokens(tokenizer)
     room = limit - len(before) - len(after)
     contexts = [_contexts(item) for item in items]
     texts = dict.fromkeys(
@@ -66,7 +66,7 @@ def _to_contexts(items: Sequence[MetricInput], settings: Settings) -> list[Metri
         return torch.nn.functional.normalize(sums, dim=-1).cpu()
 
     rows = [{"input_ids": [*before, *ids[:room], *after]} for ids in tokens.values()]
-    vectors = dict(zip(tokens, batching.run(rows, tokenizer.pad_token_id, pool), strict=True))
+    vectors = dict(zip(tokens, batching.run_in_batches(rows, tokenizer.pad_token_id, pool), strict=True))
     results = []
     for item, group in zip(items, contexts, strict=True):
         cosines = {name: _cosine(vectors[item.text], vectors[text]) for name, text in group.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 
-from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, Settings, windowed
+from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, MetricSettings, windowed
 from sciread.models.nli import CONTRADICTION, ENTAILMENT, classifier
 from sciread.text.sentences import split_sentences
 
@@ -26,7 +26,7 @@ def _claims(item: MetricInput) -> dict[int, str]:
 
 
 def _score(
-    items: Sequence[MetricInput], settings: Settings, max_sentences: int | None = _MAX_SOURCE_SENTENCES
+    items: Sequence[MetricInput], settings: MetricSettings, max_sentences: int | None = _MAX_SOURCE_SENTENCES
 ) -> list[MetricResult]:
     model = classifier(settings.model)
     count_tokens = cache(model.size)

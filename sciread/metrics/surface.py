@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from sciread.metrics.base import Metric, MetricInput, MetricResult, Settings, per_item
+from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings, per_item
 from sciread.metrics.words import normalised
 
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
@@ -43,15 +43,15 @@ def _bigrams(text: str) -> Iterator[_Bigram]:
     return pairwise(text.encode().translate(_ASCII_WORD_TABLE).split())
 
 
-def _length(item: MetricInput, settings: Settings) -> MetricResult:
+def _length(item: MetricInput, settings: MetricSettings) -> MetricResult:
     return MetricResult(float(_count_words(item.text)))
 
 
-def _compression(item: MetricInput, settings: Settings) -> MetricResult:
+def _compression(item: MetricInput, settings: MetricSettings) -> MetricResult:
     return MetricResult(sum(_count_words(part.text) for part in item.parts) / _count_words(item.text))
 
 
-def _novel_bigrams(items: Sequence[MetricInput], settings: Settings) -> list[MetricResult]:
+def _novel_bigrams(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
     """The share of each output's bigrams that its source lacks.
 
     Each source is read once, for the pairs of all its outputs.

@@ -12,7 +12,7 @@ _CALL_COST_TOKENS = 32
 """Each call reads all the weights, which costs about as much as this many tokens do."""
 
 
-def by_length(lengths: Sequence[int], tokens: int | None = None) -> Iterator[list[int]]:
+def batches_by_length(lengths: Sequence[int], tokens: int | None = None) -> Iterator[list[int]]:
     """The positions of some texts, longest first, in batches of about so many `tokens`.
 
     A CPU pays for each padding token and gains little from batches that outgrow its cache. A GPU gains from
@@ -35,7 +35,7 @@ def by_length(lengths: Sequence[int], tokens: int | None = None) -> Iterator[lis
         yield batch
 
 
-def padded(rows: Sequence[TokenRow], padding: int | None) -> dict[str, Any]:
+def pad_batch(rows: Sequence[TokenRow], padding: int | None) -> dict[str, Any]:
     """The rows as padded tensors for a model's `forward`, with their attention mask."""
     import torch
 
@@ -49,7 +49,7 @@ def padded(rows: Sequence[TokenRow], padding: int | None) -> dict[str, Any]:
     return tensors
 
 
-def run(
+def run_in_batches(
     rows: Sequence[TokenRow],
     padding: int | None,
     forward: Callable[[dict[str, Any]], Any],
@@ -60,8 +60,8 @@ def run(
 
     results: list[Any] = [None] * len(rows)
     with torch.inference_mode():
-        for batch in by_length([len(row["input_ids"]) for row in rows], tokens):
-            found = forward(padded([rows[position] for position in batch], padding))
+        for batch in batches_by_length([len(row["input_ids"]) for row in rows], tokens):
+            found = forward(pad_batch([rows[position] for position in batch], padding))
             for position, result in zip(batch, found, strict=True):
                 results[position] = result
     return results
@@ -73,7 +73,7 @@ def token_ids(tokenizer: Any, text: str) -> list[int]:
     return ids
 
 
-def frame(tokenizer: Any) -> tuple[list[int], list[int]]:
+def special_tokens(tokenizer: Any) -> tuple[list[int], list[int]]:
     """The special tokens that go before and after a single text."""
     encoded = tokenizer("a", return_special_tokens_mask=True)
     ids, special = encoded["input_ids"], encoded["special_tokens_mask"]

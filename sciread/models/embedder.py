@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.models.batching import by_length, token_ids, windows
-from sciread.models.loading import device, loading, once, ready
+from sciread.models.batching import batches_by_length, token_ids, windows
+from sciread.models.loading import device, load_once, loading, prepare_for_inference
 from sciread.text.surrogates import replace_surrogates
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -24,7 +24,7 @@ class Embedder:
             model = SentenceTransformer(
                 location, device=device(), trust_remote_code=trust_code, model_kwargs={"dtype": torch.float32}
             )
-            self._model = ready(model)
+            self._model = prepare_for_inference(model)
         self._tokenizer = model.tokenizer
         self.room: int = model.max_seq_length - self._tokenizer.num_special_tokens_to_add()
         """How many of a text's tokens are read."""
@@ -38,7 +38,7 @@ class Embedder:
         encoded = self._tokenizer(distinct, truncation=True, max_length=self._model.max_seq_length)
         order: list[int] = []
         found = []
-        for batch in by_length([len(ids) for ids in encoded["input_ids"]]):
+        for batch in batches_by_length([len(ids) for ids in encoded["input_ids"]]):
             order += batch
             found.append(
                 self._model.encode(
@@ -77,4 +77,4 @@ class Embedder:
 
 def embedder(name: str = MINILM, trust_code: bool = False) -> Embedder:
     """The embedder of a hub name or folder, loaded once."""
-    return once(Embedder, name, trust_code)
+    return load_once(Embedder, name, trust_code)

@@ -19,7 +19,7 @@ _DEFAULT_MAX_TOKENS = 512
 _loaded: dict[tuple[object, ...], Any] = {}
 
 
-class Loaded(NamedTuple):
+class LoadedModel(NamedTuple):
     """A transformers model with its tokenizer."""
 
     tokenizer: Any
@@ -85,7 +85,7 @@ def device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def once(make: Callable[..., T], *arguments: object) -> T:
+def load_once(make: Callable[..., T], *arguments: object) -> T:
     """What `make` returns, kept until `release`."""
     key = (make, *arguments)
     if key not in _loaded:
@@ -125,7 +125,7 @@ def loading(name: str) -> Iterator[str]:
         raise SciReadError(f"Could not load the model {name}: {cause}\n{advice}") from error
 
 
-def load(name: str, head: str = "AutoModel", **config: Any) -> Loaded:
+def load(name: str, head: str = "AutoModel", **config: Any) -> LoadedModel:
     """A transformers model with its tokenizer. `head` names the class that loads it."""
     with loading(name) as location:
         import torch
@@ -138,7 +138,7 @@ def load(name: str, head: str = "AutoModel", **config: Any) -> Loaded:
         tokenizer = transformers.AutoTokenizer.from_pretrained(location, trust_remote_code=False)
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise OSError("it has no tokenizer")
-        return Loaded(tokenizer, ready(model), _max_tokens(tokenizer, model))
+        return LoadedModel(tokenizer, prepare_for_inference(model), _max_tokens(tokenizer, model))
 
 
 def refuse_untrained(name: str, missing: Any, *, pooled: bool = True) -> None:
@@ -159,7 +159,7 @@ def _max_tokens(tokenizer: Any, model: Any) -> int:
     return int(min(tokenizer.model_max_length, positions))
 
 
-def ready(model: Any) -> Any:
+def prepare_for_inference(model: Any) -> Any:
     """The model on its device, set up for inference."""
     import torch
 

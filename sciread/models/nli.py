@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sciread.errors import SciReadError
-from sciread.models.batching import TokenRow, run, token_ids
-from sciread.models.loading import load, once
+from sciread.models.batching import TokenRow, run_in_batches, token_ids
+from sciread.models.loading import load, load_once
 from sciread.text.surrogates import replace_surrogates
 
 ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
@@ -47,7 +47,7 @@ class Classifier:
         distinct = list(rows)
         probabilities = np.zeros((len(rows), 3), np.float32)
         for start in range(0, len(distinct), _PAIRS_AT_ONCE):
-            probabilities[start : start + _PAIRS_AT_ONCE] = run(
+            probabilities[start : start + _PAIRS_AT_ONCE] = run_in_batches(
                 self._encode(distinct[start : start + _PAIRS_AT_ONCE], min(self.limit, limit or self.limit)),
                 self._tokenizer.pad_token_id,
                 lambda batch: self._model(**batch).logits.softmax(-1)[:, self._order].cpu().numpy(),
@@ -83,4 +83,4 @@ class Classifier:
 
 def classifier(name: str) -> Classifier:
     """The classifier of a hub name or folder, loaded once."""
-    return once(Classifier, name)
+    return load_once(Classifier, name)

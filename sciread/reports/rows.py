@@ -47,7 +47,7 @@ def select(rows: Iterable[ReportRow], **keys: Any) -> list[ReportRow]:
     return [each for each in rows if all(each.get(key) == value for key, value in keys.items())]
 
 
-def index(rows: Iterable[ReportRow], *keys: str) -> dict[tuple[Any, ...], ReportRow]:
+def index_by(rows: Iterable[ReportRow], *keys: str) -> dict[tuple[Any, ...], ReportRow]:
     """Each row under the tuple of its values for these keys."""
     return {tuple(each[key] for key in keys): each for each in rows}
 
@@ -63,7 +63,7 @@ def decimals(values: Iterable[float | None]) -> int:
     return min(max(2 - math.floor(math.log10(largest)), 0), 8)
 
 
-def figure(value: float | None, style: NumberStyle = "number", places: int | None = None) -> str:
+def format_number(value: float | None, style: NumberStyle = "number", places: int | None = None) -> str:
     """A number as text: "4.12", "91.7%" or "0.50".
 
     Rounding never makes a share or a coefficient look perfect.
@@ -90,15 +90,15 @@ def interval(result: ReportRow, style: NumberStyle = "number", places: int | Non
         return ""
     if style == "number" and places is None:
         places = decimals([result["value"]])
-    ends = [figure(result[end], style, places).removesuffix("%") for end in ("low", "high")]
+    ends = [format_number(result[end], style, places).removesuffix("%") for end in ("low", "high")]
     if style == "coefficient":  # A wide interval may round out to the limit: that claims nothing.
         for position, (end, limit) in enumerate((("low", -1), ("high", 1))):
             if result[end] * limit > 0 and abs(result["value"]) < 0.99:
-                ends[position] = figure(result[end], "number", places or 2)
+                ends[position] = format_number(result[end], "number", places or 2)
     return f"[{', '.join(ends)}]"
 
 
-def span(sizes: Iterable[int]) -> str:
+def format_range(sizes: Iterable[int]) -> str:
     """The range of some sizes as text: "100", or "51–100"."""
     ascending = sorted(sizes) or [0]
     return f"{ascending[0]:,}" if ascending[0] == ascending[-1] else f"{ascending[0]:,}–{ascending[-1]:,}"
@@ -119,33 +119,33 @@ def cell(
     """A table's cell with a row's value and interval, or with a dash where the value is undefined."""
     if result is None or result["value"] is None:
         return Cell(UNDEFINED)
-    return Cell(figure(result["value"], style, places), interval(result, style, places), rank)
+    return Cell(format_number(result["value"], style, places), interval(result, style, places), rank)
 
 
-def phrase(result: ReportRow, style: NumberStyle = "number", places: int | None = None) -> str:
+def format_estimate(result: ReportRow, style: NumberStyle = "number", places: int | None = None) -> str:
     """A value and its interval, for a sentence."""
-    return f"{figure(result['value'], style, places)} {interval(result, style, places)}".rstrip()
+    return f"{format_number(result['value'], style, places)} {interval(result, style, places)}".rstrip()
 
 
-def p_value(value: float | None) -> str:
+def format_p_value(value: float | None) -> str:
     """A p-value as text for a table: "0.042" or "<0.001"."""
     if value is None:
         return UNDEFINED
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def listing(words: Sequence[str], limit: int = 6) -> str:
+def join_words(words: Sequence[str], limit: int = 6) -> str:
     """Words joined for a sentence: "a, b and c", or past the limit "a, b and 5 more"."""
     shown = list(words) if len(words) <= limit else [*words[: limit - 1], f"{len(words) - limit + 1:,} more"]
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
-def reasons(rows: Iterable[ReportRow | None]) -> str:
+def undefined_note(rows: Iterable[ReportRow | None]) -> str:
     """A sentence for a table's note, saying why its dashes stand there."""
     found = dict.fromkeys(each["reason"] for each in rows if each and each["value"] is None)
     return f"Undefined ({UNDEFINED}): {'; '.join(found)}." if found else ""
 
 
-def note(*sentences: str) -> str:
+def join_sentences(*sentences: str) -> str:
     """Sentences joined by spaces, leaving out the empty ones."""
     return " ".join(filter(None, sentences))

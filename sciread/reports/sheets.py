@@ -12,10 +12,10 @@ from typing import Any, BinaryIO, TextIO
 from pydantic_core import to_json
 
 from sciread.errors import MissingExtraError, SciReadError
-from sciread.text.formulas import cell_text, guard
+from sciread.text.formulas import cell_text, escape_formula
 
 Rows = Iterable[Mapping[str, Any]]
-Kinds = Mapping[str, type]
+ColumnTypes = Mapping[str, type]
 """Each column, with the type of its values. `object` is any JSON value."""
 
 _MAX_CELL_CHARACTERS = 32_767
@@ -42,26 +42,28 @@ def _json_line(row: Mapping[str, Any]) -> bytes:
     return line
 
 
-def _write_jsonl(file: BinaryIO, columns: Kinds, rows: Rows) -> None:
+def _write_jsonl(file: BinaryIO, columns: ColumnTypes, rows: Rows) -> None:
     file.writelines(_json_line(row) + b"\n" for row in rows)
 
 
-def _write_json(file: BinaryIO, columns: Kinds, rows: Rows) -> None:
+def _write_json(file: BinaryIO, columns: ColumnTypes, rows: Rows) -> None:
     file.write(b"[")
     file.writelines((b",\n" if number else b"\n") + _json_line(row) for number, row in enumerate(rows))
     file.write(b"\n]\n")
 
 
-def _write_csv(file: BinaryIO, columns: Kinds, rows: Rows, separator: str) -> None:
+def _write_csv(file: BinaryIO, columns: ColumnTypes, rows: Rows, separator: str) -> None:
     with _as_text(file) as text:
         writer = csv.writer(text, delimiter=separator)
-        writer.writerow(map(guard, columns))
+        writer.writerow(map(escape_formula, columns))
         for row in rows:
             values = (row.get(name) for name in columns)
-            writer.writerow(guard(value) if isinstance(value, str) else cell_text(value) for value in values)
+            writer.writerow(
+                escape_formula(value) if isinstance(value, str) else cell_text(value) for value in values
+            )
 
 
-def _write_xlsx(file: BinaryIO, columns: Kinds, rows: Rows) -> None:
+def _write_xlsx(file: BinaryIO, columns: ColumnTypes, rows: Rows) -> None:
     from xlsxwriter import Workbook
 
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as packed:
@@ -101,7 +103,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> bool:
     return True
 
 
-def _write_parquet(file: BinaryIO, columns: Kinds, rows: Rows) -> None:
+def _write_parquet(file: BinaryIO, columns: ColumnTypes, rows: Rows) -> None:
     try:
         import pyarrow as arrow
         from pyarrow import parquet
@@ -118,7 +120,7 @@ def _write_parquet(file: BinaryIO, columns: Kinds, rows: Rows) -> None:
             writer.write_table(arrow.Table.from_pylist(batch, schema))
 
 
-WRITERS: dict[str, Callable[[BinaryIO, Kinds, Rows], None]] = {
+WRITERS: dict[str, Callable[[BinaryIO, ColumnTypes, Rows], None]] = {
     "jsonl": _write_jsonl,
     "csv": partial(_write_csv, separator=","),
     "xlsx": _write_xlsx,
@@ -127,4 +129,4 @@ WRITERS: dict[str, Callable[[BinaryIO, Kinds, Rows], None]] = {
     "parquet": _write_parquet,
 }
 """The function that writes each format of an export."""
-BINARY = ("xlsx", "parquet")
+BINARY_FORMATS = ("xlsx", "parquet")

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from sciread.errors import SciReadError
 from sciread.records.papers import Paper
-from sciread.services.web import Web, describe_reply, is_pdf, is_web_page
+from sciread.services.web import WebClient, describe_reply, is_pdf, is_web_page
 
 PDF_URL = "https://aclanthology.org"
 XML_URL = "https://raw.githubusercontent.com/acl-org/acl-anthology/master/data/xml"
@@ -21,7 +21,7 @@ _VENUE_LETTERS = {
 """Before 2020 a letter named the venue."""
 
 
-def hosts(venue: str) -> bool:
+def hosts_venue(venue: str) -> bool:
     """Whether this is the short name of a venue that the Anthology has."""
     return venue.lower() in (*_VENUE_LETTERS, "aacl", "findings", "lrec", "inlg", "semeval", "wmt")
 
@@ -39,7 +39,7 @@ def collection_id(venue: str, year: int) -> str:
 class Anthology:
     """Downloads the Anthology's files."""
 
-    def __init__(self, web: Web, pdf_url: str, xml_url: str) -> None:
+    def __init__(self, web: WebClient, pdf_url: str, xml_url: str) -> None:
         self._web, self._pdf_url, self._xml_url = web, pdf_url.rstrip("/"), xml_url.rstrip("/")
 
     def address(self, collection: str) -> str:

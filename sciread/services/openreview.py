@@ -12,7 +12,7 @@ from sciread.errors import SciReadError
 from sciread.records.papers import Paper
 from sciread.services.cache import ReplyCache
 from sciread.services.openreview_notes import paper_from_note, slim_note
-from sciread.services.web import Web, describe_reply, is_pdf, is_web_page, json_body
+from sciread.services.web import WebClient, describe_reply, is_pdf, is_web_page, json_body
 
 V2_URL = "https://api2.openreview.net"
 V1_URL = "https://api.openreview.net"
@@ -47,7 +47,7 @@ class Login:
     """For accounts with two-step login, which a password alone does not open."""
 
 
-def hosts(venue: str) -> bool:
+def hosts_venue(venue: str) -> bool:
     """Whether this is an OpenReview venue id, or a short name whose id is known."""
     return "/" in venue or venue.lower() in _VENUE_IDS
 
@@ -67,7 +67,7 @@ def venue_id(venue: str, year: int | None) -> str:
 class OpenReview:
     """Lists and downloads one venue's papers, from whichever API has them."""
 
-    def __init__(self, web: Web, cache: ReplyCache, login: Login, v2_url: str, v1_url: str) -> None:
+    def __init__(self, web: WebClient, cache: ReplyCache, login: Login, v2_url: str, v1_url: str) -> None:
         self._web, self._cache, self._login = web, cache, login
         self._v2, self._v1 = v2_url.rstrip("/"), v1_url.rstrip("/")
         self._host = self._v2

@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel
 from sciread.errors import SciReadError
 from sciread.records.papers import Work
 from sciread.services.cache import ReplyCache
-from sciread.services.web import Web, describe_reply, json_body
+from sciread.services.web import WebClient, describe_reply, json_body
 from sciread.text.citations import surname
 
 URL = "https://api.semanticscholar.org/graph/v1"
@@ -72,7 +72,9 @@ class SemanticScholar:
     Without `web` it answers from the cache alone. Only definite answers are cached.
     """
 
-    def __init__(self, cache: ReplyCache, web: Web | None = None, url: str = URL, key: str = "") -> None:
+    def __init__(
+        self, cache: ReplyCache, web: WebClient | None = None, url: str = URL, key: str = ""
+    ) -> None:
         self._cache, self._web, self._url = cache, web, url.rstrip("/")
         self._headers = {"x-api-key": key} if key else {}
 
@@ -128,7 +130,9 @@ class SemanticScholar:
         self._cache.put(request, json.dumps(records))
         return records
 
-    def _request(self, web: Web, method: str, path: str, query: _Record, **options: Any) -> httpx.Response:
+    def _request(
+        self, web: WebClient, method: str, path: str, query: _Record, **options: Any
+    ) -> httpx.Response:
         parameters = {**query, "fields": _FIELDS}
         return web.request(
             method,

@@ -24,7 +24,7 @@ class ReplyTooLargeError(SciReadError):
     """A reply is larger than `MAX_REPLY_BYTES`."""
 
 
-class Web:
+class WebClient:
     """Sends requests to one service, whose name it gives in its messages."""
 
     def __init__(self, service: str, requests_per_second: float, notify: Callable[[str], None]) -> None:

@@ -9,7 +9,7 @@ from sciread.stats.distributions import t_cdf
 from sciread.stats.estimate import Floats, Ints, totals
 from sciread.stats.permutation import yekutieli_rejections
 
-FEWEST_UNITS = 30
+MIN_UNITS = 30
 """A rater who shares fewer units with the judge and another person is left out."""
 FALSE_DISCOVERY_RATE = 0.05
 
@@ -52,7 +52,7 @@ def alt_test(unit: Ints, rater: Ints, value: Floats, judge: Floats, ordered: boo
         _, same, repeats = np.unique(np.stack([unit, value]), axis=1, return_inverse=True, return_counts=True)
         matches = totals(unit, value == verdict, units)[unit] - (value == verdict)
         judge_lead = matches - (repeats[same.ravel()] - 1)
-    raters = np.flatnonzero(np.bincount(rater) >= FEWEST_UNITS)
+    raters = np.flatnonzero(np.bincount(rater) >= MIN_UNITS)
     if not len(raters):
         return AltTest(raters, raters, np.zeros(0), math.nan, math.nan, len(np.unique(unit)))
     p, advantage = np.zeros((2, len(raters)))

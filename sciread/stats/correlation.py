@@ -13,11 +13,11 @@ from sciread.stats.estimate import (
     Estimate,
     Floats,
     Ints,
+    merge_near_ties,
     ratio,
     renumber,
     totals,
     undefined,
-    untangle_ties,
 )
 from sciread.stats.means import mean
 from sciread.stats.ranks import along_columns, concordance, correlation_from_sums, midranks, within_groups
@@ -126,7 +126,7 @@ class Variable:
 
     @cached_property
     def system_means(self) -> Floats:
-        return untangle_ties(ratio(self.sample.by_system(self.values), self.sample.system_sizes))
+        return merge_near_ties(ratio(self.sample.by_system(self.values), self.sample.system_sizes))
 
 
 def _tied_pairs(tally: Floats) -> Floats:

@@ -29,7 +29,7 @@ def draw_order(strata: Mapping[str, str], seed: int) -> list[str]:
 
 
 @dataclass(frozen=True, slots=True)
-class Lot:
+class PaperToAssign:
     """One paper to share out."""
 
     paper: str
@@ -43,7 +43,9 @@ class Lot:
     stratum: str = ""
 
 
-def deal(items: Sequence[Lot], team: Sequence[str], seed: int) -> dict[str, frozenset[str]]:
+def assign_readers(
+    items: Sequence[PaperToAssign], team: Sequence[str], seed: int
+) -> dict[str, frozenset[str]]:
     """Give each paper its readers: loads as even as they can be, and if possible a paper for every pair."""
     best: _Allocation | None = None
     for attempt in range(_MAX_ATTEMPTS):
@@ -59,7 +61,7 @@ def deal(items: Sequence[Lot], team: Sequence[str], seed: int) -> dict[str, froz
     return {paper: frozenset(readers) for paper, readers in best.readers.items()}
 
 
-def strangers(groups: Iterable[Iterable[str]], team: Sequence[str]) -> list[tuple[str, str]]:
+def pairs_without_overlap(groups: Iterable[Iterable[str]], team: Sequence[str]) -> list[tuple[str, str]]:
     """The pairs of the team who share no paper."""
     met = {pair for group in groups for pair in combinations(sorted(group), 2)}
     return [pair for pair in combinations(sorted(team), 2) if pair not in met]
@@ -68,7 +70,7 @@ def strangers(groups: Iterable[Iterable[str]], team: Sequence[str]) -> list[tupl
 class _Allocation:
     """An assignment of papers to a team, as it is being built and improved."""
 
-    def __init__(self, items: Sequence[Lot], team: list[str], rng: random.Random) -> None:
+    def __init__(self, items: Sequence[PaperToAssign], team: list[str], rng: random.Random) -> None:
         # Papers with most readers go first, to cover the pairs; then big ones, so that small ones level up.
         self.items = sorted(items, key=lambda item: (-item.seats, -item.outputs, item.stratum))
         self.team, self.rng = team, rng
@@ -79,7 +81,7 @@ class _Allocation:
             for name in item.fixed | (item.held & self.load.keys()):
                 self._change_reader(item, name, +1)
 
-    def _change_reader(self, item: Lot, name: str, change: int) -> None:
+    def _change_reader(self, item: PaperToAssign, name: str, change: int) -> None:
         """Give a paper to someone (+1) or take it away (-1)."""
         readers = self.readers[item.paper]
         readers.discard(name)
@@ -104,14 +106,14 @@ class _Allocation:
             while len(readers) < item.seats and (free := [name for name in self.team if name not in readers]):
                 self._change_reader(item, min(free, key=lambda name: self._cost(item, name)), +1)
 
-    def _cost(self, item: Lot, name: str) -> tuple[float, ...]:
+    def _cost(self, item: PaperToAssign, name: str) -> tuple[float, ...]:
         """A sort key for a paper's next reader: new pairs first, then the lightest load, then chance."""
         shared = [self.shared_papers[name][other] for other in self.readers[item.paper] if other in self.load]
         more_to_come = len(self.readers[item.paper]) + 1 < item.seats
         unmet = self._count_unmet(name) if more_to_come else 0
         return (-shared.count(0), -unmet, self.load[name], sum(shared), self.rng.random())
 
-    def _pairs_gained(self, item: Lot, giver: str, taker: str) -> int | None:
+    def _pairs_gained(self, item: PaperToAssign, giver: str, taker: str) -> int | None:
         """How many more pairs would share a paper after this move. None if the move is not allowed."""
         readers = self.readers[item.paper]
         if giver not in readers or giver in item.fixed or taker in readers:
@@ -122,7 +124,7 @@ class _Allocation:
             for other in others
         )
 
-    def _move(self, item: Lot, giver: str, taker: str) -> None:
+    def _move(self, item: PaperToAssign, giver: str, taker: str) -> None:
         self._change_reader(item, giver, -1)
         self._change_reader(item, taker, +1)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sciread.stats.correlation import Correlation
 from sciread.stats.distributions import t_quantile, two_sided_p
-from sciread.stats.estimate import Estimate, Floats, Ints, ratio, renumber, totals, undefined, untangle_ties
+from sciread.stats.estimate import Estimate, Floats, Ints, merge_near_ties, ratio, renumber, totals, undefined
 from sciread.stats.permutation import sign_flip_test
 from sciread.stats.ranks import midranks
 from sciread.stats.resampling import Resampling, bootstrap_error
@@ -25,12 +25,12 @@ class Difference(NamedTuple):
     """The standard deviation of paired differences over the papers."""
 
 
-def by_paper(values: Floats, papers: Ints, groups: Ints, size: int) -> Floats:
+def means_by_paper(values: Floats, papers: Ints, groups: Ints, size: int) -> Floats:
     """Papers by groups: the mean of each group's values for each paper, or NaN."""
     paper, count = renumber(papers)
     cell = paper * size + groups
     sums, sizes = totals(cell, values, count * size), totals(cell, np.ones(len(cell)), count * size)
-    return untangle_ties(ratio(sums, sizes)).reshape(count, size)
+    return merge_near_ties(ratio(sums, sizes)).reshape(count, size)
 
 
 def _margins(deviations: Floats, n: Ints) -> tuple[Floats, Floats]:
@@ -50,7 +50,7 @@ def _margins(deviations: Floats, n: Ints) -> tuple[Floats, Floats]:
     return error * (quantile + np.maximum(-skew_term, 0)), error * (quantile + np.maximum(skew_term, 0))
 
 
-def paired(differences: Floats, resampling: Resampling) -> list[Difference]:
+def paired_differences(differences: Floats, resampling: Resampling) -> list[Difference]:
     """The mean, interval and permutation p of each column of per-paper differences. `n` counts papers.
 
     NaN is a paper that one side lacks, and is left out. A column with fewer than two papers is undefined.
@@ -79,7 +79,7 @@ def _williams_error(first: float, second: float, between: float, n: int) -> floa
     return math.sqrt(scaled_variance / ((n - 1) * (1 + between))) if between > -1 + 1e-12 else 0.0
 
 
-def williams(first: float, second: float, between: float, n: int) -> tuple[float, float] | None:
+def williams_test(first: float, second: float, between: float, n: int) -> tuple[float, float] | None:
     """Williams's t and its two-sided p, for two correlations that share a variable.
 
     It assumes Pearson's r and independent points. Undefined below four points, or for collinear metrics.
@@ -91,7 +91,9 @@ def williams(first: float, second: float, between: float, n: int) -> tuple[float
     return t, two_sided_p(t, n - 3)
 
 
-def between_metrics(first: Correlation, second: Correlation, signs: tuple[int, int], ranked: bool) -> float:
+def correlation_between_metrics(
+    first: Correlation, second: Correlation, signs: tuple[int, int], ranked: bool
+) -> float:
     """The correlation of two metrics with each other, each turned by its sign: Spearman's if `ranked`, else r."""
     one, other = (midranks(each.y.values) if ranked else each.y.standardised for each in (first, second))
     return float(np.corrcoef(one, other)[0, 1]) * signs[0] * signs[1]
@@ -112,7 +114,7 @@ def pooled_difference(
     value, freedom = float(one[0] - other[0]), sample.papers - 1
     error = bootstrap_error((one - other)[1:]) * math.sqrt(sample.papers / freedom)
     if coefficient != "kendall":
-        between = between_metrics(first, second, signs, coefficient == "spearman")
+        between = correlation_between_metrics(first, second, signs, coefficient == "spearman")
         error = max(error, _williams_error(one[0], other[0], between, sample.n))
     if error < 1e-6:
         reason = "no interval: the difference is the same in every resample"

@@ -55,7 +55,7 @@ def totals(index: Ints, values: Floats | Bools | Ints, size: int) -> Floats:
     return np.bincount(cells, values.ravel(), size * width).astype(float, copy=False).reshape(size, width)
 
 
-def untangle_ties(values: Floats) -> Floats:
+def merge_near_ties(values: Floats) -> Floats:
     """Make computed means that differ only in their last bits equal, so that they tie as they should."""
     flat = values.ravel()
     order = np.argsort(flat)

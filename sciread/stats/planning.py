@@ -10,14 +10,14 @@ from sciread.stats.resampling import interval_multiplier
 
 MIN_PAPERS = 6
 """With fewer, no permutation test can reach p < 0.05."""
-MOST_PAPERS = 10**7
+MAX_PAPERS = 10**7
 """Where the search stops. This answer means that no feasible number is enough."""
 
 
 def papers_for_margin(margin_now: float, papers_now: int, margin: float) -> int:
     """The papers at which an interval's half-width is `margin`, given that it shrinks with their root."""
     deviation = margin_now / interval_multiplier(papers_now) * math.sqrt(papers_now)
-    sizes = range(MIN_PAPERS, MOST_PAPERS)
+    sizes = range(MIN_PAPERS, MAX_PAPERS)
     return MIN_PAPERS + bisect_left(
         sizes, True, key=lambda n: interval_multiplier(n) * deviation <= margin * math.sqrt(n)
     )
@@ -30,4 +30,4 @@ def papers_for_difference(deviation: float, difference: float, power: float) -> 
         missed = nctdtr(n - 1, abs(difference) / deviation * math.sqrt(n), t_quantile(n - 1))
         return not missed > 1 - power  # Far in the tail, where it is all but 0, scipy gives NaN.
 
-    return MIN_PAPERS + bisect_left(range(MIN_PAPERS, MOST_PAPERS), True, key=enough)
+    return MIN_PAPERS + bisect_left(range(MIN_PAPERS, MAX_PAPERS), True, key=enough)

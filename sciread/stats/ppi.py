@@ -10,7 +10,9 @@ from sciread.stats.estimate import Estimate, Floats, undefined
 METHOD = "prediction-powered (PPI++) normal interval over papers"
 
 
-def powered_mean(human: Floats, judge: Floats, judge_alone: Floats) -> tuple[Estimate, float | None]:
+def prediction_powered_mean(
+    human: Floats, judge: Floats, judge_alone: Floats
+) -> tuple[Estimate, float | None]:
     """The PPI++ estimate of people's mean rating, and the weight (lambda) that it gives the judge.
 
     `human` and `judge` rate the same random sample, on one scale; `judge_alone` rates the rest. It is

@@ -29,7 +29,7 @@ class PartnerRanks(NamedTuple):
         return np.asarray((harmonic[last] - harmonic[self.ahead]) / self.tied)
 
 
-def places(
+def rank_partners(
     queries: Floats,
     asked: Ints,
     candidates: Floats,
@@ -56,7 +56,7 @@ def places(
     return PartnerRanks(ahead, tied)
 
 
-def plane(vectors: Floats) -> tuple[Floats, float]:
+def project_to_plane(vectors: Floats) -> tuple[Floats, float]:
     """The first two principal components, and the share of the variance that they hold."""
     centred = vectors.astype(float) - vectors.mean(axis=0, dtype=float)
     left, singular_values, _ = np.linalg.svd(centred, full_matrices=False)

@@ -36,7 +36,7 @@ def stratify(risks: Sequence[float | None], flagged: Sequence[bool]) -> list[str
     return [name if sizes[name] * 50 >= len(strata) else largest for name in strata]
 
 
-def draw(strata: Sequence[str], size: int, rng: random.Random) -> list[int]:
+def draw_sample(strata: Sequence[str], size: int, rng: random.Random) -> list[int]:
     """The indices of a stratified sample, shuffled. Any beginning of it is a stratified sample too."""
     members: dict[str, list[int]] = {}
     for index, name in enumerate(strata):

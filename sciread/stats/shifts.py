@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 from sciread.stats.estimate import TAIL, Estimate, Floats, Ints, undefined
 from sciread.stats.frequencies import MIN_P
 
-PER = 1000
+PER_WORDS = 1000
 """Rates are matches per this many words."""
 MIN_TEXTS = 5
 MIN_MATCHES = 5
@@ -26,7 +26,7 @@ class Shift(NamedTuple):
 def rates(matches: Ints, words: Ints) -> Floats:
     """The matches per thousand words of each text."""
     # One division, so that equal fractions tie exactly.
-    return np.asarray(PER * matches / words)
+    return np.asarray(PER_WORDS * matches / words)
 
 
 def rank_biserial(u: float, first: int, second: int) -> float:
@@ -92,21 +92,23 @@ def trend(years: Ints, matches: Ints, words: Ints) -> Shift:
     if reason := _too_little_data(len(years), int(matches.sum())):
         return Shift(undefined(reason, len(years)))
     x = years - np.average(years, weights=words)
-    y = rates(matches, words) - PER * matches.sum() / words.sum()
+    y = rates(matches, words) - PER_WORDS * matches.sum() / words.sum()
     x_squares = (words * x * x).sum()
     slope = float((words * x * y).sum() / x_squares)
     return _from_influence(slope, words * x * (y - slope * x) / x_squares, 2, "weighted least squares, HC1")
 
 
-def paired_difference(matches: Floats, words: Floats, other_matches: Floats, other_words: Floats) -> Shift:
+def paired_rate_difference(
+    matches: Floats, words: Floats, other_matches: Floats, other_words: Floats
+) -> Shift:
     """The first pooled rate less the second, where each paper has a text on both sides.
 
     With too few papers or matches it has a value, but no interval and no p.
     """
     rate, other = matches.sum() / words.sum(), other_matches.sum() / other_words.sum()
-    value = float(PER * (rate - other))
+    value = float(PER_WORDS * (rate - other))
     if reason := _too_little_data(len(words), int(matches.sum() + other_matches.sum())):
         return Shift(Estimate(value, n=len(words), reason=f"no interval: {reason}"))
     influence = (matches - rate * words) / words.sum()
     other_influence = (other_matches - other * other_words) / other_words.sum()
-    return _from_influence(value, PER * (influence - other_influence), 1, "t, paired by paper")
+    return _from_influence(value, PER_WORDS * (influence - other_influence), 1, "t, paired by paper")

@@ -238,7 +238,7 @@ def works_by_authors(citation: Citation, works: Sequence[Work]) -> list[int]:
     return found
 
 
-def candidates(citation: Citation, works: Sequence[Work]) -> list[int]:
+def candidate_works(citation: Citation, works: Sequence[Work]) -> list[int]:
     """The positions of all the works that a citation could mean, likeliest first.
 
     A number is a work's label where any work has a numeric one, else its place in the list, from 1.
@@ -268,4 +268,4 @@ def candidates(citation: Citation, works: Sequence[Work]) -> list[int]:
 
 def match_citation(citation: Citation, works: Sequence[Work]) -> int | None:
     """The position of the work that a citation refers to, or None if it is not among them."""
-    return next(iter(candidates(citation, works)), None)
+    return next(iter(candidate_works(citation, works)), None)

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, utils
 
 from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, object_schema, quote
 from sciread.records.papers import Work
-from sciread.text.citations import Citation, candidates, find_citations
+from sciread.text.citations import Citation, candidate_works, find_citations
 
 _BRACKETED = re.compile(r"\[([^\[\]]{2,200})\]")
 _MAX_SHORTLIST = 6
@@ -24,7 +24,7 @@ _PROMPT = """A sentence of a paper cites {label}. Which of these bibliography en
 Reply in JSON as {{"entry": NUMBER}}. If it is none of them, reply {{"entry": 0}}."""
 
 
-class Link(NamedTuple):
+class CitationLink(NamedTuple):
     """A citation, and the bibliography entry that it refers to."""
 
     citation: Citation
@@ -32,7 +32,7 @@ class Link(NamedTuple):
     """A position in the bibliography, or None where no entry was found."""
 
 
-def link_citations(text: str, bibliography: Sequence[Work]) -> list[Link]:
+def link_citations(text: str, bibliography: Sequence[Work]) -> list[CitationLink]:
     """One link for each cited work, in the order of first citation."""
     citations = find_citations(text)
     numbered = any(work.label.isdecimal() for work in bibliography)
@@ -45,19 +45,19 @@ def link_citations(text: str, bibliography: Sequence[Work]) -> list[Link]:
         entry = _matching_entry(citation, bibliography)
         # Beside numbers, or without a year, a name that matches nothing is a mention and no citation.
         if entry is not None or is_number or (citation.year and not numbered):
-            links.append(Link(citation, entry))
-    return first_of_each(sorted(links, key=lambda link: link.citation.start))
+            links.append(CitationLink(citation, entry))
+    return distinct_links(sorted(links, key=lambda link: link.citation.start))
 
 
-def first_of_each(links: Sequence[Link]) -> list[Link]:
+def distinct_links(links: Sequence[CitationLink]) -> list[CitationLink]:
     """The first link to each entry, and the first of each label that has no entry."""
-    first: dict[int | str, Link] = {}
+    first: dict[int | str, CitationLink] = {}
     for link in links:
         first.setdefault(link.citation.label if link.entry is None else link.entry, link)
     return list(first.values())
 
 
-def cited_work(link: Link, bibliography: Sequence[Work]) -> Work:
+def cited_work(link: CitationLink, bibliography: Sequence[Work]) -> Work:
     """The entry under the label by which it is cited; or, with no entry, an unresolved work."""
     citation = link.citation
     label = citation.label.strip("[]")
@@ -68,7 +68,9 @@ def cited_work(link: Link, bibliography: Sequence[Work]) -> Work:
     return work if keeps_label else replace(work, label=label)
 
 
-def as_before(link: Link, related: Sequence[Work], bibliography: Sequence[Work]) -> Link:
+def keep_earlier_choice(
+    link: CitationLink, related: Sequence[Work], bibliography: Sequence[Work]
+) -> CitationLink:
     """Give a link that rules left without an entry the one that a chat model once chose for it."""
     chosen = {work.raw for work in related if work.raw and work.label == link.citation.label}
     if link.entry is not None or not chosen:
@@ -77,8 +79,8 @@ def as_before(link: Link, related: Sequence[Work], bibliography: Sequence[Work])
 
 
 def ask_for_entry(
-    link: Link, text: str, bibliography: Sequence[Work], chat: Chat
-) -> tuple[Link, Reply | None]:
+    link: CitationLink, text: str, bibliography: Sequence[Work], chat: Chat
+) -> tuple[CitationLink, Reply | None]:
     """Let the model choose among the likeliest entries for a link that has none.
 
     The reply is None where nothing was asked. A number that no entry bears is not guessed at.
@@ -102,7 +104,7 @@ def ask_for_entry(
     schema = object_schema(entry={"type": "integer", "enum": list(range(len(shortlist) + 1))})
     reply = chat(ChatRequest(prompt, system=DATA_RULE, schema=schema, max_tokens=32))
     chosen = 0 if reply.failure else int(reply.data["entry"])
-    return (Link(citation, shortlist[chosen - 1]) if chosen else link), reply
+    return (CitationLink(citation, shortlist[chosen - 1]) if chosen else link), reply
 
 
 class _CitationForm(NamedTuple):
@@ -119,7 +121,7 @@ def _citation_form(work: Work) -> _CitationForm:
 
 def _matching_entry(citation: Citation, bibliography: Sequence[Work]) -> int | None:
     """The position of the entry that a citation names. None if there is none, or two fit equally well."""
-    found = candidates(citation, bibliography)
+    found = candidate_works(citation, bibliography)
     if found:
         if len(found) == 1 or citation.number is not None or citation.suffix:
             return found[0]
@@ -137,11 +139,11 @@ def _matching_entry(citation: Citation, bibliography: Sequence[Work]) -> int | N
     return loose[0] if len(loose) == 1 else None
 
 
-def _links_by_key(text: str, bibliography: Sequence[Work]) -> list[Link]:
+def _links_by_key(text: str, bibliography: Sequence[Work]) -> list[CitationLink]:
     """Links for citations by key, such as [LBH15, Vas+17]."""
     keys = {work.label.replace(" ", ""): index for index, work in enumerate(bibliography) if work.label}
     return [
-        Link(Citation(*match.span()), keys[key])
+        CitationLink(Citation(*match.span()), keys[key])
         for match in _BRACKETED.finditer(text)
         for key in re.split("[,;]", re.sub(r"[\s^]", "", match[1]))
         if key in keys and not key.isdecimal()

@@ -7,12 +7,12 @@ import re
 _FORMULA_START = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
 
-def guard(text: str) -> str:
+def escape_formula(text: str) -> str:
     """The text, behind an apostrophe if a spreadsheet could run it as a formula."""
     return "'" + text if _FORMULA_START.match(text) else text
 
 
-def unguard(text: str) -> str:
+def unescape_formula(text: str) -> str:
     """The text as it was before `escape_formula`."""
     return text[1:] if text.startswith("'") and _FORMULA_START.match(text) else text
 

@@ -10,7 +10,7 @@ from sciread.platform import shell
 from sciread.platform.files import atomic_write
 from sciread.store import backup, health, inventory, protocols, schema, settings
 from sciread.store.connection import Store, StoreError
-from sciread.store.permissions import explain, sharing_advice
+from sciread.store.permissions import sharing_advice, why_unwritable
 from sciread.text.display import count
 from sciread.workflows.annotating.saver import rescue_folder
 from sciread.workflows.study import connect
@@ -42,7 +42,7 @@ def check(study: Path) -> CheckResult:
     result = _examine(study)
     if result.faults:
         result.advice = _recovery_steps(study)
-    elif obstacle := explain(study) or sharing_advice(study):
+    elif obstacle := why_unwritable(study) or sharing_advice(study):
         result.notes.append(obstacle)
     return result
 
@@ -83,7 +83,7 @@ def _examine(study: Path) -> CheckResult:
                     f"Answers that could not be saved wait in {waiting}. `sciread annotate` takes them in."
                 )
     except StoreError as error:
-        if obstacle := explain(study):
+        if obstacle := why_unwritable(study):
             raise SciReadError(obstacle) from error
         result.faults.append(str(error.__cause__))
     except (ValueError, KeyError, TypeError):

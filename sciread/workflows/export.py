@@ -13,12 +13,12 @@ from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure
-from sciread.reports.sheets import BINARY, WRITERS, Kinds
+from sciread.reports.sheets import BINARY_FORMATS, WRITERS, ColumnTypes
 from sciread.store import exports, flags, imports, labels, outputs, papers, scores
 from sciread.store.connection import Store
 from sciread.text.display import count
 from sciread.workflows.importing.history import check_not_an_input
-from sciread.workflows.result_files import whole_file
+from sciread.workflows.result_files import atomic_result_file
 from sciread.workflows.study import connect
 from sciread.workflows.verdicts import verdicts
 
@@ -29,7 +29,7 @@ _OUTPUTS_PER_PAGE = 200
 class ExportTable(NamedTuple):
     """The columns of an export, and its rows, which are read as they are asked for."""
 
-    columns: Kinds
+    columns: ColumnTypes
     rows: _Rows
 
 
@@ -125,7 +125,7 @@ def _current_labels(log: list[Label]) -> list[Label]:
 
 
 def _label_table(selection: _Selection) -> ExportTable:
-    aside = labels.set_aside(selection.store)
+    aside = labels.annotators_set_aside(selection.store)
     if aside and not selection.history:
         selection.tell(f"Left out as set aside: {', '.join(sorted(aside))}. --history has their labels too.")
     columns = _columns(
@@ -255,7 +255,7 @@ def _choose_format(given: str | None, target: Path | None) -> str:
     name = (given or (ending if ending in WRITERS else "jsonl")).lower()
     if name not in WRITERS:
         raise SciReadError(f"--format {given}: the formats are {', '.join(WRITERS)}.")
-    if name in BINARY and target is None and sys.stdout.isatty():
+    if name in BINARY_FORMATS and target is None and sys.stdout.isatty():
         raise SciReadError(f"--format {name} cannot be shown in a terminal. Add -o FILE.{name}")
     return name
 
@@ -289,7 +289,7 @@ def export(
             write(sys.stdout.buffer, columns, rows)
             sys.stdout.buffer.flush()
         else:
-            with whole_file(target) as draft, draft.open("wb") as file:
+            with atomic_result_file(target) as draft, draft.open("wb") as file:
                 write(file, columns, rows)
     if not written:
         step = {"scores": "score", "flags": "flag", "labels": "annotate"}.get(kind)

@@ -22,12 +22,12 @@ class WorkProgress(NamedTuple):
         return None if self.pace is None else self.pace * (self.total - self.done)
 
 
-def required(protocol: Protocol) -> tuple[Question, ...]:
+def required_questions(protocol: Protocol) -> tuple[Question, ...]:
     """The questions that finish an output. Where every one is optional, they all count."""
     return tuple(question for question in protocol.questions if not question.optional) or protocol.questions
 
 
-def work_of(store: Store, annotator: str, where: Scope | None = None) -> Scope:
+def work_scope(store: Store, annotator: str, where: Scope | None = None) -> Scope:
     """The scope of someone's work: their assignments, or everything in a study that has none."""
     return Scope(
         where.where if where else (), annotator=annotator if worklists.has_assignments(store) else ""
@@ -42,13 +42,15 @@ def pace(seconds: Collection[float]) -> float | None:
 
 def finished_keys(store: Store, protocol: Protocol, annotator: str) -> set[str]:
     """The keys of the outputs that someone has finished."""
-    work = scope.of_outputs(store, work_of(store, annotator))
-    done = worklists.finished(store, annotator, required(protocol), work)
+    work = scope.of_outputs(store, work_scope(store, annotator))
+    done = worklists.finished_outputs(store, annotator, required_questions(protocol), work)
     return {worklists.key_at(store, position) for position in done}
 
 
-def standing(store: Store, protocol: Protocol, annotator: str) -> WorkProgress:
+def work_progress(store: Store, protocol: Protocol, annotator: str) -> WorkProgress:
     """How far someone's work has come."""
-    work = work_of(store, annotator)
-    done = worklists.finished(store, annotator, required(protocol), scope.of_outputs(store, work))
+    work = work_scope(store, annotator)
+    done = worklists.finished_outputs(
+        store, annotator, required_questions(protocol), scope.of_outputs(store, work)
+    )
     return WorkProgress(len(done), outputs.count(store, work), pace(done.values()))

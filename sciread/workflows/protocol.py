@@ -16,7 +16,7 @@ def default_for(task: str) -> Protocol:
     return read_protocol("introduction" if task == "introduction" else "summary")
 
 
-def ensure(store: Store, task: str) -> None:
+def ensure_protocol(store: Store, task: str) -> None:
     """Give a study that is getting its first outputs the default protocol, unless it has one."""
     with store.write():
         if protocols.current(store) is None:
@@ -72,13 +72,13 @@ def _harm_to_labels(before: Question, after: Question | None, answers: set[str])
     return None
 
 
-def show(study: Path) -> str:
+def protocol_yaml(study: Path) -> str:
     """The protocol in force, as the text of a YAML file."""
     with connect(study) as store:
         return write_protocol(protocol_of(store))
 
 
-def replace(study: Path, name_or_file: str) -> bool:
+def replace_protocol(study: Path, name_or_file: str) -> bool:
     """`change` a study's protocol to a built-in one, or to the one in a file."""
     with connect(study) as store:
         return change(store, read_protocol(name_or_file))

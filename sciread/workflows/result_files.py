@@ -20,7 +20,7 @@ def check_target(path: Path) -> None:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
+def atomic_result_file(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of `path` only if the block ends well."""
     check_target(path)
     if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
@@ -36,5 +36,5 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 def save_text(path: Path, text: str) -> None:
     """Write a text as UTF-8 with its line ends as they are, whole or not at all."""
-    with whole_file(path) as draft:
+    with atomic_result_file(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")

@@ -23,7 +23,7 @@ def verdicts(store: Store, outputs: Sequence[Output]) -> dict[str, OutputVerdict
     support = protocol and protocol.support
     if not support:
         return {output.key: OutputVerdicts(NOT_REVIEWED, [None] * len(output.claims)) for output in outputs}
-    aside = labels.set_aside(store)
+    aside = labels.annotators_set_aside(store)
     given = labels.of_outputs(store, (output.key for output in outputs))
     settled = unit_verdicts((label for label in given if label.annotator not in aside), support)
     result = {}

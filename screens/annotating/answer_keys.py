@@ -2,10 +2,10 @@
 
 from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK
 from sciread.records.protocol import Question
-from sciread.screens.widgets.document import Run
+from sciread.screens.widgets.document import TextRun
 
 ABSTENTION_KEYS = {"x": CANT_TELL, "-": NOTHING_TO_CHECK}
-NO_ANSWER_SIGN: Run = ("·", "muted")
+NO_ANSWER_SIGN: TextRun = ("·", "muted")
 _ABSTENTION_SIGNS = {CANT_TELL: "?", NOTHING_TO_CHECK: "–"}
 _ABSTENTION_TEXTS = {CANT_TELL: "Can't tell", NOTHING_TO_CHECK: "Nothing to check"}
 _DIGIT_KEYS = 10
@@ -45,7 +45,7 @@ def answer_tone(question: Question, value: str) -> str:
     return ("bad", "fair", "good")[question.options.index(value)] if question.is_support else "heading"
 
 
-def answer_sign(question: Question, value: str) -> Run:
+def answer_sign(question: Question, value: str) -> TextRun:
     """One cell that stands for an answer beside its claim."""
     if value in _ABSTENTION_SIGNS:
         sign = _ABSTENTION_SIGNS[value]
@@ -56,6 +56,6 @@ def answer_sign(question: Question, value: str) -> Run:
     return sign, answer_tone(question, value)
 
 
-def unsaved_sign(failing: bool) -> Run:
+def unsaved_sign(failing: bool) -> TextRun:
     """What stands in for an answer until it is on disk."""
     return ("!", "bad") if failing else ("…", "muted")

@@ -9,7 +9,7 @@ from textual.message import Message
 
 from sciread.records.protocol import Question
 from sciread.screens.annotating.answer_keys import answer_text, is_answered_by_typing, option_keys
-from sciread.screens.widgets.document import DocumentView, Run, TextBlock
+from sciread.screens.widgets.document import DocumentView, TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip, wrap
 from sciread.workflows.annotating.session import Session
@@ -38,19 +38,19 @@ class Bar(DocumentView):
     def on_resize(self) -> None:
         self.post_message(self.Resized())
 
-    def set(self, blocks: Sequence[TextBlock], least: int = 1, most: int = 12) -> None:
-        """Show some blocks, in a bar from `least` to `most` lines tall."""
+    def set(self, blocks: Sequence[TextBlock], min_height: int = 1, max_height: int = 12) -> None:
+        """Show some blocks, in a bar from `min_height` to `max_height` lines tall."""
         self.show(blocks, top=False)
-        height = min(max(len(self.lines), least), most)
+        height = min(max(len(self.lines), min_height), max_height)
         if self.styles.height is None or self.styles.height.value != height:
             self.styles.height = height
 
 
-def _width(runs: Sequence[Run]) -> int:
+def _width(runs: Sequence[TextRun]) -> int:
     return sum(cell_len(text) for text, _ in runs)
 
 
-def spread(left: Sequence[Run], right: Sequence[Run], width: int) -> TextBlock:
+def left_right_line(left: Sequence[TextRun], right: Sequence[TextRun], width: int) -> TextBlock:
     """One line with `right` at its right edge. The end of `left` gives way."""
     room, kept = width - _width(right) - 1, []
     for text, tone in left:
@@ -60,7 +60,7 @@ def spread(left: Sequence[Run], right: Sequence[Run], width: int) -> TextBlock:
     return TextBlock.of(*kept, (" " * (room + 1), "plain"), *right)
 
 
-def hints(pairs: Sequence[tuple[str, str]], width: int) -> TextBlock:
+def hint_line(pairs: Sequence[tuple[str, str]], width: int) -> TextBlock:
     """One line with as many keys and their meanings as fit, from the first on. The last one always shows."""
     entries = [[(key, "key"), (f" {text}  ", "muted")] for key, text in pairs]
     while len(entries) > 1 and sum(map(_width, entries)) > width + 2:  # The last two spaces are dropped.
@@ -74,7 +74,7 @@ def top_line(session: Session, width: int) -> TextBlock:
     progress = session.worklist.work_progress
     bar_width = 24 if width >= 120 else 10
     filled = bar_width * progress.done // max(progress.total, 1)
-    right: list[Run] = [
+    right: list[TextRun] = [
         (f"{session.index + 1:,} of {progress.total:,} ", "heading"),
         ("━" * filled, "accent"),
         ("─" * (bar_width - filled), "muted"),
@@ -89,7 +89,7 @@ def top_line(session: Session, width: int) -> TextBlock:
     ]
     names = [one_line(session.study.name, 28), *filter(None, names)]
     left = [("sciread · ", "key")] if width >= 100 else []
-    return spread([*left, (" · ".join(names), "plain")], right, width)
+    return left_right_line([*left, (" · ".join(names), "plain")], right, width)
 
 
 def _duration(seconds: float) -> str:
@@ -117,7 +117,7 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]
         where = f"{one_line(question.name.replace('_', ' '), 28)}, {rubric.index(place) + 1} of {len(rubric)}"
     label = session.label(place)
     value = label.value if label else None
-    prompt: list[Run] = [(one_line(question.prompt), "heading")]
+    prompt: list[TextRun] = [(one_line(question.prompt), "heading")]
     if question.optional:
         prompt.append((" (optional)", "muted"))
     if value and (value not in question.options or is_answered_by_typing(question)):
@@ -125,7 +125,7 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]
     if label and label.note and not question.unit.is_numbered:
         prompt.append((f"  ✎ {one_line(label.note, 60)}", "muted"))
     fits = _width(prompt) + len(where) < width
-    head = spread(prompt, [(where, "muted")], width) if fits else TextBlock.of(*prompt)
+    head = left_right_line(prompt, [(where, "muted")], width) if fits else TextBlock.of(*prompt)
     return [head, *option_lines(question, value, width, roomy)]
 
 
@@ -156,7 +156,7 @@ def option_lines(question: Question, value: str | None, width: int, roomy: bool)
 
 
 def _run_together(options: Sequence[_ShownOption]) -> TextBlock:
-    runs: list[Run] = []
+    runs: list[TextRun] = []
     for key, name, anchor, chosen in options:
         runs += [
             (key, "chosen" if chosen else "key"),
@@ -167,14 +167,14 @@ def _run_together(options: Sequence[_ShownOption]) -> TextBlock:
     return TextBlock.of(*runs[:-1])
 
 
-def _column(option: _ShownOption, width: int) -> list[list[Run]]:
+def _column(option: _ShownOption, width: int) -> list[list[TextRun]]:
     """The lines of one option's column, each padded to `width`."""
     key, name, anchor, chosen = option
     key_tone, text_tone = ("chosen", "chosen") if chosen else ("key", "plain")
     indent = len(key) + 1
     gap = 2 if width > 16 else 1
     paragraphs = [(name, text_tone), (anchor, "muted")] if name else [(anchor, text_tone)]
-    lines: list[list[Run]] = []
+    lines: list[list[TextRun]] = []
     for text, tone in paragraphs:
         if not text:
             continue

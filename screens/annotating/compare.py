@@ -17,7 +17,7 @@ from sciread.screens.annotating.bars import Bar
 from sciread.screens.annotating.output_pane import claim_blocks, task_name
 from sciread.screens.annotating.score_text import score_blocks, score_lines
 from sciread.screens.annotating.source_pane import SourcePane
-from sciread.screens.widgets.document import DocumentView, Run, TextBlock
+from sciread.screens.widgets.document import DocumentView, TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.workflows.annotating.compare import ComparedOutput, Comparison
 
@@ -99,12 +99,12 @@ class CompareScreen(Screen[None], inherit_bindings=False):
             systems = f"systems {self._first_column + 1}–{self._first_column + len(shown)} of {len(self._columns)} · "
             where = [(systems, "muted"), (f"{self._page + 1:,} of {len(self._comparison):,}", "heading")]
             title = [(f"{task} · ", "key"), (one_line(paper.title or paper.id), "plain")]
-            self._top_bar.set([bars.spread(title, where, self._top_bar.text_width)], most=1)
-        self._hints_bar.set([bars.hints(_HINTS, self._hints_bar.text_width)], most=1)
+            self._top_bar.set([bars.left_right_line(title, where, self._top_bar.text_width)], max_height=1)
+        self._hints_bar.set([bars.hint_line(_HINTS, self._hints_bar.text_width)], max_height=1)
 
     def _show_column(self, view: DocumentView, column: ComparedOutput, width: int) -> None:
         item, support = column.item, self._comparison.protocol.support
-        margins: dict[Hashable, list[Run]] = {}
+        margins: dict[Hashable, list[TextRun]] = {}
         for number in range(1, len(item.output.claims) + 1):
             value, flag = column.verdicts.get(number), item.flags.get(number)
             if value == DISPUTED:

@@ -18,7 +18,7 @@ from sciread.screens.annotating.help import KEYS_HIDDEN_FROM_GUESTS
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
 from sciread.screens.annotating.source_pane import SourcePane
-from sciread.screens.widgets.document import DocumentView, Run, TextBlock
+from sciread.screens.widgets.document import DocumentView, TextBlock, TextRun
 from sciread.screens.widgets.text_entry import TextEntry
 from sciread.workflows.annotating.items import Item, ShownScore
 from sciread.workflows.annotating.session import Session
@@ -120,7 +120,7 @@ class AnnotationLayout(Screen[None]):
         self._show_answers()
         if self._top_bar.text_width <= 0:
             return
-        self._top_bar.set([bars.top_line(session, self._top_bar.text_width)], most=1)
+        self._top_bar.set([bars.top_line(session, self._top_bar.text_width)], max_height=1)
         self._show_scores()
         self._show_question()
         self._fit_output_height()
@@ -152,7 +152,7 @@ class AnnotationLayout(Screen[None]):
                     else "kept in memory only, so do not quit"
                 )
                 text += f" Answers waiting: {len(saver.waiting)}, {kept}. Trying again."
-            self._alarm_bar.set([TextBlock(text)], most=6)
+            self._alarm_bar.set([TextBlock(text)], max_height=6)
         if self._alarm_bar.display != bool(problem):
             self._alarm_bar.display = bool(problem)
 
@@ -166,15 +166,15 @@ class AnnotationLayout(Screen[None]):
         elif self._scores_pane.text_width > 0:
             self._fill_scores_pane(scores, remarks)
 
-    def _fill_scores_bar(self, scores: Sequence[ShownScore], remarks: list[list[Run]]) -> None:
+    def _fill_scores_bar(self, scores: Sequence[ShownScore], remarks: list[list[TextRun]]) -> None:
         width, more_hint = self._scores_bar.text_width, [("i", "key"), (" more", "muted")]
         remarks = remarks[: 4 if self.session.viewer.sees_others else 1]
         score_lines = score_text.score_lines(scores, width - len(" i more"))[: 1 if remarks else 2]
         *lines, last = remarks + score_lines
-        blocks = [bars.spread(runs, [], width) for runs in lines]
-        self._scores_bar.set([*blocks, bars.spread(last, more_hint, width)], least=2)
+        blocks = [bars.left_right_line(runs, [], width) for runs in lines]
+        self._scores_bar.set([*blocks, bars.left_right_line(last, more_hint, width)], min_height=2)
 
-    def _fill_scores_pane(self, scores: Sequence[ShownScore], remarks: list[list[Run]]) -> None:
+    def _fill_scores_pane(self, scores: Sequence[ShownScore], remarks: list[list[TextRun]]) -> None:
         pane = self._scores_pane
         width = pane.text_width
         blocks = score_text.score_blocks(scores, width) or [TextBlock("No scores yet.", "muted")]
@@ -191,7 +191,7 @@ class AnnotationLayout(Screen[None]):
     def _show_question(self) -> None:
         width = self._question_bar.text_width
         if self.selection:
-            kinds: list[Run] = []
+            kinds: list[TextRun] = []
             for number, kind in enumerate(ERROR_KINDS, 1):
                 kinds += [(str(number), "key"), (f" {kind}   ", "plain")]
             lines = [
@@ -204,12 +204,12 @@ class AnnotationLayout(Screen[None]):
         if self.notice:
             hints = TextBlock.of(self.notice)
         elif self.entry.is_open:
-            hints = bars.hints([("Enter", "Done"), ("Esc", "Cancel")], width)
+            hints = bars.hint_line([("Enter", "Done"), ("Esc", "Cancel")], width)
         elif self.selection:
-            hints = bars.hints(_MARKING_HINTS, width)
+            hints = bars.hint_line(_MARKING_HINTS, width)
         else:
-            hints = bars.hints(_GUEST_HINTS if self.guest else _HINTS, width)
-        self._hints_bar.set([hints], most=5)
+            hints = bars.hint_line(_GUEST_HINTS if self.guest else _HINTS, width)
+        self._hints_bar.set([hints], max_height=5)
 
     def _fit_output_height(self) -> None:
         """Fit the output's pane to its text when panes are stacked, so a short one leaves its room to the source."""

@@ -10,7 +10,7 @@ from textual.message import Message
 from sciread.records.outputs import Output, Span
 from sciread.records.units import Place, Unit
 from sciread.screens.annotating.answer_keys import NO_ANSWER_SIGN, answer_sign, answer_text, unsaved_sign
-from sciread.screens.widgets.document import DocumentView, Highlight, Run, TextBlock
+from sciread.screens.widgets.document import DocumentView, Highlight, TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.workflows.annotating.session import Session
 
@@ -121,7 +121,7 @@ class OutputPane(DocumentView):
         if item is None:
             return
         highlights: dict[Hashable, list[Highlight]] = {}
-        margins: dict[Hashable, list[Run]] = {}
+        margins: dict[Hashable, list[TextRun]] = {}
         digits = len(str(len(item.output.claims)))
         rubric_labels = [session.label(place) for place in session.rubric_places]
         for number, (start, end) in enumerate(item.output.claims, 1):
@@ -148,7 +148,7 @@ class OutputPane(DocumentView):
             margins[number] = [cursor, self._sign(number), *numeral, (" ", "plain")]
         self.decorate(highlights, margins)
 
-    def _sign(self, claim: int) -> Run:
+    def _sign(self, claim: int) -> TextRun:
         """The sign of a claim's answer, which appears only once the answer is on disk."""
         session, places = self._session, self._claim_places(claim)
         if not places:

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from sciread.records.flags import RISK_METRICS
 from sciread.records.units import Place
 from sciread.screens.annotating.answer_keys import NO_ANSWER_SIGN, answer_text, answer_tone, unsaved_sign
-from sciread.screens.widgets.document import Run, TextBlock
+from sciread.screens.widgets.document import TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip
 from sciread.workflows.annotating.items import Item, ShownScore
@@ -35,7 +35,7 @@ def _name(shown: ShownScore) -> str:
     return f"{name} ↓" if shown.measure.direction == "lower" else name
 
 
-def _level_sign(shown: ShownScore) -> Run:
+def _level_sign(shown: ShownScore) -> TextRun:
     return (
         " " if shown.level is None else _LEVEL_SIGNS[round(shown.level * (len(_LEVEL_SIGNS) - 1))]
     ), "accent"
@@ -46,7 +46,7 @@ def _partly_read_note(shown: ShownScore) -> str:
     return f"read {int(share * 100)}% of the text" if share is not None and share < 1 else ""
 
 
-def _row(name: Run, value: Run, width: int, *tail: Run, key: object = None) -> TextBlock:
+def _row(name: TextRun, value: TextRun, width: int, *tail: TextRun, key: object = None) -> TextBlock:
     """One line with a name at its left, and a value and `tail` at its right."""
     (name_text, name_tone), (value_text, value_tone) = name, value
     value_text = clip(value_text, max(width // 2, 12))
@@ -102,9 +102,9 @@ def note_blocks(scores: Sequence[ShownScore], width: int) -> list[TextBlock]:
     return blocks
 
 
-def score_lines(scores: Sequence[ShownScore], width: int) -> list[list[Run]]:
+def score_lines(scores: Sequence[ShownScore], width: int) -> list[list[TextRun]]:
     """The scores that have a value, run together for a narrow terminal. None is cut by a line's end."""
-    lines: list[list[Run]] = [[]]
+    lines: list[list[TextRun]] = [[]]
     for shown in scores:
         if shown.score.value is not None:
             value = format_score(shown.score.value) + ("* " if _partly_read_note(shown) else " ")
@@ -120,7 +120,7 @@ def score_lines(scores: Sequence[ShownScore], width: int) -> list[list[Run]]:
     return lines
 
 
-def flag_lines(session: Session) -> list[list[Run]]:
+def flag_lines(session: Session) -> list[list[TextRun]]:
     """Why the claim at the cursor is flagged, or could not be checked."""
     flag = session.item.flags.get(session.claim) if session.item and session.claim else None
     if flag is None or not (flag.flagged or flag.risk is None):
@@ -129,7 +129,7 @@ def flag_lines(session: Session) -> list[list[Run]]:
     return [[(f"{sign} {one_line(reason.text)}", tone)] for reason in flag.reasons]
 
 
-def others_label_lines(session: Session) -> list[list[Run]]:
+def others_label_lines(session: Session) -> list[list[TextRun]]:
     """Everyone's answer and comment at the cursor. Only a review loads them."""
     question, item = session.question, session.item
     if not (session.viewer.sees_others and question and item):
@@ -154,7 +154,7 @@ def others_label_lines(session: Session) -> list[list[Run]]:
     return lines
 
 
-def _rubric_answer(session: Session, place: Place) -> Run:
+def _rubric_answer(session: Session, place: Place) -> TextRun:
     """A rubric question's answer, which shows only once it is on disk."""
     label = session.label(place)
     if label and not session.is_saved(label):

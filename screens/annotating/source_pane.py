@@ -11,7 +11,7 @@ from textual import events
 from sciread.records.flags import Passage
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Section, Work
-from sciread.screens.widgets.document import DocumentView, Highlight, Run, TextBlock
+from sciread.screens.widgets.document import DocumentView, Highlight, TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.text.sources import references, source_parts
 from sciread.workflows.annotating.items import Item
@@ -242,7 +242,7 @@ class SourcePane(DocumentView):
         if len(" · ".join(names)) > room:
             names = [name if n == self.tab_index else name[:3] for n, name in enumerate(names)]
         heading = "Source ─ " if len("Source ─ " + " · ".join(names)) <= room else ""
-        title: list[Run] = []
+        title: list[TextRun] = []
         for n, name in enumerate(names):
             separator = (" · ", "muted") if n else (heading, "plain")
             title += [separator, (name, "tab" if n == self.tab_index else "muted")]

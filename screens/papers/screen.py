@@ -13,7 +13,7 @@ from textual.widgets import Input
 
 from sciread.errors import SciReadError
 from sciread.records.papers import Paper
-from sciread.screens.annotating.bars import Bar, hints, spread
+from sciread.screens.annotating.bars import Bar, hint_line, left_right_line
 from sciread.screens.papers.parts import PARTS
 from sciread.screens.widgets.document import DocumentView, TextBlock
 from sciread.text.display import count, one_line
@@ -189,8 +189,10 @@ class PapersScreen(Screen[None]):
         )
         summary = f"{count(len(self._entries), 'paper')}, {self._doubtful_count:,} doubtful (!)"
         name = [("sciread · ", "key"), (one_line(self._study.name), "plain")]
-        self._top_bar.set([spread(name, [(summary, "muted")], self._top_bar.text_width)], most=1)
-        self._hints_bar.set([hints(_HINTS, self._hints_bar.text_width)], most=1)
+        self._top_bar.set(
+            [left_right_line(name, [(summary, "muted")], self._top_bar.text_width)], max_height=1
+        )
+        self._hints_bar.set([hint_line(_HINTS, self._hints_bar.text_width)], max_height=1)
 
     def _draw_paper(self) -> None:
         tabs = [

@@ -23,7 +23,7 @@ from textual.widgets.option_list import Option
 from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Paragraph, Report, Table
 from sciread.reports.renderers.terminal import table_note
-from sciread.screens.annotating.bars import Bar, hints, spread
+from sciread.screens.annotating.bars import Bar, hint_line, left_right_line
 from sciread.screens.results.loading import ReportKind, compute_pages, message_pages
 from sciread.screens.results.pages import ResultsPage, pages_of
 from sciread.screens.results.plots import PlotView
@@ -263,7 +263,7 @@ class ResultsScreen(Screen[None]):
         if many:
             status.append((f"{self.page_number + 1} of {len(self.pages)}", "heading"))
         name = [(self.kind.capitalize(), "key"), (f" · {one_line(self.study.name)}", "plain")]
-        self.query_one("#top", Bar).set([spread(name, status, width)])
+        self.query_one("#top", Bar).set([left_right_line(name, status, width)])
         keys = (
             [("Enter", f"Open {count(len(cell.units), 'item')}")] if (cell := self._openable_cell()) else []
         )
@@ -272,7 +272,7 @@ class ResultsScreen(Screen[None]):
         elif many:
             keys += [("n b", "Turn"), ("Tab", "Contents")]
         keys += [("c", "Corpus" if self.kind == "results" else "Results"), ("r", "Update"), ("q", "Close")]
-        self.query_one("#hints", Bar).set([hints(keys, width)])
+        self.query_one("#hints", Bar).set([hint_line(keys, width)])
 
     @on(DataTable.CellHighlighted)
     def _follow_cursor(self, event: DataTable.CellHighlighted) -> None:

@@ -17,7 +17,7 @@ from sciread.screens.widgets.canvas import Canvas
 from sciread.text.display import printable
 from sciread.text.wrapping import clip, fit, wrap
 
-Run = tuple[str, str]
+TextRun = tuple[str, str]
 """A text and the name of its tone."""
 WrappedLine = tuple[int, int, int]
 """The number of a block, and the start and end in its text."""
@@ -43,11 +43,11 @@ class TextBlock:
     offset: int = 0
     indent: int = 0
     highlights: Sequence[Highlight] = ()
-    margin: Sequence[Run] = ()
+    margin: Sequence[TextRun] = ()
     """What stands in the indent of the first line."""
 
     @classmethod
-    def of(cls, *runs: Run, indent: int = 0, key: Hashable = None) -> "TextBlock":
+    def of(cls, *runs: TextRun, indent: int = 0, key: Hashable = None) -> "TextBlock":
         """A block made of texts that each have a tone of their own."""
         text, highlights = "", []
         for piece, tone in runs:
@@ -65,10 +65,10 @@ class _Edge(NamedTuple):
     """The top or bottom of a frame."""
 
     top: bool
-    label: tuple[Run, ...]
+    label: tuple[TextRun, ...]
 
 
-_TextRow = tuple[str, str, int, tuple[tuple[int, int, str], ...], tuple[Run, ...], bool]
+_TextRow = tuple[str, str, int, tuple[tuple[int, int, str], ...], tuple[TextRun, ...], bool]
 """A row's text, tone, indent, highlights and margin, and whether the scroll bar's thumb is beside it.
 
 A plain tuple, since one is made for every row in view at nearly every key.
@@ -92,7 +92,7 @@ class DocumentView(Canvas[_Edge | _TextRow]):
         self._gutter = Spacing()
         self._width = self._height = 0
         self._highlights: Mapping[Hashable, Sequence[Highlight]] = {}
-        self._margins: Mapping[Hashable, Sequence[Run]] = {}
+        self._margins: Mapping[Hashable, Sequence[TextRun]] = {}
         self._revealed: tuple[Hashable, int, int] | None = None
         """The last stretch given to `reveal`, which is kept in view through a resize until the user scrolls."""
         self._dragging = False
@@ -114,7 +114,7 @@ class DocumentView(Canvas[_Edge | _TextRow]):
             return _wrap_blocks(texts, self._width)
         return _wrap_blocks.__wrapped__(texts, self._width)
 
-    def caption(self, title: str | Sequence[Run], subtitle: str = "") -> None:
+    def caption(self, title: str | Sequence[TextRun], subtitle: str = "") -> None:
         """Set the texts in the top and bottom of the frame."""
         runs = ((title, "plain"),) if isinstance(title, str) else tuple(title)
         edges = _Edge(True, runs if title else ()), _Edge(False, ((subtitle, "muted"),) if subtitle else ())
@@ -125,7 +125,7 @@ class DocumentView(Canvas[_Edge | _TextRow]):
     def decorate(
         self,
         highlights: Mapping[Hashable, Sequence[Highlight]],
-        margins: Mapping[Hashable, Sequence[Run]] | None = None,
+        margins: Mapping[Hashable, Sequence[TextRun]] | None = None,
     ) -> None:
         """Set highlights by block key, later ones on top, and margins in place of the blocks' own."""
         if (highlights, margins or {}) != (self._highlights, self._margins):

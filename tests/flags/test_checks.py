@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sciread.flags.checks import OutputClaims, examine_all
-from sciread.flags.risk import conclude, output_scores
+from sciread.flags.risk import make_flag, output_scores
 from sciread.records.papers import Work
 from sciread.text.sources import SourcePart
 
@@ -28,7 +28,7 @@ RELATED = (
 def flag(claim, source=ABSTRACT, related=()):
     parts = [SourcePart("source", source)]
     parts += [SourcePart(f"related[{n}].abstract", work.abstract) for n, work in enumerate(related)]
-    return conclude(examine_all([OutputClaims([claim], tuple(parts), related)])[0][0])
+    return make_flag(examine_all([OutputClaims([claim], tuple(parts), related)])[0][0])
 
 
 @pytest.fixture(params=[ABSTRACT, f"{FILLER} {ABSTRACT}"], ids=["abstract", "full text"])

@@ -1,5 +1,5 @@
-from sciread.metrics import choices, jobs, table
-from sciread.metrics.base import MetricInput, Settings
+from sciread.metrics import choices, jobs, registry
+from sciread.metrics.base import MetricInput, MetricSettings
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.store import scores
@@ -19,10 +19,10 @@ def item(text, *references, task="summary", copy_of="", system_abstract="", **fi
 def scored(name, items, model="", **settings):
     """The scores of one metric, by the same path as in a run."""
     (choice,) = choices.choose(
-        [table.find(name)], Settings(**settings), [(name, str(model))] if model else []
+        [registry.find(name)], MetricSettings(**settings), [(name, str(model))] if model else []
     )
     return jobs.run(
-        [choice], {name: [jobs.Due(one, choice.signature(one.output.task), "-") for one in items]}
+        [choice], {name: [jobs.MissingScore(one, choice.signature(one.output.task), "-") for one in items]}
     )
 
 

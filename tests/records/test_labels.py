@@ -64,7 +64,7 @@ def test_every_field_survives_the_log_a_pack_and_a_merge(data):
     with tempfile.TemporaryDirectory() as folder:
         study, packed = Path(folder, "study.db"), Path(folder, "pack.db")
         first, second = small_study(study, paper_count=1)
-        own_kind = st.sampled_from(team.OWN_KINDS)
+        own_kind = st.sampled_from(team.ASSIGNED_KINDS)
         sent, returned = (data.draw(valid_label(output, kind=own_kind)) for output in (first, second))
         with connect(study) as store:
             labels.append(store, [sent])

@@ -32,7 +32,7 @@ ASK = {
     "judge metric": lambda chat: scored("judge_faithfulness", [ITEM], chat=chat),
     "protocol, claims": lambda chat: ask_protocol(chat, "claim", [1, 2]),
     "protocol, output": lambda chat: ask_protocol(chat, "output", [0]),
-    "flags judge": lambda chat: flag_judge.ask(chat, Examined("It is fast."), ITEM.parts),
+    "flags judge": lambda chat: flag_judge.judge_claim(chat, Examined("It is fast."), ITEM.parts),
     "citations": lambda chat: scored("citation_recall_chat", [ITEM], chat=chat),
     "cited entry": lambda chat: cited.ask_for_entry(cited.link_citations(TEXT, WORKS)[0], TEXT, WORKS, chat),
     "contributions, verdict": lambda chat: ask_contributions(chat, LISTED),

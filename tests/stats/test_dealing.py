@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sciread.stats.dealing import Lot, deal, draw_order, strangers
+from sciread.stats.dealing import PaperToAssign, assign_readers, draw_order, pairs_without_overlap
 
 NAMES = list("abcdefgh")
 
@@ -22,14 +22,14 @@ def loads(dealt, lots, team):
 )
 def test_every_paper_gets_its_readers_and_every_pair_meets(people, seats, sizes, seed):
     team, seats = NAMES[:people], min(seats, people)
-    lots = [Lot(f"p{number}", size, seats) for number, size in enumerate(sizes)]
-    dealt = deal(lots, team, seed)
+    lots = [PaperToAssign(f"p{number}", size, seats) for number, size in enumerate(sizes)]
+    dealt = assign_readers(lots, team, seed)
     assert all(len(readers) == seats for readers in dealt.values())
     if seats > 1 and len(lots) >= comb(people, 2):
-        assert strangers(dealt.values(), team) == []
+        assert pairs_without_overlap(dealt.values(), team) == []
     if len(lots) >= 2 * comb(people, 2):
         assert max(loads(dealt, lots, team)) - min(loads(dealt, lots, team)) <= max(sizes)
-    assert deal(lots, team[::-1], seed) == dealt
+    assert assign_readers(lots, team[::-1], seed) == dealt
 
 
 @pytest.mark.parametrize("people", range(2, 9))
@@ -37,33 +37,36 @@ def test_every_paper_gets_its_readers_and_every_pair_meets(people, seats, sizes,
 def test_equal_papers_give_loads_within_one_paper(people, seats):
     team = NAMES[:people]
     for papers in (3, 7, 20, 50):
-        lots = [Lot(f"p{number}", 4, min(seats, people)) for number in range(papers)]
-        shares = loads(deal(lots, team, 0), lots, team)
+        lots = [PaperToAssign(f"p{number}", 4, min(seats, people)) for number in range(papers)]
+        shares = loads(assign_readers(lots, team, 0), lots, team)
         assert max(shares) - min(shares) <= 4
 
 
 def test_ten_papers_in_threes_cover_the_21_pairs_of_seven_people():
-    dealt = deal([Lot(f"p{number}", 1, 3) for number in range(10)], NAMES[:7], 0)
-    assert strangers(dealt.values(), NAMES[:7]) == []
+    dealt = assign_readers([PaperToAssign(f"p{number}", 1, 3) for number in range(10)], NAMES[:7], 0)
+    assert pairs_without_overlap(dealt.values(), NAMES[:7]) == []
 
 
 @given(st.integers(0, 50), st.sets(st.integers(0, 29), max_size=12))
 def test_a_newcomer_takes_only_unstarted_papers_and_meets_everyone(seed, started):
-    before = deal([Lot(f"p{number}", 2, 2) for number in range(30)], NAMES[:3], seed)
+    before = assign_readers([PaperToAssign(f"p{number}", 2, 2) for number in range(30)], NAMES[:3], seed)
     lots = [
-        Lot(paper, 2, 2, fixed=readers if int(paper[1:]) in started else frozenset(), held=readers)
+        PaperToAssign(paper, 2, 2, fixed=readers if int(paper[1:]) in started else frozenset(), held=readers)
         for paper, readers in before.items()
     ]
-    after = deal(lots, NAMES[:4], seed)
+    after = assign_readers(lots, NAMES[:4], seed)
     assert all(after[f"p{number}"] == before[f"p{number}"] for number in started)
-    assert strangers(after.values(), NAMES[:4]) == []
+    assert pairs_without_overlap(after.values(), NAMES[:4]) == []
     assert max(loads(after, lots, NAMES[:4])) - min(loads(after, lots, NAMES[:4])) <= 2
     assert sum(len(after[paper] - before[paper]) for paper in after) <= 17  # The newcomer's own are 15.
 
 
 def test_finished_work_of_someone_who_left_fills_a_seat():
-    lots = [Lot("done", 1, 2, fixed=frozenset("z")), Lot("open", 1, 2, held=frozenset("az"))]
-    dealt = deal(lots, ["a", "b"], 0)
+    lots = [
+        PaperToAssign("done", 1, 2, fixed=frozenset("z")),
+        PaperToAssign("open", 1, 2, held=frozenset("az")),
+    ]
+    dealt = assign_readers(lots, ["a", "b"], 0)
     assert dealt == {"done": {"z", "b"}, "open": {"a", "b"}} or dealt == {
         "done": {"z", "a"},
         "open": {"a", "b"},

@@ -4,7 +4,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from sciread.stats.alt_test import alt_test
-from sciread.stats.ppi import powered_mean, selection_gap
+from sciread.stats.ppi import prediction_powered_mean, selection_gap
 
 
 def closeness(value, others, ordered):
@@ -45,7 +45,7 @@ def test_a_powered_mean_covers_the_truth_despite_a_biased_judge_and_is_narrower(
     for _ in range(400):
         human = generator.normal(3, 1, 1000)
         judge = human + generator.normal(0.7, 0.5, 1000)
-        found, _ = powered_mean(human[:100], judge[:100], judge[100:])
+        found, _ = prediction_powered_mean(human[:100], judge[:100], judge[100:])
         covered.append(found.low <= 3 <= found.high)
         widths.append(found.high - found.low)
     assert 0.92 <= np.mean(covered) <= 0.98
@@ -61,7 +61,7 @@ def test_a_powered_mean_covers_the_truth_despite_a_biased_judge_and_is_narrower(
     ],
 )
 def test_a_powered_mean_is_refused_with_a_reason(human, judge, rest, reason):
-    found, weight = powered_mean(*(np.array(each, float) for each in (human, judge, rest)))
+    found, weight = prediction_powered_mean(*(np.array(each, float) for each in (human, judge, rest)))
     assert (found.value, weight) == (None, None)
     assert reason in found.reason
 

@@ -6,7 +6,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 from statsmodels.stats.proportion import proportion_confint
 
-from sciread.stats.differences import DIFFERENT_PAPERS, paired
+from sciread.stats.differences import DIFFERENT_PAPERS, paired_differences
 from sciread.stats.means import mean, means, unpaired_difference
 from sciread.stats.permutation import holm, sign_flip_test, yekutieli_rejections
 from sciread.stats.planning import papers_for_difference, papers_for_margin
@@ -62,7 +62,7 @@ def test_a_paired_difference_holds_scipys_t_interval_and_equals_its_exact_permut
     generator = np.random.default_rng(seed)
     differences = generator.integers(-2, 4, (10, 3)) / 3
     differences[generator.random(differences.shape) < 0.2] = np.nan
-    for column, found in zip(differences.T, paired(differences, Resampling()), strict=True):
+    for column, found in zip(differences.T, paired_differences(differences, Resampling()), strict=True):
         known = column[~np.isnan(column)]
         interval = stats.ttest_1samp(known, 0).confidence_interval()
         assert (found.estimate.value, found.estimate.n) == pytest.approx((known.mean(), len(known)))
@@ -73,14 +73,14 @@ def test_a_paired_difference_holds_scipys_t_interval_and_equals_its_exact_permut
 
 def test_an_even_spread_of_differences_gets_scipys_t_interval():
     differences = np.linspace(-1, 3, 12)
-    (found,) = paired(differences[:, None], Resampling())
+    (found,) = paired_differences(differences[:, None], Resampling())
     assert found.estimate[1:3] == pytest.approx(stats.ttest_1samp(differences, 0).confidence_interval())
 
 
 def test_the_interval_covers_where_a_few_papers_make_the_difference():
     generator, shape = np.random.default_rng(0), (50, 3000)
     differences = generator.exponential(size=shape) * generator.choice([-1, 0, 1], shape, p=[0.04, 0.8, 0.16])
-    found = [each.estimate for each in paired(differences, Resampling(10))]
+    found = [each.estimate for each in paired_differences(differences, Resampling(10))]
     low, high = stats.ttest_1samp(differences, 0).confidence_interval()
     assert np.mean((low <= 0.12) & (high >= 0.12)) < 0.93
     assert 0.935 < np.mean([each.low <= 0.12 <= each.high for each in found]) < 0.97
@@ -101,7 +101,7 @@ def test_a_clear_difference_survives_the_correction_for_hundreds_of_pairs():
 
 
 def test_systems_without_shared_papers_are_not_compared():
-    none, one = paired(np.array([[np.nan, 1.0], [np.nan, np.nan]]), Resampling())
+    none, one = paired_differences(np.array([[np.nan, 1.0], [np.nan, np.nan]]), Resampling())
     assert none.estimate.reason == DIFFERENT_PAPERS
     assert one.estimate.value is None
     assert np.isnan([none.p, one.p]).all()

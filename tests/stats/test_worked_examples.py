@@ -8,8 +8,8 @@ import pytest
 
 from sciread.stats.agreement import specific_agreement
 from sciread.stats.alt_test import alt_test
-from sciread.stats.differences import between_metrics, williams
-from sciread.stats.ppi import powered_mean
+from sciread.stats.differences import correlation_between_metrics, williams_test
+from sciread.stats.ppi import prediction_powered_mean
 from tests.stats.tables import correlate, every_statistic, ratings_of
 
 NOT_REPORTED = re.compile(
@@ -92,8 +92,8 @@ def test_correlations_and_williams(examples):
     human, x, y = (np.array(example["data"][name]) for name in ("human", "metric_x", "metric_y"))
     systems, papers = np.indices(human.shape).reshape(2, -1)
     first, second = (correlate(human.ravel(), metric.ravel(), papers, systems) for metric in (x, y))
-    between = between_metrics(first, second, (1, 1), ranked=False)
-    t, p = williams(first.pooled["pearson"][0], second.pooled["pearson"][0], between, human.size)
+    between = correlation_between_metrics(first, second, (1, 1), ranked=False)
+    t, p = williams_test(first.pooled["pearson"][0], second.pooled["pearson"][0], between, human.size)
     levels = {"global": "pooled", "input": "paper", "system": "system"}
     for check in example["checks"]:
         if "level" in check:
@@ -106,7 +106,7 @@ def test_correlations_and_williams(examples):
 
 def test_prediction_powered_mean(examples):
     example = examples["ppi_mean"]
-    result, weight = powered_mean(*(np.array(values) for values in example["data"].values()))
+    result, weight = prediction_powered_mean(*(np.array(values) for values in example["data"].values()))
     found = {"lambda": weight, "estimate": result.value, "ci95_low": result.low, "ci95_high": result.high}
     for check in example["checks"]:
         assert holds(found[check["stat"]], check), check

@@ -130,7 +130,7 @@ def test_a_label_given_during_an_import_stops_it_from_replacing_that_output(stud
             labels.append(store, [label(old, 1, "ana", "Partial")])
             with batch.finish():
                 pass
-        assert outputs.find(store, old.id) == old and batches.finished(store) == []
+        assert outputs.find(store, old.id) == old and batches.finished_imports(store) == []
 
 
 @pytest.mark.parametrize(

@@ -11,13 +11,13 @@ from sciread.readers.formats.header import Header, NumberedCells, find_header, f
 from sciread.readers.formats.rows import (
     MAX_ROW_CHARS,
     MAX_VALUES,
-    TOO_MANY,
+    TOO_MANY_VALUES,
     InputTable,
-    Known,
+    IsKnownColumn,
     row_too_long,
     skip_byte_order_mark,
 )
-from sciread.text.formulas import unguard
+from sciread.text.formulas import unescape_formula
 
 _Opener = Callable[[], AbstractContextManager[TextIO]]
 _EXCEL_HINT = re.compile(r'"?sep=.?"?\s*', re.IGNORECASE)
@@ -48,7 +48,7 @@ def _read_cells(
                 raise row_too_long(name, f"row {number + 1}")
             separators += line.count(dialect.separator)
             if separators > MAX_VALUES:
-                raise SciReadError(f"{name}, row {number + 1}: {TOO_MANY}")
+                raise SciReadError(f"{name}, row {number + 1}: {TOO_MANY_VALUES}")
             if not (number == 0 and _EXCEL_HINT.fullmatch(line)):
                 starts_row = size == len(line)
                 yield line[skip_byte_order_mark(line) :] if starts_row else line
@@ -65,7 +65,7 @@ def _read_cells(
         try:
             for number, cells in enumerate(reader, 1):
                 size = separators = 0
-                yield number, [unguard(cell) for cell in cells]
+                yield number, [unescape_formula(cell) for cell in cells]
         except csv.Error as error:
             raise _QuoteError(
                 f"{name}, row {number + 1}: a cell starts with a quotation mark but does not end with one "
@@ -89,7 +89,7 @@ def _is_unquoted(name: str, open_text: _Opener) -> bool:
     return stray_quote and widths != {1}
 
 
-def _detect_dialect(name: str, open_text: _Opener, known: Known) -> tuple[_Dialect, Header]:
+def _detect_dialect(name: str, open_text: _Opener, known: IsKnownColumn) -> tuple[_Dialect, Header]:
     """The separator under which the header has most known names, and then the rows most evenly fit it."""
     fits: dict[_Dialect, tuple[int, int]] = {}
     separators = "\t,;|" if name.lower().endswith((".tsv", ".tab")) else ",;\t|"  # The first wins a tie.
@@ -109,7 +109,7 @@ def _detect_dialect(name: str, open_text: _Opener, known: Known) -> tuple[_Diale
     return dialect, find_header(lines, known)
 
 
-def csv_table(name: str, open_text: _Opener, known: Known) -> InputTable:
+def csv_table(name: str, open_text: _Opener, known: IsKnownColumn) -> InputTable:
     """A CSV or TSV file as a table, with its separator and its header found from the content."""
     dialect, header = _detect_dialect(name, open_text, known)
     if any("\0" in cell for cell in header.cells):

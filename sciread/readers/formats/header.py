@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.readers.formats.rows import MAX_COLUMNS, InputRow, Known, is_blank, too_many_columns
+from sciread.readers.formats.rows import MAX_COLUMNS, InputRow, IsKnownColumn, is_blank, too_many_columns
 
 NumberedCells = tuple[int, Sequence[Any]]
 """A row's number in a spreadsheet, and its cells."""
@@ -36,7 +36,7 @@ def _count_filled(cells: Sequence[Any]) -> int:
     return sum(not is_blank(cell) for cell in cells)
 
 
-def _count_known(cells: Sequence[Any], known: Known) -> int:
+def _count_known(cells: Sequence[Any], known: IsKnownColumn) -> int:
     return len({cell for cell in cells if isinstance(cell, str) and len(cell) < 500 and known(cell)})
 
 
@@ -50,7 +50,7 @@ def first_lines(lines: Iterable[NumberedCells]) -> Iterator[NumberedCells]:
         )
 
 
-def find_header(lines: Sequence[NumberedCells], known: Known) -> Header:
+def find_header(lines: Sequence[NumberedCells], known: IsKnownColumn) -> Header:
     """The row that names most columns that we know, or else the first that is about as wide as the table."""
     if not lines:
         return Header(0, (), 0, 0)
@@ -63,7 +63,7 @@ def find_header(lines: Sequence[NumberedCells], known: Known) -> Header:
     return Header(*lines[index], named[index], index)
 
 
-def twin(column: str, number: int = 2) -> str:
+def repeated_column_name(column: str, number: int = 2) -> str:
     """The name of a column whose heading was used before."""
     return f"{column} ({number})"
 
@@ -81,7 +81,7 @@ def _column_names(file_name: str, header: Header) -> list[str]:
         number = 1
         while column in names:
             number += 1
-            column = twin(first, number)
+            column = repeated_column_name(first, number)
         names[column] = None
     return list(names)
 

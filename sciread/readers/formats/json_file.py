@@ -12,20 +12,20 @@ from typing import Any, NoReturn, TextIO
 
 from sciread.errors import SciReadError
 from sciread.readers.formats.rows import (
-    INDEX,
     MAX_COLUMNS,
     MAX_DEPTH,
     MAX_ROW_CHARS,
     MAX_VALUES,
-    TOO_MANY,
+    PANDAS_INDEX,
+    TOO_MANY_VALUES,
     InputRow,
     InputTable,
-    Known,
+    IsKnownColumn,
     RowError,
-    has_too_many,
-    plain,
+    has_too_many_values,
     row_too_long,
     skip_byte_order_mark,
+    to_json_value,
 )
 from sciread.text.surrogates import replace_surrogates_in_json
 
@@ -128,8 +128,8 @@ class _Cursor:
     def _check_size(self, end: int) -> None:
         if end - self.offset > MAX_ROW_CHARS:
             raise row_too_long(self.table.name, f"line {self.line}")
-        if has_too_many(self.text, self.offset, end):
-            self.fail(TOO_MANY)
+        if has_too_many_values(self.text, self.offset, end):
+            self.fail(TOO_MANY_VALUES)
 
     def _fail_decoding(self, error: json.JSONDecodeError) -> NoReturn:
         start, near = self.line, self.text[max(self.offset, error.pos - 20) : error.pos + 20].strip()
@@ -169,7 +169,7 @@ class _Cursor:
                 f'{self.table.name}, {place}: a row must be an object, such as {{"output": "..."}}.'
             )
         try:
-            return InputRow(place, plain(cells))
+            return InputRow(place, to_json_value(cells))
         except RowError as error:
             raise SciReadError(f"{self.table.name}, {place}: {error}") from None
 
@@ -252,10 +252,10 @@ def _rows_by_column(cursor: _Cursor) -> Iterator[InputRow]:
                 keys.add(key)
             if len(keys) > 1:
                 raise SciReadError(f"{cursor.table.name}, item {number}: the columns differ in their index.")
-            yield cursor.row(f"item {number}", {INDEX: keys.pop()} | cells)
+            yield cursor.row(f"item {number}", {PANDAS_INDEX: keys.pop()} | cells)
 
 
-def _outline(cursor: _Cursor, known: Known) -> dict[str, _Member]:
+def _outline(cursor: _Cursor, known: IsKnownColumn) -> dict[str, _Member]:
     """The members of the outermost object, found without keeping their values."""
     members = {}
     for key in islice(cursor.entries(), MAX_COLUMNS + 1):
@@ -272,11 +272,11 @@ def _outline(cursor: _Cursor, known: Known) -> dict[str, _Member]:
                 member.holds_objects = isinstance(value, dict)
             member.size += 1
             if member.size > MAX_VALUES and not isinstance(value, list | dict):
-                cursor.fail(f'under "{key}", {TOO_MANY} Save a long table as JSONL, a row to a line.')
+                cursor.fail(f'under "{key}", {TOO_MANY_VALUES} Save a long table as JSONL, a row to a line.')
     return members
 
 
-def _detect_layout(cursor: _Cursor, known: Known, named_jsonl: bool) -> _Layout:
+def _detect_layout(cursor: _Cursor, known: IsKnownColumn, named_jsonl: bool) -> _Layout:
     """Tell how a file lays out its rows. `named_jsonl` says that its name does not end in .json."""
     if cursor.peek() != "{":
         return _rows_in_sequence
@@ -308,7 +308,7 @@ def _detect_layout(cursor: _Cursor, known: Known, named_jsonl: bool) -> _Layout:
 
 
 def json_table(
-    name: str, open_text: Callable[[], AbstractContextManager[TextIO]], known: Known
+    name: str, open_text: Callable[[], AbstractContextManager[TextIO]], known: IsKnownColumn
 ) -> InputTable:
     """A JSON or JSONL file as a table."""
 

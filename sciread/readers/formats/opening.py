@@ -12,7 +12,7 @@ from sciread.errors import SciReadError
 from sciread.readers.formats.csv_file import csv_table
 from sciread.readers.formats.json_file import json_table
 from sciread.readers.formats.parquet_file import parquet_table
-from sciread.readers.formats.rows import InputTable, Known, skip_byte_order_mark
+from sciread.readers.formats.rows import InputTable, IsKnownColumn, skip_byte_order_mark
 
 _OTHER_FORMATS = {
     b"SQLite format 3\0": "a study. To bring in its labels, use `sciread merge`",
@@ -62,7 +62,7 @@ def check_file(path: Path) -> None:
         raise SciReadError(f"{path} is {what}.")
 
 
-def open_table(path: Path, known: Known, options: FileOptions) -> InputTable:
+def open_table(path: Path, known: IsKnownColumn, options: FileOptions) -> InputTable:
     """A file's rows as a table. The format is told from the content, so a wrong extension does no harm."""
     check_file(path)
     with path.open("rb") as file:

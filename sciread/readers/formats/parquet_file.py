@@ -12,8 +12,8 @@ from sciread.readers.formats.rows import (
     InputRow,
     InputTable,
     RowError,
-    plain,
     row_too_long,
+    to_json_value,
     too_many_columns,
 )
 
@@ -62,7 +62,7 @@ def parquet_table(path: Path) -> InputTable:
                             )
                         for cells in batch.to_pylist(maps_as_pydicts="lossy"):
                             number += 1
-                            yield InputRow(f"row {number}", plain(cells))
+                            yield InputRow(f"row {number}", to_json_value(cells))
         except RowError as error:
             raise SciReadError(f"{path}, row {number}: {error}") from None
         except MemoryError:  # Arrow's is an ArrowException too.

@@ -19,10 +19,10 @@ MAX_DEPTH = 50
 _SAMPLE_ROWS = 200
 """How many rows are read to find the columns, where the format says that all rows have the same."""
 _SAMPLES_PER_COLUMN = 30
-INDEX = "Unnamed: 0"
+PANDAS_INDEX = "Unnamed: 0"
 """What pandas calls the index that it saved without a name."""
 
-Known = Callable[[str], bool]
+IsKnownColumn = Callable[[str], bool]
 """Whether a name is that of a column which this import can use."""
 
 
@@ -92,7 +92,7 @@ def is_blank(value: Any) -> bool:
     return value is None or value == [] or value == {}
 
 
-def plain(value: Any, depth: int = 0) -> Any:
+def to_json_value(value: Any, depth: int = 0) -> Any:
     """A cell as a JSON value. NaN is how pandas writes a missing one."""
     if value is None or isinstance(value, str | int):
         return value
@@ -101,18 +101,18 @@ def plain(value: Any, depth: int = 0) -> Any:
     if depth >= MAX_DEPTH:
         raise RowError(f"it is nested more than {MAX_DEPTH} deep, which is the limit.")
     if isinstance(value, dict):
-        return {str(name): plain(item, depth + 1) for name, item in value.items()}
+        return {str(name): to_json_value(item, depth + 1) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item, depth + 1) for item in value]
+        return [to_json_value(item, depth + 1) for item in value]
     if isinstance(value, date | time):
         return value.isoformat().removesuffix("T00:00:00")
     return value.decode("utf-8", "backslashreplace") if isinstance(value, bytes) else str(value)
 
 
-TOO_MANY = f"it holds more than {MAX_VALUES:,} values, which is the limit."
+TOO_MANY_VALUES = f"it holds more than {MAX_VALUES:,} values, which is the limit."
 
 
-def has_too_many(text: str, start: int, end: int) -> bool:
+def has_too_many_values(text: str, start: int, end: int) -> bool:
     """Whether a stretch of JSON, or of something printed like it, is past `MAX_VALUES`."""
     return end - start > MAX_VALUES and sum(text.count(mark, start, end) for mark in ",[{") > MAX_VALUES
 
@@ -127,7 +127,7 @@ def row_too_long(file_name: str, place: str) -> SciReadError:
     )
 
 
-class Faults:
+class RowFaults:
     """The bad rows of a file, gathered so that one refusal names them all."""
 
     _MAX_KINDS = 20

@@ -13,7 +13,7 @@ import openpyxl
 from sciread.errors import SciReadError
 from sciread.readers.formats.header import Header, NumberedCells, find_header, first_lines, grid_rows
 from sciread.readers.formats.memory_limit import within_memory_limit
-from sciread.readers.formats.rows import MAX_ROW_CHARS, InputRow, InputTable, Known, plain
+from sciread.readers.formats.rows import MAX_ROW_CHARS, InputRow, InputTable, IsKnownColumn, to_json_value
 
 MAX_SHEET_ROWS = 1_048_576
 _MB = 1_000_000
@@ -120,7 +120,7 @@ def _cell_value(value: Any) -> Any:
     """A cell as a JSON value, with Excel's escapes, such as _x000D_, undone."""
     if isinstance(value, str):
         return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
-    return plain(value)
+    return to_json_value(value)
 
 
 def _read_cells(path: Path, sheet: Any) -> Iterator[NumberedCells]:
@@ -136,7 +136,7 @@ def _read_cells(path: Path, sheet: Any) -> Iterator[NumberedCells]:
     raise SciReadError(f"{path} has more than {MAX_SHEET_ROWS:,} rows, which is the limit of a sheet.")
 
 
-def _sheets(path: Path, known: Known, sheet_name: str | None) -> Iterator[tuple[str, Header, int]]:
+def _sheets(path: Path, known: IsKnownColumn, sheet_name: str | None) -> Iterator[tuple[str, Header, int]]:
     """The title, header and height of the wanted sheet, or else of each that is not hidden."""
     with _open_workbook(path) as book:
         if sheet_name and sheet_name.casefold() not in map(str.casefold, book.sheetnames):
@@ -154,7 +154,7 @@ def _sheets(path: Path, known: Known, sheet_name: str | None) -> Iterator[tuple[
                 yield sheet.title, find_header(list(first_lines(_read_cells(path, sheet))), known), height
 
 
-def xlsx_table(path: Path, known: Known, sheet_name: str | None) -> InputTable:
+def xlsx_table(path: Path, known: IsKnownColumn, sheet_name: str | None) -> InputTable:
     """A sheet as a table: the one named `sheet_name`, or else the only one that has usable rows."""
     headers, heights = {}, {}
     for title, header, height in within_memory_limit(str(path), _sheets(path, known, sheet_name)):

@@ -105,7 +105,7 @@ def named_numbers(
             raise RowError(f"score {prefix}{name}: {error}") from None
 
 
-def as_whole(value: Any) -> int | None:
+def as_integer(value: Any) -> int | None:
     """A whole number, or None if it is missing."""
     number = as_number(value)
     if number is not None and not (number.is_integer() and abs(number) < 2**53):

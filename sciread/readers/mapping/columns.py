@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from sciread.errors import SciReadError
 from sciread.platform import shell
-from sciread.readers.formats.header import twin
-from sciread.readers.formats.rows import INDEX, InputRow, InputTable, Known, RowError, is_blank
+from sciread.readers.formats.header import repeated_column_name
+from sciread.readers.formats.rows import PANDAS_INDEX, InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping.cells import as_name, as_text, quote
 from sciread.text.display import one_line
 
@@ -45,7 +45,7 @@ def column_key(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name))).casefold() or name
 
 
-def knows(aliases: Aliases, mapping: Pairs, others: Iterable[str] = ()) -> Known:
+def known_column_test(aliases: Aliases, mapping: Pairs, others: Iterable[str] = ()) -> IsKnownColumn:
     """A test of whether a column's name is a field's, an alias, one that `--map` gives or one of `others`."""
     names = [*others]
     for field, field_aliases in aliases.items():
@@ -235,13 +235,15 @@ class ColumnMap:
         """The free columns that have one of these names."""
         wanted = set(map(column_key, names))
         found = [column for column in self.free if column_key(column) in wanted]
-        return found + [twin(column) for column in found if twin(column) in self.free]
+        return found + [
+            repeated_column_name(column) for column in found if repeated_column_name(column) in self.free
+        ]
 
     def find(self, field: str, *names: str) -> None:
         """Bind the free column that has one of these names, unless the field is settled."""
         if field in self.settled or not (found := self.named(*names)):
             return
-        if field in found and twin(field) not in found:
+        if field in found and repeated_column_name(field) not in found:
             found = [field]
         if len(found) > 1:
             choices = " or ".join(map_option(field, column) for column in found)
@@ -250,9 +252,13 @@ class ColumnMap:
 
     def find_in_index(self, field: str) -> None:
         """Take pandas' unnamed index for a field that is still open, unless it only counts the rows."""
-        names = map(str, self.table.samples.get(INDEX, ()))
-        if field not in self.settled and INDEX not in self._used and not all(map(str.isdecimal, names)):
-            self.bind(field, FieldSource.of(INDEX))
+        names = map(str, self.table.samples.get(PANDAS_INDEX, ()))
+        if (
+            field not in self.settled
+            and PANDAS_INDEX not in self._used
+            and not all(map(str.isdecimal, names))
+        ):
+            self.bind(field, FieldSource.of(PANDAS_INDEX))
 
     def recognise(self, aliases: Aliases) -> None:
         """Bind each open field to the column of its own name, or else to one with an alias."""

@@ -11,8 +11,18 @@ from sciread.readers.mapping.columns import ColumnMap, FieldSource, column_key, 
 from sciread.readers.mapping.label_tools import read_regions
 from sciread.records.protocol import Question
 
-VALUES = ("label", "answer", "rating", "judgement", "judgment", "score", "response", "choice", "annotation")
-NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
+VALUE_ALIASES = (
+    "label",
+    "answer",
+    "rating",
+    "judgement",
+    "judgment",
+    "score",
+    "response",
+    "choice",
+    "annotation",
+)
+NOTE_ALIASES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _NUMBERED = re.compile(r"(\D*)(\d{1,4})(\D*)")
 _NOT_AN_ANNOTATOR = re.compile(
     r".*(?:consensus|majority|adjudicat|agree|difference|average|median).*|final\w*|gold\w*|mean\w*|diff|match"
@@ -92,7 +102,7 @@ class AnswerLayout:
                 self._find_question_columns()
             if not self.found:
                 columns.find("value", "value")
-                columns.find("value", *VALUES)
+                columns.find("value", *VALUE_ALIASES)
                 if "value" in columns.fields:
                     self.found.append(AnswerColumn(columns.fields["value"]))
             if not self.found and "annotator" not in columns.fields:
@@ -136,7 +146,7 @@ class AnswerLayout:
             numbers = (columns.table.columns.index(name) + 1 for name in names)
             choices = " or ".join(f"--map {question.name}=#{number}" for number in numbers)
             raise columns.refusal(f"more than one column could be {question.name}. Choose with {choices}.")
-        notes = columns.named(*(question.name + word for word in NOTES))
+        notes = columns.named(*(question.name + word for word in NOTE_ALIASES))
         note = columns.use(f"note on {question.name}", FieldSource.of(notes[0])) if notes else None
         self._add(AnswerColumn(FieldSource.of(names[0]), question, note=note))
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sciread.readers.formats.rows import Faults, InputRow, InputTable, RowError, is_blank
+from sciread.readers.formats.rows import InputRow, InputTable, RowError, RowFaults, is_blank
 from sciread.readers.mapping.cells import as_list, as_mapping, as_name, as_text, fold, quote
 from sciread.readers.mapping.literals import read_printed
 
@@ -215,7 +215,7 @@ def as_sheet(table: InputTable, study_key: str) -> InputTable | None:
         return None
 
     def rows() -> Iterator[InputRow]:
-        faults = Faults(table.name)
+        faults = RowFaults(table.name)
         for place, cells in table.rows():
             converted = []
             with faults.at(place):

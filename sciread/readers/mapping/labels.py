@@ -6,12 +6,18 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, get_args
 
-from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
+from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, fold, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, knows
-from sciread.readers.mapping.label_layout import NOTES, VALUES, AnswerColumn, AnswerLayout, question_named
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
+from sciread.readers.mapping.label_layout import (
+    NOTE_ALIASES,
+    VALUE_ALIASES,
+    AnswerColumn,
+    AnswerLayout,
+    question_named,
+)
 from sciread.readers.mapping.label_tools import (
     ITEM_COLUMN,
     REJECTED_COLUMN,
@@ -40,12 +46,12 @@ _LABEL_FIELDS: Aliases = {
         "username", "annotator_id", "annotator_name", "rater_id", "user_id", "worker_id",
     ),
     "question": ("criterion", "dimension", "aspect", "question_name"),
-    "note": NOTES,
+    "note": NOTE_ALIASES,
 }  # fmt: skip
 FIELDS: Aliases = {
     **TARGET_FIELDS,
     **_LABEL_FIELDS,
-    "value": VALUES,
+    "value": VALUE_ALIASES,
     "kind": (),
     "scores_seen": (),
     "seconds": (),
@@ -101,7 +107,7 @@ def _as_seconds(value: Any) -> float | None:
 
 def _as_marks(value: Any) -> tuple[Mark, ...]:
     return tuple(
-        Mark(cells.as_whole(start) or 0, cells.as_whole(end) or 0, _one_of(kind, ERROR_KINDS) or "other")
+        Mark(cells.as_integer(start) or 0, cells.as_integer(end) or 0, _one_of(kind, ERROR_KINDS) or "other")
         for start, end, kind in cells.as_tuples(value, "start", "end", "kind")
     )
 
@@ -116,10 +122,10 @@ class LabelRows:
     """Reads the answers in each row of a table, once its columns are mapped."""
 
     @staticmethod
-    def known(mapping: Pairs, questions: Sequence[Question]) -> Known:
+    def known(mapping: Pairs, questions: Sequence[Question]) -> IsKnownColumn:
         """The test of a column's name that `open_table` needs."""
         asked = [text for question in questions for text in (question.name, question.prompt) if text]
-        return knows(FIELDS, mapping, ("id", *TOOL_COLUMNS, *asked))
+        return known_column_test(FIELDS, mapping, ("id", *TOOL_COLUMNS, *asked))
 
     def __init__(
         self,
@@ -161,7 +167,7 @@ class LabelRows:
         ]
         with columns.hiding(asked):
             columns.recognise(_LABEL_FIELDS)
-            with columns.hiding(columns.named(*VALUES)):
+            with columns.hiding(columns.named(*VALUE_ALIASES)):
                 find_target(columns, ITEM_COLUMN if ITEM_COLUMN in samples else None)
 
     def read(self, row: InputRow, ratings_only: bool = False) -> Iterator[ImportedAnswer]:
@@ -208,7 +214,7 @@ class LabelRows:
             value=None,
             kind=get(row, "kind", _as_kind),
             spans=get(row, "spans", _as_marks),
-            revision=max(get(row, "revision", cells.as_whole) or 1, 1),
+            revision=max(get(row, "revision", cells.as_integer) or 1, 1),
             id=get(row, "id", as_name) if is_log_entry else "",
             time=get(row, "time", _as_time) if "time" in self.columns.fields else now(),
             seconds=get(row, "seconds", _as_seconds),
@@ -230,7 +236,7 @@ class LabelRows:
         """The number of the claim that an answer is about, or 0 where the row gives none."""
         if not question.unit.is_numbered and column.question:
             return WHOLE_OUTPUT  # A sheet with a row for each claim may rate the whole output in any of them.
-        number = self.columns.get(row, "claim", cells.as_whole) if column.claim is None else column.claim
+        number = self.columns.get(row, "claim", cells.as_integer) if column.claim is None else column.claim
         if not question.unit.is_numbered and number:
             raise RowError(f"{question.name} is asked of a whole output, so its claim must be empty.")
         if question.unit.is_numbered and number is not None and number < 1:

@@ -10,7 +10,14 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from sciread.readers.formats.rows import MAX_DEPTH, MAX_VALUES, TOO_MANY, RowError, has_too_many, plain
+from sciread.readers.formats.rows import (
+    MAX_DEPTH,
+    MAX_VALUES,
+    TOO_MANY_VALUES,
+    RowError,
+    has_too_many_values,
+    to_json_value,
+)
 
 _TOKEN = re.compile(
     r"""[\s,]*+(?:
@@ -33,7 +40,7 @@ def _tokenize(text: str) -> _Tokens:
     while match := _TOKEN.match(text, position):
         count += 1
         if count > MAX_VALUES:
-            raise RowError(TOO_MANY)
+            raise RowError(TOO_MANY_VALUES)
         position, kind = match.end(), str(match.lastgroup)
         if kind != "dtype":
             yield kind, match[kind]
@@ -75,8 +82,8 @@ def read_printed(text: str) -> list[Any] | dict[str, Any] | None:
     text = text.strip()
     if text[-1:] != _CLOSING_BRACKETS.get(text[:1]):
         return None
-    if has_too_many(text, 0, len(text)):
-        raise RowError(TOO_MANY)
+    if has_too_many_values(text, 0, len(text)):
+        raise RowError(TOO_MANY_VALUES)
     try:
         try:
             value = json.loads(text)
@@ -88,5 +95,5 @@ def read_printed(text: str) -> list[Any] | dict[str, Any] | None:
         json.dumps(value, ensure_ascii=False).encode()  # Half a character cannot be stored.
     except (ValueError, SyntaxError, RecursionError):
         return None
-    result: list[Any] | dict[str, Any] = plain(value)
+    result: list[Any] | dict[str, Any] = to_json_value(value)
     return result

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
+from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
 from sciread.readers.mapping.columns import (
@@ -14,7 +14,7 @@ from sciread.readers.mapping.columns import (
     FieldSource,
     Pairs,
     column_key,
-    knows,
+    known_column_test,
     map_option,
 )
 from sciread.readers.mapping.literals import read_printed
@@ -102,9 +102,9 @@ class OutputRows:
     """Reads the outputs in each row of a table, once its columns are mapped."""
 
     @staticmethod
-    def known(mapping: Pairs) -> Known:
+    def known(mapping: Pairs) -> IsKnownColumn:
         """The test of a column's name that `open_table` needs."""
-        return knows(FIELDS, mapping, ("summary", "text"))
+        return known_column_test(FIELDS, mapping, ("summary", "text"))
 
     def __init__(self, table: InputTable, mapping: Pairs) -> None:
         columns = self.columns = ColumnMap(table)
@@ -149,7 +149,7 @@ class OutputRows:
         columns.find("output", "output")
         columns.find("output", *OUTPUT_ALIASES)
         if "output" not in columns.fields:
-            usual = knows(FIELDS, (), ("summary", "text"))
+            usual = known_column_test(FIELDS, (), ("summary", "text"))
             unknown = [name for name in columns.free if not usual(name) and columns.is_prose(name)]
             summary = columns.named("summary")
             if summary and unknown:
@@ -304,7 +304,7 @@ def _exported_claims(cell: Any, text: str) -> tuple[Span, ...]:
     """The claims that an export lists, each of which must be at its place in the text."""
     spans, end = [], 0
     for start, stop, words in cells.as_tuples(cell, "start", "end", "text"):
-        span = Span(cells.as_whole(start) or 0, cells.as_whole(stop) or 0)
+        span = Span(cells.as_integer(start) or 0, cells.as_integer(stop) or 0)
         if not end <= span.start <= span.end <= len(text) or text[span.start : span.end] != (words or ""):
             raise RowError(
                 f"{quote(words)} is not at its place in the output. Empty the cell to split it anew."

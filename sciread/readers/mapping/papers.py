@@ -5,10 +5,17 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
-from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
+from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_list, as_name, as_text, as_texts, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, column_key, knows, map_option
+from sciread.readers.mapping.columns import (
+    Aliases,
+    ColumnMap,
+    Pairs,
+    column_key,
+    known_column_test,
+    map_option,
+)
 from sciread.readers.mapping.literals import read_printed
 from sciread.records.papers import Page, Paper, Section, Work
 from sciread.text.eras import given_era
@@ -96,7 +103,7 @@ def _as_work(item: Any) -> Work:
         title=as_text(given.get("title")),
         abstract=_as_prose(given.get("abstract")),
         authors=_as_authors(given.get("authors")),
-        year=cells.as_whole(given.get("year")),
+        year=cells.as_integer(given.get("year")),
         label=as_text(given.get("label")),
         raw=as_text(given.get("raw")),
         resolved=None if given.get("resolved") is None else cells.as_bool(given["resolved"]),
@@ -122,7 +129,7 @@ def _as_era(value: Any) -> str:
 
 
 def _int_or_zero(value: Any) -> int:
-    return cells.as_whole(value) or 0
+    return cells.as_integer(value) or 0
 
 
 def _as_sections(value: Any) -> tuple[Section, ...]:
@@ -147,7 +154,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "related": _as_works,
     "keywords": _as_keywords,
     "venue": as_name,
-    "year": cells.as_whole,
+    "year": cells.as_integer,
     "submitted": cells.as_date,
     "era": _as_era,
     "sections": _as_sections,
@@ -184,9 +191,9 @@ class PaperRows:
     """Reads a paper from each row. One with no id of its own has the id ""."""
 
     @staticmethod
-    def known(mapping: Pairs) -> Known:
+    def known(mapping: Pairs) -> IsKnownColumn:
         """The test of a column's name that `open_table` needs."""
-        return knows(FIELDS, mapping, ("text", "summary"))
+        return known_column_test(FIELDS, mapping, ("text", "summary"))
 
     def __init__(self, table: InputTable, mapping: Pairs) -> None:
         columns = self.columns = ColumnMap(table)

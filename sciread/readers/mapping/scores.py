@@ -5,10 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple, get_args
 
-from sciread.readers.formats.rows import InputRow, InputTable, Known, RowError, is_blank
+from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, FieldSource, Pairs, column_key, knows
+from sciread.readers.mapping.columns import (
+    Aliases,
+    ColumnMap,
+    FieldSource,
+    Pairs,
+    column_key,
+    known_column_test,
+)
 from sciread.readers.mapping.papers import PAPER_FIELDS
 from sciread.readers.mapping.targets import TARGET_FIELDS, OutputRef, find_target, read_target
 from sciread.records.scores import Direction, Measure, Score
@@ -48,9 +55,9 @@ class ScoreRows:
     """Reads the scores in each row of a table, once its columns are mapped."""
 
     @staticmethod
-    def known(mapping: Pairs) -> Known:
+    def known(mapping: Pairs) -> IsKnownColumn:
         """The test of a column's name that `open_table` needs."""
-        return knows(FIELDS, mapping, ("id", "score", "scores"))
+        return known_column_test(FIELDS, mapping, ("id", "score", "scores"))
 
     def __init__(self, table: InputTable, mapping: Pairs) -> None:
         columns = self.columns = ColumnMap(table)
@@ -87,7 +94,7 @@ class ScoreRows:
         columns = self.columns
         if "metric" in columns.fields:
             return columns.named("value") or columns.named("score")
-        usual = knows(PAPER_FIELDS, (), ("id", "index", "idx", "seed"))
+        usual = known_column_test(PAPER_FIELDS, (), ("id", "index", "idx", "seed"))
         return columns.named("scores") or [n for n in columns.free if not usual(n) and self._is_numeric(n)]
 
     def _is_numeric(self, column: str) -> bool:

@@ -24,7 +24,7 @@ _SUFFIXES = re.compile(r"(?:\.grobid|\.fulltext)?(?:\.tei)?\.(?:pdf|xml|tei|json
 _S2ORC_KEY = re.compile(rb'(?<!\\)"(?:cite_spans|pdf_parse|bib_entries)"\s*:')
 
 
-class Unreadable(NamedTuple):
+class UnreadableFile(NamedTuple):
     """A file or folder that gave no paper, and why."""
 
     path: Path
@@ -44,8 +44,8 @@ def is_document(path: Path) -> bool:
 
 def read_documents(
     paths: Sequence[Path], progress: Progress = no_progress, known_ids: Container[str] = ()
-) -> Iterator[Paper | Unreadable]:
-    """The papers in these files and folders, PDFs first, with an `Unreadable` for each failure.
+) -> Iterator[Paper | UnreadableFile]:
+    """The papers in these files and folders, PDFs first, with an `UnreadableFile` for each failure.
 
     A paper's id is its file's name. PDFs with one of `known_ids` are not read again.
     """
@@ -53,7 +53,7 @@ def read_documents(
     for path in paths:
         found = _list_documents(path)
         if not found:
-            yield Unreadable(path, "it holds no PDF, TEI, S2ORC or Anthology file.")
+            yield UnreadableFile(path, "it holds no PDF, TEI, S2ORC or Anthology file.")
         listed += found
     ids = _paper_ids(listed)
     pdfs = [path for path, paper_id in ids.items() if _is_pdf(path) and paper_id not in known_ids]
@@ -62,7 +62,7 @@ def read_documents(
     progress(0, total)
     for done, (result, path) in enumerate(zip(parse_pdfs(pdfs), pdfs, strict=True), 1):
         if isinstance(result, str):
-            yield Unreadable(path, result)
+            yield UnreadableFile(path, result)
         else:
             yield _with_file_name(path, replace(result, id=ids[path]))
         progress(done, total)
@@ -70,9 +70,9 @@ def read_documents(
         try:
             yield from _read_xml_or_json(path, ids[path])
         except SciReadError as error:
-            yield Unreadable(path, str(error))
+            yield UnreadableFile(path, str(error))
         except OSError as error:
-            yield Unreadable(path, f"{error.strerror or error}.")
+            yield UnreadableFile(path, f"{error.strerror or error}.")
         progress(done, total)
 
 

@@ -7,7 +7,7 @@ from sciread.reports.document import Block, Cell, Paragraph, Report, ReportRow, 
 from sciread.reports.rows import UNDEFINED, row
 from sciread.stats.estimate import Bools, Estimate, Floats, Ints, undefined
 from sciread.stats.means import mean
-from sciread.stats.shifts import PER, Shift
+from sciread.stats.shifts import PER_WORDS, Shift
 
 MAX_SHOWN_VENUES = 12
 """Tables show the largest venues. The lists have them all."""
@@ -84,8 +84,10 @@ def pooled_rate(matches: Any, words: Any) -> Estimate:
     if not len(words):
         return undefined("no abstracts")
     pooled = mean(matches / words, bounds=(0, 1), weights=words.astype(float), step=float(1 / words.mean()))
-    low, high = (None if end is None else PER * end for end in (pooled.low, pooled.high))
-    return pooled._replace(value=float(PER * matches.sum() / words.sum()), low=low, high=high, papers=None)
+    low, high = (None if end is None else PER_WORDS * end for end in (pooled.low, pooled.high))
+    return pooled._replace(
+        value=float(PER_WORDS * matches.sum() / words.sum()), low=low, high=high, papers=None
+    )
 
 
 def totals(matches: Ints, words: Ints) -> dict[str, int]:

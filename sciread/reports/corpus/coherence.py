@@ -13,10 +13,10 @@ from sciread.progress import Progress
 from sciread.reports.corpus.builder import ReportBuilder, cells, share
 from sciread.reports.corpus.facts import ERA_NAMES, LEVELS, Corpus, shuffle_key
 from sciread.reports.document import Cell, Points, ReportRow, Table
-from sciread.reports.rows import cell, distinct, figure, listing, phrase, rounded, select
+from sciread.reports.rows import cell, distinct, format_estimate, format_number, join_words, rounded, select
 from sciread.stats.estimate import Estimate, Floats, Ints
 from sciread.stats.means import mean
-from sciread.stats.retrieval import places, plane
+from sciread.stats.retrieval import project_to_plane, rank_partners
 
 SHORT_LEVELS = ("tldr", "contributions", "abstract")
 Digests = NDArray[Any]
@@ -133,7 +133,7 @@ def _searches(embedded: EmbeddedTexts) -> Iterator[_Search]:
 
 
 def _add_retrieval(builder: ReportBuilder, pair: _PairedVectors, **keys: Any) -> None:
-    found = places(pair.queries, pair.query_rows, pair.targets, pair.copies, pair.target_rows)
+    found = rank_partners(pair.queries, pair.query_rows, pair.targets, pair.copies, pair.target_rows)
     values = [*(found.recall(k) for k in (1, 5, 10)), found.reciprocal_rank()]
     for statistic, each in zip(_STATISTICS, values, strict=True):
         builder.add("retrieval", share(each), **keys, statistic=statistic, candidates=pair.candidates)
@@ -149,7 +149,9 @@ def _show_retrieval(builder: ReportBuilder, model: str) -> None:
             first, *others = results[start : start + len(_STATISTICS)]
             direction = f"{LEVELS[first['query']]} → {LEVELS[first['target']]}"
             keys = [first["system"] or "(unnamed)", direction] if by_system else [direction]
-            figures = [figure(result["value"], "percent").removesuffix("%") for result in (first, *others)]
+            figures = [
+                format_number(result["value"], "percent").removesuffix("%") for result in (first, *others)
+            ]
             rows.append(cells(*keys, *figures, first["n"], first["candidates"]))
         headings = [*key_headings, *_STATISTICS.values(), "Queries", "Among"]
         note = (
@@ -171,7 +173,7 @@ def _show_distances(builder: ReportBuilder) -> None:
             else f"{LEVELS[result['level']]}, {LEVELS[result['other']]}"
         )
         writer = "References" if result["system"] is None else result["system"] or "(unnamed)"
-        between = "" if result["level"] is None else figure(result["between_papers"], places=3)
+        between = "" if result["level"] is None else format_number(result["between_papers"], places=3)
         rows.append([*cells(writer, levels, result["n"]), cell(result, places=3), Cell(between)])
     headings = ["Texts", "Levels", "Papers", "Within a paper", "Between papers"]
     note = "Mean cosine distance (1 less the similarity), with 95% intervals."
@@ -213,7 +215,7 @@ def _add_embedding_map(builder: ReportBuilder, corpus: Corpus, embedded: Embedde
     ]
     if len(points) < 3:
         return
-    coordinates, explained = plane(embedded.vectors(np.array([digest for _, _, digest in points])))
+    coordinates, explained = project_to_plane(embedded.vectors(np.array([digest for _, _, digest in points])))
     series: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
     for (level, paper, _), (x, y) in zip(points, coordinates.round(4).tolist(), strict=True):
         builder.add(
@@ -288,7 +290,7 @@ def add_section(
     absent = [LEVELS[level] for level in SHORT_LEVELS if TextKind(None, level) not in embedded.texts]
     if absent:
         builder.skip(
-            "retrieval", f"retrieval with the references' {listing(absent)}", "no paper has that text"
+            "retrieval", f"retrieval with the references' {join_words(absent)}", "no paper has that text"
         )
     elif not builder.lists["retrieval"]:
         builder.skip("retrieval", "retrieval", "fewer than two papers have texts at two levels")
@@ -299,7 +301,7 @@ def add_section(
     if recalls:
         hit = (select(recalls, target="abstract") or recalls)[0]
         text = (
-            f"{LEVELS[hit['query']]} → {LEVELS[hit['target']]}: {phrase(hit, 'percent')} of {hit['n']:,} "
+            f"{LEVELS[hit['query']]} → {LEVELS[hit['target']]}: {format_estimate(hit, 'percent')} of {hit['n']:,} "
             f"texts find their own paper first among {hit['candidates']:,}, with {embedded.model}."
         )
         builder.add_finding("retrieval", text, Estimate(hit["value"], hit["low"], hit["high"], hit["n"]))

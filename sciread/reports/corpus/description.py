@@ -10,7 +10,7 @@ from sciread.reports.corpus.builder import MAX_SHOWN_VENUES, ReportBuilder, cell
 from sciread.reports.corpus.facts import ERA_NAMES, LEVELS, Corpus, Subset
 from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import UNDEFINED, cell, figure, rounded
+from sciread.reports.rows import UNDEFINED, cell, format_number, rounded
 from sciread.stats.estimate import undefined
 from sciread.stats.means import mean
 
@@ -127,7 +127,7 @@ def _add_origins(builder: ReportBuilder, corpus: Corpus) -> None:
         builder.add(
             "contribution_origins", exact_estimate(fraction, origins.total()), origin=origin, **fields
         )
-        rows.append(cells(origin, size, figure(fraction, "percent"), f"{items:.1f}", f"{words:,.0f}"))
+        rows.append(cells(origin, size, format_number(fraction, "percent"), f"{items:.1f}", f"{words:,.0f}"))
     headings = ["Origin", "Papers", "Share", "Mean items", "Mean words"]
     builder.show(
         Table("corpus-contributions", "Contributions by origin", headings, rows[:_MAX_SHOWN_ORIGINS])
@@ -139,7 +139,7 @@ def _add_coverage(builder: ReportBuilder, corpus: Corpus) -> None:
     for name, size in _most_common(corpus.coverage):
         builder.add("coverage", exact_estimate(size / len(corpus), len(corpus)), field=name, count=size)
         if size:
-            rows.append(cells(name, size, figure(size / len(corpus), "percent")))
+            rows.append(cells(name, size, format_number(size / len(corpus), "percent")))
     absent = sorted(name for name, size in corpus.coverage.items() if not size)
     note = f"No paper has: {', '.join(absent)}." if absent else ""
     builder.show(Table("corpus-coverage", "Metadata coverage", ["Field", "Papers", "Share"], rows, note))

@@ -8,7 +8,7 @@ from sciread.reports.corpus.builder import MAX_SHOWN_VENUES, ReportBuilder, cell
 from sciread.reports.corpus.facts import ERA_NAMES, ERAS, Corpus
 from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.document import Points, Table
-from sciread.reports.rows import figure, listing
+from sciread.reports.rows import format_number, join_words
 from sciread.text.display import count
 from sciread.text.eras import CHATGPT_RELEASE, POST, PRE, UNKNOWN
 
@@ -27,7 +27,7 @@ def _add_eras(builder: ReportBuilder, corpus: Corpus, options: CorpusOptions) ->
         sizes[era] = bases.total()
         by_basis = {basis.replace(" ", "_"): bases[basis] for basis in _BASIS_HEADINGS}
         builder.add("eras", exact_estimate(sizes[era], len(corpus)), era=era, **by_basis)
-        percent = figure(sizes[era] / len(corpus), "percent")
+        percent = format_number(sizes[era] / len(corpus), "percent")
         rows.append(
             cells(ERA_NAMES[era], sizes[era], percent, *(by_basis.values() if era in ERAS else [""] * 3))
         )
@@ -59,7 +59,7 @@ def _add_eras(builder: ReportBuilder, corpus: Corpus, options: CorpusOptions) ->
     if unrecognised := corpus.unrecognised_eras:
         builder.add_warning(
             "odd_eras",
-            f"The era given for {count(unrecognised.total(), 'paper')} ({listing(sorted(unrecognised), 4)}) is "
+            f"The era given for {count(unrecognised.total(), 'paper')} ({join_words(sorted(unrecognised), 4)}) is "
             "neither pre-llm nor post-llm, so dates and deadlines decided.",
             exact_estimate(unrecognised.total(), len(corpus)),
         )

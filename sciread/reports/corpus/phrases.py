@@ -19,7 +19,15 @@ from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.corpus.style import MANN_WHITNEY_NOTE, compare_rates, mann_whitney_cells, sizes_note
 from sciread.reports.corpus.tokens import Tokens, Trigrams
 from sciread.reports.document import Cell, Forest, Paragraph, ReportRow, Table
-from sciread.reports.rows import UNDEFINED, listing, note, p_value, reasons, rounded, select
+from sciread.reports.rows import (
+    UNDEFINED,
+    format_p_value,
+    join_sentences,
+    join_words,
+    rounded,
+    select,
+    undefined_note,
+)
 from sciread.stats.estimate import Bools, Estimate, Floats, Ints, undefined
 from sciread.stats.frequencies import false_discovery_rates, fisher_tests, frequency_ratio
 from sciread.stats.shifts import rates
@@ -148,7 +156,11 @@ def _show_emerging(
         )
     top = results[: options.top]
     rows = [
-        [*cells(row["phrase"], row["pre_llm"], row["post_llm"]), _ratio_cell(row), Cell(p_value(row["q"]))]
+        [
+            *cells(row["phrase"], row["pre_llm"], row["post_llm"]),
+            _ratio_cell(row),
+            Cell(format_p_value(row["q"])),
+        ]
         for row in top
     ]
     notes = (
@@ -177,7 +189,7 @@ def _show_emerging(
     if finite:
         title = "The first emerging trigrams that both eras have, with 95% intervals"
         builder.show(Forest("corpus-phrase-ratios", title, "Post-LLM to pre-LLM ratio", finite, 1, log=True))
-    leaders = listing(
+    leaders = join_words(
         [f"“{row['phrase']}” ({row['pre_llm']:,} to {row['post_llm']:,} abstracts)" for row in top[:3]]
     )
     text = f"{count(len(results), 'trigram')} became more common, at a false discovery rate of 5%, led by {leaders}."
@@ -193,7 +205,7 @@ def _show_given(builder: ReportBuilder, tokens: Tokens, eras: EraMasks, phrases:
         result = builder.add(
             "phrases", phrase_ratio(pre, post, sizes), phrase=phrase, pre_llm=pre, post_llm=post, p=p
         )
-        rows.append([*cells(phrase, pre, post), _ratio_cell(result), Cell(p_value(p))])
+        rows.append([*cells(phrase, pre, post), _ratio_cell(result), Cell(format_p_value(p))])
     notes = f"{_RATIO_NOTE.format(*sizes)} p is from Fisher's exact test, unadjusted."
     if tuple(phrases) == FORMULAIC:
         notes = f"The phrases are those of SciZoom's Table 9. {notes}"
@@ -239,11 +251,11 @@ def _show_rates(builder: ReportBuilder, tests: list[ReportRow]) -> None:
         + mann_whitney_cells(test)
         for test in tests
     ]
-    notes = note(
+    notes = join_sentences(
         "The ratio is of the abstracts' mean rates, post-LLM to pre-LLM, and is left out where the earlier rate is 0.",
         MANN_WHITNEY_NOTE,
         sizes_note(select(tests, phrases="given")),
-        reasons(tests),
+        undefined_note(tests),
     )
     if any(test["phrases"] == "emerging" for test in tests):
         caution = (
@@ -251,7 +263,7 @@ def _show_rates(builder: ReportBuilder, tests: list[ReportRow]) -> None:
             "phrases were chosen on half of the papers and tested on the other half, which does not."
         )
         builder.add("warnings", undefined(caution), about="phrase_tests", text=caution)
-        notes = note(caution, notes)
+        notes = join_sentences(caution, notes)
     headings = ["Phrases", "Venue", "Ratio", "U", "p", "r"]
     builder.show(
         Table("corpus-phrase-tests", "Each abstract's rate of the phrases", headings, rows, notes, keys=2)

@@ -21,14 +21,14 @@ from sciread.reports.document import Cell, Forest, Paragraph, Points, ReportRow,
 from sciread.reports.rows import (
     UNDEFINED,
     cell,
-    figure,
-    index,
-    listing,
-    note,
-    p_value,
-    phrase,
-    reasons,
+    format_estimate,
+    format_number,
+    format_p_value,
+    index_by,
+    join_sentences,
+    join_words,
     rounded,
+    undefined_note,
 )
 from sciread.stats.estimate import Bools, Estimate, Ints, undefined
 from sciread.stats.shifts import Shift, mann_whitney, rates, trend
@@ -61,7 +61,7 @@ def word_lists(options: CorpusOptions) -> dict[StyleMeasure, list[str]]:
 def mann_whitney_cells(test: ReportRow) -> list[Cell]:
     """The cells U, p and r of a test's row."""
     u = f"{test['U']:,.1f}".removesuffix(".0") if "U" in test else UNDEFINED
-    return [*cells(u, p_value(test["p"])), cell(test, "coefficient", 3)]
+    return [*cells(u, format_p_value(test["p"])), cell(test, "coefficient", 3)]
 
 
 def sizes_note(tests: list[ReportRow]) -> str:
@@ -95,7 +95,7 @@ def _verdict(test: ReportRow) -> str:
     """What a test found, as a sentence without its full stop."""
     if test["p"] is None:
         return f"It was not tested: {test['reason']}"
-    figures = f"{p_clause(test['p'])}, r = {figure(test['value'], 'coefficient', 3)}"
+    figures = f"{p_clause(test['p'])}, r = {format_number(test['value'], 'coefficient', 3)}"
     if test["p"] >= 0.05:
         return f"The eras cannot be told apart ({figures})"
     direction = "higher" if test["value"] > 0 else "lower"
@@ -103,8 +103,8 @@ def _verdict(test: ReportRow) -> str:
 
 
 def _add_finding(builder: ReportBuilder, lexicon: str) -> None:
-    style = index(builder.lists["style"], "era", "lexicon", "forms", "venue")
-    tests = index(builder.lists["style_tests"], "lexicon", "forms", "venue")
+    style = index_by(builder.lists["style"], "era", "lexicon", "forms", "venue")
+    tests = index_by(builder.lists["style_tests"], "lexicon", "forms", "venue")
     exact, inflected = (tests[lexicon, forms, None] for forms in FORMS)
     before, after = (style[era, lexicon, "exact", None]["value"] for era in ERAS)
     if before == after:
@@ -140,8 +140,8 @@ def _add_era_rows(builder: ReportBuilder, corpus: Corpus, matches: dict[StyleMea
 
 
 def _show_era_tables(builder: ReportBuilder, corpus: Corpus) -> None:
-    style = index(builder.lists["style"], "era", "lexicon", "forms", "venue")
-    tests = index(builder.lists["style_tests"], "lexicon", "forms", "venue")
+    style = index_by(builder.lists["style"], "era", "lexicon", "forms", "venue")
+    tests = index_by(builder.lists["style_tests"], "lexicon", "forms", "venue")
     rows = [
         [
             *cells(measure.label),
@@ -167,12 +167,12 @@ def _show_era_tables(builder: ReportBuilder, corpus: Corpus) -> None:
         left_out = (
             f"Venues with abstracts from one era only ({unshared:,}) count under All." if unshared else ""
         )
-        notes = note(
+        notes = join_sentences(
             MANN_WHITNEY_NOTE,
             "p is not adjusted for the number of tests.",
             sizes_note(chosen),
             left_out,
-            reasons(chosen),
+            undefined_note(chosen),
         )
         headings = ["Forms", "Venue", "Change", "U", "p", "r"]
         builder.show(
@@ -217,7 +217,9 @@ def _add_overall_rates(
                 "corpus-style", "Hedging and assertion", ["Words", "Matches", "Per 1,000 words"], rows, notes
             )
         )
-        hedges, assertives = (phrase(result, places=2) for result in results if result["forms"] == "exact")
+        hedges, assertives = (
+            format_estimate(result, places=2) for result in results if result["forms"] == "exact"
+        )
         text = f"The abstracts have {hedges} hedges and {assertives} assertive words per 1,000 words."
         builder.add_finding(
             "hedges", text, pooled_rate(matches[_MEASURES[0]][has_abstract], words[has_abstract])
@@ -243,7 +245,9 @@ def _add_yearly_rates(builder: ReportBuilder, corpus: Corpus, matches: dict[Styl
         builder.skip("style_years", "trend by year", reason)
         return
     rows = [
-        cells(str(line[0]["year"]), line[0]["n"], *(figure(result["value"], places=2) for result in line))
+        cells(
+            str(line[0]["year"]), line[0]["n"], *(format_number(result["value"], places=2) for result in line)
+        )
         for line in zip(*series.values(), strict=True)
     ]
     headings = ["Year", "Papers", *(forms.capitalize() for _, forms in matches)]
@@ -252,11 +256,11 @@ def _add_yearly_rates(builder: ReportBuilder, corpus: Corpus, matches: dict[Styl
         Table("corpus-style-years", "Matches per 1,000 words by year", headings, rows, groups=groups)
     )
     rows = [
-        [*cells(measure.label), cell(slope, places=3), *cells(p_value(slope["p"]))]
+        [*cells(measure.label), cell(slope, places=3), *cells(format_p_value(slope["p"]))]
         for measure, slope in zip(matches, slopes, strict=True)
     ]
-    notes = note(
-        "The slope of the rate on the year, weighted by words, with its 95% interval.", reasons(slopes)
+    notes = join_sentences(
+        "The slope of the rate on the year, weighted by words, with its 95% interval.", undefined_note(slopes)
     )
     builder.show(Table("corpus-style-trend", "Trend by year", ["Words", "Change a year", "p"], rows, notes))
     for lexicon, noun in _LEXICON_TITLES.items():
@@ -285,5 +289,7 @@ def add_section(builder: ReportBuilder, corpus: Corpus, tokens: Tokens, options:
         for lexicon in _LEXICON_TITLES:
             _add_finding(builder, lexicon)
     _add_yearly_rates(builder, corpus, matches)
-    counted = (f"{name.capitalize()}: {listing(getattr(options, name), 40)}." for name in _LEXICON_TITLES)
-    builder.show(Paragraph(note(*counted, "Inflected forms add -s, -ed, -ing and irregular forms.")))
+    counted = (f"{name.capitalize()}: {join_words(getattr(options, name), 40)}." for name in _LEXICON_TITLES)
+    builder.show(
+        Paragraph(join_sentences(*counted, "Inflected forms add -s, -ed, -ing and irregular forms."))
+    )

@@ -15,10 +15,19 @@ from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.corpus.style import StyleMeasure, word_lists
 from sciread.reports.corpus.tokens import Tokens
 from sciread.reports.document import Cell, Forest, ReportRow, Table
-from sciread.reports.rows import cell, distinct, figure, listing, note, p_value, rounded, select
+from sciread.reports.rows import (
+    cell,
+    distinct,
+    format_number,
+    format_p_value,
+    join_sentences,
+    join_words,
+    rounded,
+    select,
+)
 from sciread.stats.estimate import Estimate, Floats
 from sciread.stats.permutation import holm
-from sciread.stats.shifts import PER, paired_difference
+from sciread.stats.shifts import PER_WORDS, paired_rate_difference
 from sciread.text.sources import references
 
 _BATCH_PAPERS = 500
@@ -89,7 +98,7 @@ def _add_rows(
             system_matches, author_matches = counts[:, 0, column], counts[:, 1, column]
             builder.add_test(
                 "system_style",
-                paired_difference(system_matches, system_words, author_matches, author_words),
+                paired_rate_difference(system_matches, system_words, author_matches, author_words),
                 task=task,
                 system=system,
                 lexicon=lexicon,
@@ -97,7 +106,7 @@ def _add_rows(
                 against=against,
                 statistic="difference",
                 system_rate=rounded(pooled_rate(system_matches, system_words).value),
-                authors_rate=rounded(float(PER * author_matches.sum() / author_words.sum())),
+                authors_rate=rounded(float(PER_WORDS * author_matches.sum() / author_words.sum())),
             )
     rows = builder.lists["system_style"]
     for task in distinct(rows, "task"):
@@ -117,16 +126,16 @@ def _table(task: str, lexicon: str, rows: list[ReportRow]) -> Table:
     lines = [
         [
             *cells(r["forms"].capitalize(), _system_name(r), r["n"]),
-            *cells(*(figure(r[side], places=2) for side in ("system_rate", "authors_rate"))),
+            *cells(*(format_number(r[side], places=2) for side in ("system_rate", "authors_rate"))),
             cell(r, places=2),
-            Cell(p_value(r["p_holm"])),
+            Cell(format_p_value(r["p_holm"])),
         ]
         for r in sorted(rows, key=lambda result: result["forms"])
     ]
     against = (
         "reference texts" if rows[0]["against"] == "reference" else "abstracts, as the task has no references"
     )
-    notes = note(
+    notes = join_sentences(
         f"Matches per 1,000 words, pooled. The authors' rate is that of the same papers' {against}.",
         "The 95% interval is paired by paper, and p has Holm's correction for the number of systems.",
         *(
@@ -148,7 +157,7 @@ def _add_finding(builder: ReportBuilder, task: str, rows: list[ReportRow]) -> No
         for r in differing
     ]
     if clauses:
-        text = f"In the task {task}, {listing(clauses, 4)}."
+        text = f"In the task {task}, {join_words(clauses, 4)}."
     elif tested:
         text = f"In the task {task}, no system's hedging can be told apart from the authors'."
     else:

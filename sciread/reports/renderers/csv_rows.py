@@ -9,7 +9,7 @@ from sciread.reports.document import Report
 from sciread.reports.renderers import RenderOptions
 from sciread.reports.renderers.json_rows import all_lists
 from sciread.text.display import printable
-from sciread.text.formulas import guard
+from sciread.text.formulas import escape_formula
 
 _LAST_COLUMNS = ("value", "low", "high", "n", "papers", "method", "reason")
 
@@ -17,7 +17,7 @@ _LAST_COLUMNS = ("value", "low", "high", "n", "papers", "method", "reason")
 def _cell(value: Any) -> object:
     if isinstance(value, list | tuple | dict | bool):
         value = json.dumps(value, ensure_ascii=False)
-    return guard(printable(value)) if isinstance(value, str) else value
+    return escape_formula(printable(value)) if isinstance(value, str) else value
 
 
 def render(report: Report, options: RenderOptions) -> str:

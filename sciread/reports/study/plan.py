@@ -8,16 +8,16 @@ import numpy as np
 
 from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Report, ReportRow, ReportSection, Table
-from sciread.reports.rows import UNDEFINED, figure, phrase, rounded, row, select
+from sciread.reports.rows import UNDEFINED, format_estimate, format_number, rounded, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import Labels
 from sciread.reports.study.basis.wording import FEW_PAPERS, system_name
 from sciread.reports.study.people.agreement import STATISTIC_HEADINGS, kappa_name, overall_rows
 from sciread.reports.study.people.agreement_rows import agreement_rows
-from sciread.reports.study.systems.rows import MeasureColumn, columns, compare_pairs
+from sciread.reports.study.systems.rows import MeasureColumn, compare_pairs, measure_columns
 from sciread.stats.estimate import Estimate, undefined
-from sciread.stats.planning import MOST_PAPERS, papers_for_difference, papers_for_margin
+from sciread.stats.planning import MAX_PAPERS, papers_for_difference, papers_for_margin
 from sciread.text.display import count
 
 DEFAULT_MARGINS = (0.15, 0.1, 0.05)
@@ -63,8 +63,8 @@ def _seconds_per_reading(analysis: Analysis, goal: Goal) -> float | None:
 
 def _needed_row(papers: int, now: int, readings: float, seconds: float | None, **keys: object) -> ReportRow:
     """The row for a plan that needs `papers` in all. `readings` is how many each further paper takes."""
-    if papers >= MOST_PAPERS:
-        return row(undefined(f"it would take more than {MOST_PAPERS:,} papers", now), **keys)
+    if papers >= MAX_PAPERS:
+        return row(undefined(f"it would take more than {MAX_PAPERS:,} papers", now), **keys)
     more = max(papers - now, 0)
     hours = None if seconds is None else round(more * readings * seconds / 3600, 2)
     return row(Estimate(papers, n=now), **keys) | {"more_papers": more, "hours": hours}
@@ -140,7 +140,7 @@ def _add_kappa_plan(content: SectionContent, rows: Sequence[ReportRow]) -> None:
         return
     stated_margin = rows[min(1, len(rows) - 1)]["margin"]  # The middle default, or the goal's own.
     for each in select(planned, margin=stated_margin):
-        now = phrase(
+        now = format_estimate(
             {"value": each["kappa"], "low": each["kappa_low"], "high": each["kappa_high"]}, "coefficient"
         )
         name = STATISTIC_HEADINGS[each["statistic"]]
@@ -169,8 +169,9 @@ def _add_difference_plan(
     if planned:
         columns = ["Question", "Systems", "Difference", "Papers now", "Needed", "More", "Hours"]
         text = (
-            f"A difference in points of the scale, found {figure(goal.power, 'percent', 0)} of the time by a paired"
-            " test at 5% with no correction for other tests. The systems are the two best; --systems A,B chooses."
+            f"A difference in points of the scale, found {format_number(goal.power, 'percent', 0)} of the time"
+            " by a paired test at 5% with no correction for other tests."
+            " The systems are the two best; --systems A,B chooses."
         )
         content.blocks.append(Table("plan-difference", "To detect a difference", columns, body, text, 3))
 
@@ -182,7 +183,9 @@ def plan(analysis: Analysis, goal: Goal) -> Report:
             "A plan is made from the labels so far, and there are none. Label ten papers or so first."
         )
     seconds, kappas, differences = _seconds_per_reading(analysis, goal), [], []
-    contested = [column for column in analysis.once(columns) if column.is_human and len(column.estimates) > 1]
+    contested = [
+        column for column in analysis.once(measure_columns) if column.is_human and len(column.estimates) > 1
+    ]
     if goal.difference is not None and not contested:
         raise SciReadError("--difference needs two systems with labels for an ordered question in one task.")
     if goal.margin is not None or goal.difference is None:

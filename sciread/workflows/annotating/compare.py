@@ -33,9 +33,9 @@ class Comparison:
         self.study = study
         pages: dict[tuple[str, str], list[str]] = {}
         with connect(study) as store:
-            self._viewer = Viewer(team.spelled(store, annotator), sees_others=True)
+            self._viewer = Viewer(team.canonical_name(store, annotator), sees_others=True)
             self.protocol = protocol_of(store)
-            for heading in outputs.headings(store, scope):
+            for heading in outputs.headers(store, scope):
                 pages.setdefault((heading.paper, heading.task), []).append(heading.key)
         if not pages:
             raise SciReadError("No output matches these filters.")
@@ -65,4 +65,4 @@ class Comparison:
         unseen = [column.item.output.key for column in columns if column.item.has_unseen_scores]
         if unseen:
             with connect(self.study) as store:
-                labels.note_sightings(store, self._viewer.annotator, unseen)
+                labels.record_scores_seen(store, self._viewer.annotator, unseen)

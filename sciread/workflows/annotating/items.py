@@ -75,7 +75,7 @@ def load(store: Store, key: str, viewer: Viewer, practice: bool = False) -> Item
             return None
         paper = papers.get(store, output.paper)
         stored = labels.of_outputs(store, [key], None if viewer.sees_others else viewer.annotator)
-        set_aside = labels.set_aside(store) - {viewer.annotator}
+        set_aside = labels.annotators_set_aside(store) - {viewer.annotator}
         visible = [label for label in stored if label.annotator not in set_aside]
         item = Item(output, paper, describe_source(paper, output), visible)
         item.scores_seen = labels.has_seen_scores(store, viewer.annotator, key)

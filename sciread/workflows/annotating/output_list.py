@@ -53,7 +53,7 @@ def _read_matches(
     session: Session, indices: list[int], words: list[str], list_filter: ListFilter, store: Store
 ) -> list[ListedOutput]:
     visits = {index: session.worklist[index] for index in indices}
-    summaries = worklists.lines(store, (visit.position for visit in visits.values()))
+    summaries = worklists.output_summaries(store, (visit.position for visit in visits.values()))
     matches = {
         position: (key, summary)
         for position, (key, summary) in summaries.items()

@@ -65,7 +65,7 @@ class Prefetcher:
         """Pick up scores and flags that arrived since the item was read. Says if there were any."""
 
         def work(store: Store) -> bool:
-            state = worklists.changes_by_others(store), item.output.key
+            state = worklists.data_version(store), item.output.key
             if state == self._last_refresh:
                 return False
             self._last_refresh = state

@@ -84,9 +84,9 @@ def disagreements(
 ) -> Session:
     """Start adjudicating what annotators answered differently, unless someone else has adjudicated it."""
     with _connect_for_review(study, annotator) as store:
-        order = {heading.key: index for index, heading in enumerate(outputs.headings(store, scope))}
+        order = {heading.key: index for index, heading in enumerate(outputs.headers(store, scope))}
         questions = [question.name for question in protocol_of(store).questions]
-        disputed = _disputed_places(store, team.spelled(store, annotator))
+        disputed = _disputed_places(store, team.canonical_name(store, annotator))
         places = [place for place in disputed if place.unit.output in order]
         if reasons:
             flagged = {claim.unit for claim in _candidate_claims(store, scope, reasons)}
@@ -142,7 +142,7 @@ def _support_question(store: Store) -> str:
 def _candidate_claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Iterable[reviews.ClaimRisk]:
     if unknown := [reason for reason in reasons if reason not in REASON_KINDS]:
         raise SciReadError(f"--reason {unknown[0]}: the reasons are {', '.join(REASON_KINDS)}.")
-    quality_items = team.quality_items(store)  # Check items hold planted errors.
+    quality_items = team.practice_and_check_keys(store)  # Check items hold planted errors.
     found = reviews.claims(store, scopes.of_outputs(store, scope), reasons)
     return (claim for claim in found if claim.unit.output not in quality_items)
 
@@ -155,7 +155,7 @@ def _draw_sample(store: Store, claims: Iterable[reviews.ClaimRisk], request: Sam
     if not population:
         raise SciReadError("No claim matches these filters.")
     strata = sampling.stratify([claim.risk for claim in population], [claim.flagged for claim in population])
-    chosen = sampling.draw(strata, request.size, random.Random(request.seed))
+    chosen = sampling.draw_sample(strata, request.size, random.Random(request.seed))
     drawn = tuple(Drawn(*population[n].unit, strata[n]) for n in chosen)
     result = Sample(request.size, request.seed, request.scope, dict(Counter(strata)), drawn)
     reviews.add_sample(store, result)
@@ -163,7 +163,7 @@ def _draw_sample(store: Store, claims: Iterable[reviews.ClaimRisk], request: Sam
 
 
 def _disputed_places(store: Store, annotator: str) -> set[Place]:
-    aside = labels.set_aside(store)
+    aside = labels.annotators_set_aside(store)
     first_values: dict[Place, str] = {}
     disputed, settled = set(), set()
     for label in labels.current(store):
@@ -179,7 +179,7 @@ def _disputed_places(store: Store, annotator: str) -> set[Place]:
 def _review_session(
     store: Store, viewer: Viewer, queue: ReviewQueue, kind: LabelKind, places: Collection[Place]
 ) -> Session:
-    viewer = replace(viewer, annotator=team.spelled(store, viewer.annotator))
+    viewer = replace(viewer, annotator=team.canonical_name(store, viewer.annotator))
     positions = worklists.positions(store, {place.unit.output for place in places})
     answered = {
         label.place for label in labels.current(store, viewer.annotator) if label.kind == kind and label.value

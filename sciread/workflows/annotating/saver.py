@@ -131,7 +131,7 @@ class LabelSaver:
             labels.restore(store, [label for label in ready if label.id in self._adopted_ids])
             labels.append(store, [label for label in ready if label.id not in self._adopted_ids])
             if seen_outputs:
-                labels.note_sightings(store, self._annotator, seen_outputs)
+                labels.record_scores_seen(store, self._annotator, seen_outputs)
         return {label.id for label in ready}
 
     def _disconnect(self) -> None:

@@ -62,7 +62,7 @@ class Session:
         """Where the cursor can rest in the current visit."""
         self.place: Place | None = None
         """The cursor. None once everything is answered, so that a key too many changes nothing."""
-        self._required_questions = {question.name for question in progress.required(protocol)}
+        self._required_questions = {question.name for question in progress.required_questions(protocol)}
         self._own_labels: dict[Slot, Label] = {}
         for label in self.saver.waiting.values():
             self._remember(label)
@@ -266,5 +266,5 @@ class Session:
     def _update_done(self) -> None:
         """Tell the worklist whether the current visit is finished, and how long it took."""
         given = filter(None, map(self.label, self.places))
-        seconds = sum(min(label.seconds or 0, worklists.IDLE_SECONDS) for label in given)
+        seconds = sum(min(label.seconds or 0, worklists.MAX_SECONDS_PER_ANSWER) for label in given)
         self.worklist.set_done(self.index, None if self._unanswered() else seconds)

@@ -18,7 +18,7 @@ from sciread.workflows.study import connect, is_blind, protocol_of
 def open_session(study: Path, annotator: str, *, blind: bool = False, scope: Scope = EVERYTHING) -> Session:
     """Start plain annotation, with the annotator's last change ready to be undone."""
     with connect(study) as store:
-        protocol, annotator = protocol_of(store), team.spelled(store, annotator)
+        protocol, annotator = protocol_of(store), team.canonical_name(store, annotator)
         worklist = AnnotatorWorklist(store, protocol, annotator, scope)
         if not worklist.total:
             raise SciReadError(_why_no_work(store, annotator, scope))
@@ -41,7 +41,7 @@ def write_problem(study: Path) -> str | None:
     """Why answers could not be saved here, known before the first is given. None if they can."""
     if os.access(study, os.W_OK) and os.access(study.resolve().parent, os.W_OK):
         return None
-    return permissions.explain(study) or f"{study} is read-only, or its folder is."
+    return permissions.why_unwritable(study) or f"{study} is read-only, or its folder is."
 
 
 def has_blind_work(study: Path, annotator: str) -> bool:
@@ -52,12 +52,12 @@ def has_blind_work(study: Path, annotator: str) -> bool:
     with connect(study) as store:
         if not is_blind(store):
             return False
-        annotator = team.spelled(store, annotator)
+        annotator = team.canonical_name(store, annotator)
         if not worklists.has_assignments(store):
             own = (label for label in labels.current(store, annotator) if label.kind == "independent")
             if next(own, None) is None:
                 return False
-        work = progress.standing(store, protocol_of(store), annotator)
+        work = progress.work_progress(store, protocol_of(store), annotator)
         return work.done < work.total
 
 

@@ -85,14 +85,14 @@ class AnnotatorWorklist(Worklist):
 
     def __init__(self, store: Store, protocol: Protocol, annotator: str, where: Scope) -> None:
         super().__init__(())
-        work = progress.work_of(store, annotator, where)
+        work = progress.work_scope(store, annotator, where)
         self._annotator = annotator
         self._condition = scope.of_outputs(store, work)
         self._positions, self._ranks = array("q"), array("L")
         self._kinds: dict[int, LabelKind] = {}
         self._papers_read = 0
-        self._seconds_spent = worklists.finished(
-            store, annotator, progress.required(protocol), self._condition
+        self._seconds_spent = worklists.finished_outputs(
+            store, annotator, progress.required_questions(protocol), self._condition
         )
         if work.annotator:
             self._add(worklists.assigned(store, annotator, self._condition))
@@ -117,7 +117,7 @@ class AnnotatorWorklist(Worklist):
             return
         after, self._papers_read = self._papers_read, self._papers_read + _PAPERS_PER_READ
         self._add(worklists.of_papers(store, after, self._papers_read, self._condition))
-        self.is_fully_loaded = self._papers_read >= worklists.last_paper(store)
+        self.is_fully_loaded = self._papers_read >= worklists.last_paper_position(store)
         self.total = len(self) if self.is_fully_loaded else max(self.total, len(self))
 
     def _add(self, entries: list[worklists.WorkEntry]) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.progress import Notify, Progress
-from sciread.readers.papers.documents import Unreadable, read_documents
+from sciread.readers.papers.documents import UnreadableFile, read_documents
 from sciread.records.papers import Paper
 from sciread.store import papers
 from sciread.store.connection import Store
@@ -26,7 +26,7 @@ def _is_pdf(paper: Paper) -> bool:
     return str(paper.extra.get("file", "")).lower().endswith(".pdf")
 
 
-def completed(listed: Paper, parsed: Paper) -> Paper:
+def with_listed_details(listed: Paper, parsed: Paper) -> Paper:
     """A parsed paper with the id and front matter of its listing.
 
     What the authors typed into a publisher's form is surer than what is read from their PDF.
@@ -43,7 +43,7 @@ def _merge_same_id(found: Iterator[Paper]) -> Iterator[Paper]:
     """One paper from the files that share a name, such as its TEI and its JSON. The last one's values win."""
     for _, (*earlier, paper) in groupby(found, lambda paper: paper.id):
         for other in earlier:
-            own = papers.values(paper)
+            own = papers.field_values(paper)
             missing = {name for name in papers.FIELDS if name not in own}
             if paper.source:  # These describe the other file's text.
                 missing -= {"sections", "pages", "doubts"}
@@ -54,7 +54,7 @@ def _merge_same_id(found: Iterator[Paper]) -> Iterator[Paper]:
 class _PaperStream:
     """The papers of some files, up to a Ctrl-C, with each bad file and doubtful parse told as it comes."""
 
-    def __init__(self, results: Iterator[Paper | Unreadable], tell: Notify) -> None:
+    def __init__(self, results: Iterator[Paper | UnreadableFile], tell: Notify) -> None:
         self._results, self._tell = results, tell
         self.unreadable = self.doubtful = 0
         self.interrupted = False
@@ -62,7 +62,7 @@ class _PaperStream:
     def __iter__(self) -> Iterator[Paper]:
         try:
             for result in self._results:
-                if isinstance(result, Unreadable):
+                if isinstance(result, UnreadableFile):
                     self.unreadable += 1
                     self._tell(f"{result.path}: not read: {result.cause}")
                     continue
@@ -76,12 +76,12 @@ class _PaperStream:
 
 def import_documents(store: Store, paths: Sequence[Path], progress: Progress, tell: Notify) -> None:
     """Import the papers in documents and folders. A Ctrl-C keeps the PDFs that have been parsed."""
-    parsed_keys = papers.having(store, "file") & papers.having(store, "source")
+    parsed_keys = papers.keys_with_field(store, "file") & papers.keys_with_field(store, "source")
     parsed_ids = {paper.id for paper in papers.stream(store, only=()) if paper.key in parsed_keys}
 
-    def with_listed(result: Paper | Unreadable) -> Paper | Unreadable:
+    def with_listed(result: Paper | UnreadableFile) -> Paper | UnreadableFile:
         if isinstance(result, Paper) and _is_pdf(result) and (key := papers.key_of(store, result.id)):
-            return completed(papers.get(store, key, _FRONT_MATTER), result)
+            return with_listed_details(papers.get(store, key, _FRONT_MATTER), result)
         return result
 
     stream = _PaperStream(map(with_listed, read_documents(paths, progress, parsed_ids)), tell)

@@ -11,7 +11,7 @@ from sciread.errors import NothingChangedError, SciReadError
 from sciread.platform import shell
 from sciread.progress import Notify, Progress, no_progress
 from sciread.readers.formats.opening import FileOptions, check_file, open_table
-from sciread.readers.formats.rows import Faults, InputRow, RowError
+from sciread.readers.formats.rows import InputRow, RowError, RowFaults
 from sciread.readers.mapping.columns import ColumnMap, Pairs
 from sciread.readers.mapping.labels import LabelRows
 from sciread.readers.mapping.outputs import OutputRows
@@ -59,7 +59,7 @@ class _ImportJob:
 
     def each_row(self, columns: ColumnMap, take: Callable[[InputRow], None]) -> None:
         """Call `take` with each row. It goes on after a bad one, so that the refusal names them all."""
-        table, faults = columns.table, Faults(columns.table.name)
+        table, faults = columns.table, RowFaults(columns.table.name)
         prefix = f"{table.name}, " if len(self.files) > 1 else ""
         for number, row in enumerate(table.rows(), 1):
             self.run.place = prefix + row.place
@@ -188,7 +188,7 @@ def _open_or_create(study: Path, create: bool = True) -> Iterator[Store]:
         try:
             yield store
         except BaseException:
-            if is_new and not batches.finished(store):
+            if is_new and not batches.finished_imports(store):
                 study.unlink()
             raise
 

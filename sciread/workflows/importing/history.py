@@ -21,7 +21,7 @@ _MAX_HASHED_BYTES = 50_000_000
 
 def list_imports(study: Path) -> list[Import]:
     with connect(study) as store:
-        return batches.finished(store)
+        return batches.finished_imports(store)
 
 
 def check_not_an_input(study: Path, target: Path | None, kind: str | None = None) -> None:
@@ -39,7 +39,7 @@ def check_not_an_input(study: Path, target: Path | None, kind: str | None = None
 def remove_import(study: Path, number: int, tell: Notify) -> None:
     """Take an import back, unless its outputs have labels or may have some in a pack."""
     with connect(study) as store:
-        found = next((entry for entry in batches.finished(store) if entry.id == number), None)
+        found = next((entry for entry in batches.finished_imports(store) if entry.id == number), None)
         if found is None:
             raise SciReadError(
                 f"{study} has no import {number}. To list them: sciread import list {shell.quote(study)}"

@@ -68,7 +68,7 @@ class LabelImporter:
     def _set_aside(self) -> None:
         """Set aside whoever the export had set aside, unless the study had their labels already."""
         for name in sorted(self._to_set_aside - self._stored_annotators):
-            team.decide(self._run.store, f"aside:{name}", True)
+            team.decide(self._run.store, team.DecisionTopic.ASIDE.about(name), True)
 
     def _read_log(self, output: str) -> dict[Slot, list[Label]]:
         slots: dict[Slot, list[Label]] = {}

@@ -122,7 +122,7 @@ class OutputFinder:
             return "the study has no such output. To add outputs from ratings alone, give --protocol again."
         if target.paper:
             return f"the study has no output {quote(target.id)}. To go by paper and system, add --map output="
-        example = next(outputs.headings(self._store), None)
+        example = next(outputs.headers(self._store), None)
         hint = f" Its ids look like {example.id}." if example else ""
         return f"the study has no output {quote(target.id)}.{hint}"
 

@@ -145,7 +145,7 @@ class OutputImporter:
 
     def _check_replaceable(self, stored: Output, difference: str) -> None:
         store = self._run.store
-        if labels.any_on(store, stored.key):
+        if labels.has_entries(store, stored.key):
             raise RowError(f"{difference} for {stored.id}, which has labels. Give it another id or system.")
         if imports.is_assigned(store, stored.key):
             raise RowError(

@@ -76,7 +76,7 @@ def put_paper(run: ImportRun, paper: Paper) -> str:
 def _record_fields(run: ImportRun, paper: Paper, seen: SeenPaper) -> dict[str, Any]:
     """Add the fields that no earlier row gave to `seen`, and return them. The others must agree."""
     unseen = {}
-    for name, value in papers.values(paper).items():
+    for name, value in papers.field_values(paper).items():
         value_hash = _value_hash(value)
         if name not in seen.fields:
             seen.fields[name] = value_hash, run.place
@@ -109,7 +109,7 @@ def differs(stored: Any, given: Any) -> bool:
 def _changed_fields(run: ImportRun, paper: Paper, key: str, given: dict[str, Any]) -> dict[str, Any]:
     """The given fields that differ from the stored ones. A new source clears what described the old one."""
     of_source = ("sections", "pages", "doubts") if "source" in given else ()
-    stored = papers.values(papers.get(run.store, key, only=[*given, *of_source]))
+    stored = papers.field_values(papers.get(run.store, key, only=[*given, *of_source]))
     changes = {name: value for name, value in given.items() if differs(stored.get(name), value)}
     if "source" in changes:
         changes |= {name: () for name in of_source if name in stored and name not in given}

@@ -51,7 +51,7 @@ def _id_key(output_id: str) -> str:
 
 def note_stored_ids(run: ImportRun) -> None:
     """Note the ids of the outputs that earlier sheets made, so that they keep their spelling."""
-    for output in outputs.headings(run.store):
+    for output in outputs.headers(run.store):
         run.ledger.put(_FIRST_IDS, _id_key(output.id), output.id)
 
 

@@ -132,7 +132,7 @@ class ImportRun:
             if len(seen.examples) == _MAX_EXAMPLES and seen.count > _MAX_EXAMPLES:
                 examples += ", …"
             yield f"{remark.text}: {count(seen.count, remark.noun)} ({examples}). {remark.advice}".strip()
-        is_listed = any(entry.id == self.batch.id for entry in batches.finished(self.store))
+        is_listed = any(entry.id == self.batch.id for entry in batches.finished_imports(self.store))
         number = f", import {self.batch.id}" if is_listed else ""
         yield f"{self.store.path}{number}: {self.summary()}."
 

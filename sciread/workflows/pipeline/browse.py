@@ -40,7 +40,7 @@ def list_papers(study: Path, scope: Scope = EVERYTHING) -> list[PaperListing]:
     """A line for each paper in scope, without the doubts that the user has mended."""
     with connect(study) as store:
         require_papers(store, scope)
-        mended_keys = {f"no {name} found": papers.having(store, name) for name in _MENDABLE}
+        mended_keys = {f"no {name} found": papers.keys_with_field(store, name) for name in _MENDABLE}
         listings = []
         for paper in papers.stream(store, scope, ("title", "doubts")):
             doubts = tuple(doubt for doubt in paper.doubts if paper.key not in mended_keys.get(doubt, ()))

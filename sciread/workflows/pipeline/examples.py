@@ -58,7 +58,7 @@ def _draw_keys(
     store: Store, scope: Scope, seed: int, shots: int, taken: list[str], written_for: Collection[str]
 ) -> list[str]:
     """The keys of the examples still needed, in a seeded draw that costs as few targets as it can."""
-    complete = set.intersection(*(papers.having(store, name) for name in _SHOWN_FIELDS))
+    complete = set.intersection(*(papers.keys_with_field(store, name) for name in _SHOWN_FIELDS))
     if len(complete | set(taken)) < shots:
         raise SciReadError(
             f"The strategy shows {count(shots, 'example paper')} with a title, an abstract and an "

@@ -21,11 +21,11 @@ from sciread.readers.papers.pdf.workers import parse_pdfs
 from sciread.readers.papers.xml_tree import read_xml
 from sciread.records.papers import Paper
 from sciread.services import anthology, openreview
-from sciread.services.web import ReplyTooLargeError, Web
+from sciread.services.web import ReplyTooLargeError, WebClient
 from sciread.store import papers
-from sciread.workflows.importing.documents import completed
+from sciread.workflows.importing.documents import with_listed_details
 from sciread.workflows.importing.files import add_papers
-from sciread.workflows.result_files import whole_file
+from sciread.workflows.result_files import atomic_result_file
 from sciread.workflows.study import connect
 
 _Service = Literal["openreview", "anthology"]
@@ -114,7 +114,9 @@ def fetch(
         raise SciReadError(f"Cannot create {study}: there is no folder {study.parent}.")
     from_openreview = _choose_service(options) == "openreview"
     lists = _ListCache(options.folder, options.refresh)
-    with closing(Web("OpenReview" if from_openreview else "The ACL Anthology", options.rate, notify)) as web:
+    with closing(
+        WebClient("OpenReview" if from_openreview else "The ACL Anthology", options.rate, notify)
+    ) as web:
         list_papers = _list_openreview if from_openreview else _list_anthology
         found, download = list_papers(options, web, lists)
         try:
@@ -138,9 +140,11 @@ def _choose_service(options: FetchOptions) -> _Service:
     only_openreview = bool(options.openreview_url or options.openreview_v1_url) and not (
         options.anthology_url or options.anthology_xml_url
     )
-    if openreview.hosts(options.venue) and (only_openreview or not anthology.hosts(options.venue)):
+    if openreview.hosts_venue(options.venue) and (
+        only_openreview or not anthology.hosts_venue(options.venue)
+    ):
         return "openreview"
-    if anthology.hosts(options.venue):
+    if anthology.hosts_venue(options.venue):
         return "anthology"
     raise SciReadError(
         f"Where is {options.venue}? Add --from anthology, or give OpenReview's id as the venue, "
@@ -148,7 +152,9 @@ def _choose_service(options: FetchOptions) -> _Service:
     )
 
 
-def _list_openreview(options: FetchOptions, web: Web, lists: _ListCache) -> tuple[Iterator[Paper], _Download]:
+def _list_openreview(
+    options: FetchOptions, web: WebClient, lists: _ListCache
+) -> tuple[Iterator[Paper], _Download]:
     if options.volumes:
         raise SciReadError("--volume is for the ACL Anthology; OpenReview has no volumes.")
     # With one address replaced, the login must not go to the other's default.
@@ -160,7 +166,9 @@ def _list_openreview(options: FetchOptions, web: Web, lists: _ListCache) -> tupl
     ), client.pdf
 
 
-def _list_anthology(options: FetchOptions, web: Web, lists: _ListCache) -> tuple[Iterator[Paper], _Download]:
+def _list_anthology(
+    options: FetchOptions, web: WebClient, lists: _ListCache
+) -> tuple[Iterator[Paper], _Download]:
     if options.all_submissions:
         raise SciReadError("--all-submissions is for OpenReview; the ACL Anthology has only accepted papers.")
     client = anthology.Anthology(
@@ -196,7 +204,7 @@ def _add_full_texts(
 ) -> None:
     """Download, parse and store the PDFs of the papers without full text, a batch at a time."""
     with connect(study) as store:
-        with_source = papers.having(store, "source")
+        with_source = papers.keys_with_field(store, "source")
         missing = [paper for paper in listed if papers.key_of(store, paper.id) not in with_source]
     result.with_text = len(listed) - len(missing)
     waiting: dict[Path, Paper] = {}
@@ -234,7 +242,7 @@ def _download(download: _Download, paper: Paper, path: Path) -> str | None:
 
 def _save(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with whole_file(path) as draft:
+    with atomic_result_file(path) as draft:
         draft.write_bytes(content)
 
 
@@ -244,7 +252,7 @@ def _store_parsed(study: Path, files: dict[Path, Paper], result: FetchOutcome) -
         if isinstance(parsed, str):
             result.failures.append(PaperNote(listed.id, f"{path}: {parsed}"))
             continue
-        complete.append(replace(completed(listed, parsed), extra={"file": path.name}))
+        complete.append(replace(with_listed_details(listed, parsed), extra={"file": path.name}))
         if complete[-1].doubts:
             result.doubts.append(PaperNote(listed.id, "; ".join(complete[-1].doubts)))
     if complete:

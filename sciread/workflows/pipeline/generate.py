@@ -9,7 +9,7 @@ from pathlib import Path
 from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.generation import templates, writing
-from sciread.generation.recipes import INTRODUCTION, GenerateOptions, Recipe, plan
+from sciread.generation.recipes import INTRODUCTION, GenerateOptions, Recipe, plan_recipes
 from sciread.progress import Progress, no_progress
 from sciread.readers.protocol import read_protocol
 from sciread.records.outputs import Output
@@ -71,7 +71,7 @@ def add_output(store: Store, output: Output) -> bool:
     with store.write():
         if outputs.find(store, output.id):
             return False
-        protocols.ensure(store, output.task)
+        protocols.ensure_protocol(store, output.task)
         outputs.add(store, [output])
     return True
 
@@ -86,10 +86,10 @@ def generate(
     protocol: str | None = None,
 ) -> GenerateOutcome:
     """Write and store an output for each paper and recipe that has none yet."""
-    plan(options, [""])  # A misspelt option is refused before any server is asked.
+    plan_recipes(options, [""])  # A misspelt option is refused before any server is asked.
     chosen_protocol = read_protocol(protocol) if protocol else None
     with connect(study) as store, open_chat(store, settings, notify, several_models=True) as chat:
-        recipes, total = plan(options, chat.models), require_papers(store, scope)
+        recipes, total = plan_recipes(options, chat.models), require_papers(store, scope)
         existing = _existing_outputs(store)
         examples: list[Paper] = []
         if any(recipe.task == INTRODUCTION for recipe in recipes):
@@ -116,7 +116,7 @@ def generate(
 
 def _existing_outputs(store: Store) -> _OutputKeys:
     found: _OutputKeys = {}
-    for heading in outputs.headings(store):
+    for heading in outputs.headers(store):
         found.setdefault((heading.task, heading.system), {})[heading.paper] = heading.key
     return found
 

@@ -16,7 +16,7 @@ from sciread.records.papers import Paper, Work
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.services import semantic_scholar
 from sciread.services.semantic_scholar import SemanticScholar, share_an_author
-from sciread.services.web import Web
+from sciread.services.web import WebClient
 from sciread.store import cache, papers
 from sciread.store.connection import Store
 from sciread.text import cited
@@ -97,8 +97,8 @@ class ResolveOutcome:
 class _Linked(NamedTuple):
     """One paper's citations, matched to its bibliography."""
 
-    links: list[cited.Link]
-    answers: list[tuple[cited.Link, Reply | None]]
+    links: list[cited.CitationLink]
+    answers: list[tuple[cited.CitationLink, Reply | None]]
     """With a chat model: each link, and the reply where the model was asked about it."""
 
 
@@ -140,7 +140,7 @@ def resolve(
             notify(
                 f"The titles and ids of cited works go to {url}, at most {scholar_options.rate:g} a second."
             )
-            web = stack.enter_context(closing(Web("Semantic Scholar", scholar_options.rate, notify)))
+            web = stack.enter_context(closing(WebClient("Semantic Scholar", scholar_options.rate, notify)))
             scholar = SemanticScholar(_StudyCache(store), web, url, scholar_options.key)
         done = 0
         progress(done, total)
@@ -199,12 +199,12 @@ def _link_citations(paper: Paper, chat: Chat | None) -> _Linked:
     links = (
         [] if _has_imported_related(paper) else cited.link_citations(paper.introduction, paper.bibliography)
     )
-    links = [cited.as_before(link, paper.related, paper.bibliography) for link in links]
+    links = [cited.keep_earlier_choice(link, paper.related, paper.bibliography) for link in links]
     answers = []
     if chat:
         answers = [cited.ask_for_entry(link, paper.introduction, paper.bibliography, chat) for link in links]
         links = [link for link, _ in answers]
-    return _Linked(cited.first_of_each(links), answers)
+    return _Linked(cited.distinct_links(links), answers)
 
 
 def _has_imported_related(paper: Paper) -> bool:

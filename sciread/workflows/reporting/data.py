@@ -19,11 +19,18 @@ from sciread.records.scope import Scope
 from sciread.records.scores import Measure
 from sciread.reports.options import ReportOptions
 from sciread.reports.study.basis.anonymity import anonymise_remarks, pseudonyms
-from sciread.reports.study.basis.data import ABSTENTION_CODES, SEEN, Labels, MetricScores, Outputs, StudyData
+from sciread.reports.study.basis.data import (
+    ABSTENTION_CODES,
+    SCORES_SEEN_STATES,
+    Labels,
+    MetricScores,
+    Outputs,
+    StudyData,
+)
 from sciread.stats.estimate import Bools, Ints
 from sciread.store import labels, outputs, papers, results, scores, settings, team
 from sciread.store.connection import Store
-from sciread.store.worklists import IDLE_SECONDS
+from sciread.store.worklists import MAX_SECONDS_PER_ANSWER
 from sciread.text.display import count
 from sciread.text.sources import ABSTRACT_ONLY, describe_source
 from sciread.workflows.reporting.groups import group_names
@@ -33,13 +40,13 @@ from sciread.workflows.study import protocol_of
 _OUTPUTS_PER_READ = 500
 
 
-def load(store: Store, options: ReportOptions) -> StudyData:
+def load_study_data(store: Store, options: ReportOptions) -> StudyData:
     """Reads the outputs that `--where` chooses, with their labels and scores. Call it in `Store.consistent`."""
     protocol = protocol_of(store)
-    quality_items = team.quality_items(store)
+    quality_items = team.practice_and_check_keys(store)
     headers = [
         header
-        for header in outputs.headings(store, Scope(tuple(options.where)))
+        for header in outputs.headers(store, Scope(tuple(options.where)))
         if header.key not in quality_items
     ]
     paper_ids = {paper.key: paper.id for paper in papers.stream(store, only=())}
@@ -110,7 +117,7 @@ def _encode(names: Sequence[str], key: Callable[[str], Any] = str) -> tuple[list
 def _sources(store: Store, headers: Iterable[outputs.OutputHeader]) -> list[str]:
     """Words for each output's source. They depend only on which fields a paper has, so no text is read."""
     fields = ("title", "abstract", "source", "related")
-    having = [papers.having(store, name) for name in fields]
+    having = [papers.keys_with_field(store, name) for name in fields]
     origins = {key: rest for key, *rest in results.origins(store)}
 
     @cache
@@ -149,7 +156,7 @@ class _LabelLog:
 
 
 def _read_labels(store: Store, protocol: Protocol, output_index: dict[str, int]) -> _LabelLog:
-    log, set_aside = _LabelLog(), labels.set_aside(store)
+    log, set_aside = _LabelLog(), labels.annotators_set_aside(store)
     codes: dict[tuple[str, str], tuple[int, int]] = {}
     for index, question in enumerate(protocol.questions):
         option_codes = ABSTENTION_CODES | {option: code for code, option in enumerate(question.options)}
@@ -171,7 +178,7 @@ def _read_labels(store: Store, protocol: Protocol, output_index: dict[str, int])
             continue
         question_index, code = found
         annotator = log.annotators.setdefault(label.annotator, len(log.annotators))
-        kind, seen = LABEL_KINDS.index(label.kind), SEEN.index(label.scores_seen)
+        kind, seen = LABEL_KINDS.index(label.kind), SCORES_SEEN_STATES.index(label.scores_seen)
         log.numbers.extend((question_index, output, label.claim, annotator, kind, code, seen))
         log.timings.extend((math.nan if label.seconds is None else label.seconds, label.timestamp))
         if label.kind == "independent":
@@ -196,7 +203,7 @@ def _label_columns(log: _LabelLog, annotators: Ints) -> Labels:
         kind,
         code,
         seen,
-        np.minimum(seconds, IDLE_SECONDS),
+        np.minimum(seconds, MAX_SECONDS_PER_ANSWER),
         time,
     )
     return columns.take(np.lexsort((columns.annotator, claim, output, question)))

@@ -55,7 +55,9 @@ def group_names(
         eras = {paper.key: _era(paper) for paper in dated}
         values = [eras.get(header.paper) for header in headers]
     else:
-        of_paper = {paper.key: papers.values(paper).get(name) for paper in papers.stream(store, only=[name])}
+        of_paper = {
+            paper.key: papers.field_values(paper).get(name) for paper in papers.stream(store, only=[name])
+        }
         inputs_of = (
             {key: inputs for key, _, inputs in results.origins(store) if inputs} if name == INPUTS else {}
         )

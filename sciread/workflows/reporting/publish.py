@@ -8,7 +8,7 @@ from sciread.errors import SciReadError
 from sciread.reports.document import Report
 from sciread.reports.renderers import FORMATS, RenderOptions, render, resolve_format
 from sciread.reports.renderers.layout import by_slug, plots_of
-from sciread.workflows.result_files import check_target, save_text, whole_file
+from sciread.workflows.result_files import atomic_result_file, check_target, save_text
 
 PLOT_FORMATS = ("pdf", "svg")
 _UNSAFE_IN_LATEX_PATH = frozenset('%#{}\\"^~\n')
@@ -56,7 +56,7 @@ def _relative_path(output: Path | None, path: Path) -> str:
     return Path(os.path.relpath(path, output.parent if output else ".")).as_posix()
 
 
-def choose_target(
+def choose_destination(
     format: str | None, output: Path | None, tables: Path | None, plots: Path | None, plot_format: str
 ) -> Destination:
     """Settle the format, and refuse what could not be written, before any long work."""
@@ -103,12 +103,12 @@ def save_plots(report: Report, folder: Path, format: str) -> dict[str, Path]:
     paths = {}
     for name, plot in by_slug(plots_of(report)).items():
         paths[plot.name] = folder / f"{name}.{format}"
-        with whole_file(paths[plot.name]) as draft:
+        with atomic_result_file(paths[plot.name]) as draft:
             draft.write_bytes(draw(plot, format))
     return paths
 
 
-def text_for(
+def render_for(
     report: Report, destination: Destination, plots: dict[str, Path], terminal: RenderOptions
 ) -> str:
     """The report in the destination's format. A file never depends on the terminal that asked for it."""

@@ -48,7 +48,7 @@ def _find_evidence(store: Store, claims: Sequence[Unit]) -> dict[Unit, Passage]:
 
 
 def _answered_sample(store: Store, sample: Sample, question: str) -> AnsweredSample:
-    set_aside, keys = labels.set_aside(store), sorted({drawn.output for drawn in sample.claims})
+    set_aside, keys = labels.annotators_set_aside(store), sorted({drawn.output for drawn in sample.claims})
     answers: dict[Unit, list[str]] = {}
     for start in range(0, len(keys), _OUTPUTS_PER_READ):
         for label in labels.of_outputs(store, keys[start : start + _OUTPUTS_PER_READ]):

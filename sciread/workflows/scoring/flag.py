@@ -166,7 +166,7 @@ class _FlagRun:
             self._embedding_model = options.embedding_model or MINILM
             models["embeddings"] = loading.identity(self._embedding_model)
         if "nli" in using:
-            self._nli_model = options.nli_model or nli.MODEL
+            self._nli_model = options.nli_model or nli.DEFAULT_MODEL
             models["nli"] = loading.identity(self._nli_model)
         self._signature = methods.make_signature(models)
 
@@ -276,7 +276,7 @@ class _FlagRun:
 
         def work(item: tuple[_Job, Examined]) -> tuple[str, Reply]:
             job, examined = item
-            return job.output, judge.ask(chat, examined, job.text.parts, job.text.related)
+            return job.output, judge.judge_claim(chat, examined, job.text.parts, job.text.related)
 
         items = [
             (job, examined) for job, claims in batch for examined in claims if examined.log_odds is not None
@@ -288,7 +288,7 @@ class _FlagRun:
     def _finish_batch(self, batch: list[_Checked]) -> None:
         """Add the models' opinions to a batch, and store it in one transaction."""
         if self._nli_model and not self._dry_run:
-            nli.weigh([examined for _, claims in batch for examined in claims], self._classify)
+            nli.weigh_entailment([examined for _, claims in batch for examined in claims], self._classify)
         unfinished = self._ask_judge(self._chat, batch) if self._chat else set()
         if self._dry_run or not batch:
             return
@@ -310,7 +310,7 @@ class _FlagRun:
     def _save(self, job: _Job, claims: list[Examined], unfinished: bool) -> None:
         key = job.output
         signature = self._signature + methods.UNFINISHED if unfinished else self._signature
-        claim_flags = [risk.conclude(each, key, number, signature) for number, each in enumerate(claims, 1)]
+        claim_flags = [risk.make_flag(each, key, number, signature) for number, each in enumerate(claims, 1)]
         flags.put(self._store, claim_flags)
         if unfinished:
             results = risk.missing_scores(key, "the judge gave no answer for some claims", self._signature)

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from sciread.errors import MissingExtraError, SciReadError
-from sciread.metrics import table
+from sciread.metrics import registry
 from sciread.metrics.base import Metric
 from sciread.models import loading
 
@@ -25,15 +25,15 @@ class MetricListing(NamedTuple):
 
 def list_metrics() -> tuple[list[MetricListing], list[str]]:
     """A row for each metric, by family, and the notes to print below them."""
-    metrics = list(table.BUILT_IN.values())
+    metrics = list(registry.BUILT_IN.values())
     notes = [
         "* is chosen by its own name only, not by its family's.",
         "judge_protocol has the chat model answer the protocol's questions, stored as model labels.",
-        *(f"Preset {name}: {', '.join(members)}" for name, members in table.PRESETS.items()),
+        *(f"Preset {name}: {', '.join(members)}" for name, members in registry.PRESETS.items()),
     ]
-    for name in table.plugin_names():
+    for name in registry.plugin_names():
         try:
-            metrics.append(table.find(name))
+            metrics.append(registry.find(name))
         except SciReadError as error:
             notes.append(str(error))
     install_hints = (metric.missing() for metric in metrics if metric.missing)

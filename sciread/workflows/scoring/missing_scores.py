@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sciread.metrics.base import MetricInput
-from sciread.metrics.choices import Choice
-from sciread.metrics.jobs import Due, ScoreJob
+from sciread.metrics.choices import MetricChoice
+from sciread.metrics.jobs import MissingScore, ScoreJob
 from sciread.records.outputs import Output
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure, Score
@@ -49,7 +49,9 @@ class Tally:
             self.min_share_read = min(self.min_share_read, score.share_read)
 
 
-def inputs_by_paper(store: Store, scope: Scope, choices: Sequence[Choice]) -> Iterator[list[MetricInput]]:
+def inputs_by_paper(
+    store: Store, scope: Scope, choices: Sequence[MetricChoice]
+) -> Iterator[list[MetricInput]]:
     """Each paper's outputs, with only the paper fields that these metrics read."""
     reads = {name for choice in choices for name in choice.metric.reads}
     fields = {field for name in reads for field in _PAPER_FIELDS.get(name, (name,))}
@@ -77,7 +79,7 @@ class MissingScores:
         self,
         store: Store,
         scope: Scope,
-        choices: Sequence[Choice],
+        choices: Sequence[MetricChoice],
         tallies: dict[str, Tally],
         batch_size: int,
     ) -> None:
@@ -88,7 +90,7 @@ class MissingScores:
         """How many of the outputs read so far needed nothing."""
 
     def __iter__(self) -> Iterator[ScoreJob]:
-        job: dict[str, list[Due]] = {}
+        job: dict[str, list[MissingScore]] = {}
         job_outputs, target = 0, min(_FIRST_BATCH_OUTPUTS, self._batch_size)
         for items in inputs_by_paper(self._store, self._scope, self._choices):
             found = scores.of_outputs(self._store, [item.output.key for item in items])
@@ -105,7 +107,9 @@ class MissingScores:
         if job:
             yield job
 
-    def _due_scores(self, item: MetricInput, stored: dict[tuple[str, str, str], Score]) -> dict[str, Due]:
+    def _due_scores(
+        self, item: MetricInput, stored: dict[tuple[str, str, str], Score]
+    ) -> dict[str, MissingScore]:
         """The scores that one output lacks, by the choice's key. Those that it has are tallied."""
         dues, task = {}, item.output.task
         hashes: dict[tuple[str, ...], str] = {}
@@ -115,7 +119,7 @@ class MissingScores:
                 continue
             if metric.reads not in hashes:
                 hashes[metric.reads] = item.digest(metric.reads)
-            due = Due(item, self._signature(choice, task), hashes[metric.reads])
+            due = MissingScore(item, self._signature(choice, task), hashes[metric.reads])
             score = stored.get((item.output.key, choice.name, due.signature))
             if score is not None and score.inputs_hash == due.inputs_hash:
                 self._tallies[choice.name].add(score, new=False)
@@ -123,7 +127,7 @@ class MissingScores:
                 dues[choice.key] = due
         return dues
 
-    def _signature(self, choice: Choice, task: str) -> str:
+    def _signature(self, choice: MetricChoice, task: str) -> str:
         if (choice.key, task) not in self._signatures:
             self._signatures[choice.key, task] = choice.signature(task)
         return self._signatures[choice.key, task]

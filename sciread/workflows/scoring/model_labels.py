@@ -46,8 +46,10 @@ def _jobs(
                 if label.question == question.name and judge_protocol.is_current(label, item, question)
             }
             missing = [unit for unit in question.unit.numbers(len(item.output.claims)) if unit not in done]
-            for start in range(0, len(missing), judge_protocol.CLAIMS_AT_ONCE):
-                yield _Job(position, item, question, missing[start : start + judge_protocol.CLAIMS_AT_ONCE])
+            for start in range(0, len(missing), judge_protocol.MAX_CLAIMS_PER_REQUEST):
+                yield _Job(
+                    position, item, question, missing[start : start + judge_protocol.MAX_CLAIMS_PER_REQUEST]
+                )
 
 
 def label_with_judge(study: Path, scope: Scope, chat: Chat, progress: Progress = no_progress) -> str:

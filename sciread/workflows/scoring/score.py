@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from sciread.conversation import ChatSettings
 from sciread.errors import SciReadError
-from sciread.metrics import choices, cluster, jobs, table
-from sciread.metrics.base import Combine, Metric, Settings
-from sciread.metrics.choices import Choice
+from sciread.metrics import choices, cluster, jobs, registry
+from sciread.metrics.base import CombineRule, Metric, MetricSettings
+from sciread.metrics.choices import MetricChoice
 from sciread.models import loading
 from sciread.models.embedder import MINILM
 from sciread.platform import processes
@@ -38,7 +38,7 @@ class ScoreOptions:
 
     metrics: Sequence[str] = ("default",)
     scope: Scope = EVERYTHING
-    references: Combine = "max"
+    references: CombineRule = "max"
     models: Sequence[tuple[str, str]] = ()
     """From --metric-model: a metric or family, and the model to use for it."""
     trust_code: bool = False
@@ -80,7 +80,9 @@ def score_study(
     stage: Stage = lambda title: nullcontext(no_progress),
 ) -> ScoreOutcome:
     """Compute and store the chosen scores that the outputs in scope lack."""
-    names = [name for name in options.metrics if table.folded(name) != table.folded(JUDGE_PROTOCOL)]
+    names = [
+        name for name in options.metrics if registry.fold_name(name) != registry.fold_name(JUDGE_PROTOCOL)
+    ]
     judges_protocol = len(names) < len(options.metrics)
     metrics = _runnable_metrics(names, options, notify)
     with ExitStack() as stack:
@@ -94,7 +96,7 @@ def score_study(
                 else f"No output of {study} is selected. Check --where and --assigned."
             )
         chosen = choices.choose(
-            metrics, Settings(options.references, trust_code=options.trust_code), options.models
+            metrics, MetricSettings(options.references, trust_code=options.trust_code), options.models
         )
         chat = None
         if judges_protocol or any(metric.chat for metric in metrics):
@@ -111,7 +113,7 @@ def score_study(
         dask_client = stack.enter_context(cluster.connect(options.cluster)) if options.cluster else None
         stack.callback(loading.release)
         run = _Run(store, options, outcome, dask_client, notify)
-        for group in choices.passes(chosen):
+        for group in choices.group_into_passes(chosen):
             others = f" and {len(group) - 1} more" if len(group) > 1 else ""
             with stage(group[0].name + others) as progress:
                 run.try_group(group, progress)
@@ -123,16 +125,16 @@ def score_study(
     return outcome
 
 
-def _with_settings(choice: Choice, **changes: Any) -> Choice:
+def _with_settings(choice: MetricChoice, **changes: Any) -> MetricChoice:
     return replace(choice, settings=replace(choice.settings, **changes))
 
 
 def _runnable_metrics(names: Sequence[str], options: ScoreOptions, notify: Notify) -> list[Metric]:
     """The named metrics. One that is sure to fail is refused before any work."""
-    metrics = table.select(names)
+    metrics = registry.select(names)
     if not options.chat.wanted:
-        without_presets = [name for name in names if table.folded(name) not in table.PRESETS]
-        by_name = {metric.name for metric in table.select(without_presets)}
+        without_presets = [name for name in names if registry.fold_name(name) not in registry.PRESETS]
+        by_name = {metric.name for metric in registry.select(without_presets)}
         if any(metric.chat and metric.name not in by_name for metric in metrics):
             notify("The judge's scores are left out, because no --endpoint names a chat server.")
             metrics = [metric for metric in metrics if not metric.chat or metric.name in by_name]
@@ -155,7 +157,7 @@ class _Run:
     """Of the Dask cluster, if there is one."""
     notify: Notify
 
-    def try_group(self, group: Sequence[Choice], progress: Progress) -> None:
+    def try_group(self, group: Sequence[MetricChoice], progress: Progress) -> None:
         """Score a group, or note why it stopped: a model that cannot be loaded does not stop the other metrics."""
         try:
             self._check_model(group[0])
@@ -167,7 +169,7 @@ class _Run:
             for choice in group:
                 self.outcome.tallies.pop(choice.name, None)
 
-    def _check_model(self, choice: Choice) -> None:
+    def _check_model(self, choice: MetricChoice) -> None:
         """Tell of a model's download, and refuse one that would run its own code without leave."""
         default_model, name = choice.metric.model, choice.settings.model
         if default_model is None or loading.folder_of(name):
@@ -181,7 +183,7 @@ class _Run:
         if self.dask_client is None and not loading.downloaded(name):
             self.notify(f"{choice.name} needs {name}{size}, which is downloaded on first use.")
 
-    def _with_survey(self, choice: Choice) -> Choice:
+    def _with_survey(self, choice: MetricChoice) -> MetricChoice:
         """The choice with what its metric needs to know of the corpus, as CIDEr does.
 
         The corpus is the whole study, so that `--where` never changes a value.
@@ -191,9 +193,9 @@ class _Run:
         items = chain.from_iterable(inputs_by_paper(self.store, EVERYTHING, [choice]))
         return _with_settings(choice, survey=choice.metric.survey(items))
 
-    def _score(self, group: Sequence[Choice], progress: Progress) -> None:
+    def _score(self, group: Sequence[MetricChoice], progress: Progress) -> None:
         tallies, total = self.outcome.tallies, self.outcome.outputs
-        tallies.update((choice.name, Tally(table.windowed_name(choice.key))) for choice in group)
+        tallies.update((choice.name, Tally(registry.windowed_name(choice.key))) for choice in group)
         size = _LIGHT_BATCH_OUTPUTS if _is_light(group[0].metric) else _MODEL_BATCH_OUTPUTS
         missing = MissingScores(self.store, self.options.scope, group, tallies, size)
         declared: list[Measure] = []
@@ -219,7 +221,9 @@ class _Run:
                 done += len({score.output for score in found})
                 progress(done + missing.up_to_date, total)
 
-    def _results(self, group: Sequence[Choice], missing: MissingScores) -> Generator[list[Score], None, None]:
+    def _results(
+        self, group: Sequence[MetricChoice], missing: MissingScores
+    ) -> Generator[list[Score], None, None]:
         metric = group[0].metric
         if self.dask_client is not None and not metric.chat:
             yield from cluster.run(group, missing, self.dask_client, self.notify)
@@ -227,7 +231,9 @@ class _Run:
         workers = self._worker_count(metric)
         work = partial(jobs.run, group)
         if workers > 1:
-            yield from processes.map_in_workers(work, missing, workers, lambda job, _: jobs.lost(group, job))
+            yield from processes.map_in_workers(
+                work, missing, workers, lambda job, _: jobs.scores_of_lost_job(group, job)
+            )
         else:
             yield from map(work, missing)
 

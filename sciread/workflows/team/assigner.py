@@ -10,7 +10,7 @@ from sciread.errors import SciReadError
 from sciread.records.labels import LabelKind
 from sciread.records.papers import Paper
 from sciread.records.scope import Scope
-from sciread.stats.dealing import Lot, deal, draw_order, strangers
+from sciread.stats.dealing import PaperToAssign, assign_readers, draw_order, pairs_without_overlap
 from sciread.store import labels, outputs, papers, team
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
@@ -103,7 +103,7 @@ class Assigner:
         self.pool: dict[str, list[OutputHeader]] = {}
         """The outputs to assign, by paper."""
         self.papers_with_items: set[str] = set()
-        for header in outputs.headings(store, Scope([(name, value) for name, value in plan.where])):
+        for header in outputs.headers(store, Scope([(name, value) for name, value in plan.where])):
             if header.key in self.item_keys:
                 self.papers_with_items.add(header.paper)
             else:
@@ -156,7 +156,7 @@ class Assigner:
         return {paper.key: self._stratum(paper, name) for paper in papers.stream(self.store, only=[name])}
 
     def _stratum(self, paper: Paper, field: str) -> str:
-        paper_value = papers.values(paper).get(field)
+        paper_value = papers.field_values(paper).get(field)
         values: set[str] = set()
         for header in self.pool.get(paper.key, ()):
             columns = {**header.extra, "system": header.system, "task": header.task}
@@ -192,7 +192,7 @@ class Assigner:
         # Papers that were begun under an earlier sample stay with those who began them.
         outside = sorted(paper for paper in self.pool.keys() - set(order) if fixed[paper] & held[paper])
         begun_outside = [
-            Lot(paper, len(self.pool[paper]), 0, fixed[paper] & held[paper]) for paper in outside
+            PaperToAssign(paper, len(self.pool[paper]), 0, fixed[paper] & held[paper]) for paper in outside
         ]
         if begun_outside:
             self.notes.append(
@@ -203,7 +203,7 @@ class Assigner:
         shared_count = asked_count = math.ceil(round(plan.share * len(order), 6))
         while True:
             to_assign = [
-                Lot(
+                PaperToAssign(
                     paper,
                     len(self.pool[paper]),
                     plan.readers_per_paper if rank < shared_count else 1,
@@ -213,8 +213,10 @@ class Assigner:
                 )
                 for rank, paper in enumerate(order)
             ]
-            readers = deal(to_assign + begun_outside, members, plan.seed)
-            pairs_apart = strangers(readers.values(), members) if plan.readers_per_paper > 1 else []
+            readers = assign_readers(to_assign + begun_outside, members, plan.seed)
+            pairs_apart = (
+                pairs_without_overlap(readers.values(), members) if plan.readers_per_paper > 1 else []
+            )
             if not pairs_apart or shared_count == len(order):
                 break
             shared_count = min(
@@ -239,7 +241,7 @@ class Assigner:
         """For each paper, who must keep it, and who has it now."""
         fixed: dict[str, frozenset[str]] = defaultdict(frozenset)
         held: dict[str, frozenset[str]] = defaultdict(frozenset)
-        aside, packed = labels.set_aside(self.store), team.packs_out(self.store)
+        aside, packed = labels.annotators_set_aside(self.store), team.packs_out(self.store)
         paper_of = {header.key: paper for paper, headers in self.pool.items() for header in headers}
         for name in {*self.current, *self.plan.annotators}:
             has = {paper_of[key] for key in self.current.get(name, ()) if key in paper_of}
@@ -261,7 +263,7 @@ class Assigner:
 
     def _note_changes(self, wanted: team.Assignments) -> None:
         """Tell of people who are set aside, have left, or have a pack."""
-        packed, aside = team.packs_out(self.store), labels.set_aside(self.store)
+        packed, aside = team.packs_out(self.store), labels.annotators_set_aside(self.store)
         for name in sorted(aside & wanted.keys()):
             self.notes.append(
                 f"{name}'s labels are set aside. To give those papers to others, leave {name} out of --annotators."

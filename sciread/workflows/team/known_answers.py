@@ -4,11 +4,11 @@ from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.readers.formats.opening import FileOptions, open_table
-from sciread.readers.formats.rows import Faults, InputRow, RowError
+from sciread.readers.formats.rows import InputRow, RowError, RowFaults
 from sciread.readers.mapping.answers import OptionMatcher
-from sciread.readers.mapping.cells import as_name, as_text, as_whole, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, knows
-from sciread.readers.mapping.label_layout import NOTES, VALUES, question_named
+from sciread.readers.mapping.cells import as_integer, as_name, as_text, quote
+from sciread.readers.mapping.columns import Aliases, ColumnMap, known_column_test
+from sciread.readers.mapping.label_layout import NOTE_ALIASES, VALUE_ALIASES, question_named
 from sciread.records.protocol import Protocol, Question
 from sciread.records.units import WHOLE_OUTPUT, Place, UnitKind
 from sciread.store import outputs
@@ -20,8 +20,8 @@ _FIELDS: Aliases = {
     "output": ("output_id", "id"),
     "claim": ("claim_number",),
     "question": (),
-    "value": VALUES,
-    "explanation": ("why", "reason", *NOTES),
+    "value": VALUE_ALIASES,
+    "explanation": ("why", "reason", *NOTE_ALIASES),
 }
 
 
@@ -30,8 +30,8 @@ def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[Kno
 
     The question may be left out where only one fits.
     """
-    table = open_table(path, knows(_FIELDS, ()), FileOptions())
-    columns, faults = ColumnMap(table), Faults(table.name)
+    table = open_table(path, known_column_test(_FIELDS, ()), FileOptions())
+    columns, faults = ColumnMap(table), RowFaults(table.name)
     for field, names in _FIELDS.items():
         for name in (field, *names):
             if found := columns.named(name):
@@ -58,7 +58,7 @@ def _read_answer(
     store: Store, protocol: Protocol, options: OptionMatcher, columns: ColumnMap, row: InputRow
 ) -> KnownAnswer:
     alias = columns.get(row, "output", as_name)
-    claim = columns.get(row, "claim", as_whole) or WHOLE_OUTPUT
+    claim = columns.get(row, "claim", as_integer) or WHOLE_OUTPUT
     output = outputs.find(store, alias)
     if output is None:
         raise RowError(f"the study has no output {quote(alias)}.")

@@ -15,7 +15,7 @@ from sciread.records.protocol import Protocol, Question
 from sciread.store import backup, batches, health, labels, merging, outputs, protocols, settings
 from sciread.store.batches import Batch
 from sciread.store.connection import Store
-from sciread.store.permissions import explain
+from sciread.store.permissions import why_unwritable
 from sciread.text.display import count
 from sciread.workflows.study import connect, drop_stale
 from sciread.workflows.team.merge_decisions import keep_begun_work, merge_decisions, record_pack_return
@@ -72,7 +72,7 @@ def merge(
     with ExitStack() as stack:
         store = stack.enter_context(connect(study))
         others = [stack.enter_context(_open_copy(store, path)) for path in files]
-        if obstacle := explain(study):
+        if obstacle := why_unwritable(study):
             raise SciReadError(obstacle)
         # A dry run first, so that a refusal leaves the study as it was and makes no backup.
         _common_questions(store, others)
@@ -234,7 +234,9 @@ def _copy_computed(store: Store, merged: MergedFile, later: Sequence[MergedFile]
 
 
 def _namesakes(store: Store) -> list[list[str]]:
-    names = sorted(set(labels.annotators(store)) - labels.set_aside(store), key=lambda n: (n.casefold(), n))
+    names = sorted(
+        set(labels.annotators(store)) - labels.annotators_set_aside(store), key=lambda n: (n.casefold(), n)
+    )
     groups = [list(group) for _, group in groupby(names, str.casefold)]
     return [group for group in groups if len(group) > 1]
 

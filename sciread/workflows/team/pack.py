@@ -14,7 +14,7 @@ from sciread.records.keys import new_key
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import batches, inventory, outputs, packing, schema, scores, settings, team
 from sciread.store.connection import Store
-from sciread.store.permissions import explain
+from sciread.store.permissions import why_unwritable
 from sciread.store.team import DecisionTopic
 from sciread.text.display import count
 from sciread.workflows.study import connect, is_blind, protocol_of
@@ -36,7 +36,7 @@ def pack(study: Path, annotator: str, target: Path, progress: Progress = no_prog
     """Write one person's pack to `target`. If the study can be written, it records that the pack is out."""
     with connect(study) as store:
         protocol_of(store)
-        annotator = team.spelled(store, annotator)
+        annotator = team.canonical_name(store, annotator)
         if (owner := settings.get(store, "pack_for")) is not None:
             raise SciReadError(f"{study} is a pack for {owner}. Pack the study that it was made from.")
         assignees = team.assignees(store)
@@ -51,7 +51,7 @@ def pack(study: Path, annotator: str, target: Path, progress: Progress = no_prog
         ):
             settings.put(new_pack, "pack_ticket", ticket)
             outcome = _fill(store, new_pack, annotator, progress)
-        if not explain(study):
+        if not why_unwritable(study):
             team.decide(store, DecisionTopic.PACK.about(annotator), ticket)
     if not assignees:
         outcome.notes.append(

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from sciread.errors import MissingExtraError, SciReadError
 from sciread.platform import shell
 from sciread.store import settings, team
-from sciread.store.permissions import explain
+from sciread.store.permissions import why_unwritable
 from sciread.workflows.study import connect, protocol_of
 from sciread.workflows.team.guest_links import GuestLinks
 
@@ -59,7 +59,7 @@ def invite(study: Path, names: Sequence[str]) -> dict[str, str]:
     with connect(study) as store:
         protocol_of(store)
         links, assigned = GuestLinks(settings.get(store, "key")), team.assignees(store)
-        names = [team.spelled(store, name) for name in names]
+        names = [team.canonical_name(store, name) for name in names]
         members = team.plan(store).get("annotators", assigned)
     if assigned and (unassigned := [name for name in names if name not in assigned]):
         raise SciReadError(
@@ -95,7 +95,7 @@ def serve(
     from sciread.services.guest_server import GuestServer, is_loopback
 
     secrets = invite(study, names)
-    if obstacle := explain(study):
+    if obstacle := why_unwritable(study):
         raise SciReadError(f"Guests' answers could not be saved. {obstacle}")
     if not is_loopback(address.host) and not (address.url or "").startswith("https:"):
         warn(

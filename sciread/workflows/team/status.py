@@ -10,7 +10,7 @@ from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol
 from sciread.store import inventory, labels, papers, protocols, settings, team
 from sciread.store.connection import Store
-from sciread.workflows.progress import WorkProgress, standing
+from sciread.workflows.progress import WorkProgress, work_progress
 from sciread.workflows.study import connect, is_blind
 
 _MAX_NAMES = 8
@@ -143,7 +143,7 @@ def _read(store: Store) -> StudyStatus:
     kinds: Counter[AnswerGroup] = Counter()
     for group in groups:
         tasks[group.task] += group.outputs
-    aside, plan = labels.set_aside(store), team.plan(store)
+    aside, plan = labels.annotators_set_aside(store), team.plan(store)
     for (name, kind), number in answers.items():
         # In a pack, check items must look like any other.
         shown: LabelKind = "independent" if pack_for and kind == "check" else kind
@@ -177,8 +177,12 @@ def _read(store: Store) -> StudyStatus:
 def _people(store: Store, protocol: Protocol, answers: Counter[tuple[str, LabelKind]]) -> list[PersonStatus]:
     assigned = team.assignees(store)
     members = team.plan(store).get("annotators", assigned)
-    aside, packed, accuracies = labels.set_aside(store), team.packs_out(store), team.accuracies(store)
-    names = {*assigned, *members, *packed, *(name for name, kind in answers if kind in team.OWN_KINDS)}
+    aside, packed, accuracies = (
+        labels.annotators_set_aside(store),
+        team.packs_out(store),
+        team.accuracies(store),
+    )
+    names = {*assigned, *members, *packed, *(name for name, kind in answers if kind in team.ASSIGNED_KINDS)}
     people = []
     for name in sorted(names):
         states = {
@@ -190,8 +194,8 @@ def _people(store: Store, protocol: Protocol, answers: Counter[tuple[str, LabelK
         people.append(
             PersonStatus(
                 name,
-                standing(store, protocol, name),
-                sum(answers[name, kind] for kind in team.OWN_KINDS),
+                work_progress(store, protocol, name),
+                sum(answers[name, kind] for kind in team.ASSIGNED_KINDS),
                 accuracies.get((name, "practice")),
                 accuracies.get((name, "check")),
                 [state for state, holds in states.items() if holds],

@@ -30,7 +30,8 @@ def read(path, content=None, **options):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
     table = open_table(path, OutputRows.known(()), FileOptions(**options))
     return [
-        {name: value for name, value in row.cells.items() if name != limits.INDEX} for row in table.rows()
+        {name: value for name, value in row.cells.items() if name != limits.PANDAS_INDEX}
+        for row in table.rows()
     ]
 
 

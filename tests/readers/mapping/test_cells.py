@@ -10,7 +10,7 @@ from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_date, as_number
 from sciread.readers.mapping.literals import read_printed
 from sciread.records.protocol import Question
-from sciread.text.formulas import guard, unguard
+from sciread.text.formulas import escape_formula, unescape_formula
 
 SUPPORT = Question("support", "claim", "", ("Unsupported", "Partial", "Supported"))
 SCALE = Question("clarity", "output", "", ("1", "2", "3", "4", "5"))
@@ -41,8 +41,8 @@ def test_a_list_that_numpy_shortened_is_refused():
 
 @given(st.text("'=+-@ \t\ra", max_size=6))
 def test_a_guarded_cell_is_no_formula_and_reads_back(text):
-    assert not guard(text).lstrip().startswith(("=", "+", "-", "@"))
-    assert unguard(guard(text)) == text
+    assert not escape_formula(text).lstrip().startswith(("=", "+", "-", "@"))
+    assert unescape_formula(escape_formula(text)) == text
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from scipy import stats
 
 from sciread.reports.corpus.phrases import phrase_ratio
 from sciread.stats.frequencies import false_discovery_rates, fisher_tests
-from sciread.stats.retrieval import places, plane
-from sciread.stats.shifts import mann_whitney, paired_difference, rank_biserial, trend
+from sciread.stats.retrieval import project_to_plane, rank_partners
+from sciread.stats.shifts import mann_whitney, paired_rate_difference, rank_biserial, trend
 
 SCIZOOM = (16_754, 28_192)
 TABLE_9 = [
@@ -71,7 +71,7 @@ def test_the_intervals_cover_the_truth():
         effect = mann_whitney(random.poisson(0.3, 80) / 1.0, random.poisson(0.6, 80) / 1.0).effect
         words, habit = random.integers(100, 200, (2, 80)).astype(float), random.gamma(2, 0.5, 80)
         ours, theirs = random.poisson(words * habit * [[0.002], [0.005]])
-        gap = paired_difference(ours, words[0], theirs, words[1]).effect
+        gap = paired_rate_difference(ours, words[0], theirs, words[1]).effect
         covered.append([effect.low < r < effect.high, gap.low < -3 < gap.high])
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.025)
 
@@ -94,14 +94,14 @@ def test_blocked_search_equals_sorting_everything(block):
     targets = random.normal(size=(90, 8))
     queries = targets + random.normal(size=(90, 8))
     asked = random.permutation(90)[:60]
-    found = places(queries, asked, targets, np.ones(90, int), asked, block)
+    found = rank_partners(queries, asked, targets, np.ones(90, int), asked, block)
     ranks = np.array([np.argsort(-(targets @ queries[at])).tolist().index(at) + 1 for at in asked])
     assert found.recall(5).tolist() == (ranks <= 5).tolist()
     assert found.reciprocal_rank() == pytest.approx(1 / ranks)
 
 
 def test_equal_texts_share_their_ranks():
-    found = places(np.eye(2), np.array([0, 0]), np.eye(2), np.array([3, 1]), np.array([0, 1]))
+    found = rank_partners(np.eye(2), np.array([0, 0]), np.eye(2), np.array([3, 1]), np.array([0, 1]))
     assert found.recall(1) == pytest.approx([1 / 3, 0])
     assert found.reciprocal_rank() == pytest.approx([(1 + 1 / 2 + 1 / 3) / 3, 1 / 4])
 
@@ -110,7 +110,7 @@ def test_the_plane_is_that_of_scikit_learn():
     from sklearn.decomposition import PCA
 
     vectors = np.random.default_rng(0).normal(size=(40, 6))
-    points, held = plane(vectors)
+    points, held = project_to_plane(vectors)
     pca = PCA(2)
     assert np.abs(points) == pytest.approx(np.abs(pca.fit_transform(vectors)))
     assert held == pytest.approx(pca.explained_variance_ratio_.sum())

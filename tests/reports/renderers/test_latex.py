@@ -9,7 +9,7 @@ from sciread.reports.renderers import RenderOptions, render
 from sciread.reports.renderers.latex import table_files
 from sciread.reports.renderers.latex_text import escape
 from sciread.workflows.annotating import demo
-from sciread.workflows.reporting.publish import Destination, save_plots, save_tables, text_for
+from sciread.workflows.reporting.publish import Destination, render_for, save_plots, save_tables
 from tests.support import sample_reports as samples
 
 # The page of the ACL style, with no package but the one that the tables ask for.
@@ -107,7 +107,7 @@ def test_special_characters_are_printed_not_obeyed(tmp_path):
 def test_the_report_compiles_alone_with_its_plots(tmp_path):
     report, target = samples.ordinary(), Destination("latex", tmp_path / "report.tex")
     plots = save_plots(report, tmp_path / "my plots", "pdf")
-    target.output.write_text(text_for(report, target, plots, RenderOptions()))
+    target.output.write_text(render_for(report, target, plots, RenderOptions()))
     text = compile_tex(tmp_path, "report")
     assert "Figure 4: ROUGE-L against people." in text
     assert "Type 3" not in subprocess.check_output(["pdffonts", plots["forest"]], text=True)

@@ -6,7 +6,7 @@ import pymupdf
 import pytest
 
 from sciread.errors import SciReadError
-from sciread.readers.papers.documents import Unreadable, is_document, read_documents
+from sciread.readers.papers.documents import UnreadableFile, is_document, read_documents
 from sciread.readers.papers.pdf.parse import parse_pdf
 from sciread.readers.papers.pdf.workers import parse_pdfs
 from sciread.text.cited import link_citations
@@ -263,7 +263,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 )
 def test_bad_xml_and_json_are_refused_with_the_cause(tmp_path, name, content, cause):
     [result] = read(tmp_path / name, content)
-    assert isinstance(result, Unreadable) and cause in result.cause
+    assert isinstance(result, UnreadableFile) and cause in result.cause
 
 
 def test_files_of_one_name_take_their_folders_name(tmp_path):

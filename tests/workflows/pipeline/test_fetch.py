@@ -161,13 +161,13 @@ def test_an_empty_list_is_asked_for_again(openreview, iclr, stored):
 
 def test_one_replaced_address_serves_for_both_apis(openreview, iclr, monkeypatch):
     monkeypatch.delenv("SCIREAD_OPENREVIEW_V1_URL")
-    sent = web.Web._send
+    sent = web.WebClient._send
 
     def only_to_the_mock(self, method, url, options):
         assert url.startswith(openreview.url)
         return sent(self, method, url, options)
 
-    monkeypatch.setattr(web.Web, "_send", only_to_the_mock)
+    monkeypatch.setattr(web.WebClient, "_send", only_to_the_mock)
     assert f"or v1 ({openreview.url}/v2)" in iclr(2025, code=1).stderr
 
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from sciread.metrics import table
+from sciread.metrics import registry
 
 PLUGIN = """
 import os, pathlib, signal
@@ -42,6 +42,6 @@ def plugin(tmp_path, monkeypatch):
     )
     monkeypatch.syspath_prepend(folder)
     monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
-    table.find.cache_clear()
+    registry.find.cache_clear()
     yield folder / "fuse"
-    table.find.cache_clear()
+    registry.find.cache_clear()

@@ -5,8 +5,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from sciread.metrics import table
-from sciread.metrics.base import Settings
+from sciread.metrics import registry
+from sciread.metrics.base import MetricSettings
 from sciread.metrics.choices import choose
 from sciread.models import loading
 from sciread.records.papers import Paper
@@ -91,13 +91,13 @@ def test_the_first_papers_are_written_first_in_small_batches(tmp_path):
 
 def test_families_and_presets():
     def names(*given):
-        return [metric.name for metric in table.select(given)]
+        return [metric.name for metric in registry.select(given)]
 
     assert names("Coverage", "coverage_source") == ["coverage_reference", "coverage_source"]
     assert names("faithfulness") == ["keyphrase_faithfulness", "keyphrase_consistency", "summac"]
     assert {"bleurt", "citation_recall", "perplexity", "judge_narrative"} < set(names("sciig"))
     assert {"cider", "scibertscore", "bartscore", "hierarchy_neutral"} < set(names("scizoom"))
-    assert not [name for name in names(*table.FAMILIES) if "windowed" in name]
+    assert not [name for name in names(*registry.FAMILIES) if "windowed" in name]
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_refusals_come_before_any_work(study, cli, monkeypatch, arguments, messa
 
 def test_a_stand_in_never_has_the_real_name_or_signature(tmp_path):
     def measure(name, model):
-        return choose(table.select([name]), Settings(), [(name, model)])[0].measure("summary")
+        return choose(registry.select([name]), MetricSettings(), [(name, model)])[0].measure("summary")
 
     real, other = measure("summac", "roberta-large-mnli"), measure("summac", "owner/small-nli")
     assert (real.name, other.name, other.title) == ("summac", "summac@small-nli", "SummaC-ZS with small-nli")
@@ -138,7 +138,7 @@ def test_a_stand_in_never_has_the_real_name_or_signature(tmp_path):
 def test_the_list_has_every_metric_with_its_needs(cli, plugin, monkeypatch):
     monkeypatch.setattr(loading, "installed", lambda: False)
     said = cli("metrics").stdout
-    assert all(name in said for name in table.BUILT_IN)
+    assert all(name in said for name in registry.BUILT_IN)
     assert re.search(r"gpt2, 550 MB, not installed\n +perplexity +- +lower +1 to inf", said)
     assert re.search(r"shared_words +reference +higher +0 to inf", said)
     assert "The metric broken" in said

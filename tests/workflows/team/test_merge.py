@@ -253,7 +253,7 @@ def test_a_full_copy_brings_every_table(study, cli, tmp_path):
             scores.put(store, [Score(first.key, "own", 7.0)], batch.id)
         flags.put(store, [Flag(first.key, 1, 0.9, True)])
         cache.put(store, "chat", "request", "reply")
-        labels.note_sightings(store, "ana", [first.key])
+        labels.record_scores_seen(store, "ana", [first.key])
         store.execute("INSERT INTO samples VALUES ('s', '2026', 1, 0, '', '{}')")
         store.execute("INSERT INTO sample_claims VALUES ('s', 0, ?, 1, 'high')", [first.key])
     change_protocol(other, lambda questions: (replace(questions[0], prompt="Is it so?"),))

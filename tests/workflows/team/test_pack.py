@@ -105,7 +105,7 @@ def test_a_second_pack_goes_on_from_the_first(study, cli, tmp_path):
     output = outputs_of(first)[0]
     answer(first, label(output, 1, "ana", "Partial"), label(output, 1, "ana", "Unsupported"))
     with connect(first) as store:
-        labels.note_sightings(store, "ana", [output.key])
+        labels.record_scores_seen(store, "ana", [output.key])
     cli("merge", study, first)
     cli("pack", study, "--for", "ana", "-o", second)
     with connect(second) as store:

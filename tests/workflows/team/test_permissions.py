@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from sciread.errors import SciReadError
-from sciread.store.permissions import explain, sharing_advice
+from sciread.store.permissions import sharing_advice, why_unwritable
 from tests.support.builders import small_study
 from tests.workflows.team.conftest import finish, log, outputs_of, query
 
@@ -68,7 +68,7 @@ def test_my_own_read_only_study_is_explained_with_the_mend(study, which):
     assert "You may not write" in message
     shell(message.partition("Run: ")[2])
     assert annotate(study, ANA) == ""
-    assert as_user(ANA, lambda: explain(study)) == ""
+    assert as_user(ANA, lambda: why_unwritable(study)) == ""
 
 
 @as_root

@@ -15,7 +15,7 @@ from sciread.workflows.study import connect
 
 def main(study, name, total, pause):
     with connect(study) as store:
-        keys = [heading.key for heading in islice(outputs.headings(store), total)]
+        keys = [heading.key for heading in islice(outputs.headers(store), total)]
         done = {label.output for label in labels.current(store, name)}
         saver, changed = LabelSaver(study, settings.get(store, "key"), name), threading.Event()
     saver.on_change = changed.set

@@ -11,9 +11,15 @@ from sciread.records.scores import Measure
 from sciread.records.units import WHOLE_OUTPUT
 from sciread.reports.human_value import deciding_labels
 from sciread.reports.options import Consensus
-from sciread.reports.study.basis.data import ABSTENTION_CODES, SEEN, Labels, MetricScores, StudyData
+from sciread.reports.study.basis.data import (
+    ABSTENTION_CODES,
+    SCORES_SEEN_STATES,
+    Labels,
+    MetricScores,
+    StudyData,
+)
 from sciread.stats.agreement import Ratings
-from sciread.stats.estimate import Floats, Ints, ratio, renumber, totals, untangle_ties
+from sciread.stats.estimate import Floats, Ints, merge_near_ties, ratio, renumber, totals
 
 
 class UnitShares(NamedTuple):
@@ -152,21 +158,21 @@ class Answers:
         shares = self.unit_shares.shares
         if self.consensus == "majority":
             shares = 1.0 * (shares == shares.max(1, keepdims=True))
-        return untangle_ties((shares * self.scale).sum(1) / shares.sum(1))
+        return merge_near_ties((shares * self.scale).sum(1) / shares.sum(1))
 
     @cached_property
     def values(self) -> Floats:
         """The human value of each output of the study, or NaN: for a claim question, the mean over claims."""
         size, output = len(self.data.outputs), self.unit_shares.output
         sums = totals(output, self.unit_values, size)
-        return untangle_ties(ratio(sums, totals(output, np.ones(len(output)), size)))
+        return merge_near_ties(ratio(sums, totals(output, np.ones(len(output)), size)))
 
     @cached_property
     def output_ratings(self) -> OutputRatings:
         people = max(len(self.data.annotators), 1)
         pairs, row = np.unique(self.rated.output * people + self.rated.annotator, return_inverse=True)
         value = totals(row, self.scale[self.rated.code], len(pairs)) / np.bincount(row, minlength=len(pairs))
-        return OutputRatings(pairs // people, pairs % people, untangle_ties(value))
+        return OutputRatings(pairs // people, pairs % people, merge_near_ties(value))
 
     @property
     def has_worst_claim(self) -> bool:
@@ -224,9 +230,9 @@ class Answers:
 
 def scores_seen_shares(labels: Labels) -> dict[str, float | None]:
     """The fields of a row that say how many of its labels were, or may have been, given with scores in view."""
-    shares = np.bincount(labels.seen, minlength=len(SEEN)) / max(len(labels), 1)
+    shares = np.bincount(labels.seen, minlength=len(SCORES_SEEN_STATES)) / max(len(labels), 1)
     names = {"scores_seen": "yes", "scores_seen_unknown": "unknown"}
     return {
-        name: round(float(shares[SEEN.index(seen)]), 6) if len(labels) else None
+        name: round(float(shares[SCORES_SEEN_STATES.index(seen)]), 6) if len(labels) else None
         for name, seen in names.items()
     }

@@ -17,7 +17,7 @@ from sciread.records.units import Unit
 from sciread.reports.study.basis.review_data import ReviewData
 from sciread.stats.estimate import Bools, Floats, Ints
 
-SEEN: tuple[ScoresSeen, ...] = get_args(ScoresSeen)
+SCORES_SEEN_STATES: tuple[ScoresSeen, ...] = get_args(ScoresSeen)
 """The values of `Label.scores_seen`, which `Labels.seen` indexes."""
 ABSTENTION_CODES = {CANT_TELL: -1, NOTHING_TO_CHECK: -2}
 """What stands in `Labels.code` for an answer that is no option."""
@@ -92,7 +92,7 @@ class Labels(Columns):
 
     def with_scores_seen(self, state: ScoresSeen) -> Bools:
         """Which labels have this value of `Label.scores_seen`."""
-        return np.asarray(self.seen == SEEN.index(state))
+        return np.asarray(self.seen == SCORES_SEEN_STATES.index(state))
 
     @property
     def is_abstention(self) -> Bools:

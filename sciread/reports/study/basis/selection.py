@@ -7,7 +7,7 @@ import numpy as np
 
 from sciread.errors import SciReadError
 from sciread.reports.options import ReportOptions
-from sciread.reports.rows import listing
+from sciread.reports.rows import join_words
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.data import MetricScores, StudyData
 from sciread.reports.study.basis.judge_scores import NamedJudges, answers_question
@@ -22,7 +22,7 @@ def _matching_names(option: str, given: str, known: Collection[str], prefixes: b
         or [name for name in known if prefixes and name.casefold().startswith(folded)]
     )
     if not found:
-        choices = f"It has {listing(list(known), 40)}." if known else "It has none."
+        choices = f"It has {join_words(list(known), 40)}." if known else "It has none."
         raise SciReadError(f"{option} {given}: the study has no such name. {choices}")
     return found
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from sciread.records.flags import RISK_METRICS
 from sciread.reports.document import Cell
-from sciread.reports.rows import figure, listing
+from sciread.reports.rows import format_number, join_words
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.data import SEEN, Labels, MetricScores
+from sciread.reports.study.basis.data import SCORES_SEEN_STATES, Labels, MetricScores
 from sciread.text.display import count
 
 INTERVALS_NOTE = "Brackets are 95% intervals over papers."
@@ -51,7 +51,7 @@ def rough_share(share: float) -> str:
     """A share in whole percent, but never 0% for a few or 100% for most."""
     if 0 < share < 0.01:
         return "<1%"
-    return ">99%" if 0.99 < share < 1 else figure(share, "percent", 0)
+    return ">99%" if 0.99 < share < 1 else format_number(share, "percent", 0)
 
 
 def scores_seen_note(used: Iterable[Labels]) -> str:
@@ -59,7 +59,7 @@ def scores_seen_note(used: Iterable[Labels]) -> str:
     seen = np.concatenate([np.zeros(0, int), *(labels.seen for labels in used)])
     if not len(seen):
         return ""
-    yes, unknown = (float(np.mean(seen == SEEN.index(state))) for state in ("yes", "unknown"))
+    yes, unknown = (float(np.mean(seen == SCORES_SEEN_STATES.index(state))) for state in ("yes", "unknown"))
     if unknown == 1:
         return "Whether scores were in view was not recorded."
     rest = f"; for {rough_share(unknown)} it was not recorded" if unknown else ""
@@ -77,15 +77,15 @@ def partly_read_note(metrics: Sequence[MetricScores]) -> str:
                 f"{metric.name} leaves out claims that could not be checked in {count(cut, 'output')}"
             )
         elif cut:
-            share = figure(float(known.mean()), "percent", 0)
+            share = format_number(float(known.mean()), "percent", 0)
             clauses.append(f"{metric.name} read {share} of the text on average ({count(cut, 'output')} cut)")
-    return f"{listing(clauses)}." if clauses else ""
+    return f"{join_words(clauses)}." if clauses else ""
 
 
 def unscored_note(metrics: Sequence[MetricScores]) -> str:
     """A sentence on the outputs that metrics failed on, if any did."""
     clauses = [f"{metric.name} {int(metric.failed.sum()):,}" for metric in metrics if metric.failed.any()]
-    return f"Outputs that could not be scored are left out: {listing(clauses)}." if clauses else ""
+    return f"Outputs that could not be scored are left out: {join_words(clauses)}." if clauses else ""
 
 
 def more_rows_note(hidden: int, noun: str, section: str) -> str:

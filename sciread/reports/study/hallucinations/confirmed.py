@@ -12,7 +12,7 @@ from sciread.records.protocol import Support
 from sciread.records.units import Unit
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.human_value import Verdict, tally_verdicts
-from sciread.reports.rows import note, row
+from sciread.reports.rows import join_sentences, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import answer_text
@@ -105,7 +105,7 @@ def add_confirmed_claims(content: SectionContent, analysis: Analysis, answers: A
         more = more_rows_note(len(units) - limit, "claim", "hallucinations")
     else:
         more = f"JSON and CSV have all {len(units):,}." if len(units) > limit else ""
-    text = note("An adjudication decides, else a review, else most annotators.", more)
+    text = join_sentences("An adjudication decides, else a review, else most annotators.", more)
     columns = ["Verdict", "Claim", "Closest passage", "Notes"]
     body = [claim.as_cells(answers.name) for claim in claims[:limit]]
     if not any(notes.text for *_, notes in body):

@@ -9,7 +9,7 @@ import numpy as np
 from sciread.records.flags import Flag
 from sciread.records.units import Unit
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, note, phrase, reasons, row, select
+from sciread.reports.rows import cell, format_estimate, join_sentences, row, select, undefined_note
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.review_data import FAULTS, faulty_share
@@ -62,15 +62,15 @@ def add_flag_accuracy(content: SectionContent, analysis: Analysis, answers: Answ
                 for each in select(rows, fault=fault)
             ]
             body.append([Cell(fault), count_cell(len(own)), *cells])
-        text = note(_CAVEATS[basis], f"Flags: {signature}.", INTERVALS_NOTE, reasons(rows))
+        text = join_sentences(_CAVEATS[basis], f"Flags: {signature}.", INTERVALS_NOTE, undefined_note(rows))
         columns = ["Faulty means", "n", *_STATISTICS.values()]
         content.blocks.append(Table(f"flagger-{number}", f"The flags against {basis}", columns, body, text))
         by_statistic = {each["statistic"]: each for each in select(rows, fault="Unsupported or Partial")}
         precision, recall = by_statistic["precision"], by_statistic["recall"]
         if precision["value"] is not None and recall["value"] is not None:
             content.add_finding(
-                f"Against {basis}, the flags caught {phrase(recall, 'percent')} of Unsupported or Partial claims,"
-                f" and {phrase(precision, 'percent')} of flagged claims were such."
+                f"Against {basis}, the flags caught {format_estimate(recall, 'percent')} of Unsupported or"
+                f" Partial claims, and {format_estimate(precision, 'percent')} of flagged claims were such."
             )
 
 

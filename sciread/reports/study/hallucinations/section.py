@@ -8,7 +8,16 @@ import numpy as np
 from sciread.records.labels import ERROR_KINDS
 from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, distinct, index, note, phrase, reasons, row, select
+from sciread.reports.rows import (
+    cell,
+    distinct,
+    format_estimate,
+    index_by,
+    join_sentences,
+    row,
+    select,
+    undefined_note,
+)
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.review_data import FAULTS, AnsweredSample, faulty_share
@@ -59,7 +68,7 @@ def _rate_rows(answers: Answers) -> Iterator[ReportRow]:
 
 
 def _rate_table(analysis: Analysis, task: str, rows: list[ReportRow]) -> Table:
-    by_key, systems = index(rows, "system", "unit", "fault"), distinct(rows, "system")
+    by_key, systems = index_by(rows, "system", "unit", "fault"), distinct(rows, "system")
     if len(systems) <= 2:  # The total of one system would repeat it.
         systems = systems[:1]
     body = []
@@ -76,7 +85,7 @@ def _rate_table(analysis: Analysis, task: str, rows: list[ReportRow]) -> Table:
                         *(cell(rate, "percent") for rate in rates),
                     ]
                 )
-    text = note(
+    text = join_sentences(
         "An output counts by its worst claim that could be judged.",
         "Reviews are not counted.",
         INTERVALS_NOTE,
@@ -121,8 +130,8 @@ def _add_sample(content: SectionContent, answers: Answers, number: int, answered
         f"the {count(in_scope, 'claim')} of these outputs in " if in_scope < len(answered.answers) else ""
     )
     content.add_finding(
-        f"From {narrowed}a random sample ({progress}) of {drawn_from}, {phrase(unsupported, 'percent')} are"
-        f" estimated to be Unsupported and {phrase(either, 'percent')} Unsupported or Partial."
+        f"From {narrowed}a random sample ({progress}) of {drawn_from}, {format_estimate(unsupported, 'percent')} are"
+        f" estimated to be Unsupported and {format_estimate(either, 'percent')} Unsupported or Partial."
     )
     systems = {data.systems[code] for code in np.unique(data.outputs.system)}
     total_name = system_name(*systems) if narrowed and len(systems) == 1 else "All"
@@ -136,7 +145,7 @@ def _add_sample(content: SectionContent, answers: Answers, number: int, answered
         ]
         for first, second in zip(rows[::2], rows[1::2], strict=True)
     ]
-    text = note(
+    text = join_sentences(
         f"Drawn from {drawn_from}, stratified by risk and weighted back; {progress}.",
         f"Of those, {in_scope:,} belong to these outputs." if narrowed else "",
         f"Left out as can't tell or nothing to check: {abstained:,}." if abstained else "",
@@ -144,7 +153,7 @@ def _add_sample(content: SectionContent, answers: Answers, number: int, answered
         if answered.later_answers
         else "",
         "Brackets are 95% intervals for these claims, of all tasks together, not for other papers.",
-        reasons(rows),
+        undefined_note(rows),
     )
     title = "Estimated share of claims"
     if len(data.review.samples) > 1:

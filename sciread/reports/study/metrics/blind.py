@@ -1,6 +1,6 @@
 """Agreement and correlations again, on the labels that were given with scores and flags hidden."""
 
-from sciread.reports.rows import figure
+from sciread.reports.rows import format_number
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.metrics.correlation_rows import ceiling_rows, correlation_rows
 from sciread.reports.study.metrics.ranking import levels_table, rankings
@@ -30,9 +30,8 @@ def section(analysis: Analysis) -> SectionContent:
             "Every label was given with scores and flags hidden, so all results are on blind labels."
         )
         return content
-    content.add_paragraph(
-        f"{count(blind_count, 'label')} of {total:,} ({figure(blind_count / total, 'percent', 0)}) were given blind."
-    )
+    share = format_number(blind_count / total, "percent", 0)
+    content.add_paragraph(f"{count(blind_count, 'label')} of {total:,} ({share}) were given blind.")
     if any(answers.has_overlap for answers in blind.answers):
         title = "Agreement among annotators, blind labels only"
         content.blocks.append(

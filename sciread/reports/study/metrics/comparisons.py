@@ -7,7 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, index, listing, note, p_value, reasons, rounded, row, select
+from sciread.reports.rows import (
+    cell,
+    format_p_value,
+    index_by,
+    join_sentences,
+    join_words,
+    rounded,
+    row,
+    select,
+    undefined_note,
+)
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
@@ -15,7 +25,13 @@ from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, count_cell, scores_seen_note
 from sciread.reports.study.metrics.ranking import Ranking, rankings
 from sciread.reports.study.systems.rows import UNDECIDED, holm_verdicts
-from sciread.stats.differences import Difference, between_metrics, paired, pooled_difference, williams
+from sciread.stats.differences import (
+    Difference,
+    correlation_between_metrics,
+    paired_differences,
+    pooled_difference,
+    williams_test,
+)
 from sciread.stats.estimate import Floats, undefined
 
 ALL_PAIRS_UP_TO = 12
@@ -46,7 +62,9 @@ def _compare(ranking: Ranking, one: MetricScores, other: MetricScores) -> _Metri
         no_test = {"williams_t": None, "williams_p": None}
         return _MetricPair(Difference(undefined(reason, sample.n)), no_test, np.zeros(0))
     r_one, r_other = signs[0] * first.pooled["pearson"][0], signs[1] * second.pooled["pearson"][0]
-    t, p = williams(r_one, r_other, between_metrics(first, second, signs, False), sample.n) or (None, None)
+    t, p = williams_test(
+        r_one, r_other, correlation_between_metrics(first, second, signs, False), sample.n
+    ) or (None, None)
     within = signs[0] * first.paper[coefficient] - signs[1] * second.paper[coefficient]
     tested = pooled_difference(first, second, signs, coefficient)
     return _MetricPair(tested, {"williams_t": rounded(t), "williams_p": rounded(p)}, np.round(within, 12))
@@ -61,7 +79,7 @@ def _within_papers(analysis: Analysis, compared: Sequence[_MetricPair]) -> list[
     too_few = "fewer than two papers have a correlation for both metrics"
     return [
         test if test.estimate.n > 1 else Difference(undefined(too_few, test.estimate.n))
-        for test in paired(table, analysis.resampling)
+        for test in paired_differences(table, analysis.resampling)
     ]
 
 
@@ -94,7 +112,7 @@ def _rows(ranking: Ranking) -> list[ReportRow]:
 
 
 def _table(ranking: Ranking, rows: Sequence[ReportRow]) -> Table:
-    analysis, within = ranking.analysis, index(select(rows, level="paper"), "metric", "other")
+    analysis, within = ranking.analysis, index_by(select(rows, level="paper"), "metric", "other")
     pooled = select(rows, level="pooled")
     if not analysis.options.metrics:
         pooled = select(pooled, metric=ranking.defined[0].name)[:MAX_SHOWN_PAIRS]
@@ -105,15 +123,15 @@ def _table(ranking: Ranking, rows: Sequence[ReportRow]) -> Table:
         pooled_row, _ = pair
         line = [Cell(pooled_row["metric"]), Cell(pooled_row["other"]), count_cell(pooled_row["n"])]
         for result in pair[:levels]:
-            line += [cell(result, "coefficient"), Cell(p_value(result["p_holm"]))]
+            line += [cell(result, "coefficient"), Cell(format_p_value(result["p_holm"]))]
         body.append(line)
-    text = note(
+    text = join_sentences(
         f"A gap is the first metric's {COEFFICIENT_NAMES[analysis.options.statistic]} with people less the"
         " second's, each turned so that higher is better, on the n outputs that have both.",
         "Pooled gaps have a paired bootstrap over papers"
         + (", and those within papers a permutation test." if levels == 2 else "."),
         "p is adjusted by Holm's method over the pairs tested for a question; the 95% intervals are not.",
-        reasons(each for pair in shown for each in pair[:levels]),
+        undefined_note(each for pair in shown for each in pair[:levels]),
         scores_seen_note([ranking.answers.labels_behind(ranking.human)]),
     )
     name = f"comparisons-{ranking.task}-{ranking.answers.name}"
@@ -132,5 +150,5 @@ def section(analysis: Analysis) -> SectionContent:
     if not analysis.options.metrics and any(len(ranking.defined) > 2 for ranking, _ in compared):
         content.add_paragraph("For any other two: --metrics A,B")
     if undecided := [ranking.title for ranking, rows in compared if rows[0]["verdict"] == UNDECIDED]:
-        content.add_finding(f"The two best metrics {UNDECIDED} on {listing(undecided)}.")
+        content.add_finding(f"The two best metrics {UNDECIDED} on {join_words(undecided)}.")
     return content

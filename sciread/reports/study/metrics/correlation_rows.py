@@ -13,7 +13,7 @@ from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
 from sciread.reports.study.basis.data import MetricScores
 from sciread.stats.correlation import LEVELS, Correlation
-from sciread.stats.estimate import Estimate, ratio, totals, undefined, untangle_ties
+from sciread.stats.estimate import Estimate, merge_near_ties, ratio, totals, undefined
 from sciread.stats.ranks import COEFFICIENTS
 
 
@@ -84,7 +84,7 @@ def _against_the_rest(
     size = len(human.values)
     output, annotator, value = answers.output_ratings
     others = np.bincount(output, minlength=size)[output] - 1.0
-    rest = untangle_ties(ratio(totals(output, value, size)[output] - value, others))
+    rest = merge_near_ties(ratio(totals(output, value, size)[output] - value, others))
     usable = np.flatnonzero((others > 0) & ~np.isnan(human.values[output]))
     people = np.unique(annotator[usable])
     if len(people) > MAX_CEILING_ANNOTATORS:

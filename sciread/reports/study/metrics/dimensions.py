@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, note, reasons, row
+from sciread.reports.rows import cell, join_sentences, row, undefined_note
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
@@ -148,12 +148,12 @@ def _table(analysis: Analysis, task: str, triangles: Sequence[Triangle], rows: S
                 *(cell(each, "coefficient") for each in own),
             ]
         )
-    text = note(
+    text = join_sentences(
         f"Pooled {COEFFICIENT_NAMES[analysis.options.statistic]} on the outputs that people rated (at most n),"
         " with every measure turned so that higher is better.",
         INTERVALS_NOTE,
         "Some rest on too few outputs to mean much." if any("warning" in each for each in shown) else "",
-        reasons(shown),
+        undefined_note(shown),
         scores_seen_note(
             {each.answers.name: each.answers.labels_behind(each.human) for each in triangles}.values()
         ),

@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, decimals, distinct, figure, listing, note, reasons, select
+from sciread.reports.rows import (
+    cell,
+    decimals,
+    distinct,
+    format_number,
+    join_sentences,
+    join_words,
+    select,
+    undefined_note,
+)
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import (
     COEFFICIENT_NAMES,
@@ -41,11 +50,11 @@ def _agreement_table(analysis: Analysis, judges: Sequence[JudgeAnswers], rows: S
         ]
         for raw, *rest in shown
     ]
-    text = note(
+    text = join_sentences(
         "Raw agreement and κ pair the judge with each person's label, so they compare with those between two"
         " annotators. The correlation is with the human value of n outputs.",
         INTERVALS_NOTE,
-        reasons(each for line in shown for each in line),
+        undefined_note(each for line in shown for each in line),
         scores_seen_note(judge.answers.labels_behind(judge.scores) for judge in judges),
     )
     columns = [
@@ -62,7 +71,7 @@ def _add_alt_test(content: SectionContent, analysis: Analysis, rows: Sequence[Re
     wins, advantages = (select(rows, statistic=name) for name in ("winning_rate", "advantage_probability"))
 
     def name_judges(chosen: Sequence[ReportRow]) -> str:
-        return listing(
+        return join_words(
             [f"{each['judge']} on {each['question']}{analysis.task_suffix(each['task'])}" for each in chosen],
             4,
         )
@@ -111,12 +120,12 @@ def _add_powered_means(content: SectionContent, analysis: Analysis, rows: Sequen
                 {"value": each["human"], "low": each["human_low"], "high": each["human_high"]}, places=places
             ),
             cell(each, places=places),
-            Cell(figure(each["lambda"], "coefficient")),
+            Cell(format_number(each["lambda"], "coefficient")),
         ]
         for each in defined
     ]
     if body:
-        text = note(
+        text = join_sentences(
             "People rated n papers and the judge alone the rest; λ is the weight that the judge earned.",
             "The estimate holds only if the n papers are a random sample.",
             INTERVALS_NOTE,
@@ -130,8 +139,8 @@ def _add_powered_means(content: SectionContent, analysis: Analysis, rows: Sequen
         )
     for reason in dict.fromkeys(each["reason"] for each in rows if each["value"] is None):
         refused = select(rows, reason=reason)
-        systems = listing([system_name(name) for name in distinct(refused, "system")], 4)
-        questions = listing(distinct(refused, "question"), 4)
+        systems = join_words([system_name(name) for name in distinct(refused, "system")], 4)
+        questions = join_words(distinct(refused, "question"), 4)
         content.add_paragraph(f"No prediction-powered mean for {systems} on {questions}: {reason}.")
 
 

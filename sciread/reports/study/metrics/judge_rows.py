@@ -13,11 +13,11 @@ from sciread.reports.study.basis.correlator import Correlator
 from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.judge_scores import answers_question
 from sciread.stats.agreement import COHEN, NO_ORDER, Ratings, agreement
-from sciread.stats.alt_test import FEWEST_UNITS, AltTest, alt_test
-from sciread.stats.differences import by_paper
-from sciread.stats.estimate import Estimate, Floats, Ints, ratio, totals, undefined, untangle_ties
+from sciread.stats.alt_test import MIN_UNITS, AltTest, alt_test
+from sciread.stats.differences import means_by_paper
+from sciread.stats.estimate import Estimate, Floats, Ints, merge_near_ties, ratio, totals, undefined
 from sciread.stats.means import mean
-from sciread.stats.ppi import powered_mean, selection_gap
+from sciread.stats.ppi import prediction_powered_mean, selection_gap
 
 AGREEMENT_STATISTICS = ("observed_agreement", *COHEN, "gwet_ac1")
 MIN_ANNOTATORS = 3
@@ -77,7 +77,7 @@ def _from_labels(analysis: Analysis, answers: Answers, task: str) -> Iterator[Ju
         own = labels.take(labels.annotator == model)
         values = answers.scale[own.code]
         means = ratio(totals(own.output, values, size), totals(own.output, np.ones(len(own)), size))
-        scores = replace(answers.as_metric(task, untangle_ties(means)), name=data.annotators[model])
+        scores = replace(answers.as_metric(task, merge_near_ties(means)), name=data.annotators[model])
         yield JudgeAnswers(answers, scores, answers.unit_ids(own), values)
 
 
@@ -156,7 +156,7 @@ def _alt_test(analysis: Analysis, judge: JudgeAnswers) -> tuple[AltTest | None, 
     result = run(judged)
     if len(result.raters) < MIN_ANNOTATORS:
         return None, (
-            f"it needs {MIN_ANNOTATORS} annotators who each share {FEWEST_UNITS} units with the judge and"
+            f"it needs {MIN_ANNOTATORS} annotators who each share {MIN_UNITS} units with the judge and"
             f" another person, and the study has {len(result.raters)}"
         )
     usual = int(ratings.counts[~np.isnan(judged)].sum(0).argmax())
@@ -206,7 +206,7 @@ def _powered_mean(human: Floats, judged: Floats, judge: JudgeAnswers) -> tuple[E
             return undefined(reason, n), None
         if judge.mismatch:  # The weight is capped at 1, which is a fair cap only on the people's scale.
             judged = judge.scores.sign * judge.answers.sign * judged * np.nanstd(human) / np.nanstd(judged)
-    return powered_mean(human[rated], judged[rated], judged[judge_only])
+    return prediction_powered_mean(human[rated], judged[rated], judged[judge_only])
 
 
 def powered_mean_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[ReportRow]:
@@ -220,7 +220,7 @@ def powered_mean_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[Repor
         both = np.concatenate([human[own], judge.scores.values[own]])
         scored = ~np.isnan(both)
         papers, is_judge = np.tile(data.outputs.paper[own], 2), np.repeat([0, 1], len(own))
-        by_people, by_judge = by_paper(both[scored], papers[scored], is_judge[scored], 2).T
+        by_people, by_judge = means_by_paper(both[scored], papers[scored], is_judge[scored], 2).T
         estimate, weight = _powered_mean(by_people, by_judge, judge)
         people = mean(by_people[~np.isnan(by_people)], bounds=answers.bounds, step=answers.step)
         yield row(estimate, **judge.keys, system=data.systems[system]) | {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, index, note, ranks, reasons, select, span
+from sciread.reports.rows import cell, format_range, index_by, join_sentences, ranks, select, undefined_note
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import MetricScores
@@ -34,7 +34,7 @@ class Ranking:
         self.analysis, self.task, self.answers, self.human = analysis, task, answers, human
         self.title = f"{answers.name}{analysis.task_suffix(task)}"
         self._keys = {"task": task, "question": answers.name, "statistic": analysis.options.statistic}
-        self.rows = index(select(analysis.once(correlation_rows), **self._keys), "metric", "level")
+        self.rows = index_by(select(analysis.once(correlation_rows), **self._keys), "metric", "level")
         """The correlations, by metric name and level."""
         merits = [(metric, self.merit(metric, "pooled")) for metric in analysis.metrics(task)]
         known = [(metric, merit) for metric, merit in merits if merit is not None]
@@ -96,14 +96,14 @@ def _legend(
     task_rankings: Sequence[Ranking], metrics: Sequence[MetricScores], rows: Sequence[ReportRow]
 ) -> str:
     opposed = any(metric.sign != ranking.human.sign for ranking in task_rankings for metric in metrics)
-    return note(
+    return join_sentences(
         directions_note(metrics),
         "Where lower is better for one side only, a negative value is good." if opposed else "",
         "With no arrow, a metric is ranked by the size of its pooled value, whatever the sign."
         if any(metric.direction == "neither" for metric in metrics)
         else "",
         INTERVALS_NOTE,
-        reasons(rows),
+        undefined_note(rows),
         partly_read_note(metrics),
         scores_seen_note(ranking.answers.labels_behind(ranking.human) for ranking in task_rankings),
         cut_short_note(len(metrics), len(task_rankings[0].metrics), "metric"),
@@ -117,9 +117,9 @@ def _sizes_note(rows: Sequence[ReportRow], templates: dict[str, str]) -> str:
         if sizes := [each["n"] for each in select(rows, level=level) if each["value"] is not None]:
             fewest, noun = MIN_SAMPLES[level]
             few = ": too few to mean much" if min(sizes) < fewest else ""
-            points = f"{span(sizes)} {noun if max(sizes) > 1 else noun.removesuffix('s')}"
+            points = f"{format_range(sizes)} {noun if max(sizes) > 1 else noun.removesuffix('s')}"
             sentences.append(f"{text.format(points)}{few}.")
-    return note(*sentences)
+    return join_sentences(*sentences)
 
 
 def levels_table(name: str, ranking: Ranking, limit: int | None = None, suffix: str = "") -> Table:
@@ -144,7 +144,7 @@ def levels_table(name: str, ranking: Ranking, limit: int | None = None, suffix: 
             0, [Cell(CEILING), count_cell(ceiling[0]["n"]), *(cell(each, "coefficient") for each in ceiling)]
         )
     thin = [each for each in ceiling if "warning" in each]
-    text = note(
+    text = join_sentences(
         f"{COEFFICIENT_NAMES[ranking.analysis.options.statistic]}, best first; n counts outputs.",
         _sizes_note(
             rows,
@@ -173,16 +173,18 @@ def questions_table(task_rankings: Sequence[Ranking], limit: int | None = None) 
     body = [
         [
             Cell(metric_heading(metric)),
-            Cell(span(each["n"] for each in line)),
+            Cell(format_range(each["n"] for each in line)),
             *(column[metric.name] for column in columns),
         ]
         for metric, line in zip(shown, lines, strict=True)
     ]
     ceiling = [ranking.ceiling["pooled"] for ranking in task_rankings]
     if sizes := [each["n"] for each in ceiling if each["value"] is not None]:
-        body.insert(0, [Cell(CEILING), Cell(span(sizes)), *(cell(each, "coefficient") for each in ceiling)])
+        body.insert(
+            0, [Cell(CEILING), Cell(format_range(sizes)), *(cell(each, "coefficient") for each in ceiling)]
+        )
         lines.append(ceiling)
-    text = note(
+    text = join_sentences(
         f"Pooled {COEFFICIENT_NAMES[analysis.options.statistic]} on n outputs.",
         CEILING_NOTE if sizes else "",
         _legend(task_rankings, shown, [each for line in lines for each in line]),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sciread.reports.document import HeatMap, Points
-from sciread.reports.rows import figure, listing, phrase, select
+from sciread.reports.rows import format_estimate, format_number, join_words, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, FEW_PAPERS, MAX_FINDINGS, metric_heading
 from sciread.reports.study.metrics.correlation_rows import MIN_SAMPLES, ceiling_rows, correlation_rows
@@ -18,9 +18,9 @@ MAX_SCATTER_POINTS = 2000
 
 def _finding(ranking: Ranking) -> str:
     best, name = ranking.defined[0], COEFFICIENT_NAMES[ranking.analysis.options.statistic]
-    stated = f"pooled {name} {phrase(ranking.rows[best.name, 'pooled'], 'coefficient')}."
+    stated = f"pooled {name} {format_estimate(ranking.rows[best.name, 'pooled'], 'coefficient')}."
     if (people := ranking.ceiling["pooled"]["value"]) is not None:
-        stated += f" Annotators reach {figure(people, 'coefficient')} with each other."
+        stated += f" Annotators reach {format_number(people, 'coefficient')} with each other."
     if ranking.is_thin:
         return f"On {ranking.title}, the metric closest to people so far is {best.name}: {stated}"
     if ranking.clear_sign(best) < 1:
@@ -37,16 +37,16 @@ def _merged_findings(ranked: Sequence[Ranking]) -> Iterator[str]:
     unclear = []
     for ranking in (each for each in ranked if not each.is_thin):
         best = ranking.defined[0]
-        value = figure(ranking.rows[best.name, "pooled"]["value"], "coefficient")
+        value = format_number(ranking.rows[best.name, "pooled"]["value"], "coefficient")
         if ranking.clear_sign(best) < 1:
             unclear.append(ranking.title)
         else:
             wins.setdefault(best.name, []).append(f"{value} on {ranking.title}")
     name = COEFFICIENT_NAMES[ranked[0].analysis.options.statistic]
     for metric, results in wins.items():
-        yield f"{metric} follows people most closely, with a pooled {name} of {listing(results)}."
+        yield f"{metric} follows people most closely, with a pooled {name} of {join_words(results)}."
     if unclear:
-        yield f"On {listing(unclear)}, no metric clearly follows people."
+        yield f"On {join_words(unclear)}, no metric clearly follows people."
 
 
 def _scatter(ranking: Ranking) -> Points:
@@ -72,7 +72,7 @@ def _heat_map(analysis: Analysis, task: str, ranked: Sequence[Ranking]) -> HeatM
 def _add_warnings(content: SectionContent, ranked: Sequence[Ranking]) -> None:
     if thin := [each.title for each in ranked if each.defined and each.is_thin]:
         content.add_warning(
-            f"Correlations on {listing(thin, 4)} rest on fewer than {MIN_SAMPLES['pooled'].size} outputs or"
+            f"Correlations on {join_words(thin, 4)} rest on fewer than {MIN_SAMPLES['pooled'].size} outputs or"
             f" {FEW_PAPERS} papers: too few to rank metrics by."
         )
     between_systems = [row for each in ranked for row in select(each.rows.values(), level="system")]
@@ -88,7 +88,7 @@ def _add_warnings(content: SectionContent, ranked: Sequence[Ranking]) -> None:
                 signs.setdefault(metric.name, set()).add(ranking.clear_sign(metric))
     if opposed := [name for name, own in signs.items() if own - {0} == {-1}]:
         content.add_warning(
-            f"People prefer the outputs with lower {listing(opposed)}, for which higher was taken as better."
+            f"People prefer the outputs with lower {join_words(opposed)}, for which higher was taken as better."
             f" If lower is, give --lower {opposed[0]}."
         )
 

@@ -6,7 +6,15 @@ from math import comb
 import numpy as np
 
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, figure, listing, note, phrase, reasons, select
+from sciread.reports.rows import (
+    cell,
+    format_estimate,
+    format_number,
+    join_sentences,
+    join_words,
+    select,
+    undefined_note,
+)
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.wording import (
@@ -76,11 +84,11 @@ def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: S
         [Cell(answers.name), count_cell(result["observed_agreement"]["n"]), *_cells(result, shown)]
         for answers, result in zip(questions, results, strict=True)
     ]
-    text = note(
+    text = join_sentences(
         "n counts the units with two labels or more.",
         LEGEND,
         INTERVALS_NOTE,
-        reasons(result[statistic] for result in results for statistic in shown),
+        undefined_note(result[statistic] for result in results for statistic in shown),
         _abstentions_note(questions),
         scores_seen_note(answers.compared for answers in questions),
     )
@@ -123,13 +131,13 @@ def _pair_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table | None:
     is_crowd = any(
         len(np.unique(answers.independent.annotator)) > ALL_PAIRS_UP_TO for answers in analysis.answers
     )
-    text = note(
+    text = join_sentences(
         "" if analysis.is_brief else "Weighted κ has quadratic weights.",
         INTERVALS_NOTE,
         f"Only pairs that share {MIN_SHARED_UNITS} units or more, at most {MAX_PAIRS} a question."
         if is_crowd
         else "",
-        reasons(result[statistic] for result in results.values() for statistic in shown),
+        undefined_note(result[statistic] for result in results.values() for statistic in shown),
         scores_seen_note(answers.compared for answers in analysis.answers),
     )
     columns = ["Question", "Annotators", "n", *(STATISTIC_HEADINGS[statistic] for statistic in shown)]
@@ -139,14 +147,17 @@ def _pair_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table | None:
 def _finding(answers: Answers, result: dict[str, ReportRow]) -> str:
     raw, kappa = result["observed_agreement"], result[kappa_name(answers)]
     name = STATISTIC_HEADINGS[kappa_name(answers)]
-    start = f"On {answers.name}, annotators agree {figure(raw['value'], 'percent')} of the time"
+    start = f"On {answers.name}, annotators agree {format_number(raw['value'], 'percent')} of the time"
     start += f" ({count_units(answers, raw['n'])})"
     if kappa["value"] is None:
         return f"{start}. {name} is undefined: {kappa['reason']}."
     if _is_graded(answers):
-        alpha = phrase(result["alpha_ordinal"], "coefficient")
-        return f"{start}; {name} is {phrase(kappa, 'coefficient')}, and ordinal α, which credits near misses, {alpha}."
-    return f"{start}, and {name} is {phrase(kappa, 'coefficient')}."
+        alpha = format_estimate(result["alpha_ordinal"], "coefficient")
+        return (
+            f"{start}; {name} is {format_estimate(kappa, 'coefficient')}, and ordinal α, which credits near"
+            f" misses, {alpha}."
+        )
+    return f"{start}, and {name} is {format_estimate(kappa, 'coefficient')}."
 
 
 def _is_graded(answers: Answers) -> bool:
@@ -166,24 +177,24 @@ def _add_findings(content: SectionContent, analysis: Analysis, rows: Sequence[Re
     )
     for answers, result in compared:
         if answers.name in extremes:
-            content.add_finding(note(_finding(answers, result), extremes[answers.name]))
+            content.add_finding(join_sentences(_finding(answers, result), extremes[answers.name]))
         elif answers.question.unit.is_numbered or not extremes:
             content.add_finding(_finding(answers, result))
 
     skewed = [
-        f"{figure(result['gwet_ac1']['value'], 'coefficient')} on {answers.name}"
+        f"{format_number(result['gwet_ac1']['value'], 'coefficient')} on {answers.name}"
         for answers, result in compared
         if _is_skewed(answers, result)
     ]
     if skewed:
         content.add_finding(
             "Raw agreement is high and κ much lower because most units get the same label, which makes chance"
-            f" agreement high, so report Gwet's AC1 beside it: {listing(skewed)}."
+            f" agreement high, so report Gwet's AC1 beside it: {join_words(skewed)}."
         )
     thin = [answers.name for answers, result in compared if _is_thin(answers, result)]
     if thin:
         content.add_warning(
-            f"Agreement on {listing(thin)} rests on fewer than {FEW_PAPERS} papers, or on fewer than"
+            f"Agreement on {join_words(thin)} rests on fewer than {FEW_PAPERS} papers, or on fewer than"
             f" {FEW_RARE_LABELS} labels other than the usual one, so its intervals are rough. See: sciread plan"
         )
 

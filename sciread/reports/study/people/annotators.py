@@ -5,7 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, figure, index, listing, note, phrase, reasons, row, select
+from sciread.reports.rows import (
+    cell,
+    format_estimate,
+    format_number,
+    index_by,
+    join_sentences,
+    join_words,
+    row,
+    select,
+    undefined_note,
+)
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.data import Labels
@@ -60,12 +70,12 @@ def _label_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
         for specific, kappa in pairs
     ]
     kappas = " or ".join(sorted({STATISTIC_HEADINGS[kappa["statistic"]] for _, kappa in pairs}))
-    text = note(
+    text = join_sentences(
         "n counts the doubly labelled units that anyone gave the label; labels that none got are left out.",
         "Specific is the chance that a second annotator gives the label when one did.",
         f"κ is {kappas} for the label against all others.",
         INTERVALS_NOTE,
-        reasons(kappa for _, kappa in pairs),
+        undefined_note(kappa for _, kappa in pairs),
         scores_seen_note(answers.compared for answers in analysis.answers),
     )
     return Table(
@@ -143,7 +153,7 @@ def _statistic_cell(result: ReportRow) -> Cell:
 
 
 def _annotator_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
-    by_key = index(rows, "question", "annotator", "statistic")
+    by_key = index_by(rows, "question", "annotator", "statistic")
     shown = [
         name for name in _HEADINGS if any(each["value"] is not None for each in select(rows, statistic=name))
     ]
@@ -163,11 +173,11 @@ def _annotator_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
         "seconds": "Seconds: the median for a label.",
         "seconds_drift": "Change: mean seconds in the later half less the earlier.",
     }
-    text = note(
+    text = join_sentences(
         *(meanings[name] for name in shown),
         INTERVALS_NOTE,
         f"Only the {MAX_ANNOTATORS} who most clearly agree least are shown." if is_cut else "",
-        reasons(each for each in rows if each["statistic"] in shown),
+        undefined_note(each for each in rows if each["statistic"] in shown),
         scores_seen_note(answers.compared for answers in analysis.answers),
     )
     columns = ["Question", "Annotator", "Labels", *(_HEADINGS[name] for name in shown)]
@@ -189,15 +199,16 @@ def _standing_out(rows: Sequence[ReportRow], statistic: str) -> list[ReportRow]:
 def _add_findings(content: SectionContent, rows: Sequence[ReportRow]) -> None:
     for each in _standing_out(rows, "leniency")[:1]:
         way = "more lenient" if each["value"] > 0 else "stricter"
-        points = figure(abs(each["value"]), places=2)
+        points = format_number(abs(each["value"]), places=2)
         content.add_finding(
             f"On {each['question']}, {each['annotator']} is {way} than the others, by {points} points."
         )
     if drifting := _standing_out(rows, "drift"):
         drifts = [
-            f"{each['annotator']} on {each['question']} by {phrase(each, places=2)}" for each in drifting
+            f"{each['annotator']} on {each['question']} by {format_estimate(each, places=2)}"
+            for each in drifting
         ]
-        content.add_warning(f"Ratings drifted over time: {listing(drifts, 4)}.")
+        content.add_warning(f"Ratings drifted over time: {join_words(drifts, 4)}.")
 
 
 def section(analysis: Analysis) -> SectionContent:

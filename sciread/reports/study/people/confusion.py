@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from sciread.reports.document import Cell, HeatMap, Table
-from sciread.reports.rows import note, row
+from sciread.reports.rows import join_sentences, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.wording import scores_seen_note
@@ -74,7 +74,7 @@ def _table_and_map(
     body = [[Cell(options[first]), *(matrix_cell(first, second) for second in codes)] for first in codes]
     pooled = "Each pair of labels of one unit counts once; first is the annotator earlier in the alphabet."
     title, name = f"Confusion matrix for {answers.name}", f"confusion-{answers.name}"
-    text = note(
+    text = join_sentences(
         pooled if len(people) > 2 else f"Rows are {one}'s labels and columns {other}'s.",
         scores_seen_note([answers.compared]),
     )

@@ -8,7 +8,15 @@ import numpy as np
 
 from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, figure, index, listing, note, phrase, row
+from sciread.reports.rows import (
+    cell,
+    format_estimate,
+    format_number,
+    index_by,
+    join_sentences,
+    join_words,
+    row,
+)
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers, UnitShares
 from sciread.reports.study.basis.data import ABSTENTION_CODES, Labels
@@ -116,7 +124,7 @@ def _breakdown(
             continue
         if answers.has_worst_claim:
             claims = claims_by_key.get((answers.name, annotator, system)) if unit is UnitKind.OUTPUT else None
-            cells.insert(1, Cell(figure(claims["value"], places=1) if claims else ""))
+            cells.insert(1, Cell(format_number(claims["value"], places=1) if claims else ""))
         body.append(
             [Cell(f"{unit.capitalize()}s"), Cell("All" if name is None else system_name(name)), *cells]
         )
@@ -124,7 +132,7 @@ def _breakdown(
         "An output is rated by its worst claim, so more claims (the mean for an output is given) make it look worse;"
         " half-labelled outputs are left out."
     )
-    text = note(
+    text = join_sentences(
         "Over all annotators each unit weighs the same, and an adjudication replaces its labels.",
         worst if answers.has_worst_claim else "",
         INTERVALS_NOTE,
@@ -142,14 +150,14 @@ def _finding(shares_by_key: RowsByKey, answers: Answers) -> str:
     if not best or not worst:
         return ""
     text = (
-        f"Of {count_units(answers, best['n'])}, {phrase(best, 'percent')} are {options[-1]}"
-        f" and {phrase(worst, 'percent')} {options[0]}"
+        f"Of {count_units(answers, best['n'])}, {format_estimate(best, 'percent')} are {options[-1]}"
+        f" and {format_estimate(worst, 'percent')} {options[0]}"
         + ("." if answers.question.is_support else f" on {answers.name}.")
     )
     if not whole:
         return text
     every = "every claim that could be judged" if answers.labels.is_abstention.any() else "every claim"
-    return f"{text} In {phrase(whole, 'percent')} of outputs {every} is {options[-1]}."
+    return f"{text} In {format_estimate(whole, 'percent')} of outputs {every} is {options[-1]}."
 
 
 def section(analysis: Analysis) -> SectionContent:
@@ -162,7 +170,7 @@ def section(analysis: Analysis) -> SectionContent:
     ]
     abstentions = [each for answers in analysis.answers for each in _abstention_rows(answers)]
     content = SectionContent({"labels": rows, "claims_per_output": claims, "abstentions": abstentions})
-    shares_by_key, claims_by_key = index(rows, *_KEYS), index(claims, "question", "annotator", "system")
+    shares_by_key, claims_by_key = index_by(rows, *_KEYS), index_by(claims, "question", "annotator", "system")
     lines_by_scale: dict[tuple[str, ...], list[list[Cell]]] = {}
     for answers in analysis.answers:
         if answers.has_worst_claim and (text := _finding(shares_by_key, answers)):
@@ -182,14 +190,16 @@ def section(analysis: Analysis) -> SectionContent:
         if 1 < len(systems) <= MAX_SYSTEMS and not analysis.is_brief:
             content.blocks.append(_breakdown(shares_by_key, claims_by_key, answers, "system", systems))
     for number, (options, body) in enumerate(lines_by_scale.items(), 1):
-        title = f"Labels for {listing([line[0].text for line in body], 4)}"
+        title = f"Labels for {join_words([line[0].text for line in body], 4)}"
         content.blocks.append(
             Table(f"labels-{number}", title, ["Question", "n", *options[::-1]], body, INTERVALS_NOTE)
         )
     if left_out := [
         f"{each['count']:,} {each['label']} on {each['question']}" for each in abstentions if each["count"]
     ]:
-        content.add_paragraph(f"Left out as can't tell (NA) or nothing to check (NC): {listing(left_out)}.")
+        content.add_paragraph(
+            f"Left out as can't tell (NA) or nothing to check (NC): {join_words(left_out)}."
+        )
     if lines_by_scale:
         content.add_paragraph("By annotator and by system: --sections labels")
     return content

@@ -8,7 +8,7 @@ import numpy as np
 
 from sciread.records.units import Unit
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import listing, row
+from sciread.reports.rows import join_words, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import answer_text
@@ -141,7 +141,9 @@ def comments(analysis: Analysis) -> SectionContent:
     content = SectionContent({"comments": [result for system in systems for result, _ in by_system[system]]})
     if len(systems) > 1:
         counts = [f"{len(by_system[system]):,} on {system_name(system)}" for system in systems]
-        content.add_paragraph(f"{count(len(content.lists['comments']), 'comment')}: {listing(counts, 12)}.")
+        content.add_paragraph(
+            f"{count(len(content.lists['comments']), 'comment')}: {join_words(counts, 12)}."
+        )
     content.blocks += [
         _comment_table(system_name(system), by_system[system]) for system in systems[:MAX_COMMENT_TABLES]
     ]

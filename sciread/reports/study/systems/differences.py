@@ -7,7 +7,16 @@ from itertools import combinations
 import numpy as np
 
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, decimals, distinct, note, p_value, reasons, row, select
+from sciread.reports.rows import (
+    cell,
+    decimals,
+    distinct,
+    format_p_value,
+    join_sentences,
+    row,
+    select,
+    undefined_note,
+)
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import count_cell, cut_short_note, system_name
 from sciread.reports.study.systems.rows import (
@@ -15,10 +24,10 @@ from sciread.reports.study.systems.rows import (
     MeasureColumn,
     better_sign,
     column_fields,
-    columns,
     compare_pairs,
     difference_rows,
     holm_verdicts,
+    measure_columns,
 )
 from sciread.stats.differences import Difference
 from sciread.stats.means import unpaired_difference
@@ -36,7 +45,7 @@ HOLM_NOTE = (
 
 
 def _system_rows(analysis: Analysis) -> list[ReportRow]:
-    return [each for column in analysis.once(columns) for each in difference_rows(analysis, column)]
+    return [each for column in analysis.once(measure_columns) for each in difference_rows(analysis, column)]
 
 
 def _group_rows(analysis: Analysis, column: MeasureColumn, system: int) -> list[ReportRow]:
@@ -87,7 +96,7 @@ def _table_body(rows: Sequence[ReportRow], keys: Sequence[str]) -> list[list[Cel
             *(Cell(system_name(each[key])) for key in keys),
             count_cell(each["n"]),
             cell(each, places=places[each["measure"]]),
-            Cell(p_value(each["p_holm"])),
+            Cell(format_p_value(each["p_holm"])),
             Cell(each["verdict"]),
         ]
         for each in rows
@@ -117,13 +126,13 @@ def _system_tables(analysis: Analysis, task: str, rows: Sequence[ReportRow]) -> 
         if not measure:
             keys["measure"] = "Measure"
         keys |= {"system": "System", "other": "Against"}
-        text = note(
+        text = join_sentences(
             "The first system less the second, on the n papers that both have, with a permutation test.",
             f"Over all pairs of systems for a measure, {HOLM_NOTE}",
             f"Only the {MAX_COMPARED_SYSTEMS} best systems are compared."
             if len(systems) >= MAX_COMPARED_SYSTEMS
             else "",
-            reasons(own[:MAX_ROWS]),
+            undefined_note(own[:MAX_ROWS]),
             cut_short_note(MAX_ROWS, len(own), "pair"),
         )
         subject = f" on {measure}" if measure else ""
@@ -139,7 +148,7 @@ def _system_tables(analysis: Analysis, task: str, rows: Sequence[ReportRow]) -> 
 def _group_table(analysis: Analysis, task: str, rows: Sequence[ReportRow]) -> Table:
     by, chosen = analysis.options.by, _shown_measures(analysis, rows)
     shown = chosen[:MAX_ROWS]
-    text = note(
+    text = join_sentences(
         f"The first {by} less the second.",
         "Groups that share papers are paired, and n counts those."
         if any(each["paired"] for each in shown)
@@ -148,7 +157,7 @@ def _group_table(analysis: Analysis, task: str, rows: Sequence[ReportRow]) -> Ta
         if not all(each["paired"] for each in shown)
         else "",
         f"Over all pairs of groups for a system and measure, {HOLM_NOTE}",
-        reasons(shown),
+        undefined_note(shown),
         cut_short_note(MAX_ROWS, len(chosen), "pair"),
     )
     headings = ["Measure", "System", by, "Against", "n", "Difference", "p", "Verdict"]
@@ -169,7 +178,7 @@ def section(analysis: Analysis) -> SectionContent:
     if analysis.groups:
         content.lists["group_differences"] = [
             each
-            for column in analysis.once(columns)
+            for column in analysis.once(measure_columns)
             for system in column.ranking[:MAX_COMPARED_SYSTEMS]
             for each in _group_rows(analysis, column, system)
         ]

@@ -10,7 +10,7 @@ from sciread.reports.document import ReportRow
 from sciread.reports.rows import decimals, rounded, row
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.data import MetricScores, StudyData
-from sciread.stats.differences import Difference, by_paper, paired
+from sciread.stats.differences import Difference, means_by_paper, paired_differences
 from sciread.stats.estimate import Estimate, Ints
 from sciread.stats.means import means
 from sciread.stats.permutation import holm
@@ -76,7 +76,7 @@ def _means_by_group(
     return estimates
 
 
-def columns(analysis: Analysis) -> list[MeasureColumn]:
+def measure_columns(analysis: Analysis) -> list[MeasureColumn]:
     """The systems' means on every measure: for each task, its questions and then its metrics."""
     data, found = analysis.data, []
     for task in analysis.tasks:
@@ -89,7 +89,7 @@ def columns(analysis: Analysis) -> list[MeasureColumn]:
 
 
 def task_columns(analysis: Analysis, task: str) -> list[MeasureColumn]:
-    return [column for column in analysis.once(columns) if column.measure.task == task]
+    return [column for column in analysis.once(measure_columns) if column.measure.task == task]
 
 
 def column_fields(column: MeasureColumn) -> ReportRow:
@@ -109,7 +109,7 @@ def system_rows(analysis: Analysis) -> list[ReportRow]:
             measure=column.measure.name,
         )
         | column_fields(column)
-        for column in analysis.once(columns)
+        for column in analysis.once(measure_columns)
         for system, estimate in column.estimates.items()
     ]
 
@@ -143,13 +143,13 @@ def compare_pairs(
     position = np.full(int(groups.max()) + 1, -1)
     position[order] = np.arange(len(order))
     scored = ~np.isnan(measure.values) & (position[groups] >= 0)
-    paper_means = by_paper(
+    paper_means = means_by_paper(
         measure.values[scored], analysis.data.outputs.paper[scored], position[groups[scored]], len(order)
     )
     first, second = np.array(list(combinations(range(len(order)), 2))).T
     present = ~np.isnan(paper_means)
     papers, shared = present.sum(0), paper_means[present.sum(1) > 1]
-    results = paired(shared[:, first] - shared[:, second], analysis.resampling)
+    results = paired_differences(shared[:, first] - shared[:, second], analysis.resampling)
     return [
         PairDifference(
             order[one], order[other], result, int(papers[one] + papers[other] - 2 * result.estimate.n)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import ceil
 
 from sciread.reports.document import Cell, Forest, Table
-from sciread.reports.rows import Rank, cell, note, ranks, row, span
+from sciread.reports.rows import Rank, cell, format_range, join_sentences, ranks, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import (
     INTERVALS_NOTE,
@@ -40,7 +40,7 @@ def _column_cells(column: MeasureColumn, systems: Sequence[int], places: int) ->
 
 
 def _size_cell(present: Sequence[MeasureColumn], system: int) -> Cell:
-    return Cell(span(column.estimates[system].n for column in present if system in column.estimates))
+    return Cell(format_range(column.estimates[system].n for column in present if system in column.estimates))
 
 
 def _fitting_brief_report(metrics: Sequence[MeasureColumn]) -> list[MeasureColumn]:
@@ -75,7 +75,7 @@ def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
             system_cell = Cell(system_name(analysis.data.systems[system]))
             body.append([*group_cells, system_cell, _size_cell(present, system), *line])
     measures = [column.measure for column in shown]
-    text = note(
+    text = join_sentences(
         "Means over n outputs.",
         _scales_note(analysis, task) if human else "",
         directions_note(measures),

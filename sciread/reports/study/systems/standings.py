@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sciread.reports.document import ReportRow
-from sciread.reports.rows import listing, phrase, rounded, row, select
+from sciread.reports.rows import format_estimate, join_words, rounded, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import FEW_PAPERS, MAX_FINDINGS, system_name
 from sciread.reports.study.systems.rows import (
@@ -79,13 +79,13 @@ def _finding(ranking: SystemRanking) -> str:
     title, column, leader, _ = ranking
     if ranking.all_equal:
         return f"On {title}, all systems have the same mean and {UNDECIDED}."
-    estimate = phrase(row(column.estimates[column.ranking[0]]), places=column.places)
+    estimate = format_estimate(row(column.estimates[column.ranking[0]]), places=column.places)
     text, rivals = f"On {title}, {system_name(leader)} has the best mean, {estimate}", ranking.rivals
     if set(rivals) == {"better"}:
         beaten = rivals["better"][0] if len(rivals["better"]) == 1 else ranking.others
         return f"{text}, and is significantly better than {beaten}."
     clauses = [
-        clause.format(listing(rivals[verdict], 4))
+        clause.format(join_words(rivals[verdict], 4))
         for verdict, clause in _CLAUSES.items()
         if verdict in rivals
     ]
@@ -105,11 +105,11 @@ def _merged_findings(rankings: Sequence[SystemRanking]) -> Iterator[str]:
         else:
             not_compared.append(ranking.title)
     for (leader, others), titles in titles_by_winner.items():
-        yield f"On {listing(titles)}, {system_name(leader)} is significantly better than {others}."
+        yield f"On {join_words(titles)}, {system_name(leader)} is significantly better than {others}."
     if undecided:
-        yield f"On {listing(undecided)}, the system with the best mean {UNDECIDED} from at least one other."
+        yield f"On {join_words(undecided)}, the system with the best mean {UNDECIDED} from at least one other."
     if not_compared:
-        yield f"On {listing(not_compared)}, the systems share too few papers to name a best one."
+        yield f"On {join_words(not_compared)}, the systems share too few papers to name a best one."
 
 
 def add_findings(content: SectionContent, analysis: Analysis) -> None:
@@ -120,11 +120,11 @@ def add_findings(content: SectionContent, analysis: Analysis) -> None:
         content.add_finding(text)
     if uneven := [ranking.title for ranking in rankings if ranking.has_unpaired_papers]:
         content.add_warning(
-            f"On {listing(uneven, 4)}, systems were scored on different papers, wholly or in part. Their means mix"
+            f"On {join_words(uneven, 4)}, systems were scored on different papers, wholly or in part. Their means mix"
             " the system with the papers it got; tests use only the papers that two share."
         )
     if few := [ranking.title for ranking in rankings if ranking.fewest_papers < FEW_PAPERS]:
         content.add_warning(
-            f"On {listing(few, 4)}, some systems have fewer than {FEW_PAPERS} papers, so their intervals are rough"
+            f"On {join_words(few, 4)}, some systems have fewer than {FEW_PAPERS} papers, so their intervals are rough"
             " and only large differences can show."
         )

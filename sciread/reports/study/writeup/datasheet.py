@@ -3,7 +3,7 @@
 import numpy as np
 
 from sciread.reports.document import Cell, Table
-from sciread.reports.rows import listing, note, phrase, row, span
+from sciread.reports.rows import format_estimate, format_range, join_sentences, join_words, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.people.agreement import (
@@ -34,7 +34,7 @@ def _criterion(facts: Facts, answers: Answers) -> str:
     question = answers.question
     kind = "ordered from worst to best" if question.ordered else "unordered"
     anchors = " ".join(f"{option}: {text.rstrip('.')}." for option, text in question.anchors.items())
-    return note(
+    return join_sentences(
         f"{facts.question(answers)}.",
         f"Each {question.unit} is rated on its own, by choosing one of {len(question.options)} options, {kind}.",
         "It could be passed by." if question.optional else "",
@@ -48,14 +48,14 @@ def _agreement(analysis: Analysis) -> str:
         result, kappa = overall_rows(analysis.once(all_agreement_rows), answers.name), kappa_name(answers)
         alpha = alpha_name(answers)
         values = [
-            f"{STATISTIC_HEADINGS[name]} {phrase(result[name], 'coefficient')}"
+            f"{STATISTIC_HEADINGS[name]} {format_estimate(result[name], 'coefficient')}"
             for name in (kappa, alpha)
             if result[name]["value"] is not None
         ]
         sentences.append(
-            f"{answers.name}: {listing(values) or 'undefined (' + result[kappa]['reason'] + ')'}."
+            f"{answers.name}: {join_words(values) or 'undefined (' + result[kappa]['reason'] + ')'}."
         )
-    return note(*sentences)
+    return join_sentences(*sentences)
 
 
 def _workload(facts: Facts) -> str:
@@ -63,7 +63,7 @@ def _workload(facts: Facts) -> str:
     if not len(label_counts):
         return ""
     each = " each" if len(label_counts) > 1 else ""
-    return f"{count(len(label_counts), 'annotator')}, with {span(label_counts)} labels{each}."
+    return f"{count(len(label_counts), 'annotator')}, with {format_range(label_counts)} labels{each}."
 
 
 def section(analysis: Analysis) -> SectionContent:

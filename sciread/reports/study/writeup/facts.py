@@ -6,10 +6,10 @@ from importlib.metadata import version
 
 import numpy as np
 
-from sciread.reports.rows import figure, listing, note
+from sciread.reports.rows import format_number, join_sentences, join_words
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.data import SEEN, Outputs
+from sciread.reports.study.basis.data import SCORES_SEEN_STATES, Outputs
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, partly_read_note, rough_share, system_name
 from sciread.reports.study.people.agreement import kappa_name
 from sciread.reports.study.writeup.overview import independent_labels
@@ -30,7 +30,7 @@ class Facts:
         self.rated = self.data.outputs.take(np.unique(self.labels.output))
 
     def _material(self, outputs: Outputs) -> str:
-        tasks = listing([self.data.tasks[task] for task in np.unique(outputs.task)])
+        tasks = join_words([self.data.tasks[task] for task in np.unique(outputs.task)])
         systems, papers = len(np.unique(outputs.system)), len(np.unique(outputs.paper))
         return f"{count(len(outputs), 'output')} ({tasks}) of {count(systems, 'system')} for {count(papers, 'paper')}"
 
@@ -40,7 +40,7 @@ class Facts:
             return f"The study has {self._material(self.data.outputs)}, and no labels{but}."
         people, whole = count(len(self.people), "annotator"), len(self.data.outputs)
         if len(self.people) <= MAX_NAMED_ANNOTATORS:
-            people += f" ({listing([self.data.annotators[person] for person in self.people])})"
+            people += f" ({join_words([self.data.annotators[person] for person in self.people])})"
         rest = f", out of {whole:,} outputs in all" if whole > len(self.rated) else ""
         return f"{people} judged {self._material(self.rated)}{rest}."
 
@@ -51,14 +51,14 @@ class Facts:
             f"{system_name(self.data.systems[each])} ({sizes[each]:,})"
             for each in np.flatnonzero(sizes).tolist()
         ]
-        return f"{listing(phrases, 30)}." if phrases else ""
+        return f"{join_words(phrases, 30)}." if phrases else ""
 
     def sources(self) -> str:
         shown = Counter(self.rated.source.tolist()).most_common()
         if len(shown) == 1:
             return f"Outputs were checked against their source ({shown[0][0]})."
         phrases = [f"{name} ({count(n, 'output')})" for name, n in shown]
-        return f"The sources were: {listing(phrases)}." if phrases else ""
+        return f"The sources were: {join_words(phrases)}." if phrases else ""
 
     def question(self, answers: Answers) -> str:
         question, options = answers.question, answers.question.options
@@ -70,7 +70,7 @@ class Facts:
 
     def questions(self) -> str:
         phrases = [self.question(answers) for answers in self.analysis.answers]
-        return f"They rated {listing(phrases, 30)}." if phrases else ""
+        return f"They rated {join_words(phrases, 30)}." if phrases else ""
 
     def overlap(self) -> str:
         sizes = [
@@ -83,7 +83,7 @@ class Facts:
         if per_unit.min() == per_unit.max():
             return f"Each unit was labelled by {count(int(per_unit[0]), 'annotator')}."
         shared = int((per_unit > 1).sum())
-        share = figure(shared / len(per_unit), "percent", 0)
+        share = format_number(shared / len(per_unit), "percent", 0)
         return (
             f"Of {len(per_unit):,} units over all questions, {shared:,} ({share}) were"
             f" labelled by two annotators or more (at most {per_unit.max()})."
@@ -93,7 +93,11 @@ class Facts:
         if not len(self.labels):
             return ""
         shares = dict(
-            zip(SEEN, np.bincount(self.labels.seen, minlength=len(SEEN)) / len(self.labels), strict=True)
+            zip(
+                SCORES_SEEN_STATES,
+                np.bincount(self.labels.seen, minlength=len(SCORES_SEEN_STATES)) / len(self.labels),
+                strict=True,
+            )
         )
         if shares["no"] == 1:
             return "Automatic scores and flags were hidden for every label."
@@ -132,7 +136,9 @@ class Facts:
                     f" (seed {sample.seed}), and {len(answered.answers):,} of them were reviewed in turn."
                 )
         people = count(len(np.unique(self.reviews.annotator)), "reviewer")
-        return note(*sentences, f"In all, {people} gave {count(len(self.reviews), 'answer')} in review.")
+        return join_sentences(
+            *sentences, f"In all, {people} gave {count(len(self.reviews), 'answer')} in review."
+        )
 
     def checks(self) -> str:
         plan = self.data.assignment
@@ -141,7 +147,9 @@ class Facts:
             for key, name in (("practice", "practice items"), ("checks", "hidden check items"))
             if plan.get(key)
         ]
-        return f"Annotators also got {listing(used)} with known answers, which are left out." if used else ""
+        return (
+            f"Annotators also got {join_words(used)} with known answers, which are left out." if used else ""
+        )
 
     def time(self) -> str:
         timed = self.labels.seconds[self.labels.is_timed]
@@ -164,8 +172,8 @@ class Facts:
         adjudicated = sum(int(answers.adjudicated.is_abstention.sum()) for answers in self.analysis.answers)
         in_review = int(self.reviews.is_abstention.sum())
         sizes = {"answer": skipped, "adjudicated unit": adjudicated, "review answer": in_review}
-        phrases = listing([count(size, noun) for noun, size in sizes.items() if size])
-        return note(
+        phrases = join_words([count(size, noun) for noun, size in sizes.items() if size])
+        return join_sentences(
             f"We left out {phrases} of can't tell or nothing to check." if phrases else "",
             f"The labels of {count(self.data.set_aside, 'more annotator')} were set aside."
             if self.data.set_aside
@@ -182,7 +190,7 @@ class Facts:
             if self.options.consensus == "mean"
             else "majority label (the mean of any tied)"
         )
-        return note(
+        return join_sentences(
             f"A unit's human value is the {rule}"
             + (f", or its adjudicated label ({count(adjudicated, 'unit')})." if adjudicated else "."),
             "An output's value is the mean over its claims."
@@ -195,7 +203,7 @@ class Facts:
         kappas = sorted(
             {"Cohen's κ" if kappa_name(each) == "cohen_kappa" else "Fleiss's κ" for each in compared}
         )
-        names = listing(["raw agreement", *kappas, "Krippendorff's α", "Gwet's AC1"])
+        names = join_words(["raw agreement", *kappas, "Krippendorff's α", "Gwet's AC1"])
         return f"We report {names} on the independent labels." if compared else ""
 
     def statistics(self) -> str:
@@ -210,7 +218,7 @@ class Facts:
         methods = [method for method, used in is_used.items() if used]
         if not methods:
             return ""
-        return note(
+        return join_sentences(
             f"Metrics are correlated with people by {COEFFICIENT_NAMES[options.statistic]}: pooled, within papers"
             " and between systems."
             if correlated
@@ -218,7 +226,7 @@ class Facts:
             "Systems are compared by a permutation test paired by paper, with Holm's correction."
             if len(np.unique(self.data.outputs.system)) > 1
             else "",
-            f"Intervals are 95% and treat the paper as the unit: {listing(methods)}"
+            f"Intervals are 95% and treat the paper as the unit: {join_words(methods)}"
             f" ({options.resamples:,} resamples, seed {options.seed}; sciread {version('sciread')}).",
         )
 
@@ -227,9 +235,9 @@ class Facts:
         for metric in self.data.metrics:
             names_by_signature.setdefault(metric.measure.signature or "imported", {})[metric.name] = None
         phrases = [
-            f"{listing(list(names), 50)} ({signature})" for signature, names in names_by_signature.items()
+            f"{join_words(list(names), 50)} ({signature})" for signature, names in names_by_signature.items()
         ]
-        return note(
+        return join_sentences(
             f"The automatic scores are {'; '.join(phrases)}." if phrases else "",
             partly_read_note(self.data.metrics),
         )

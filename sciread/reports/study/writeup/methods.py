@@ -1,6 +1,6 @@
 """A methods paragraph, written from the study's own facts."""
 
-from sciread.reports.rows import note, row
+from sciread.reports.rows import join_sentences, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.writeup.facts import Facts
 from sciread.stats.estimate import undefined
@@ -10,7 +10,7 @@ NOT_A_FIGURE = undefined("text, not a figure")
 
 def section(analysis: Analysis) -> SectionContent:
     facts = analysis.once(Facts)
-    text = note(
+    text = join_sentences(
         facts.design(),
         facts.questions(),
         facts.sampling(),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sciread.reports.document import Paragraph
-from sciread.reports.rows import listing
+from sciread.reports.rows import join_words
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.data import Labels
 from sciread.reports.study.basis.wording import rough_share
@@ -26,7 +26,7 @@ def opening_paragraphs(analysis: Analysis) -> list[Paragraph]:
     text = (
         f"{count(len(outputs), 'output')} of {count(len(np.unique(outputs.system)), 'system')}"
         f" for {count(len(np.unique(outputs.paper)), 'paper')}"
-        + (f", where {listing(limits)}." if limits else ".")
+        + (f", where {join_words(limits)}." if limits else ".")
     )
     labelled = np.unique(labels.output)
     if len(labels):

@@ -65,17 +65,17 @@ FAMILIES = {
 _GROUPS = {**FAMILIES, **PRESETS}
 
 
-def folded(name: str) -> str:
+def fold_name(name: str) -> str:
     """The name without case or punctuation, and so the same for ROUGE-L, rouge_l and rougeL."""
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-_BUILT_IN_NAMES = {folded(name): name for name in (*BUILT_IN, *_GROUPS)}
+_BUILT_IN_NAMES = {fold_name(name): name for name in (*BUILT_IN, *_GROUPS)}
 
 
 def plugin_names() -> list[str]:
     """The metrics of other packages. None can take a built-in name."""
-    return [name for name in plugins.names() if folded(name) not in _BUILT_IN_NAMES]
+    return [name for name in plugins.names() if fold_name(name) not in _BUILT_IN_NAMES]
 
 
 @cache
@@ -93,16 +93,16 @@ def select(names: Sequence[str]) -> list[Metric]:
     """The metrics that some names of metrics, families and presets stand for, each once."""
     chosen: dict[str, Metric] = {}
     for given in names:
-        name = _BUILT_IN_NAMES.get(folded(given)) or _plugin_name(given)
+        name = _BUILT_IN_NAMES.get(fold_name(given)) or _plugin_name(given)
         found = select(_GROUPS[name]) if name in _GROUPS else [find(name)]
         chosen.update((metric.name, metric) for metric in found)
     return list(chosen.values())
 
 
 def _plugin_name(given: str) -> str:
-    known = {**_BUILT_IN_NAMES, **{folded(name): name for name in plugin_names()}}
-    if folded(given) in known:
-        return known[folded(given)]
-    close = difflib.get_close_matches(folded(given), known, 1)
+    known = {**_BUILT_IN_NAMES, **{fold_name(name): name for name in plugin_names()}}
+    if fold_name(given) in known:
+        return known[fold_name(given)]
+    close = difflib.get_close_matches(fold_name(given), known, 1)
     hint = f" Did you mean {known[close[0]]}?" if close else ""
     raise SciReadError(f"There is no metric, family or preset {given}.{hint} List them with: sciread metrics")
