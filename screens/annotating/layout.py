@@ -69,6 +69,7 @@ class AnnotationLayout(Screen[None]):
         self._rubric_pane.caption("Rubric")
         self._shown_item: Item | None = None
         self._question_height = 1
+        self._first_frame_drawn = asyncio.Event()
         self._write_problem = write_problem(session.study)
         rubric_size = len(session.protocol.questions_on(UnitKind.OUTPUT))
         self._rubric_pane.styles.height = rubric_size + 2
@@ -103,6 +104,7 @@ class AnnotationLayout(Screen[None]):
         heights = [len(bars.option_lines(q, None, width, roomy)) for q in self.session.protocol.questions]
         self._question_height = 1 + max(heights) if roomy else 1  # So that the panes keep still.
         self.sync()
+        self.call_after_refresh(self._first_frame_drawn.set)
 
     def sync(self) -> None:
         """Bring every pane up to date. A pane that has not changed is not drawn again."""
@@ -223,6 +225,7 @@ class AnnotationLayout(Screen[None]):
     async def _prefetch(self) -> None:
         """Find this output's evidence, then read the outputs that may come next and find theirs."""
         session, prefetcher = self.session, self.session.prefetcher
+        await self._first_frame_drawn.wait()  # Loading the search for evidence would compete with it.
         try:
             if (item := session.item) and item.lacks_evidence:
                 await prefetcher.find_evidence(item)
