@@ -86,7 +86,8 @@ def open_disagreements(store: Store) -> int:
     sql = (
         "SELECT count(*) FROM (SELECT 1 FROM outputs o CROSS JOIN labels l ON l.output = o.key"
         " WHERE o.position BETWEEN ? AND ? AND value IS NOT NULL"
-        f" AND annotator NOT IN (SELECT annotator FROM set_aside) GROUP BY {', '.join(PLACE_COLUMNS)}"
+        f" AND annotator NOT IN (SELECT annotator FROM set_aside)"
+        f" GROUP BY o.position, {', '.join(PLACE_COLUMNS)}"
         " HAVING count(DISTINCT iif(kind = 'independent', value, NULL)) > 1 AND NOT max(kind = 'adjudication'))"
     )
     return sum(row[0] for row in _query_in_windows(store, "output_rows", sql, size=500))

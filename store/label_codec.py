@@ -5,6 +5,8 @@ It follows the fields of `Label` and their types, so a new field needs a column 
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import MISSING, fields
+from operator import itemgetter
 from typing import Any, get_args, get_origin, get_type_hints
 
 from sciread.records.labels import Label
@@ -32,7 +34,9 @@ def _decoder(kind: Any) -> Callable[[Any], Any] | None:
     return decode_tuple
 
 
-_DECODERS = {name: decoder for name, kind in _TYPES.items() if (decoder := _decoder(kind))}
+_DECODERS = [(index, decoder) for index, kind in enumerate(_TYPES.values()) if (decoder := _decoder(kind))]
+_DEFAULTS = {field.name: field.default for field in fields(Label) if field.default is not MISSING}
+_pick_by_name = itemgetter(*_TYPES)
 
 
 def encode(label: Label) -> dict[str, Any]:
@@ -43,13 +47,16 @@ def encode(label: Label) -> dict[str, Any]:
 
 def decode(row: SqlRow) -> Label:
     """The label in a row of the log. Other columns are ignored, and a missing one is an error."""
-    return decode_fields({name: row[name] for name in _TYPES})
+    return _make_label(dict(zip(row.keys(), row, strict=True)))  # A row is slow to index by name.
 
 
 def decode_fields(stored: Mapping[str, Any]) -> Label:
     """The label with these encoded fields. One that an older sciread did not write gets its default."""
-    values = dict(stored)
-    for name, decoder in _DECODERS.items():
-        if name in values:
-            values[name] = decoder(values[name])
-    return Label(**values)
+    return _make_label({**_DEFAULTS, **stored})
+
+
+def _make_label(stored: Mapping[str, Any]) -> Label:
+    values = list(_pick_by_name(stored))
+    for index, decoder in _DECODERS:
+        values[index] = decoder(values[index])
+    return Label(*values)

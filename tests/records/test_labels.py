@@ -58,6 +58,12 @@ def test_the_codec_goes_by_name_and_not_by_position(entry):
     assert typed(label_codec.decode_fields(dict(reversed(stored.items())))) == typed(entry)
 
 
+def test_a_field_that_an_older_rescue_file_lacks_gets_its_default():
+    entry = Label("key", 1, "ana", "support", "Partial")
+    older = {name: value for name, value in asdict(entry).items() if name not in ("spans", "scores_seen")}
+    assert label_codec.decode_fields(older) == entry
+
+
 @settings(max_examples=15)
 @given(st.data())
 def test_every_field_survives_the_log_a_pack_and_a_merge(data):
