@@ -54,6 +54,13 @@ async def test_a_pack_is_answered_merged_backed_up_and_reported(cli, study):
     assert not list(study.parent.glob(".*"))
 
 
+def test_a_refused_import_says_why_and_leaves_no_new_study(cli, study):
+    rows, new = study.with_name("rows.csv"), study.with_name("new.db")
+    rows.write_text("colour,size\nred,1\n", encoding="utf-8")
+    assert "--map output=" in cli("import", "outputs", new, rows, code=1).stderr
+    assert not new.exists()
+
+
 def test_an_older_study_is_backed_up_and_migrated(study, tmp_path, monkeypatch):
     version = schema.format_version()
     script = tmp_path / "next.sql"

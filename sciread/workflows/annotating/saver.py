@@ -111,7 +111,7 @@ class LabelSaver:
             self.problem = str(error) if isinstance(error, SciReadError) else repr(error)
             self._disconnect()  # A connection that opened read-only would stay so.
         else:
-            log.event("saved answers", saved=len(saved), waiting=len(batch))
+            log.event("saved answers", saved=len(saved), tried=len(batch))
             with self._condition:
                 self.waiting = {key: label for key, label in self.waiting.items() if key not in saved}
                 self._seen_outputs -= seen_outputs

@@ -189,6 +189,7 @@ def _open_or_create(study: Path, create: bool = True) -> Iterator[Store]:
             yield store
         except BaseException:
             if is_new and not batches.finished_imports(store):
+                store.close()  # Windows cannot delete an open file.
                 study.unlink()
             raise
 
