@@ -47,7 +47,8 @@ def add(study, given):
 async def test_triage_goes_riskiest_first_and_resumes(study, outputs):
     async with judging(review.triage(study, "lead")) as user:
         await user.sees("reason 59")
-        assert "1 of 20" in user.text and "▌We prune" in user.text
+        assert "1 of 20" in user.text
+        await user.sees("▌We prune")  # Evidence follows the first frame.
         await user.press(*"us")
         await user.sees("reason 57")
     assert [(g.output, g.claim, g.kind, g.value) for g in saved(study)] == [
