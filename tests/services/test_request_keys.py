@@ -40,14 +40,14 @@ ASK = {
 }
 # How the key of the request starts, that of the reminder after a malformed reply, and a hash of both bodies.
 PINNED = {
-    "judge metric": ["726a563fa795d99b", "0ee0f94c4ffd0a88", "7b47f020c00c940e"],
-    "protocol, claims": ["60ee850f2fe59aa4", "d1173f5a516680ac", "ab76057767d1e94a"],
-    "protocol, output": ["971296f106b32095", "1c940223113b6a3d", "90318a303c6304a1"],
-    "flags judge": ["00c4cc4729c58dd5", "1e0f948979c40501", "05956891a9da0d49"],
-    "citations": ["eeed33063e75270e", "68835aabbf736483", "f1c44d26f5b4fad6"],
-    "cited entry": ["236f4e00415ebaa0", "d9bdc63fa53878fd", "1069402481e260d9"],
-    "contributions, verdict": ["eeef127b36daf1ad", "8e81ee1420d0e520", "abb0859d17d34d76"],
-    "contributions, list": ["e1383627551ab0e0", "b9dbb5e9c432e40f", "be519f74a2dcc960"],
+    "judge metric": ["726a563fa795d99b", "0ee0f94c4ffd0a88", "28c7921cc53fe087"],
+    "protocol, claims": ["60ee850f2fe59aa4", "d1173f5a516680ac", "aee69598afc437ff"],
+    "protocol, output": ["971296f106b32095", "1c940223113b6a3d", "4e3e65560d6eed52"],
+    "flags judge": ["00c4cc4729c58dd5", "1e0f948979c40501", "719a950d0efabaec"],
+    "citations": ["eeed33063e75270e", "68835aabbf736483", "518c5b741c96c403"],
+    "cited entry": ["236f4e00415ebaa0", "d9bdc63fa53878fd", "b7ff0fc3dc44c681"],
+    "contributions, verdict": ["eeef127b36daf1ad", "8e81ee1420d0e520", "925c972f1953e8ed"],
+    "contributions, list": ["e1383627551ab0e0", "b9dbb5e9c432e40f", "0b78b07514d36276"],
 }
 
 
@@ -55,5 +55,7 @@ PINNED = {
 def test_a_request_keeps_its_cache_key_and_its_body(mock_chat, chat, kind):
     mock_chat.answer = "Not JSON."
     ASK[kind](chat)
-    bodies = hashlib.sha256(json.dumps(mock_chat.requests).encode()).hexdigest()
+    # The order of a body's own keys is the client library's. That of a schema's guides the model.
+    sent = [sorted(body.items()) for body in mock_chat.requests]
+    bodies = hashlib.sha256(json.dumps(sent).encode()).hexdigest()
     assert [digest[:16] for digest in (*chat.cache, bodies)] == PINNED[kind]
