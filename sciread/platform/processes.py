@@ -89,6 +89,9 @@ class _Worker:
         if self._executor is None and not self._killed:
             context = multiprocessing.get_context("spawn")
             self._executor = ProcessPoolExecutor(1, context, _start_worker, self._setup)
+            if hasattr(signal, "pthread_sigmask"):
+                # The process inherits this thread's mask, so a Ctrl-C while it starts prints no traceback.
+                signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             pid = self._executor.submit(os.getpid).result()
             self._process = next((p for p in multiprocessing.active_children() if p.pid == pid), None)
         if self._executor is None or self._killed:

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -32,6 +33,21 @@ def test_an_error_reaches_the_caller_and_ends_a_busy_worker():
     with pytest.raises(SciReadError, match="refused"):
         list(map_in_workers(work, ["refuse", "hang"], 2, print))
     assert multiprocessing.active_children() == before
+
+
+class InterruptsTheWorkersStart:
+    def __reduce__(self):
+        return interrupt_and_give_work, ()
+
+
+def interrupt_and_give_work():
+    signal.raise_signal(signal.SIGINT)
+    return work
+
+
+def test_ctrl_c_while_a_worker_starts_is_left_to_the_parent(capfd):
+    assert list(map_in_workers(InterruptsTheWorkersStart(), [1], 1, lambda job, code: "died")) == [2]
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_jobs_are_taken_only_a_few_ahead():
