@@ -49,6 +49,9 @@ _MARKER_SEQUENCES = (
     ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"],
     list("①②③④⑤⑥⑦⑧⑨"),
 )
+_FIRST_MARKER_ENDS = ("1)", "1 )", "a)", "a )", "i)", "i )", "1.", "1）", "①")
+"""A text with none of these has no inline list, and is spared the slow search for markers."""
+_WORDED = re.compile(r"[^\W_]")
 _MAX_ITEM_CHARS = 800
 _MAX_HEADING_CHARS = 200
 
@@ -66,8 +69,8 @@ def split_claims(text: str) -> tuple[Span, ...]:
     for (start, end), is_item in _blocks(text):
         block = text[start:end]
         pieces = _item_claims(block) if is_item else _prose_claims(block)
-        claims += (trim(text, start + left, start + right) for left, right in pieces)
-    return tuple(span for span in claims if any(map(str.isalnum, text[span.start : span.end])))
+        claims += [Span(start + left, start + right) for left, right in pieces] if start else pieces
+    return tuple(span for span in claims if _WORDED.search(text, *span))
 
 
 def _is_heading(line: str, underlined: bool, is_last: bool) -> bool:
@@ -95,7 +98,7 @@ def _blocks(text: str) -> Iterator[_Block]:
             underlined = not after_blank_line and bool(_UNDERLINE.fullmatch(text, below.start, below.end))
         is_preamble = index == 0 and not is_last and bool(_PREAMBLE.fullmatch(line))
         heading = is_preamble or _is_heading(line, underlined, is_last)
-        skipped = heading or _FENCE.fullmatch(line) or not any(map(str.isalnum, line))
+        skipped = heading or _FENCE.fullmatch(line) or not _WORDED.search(line)
         bullet = _BULLET.match(line)
         if bullet and bullet["number"]:
             # "as in Table\n3. We" is a wrapped line, not the third item of a list.
@@ -124,11 +127,13 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 def _item_claims(item: str) -> list[Span]:
     """The claims of a list item: one, unless its line holds further bullets."""
-    return [Span(*match.span()) for match in re.finditer("[^•]+", item)]
+    return [trim(item, *match.span()) for match in re.finditer("[^•]+", item)]
 
 
 def _inline_lists(text: str, sentences: list[Span]) -> list[list[Span]]:
     """The markers of each list within a paragraph: two or more that count up from the first."""
+    if not any(end[-1] in text and end in text for end in _FIRST_MARKER_ENDS):
+        return []
     starts = [sentence.start for sentence in sentences]
     lists: list[list[Span]] = []
     list_kind, sequence = None, _MARKER_SEQUENCES[0]
@@ -171,6 +176,9 @@ def _prose_claims(text: str) -> list[Span]:
     Words that lead into a list within a sentence stay with its first item.
     """
     sentences = split_sentences(text)
+    lists = _inline_lists(text, sentences)
+    if not lists and "•" not in text:
+        return sentences
     starts = [sentence.start for sentence in sentences]
 
     def sentence_at(position: int) -> Span:
@@ -178,7 +186,7 @@ def _prose_claims(text: str) -> list[Span]:
 
     items: list[Span] = []
     covered: list[Span] = []
-    for markers in _inline_lists(text, sentences):
+    for markers in lists:
         lead_in = sentence_at(markers[0].start).start
         if covered and lead_in < covered[-1].end:
             continue
@@ -196,4 +204,4 @@ def _prose_claims(text: str) -> list[Span]:
         index = bisect_right(lead_ins, start) - 1
         if index < 0 or covered[index].end <= start:
             items += (Span(start + left, start + right) for left, right in _item_claims(text[start:end]))
-    return sorted(items)
+    return [trim(text, *item) for item in sorted(items)]

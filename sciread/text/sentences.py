@@ -50,12 +50,15 @@ _DANGLING = word_set(
     "a an the of in on at to for by from with and or but as than that which is are was were be our their its"
 )
 
-# The pattern opens with one set of characters, to which the regex engine skips fast.
-_STOP = re.compile(
-    r"""[.!?…。！？｡।॥؟۔።](?:(?<=[.!?…])(?<![.!?…].)[.!?…]*+(?:["'”’»)\]*_]|\ ''|\ [”’)](?=\s|\Z))*+"""
+_OTHER_STOPS = "!?…。！？｡।॥؟۔።"
+_AFTER_STOP = (
+    r"""(?:(?<=[.!?…])(?<![.!?…].)[.!?…]*+(?:["'”’»)\]*_]|\ ''|\ [”’)](?=\s|\Z))*+"""
     r"""(?:\[\d[\d,;\ –-]{0,40}\])*+(?=\s|\Z|(?P<glued>[A-Z][a-z]+\b)|[\u3040-\u9fff])"""
     r"""|(?P<always>(?<![.!?…])[。！？｡।॥؟۔።]*+[”’」』）》"')]*+))"""
 )
+# The regex engine skips fast to a pattern's opening set of characters, and faster still to a single one.
+_STOP = re.compile(f"[.{_OTHER_STOPS}]{_AFTER_STOP}")
+_FULL_STOP = re.compile(rf"\.{_AFTER_STOP}")
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]*\Z")
 _NEXT_WORD = re.compile(r"""\s*+["'“‘`(\[*_¿¡]{0,4}\ ?([^\W_][\w-]{0,30}|\S)(\.?)""")
 _LATE_CITATION = re.compile(
@@ -64,7 +67,8 @@ _LATE_CITATION = re.compile(
 _LABEL = re.compile(r"\d.*|[A-Z]\d*|[IVX]{2,4}|[a-z]\d+")
 _DOTTED = re.compile(r"(?:[^\W\d_]\.)*[^\W\d_]")
 _BRACKET = re.compile(r"[()\[\]（）]")
-_LINE = re.compile(r"\S[^\n\r\u2028\u2029\f]*")
+_LINE_BREAKS = "\n\r\u2028\u2029\f"
+_LINE = re.compile(rf"\S[^{_LINE_BREAKS}]*")
 _BLANK_LINE = re.compile(r"(?>\r\n|[\r\n])[^\r\n]*[\r\n]|\u2029")
 _OWN_LINE = re.compile(r"#{1,6}\s|[-*+–—]\s|[•‣◦▪●■·・|]|\(?\d{1,2}[.)]\s+[A-Z*]")
 _NUMBERING = re.compile(r"[#*\s]*(?:\d{1,2}(?:\.\d{1,2})*|[IVX]{1,4}|[ivx]{1,4})")
@@ -76,18 +80,36 @@ _MIN_WRAP_WIDTH, _MAX_WRAP_WIDTH = 30, 140
 def split_sentences(text: str) -> list[Span]:
     """The sentences of a text, in order and without the space around them. No other character is lost."""
     lower_cased = text.islower()
+    if _is_one_line(text):
+        return list(_split_line(text, trim(text, 0, len(text)), lower_cased))
     return [span for line in _unwrapped_lines(text) for span in _split_line(text, line, lower_cased)]
 
 
 def trim(text: str, start: int, end: int) -> Span:
     """A stretch of the text without the space at its ends."""
-    piece = text[start:end]
-    start += len(piece) - len(piece.lstrip())
-    return Span(start, start + len(piece.strip()))
+    piece = text[start:end].lstrip()
+    start = end - len(piece)
+    return Span(start, start + len(piece.rstrip()))
+
+
+def _has_any(text: str, characters: str) -> bool:
+    """Whether a text holds one of a few characters. On long prose, this is many times faster than a regex."""
+    for character in characters:  # noqa: SIM110 (`any` takes twice as long)
+        if character in text:
+            return True
+    return False
+
+
+def _is_one_line(text: str) -> bool:
+    """Whether a text has no line break, and is not blank."""
+    return bool(text) and not text.isspace() and not _has_any(text, _LINE_BREAKS)
 
 
 def lines(text: str) -> Iterator[tuple[Span, bool]]:
     """Each line that is not blank, trimmed, and whether it opens a paragraph."""
+    if _is_one_line(text):
+        yield trim(text, 0, len(text)), True
+        return
     last = None
     for match in _LINE.finditer(text):
         start, end = match.span()
@@ -132,6 +154,8 @@ def _is_continued(above: str, below: str, full: bool) -> bool:
 
 def _bracketed_spans(piece: str) -> list[Span]:
     """The outermost short stretches in brackets. A bracket that is never closed protects nothing."""
+    if not _has_any(piece, "([（"):
+        return []
     opened: list[int] = []
     found: list[Span] = []
     for match in _BRACKET.finditer(piece):
@@ -146,19 +170,19 @@ def _bracketed_spans(piece: str) -> list[Span]:
 
 def _split_line(text: str, line: Span, lower_cased: bool) -> Iterator[Span]:
     piece = text[line.start : line.end]
-    stops = list(_STOP.finditer(piece))
+    stops = list((_STOP if _has_any(piece, _OTHER_STOPS) else _FULL_STOP).finditer(piece))
     if not stops or stops[0].end() == len(piece):
         yield line
         return
     bracketed = _bracketed_spans(piece)[::-1]
     start = 0
     for stop in stops:
-        end = stop.end()
+        at, end = stop.span()
         while bracketed and bracketed[-1].end <= end:
             bracketed.pop()
-        if stop.start() <= start or end == len(piece) or (bracketed and bracketed[-1].start < stop.start()):
+        if at <= start or end == len(piece) or (bracketed and bracketed[-1].start < at):
             continue
-        if stop["always"] is None and not _is_ordinary_end(piece, start, stop.start()):
+        if stop["always"] is None and not _is_ordinary_end(piece, start, at):
             late = _LATE_CITATION.match(piece, end)
             if not _ends_sentence(piece, start, stop, late.end() if late else end, lower_cased):
                 continue

@@ -118,3 +118,17 @@ def test_claims_are_ordered_trimmed_and_apart(text):
         assert last <= start < end <= len(text)
         assert text[start:end] == text[start:end].strip()
         last = end
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        (shape.format(first), shape.format(second))
+        for shape in ("({})", "( {} )", "{})")
+        for first, second in [("1", "2"), ("a", "b"), ("i", "ii")]
+    ]
+    + [("1.", "2."), ("（1）", "（2）"), ("①", "②")],
+)
+def test_every_kind_of_marker_opens_an_inline_list(first, second):
+    text = f"We give: {first} one data set; {second} one model"
+    assert text[slice(*split_claims(text)[-1])] == "one model"
