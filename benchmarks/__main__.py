@@ -16,6 +16,7 @@ RUNS = (
     "report",
     "files",
     "team",
+    "team_size",
     "load",
     "papers",
     "parser_growth",

@@ -31,7 +31,7 @@ _CLAIMS = tuple(Span(n * len(_SENTENCE), (n + 1) * len(_SENTENCE) - 1) for n in 
 _TEAM = ["ana", "ben", "cat", "dev", "eli"]
 
 
-def _build(path: Path, size: int) -> None:
+def build_study(path: Path, size: int) -> None:
     with schema.create(path, read_protocol("support")) as store, store.write():
         for number in range(size):
             paper = Paper(f"p{number}", abstract=f"{number} " + _SENTENCE * 15, venue=f"v{number % 4}")
@@ -56,7 +56,7 @@ def _answer(path: Path, name: str) -> None:
 
 def _steps(folder: Path, size: int) -> Iterator[tuple[str, Callable[[], object]]]:
     study, packed = folder / "study.db", folder / "ana.db"
-    _build(study, size)
+    build_study(study, size)
     yield "backup (baseline)", lambda: back_up(study)
     yield "assign", lambda: assign(study, {"annotators": _TEAM, "stratify": "venue"})
     yield "pack", lambda: pack(study, "ana", packed)

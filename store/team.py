@@ -149,10 +149,14 @@ def people(store: Store) -> list[str]:
 
 def canonical_name(store: Store, name: str) -> str:
     """A person's name as the study already has it, so that a capital makes no second annotator."""
-    known = people(store)
-    if name in known:
-        return name
-    return next((other for other in known if other.casefold() == name.casefold()), name)
+    return canonical_names(store, [name])[0]
+
+
+def canonical_names(store: Store, names: Iterable[str]) -> list[str]:
+    """`canonical_name` of each, with one reading of the study."""
+    known = set(people(store))
+    by_folded = {name.casefold(): name for name in sorted(known, reverse=True)}
+    return [name if name in known else by_folded.get(name.casefold(), name) for name in names]
 
 
 def packs_out(store: Store) -> set[str]:

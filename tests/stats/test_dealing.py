@@ -89,3 +89,36 @@ def test_each_paper_is_drawn_equally_often():
     drawn = Counter(paper for seed in range(2000) for paper in draw_order(strata, seed)[:3])
     assert len(drawn) == 10
     assert sum((times - 600) ** 2 / 600 for times in drawn.values()) < 27.9  # Chi-squared, 9 df, p = 0.001.
+
+
+@pytest.mark.parametrize("people, papers, seats", [(200, 500, 2), (100, 200, 3), (60, 40, 5)])
+def test_a_team_too_large_for_all_pairs_to_meet_has_even_loads_and_repeats_no_pair(people, papers, seats):
+    team = [f"n{number}" for number in range(people)]
+    lots = [PaperToAssign(f"p{number}", 1 + number % 3, seats) for number in range(papers)]
+    dealt = assign_readers(lots, team, 0)
+    assert {len(readers) for readers in dealt.values()} == {seats}
+    assert max(loads(dealt, lots, team)) - min(loads(dealt, lots, team)) <= 3
+    assert len(pairs_without_overlap(dealt.values(), team)) == comb(people, 2) - papers * comb(seats, 2)
+
+
+def test_newcomers_to_a_large_team_get_their_share_and_meet_everyone():
+    team = [f"n{number}" for number in range(44)]
+    before = assign_readers([PaperToAssign(f"p{number}", 2, 3) for number in range(600)], team[:40], 0)
+    lots = [
+        PaperToAssign(paper, 2, 3, fixed=readers if int(paper[1:]) % 4 == 0 else frozenset(), held=readers)
+        for paper, readers in before.items()
+    ]
+    after = assign_readers(lots, team, 0)
+    assert all(lot.fixed <= after[lot.paper] for lot in lots)
+    assert pairs_without_overlap(after.values(), team) == []
+    assert max(loads(after, lots, team)) - min(loads(after, lots, team)) <= 2
+
+
+@pytest.mark.parametrize(
+    "seed, expected",
+    [(0, "acd cfg bcd ace abf aeg bdg beg def acf"), (1, "abd aeg acf adf cdg bde abc cef bfg deg")],
+)
+def test_a_seed_keeps_its_deal_from_release_to_release(seed, expected):
+    lots = [PaperToAssign(f"p{number}", 1 + number % 3, 3) for number in range(10)]
+    dealt = assign_readers(lots, NAMES[:7], seed)
+    assert " ".join("".join(sorted(dealt[lot.paper])) for lot in lots) == expected

@@ -36,7 +36,7 @@ def assign(
         protocol, was_blind = protocol_of(store), is_blind(store)
         earlier = AssignmentPlan(**team.plan(store))
         plan = replace(earlier, **changes)
-        plan = replace(plan, annotators=[team.canonical_name(store, name) for name in plan.annotators])
+        plan = replace(plan, annotators=team.canonical_names(store, plan.annotators))
         _check_plan(study, plan)
         if blind is False and protocol.blind:
             raise SciReadError(
@@ -95,7 +95,7 @@ def set_aside(study: Path, given: Sequence[str], aside: bool) -> list[str]:
     """Leave these people's labels out of the results, or bring them back. Returns their names in the study."""
     with connect(study) as store, store.write():
         _refuse_pack(store)
-        names = [team.canonical_name(store, name) for name in given]
+        names = team.canonical_names(store, given)
         known = team.people(store) if aside else sorted(labels.annotators_set_aside(store))
         for name in names:
             if name not in known:

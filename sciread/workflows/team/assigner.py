@@ -159,10 +159,11 @@ class Assigner:
         paper_value = papers.field_values(paper).get(field)
         values: set[str] = set()
         for header in self.pool.get(paper.key, ()):
-            columns = {**header.extra, "system": header.system, "task": header.task}
-            value = columns.get(field, paper_value)
-            values.update(map(str, value if isinstance(value, list | tuple) else [value]))
-        return one_line(", ".join(sorted(values - {"None", ""})), 200) or "(none)"
+            own = {"id": header.id, "system": header.system, "task": header.task, "paper": paper.id}
+            value = {**header.extra, **own}.get(field, paper_value)
+            items = value if isinstance(value, list | tuple) else [value]
+            values.update(str(item) for item in items if item not in (None, ""))
+        return one_line(", ".join(sorted(values)), 200) or "(none)"
 
     def _draw_sample(self, strata: dict[str, str]) -> list[str]:
         """The keys of the papers to assign, in the order of the draw. A stored sample is kept."""

@@ -59,7 +59,7 @@ def invite(study: Path, names: Sequence[str]) -> dict[str, str]:
     with connect(study) as store:
         protocol_of(store)
         links, assigned = GuestLinks(settings.get(store, "key")), team.assignees(store)
-        names = [team.canonical_name(store, name) for name in names]
+        names = team.canonical_names(store, names)
         members = team.plan(store).get("annotators", assigned)
     if assigned and (unassigned := [name for name in names if name not in assigned]):
         raise SciReadError(

@@ -81,6 +81,23 @@ def test_a_stratified_sample_keeps_proportions(tmp_path, cli, field):
         assert "ACL 6, ICLR 2" in said.stdout
 
 
+@pytest.mark.parametrize(
+    "field, strata",
+    [
+        ("id", "o0 1, o1 1, o2 1, o3 1"),
+        ("paper", "p0 1, p1 1, p2 1, p3 1"),
+        ("tuning", "None 2, 0 1, (none) 1"),
+    ],
+)
+def test_every_field_gives_its_own_strata_and_only_a_missing_value_is_none(tmp_path, cli, field, strata):
+    made = [Paper(f"p{n}") for n in range(4)]
+    kept = [{"tuning": "None"}, {"tuning": ["None", None]}, {"tuning": 0}, {}]
+    own = [listed(paper, ["A."], id=f"o{n}", extra=kept[n]) for n, paper in enumerate(made)]
+    said = cli("assign", make_study(tmp_path / "s.db", made, own), "--annotators", "a,b", "--stratify", field)
+    listing = said.stdout.partition(f"By {field}: ")[2].partition(".\n")[0]
+    assert set(listing.split(", ")) == set(strata.split(", "))
+
+
 def test_where_limits_the_outputs_until_it_is_cleared(study, cli):
     cli("assign", study, "--annotators", "ana", "--where", "system=beta")
     cli("assign", study, "--annotators", "ana,ben")
