@@ -3,21 +3,28 @@
 import os
 import socket
 import sys
+import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from sciread.errors import NothingChangedError, SciReadError
+from sciread.progress import on_wait
 from sciread.records.keys import now
-from sciread.store.connection import Store, StoreError
+from sciread.store.connection import SqlRow, Store, StoreError
 
 _HEARTBEAT_TIMEOUT_SECONDS = 600.0
-"""Seconds without a write after which an import on another host counts as dead."""
+"""Seconds without a write after which an import counts as dead, even if its process cannot be seen to be."""
+_POLL_SECONDS = 0.05
 _TABLES = ("label_log", "score_rows", "output_rows", "field_rows", "paper_rows")
 """The tables that an import writes, in the order in which their rows can be deleted."""
 # "batch > 0" lets SQLite use the partial index on scores.
 _IN_BATCH = "batch = ? AND batch > 0"
+
+_own_imports: dict[tuple[Path, int], int] = {}
+"""The imports that this process has open, by study and id, each with the thread that runs it."""
 
 
 @dataclass
@@ -84,25 +91,29 @@ class Import:
 def begin(store: Store, kind: str, file: str) -> Iterator[Batch]:
     """Open an import. Unless the block reaches the end of `Batch.finish`, its rows are cleared away.
 
-    One import runs at a time, so what it checked against the study still holds when it finishes.
+    One import runs at a time, so what it checked against the study still holds when it finishes. Another
+    waits its turn.
     """
-    with store.write():
-        _drop_dead_imports(store)
-        batch_id = store.value(
-            "INSERT INTO batches (kind, file, state, time, host, pid, heartbeat)"
-            " VALUES (?, ?, 'open', ?, ?, ?, ?) RETURNING id",
-            [kind, file, now(), socket.gethostname(), os.getpid(), time.time()],
-        )
-    try:
-        _delete_dropped(store)
-        yield Batch(store, batch_id)
-    finally:
-        # After Ctrl-C, or on a full disk, the rows stay hidden, and the next import clears them.
-        interrupted = isinstance(sys.exception(), KeyboardInterrupt)
-        with suppress(StoreError):
-            drop = "UPDATE batches SET state = 'dropped' WHERE id = ? AND state = 'open'"
-            if store.execute(drop, [batch_id]) and not interrupted:
-                _delete_dropped(store)
+    study = store.path.resolve()
+    with ExitStack() as stack:
+        with _turn(store):
+            batch_id = store.value(
+                "INSERT INTO batches (kind, file, state, time, host, pid, heartbeat)"
+                " VALUES (?, ?, 'open', ?, ?, ?, ?) RETURNING id",
+                [kind, file, now(), socket.gethostname(), os.getpid(), time.time()],
+            )
+            stack.callback(_own_imports.pop, (study, batch_id), None)
+            _own_imports[study, batch_id] = threading.get_ident()
+        try:
+            _delete_dropped(store)
+            yield Batch(store, batch_id)
+        finally:
+            # After Ctrl-C, or on a full disk, the rows stay hidden, and the next import clears them.
+            interrupted = isinstance(sys.exception(), KeyboardInterrupt)
+            with suppress(StoreError):
+                drop = "UPDATE batches SET state = 'dropped' WHERE id = ? AND state = 'open'"
+                if store.execute(drop, [batch_id]) and not interrupted:
+                    _delete_dropped(store)
 
 
 def finished_imports(store: Store) -> list[Import]:
@@ -111,12 +122,14 @@ def finished_imports(store: Store) -> list[Import]:
     return [Import(*row) for row in rows]
 
 
-def remove(store: Store, number: int) -> None:
-    """Take back a finished import that has no labels. What it replaced comes back."""
-    with store.write():
+def remove(store: Store, number: int, final_write: Callable[[], object] = lambda: None) -> None:
+    """Take back a finished import that has no labels, after any that is running. What it replaced comes back.
+
+    `final_write` is called in the commit that hides it.
+    """
+    with _turn(store):
         if not store.row("SELECT 1 FROM batches WHERE id = ? AND state = 'done'", [number]):
             raise SciReadError(f"{store.path} has no import {number}.")
-        _drop_dead_imports(store)
         label_count = store.value(
             "SELECT count(*) FROM history WHERE batch = :n"
             " OR output IN (SELECT key FROM output_rows WHERE batch = :n)",
@@ -145,6 +158,7 @@ def remove(store: Store, number: int) -> None:
                 f"Other outputs, such as {dependent_output}, belong to papers of import {number}. Remove those first."
             )
         store.execute("UPDATE batches SET state = 'dropped' WHERE id = ?", [number])
+        final_write()
     _delete_dropped(store)
 
 
@@ -158,15 +172,35 @@ def changed_fields(store: Store, number: int) -> Iterator[tuple[str, str]]:
         yield row["paper"], row["name"]
 
 
-def _drop_dead_imports(store: Store) -> None:
-    """Drop any open import whose process has died, and refuse if one is still running."""
-    for other in store.rows("SELECT * FROM batches WHERE state = 'open'"):
-        if _is_running(other["host"], other["pid"], other["heartbeat"]):
-            raise SciReadError(
-                f"An import of {other['file']} is running in {store.path} (process {other['pid']} on "
-                f"{other['host']}). Try again when it has finished."
-            )
-    store.execute("UPDATE batches SET state = 'dropped' WHERE state = 'open'")
+def running_import(store: Store) -> SqlRow | None:
+    """The row of the import that is open, unless there is none or its process has died."""
+    found = store.rows("SELECT * FROM batches WHERE state = 'open'")
+    return next((other for other in found if _is_running(store, other)), None)
+
+
+@contextmanager
+def _turn(store: Store) -> Iterator[None]:
+    """A write transaction that begins once no import is running. Dead imports are dropped in it."""
+    has_told = False
+    while True:
+        while other := running_import(store):
+            what = f"{'merge' if other['kind'] == 'merge' else 'import'} of {other['file']}"
+            if _own_imports.get((store.path.resolve(), other["id"])) == threading.get_ident():
+                raise SciReadError(
+                    f"The {what} is running in {store.path}, and another cannot start inside it."
+                )
+            if not has_told:
+                on_wait.get()(
+                    f"Waiting for the {what} into {store.path} to finish "
+                    f"(process {other['pid']} on {other['host']}). Ctrl-C stops only this command."
+                )
+                has_told = True
+            time.sleep(_POLL_SECONDS)
+        with store.write():
+            if not running_import(store):  # Else another that waited was quicker.
+                store.execute("UPDATE batches SET state = 'dropped' WHERE state = 'open'")
+                yield
+                return
 
 
 def _delete_dropped(store: Store) -> None:
@@ -182,14 +216,26 @@ def _delete_dropped(store: Store) -> None:
         store.execute("DELETE FROM batches WHERE id = ?", [batch_id])
 
 
-def _is_running(host: str, pid: int, heartbeat: float) -> bool:
-    if time.time() - heartbeat > _HEARTBEAT_TIMEOUT_SECONDS:
+def _is_running(store: Store, batch: SqlRow) -> bool:
+    is_here = batch["host"] == socket.gethostname()
+    if (
+        is_here and batch["pid"] == os.getpid()
+    ):  # The number may have been a dead process's, as in a container.
+        return (store.path.resolve(), batch["id"]) in _own_imports
+    if time.time() - batch["heartbeat"] > _HEARTBEAT_TIMEOUT_SECONDS:
         return False
-    if host == socket.gethostname() and os.name == "posix":
-        try:
-            os.kill(pid, 0)
-        except ProcessLookupError:
-            return False
-        except PermissionError:
+    return not (is_here and _has_ended(batch["pid"]))
+
+
+def _has_ended(pid: int) -> bool:
+    """Whether a process of this host is known to have ended. On Windows, signal 0 would not merely ask."""
+    if os.name != "posix":
+        return False
+    with suppress(OSError):  # A killed process keeps its number, in state Z, until its parent asks after it.
+        if Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].startswith(b"Z"):
             return True
-    return True
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False

@@ -1,7 +1,7 @@
 """Opening and creating study files, and bringing old ones up to the current format."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sciread.errors import SciReadError
@@ -76,8 +76,16 @@ def is_study(path: Path) -> bool:
         connection.close()
 
 
-def create(path: Path, protocol: Protocol | None = None, key: str | None = None) -> Store:
-    """Make an empty study. It appears whole or not at all, and never in place of another file."""
+def create(
+    path: Path,
+    protocol: Protocol | None = None,
+    key: str | None = None,
+    facts: Mapping[str, object] | None = None,
+) -> Store:
+    """Make an empty study, with `facts` among its settings.
+
+    It appears whole or not at all, and never in place of another file.
+    """
     with atomic_write(path, overwrite=False) as draft:
         # SQLite would make it 0644 whatever the umask, which shuts a group's colleagues out.
         try:
@@ -87,8 +95,8 @@ def create(path: Path, protocol: Protocol | None = None, key: str | None = None)
         with Store(draft) as store, store.write():
             store.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             _migrate(store)
-            settings.put(store, "key", key or new_key())
-            settings.put(store, "created", now())
+            for name, value in {"key": key or new_key(), "created": now(), **(facts or {})}.items():
+                settings.put(store, name, value)
             if protocol:
                 protocols.put(store, protocol)
     return Store(path)

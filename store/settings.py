@@ -13,3 +13,7 @@ def get(store: Store, name: str, default: Any = None) -> Any:
 
 def put(store: Store, name: str, value: object) -> None:
     store.insert("settings", [{"name": name, "value": to_json(value)}], "REPLACE")
+
+
+def drop(store: Store, name: str) -> None:
+    store.execute("DELETE FROM settings WHERE name = ?", [name])

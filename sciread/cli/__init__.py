@@ -14,6 +14,7 @@ import typer
 from sciread.cli.console import prepare_streams, say, warn
 from sciread.errors import SciReadError
 from sciread.platform import log
+from sciread.progress import on_wait
 
 _GROUPS = (
     "annotate",
@@ -76,6 +77,7 @@ def application(first_word: str = "") -> typer.Typer:
 
 def main() -> None:
     prepare_streams()
+    on_wait.set(warn)
     arguments = sys.argv[1:]
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     wants_log = _LOG_SWITCH in options

@@ -36,12 +36,25 @@ def atomic_write(target: Path, mode_of: Path | None = None, *, overwrite: bool) 
         _sync(draft, os.O_RDWR)  # Windows syncs only a file that is open for writing.
         if mode_of:
             shutil.copymode(mode_of, draft)
-        refuse_if_taken()
-        draft.replace(target)
+        if overwrite or not _link(draft, target):
+            refuse_if_taken()
+            draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
     with suppress(OSError):  # Makes the rename last. Windows and some mounts cannot sync a folder.
         _sync(target.parent, os.O_RDONLY)
+
+
+def _link(draft: Path, target: Path) -> bool:
+    """Give a file a second name. Unlike a rename, this cannot replace what another process has just put there.
+
+    False if the name is taken, or the file system has no links, as on FAT and some shares.
+    """
+    try:
+        os.link(draft, target)
+    except OSError:
+        return False
+    return True
 
 
 def _sync(path: Path, access: int) -> None:
