@@ -1,8 +1,8 @@
 """`import`: files of papers, outputs, labels or scores go into a study whole, or not at all."""
 
 import getpass
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,7 @@ from sciread.readers.mapping.scores import ScoreRows
 from sciread.readers.protocol import read_protocol
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
-from sciread.store import batches, imports, protocols, schema, settings
+from sciread.store import imports, new_study, protocols, settings
 from sciread.store.connection import Store
 from sciread.workflows import protocol as protocol_changes
 from sciread.workflows.importing.history import Receipt
@@ -178,20 +178,11 @@ _IMPORTERS = {
 }
 
 
-@contextmanager
-def _open_or_create(study: Path, create: bool = True) -> Iterator[Store]:
+def _open_or_create(study: Path, create: bool = True) -> AbstractContextManager[Store]:
     """Open a study, or create it. One that was created is deleted again if nothing came of the import."""
-    is_new = create and not study.exists()
-    if is_new and study.suffix.lower() in _INPUT_SUFFIXES:
+    if create and not study.exists() and study.suffix.lower() in _INPUT_SUFFIXES:
         raise SciReadError(f"{study} is no name for a study. The study comes first, as in: study.db {study}")
-    with schema.create(study) if is_new else connect(study) as store:
-        try:
-            yield store
-        except BaseException:
-            if is_new and not batches.finished_imports(store):
-                store.close()  # Windows cannot delete an open file.
-                study.unlink()
-            raise
+    return new_study.open_for_import(study, create)
 
 
 def _documents(files: Sequence[Path]) -> dict[Path, None]:
