@@ -1,12 +1,18 @@
 """What an import asks of a study before it changes it."""
 
-from collections.abc import Iterable, Mapping
+import random
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from sciread.records.labels import Label
+from sciread.records.outputs import Output
 from sciread.records.scores import Score
 from sciread.store import labels
+from sciread.store import outputs as output_store
 from sciread.store.connection import Store, to_json
+from sciread.store.label_codec import COLUMNS, decode
+from sciread.store.outputs import OutputHeader
 
 
 def log_of(store: Store, outputs: Iterable[str]) -> list[Label]:
@@ -37,6 +43,10 @@ def assignees(store: Store, batch: int) -> set[str]:
 
 def has_outputs(store: Store) -> bool:
     return store.row("SELECT 1 FROM outputs LIMIT 1") is not None
+
+
+def has_papers(store: Store) -> bool:
+    return store.row("SELECT 1 FROM papers LIMIT 1") is not None
 
 
 def is_ratings_only(store: Store) -> bool:
@@ -74,3 +84,89 @@ def extend_claims(store: Store, key: str, claim_count: int) -> None:
         "UPDATE output_rows SET claim_count = ?, claims = ? WHERE key = ? AND text = ''",
         [claim_count, to_json([[0, 0]] * claim_count), key],
     )
+
+
+def _position_ranges(store: Store, size: int = 5_000) -> Iterator[dict[str, int]]:
+    """The outputs in stretches that can each be searched in one short read."""
+    last = store.value("SELECT max(position) FROM output_rows") or 0
+    return ({"low": low + 1, "high": low + size} for low in range(0, last, size))
+
+
+def kept_values(store: Store, name: str) -> Iterator[tuple[str, str]]:
+    """The value of a kept column, with the output's id, for each output that has one."""
+    sql = (
+        "SELECT json_extract(extra, :path), id FROM outputs WHERE position BETWEEN :low AND :high"
+        " AND extra != '{}' AND json_extract(extra, :path) IS NOT NULL ORDER BY position"
+    )
+    for bounds in _position_ranges(store):
+        yield from ((str(value), alias) for value, alias in store.rows(sql, {**bounds, "path": f"$.{name}"}))
+
+
+def sample_keys(store: Store, batch: int, size: int) -> list[str]:
+    """The keys of up to `size` outputs of an import, spread over all of it."""
+    low, high = store.rows("SELECT min(position), max(position) FROM output_rows WHERE batch = ?", [batch])[0]
+    if low is None:
+        return []
+    # Drawn, since even steps through a sorted file could meet one system only.
+    positions = random.Random(0).sample(range(low, high + 1), min(size, high - low + 1))
+    sql = "SELECT key FROM outputs WHERE position IN (SELECT value FROM json_each(?)) AND +batch = ? ORDER BY position"
+    return store.column(sql, [to_json(positions), batch])
+
+
+def crowded_groups(store: Store, batch: int, limit: int) -> list[list[tuple[Output, int]]]:
+    """Some groups of outputs with one paper, task and system, of which an import added one or more.
+
+    Each output comes with the number of its import.
+    """
+    crowded = (
+        "SELECT paper, task, system FROM outputs WHERE paper IN"
+        " (SELECT paper FROM output_rows WHERE position BETWEEN :low AND :high AND +batch = :batch)"
+        " GROUP BY paper, task, system HAVING count(*) > 1 AND max(batch) = :batch"
+        " ORDER BY min(position) LIMIT :limit"
+    )
+    found: dict[tuple[str, ...], None] = {}
+    for bounds in _position_ranges(store):
+        found |= dict.fromkeys(map(tuple, store.rows(crowded, {**bounds, "batch": batch, "limit": limit})))
+        if len(found) >= limit:
+            break
+    members = "SELECT * FROM outputs WHERE paper = ? AND task = ? AND system = ?"
+    members += " ORDER BY batch DESC, position LIMIT 20"
+    return [
+        [(output_store.from_row(row), row["batch"]) for row in store.rows(members, group)]
+        for group in islice(found, limit)
+    ]
+
+
+def earlier_with_texts(store: Store, batch: int, texts: Collection[str]) -> dict[str, list[OutputHeader]]:
+    """By text, some of the outputs that have one of these texts and are not of this import."""
+    sql = (
+        "SELECT text, key, id, paper, system, task, claim_count FROM outputs WHERE position BETWEEN :low AND :high"
+        " AND +batch != :batch AND text IN (SELECT value FROM json_each(:texts)) LIMIT 1000"
+    )
+    found: dict[str, list[OutputHeader]] = {}
+    wanted = {"batch": batch, "texts": to_json(list(texts))}
+    for bounds in _position_ranges(store):
+        for row in store.rows(sql, {**bounds, **wanted}):
+            header = OutputHeader(
+                row["key"], row["id"], row["paper"], row["system"], row["task"], row["claim_count"], {}
+            )
+            found.setdefault(row["text"], []).append(header)
+    return found
+
+
+def answers_to_restore(store: Store, batch: int) -> list[tuple[Label, Label | None]]:
+    """Each answer of an import that still counts, with the entry that counted before that import, if any."""
+    sql = (
+        f"SELECT {COLUMNS}, position FROM labels WHERE batch = :batch AND position > :after ORDER BY position"
+    )
+    pairs = []
+    for label in map(decode, store.pages(sql, {"batch": batch})):
+        ids = set(
+            store.column(
+                "SELECT id FROM label_log WHERE output = ? AND annotator = ? AND +batch = ?",
+                [label.output, label.annotator, batch],
+            )
+        )
+        earlier = [entry for entry in labels.of_slot(store, label.slot) if entry.id not in ids]
+        pairs.append((label, earlier[-1] if earlier else None))
+    return pairs

@@ -31,12 +31,18 @@ def fingerprint(paper: Paper) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=16).hexdigest() if text else ""
 
 
-def add(store: Store, papers: Iterable[Paper], batch: int = 0) -> None:
-    listed = list(papers)
+def add(
+    store: Store, papers: Iterable[Paper], batch: int = 0, fingerprints: Mapping[str, str] | None = None
+) -> None:
+    """Add papers. `fingerprints` has, by key, those that the caller has worked out already."""
+    listed, known = list(papers), fingerprints or {}
     with store.write():
         store.insert(
             "paper_rows",
-            ({"key": p.key, "id": p.id, "batch": batch, "fingerprint": fingerprint(p)} for p in listed),
+            (
+                {"key": p.key, "id": p.id, "batch": batch, "fingerprint": known.get(p.key) or fingerprint(p)}
+                for p in listed
+            ),
         )
         store.insert(
             "field_rows", (row for p in listed for row in _field_rows(p.key, field_values(p), batch))
@@ -85,12 +91,12 @@ def key_of(store: Store, alias: str, batch: int = 0) -> str | None:
     return key
 
 
-def key_with_source(store: Store, paper: Paper, batch: int = 0) -> str | None:
-    """The key of the first paper that was added with the same source."""
+def key_with_source(store: Store, source_fingerprint: str, batch: int = 0) -> str | None:
+    """The key of the first paper that was added with this `fingerprint`."""
     key: str | None = store.value(
         "SELECT key FROM paper_rows WHERE fingerprint = ? AND fingerprint != ''"
         " AND (batch = ? OR batch NOT IN hidden) ORDER BY position LIMIT 1",
-        [fingerprint(paper), batch],
+        [source_fingerprint, batch],
     )
     return key
 

@@ -23,7 +23,7 @@ app.add_typer(
     import_app,
     name="import",
     help="Bring in papers, outputs, labels or scores.\n\n"
-    "Files may be JSONL, JSON, CSV, TSV, XLSX or Parquet. "
+    "Files may be JSONL, JSON, CSV, TSV, XLSX, Parquet or plain text. "
     "They go in whole or not at all, and a missing study is made.\n\n"
     "Example: sciread import outputs study.db outputs.jsonl",
 )
@@ -43,6 +43,10 @@ Sheet = Annotated[
 Encoding = Annotated[
     str | None, typer.Option("--encoding", metavar="NAME", help="If not UTF-8: cp1252, utf-16 and so on.")
 ]
+Rows = Annotated[
+    str | None,
+    typer.Option("--rows", metavar="PATH", help="Where the rows lie in a JSON file, or in each row."),
+]
 ExportFormatOption = Annotated[
     str | None,
     typer.Option(
@@ -60,13 +64,27 @@ def _import(
     mapping: list[str] | None,
     sheet: str | None,
     encoding: str | None,
+    rows: str | None,
     protocol: str | None = None,
+    *,
     annotator: str | None = None,
+    model: str | None = None,
     answers: list[str] | None = None,
+    lines: list[str] | None = None,
 ) -> None:
     from sciread.readers.formats.opening import FileOptions
+    from sciread.readers.formats.text_files import LineFile
     from sciread.workflows.importing.files import import_files
 
+    aligned = tuple(
+        LineFile(field, Path(name).expanduser()) for field, name in options.pairs("--lines", lines) if name
+    )
+    if any(file.field == "output" for file in aligned):
+        raise SciReadError(
+            "--lines output=FILE: the files of outputs come after the study. --lines names the others."
+        )
+    if model is not None and not model.strip():
+        raise SciReadError("--model needs the model's name.")
     recodes = []
     for answer in answers or ():
         text, equals, option = answer.rpartition("=")  # The text may hold = itself, as in "1 = poor".
@@ -81,8 +99,9 @@ def _import(
             mapping=options.pairs("--map", mapping),
             protocol=protocol,
             annotator=options.annotator(annotator) if annotator else None,
+            model=options.annotator(model) if model else None,
             answers=recodes,
-            reading=FileOptions(encoding, sheet),
+            reading=FileOptions(encoding, sheet, rows, aligned if lines else None),
             progress=advance,
             tell=warn,
         )
@@ -90,7 +109,12 @@ def _import(
 
 @import_app.command("papers")
 def import_papers(
-    study: StudyPath, files: Files, mapping: Map = None, sheet: Sheet = None, encoding: Encoding = None
+    study: StudyPath,
+    files: Files,
+    mapping: Map = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    rows: Rows = None,
 ) -> None:
     """Add papers from tables, PDFs, folders, GROBID TEI, S2ORC JSON or ACL Anthology XML.
 
@@ -103,7 +127,7 @@ def import_papers(
     """
     from sciread.workflows.importing.files import step_after_papers
 
-    _import(study, "papers", files, mapping, sheet, encoding)
+    _import(study, "papers", files, mapping, sheet, encoding, rows)
     suggest(*step_after_papers(study, files))
 
 
@@ -113,17 +137,29 @@ def import_outputs(
     files: Files,
     mapping: Map = None,
     protocol: ProtocolName = None,
+    rows: Rows = None,
+    lines: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--lines",
+            metavar="FIELD=FILE",
+            help="Read each line as an output, with this field on the same line of this file. May be repeated.",
+        ),
+    ] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
     """Add what systems wrote, and split it into claims.
 
     Fields: output, and optionally id, paper, system, task, scores and any field of a paper. For a column
-    per system, give --map output=COLUMN,COLUMN.
+    per system, give --map output=COLUMN,COLUMN. In a folder, each .txt or .md file is one output: its name
+    is the paper, and its folder the system.
 
     Example: sciread import outputs study.db outputs.csv --map system=model+strategy
+
+    Example: sciread import outputs study.db test.hypo --lines source=test.source
     """
-    _import(study, "outputs", files, mapping, sheet, encoding, protocol)
+    _import(study, "outputs", files, mapping, sheet, encoding, rows, protocol, lines=lines)
     suggest("annotate", study)
 
 
@@ -142,6 +178,13 @@ def import_labels(
             help="Read an answer as this option, as NA (can't tell) or, if empty, as none. May be repeated.",
         ),
     ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model", metavar="NAME", help="These are a model's labels, which never count as a person's."
+        ),
+    ] = None,
+    rows: Rows = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
@@ -153,13 +196,30 @@ def import_labels(
 
     Example: sciread import labels study.db ana.csv --as ana --map 'fluency=Is it fluent?'
     """
-    _import(study, "labels", files, mapping, sheet, encoding, protocol, annotator, answers)
+    _import(
+        study,
+        "labels",
+        files,
+        mapping,
+        sheet,
+        encoding,
+        rows,
+        protocol,
+        annotator=annotator,
+        model=model,
+        answers=answers,
+    )
     suggest("report", study)
 
 
 @import_app.command("scores")
 def import_scores(
-    study: StudyPath, files: Files, mapping: Map = None, sheet: Sheet = None, encoding: Encoding = None
+    study: StudyPath,
+    files: Files,
+    mapping: Map = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    rows: Rows = None,
 ) -> None:
     """Add scores that were computed elsewhere.
 
@@ -168,7 +228,7 @@ def import_scores(
 
     Example: sciread import scores study.db scores.csv --map direction=:higher
     """
-    _import(study, "scores", files, mapping, sheet, encoding)
+    _import(study, "scores", files, mapping, sheet, encoding, rows)
     suggest("report", study)
 
 
@@ -196,14 +256,17 @@ def list_imports(study: StudyPath) -> None:
 def remove_import(
     study: StudyPath,
     number: Annotated[int, typer.Argument(metavar="NUMBER", help="From `import list`.", show_default=False)],
+    labels: Annotated[
+        bool, typer.Option("--labels", help="Take back an import of labels. Its answers stay in the history.")
+    ] = False,
 ) -> None:
-    """Take back a mistaken import that has no labels. What it replaced comes back.
+    """Take back a mistaken import. What it replaced comes back. Outputs that have labels stay.
 
     Example: sciread import remove study.db 2
     """
     from sciread.workflows.importing import history
 
-    history.remove_import(study, number, warn)
+    history.remove_import(study, number, warn, labels)
     suggest("import", "list", study)
 
 

@@ -31,8 +31,8 @@ Map = Annotated[
         "--map",
         metavar="FIELD=COLUMN",
         help="Read a field from this column. May be repeated. COLUMN may also be #3 (the third), "
-        "A+B (joined), A[-6:] (a part), :TEXT (that text in every row), @file (the file's name) "
-        "or empty (none).",
+        "a.0.b (a path into the cell), A+B (joined), A[-6:] (a part), :TEXT (that text in every row), "
+        "@file (the file's name) or empty (none).",
     ),
 ]
 ProtocolName = Annotated[

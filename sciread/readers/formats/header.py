@@ -1,7 +1,7 @@
 """From a grid of cells, as in CSV and XLSX, to rows: finding the header below any title."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
@@ -24,12 +24,17 @@ class Header(NamedTuple):
     """How many of its names the import can use."""
     skipped_rows: int
     """Rows above it that are not empty."""
+    last_number: int
+    """The last row that describes the columns: its own, or one below it."""
 
     @property
     def notes(self) -> list[str]:
-        return (
+        notes = (
             [f"The header is row {self.number}; what is above it was not read."] if self.skipped_rows else []
         )
+        if self.last_number > self.number:
+            notes.append(f"The header goes on to row {self.last_number}.")
+        return notes
 
 
 def _count_filled(cells: Sequence[Any]) -> int:
@@ -50,17 +55,33 @@ def first_lines(lines: Iterable[NumberedCells]) -> Iterator[NumberedCells]:
         )
 
 
+def _describes_columns(cells: Sequence[Any], names: Sequence[Any]) -> bool:
+    """Whether a row just below the header is a further header, as survey tools write them.
+
+    One spells the names out ("Start Date" below `StartDate`), and Qualtrics adds one of ids for itself.
+    """
+    texts = [
+        (cell, str(name)) for cell, name in zip(cells, names, strict=False) if isinstance(cell, str) and cell
+    ]
+    spelled_out = sum(
+        " " in cell and cell.replace(" ", "").casefold() == name.casefold() for cell, name in texts
+    )
+    return spelled_out > 1 or (bool(texts) and all(cell.startswith('{"ImportId"') for cell, _ in texts))
+
+
 def find_header(lines: Sequence[NumberedCells], known: IsKnownColumn) -> Header:
     """The row that names most columns that we know, or else the first that is about as wide as the table."""
     if not lines:
-        return Header(0, (), 0, 0)
+        return Header(0, (), 0, 0, 0)
     filled = [_count_filled(cells[:MAX_COLUMNS]) for _, cells in lines]
     named = [_count_known(cells[:MAX_COLUMNS], known) for _, cells in lines]
     index = next((index for index, size in enumerate(filled) if 2 * size > max(filled)), 0)
     best = named.index(max(named))
     if named[best] > named[index] and (named[best] > 1 or best < index or max(filled) == 1):
         index = best
-    return Header(*lines[index], named[index], index)
+    number, names = lines[index]
+    further = [below for below, cells in lines[index + 1 : index + 3] if _describes_columns(cells, names)]
+    return Header(number, names, named[index], index, max([number, *further]))
 
 
 def repeated_column_name(column: str, number: int = 2) -> str:
@@ -91,11 +112,11 @@ def grid_rows(
 ) -> Iterator[InputRow]:
     """The rows below the header. `overflow_advice` says how to mend one that is wider than the header."""
     names = _column_names(file_name, header)
-    for number, cells in lines:
+    for number, cells in dropwhile(lambda line: line[0] <= header.last_number, lines):
         quoted_blank = len(names) == 1 and cells == [""]
         empty = all(map(is_blank, cells)) and not quoted_blank
         # The header comes again where files were joined.
-        if number <= header.number or empty or cells == header.cells:
+        if empty or cells == header.cells:
             continue
         if _count_filled(cells[len(names) :]):
             raise SciReadError(

@@ -7,10 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any, NoReturn, TextIO
 
 from sciread.errors import SciReadError
+from sciread.platform import shell
+from sciread.readers.formats.paths import Keys, rows_of_item, rows_under, split_path, without_star
 from sciread.readers.formats.rows import (
     MAX_COLUMNS,
     MAX_DEPTH,
@@ -163,6 +166,14 @@ class _Cursor:
             if self.take(",", close) == close:
                 return
 
+    def skip(self) -> None:
+        """Step over the value that starts here, which may be far longer than a row."""
+        if self.peek() not in ("[", "{"):
+            self.value()
+            return
+        for _ in self.entries():
+            self.value()
+
     def row(self, place: str, cells: Any) -> InputRow:
         if not isinstance(cells, dict):
             raise SciReadError(
@@ -255,6 +266,30 @@ def _rows_by_column(cursor: _Cursor) -> Iterator[InputRow]:
             yield cursor.row(f"item {number}", {PANDAS_INDEX: keys.pop()} | cells)
 
 
+def _items_under(
+    cursor: _Cursor, name: str, keys: Keys, known: IsKnownColumn, shared: dict[str, Any]
+) -> Iterator[InputRow]:
+    """The rows under a path in the value that starts here, read an item at a time.
+
+    What stands beside the way is added to `shared`: plain values, and others that the import can use.
+    """
+    is_array = cursor.peek() == "["
+    is_there = is_array or keys != without_star(keys) or not keys
+    for key in cursor.entries():
+        steps = tuple(key.split("."))
+        is_nested = cursor.peek() in ("[", "{")
+        if is_there:
+            key = str(int(key) + 1) if is_array else key
+            item = cursor.row(f"{name} {key}", {name: cursor.value()}).cells[name]
+            yield from rows_of_item(InputRow("", shared), name, key, item, without_star(keys))
+        elif is_nested and keys[: len(steps)] == steps:
+            yield from _items_under(cursor, key, keys[len(steps) :], known, shared)
+        elif (known(key) or not is_nested) and len(shared) < MAX_COLUMNS:
+            shared |= cursor.row(key, {key: cursor.value()}).cells
+        else:
+            cursor.skip()
+
+
 def _outline(cursor: _Cursor, known: IsKnownColumn) -> dict[str, _Member]:
     """The members of the outermost object, found without keeping their values."""
     members = {}
@@ -301,6 +336,13 @@ def _detect_layout(cursor: _Cursor, known: IsKnownColumn, named_jsonl: bool) -> 
     if len(object_lists) == 1 and (object_lists[0] in _WRAPPER_KEYS or not any(map(known, members))):
         shared = {name: m.scalar for name, m in members.items() if m.opening not in "[{" and known(name)}
         return lambda cursor: _rows_under_key(cursor, object_lists[0], shared)
+    if len(object_lists) > 1 and not named_jsonl and not any(map(known, members.keys() - object_lists)):
+        longest = sorted(object_lists, key=lambda name: -members[name].size)[:10]
+        sizes = ", ".join(f"{name} ({members[name].size:,})" for name in longest)
+        raise SciReadError(
+            f"{cursor.table.name} has several lists that may hold its rows: {sizes}. "
+            f"Name one, as in --rows {shell.quote(longest[0])}"
+        )
     if openings in ({"["}, {"{"}) and not named_jsonl:
         sizes = ", ".join(f"{name} has {member.size:,}" for name, member in islice(members.items(), 10))
         raise SciReadError(f"{cursor.table.name}: its columns differ in length: {sizes}.")
@@ -308,15 +350,24 @@ def _detect_layout(cursor: _Cursor, known: IsKnownColumn, named_jsonl: bool) -> 
 
 
 def json_table(
-    name: str, open_text: Callable[[], AbstractContextManager[TextIO]], known: IsKnownColumn
+    name: str, open_text: Callable[[], AbstractContextManager[TextIO]], known: IsKnownColumn, path: str | None
 ) -> InputTable:
-    """A JSON or JSONL file as a table."""
+    """A JSON or JSONL file as a table. `path` says where its rows lie, if the user did."""
 
     def rows() -> Iterator[InputRow]:
         with open_text() as file:
             yield from (row for row in layout(_Cursor(file, table)) if row.cells)
 
     table = InputTable(name, rows)
+    if path:
+        keys = split_path(path)
+        shared: dict[str, Any] = {}
+        with open_text() as file:  # One object may be far longer than a row, so it is read in pieces.
+            cursor = _Cursor(file, table)
+            layout: _Layout = partial(_items_under, name="item", keys=keys, known=known, shared=shared)
+            row_count = sum(1 for _ in layout(cursor)) if cursor.peek() == "{" else 0
+            if row_count and not cursor.peek():
+                return table
     with open_text() as file:
         layout = _detect_layout(_Cursor(file, table), known, named_jsonl=not name.lower().endswith(".json"))
-    return table
+    return rows_under(table, path) if path else table

@@ -1,6 +1,7 @@
 """Opening a file of rows in any of the formats."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,7 +13,9 @@ from sciread.errors import SciReadError
 from sciread.readers.formats.csv_file import csv_table
 from sciread.readers.formats.json_file import json_table
 from sciread.readers.formats.parquet_file import parquet_table
+from sciread.readers.formats.paths import rows_under
 from sciread.readers.formats.rows import InputTable, IsKnownColumn, skip_byte_order_mark
+from sciread.readers.formats.text_files import LineFile, lines_table, texts_table
 
 _OTHER_FORMATS = {
     b"SQLite format 3\0": "a study. To bring in its labels, use `sciread merge`",
@@ -27,6 +30,8 @@ _OTHER_FORMATS = {
 }
 """By their first bytes: files that hold no rows, what each is and what to do with it."""
 
+_TITLE = re.compile(r"[^,;|]*[#*:].*|(?=[A-Z])(?i:summary|abstract|introduction|contributions|tl;?dr)")
+
 
 @dataclass(frozen=True)
 class FileOptions:
@@ -34,12 +39,20 @@ class FileOptions:
 
     encoding: str | None = None
     sheet: str | None = None
+    rows: str | None = None
+    """The path under which the rows lie."""
+    lines: tuple[LineFile, ...] | None = None
+    """Says that a file has an output on each line, and names the files that are aligned with it."""
 
 
 @contextmanager
-def _open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
+def _open_text(path: Path, newline: str, encoding: str | None) -> Iterator[TextIO]:
     try:
-        with path.open(encoding=encoding or "utf-8-sig", newline="") as file:
+        "".encode(codecs.lookup(encoding or "utf-8").name)
+    except LookupError:
+        raise SciReadError(f"--encoding {encoding}: no such encoding. Try cp1252 or utf-16.") from None
+    try:
+        with path.open(encoding=encoding or "utf-8-sig", newline=newline) as file:
             yield file
     except UnicodeError as error:
         near = ""
@@ -62,30 +75,67 @@ def check_file(path: Path) -> None:
         raise SciReadError(f"{path} is {what}.")
 
 
-def open_table(path: Path, known: IsKnownColumn, options: FileOptions) -> InputTable:
-    """A file's rows as a table. The format is told from the content, so a wrong extension does no harm."""
+def open_table(path: Path, known: IsKnownColumn, options: FileOptions, text_field: str = "") -> InputTable:
+    """A file's rows as a table. The format is told from the content, so a wrong extension does no harm.
+
+    Plain text, and a folder of it, is read only where `text_field` names the field that it fills.
+    """
+    open_text = partial(_open_text, encoding=options.encoding)
+    if text_field and path.is_dir():
+        return texts_table(path, text_field, open_text).survey()
+    start = _first_bytes(path)
+    if options.lines is not None:
+        for aligned in options.lines:
+            _first_bytes(aligned.path)
+        return lines_table([LineFile(text_field, path), *options.lines], open_text).survey()
+    if start.startswith(b"PAR1"):
+        table = parquet_table(path)
+    elif start.startswith(b"PK\x03\x04"):
+        from sciread.readers.formats.xlsx_file import xlsx_table
+
+        table = xlsx_table(path, known, options.sheet)
+    else:
+        with open_text(path, "") as text:
+            head = text.read(4096)
+        opening = "".join(head[skip_byte_order_mark(head) :].split())
+        suffix = path.suffix.lower()
+        if suffix in (".json", ".jsonl", ".ndjson") or opening.startswith(('{"', '[{"')):
+            return json_table(str(path), partial(open_text, path, ""), known, options.rows).survey()
+        if text_field and (suffix == ".md" or (suffix == ".txt" and not _starts_like_a_table(head, known))):
+            return texts_table(path, text_field, open_text).survey()
+        if text_field == "output" and _starts_like_a_sentence(head, known):
+            raise SciReadError(
+                f"{path} starts with a sentence, not with a header. If each line is an output, name the file "
+                "with their sources: --lines source=FILE, or --lines source= if there is none."
+            )
+        table = csv_table(str(path), partial(open_text, path, ""), known)
+    return (rows_under(table, options.rows) if options.rows else table).survey()
+
+
+def _first_bytes(path: Path) -> bytes:
+    """The start of a file. One that is missing, or is known to hold no rows, is refused."""
     check_file(path)
     with path.open("rb") as file:
         start = file.read(32)
     for magic_bytes, what in _OTHER_FORMATS.items():
         if start.startswith(magic_bytes):
             raise SciReadError(f"{path} is {what}.")
-    if start.startswith(b"PAR1"):
-        return parquet_table(path).survey()
-    if start.startswith(b"PK\x03\x04"):
-        from sciread.readers.formats.xlsx_file import xlsx_table
+    return start
 
-        return xlsx_table(path, known, options.sheet).survey()
-    try:
-        "".encode(codecs.lookup(options.encoding or "utf-8").name)
-    except LookupError:
-        raise SciReadError(
-            f"--encoding {options.encoding}: no such encoding. Try cp1252 or utf-16."
-        ) from None
-    open_text = partial(_open_text, path, options.encoding)
-    with open_text() as text:
-        head = text.read(4096)
-    opening = "".join(head[skip_byte_order_mark(head) :].split())
-    is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or opening.startswith(('{"', '[{"'))
-    read_table = json_table if is_json else csv_table
-    return read_table(str(path), open_text, known).survey()
+
+def _names_columns(head: str, known: IsKnownColumn) -> bool:
+    """Whether the start of a text has a header: a known name in its first line, or two in a later one."""
+    lines = [re.split(r"[\t,;|]", line) for line in head.splitlines() if line.strip()]
+    return any(sum(map(known, cells)) > (number > 0) for number, cells in enumerate(lines))
+
+
+def _starts_like_a_table(head: str, known: IsKnownColumn) -> bool:
+    """Whether a .txt file is a table. A title such as "Summary" is no header."""
+    is_titled = _TITLE.fullmatch(head.strip().partition("\n")[0].strip())
+    return "\t" in head or "\0" in head or (_names_columns(head, known) and not is_titled)
+
+
+def _starts_like_a_sentence(head: str, known: IsKnownColumn) -> bool:
+    first_line = head.strip().partition("\n")[0].strip()
+    words = max(len(cell.split()) for cell in re.split(r"[\t,;|]", first_line))
+    return (words > 5 or (words > 1 and first_line.endswith("."))) and not _names_columns(head, known)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, time
 from decimal import Decimal
+from itertools import islice
 from typing import Any, NamedTuple, NoReturn
 
 from sciread.errors import SciReadError
@@ -21,6 +22,8 @@ _SAMPLE_ROWS = 200
 _SAMPLES_PER_COLUMN = 30
 PANDAS_INDEX = "Unnamed: 0"
 """What pandas calls the index that it saved without a name."""
+KEY_COLUMN = "@key"
+"""The added column that says under which key, or at which place from 1, `--rows` found a row."""
 
 IsKnownColumn = Callable[[str], bool]
 """Whether a name is that of a column which this import can use."""
@@ -28,6 +31,14 @@ IsKnownColumn = Callable[[str], bool]
 
 class RowError(Exception):
     """What is wrong with one row. Whoever catches it knows the file and the row."""
+
+
+class ClassName(str):
+    """The name of a class in a Hugging Face `ClassLabel` column, which the file stores as its `code`."""
+
+    code: int
+    names: list[str]
+    """Those of all the column's classes."""
 
 
 class InputRow(NamedTuple):
@@ -77,13 +88,13 @@ class InputTable:
         return self
 
 
-def _sample(value: Any) -> Any:
-    """A value cut down to enough for telling its type."""
+def _sample(value: Any, depth: int = 0) -> Any:
+    """A value cut down to enough for telling what it holds."""
     if isinstance(value, list):
-        return [_sample(item) for item in value[:3] if not isinstance(item, list)]
+        return [_sample(item, depth) for item in value[:3] if not isinstance(item, list)]
     if isinstance(value, dict):
-        return dict.fromkeys(list(value)[:100])
-    return value[:400] if isinstance(value, str) else value
+        return {key: None if depth else _sample(item, 1) for key, item in islice(value.items(), 100)}
+    return value[: 40 if depth else 400] if type(value) is str else value
 
 
 def is_blank(value: Any) -> bool:
@@ -94,9 +105,9 @@ def is_blank(value: Any) -> bool:
 
 def to_json_value(value: Any, depth: int = 0) -> Any:
     """A cell as a JSON value. NaN is how pandas writes a missing one."""
-    if value is None or isinstance(value, str | int):
+    if value is None or isinstance(value, (str, int)):
         return value
-    if isinstance(value, float | Decimal):
+    if isinstance(value, (float, Decimal)):
         return float(value) if math.isfinite(value) else None
     if depth >= MAX_DEPTH:
         raise RowError(f"it is nested more than {MAX_DEPTH} deep, which is the limit.")

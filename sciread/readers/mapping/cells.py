@@ -8,8 +8,8 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from sciread.readers.formats.rows import InputTable, RowError, is_blank
-from sciread.readers.mapping.literals import read_printed
+from sciread.readers.formats.literals import read_printed
+from sciread.readers.formats.rows import ClassName, InputTable, RowError, is_blank
 from sciread.text.display import one_line
 
 _MISSING_WORDS = ("nan", "na", "n/a", "#n/a", "none", "null", "<na>", "nat", "-", "–", "—")
@@ -74,6 +74,8 @@ def as_number(value: Any, decimal_comma: bool = False) -> float | None:
     """A finite number, or None if it is missing. One that could be read in two ways is refused."""
     if is_missing(value):
         return None
+    if isinstance(value, ClassName) and not _NUMBER.fullmatch(value):
+        return value.code
     written = str(int(value) if isinstance(value, bool) else value)
     text = fold(written[: _MAX_NUMBER_CHARS + 1]).replace("−", "-")
     is_ambiguous = _DECIMAL_OR_THOUSANDS.fullmatch(text)

@@ -1,14 +1,16 @@
 """Which columns of a sheet hold answers, and to which question, on which claim and by whom."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from sciread.platform import shell
+from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import is_blank
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.columns import ColumnMap, FieldSource, column_key, is_total
-from sciread.readers.mapping.label_tools import read_regions
+from sciread.readers.mapping.label_lists import is_list_of_answers
+from sciread.readers.mapping.label_tools import is_tool_result, read_regions
 from sciread.records.protocol import Question
 
 VALUE_ALIASES = (
@@ -28,6 +30,14 @@ _NOT_AN_ANNOTATOR = re.compile(
     r".*(?:consensus|majority|adjudicat|agree|difference|average|median).*|final\w*|gold\w*|mean\w*|diff|match"
     r"|batch|round|fold|seed|run|group|order|position|rank|index|idx|no|number|page|version|condition|split|set"
 )
+_PERSON = re.compile("rater|annotator|worker|user|judge", re.IGNORECASE)
+_NOT_BY_A_PERSON = re.compile("suggest|predict", re.IGNORECASE)
+_BESIDE_ENDINGS = {
+    "note": NOTE_ALIASES,
+    "annotator": ("users", "raters", "annotators", "workers"),
+    "status": ("status",),
+}
+"""How the name of a column that belongs to one column of answers ends, as in `fluency_comment`."""
 _CLAIM_WORDS = ("claim", "sentence", "sent")
 
 
@@ -38,7 +48,11 @@ class AnswerColumn(NamedTuple):
     question: Question | None = None
     claim: int | None = None
     annotator: str | None = None
-    note: FieldSource | None = None
+    name: str = ""
+    """What it calls the output, paper or system that it is about, where there is a column for each."""
+    beside: tuple[tuple[str, FieldSource], ...] = ()
+    """The fields that it has columns of its own for, such as its notes."""
+    has_lists: bool = False
 
 
 def question_named(questions: Sequence[Question], name: str) -> Question | None:
@@ -50,10 +64,28 @@ def question_named(questions: Sequence[Question], name: str) -> Question | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def _without_names(cells: list[Any]) -> list[Any]:
+    """Cells with each dictionary by annotator replaced by its values."""
+    is_named = (isinstance(cell, dict) and not is_tool_result(cell) for cell in cells)
+    return [
+        item
+        for cell, named in zip(cells, is_named, strict=True)
+        for item in (cell.values() if named else [cell])
+    ]
+
+
 class AnswerLayout:
     """Finds the answer columns of a sheet, by `--map` and then by their names and values."""
 
-    def __init__(self, columns: ColumnMap, questions: Sequence[Question], answers: OptionMatcher) -> None:
+    def __init__(
+        self,
+        columns: ColumnMap,
+        questions: Sequence[Question],
+        answers: OptionMatcher,
+        is_in_study: Callable[[str], bool],
+    ) -> None:
+        self._is_in_study = is_in_study
+        """Whether a name is that of an output or a system."""
         self._columns, self._questions, self._answers = columns, questions, answers
         self.found: list[AnswerColumn] = []
         self._skipped_questions: set[str] = set()
@@ -73,12 +105,15 @@ class AnswerLayout:
         sources = self._columns.sources(name, given)
         for number, source in enumerate(sources, 1):
             per_claim = question is not None and question.unit.is_numbered
-            if suffix.isdecimal() and per_claim:
+            if self._columns.names_by_column:
+                self._add(AnswerColumn(source, question, name=suffix or source.name))
+            elif suffix.isdecimal() and per_claim:
                 self._add(AnswerColumn(source, question, claim=int(suffix)))
             elif len(sources) > 1 and per_claim and not self._has_claims():
-                self._add(AnswerColumn(source, question, claim=number))
+                claim = int(source.matched) if source.matched.isdecimal() else number
+                self._add(AnswerColumn(source, question, claim=claim))
             else:
-                annotator = suffix or (source.label if len(sources) > 1 else None)
+                annotator = suffix or (source.name if len(sources) > 1 else source.matched or None)
                 self._add(AnswerColumn(source, question, annotator=annotator))
         return True
 
@@ -91,20 +126,46 @@ class AnswerLayout:
             role += f" of claim {column.claim}"
         if column.annotator:
             role += f" by {column.annotator}"
+        if column.name:
+            role += f" of {column.name}"
         self._columns.use(role, column.source)
-        self.found.append(column)
+        self._keep(column)
+
+    def _keep(self, column: AnswerColumn) -> None:
+        """Keep a column of answers, with the columns that are named after it or its question."""
+        columns, source = self._columns, column.source
+        has_lists = source.takes_every_item or any(
+            map(is_list_of_answers, columns.table.samples.get(source.column, ()))
+        )
+        is_only_one = column.question and not (column.claim or column.annotator or column.name)
+        stems = [source.label, *([column.question.name] if column.question and is_only_one else [])]
+        beside = []
+        for field, endings in _BESIDE_ENDINGS.items():
+            found = columns.named(*(stem + ending for stem in stems for ending in endings))
+            if field != "note":
+                found = [
+                    name
+                    for name in found
+                    if all(isinstance(unprinted(cell), list) for cell in columns.table.samples[name])
+                ]
+            if found and field not in columns.mapped:
+                beside.append((field, columns.use(f"{field} of {stems[-1]}", FieldSource.of(found[0]))))
+        self.found.append(column._replace(beside=tuple(beside), has_lists=has_lists))
 
     def recognise(self) -> None:
         """Find the answer columns that no `--map` named. A sheet with none is refused."""
         columns = self._columns
-        if not any(column.question is None for column in self.found):
+        if columns.names_by_column:
+            if not self.found:
+                self._find_columns_by_output()
+        elif not any(column.question is None for column in self.found):
             if "question" not in columns.fields:
                 self._find_question_columns()
             if not self.found:
                 columns.find("value", "value")
                 columns.find("value", *VALUE_ALIASES)
                 if "value" in columns.fields:
-                    self.found.append(AnswerColumn(columns.fields["value"]))
+                    self._keep(AnswerColumn(columns.fields["value"]))
             if not self.found and "annotator" not in columns.fields:
                 self._find_annotator_columns()
         if not self.found:
@@ -118,14 +179,46 @@ class AnswerLayout:
             self._settle_question()
 
     def _suggested_maps(self) -> str:
-        """`--map` options for the columns whose headings mention a question. The user must confirm them."""
-        options = []
-        for question in self._questions:
-            stem = column_key(question.name)[:5]
-            likely = [n for n, name in enumerate(self._columns.table.columns, 1) if stem in column_key(name)]
-            if len(likely) == 1:
-                options.append(f"--map {shell.quote(question.name)}=#{likely[0]}")
+        """Options for the columns that mention a question, or hold its answers. The user must confirm them."""
+        columns, samples = self._columns, self._columns.table.samples
+        for name in columns.nested:  # As in "ratings": [{"fluency": 4}, ...], with an object for each rater.
+            lists = [value for value in samples[name] if isinstance(value, list) and value]
+            keys = {key for value in lists if isinstance(value[0], dict) for key in value[0]}
+            if any(question_named(self._questions, key) for key in keys):
+                is_named = any(_PERSON.search(key) for key in keys)
+                return f"--rows {shell.quote(name)}" + ("" if is_named else " --map annotator=@key")
+        options = [
+            f"--map {shell.quote(question.name)}={shell.quote(likely[0]) if likely[0][0] != '#' else likely[0]}"
+            for question in self._questions
+            if len(likely := self._likely_sources(question)) == 1
+        ]
         return " ".join(options) or f"--map {shell.quote(self._questions[0].name)}=COLUMN"
+
+    def _likely_sources(self, question: Question) -> list[str]:
+        """The columns or paths that may hold a question's answers, as `--map` takes them."""
+        columns, samples = self._columns, self._columns.table.samples
+        inner = {
+            f"{name}.{key}"
+            for name in columns.nested
+            for value in samples[name]
+            if isinstance(value, dict)
+            for key in value
+            if question_named(self._questions, key) is question
+        }
+        if inner:
+            return sorted(inner)
+        likely = [name for name in columns.table.columns if column_key(question.name)[:5] in column_key(name)]
+        if len(likely) > 1 or (not likely and len(self._questions) == 1):
+            likely = [
+                name
+                for name in likely or columns.free
+                if not _NOT_BY_A_PERSON.search(name)
+                and self._mostly_fits(question, _without_names(samples[name]))
+            ]
+        return [
+            name if re.fullmatch(r"[\w.-]+", name) else f"#{columns.table.columns.index(name) + 1}"
+            for name in likely
+        ]
 
     def _find_question_columns(self) -> None:
         """Take the columns that are named for a question which no `--map` has settled."""
@@ -136,7 +229,7 @@ class AnswerLayout:
         self._find_claim_columns([question for question in questions if question.unit.is_numbered])
 
     def _find_column_of(self, question: Question) -> None:
-        """Take a question's own column, and that of the notes on it."""
+        """Take a question's own column."""
         columns = self._columns
         alike = [name for name in columns.free if question_named(self._questions, name) is question]
         names = columns.named(*alike)
@@ -146,9 +239,7 @@ class AnswerLayout:
             numbers = (columns.table.columns.index(name) + 1 for name in names)
             choices = " or ".join(f"--map {question.name}=#{number}" for number in numbers)
             raise columns.refusal(f"more than one column could be {question.name}. Choose with {choices}.")
-        notes = columns.named(*(question.name + word for word in NOTE_ALIASES))
-        note = columns.use(f"note on {question.name}", FieldSource.of(notes[0])) if notes else None
-        self._add(AnswerColumn(FieldSource.of(names[0]), question, note=note))
+        self._add(AnswerColumn(FieldSource.of(names[0]), question))
 
     def _find_claim_columns(self, questions: list[Question]) -> None:
         """Take the columns that are numbered by claim, such as `support 1` or `Claim 2`."""
@@ -171,15 +262,24 @@ class AnswerLayout:
         ]
         return 2 * sum(self._answers.fits(question, answer) for answer in given) >= max(len(given), 1)
 
-    def _find_annotator_columns(self) -> None:
-        """Take the columns that hold options as one for each annotator."""
+    def _find_columns_by_output(self) -> None:
+        """Take the columns that are named for an output or system of the study, or else those that hold options."""
         columns = self._columns
-        names = [
+        for name in list(filter(self._is_in_study, columns.free)) or self._columns_of_options():
+            self._add(AnswerColumn(FieldSource.of(name), name=name))
+
+    def _columns_of_options(self) -> list[str]:
+        columns = self._columns
+        return [
             name
             for name in columns.free
             if not (is_total(name) or _NOT_AN_ANNOTATOR.fullmatch(column_key(name)))
             and any(self._mostly_fits(question, columns.table.samples[name]) for question in self._questions)
         ]
+
+    def _find_annotator_columns(self) -> None:
+        """Take the columns that hold options as one for each annotator."""
+        names = self._columns_of_options()
         # One such column, or names such as "fluency A", could as well be questions.
         asked = [column_key(question.name) for question in self._questions]
         mentions_question = any("?" in name or key in column_key(name) for name in names for key in asked)

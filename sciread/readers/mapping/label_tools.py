@@ -7,9 +7,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sciread.readers.formats.literals import read_printed
 from sciread.readers.formats.rows import InputRow, InputTable, RowError, RowFaults, is_blank
 from sciread.readers.mapping.cells import as_list, as_mapping, as_name, as_text, fold, quote
-from sciread.readers.mapping.literals import read_printed
 
 ITEM_COLUMN = "(item)"
 """The added column with the tool's own number for what was judged."""
@@ -20,8 +20,16 @@ TOOL_COLUMNS = (
 )  # fmt: skip
 """Columns by which the tools' exports are known."""
 _Cells = dict[str, Any]
+_ANSWER_KEYS = ("choices", "rating", "number", "labels")
 _TICKED = ("true", "1", "on")
 _UTC_OFFSETS = {"PDT": "-0700", "PST": "-0800", "UTC": "+0000", "GMT": "+0000"}
+
+
+class Vocabulary(NamedTuple):
+    """Tests of whether a word is in the protocol."""
+
+    is_question: Callable[[str], bool]
+    is_option: Callable[[str], bool]
 
 
 class Region(NamedTuple):
@@ -31,6 +39,12 @@ class Region(NamedTuple):
     text: str = ""
     start: int | None = None
     end: int | None = None
+
+
+def is_tool_result(value: Any) -> bool:
+    """Whether a value is one of Label Studio's, or a list of them."""
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, dict) and not first.keys().isdisjoint((*_ANSWER_KEYS, "text"))
 
 
 def read_regions(value: Any) -> list[Region]:
@@ -49,7 +63,7 @@ def read_regions(value: Any) -> list[Region]:
 def _result_regions(result: _Cells) -> list[Region]:
     """The answers in one of Label Studio's values. Its `text` is the marked words if it has offsets."""
     start, end = (result[name] if isinstance(result.get(name), int) else None for name in ("start", "end"))
-    answer_keys = ["choices", "rating", "number", "labels"]
+    answer_keys = [*_ANSWER_KEYS]
     words = ""
     if start is None:
         answer_keys.append("text")
@@ -99,33 +113,51 @@ def _label_studio_flat(cells: _Cells) -> Iterator[_Cells]:
         yield {renamed.get(name, name): value for name, value in cells.items() if name not in dropped}
 
 
-def _potato_answer(chosen: _Cells) -> list[Any]:
-    """The answers to one question.
+def _potato_answers(schema: str, chosen: _Cells, words: Vocabulary) -> _Cells:
+    """The columns that one of Potato's schemes gives, from its labels with their values.
 
-    A ticked label's value is its name or "true". A text box or a slider has what was entered.
+    A ticked label's value is its own name, "true" or, before Potato 2.8, its key on the keyboard. A text box
+    or a slider has what was entered. So has each item of a grid, which gets a column of its own.
     """
-    return [
-        label if fold(as_text(value)) in ("true", "on") else value
-        for label, value in chosen.items()
-        if not is_blank(value) and fold(as_text(value)) != "false"
+    filled = {label: fold(as_text(value)) for label, value in chosen.items() if not is_blank(value)}
+    ticked = [
+        label for label, value in filled.items() if value != "false" and value in ("true", "on", fold(label))
     ]
+    entered = {
+        label: chosen[label] for label, value in filled.items() if value != "false" and label not in ticked
+    }
+    if not (ticked or entered):  # "false" is also what a box that is not ticked has.
+        return {schema: [label for label, value in filled.items() if value == fold(label)]}
+    items = {
+        label if words.is_question(label) else f"{schema}.{label}": value for label, value in entered.items()
+    }
+    if all(map(words.is_option, entered)):
+        return {schema: [*ticked, *entered], **(items if len(items) > 1 else {})}
+    is_grid = len(entered) > 1 or any(map(words.is_question, entered))
+    return {schema: ticked if is_grid else [*ticked, *entered.values()], **items}
 
 
-def _potato_row(item: Any, annotator: Any, labels: _Cells) -> _Cells:
-    answers = {schema: _potato_answer(as_mapping(chosen)) for schema, chosen in labels.items()}
+def _potato_row(item: Any, annotator: Any, labels: _Cells, words: Vocabulary) -> _Cells:
+    answers: _Cells = {}
+    for schema, chosen in labels.items():
+        for column, answer in _potato_answers(schema, as_mapping(chosen), words).items():
+            if is_blank(answers.get(column)):
+                answers[column] = answer
+            elif not is_blank(answer):  # Two grids have an item of this name.
+                answers[f"{schema}.{column}"] = answer
     return {"instance_id": item, "annotator": annotator, **answers}
 
 
-def _potato(cells: _Cells) -> Iterator[_Cells]:
+def _potato(cells: _Cells, words: Vocabulary) -> Iterator[_Cells]:
     labels = dict(as_mapping(cells.get("labels")))
     for name, value in cells.items():  # The CSV has a column for each label that was used.
         schema, dot, label = name.partition(".")
         if dot and label != "_spans":
             labels.setdefault(schema, {})[label] = value
-    yield _potato_row(cells.get("instance_id"), cells.get("user_id"), labels)
+    yield _potato_row(cells.get("instance_id"), cells.get("user_id"), labels, words)
 
 
-def _potato_state(state: _Cells, folder: str) -> Iterator[_Cells]:
+def _potato_state(state: _Cells, folder: str, words: Vocabulary) -> Iterator[_Cells]:
     """A row for each item in a user's saved state. The folder names a user who has no id there."""
     for item, pairs in as_mapping(state.get("instance_id_to_label_to_value")).items():
         labels: _Cells = {}
@@ -133,7 +165,7 @@ def _potato_state(state: _Cells, folder: str) -> Iterator[_Cells]:
             if not (isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], dict)):
                 raise RowError(f"{quote(pair)} is not a label as Potato 2 saves it. Use its JSONL export.")
             labels.setdefault(as_text(pair[0].get("schema")), {})[as_text(pair[0].get("name"))] = pair[1]
-        yield _potato_row(item, state.get("user_id") or folder, labels)
+        yield _potato_row(item, state.get("user_id") or folder, labels, words)
 
 
 def _mturk_time(text: str) -> str:
@@ -191,7 +223,7 @@ class _ToolFormat(NamedTuple):
     """Turns one row of the export into rows of the sheet."""
 
 
-def _recognise_tool(table: InputTable, study_key: str) -> _ToolFormat | None:
+def _recognise_tool(table: InputTable, study_key: str, words: Vocabulary) -> _ToolFormat | None:
     columns = set(table.columns)
     if "data" in columns and columns & {"annotations", "completions"}:
         return _ToolFormat(
@@ -201,17 +233,17 @@ def _recognise_tool(table: InputTable, study_key: str) -> _ToolFormat | None:
         return _ToolFormat("a Label Studio export", _label_studio_flat)
     if "instance_id_to_label_to_value" in columns:
         folder = Path(table.name).resolve().parent.name
-        return _ToolFormat("a Potato user's state", lambda cells: _potato_state(cells, folder))
+        return _ToolFormat("a Potato user's state", lambda cells: _potato_state(cells, folder, words))
     if {"instance_id", "user_id"} <= columns and any("." in name or name == "labels" for name in columns):
-        return _ToolFormat("a Potato export. Its spans are left out", _potato)
+        return _ToolFormat("a Potato export. Its spans are left out", lambda cells: _potato(cells, words))
     if {"HITId", "WorkerId"} <= columns:
         return _ToolFormat("an MTurk batch. Worker ids are replaced", lambda cells: _mturk(cells, study_key))
     return None
 
 
-def as_sheet(table: InputTable, study_key: str) -> InputTable | None:
+def as_sheet(table: InputTable, study_key: str, words: Vocabulary) -> InputTable | None:
     """A tool's export as a sheet, or None for any other table. MTurk ids are hashed with `study_key`."""
-    if (tool := _recognise_tool(table, study_key)) is None:
+    if (tool := _recognise_tool(table, study_key, words)) is None:
         return None
 
     def rows() -> Iterator[InputRow]:

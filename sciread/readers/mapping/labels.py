@@ -1,16 +1,17 @@
 """Labels from rows: one to a row, or a column for each question, claim or annotator."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
+from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, fold, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test, with_column_name
 from sciread.readers.mapping.label_layout import (
     NOTE_ALIASES,
     VALUE_ALIASES,
@@ -18,17 +19,27 @@ from sciread.readers.mapping.label_layout import (
     AnswerLayout,
     question_named,
 )
+from sciread.readers.mapping.label_lists import BESIDE_FIELDS, Answer, single_answers
 from sciread.readers.mapping.label_tools import (
     ITEM_COLUMN,
     REJECTED_COLUMN,
     TOOL_COLUMNS,
     Region,
+    Vocabulary,
     as_sheet,
+    is_tool_result,
     read_regions,
 )
-from sciread.readers.mapping.targets import TARGET_FIELDS, OutputRef, find_target, read_target
+from sciread.readers.mapping.targets import (
+    COLUMN_NAME_FIELDS,
+    TARGET_FIELDS,
+    OutputRef,
+    find_target,
+    read_target,
+)
 from sciread.records.keys import now
 from sciread.records.labels import (
+    CANT_TELL,
     ERROR_KINDS,
     LABEL_KINDS,
     Label,
@@ -37,6 +48,9 @@ from sciread.records.labels import (
 )
 from sciread.records.protocol import Question
 from sciread.records.units import WHOLE_OUTPUT
+from sciread.text.display import one_line
+
+T = TypeVar("T")
 
 _LABEL_FIELDS: Aliases = {
     "claim": ("claim_number", "claim_no", "claim_id", "claim_index", "sentence", "sentence_number"),
@@ -55,9 +69,11 @@ FIELDS: Aliases = {
     "kind": (),
     "scores_seen": (),
     "seconds": (),
+    "status": (),
 }
 EXPORT_FIELDS = ("id", "revision", "time", "seconds", "wording", "shown", "scores_seen", "spans", "kind")
 """What an export adds so that nothing is lost."""
+_WITHHELD_STATUSES = ("discarded", "draft", "pending", "rejected", "skipped", "cancelled", "canceled")
 
 
 class ImportedAnswer(NamedTuple):
@@ -72,9 +88,19 @@ class ImportedAnswer(NamedTuple):
     is_log_entry: bool
     """Whether it is an entry of a study's log, with its own id and revision."""
     rejected: bool
-    """Whether the work was rejected on MTurk."""
+    """Whether the work was rejected, or never handed in."""
     set_aside: bool
     """Whether the study that exported it had set its annotator aside."""
+    rater_number: int = 0
+    """Its place from 1 in a list of raters who have no names."""
+    claim_count: int = 0
+    """How many claims the output must have, since it stood in a list with an answer for each."""
+    may_be_missing: bool = False
+    """Whether it was read as can't tell from the letters that R writes for a missing value."""
+
+
+def _as_it_is(value: Any) -> Any:
+    return value
 
 
 def _one_of(value: Any, names: Sequence[str]) -> Any:
@@ -134,20 +160,45 @@ class LabelRows:
         questions: Sequence[Question],
         recodes: Pairs = (),
         study_key: str = "",
+        is_in_study: Callable[[str], bool] = lambda name: False,
     ) -> None:
-        converted = as_sheet(table, study_key)
-        columns = self.columns = ColumnMap(converted or table)
+        """`is_in_study` tells whether a name is that of an output or a system."""
         self._questions, self._matcher = questions, OptionMatcher(questions, recodes)
-        layout = AnswerLayout(columns, questions, self._matcher)
-        for field, given in sorted(mapping, key=lambda pair: pair[0] not in FIELDS):
-            if field in FIELDS.keys() - {"value"} or not layout.apply(field, given):
+        words = Vocabulary(
+            lambda name: question_named(questions, name) is not None,
+            lambda text: any(self._matcher.fits(question, text) for question in questions),
+        )
+        converted = as_sheet(table, study_key, words)
+        self._is_field = known_column_test(
+            {"value": VALUE_ALIASES}, (), [question.name for question in questions]
+        )
+        self._is_tool_export = converted is not None
+        self._is_na_explained = any(fold(text) == "na" for text, _ in recodes)
+        columns = self.columns = ColumnMap(converted or table, COLUMN_NAME_FIELDS)
+        layout = AnswerLayout(columns, questions, self._matcher, is_in_study)
+        own_fields = FIELDS.keys() - {"value"} - ({"status"} if words.is_question("status") else set())
+        mapping = [
+            ("output" if field == "id" and not words.is_question(field) else field, given)
+            for field, given in mapping
+        ]
+        for field, given in sorted(mapping, key=lambda pair: pair[0] not in own_fields):
+            if field in own_fields or not layout.apply(field, given):
                 columns.apply(field, given, [*FIELDS, *(question.name for question in questions)])
         is_own_export = {"output", "id", "revision"} <= set(table.columns)
         self._find_fields(is_own_export, is_tool_export=converted is not None)
         layout.recognise()
         self._answer_columns = layout.found
-        self.names_annotators = "annotator" in columns.fields or all(c.annotator for c in layout.found)
+        self.annotator_columns = [column.annotator for column in layout.found if column.annotator]
+        """The annotators who have columns of their own."""
+        self.names_annotators = "annotator" in columns.fields or all(
+            map(self._names_annotators, layout.found)
+        )
         """Whether the sheet says whose answers it holds."""
+
+    def _names_annotators(self, column: AnswerColumn) -> bool:
+        samples = self.columns.table.samples.get(column.source.column, ())
+        is_by_name = any(isinstance(value, dict) and not is_tool_result(value) for value in samples)
+        return bool(column.annotator or "annotator" in dict(column.beside) or is_by_name)
 
     def _find_fields(self, is_own_export: bool, is_tool_export: bool) -> None:
         """Bind the fields other than the answers that no `--map` has settled."""
@@ -163,7 +214,9 @@ class LabelRows:
                 columns.find(field, field)
         columns.find("claim_text", *filter(columns.is_prose, columns.named("claim", "sentence")))
         asked = [
-            name for name in columns.free if name not in FIELDS and question_named(self._questions, name)
+            name
+            for name in columns.free
+            if name not in FIELDS.keys() - {"status"} and question_named(self._questions, name)
         ]
         with columns.hiding(asked):
             columns.recognise(_LABEL_FIELDS)
@@ -172,36 +225,94 @@ class LabelRows:
 
     def read(self, row: InputRow, ratings_only: bool = False) -> Iterator[ImportedAnswer]:
         """The answers in a row. `ratings_only` says that the study's outputs are made from the sheet."""
+        if not self.columns.names_by_column:
+            yield from self._read(row, self._answer_columns, ratings_only)
+            return
+        for column in self._answer_columns:
+            if not column.source.read(row, is_blank):
+                yield from self._read(with_column_name(row, column.name), [column], ratings_only)
+
+    def _read(
+        self, row: InputRow, answer_columns: list[AnswerColumn], ratings_only: bool
+    ) -> Iterator[ImportedAnswer]:
         columns = self.columns
-        note, rejected = columns.get(row, "note", _as_note), bool(row.cells.get(REJECTED_COLUMN))
+        in_row = Answer(None, *(columns.get(row, name, _as_it_is) for name in BESIDE_FIELDS))
         given = [
-            (column, region)
-            for column in self._answer_columns
-            for region in column.source.read(row, read_regions)
+            (column, answer, region)
+            for column in answer_columns
+            for answer in self._single_answers(row, column, in_row)
+            for region in read_regions(answer.value)
             if not is_blank(region.answer)
         ]
         is_log_entry = "revision" in columns.fields and bool(columns.get(row, "id", as_name))
-        if not given and not (is_log_entry or note.strip()):
+        has_note = not isinstance(in_row.annotator, list) and columns.get(row, "note", _as_note).strip()
+        if not given and not (is_log_entry or has_note):
             return
         target = read_target(columns, row, ratings_only)
         shared = self._shared_label(row, is_log_entry)
-        for column, region in given or [(self._answer_columns[0], Region(None))]:
+        set_aside = columns.get(row, "set_aside", cells.as_bool)
+        for number, (column, answer, region) in enumerate(
+            given or [(answer_columns[0], in_row, Region(None))]
+        ):
             question = column.question or self._question(row)
-            claim = self._claim(row, column, question)
+            status = self._convert("status", answer.status, as_text)
+            rejected = bool(row.cells.get(REJECTED_COLUMN)) or fold(status) in _WITHHELD_STATUSES
+            is_told = (
+                number and answer.note is in_row.note
+            )  # A row's comment is kept once, with its first answer.
             label = replace(
                 shared,
-                claim=claim,
-                annotator=column.annotator or shared.annotator,
+                claim=self._claim(answer, column, question),
+                annotator=self._convert("annotator", answer.annotator, as_name),
                 question=question.name,
                 value=None if rejected else self._matcher.match(question, region.answer),
-                note=(column.note.read(row, _as_note) if column.note else "") or note,
+                note="" if is_told else self._convert("note", answer.note, _as_note),
             )
-            note = ""  # A row's comment is kept once, with its first answer.
             if question.unit.is_numbered and region.start is None and column.claim is None:
-                region = region._replace(text=columns.get(row, "claim_text", as_text))
+                region = region._replace(text=self._convert("claim_text", answer.claim_text, as_text))
             if label.value is not None or label.note.strip() or is_log_entry or rejected:
-                set_aside = columns.get(row, "set_aside", cells.as_bool)
-                yield ImportedAnswer(target, label, question, region, is_log_entry, rejected, set_aside)
+                is_bare_na = label.value == region.answer == CANT_TELL and CANT_TELL not in question.options
+                yield ImportedAnswer(
+                    target,
+                    label,
+                    question,
+                    region,
+                    is_log_entry,
+                    rejected,
+                    set_aside,
+                    rater_number=answer.rater_number,
+                    claim_count=answer.claim_count,
+                    may_be_missing=is_bare_na
+                    and not (is_log_entry or self._is_tool_export or self._is_na_explained),
+                )
+
+    def _single_answers(self, row: InputRow, column: AnswerColumn, in_row: Answer) -> list[Answer]:
+        """The answers in one cell. In a tool's export, a list is one person's ticks."""
+        value = column.source.read(row, unprinted)
+        if is_blank(value):
+            return []
+        own = {
+            name: cell for name, source in column.beside if not is_blank(cell := source.read(row, _as_it_is))
+        }
+        if column.claim is not None:
+            own["claim"] = column.claim
+        if column.annotator:
+            own["annotator"] = column.annotator
+        answer = in_row._replace(value=value, **own)
+        if self._is_tool_export or not isinstance(value, list | dict):
+            return [answer]
+        by_claim = (column.question or self._question(row)).unit.is_numbered
+        return column.source.read(
+            row, lambda _: list(single_answers(answer, by_claim, column.has_lists, self._is_field))
+        )
+
+    def _convert(self, field: str, cell: Any, convert: Callable[[Any], T]) -> T:
+        """A field's converted cell. A `RowError` is given the column's name."""
+        try:
+            return convert(cell)
+        except RowError as error:
+            source = self.columns.fields.get(field)
+            raise RowError(f"column {one_line(source.label, 50) if source else field}: {error}") from None
 
     def _shared_label(self, row: InputRow, is_log_entry: bool) -> Label:
         """A label with what all the answers of a row have in common."""
@@ -209,7 +320,7 @@ class LabelRows:
         return Label(
             output="",
             claim=WHOLE_OUTPUT,
-            annotator=get(row, "annotator", as_name),
+            annotator="",
             question="",
             value=None,
             kind=get(row, "kind", _as_kind),
@@ -232,11 +343,11 @@ class LabelRows:
             f"{', '.join(q.name for q in self._questions)}. For other questions, give --protocol NAME or FILE."
         )
 
-    def _claim(self, row: InputRow, column: AnswerColumn, question: Question) -> int:
+    def _claim(self, answer: Answer, column: AnswerColumn, question: Question) -> int:
         """The number of the claim that an answer is about, or 0 where the row gives none."""
         if not question.unit.is_numbered and column.question:
             return WHOLE_OUTPUT  # A sheet with a row for each claim may rate the whole output in any of them.
-        number = self.columns.get(row, "claim", cells.as_integer) if column.claim is None else column.claim
+        number = self._convert("claim", answer.claim, cells.as_integer)
         if not question.unit.is_numbered and number:
             raise RowError(f"{question.name} is asked of a whole output, so its claim must be empty.")
         if question.unit.is_numbered and number is not None and number < 1:

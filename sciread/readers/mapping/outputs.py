@@ -1,10 +1,13 @@
 """Outputs from rows: one to a row, or one for each system's column."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from sciread.errors import SciReadError
+from sciread.readers.formats.literals import read_printed
+from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
@@ -17,14 +20,15 @@ from sciread.readers.mapping.columns import (
     known_column_test,
     map_option,
 )
-from sciread.readers.mapping.literals import read_printed
 from sciread.readers.mapping.papers import (
     PAPER_FIELDS,
     PAPER_ID_ALIASES,
     field_reader,
     kept_cells,
     kept_names,
+    misnamed_objects,
 )
+from sciread.readers.mapping.text_paths import likely_maps, looks_like_prose, text_paths
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.text.sources import reference_field
@@ -86,7 +90,12 @@ class _OutputText(NamedTuple):
 def as_task(value: Any) -> str:
     """A task's name: a built-in one however it is spelled, and any other as it is given."""
     name = as_name(value)
-    return column_key(name) if column_key(name) in _TASKS else name
+    return column_key(name) if is_task(name) else name
+
+
+def is_task(name: str) -> bool:
+    """Whether a name is that of a built-in task."""
+    return column_key(name) in _TASKS
 
 
 def join_claims(items: list[str]) -> tuple[str, tuple[Span, ...]]:
@@ -115,6 +124,7 @@ class OutputRows:
             name, _, suffix = field.partition(":")
             if column_key(name) == "output" and given:
                 outputs += [(suffix, source) for source in columns.sources("output", given)]
+                columns.mapped.add("output")
             elif column_key(name) == "scores" and given:
                 for source in columns.sources("scores", given):
                     self._scores[suffix or source.label] = columns.use("scores", source)
@@ -122,56 +132,90 @@ class OutputRows:
                 columns.apply(field, given, FIELDS)
         for suffix, source in outputs:
             has_system = suffix or len(outputs) > 1
-            columns.use(f"output of {suffix or source.label}" if has_system else "output", source)
-        self._exported = set(EXPORT_FIELDS) <= set(table.columns)
-        if self._exported:
+            columns.use(f"output of {suffix or source.name}" if has_system else "output", source)
+        self.is_export = set(EXPORT_FIELDS) <= set(table.columns)
+        if self.is_export:
             columns.recognise_exact(*EXPORT_FIELDS)
             columns.ignore("verdict")
         if not outputs:
             outputs = [("", self._find_output())]
         several = len(outputs) > 1
         _, first_source = outputs[0]
-        self._find_other_fields(first_source, several)
+        self.output_label = first_source.label
+        """What the first column of outputs is called."""
+        entered = [name for _, source in outputs for name in source.entered_columns if name in columns.free]
+        with columns.hiding([*self._unreadable_columns(), *entered]):
+            self._find_other_fields(first_source, several)
         self._output_columns = [
-            self._output_column(suffix or (source.label if several else ""), source)
+            self._output_column(suffix or (source.name if several else source.matched), source)
             for suffix, source in outputs
         ]
         self._check_source()
         self._paper_fields = field_reader(columns)
-        if metric_columns := [name for name in columns.free if _METRIC_NAME.search(name)]:
+        if metric_columns := [
+            name for name in columns.free if _METRIC_NAME.search(name) and columns.is_numeric(name)
+        ]:
             table.notes.append(
                 f"To read columns as scores, add {map_option('scores', ','.join(metric_columns))}"
             )
-        self._kept_names = kept_names(columns, (*FIELDS, *EXPORT_FIELDS, "verdict"))
+        self.kept_names = kept_names(columns, (*FIELDS, *EXPORT_FIELDS, "verdict"))
 
     def _find_output(self) -> FieldSource:
         columns = self.columns
-        columns.find("output", "output")
-        columns.find("output", *OUTPUT_ALIASES)
+        nested = columns.nested
+        with columns.hiding(nested):
+            columns.find("output", "output")
+            columns.find("output", *OUTPUT_ALIASES)
+        for name in columns.named("output", *OUTPUT_ALIASES):  # As in {"output": {"completion": "..."}}.
+            keys = {key for value in columns.table.samples[name] if isinstance(value, dict) for key in value}
+            inner = [f"{name}.{key}" for key in keys & {"output", *OUTPUT_ALIASES}]
+            if len(inner) == 1 and "output" not in columns.fields and self._holds_text(inner[0]):
+                columns.bind("output", columns.source("output", inner[0]))
         if "output" not in columns.fields:
             usual = known_column_test(FIELDS, (), ("summary", "text"))
             unknown = [name for name in columns.free if not usual(name) and columns.is_prose(name)]
-            summary = columns.named("summary")
+            summary = [name for name in columns.named("summary") if name not in nested]
             if summary and unknown:
-                raise columns.refusal(
+                raise self._refusal(
                     f"{summary[0]} may be the output, or the reference with the output in {unknown[0]}. "
                     f"Choose with {map_option('output', summary[0])} or {map_option('output', unknown[0])}."
                 )
+            if not summary:
+                raise self._refusal(
+                    "no column is known to hold the output. Name it with --map output=COLUMN, or name one "
+                    "column for each system: --map output=COLUMN,COLUMN."
+                )
             columns.find("output", "summary")
-            if "output" not in columns.fields:
-                likely = (
-                    unknown or columns.named("text", "tldr", "contributions", "introduction") or ["COLUMN"]
-                )
-                raise columns.refusal(
-                    f"no column is known to hold the output. Name it, as in {map_option('output', likely[0])}, "
-                    "or name one column for each system: --map output=COLUMN,COLUMN"
-                )
         return columns.fields.pop("output")
+
+    def _holds_text(self, path: str) -> bool:
+        return any(found.path == path for found in text_paths(row.cells for row in self.columns.first_rows()))
+
+    def _refusal(self, fault: str) -> SciReadError:
+        """A refusal with the options that the look of the cells suggests."""
+        columns = self.columns
+        with columns.hiding(columns.nested):
+            plain = {field for field, names in FIELDS.items() if columns.named(field, *names)}
+        has_source = plain & {"abstract"} or columns.named("text")
+        settled = columns.settled | plain | ({"source"} if has_source else set())
+        advice = likely_maps((row.cells for row in columns.first_rows()), settled)
+        return columns.refusal(f"{fault}{advice}")
+
+    def _unreadable_columns(self) -> list[str]:
+        """The columns that cannot be the fields which they are named for: objects, and scores that are no numbers."""
+        columns = self.columns
+        if self.is_export:
+            return []
+        scores = columns.named("scores", *FIELDS["scores"])
+        wordy = [
+            name for name in scores if not _holds_scores(row.cells.get(name) for row in columns.first_rows())
+        ]
+        return misnamed_objects(columns) + wordy
 
     def _find_other_fields(self, output: FieldSource, several: bool) -> None:
         columns = self.columns
         columns.settled.add("output")
-        if self._exported:
+        if self.is_export:
             columns.recognise_exact(*FIELDS)
             return
         # In Hugging Face data `summary` is the reference, and `id` is the document's.
@@ -214,12 +258,13 @@ class OutputRows:
     def _check_source(self) -> None:
         """Refuse a table that has no source, but has unused prose which may be one."""
         columns = self.columns
-        if self._exported or columns.settled & {"source", "abstract", "paper"}:
+        if self.is_export or columns.settled & {"source", "abstract"}:
             return
-        if prose := [name for name in columns.free if columns.is_prose(name)]:
-            raise columns.refusal(
-                "no column is known to hold the source that the outputs are checked against. Name it, as in "
-                f"{map_option('source', prose[0])}, or say there is none: --map source="
+        prose = [name for name in columns.free if columns.is_prose(name) and "paper" not in columns.settled]
+        if prose or set(columns.named("source", *FIELDS["source"])) & set(columns.nested):
+            raise self._refusal(
+                "no column is known to hold the source that the outputs are checked against. Name it with "
+                "--map source=COLUMN, or say there is none: --map source="
             )
 
     def read(self, row: InputRow) -> Iterator[OutputRow]:
@@ -257,27 +302,27 @@ class OutputRows:
                 copy_of=columns.get(row, "copy_of", as_name) or copy_of,
                 inputs=columns.get(row, "inputs", cells.as_texts),
                 generation=columns.get(row, "generation", cells.as_mapping),
-                extra=kept_cells(self._kept_names, row),
+                extra=kept_cells(self.kept_names, row),
             )
-            yield OutputRow(paper, output, claims is not None, self._read_scores(row), self._exported)
+            yield OutputRow(paper, output, claims is not None, self._read_scores(row), self.is_export)
 
     def _read_text(self, row: InputRow, source: FieldSource) -> _OutputText:
         columns = self.columns
         listed = columns.get(row, "listed", cells.as_bool)
         value = source.read(row, _within_limit)
-        may_be_printed_list = listed if self._exported else columns.table.sheet
+        may_be_printed_list = listed if self.is_export else columns.table.sheet
         if isinstance(value, str) and may_be_printed_list:
             items = source.read(row, lambda cell: read_printed(cell) if cell.lstrip()[:1] == "[" else None)
             if isinstance(items, list) and all(isinstance(item, str) for item in items):
                 value = items
         if isinstance(value, list) or (listed and is_blank(value)):
             items = source.read(row, lambda _: [as_text(item) for item in value or ()])
-            text, claims = join_claims([item for item in items if self._exported or item.strip()])
+            text, claims = join_claims([item for item in items if self.is_export or item.strip()])
             return _OutputText(text, claims, listed=True)
         text = source.read(row, as_text)
-        if not self._exported or (is_blank(row.cells.get("claims")) and text.strip()):
+        if not self.is_export or (is_blank(row.cells.get("claims")) and text.strip()):
             return _OutputText(text, None, listed=False)
-        claims = columns.get(row, "claims", lambda cell: _exported_claims(cell, text))
+        claims = columns.fields["claims"].read(row, lambda cell: _exported_claims(cell, text))
         return _OutputText(text, claims, listed=False)
 
     def _read_scores(self, row: InputRow) -> dict[str, float | None]:
@@ -292,6 +337,27 @@ class OutputRows:
         if given and len(self._output_columns) > 1:
             raise RowError("its scores cannot be told apart by system. Use `sciread import scores`.")
         return dict(cells.named_numbers(given, self._to_number))
+
+
+def _holds_scores(values: Iterable[Any]) -> bool:
+    """Whether cells are mostly names with numbers. A stray word must be refused, not hide its column."""
+
+    def leaves(value: Any) -> list[Any]:
+        return (
+            [leaf for item in value.values() for leaf in leaves(item)] if isinstance(value, dict) else [value]
+        )
+
+    given = [unprinted(value) for value in values if not is_blank(value)]
+    if given and not any(isinstance(value, dict) for value in given):
+        return False
+    found = [leaf for value in given for leaf in leaves(value) if not cells.is_missing(leaf)]
+    words = sum(
+        isinstance(leaf, list)
+        or looks_like_prose(leaf)
+        or (str(leaf).isalpha() and not isinstance(leaf, bool))
+        for leaf in found
+    )
+    return words < 2 or 4 * words < len(found)
 
 
 def _within_limit(cell: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
+from sciread.readers.formats.literals import read_printed
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_list, as_name, as_text, as_texts, quote
@@ -16,7 +17,7 @@ from sciread.readers.mapping.columns import (
     known_column_test,
     map_option,
 )
-from sciread.readers.mapping.literals import read_printed
+from sciread.readers.mapping.text_paths import likely_source, text_paths
 from sciread.records.papers import Page, Paper, Section, Work
 from sciread.text.eras import given_era
 
@@ -176,6 +177,19 @@ def field_reader(columns: ColumnMap, exported: bool = False) -> Callable[[InputR
     return lambda row: {name: source.read(row, convert[name]) for name, source in sources.items()}
 
 
+def misnamed_objects(columns: ColumnMap) -> list[str]:
+    """The columns of objects that no field takes whole, though one may be named like `doc` or `response`."""
+    of_objects = (
+        "related",
+        "authors",
+        *PAPER_FIELDS["related"],
+        *PAPER_FIELDS["authors"],
+        "scores",
+        "metrics",
+    )
+    return [name for name in columns.nested if name not in columns.named(*of_objects)]
+
+
 def kept_names(columns: ColumnMap, fields: Collection[str]) -> dict[str, str]:
     """The free columns, each with the name to keep it under, which must not be a field's."""
     taken = {*fields, *_CONVERTERS}
@@ -203,18 +217,18 @@ class PaperRows:
         if exported:
             columns.recognise_exact(*FIELDS, *PARSED_FIELDS)
         else:
-            columns.recognise(FIELDS)
-            columns.find_in_index("id")
-            columns.find("source", "text")
-            columns.find("reference", "summary")
+            with columns.hiding(misnamed_objects(columns)):
+                columns.recognise(FIELDS)
+                columns.find_in_index("id")
+                columns.find("source", "text")
+                columns.find("reference", "summary")
         if not columns.fields.keys() & {"title", "abstract", "source"}:
-            prose = [
-                name for name in columns.free if columns.is_prose(name) and "source" not in columns.settled
-            ]
+            free = ({name: row.cells.get(name) for name in columns.free} for row in columns.first_rows())
+            prose = None if "source" in columns.settled else likely_source(text_paths(free))
             if prose or "id" not in columns.fields:
                 raise columns.refusal(
                     "no column is known to hold a title, an abstract or a full text. Name one, as in "
-                    f"{map_option('source', prose[0] if prose else 'COLUMN')}, or for none: --map source="
+                    f"{map_option('source', prose.path if prose else 'COLUMN')}, or for none: --map source="
                 )
         self._read_fields = field_reader(columns, exported)
         self._kept_names = kept_names(columns, ("id", "paper", "system", "task"))

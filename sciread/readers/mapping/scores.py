@@ -1,6 +1,5 @@
 """Scores from rows: one to a row, or a column for each metric."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple, get_args
@@ -15,9 +14,16 @@ from sciread.readers.mapping.columns import (
     Pairs,
     column_key,
     known_column_test,
+    with_column_name,
 )
 from sciread.readers.mapping.papers import PAPER_FIELDS
-from sciread.readers.mapping.targets import TARGET_FIELDS, OutputRef, find_target, read_target
+from sciread.readers.mapping.targets import (
+    COLUMN_NAME_FIELDS,
+    TARGET_FIELDS,
+    OutputRef,
+    find_target,
+    read_target,
+)
 from sciread.records.scores import Direction, Measure, Score
 
 _SCORE_FIELDS: Aliases = {
@@ -30,7 +36,6 @@ _SCORE_FIELDS: Aliases = {
 FIELDS: Aliases = {**TARGET_FIELDS, **_SCORE_FIELDS}
 EXPORT_FIELDS = ("share_read", "inputs_hash", "title", "low", "high", "reads")
 """What an export adds so that nothing is lost. They are read only from a file that has them all."""
-_NUMBER_LIKE = re.compile(r"[-+−(]?[.,]?\d[\d.,'\s]*+(?:[eE][-+]?\d+)?[%)-]?")
 NO_VALUE_NOTE = "The imported file has no value."
 """The note on a score that came with no value and no note."""
 
@@ -60,7 +65,7 @@ class ScoreRows:
         return known_column_test(FIELDS, mapping, ("id", "score", "scores"))
 
     def __init__(self, table: InputTable, mapping: Pairs) -> None:
-        columns = self.columns = ColumnMap(table)
+        columns = self.columns = ColumnMap(table, COLUMN_NAME_FIELDS)
         self._to_number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
         values: list[tuple[str, FieldSource]] = []
         for field, given in mapping:
@@ -77,14 +82,13 @@ class ScoreRows:
         if not values:
             values = [("", columns.use("value", FieldSource.of(name))) for name in self._value_columns()]
         self._has_metric_column = "metric" in columns.fields
-        if not values or (self._has_metric_column and len(values) > 1):
+        if not values or (self._has_metric_column and len(values) > 1 and not columns.names_by_column):
             raise columns.refusal(
                 "give the scores as the columns metric and value, or name the columns that hold them: "
                 "--map value=COLUMN,COLUMN"
             )
-        if not self._has_metric_column and [
-            column_key(metric or source.label) for metric, source in values
-        ] == ["value"]:
+        names = [column_key(metric or source.label) for metric, source in values]
+        if not self._has_metric_column and (names == ["value"] or columns.names_by_column):
             raise columns.refusal(
                 "no column names the metric. Give --map metric=COLUMN or --map metric=:NAME"
             )
@@ -92,21 +96,23 @@ class ScoreRows:
 
     def _value_columns(self) -> list[str]:
         columns = self.columns
-        if "metric" in columns.fields:
+        if "metric" in columns.fields and not columns.names_by_column:
             return columns.named("value") or columns.named("score")
         usual = known_column_test(PAPER_FIELDS, (), ("id", "index", "idx", "seed"))
-        return columns.named("scores") or [n for n in columns.free if not usual(n) and self._is_numeric(n)]
-
-    def _is_numeric(self, column: str) -> bool:
-        """Whether at least half of the values are numbers. A stray word must be refused, not hide its column."""
-        values = [value for value in self.columns.table.samples[column] if not cells.is_missing(value)]
-        numbers = sum(bool(_NUMBER_LIKE.fullmatch(str(value).strip())) for value in values)
-        return bool(numbers) and 2 * numbers >= len(values)
+        return columns.named("scores") or [n for n in columns.free if not usual(n) and columns.is_numeric(n)]
 
     def read(self, row: InputRow) -> Iterator[ScoreRow]:
+        if not self.columns.names_by_column:
+            yield from self._read(row, self._values)
+            return
+        for name, source in self._values:
+            if not source.read(row, is_blank):
+                yield from self._read(with_column_name(row, name or source.name), [(name, source)])
+
+    def _read(self, row: InputRow, values: list[tuple[str, FieldSource]]) -> Iterator[ScoreRow]:
         columns = self.columns
         target, signature = read_target(columns, row), columns.get(row, "signature", as_text)
-        for metric, value in self._numbers(row):
+        for metric, value in self._numbers(row, values):
             if not metric:
                 raise RowError("it names no metric.")
             note = columns.get(row, "note", as_text) or (NO_VALUE_NOTE if value is None else "")
@@ -123,9 +129,11 @@ class ScoreRows:
             )
             yield ScoreRow(target, score, measure)
 
-    def _numbers(self, row: InputRow) -> Iterator[tuple[str, float | None]]:
+    def _numbers(
+        self, row: InputRow, values: list[tuple[str, FieldSource]]
+    ) -> Iterator[tuple[str, float | None]]:
         """Each metric that a row has, with its value."""
-        for metric, source in self._values:
+        for metric, source in values:
             if self._has_metric_column:
                 yield self.columns.get(row, "metric", as_name), source.read(row, self._to_number)
             elif column_key(source.label) == "scores":

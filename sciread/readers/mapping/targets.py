@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sciread.readers.formats.rows import InputRow, RowError
 from sciread.readers.mapping.cells import as_list, as_name, as_text
-from sciread.readers.mapping.columns import Aliases, ColumnMap
+from sciread.readers.mapping.columns import Aliases, ColumnMap, column_key
 from sciread.readers.mapping.outputs import OUTPUT_ALIASES, SYSTEM_ALIASES, as_task
 from sciread.readers.mapping.papers import PAPER_ID_ALIASES
 
@@ -15,6 +15,9 @@ TARGET_FIELDS: Aliases = {
     "task": (),
     "text": (*OUTPUT_ALIASES, "summary"),
 }
+_UNSURE_NAMES = ("text", "summary", "response")
+COLUMN_NAME_FIELDS = ("output", "paper", "system")
+"""The fields that a sheet may have a column of answers or scores for each of."""
 
 
 class OutputRef(NamedTuple):
@@ -25,6 +28,10 @@ class OutputRef(NamedTuple):
     system: str = ""
     task: str = ""
     text: str = ""
+    text_is_sure: bool = False
+    """Whether `text` is known to be the output's. A column such as `summary` may hold another text."""
+    is_own_id: bool = False
+    """Whether a study wrote the row, so that its id is not one that several systems' files share."""
 
 
 def find_target(columns: ColumnMap, fallback: str | None = None) -> None:
@@ -33,7 +40,9 @@ def find_target(columns: ColumnMap, fallback: str | None = None) -> None:
     `fallback` is the column with another tool's own number for the item, used where nothing else names it.
     """
     if "output" not in columns.settled:
-        columns.find("text", *(name for name in columns.named("output") if columns.is_prose(name)))
+        texts = list(filter(columns.is_prose, columns.named("output")))
+        columns.find("text", *texts)
+        columns.ignore(*texts)
     columns.find("output", "output")
     columns.find("output", *TARGET_FIELDS["output"])
     columns.find("output", "id")
@@ -43,12 +52,15 @@ def find_target(columns: ColumnMap, fallback: str | None = None) -> None:
     if "output" not in columns.fields:
         columns.find("text", "text")
         columns.find("text", *TARGET_FIELDS["text"])
+    for names in (OUTPUT_ALIASES, ("summary",), ("text",)):  # To be held against the id.
+        columns.find("text", *[name for name in columns.named(*names) if columns.is_prose(name)][:1])
     if not columns.fields.keys() & {"output", "paper"} and fallback:
         columns.bind("number", columns.source("output", fallback))
     if not columns.fields.keys() & {"output", "paper", "text", "number"}:
         raise columns.refusal(
             "no column is known to say which output a row is about. Give its id with --map output=COLUMN "
-            "(or COLUMN+COLUMN), or else --map paper=COLUMN --map system=COLUMN, or --map text=COLUMN."
+            "(or COLUMN+COLUMN), or else --map paper=COLUMN --map system=COLUMN, or --map text=COLUMN. "
+            "If each output has a column that is named for it, give --map output=@column."
         )
 
 
@@ -64,6 +76,9 @@ def read_target(columns: ColumnMap, row: InputRow, ratings_only: bool = False) -
         columns.get(row, "system", as_name),
         columns.get(row, "task", as_task),
         columns.get(row, "text", _as_output_text),
+        "text" in columns.fields
+        and ("text" in columns.mapped or column_key(columns.fields["text"].label) not in _UNSURE_NAMES),
+        "revision" in columns.fields or "inputs_hash" in columns.fields,
     )
     if not (target.id or target.paper) and (ratings_only or not target.text.strip()):
         target = target._replace(id=columns.get(row, "number", as_name))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.progress import Progress, no_progress
 from sciread.readers.formats.rows import MAX_ROW_CHARS
+from sciread.readers.formats.text_files import visible_files
 from sciread.readers.papers.anthology import anthology_papers
 from sciread.readers.papers.grobid import s2orc_paper, tei_paper
 from sciread.readers.papers.pdf.workers import parse_pdfs
@@ -84,10 +85,7 @@ def _list_documents(path: Path) -> list[Path]:
     """The file itself, or the documents in a folder and below it that are not hidden."""
     if not path.is_dir():
         return [path]
-    visible = (
-        f for f in path.rglob("*") if not any(part.startswith(".") for part in f.relative_to(path).parts)
-    )
-    return sorted(file for file in visible if file.is_file() and is_document(file))
+    return list(filter(is_document, visible_files(path)))
 
 
 def _paper_ids(paths: list[Path]) -> dict[Path, str]:

@@ -2,16 +2,20 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.progress import Notify
+from sciread.readers.formats.text_files import is_text_file, visible_files
+from sciread.records.keys import new_key, now
+from sciread.records.labels import Label
 from sciread.store import batches, imports, protocols, settings, team
 from sciread.store.batches import Import
 from sciread.store.connection import Store
-from sciread.workflows.importing.run import ImportKind, drop_stale_of_papers
+from sciread.workflows.importing.run import ImportKind, begin_import, drop_stale_of_papers
 from sciread.workflows.study import connect
 
 _RECEIPTS_SETTING = "imported_files"
@@ -36,14 +40,25 @@ def check_not_an_input(study: Path, target: Path | None, kind: str | None = None
             )
 
 
-def remove_import(study: Path, number: int, tell: Notify) -> None:
-    """Take an import back, unless its outputs have labels or may have some in a pack."""
+def remove_import(study: Path, number: int, tell: Notify, with_labels: bool = False) -> None:
+    """Take an import back, unless its outputs have labels or may have some in a pack.
+
+    An import of labels is taken back only `with_labels`.
+    """
     with connect(study) as store:
         found = next((entry for entry in batches.finished_imports(store) if entry.id == number), None)
         if found is None:
             raise SciReadError(
                 f"{study} has no import {number}. To list them: sciread import list {shell.quote(study)}"
             )
+        if found.kind == "labels":
+            if not with_labels:
+                raise SciReadError(
+                    f"Import {number} has labels, and labels are never deleted. Nothing was removed. "
+                    "To take its answers back, and keep them only in the history, add --labels"
+                )
+            _take_back_answers(store, found, tell)
+            return
         pack_owners = team.packs_out(store) if found.kind == "outputs" else set()
         if assignees := pack_owners & imports.assignees(store, number):
             raise SciReadError(
@@ -62,15 +77,30 @@ def remove_import(study: Path, number: int, tell: Notify) -> None:
         )
 
 
+def _take_back_answers(store: Store, entry: Import, tell: Notify) -> None:
+    """Log anew what counted before an import of labels. Answers that were changed since then stay."""
+    with begin_import(store, "labels", f"import {entry.id} taken back") as run:
+        for label, earlier in imports.answers_to_restore(store, entry.id):
+            restored = earlier or Label.blank(label.slot)
+            run.labels.append(replace(restored, id=new_key(), revision=label.revision + 1, time=now()))
+            run.counts["label", "changed"] += 1
+            run.count_size(restored.note)
+        run.final_writes.append(lambda: settings.put(store, _RECEIPTS_SETTING, {}))
+    tell(f"Took back import {entry.id} ({entry.file}): {run.summary()}. Its answers stay in the history.")
+
+
 class Receipt:
     """Hashes of some files and of the options that they were read with, by which a repeated import is known.
 
     Studies store them, so what goes into a hash must not change.
     """
 
-    def __init__(self, kind: ImportKind, files: Sequence[Path], options: Sequence[Any]) -> None:
+    def __init__(
+        self, kind: ImportKind, files: Sequence[Path], options: Sequence[Any], aligned: Sequence[Path] = ()
+    ) -> None:
+        """`aligned` are further files that are read beside them."""
         self._kind, self._key = kind, _digest([kind, *(path.resolve() for path in files)])
-        self._fingerprints = [_file_fingerprint(path) for path in files]
+        self._fingerprints = [_file_fingerprint(path) for path in (*files, *aligned)]
         self._options_hash = _digest(options) if any(options) else ""
 
     def _content_hash(self, store: Store) -> str:
@@ -104,6 +134,14 @@ def _digest(values: Sequence[Any]) -> str:
 
 
 def _file_fingerprint(path: Path) -> str:
+    if path.is_dir():
+        return _digest(
+            [
+                (file.relative_to(path).parts, _file_fingerprint(file))
+                for file in visible_files(path)
+                if is_text_file(file)
+            ]
+        )
     status = path.stat()
     if status.st_size > _MAX_HASHED_BYTES:
         return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

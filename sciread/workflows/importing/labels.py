@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sciread.readers.formats.rows import RowError
-from sciread.readers.mapping.cells import quote
+from sciread.readers.mapping.cells import fold, quote
 from sciread.readers.mapping.labels import ImportedAnswer
 from sciread.records.keys import new_key, now
 from sciread.records.labels import Label, Slot
@@ -14,6 +14,7 @@ from sciread.records.outputs import Output
 from sciread.records.units import WHOLE_OUTPUT
 from sciread.store import imports, labels, team
 from sciread.store.ledger import LedgerTopic
+from sciread.text.display import count
 from sciread.workflows.importing.matching import OutputFinder, find_claim
 from sciread.workflows.importing.run import ImportRun, RecordState
 
@@ -52,10 +53,18 @@ class LabelImporter:
     """Adds the labels of one import to the log.
 
     `default_annotator` gave the answers that name no one. `is_login_name` says that it is only a guess.
+    `is_model` says that it is a model, which gave them all.
     """
 
-    def __init__(self, run: ImportRun, default_annotator: str, is_login_name: bool) -> None:
-        self._run, self._finder = run, OutputFinder(run)
+    def __init__(
+        self, run: ImportRun, default_annotator: str, is_login_name: bool, is_model: bool = False
+    ) -> None:
+        self._run, self.finder = run, OutputFinder(run)
+        self.is_model = is_model
+        self._name_in_file = ""
+        """What the files call the model."""
+        self.unclear_count = 0
+        """How many answers were read as can't tell, and may be missing ones."""
         self._default_annotator, self._is_login_name = default_annotator, is_login_name
         self._stored_annotators = set(labels.annotators(run.store))
         run.add_known_names("annotator", team.people(run.store))
@@ -63,6 +72,8 @@ class LabelImporter:
         self._to_set_aside: set[str] = set()
         self.annotators: dict[str, None] = {}
         """Whose answers were read, in the order first met."""
+        self.people: dict[str, None] = {}
+        """Those of them who count as people, and are not known to be from a study's export."""
         run.final_writes.append(self._set_aside)
 
     def _set_aside(self) -> None:
@@ -79,6 +90,22 @@ class LabelImporter:
 
     def _annotator_of(self, answer: ImportedAnswer, named_in_file: bool) -> str:
         name = answer.label.annotator
+        if self.is_model:
+            self._name_in_file = self._name_in_file or name
+            if answer.rater_number > 1 or fold(name) not in ("", fold(self._name_in_file)):
+                raise RowError(
+                    "it has another annotator's answer, and --model takes those of one. Name the model's "
+                    "column with --map value=COLUMN, or leave the names out with --map annotator="
+                )
+            return self._default_annotator
+        if answer.rater_number:
+            name = f"{'rater' if self._is_login_name else self._default_annotator} {answer.rater_number}"
+            self._run.remark(
+                "answer",
+                "Named by their place in a list",
+                name,
+                "Kappa by pairs takes each place for one person.",
+            )
         if not name and named_in_file and self._is_login_name:
             raise RowError(
                 "it names no annotator. Fill the cell in, or say whose such rows are with --as NAME."
@@ -88,7 +115,13 @@ class LabelImporter:
 
     def _locate(self, answer: ImportedAnswer, named_in_file: bool) -> tuple[Label, Output]:
         """The answer's label with its output, claim and annotator filled in, and that output."""
-        output, label = self._finder.find(answer.target), answer.label
+        output, label = self.finder.find(answer.target), answer.label
+        if answer.claim_count not in (0, len(output.claims)) and output.text:
+            raise RowError(
+                f"it has {count(answer.claim_count, 'answer')} in a list, but {output.id} has "
+                f"{count(len(output.claims), 'claim')}. To fix the claims, import the output as a list. If the "
+                "list is of raters, say which claim they judged with --map claim=:1"
+            )
         claim = (
             find_claim(output, label.claim, answer.region)
             if answer.question.unit.is_numbered
@@ -97,7 +130,8 @@ class LabelImporter:
         if any(not 0 <= mark.start <= mark.end <= len(output.text) for mark in label.spans):
             raise RowError(f"its marked words lie outside the text of {output.id}.")
         annotator = self._annotator_of(answer, named_in_file)
-        return replace(label, output=output.key, claim=claim, annotator=annotator), output
+        kind = "model" if self.is_model else label.kind
+        return replace(label, output=output.key, claim=claim, annotator=annotator, kind=kind), output
 
     def put(self, answer: ImportedAnswer, named_in_file: bool) -> None:
         """Add an answer unless the study has it. `named_in_file` says that its file names annotators."""
@@ -107,9 +141,12 @@ class LabelImporter:
         run = self._run
         label, output = self._locate(answer, named_in_file)
         entries = self._log(output.key).get(label.slot, [])
-        if self._is_repeat(label, output):
+        if self._is_repeat(label, output, may_be_pooled=not (named_in_file or answer.label.annotator)):
             return
+        self.unclear_count += answer.may_be_missing
         self.annotators[label.annotator] = None
+        if label.kind != "model" and not answer.is_log_entry:
+            self.people[label.annotator] = None
         if answer.set_aside:
             self._to_set_aside.add(label.annotator)
         if answer.is_log_entry and any(
@@ -129,10 +166,13 @@ class LabelImporter:
             if answer.is_log_entry and label.value is None and entries and entries[-1].value is not None:
                 run.remark("label", "Left as answered, though the value is empty", output.id, _PANDAS_ADVICE)
             self._revise(
-                label, entries, output, by_login_name=self._is_login_name and not answer.label.annotator
+                label,
+                entries,
+                output,
+                by_login_name=self._is_login_name and not (answer.label.annotator or answer.rater_number),
             )
 
-    def _is_repeat(self, label: Label, output: Output) -> bool:
+    def _is_repeat(self, label: Label, output: Output, may_be_pooled: bool) -> bool:
         """Whether an earlier row gave this answer. One that gave another is refused.
 
         An exported log has several entries for a slot. Any other file must give one answer.
@@ -142,11 +182,13 @@ class LabelImporter:
         for earlier in seen:
             if earlier.label_id and label.id and earlier.label_id != label.id:
                 continue
+            if earlier.value != label.value or may_be_pooled:
+                self._run.note_clash(earlier.place)
             if earlier.value != label.value:
                 unit = f"claim {label.claim} of {output.id}" if label.claim else output.id
                 raise RowError(
                     f"{label.annotator} answers {label.question} for {unit} with "
-                    f"{quote(label.value or '')}, but with {quote(earlier.value or '')} in {earlier.place}. Keep one."
+                    f"{quote(label.value or '')}, but with {quote(earlier.value or '')} in {earlier.place}."
                 )
             return True
         ledger.put(_SEEN_ANSWERS, key, [*seen, _SeenAnswer(label.value, self._run.place, label.id)])

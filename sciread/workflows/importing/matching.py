@@ -1,13 +1,17 @@
 """Finding the output and the claim that a row of labels or scores is about."""
 
+import html
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from sciread.errors import SciReadError
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import as_number, fold, quote
 from sciread.readers.mapping.label_tools import Region
+from sciread.readers.mapping.outputs import is_task
 from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
 from sciread.store import imports, outputs, papers
@@ -17,7 +21,11 @@ from sciread.workflows.importing.run import ImportRun
 
 EXTENDED_CLAIM_COUNTS = LedgerTopic[int]("extended claim counts")
 """By key, how many claims an output with no text will have once this import's ratings are in."""
+GIVEN_ID = "given_id"
+"""The kept column with the id that an output came with, where another system's output had that id."""
+_BY_GIVEN_ID = LedgerTopic[list[str]]("given ids")
 _MAX_IDS_PER_KEY = 201
+_MIN_CUT_CHARS = 200
 
 
 class OutputIndex(NamedTuple):
@@ -29,6 +37,25 @@ class OutputIndex(NamedTuple):
 
 def _text_hash(text: str) -> str:
     return str(hash(fold(text)))
+
+
+def _letters(text: str) -> str:
+    """A text without what another tool may change: case, spacing, punctuation, tags and garbled accents."""
+    letters = "".join(filter(str.isalnum, fold(re.sub(r"</?[a-zA-Z][^<>]{0,200}>", "", html.unescape(text)))))
+    plain = letters.encode("ascii", "ignore").decode()
+    return plain if 2 * len(plain) > len(letters) else letters
+
+
+def _is_text_of(output: Output, text: str) -> bool:
+    """Whether a row's text is the output, one of its claims, or a start that was cut short."""
+    if text == output.text:
+        return True
+    given, own = _letters(text), _letters(output.text)
+    is_cut = text.rstrip().endswith(("…", "...")) or (
+        len(text) > _MIN_CUT_CHARS and text.rstrip()[-1].isalnum()
+    )
+    claims = (_letters(output.text[start:end]) for start, end in output.claims)
+    return given == own or (is_cut and own.startswith(given)) or given in claims
 
 
 def _as_spreadsheet_id(output_id: str) -> str:
@@ -50,6 +77,10 @@ class OutputFinder:
     def __init__(self, run: ImportRun) -> None:
         self._run, self._store = run, run.store
         self._indexed: set[OutputIndex] = set()
+        self._has_given_ids: bool | None = None
+        self._is_ratings_only = imports.is_ratings_only(run.store)
+        self._has_matched_text = False
+        self._unsure_mismatch = ""
         self.find = lru_cache(maxsize=256)(self._find)
 
     def _by_id(self, output_id: str) -> Output | None:
@@ -69,13 +100,79 @@ class OutputFinder:
                 ledger.put(index.topic, own_key, [*earlier[: _MAX_IDS_PER_KEY - 1], output.id])
         return ledger.get(index.topic, key) or []
 
+    def with_given_id(self, output_id: str) -> list[Output]:
+        """The outputs that came with this id and got another, since a first system's output had it."""
+        ledger = self._run.ledger
+        if self._has_given_ids is None:
+            self._has_given_ids = False
+            for given_id, own_id in imports.kept_values(self._store, GIVEN_ID):
+                self._has_given_ids = True
+                ledger.put(_BY_GIVEN_ID, given_id, [*(ledger.get(_BY_GIVEN_ID, given_id) or ()), own_id])
+        return self._load(ledger.get(_BY_GIVEN_ID, output_id) or []) if self._has_given_ids else []
+
     def _find(self, target: OutputRef) -> Output:
+        output = self._candidate(target)
+        if not self._is_ratings_only:  # Those outputs are made from the sheets, which are held to each other.
+            self._check_paper_and_task(target, output)
+            if target.text.strip():
+                self._check_text(target, output)
+        return output
+
+    def _check_paper_and_task(self, target: OutputRef, output: Output) -> None:
+        """Refuse a row whose id is that of another paper's or task's output than it names."""
+        if target.task != output.task and is_task(target.task) and output.task != "summary":
+            raise RowError(f"{output.id} has the task {output.task}, not {target.task}.")
+        if not (target.id and target.paper):
+            return
+        key = papers.key_of(self._store, target.paper)
+        own_id = papers.get(self._store, output.paper, only=()).id if key != output.paper else ""
+        if key and own_id:
+            raise RowError(
+                f"{output.id} is an output of the paper {own_id}, not of {target.paper}. If the ids are out of "
+                "date, go by paper and system with --map output="
+            )
+        if own_id:
+            self._run.remark(
+                "output", "Found by id, though the study has no such paper", f"{output.id} of {target.paper}"
+            )
+
+    def _check_text(self, target: OutputRef, output: Output) -> None:
+        """Refuse a row that was given for another text. A column that fits no output may hold something else."""
+        if _is_text_of(output, target.text):
+            self._has_matched_text = True
+            return
+        fault = (
+            f"{output.id} is {quote(output.text)} in the study, not {quote(target.text)}. If the file is about "
+            "an earlier text, import that under another id. To go by the id all the same, add --map text="
+        )
+        if target.text_is_sure or self._has_matched_text:
+            raise RowError(fault)
+        if not self._unsure_mismatch:
+            paper = papers.get(self._store, output.paper)
+            others = (paper.source, paper.abstract, paper.tldr, *paper.reference, *output.reference)
+            if not any(fold(target.text)[:_MIN_CUT_CHARS] in fold(text) for text in others):
+                self._unsure_mismatch = f"{self._run.place}: {fault}"
+
+    def end_file(self, name: str) -> None:
+        """Settle what a column with an unsure name held, now that all its rows are known."""
+        mismatch, has_matched = self._unsure_mismatch, self._has_matched_text
+        self._unsure_mismatch, self._has_matched_text = "", False
+        self.find.cache_clear()
+        if mismatch and has_matched:
+            raise SciReadError(mismatch if mismatch.startswith(name) else f"{name}, {mismatch}")
+        if mismatch:
+            self._run.doubts.append(f"The texts in {name} are not those of the outputs. {mismatch}")
+
+    def _candidate(self, target: OutputRef) -> Output:
         named = self._by_id(target.id) if target.id else None
-        if named and (not named.system or fold(target.system) in ("", fold(named.system))):
+        namesakes = self.with_given_id(target.id) if named and not target.is_own_id else []
+        if named and not namesakes and (not named.system or fold(target.system) in ("", fold(named.system))):
             return named
         paper = target.id or target.paper  # An id may be that of a paper, as in Hugging Face data.
         key = papers.key_of(self._store, paper) if paper else None
-        if key:
+        if named and namesakes:
+            found = [named, *namesakes]
+        elif key:
             found = outputs.of_paper(self._store, key)
         elif target.id:
             found = self._load(self.look_up(_BY_FOLDED_ID, fold(target.id)))
@@ -102,8 +199,8 @@ class OutputFinder:
         if chosen:
             return (
                 f"it fits several outputs ({', '.join(output.id for output in chosen[:4])}). Add "
-                "--map system=COLUMN, or give the id with --map output=COLUMN (COLUMN+COLUMN joins two, "
-                "and COLUMN[-6:] takes a part)."
+                "--map system=COLUMN (:NAME for all rows), or give the id with --map output=COLUMN "
+                "(COLUMN+COLUMN joins two, and COLUMN[-6:] takes a part)."
             )
         if found and target.system:
             systems = ", ".join(dict.fromkeys(output.system or "none" for output in found[:12]))

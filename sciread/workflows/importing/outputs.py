@@ -2,10 +2,14 @@
 
 import hashlib
 from dataclasses import replace
+from itertools import count
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.readers.formats.rows import RowError
+from sciread.readers.mapping.columns import map_option
 from sciread.readers.mapping.outputs import OutputRow
 from sciread.readers.mapping.scores import NO_VALUE_NOTE
 from sciread.records.outputs import Output
@@ -14,8 +18,9 @@ from sciread.records.scores import Score
 from sciread.store import imports, labels, outputs, protocols, scores, settings
 from sciread.store.ledger import LedgerTopic
 from sciread.text.claims import split_claims
+from sciread.text.sentences import split_sentences
 from sciread.workflows import protocol
-from sciread.workflows.importing.matching import OutputFinder, OutputIndex
+from sciread.workflows.importing.matching import GIVEN_ID, OutputFinder
 from sciread.workflows.importing.papers import SEEN_PAPERS, differs, identify, put_paper
 from sciread.workflows.importing.run import ImportRun
 from sciread.workflows.importing.scores import put_score
@@ -25,12 +30,18 @@ class _SeenOutput(NamedTuple):
     content_hash: int
     place: str
     key: str
+    system: str
+    file: str
 
 
 _SEEN_OUTPUTS = LedgerTopic[_SeenOutput]("outputs")
 """By id, the outputs that this import has read."""
 _SAMPLE_COUNTS = LedgerTopic[int]("sample counts")
 """By file and default id, how many outputs have come with no id of their own."""
+_OWN_IDS = LedgerTopic[str]("own ids")
+"""By system and given id, the id that an output got because another system's had the given one."""
+_UNDECIDED = LedgerTopic[tuple[OutputRow, str, str, str]]("undecided outputs")
+"""Rows that give a stored id and text another system, each with its file, place and the stored system."""
 _OUTPUT_CHANGES = LedgerTopic[dict[str, Any]]("output changes")
 """By key, new values for the fields of stored outputs."""
 
@@ -45,83 +56,134 @@ def _comparable_text(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
-def _twin_key(output: Output) -> str:
-    """A key that is equal for outputs with the same text, system and task, whatever their paper."""
-    return str(hash((_comparable_text(output.text), output.system, output.task)))
-
-
-_BY_TWIN_KEY = OutputIndex(LedgerTopic("twins"), _twin_key)
-
-
 class OutputImporter:
     """Adds the outputs of one import, with their papers and scores."""
 
     def __init__(self, run: ImportRun) -> None:
         self._run = run
         self._first_task = ""
+        self.output_label = "COLUMN"
+        """What the file that is being read calls its outputs."""
         self._finder = OutputFinder(run)
         self._had_outputs = imports.has_outputs(run.store)
+        self._second_systems: set[tuple[str, str]] = set()
+        """Pairs of a stored system and another that has come with the same ids for other texts."""
         run.add_known_names("system", imports.systems(run.store))
         run.final_writes.append(self._write_changes)
 
     def put(self, row: OutputRow, file: str) -> None:
-        run, output = self._run, row.output
-        if not row.exported:
-            output = replace(output, system=run.first_spelling("system", output.system))
+        run, output, given_id = self._run, row.output, row.output.id
         paper = identify(run, row.paper)
         if not paper.id:  # With no source to tell by, outputs are of one paper only if their reference is.
             text = "\n".join(output.reference) or output.id or output.text
             digest = hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
             paper = replace(paper, id=output.id if output.id and not output.reference else f"p{digest}")
-        output = replace(
-            output, paper=put_paper(run, paper), id=output.id or self._new_id(paper, output, file)
-        )
+        system = output.system if row.exported else run.first_spelling("system", output.system)
+        output_id = output.id or self._new_id(default_id(paper.id, output.task, system), file)
+        output = replace(output, paper=put_paper(run, paper), system=system, id=output_id)
         self._first_task = self._first_task or output.task
+        row = row._replace(paper=Paper(paper.id, paper.key), output=output)
+        first_system = self._other_system_with_id(output, file) if given_id else None
+        if first_system is None:
+            self._put(row, file)
+        elif self._may_be_renamed(output):
+            run.ledger.put(_UNDECIDED, output.key, (row, file, run.place, first_system))
+        else:
+            self._second_systems.add((first_system, system))
+            self._put(self._with_own_id(row), file)
+
+    def _other_system_with_id(self, output: Output, file: str) -> str | None:
+        """The system of another file's output with this id, if it is another. Each numbers its outputs alike."""
+        if not output.system:
+            return None
+        if earlier := self._run.ledger.get(_SEEN_OUTPUTS, output.id):
+            return earlier.system if earlier.system != output.system and earlier.file != file else None
+        stored = self._stored(output.id)
+        return stored.system if stored and stored.system != output.system else None
+
+    def _may_be_renamed(self, output: Output) -> bool:
+        """Whether the study's output with this id has this text, so that the row may only name its system anew."""
+        stored = self._stored(output.id)
+        return (
+            stored is not None
+            and _comparable_text(stored.text) == _comparable_text(output.text)
+            and not self._run.ledger.get(_SEEN_OUTPUTS, output.id)
+            and all(other.system != output.system for other in self._finder.with_given_id(output.id))
+        )
+
+    def put_undecided(self) -> None:
+        """Add the rows that waited: as a second system's if any of its texts differed, and else as a new name."""
+        for _, (row, file, place, first_system) in self._run.ledger.items(_UNDECIDED):
+            self._run.place = place
+            is_taken = self._other_system_with_id(row.output, file) and self._run.ledger.get(
+                _SEEN_OUTPUTS, row.output.id
+            )
+            is_second = is_taken or (first_system, row.output.system) in self._second_systems
+            try:
+                self._put(self._with_own_id(row) if is_second else row, file)
+            except RowError as error:
+                raise SciReadError(f"{file}, {place.removeprefix(f'{file}, ')}: {error}") from None
+
+    def _with_own_id(self, row: OutputRow) -> OutputRow:
+        """A second system's output under the id that it got before, or else under a default one."""
+        run, output = self._run, row.output
+        key = repr((output.system, output.id))
+        stored_ids = (
+            other.id for other in self._finder.with_given_id(output.id) if other.system == output.system
+        )
+        own_id = run.ledger.get(_OWN_IDS, key) or next(stored_ids, None)
+        if own_id is None:
+            base_id = default_id(row.paper.id, output.task, output.system)
+            candidates = (base_id if number == 1 else f"{base_id}-{number}" for number in count(1))
+            own_id = next(candidate for candidate in candidates if self._is_free(candidate, output))
+            run.remark(
+                "output",
+                "Given new ids, as another system's outputs have theirs",
+                f"{output.id} as {own_id}",
+                "Labels and scores for those ids must name the system.",
+            )
+        run.ledger.put(_OWN_IDS, key, own_id)
+        return row._replace(output=replace(output, id=own_id, extra={**output.extra, GIVEN_ID: output.id}))
+
+    def _is_free(self, output_id: str, output: Output) -> bool:
+        """Whether no other output than this very one has an id."""
+        stored = self._stored(output_id)
+        is_other = stored and (stored.text != output.text or GIVEN_ID in stored.extra)
+        return not (is_other or self._run.ledger.get(_SEEN_OUTPUTS, output_id))
+
+    def _put(self, row: OutputRow, file: str) -> None:
+        run, output = self._run, row.output
         content_hash = hash((output.text, output.claims, output.paper, output.system, output.task))
         if earlier := run.ledger.get(_SEEN_OUTPUTS, output.id):
             if earlier.content_hash != content_hash:
-                advice = (
-                    "paper=COLUMN --map id= if the ids are the papers'" if row.output.id else "system=@file"
-                )
-                raise RowError(
-                    f"{earlier.place} has another output with the id {output.id}. Try --map {advice}."
-                )
+                run.note_clash(earlier.place)
+                advice = _advice_on_same_id(earlier, output, file)
+                raise RowError(f"{earlier.place} has another output with the id {output.id}.{advice}")
             run.remark("row", "Read once though given twice", output.id)
             key = earlier.key
         else:
-            key = self._add_or_replace(output, row.has_claims)
-            if self._had_outputs and key == output.key and not row.output.id and not row.paper.id:
-                self._warn_if_twin(output)
-            run.ledger.put(_SEEN_OUTPUTS, output.id, _SeenOutput(content_hash, run.place, key))
+            key = self._add_or_replace(output, row.has_claims, row.exported)
+            run.ledger.put(
+                _SEEN_OUTPUTS, output.id, _SeenOutput(content_hash, run.place, key, output.system, file)
+            )
         for metric, value in row.scores.items():
             score = Score(key, metric, value, note=NO_VALUE_NOTE if value is None else "")
             put_score(run, score, output_is_new=key == output.key)
 
-    def _warn_if_twin(self, output: Output) -> None:
-        """Warn if another paper has this output. With no ids, a corrected source looks like a new paper."""
-        run = self._run
-        twins = self._finder.look_up(_BY_TWIN_KEY, _twin_key(output))
-        latest = outputs.find(run.store, twins[-1]) if twins else None
-        if output.text.strip() and latest and latest.paper != output.paper:
-            advice = (
-                f"If the source was corrected, take this import back "
-                f"(sciread import list {shell.quote(run.store.path)}), "
-                "and give the new source to `import papers` under the paper's id."
-            )
-            run.remark("output", "Added again, for another source", output.id, advice)
+    def _stored(self, output_id: str) -> Output | None:
+        return outputs.find(self._run.store, output_id) if self._had_outputs else None
 
-    def _new_id(self, paper: Paper, output: Output, file: str) -> str:
+    def _new_id(self, base_id: str, file: str) -> str:
         """An id for an output with none. Further samples of one system and paper are numbered in file order."""
-        base_id = default_id(paper.id, output.task, output.system)
         key = repr((file, base_id))
         number = (self._run.ledger.get(_SAMPLE_COUNTS, key) or 0) + 1
         self._run.ledger.put(_SAMPLE_COUNTS, key, number)
         return base_id if number == 1 else f"{base_id}-{number}"
 
-    def _add_or_replace(self, output: Output, has_claims: bool) -> str:
+    def _add_or_replace(self, output: Output, has_claims: bool, is_exported: bool) -> str:
         """Add an output, or update or replace the stored one with its id. Returns the key that it has then."""
         run = self._run
-        stored = outputs.find(run.store, output.id) if self._had_outputs else None
+        stored = self._stored(output.id)
         if stored:
             difference = _difference(stored, output, has_claims)
             if difference is None:
@@ -135,13 +197,27 @@ class OutputImporter:
                 output.id,
                 "If these were other outputs, remove this import and give them their own --map system=:NAME",
             )
-        output = replace(output, claims=output.claims if has_claims else split_claims(output.text))
+        if not has_claims:
+            output = replace(output, claims=split_claims(output.text))
+        elif output.listed and not is_exported:
+            self._remark_on_long_items(output)
         run.counts["output", "changed" if stored else "new"] += 1
         if not output.text.strip():
             run.remark("output", "Kept though empty", output.id)
         run.outputs.append(output)
         run.count_size(output.text, *output.reference, output.extra, output.generation)
         return output.key
+
+    def _remark_on_long_items(self, output: Output) -> None:
+        """Say where a list's item, which is one claim, holds several sentences."""
+        if any(len(split_sentences(output.text[start:end])) > 1 for start, end in output.claims):
+            advice = f"To split a list's one text into claims, give {map_option('output', self.output_label + '.0')}"
+            self._run.remark(
+                "output",
+                "One claim holds several sentences, as an item of a list",
+                output.id,
+                advice if len(output.claims) == 1 else "",
+            )
 
     def _check_replaceable(self, stored: Output, difference: str) -> None:
         store = self._run.store
@@ -199,6 +275,12 @@ class OutputImporter:
             if seen.state == "new" or not imports.has_source(run.store, seen.key):
                 advice = f"Add it with: sciread import papers {shell.quote(run.store.path)} FILE"
                 run.remark("paper", "No source to check against", paper_id, advice)
+
+
+def _advice_on_same_id(earlier: _SeenOutput, output: Output, file: str) -> str:
+    if earlier.file != file:
+        return f" Try --map system={'@folder' if Path(earlier.file).stem == Path(file).stem else '@file'}."
+    return " Try --map paper=COLUMN --map id= if the ids are the papers'."
 
 
 def _difference(stored: Output, given: Output, has_claims: bool) -> str | None:

@@ -34,11 +34,16 @@ def identify(run: ImportRun, paper: Paper) -> Paper:
     if not fingerprint:
         return paper
     known_id = run.ledger.get(_ID_BY_FINGERPRINT, fingerprint)
-    if not (paper.id or known_id) and (key := papers.key_with_source(run.store, paper)):
+    if (
+        not (paper.id or known_id)
+        and run.had_papers
+        and (key := papers.key_with_source(run.store, fingerprint))
+    ):
         known_id = papers.get(run.store, key, only=()).id
     paper = paper if paper.id else replace(paper, id=known_id or f"p{fingerprint[:12]}")
     if known_id is None:
         run.ledger.put(_ID_BY_FINGERPRINT, fingerprint, paper.id)
+        run.fingerprints[paper.key] = fingerprint
     return paper
 
 
@@ -53,7 +58,7 @@ def put_paper(run: ImportRun, paper: Paper) -> str:
     seen = run.ledger.get(SEEN_PAPERS, paper.id)
     is_first_row = seen is None
     if seen is None:
-        stored_key = papers.key_of(run.store, paper.id)
+        stored_key = papers.key_of(run.store, paper.id) if run.had_papers else None
         seen = SeenPaper(stored_key or paper.key, "unchanged" if stored_key else "new", {})
         run.counts["paper", seen.state] += 1
     unseen = _record_fields(run, paper, seen)

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal, NamedTuple, get_args
 
+from sciread.platform import shell
 from sciread.readers.mapping.cells import fold
 from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.scores import Measure, Score
-from sciread.store import batches, labels, outputs, papers, scores
+from sciread.store import batches, imports, labels, outputs, papers, scores
 from sciread.store.connection import Store
 from sciread.store.ledger import Ledger, LedgerTopic
 from sciread.text.display import count
+from sciread.workflows.importing.telling_apart import MAX_CLASHES, Clash
 from sciread.workflows.study import drop_stale
 
 ImportKind = Literal["papers", "outputs", "labels", "scores"]
@@ -56,7 +58,8 @@ class ImportRun:
     hidden until `finish`.
     """
 
-    def __init__(self, batch: batches.Batch, ledger: Ledger) -> None:
+    def __init__(self, batch: batches.Batch, kind: ImportKind, ledger: Ledger) -> None:
+        self.kind = kind
         self.store, self.batch, self.ledger = batch.store, batch, ledger
         self.counts: Counter[tuple[RecordNoun, RecordState]] = Counter()
         self.place = ""
@@ -65,6 +68,13 @@ class ImportRun:
         """Writes that belong in the commit which makes the import visible."""
         self.measures: dict[tuple[str, str], Measure] = {}
         """What the files say of their metrics, by name and signature."""
+        self.had_papers = imports.has_papers(self.store)
+        self.doubts: list[str] = []
+        """What looks wrong with how the files were read, though it may be meant."""
+        self.last_checks: list[Callable[[], list[str]]] = []
+        """Each gives further doubts, once the import is visible."""
+        self.clashes: list[Clash] = []
+        """The first pairs of rows in this file that were taken to be about the same thing."""
         self._remarks: defaultdict[_Remark, _Occurrences] = defaultdict(_Occurrences)
         self._spellings: dict[tuple[NameKind, str], str] = {}
         """Each name as it was given, with the spelling that it is stored in."""
@@ -74,6 +84,8 @@ class ImportRun:
 
     def _clear(self) -> None:
         self.papers: list[Paper] = []
+        self.fingerprints: dict[str, str] = {}
+        """Of the waiting papers, by key."""
         self.paper_changes: list[tuple[str, dict[str, Any]]] = []
         self.replaced_outputs: list[str] = []
         self.outputs: list[Output] = []
@@ -93,7 +105,7 @@ class ImportRun:
         """Write the waiting records in one transaction."""
         store, batch_id = self.store, self.batch.id
         with self.batch.write():
-            papers.add(store, self.papers, batch_id)
+            papers.add(store, self.papers, batch_id, self.fingerprints)
             for key, changes in self.paper_changes:
                 papers.update(store, key, changes, batch_id)
             for key in self.replaced_outputs:
@@ -125,14 +137,29 @@ class ImportRun:
         if len(seen.examples) < _MAX_EXAMPLES and example not in seen.examples:
             seen.examples.append(example)
 
+    def note_clash(self, earlier_place: str) -> None:
+        """Note that this row and an earlier one were taken to be about the same thing."""
+        if len(self.clashes) < MAX_CLASHES:
+            self.clashes.append((earlier_place, self.place))
+
     def report(self) -> Iterator[str]:
-        """The lines for the user once the import has finished: remarks, and last the counts."""
+        """The lines for the user once the import has finished: remarks, doubts, and last the counts."""
         for remark, seen in self._remarks.items():
             examples = ", ".join(seen.examples)
             if len(seen.examples) == _MAX_EXAMPLES and seen.count > _MAX_EXAMPLES:
                 examples += ", …"
             yield f"{remark.text}: {count(seen.count, remark.noun)} ({examples}). {remark.advice}".strip()
         is_listed = any(entry.id == self.batch.id for entry in batches.finished_imports(self.store))
+        yield from (f"Warning: {doubt}" for doubt in self.doubts)
+        if self.doubts and is_listed:
+            undo = shell.command(
+                "import",
+                "remove",
+                self.store.path,
+                self.batch.id,
+                *(["--labels"] if self.kind == "labels" else []),
+            )
+            yield f"To mend that, first take this import back: {undo}"
         number = f", import {self.batch.id}" if is_listed else ""
         yield f"{self.store.path}{number}: {self.summary()}."
 
@@ -156,6 +183,7 @@ class ImportRun:
             for write in self.final_writes:
                 write()
         drop_stale_of_papers(self.store, self.ledger.items(CHANGED_FIELDS))
+        self.doubts += [doubt for check in self.last_checks for doubt in check()]
 
 
 def drop_stale_of_papers(store: Store, changed: Iterator[tuple[str, list[str]]]) -> None:
@@ -170,6 +198,6 @@ def drop_stale_of_papers(store: Store, changed: Iterator[tuple[str, list[str]]])
 def begin_import(store: Store, kind: ImportKind, origin: str) -> Iterator[ImportRun]:
     """Start an import. All of it becomes visible when the block ends well, and none of it otherwise."""
     with batches.begin(store, kind, origin) as batch, closing(Ledger()) as ledger:
-        run = ImportRun(batch, ledger)
+        run = ImportRun(batch, kind, ledger)
         yield run
         run.finish()

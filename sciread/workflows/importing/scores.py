@@ -29,6 +29,7 @@ def put_score(
     key = f"{score.output}\n{score.metric}\n{score.signature}"
     if earlier := run.ledger.get(_SEEN_SCORES, key):
         if earlier.value != score.value:
+            run.note_clash(earlier.place)
             raise RowError(f"{earlier.place} has another value of {score.metric} for this output.")
         return
     run.ledger.put(_SEEN_SCORES, key, _SeenScore(score.value, run.place))

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sciread.readers.formats.literals import read_printed
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_date, as_number
-from sciread.readers.mapping.literals import read_printed
 from sciread.records.protocol import Question
 from sciread.text.formulas import escape_formula, unescape_formula
 

@@ -1,0 +1,245 @@
+"""The import of each kind of table: open its files, say how they are read, and take their rows."""
+
+import getpass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from sciread.errors import SciReadError
+from sciread.platform import shell
+from sciread.progress import Notify, Progress
+from sciread.readers.formats.opening import FileOptions, open_table
+from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, RowFaults
+from sciread.readers.mapping.cells import fold
+from sciread.readers.mapping.columns import ColumnMap, Pairs, column_key
+from sciread.readers.mapping.labels import LabelRows
+from sciread.readers.mapping.outputs import OutputRows
+from sciread.readers.mapping.papers import PaperRows
+from sciread.readers.mapping.scores import ScoreRows
+from sciread.records.protocol import Protocol
+from sciread.store import imports, outputs, protocols, settings
+from sciread.store.connection import StoreError
+from sciread.workflows.importing.label_doubts import doubts_about_labels, hints_for_refusal
+from sciread.workflows.importing.labels import LabelImporter
+from sciread.workflows.importing.matching import OutputFinder
+from sciread.workflows.importing.output_doubts import doubts_about_outputs
+from sciread.workflows.importing.outputs import OutputImporter
+from sciread.workflows.importing.papers import identify, put_paper
+from sciread.workflows.importing.ratings import (
+    add_rated_outputs,
+    gather_rated_outputs,
+    note_stored_ids,
+    with_rated_id,
+)
+from sciread.workflows.importing.run import ImportRun
+from sciread.workflows.importing.scores import put_score
+from sciread.workflows.importing.telling_apart import (
+    column_behind,
+    options_for_answers,
+    options_for_outputs,
+)
+
+_ROWS_PER_PROGRESS = 50
+_MAX_LISTED_ANNOTATORS = 12
+
+Mend = Callable[[str], str]
+"""Gives the options that would read a column, or "" if it cannot tell."""
+
+
+@dataclass
+class ImportJob:
+    """The files and options of one import of tables."""
+
+    run: ImportRun
+    files: Sequence[Path]
+    mapping: Pairs
+    reading: FileOptions
+    protocol: Protocol | None
+    annotator: str | None
+    model: str | None
+    answers: Pairs
+    progress: Progress
+    tell: Notify
+
+    def open(self, path: Path, known: IsKnownColumn, text_field: str = "") -> InputTable:
+        """A file's table. Plain text fills `text_field`, unless `--map` looks for that in a column."""
+        is_mapped = any(column_key(name.partition(":")[0]) == text_field for name, _ in self.mapping)
+        is_table = is_mapped and path.is_file() and self.reading.lines is None
+        return open_table(path, known, self.reading, "" if is_table else text_field)
+
+    def each_row(
+        self,
+        columns: ColumnMap,
+        take: Callable[[InputRow], None],
+        mend: Mend = lambda column: "",
+        hints: Callable[[], list[str]] = list,
+    ) -> None:
+        """Call `take` with each row. It goes on after a bad one, so that the refusal names them all.
+
+        Where rows clash, the user hears of the column that they differ in. `hints` are added to a refusal.
+        """
+        run, table, faults = self.run, columns.table, RowFaults(columns.table.name)
+        prefix = f"{table.name}, " if len(self.files) > 1 else ""
+        run.clashes.clear()
+        try:
+            for number, row in enumerate(table.rows(), 1):
+                run.place = prefix + row.place
+                try:
+                    take(row)
+                except RowError as error:
+                    faults.add(row.place, str(error))
+                if number % _ROWS_PER_PROGRESS == 0:
+                    self.progress(number, table.total or None)
+            faults.check()
+        except StoreError:
+            raise
+        except SciReadError as error:
+            lines = [str(error), *hints()]
+            if run.clashes and (column := column_behind(run.clashes, columns, prefix)):
+                options = f" To read it: {options}" if column and (options := mend(column)) else ""
+                lines.append(f"Those rows differ in {column}, which was not read.{options}")
+            elif run.clashes and run.kind != "outputs":
+                lines.append("Keep one.")
+            raise SciReadError("\n".join(lines)) from None
+        if (
+            run.clashes
+            and (column := column_behind(run.clashes, columns, prefix))
+            and (options := mend(column))
+        ):
+            run.doubts.append(
+                f"Rows that differ in {column} were taken for one and the same. To read it: {options}"
+            )
+
+    def describe(self, columns: ColumnMap, free_heading: str) -> None:
+        for line in columns.describe(free_heading):
+            self.tell(line)
+
+
+def import_papers(job: ImportJob) -> None:
+    def take(rows: PaperRows, row: InputRow) -> None:
+        paper = rows.read(row)
+        put_paper(job.run, paper if paper.id else identify(job.run, paper))
+
+    for path in job.files:
+        rows = PaperRows(job.open(path, PaperRows.known(job.mapping), "source"), job.mapping)
+        job.describe(rows.columns, "Kept for --by and --where")
+        job.each_row(rows.columns, partial(take, rows))
+
+
+def import_outputs(job: ImportJob) -> None:
+    run, importer = job.run, OutputImporter(job.run)
+    first_rows = None
+
+    def take(rows: OutputRows, row: InputRow) -> None:
+        for output in rows.read(row):
+            importer.put(output, rows.columns.table.name)
+
+    for path in job.files:
+        rows = OutputRows(job.open(path, OutputRows.known(job.mapping), "output"), job.mapping)
+        first_rows, importer.output_label = first_rows or rows, rows.output_label
+        job.describe(rows.columns, "Kept for --by and --where")
+        job.each_row(rows.columns, partial(take, rows), partial(options_for_outputs, columns=rows.columns))
+    importer.put_undecided()
+    importer.warn_of_missing_sources()
+    run.final_writes.append(importer.choose_protocol)
+    if first_rows:
+        run.last_checks.append(
+            partial(doubts_about_outputs, run.store, run.batch.id, first_rows, len(job.files))
+        )
+
+
+def import_scores(job: ImportJob) -> None:
+    finder = OutputFinder(job.run)
+
+    def take(rows: ScoreRows, row: InputRow) -> None:
+        for target, score, measure in rows.read(row):
+            put_score(job.run, replace(score, output=finder.find(target).key), measure)
+
+    if not imports.has_outputs(job.run.store):
+        raise SciReadError(
+            f"Scores need their outputs. First run: sciread import outputs {shell.quote(job.run.store.path)} FILE"
+        )
+    for path in job.files:
+        rows = ScoreRows(job.open(path, ScoreRows.known(job.mapping)), job.mapping)
+        job.describe(rows.columns, "Not read")
+        job.each_row(
+            rows.columns,
+            partial(take, rows),
+            hints=partial(hints_for_refusal, job.run.store, rows.columns, ()),
+        )
+        finder.end_file(str(path))
+
+
+def import_labels(job: ImportJob) -> None:
+    run, store = job.run, job.run.store
+    protocol = job.protocol or protocols.current(store)
+    if protocol is None or not (job.protocol or imports.has_outputs(store)):
+        raise SciReadError(
+            f"{store.path} has no outputs yet. Import them first, or make a study from the ratings alone "
+            "by naming their questions with --protocol NAME or FILE."
+        )
+    sheets = _open_sheets(job, protocol)
+    ratings_only = job.protocol is not None and imports.is_ratings_only(store)
+    questions = [question.name for question in protocol.questions]
+
+    def each_row(rows: LabelRows, take: Callable[[LabelRows, InputRow], None]) -> None:
+        mend = partial(
+            options_for_answers, columns=rows.columns, questions=questions, makes_outputs=ratings_only
+        )
+        job.each_row(
+            rows.columns,
+            partial(take, rows),
+            mend,
+            partial(hints_for_refusal, store, rows.columns, rows.annotator_columns),
+        )
+
+    if ratings_only:
+        note_stored_ids(run)
+        for rows in sheets:
+            each_row(rows, lambda rows, row: gather_rated_outputs(run, rows.read(row, ratings_only=True)))
+        add_rated_outputs(run)
+    name = job.model or job.annotator
+    importer = LabelImporter(
+        run, name or getpass.getuser(), is_login_name=name is None, is_model=bool(job.model)
+    )
+
+    def take(rows: LabelRows, row: InputRow) -> None:
+        for answer in rows.read(row, ratings_only):
+            if ratings_only:
+                answer = answer._replace(target=with_rated_id(run, answer.target))
+            importer.put(answer, rows.names_annotators)
+
+    for rows in sheets:
+        each_row(rows, take)
+        importer.finder.end_file(rows.columns.table.name)
+    importer.withdraw_rejected()
+    if not run.counts:
+        raise SciReadError(f"{job.files[0]} has no answers in the columns that were read.")
+    names = list(importer.annotators)
+    unlisted = len(names) - _MAX_LISTED_ANNOTATORS
+    more = f" and {unlisted:,} more" if unlisted > 0 else ""
+    job.tell(f"  {'Model' if job.model else 'Annotators'}: {', '.join(names[:_MAX_LISTED_ANNOTATORS])}{more}")
+    run.doubts += doubts_about_labels(importer, sheets, ratings_only, run.doubts)
+
+
+def _open_sheets(job: ImportJob, protocol: Protocol) -> list[LabelRows]:
+    store, questions = job.run.store, protocol.questions
+    systems = set(map(fold, imports.systems(store)))
+
+    def is_in_study(name: str) -> bool:
+        return fold(name) in systems or outputs.find(store, name) is not None
+
+    known, study_key = LabelRows.known(job.mapping, questions), settings.get(store, "key")
+    sheets = [
+        LabelRows(job.open(path, known), job.mapping, questions, job.answers, study_key, is_in_study)
+        for path in job.files
+    ]
+    if not (job.annotator or job.model) and sum(not rows.names_annotators for rows in sheets) > 1:
+        raise SciReadError(
+            "These files do not say whose labels they hold. If each is named for its annotator, add "
+            "--map annotator=@file. If one person gave them all, add --as NAME."
+        )
+    for rows in sheets:
+        job.describe(rows.columns, "Not read")
+    return sheets
