@@ -35,10 +35,12 @@ class Batch:
     id: int
     summary: str = ""
     """What the import brought, in words, for the list of imports."""
+    _next_write: float = 0.0
 
     @contextmanager
     def write(self) -> Iterator[None]:
         """One short transaction of the import. About 1 MB or 1,000 rows is a good size."""
+        time.sleep(max(0.0, self._next_write - time.monotonic()))
         with self.store.write():
             still_open = self.store.execute(
                 "UPDATE batches SET heartbeat = ? WHERE id = ? AND state = 'open'", [time.time(), self.id]
@@ -46,7 +48,7 @@ class Batch:
             if not still_open:
                 raise SciReadError("Another import took over after this one fell silent. Run it again.")
             yield
-        time.sleep(0.01)  # A gap in which annotators' answers get in.
+        self._next_write = time.monotonic() + 0.01  # A gap in which annotators' answers get in.
 
     @contextmanager
     def finish(self) -> Iterator[None]:

@@ -22,6 +22,8 @@ T = TypeVar("T")
 BUSY_TIMEOUT = 600.0
 """Seconds to wait for another process's transaction. Ours last milliseconds, but a backup is one read."""
 _RETRY_SECONDS = 0.003
+_LONG_TEXT_CHARS = 4_000
+_encode_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class StoreError(SciReadError):
@@ -30,7 +32,13 @@ class StoreError(SciReadError):
 
 def to_json(value: object) -> str:
     """A value as the compact JSON that the study stores."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    if isinstance(value, str) and len(value) > _LONG_TEXT_CHARS:
+        import pydantic_core  # Writes the same six times as fast, but takes a while to load.
+
+        return pydantic_core.to_json(value).decode()
+    if isinstance(value, tuple | dict) and not value:
+        return "[]" if isinstance(value, tuple) else "{}"
+    return _encode_json(value)
 
 
 def file_uri(path: Path) -> str:
@@ -160,9 +168,11 @@ class Store:
         if not listed:
             return 0
         names = list(listed[0])
-        sql = f"INSERT OR {conflict} INTO {table} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
+        sql = f"INSERT OR {conflict} INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
         with self.write():
-            return self.connection.executemany(sql, listed).rowcount
+            return self.connection.executemany(
+                sql, ([row[name] for name in names] for row in listed)
+            ).rowcount
 
     @contextmanager
     def write(self) -> Iterator[None]:

@@ -11,7 +11,8 @@ from sciread.store.connection import StoreError
 T = TypeVar("T")
 
 _MAX_MEMORY_BYTES = 40_000_000
-_ENTRY_OVERHEAD_BYTES = 300
+_ENTRY_BYTES = 600
+"""About what an entry of a few short values takes in memory."""
 
 
 @dataclass(frozen=True)
@@ -19,13 +20,15 @@ class LedgerTopic(Generic[T]):
     """One table of the ledger, whose values are of type `T`. No two topics may have the same name."""
 
     name: str
+    may_be_long: bool = False
+    """Whether its values hold users' texts, so that each must be measured."""
 
 
 class Ledger:
-    """Pickled values by topic and key. The latest stay in memory, so a small import never needs the file."""
+    """Values by topic and key. The latest stay in memory, so a small import never needs the file."""
 
     def __init__(self) -> None:
-        self._recent: dict[tuple[str, str], bytes] = {}
+        self._recent: dict[tuple[str, str], object] = {}
         self._size = 0
         self._file: sqlite3.Connection | None = None
 
@@ -34,17 +37,17 @@ class Ledger:
             self._file.close()
 
     def get(self, topic: LedgerTopic[T], key: str) -> T | None:
-        """A copy of the value, or None if there is none. To change it, `put` it back."""
-        pickled = self._recent.get((topic.name, key))
-        if pickled is None and self._file:
+        """The value, or None if there is none. After changing it, `put` it back."""
+        value = self._recent.get((topic.name, key))
+        if value is None and self._file:
             sql = "SELECT value FROM seen WHERE topic = ? AND name = ?"
             row = self._file.execute(sql, (topic.name, key)).fetchone()
-            pickled = row[0] if row else None
-        return None if pickled is None else cast(T, pickle.loads(pickled))
+            value = pickle.loads(row[0]) if row else None
+        return cast("T | None", value)
 
     def put(self, topic: LedgerTopic[T], key: str, value: T) -> None:
-        pickled = self._recent[topic.name, key] = pickle.dumps(value)
-        self._size += _ENTRY_OVERHEAD_BYTES + len(key) + len(pickled)
+        self._recent[topic.name, key] = value
+        self._size += _ENTRY_BYTES + len(key) + (len(pickle.dumps(value)) if topic.may_be_long else 0)
         if self._size > _MAX_MEMORY_BYTES:
             self._spill()
 
@@ -52,7 +55,7 @@ class Ledger:
         """A topic's keys and values, in the order in which the keys first came."""
         if self._file is None:
             found = [(key, value) for (name, key), value in self._recent.items() if name == topic.name]
-            yield from ((key, pickle.loads(value)) for key, value in found)
+            yield from cast("list[tuple[str, T]]", found)
             return
         after = 0
         sql = "SELECT rowid, name, value FROM seen WHERE +topic = ? AND rowid > ? ORDER BY rowid LIMIT 1000"
@@ -72,7 +75,7 @@ class Ledger:
                 )
             self._file.executemany(
                 "INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
-                ((*key, value) for key, value in self._recent.items()),
+                ((*key, pickle.dumps(value)) for key, value in self._recent.items()),
             )
         except sqlite3.Error as error:
             raise StoreError(

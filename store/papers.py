@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from sciread.records.papers import Page, Paper, Section, Work
@@ -16,13 +17,14 @@ FIELDS = tuple(f.name for f in dataclasses.fields(Paper) if f.name not in ("id",
 """The names of a paper's own fields. A stored value under any other name is a kept column."""
 LONG_FIELDS = ("source", "introduction", "related", "bibliography", "sections", "pages")
 """The fields that can hold a whole text, and so are read for few papers at a time."""
+_get_fields = attrgetter(*FIELDS)
 _WORK_FIELDS = ("related", "bibliography")
 
 
 def field_values(paper: Paper) -> dict[str, Any]:
     """A paper's fields that are not empty, and its kept columns, by name."""
-    given = {name: getattr(paper, name) for name in FIELDS}
-    return {**paper.extra, **{name: value for name, value in given.items() if value not in ("", (), None)}}
+    given = zip(FIELDS, _get_fields(paper), strict=True)
+    return {**paper.extra, **{name: value for name, value in given if value or value == 0}}
 
 
 def fingerprint(paper: Paper) -> str:

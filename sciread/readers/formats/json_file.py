@@ -11,6 +11,8 @@ from functools import partial
 from itertools import islice
 from typing import Any, NoReturn, TextIO
 
+import jiter
+
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.readers.formats.paths import Keys, rows_of_item, rows_under, split_path, without_star
@@ -77,11 +79,13 @@ class _Cursor:
     def _read_more(self) -> bool:
         chunk = self.file.read(min(max(_MIN_CHUNK_CHARS, len(self.text) - self.offset), _MAX_CHUNK_CHARS))
         if chunk:
+            chunk += self.file.readline(_MIN_CHUNK_CHARS)  # So that a row of JSONL is seldom cut in two.
             self.text, self.offset = self.text[self.offset :] + chunk, 0
         return bool(chunk)
 
     def _move_to(self, end: int) -> None:
-        self.line += self.text.count("\n", self.offset, end)
+        if (first := self.text.find("\n", self.offset, end)) >= 0:  # Far faster than counting none.
+            self.line += self.text.count("\n", first, end)
         self.offset = end
 
     def fail(self, fault: str) -> NoReturn:
@@ -123,10 +127,24 @@ class _Cursor:
             if end < len(self.text) - _EDGE_CHARS or not self._read_more():
                 break
         self._check_size(end)
-        if _SURROGATE_ESCAPE.search(self.text, self.offset, end):
+        first_escape = self.text.find("\\", self.offset, end)
+        if first_escape >= 0 and _SURROGATE_ESCAPE.search(self.text, first_escape, end):
             value = self._without_surrogates(value)
         self._move_to(end)
         return value
+
+    def rows_on_lines(self) -> Iterator[InputRow]:
+        """The rows from here on for as long as each is a valid line of its own, at five times the speed of `value`."""
+        while (end := self.text.find("\n", self.offset, self.offset + MAX_VALUES)) >= 0:
+            try:
+                cells = jiter.from_json(self.text[self.offset : end].encode(), catch_duplicate_keys=True)
+            except ValueError:
+                return
+            if not isinstance(cells, dict):
+                return
+            row = self.row(f"line {self.line}", cells)
+            self.offset, self.line = end + 1, self.line + 1
+            yield row
 
     def _check_size(self, end: int) -> None:
         if end - self.offset > MAX_ROW_CHARS:
@@ -211,6 +229,8 @@ def _rows_in_sequence(cursor: _Cursor) -> Iterator[InputRow]:
             yield from _rows_of_array(cursor, {})
         else:
             yield cursor.row(f"line {cursor.line}", cursor.value())
+            cursor.peek()
+            yield from cursor.rows_on_lines()
 
 
 def _rows_of_array(

@@ -40,9 +40,9 @@ _SAMPLE_COUNTS = LedgerTopic[int]("sample counts")
 """By file and default id, how many outputs have come with no id of their own."""
 _OWN_IDS = LedgerTopic[str]("own ids")
 """By system and given id, the id that an output got because another system's had the given one."""
-_UNDECIDED = LedgerTopic[tuple[OutputRow, str, str, str]]("undecided outputs")
+_UNDECIDED = LedgerTopic[tuple[OutputRow, str, str, str]]("undecided outputs", may_be_long=True)
 """Rows that give a stored id and text another system, each with its file, place and the stored system."""
-_OUTPUT_CHANGES = LedgerTopic[dict[str, Any]]("output changes")
+_OUTPUT_CHANGES = LedgerTopic[dict[str, Any]]("output changes", may_be_long=True)
 """By key, new values for the fields of stored outputs."""
 
 
@@ -80,13 +80,16 @@ class OutputImporter:
             paper = replace(paper, id=output.id if output.id and not output.reference else f"p{digest}")
         system = output.system if row.exported else run.first_spelling("system", output.system)
         output_id = output.id or self._new_id(default_id(paper.id, output.task, system), file)
-        output = replace(output, paper=put_paper(run, paper), system=system, id=output_id)
+        # Where the study may have the output already, it is split only once it proves to be new.
+        claims = output.claims if row.has_claims or self._had_outputs else split_claims(output.text)
+        output = replace(output, id=output_id, paper=put_paper(run, paper), system=system, claims=claims)
         self._first_task = self._first_task or output.task
-        row = row._replace(paper=Paper(paper.id, paper.key), output=output)
+        row = row._replace(paper=paper, output=output)
         first_system = self._other_system_with_id(output, file) if given_id else None
         if first_system is None:
             self._put(row, file)
         elif self._may_be_renamed(output):
+            row = row._replace(paper=Paper(paper.id))  # Its texts are in the study already.
             run.ledger.put(_UNDECIDED, output.key, (row, file, run.place, first_system))
         else:
             self._second_systems.add((first_system, system))
@@ -197,9 +200,9 @@ class OutputImporter:
                 output.id,
                 "If these were other outputs, remove this import and give them their own --map system=:NAME",
             )
-        if not has_claims:
+        if self._had_outputs and not has_claims:
             output = replace(output, claims=split_claims(output.text))
-        elif output.listed and not is_exported:
+        if output.listed and not is_exported:
             self._remark_on_long_items(output)
         run.counts["output", "changed" if stored else "new"] += 1
         if not output.text.strip():

@@ -33,7 +33,7 @@ class _RatedOutput(NamedTuple):
     """The words of each claim."""
 
 
-_RATED_OUTPUTS = LedgerTopic[_RatedOutput]("rated outputs")
+_RATED_OUTPUTS = LedgerTopic[_RatedOutput]("rated outputs", may_be_long=True)
 """By id."""
 _FIRST_IDS = LedgerTopic[str]("first ids")
 """By `_id_key`, the first spelling of an id."""

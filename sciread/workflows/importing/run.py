@@ -29,7 +29,7 @@ NameKind = Literal["system", "metric", "annotator"]
 CHANGED_FIELDS = LedgerTopic[list[str]]("changed fields")
 """By a paper's key, the names of the fields that this import changes."""
 
-_CHARS_PER_COMMIT = 2_000_000
+_CHARS_PER_COMMIT = 4_000_000
 _ROW_OVERHEAD_CHARS = 1_000
 _PAPERS_PER_COMMIT = 100
 _MAX_EXAMPLES = 3
