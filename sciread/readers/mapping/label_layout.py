@@ -8,6 +8,7 @@ from sciread.platform import shell
 from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import is_blank
 from sciread.readers.mapping.answers import OptionMatcher
+from sciread.readers.mapping.cells import is_missing
 from sciread.readers.mapping.columns import ColumnMap, FieldSource, column_key, is_total
 from sciread.readers.mapping.label_lists import is_list_of_answers
 from sciread.readers.mapping.label_tools import is_tool_result, read_regions
@@ -297,6 +298,7 @@ class AnswerLayout:
         likely = on_that_unit or list(self._questions)
         if len(likely) > 1:
             values = [value for column in self.found for value in samples.get(column.source.column, ())]
+            values = [value for value in values if not is_missing(value)] or values  # NA fits any question.
             likely = [
                 question for question in self._questions if self._mostly_fits(question, values)
             ] or likely

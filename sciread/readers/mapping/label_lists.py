@@ -63,7 +63,8 @@ def single_answers(
     is_open = not counted & {"annotator", "claim", "claim_text"}
     lacks_claim = by_claim and is_blank(answer.claim) and is_blank(answer.claim_text)
     lacks_rater = is_blank(answer.annotator) and not answer.rater_number
-    if is_open and lacks_claim and lacks_rater and any(isinstance(item, list) and item[1:] for item in value):
+    holds_lists = any(isinstance(item, list) and item[1:] for item in value)
+    if is_open and lacks_claim and lacks_rater and holds_lists:
         raise RowError(
             "a list of lists may go by claim or by rater first. Map the list of claims or of raters beside it "
             "(--map claim_text=COLUMN, --map annotator=COLUMN), or take one rater at a time by a path."
@@ -74,7 +75,7 @@ def single_answers(
             single = single._replace(claim=number, claim_count=len(value))
         elif is_open and lacks_rater and (by_rater or len(value) > 1):
             single = single._replace(rater_number=number)
-        yield from single_answers(single, by_claim, False, is_field)
+        yield from single_answers(single, by_claim, holds_lists, is_field)
 
 
 def _lists_beside(answer: Answer, length: int) -> dict[str, list[Any]]:

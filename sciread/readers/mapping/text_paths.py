@@ -77,6 +77,10 @@ class TextPath:
         return bool(_OUTPUT_WORDS.search(self.words)) and not (self.is_named_as_reference or self.is_aside)
 
     @property
+    def is_named_as_source(self) -> bool:
+        return bool(_SOURCE_WORDS.search(self.words))
+
+    @property
     def is_aside(self) -> bool:
         """Whether its name says that it is none of the three texts, as a prompt or a comment is."""
         return bool(_ASIDE_WORDS.search(self.words)) or self.words.endswith(" system")
@@ -131,7 +135,7 @@ def likely_output(places: Iterable[TextPath]) -> TextPath | None:
     ]
     if named := [place for place in prose if place.is_named_as_output]:
         return named[0]
-    unnamed = [place for place in prose if not _SOURCE_WORDS.search(place.words)]
+    unnamed = [place for place in prose if not place.is_named_as_source]
     prose = [place for place in prose if _SUMMARY_WORDS.search(place.words)] or unnamed
     return min(prose, key=lambda place: (place.is_constant, place.length), default=None)
 

@@ -166,13 +166,14 @@ def _doubt_unread_prose(reading: _Reading) -> Iterator[str]:
         for place in reading.unread
         if not (place.is_aside or place.is_constant or place.is_named_as_reference or place.hashes & read)
     ]
+    longest = min(length * 3, reading.source_length)
     if named := [place for place in rivals if place.is_named_as_output]:
         gold = "" if reading.label("reference") else f" {map_option('reference', label)}"
         yield (
             f"{label} was read as the output, but {named[0].path} looks like one too. If {label} is the gold "
             f"text: {map_option('output', named[0].path)}{gold}"
         )
-    elif alike := [p for p in rivals if length / 3 < p.length < min(length * 3, reading.source_length)]:
+    elif alike := [p for p in rivals if length / 3 < p.length < longest and not p.is_named_as_source]:
         yield (
             f"{alike[0].path} holds text that nobody will see. If it is what the system wrote: "
             f"{map_option('output', alike[0].path)}. If it is the reference: {map_option('reference', alike[0].path)}"

@@ -189,6 +189,8 @@ class OutputImporter:
         stored = self._stored(output.id)
         if stored:
             difference = _difference(stored, output, has_claims)
+            if difference is None and not has_claims and self._was_one_long_claim(stored):
+                difference = "new claims"
             if difference is None:
                 self._queue_changes(stored, output)
                 return stored.key
@@ -210,6 +212,15 @@ class OutputImporter:
         run.outputs.append(output)
         run.count_size(output.text, *output.reference, output.extra, output.generation)
         return output.key
+
+    def _was_one_long_claim(self, stored: Output) -> bool:
+        """Whether an output came as a list of one text with several claims, and can still be split."""
+        store = self._run.store
+        return (
+            stored.listed
+            and len(stored.claims) == 1 < len(split_claims(stored.text))
+            and not (labels.has_entries(store, stored.key) or imports.is_assigned(store, stored.key))
+        )
 
     def _remark_on_long_items(self, output: Output) -> None:
         """Say where a list's item, which is one claim, holds several sentences."""

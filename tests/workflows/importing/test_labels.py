@@ -23,7 +23,11 @@ SUPPORT = {("a", 1, "ana", "support", "Supported"), ("a", 2, "ana", "support", "
         ("id,ana,ben\na,4,2\n", [], CLARITY),
         ("id,x,y\na,4,2\n", ["--map", "clarity:ana=x", "--map", "clarity:ben=#3"], CLARITY),
         ("paper,model,judge,rating\np1,BART,ana,4\np1,bart,ben,2\n", [], CLARITY),
-        ("id,output,rater,clarity\na,Pruning works well.,ana,4\na,Pruning works well.,ben,2\n", [], CLARITY),
+        (
+            "id,output,rater,clarity\na,Pruning works; it is cheap.,ana,4\na,Pruning works; it is cheap.,ben,2\n",
+            [],
+            CLARITY,
+        ),
         (
             "summary,rater,clarity\nPruning works. It is cheap.,ana,4\npruning works.  It is cheap.,ben,2\n",
             [],

@@ -260,4 +260,4 @@ def test_rows_with_no_ids_and_a_corrected_source_are_not_doubled_in_silence(desk
     head = "source,output\nNets are slow.,They are slow.\n"
     assert "Added again" not in desk.take("outputs", head + "We prnue.,Pruning works.\n")
     told = desk.take("outputs", head + "We prune.,Pruning works.\nWe route.,Routing works.\n")
-    assert "Added again, for another source: 1 output" in told
+    assert "Added again, for another source, and so counted twice: 1 of 2 outputs" in told
