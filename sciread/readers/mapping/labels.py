@@ -173,7 +173,6 @@ class LabelRows:
             {"value": VALUE_ALIASES}, (), [question.name for question in questions]
         )
         self._is_tool_export = converted is not None
-        self._is_na_explained = any(fold(text) == "na" for text, _ in recodes)
         columns = self.columns = ColumnMap(converted or table, COLUMN_NAME_FIELDS)
         layout = AnswerLayout(columns, questions, self._matcher, is_in_study)
         own_fields = FIELDS.keys() - {"value"} - ({"status"} if words.is_question("status") else set())
@@ -188,12 +187,24 @@ class LabelRows:
         self._find_fields(is_own_export, is_tool_export=converted is not None)
         layout.recognise()
         self._answer_columns = layout.found
+        self._may_be_from_r = (
+            not any(fold(text) == "na" for text, _ in recodes) and self._has_no_empty_cells()
+        )
         self.annotator_columns = [column.annotator for column in layout.found if column.annotator]
         """The annotators who have columns of their own."""
         self.names_annotators = "annotator" in columns.fields or all(
             map(self._names_annotators, layout.found)
         )
         """Whether the sheet says whose answers it holds."""
+
+    def _has_no_empty_cells(self) -> bool:
+        """Whether this is a plain sheet with no empty answer or claim, as R saves one: it writes NA there."""
+        columns = self.columns
+        sources = [column.source for column in self._answer_columns] + [columns.fields.get("claim")]
+        names = [source.column for source in sources if source and source.column]
+        if not columns.table.sheet or "revision" in columns.fields:
+            return False
+        return not any(is_blank(row.cells.get(name)) for row in columns.first_rows() for name in names)
 
     def _names_annotators(self, column: AnswerColumn) -> bool:
         samples = self.columns.table.samples.get(column.source.column, ())
@@ -282,8 +293,7 @@ class LabelRows:
                     set_aside,
                     rater_number=answer.rater_number,
                     claim_count=answer.claim_count,
-                    may_be_missing=is_bare_na
-                    and not (is_log_entry or self._is_tool_export or self._is_na_explained),
+                    may_be_missing=is_bare_na and self._may_be_from_r,
                 )
 
     def _single_answers(self, row: InputRow, column: AnswerColumn, in_row: Answer) -> list[Answer]:

@@ -17,12 +17,18 @@ from sciread.readers.formats.rows import KEY_COLUMN, RowError
 _OUTPUT_WORDS = re.compile(
     r"output|pred|generat|complet|resp|choices|assistant|hyp|candidate|decoded|machine"
 )
-_SUMMARY_WORDS = re.compile(r"summar|answer|tldr|introduction|contributions")
+_SUMMARY_WORDS = re.compile(r"summar|(?<![a-z])sum(?![a-z])|answer|tldr|introduction|contributions")
 _REFERENCE_WORDS = re.compile(r"reference|(?<![a-z])refs?(?![a-z])|target|gold|highlights|truth|human")
-_SOURCE_WORDS = re.compile(r"source|src|article|doc|input|user|context|transcript|abstract|dialog|paper")
-_ASIDE_WORDS = re.compile(r"prompt|instruction|argument|reason|thinking|explanation|error|note|comment|title")
+_SOURCE_WORDS = re.compile(
+    r"source|src|article|doc|input|user|context|transcript|abstract|dialog|paper|evidence"
+)
+_PROMPT_WORDS = re.compile(r"prompt|instruction|argument| system$")
+_REMARK_WORDS = re.compile(
+    r"reason|rationale|justif|thinking|explanation|feedback|error|note|comment|title|keyword"
+)
 _CLAIM_WORDS = re.compile(r"sent|claim")
 _OTHER_ID = re.compile(r"(?:custom|request|instance|example|item|question)_?id", re.IGNORECASE)
+_TIME = re.compile(r"\d\d:\d\d:\d\d")
 _SYSTEM_KEYS = ("system", "model", "model_name", "model_id", "system_name", "generator")
 _FIRST_CJK_CHAR = "\u2e80"
 _MAX_ITEMS = 50
@@ -83,7 +89,7 @@ class TextPath:
     @property
     def is_aside(self) -> bool:
         """Whether its name says that it is none of the three texts, as a prompt or a comment is."""
-        return bool(_ASIDE_WORDS.search(self.words)) or self.words.endswith(" system")
+        return bool(_PROMPT_WORDS.search(self.words) or _REMARK_WORDS.search(self.words))
 
 
 def _texts(value: Any, keys: Keys, role: str, several: set[Keys]) -> Iterator[tuple[Keys, str, str]]:
@@ -117,10 +123,12 @@ def text_paths(rows: Iterable[Mapping[str, Any]]) -> list[TextPath]:
     for row in rows:
         for keys, role, text in _texts(dict(row), (), "", several):
             if text.strip() and keys != (KEY_COLUMN,) and (keys in found or len(found) < _MAX_PATHS):
-                place = found.setdefault(keys, TextPath(keys, " ".join([*keys, role]).strip().casefold()))
+                place = found.setdefault(
+                    keys, TextPath(keys, " ".join([*keys, role]).strip().casefold().removeprefix("input."))
+                )
                 place.lengths.append(len(text))
                 place.hashes.add(hash(text.strip()))
-                place.prose_count += looks_like_prose(text)
+                place.prose_count += looks_like_prose(text) and not _TIME.search(text[:40])
     for keys, place in found.items():
         place.keys = tuple(
             "0" if key == EVERY_ITEM and keys[:at] not in several else key for at, key in enumerate(keys)
@@ -135,21 +143,21 @@ def likely_output(places: Iterable[TextPath]) -> TextPath | None:
     ]
     if named := [place for place in prose if place.is_named_as_output]:
         return named[0]
-    unnamed = [place for place in prose if not place.is_named_as_source]
+    unnamed = [place for place in prose if not (place.is_named_as_source or place.is_constant)]
     prose = [place for place in prose if _SUMMARY_WORDS.search(place.words)] or unnamed
-    return min(prose, key=lambda place: (place.is_constant, place.length), default=None)
+    return min(prose, key=lambda place: place.length, default=None)
 
 
 def likely_source(places: Iterable[TextPath]) -> TextPath | None:
-    """The longest prose that is not named for an output or a reference. A prompt comes last."""
+    """The longest prose that is not named for an output, a reference or a remark. A prompt comes last."""
     prose = [
         place
         for place in places
-        if place.is_prose and not (place.is_named_as_reference or place.is_named_as_output)
+        if place.is_prose
+        and not (place.is_named_as_reference or place.is_named_as_output or place.is_constant)
+        and not _REMARK_WORDS.search(place.words)
     ]
-    return max(
-        prose, key=lambda place: (not place.is_constant, not place.is_aside, place.length), default=None
-    )
+    return max(prose, key=lambda place: (not place.is_aside, place.length), default=None)
 
 
 def likely_maps(rows: Iterable[Mapping[str, Any]], settled: Collection[str]) -> str:

@@ -16,6 +16,7 @@ from sciread.records.outputs import Output
 from sciread.store import imports, outputs, papers
 from sciread.store.connection import Store
 from sciread.text.display import one_line
+from sciread.text.sentences import split_sentences
 from sciread.workflows.importing.telling_apart import SYSTEM_WORDS, differing_columns, grouping_columns
 
 _SAMPLE_SIZE = 60
@@ -151,6 +152,19 @@ def _doubt_output(reading: _Reading) -> Iterator[str]:
             yield f'Many papers have the very same output, read from {label}: "{one_line(text, 60)}"'
 
 
+def has_long_item(output: Output) -> bool:
+    """Whether an item of an output that was given as a list, and so one claim, holds several sentences."""
+    return any(len(split_sentences(output.text[start:end])) > 1 for start, end in output.claims)
+
+
+def _doubt_lists(reading: _Reading) -> Iterator[str]:
+    """Lists that only wrap a whole text, which is then a single claim."""
+    sample = reading.sample
+    if all(output.listed and len(output.claims) < 2 for output in sample) and _mostly(sample, has_long_item):
+        option = map_option("output", f"{reading.rows.output_label}.0")
+        yield f"Each output is a list of one text, and so one claim. To split that text into claims: {option}"
+
+
 def _doubt_unread_prose(reading: _Reading) -> Iterator[str]:
     """Unread prose that may be what a system wrote, where the column of outputs was chosen by its name."""
     if "output" in reading.rows.columns.mapped:
@@ -278,6 +292,6 @@ def doubts_about_outputs(store: Store, batch: int, rows: OutputRows, file_count:
     checks = (
         [_doubt_novelty]
         if rows.is_export
-        else [_doubt_source, _doubt_output, _doubt_unread_prose, _doubt_systems, _doubt_novelty]
+        else [_doubt_source, _doubt_output, _doubt_lists, _doubt_unread_prose, _doubt_systems, _doubt_novelty]
     )
     return [doubt for check in checks for doubt in check(reading)]

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.readers.formats.rows import RowError
-from sciread.readers.mapping.columns import map_option
 from sciread.readers.mapping.outputs import OutputRow
 from sciread.readers.mapping.scores import NO_VALUE_NOTE
 from sciread.records.outputs import Output
@@ -18,9 +17,9 @@ from sciread.records.scores import Score
 from sciread.store import imports, labels, outputs, protocols, scores, settings
 from sciread.store.ledger import LedgerTopic
 from sciread.text.claims import split_claims
-from sciread.text.sentences import split_sentences
 from sciread.workflows import protocol
 from sciread.workflows.importing.matching import GIVEN_ID, OutputFinder
+from sciread.workflows.importing.output_doubts import has_long_item
 from sciread.workflows.importing.papers import SEEN_PAPERS, differs, identify, put_paper
 from sciread.workflows.importing.run import ImportRun
 from sciread.workflows.importing.scores import put_score
@@ -62,8 +61,6 @@ class OutputImporter:
     def __init__(self, run: ImportRun) -> None:
         self._run = run
         self._first_task = ""
-        self.output_label = "COLUMN"
-        """What the file that is being read calls its outputs."""
         self._finder = OutputFinder(run)
         self._had_outputs = imports.has_outputs(run.store)
         self._second_systems: set[tuple[str, str]] = set()
@@ -204,8 +201,8 @@ class OutputImporter:
             )
         if self._had_outputs and not has_claims:
             output = replace(output, claims=split_claims(output.text))
-        if output.listed and not is_exported:
-            self._remark_on_long_items(output)
+        if output.listed and not is_exported and has_long_item(output):
+            run.remark("output", "One claim holds several sentences, as an item of a list", output.id)
         run.counts["output", "changed" if stored else "new"] += 1
         if not output.text.strip():
             run.remark("output", "Kept though empty", output.id)
@@ -221,17 +218,6 @@ class OutputImporter:
             and len(stored.claims) == 1 < len(split_claims(stored.text))
             and not (labels.has_entries(store, stored.key) or imports.is_assigned(store, stored.key))
         )
-
-    def _remark_on_long_items(self, output: Output) -> None:
-        """Say where a list's item, which is one claim, holds several sentences."""
-        if any(len(split_sentences(output.text[start:end])) > 1 for start, end in output.claims):
-            advice = f"To split a list's one text into claims, give {map_option('output', self.output_label + '.0')}"
-            self._run.remark(
-                "output",
-                "One claim holds several sentences, as an item of a list",
-                output.id,
-                advice if len(output.claims) == 1 else "",
-            )
 
     def _check_replaceable(self, stored: Output, difference: str) -> None:
         store = self._run.store

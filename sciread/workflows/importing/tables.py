@@ -137,7 +137,7 @@ def import_outputs(job: ImportJob) -> None:
 
     for path in job.files:
         rows = OutputRows(job.open(path, OutputRows.known(job.mapping), "output"), job.mapping)
-        first_rows, importer.output_label = first_rows or rows, rows.output_label
+        first_rows = first_rows or rows
         job.describe(rows.columns, "Kept for --by and --where")
         job.each_row(rows.columns, partial(take, rows), partial(options_for_outputs, columns=rows.columns))
     importer.put_undecided()

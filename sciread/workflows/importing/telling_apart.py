@@ -20,6 +20,7 @@ _TIME_WORDS = re.compile(r"time|date|second|duration|created|updated", re.I)
 _CLAIM_WORDS = re.compile(r"sent|claim", re.I)
 _MEASURED = re.compile(r"[-+]?\d*[.,]\d+(?:e[-+]?\d+)?|\d{4}-\d\d-\d\d.*")
 """A value that is a measurement or a time, and so no name."""
+_MAX_NAME_CHARS = 80
 MAX_CLASHES = 50
 
 Clash = tuple[str, str]
@@ -27,7 +28,9 @@ Clash = tuple[str, str]
 
 
 def _is_name(value: Any) -> bool:
-    return not (isinstance(value, list | dict) or looks_like_prose(value) or _MEASURED.fullmatch(str(value)))
+    return len(str(value)) <= _MAX_NAME_CHARS and not (
+        isinstance(value, list | dict) or looks_like_prose(value) or _MEASURED.fullmatch(str(value))
+    )
 
 
 def differing_columns(groups: Sequence[Sequence[Mapping[str, Any]]]) -> list[str]:
@@ -44,7 +47,7 @@ def differing_columns(groups: Sequence[Sequence[Mapping[str, Any]]]) -> list[str
             continue
         parted = sum(len(set(group)) - 1 for group in values) / (row_count - len(groups))
         is_named = bool(SYSTEM_WORDS.search(name) or PERSON_WORDS.search(name))
-        is_id = len(groups) > 2 and len(set(flat)) == row_count
+        is_id = len(groups) > 1 and len(set(flat)) == row_count
         if all(len(set(group)) > 1 for group in values) and (is_named or not is_id):
             ranks[name] = (
                 -parted,

@@ -290,7 +290,7 @@ def test_a_models_labels_never_count_as_a_persons(study):
     }
     report = open_study("s.db").report(resamples=100)
     assert {row["annotator"] for row in report["annotators"]} == {"ana", "ben"}
-    assert "critic" in str(report["judges"])
+    assert "critic" in str(report["judge_agreement"])
     assert "--model takes those of one" in study.refused("labels", "id,ana,ben\na,3,3\n", "--model", "critic")
 
 
