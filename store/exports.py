@@ -1,9 +1,11 @@
-"""The kept columns of a study, which a sheet's header must name before its first row is written."""
+"""What an export asks of a study: the kept columns, which a sheet's header must name first, and outputs' ids."""
 
 import json
+from collections.abc import Iterable
 
 from sciread.store import papers
-from sciread.store.connection import Store
+from sciread.store.connection import Store, to_json
+from sciread.store.scope import Condition
 
 
 def kept_paper_columns(store: Store) -> list[str]:
@@ -16,3 +18,13 @@ def kept_output_columns(store: Store) -> list[str]:
     """The names of the columns that were kept beside the outputs' own fields, in the order first met."""
     rows = store.pages("SELECT position, extra FROM outputs WHERE position > :after ORDER BY position")
     return list(dict.fromkeys(name for row in rows for name in json.loads(row["extra"])))
+
+
+def output_ids(store: Store, keys: Iterable[str], condition: Condition) -> dict[str, str]:
+    """By key, the ids of those of some outputs that meet a condition."""
+    rows = store.rows(
+        "SELECT o.key, o.id FROM json_each(:keys) given CROSS JOIN outputs o ON o.key = given.value"
+        f" WHERE {condition.sql}",
+        {"keys": to_json(list(keys)), **condition.parameters},
+    )
+    return {row["key"]: row["id"] for row in rows}

@@ -60,6 +60,14 @@ def add_sample(store: Store, sample: Sample) -> None:
         )
 
 
+def restore_sample(store: Store, sample: Sample) -> None:
+    """Add an exported sample, in place of what a removed import left of it. One that has claims stays."""
+    with store.write():
+        if not store.row("SELECT 1 FROM sample_claims WHERE sample = ?", [sample.id]):
+            store.execute("DELETE FROM samples WHERE id = ?", [sample.id])
+            add_sample(store, sample)
+
+
 def samples(store: Store) -> list[Sample]:
     """The stored samples, oldest first. A claim of an output that has been replaced or removed is left out."""
     found = []

@@ -15,15 +15,18 @@ from sciread.records.scope import Scope
 from sciread.records.scores import Measure
 from sciread.reports.sheets import BINARY_FORMATS, WRITERS, ColumnTypes
 from sciread.store import exports, flags, imports, labels, outputs, papers, scores
+from sciread.store import scope as scopes
 from sciread.store.connection import Store
 from sciread.text.display import count
 from sciread.workflows.importing.history import check_not_an_input
+from sciread.workflows.output_roles import ROLE_FIELD, ExportedRoles
 from sciread.workflows.result_files import atomic_result_file
 from sciread.workflows.study import connect
 from sciread.workflows.verdicts import verdicts
 
 _Rows = Iterator[dict[str, Any]]
 _OUTPUTS_PER_PAGE = 200
+_SCORES_PER_PAGE = 2000
 
 
 class ExportTable(NamedTuple):
@@ -85,6 +88,7 @@ def _output_table(selection: _Selection) -> ExportTable:
     store = selection.store
 
     def rows() -> _Rows:
+        roles = ExportedRoles(store)
         for page in selection.pages():
             paper_of = papers.get_many(store, {output.paper for output in page.values()}, only=())
             verdict_of = verdicts(store, list(page.values()))
@@ -107,11 +111,13 @@ def _output_table(selection: _Selection) -> ExportTable:
                     "copy_of": output.copy_of,
                     "inputs": output.inputs,
                     "generation": dict(output.generation),
+                    ROLE_FIELD: roles.of(output),
                 }
                 yield _with_kept_columns(row, output.extra)
 
     columns = _columns(
-        "id paper system task output reference verdict claims listed copy_of inputs generation", listed=bool
+        f"id paper system task output reference verdict claims listed copy_of inputs generation {ROLE_FIELD}",
+        listed=bool,
     )
     return ExportTable(
         _with_kept_columns(columns, dict.fromkeys(exports.kept_output_columns(store), object)), rows()
@@ -176,14 +182,21 @@ def _score_table(selection: _Selection) -> ExportTable:
     of_measure = _columns("title direction low high reads", low=float, high=float)
 
     def rows() -> _Rows:
-        for page in selection.pages():
-            for score in scores.of_outputs(selection.store, page):
-                measure = measures.get((score.metric, score.signature)) or Measure(score.metric, "")
-                yield {
-                    **{name: getattr(score, name) for name in of_score},
-                    "output": page[score.output].id,
-                    **{name: getattr(measure, name) for name in of_measure},
-                }
+        # As they were stored, since a report orders metrics, and names their signatures, by which came first.
+        in_scope = scopes.of_outputs(selection.store, selection.scope)
+        remaining, done = scores.stream(selection.store), 0
+        while page := list(islice(remaining, _SCORES_PER_PAGE)):
+            ids = exports.output_ids(selection.store, {score.output for score in page}, in_scope)
+            for score in page:
+                if score.output in ids:
+                    measure = measures.get((score.metric, score.signature)) or Measure(score.metric, "")
+                    yield {
+                        **{name: getattr(score, name) for name in of_score},
+                        "output": ids[score.output],
+                        **{name: getattr(measure, name) for name in of_measure},
+                    }
+            done += len(page)
+            selection.progress(done, None)
 
     return ExportTable(of_score | of_measure, rows())
 

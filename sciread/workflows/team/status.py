@@ -148,7 +148,8 @@ def _read(store: Store) -> StudyStatus:
         # In a pack, check items must look like any other.
         shown: LabelKind = "independent" if pack_for and kind == "check" else kind
         kinds["set aside" if name in aside else shown] += number
-    assigned = team.assigned_count(store) if plan else None
+    is_shared_out = bool(plan.get("annotators"))  # A rebuilt study has a plan with no team.
+    assigned = team.assigned_count(store) if is_shared_out else None
     return StudyStatus(
         papers=papers.count(store),
         outputs=tasks.total(),
@@ -162,7 +163,7 @@ def _read(store: Store) -> StudyStatus:
         checked_outputs=inventory.outputs_with(store, "flags"),
         flagged_claims=inventory.flagged_claims(store),
         assigned=assigned,
-        needs_reassigning=bool(plan) and (not assigned or plan.get("study_size") != tasks.total()),
+        needs_reassigning=is_shared_out and (not assigned or plan.get("study_size") != tasks.total()),
         answers=kinds,
         disagreements=inventory.open_disagreements(store),
         samples=inventory.sample_progress(store),
