@@ -61,7 +61,7 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
     _, paper_codes = _encode([paper_ids.get(header.paper, "") for header in headers])
     log = _read_labels(store, protocol, output_index)
     sources = _sources(store, headers)
-    for index, shown in log.shown.items():
+    for index, (*_, shown) in log.shown.items():
         sources[index] = shown
     columns = Outputs(
         key=np.array([header.key for header in headers], object),
@@ -87,7 +87,7 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         annotators=annotators,
         groups=groups,
         remarks=anonymise_remarks(log.remarks, names) if names else log.remarks,
-        wordings={name: list(wordings) for name, wordings in log.wordings.items()},
+        wordings={name: sorted(sorted(times), key=times.__getitem__) for name, times in log.wordings.items()},
         set_aside=len(log.set_aside),
         notices=_notices(store, log),
         assignment=team.plan(store),
@@ -147,9 +147,10 @@ class _LabelLog:
     people: dict[str, None] = field(default_factory=dict)
     """The annotators that are not models, in the order of their first labels."""
     remarks: list[Label] = field(default_factory=list)
-    wordings: defaultdict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
-    shown: dict[int, str] = field(default_factory=dict)
-    """The source that annotators saw, by output index. "Abstract only" wins over any other."""
+    wordings: defaultdict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
+    """When each prompt of a question was first answered. The log's own order does not outlast an export."""
+    shown: dict[int, tuple[bool, float, str]] = field(default_factory=dict)
+    """The source that annotators saw, by output index, after its rank: "abstract only" wins, else the latest."""
     set_aside: set[str] = field(default_factory=set)
     outside_protocol: int = 0
     """How many labels have a question or option that the protocol lacks."""
@@ -180,14 +181,23 @@ def _read_labels(store: Store, protocol: Protocol, output_index: dict[str, int])
         annotator = log.annotators.setdefault(label.annotator, len(log.annotators))
         kind, seen = LABEL_KINDS.index(label.kind), SCORES_SEEN_STATES.index(label.scores_seen)
         log.numbers.extend((question_index, output, label.claim, annotator, kind, code, seen))
-        log.timings.extend((math.nan if label.seconds is None else label.seconds, label.timestamp))
+        time = label.timestamp
+        log.timings.extend((math.nan if label.seconds is None else label.seconds, time))
         if label.kind == "independent":
             if label.was_asked_in_sciread:
-                log.wordings[label.question][label.wording] = None
-            if label.shown and log.shown.get(output) != ABSTRACT_ONLY:
-                log.shown[output] = label.shown
+                first_times = log.wordings[label.question]
+                first_times[label.wording] = min(time, first_times.get(label.wording, time))
+            if label.shown:
+                shown = label.shown == ABSTRACT_ONLY, time, label.shown
+                log.shown[output] = max(shown, log.shown.get(output, shown))
     log.remarks.sort(
-        key=lambda label: (output_index[label.output], label.claim, label.question, label.annotator)
+        key=lambda label: (
+            output_index[label.output],
+            label.claim,
+            label.question,
+            label.annotator,
+            label.kind,
+        )
     )
     return log
 
