@@ -39,6 +39,7 @@ from sciread.workflows.importing.telling_apart import (
     options_for_answers,
     options_for_outputs,
 )
+from sciread.workflows.output_roles import ROLE_FIELD, RoleImporter
 
 _ROWS_PER_PROGRESS = 50
 _MAX_LISTED_ANNOTATORS = 12
@@ -128,15 +129,16 @@ def import_papers(job: ImportJob) -> None:
 
 
 def import_outputs(job: ImportJob) -> None:
-    run, importer = job.run, OutputImporter(job.run)
+    run, importer, roles = job.run, OutputImporter(job.run), RoleImporter(job.run)
     first_rows = None
 
     def take(rows: OutputRows, row: InputRow) -> None:
         for output in rows.read(row):
-            importer.put(output, rows.columns.table.name)
+            importer.put(roles.take(output), rows.columns.table.name)
 
     for path in job.files:
         rows = OutputRows(job.open(path, OutputRows.known(job.mapping), "output"), job.mapping)
+        rows.columns.ignore(ROLE_FIELD)
         first_rows = first_rows or rows
         job.describe(rows.columns, "Kept for --by and --where")
         job.each_row(rows.columns, partial(take, rows), partial(options_for_outputs, columns=rows.columns))
