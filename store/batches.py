@@ -5,7 +5,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +13,11 @@ from pathlib import Path
 from sciread.errors import NothingChangedError, SciReadError
 from sciread.progress import on_wait
 from sciread.records.keys import now
+from sciread.store import settings
 from sciread.store.connection import SqlRow, Store, StoreError
 
+RECEIPTS_SETTING = "imported_files"
+"""The setting by which a repeated import is known, and skipped."""
 _HEARTBEAT_TIMEOUT_SECONDS = 600.0
 """Seconds without a write after which an import counts as dead, even if its process cannot be seen to be."""
 _POLL_SECONDS = 0.05
@@ -124,11 +127,8 @@ def finished_imports(store: Store) -> list[Import]:
     return [Import(*row) for row in rows]
 
 
-def remove(store: Store, number: int, final_write: Callable[[], object] = lambda: None) -> None:
-    """Take back a finished import that has no labels, after any that is running. What it replaced comes back.
-
-    `final_write` is called in the commit that hides it.
-    """
+def remove(store: Store, number: int) -> None:
+    """Take back a finished import that has no labels, after any that is running. What it replaced comes back."""
     with _turn(store):
         if not store.row("SELECT 1 FROM batches WHERE id = ? AND state = 'done'", [number]):
             raise SciReadError(f"{store.path} has no import {number}.")
@@ -160,7 +160,8 @@ def remove(store: Store, number: int, final_write: Callable[[], object] = lambda
                 f"Other outputs, such as {dependent_output}, belong to papers of import {number}. Remove those first."
             )
         store.execute("UPDATE batches SET state = 'dropped' WHERE id = ?", [number])
-        final_write()
+        # Any file may have rows that went with this import, even one that came in while we waited.
+        settings.put(store, RECEIPTS_SETTING, {})
     _delete_dropped(store)
 
 

@@ -68,7 +68,8 @@ def remove_import(study: Path, number: int, tell: Notify, with_labels: bool = Fa
         changed: dict[str, list[str]] = {}
         for paper, name in batches.changed_fields(store, number):
             changed.setdefault(paper, []).append(name)
-        batches.remove(store, number, lambda: settings.put(store, _RECEIPTS_SETTING, {}))
+        settings.put(store, _RECEIPTS_SETTING, {})
+        batches.remove(store, number)
         drop_stale_of_papers(store, iter(changed.items()))
     tell(f"Removed import {number} ({found.file}): {found.summary}.")
     if pack_owners:

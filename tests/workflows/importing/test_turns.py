@@ -15,7 +15,7 @@ import pytest
 
 from sciread.progress import on_wait
 from sciread.records.papers import Paper
-from sciread.store import batches, labels, outputs, papers
+from sciread.store import batches, labels, outputs, papers, settings
 from sciread.store.new_study import open_for_import
 from sciread.workflows.importing.files import add_papers
 from sciread.workflows.study import connect
@@ -151,6 +151,20 @@ def test_other_writers_wait_too_and_ctrl_c_ends_only_the_wait(tmp_path, cli, com
                 pass
         ended(patient)
         assert outputs.count(store) == (0 if command == "remove" else 2)
+
+
+def test_a_file_that_came_in_while_a_removal_waited_is_read_again_after_it(tmp_path, cli):
+    study, first = tmp_path / "s.db", outputs_file(tmp_path, "a")
+    cli("import", "outputs", study, first)
+    with connect(study) as store, ExitStack() as stack:
+        receipts = settings.get(store, batches.RECEIPTS_SETTING)
+        with batches.begin(store, "outputs", "a.jsonl") as batch:
+            (removal,) = stack.enter_context(started(("import", "remove", study, 1)))
+            assert "Waiting" in removal.stderr.readline()
+            with batch.finish():
+                settings.put(store, batches.RECEIPTS_SETTING, receipts)
+        ended(removal)
+    assert "1 new output" in cli("import", "outputs", study, first).stderr
 
 
 def test_an_import_that_is_killed_while_another_waits_is_cleared_away(tmp_path):
