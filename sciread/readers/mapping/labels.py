@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from sciread.readers.formats.paths import unprinted
-from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
+from sciread.readers.formats.rows import ClassName, InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, fold, quote
@@ -164,6 +164,7 @@ class LabelRows:
     ) -> None:
         """`is_in_study` tells whether a name is that of an output or a system."""
         self._questions, self._matcher = questions, OptionMatcher(questions, recodes)
+        self._recodes = recodes
         words = Vocabulary(
             lambda name: question_named(questions, name) is not None,
             lambda text: any(self._matcher.fits(question, text) for question in questions),
@@ -276,7 +277,9 @@ class LabelRows:
                 claim=self._claim(answer, column, question),
                 annotator=self._convert("annotator", answer.annotator, as_name),
                 question=question.name,
-                value=None if rejected else self._matcher.match(question, region.answer),
+                value=None
+                if rejected
+                else self._matcher.match(question, self._name_or_code(question, region.answer)),
                 note="" if is_told else self._convert("note", answer.note, _as_note),
             )
             if question.unit.is_numbered and region.start is None and column.claim is None:
@@ -314,6 +317,18 @@ class LabelRows:
         by_claim = (column.question or self._question(row)).unit.is_numbered
         return column.source.read(
             row, lambda _: list(single_answers(answer, by_claim, column.has_lists, self._is_field))
+        )
+
+    def _name_or_code(self, question: Question, answer: Any) -> Any:
+        """A class's number where `--answer` gives numbers or no class's name is an option, and else the answer."""
+        if not isinstance(answer, ClassName):
+            return answer
+        is_recoded = any(text.isdecimal() and text not in answer.names for text, _ in self._recodes)
+        is_named = any(self._matcher.fits(question, name) for name in answer.names)
+        return (
+            answer.code
+            if (is_recoded or not is_named) and self._matcher.fits(question, answer.code)
+            else answer
         )
 
     def _convert(self, field: str, cell: Any, convert: Callable[[Any], T]) -> T:
