@@ -3,6 +3,8 @@
 Potato is timed by ../shared/tools/potato_bench.py in its tuned set-up (a quota of items for each annotator,
 no search index), over HTTP on loopback with no browser. sciread is timed in a 200×50 pseudo-terminal, up to
 the arrival of the frame. Potato is installed into .tools/potato unless --python names an environment with it.
+
+The import is also timed on a tenth of the items and, with --baseline, in turn with another checkout of sciread.
 """
 
 import argparse
@@ -11,6 +13,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 from benchmarks.scale import command
@@ -62,10 +65,26 @@ def ours(study, name, items):
         return first, statistics.median(shown), statistics.median(saved), app.peak_megabytes
 
 
+def import_times(folder, items, count, baseline):
+    """By title, the median seconds and megabytes of an import. The last one leaves s.db."""
+    with (folder / items).open() as file:
+        (folder / "tenth.jsonl").write_text("".join(islice(file, count // 10)))
+    imports = {"the baseline": (items, baseline)} if baseline else {}
+    imports |= {"a tenth": ("tenth.jsonl", None), "all items": (items, None)}
+    runs = {title: [] for title in imports}
+    for _ in range(RUNS):
+        for title, (file, checkout) in imports.items():
+            (folder / "s.db").unlink(missing_ok=True)
+            line = f"import outputs s.db {file} --map output=summary --protocol p.yaml"
+            runs[title].append(command(folder, line, checkout))
+    return {title: medians(measured) for title, measured in runs.items()}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=20_000)
     parser.add_argument("--python", help="the python of an environment that has Potato")
+    parser.add_argument("--baseline", type=Path, help="a checkout of sciread whose import is timed too")
     options = parser.parse_args()
     compile_package()
     with tempfile.TemporaryDirectory() as name:
@@ -80,7 +99,8 @@ def main():
             json.dumps({"questions": [{**q, "prompt": q["name"]} for q in questions]})
         )
         items = f"bench_work/{options.items}/items.jsonl"
-        importing, _ = command(folder, f"import outputs s.db {items} --map output=summary --protocol p.yaml")
+        imports = import_times(folder, items, options.items, options.baseline and options.baseline.resolve())
+        importing, _ = imports["all items"]
         first, shown, saved, memory = medians(
             ours(folder / "s.db", f"a{n}", options.items) for n in range(RUNS)
         )
@@ -93,6 +113,8 @@ def main():
     ):
         both = f"{mine:8.2f} {unit:<2} beside {theirs:8.2f} {unit:<2}"
         print(f"{title:<30}{both} {theirs / mine:5.1f}×  (target {target}×)")
+    for title, (seconds, megabytes) in imports.items():
+        print(f"Import, {title:<22}{seconds:8.2f} s, {megabytes:4.0f} MB   {seconds / importing:5.2f}×")
 
 
 if __name__ == "__main__":

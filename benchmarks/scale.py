@@ -71,12 +71,17 @@ def write_files(folder, count):
         file.close()
 
 
-def command(folder, line):
-    """Seconds, and the peak megabytes of the largest process."""
+def command(folder, line, checkout=None):
+    """Seconds, and the peak megabytes of the largest process. `checkout` has another version of sciread to run."""
+    environment = {**os.environ, "PYTHONPATH": str(checkout)} if checkout else None
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
         child = subprocess.Popen(
-            [sys.executable, "-m", "sciread", *line.split()], cwd=folder, stdout=log, stderr=log
+            [sys.executable, "-m", "sciread", *line.split()],
+            cwd=folder,
+            stdout=log,
+            stderr=log,
+            env=environment,
         )
         _, status, usage = os.wait4(child.pid, 0)
         log.seek(0)
