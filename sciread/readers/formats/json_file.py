@@ -1,24 +1,20 @@
 """Rows from JSON and JSONL. The content decides the layout, whatever the file is called."""
 
 import json
-import re
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any, NoReturn, TextIO
-
-import jiter
+from typing import Any, TextIO
 
 from sciread.errors import SciReadError
 from sciread.platform import shell
+from sciread.readers.formats.json_cursor import Cursor
 from sciread.readers.formats.paths import Keys, rows_of_item, rows_under, split_path, without_star
 from sciread.readers.formats.rows import (
     MAX_COLUMNS,
-    MAX_DEPTH,
     MAX_ROW_CHARS,
     MAX_VALUES,
     PANDAS_INDEX,
@@ -26,19 +22,9 @@ from sciread.readers.formats.rows import (
     InputRow,
     InputTable,
     IsKnownColumn,
-    RowError,
-    has_too_many_values,
     row_too_long,
-    skip_byte_order_mark,
-    to_json_value,
 )
-from sciread.text.surrogates import replace_surrogates_in_json
 
-_SPACE = re.compile(r"\s*")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_MIN_CHUNK_CHARS, _MAX_CHUNK_CHARS = 2**18, 2**22
-_EDGE_CHARS = 16
-"""A value that ends or fails this close to the end of the buffer may go on in the next chunk."""
 _WRAPPER_KEYS = (
     "data",
     "rows",
@@ -52,155 +38,6 @@ _WRAPPER_KEYS = (
     "scores",
 )
 """Keys under which a file's rows usually stand."""
-
-
-def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A JSON object as a dictionary. A repeated key is refused, since one of its values would be lost."""
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        name = Counter(name for name, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f'the key "{name}" stands twice in one object')
-    return members
-
-
-class _Cursor:
-    """Steps through JSON a row at a time.
-
-    The standard decoder reads each row, because streaming parsers reject the NaN that Python writes
-    and set no bound on one value.
-    """
-
-    _decode = json.JSONDecoder(object_pairs_hook=_object_without_repeats).raw_decode
-
-    def __init__(self, file: TextIO, table: InputTable) -> None:
-        self.file, self.table = file, table
-        self.text, self.offset, self.line = "", 0, 1
-
-    def _read_more(self) -> bool:
-        chunk = self.file.read(min(max(_MIN_CHUNK_CHARS, len(self.text) - self.offset), _MAX_CHUNK_CHARS))
-        if chunk:
-            chunk += self.file.readline(_MIN_CHUNK_CHARS)  # So that a row of JSONL is seldom cut in two.
-            self.text, self.offset = self.text[self.offset :] + chunk, 0
-        return bool(chunk)
-
-    def _move_to(self, end: int) -> None:
-        if (first := self.text.find("\n", self.offset, end)) >= 0:  # Far faster than counting none.
-            self.line += self.text.count("\n", first, end)
-        self.offset = end
-
-    def fail(self, fault: str) -> NoReturn:
-        raise SciReadError(f"{self.table.name}, line {self.line}: {fault}")
-
-    def peek(self) -> str:
-        """The next character that is not space. Empty at the end."""
-        while True:
-            space = _SPACE.match(self.text, skip_byte_order_mark(self.text, self.offset))
-            if space and space.end() > self.offset:
-                self._move_to(space.end())
-            elif self.offset < len(self.text) or not self._read_more():
-                return self.text[self.offset : self.offset + 1]
-
-    def take(self, *expected: str) -> str:
-        """Step over the next character, which must be one of `expected`, and return it."""
-        if (found := self.peek()) not in expected:
-            instead = f"found {found}" if found else "the file ends. Is it cut short?"
-            self.fail(f"not valid JSON: expected {' or '.join(expected)} but {instead}")
-        self.offset += 1
-        return found
-
-    def value(self) -> Any:
-        """Decode the value that starts here, and step over it."""
-        self.peek()
-        while True:
-            try:
-                value, end = self._decode(self.text, self.offset)
-            except json.JSONDecodeError as error:
-                if error.msg.startswith("Unterminated") or error.pos > len(self.text) - _EDGE_CHARS:
-                    self._check_size(len(self.text))
-                    if self._read_more():
-                        continue
-                self._fail_decoding(error)
-            except RecursionError:
-                self.fail(f"it is nested more than {MAX_DEPTH} deep, which is the limit.")
-            except ValueError as error:
-                self.fail(f"{str(error).partition('; use sys.')[0]}.")
-            if end < len(self.text) - _EDGE_CHARS or not self._read_more():
-                break
-        self._check_size(end)
-        first_escape = self.text.find("\\", self.offset, end)
-        if first_escape >= 0 and _SURROGATE_ESCAPE.search(self.text, first_escape, end):
-            value = self._without_surrogates(value)
-        self._move_to(end)
-        return value
-
-    def rows_on_lines(self) -> Iterator[InputRow]:
-        """The rows from here on for as long as each is a valid line of its own, at five times the speed of `value`."""
-        while (end := self.text.find("\n", self.offset, self.offset + MAX_VALUES)) >= 0:
-            try:
-                cells = jiter.from_json(self.text[self.offset : end].encode(), catch_duplicate_keys=True)
-            except ValueError:
-                return
-            if not isinstance(cells, dict):
-                return
-            row = self.row(f"line {self.line}", cells)
-            self.offset, self.line = end + 1, self.line + 1
-            yield row
-
-    def _check_size(self, end: int) -> None:
-        if end - self.offset > MAX_ROW_CHARS:
-            raise row_too_long(self.table.name, f"line {self.line}")
-        if has_too_many_values(self.text, self.offset, end):
-            self.fail(TOO_MANY_VALUES)
-
-    def _fail_decoding(self, error: json.JSONDecodeError) -> NoReturn:
-        start, near = self.line, self.text[max(self.offset, error.pos - 20) : error.pos + 20].strip()
-        self._move_to(error.pos)
-        begun = f" in the value that starts on line {start}" if start < self.line else ""
-        self.fail(f"not valid JSON{begun}: {error.msg.removesuffix(' at')}, near {near!r}.")
-
-    def _without_surrogates(self, value: Any) -> Any:
-        repaired = replace_surrogates_in_json(value)
-        note = "Halves of characters (lone surrogates) were replaced by \ufffd."
-        if repaired is not value and note not in self.table.notes:
-            self.table.notes.append(note)
-        return repaired
-
-    def entries(self) -> Iterator[str]:
-        """The keys of the object, or the positions of the array, that starts here.
-
-        The caller must read each one's value before it asks for the next.
-        """
-        close = "]" if self.take("[", "{") == "[" else "}"
-        if self.peek() == close:
-            self.take(close)
-            return
-        position = 0
-        while True:
-            key = str(position if close == "]" else self.value())
-            if close == "}":
-                self.take(":")
-            yield key
-            position += 1
-            if self.take(",", close) == close:
-                return
-
-    def skip(self) -> None:
-        """Step over the value that starts here, which may be far longer than a row."""
-        if self.peek() not in ("[", "{"):
-            self.value()
-            return
-        for _ in self.entries():
-            self.value()
-
-    def row(self, place: str, cells: Any) -> InputRow:
-        if not isinstance(cells, dict):
-            raise SciReadError(
-                f'{self.table.name}, {place}: a row must be an object, such as {{"output": "..."}}.'
-            )
-        try:
-            return InputRow(place, to_json_value(cells))
-        except RowError as error:
-            raise SciReadError(f"{self.table.name}, {place}: {error}") from None
 
 
 @dataclass
@@ -218,11 +55,11 @@ class _Member:
     size: int = 0
 
 
-_Layout = Callable[[_Cursor], Iterator[InputRow]]
+_Layout = Callable[[Cursor], Iterator[InputRow]]
 """Reads the rows of a file that is laid out in one way."""
 
 
-def _rows_in_sequence(cursor: _Cursor) -> Iterator[InputRow]:
+def _rows_in_sequence(cursor: Cursor) -> Iterator[InputRow]:
     """JSONL, or an array of rows."""
     while opening := cursor.peek():
         if opening == "[":
@@ -234,7 +71,7 @@ def _rows_in_sequence(cursor: _Cursor) -> Iterator[InputRow]:
 
 
 def _rows_of_array(
-    cursor: _Cursor, shared: dict[str, Any], header: list[str] | None = None
+    cursor: Cursor, shared: dict[str, Any], header: list[str] | None = None
 ) -> Iterator[InputRow]:
     """The rows of one array, each with the `shared` cells added. `header` names the cells of a row that is a list."""
     for position in cursor.entries():
@@ -245,7 +82,7 @@ def _rows_of_array(
         yield InputRow(place, shared | cells)
 
 
-def _rows_under_key(cursor: _Cursor, name: str, shared: dict[str, Any]) -> Iterator[InputRow]:
+def _rows_under_key(cursor: Cursor, name: str, shared: dict[str, Any]) -> Iterator[InputRow]:
     """Rows under one key, as in `{"data": [...]}` and pandas' "split" and "table" layouts."""
     header = None
     for key in cursor.entries():
@@ -255,14 +92,14 @@ def _rows_under_key(cursor: _Cursor, name: str, shared: dict[str, Any]) -> Itera
             header = [str(column) for column in value]
 
 
-def _rows_by_id(cursor: _Cursor) -> Iterator[InputRow]:
+def _rows_by_id(cursor: Cursor) -> Iterator[InputRow]:
     """A dictionary of rows, whose keys are their ids."""
     for key in cursor.entries():
         place, cells = cursor.row(f'item "{key}"', cursor.value())
         yield InputRow(place, {"id": key} | cells)
 
 
-def _rows_by_column(cursor: _Cursor) -> Iterator[InputRow]:
+def _rows_by_column(cursor: Cursor) -> Iterator[InputRow]:
     """A dictionary of columns, turned into rows through a temporary file."""
     with tempfile.TemporaryFile() as spool:
         offsets, size = {}, 0
@@ -287,7 +124,7 @@ def _rows_by_column(cursor: _Cursor) -> Iterator[InputRow]:
 
 
 def _items_under(
-    cursor: _Cursor, name: str, keys: Keys, known: IsKnownColumn, shared: dict[str, Any]
+    cursor: Cursor, name: str, keys: Keys, known: IsKnownColumn, shared: dict[str, Any]
 ) -> Iterator[InputRow]:
     """The rows under a path in the value that starts here, read an item at a time.
 
@@ -310,7 +147,7 @@ def _items_under(
             cursor.skip()
 
 
-def _outline(cursor: _Cursor, known: IsKnownColumn) -> dict[str, _Member]:
+def _outline(cursor: Cursor, known: IsKnownColumn) -> dict[str, _Member]:
     """The members of the outermost object, found without keeping their values."""
     members = {}
     for key in islice(cursor.entries(), MAX_COLUMNS + 1):
@@ -331,7 +168,7 @@ def _outline(cursor: _Cursor, known: IsKnownColumn) -> dict[str, _Member]:
     return members
 
 
-def _detect_layout(cursor: _Cursor, known: IsKnownColumn, named_jsonl: bool) -> _Layout:
+def _detect_layout(cursor: Cursor, known: IsKnownColumn, named_jsonl: bool) -> _Layout:
     """Tell how a file lays out its rows. `named_jsonl` says that its name does not end in .json."""
     if cursor.peek() != "{":
         return _rows_in_sequence
@@ -376,18 +213,18 @@ def json_table(
 
     def rows() -> Iterator[InputRow]:
         with open_text() as file:
-            yield from (row for row in layout(_Cursor(file, table)) if row.cells)
+            yield from (row for row in layout(Cursor(file, table)) if row.cells)
 
     table = InputTable(name, rows)
     if path:
         keys = split_path(path)
         shared: dict[str, Any] = {}
         with open_text() as file:  # One object may be far longer than a row, so it is read in pieces.
-            cursor = _Cursor(file, table)
+            cursor = Cursor(file, table)
             layout: _Layout = partial(_items_under, name="item", keys=keys, known=known, shared=shared)
             row_count = sum(1 for _ in layout(cursor)) if cursor.peek() == "{" else 0
             if row_count and not cursor.peek():
                 return table
     with open_text() as file:
-        layout = _detect_layout(_Cursor(file, table), known, named_jsonl=not name.lower().endswith(".json"))
+        layout = _detect_layout(Cursor(file, table), known, named_jsonl=not name.lower().endswith(".json"))
     return rows_under(table, path) if path else table

@@ -70,6 +70,10 @@ class InputTable:
     def columns(self) -> list[str]:
         return list(self.samples)
 
+    def first_rows(self) -> Iterator[InputRow]:
+        """Enough whole rows to tell what the cells hold."""
+        return islice(self.rows(), _SAMPLES_PER_COLUMN)
+
     def survey(self) -> "InputTable":
         """Read the rows to fill `samples` and `total`, and return the table. In JSON any row may bring a new column."""
         number = 0

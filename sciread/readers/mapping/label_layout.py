@@ -9,7 +9,8 @@ from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import is_blank
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import is_missing
-from sciread.readers.mapping.columns import ColumnMap, FieldSource, column_key, is_total
+from sciread.readers.mapping.columns import ColumnMap, is_total
+from sciread.readers.mapping.field_sources import FieldSource, column_key
 from sciread.readers.mapping.label_lists import is_list_of_answers
 from sciread.readers.mapping.label_tools import is_tool_result, read_regions
 from sciread.records.protocol import Question
@@ -30,6 +31,7 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,4})(\D*)")
 _NOT_AN_ANNOTATOR = re.compile(
     r".*(?:consensus|majority|adjudicat|agree|difference|average|median).*|final\w*|gold\w*|mean\w*|diff|match"
     r"|batch|round|fold|seed|run|group|order|position|rank|index|idx|no|number|page|version|condition|split|set"
+    r"|status|progress|finished|duration.*"
 )
 _PERSON = re.compile("rater|annotator|worker|user|judge", re.IGNORECASE)
 _NOT_BY_A_PERSON = re.compile("suggest|predict", re.IGNORECASE)

@@ -11,7 +11,8 @@ from sciread.readers.formats.rows import ClassName, InputRow, InputTable, IsKnow
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, fold, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test, with_column_name
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
+from sciread.readers.mapping.field_sources import with_column_name
 from sciread.readers.mapping.label_layout import (
     NOTE_ALIASES,
     VALUE_ALIASES,
@@ -205,7 +206,7 @@ class LabelRows:
         names = [source.column for source in sources if source and source.column]
         if not columns.table.sheet or "revision" in columns.fields:
             return False
-        return not any(is_blank(row.cells.get(name)) for row in columns.first_rows() for name in names)
+        return not any(is_blank(row.cells.get(name)) for row in columns.table.first_rows() for name in names)
 
     def _names_annotators(self, column: AnswerColumn) -> bool:
         samples = self.columns.table.samples.get(column.source.column, ())

@@ -11,15 +11,8 @@ from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
-from sciread.readers.mapping.columns import (
-    Aliases,
-    ColumnMap,
-    FieldSource,
-    Pairs,
-    column_key,
-    known_column_test,
-    map_option,
-)
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
+from sciread.readers.mapping.field_sources import FieldSource, column_key, map_option
 from sciread.readers.mapping.papers import (
     PAPER_FIELDS,
     PAPER_ID_ALIASES,
@@ -189,7 +182,9 @@ class OutputRows:
         return columns.fields.pop("output")
 
     def _holds_text(self, path: str) -> bool:
-        return any(found.path == path for found in text_paths(row.cells for row in self.columns.first_rows()))
+        return any(
+            found.path == path for found in text_paths(row.cells for row in self.columns.table.first_rows())
+        )
 
     def _refusal(self, fault: str) -> SciReadError:
         """A refusal with the options that the look of the cells suggests."""
@@ -198,7 +193,7 @@ class OutputRows:
             plain = {field for field, names in FIELDS.items() if columns.named(field, *names)}
         has_source = plain & {"abstract"} or columns.named("text")
         settled = columns.settled | plain | ({"source"} if has_source else set())
-        advice = likely_maps((row.cells for row in columns.first_rows()), settled)
+        advice = likely_maps((row.cells for row in columns.table.first_rows()), settled)
         return columns.refusal(f"{fault}{advice}")
 
     def _unreadable_columns(self) -> list[str]:
@@ -208,7 +203,9 @@ class OutputRows:
             return []
         scores = columns.named("scores", *FIELDS["scores"])
         wordy = [
-            name for name in scores if not _holds_scores(row.cells.get(name) for row in columns.first_rows())
+            name
+            for name in scores
+            if not _holds_scores(row.cells.get(name) for row in columns.table.first_rows())
         ]
         return misnamed_objects(columns) + wordy
 

@@ -9,14 +9,8 @@ from sciread.readers.formats.literals import read_printed
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_list, as_name, as_text, as_texts, quote
-from sciread.readers.mapping.columns import (
-    Aliases,
-    ColumnMap,
-    Pairs,
-    column_key,
-    known_column_test,
-    map_option,
-)
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
+from sciread.readers.mapping.field_sources import column_key, map_option
 from sciread.readers.mapping.text_paths import likely_source, text_paths
 from sciread.records.papers import Page, Paper, Section, Work
 from sciread.text.eras import given_era
@@ -223,7 +217,9 @@ class PaperRows:
                 columns.find("source", "text")
                 columns.find("reference", "summary")
         if not columns.fields.keys() & {"title", "abstract", "source"}:
-            free = ({name: row.cells.get(name) for name in columns.free} for row in columns.first_rows())
+            free = (
+                {name: row.cells.get(name) for name in columns.free} for row in columns.table.first_rows()
+            )
             prose = None if "source" in columns.settled else likely_source(text_paths(free))
             if prose or "id" not in columns.fields:
                 raise columns.refusal(

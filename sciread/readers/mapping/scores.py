@@ -7,15 +7,8 @@ from typing import Any, NamedTuple, get_args
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
-from sciread.readers.mapping.columns import (
-    Aliases,
-    ColumnMap,
-    FieldSource,
-    Pairs,
-    column_key,
-    known_column_test,
-    with_column_name,
-)
+from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
+from sciread.readers.mapping.field_sources import FieldSource, column_key, with_column_name
 from sciread.readers.mapping.papers import PAPER_FIELDS
 from sciread.readers.mapping.targets import (
     COLUMN_NAME_FIELDS,

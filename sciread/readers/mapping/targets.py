@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from sciread.readers.formats.rows import InputRow, RowError
 from sciread.readers.mapping.cells import as_list, as_name, as_text
-from sciread.readers.mapping.columns import Aliases, ColumnMap, column_key
+from sciread.readers.mapping.columns import Aliases, ColumnMap
+from sciread.readers.mapping.field_sources import column_key
 from sciread.readers.mapping.outputs import OUTPUT_ALIASES, SYSTEM_ALIASES, as_task
 from sciread.readers.mapping.papers import PAPER_ID_ALIASES
 

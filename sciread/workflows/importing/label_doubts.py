@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sciread.readers.mapping.cells import fold
-from sciread.readers.mapping.columns import ColumnMap, map_option
+from sciread.readers.mapping.columns import ColumnMap
+from sciread.readers.mapping.field_sources import map_option
 from sciread.readers.mapping.labels import LabelRows
 from sciread.store import imports
 from sciread.store.connection import Store

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
-from sciread.readers.mapping.columns import column_key, map_option
+from sciread.readers.mapping.field_sources import column_key, map_option
 from sciread.readers.mapping.outputs import OutputRows, is_task
 from sciread.readers.mapping.text_paths import TextPath, likely_source, looks_like_prose, text_paths
 from sciread.records.outputs import Output

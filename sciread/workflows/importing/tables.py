@@ -12,7 +12,8 @@ from sciread.progress import Notify, Progress
 from sciread.readers.formats.opening import FileOptions, open_table
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, RowFaults
 from sciread.readers.mapping.cells import fold
-from sciread.readers.mapping.columns import ColumnMap, Pairs, column_key
+from sciread.readers.mapping.columns import ColumnMap, Pairs
+from sciread.readers.mapping.field_sources import column_key
 from sciread.readers.mapping.labels import LabelRows
 from sciread.readers.mapping.outputs import OutputRows
 from sciread.readers.mapping.papers import PaperRows

@@ -8,7 +8,8 @@ from typing import Any
 from sciread.errors import SciReadError
 from sciread.readers.formats.rows import KEY_COLUMN, is_blank
 from sciread.readers.mapping.cells import fold
-from sciread.readers.mapping.columns import ColumnMap, map_option
+from sciread.readers.mapping.columns import ColumnMap
+from sciread.readers.mapping.field_sources import map_option
 from sciread.readers.mapping.text_paths import looks_like_prose
 
 SYSTEM_WORDS = re.compile(r"llm|model|system|method|approach|generator|engine|summari[sz]er|baseline", re.I)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sciread.readers.formats import json_file
+from sciread.readers.formats import json_cursor
 
 SOURCE = "Bees were counted on twelve farms. Hedges doubled their number."
 
@@ -63,7 +63,7 @@ def test_a_refusal_suggests_rows_for_a_list_of_outputs_and_a_star_for_a_list_of_
 
 
 def test_rows_under_a_path_are_streamed_and_keep_what_is_around_them(desk, monkeypatch):
-    monkeypatch.setattr(json_file, "MAX_ROW_CHARS", 500)
+    monkeypatch.setattr(json_cursor, "MAX_ROW_CHARS", 500)
     items = [{"id": n, "source": f"{n}. {SOURCE}", "output": f"Text {n}."} for n in range(20)]
     log = {"id": "run7", "trace": items, "eval": {"v1.0": {"samples": items}}, "model": "x"}
     desk.take("outputs", json.dumps(log), "--rows", "eval.v1.0.samples", name="log.json")
