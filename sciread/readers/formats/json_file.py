@@ -136,9 +136,9 @@ def _items_under(
         steps = tuple(key.split("."))
         is_nested = cursor.peek() in ("[", "{")
         if is_there:
-            key = str(int(key) + 1) if is_array else key
-            item = cursor.row(f"{name} {key}", {name: cursor.value()}).cells[name]
-            yield from rows_of_item(InputRow("", shared), name, key, item, without_star(keys))
+            own_key = int(key) + 1 if is_array else key
+            item = cursor.row(f"{name} {own_key}", {name: cursor.value()}).cells[name]
+            yield from rows_of_item(InputRow("", shared), name, own_key, item, without_star(keys))
         elif is_nested and keys[: len(steps)] == steps:
             yield from _items_under(cursor, key, keys[len(steps) :], known, shared)
         elif (known(key) or not is_nested) and len(shared) < MAX_COLUMNS:

@@ -58,14 +58,12 @@ def follow(value: Any, keys: Keys) -> Any:
     return each if isinstance(value, dict) else list(each.values())
 
 
-def _entries(value: list[Any] | dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _entries(value: list[Any] | dict[str, Any]) -> Iterator[tuple[str | int, Any]]:
     """The items of a dictionary by their keys, or of a list by their places from 1."""
-    if isinstance(value, dict):
-        return iter(value.items())
-    return ((str(number), item) for number, item in enumerate(value, 1))
+    return iter(value.items()) if isinstance(value, dict) else enumerate(value, 1)
 
 
-def rows_of_item(outer: InputRow, name: str, key: str, item: Any, keys: Keys) -> Iterator[InputRow]:
+def rows_of_item(outer: InputRow, name: str, key: str | int, item: Any, keys: Keys) -> Iterator[InputRow]:
     """The rows in one item of the list or dictionary `name`: the item itself, or those under `keys` in it.
 
     Each also has the cells of the row around it. One whose name the item has too becomes `parent.NAME`.
@@ -73,7 +71,6 @@ def rows_of_item(outer: InputRow, name: str, key: str, item: Any, keys: Keys) ->
     item = unprinted(item)
     own = item if isinstance(item, dict) else {name: item}
     cells = {f"parent.{column}" if column in own else column: cell for column, cell in outer.cells.items()}
-    cells.pop(f"parent.{KEY_COLUMN}", None)
     if KEY_COLUMN in cells:
         cells["parent.key"] = cells.pop(KEY_COLUMN)
     row = InputRow(f"{outer.place}, {name} {key}".removeprefix(", "), {**cells, **own, KEY_COLUMN: key})
@@ -88,14 +85,15 @@ def _rows_in(row: InputRow, name: str, value: Any, keys: Keys) -> Iterator[Input
     value = unprinted(value)
     if keys and (step := next(_steps(value, keys), None)):
         inner_name, inner, rest = step
-        others = {column: cell for column, cell in row.cells.items() if column != inner_name}
-        named = inner_name if isinstance(value, dict) else name
-        yield from _rows_in(InputRow(row.place, others), named, inner, rest)
+        if isinstance(value, dict):  # What stands beside the way goes with the rows.
+            cells = {column: cell for column, cell in {**row.cells, **value}.items() if column != inner_name}
+            row, name = InputRow(row.place, cells), inner_name
+        yield from _rows_in(row, name, inner, rest)
     elif isinstance(value, list) or (isinstance(value, dict) and keys[:1] in ((), (EVERY_ITEM,))):
         for key, item in _entries(value):
             yield from rows_of_item(row, name, key, item, without_star(keys))
     elif not keys and not is_blank(value):
-        yield from rows_of_item(row, name, "1", value, ())
+        yield from rows_of_item(row, name, 1, value, ())
 
 
 def without_star(keys: Keys) -> Keys:
@@ -103,24 +101,39 @@ def without_star(keys: Keys) -> Keys:
     return keys[1:] if keys[:1] == (EVERY_ITEM,) else keys
 
 
+def _with_own_items(rows: list[InputRow], names: list[str]) -> Iterator[InputRow]:
+    """The rows of one list, each with only its own item of the lists that run beside it."""
+    lists = {name: unprinted(rows[0].cells.get(name)) for name in names if rows}
+    for name, items in lists.items():
+        if not isinstance(items, list) or len(items) != len(rows):
+            raise RowError(f"{name} is not a list with one item for each of its {len(rows)} rows.")
+    for number, row in enumerate(rows):
+        yield InputRow(row.place, row.cells | {name: items[number] for name, items in lists.items()})
+
+
 def rows_under(table: InputTable, path: str) -> InputTable:
-    """A table with a row for each item under a path in the rows of another."""
-    keys = without_star(split_path(path))
+    """A table with a row for each item under a path in the rows of another.
+
+    The path may be followed by the names of lists that run beside it, after commas.
+    """
+    first, *beside = (name.strip() for name in path.split(","))
+    keys = without_star(split_path(first))
 
     def rows() -> Iterator[InputRow]:
-        columns: dict[str, None] = {}
+        columns: list[str] = []
         is_found = False
         for outer in table.rows():
             try:
-                for row in _rows_in(outer, "item", outer.cells, keys) if keys else [outer]:
+                found = _rows_in(outer, "item", outer.cells, keys) if keys else iter([outer])
+                for row in _with_own_items(list(found), beside) if beside else found:
                     is_found = True
                     yield row
             except RowError as error:
                 raise SciReadError(f"{table.name}, {outer.place}: {error}") from None
-            columns = columns or dict.fromkeys(outer.cells)
+            columns = columns or list(outer.cells)[:30]
         if not is_found:
             raise SciReadError(
-                f"{table.name}: --rows {path} leads to no rows. The file has: {', '.join(list(columns)[:30])}."
+                f"{table.name}: --rows {path} leads to no rows. The file has: {', '.join(columns)}."
             )
 
     return InputTable(table.name, rows, sheet=table.sheet, semicolons=table.semicolons, notes=table.notes)

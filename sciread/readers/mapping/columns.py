@@ -45,7 +45,8 @@ def known_column_test(aliases: Aliases, mapping: Pairs, others: Iterable[str] = 
         names += [field, *field_aliases]
     for _, given in mapping:
         for name in (given, *re.split("[+,]", given)):
-            names += [name, split_path(name)[0]]
+            if not re.match(r"#\d", name):  # Else a row of ratings would pass for the header.
+                names += [name, split_path(name)[0]]
     keys = set(map(column_key, names))
     return lambda name: bool(name.strip()) and column_key(name) in keys
 

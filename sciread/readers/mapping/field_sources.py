@@ -32,6 +32,8 @@ _PROSE_FIELDS = ("source", "abstract", "introduction", "reference", "note")
 """Fields whose joined columns are parted by a blank line. Those of other fields are parted by a hyphen."""
 COLUMN_NAME = "@column"
 """In a `--map`, the name of the column that an answer or a score stands in. Readers add it to the row."""
+REPEAT = "@repeat"
+"""As the annotator: the first row on a unit is one rater's, the second another's."""
 _MAX_LISTED_COLUMNS = 60
 _MAX_INLINE_NAME_CHARS = 30
 
@@ -165,7 +167,7 @@ class SourceParser:
     def _part(self, name: str) -> _CellPart | None:
         if column := self._column(name):
             return _CellPart(column)
-        if name == COLUMN_NAME:
+        if name in (COLUMN_NAME, REPEAT):
             return _CellPart(name)
         if name in ("@file", "@folder"):
             file = Path(self.table.name)
@@ -205,6 +207,8 @@ class SourceParser:
             raise SciReadError(
                 f"--map {field}={given}: {COLUMN_NAME} names the output, paper or system of labels or scores."
             )
+        if any(part.column == REPEAT for part in parts) and (field, given) != ("annotator", REPEAT):
+            raise SciReadError(f"--map {field}={given}: {REPEAT} stands alone, and only for the annotator.")
         return FieldSource.of(whole.column) if whole and whole == _CellPart(whole.column) else source
 
     def _missing_column(self, field: str, given: str) -> SciReadError:
@@ -223,9 +227,10 @@ class SourceParser:
         """As `source`, where several may be listed with commas or by a pattern such as `rater_*`."""
         is_single = "," not in given or given.startswith(":") or self._part(given)
         names = [given] if is_single else [name.strip() for name in given.split(",")]
-        return [source for name in names for source in self._matching(name) or [self.source(field, name)]]
+        return [source for name in names for source in self.matching(name) or [self.source(field, name)]]
 
-    def _matching(self, pattern: str) -> list[FieldSource]:
+    def matching(self, pattern: str) -> list[FieldSource]:
+        """The columns that a name with one `*` stands for."""
         before, star, after = pattern.partition("*")
         if not star or self._part(pattern):
             return []

@@ -268,6 +268,11 @@ class AnswerLayout:
     def _find_columns_by_output(self) -> None:
         """Take the columns that are named for an output or system of the study, or else those that hold options."""
         columns = self._columns
+        for question in self._questions:  # As in "out1_fluency".
+            for source in columns.matching(f"*_{question.name}") or columns.matching(f"{question.name}_*"):
+                self._add(AnswerColumn(source, question, name=source.name))
+        if self.found:
+            return
         for name in list(filter(self._is_in_study, columns.free)) or self._columns_of_options():
             self._add(AnswerColumn(FieldSource.of(name), name=name))
 

@@ -7,12 +7,20 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from sciread.readers.formats.paths import unprinted
-from sciread.readers.formats.rows import ClassName, InputRow, InputTable, IsKnownColumn, RowError, is_blank
+from sciread.readers.formats.rows import (
+    KEY_COLUMN,
+    ClassName,
+    InputRow,
+    InputTable,
+    IsKnownColumn,
+    RowError,
+    is_blank,
+)
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, fold, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
-from sciread.readers.mapping.field_sources import with_column_name
+from sciread.readers.mapping.field_sources import REPEAT, with_column_name
 from sciread.readers.mapping.label_layout import (
     NOTE_ALIASES,
     VALUE_ALIASES,
@@ -74,7 +82,17 @@ FIELDS: Aliases = {
 }
 EXPORT_FIELDS = ("id", "revision", "time", "seconds", "wording", "shown", "scores_seen", "spans", "kind")
 """What an export adds so that nothing is lost."""
-_WITHHELD_STATUSES = ("discarded", "draft", "pending", "rejected", "skipped", "cancelled", "canceled")
+_WITHHELD_STATUSES = (
+    "discarded",
+    "draft",
+    "pending",
+    "rejected",
+    "skipped",
+    "cancelled",
+    "canceled",
+    "survey preview",
+    "spam",
+)
 
 
 class ImportedAnswer(NamedTuple):
@@ -192,6 +210,13 @@ class LabelRows:
         self._may_be_from_r = (
             not any(fold(text) == "na" for text, _ in recodes) and self._has_no_empty_cells()
         )
+        self._annotator_label = columns.fields["annotator"].label if "annotator" in columns.fields else ""
+        self.numbers_repeats = self._annotator_label == REPEAT
+        """Whether each further answer to a question about a unit is another rater's."""
+        self.list_columns = [
+            column.source.label for column in layout.found if column.has_lists and not column.beside
+        ]
+        """The columns whose cells hold lists of answers."""
         self.annotator_columns = [column.annotator for column in layout.found if column.annotator]
         """The annotators who have columns of their own."""
         self.names_annotators = "annotator" in columns.fields or all(
@@ -250,6 +275,8 @@ class LabelRows:
     ) -> Iterator[ImportedAnswer]:
         columns = self.columns
         in_row = Answer(None, *(columns.get(row, name, _as_it_is) for name in BESIDE_FIELDS))
+        if self._annotator_label == KEY_COLUMN and isinstance(in_row.annotator, int):
+            in_row = in_row._replace(annotator=None, rater_number=in_row.annotator)
         given = [
             (column, answer, region)
             for column in answer_columns

@@ -122,7 +122,7 @@ class OutputRows:
                 for source in columns.sources("scores", given):
                     self._scores[suffix or source.label] = columns.use("scores", source)
             else:
-                columns.apply(field, given, FIELDS)
+                columns.apply(field, given, [*FIELDS, "claim"])
         for suffix, source in outputs:
             has_system = suffix or len(outputs) > 1
             columns.use(f"output of {suffix or source.name}" if has_system else "output", source)
@@ -302,6 +302,12 @@ class OutputRows:
                 extra=kept_cells(self.kept_names, row),
             )
             yield OutputRow(paper, output, claims is not None, self._read_scores(row), self.is_export)
+
+    def claim_number(self, row: InputRow) -> int:
+        """A row's place in its output, where `--map claim` says that each row is one claim."""
+        if (number := self.columns.get(row, "claim", cells.as_integer)) is None:
+            raise RowError("it has no number for its claim.")
+        return number
 
     def _read_text(self, row: InputRow, source: FieldSource) -> _OutputText:
         columns = self.columns

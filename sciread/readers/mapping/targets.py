@@ -7,7 +7,7 @@ from sciread.readers.mapping.cells import as_list, as_name, as_text
 from sciread.readers.mapping.columns import Aliases, ColumnMap
 from sciread.readers.mapping.field_sources import column_key
 from sciread.readers.mapping.outputs import OUTPUT_ALIASES, SYSTEM_ALIASES, as_task
-from sciread.readers.mapping.papers import PAPER_ID_ALIASES
+from sciread.readers.mapping.papers import PAPER_FIELDS, PAPER_ID_ALIASES
 
 TARGET_FIELDS: Aliases = {
     "output": ("output_id", "summary_id", "item", "item_id", "instance_id", "example_id", "sample_id", "uid"),
@@ -15,6 +15,7 @@ TARGET_FIELDS: Aliases = {
     "system": SYSTEM_ALIASES,
     "task": (),
     "text": (*OUTPUT_ALIASES, "summary"),
+    "source": (),
 }
 _UNSURE_NAMES = ("text", "summary", "response")
 COLUMN_NAME_FIELDS = ("output", "paper", "system")
@@ -31,6 +32,8 @@ class OutputRef(NamedTuple):
     text: str = ""
     text_is_sure: bool = False
     """Whether `text` is known to be the output's. A column such as `summary` may hold another text."""
+    source: str = ""
+    """Its paper's text, where nothing shorter names the paper."""
     is_own_id: bool = False
     """Whether a study wrote the row, so that its id is not one that several systems' files share."""
 
@@ -58,6 +61,8 @@ def find_target(columns: ColumnMap, fallback: str | None = None) -> None:
     if not columns.fields.keys() & {"output", "paper"} and fallback:
         columns.bind("number", columns.source("output", fallback))
     if not columns.fields.keys() & {"output", "paper", "text", "number"}:
+        columns.find("source", *filter(columns.is_prose, columns.named("source", *PAPER_FIELDS["source"])))
+    if not columns.fields.keys() & {"output", "paper", "text", "number", "source"}:
         raise columns.refusal(
             "no column is known to say which output a row is about. Give its id with --map output=COLUMN "
             "(or COLUMN+COLUMN), or else --map paper=COLUMN --map system=COLUMN, or --map text=COLUMN. "
@@ -79,11 +84,12 @@ def read_target(columns: ColumnMap, row: InputRow, ratings_only: bool = False) -
         columns.get(row, "text", _as_output_text),
         "text" in columns.fields
         and ("text" in columns.mapped or column_key(columns.fields["text"].label) not in _UNSURE_NAMES),
+        columns.get(row, "source", _as_output_text),
         "revision" in columns.fields or "inputs_hash" in columns.fields,
     )
     if not (target.id or target.paper) and (ratings_only or not target.text.strip()):
         target = target._replace(id=columns.get(row, "number", as_name))
-        if not (target.id or target.text.strip()):
+        if not (target.id or target.text.strip() or target.source):
             raise RowError(
                 "it does not say which output it is about. Merged cells must be filled in each row."
             )

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from sciread.platform import shell
@@ -18,7 +18,7 @@ _OUTPUT_WORDS = re.compile(
     r"output|pred|generat|complet|resp|choices|assistant|hyp|candidate|decoded|machine"
 )
 _SUMMARY_WORDS = re.compile(r"summar|(?<![a-z])sum(?![a-z])|answer|tldr|introduction|contributions")
-_REFERENCE_WORDS = re.compile(r"reference|(?<![a-z])refs?(?![a-z])|target|gold|highlights|truth|human")
+_REFERENCE_WORDS = re.compile(r"reference|(?<![a-z])refs?(?![a-z])|target|gold|highlights|truth|human|label$")
 _SOURCE_WORDS = re.compile(
     r"source|src|article|doc|input|user|context|transcript|abstract|dialog|paper|evidence"
 )
@@ -26,9 +26,14 @@ _PROMPT_WORDS = re.compile(r"prompt|instruction|argument| system$")
 _REMARK_WORDS = re.compile(
     r"reason|rationale|justif|thinking|explanation|feedback|error|note|comment|title|keyword"
 )
+_PLURAL_OF_OUTPUT = re.compile(
+    r"summaries|outputs|predictions|generations|responses|completions", re.IGNORECASE
+)
 _CLAIM_WORDS = re.compile(r"sent|claim")
 _OTHER_ID = re.compile(r"(?:custom|request|instance|example|item|question)_?id", re.IGNORECASE)
 _TIME = re.compile(r"\d\d:\d\d:\d\d")
+_ROLE_KEYS = ("role", "from")
+_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant"}
 _SYSTEM_KEYS = ("system", "model", "model_name", "model_id", "system_name", "generator")
 _FIRST_CJK_CHAR = "\u2e80"
 _MAX_ITEMS = 50
@@ -56,6 +61,8 @@ class TextPath:
     lengths: list[int] = field(default_factory=list)
     hashes: set[int] = field(default_factory=set)
     prose_count: int = 0
+    is_keyed: bool = False
+    """Whether its `EVERY_ITEM` goes through a dictionary."""
 
     @property
     def path(self) -> str:
@@ -92,34 +99,63 @@ class TextPath:
         return bool(_PROMPT_WORDS.search(self.words) or _REMARK_WORDS.search(self.words))
 
 
-def _texts(value: Any, keys: Keys, role: str, several: set[Keys]) -> Iterator[tuple[Keys, str, str]]:
-    """Each text in a value, with its path and its message's role. Lists of several objects go into `several`."""
+def _role_of(message: Any) -> str:
+    """Who speaks in a message of a chat. Empty for anything else."""
+    role = (
+        next((message[key] for key in _ROLE_KEYS if key in message), "") if isinstance(message, dict) else ""
+    )
+    return _ROLES.get(role, role) if isinstance(role, str) else ""
+
+
+def _is_keyed_by_name(value: dict[str, Any], keys: Keys) -> bool:
+    """Whether a dictionary holds several things of one kind, such as each system's output."""
+    items = list(value.values())
+    if not keys or len(items) < 2:
+        return False
+    if all(isinstance(item, dict) and item.keys() == items[0].keys() for item in items):
+        return True
+    return bool(_PLURAL_OF_OUTPUT.search(keys[-1])) and all(isinstance(item, str) for item in items)
+
+
+def _texts(value: Any, keys: Keys, role: str, several: dict[Keys, type]) -> Iterator[tuple[Keys, str, str]]:
+    """Each text in a value, with its path and its message's role.
+
+    `several` gets the paths that hold more than one thing of a kind, each with `list` or `dict`.
+    """
     with suppress(RowError):
         value = unprinted(value)
     if isinstance(value, str):
         yield keys, role, value
-    elif isinstance(value, dict):
+    elif isinstance(value, dict) and not _is_keyed_by_name(value, keys):
         for key, item in islice(value.items(), _MAX_PATHS):
             yield from _texts(item, (*keys, key), role, several)
-    elif not isinstance(value, list) or not value:
+    elif not isinstance(value, list | dict) or not value:
         return
-    elif all(isinstance(item, dict) and isinstance(item.get("role"), str) for item in value):
+    elif isinstance(value, list) and all(map(_role_of, value)):
         # Counted from the end, since only some chats start with a system message.
         for position in range(-1, -min(len(value), 4) - 1, -1):
-            yield from _texts(value[position], (*keys, str(position)), value[position]["role"], several)
-    elif len(value) > 1 and all(isinstance(item, str) for item in value):
+            yield from _texts(value[position], (*keys, str(position)), _role_of(value[position]), several)
+    elif (
+        isinstance(value, list)
+        and isinstance(value[-1], dict)
+        and value[-1].get("type") in ("text", "output_text")
+    ):
+        yield from _texts(
+            value[-1], (*keys, "-1"), role, several
+        )  # A reply's last part, after any reasoning.
+    elif isinstance(value, list) and len(value) > 1 and all(isinstance(item, str) for item in value):
         yield keys, role, " ".join(value)
     else:
         if len(value) > 1:
-            several.add(keys)
-        for item in value[:_MAX_ITEMS]:
+            several[keys] = type(value)
+        for item in islice(value.values() if isinstance(value, dict) else value, _MAX_ITEMS):
             yield from _texts(item, (*keys, EVERY_ITEM), role, several)
 
 
 def text_paths(rows: Iterable[Mapping[str, Any]]) -> list[TextPath]:
     """Every place in some rows that holds text, the shallowest first."""
     found: dict[Keys, TextPath] = {}
-    several: set[Keys] = set()
+    several: dict[Keys, type] = {}
     for row in rows:
         for keys, role, text in _texts(dict(row), (), "", several):
             if text.strip() and keys != (KEY_COLUMN,) and (keys in found or len(found) < _MAX_PATHS):
@@ -130,6 +166,7 @@ def text_paths(rows: Iterable[Mapping[str, Any]]) -> list[TextPath]:
                 place.hashes.add(hash(text.strip()))
                 place.prose_count += looks_like_prose(text) and not _TIME.search(text[:40])
     for keys, place in found.items():
+        place.is_keyed = any(several.get(keys[:at]) is dict for at in range(len(keys)))
         place.keys = tuple(
             "0" if key == EVERY_ITEM and keys[:at] not in several else key for at, key in enumerate(keys)
         )
@@ -156,6 +193,7 @@ def likely_source(places: Iterable[TextPath]) -> TextPath | None:
         if place.is_prose
         and not (place.is_named_as_reference or place.is_named_as_output or place.is_constant)
         and not _REMARK_WORDS.search(place.words)
+        and (place.is_named_as_source or not _SUMMARY_WORDS.search(place.words))
     ]
     return max(prose, key=lambda place: (not place.is_aside, place.length), default=None)
 
@@ -184,8 +222,12 @@ def likely_maps(rows: Iterable[Mapping[str, Any]], settled: Collection[str]) -> 
         options.append(f"--rows {shell.quote('.'.join(row_keys[:-1]))}")
     for name, place in chosen.items():
         if place and name not in settled:
-            keys = place.keys[len(row_keys) :] if place.keys[: len(row_keys)] == row_keys else place.keys
-            options.append(f"--map {name}={shell.quote('.'.join(keys or row_keys[-2:-1]))}")
+            shared = len(
+                list(takewhile(lambda pair: pair[0] == pair[1], zip(place.keys, row_keys, strict=False)))
+            )
+            options.append(f"--map {name}={shell.quote('.'.join(place.keys[shared:] or row_keys[-2:-1]))}")
+    if output and output.is_keyed and row_keys and not chosen["system"]:
+        options.append("--map system=@key")
     if not options:
         return ""
     taken = [place.hashes for place in chosen.values() if place]

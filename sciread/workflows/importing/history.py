@@ -18,7 +18,6 @@ from sciread.store.connection import Store
 from sciread.workflows.importing.run import ImportKind, begin_import, drop_stale_of_papers
 from sciread.workflows.study import connect
 
-_RECEIPTS_SETTING = "imported_files"
 _MAX_HASHED_BYTES = 50_000_000
 """A larger file is taken as unchanged, without being read, if its size and time of change are the same."""
 
@@ -68,7 +67,6 @@ def remove_import(study: Path, number: int, tell: Notify, with_labels: bool = Fa
         changed: dict[str, list[str]] = {}
         for paper, name in batches.changed_fields(store, number):
             changed.setdefault(paper, []).append(name)
-        settings.put(store, _RECEIPTS_SETTING, {})
         batches.remove(store, number)
         drop_stale_of_papers(store, iter(changed.items()))
     tell(f"Removed import {number} ({found.file}): {found.summary}.")
@@ -86,7 +84,7 @@ def _take_back_answers(store: Store, entry: Import, tell: Notify) -> None:
             run.labels.append(replace(restored, id=new_key(), revision=label.revision + 1, time=now()))
             run.counts["label", "changed"] += 1
             run.count_size(restored.note)
-        run.final_writes.append(lambda: settings.put(store, _RECEIPTS_SETTING, {}))
+        run.final_writes.append(lambda: settings.put(store, batches.RECEIPTS_SETTING, {}))
     tell(f"Took back import {entry.id} ({entry.file}): {run.summary()}. Its answers stay in the history.")
 
 
@@ -118,15 +116,19 @@ class Receipt:
 
         Options may be left out the second time, as when `annotate FILE` resumes.
         """
-        content_hash, options_hash = settings.get(store, _RECEIPTS_SETTING, {}).get(self._key, ("", ""))
+        content_hash, options_hash = settings.get(store, batches.RECEIPTS_SETTING, {}).get(
+            self._key, ("", "")
+        )
         if content_hash != self._content_hash(store):
             return "new"
         return "same" if self._options_hash in ("", options_hash) else "other options"
 
     def save(self, store: Store) -> None:
-        receipts = settings.get(store, _RECEIPTS_SETTING, {})
+        receipts = settings.get(store, batches.RECEIPTS_SETTING, {})
         settings.put(
-            store, _RECEIPTS_SETTING, {**receipts, self._key: [self._content_hash(store), self._options_hash]}
+            store,
+            batches.RECEIPTS_SETTING,
+            {**receipts, self._key: [self._content_hash(store), self._options_hash]},
         )
 
 

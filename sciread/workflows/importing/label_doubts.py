@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from sciread.platform import shell
 from sciread.readers.mapping.cells import fold
 from sciread.readers.mapping.columns import ColumnMap
 from sciread.readers.mapping.field_sources import map_option
@@ -25,10 +26,15 @@ _MODEL_NAME = re.compile(
 
 
 def doubts_about_labels(
-    importer: LabelImporter, sheets: Sequence[LabelRows], makes_outputs: bool, told: Sequence[str]
+    importer: LabelImporter, rows: LabelRows, makes_outputs: bool, rows_path: str | None, told: Sequence[str]
 ) -> list[str]:
-    """What looks wrong with the labels of an import, apart from what is `told` already."""
-    doubts = list(_pooled(sheets[0], makes_outputs, importer.is_model))
+    """What looks wrong with the labels of an import, apart from what is `told` already. `rows` read its first file."""
+    doubts = list(_pooled(rows, makes_outputs, importer.is_model))
+    if rows_path and rows.list_columns and importer.has_numbered_raters:
+        doubts.append(
+            f"The lists in {', '.join(rows.list_columns)} were read as raters' answers. If they run beside the "
+            f"rows, item for item: --rows {shell.quote(','.join([rows_path, *rows.list_columns]))}"
+        )
     if importer.unclear_count:
         doubts.append(
             f"NA was read as can't tell, and so as an answer, {count(importer.unclear_count, 'time')}. If it "
@@ -47,6 +53,15 @@ def _pooled(rows: LabelRows, makes_outputs: bool, is_model: bool) -> Iterator[st
         for name in list(filter(PERSON_WORDS.search, names))[:1]:
             options = map_option("annotator", name)
             yield f"All answers count as one person's, though {name} has several names. To read it: {options}"
+    joined = columns.fields["output"].label.split("+") if "output" in columns.fields else []
+    if (
+        makes_outputs
+        and "paper" not in columns.settled
+        and len(joined) > 1
+        and not columns.fields["output"].column
+    ):
+        paper = next((name for name in joined if not SYSTEM_WORDS.search(name)), joined[0])
+        yield f"Each output is its own paper. If {paper} names the paper: {map_option('paper', paper)}"
     if makes_outputs and "system" not in columns.settled:
         for name in list(filter(SYSTEM_WORDS.search, names))[:1]:
             options = options_for_answers(name, columns, (), makes_outputs)

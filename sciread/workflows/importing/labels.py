@@ -37,6 +37,8 @@ _SEEN_ANSWERS = LedgerTopic[list[_SeenAnswer]]("answers")
 """By slot, the answers that this import has read."""
 _REJECTED_ANSWERS = LedgerTopic[_RejectedAnswer]("rejected answers")
 """By slot."""
+_REPEAT_COUNTS = LedgerTopic[int]("repeats")
+"""By unit and question, how many rows have answered."""
 _RESTORED_IDS = LedgerTopic[bool]("restored label ids")
 """The ids of the exported log entries that this import adds as they are."""
 
@@ -63,6 +65,7 @@ class LabelImporter:
         self.is_model = is_model
         self._name_in_file = ""
         """What the files call the model."""
+        self.has_numbered_raters = False
         self.unclear_count = 0
         """How many answers were read as can't tell, and may be missing ones."""
         self._default_annotator, self._is_login_name = default_annotator, is_login_name
@@ -99,10 +102,11 @@ class LabelImporter:
                 )
             return self._default_annotator
         if answer.rater_number:
+            self.has_numbered_raters = True
             name = f"{'rater' if self._is_login_name else self._default_annotator} {answer.rater_number}"
             self._run.remark(
                 "answer",
-                "Named by their place in a list",
+                "Annotators are named by their place",
                 name,
                 "Kappa by pairs takes each place for one person.",
             )
@@ -133,6 +137,14 @@ class LabelImporter:
         kind = "model" if self.is_model else label.kind
         return replace(label, output=output.key, claim=claim, annotator=annotator, kind=kind), output
 
+    def as_next_rater(self, answer: ImportedAnswer) -> ImportedAnswer:
+        """An answer numbered by how many rows have answered the same question about the same unit."""
+        label, _ = self._locate(answer, named_in_file=False)
+        key = repr((*label.unit, label.question))
+        number = (self._run.ledger.get(_REPEAT_COUNTS, key) or 0) + 1
+        self._run.ledger.put(_REPEAT_COUNTS, key, number)
+        return answer._replace(rater_number=number)
+
     def put(self, answer: ImportedAnswer, named_in_file: bool) -> None:
         """Add an answer unless the study has it. `named_in_file` says that its file names annotators."""
         if answer.rejected:
@@ -141,7 +153,9 @@ class LabelImporter:
         run = self._run
         label, output = self._locate(answer, named_in_file)
         entries = self._log(output.key).get(label.slot, [])
-        if self._is_repeat(label, output, may_be_pooled=not (named_in_file or answer.label.annotator)):
+        if self._is_repeat(
+            label, output, may_be_pooled=not (named_in_file or answer.label.annotator or answer.rater_number)
+        ):
             return
         self.unclear_count += answer.may_be_missing
         self.annotators[label.annotator] = None
@@ -169,7 +183,7 @@ class LabelImporter:
                 label,
                 entries,
                 output,
-                by_login_name=self._is_login_name and not (answer.label.annotator or answer.rater_number),
+                by_login_name=self._is_login_name and not answer.label.annotator,
             )
 
     def _is_repeat(self, label: Label, output: Output, may_be_pooled: bool) -> bool:
@@ -219,8 +233,9 @@ class LabelImporter:
             run.counts["label", "unchanged"] += 1
             run.remark("label", "Left as corrected in sciread since an earlier import", output.id)
         elif by_login_name and overrules:
+            who = "your login name" if label.annotator == self._default_annotator else "who has only a number"
             raise RowError(
-                f"it would change an answer by {label.annotator}, your login name. "
+                f"it would change an answer by {label.annotator}, {who}. "
                 "Say whose labels these are with --as NAME."
             )
         else:

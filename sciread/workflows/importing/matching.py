@@ -14,6 +14,7 @@ from sciread.readers.mapping.label_tools import Region
 from sciread.readers.mapping.outputs import is_task
 from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
+from sciread.records.papers import Paper
 from sciread.store import imports, outputs, papers
 from sciread.store.ledger import LedgerTopic
 from sciread.text.display import count
@@ -170,6 +171,9 @@ class OutputFinder:
             return named
         paper = target.id or target.paper  # An id may be that of a paper, as in Hugging Face data.
         key = papers.key_of(self._store, paper) if paper else None
+        if target.source and not paper:
+            key = papers.key_with_source(self._store, papers.fingerprint(Paper("", source=target.source)))
+            paper = target.source
         if named and namesakes:
             found = [named, *namesakes]
         elif key:
@@ -217,8 +221,9 @@ class OutputFinder:
             )
         if imports.is_ratings_only(self._store):
             return "the study has no such output. To add outputs from ratings alone, give --protocol again."
-        if target.paper:
-            return f"the study has no output {quote(target.id)}. To go by paper and system, add --map output="
+        if target.paper or target.text:
+            by = "paper and system" if target.paper else "the text"
+            return f"the study has no output {quote(target.id)}. To go by {by}, add --map output="
         example = next(outputs.headers(self._store), None)
         hint = f" Its ids look like {example.id}." if example else ""
         return f"the study has no output {quote(target.id)}.{hint}"

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 from typing import Any, NamedTuple
 
+from sciread.platform import shell
+from sciread.readers.mapping.columns import ColumnMap
 from sciread.readers.mapping.field_sources import column_key, map_option
 from sciread.readers.mapping.outputs import OutputRows, is_task
 from sciread.readers.mapping.text_paths import TextPath, likely_source, looks_like_prose, text_paths
@@ -17,7 +19,14 @@ from sciread.store import imports, outputs, papers
 from sciread.store.connection import Store
 from sciread.text.display import one_line
 from sciread.text.sentences import split_sentences
-from sciread.workflows.importing.telling_apart import SYSTEM_WORDS, differing_columns, grouping_columns
+from sciread.workflows.importing.telling_apart import (
+    CLAIM_WORDS,
+    PERSON_WORDS,
+    SAMPLE_WORDS,
+    SYSTEM_WORDS,
+    differing_columns,
+    grouping_columns,
+)
 
 _SAMPLE_SIZE = 60
 _MAX_GROUPS = 40
@@ -25,8 +34,6 @@ _MIN_LONG_OUTPUT_CHARS = 200
 _NEW_IN_A_TWIN = {(True, True): "id", (True, False): "system", (False, True): "source"}
 """What is new in an output that the study had, by whether its paper and its system are the same."""
 _SHORTER = "is shorter than its outputs"
-_SAMPLE_WORDS = re.compile(r"seed|sample|epoch|trial|repeat|run$|key$|idx|index", re.IGNORECASE)
-"""Names of columns that number the samples of one system."""
 
 
 class _Source(NamedTuple):
@@ -94,6 +101,11 @@ def _doubt_source(reading: _Reading) -> Iterator[str]:
             yield f"The outputs have no source, but {column} names the study's papers: {map_option('paper', column)}"
         elif longer and longer.length > reading.output_length and "source" not in reading.rows.columns.mapped:
             yield f"The outputs have no source, but {longer.path} holds longer texts. If those are it: {option}"
+        elif not reading.label("paper") and (column := _column_of_shared_ids(reading)):
+            yield (
+                f"Each output is its own paper, though several share a {column}. "
+                f"If that names the paper: {map_option('paper', column)}"
+            )
     elif label and (fault := _fault_of_source(reading)):
         if longer:
             mend = f"If the source is in {longer.path}: {option}"
@@ -114,6 +126,37 @@ def _column_of_paper_ids(reading: _Reading) -> str | None:
         return key is not None and imports.has_source(store, key)
 
     return next((name for name in columns.free if _mostly(columns.table.samples[name], is_paper)), None)
+
+
+def _column_of_shared_ids(reading: _Reading) -> str | None:
+    """An unread column of ids that several outputs share, though no paper has more than one of them."""
+    columns = reading.rows.columns
+    if len({output.paper for output in reading.sample}) < len(reading.sample):
+        return None
+    rows = [_columns_of(reading.rows, output) for output in reading.sample]
+    for name in grouping_columns(columns):
+        is_id = column_key(name).endswith("id") and not (
+            PERSON_WORDS.search(name) or SYSTEM_WORDS.search(name)
+        )
+        samples = ([str(row[name]) for row in rows if name in row], columns.table.samples[name])
+        if is_id and any(len(set(values)) < len(values) for values in samples):
+            return name
+    return None
+
+
+def doubts_about_papers(columns: ColumnMap) -> list[str]:
+    """Doubts about a table of papers: a source that is a name, beside a column of long texts."""
+    source = columns.fields.get("source")
+    if not source or not source.column or columns.is_prose(source.column):
+        return []
+    free = ({name: row.cells.get(name) for name in columns.free} for row in columns.table.first_rows())
+    longer, values = likely_source(text_paths(free)), columns.table.samples[source.column]
+    if not (longer and values) or longer.length < len(str(values[0])):
+        return []
+    return [
+        f'The source, read from {source.label}, is no running text ("{one_line(str(values[0]), 40)}"). '
+        f"If the source is in {longer.path}: {map_option('source', longer.path)}"
+    ]
 
 
 def _fault_of_source(reading: _Reading) -> str:
@@ -152,17 +195,31 @@ def _doubt_output(reading: _Reading) -> Iterator[str]:
             yield f'Many papers have the very same output, read from {label}: "{one_line(text, 60)}"'
 
 
+def _has_sentences(text: str) -> bool:
+    return len(split_sentences(text)) > 1
+
+
 def has_long_item(output: Output) -> bool:
     """Whether an item of an output that was given as a list, and so one claim, holds several sentences."""
-    return any(len(split_sentences(output.text[start:end])) > 1 for start, end in output.claims)
+    return any(_has_sentences(output.text[start:end]) for start, end in output.claims)
 
 
 def _doubt_lists(reading: _Reading) -> Iterator[str]:
-    """Lists that only wrap a whole text, which is then a single claim."""
-    sample = reading.sample
-    if all(output.listed and len(output.claims) < 2 for output in sample) and _mostly(sample, has_long_item):
-        option = map_option("output", f"{reading.rows.output_label}.0")
+    """Lists whose items are whole texts, each of which is then a single claim."""
+    sample, label = reading.sample, reading.rows.output_label
+    if "claim" in reading.rows.columns.fields or not all(output.listed for output in sample):
+        return
+    if not _mostly(
+        [output.text[start:end] for output in sample for start, end in output.claims], _has_sentences
+    ):
+        return
+    if all(len(output.claims) < 2 for output in sample):
+        option = map_option("output", f"{label}.0")
         yield f"Each output is a list of one text, and so one claim. To split that text into claims: {option}"
+    else:
+        system = "" if "system" in reading.rows.columns.settled else " --map system=@key"
+        options = f"--rows {shell.quote(label)} {map_option('output', label.rpartition('.')[2])}{system}"
+        yield f"Each item of {label} is one claim, but most have several sentences. If each is an output: {options}"
 
 
 def _doubt_unread_prose(reading: _Reading) -> Iterator[str]:
@@ -170,15 +227,10 @@ def _doubt_unread_prose(reading: _Reading) -> Iterator[str]:
     if "output" in reading.rows.columns.mapped:
         return
     label, length = reading.rows.output_label, reading.output_length
-    read = {hash(output.text.strip()) for output in reading.sample}
-    read |= {
-        hash(" ".join(output.claim_text(n + 1) for n in range(len(output.claims))))
-        for output in reading.sample
-    }
     rivals = [
         place
         for place in reading.unread
-        if not (place.is_aside or place.is_constant or place.is_named_as_reference or place.hashes & read)
+        if not (place.is_aside or place.is_constant or place.is_named_as_reference)
     ]
     longest = min(length * 3, reading.source_length)
     if named := [place for place in rivals if place.is_named_as_output]:
@@ -204,7 +256,14 @@ def _doubt_systems(reading: _Reading) -> Iterator[str]:
     if not causes and "system" not in columns.settled:
         causes = list(filter(SYSTEM_WORDS.search, grouping_columns(columns)))
     parts = [part for part in (reading.label("system"), *causes[:1]) if part]
-    if causes and (SYSTEM_WORDS.search(causes[0]) or not any(map(_SAMPLE_WORDS.search, causes))):
+    if numbers := [name for name in causes if CLAIM_WORDS.search(name) and columns.is_numeric(name)]:
+        own_id = " --map id=" if reading.label("id") else ""
+        yield (
+            f"Rows that differ in {numbers[0]} each became an output. To join them, as the claims of one: "
+            f"{map_option('claim', numbers[0])}{own_id}"
+        )
+        return
+    if causes and (SYSTEM_WORDS.search(causes[0]) or not any(map(SAMPLE_WORDS.search, causes))):
         values = list(dict.fromkeys(map(str, columns.table.samples[causes[0]])))
         field, given = ("task", causes[0]) if all(map(is_task, values)) else ("system", "+".join(parts))
         yield (
@@ -220,7 +279,7 @@ def _doubt_systems(reading: _Reading) -> Iterator[str]:
             f"which count as its samples. If they are different systems': --map {options}"
         )
     repeats = [group for group, texts in zip(own, distinct, strict=True) if len(texts) < len(group)]
-    if repeats and not any(map(_SAMPLE_WORDS.search, reading.differing_columns(repeats))):
+    if repeats and not any(map(SAMPLE_WORDS.search, reading.differing_columns(repeats))):
         yield (
             f"The same text stands in several rows, and each became an output "
             f"({', '.join(output.id for output in repeats[0][:3])}). {_mend_for_repeats(reading, repeats, parts)}"
@@ -288,6 +347,9 @@ def doubts_about_outputs(store: Store, batch: int, rows: OutputRows, file_count:
         key: source for key in {output.paper for output in sample} if (source := _source_of(store, key))
     }
     unread = [place for place in text_paths(_columns_of(rows, output) for output in sample) if place.is_prose]
+    read = {hash(output.text.strip()) for output in sample}
+    read |= {hash(" ".join(output.text[start:end] for start, end in output.claims)) for output in sample}
+    unread = [place for place in unread if not place.hashes & read]
     reading = _Reading(store, batch, rows, file_count, sample, sources, unread)
     checks = (
         [_doubt_novelty]

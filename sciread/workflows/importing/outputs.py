@@ -1,6 +1,7 @@
 """Adding outputs to a study, without ever changing the text under a label."""
 
 import hashlib
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -39,8 +40,8 @@ _SAMPLE_COUNTS = LedgerTopic[int]("sample counts")
 """By file and default id, how many outputs have come with no id of their own."""
 _OWN_IDS = LedgerTopic[str]("own ids")
 """By system and given id, the id that an output got because another system's had the given one."""
-_UNDECIDED = LedgerTopic[tuple[OutputRow, str, str, str]]("undecided outputs", may_be_long=True)
-"""Rows that give a stored id and text another system, each with its file, place and the stored system."""
+_UNDECIDED = LedgerTopic[tuple[OutputRow, str, str]]("undecided outputs", may_be_long=True)
+"""Rows that give a stored id and text another system, each with its file and place."""
 _OUTPUT_CHANGES = LedgerTopic[dict[str, Any]]("output changes", may_be_long=True)
 """By key, new values for the fields of stored outputs."""
 
@@ -61,6 +62,7 @@ class OutputImporter:
     def __init__(self, run: ImportRun) -> None:
         self._run = run
         self._first_task = ""
+        self.has_id_of_two_systems = False
         self._finder = OutputFinder(run)
         self._had_outputs = imports.has_outputs(run.store)
         self._second_systems: set[tuple[str, str]] = set()
@@ -87,7 +89,7 @@ class OutputImporter:
             self._put(row, file)
         elif self._may_be_renamed(output):
             row = row._replace(paper=Paper(paper.id))  # Its texts are in the study already.
-            run.ledger.put(_UNDECIDED, output.key, (row, file, run.place, first_system))
+            run.ledger.put(_UNDECIDED, output.key, (row, file, run.place))
         else:
             self._second_systems.add((first_system, system))
             self._put(self._with_own_id(row), file)
@@ -113,16 +115,15 @@ class OutputImporter:
 
     def put_undecided(self) -> None:
         """Add the rows that waited: as a second system's if any of its texts differed, and else as a new name."""
-        for _, (row, file, place, first_system) in self._run.ledger.items(_UNDECIDED):
-            self._run.place = place
-            is_taken = self._other_system_with_id(row.output, file) and self._run.ledger.get(
-                _SEEN_OUTPUTS, row.output.id
-            )
+
+        def put(row: OutputRow, file: str) -> None:
+            first_system = self._other_system_with_id(row.output, file)
+            earlier = self._run.ledger.get(_SEEN_OUTPUTS, row.output.id)
+            is_taken = first_system is not None and earlier is not None
             is_second = is_taken or (first_system, row.output.system) in self._second_systems
-            try:
-                self._put(self._with_own_id(row) if is_second else row, file)
-            except RowError as error:
-                raise SciReadError(f"{file}, {place.removeprefix(f'{file}, ')}: {error}") from None
+            self._put(self._with_own_id(row) if is_second else row, file)
+
+        put_late(self._run, (waiting for _, waiting in self._run.ledger.items(_UNDECIDED)), put)
 
     def _with_own_id(self, row: OutputRow) -> OutputRow:
         """A second system's output under the id that it got before, or else under a default one."""
@@ -156,7 +157,10 @@ class OutputImporter:
         content_hash = hash((output.text, output.claims, output.paper, output.system, output.task))
         if earlier := run.ledger.get(_SEEN_OUTPUTS, output.id):
             if earlier.content_hash != content_hash:
-                run.note_clash(earlier.place)
+                if earlier.system == output.system:
+                    run.note_clash(earlier.place)
+                else:
+                    self.has_id_of_two_systems = True
                 advice = _advice_on_same_id(earlier, output, file)
                 raise RowError(f"{earlier.place} has another output with the id {output.id}.{advice}")
             run.remark("row", "Read once though given twice", output.id)
@@ -277,10 +281,26 @@ class OutputImporter:
                 run.remark("paper", "No source to check against", paper_id, advice)
 
 
+def put_late(
+    run: ImportRun, rows: Iterable[tuple[OutputRow, str, str]], put: Callable[[OutputRow, str], None]
+) -> None:
+    """Put rows that waited for the end of the files, each given with its file and place."""
+    for row, file, place in rows:
+        run.place = place
+        try:
+            put(row, file)
+        except RowError as error:
+            raise SciReadError(f"{file}, {place.removeprefix(f'{file}, ')}: {error}") from None
+
+
 def _advice_on_same_id(earlier: _SeenOutput, output: Output, file: str) -> str:
     if earlier.file != file:
         return f" Try --map system={'@folder' if Path(earlier.file).stem == Path(file).stem else '@file'}."
-    return " Try --map paper=COLUMN --map id= if the ids are the papers'."
+    return (
+        ""
+        if earlier.system != output.system
+        else " Try --map paper=COLUMN --map id= if the ids are the papers'."
+    )
 
 
 def _difference(stored: Output, given: Output, has_claims: bool) -> str | None:

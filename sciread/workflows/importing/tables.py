@@ -13,7 +13,7 @@ from sciread.readers.formats.opening import FileOptions, open_table
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, RowFaults
 from sciread.readers.mapping.cells import fold
 from sciread.readers.mapping.columns import ColumnMap, Pairs
-from sciread.readers.mapping.field_sources import column_key
+from sciread.readers.mapping.field_sources import column_key, map_option
 from sciread.readers.mapping.labels import LabelRows
 from sciread.readers.mapping.outputs import OutputRows
 from sciread.readers.mapping.papers import PaperRows
@@ -21,11 +21,12 @@ from sciread.readers.mapping.scores import ScoreRows
 from sciread.records.protocol import Protocol
 from sciread.store import imports, outputs, protocols, settings
 from sciread.store.connection import StoreError
+from sciread.workflows.importing.claim_rows import gather_claim, joined_outputs
 from sciread.workflows.importing.label_doubts import doubts_about_labels, hints_for_refusal
 from sciread.workflows.importing.labels import LabelImporter
 from sciread.workflows.importing.matching import OutputFinder
-from sciread.workflows.importing.output_doubts import doubts_about_outputs
-from sciread.workflows.importing.outputs import OutputImporter
+from sciread.workflows.importing.output_doubts import doubts_about_outputs, doubts_about_papers
+from sciread.workflows.importing.outputs import OutputImporter, put_late
 from sciread.workflows.importing.papers import identify, put_paper
 from sciread.workflows.importing.ratings import (
     add_rated_outputs,
@@ -102,7 +103,10 @@ class ImportJob:
                 options = f" To read it: {options}" if column and (options := mend(column)) else ""
                 lines.append(f"Those rows differ in {column}, which was not read.{options}")
             elif run.clashes and run.kind != "outputs":
-                lines.append("Keep one.")
+                is_anonymous = run.kind == "labels" and "annotator" not in columns.fields
+                lines.append(
+                    "Keep one." + " If each row is another rater's: --map annotator=@repeat" * is_anonymous
+                )
             raise SciReadError("\n".join(lines)) from None
         if (
             run.clashes
@@ -127,6 +131,7 @@ def import_papers(job: ImportJob) -> None:
         rows = PaperRows(job.open(path, PaperRows.known(job.mapping), "source"), job.mapping)
         job.describe(rows.columns, "Kept for --by and --where")
         job.each_row(rows.columns, partial(take, rows))
+        job.run.doubts += doubts_about_papers(rows.columns)
 
 
 def import_outputs(job: ImportJob) -> None:
@@ -135,14 +140,29 @@ def import_outputs(job: ImportJob) -> None:
 
     def take(rows: OutputRows, row: InputRow) -> None:
         for output in rows.read(row):
-            importer.put(roles.take(output), rows.columns.table.name)
+            if "claim" in rows.columns.fields:
+                gather_claim(run, output, rows.claim_number(row), rows.columns.table.name)
+            else:
+                importer.put(roles.take(output), rows.columns.table.name)
+
+    def hints(columns: ColumnMap) -> list[str]:
+        if not (importer.has_id_of_two_systems and "id" in columns.fields):
+            return []
+        own_paper = "" if "paper" in columns.fields else f"{map_option('paper', columns.fields['id'].label)} "
+        return [f"Each id stands for several systems' outputs. If it names their paper: {own_paper}--map id="]
 
     for path in job.files:
         rows = OutputRows(job.open(path, OutputRows.known(job.mapping), "output"), job.mapping)
         rows.columns.ignore(ROLE_FIELD)
         first_rows = first_rows or rows
         job.describe(rows.columns, "Kept for --by and --where")
-        job.each_row(rows.columns, partial(take, rows), partial(options_for_outputs, columns=rows.columns))
+        job.each_row(
+            rows.columns,
+            partial(take, rows),
+            partial(options_for_outputs, columns=rows.columns),
+            partial(hints, rows.columns),
+        )
+    put_late(run, joined_outputs(run), importer.put)
     importer.put_undecided()
     importer.warn_of_missing_sources()
     run.final_writes.append(importer.choose_protocol)
@@ -211,6 +231,8 @@ def import_labels(job: ImportJob) -> None:
         for answer in rows.read(row, ratings_only):
             if ratings_only:
                 answer = answer._replace(target=with_rated_id(run, answer.target))
+            if rows.numbers_repeats and not answer.rejected:
+                answer = importer.as_next_rater(answer)
             importer.put(answer, rows.names_annotators)
 
     for rows in sheets:
@@ -223,7 +245,7 @@ def import_labels(job: ImportJob) -> None:
     unlisted = len(names) - _MAX_LISTED_ANNOTATORS
     more = f" and {unlisted:,} more" if unlisted > 0 else ""
     job.tell(f"  {'Model' if job.model else 'Annotators'}: {', '.join(names[:_MAX_LISTED_ANNOTATORS])}{more}")
-    run.doubts += doubts_about_labels(importer, sheets, ratings_only, run.doubts)
+    run.doubts += doubts_about_labels(importer, sheets[0], ratings_only, job.reading.rows, run.doubts)
 
 
 def _open_sheets(job: ImportJob, protocol: Protocol) -> list[LabelRows]:

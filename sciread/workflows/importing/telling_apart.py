@@ -18,7 +18,9 @@ PERSON_WORDS = re.compile(
     re.I,
 )
 _TIME_WORDS = re.compile(r"time|date|second|duration|created|updated", re.I)
-_CLAIM_WORDS = re.compile(r"sent|claim", re.I)
+SAMPLE_WORDS = re.compile(r"seed|sample|epoch|trial|repeat|run$|key$|idx|index", re.I)
+"""Names of columns that number the samples of one system."""
+CLAIM_WORDS = re.compile(r"sent|claim", re.I)
 _MEASURED = re.compile(r"[-+]?\d*[.,]\d+(?:e[-+]?\d+)?|\d{4}-\d\d-\d\d.*")
 """A value that is a measurement or a time, and so no name."""
 _MAX_NAME_CHARS = 80
@@ -42,8 +44,8 @@ def differing_columns(groups: Sequence[Sequence[Mapping[str, Any]]]) -> list[str
     groups = [group for group in groups if len(group) > 1]
     row_count, ranks = sum(map(len, groups)), {}
     for name in dict.fromkeys(name for group in groups for row in group for name in row):
-        values = [[row.get(name) for row in group] for group in groups]
-        flat = [value for group in values for value in group if not is_blank(value)]
+        values = [[None if is_blank(row.get(name)) else row[name] for row in group] for group in groups]
+        flat = [value for group in values for value in group if value is not None]
         if _TIME_WORDS.search(name) or not all(map(_is_name, flat)):
             continue
         parted = sum(len(set(group)) - 1 for group in values) / (row_count - len(groups))
@@ -75,7 +77,8 @@ def grouping_columns(columns: ColumnMap) -> list[str]:
 def column_behind(clashes: Sequence[Clash], columns: ColumnMap, prefix: str) -> str:
     """The unread column in which the two rows of each clash differ, or "". `prefix` starts this file's places."""
     places = {place for clash in clashes for place in clash}
-    unread, found = [*columns.free, KEY_COLUMN], {}
+    is_key_read = any(KEY_COLUMN in source.label for source in columns.fields.values())
+    unread, found = columns.free + [KEY_COLUMN] * (not is_key_read), {}
     with suppress(SciReadError):  # The fault that ended the import.
         for row in columns.table.rows():
             if (place := prefix + row.place) in places:
@@ -99,7 +102,7 @@ def options_for_answers(
     fields, values = columns.fields, {fold(str(value)) for value in columns.table.samples[column]}
     if values <= set(map(fold, questions)):
         return map_option("question", column)
-    if _CLAIM_WORDS.search(column) and "claim" not in fields and "0" not in values:
+    if CLAIM_WORDS.search(column) and "claim" not in fields and "0" not in values:
         return map_option("claim", column)
     if "annotator" not in fields and not SYSTEM_WORDS.search(column):
         return map_option("annotator", column)
@@ -114,8 +117,12 @@ def options_for_answers(
 
 
 def options_for_outputs(column: str, columns: ColumnMap) -> str:
-    """The options that read the column by which two outputs with one id differ, as part of their system."""
+    """The options that read the column by which two outputs with one id differ."""
     fields = columns.fields
+    if CLAIM_WORDS.search(column) and "claim" not in fields:
+        return map_option("claim", column)
+    if SAMPLE_WORDS.search(column) and "id" in fields and column != KEY_COLUMN:
+        return map_option("id", f"{fields['id'].label}+{column}")
     system = f"{fields['system'].label}+{column}" if "system" in fields and fields["system"].parts else column
     own_id = [map_option("id", f"{fields['id'].label}+{system}")] if "id" in fields else []
     return " ".join([map_option("system", system), *own_id])

@@ -303,3 +303,78 @@ def test_taking_labels_back_restores_what_counted_and_keeps_later_answers(study)
     assert study.answers() == {("a", None, "ana", "clarity", "1"), ("b", None, "ana", "clarity", "3")}
     assert len(study.rows("labels", history=True)) == 8
     study.cli("check", "s.db")
+
+
+def test_a_name_as_the_source_of_papers(desk):
+    mend(desk, "papers", desk.take("papers", rows(id=["a", "b", "c"], source="councils", source_info=TALKS)))
+    assert desk.fields("papers", "source") == [(talk,) for talk in TALKS]
+
+
+def test_an_unread_id_of_papers(desk):
+    content = rows(meeting_id=["a", "b", "c"] * 2, model=["x"] * 3 + ["y"] * 3, output=MINUTES + GUESSES)
+    mend(desk, "outputs", desk.take("outputs", content))
+    assert desk.fields("papers", "id") == [("a",), ("b",), ("c",)]
+
+
+def test_a_row_for_each_sentence(desk):
+    content = rows(source=TALKS * 2, sent_idx=[1, 1, 1, 2, 2, 2], output=MINUTES + GUESSES)
+    mend(desk, "outputs", desk.take("outputs", content))
+    claims = [[claim["text"] for claim in claims] for (claims,) in desk.fields("outputs", "claims")]
+    assert claims == [list(pair) for pair in zip(MINUTES, GUESSES, strict=True)]
+
+
+def test_lists_of_whole_outputs_with_their_ratings_beside_them(desk):
+    texts = [f"{MINUTES[0]} It was old.", f"{GUESSES[0]} It is blue."]
+    content = [{"paper": "d", "source": TALKS[0], "predictions": texts, "clarity": [2, 5]}]
+    mend(desk, "outputs", desk.take("outputs", content, "--protocol", "p.yaml"), "--protocol", "p.yaml")
+    told = desk.take("labels", content, "--rows", "predictions", "--map", "system=@key")
+    mend(desk, "labels", told, "--map", "system=@key", "--as", "ana")
+    assert desk.fields("labels", "output", "value") == [("d-summary-1", "2"), ("d-summary-2", "5")]
+
+
+def test_outputs_by_system_in_objects_of_their_own(desk):
+    by_system = {"x": {"system_summary": MINUTES[0], "n": 1}, "y": {"system_summary": GUESSES[0], "n": 2}}
+    content = [{"id": "d", "system_summaries": by_system}]
+    options = shlex.split(re.search("its cells: (.*)", desk.refused("outputs", content))[1])
+    told = desk.refused("outputs", content, *options)
+    desk.take("outputs", content, *options, *shlex.split(re.search("names their paper: (.*)", told)[1]))
+    assert desk.fields("outputs", "paper", "system", "output") == [
+        ("d", "x", MINUTES[0]),
+        ("d", "y", GUESSES[0]),
+    ]
+
+
+def test_one_id_for_the_samples_of_one_system(desk):
+    content = rows(
+        id=["a", "b", "c"] * 2, source=TALKS * 2, output=MINUTES + GUESSES, epoch=[1] * 3 + [2] * 3, meta={}
+    )
+    mend(desk, "outputs", desk.refused("outputs", content))
+    assert desk.fields("outputs", "id", "system")[2:4] == [("c-1", ""), ("a-2", "")]
+
+
+def test_a_row_of_ratings_is_not_the_header_where_columns_are_mapped_by_number(study):
+    sheet = "Which,Who,How clear,Reads well\na,ana,3,Yes\nb,ana,1,No\n"
+    study.take(
+        "labels",
+        sheet.replace("ana", "2"),
+        "--map",
+        "output=#1",
+        "--map",
+        "annotator=#2",
+        "--map",
+        "clarity=#3",
+    )
+    assert study.fields("labels", "output", "value") == [("a", "3"), ("b", "1")]
+
+
+def test_a_second_group_of_numbered_raters_does_not_answer_for_the_first(study):
+    content = [{"id": "a", "experts": [{"clarity": 1}], "crowd": [{"clarity": 5}]}]
+    study.take("labels", content, "--rows", "experts", "--map", "annotator=@key")
+    assert "--as NAME" in study.refused("labels", content, "--rows", "crowd", "--map", "annotator=@key")
+    study.take("labels", content, "--rows", "crowd", "--map", "annotator=@key", "--as", "worker")
+    assert study.fields("labels", "annotator", "value") == [("rater 1", "1"), ("worker 1", "5")]
+
+
+def test_a_source_finds_the_output_where_nothing_else_names_it(study):
+    study.take("labels", [{"article": "Nets are slow.", "clarity": 2}])
+    assert study.fields("labels", "output", "value") == [("007", "2")]

@@ -109,6 +109,21 @@ FILES = {
     "chats.jsonl": [
         {"messages": chat(source, reply(text))[skip:]} for skip, (_, source, text, _) in enumerate(PAPERS)
     ],
+    "turns.jsonl": [
+        {"conversations": [{"from": "human", "value": s}, {"from": "gpt", "value": t}]}
+        for _, s, t, _ in PAPERS
+    ],
+    "tuned.jsonl": [{"prompt": source, "predict": text, "label": gold} for _, source, text, gold in PAPERS],
+    "parts.jsonl": [
+        {
+            "article": s,
+            "message": {
+                "role": "assistant",
+                "content": [{"type": "thinking", "thinking": g}, {"type": "text", "text": t}],
+            },
+        }
+        for _, s, t, g in PAPERS
+    ],
     "samples.jsonl": [harness_sample(number, *paper[1:]) for number, paper in enumerate(PAPERS)],
     "log.json": json.dumps(
         {
@@ -142,11 +157,12 @@ FILES = {
         }
     ],
     "survey.csv": sheet(
-        ["StartDate", "Finished", "ResponseId", "a_clarity", "b_clarity"],
-        ["Start Date", "Finished", "Response ID", "How clear is this one?", "And this one?"],
+        ["StartDate", "Status", "ResponseId", "a_clarity", "b_clarity"],
+        ["Start Date", "Response Type", "Response ID", "How clear is this one?", "And this one?"],
         [json.dumps({"ImportId": name}) for name in ("startDate", "finished", "_recordId", "QID1", "QID2")],
-        ["2025-03-01 10:00", 1, "w1", 2, ""],
-        ["2025-03-01 11:00", 1, "w2", 5, 4],
+        ["2025-03-01 09:00", "Survey Preview", "w0", 1, 1],
+        ["2025-03-01 10:00", "IP Address", "w1", 2, ""],
+        ["2025-03-01 11:00", "IP Address", "w2", 5, 4],
     ),
     "experts.jsonl": [{"id": "a", "experts": [{"clarity": 2, "fluent": "No"}, {"clarity": 5}]}],
     "votes.jsonl": [{"id": "a", "votes": {"w1": ["Supported", "Partial"], "w2": [None, "Unsupported"]}}],
@@ -165,6 +181,16 @@ FILES = {
             ],
         }
     ],
+    "by_sentence.csv": sheet(
+        ["doc_id", "model", "sent_idx", "sentence", "worker"],
+        *(
+            [paper, "bart", n, text.replace(". ", ".|").split("|")[n], worker]
+            for n in (1, 0)
+            for paper, _, text, _ in PAPERS
+            for worker in "xy"
+        ),
+    ),
+    "crowd.csv": "id,clarity\na,2\nb,4\na,2\n",
     "judge.csv": "id,clarity\na,3\n",
 }
 
@@ -193,15 +219,23 @@ EXPECTED = {
     "outputs scenario_state.json": outputs_of("m1", has_references=True),
     "outputs papers.json": outputs_of("bart") + outputs_of("t5", texts=GOLD),
     "outputs rated.csv": outputs_of("bart"),
+    "outputs by_sentence.csv": outputs_of(
+        "bart", texts=[text.replace(". ", ".|").split("|") for text in TEXTS]
+    ),
+    "labels crowd.csv": {
+        ("a", None, "rater 1", "clarity", "2"),
+        ("a", None, "rater 2", "clarity", "2"),
+        ("b", None, "rater 1", "clarity", "4"),
+    },
     "labels rated.csv": {
         (f"{p}-bart", None, w, "clarity", v) for p in ("d0", "d1") for w, v in (("w1", "2"), ("w2", "5"))
     },
     "labels argilla.jsonl": TWO_RATERS,
     "labels survey.csv": TWO_RATERS | {("b", None, "w2", "clarity", "4")},
     "labels experts.jsonl": {
-        ("a", None, "1", "clarity", "2"),
-        ("a", None, "1", "fluent", "No"),
-        ("a", None, "2", "clarity", "5"),
+        ("a", None, "expert 1", "clarity", "2"),
+        ("a", None, "expert 1", "fluent", "No"),
+        ("a", None, "expert 2", "clarity", "5"),
     },
     "labels votes.jsonl": VOTES,
     "labels sentences.jsonl": VOTES,
@@ -215,6 +249,7 @@ BEFORE = {
     "outputs runs/bart/": "papers sources/",
     "outputs results.jsonl": "papers requests.jsonl",
     "outputs rated.csv": "papers sources/",
+    "outputs by_sentence.csv": "papers sources/",
     "labels rated.csv": "outputs rated.csv",
 }
 COMMANDS = {
@@ -279,14 +314,24 @@ def test_recipe(files, recipe):
     elif kind == "outputs":
         assert stored_outputs(files) == sorted(EXPECTED[recipe])
         assert {
-            len(claims) for text, claims in files.fields("outputs", "output", "claims") if text in TEXTS
+            len(claims) for text, claims in files.fields("outputs", "output", "claims") if text not in GOLD
         } == {2}
     else:
         assert files.answers() == EXPECTED[recipe]
 
 
 @pytest.mark.parametrize(
-    "name", ["results.jsonl", "chats.jsonl", "samples.jsonl", "log.json", "scenario_state.json"]
+    "name",
+    [
+        "results.jsonl",
+        "chats.jsonl",
+        "samples.jsonl",
+        "log.json",
+        "scenario_state.json",
+        "turns.jsonl",
+        "tuned.jsonl",
+        "parts.jsonl",
+    ],
 )
 def test_the_options_that_a_refusal_suggests_are_right(files, name):
     if name == "results.jsonl":
@@ -300,7 +345,15 @@ def test_the_options_that_a_refusal_suggests_are_right(files, name):
 @pytest.mark.parametrize("name", ["argilla.jsonl", "experts.jsonl"])
 def test_the_options_that_a_refusal_of_labels_suggests_are_right(files, name):
     told = files.with_outputs().cli("import", "labels", "s.db", name, code=1).stderr
-    files.cli("import", "labels", "s.db", name, *shlex.split(re.search(r"as in (--.*?), or", told)[1]))
+    files.cli(
+        "import",
+        "labels",
+        "s.db",
+        name,
+        "--as",
+        "expert",
+        *shlex.split(re.search(r"as in (--.*?), or", told)[1]),
+    )
     assert files.answers() == EXPECTED[f"labels {name}"]
 
 
