@@ -11,6 +11,10 @@ class NothingChangedError(SciReadError):
     """A refusal whose message itself says that the study is as it was."""
 
 
+class FileTakenError(SciReadError):
+    """A file was not made, because another has its name."""
+
+
 class MissingExtraError(SciReadError):
     """An optional dependency is not installed."""
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from sciread.errors import SciReadError
+from sciread.errors import FileTakenError, SciReadError
+from sciread.platform.files import folder_lock
 from sciread.store import batches, protocols, schema, settings
 from sciread.store.connection import Store, StoreError
 
@@ -15,7 +16,11 @@ _IMPORTERS = "first_importers"
 @contextmanager
 def open_for_import(path: Path, create: bool = True) -> Iterator[Store]:
     """Open a study, or create it. A new one is deleted again by the last import to leave, if nothing came of any."""
-    with _join_or_create(path, create) as store:
+    # No one may hold the file uncounted when it is deleted. SQLite would take the journal of the next study
+    # of that name for the deleted one's, and remove it.
+    with folder_lock(path.parent, exclusive=False):
+        store = _join_or_create(path, create)
+    with store:
         try:
             yield store
         except BaseException:
@@ -33,6 +38,8 @@ def _join_or_create(path: Path, create: bool) -> Store:
         found = _file_number(path)
         try:
             return schema.create(path, facts={_IMPORTERS: 1}) if create and found is None else _join(path)
+        except FileTakenError:
+            continue
         except SciReadError:
             if _file_number(path) == found:
                 raise
@@ -41,7 +48,7 @@ def _join_or_create(path: Path, create: bool) -> Store:
 def _file_number(path: Path) -> int | None:
     """What tells the file at a path from another that takes its place. None if there is no file."""
     try:
-        return path.stat().st_ino
+        return path.lstat().st_ino
     except (FileNotFoundError, NotADirectoryError):
         return None
 
@@ -63,17 +70,17 @@ def _leave_refused(store: Store) -> None:
     store.roll_back()
     if settings.get(store, _IMPORTERS) is None:
         return
-    with store.write():
+    with folder_lock(store.path.parent, exclusive=True), store.write():
         importers = settings.get(store, _IMPORTERS)
         if importers is None or batches.finished_imports(store) or protocols.current(store):
             settings.drop(store, _IMPORTERS)
             return
         is_unused = importers == 1 and not batches.running_import(store)
-        if is_unused and _delete(store.path):  # Under the lock, so that no one joins meanwhile.
+        if is_unused and _delete(store.path):  # Under the locks, so that no one joins meanwhile.
             return
         settings.put(store, _IMPORTERS, importers - 1)
     if is_unused:
-        store.close()  # Windows deletes a file only if no one has it open, which serves as well as the lock.
+        store.close()  # Windows deletes a file only if no one has it open, which serves as well as a lock.
         _delete(store.path)
 
 

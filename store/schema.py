@@ -61,7 +61,8 @@ def is_study(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
-        connection = sqlite3.connect(f"{file_uri(path)}?immutable=1", uri=True)
+        # Without mode=ro, SQLite would make an empty file in place of one that has just been deleted.
+        connection = sqlite3.connect(f"{file_uri(path)}?immutable=1&mode=ro", uri=True)
     except (PermissionError, sqlite3.OperationalError):
         from sciread.store.permissions import why_unwritable
 

@@ -3,11 +3,14 @@
 import os
 import shutil
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from sciread.errors import SciReadError
+from sciread.errors import FileTakenError, SciReadError
+
+_MAX_LOCK_SECONDS = 3.0
 
 
 def state_folder() -> Path:
@@ -23,11 +26,8 @@ def atomic_write(target: Path, mode_of: Path | None = None, *, overwrite: bool) 
     permissions of `mode_of`.
     """
 
-    def refuse_if_taken() -> None:
-        if not overwrite and os.path.lexists(target):
-            raise SciReadError(f"{target} already exists, and may hold labels. Choose another name.")
-
-    refuse_if_taken()
+    if not overwrite and os.path.lexists(target):
+        raise _taken(target)
     if not target.absolute().parent.is_dir():
         raise SciReadError(f"Cannot make {target}: there is no folder {target.parent}.")
     draft = target.with_name(f".sciread-{os.urandom(12).hex()}")
@@ -36,25 +36,53 @@ def atomic_write(target: Path, mode_of: Path | None = None, *, overwrite: bool) 
         _sync(draft, os.O_RDWR)  # Windows syncs only a file that is open for writing.
         if mode_of:
             shutil.copymode(mode_of, draft)
-        if overwrite or not _link(draft, target):
-            refuse_if_taken()
+        if overwrite:
             draft.replace(target)
+        else:
+            _put_at_free_name(draft, target)
     finally:
         draft.unlink(missing_ok=True)
     with suppress(OSError):  # Makes the rename last. Windows and some mounts cannot sync a folder.
         _sync(target.parent, os.O_RDONLY)
 
 
-def _link(draft: Path, target: Path) -> bool:
-    """Give a file a second name. Unlike a rename, this cannot replace what another process has just put there.
+def _taken(target: Path) -> FileTakenError:
+    return FileTakenError(f"{target} already exists, and may hold labels. Choose another name.")
 
-    False if the name is taken, or the file system has no links, as on FAT and some shares.
-    """
+
+def _put_at_free_name(draft: Path, target: Path) -> None:
+    """Link a file into place, since a rename would replace what another process has just put there."""
     try:
         os.link(draft, target)
-    except OSError:
-        return False
-    return True
+    except OSError as error:
+        if isinstance(error, FileExistsError) or os.path.lexists(target):
+            raise _taken(target) from None
+        draft.replace(target)  # FAT and some shares have no links.
+
+
+@contextmanager
+def folder_lock(folder: Path, *, exclusive: bool) -> Iterator[None]:
+    """Hold a brief advisory lock on a folder, which leaves no file behind.
+
+    The block runs without it where there is none, as on Windows, or where another program keeps it, as
+    `flock FOLDER sciread ...` does.
+    """
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                descriptor = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, descriptor)
+                deadline = time.monotonic() + _MAX_LOCK_SECONDS
+                while time.monotonic() < deadline:
+                    with suppress(BlockingIOError):
+                        fcntl.flock(
+                            descriptor, fcntl.LOCK_NB | (fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
+                        )
+                        break
+                    time.sleep(0.005)
+        yield
 
 
 def _sync(path: Path, access: int) -> None:

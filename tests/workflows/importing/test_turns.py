@@ -10,9 +10,12 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
+from sciread.errors import SciReadError
+from sciread.platform.files import folder_lock
 from sciread.progress import on_wait
 from sciread.records.papers import Paper
 from sciread.store import batches, labels, outputs, papers, settings
@@ -114,6 +117,21 @@ def test_threads_that_race_to_make_a_study_lose_nothing_and_leave_no_empty_one(t
         if study.exists():
             with connect(study) as store:
                 assert papers.count(store) == 8 - refused
+
+
+def test_looking_at_a_study_that_is_deleted_in_that_moment_makes_no_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "is_file", lambda path: True)
+    with pytest.raises(SciReadError):
+        connect(tmp_path / "s.db")
+    assert not list(tmp_path.iterdir())
+
+
+def test_another_programs_lock_on_the_folder_does_not_stop_an_import(tmp_path, monkeypatch):
+    monkeypatch.setattr("sciread.platform.files._MAX_LOCK_SECONDS", 0.05)
+    with folder_lock(tmp_path, exclusive=True):
+        assert "1 new paper" in add_papers(
+            tmp_path / "s.db", [Paper("p", abstract="A.")], "a list", create=True
+        )
 
 
 def test_a_refused_import_leaves_its_new_study_to_one_that_has_only_opened_it(tmp_path):
