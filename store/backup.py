@@ -3,7 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
-from sciread.errors import SciReadError
+from sciread.errors import FileTakenError, SciReadError
 from sciread.platform.files import atomic_write
 from sciread.store.connection import Store, StoreError
 
@@ -12,11 +12,13 @@ def back_up(store: Store, occasion: str = "backup") -> Path:
     """Copy the study to a new file beside it, named for the occasion and the time."""
     stem = f"{store.path.stem}.{occasion}-{datetime.now():%Y%m%d-%H%M%S}"
     target, number = store.path.with_name(f"{stem}.db"), 1
-    while target.exists():
-        number += 1
-        target = store.path.with_name(f"{stem}-{number}.db")
-    copy(store, target)
-    return target
+    while True:
+        try:
+            copy(store, target)
+            return target
+        except FileTakenError:  # Perhaps only while we copied, by another process.
+            number += 1
+            target = store.path.with_name(f"{stem}-{number}.db")
 
 
 def copy(store: Store, target: Path) -> None:
