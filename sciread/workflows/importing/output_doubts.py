@@ -6,6 +6,7 @@ Any of these readings may be meant, so each is a warning with the options that w
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -65,7 +66,9 @@ class _Reading(NamedTuple):
 
     def differing_columns(self, groups: list[list[Output]]) -> list[str]:
         """The kept columns that tell the outputs of each group apart."""
-        return differing_columns([[_columns_of(self.rows, output) for output in group] for group in groups])
+        return differing_columns(
+            [[_flat_columns_of(self.rows, output) for output in group] for group in groups]
+        )
 
     @property
     def output_length(self) -> float:
@@ -90,6 +93,18 @@ def _mostly(sample: Sequence[Any], test: Callable[[Any], object]) -> bool:
 def _columns_of(rows: OutputRows, output: Output) -> dict[str, Any]:
     """An output's kept columns, under the names that its file gave them."""
     return {name: output.extra[kept] for name, kept in rows.kept_names.items() if kept in output.extra}
+
+
+def _flat_columns_of(rows: OutputRows, output: Output) -> dict[str, Any]:
+    """As `_columns_of`, with the members of an object as columns of their own, named by their paths."""
+    flat: dict[str, Any] = {}
+    for name, value in _columns_of(rows, output).items():
+        flat |= (
+            {f"{name}.{key}": item for key, item in value.items()}
+            if isinstance(value, dict)
+            else {name: value}
+        )
+    return flat
 
 
 def _doubt_source(reading: _Reading) -> Iterator[str]:
@@ -129,17 +144,20 @@ def _column_of_paper_ids(reading: _Reading) -> str | None:
 
 
 def _column_of_shared_ids(reading: _Reading) -> str | None:
-    """An unread column of ids that several outputs share, though no paper has more than one of them."""
+    """An unread column of ids that several papers share, where no paper has more than one text."""
     columns = reading.rows.columns
-    if len({output.paper for output in reading.sample}) < len(reading.sample):
+    by_paper = {output.paper: output for output in reading.sample}
+    if any(output.text != by_paper[output.paper].text for output in reading.sample):
         return None
-    rows = [_columns_of(reading.rows, output) for output in reading.sample]
+    rows = [_columns_of(reading.rows, output) for output in by_paper.values()]
     for name in grouping_columns(columns):
         is_id = column_key(name).endswith("id") and not (
             PERSON_WORDS.search(name) or SYSTEM_WORDS.search(name)
         )
-        samples = ([str(row[name]) for row in rows if name in row], columns.table.samples[name])
-        if is_id and any(len(set(values)) < len(values) for values in samples):
+        drawn = [str(row[name]) for row in rows if name in row]
+        # The first rows show it where the file is long and sorted by paper, and the drawn ones otherwise.
+        first = columns.table.samples[name] if len(reading.sample) == _SAMPLE_SIZE else []
+        if is_id and any(len(set(values)) < len(values) for values in (drawn, first)):
             return name
     return None
 
@@ -256,7 +274,11 @@ def _doubt_systems(reading: _Reading) -> Iterator[str]:
     if not causes and "system" not in columns.settled:
         causes = list(filter(SYSTEM_WORDS.search, grouping_columns(columns)))
     parts = [part for part in (reading.label("system"), *causes[:1]) if part]
-    if numbers := [name for name in causes if CLAIM_WORDS.search(name) and columns.is_numeric(name)]:
+    if numbers := [
+        name
+        for name in causes
+        if CLAIM_WORDS.search(name) and name in columns.free and columns.is_numeric(name)
+    ]:
         own_id = " --map id=" if reading.label("id") else ""
         yield (
             f"Rows that differ in {numbers[0]} each became an output. To join them, as the claims of one: "
@@ -264,8 +286,11 @@ def _doubt_systems(reading: _Reading) -> Iterator[str]:
         )
         return
     if causes and (SYSTEM_WORDS.search(causes[0]) or not any(map(SAMPLE_WORDS.search, causes))):
-        values = list(dict.fromkeys(map(str, columns.table.samples[causes[0]])))
-        field, given = ("task", causes[0]) if all(map(is_task, values)) else ("system", "+".join(parts))
+        cells = (_flat_columns_of(reading.rows, output) for output in chain(*distinct, reading.sample))
+        values = list(dict.fromkeys(str(row[causes[0]]) for row in cells if causes[0] in row))
+        field, given = (
+            ("task", causes[0]) if values and all(map(is_task, values)) else ("system", "+".join(parts))
+        )
         yield (
             f"Outputs that differ in {causes[0]} ({', '.join(values[:3])}) count as those of one {field}. "
             f"To tell them apart: {map_option(field, given)}"
@@ -294,7 +319,13 @@ def _mend_for_repeats(reading: _Reading, repeats: list[list[Output]], system_par
         for name in cells[0][0]
         if re.search("id|name|key", column_key(name))
         and all(len({str(row.get(name)) for row in group}) == 1 for group in cells)
-        and len({str(group[0].get(name)) for group in cells}) >= len({group[0].paper for group in repeats})
+        and len(
+            {
+                (str(rows[0].get(name)), group[0].system, group[0].task)
+                for rows, group in zip(cells, repeats, strict=True)
+            }
+        )
+        == len(repeats)
     )
     paper = reading.label("paper") or next(paper_names, "")
     if not paper:

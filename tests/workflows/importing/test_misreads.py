@@ -76,6 +76,7 @@ def test_gold_text_beside_the_prediction(desk, name):
     [
         ({"writer": ["x"] * 3 + ["y"] * 3, "row": list(range(6))}, "system", {"x", "y"}),
         ({"model": "m", "shots": [0] * 3 + [5] * 3, "seconds": [1, 2, 3, 4, 5, 6]}, "system", {"m-0", "m-5"}),
+        ({"meta": [{"policy": name} for name in "xxxyyy"]}, "system", {"x", "y"}),
         ({"model": "m", "kind": ["tldr"] * 3 + ["abstract"] * 3}, "task", {"tldr", "abstract"}),
     ],
 )
