@@ -1,6 +1,7 @@
 """Protocols as YAML: the built-in ones and users' own."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from sciread.errors import SciReadError
 from sciread.records.labels import ABSTENTIONS
-from sciread.records.protocol import Dimension, Protocol, Question, Support, support_meanings
+from sciread.records.protocol import Dimension, Protocol, Question, Support, support_by_name
 from sciread.records.units import UnitKind
 
 BUILT_IN = ("support", "summary", "introduction", "sciig")
@@ -34,6 +35,7 @@ class _QuestionModel(_StrictModel):
     ordered: bool = True
     optional: bool = False
     anchors: dict[str, str] | list[str] = {}
+    support: dict[str, str] = {}
 
 
 class _DimensionModel(_StrictModel):
@@ -150,6 +152,8 @@ def _to_protocol(given: _ProtocolModel, default_name: str) -> Protocol:
     names = [question.name for question in questions]
     if len({name.casefold() for name in names}) < len(names):
         raise ValueError("two questions have the same name")
+    if len(marked := [question.name for question in questions if question.support]) > 1:
+        raise ValueError(f"only one question can be support, and both {marked[0]} and {marked[1]} say so")
     for name, dimension in given.dimensions.items():
         if dimension.question not in names:
             raise ValueError(f"dimension {name} names the question {dimension.question}, which is not there")
@@ -176,8 +180,33 @@ def _to_question(given: _QuestionModel) -> Question:
         )
     if stray := [option for option in anchors if option not in options]:
         raise ValueError(f"{where} has an anchor for {stray[0]}, which is not one of its options")
+    if given.support:
+        return _as_support(question, given.support)
     if given.ordered and list(question.values) != sorted(question.values):
         raise ValueError(f"{where}: options run worst to best, so numbers must rise")
-    if given.ordered and support_meanings(options) == tuple(reversed(Support)):
+    if given.ordered and support_by_name(options) == tuple(reversed(Support)):
         raise ValueError(f"{where}: options run worst to best, so write Unsupported, Partial, Supported")
+    return question
+
+
+def _as_support(question: Question, mapping: dict[str, str]) -> Question:
+    """The question with its `support` setting, and its options put worst to best by that."""
+    where, words = f"question {question.name}", [meaning.word for meaning in reversed(Support)]
+    if question.unit is not UnitKind.CLAIM:
+        raise ValueError(f"{where}: support is a question about claims, so it needs unit: claim")
+    if stray := [option for option in mapping if option not in question.options]:
+        raise ValueError(f"{where}: support names {stray[0]}, which is not one of its options")
+    for option in question.options:
+        if mapping.get(option, "").capitalize() not in words:
+            raise ValueError(f"{where}: support must say whether {option} means {' or '.join(words)}")
+    meanings = {option: Support[word.upper()] for option, word in mapping.items()}
+    if Support.SUPPORTED not in meanings.values() or len(set(meanings.values())) == 1:
+        raise ValueError(f"{where}: support needs an option that means Supported, and one that does not")
+    listed = question.options
+    if meanings[listed[0]] > meanings[listed[-1]]:
+        listed = listed[::-1]  # So that options with one meaning are turned round too.
+    options = tuple(sorted(listed, key=meanings.__getitem__))
+    question = replace(question, options=options, support={o: meanings[o].word for o in options})
+    if question.ordered and sorted(question.values) not in ([*question.values], [*question.values[::-1]]):
+        raise ValueError(f"{where}: its numbers must rise or fall with support")
     return question

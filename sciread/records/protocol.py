@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
+from sciread.records.labels import ABSTENTIONS, Label
 from sciread.records.outputs import Output
 from sciread.records.units import Place, Unit, UnitKind
 
@@ -16,11 +17,16 @@ class Support(IntEnum):
     PARTIAL = 1
     SUPPORTED = 2
 
+    @property
+    def word(self) -> str:
+        """How a protocol writes it."""
+        return self.name.capitalize()
+
 
 _SUPPORT_STEMS = {"unsuppo": Support.UNSUPPORTED, "partial": Support.PARTIAL, "support": Support.SUPPORTED}
 
 
-def support_meanings(options: Sequence[str]) -> tuple[Support | None, ...]:
+def support_by_name(options: Sequence[str]) -> tuple[Support | None, ...]:
     """The degree of support that each option names by its first letters, as "Partially supported" does."""
     return tuple(_SUPPORT_STEMS.get(option.casefold()[:7]) for option in options)
 
@@ -38,27 +44,66 @@ class Question:
     optional: bool = False
     anchors: Mapping[str, str] = field(default_factory=dict)
     """What each option means."""
+    # Studies store a hash of a protocol's repr, so the later fields stay out of that.
+    support: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The `Support.word` of each option, where the protocol says that this is the support question."""
+    former: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """Today's option for each text that it had before a rename. The log keeps the text that was shown."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "unit", UnitKind(self.unit))  # A stored protocol gives its text.
 
     @property
-    def values(self) -> tuple[float, ...]:
-        """What each option counts as: its own number if all are numbers, else 0, 1, 2..."""
+    def has_numbers(self) -> bool:
+        """Whether every option is a number."""
         try:
-            numbers = tuple(float(option) for option in self.options)
+            return all(math.isfinite(float(option)) for option in self.options)
         except ValueError:
-            numbers = (math.nan,)
-        return numbers if all(map(math.isfinite, numbers)) else tuple(map(float, range(len(self.options))))
+            return False
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """What each option counts as: its own number if all are numbers, else 0, 1, 2...
+
+        Words that mean one degree of support count the same.
+        """
+        if self.has_numbers:
+            return tuple(map(float, self.options))
+        ranks: Sequence[int] = self.meanings or range(len(self.options))
+        return tuple(float(sorted(set(ranks)).index(rank)) for rank in ranks)
+
+    @property
+    def meanings(self) -> tuple[Support, ...]:
+        """Each option's degree of support, as `support` or else the three usual names say. Empty if neither does."""
+        if self.support:
+            return tuple(Support[self.support[option].upper()] for option in self.options)
+        is_usual = self.unit is UnitKind.CLAIM and support_by_name(self.options) == tuple(Support)
+        return tuple(Support) if is_usual else ()
 
     @property
     def is_support(self) -> bool:
-        """Whether this is the three-way check of a claim, which the keys s, p and u answer."""
-        return self.unit is UnitKind.CLAIM and support_meanings(self.options) == tuple(Support)
+        """Whether this asks if the source supports a claim, which the keys s, p and u answer."""
+        return bool(self.meanings)
+
+    def meaning(self, value: str | None) -> Support | None:
+        """An answer's degree of support. None unless it is an option of the support question."""
+        return dict(zip(self.options, self.meanings, strict=False)).get(value or "")
 
     def is_fault(self, value: str | None) -> bool:
         """Whether an answer to the support question finds its claim less than Supported."""
-        return self.is_support and value in self.options[: Support.SUPPORTED]
+        return self.meaning(value) in (Support.UNSUPPORTED, Support.PARTIAL)
+
+    def option_for(self, text: str) -> str | None:
+        """The option that has this text, or had it before a rename."""
+        return text if text in self.options else self.former.get(text)
+
+    def texts(self, option: str) -> list[str]:
+        """An option's text, then those that it had before."""
+        return [option, *(text for text, today in self.former.items() if today == option)]
+
+    def offers(self, value: str | None) -> bool:
+        """Whether a label may hold this value."""
+        return value is None or value in ABSTENTIONS or self.option_for(value) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +128,21 @@ class Protocol:
     def question(self, name: str) -> Question | None:
         return next((question for question in self.questions if question.name == name), None)
 
+    def todays_text(self, question: str, value: str) -> str:
+        """A stored answer as today's option. Any other value stays as it is."""
+        asked = self.question(question)
+        return asked.former.get(value, value) if asked else value
+
+    def reworded(self, label: Label) -> Label:
+        """A label with its value in `todays_text`."""
+        value = label.value and self.todays_text(label.question, label.value)
+        return label if value == label.value else replace(label, value=value)
+
+    def with_question(self, question: Question) -> "Protocol":
+        """This protocol with a question in place of its namesake, or else added."""
+        questions = {each.name: each for each in (*self.questions, question)}
+        return replace(self, questions=tuple(questions.values()))
+
     def questions_on(self, kind: UnitKind) -> list[Question]:
         return [question for question in self.questions if question.unit is kind]
 
@@ -98,4 +158,5 @@ class Protocol:
     @property
     def support(self) -> Question | None:
         """The question whose answers are the study's hallucinations, if it has one."""
-        return next((question for question in self.questions if question.is_support), None)
+        candidates = [question for question in self.questions if question.is_support]
+        return max(candidates, key=lambda question: bool(question.support), default=None)

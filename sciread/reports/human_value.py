@@ -3,14 +3,13 @@
 Reports, exports and screens all go through `deciding_labels`.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sciread.records.labels import ABSTENTIONS, CANT_TELL, LABEL_KINDS, Label, LabelKind
-from sciread.records.protocol import Question
+from sciread.records.protocol import Question, Support
 from sciread.records.units import Unit
 from sciread.stats.estimate import Bools, Floats, Ints
 
@@ -50,13 +49,20 @@ def deciding_labels(unit: Ints, kind: Ints, time: Floats, *, with_reviews: bool)
     return decides
 
 
-def majority(answers: Sequence[str]) -> str:
-    """The option that most of the deciding answers give, or `DISPUTED`. An abstention only if all abstain."""
-    ranked = Counter(answer for answer in answers if answer not in ABSTENTIONS).most_common(2)
-    if not ranked:
+def majority(answers: Sequence[str], question: Question) -> str:
+    """The option that most of the deciding answers give, or `DISPUTED`. An abstention only if all abstain.
+
+    Options that mean one degree of support vote together, and the commonest of them stands for all.
+    """
+    camps: dict[Support | str, list[str]] = {}
+    for answer in sorted(answers):
+        if answer not in ABSTENTIONS:
+            meaning = question.meaning(answer) if question.support else None
+            camps.setdefault(answer if meaning is None else meaning, []).append(answer)
+    if not camps:
         return min(answers)
-    is_tied = len(ranked) == 2 and ranked[0][1] == ranked[1][1]
-    return DISPUTED if is_tied else ranked[0][0]
+    largest, *others = sorted(camps.values(), key=len, reverse=True)
+    return DISPUTED if others and len(others[0]) == len(largest) else max(largest, key=largest.count)
 
 
 def unit_verdicts(labels: Iterable[Label], question: Question) -> dict[Unit, Verdict]:
@@ -71,30 +77,32 @@ def unit_verdicts(labels: Iterable[Label], question: Question) -> dict[Unit, Ver
         with_reviews=True,
     )
     deciding = (answers[index] for index in np.flatnonzero(decides))
-    return tally_verdicts((label.unit, label.value or "", label.kind) for label in deciding)
+    return tally_verdicts(((label.unit, label.value or "", label.kind) for label in deciding), question)
 
 
-def tally_verdicts(deciding: Iterable[tuple[Unit, str, LabelKind]]) -> dict[Unit, Verdict]:
+def tally_verdicts(
+    deciding: Iterable[tuple[Unit, str, LabelKind]], question: Question
+) -> dict[Unit, Verdict]:
     """Each unit's verdict, from the unit, answer and kind of every deciding label."""
     votes: dict[tuple[Unit, LabelKind], list[str]] = {}
     for unit, answer, kind in deciding:
         votes.setdefault((unit, kind), []).append(answer)
-    return {unit: Verdict(majority(answers), kind) for (unit, kind), answers in votes.items()}
+    return {unit: Verdict(majority(answers, question), kind) for (unit, kind), answers in votes.items()}
 
 
 def output_verdict(claims: Sequence[str | None], support: Question) -> str:
     """An output's verdict from those of its claims (None for none). It is "supported" only if wholly judged."""
-    unsupported, partial, supported = support.options
     if not any(claims):
         return NOT_REVIEWED
+    found = {*claims, *(support.meaning(value) for value in support.options if value in claims)}
     for value, verdict in (
-        (unsupported, "unsupported"),
+        (Support.UNSUPPORTED, "unsupported"),
         (None, "partly reviewed"),
         (DISPUTED, DISPUTED),
-        (partial, "partial"),
+        (Support.PARTIAL, "partial"),
         (CANT_TELL, "can't tell"),
-        (supported, "supported"),
+        (Support.SUPPORTED, "supported"),
     ):
-        if value in claims:
+        if value in found:
             return verdict
     return "nothing to check"

@@ -1,7 +1,10 @@
 """Which key gives which answer, and how an answer is shown."""
 
+from itertools import count
+from typing import NamedTuple
+
 from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK
-from sciread.records.protocol import Question
+from sciread.records.protocol import Question, Support
 from sciread.screens.widgets.document import TextRun
 
 ABSTENTION_KEYS = {"x": CANT_TELL, "-": NOTHING_TO_CHECK}
@@ -11,15 +14,34 @@ _ABSTENTION_TEXTS = {CANT_TELL: "Can't tell", NOTHING_TO_CHECK: "Nothing to chec
 _DIGIT_KEYS = 10
 
 
+class _Look(NamedTuple):
+    key: str
+    sign: str
+    tone: str
+
+
+_SUPPORT_LOOKS = {
+    Support.SUPPORTED: _Look("s", "✓", "good"),
+    Support.PARTIAL: _Look("p", "◐", "fair"),
+    Support.UNSUPPORTED: _Look("u", "✗", "bad"),
+}
+
+
 def option_keys(question: Question) -> dict[str, str]:
     """A question's options by their keys, in the order shown.
 
-    Only the support question has letters, so a fast hand cannot run from claims into the rubric. Above ten
+    Only the support question has letters, so a fast hand cannot run from claims into the rubric. Where
+    several of its options have one meaning, the first gets the letter and the others get numbers. Above ten
     options the keys are numbers of several digits, which are typed and confirmed with Enter.
     """
     options = question.options
     if question.is_support:
-        return dict(zip("spu", reversed(options), strict=True))
+        keys: dict[str, str] = {}
+        numbers = map(str, count(1))
+        for option, meaning in zip(reversed(options), reversed(question.meanings), strict=True):
+            letter = _SUPPORT_LOOKS[meaning].key
+            keys[next(numbers) if letter in keys else letter] = option
+        return keys
     typed = is_answered_by_typing(question)
     if all(option.isascii() and option.isdigit() for option in options):
         if typed or all(len(option) == 1 for option in options):
@@ -40,20 +62,21 @@ def answer_text(value: str) -> str:
 
 
 def answer_tone(question: Question, value: str) -> str:
-    if value not in question.options:
-        return "muted"
-    return ("bad", "fair", "good")[question.options.index(value)] if question.is_support else "heading"
+    if (meaning := question.meaning(value)) is not None:
+        return _SUPPORT_LOOKS[meaning].tone
+    return "heading" if value in question.options else "muted"
 
 
 def answer_sign(question: Question, value: str) -> TextRun:
     """One cell that stands for an answer beside its claim."""
-    if value in _ABSTENTION_SIGNS:
-        sign = _ABSTENTION_SIGNS[value]
-    elif question.is_support and value in question.options:
-        sign = "✗◐✓"[question.options.index(value)]
-    else:
-        sign = "✓"
+    meaning = question.meaning(value)
+    sign = _ABSTENTION_SIGNS.get(value, "✓") if meaning is None else _SUPPORT_LOOKS[meaning].sign
     return sign, answer_tone(question, value)
+
+
+def sign_tells_answer(question: Question, value: str) -> bool:
+    """Whether `answer_sign` leaves no doubt which answer was given."""
+    return question.is_support and question.meanings.count(question.meaning(value)) <= 1
 
 
 def unsaved_sign(failing: bool) -> TextRun:

@@ -9,7 +9,13 @@ from textual.message import Message
 
 from sciread.records.outputs import Output, Span
 from sciread.records.units import Place, Unit
-from sciread.screens.annotating.answer_keys import NO_ANSWER_SIGN, answer_sign, answer_text, unsaved_sign
+from sciread.screens.annotating.answer_keys import (
+    NO_ANSWER_SIGN,
+    answer_sign,
+    answer_text,
+    sign_tells_answer,
+    unsaved_sign,
+)
 from sciread.screens.widgets.document import DocumentView, Highlight, TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.workflows.annotating.session import Session
@@ -109,7 +115,7 @@ class OutputPane(DocumentView):
         for place in self._claim_places(claim):
             label, question = session.label(place), session.protocol.question(place.question)
             if label and question:
-                if label.value and not question.is_support and session.is_saved(label):
+                if label.value and not sign_tells_answer(question, label.value) and session.is_saved(label):
                     remarks.append(f"{place.question}: {answer_text(label.value)}")
                 remarks += dict.fromkeys(mark.kind for mark in label.spans)
                 if label.note:

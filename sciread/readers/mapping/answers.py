@@ -11,7 +11,7 @@ from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import as_text, fold, quote
 from sciread.readers.mapping.columns import Pairs
 from sciread.records.labels import ABSTENTIONS, CANT_TELL, NOTHING_TO_CHECK
-from sciread.records.protocol import Question
+from sciread.records.protocol import Question, Support
 
 _SYNONYMS = (
     ("partial", "partially", "partly", "partially supported", "partly supported", "partial support"),
@@ -30,8 +30,6 @@ _PRINTED_BLANKS = ("nan", "<na>", "null", "#n/a")
 _NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d{1,15})?")
 _LEADING_CODE = re.compile(rf"\(?({_NUMBER.pattern})\)? ?[:.=)(–—-] ?(?=[^\W\d])")
 _GLOSS_SEPARATOR = re.compile(r" ?(?:--|[–—:(]| - ) ?")
-_SUPPORT_KEYS = "ups"
-"""The annotation screen's keys for Unsupported, Partial and Supported."""
 _MAX_MATCHED_CHARS = 1000
 _MAX_SUGGESTED_CHARS = 200
 
@@ -47,13 +45,17 @@ def _answer_key(text: str) -> str:
 def _options_by_key(question: Question) -> dict[str, str]:
     """Each accepted spelling, as its `_answer_key`, with the option or abstention that it means."""
     options = dict(_ABSTENTION_SPELLINGS)
-    own = {_answer_key(option): option for option in question.options}
+    texts = {**question.former, **{option: option for option in question.options}}
+    own = {_answer_key(text): option for text, option in texts.items()}
+    for meaning in Support:
+        meant = [option for option in question.options if question.meaning(option) is meaning]
+        if len(meant) == 1:  # The meaning's name and its key on the annotation screen.
+            own.setdefault(meaning.word.lower(), meant[0])
+            options[meaning.word[0].lower()] = meant[0]
     for synonyms in _SYNONYMS:
-        meant = [own[name] for name in synonyms if name in own]
+        meant = list({own[name] for name in synonyms if name in own})
         if len(meant) == 1:
             options |= dict.fromkeys(synonyms, meant[0])
-    if question.is_support:
-        options |= dict(zip(_SUPPORT_KEYS, question.options, strict=True))
     return options | own
 
 
@@ -114,8 +116,8 @@ class OptionMatcher:
 
     def _find(self, name: str, text: str) -> str | None:
         question, options, recodes = self._questions[name], self._options[name], self._recodes[name]
-        if text in question.options and _answer_key(text) not in recodes:
-            return text
+        if (option := question.option_for(text)) and _answer_key(text) not in recodes:
+            return option
         for reading in _readings(text, options):
             if reading in recodes:
                 return recodes[reading]

@@ -134,7 +134,8 @@ def _support_question(store: Store) -> str:
     if question := protocol_of(store).support:
         return question.name
     raise SciReadError(
-        "Reviewing claims needs a claim question with the options Unsupported, Partial, Supported. Add one "
+        "Reviewing claims needs a support question: one with the options Unsupported, Partial, Supported, or "
+        "with a line such as support: {Yes: Supported, No: Unsupported}. Add that "
         f"to the YAML that `sciread protocol {shell.quote(store.path)}` prints, and give that file to the same command."
     )
 

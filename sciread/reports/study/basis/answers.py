@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sciread.records.protocol import Question
+from sciread.records.option_words import seems_best_first
+from sciread.records.protocol import Question, Support
 from sciread.records.scores import Measure
 from sciread.records.units import WHOLE_OUTPUT
 from sciread.reports.human_value import deciding_labels
@@ -19,7 +20,7 @@ from sciread.reports.study.basis.data import (
     StudyData,
 )
 from sciread.stats.agreement import Ratings
-from sciread.stats.estimate import Floats, Ints, merge_near_ties, ratio, renumber, totals
+from sciread.stats.estimate import Bools, Floats, Ints, merge_near_ties, ratio, renumber, totals
 
 
 class UnitShares(NamedTuple):
@@ -63,12 +64,16 @@ class Answers:
     @property
     def step(self) -> float:
         """The gap between two options, as a share of the scale."""
-        return 1 / max(len(self.scale) - 1, 1)
+        return 1 / max(len(set(self.scale)) - 1, 1)
 
     @property
     def has_numeric_options(self) -> bool:
         """Whether the options are written as the numbers that they count as."""
         return self.question.options[0] == f"{self.scale[0]:g}"
+
+    def options_up_to(self, degree: Support) -> Bools:
+        """Which options of the support question are no better than a degree of support."""
+        return np.array(self.question.meanings) <= degree
 
     @property
     def has_overlap(self) -> bool:
@@ -86,6 +91,8 @@ class Answers:
     def as_metric(self, task: str, values: Floats) -> MetricScores:
         """Values on this question's scale, one for each output, in the shape of a metric."""
         measure = Measure(self.name, "", "", "higher" if self.sign > 0 else "lower", *self.bounds)
+        if seems_best_first(self.question):
+            measure = replace(measure, direction="neither")
         unread, failed = np.full(len(values), np.nan), np.zeros(len(values), bool)
         return MetricScores(task, self.name, measure, measure.direction, values, unread, failed)
 
@@ -157,7 +164,9 @@ class Answers:
         """The human value of each unit of `unit_shares`. A tied majority is the mean of the tied."""
         shares = self.unit_shares.shares
         if self.consensus == "majority":
-            shares = 1.0 * (shares == shares.max(1, keepdims=True))
+            same = self.scale[:, None] == self.scale  # Options that count the same vote together.
+            votes = np.round(shares @ same, 12)
+            shares = (votes == votes.max(1, keepdims=True)) / same.sum(1)
         return merge_near_ties((shares * self.scale).sum(1) / shares.sum(1))
 
     @cached_property

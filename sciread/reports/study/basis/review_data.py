@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sciread.records.flags import Flag, Passage
-from sciread.records.protocol import Support
+from sciread.records.protocol import Question, Support
 from sciread.records.samples import Drawn, Sample
 from sciread.records.units import Unit
 from sciread.text.display import count
@@ -44,7 +44,7 @@ class ReviewData:
     samples: Sequence[AnsweredSample] = ()
 
 
-def faulty_share(answers: Sequence[str], options: Sequence[str], up_to: Support) -> float | None:
+def faulty_share(answers: Sequence[str], question: Question, up_to: Support) -> float | None:
     """The share of answers that are no better than `up_to`. None if all are abstentions."""
-    codes = [options.index(answer) for answer in answers if answer in options]
-    return sum(code <= up_to for code in codes) / len(codes) if codes else None
+    meanings = [meaning for meaning in map(question.meaning, answers) if meaning is not None]
+    return sum(meaning <= up_to for meaning in meanings) / len(meanings) if meanings else None

@@ -141,21 +141,23 @@ def _read_claims(answers: Answers, verdicts: Mapping[Unit, Verdict], max_searche
 def _verdicts(answers: Answers) -> dict[Unit, Verdict]:
     """The verdicts of the claims that any deciding label finds less than Supported."""
     labels = answers.deciding(with_reviews=True)
-    unit, is_fault = answers.unit_ids(labels), np.isin(labels.code, (Support.UNSUPPORTED, Support.PARTIAL))
+    unit, is_fault = (
+        answers.unit_ids(labels),
+        np.isin(labels.code, np.flatnonzero(answers.options_up_to(Support.PARTIAL))),
+    )
     labels = labels.take(np.isin(unit, unit[is_fault]))
     units = answers.data.units(labels.output, labels.claim)
     values = (answer_text(answers.question, code) for code in labels.code)
     kinds = (LABEL_KINDS[kind] for kind in labels.kind)
-    return tally_verdicts(zip(units, values, kinds, strict=True))
+    return tally_verdicts(zip(units, values, kinds, strict=True), answers.question)
 
 
 def _add_review_finding(content: SectionContent, answers: Answers, verdicts: list[Verdict]) -> None:
     """Adds what the review found. Where a review is all there is, no other finding says that."""
     reviews = answers.labels.of_kind("review")
     if len(reviews):
-        options = answers.question.options
-        unsupported = verdicts.count(Verdict(options[Support.UNSUPPORTED], "review"))
-        partial = verdicts.count(Verdict(options[Support.PARTIAL], "review"))
+        found = [answers.question.meaning(verdict.value) for verdict in verdicts if verdict.kind == "review"]
+        unsupported, partial = found.count(Support.UNSUPPORTED), found.count(Support.PARTIAL)
         reviewed = count(len(np.unique(answers.unit_ids(reviews))), "claim")
         content.add_finding(
             f"Of {reviewed} reviewed, {unsupported:,} proved Unsupported and"

@@ -87,7 +87,7 @@ def _truth(analysis: Analysis, answers: Answers) -> tuple[_Basis, list[_JudgedCl
 def _labelled_claims(answers: Answers) -> list[_JudgedClaim]:
     data, claims = answers.data, answers.unit_shares
     units, papers = data.units(claims.output, claims.claim), data.outputs.paper[claims.output]
-    shares = np.cumsum(claims.shares, 1)[:, list(FAULTS.values())]
+    shares = claims.shares @ np.column_stack([answers.options_up_to(up_to) for up_to in FAULTS.values()])
     return [_JudgedClaim(*fields) for fields in zip(units, papers, shares, strict=True)]
 
 
@@ -103,7 +103,7 @@ def _sampled_claims(answers: Answers) -> list[_JudgedClaim]:
     paper_of = dict(zip(data.outputs.key, data.outputs.paper, strict=True))
     judged = []
     for drawn, values in longest.answers:
-        shares = [faulty_share(values, answers.question.options, up_to) for up_to in FAULTS.values()]
+        shares = [faulty_share(values, answers.question, up_to) for up_to in FAULTS.values()]
         if drawn.output in paper_of and None not in shares:
             weight = longest.sample.strata[drawn.stratum] / answered[drawn.stratum]
             judged.append(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from sciread.records.labels import ERROR_KINDS
+from sciread.records.option_words import suggested_support
 from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import (
@@ -32,7 +33,9 @@ from sciread.text.display import count
 
 def section(analysis: Analysis) -> SectionContent:
     support = analysis.data.protocol.support
-    if support is None or (analysis.options.questions and support.name not in analysis.options.questions):
+    if support is None:
+        return _without_support(analysis)
+    if analysis.options.questions and support.name not in analysis.options.questions:
         return SectionContent()
     answers = Answers(analysis.data, support, analysis.options.consensus)
     rates = list(_rate_rows(answers))
@@ -49,6 +52,24 @@ def section(analysis: Analysis) -> SectionContent:
     return content
 
 
+def _without_support(analysis: Analysis) -> SectionContent:
+    """Says why there are no hallucination rates, where claims were judged or the section was asked for."""
+    content = SectionContent()
+    judged = [answers.question for answers in analysis.answers if answers.question.unit is UnitKind.CLAIM]
+    if not judged and "hallucinations" not in analysis.options.sections:
+        return content
+    text = (
+        "No question of the protocol is marked as support, so there are no hallucination rates, and exported"
+        " outputs have no verdict."
+    )
+    if likely := next(filter(suggested_support, judged), None):
+        mend = f"If {likely.name} is that question, add to it {suggested_support(likely)}"
+    else:
+        mend = "To mark one, say what its options mean, as in support: {Yes: Supported, No: Unsupported}"
+    content.add_warning(f"{text} {mend} and keep its labels. See: sciread protocol")
+    return content
+
+
 def _rate_rows(answers: Answers) -> Iterator[ReportRow]:
     data = answers.data
     for unit, rated in ((UnitKind.CLAIM, answers.unit_shares), (UnitKind.OUTPUT, answers.worst_claim_shares)):
@@ -59,7 +80,11 @@ def _rate_rows(answers: Answers) -> Iterator[ReportRow]:
                 own = in_task if system is None else in_task & (outputs.system == system)
                 for fault, up_to in FAULTS.items():
                     yield row(
-                        mean(rated.shares[own, : up_to + 1].sum(1), outputs.paper[own], (0, 1)),
+                        mean(
+                            rated.shares[own][:, answers.options_up_to(up_to)].sum(1),
+                            outputs.paper[own],
+                            (0, 1),
+                        ),
                         task=data.tasks[task],
                         system=None if system is None else data.systems[system],
                         unit=unit,
@@ -98,7 +123,7 @@ def _sample_rows(
     answers: Answers, number: int, answered: AnsweredSample, system_of: Mapping[str, str]
 ) -> list[ReportRow]:
     """The estimated rate of each fault: for each system if there are several, and last for all."""
-    sample, options = answered.sample, answers.question.options
+    sample = answered.sample
     systems = sorted({system_of[drawn.output] for drawn, _ in answered.answers if drawn.output in system_of})
     scopes = [*systems, None] if len(systems) > 1 else [None]
     rows = []
@@ -107,7 +132,7 @@ def _sample_rows(
             by_stratum: dict[str, list[float | None]] = {}
             for drawn, values in answered.answers:
                 is_counted = drawn.output in system_of and system in (None, system_of[drawn.output])
-                share = faulty_share(values, options, up_to) if is_counted else None
+                share = faulty_share(values, answers.question, up_to) if is_counted else None
                 by_stratum.setdefault(drawn.stratum, []).append(share)
             rate = stratified_rate(sample.strata, by_stratum)
             rows.append(row(rate, sample=number, scope=sample.scope, system=system, fault=fault))

@@ -42,6 +42,8 @@ class JudgeAnswers:
     """Its value for each of `unit_ids`, which are sorted."""
     mismatch: str | None = None
     """Why its answers cannot be set beside people's, unit by unit, if they cannot."""
+    codes: Ints | None = None
+    """The option behind each of `values`, where it chose one. Two options may count the same."""
 
     @property
     def keys(self) -> ReportRow:
@@ -50,8 +52,12 @@ class JudgeAnswers:
 
     def values_on(self, unit_ids: Ints) -> Floats:
         """The judge's value for each of these units, or NaN."""
-        position = np.minimum(np.searchsorted(self.unit_ids, unit_ids), len(self.unit_ids) - 1)
+        position = self.positions(unit_ids)
         return np.where(self.unit_ids[position] == unit_ids, self.values[position], np.nan)
+
+    def positions(self, unit_ids: Ints) -> Ints:
+        """Where each of these units stands among its own, if it answered it."""
+        return np.minimum(np.searchsorted(self.unit_ids, unit_ids), len(self.unit_ids) - 1)
 
 
 def _from_score(answers: Answers, metric: MetricScores) -> JudgeAnswers:
@@ -78,7 +84,7 @@ def _from_labels(analysis: Analysis, answers: Answers, task: str) -> Iterator[Ju
         values = answers.scale[own.code]
         means = ratio(totals(own.output, values, size), totals(own.output, np.ones(len(own)), size))
         scores = replace(answers.as_metric(task, merge_near_ties(means)), name=data.annotators[model])
-        yield JudgeAnswers(answers, scores, answers.unit_ids(own), values)
+        yield JudgeAnswers(answers, scores, answers.unit_ids(own), values, codes=own.code)
 
 
 def find_judges(analysis: Analysis) -> list[JudgeAnswers]:
@@ -120,7 +126,10 @@ def judge_agreement_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[Re
         )
         estimates = dict.fromkeys(AGREEMENT_STATISTICS, undefined(judge.mismatch or reason))
     else:
-        codes = np.concatenate([ratings.code[both], matches.argmax(1)])
+        chosen = (
+            matches.argmax(1) if judge.codes is None else judge.codes[judge.positions(ratings.unit[both])]
+        )
+        codes = np.concatenate([ratings.code[both], chosen])
         paired = Ratings(
             np.tile(both, 2),
             np.repeat([0, 1], len(both)),

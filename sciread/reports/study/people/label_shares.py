@@ -154,7 +154,7 @@ def _finding(shares_by_key: RowsByKey, answers: Answers) -> str:
         f" and {format_estimate(worst, 'percent')} {options[0]}"
         + ("." if answers.question.is_support else f" on {answers.name}.")
     )
-    if not whole:
+    if not whole or answers.scale[-1] == answers.scale[-2]:  # Then no one option is the best.
         return text
     every = "every claim that could be judged" if answers.labels.is_abstention.any() else "every claim"
     return f"{text} In {format_estimate(whole, 'percent')} of outputs {every} is {options[-1]}."

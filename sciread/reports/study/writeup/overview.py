@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sciread.records.option_words import order_doubt, seems_best_first
 from sciread.reports.document import Paragraph
 from sciread.reports.rows import join_words
 from sciread.reports.study.basis.analysis import Analysis
@@ -43,6 +44,11 @@ def opening_paragraphs(analysis: Analysis) -> list[Paragraph]:
     if not data.metrics:
         paragraphs.append(Paragraph("There are no scores yet, so no metric is ranked. See: sciread score"))
 
+    paragraphs += [
+        Paragraph(f"{order_doubt(answers.question)}. See: sciread protocol", "warning")
+        for answers in analysis.answers
+        if seems_best_first(answers.question)
+    ]
     judged = outputs.source[labelled] if len(labelled) else outputs.source
     if abstract_only := int((judged == ABSTRACT_ONLY).sum()):
         which = count(len(judged), "labelled output" if len(labelled) else "output")
