@@ -216,10 +216,10 @@ class Store:
             self.connection.rollback()
 
     def consistent(self, load: Callable[[], T]) -> T:
-        """Call `load`, a long paged read, until no import appears or goes meanwhile, so none is seen in part."""
-        finished_imports = "SELECT id FROM batches WHERE state = 'done'"
+        """Call `load`, a long paged read, until no import or protocol comes or goes meanwhile."""
+        state = "SELECT id FROM batches WHERE state = 'done' UNION ALL SELECT id FROM protocols"
         while True:
-            before = self.column(finished_imports)
+            before = self.column(state)
             result = load()
-            if self.column(finished_imports) == before:
+            if self.column(state) == before:
                 return result

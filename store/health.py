@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sciread.records.labels import ABSTENTIONS
 from sciread.records.protocol import Protocol
 from sciread.store import labels, schema
 from sciread.store.connection import Parameters, SqlRow, Store, StoreError
@@ -87,7 +86,7 @@ def content_faults(store: Store, protocol: Protocol | None) -> Iterator[tuple[st
     sql = "SELECT question, value, count(*) FROM labels WHERE value IS NOT NULL GROUP BY 1, 2"
     for name, value, number in store.rows(sql):
         question = protocol.question(name) if protocol else None
-        if question is None or value not in (*question.options, *ABSTENTIONS):
+        if question is None or not question.offers(value):
             yield f'labels that answer {name} with "{value}", which the protocol does not offer', number
 
 

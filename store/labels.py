@@ -1,11 +1,15 @@
-"""The append-only log of labels."""
+"""The append-only log of labels.
+
+An entry holds its option's text as it was shown. Every read here gives the text that the option has today.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sciread.records.labels import SLOT_FIELDS, Label, Slot
 from sciread.records.units import Unit
-from sciread.store.connection import Store, to_json
+from sciread.store import protocols
+from sciread.store.connection import SqlRow, Store, to_json
 from sciread.store.label_codec import COLUMNS, decode, encode
 
 _IN_SLOT = " AND ".join(f"{name} = :{name}" for name in SLOT_FIELDS)
@@ -64,7 +68,7 @@ def history_of_outputs(store: Store, keys: Iterable[str], annotator: str | None 
 def of_slot(store: Store, slot: Slot) -> list[Label]:
     """Every entry of one slot. The last one counts."""
     sql = f"SELECT {COLUMNS} FROM history WHERE {_IN_SLOT} ORDER BY revision, id"
-    return [decode(row) for row in store.rows(sql, slot.label_fields())]
+    return list(_read(store, store.rows(sql, slot.label_fields())))
 
 
 def has_entries(store: Store, output: str) -> bool:
@@ -87,7 +91,7 @@ def annotators_set_aside(store: Store) -> set[str]:
 
 
 def values_used(store: Store) -> dict[str, set[str]]:
-    """For each question in the log, every answer that it was ever given."""
+    """For each question in the log, every answer that it was ever given, as it was stored."""
     used: dict[str, set[str]] = {}
     for question, value in store.rows("SELECT DISTINCT question, value FROM history"):
         values = used.setdefault(question, set())
@@ -116,10 +120,14 @@ def has_seen_scores(store: Store, annotator: str, output: str) -> bool:
     )
 
 
+def _read(store: Store, rows: Iterable[SqlRow]) -> Iterator[Label]:
+    return map(protocols.rewording(store), map(decode, rows))
+
+
 def _stream(store: Store, view: str, annotator: str | None) -> Iterator[Label]:
     whose = "" if annotator is None else "AND annotator = :annotator"
     sql = f"SELECT {COLUMNS}, position FROM {view} WHERE position > :after {whose} ORDER BY position"
-    return map(decode, store.pages(sql, {"annotator": annotator}, size=5000))
+    return _read(store, store.pages(sql, {"annotator": annotator}, size=5000))
 
 
 def _on_outputs(store: Store, view: str, keys: Iterable[str], annotator: str | None) -> list[Label]:
@@ -128,4 +136,4 @@ def _on_outputs(store: Store, view: str, keys: Iterable[str], annotator: str | N
         " AND (:annotator IS NULL OR annotator = :annotator) ORDER BY position",
         {"keys": to_json(list(keys)), "annotator": annotator},
     )
-    return [decode(row) for row in rows]
+    return list(_read(store, rows))

@@ -1,17 +1,52 @@
 """The protocol in force, and every wording before it."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import reduce
+from typing import Any
 
 from sciread.records.keys import new_key, now
+from sciread.records.labels import Label
 from sciread.records.protocol import Dimension, Protocol, Question
+from sciread.records.renames import succeed
 from sciread.store.connection import Store, to_json
+
+_LATER_FIELDS = ("support", "former")
+"""Fields of a question that are stored only where used, so that an older sciread can still open the others."""
+_LATEST = (
+    "SELECT revision, id, (SELECT count(*) FROM protocols) FROM protocols ORDER BY 1 DESC, 2 DESC LIMIT 1"
+)
+_in_force: dict[tuple[Any, ...], Protocol] = {}
+"""By the row of `_LATEST`, whose id is random. Every read of labels asks for the protocol."""
 
 
 def current(store: Store) -> Protocol | None:
     """The protocol in force. None until the study has outputs, or was given a protocol."""
-    body = store.value("SELECT body FROM protocols ORDER BY revision DESC, id DESC LIMIT 1")
-    return None if body is None else _parse(body)
+    if (latest := store.row(_LATEST)) is None:
+        return None
+    if known := _in_force.get(tuple(latest)):
+        return known
+    with store.read():
+        key, revisions = tuple(store.rows(_LATEST)[0]), [protocol for _, protocol in history(store)]
+    # Format 2 recorded no former texts. They follow from its history, unless a merge has forked that.
+    revision, _, number = key
+    _in_force[key] = reduce(succeed, revisions) if revision == number else revisions[-1]
+    return _in_force[key]
+
+
+def version(store: Store) -> tuple[int, str]:
+    """The sort key by which, of two copies' protocols, the later holds."""
+    revision, key, _ = store.row(_LATEST) or (0, "", 0)
+    return revision, key
+
+
+def rewording(store: Store) -> Callable[[Label], Label]:
+    """A function that gives a stored label with its option's text of today."""
+    protocol = current(store)
+    if protocol and any(question.former for question in protocol.questions):
+        return protocol.reworded
+    return lambda label: label
 
 
 def history(store: Store) -> list[tuple[str, Protocol]]:
@@ -22,17 +57,31 @@ def history(store: Store) -> list[tuple[str, Protocol]]:
 
 def put(store: Store, protocol: Protocol) -> None:
     """Put a protocol in force with no checks. Unless the study is new, call `workflows.protocol.change`."""
+    body = asdict(protocol) | {"questions": list(map(encode_question, protocol.questions))}
     store.execute(
         "INSERT INTO protocols SELECT ?, coalesce(max(revision), 0) + 1, ?, ? FROM protocols",
-        [new_key(), now(), to_json(asdict(protocol))],
+        [new_key(), now(), to_json(body)],
     )
+
+
+def put_if_new(store: Store, protocol: Protocol) -> None:
+    """`put` a protocol, unless it is in force with all its former texts."""
+    with store.write():
+        if asdict(protocol) != asdict(current(store) or Protocol(())):
+            put(store, protocol)
+
+
+def encode_question(question: Question) -> dict[str, Any]:
+    return {name: value for name, value in asdict(question).items() if value or name not in _LATER_FIELDS}
+
+
+def decode_question(stored: dict[str, Any]) -> Question:
+    return Question(**{**stored, "options": tuple(stored["options"])})
 
 
 def _parse(body: str) -> Protocol:
     data = json.loads(body)
-    data["questions"] = tuple(
-        Question(**{**question, "options": tuple(question["options"])}) for question in data["questions"]
-    )
+    data["questions"] = tuple(map(decode_question, data["questions"]))
     data["dimensions"] = {
         name: Dimension(**{**dimension, "metrics": tuple(dimension["metrics"])})
         for name, dimension in data["dimensions"].items()

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from sciread.records.keys import new_key
 from sciread.records.labels import SLOT_FIELDS, LabelKind
+from sciread.records.protocol import Protocol
 from sciread.records.units import Place, Unit
-from sciread.store import labels, settings
+from sciread.store import labels, protocols, settings
 from sciread.store.connection import OnConflict, Store, to_json
 
 ASSIGNED_KINDS: tuple[LabelKind, ...] = ("independent", "practice", "check")
@@ -223,13 +224,17 @@ def begun_work(store: Store) -> Iterator[BegunWork]:
 
 
 def known_answers(store: Store, outputs: Iterable[str] | None = None) -> list[KnownAnswer]:
-    """The known answers on some outputs, or on all."""
+    """The known answers on some outputs, or on all, each in its option's text of today."""
+    protocol = protocols.current(store) or Protocol(())
     rows = store.rows(
         "SELECT output, claim, question, value, explanation FROM known_answers"
         " WHERE ?1 IS NULL OR output IN (SELECT value FROM json_each(?1)) ORDER BY output, claim, question",
         [None if outputs is None else to_json(list(outputs))],
     )
-    return [KnownAnswer(*row) for row in rows]
+    return [
+        KnownAnswer(output, claim, question, protocol.todays_text(question, value), explanation)
+        for output, claim, question, value, explanation in rows
+    ]
 
 
 def put_known_answers(store: Store, answers: Iterable[KnownAnswer], conflict: OnConflict = "REPLACE") -> None:
@@ -261,10 +266,16 @@ def accuracies(store: Store) -> dict[tuple[str, LabelKind], Accuracy]:
         " AND e.value IS NOT NULL AND (e.revision, e.id) < (l.revision, l.id))"
     )
     tally = (
-        "SELECT l.annotator, l.kind, sum(l.value = k.value), count(*) FROM known_answers k CROSS JOIN {} l"
+        "SELECT l.annotator, l.kind, l.question, l.value, k.value, count(*) FROM known_answers k CROSS JOIN {} l"
         f" ON {labels.equal_in(labels.PLACE_COLUMNS, 'l', 'k')}"
-        " WHERE l.value IS NOT NULL AND {} GROUP BY l.annotator"
+        " WHERE l.value IS NOT NULL AND {} GROUP BY 1, 3, 4, 5"
     )
     rows = store.rows(tally.format("history", f"l.kind = 'practice' AND {is_first_answer}"))
     rows += store.rows(tally.format("labels", "l.kind = 'check'"))
-    return {(name, kind): Accuracy(right, answered) for name, kind, right, answered in rows}
+    todays_text = (protocols.current(store) or Protocol(())).todays_text
+    found: dict[tuple[str, LabelKind], Accuracy] = {}
+    for name, kind, question, given, known, number in rows:
+        right, answered = found.get((name, kind), (0, 0))
+        is_right = todays_text(question, given) == todays_text(question, known)
+        found[name, kind] = Accuracy(right + number * is_right, answered + number)
+    return found

@@ -76,6 +76,12 @@ def key_at(store: Store, position: int) -> str:
     return str(store.value("SELECT key FROM output_rows WHERE position = ?", [position]) or "")
 
 
+def successor_key(store: Store, position: int) -> str:
+    """The key of the output that now has the id of the one at a position. Empty if there is none."""
+    sql = "SELECT key FROM outputs WHERE id = (SELECT id FROM output_rows WHERE position = ?)"
+    return str(store.value(sql, [position]) or "")
+
+
 def finished_outputs(
     store: Store, annotator: str, required: Sequence[Question], condition: Condition
 ) -> dict[int, float]:
@@ -125,7 +131,7 @@ def last_change(store: Store, annotator: str) -> LastChange | None:
     *earlier, current = labels.of_slot(store, label.slot)
     if current.id != label.id:
         return None
-    return LastChange(label, earlier[-1] if earlier else None)
+    return LastChange(current, earlier[-1] if earlier else None)
 
 
 def output_summaries(store: Store, positions: Iterable[int]) -> dict[int, tuple[str, OutputSummary]]:

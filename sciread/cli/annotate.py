@@ -91,7 +91,9 @@ def protocol_command(
         typer.Argument(metavar="[NAME|FILE]", help="support, summary, introduction, sciig or a YAML file."),
     ] = None,
 ) -> None:
-    """Print a study's questions as YAML, or change them. Nothing that would orphan a label is accepted.
+    """Print a study's questions as YAML, or change them. A renamed option keeps its labels.
+
+    Nothing that would orphan a label is accepted.
 
     Example: sciread protocol outputs.db > questions.yaml
     """
@@ -107,4 +109,5 @@ def protocol_command(
 def _change_protocol(study: Path, new: str) -> None:
     from sciread.workflows.protocol import replace_protocol
 
-    warn(f"{study} now follows {new}." if replace_protocol(study, new) else f"{study} already follows {new}.")
+    changed = replace_protocol(study, new, warn)
+    warn(f"{study} now follows {new}." if changed else f"{study} already follows {new}.")

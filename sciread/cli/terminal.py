@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sciread.cli.console import warn
 from sciread.errors import SciReadError
+from sciread.platform import shell
 from sciread.text.display import count
 
 if TYPE_CHECKING:
@@ -45,6 +46,13 @@ def run_annotation_screen(session: "Session", guest: bool = False) -> None:
         app = SciReadApp(AnnotationScreen(session, guest))
     app.run_until_closed()
     saver, progress = session.saver, session.worklist.work_progress
+    for note in session.rescue_notes:
+        warn(note)
+    if saver.strays:
+        warn(
+            f"Kept, but in no result: {count(len(saver.strays), 'answer')} to a text that had been corrected or "
+            f"removed. See: {shell.command('check', session.study)}"
+        )
     if saver.waiting:
         raise SciReadError(_unsaved_message(session))
     if app.return_code:
@@ -57,9 +65,9 @@ def _unsaved_message(session: "Session") -> str:
     cause = saver.problem or "Another program kept the study busy."
     lead = f"{count(len(saver.waiting), 'answer')} could not be saved in {session.study}. {cause}"
     if saver.rescued_in:
-        return f"{lead} They are kept in {saver.rescued_in}, and go into the study when you next open it."
+        return f"{lead} They are kept in {saver.rescued_in}, and go into that file when you next open it."
     listed = (
         f"{label.output},{label.claim or ''},{label.question},{label.value or ''},{label.note}"
-        for label in saver.waiting.values()
+        for label, *_ in saver.waiting.values()
     )
     return "\n".join([f"{lead} Nor could they be kept elsewhere, so copy them from here:", *listed])

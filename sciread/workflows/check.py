@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.platform.files import atomic_write
-from sciread.store import backup, health, inventory, protocols, schema, settings
+from sciread.store import backup, health, inventory, protocols, schema, settings, strays
 from sciread.store.connection import Store, StoreError
 from sciread.store.permissions import sharing_advice, why_unwritable
-from sciread.text.display import count
-from sciread.workflows.annotating.saver import rescue_folder
+from sciread.text.display import count, one_line
+from sciread.workflows.annotating.rescue import waiting_notes
 from sciread.workflows.study import connect
 
 
@@ -77,11 +77,8 @@ def _examine(study: Path) -> CheckResult:
                 result.notes.append(
                     f"An import of {file} is running or was cut off. It stays unseen until it has run to its end."
                 )
-            waiting = rescue_folder(str(settings.get(store, "key")))
-            if any(waiting.glob("*.jsonl")):
-                result.notes.append(
-                    f"Answers that could not be saved wait in {waiting}. `sciread annotate` takes them in."
-                )
+            result.notes += waiting_notes(store, str(settings.get(store, "key")))
+            result.notes += _stray_notes(store)
     except StoreError as error:
         if obstacle := why_unwritable(study):
             raise SciReadError(obstacle) from error
@@ -89,6 +86,22 @@ def _examine(study: Path) -> CheckResult:
     except (ValueError, KeyError, TypeError):
         result.faults.append("the protocol or the settings cannot be read")
     return result
+
+
+def _stray_notes(store: Store) -> list[str]:
+    """The answers that came too late for their text, a line for each."""
+    lines = [
+        f"  {label.annotator}, {label.unit.name(output_id or label.output)}, {label.question}: "
+        + one_line(
+            " ".join([label.value or "no answer", label.note, f'("{one_line(words, 80)}")' * bool(words)])
+        )
+        for label, _, output_id, words, _ in strays.kept(store)
+    ]
+    lead = (
+        f"Kept, but in no result: {count(len(lines), 'answer')} to a text that had been corrected or removed. "
+        "Such answers count if that text comes back."
+    )
+    return [lead, *lines] if lines else []
 
 
 def _missing_parts(store: Store) -> list[str]:

@@ -16,6 +16,10 @@ from sciread.workflows.annotating.session import Session
 
 _MIN_COLUMN_WIDTH = 12
 _MAX_COLUMN_WIDTH = 44
+_TEXT_CHANGED = (
+    "The text that you judged had just been corrected or removed. Your answer is kept in the study, but counts "
+    "only if that text comes back. Press g to go on with the texts as they are now."
+)
 
 
 class _ShownOption(NamedTuple):
@@ -103,6 +107,8 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]
     question, place = session.question, session.place
     if question is None or place is None:
         progress = session.worklist.work_progress
+        if session.is_interrupted:
+            return [TextBlock(_TEXT_CHANGED, "fair")]
         if progress.done < progress.total:
             return [TextBlock("Nothing to answer here. Press n for the next output.", "muted")]
         return [

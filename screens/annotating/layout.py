@@ -37,8 +37,12 @@ _MARKING_HINTS = [
     ("d", "Remove marks"),
     ("Esc", "Cancel"),
 ]
+_PROTOCOL_CHANGED = (
+    "The questions were just edited, so check the keys. Your answers count. Added or dropped questions "
+    "show at your next start."
+)
 _MIN_ROOMY_HEIGHT = 32
-_SCORE_POLL_SECONDS = 0.7
+_POLL_SECONDS = 0.7
 
 
 class Notice(NamedTuple):
@@ -94,7 +98,7 @@ class AnnotationLayout(Screen[None]):
         self.session.saver.on_change = lambda: self.post_message(events.Callback(self._saver_changed))
         await self.session.start()
         self.sync()
-        self.set_interval(_SCORE_POLL_SECONDS, self._poll_scores)
+        self.set_interval(_POLL_SECONDS, self._poll_study)
 
     def on_unmount(self) -> None:
         self.session.close()
@@ -127,10 +131,21 @@ class AnnotationLayout(Screen[None]):
         self._show_question()
         self._fit_output_height()
 
-    def _saver_changed(self) -> None:
+    async def _saver_changed(self) -> None:
         if not self.session.saver.problem:
             self._write_problem = None
-        self._show_answers()
+        if await self.follow_texts():
+            self.sync()
+        else:
+            self._show_answers()
+
+    async def follow_texts(self) -> bool:
+        """Have the session read changed texts anew, unless a comment or a mark is under way. Says if it did."""
+        try:
+            return not (self.entry.is_open or self.selection) and await self.session.follow_texts()
+        except SciReadError as error:
+            self.notice = Notice(str(error), "bad")
+            return True
 
     def _show_answers(self) -> None:
         session = self.session
@@ -242,10 +257,13 @@ class AnnotationLayout(Screen[None]):
             return  # The move itself will say what is wrong.
 
     @work(exclusive=True, group="scores")
-    async def _poll_scores(self) -> None:
+    async def _poll_study(self) -> None:
         item = self.session.item
         try:
             if self.is_active and item and await self.session.prefetcher.refresh_scores(item):
                 self.sync()
+            if self.is_active and await self.session.follow_protocol():
+                self.notice = Notice(_PROTOCOL_CHANGED, "fair")
+                self.on_bar_resized()
         except SciReadError:
             return

@@ -49,6 +49,7 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
                 await self._handle_answer_key(event.character or "")
         except SciReadError as error:
             self.notice = Notice(str(error), "bad")
+        await self.follow_texts()
         self.sync()
 
     def on_paste(self, event: events.Paste) -> None:
@@ -80,7 +81,8 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         elif key in ("S", "P", "U", "X"):
             self.notice = Notice("Is Caps Lock on? Nothing was changed.", "fair")
         elif key in ("s", "p", "u") or key.isdecimal():
-            wanted = "s, p or u" if question.is_support else "one of the numbers shown"
+            *others, last = keys
+            wanted = f"{', '.join(others)} or {last}" if question.is_support else "one of the numbers shown"
             self.notice = Notice(f"This question takes {wanted}. Nothing was changed.", "fair")
 
     async def _answer_typed(self, number: str) -> None:

@@ -13,7 +13,9 @@ from hypothesis import strategies as st
 from sciread import open_study
 from sciread.records.labels import ERROR_KINDS, SLOT_FIELDS, Label, Mark
 from sciread.store import label_codec, labels, team
-from sciread.workflows.annotating.saver import LabelSaver, rescue_folder
+from sciread.store import settings as study_settings
+from sciread.workflows.annotating.rescue import rescue_folder
+from sciread.workflows.annotating.saver import LabelSaver
 from sciread.workflows.importing.files import import_files
 from sciread.workflows.study import connect
 from sciread.workflows.team.merge import merge
@@ -104,9 +106,11 @@ def test_every_field_survives_an_export_and_its_import(data):
 def test_a_rescue_file_is_taken_up_whole(tmp_path, write):
     output = small_study(tmp_path / "s.db")[0]
     entry = label(output, 1, "ana", "Partial", spans=(Mark(0, 4, "number"),), note="½", seconds=1.5)
-    rescue_folder("key").mkdir(parents=True)
-    (rescue_folder("key") / "waiting.jsonl").write_text(json.dumps(write(entry)) + "\n")
-    LabelSaver(tmp_path / "s.db", "key", "ana").close()
+    with connect(tmp_path / "s.db") as store:
+        key = study_settings.get(store, "key")
+    rescue_folder(key).mkdir(parents=True)
+    (rescue_folder(key) / "waiting.jsonl").write_text(json.dumps(write(entry)) + "\n")
+    LabelSaver(tmp_path / "s.db", key, "ana").close()
     assert typed(saved(tmp_path / "s.db")) == typed([entry])
 
 

@@ -8,6 +8,7 @@ from sciread.records.flags import Flag, Passage
 from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
+from sciread.records.protocol import Protocol
 from sciread.records.scores import Measure, Score
 from sciread.records.units import Place
 from sciread.store import flags, labels, outputs, papers, scores, team
@@ -46,6 +47,14 @@ class Item:
     """The passages that `sciread flag` stored, by claim."""
     evidence: dict[int, Sequence[Passage]] = field(default_factory=dict)
     """The passages to show, by claim. `find_evidence` fills it in the background."""
+
+    def reword(self, protocol: Protocol) -> None:
+        """Give its labels and known answers the texts that their options have in a later protocol."""
+        self.labels = list(map(protocol.reworded, self.labels))
+        self.known_answers = {
+            place: known._replace(value=protocol.todays_text(known.question, known.value))
+            for place, known in self.known_answers.items()
+        }
 
     @property
     def lacks_evidence(self) -> bool:

@@ -38,15 +38,21 @@ class Prefetcher:
         """Start loading a visit's output, unless it is at hand."""
         future = self._items.pop(visit.position, None)
         if future is None or (future.done() and future.exception()):
+            # A review's place is in the text that was there. Plain annotation goes on with a corrected one.
+            find_key = worklists.key_at if visit.place else worklists.successor_key
             future = self._submit(
                 lambda store: items.load(
-                    store, worklists.key_at(store, visit.position), self._viewer, visit.kind == "practice"
+                    store, find_key(store, visit.position), self._viewer, visit.kind == "practice"
                 )
             )
         self._items[visit.position] = future
         if len(self._items) > _MAX_CACHED_ITEMS:
             del self._items[next(iter(self._items))]
         return future
+
+    def forget_items(self) -> None:
+        """Empty the cache, once outputs have been corrected or removed."""
+        self._items.clear()
 
     async def item(self, visit: Visit) -> Item | None:
         """A visit's item, at once if it is cached. None if its output has been removed or replaced."""

@@ -1,29 +1,30 @@
 """Saves answers off the UI thread, and keeps every one that the study cannot take yet."""
 
-import json
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.platform import log
-from sciread.platform.files import atomic_write, state_folder
 from sciread.records.keys import new_key
 from sciread.records.labels import Label
-from sciread.store import label_codec, labels, worklists
+from sciread.records.outputs import Output
+from sciread.records.protocol import Question
+from sciread.store import labels, settings, strays
 from sciread.store.connection import Store
+from sciread.store.strays import GivenAnswer
+from sciread.workflows.annotating import rescue
+from sciread.workflows.annotating.delivery import deliver, given_on
+from sciread.workflows.annotating.rescue import Home, rescue_folder
 from sciread.workflows.study import connect
 
 RETRY_SECONDS = 1.0
 """The pause between tries while the study refuses writes."""
 _RESCUE_AFTER_SECONDS = 0.2
 """How long closing waits for the last commit before it also writes the rescue file."""
+_AFTER_A_MOVE = "Put it back, or quit and open it where it is now."
 _open_savers: set["LabelSaver"] = set()
-
-
-def rescue_folder(study_key: str) -> Path:
-    """The folder for answers that a study could not take. It is the user's: the study's disk may be the trouble."""
-    return state_folder() / "unsaved" / study_key
 
 
 def close_all() -> None:
@@ -38,7 +39,7 @@ class LabelSaver:
     `on_change` is called on that thread after each commit, failure and recovery.
 
     An answer is in `waiting` until its commit is durable. If a commit fails, `problem` says why, the
-    waiting answers go to a rescue file, and the thread tries again. The next `LabelSaver` of the same study
+    waiting answers go to a rescue file, and the thread tries again. The next `LabelSaver` of the same file
     and annotator takes rescue files up.
     """
 
@@ -46,12 +47,17 @@ class LabelSaver:
         self.on_change: Callable[[], object] = lambda: None
         self.problem: str | None = None
         self.rescued_in: Path | None = None
-        self._study, self._annotator = study, annotator
+        self.strays: frozenset[str] = frozenset()
+        """The ids of the answers that came too late for their text, and are in the study but not in its log."""
+        self._study, self._study_key, self._annotator = study, study_key, annotator
+        self._home = Home.at(study)
         self._rescue_file = rescue_folder(study_key) / f"{new_key()}.jsonl"
         self._adopted_files: list[Path] = []
-        self.waiting: dict[str, Label] = self._adopt_rescue_files()
+        self.waiting: dict[str, GivenAnswer] = self._adopt_rescue_files()
         """The answers that are not yet committed, by id."""
         self._adopted_ids = set(self.waiting)
+        self._committed: list[GivenAnswer] = []
+        """This sitting's answers, for the case that an older copy is put in the study's place."""
         self._seen_outputs: set[str] = set()
         """The keys of outputs whose scores were seen, until that is committed."""
         self._condition = threading.Condition()
@@ -62,11 +68,12 @@ class LabelSaver:
         self._thread.start()
         _open_savers.add(self)
 
-    def save(self, label: Label) -> None:
-        """Queue an answer and return at once."""
+    def save(self, label: Label, asked: Question | None = None, output: Output | None = None) -> None:
+        """Queue an answer and return at once. With its question and output as shown, it outlasts changes to them."""
+        answer = given_on(output, asked, label) if output and asked else GivenAnswer(label)
         with self._condition:
             # Replaced, never changed, so that the screen can read it without the lock.
-            self.waiting = {**self.waiting, label.id: label}
+            self.waiting = {**self.waiting, label.id: answer}
             self._condition.notify()
 
     def note_scores_seen(self, output: str) -> None:
@@ -99,40 +106,65 @@ class LabelSaver:
                 closing = self._closing
             if batch or seen_outputs:
                 self._try_to_save(batch, seen_outputs)
+            elif self._committed:  # Closing, and the file may have been replaced since the last answer.
+                with suppress(SciReadError):
+                    self._commit([], set())
             if closing:
                 self._disconnect()
                 return
 
-    def _try_to_save(self, batch: Sequence[Label], seen_outputs: set[str]) -> None:
+    def _try_to_save(self, batch: Sequence[GivenAnswer], seen_outputs: set[str]) -> None:
         try:
-            saved = self._commit(batch, seen_outputs)
+            self._commit(batch, seen_outputs)
         except Exception as error:  # Whatever went wrong, the answers must be kept and the user told.
             log.failure("could not save answers", error)
             self.problem = str(error) if isinstance(error, SciReadError) else repr(error)
             self._disconnect()  # A connection that opened read-only would stay so.
         else:
-            log.event("saved answers", saved=len(saved), tried=len(batch))
+            log.event("saved answers", saved=len(batch))
+            saved = {answer.label.id for answer in batch}
             with self._condition:
-                self.waiting = {key: label for key, label in self.waiting.items() if key not in saved}
+                self.waiting = {key: answer for key, answer in self.waiting.items() if key not in saved}
                 self._seen_outputs -= seen_outputs
-            gone = "An output that you judged has since been removed from the study or replaced."
-            self.problem = gone if len(saved) < len(batch) else None
+            self.problem = None
         if self.problem or self.rescued_in or self._adopted_files:
             self._write_rescue_file()
         self.on_change()
 
-    def _commit(self, batch: Sequence[Label], seen_outputs: set[str]) -> set[str]:
-        """Write the answers whose outputs are still in the study, and return their ids."""
+    def _commit(self, batch: Sequence[GivenAnswer], seen_outputs: set[str]) -> None:
+        """Write the answers into whichever copy of the study now has its name."""
+        is_replaced = self._find_file().inode != self._home.inode
+        if is_replaced:
+            self._disconnect()
         store = self._store = self._store or connect(self._study)
         with store.write():
-            present = worklists.positions(store, {label.output for label in batch})
-            ready = [label for label in batch if label.output in present]
-            # A rescued answer keeps its revision, so that it never overrides one given since.
-            labels.restore(store, [label for label in ready if label.id in self._adopted_ids])
-            labels.append(store, [label for label in ready if label.id not in self._adopted_ids])
+            if settings.get(store, "key") != self._study_key:
+                raise SciReadError(f"{self._study} is now another study. {_AFTER_A_MOVE}")
+            lost = self._committed
+            if lost and strays.has_arrived(store, lost[-1].label.id):
+                lost = []
+            rescued = (
+                self._adopted_ids.union(answer.label.id for answer in lost) if lost else self._adopted_ids
+            )
+            new_strays = deliver(store, [*lost, *batch], rescued)
             if seen_outputs:
                 labels.record_scores_seen(store, self._annotator, seen_outputs)
-        return {label.id for label in ready}
+        if is_replaced and batch:  # The file that they were given in may only have been moved aside.
+            with suppress(OSError, SciReadError):
+                rescue.write(self._rescue_file.with_stem(new_key()), batch, self._home)
+        self._committed += batch
+        self.strays = self.strays.union(new_strays)
+        with suppress(OSError):  # It has been moved again, which the next answer will find.
+            if (file := Home.at(self._study)).inode == self._home.inode or is_replaced:
+                self._home = file
+
+    def _find_file(self) -> Home:
+        try:
+            return Home.at(self._study)
+        except FileNotFoundError:
+            raise SciReadError(f"{self._study} has been moved or deleted. {_AFTER_A_MOVE}") from None
+        except OSError as error:
+            raise SciReadError(f"{self._study} cannot be reached: {error.strerror}.") from None
 
     def _disconnect(self) -> None:
         if self._store:
@@ -145,12 +177,7 @@ class LabelSaver:
             waiting = self.waiting
             try:
                 if waiting:
-                    self._rescue_file.parent.mkdir(0o700, parents=True, exist_ok=True)
-                    lines = "".join(
-                        json.dumps(label_codec.encode(label)) + "\n" for label in waiting.values()
-                    )
-                    with atomic_write(self._rescue_file, overwrite=True) as draft:
-                        draft.write_text(lines, encoding="ascii")
+                    rescue.write(self._rescue_file, waiting.values(), self._home)
                 else:
                     self._rescue_file.unlink(missing_ok=True)
                 self.rescued_in = self._rescue_file if waiting else None
@@ -160,13 +187,15 @@ class LabelSaver:
                 log.failure("could not write the rescue file", error)
                 self.rescued_in = None
 
-    def _adopt_rescue_files(self) -> dict[str, Label]:
-        """Take over this annotator's rescue files, and return their answers by id."""
-        found: dict[str, Label] = {}
-        for path in sorted(self._rescue_file.parent.glob("*.jsonl")):
-            lines = path.read_text(encoding="ascii").splitlines()
-            entries = [label_codec.decode_fields(json.loads(line)) for line in lines]
-            if all(entry.annotator == self._annotator for entry in entries):
-                self._adopted_files.append(path)
-                found |= {entry.id: entry for entry in entries}
+    def _adopt_rescue_files(self) -> dict[str, GivenAnswer]:
+        """Take up this annotator's rescue files, and return their answers by id.
+
+        A rescue file is deleted only by the very file that its answers were given in.
+        """
+        found: dict[str, GivenAnswer] = {}
+        for file in rescue.files_of(self._study_key):
+            if file.annotator == self._annotator and file.may_go_into(self._home):
+                found |= {answer.label.id: answer for answer in file.answers}
+                if file.was_given_in(self._home):
+                    self._adopted_files.append(file.path)
         return found

@@ -9,12 +9,14 @@ from typing import Any, Literal, NamedTuple
 from sciread.records.keys import new_key, now
 from sciread.records.labels import Label, Slot, latest
 from sciread.records.protocol import Protocol, Question
+from sciread.records.renames import with_texts_of
 from sciread.records.units import Place, UnitKind
-from sciread.store import settings, worklists
+from sciread.store import protocols, settings, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
 from sciread.workflows.annotating.items import Item, Viewer
 from sciread.workflows.annotating.prefetch import Prefetcher
+from sciread.workflows.annotating.rescue import waiting_notes
 from sciread.workflows.annotating.saver import LabelSaver
 from sciread.workflows.annotating.worklist import Visit, Worklist
 
@@ -52,7 +54,10 @@ class Session:
         self.queue = queue
         """None in plain annotation."""
         self.prefetcher = Prefetcher(store.path, viewer)
-        self.saver = LabelSaver(store.path, settings.get(store, "key"), viewer.annotator)
+        study_key = settings.get(store, "key")
+        self.rescue_notes = list(waiting_notes(store, study_key, stranger_only=True))
+        """What to say of rescued answers that wait for another copy of the study."""
+        self.saver = LabelSaver(store.path, study_key, viewer.annotator)
         self.changes: list[Change] = []
         """The undo stack."""
         self.index = 0
@@ -62,10 +67,14 @@ class Session:
         """Where the cursor can rest in the current visit."""
         self.place: Place | None = None
         """The cursor. None once everything is answered, so that a key too many changes nothing."""
+        self.is_interrupted = False
+        """Whether the cursor was taken away because an answer came too late for its text."""
+        self._strays_told: frozenset[str] = frozenset()
+        self._protocol_in_force = protocol
         self._required_questions = {question.name for question in progress.required_questions(protocol)}
         self._own_labels: dict[Slot, Label] = {}
-        for label in self.saver.waiting.values():
-            self._remember(label)
+        for answer in self.saver.waiting.values():
+            self._remember(answer.label)
         self._timer_start = time.monotonic()
 
     # What is on the screen
@@ -94,7 +103,8 @@ class Session:
 
     def label(self, place: Place) -> Label | None:
         """This person's entry that counts at a place of the current output."""
-        return self._own_labels.get(self._slot(place)) if self.item else None
+        label = self._own_labels.get(self._slot(place)) if self.item else None
+        return label and self.protocol.reworded(label)
 
     def value(self, place: Place) -> str | None:
         """This person's answer at a place of the current output."""
@@ -102,13 +112,52 @@ class Session:
         return label.value if label else None
 
     def is_saved(self, label: Label) -> bool:
-        return label.id not in self.saver.waiting
+        return label.id not in self.saver.waiting and label.id not in self.saver.strays
 
     def note_scores_seen(self) -> None:
         """Record that the current output's scores or flags are on the screen, the first time they are."""
         if self.item and self.item.has_unseen_scores:
             self.item.scores_seen = True
             self.saver.note_scores_seen(self.item.output.key)
+
+    # Following the study
+
+    async def follow_protocol(self) -> bool:
+        """Take up the wording and options of a changed protocol. Says whether there was one.
+
+        Which questions are asked stays as it is until the next start.
+        """
+        latest = await self.prefetcher.run(protocols.current)
+        if latest is None or latest == self._protocol_in_force:
+            return False
+        self._protocol_in_force = latest
+        for own in self.protocol.questions:
+            if (new := latest.question(own.name)) and new.unit is own.unit:
+                followed = replace(with_texts_of(new, own), optional=own.optional)
+                self.protocol = self.protocol.with_question(followed)
+        self.protocol = replace(self.protocol, guidelines=latest.guidelines)
+        if self.item:
+            self.item.reword(self.protocol)
+        return True
+
+    async def follow_texts(self) -> bool:
+        """Once an answer has come too late for its text, read the outputs anew. Says whether it did.
+
+        The cursor is taken away, so that no key meant for the old text answers the new one.
+        """
+        strays = self.saver.strays
+        if strays == self._strays_told:
+            return False
+        self._strays_told = strays
+        self.prefetcher.forget_items()
+        late = {label.output for label in self._own_labels.values() if label.id in strays}
+        indices = [change.visit_index for change in self.changes if change.place.unit.output in late]
+        self.changes = [change for change in self.changes if change.place.unit.output not in late]
+        for index in dict.fromkeys([self.index, *reversed(indices)]):
+            if index is not None:
+                await self.go_to(index)
+        self.place, self.is_interrupted = None, True
+        return True
 
     # Moving
 
@@ -127,6 +176,7 @@ class Session:
         self.index, self.item = index, item
         self.places = [] if item is None else self._places(visit, item)
         if item:
+            item.reword(self.protocol)
             for label in item.labels:
                 if label.annotator == self.viewer.annotator:
                     self._remember(label)
@@ -165,7 +215,7 @@ class Session:
             await self.prefetcher.run(self.worklist.load_more)
 
     def move_to(self, place: Place | None) -> None:
-        self.place, self._timer_start = place, time.monotonic()
+        self.place, self._timer_start, self.is_interrupted = place, time.monotonic(), False
 
     async def step(self, by: int) -> bool:
         """Go to the next or previous place, into the next or previous output where this one ends."""
@@ -244,7 +294,7 @@ class Session:
             **fields,
         )
         self._remember(label)
-        self.saver.save(label)
+        self.saver.save(label, question, item.output)
         self._update_done()
 
     def _slot(self, place: Place) -> Slot:

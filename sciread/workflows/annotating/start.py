@@ -9,6 +9,7 @@ from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import labels, permissions, settings, team, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
+from sciread.workflows.annotating.delivery import recover_strays
 from sciread.workflows.annotating.items import Viewer
 from sciread.workflows.annotating.session import Change, Session
 from sciread.workflows.annotating.worklist import AnnotatorWorklist
@@ -19,6 +20,8 @@ def open_session(study: Path, annotator: str, *, blind: bool = False, scope: Sco
     """Start plain annotation, with the annotator's last change ready to be undone."""
     with connect(study) as store:
         protocol, annotator = protocol_of(store), team.canonical_name(store, annotator)
+        if not write_problem(study):
+            recover_strays(store)
         worklist = AnnotatorWorklist(store, protocol, annotator, scope)
         if not worklist.total:
             raise SciReadError(_why_no_work(store, annotator, scope))

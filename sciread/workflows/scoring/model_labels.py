@@ -14,6 +14,7 @@ from sciread.records.scope import Scope
 from sciread.store import labels, outputs
 from sciread.store.connection import Store
 from sciread.text.display import count
+from sciread.workflows import late_answers
 from sciread.workflows.chat import FailureCounts
 from sciread.workflows.study import connect, protocol_of
 
@@ -66,7 +67,8 @@ def label_with_judge(study: Path, scope: Scope, chat: Chat, progress: Progress =
             if isinstance(result, Reply):
                 failed.add_failure(f"{job.item.output.id}, {job.question.name}", result)
             elif not chat.dry_run:
-                stored += len(labels.append(store, result))
+                with store.write():
+                    stored += len(labels.append(store, late_answers.admit(store, job.question, result)))
             progress(job.position + 1, total)
     summary = f"judge_protocol: {count(stored, 'new model label')} under the name {chat.model}."
     return "\n".join([summary, *failed.lines("Not answered")])

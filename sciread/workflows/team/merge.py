@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -11,16 +11,16 @@ from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.progress import Progress, no_progress
 from sciread.records.labels import Slot, latest
-from sciread.records.protocol import Protocol, Question
+from sciread.records.protocol import Protocol
 from sciread.store import backup, batches, health, labels, merging, outputs, protocols, settings
-from sciread.store.batches import Batch
 from sciread.store.connection import Store
 from sciread.store.permissions import why_unwritable
 from sciread.text.display import count
 from sciread.workflows.study import connect, drop_stale
 from sciread.workflows.team.merge_decisions import keep_begun_work, merge_decisions, record_pack_return
-from sciread.workflows.team.merge_labels import LabelMerge, merge_labels
-from sciread.workflows.team.merge_texts import TextMerge, option_differences
+from sciread.workflows.team.merge_labels import LabelMerge, LabelTarget, merge_labels
+from sciread.workflows.team.merge_protocols import Arrival, FilePlan, plan_protocol
+from sciread.workflows.team.merge_texts import TextMerge
 
 _MAX_LISTED_DIFFERENCES = 5
 
@@ -68,6 +68,7 @@ def merge(
     """Merge packs and other copies into a study, after a dry run and a backup.
 
     With `anyway`, differing texts are no refusal: the study's stay, and labels of changed outputs stay out.
+    Nor are full copies whose labels need different options: the other's keep a question of their own.
     """
     with ExitStack() as stack:
         store = stack.enter_context(connect(study))
@@ -75,14 +76,17 @@ def merge(
         if obstacle := why_unwritable(study):
             raise SciReadError(obstacle)
         # A dry run first, so that a refusal leaves the study as it was and makes no backup.
-        _common_questions(store, others)
-        for other in others:
-            _merge_file(store, other, None, anyway, progress)
+        tried = [_merge_file(store, other, None, anyway, progress) for other in others]
+        protocol, plans = _plan(store, tried, anyway)
         saved = backup.back_up(store, "before-merge")
         with batches.begin(store, "merge", ", ".join(path.name for path in files)) as batch:
-            merged_files = [_merge_file(store, other, batch, anyway, progress) for other in others]
+            merged_files = [
+                _merge_file(store, other, LabelTarget(batch, protocol, plan.kept_apart), anyway, progress)
+                for other, plan in zip(others, plans, strict=True)
+            ]
             batch.summary = count(sum(merged.labels.entries.total() for merged in merged_files), "label")
             with batch.finish():
+                _merge_protocols(store, tried, merged_files, plans, anyway)
                 _merge_small_tables(store, merged_files)
         for number, merged in enumerate(merged_files, 1):
             _copy_computed(store, merged, merged_files[number:])
@@ -121,28 +125,53 @@ def _open_copy(store: Store, path: Path) -> Store:
     return other
 
 
-def _common_questions(store: Store, others: Sequence[Store]) -> Sequence[Question]:
-    """The questions of all the copies, which must agree on the options of each."""
-    known = protocols.current(store) or Protocol(())
-    for other in others:
-        theirs = protocols.current(other) or Protocol(())
-        if differences := option_differences(known, theirs):
+def _plan(store: Store, files: Sequence[MergedFile], anyway: bool) -> tuple[Protocol, list[FilePlan]]:
+    """Plan the protocol, refusing full copies that cannot share one of its questions."""
+    arrivals = [Arrival(file.texts.other, file.texts.is_full_copy, file.labels.answers) for file in files]
+    protocol, plans = plan_protocol(store, arrivals)
+    for file, plan in zip(files, plans, strict=True):
+        if plan.clashes and not anyway:
             steps = shell.in_turn(
                 shell.command("protocol", store.path) + " > protocol.yaml",
-                shell.command("protocol", other.path, "protocol.yaml"),
+                shell.command("protocol", file.path, "protocol.yaml"),
             )
             raise SciReadError(
-                f"{other.path} has another protocol: {'; '.join(differences)}. Nothing was merged. If its answers "
-                f"still hold: {steps}"
+                f"{file.path} has another protocol: {'; '.join(dict.fromkeys(plan.clashes))}. Nothing was merged. "
+                "With --anyway, answers that do not fit keep a question of their own. "
+                f"If its answers still hold: {steps}"
             )
-        known = Protocol(known.questions + theirs.questions)
-    return known.questions
+    return protocol, plans
+
+
+def _merge_protocols(
+    store: Store,
+    tried: Sequence[MergedFile],
+    merged_files: Sequence[MergedFile],
+    followed: Sequence[FilePlan],
+    anyway: bool,
+) -> None:
+    """Put the planned protocol in force. It is planned again, since people may have worked in the meantime."""
+    protocol, plans = _plan(store, tried, anyway)
+    for before, merged, plan, earlier in zip(tried, merged_files, plans, followed, strict=True):
+        answers = before.labels.answers
+        foreseen = all(
+            name in answers and new <= answers[name] for name, new in merged.labels.answers.items()
+        )
+        if plan.kept_apart != earlier.kept_apart or not foreseen:
+            raise SciReadError(
+                f"{merged.path} or the study changed meanwhile. Nothing was merged. Run it again."
+            )
+        merged.notes += plan.notes
+        if merged.texts.is_full_copy:
+            merging.copy_protocols(merged.texts.other, store)
+    protocols.put_if_new(store, protocol)
 
 
 def _merge_file(
-    store: Store, other: Store, batch: Batch | None, anyway: bool, progress: Progress
+    store: Store, other: Store, target: LabelTarget | None, anyway: bool, progress: Progress
 ) -> MergedFile:
-    """Compare one file with the study and, given a `batch`, add its papers, outputs, labels and imported scores."""
+    """Compare one file with the study and, given a `target`, add its papers, outputs, labels and imported scores."""
+    batch = target.batch if target else None
     labelled = merging.labelled_outputs(other)
     is_full_copy = settings.get(other, "pack_for") == settings.get(store, "pack_for")
     texts = TextMerge(store, other, batch, is_full_copy)
@@ -160,7 +189,7 @@ def _merge_file(
     lost = [key for key in labelled if key not in texts.their_outputs]
     texts.keys |= {key: key for key in merging.claim_counts(store, lost)}
     merged = MergedFile(
-        other.path, texts, merge_labels(store, other, labelled, texts.keys, batch), notes=differences
+        other.path, texts, merge_labels(store, other, labelled, texts.keys, target), notes=differences
     )
     if merged.labels.left_out:
         merged.notes.append(
@@ -179,13 +208,11 @@ def _merge_file(
 
 
 def _merge_small_tables(store: Store, merged_files: Sequence[MergedFile]) -> None:
-    """Merge sightings, protocols, measures, samples and decisions, in the merge's last commit."""
-    questions = _common_questions(store, [merged.texts.other for merged in merged_files])
+    """Merge sightings, measures, samples and decisions, in the merge's last commit."""
     for merged in merged_files:
         texts = merged.texts
         merging.copy_sightings(texts.other, store, texts.keys)
         if texts.is_full_copy:
-            merging.copy_protocols(texts.other, store)
             merging.copy_measures(texts.other, store)
             merged.samples = merging.copy_samples(texts.other, store, texts.keys)
             for paper, names in texts.gained_fields.items():
@@ -196,20 +223,6 @@ def _merge_small_tables(store: Store, merged_files: Sequence[MergedFile]) -> Non
     # Only now, or one file's later plan would take away what was begun in another.
     for merged in merged_files:
         keep_begun_work(store, merged.texts.other, merged.texts.keys)
-    _keep_questions(store, merged_files, questions)
-
-
-def _keep_questions(store: Store, merged_files: Sequence[MergedFile], questions: Sequence[Question]) -> None:
-    """Put back, as optional, each question that has labels in some copy and is not in the protocol that won."""
-    protocol = protocols.current(store) or Protocol(())
-    missing = {question.name: question for question in questions if not protocol.question(question.name)}
-    if not missing:
-        return
-    used = set(labels.values_used(store)).union(*(merged.labels.questions for merged in merged_files))
-    if added := tuple(replace(missing[name], optional=True) for name in sorted(missing.keys() & used)):
-        protocols.put(store, replace(protocol, questions=protocol.questions + added))
-        names = ", ".join(question.name for question in added)
-        merged_files[-1].notes.append(f"added to the protocol as optional, because it has labels: {names}")
 
 
 def _copy_computed(store: Store, merged: MergedFile, later: Sequence[MergedFile]) -> None:

@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from sciread.errors import SciReadError
 from sciread.records.labels import Label, Slot, latest
+from sciread.records.protocol import Protocol
 from sciread.store import labels, merging
 from sciread.store.batches import Batch
 from sciread.store.connection import Store
+from sciread.workflows.late_answers import entries_under
 
 _OUTPUTS_PER_PAGE = 50
 _EntriesBySlot = dict[Slot, dict[str, Label]]
@@ -27,34 +30,63 @@ class LabelMerge:
     """Answers that the file changes or takes back."""
     conflicts: dict[Slot, tuple[Label, Label]] = field(default_factory=dict)
     """The study's and the file's answer, where they differ and neither was given with the other in the log."""
-    questions: set[str] = field(default_factory=set)
-    """The questions that the file has entries for."""
+    answers: dict[str, set[str]] = field(default_factory=dict)
+    """For each question, the answers in the new entries, as they are stored."""
     left_out: int = 0
     """Entries on outputs that the study does not have."""
 
 
+class LabelTarget(NamedTuple):
+    """Where a file's labels go."""
+
+    batch: Batch
+    protocol: Protocol
+    """The protocol that will be in force."""
+    kept_apart: Mapping[str, str]
+    """The file's questions that get another name."""
+
+
 def merge_labels(
-    store: Store, other: Store, labelled: list[str], keys: Mapping[str, str], batch: Batch | None
+    store: Store, other: Store, labelled: list[str], keys: Mapping[str, str], target: LabelTarget | None
 ) -> LabelMerge:
-    """Add the entries that the study lacks. Without a `batch`, only find out what that would do."""
+    """Add the entries that the study lacks. Without a `target`, only find out what that would do."""
     result = LabelMerge()
     for start in range(0, len(labelled), _OUTPUTS_PER_PAGE):
         page = labelled[start : start + _OUTPUTS_PER_PAGE]
         found = merging.entries(other, page)
         theirs = [replace(label, output=keys[label.output]) for label in found if label.output in keys]
         result.left_out += len(found) - len(theirs)
-        ours = merging.entries(store, [keys[key] for key in page if key in keys], batch.id if batch else 0)
+        ours = merging.entries(
+            store, [keys[key] for key in page if key in keys], target.batch.id if target else 0
+        )
         known = {label.id: label for label in ours}
-        if altered := next((label for label in theirs if known.get(label.id, label) != label), None):
+        if altered := next((label for label in theirs if _differs(known.get(label.id, label), label)), None):
             raise SciReadError(
                 f"In {other.path}, an answer of {altered.annotator} to {altered.question} has been edited outside "
                 "sciread, or is damaged. Nothing was merged."
             )
-        _count_changes(result, _by_slot(ours), _by_slot(theirs))
-        if batch and (new := [label for label in theirs if label.id not in known]):
-            with batch.write():
-                labels.restore(store, new, batch.id)
+        new = [label for label in theirs if label.id not in known]
+        for label in new:
+            result.answers.setdefault(label.question, set()).update(filter(None, [label.value]))
+        if target and new:
+            own_slots, reworded = {label.slot for label in ours}, target.protocol.reworded
+            new = [
+                entry
+                for label in new
+                for entry in entries_under(
+                    target.kept_apart.get(label.question, label.question), label, label.slot in own_slots
+                )
+            ]
+            theirs = [known[label.id] for label in theirs if label.id in known] + new
+            _count_changes(result, _by_slot(map(reworded, ours)), _by_slot(map(reworded, theirs)))
+            with target.batch.write():
+                labels.restore(store, new, target.batch.id)
     return result
+
+
+def _differs(ours: Label, theirs: Label) -> bool:
+    """Whether two entries with one id differ in more than what a study decides when it takes one in."""
+    return ours != theirs and ours != replace(theirs, question=ours.question, revision=ours.revision)
 
 
 def _by_slot(entries: Iterable[Label]) -> _EntriesBySlot:
@@ -67,7 +99,6 @@ def _by_slot(entries: Iterable[Label]) -> _EntriesBySlot:
 def _count_changes(result: LabelMerge, ours: _EntriesBySlot, theirs: _EntriesBySlot) -> None:
     for slot, entries in theirs.items():
         own = ours.get(slot, {})
-        result.questions.add(slot.question)
         if entries.keys() <= own.keys():
             continue
         result.entries[slot.annotator] += len(entries.keys() - own.keys())

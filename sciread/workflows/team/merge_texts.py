@@ -1,4 +1,4 @@
-"""Comparing another copy's protocol, papers and outputs with the study's, and bringing in the new ones."""
+"""Comparing another copy's papers and outputs with the study's, and bringing in the new ones."""
 
 import json
 from collections import Counter, defaultdict
@@ -8,7 +8,6 @@ from typing import Any
 
 from sciread.progress import Progress
 from sciread.records.keys import new_key
-from sciread.records.protocol import Protocol
 from sciread.store import merging, outputs, papers
 from sciread.store.batches import Batch
 from sciread.store.connection import SqlRow, Store
@@ -21,22 +20,6 @@ _TRANSACTION_CHARS = 1_000_000
 """Characters of new text that make one transaction."""
 _ROW_OVERHEAD_CHARS = 500
 """What a row counts for besides its text, so that many short rows also end a transaction."""
-
-
-def option_differences(ours: Protocol, theirs: Protocol) -> list[str]:
-    """How the questions that both protocols have differ, wording aside."""
-    found = []
-    for other in theirs.questions:
-        own = ours.question(other.name) or other
-        if own.options != other.options:
-            found.append(
-                f"the options of {own.name} are {', '.join(other.options)} there and {', '.join(own.options)} here"
-            )
-        elif own.unit != other.unit:
-            found.append(f"{own.name} is asked of each {other.unit} there and of each {own.unit} here")
-        elif own.ordered != other.ordered:
-            found.append(f"the options of {own.name} are ordered {'here' if own.ordered else 'there'} only")
-    return found
 
 
 @dataclass

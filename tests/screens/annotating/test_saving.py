@@ -8,9 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from sciread.store import batches, outputs
+from sciread.store import outputs
 from sciread.workflows.study import connect
-from tests.support.builders import label, listed, small_study
+from tests.support.builders import label, small_study
 from tests.support.driving import annotating, answers, saved
 from tests.support.terminal import Sciread
 
@@ -63,19 +63,6 @@ async def test_no_key_waits_while_another_program_holds_the_file(study):
             await user.sees("… 1")
         await user.sees("◐ 1")
     assert len(saved(study)) == 3
-
-
-async def test_an_answer_to_an_output_that_was_replaced_meanwhile_is_kept_and_holds_up_no_other(study):
-    async with annotating(study) as user:
-        item = user.session.item
-        with connect(study) as store, batches.begin(store, "outputs", "new.csv") as batch, batch.finish():
-            outputs.replace(store, item.output.key, batch.id)
-            outputs.add(store, [listed(item.paper, ["New."], id=item.output.id)], batch.id)
-        await user.press(*"uns")
-        await user.sees("removed from the study or replaced")
-        await user.sees("✓ 1")
-    assert answers(study) == [(1, "Supported")]
-    assert json.loads(user.session.saver.rescued_in.read_text())["value"] == "Unsupported"
 
 
 def test_a_full_disk_is_shown_and_the_answer_goes_in_once_there_is_room(study):

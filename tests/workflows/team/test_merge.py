@@ -192,7 +192,7 @@ def test_a_failure_in_the_last_commit_leaves_nothing_and_the_next_try_works(stud
         raise StoreError("The disk is full.")
 
     with monkeypatch.context() as patch, pytest.raises(StoreError):
-        patch.setattr(merging, "_keep_questions", full_disk)
+        patch.setattr(merging, "keep_begun_work", full_disk)
         merge(study, [other])
     assert log(study) == set()
     merge(study, [other])
