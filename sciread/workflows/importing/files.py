@@ -102,18 +102,19 @@ def import_files(
     receipt = Receipt(kind, files, options, [aligned.path for aligned in reading.lines or ()])
     names = ", ".join(path.resolve().name if path.is_dir() else path.name for path in files)
     with _open_or_create(study) as store:
+        new_protocol = new_protocol and protocol_changes.as_successor(store, new_protocol)
         comparison = receipt.compare(store)
         if comparison == "same" and new_protocol in (None, protocols.current(store)):
             tell(f"Imported before, and unchanged since: {names}.")
             return []
         if comparison == "same" and new_protocol and kind == "outputs":
-            protocol_changes.change(store, new_protocol)
+            protocol_changes.change(store, new_protocol, tell)
             tell(f"Imported before, and unchanged since: {names}. The protocol is new.")
             return []
         try:
             with begin_import(store, kind, names) as run:
                 if new_protocol:
-                    run.final_writes.append(lambda: protocol_changes.change(store, new_protocol))
+                    run.final_writes.append(lambda: protocol_changes.change(store, new_protocol, tell))
                 run.final_writes.append(lambda: receipt.save(store))
                 _IMPORTERS[kind](
                     tables.ImportJob(

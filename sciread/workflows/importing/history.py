@@ -16,6 +16,7 @@ from sciread.store import batches, imports, protocols, settings, team
 from sciread.store.batches import Import
 from sciread.store.connection import Store
 from sciread.workflows.importing.run import ImportKind, begin_import, drop_stale_of_papers
+from sciread.workflows.annotating.delivery import recover_strays
 from sciread.workflows.study import connect
 
 _MAX_HASHED_BYTES = 50_000_000
@@ -59,7 +60,9 @@ def remove_import(study: Path, number: int, tell: Notify, with_labels: bool = Fa
             _take_back_answers(store, found, tell)
             return
         pack_owners = team.packs_out(store) if found.kind == "outputs" else set()
-        if assignees := pack_owners & imports.assignees(store, number):
+        # Where nothing is assigned, a pack has every output.
+        holders = imports.assignees(store, number) if team.assignees(store) else pack_owners
+        if assignees := pack_owners & holders:
             raise SciReadError(
                 f"Import {number} may have labels in the packs of {', '.join(sorted(assignees))}. "
                 "Merge those first. Nothing was removed."
@@ -69,6 +72,7 @@ def remove_import(study: Path, number: int, tell: Notify, with_labels: bool = Fa
             changed.setdefault(paper, []).append(name)
         batches.remove(store, number)
         drop_stale_of_papers(store, iter(changed.items()))
+        recover_strays(store)
     tell(f"Removed import {number} ({found.file}): {found.summary}.")
     if pack_owners:
         tell(

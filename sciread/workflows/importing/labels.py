@@ -11,6 +11,7 @@ from sciread.readers.mapping.labels import ImportedAnswer
 from sciread.records.keys import new_key, now
 from sciread.records.labels import Label, Slot
 from sciread.records.outputs import Output
+from sciread.records.protocol import Protocol
 from sciread.records.units import WHOLE_OUTPUT
 from sciread.store import imports, labels, team
 from sciread.store.ledger import LedgerTopic
@@ -77,6 +78,8 @@ class LabelImporter:
         """Whose answers were read, in the order first met."""
         self.people: dict[str, None] = {}
         """Those of them who count as people, and are not known to be from a study's export."""
+        self.protocol = Protocol(())
+        """The protocol that the import brings, which may rename the options of stored labels."""
         run.final_writes.append(self._set_aside)
 
     def _set_aside(self) -> None:
@@ -88,7 +91,7 @@ class LabelImporter:
         slots: dict[Slot, list[Label]] = {}
         if self._stored_annotators:
             for entry in imports.log_of(self._run.store, [output]):
-                slots.setdefault(entry.slot, []).append(entry)
+                slots.setdefault(entry.slot, []).append(self.protocol.reworded(entry))
         return slots
 
     def _annotator_of(self, answer: ImportedAnswer, named_in_file: bool) -> str:

@@ -15,7 +15,7 @@ from sciread.readers.mapping.scores import NO_VALUE_NOTE
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.scores import Score
-from sciread.store import imports, labels, outputs, protocols, scores, settings
+from sciread.store import imports, labels, outputs, protocols, scores, settings, team, worklists
 from sciread.store.ledger import LedgerTopic
 from sciread.text.claims import split_claims
 from sciread.workflows import protocol
@@ -231,6 +231,13 @@ class OutputImporter:
             raise RowError(
                 f"{difference} for {stored.id}, which is assigned and may have labels in someone's copy. "
                 "Give it another id or system."
+            )
+        if (owners := team.packs_out(store)) and not worklists.has_assignments(
+            store
+        ):  # A pack has every output.
+            raise RowError(
+                f"{difference} for {stored.id}, which may have labels in the pack of {', '.join(sorted(owners))}. "
+                "Merge that first, or give it another id or system."
             )
 
     def _queue_changes(self, stored: Output, given: Output) -> None:

@@ -226,6 +226,7 @@ def import_labels(job: ImportJob) -> None:
     importer = LabelImporter(
         run, name or getpass.getuser(), is_login_name=name is None, is_model=bool(job.model)
     )
+    importer.protocol = protocol
 
     def take(rows: LabelRows, row: InputRow) -> None:
         for answer in rows.read(row, ratings_only):
