@@ -10,6 +10,7 @@ import typer
 
 from sciread import open_study
 from sciread.cli import application
+from sciread.readers.protocol import read_protocol
 from tests.support.drawn_pdf import draw
 from tests.support.terminal import Sciread
 
@@ -113,7 +114,9 @@ def test_the_files_and_folders_that_the_architecture_names_exist():
 
 def test_the_example_protocol_and_python_run(cli, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (protocol,) = blocks((ROOT / "docs/annotating.md").read_text(encoding="utf-8"), "yaml")
+    protocol, with_support = blocks((ROOT / "docs/annotating.md").read_text(encoding="utf-8"), "yaml")
+    Path("support.yaml").write_text(with_support, encoding="utf-8")
+    assert read_protocol("support.yaml").support.values == (0, 0, 1, 2)
     Path("p.yaml").write_text(protocol, encoding="utf-8")
     Path("o.jsonl").write_text(json.dumps({"id": "o", "source": "A.", "output": "B."}))
     Path("l.csv").write_text("output,question,value\no,tone,neutral\n")

@@ -90,7 +90,7 @@ def order_doubt(question: Question) -> str:
     first, last = question.options[0], question.options[-1]
     mend = f"list them from {last} to {first}"
     if question.has_numbers:
-        mend = f"give them as words, from {question.anchors.get(last, last)} to {question.anchors.get(first, first)}"
+        mend = "rename the numbers to words, and in a second change list those worst first"
     if mapping := suggested_support(question):
         mend = f"add to the question {mapping}"
     return (
