@@ -10,7 +10,7 @@ from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
 from sciread.records.scores import Measure, Score
-from sciread.store import flags, labels, outputs, papers, protocols, scores, team
+from sciread.store import flags, labels, merging, outputs, papers, protocols, scores, team
 from sciread.store.connection import Store, to_json
 from sciread.text.sources import source_parts
 
@@ -61,7 +61,7 @@ def put_work(study: Store, pack: Store, annotator: str, kinds: dict[str, LabelKi
 
     `kinds` has the kind of label that each output gets. Returns how many entries were added to the log.
     """
-    entries = labels.history_of_outputs(study, kinds, annotator)
+    entries = [entry for entry in merging.entries(study, kinds) if entry.annotator == annotator]
     team.add_assignments(pack, {annotator: kinds})
     practice = [key for key, kind in kinds.items() if kind == "practice"]
     team.put_known_answers(pack, team.known_answers(study, practice))

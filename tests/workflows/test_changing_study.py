@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import Path
 
 import yaml
-from hypothesis import seed, settings
+from hypothesis import Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -75,6 +75,7 @@ class ChangingStudy(RuleBasedStateMachine):
         self.due = {"ana": set(), "ben": set(), "cat": set()}
         """The serial numbers that each person's file must have."""
         self.unticked = set()
+        self.checked = {}
         (self.folder / "p.yaml").write_text(PROTOCOL)
         self.import_texts({"a": 0, "b": 0}, protocol=str(self.folder / "p.yaml"))
         self.import_texts({"c": 0})
@@ -248,6 +249,10 @@ class ChangingStudy(RuleBasedStateMachine):
     @invariant()
     def every_ticked_answer_counts(self):
         for person, file in self.files.items():
+            state = file, file.stat().st_mtime_ns, len(self.due[person])
+            if self.checked.get(person) == state:
+                continue
+            self.checked[person] = state
             result, log = check(file), self.log(file)
             assert not result.faults
             with connect(file) as store:
@@ -285,5 +290,6 @@ def test_no_ticked_answer_is_lost_whatever_happens_around_it():
     """For a longer search, set SCIREAD_TEST_RUNS, which is also the seed."""
     runs = int(os.environ.get("SCIREAD_TEST_RUNS", "12"))
     run_state_machine_as_test(
-        seed(runs)(ChangingStudy), settings=settings(max_examples=runs, stateful_step_count=25)
+        seed(runs)(ChangingStudy),
+        settings=settings(max_examples=runs, stateful_step_count=25, phases=[Phase.generate]),
     )

@@ -96,6 +96,19 @@ def test_an_older_sheet_and_export_still_go_in_and_change_nothing(desk):
     assert desk.fields("labels", "value", history=True) == [("Rather",), ("Rather",)]
 
 
+def test_a_label_from_before_a_rename_comes_back_from_a_pack_or_by_an_export(desk):
+    desk.with_outputs()
+    shutil.copy("s.db", "copy.db")
+    give("s.db", "ben", "fluent", "Somewhat")
+    for study in ("s.db", "copy.db"):
+        edit(desk, "Somewhat", "Fairly", study)
+    desk.cli("pack", "s.db", "--for", "ben", "-o", "pack.db")
+    desk.cli("export", "labels", "s.db", "-o", "labels.jsonl")
+    desk.cli("import", "labels", "copy.db", "labels.jsonl")
+    desk.cli("merge", "s.db", "pack.db", "copy.db")
+    assert counted(desk) == [("ben", "fluent", "Fairly")]
+
+
 def test_known_answers_follow(desk):
     desk.with_outputs()
     with connect(Path("s.db")) as store:

@@ -1,14 +1,14 @@
 """The union of two logs of labels, and what it changes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
 from sciread.records.labels import Label, Slot, latest
 from sciread.records.protocol import Protocol
-from sciread.store import labels, merging
+from sciread.store import labels, merging, protocols
 from sciread.store.batches import Batch
 from sciread.store.connection import Store
 from sciread.workflows.late_answers import entries_under
@@ -50,7 +50,7 @@ def merge_labels(
     store: Store, other: Store, labelled: list[str], keys: Mapping[str, str], target: LabelTarget | None
 ) -> LabelMerge:
     """Add the entries that the study lacks. Without a `target`, only find out what that would do."""
-    result = LabelMerge()
+    result, rewordings = LabelMerge(), [protocols.rewording(store), protocols.rewording(other)]
     for start in range(0, len(labelled), _OUTPUTS_PER_PAGE):
         page = labelled[start : start + _OUTPUTS_PER_PAGE]
         found = merging.entries(other, page)
@@ -60,7 +60,9 @@ def merge_labels(
             store, [keys[key] for key in page if key in keys], target.batch.id if target else 0
         )
         known = {label.id: label for label in ours}
-        if altered := next((label for label in theirs if _differs(known.get(label.id, label), label)), None):
+        if altered := next(
+            (label for label in theirs if _differs(known.get(label.id, label), label, rewordings)), None
+        ):
             raise SciReadError(
                 f"In {other.path}, an answer of {altered.annotator} to {altered.question} has been edited outside "
                 "sciread, or is damaged. Nothing was merged."
@@ -84,9 +86,13 @@ def merge_labels(
     return result
 
 
-def _differs(ours: Label, theirs: Label) -> bool:
+def _differs(ours: Label, theirs: Label, rewordings: Iterable[Callable[[Label], Label]]) -> bool:
     """Whether two entries with one id differ in more than what a study decides when it takes one in."""
-    return ours != theirs and ours != replace(theirs, question=ours.question, revision=ours.revision)
+    if ours == theirs:
+        return False
+    theirs = replace(theirs, question=ours.question, revision=ours.revision)
+    # One that came by way of an export has its option's text of that day.
+    return all(reworded(ours) != reworded(theirs) for reworded in rewordings)
 
 
 def _by_slot(entries: Iterable[Label]) -> _EntriesBySlot:
