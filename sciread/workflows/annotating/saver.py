@@ -107,8 +107,9 @@ class LabelSaver:
             if batch or seen_outputs:
                 self._try_to_save(batch, seen_outputs)
             elif self._committed:  # Closing, and the file may have been replaced since the last answer.
-                with suppress(SciReadError):
-                    self._commit([], set())
+                with suppress(SciReadError), connect(self._study) as store:
+                    if self._lost_answers(store):
+                        self._commit([], set())
             if closing:
                 self._disconnect()
                 return
@@ -140,12 +141,8 @@ class LabelSaver:
         with store.write():
             if settings.get(store, "key") != self._study_key:
                 raise SciReadError(f"{self._study} is now another study. {_AFTER_A_MOVE}")
-            lost = self._committed
-            if lost and strays.has_arrived(store, lost[-1].label.id):
-                lost = []
-            rescued = (
-                self._adopted_ids.union(answer.label.id for answer in lost) if lost else self._adopted_ids
-            )
+            lost = self._lost_answers(store)
+            rescued = self._adopted_ids.union(answer.label.id for answer in lost)
             new_strays = deliver(store, [*lost, *batch], rescued)
             if seen_outputs:
                 labels.record_scores_seen(store, self._annotator, seen_outputs)
@@ -157,6 +154,11 @@ class LabelSaver:
         with suppress(OSError):  # It has been moved again, which the next answer will find.
             if (file := Home.at(self._study)).inode == self._home.inode or is_replaced:
                 self._home = file
+
+    def _lost_answers(self, store: Store) -> list[GivenAnswer]:
+        """This sitting's answers, if the file no longer has the last of them."""
+        is_lost = self._committed and not strays.has_arrived(store, self._committed[-1].label.id)
+        return self._committed if is_lost else []
 
     def _find_file(self) -> Home:
         try:

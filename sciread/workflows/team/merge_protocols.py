@@ -34,9 +34,12 @@ class FilePlan:
 def plan_protocol(store: Store, arrivals: Sequence[Arrival]) -> tuple[Protocol, list[FilePlan]]:
     """The protocol after a merge, and what it means for each file. Of full copies, the later revision holds."""
     protocol, version = protocols.current(store) or Protocol(()), protocols.version(store)
-    used, plans = labels.values_used(store), []
-    for other, is_full_copy, answers in arrivals:
-        plan, theirs = FilePlan(), protocols.current(other) or Protocol(())
+    given = [protocols.current(arrival.store) or Protocol(()) for arrival in arrivals]
+    # Finding the answers in use reads the whole log, and they matter only where the questions differ.
+    are_alike = all(theirs.questions == protocol.questions for theirs in given)
+    used, plans = {} if are_alike else labels.values_used(store), []
+    for (other, is_full_copy, answers), theirs in zip(arrivals, given, strict=True):
+        plan = FilePlan()
         if is_full_copy and protocols.version(other) > version:
             protocol, version = _adopt(theirs, protocol, used, plan), protocols.version(other)
         for asked in theirs.questions:
