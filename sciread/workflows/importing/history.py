@@ -15,8 +15,8 @@ from sciread.records.labels import Label
 from sciread.store import batches, imports, protocols, settings, team
 from sciread.store.batches import Import
 from sciread.store.connection import Store
-from sciread.workflows.importing.run import ImportKind, begin_import, drop_stale_of_papers
 from sciread.workflows.annotating.delivery import recover_strays
+from sciread.workflows.importing.run import ImportKind, begin_import, drop_stale_of_papers
 from sciread.workflows.study import connect
 
 _MAX_HASHED_BYTES = 50_000_000
