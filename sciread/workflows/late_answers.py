@@ -4,6 +4,7 @@ They come from a pack, a copy, a rescue file, or a screen or judge that began be
 None is refused, and no label that the study has changes what it counts as.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import count
@@ -37,9 +38,10 @@ def place(protocol: Protocol, asked: Question, answers: set[str], used: Mapping[
     name, own = asked.name, protocol.question(asked.name)
     if own and (joined := _on_same_scale(own, asked, answers)):
         return Placement(protocol.with_question(joined), name)
-    apart = _names_apart(name)
-    for earlier in iter(lambda: protocol.question(next(apart)), None):
-        if joined := _on_same_scale(earlier, asked, answers):  # So that one scale's answers stay together.
+    for (
+        relative
+    ) in protocol.questions:  # So that one scale's answers stay together, whatever a copy calls it.
+        if _root(relative.name) == _root(name) and (joined := _on_same_scale(relative, asked, answers)):
             return Placement(protocol.with_question(joined), joined.name)
     scale = ", ".join(asked.options)
     if own and (joined := reading(own, asked, answers)):
@@ -95,6 +97,11 @@ def _with_options_back(
     return reading(widened, asked, answers) if is_harmless else None
 
 
+def _root(name: str) -> str:
+    """The name of the question from which this one was kept apart, or else its own."""
+    return re.sub(r"_apart(_\d+)?$", "", name)
+
+
 def _names_apart(name: str) -> Iterator[str]:
     yield f"{name}_apart"
     yield from (f"{name}_apart_{number}" for number in count(2))
@@ -106,7 +113,7 @@ def _as_own_question(protocol: Protocol, asked: Question) -> Placement:
     note = f"added to the protocol as optional, because it has labels: {asked.name}"
     if asked.name.casefold() in taken:
         kept = replace(
-            kept, name=next(name for name in _names_apart(asked.name) if name.casefold() not in taken)
+            kept, name=next(name for name in _names_apart(_root(asked.name)) if name.casefold() not in taken)
         )
         note = (
             f"{asked.name} was asked of each {asked.unit} with the options {', '.join(asked.options)}, which do "
@@ -124,7 +131,8 @@ def entries_under(question: str, label: Label, revises: bool) -> list[Label]:
     """
     if question == label.question:
         return [label]
-    withdrawal = [replace(label, id=f"{label.id}-apart", value=None)] if revises else []
+    # Its id sorts below any other, so that it never overrides the label itself in a copy that has both.
+    withdrawal = [replace(label, id=f"0-{label.id}", value=None)] if revises else []
     return [replace(label, question=question), *withdrawal]
 
 

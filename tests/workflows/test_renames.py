@@ -230,6 +230,16 @@ def test_full_copies_that_cannot_share_a_question_merge_with_anyway(desk):
     assert counted(desk) == [("ana", "fluent", "Yes"), ("ben", "fluent_apart", "Smooth")]
 
 
+def test_of_two_copies_a_question_with_labels_holds_against_a_later_one_with_none(desk):
+    desk.with_outputs()
+    shutil.copy("s.db", "copy.db")
+    edit(desk, "fluent, unit: output", "fluent, unit: claim")
+    give("copy.db", "ben", "fluent", "Yes")
+    assert "each output there and of each claim here" in desk.cli("merge", "s.db", "copy.db", code=1).stderr
+    desk.cli("merge", "s.db", "copy.db", "--anyway")
+    assert counted(desk) == [("ben", "fluent", "Yes")]
+
+
 def test_a_text_in_a_pack_is_not_corrected_or_removed_until_the_pack_is_back(desk):
     desk.with_outputs().cli("pack", "s.db", "--for", "ben", "-o", "pack.db")
     corrected = [{"id": "b", "paper": "p1", "system": "gpt", "output": "Pruning is cheap."}]

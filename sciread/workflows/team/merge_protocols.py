@@ -49,6 +49,8 @@ def plan_protocol(store: Store, arrivals: Sequence[Arrival]) -> tuple[Protocol, 
                 if is_full_copy and own and (joined := late_answers.reading(own, asked, set())):
                     protocol = protocol.with_question(joined)
                 continue
+            if is_full_copy and own and own.name not in used and own != asked:
+                protocol = _giving_way(protocol, asked, answers[asked.name], plan)
             protocol, name, note = late_answers.place(protocol, asked, answers[asked.name], used)
             used.setdefault(name, set()).update(answers[asked.name])
             plan.notes += [note] if note else []
@@ -70,14 +72,24 @@ def _adopt(theirs: Protocol, ours: Protocol, used: Mapping[str, set[str]], plan:
                 protocol, _, note = late_answers.place(protocol, own, answers, {})
                 plan.notes.append(note)
             continue
-        joined = late_answers.reading(later, own, answers or set())
-        if joined and (answers is None or not harm_to_labels(own, joined, answers)):
+        if answers is not None:
+            protocol = _giving_way(protocol, own, answers, plan, is_ours=True)
+        elif joined := late_answers.reading(later, own, set()):
             protocol = protocol.with_question(joined)
-        elif answers is not None:
-            is_marked_twice = own.support and any(q.support for q in theirs.questions if q is not later)
-            protocol = protocol.with_question(replace(own, support={}) if is_marked_twice else own)
-            plan.clashes.append(_difference(own, later))
     return protocol
+
+
+def _giving_way(
+    protocol: Protocol, labelled: Question, answers: set[str], plan: FilePlan, is_ours: bool = False
+) -> Protocol:
+    """The protocol that holds, with `labelled` in place of its namesake if that would harm its `answers`."""
+    later = protocol.question(labelled.name) or labelled
+    joined = late_answers.reading(later, labelled, answers)
+    if joined and not harm_to_labels(labelled, joined, answers):
+        return protocol.with_question(joined)
+    plan.clashes.append(_difference(labelled, later) if is_ours else _difference(later, labelled))
+    is_marked_twice = labelled.support and any(q.support for q in protocol.questions if q is not later)
+    return protocol.with_question(replace(labelled, support={}) if is_marked_twice else labelled)
 
 
 def _difference(own: Question, other: Question) -> str:
