@@ -109,18 +109,22 @@ def _names_apart(name: str) -> Iterator[str]:
 
 def _as_own_question(protocol: Protocol, asked: Question) -> Placement:
     taken = {question.name.casefold() for question in protocol.questions}
-    kept = replace(asked, optional=True)
-    note = f"added to the protocol as optional, because it has labels: {asked.name}"
-    if asked.name.casefold() in taken:
-        kept = replace(
-            kept, name=next(name for name in _names_apart(_root(asked.name)) if name.casefold() not in taken)
-        )
-        note = (
-            f"{asked.name} was asked of each {asked.unit} with the options {', '.join(asked.options)}, which do "
-            f"not fit today's. Those answers count under a question of their own, {kept.name}"
-        )
+    if asked.name.casefold() not in taken:
+        return add_as_optional(protocol, asked)
+    name = next(name for name in _names_apart(_root(asked.name)) if name.casefold() not in taken)
+    note = (
+        f"{asked.name} was asked of each {asked.unit} with the options {', '.join(asked.options)}, which do "
+        f"not fit today's. Those answers count under a question of their own, {name}"
+    )
+    return add_as_optional(protocol, replace(asked, name=name))._replace(note=note)
+
+
+def add_as_optional(protocol: Protocol, question: Question) -> Placement:
+    """Add a question that has labels under its own name. It never displaces the support question."""
+    kept = replace(question, optional=True)
     if protocol.support and kept.support:
         kept = replace(kept, support={}, ordered=kept.ordered and kept.values[0] <= kept.values[-1])
+    note = f"added to the protocol as optional, because it has labels: {kept.name}"
     return Placement(protocol.with_question(kept), kept.name, note)
 
 

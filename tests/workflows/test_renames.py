@@ -240,6 +240,18 @@ def test_of_two_copies_a_question_with_labels_holds_against_a_later_one_with_non
     assert counted(desk) == [("ben", "fluent", "Yes")]
 
 
+def test_a_question_kept_apart_stays_when_a_copy_brings_its_scale_back(desk):
+    desk.with_outputs().cli("pack", "s.db", "--for", "ben", "-o", "pack.db")
+    shutil.copy("s.db", "copy.db")
+    give("pack.db", "ben", "clarity", "2")
+    edit(desk, "clarity, unit: output", "clarity, unit: claim")
+    desk.cli("merge", "s.db", "pack.db")
+    for words in ("How clear", "How very clear", "How very very clear"):
+        edit(desk, words, words.replace("How", "How very"), "copy.db")
+    desk.cli("merge", "s.db", "copy.db")
+    assert counted(desk) == [("ben", "clarity_apart", "2")]
+
+
 def test_a_text_in_a_pack_is_not_corrected_or_removed_until_the_pack_is_back(desk):
     desk.with_outputs().cli("pack", "s.db", "--for", "ben", "-o", "pack.db")
     corrected = [{"id": "b", "paper": "p1", "system": "gpt", "output": "Pruning is cheap."}]

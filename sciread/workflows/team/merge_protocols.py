@@ -69,7 +69,7 @@ def _adopt(theirs: Protocol, ours: Protocol, used: Mapping[str, set[str]], plan:
         later, answers = theirs.question(own.name), used.get(own.name)
         if later is None:
             if answers is not None:
-                protocol, _, note = late_answers.place(protocol, own, answers, {})
+                protocol, _, note = late_answers.add_as_optional(protocol, own)
                 plan.notes.append(note)
             continue
         if answers is not None:
