@@ -58,14 +58,17 @@ def annotate(
     from_file = path.suffix.lower() in _TABLE_SUFFIXES and not is_study(path)
     study = path.with_suffix(".db") if from_file else path
     scope = options.scope(where)
+    warning = ""
     if from_file:
         from sciread.workflows.importing.files import import_files
 
         with progress("Importing") as report:
             columns = options.pairs("--map", mapping)
-            import_files(
+            doubts = import_files(
                 study, "outputs", [path], mapping=columns, protocol=protocol, progress=report, tell=warn
             )
+        if doubts:  # The screen covers what was printed.
+            warning = f"{path.name} may be misread. Before you answer, press q to see why."
     elif mapping:
         raise SciReadError(f"--map names columns of a file of outputs, and {path} is not one.")
     elif protocol:
@@ -76,7 +79,7 @@ def annotate(
         terminal.require(study)
     session = open_session(study, annotator, blind=blind, scope=scope)
     with scoring_in_background(study, warn) if from_file else nullcontext():
-        terminal.run_annotation_screen(session, guest)
+        terminal.run_annotation_screen(session, guest, warning)
     if owner:
         warn(f"When you have finished, send {study} back.")
     elif not guest:

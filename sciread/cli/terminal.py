@@ -37,13 +37,19 @@ def gc_paused() -> Iterator[None]:
         gc.enable()
 
 
-def run_annotation_screen(session: "Session", guest: bool = False) -> None:
-    """Show a session until the user quits, then say how far they are, or raise if an answer is unsaved."""
+def run_annotation_screen(session: "Session", guest: bool = False, warning: str = "") -> None:
+    """Show a session until the user quits, then say how far they are, or raise if an answer is unsaved.
+
+    A `warning` stands on the screen until the first key.
+    """
     with gc_paused():
+        from sciread.screens.annotating.layout import Notice
         from sciread.screens.annotating.screen import AnnotationScreen
         from sciread.screens.app import SciReadApp
 
-        app = SciReadApp(AnnotationScreen(session, guest))
+        screen = AnnotationScreen(session, guest)
+        screen.notice = Notice(warning, "fair") if warning else None
+        app = SciReadApp(screen)
     app.run_until_closed()
     saver, progress = session.saver, session.worklist.work_progress
     for note in session.rescue_notes:

@@ -13,34 +13,11 @@ _GOOD = frozenset(
     " relevant complete covered acceptable adequate helpful useful grammatical readable informative valid pass"
     " support supports".split()
 )
-_BAD = frozenset(
-    [
-        "bad",
-        "poor",
-        "terrible",
-        "awful",
-        "worst",
-        "worse",
-        "wrong",
-        "missing",
-        "fail",
-        "hallucinated",
-        "hallucination",
-        "hallucinations",
-        "contradicted",
-        "contradiction",
-        "contradicts",
-        "refuted",
-        "fabricated",
-        "invented",
-        "error",
-        "errors",
-        "erroneous",
-        "misleading",
-        "toxic",
-        "severe",
-    ]
-)
+_BAD = frozenset((
+    "bad", "poor", "terrible", "awful", "worst", "worse", "wrong", "missing", "fail", "hallucinated", "hallucination",
+    "hallucinations", "contradicted", "contradiction", "contradicts", "refuted", "fabricated", "invented", "error",
+    "errors", "erroneous", "misleading", "toxic", "severe",
+))  # fmt: skip
 _NEGATIONS = frozenset({"not", "no", "non", "never", "without", "free"})
 _HEDGES = frozenset({"partial", "partially", "partly", "part", "somewhat", "mostly", "half"})
 _YES_OR_NO = {"yes": 1, "true": 1, "no": -1, "false": -1}

@@ -38,9 +38,8 @@ def place(protocol: Protocol, asked: Question, answers: set[str], used: Mapping[
     name, own = asked.name, protocol.question(asked.name)
     if own and (joined := _on_same_scale(own, asked, answers)):
         return Placement(protocol.with_question(joined), name)
-    for (
-        relative
-    ) in protocol.questions:  # So that one scale's answers stay together, whatever a copy calls it.
+    # So that one scale's answers stay together, whatever a copy calls it.
+    for relative in protocol.questions:
         if _root(relative.name) == _root(name) and (joined := _on_same_scale(relative, asked, answers)):
             return Placement(protocol.with_question(joined), joined.name)
     scale = ", ".join(asked.options)

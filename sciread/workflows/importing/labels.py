@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
+from sciread.errors import SciReadError
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import fold, quote
 from sciread.readers.mapping.labels import ImportedAnswer
@@ -12,8 +13,8 @@ from sciread.records.keys import new_key, now
 from sciread.records.labels import Label, Slot
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol
-from sciread.records.units import WHOLE_OUTPUT
-from sciread.store import imports, labels, team
+from sciread.records.units import WHOLE_OUTPUT, UnitKind
+from sciread.store import imports, labels, protocols, team
 from sciread.store.ledger import LedgerTopic
 from sciread.text.display import count
 from sciread.workflows.importing.matching import OutputFinder, find_claim
@@ -56,11 +57,17 @@ class LabelImporter:
     """Adds the labels of one import to the log.
 
     `default_annotator` gave the answers that name no one. `is_login_name` says that it is only a guess.
+    `protocol` is the one that the answers were read by, which may rename the options of stored labels.
     `is_model` says that it is a model, which gave them all.
     """
 
     def __init__(
-        self, run: ImportRun, default_annotator: str, is_login_name: bool, is_model: bool = False
+        self,
+        run: ImportRun,
+        protocol: Protocol,
+        default_annotator: str,
+        is_login_name: bool,
+        is_model: bool = False,
     ) -> None:
         self._run, self.finder = run, OutputFinder(run)
         self.is_model = is_model
@@ -78,9 +85,18 @@ class LabelImporter:
         """Whose answers were read, in the order first met."""
         self.people: dict[str, None] = {}
         """Those of them who count as people, and are not known to be from a study's export."""
-        self.protocol = Protocol(())
-        """The protocol that the import brings, which may rename the options of stored labels."""
-        run.final_writes.append(self._set_aside)
+        self._protocol = protocol
+        self._values: set[tuple[str, UnitKind, str | None]] = set()
+        """The questions, with their kinds of unit, and the answers to them that this import adds."""
+        run.final_writes += [self._check_protocol, self._set_aside]
+
+    def _check_protocol(self) -> None:
+        """Refuse the import if the protocol was changed meanwhile, and has no place for its answers."""
+        in_force = protocols.current(self._run.store) or self._protocol
+        for name, unit, value in self._values:
+            question = in_force.question(name)
+            if not (question and question.unit is unit and question.offers(value)):
+                raise SciReadError(f"The question {name} was changed while this import ran. Run it again.")
 
     def _set_aside(self) -> None:
         """Set aside whoever the export had set aside, unless the study had their labels already."""
@@ -91,7 +107,7 @@ class LabelImporter:
         slots: dict[Slot, list[Label]] = {}
         if self._stored_annotators:
             for entry in imports.log_of(self._run.store, [output]):
-                slots.setdefault(entry.slot, []).append(self.protocol.reworded(entry))
+                slots.setdefault(entry.slot, []).append(self._protocol.reworded(entry))
         return slots
 
     def _annotator_of(self, answer: ImportedAnswer, named_in_file: bool) -> str:
@@ -267,4 +283,5 @@ class LabelImporter:
     def _append(self, label: Label, state: RecordState) -> None:
         self._run.counts["label", state] += 1
         self._run.labels.append(label)
+        self._values.add((label.question, label.unit.kind, label.value))
         self._run.count_size(label.note, label.wording)

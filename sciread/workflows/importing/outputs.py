@@ -221,6 +221,7 @@ class OutputImporter:
             stored.listed
             and len(stored.claims) == 1 < len(split_claims(stored.text))
             and not (labels.has_entries(store, stored.key) or imports.is_assigned(store, stored.key))
+            and not team.packs_out(store)
         )
 
     def _check_replaceable(self, stored: Output, difference: str) -> None:
@@ -232,9 +233,8 @@ class OutputImporter:
                 f"{difference} for {stored.id}, which is assigned and may have labels in someone's copy. "
                 "Give it another id or system."
             )
-        if (owners := team.packs_out(store)) and not worklists.has_assignments(
-            store
-        ):  # A pack has every output.
+        # Where nothing is assigned, a pack has every output.
+        if (owners := team.packs_out(store)) and not worklists.has_assignments(store):
             raise RowError(
                 f"{difference} for {stored.id}, which may have labels in the pack of {', '.join(sorted(owners))}. "
                 "Merge that first, or give it another id or system."

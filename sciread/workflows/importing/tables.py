@@ -224,9 +224,8 @@ def import_labels(job: ImportJob) -> None:
         add_rated_outputs(run)
     name = job.model or job.annotator
     importer = LabelImporter(
-        run, name or getpass.getuser(), is_login_name=name is None, is_model=bool(job.model)
+        run, protocol, name or getpass.getuser(), is_login_name=name is None, is_model=bool(job.model)
     )
-    importer.protocol = protocol
 
     def take(rows: LabelRows, row: InputRow) -> None:
         for answer in rows.read(row, ratings_only):

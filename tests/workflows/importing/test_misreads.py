@@ -2,11 +2,15 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
 from sciread import open_study
+from sciread.errors import SciReadError
+from sciread.workflows.importing.files import import_files
 from tests.support.desk import OUTPUTS
+from tests.support.terminal import Sciread
 
 TALKS = [
     f"The council of town {n} met on Monday. It voted to close the pool and to mend the library's roof."
@@ -379,3 +383,19 @@ def test_a_second_group_of_numbered_raters_does_not_answer_for_the_first(study):
 def test_a_source_finds_the_output_where_nothing_else_names_it(study):
     study.take("labels", [{"article": "Nets are slow.", "clarity": 2}])
     assert study.fields("labels", "output", "value") == [("007", "2")]
+
+
+def test_annotating_a_doubtful_file_says_so_on_the_screen(desk):
+    desk.save("gold.jsonl", rows(input=TALKS, output=MINUTES, prediction=GUESSES))
+    with Sciread("annotate", "gold.jsonl", "--as", "ana") as terminal:
+        terminal.sees("gold.jsonl may be misread")
+
+
+def test_an_option_that_is_dropped_while_its_labels_come_in(study):
+    def drop_option(line):
+        study.cli("protocol", "s.db", study.save("q.yaml", Path("p.yaml").read_text().replace(", 5]", "]")))
+
+    sheet = Path(study.save("l.csv", "id,rater,clarity\na,ana,5\n"))
+    with pytest.raises(SciReadError, match="clarity was changed while this import ran"):
+        import_files(Path("s.db"), "labels", [sheet], tell=drop_option)
+    assert study.rows("labels") == []

@@ -25,7 +25,8 @@ from sciread.workflows.study import connect
 from tests.support.builders import small_study
 
 _AT_THE_SIGNAL = (
-    "import sys, sciread.cli as cli, sciread.workflows.importing.files;"
+    "import signal, sys, sciread.cli as cli, sciread.workflows.importing.files;"
+    "signal.signal(signal.SIGINT, signal.default_int_handler);"  # It is ignored in a background job.
     "cli.application(); print(flush=True); sys.stdin.read(); cli.main()"
 )
 
