@@ -67,8 +67,8 @@ def ours(study, name, items):
 
 def import_times(folder, items, count, baseline):
     """By title, the median seconds and megabytes of an import. The last one leaves s.db."""
-    with (folder / items).open() as file:
-        (folder / "tenth.jsonl").write_text("".join(islice(file, count // 10)))
+    with (folder / items).open() as file, (folder / "tenth.jsonl").open("w") as tenth:
+        tenth.writelines(islice(file, count // 10))
     imports = {"the baseline": (items, baseline)} if baseline else {}
     imports |= {"a tenth": ("tenth.jsonl", None), "all items": (items, None)}
     runs = {title: [] for title in imports}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar, get_args
 
@@ -289,7 +288,7 @@ class LabelRows:
         if not given and not (is_log_entry or has_note):
             return
         target = read_target(columns, row, ratings_only)
-        shared = self._shared_label(row, is_log_entry)
+        shared = self._shared_fields(row, is_log_entry)
         set_aside = columns.get(row, "set_aside", cells.as_bool)
         for number, (column, answer, region) in enumerate(
             given or [(answer_columns[0], in_row, Region(None))]
@@ -297,17 +296,16 @@ class LabelRows:
             question = column.question or self._question(row)
             status = self._convert("status", answer.status, as_text)
             rejected = bool(row.cells.get(REJECTED_COLUMN)) or fold(status) in _WITHHELD_STATUSES
-            is_told = (
-                number and answer.note is in_row.note
-            )  # A row's comment is kept once, with its first answer.
-            label = replace(
-                shared,
+            meant = None if rejected else self._name_or_code(question, region.answer)
+            # A row's comment is kept once, with its first answer.
+            is_told = number and answer.note is in_row.note
+            label = Label(
+                **shared,
+                output="",
                 claim=self._claim(answer, column, question),
                 annotator=self._convert("annotator", answer.annotator, as_name),
                 question=question.name,
-                value=None
-                if rejected
-                else self._matcher.match(question, self._name_or_code(question, region.answer)),
+                value=self._matcher.match(question, meant),
                 note="" if is_told else self._convert("note", answer.note, _as_note),
             )
             if question.unit.is_numbered and region.start is None and column.claim is None:
@@ -367,25 +365,20 @@ class LabelRows:
             source = self.columns.fields.get(field)
             raise RowError(f"column {one_line(source.label, 50) if source else field}: {error}") from None
 
-    def _shared_label(self, row: InputRow, is_log_entry: bool) -> Label:
-        """A label with what all the answers of a row have in common."""
+    def _shared_fields(self, row: InputRow, is_log_entry: bool) -> dict[str, Any]:
+        """The fields of a label that all the answers of a row have in common."""
         get = self.columns.get
-        return Label(
-            output="",
-            claim=WHOLE_OUTPUT,
-            annotator="",
-            question="",
-            value=None,
-            kind=get(row, "kind", _as_kind),
-            spans=get(row, "spans", _as_marks),
-            revision=max(get(row, "revision", cells.as_integer) or 1, 1),
-            id=get(row, "id", as_name) if is_log_entry else "",
-            time=get(row, "time", _as_time) if "time" in self.columns.fields else now(),
-            seconds=get(row, "seconds", _as_seconds),
-            wording=get(row, "wording", as_text),
-            shown=get(row, "shown", as_text),
-            scores_seen=get(row, "scores_seen", _as_scores_seen),
-        )
+        return {
+            "kind": get(row, "kind", _as_kind),
+            "spans": get(row, "spans", _as_marks),
+            "revision": max(get(row, "revision", cells.as_integer) or 1, 1),
+            "id": get(row, "id", as_name) if is_log_entry else "",
+            "time": get(row, "time", _as_time) if "time" in self.columns.fields else now(),
+            "seconds": get(row, "seconds", _as_seconds),
+            "wording": get(row, "wording", as_text),
+            "shown": get(row, "shown", as_text),
+            "scores_seen": get(row, "scores_seen", _as_scores_seen),
+        }
 
     def _question(self, row: InputRow) -> Question:
         name = self.columns.get(row, "question", as_name)
