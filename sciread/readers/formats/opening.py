@@ -101,7 +101,7 @@ def open_table(path: Path, known: IsKnownColumn, options: FileOptions, text_fiel
         suffix = path.suffix.lower()
         if suffix in (".json", ".jsonl", ".ndjson") or opening.startswith(('{"', '[{"')):
             return json_table(str(path), partial(open_text, path, ""), known, options.rows).survey()
-        if text_field and (suffix == ".md" or (suffix == ".txt" and not _starts_like_a_table(head, known))):
+        if text_field and suffix in (".txt", ".md") and not _starts_like_a_table(head, known, suffix):
             return texts_table(path, text_field, open_text).survey()
         if text_field == "output" and _starts_like_a_sentence(head, known):
             raise SciReadError(
@@ -123,19 +123,25 @@ def _first_bytes(path: Path) -> bytes:
     return start
 
 
-def _names_columns(head: str, known: IsKnownColumn) -> bool:
-    """Whether the start of a text has a header: a known name in its first line, or two in a later one."""
-    lines = [re.split(r"[\t,;|]", line) for line in head.splitlines() if line.strip()]
-    return any(sum(map(known, cells)) > (number > 0) for number, cells in enumerate(lines))
+def _known_cells(head: str, known: IsKnownColumn) -> list[list[str]]:
+    """For each line at the start of a text that is not blank, the cells that are known as names of columns."""
+    lines = (re.split(r"[\t,;|]", line) for line in head.splitlines() if line.strip())
+    return [list(filter(known, cells)) for cells in lines] or [[]]
 
 
-def _starts_like_a_table(head: str, known: IsKnownColumn) -> bool:
-    """Whether a .txt file is a table. A title such as "Summary" is no header."""
+def _starts_like_a_table(head: str, known: IsKnownColumn, suffix: str) -> bool:
+    """Whether a .txt or .md file is a table. A heading such as "Summary" is no header, and Markdown may hold one."""
+    first, *later = _known_cells(head, known)
+    if suffix == ".md":
+        return len(first) > 1
     is_titled = _TITLE.fullmatch(head.strip().partition("\n")[0].strip())
-    return "\t" in head or "\0" in head or (_names_columns(head, known) and not is_titled)
+    has_later_header = any(
+        len(names) > 1 or any(re.fullmatch("[a-z_]+", name) for name in names) for names in later
+    )
+    return "\t" in head or "\0" in head or has_later_header or (bool(first) and not is_titled)
 
 
 def _starts_like_a_sentence(head: str, known: IsKnownColumn) -> bool:
     first_line = head.strip().partition("\n")[0].strip()
     words = max(len(cell.split()) for cell in re.split(r"[\t,;|]", first_line))
-    return (words > 5 or (words > 1 and first_line.endswith("."))) and not _names_columns(head, known)
+    return (words > 5 or (words > 1 and first_line.endswith("."))) and not any(_known_cells(head, known))

@@ -380,7 +380,7 @@ def doubts_about_outputs(store: Store, batch: int, rows: OutputRows, file_count:
     unread = [place for place in text_paths(_columns_of(rows, output) for output in sample) if place.is_prose]
     read = {hash(output.text.strip()) for output in sample}
     read |= {hash(" ".join(output.text[start:end] for start, end in output.claims)) for output in sample}
-    unread = [place for place in unread if not place.hashes & read]
+    unread = [place for place in unread if not _mostly(list(place.hashes), read.__contains__)]
     reading = _Reading(store, batch, rows, file_count, sample, sources, unread)
     checks = (
         [_doubt_novelty]

@@ -89,6 +89,11 @@ def test_systems_that_are_pooled(desk, columns, field, expected):
     assert {value for (value,) in desk.fields("outputs", field)} == expected
 
 
+def test_a_prediction_that_once_equals_the_gold_text_is_still_noticed(desk):
+    content = rows(input=TALKS, output=MINUTES, prediction=[MINUTES[0], *GUESSES[1:]])
+    assert "--map output=prediction" in desk.take("outputs", content)
+
+
 def test_a_column_of_systems_is_noticed_where_each_paper_has_one_output(desk):
     mend(desk, "outputs", desk.take("outputs", rows(source=TALKS, output=MINUTES, LLM=["x", "y", "x"])))
     assert desk.fields("outputs", "system") == [("x",), ("y",), ("x",)]

@@ -138,6 +138,12 @@ def test_a_txt_file_with_a_header_is_a_table(desk, table):
     assert desk.fields("outputs", "output") == [("A.",), ("B.",)]
 
 
+@pytest.mark.parametrize("name", ["table.txt", "table.csv"])
+def test_a_sentence_above_a_single_column_is_a_title(desk, name):
+    desk.take("outputs", "These are the results of the third run.\noutput\nA.\nB.\n", name=name)
+    assert desk.fields("outputs", "output") == [("A.",), ("B.",)]
+
+
 def test_a_pattern_names_systems_and_a_column_for_each_system_holds_scores(desk):
     desk.take(
         "outputs", f"id,source,x_summary,y_summary\nd,{SOURCE},Bees.,Eels.\n", "--map", "output=*_summary"
