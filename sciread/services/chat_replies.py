@@ -1,16 +1,12 @@
 """From a chat server's completion to a `Reply`: thinking, refusals, cut-offs and JSON."""
 
 import math
-import re
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
 from sciread.conversation import ChatRequest, Failure, Reply, estimate_tokens
 from sciread.text.display import one_line
-
-_THINKING = re.compile(r"\s*<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
-# Some chat templates open the tag themselves, so that only its end is in the reply.
-_THINKING_END = re.compile(r"(?<! )</think>|</think>(?=[ \t]*(?:\n|\{|\Z))")
+from sciread.text.markup.set_aside import split_thinking
 
 
 class Completion(TypedDict):
@@ -56,16 +52,6 @@ def parse_completion(body: Any) -> Completion | None:
 
 def _token_count(value: Any) -> int | None:
     return value if isinstance(value, int) and value > 0 else None
-
-
-def split_thinking(content: str) -> tuple[str, str]:
-    """Split a reply into the thinking and the answer. Tags that the answer only mentions stay in it."""
-    if opened := _THINKING.match(content):
-        return opened[2].strip(), content[opened.end() :].strip()
-    closed = _THINKING_END.search(content)
-    if closed and "<think>" not in content[: closed.start()]:
-        return content[: closed.start()].strip(), content[closed.end() :].strip()
-    return "", content.strip()
 
 
 def read_reply(completion: Completion, request: ChatRequest) -> Reply:

@@ -82,7 +82,12 @@ def split_sentences(text: str) -> list[Span]:
     lower_cased = text.islower()
     if _is_one_line(text):
         return list(_split_line(text, trim(text, 0, len(text)), lower_cased))
-    return [span for line in _unwrapped_lines(text) for span in _split_line(text, line, lower_cased)]
+    return [span for line in unwrapped_lines(text) for span in _split_line(text, line, lower_cased)]
+
+
+def is_abbreviation(word: str) -> bool:
+    """Whether a full stop after this word may be its own."""
+    return word.lower() in _ABBREVIATIONS
 
 
 def trim(text: str, start: int, end: int) -> Span:
@@ -120,7 +125,7 @@ def lines(text: str) -> Iterator[tuple[Span, bool]]:
         last = end
 
 
-def _unwrapped_lines(text: str) -> Iterator[Span]:
+def unwrapped_lines(text: str) -> Iterator[Span]:
     """The lines of a text, joined where they were only wrapped. No sentence spans two of them."""
     paragraphs: list[list[Span]] = []
     for line, opens_paragraph in lines(text):

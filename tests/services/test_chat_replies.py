@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sciread.conversation import ChatRequest, fill_template, object_schema, quote
 from sciread.services.chat_json import read_json
-from sciread.services.chat_replies import split_thinking
+from sciread.text.markup.set_aside import split_thinking
 from tests.support.chat_servers import completion
 
 SCORE = object_schema(score={"type": "number", "minimum": 0, "maximum": 1})

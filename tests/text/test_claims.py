@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sciread.text.claims import split_claims
+from sciread.text.claims import split_claims, split_plain_claims
 from sciread.text.sentences import split_sentences
 
 # A bar marks each place where a reader would split.
@@ -36,7 +36,7 @@ SENTENCES = [
 
 
 @pytest.mark.parametrize("marked", SENTENCES)
-@pytest.mark.parametrize("split", [split_sentences, split_claims])
+@pytest.mark.parametrize("split", [split_sentences, split_claims, split_plain_claims])
 def test_splits_where_a_reader_would(split, marked):
     text = marked.replace("|", "")
     assert [text[start:end] for start, end in split(text)] == [each.strip() for each in marked.split("|")]
@@ -84,10 +84,10 @@ def test_splits_where_a_reader_would(split, marked):
         ),
     ],
 )
-def test_lists_and_headings(text, claims):
+def test_the_plain_cut_of_lists_and_headings(text, claims):
     if claims is None:
         claims = [text]
-    assert [text[start:end] for start, end in split_claims(text)] == claims
+    assert [text[start:end] for start, end in split_plain_claims(text)] == claims
 
 
 PIECES = [
@@ -131,4 +131,4 @@ def test_claims_are_ordered_trimmed_and_apart(text):
 )
 def test_every_kind_of_marker_opens_an_inline_list(first, second):
     text = f"We give: {first} one data set; {second} one model"
-    assert text[slice(*split_claims(text)[-1])] == "one model"
+    assert text[slice(*split_plain_claims(text)[-1])] == "one model"

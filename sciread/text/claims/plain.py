@@ -1,4 +1,7 @@
-"""Cut an output into claims: its sentences, and one claim for each item of a list."""
+"""The cut of `--split plain`: an output's sentences, and one claim for each item of a list.
+
+Label sheets name claims by their numbers in this cut, so it must never change.
+"""
 
 import re
 from bisect import bisect_right
@@ -6,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sciread.records.outputs import Span
+from sciread.text.claims.inline_lists import ITEM_SEPARATOR, inline_lists
 from sciread.text.sentences import lines, split_sentences, trim
 
 _SECTION = (
@@ -30,29 +34,7 @@ _BULLET = re.compile(
     r"(?:[-*+–—]\s+|[•‣◦▪●■·・]\s*|\\item\s+|\(?(?:[a-h]|[ivx]{1,4})\)\s+|\(\d{1,2}\)\s+"
     r"|(?P<number>\d{1,2})(?:[.)]\s+|[、．](?!\d)))(?=\S)"
 )
-_INLINE_MARKER = re.compile(
-    r"(?:(?<![^\s:;,：；，。])(?:\( ?(?P<closed>\d{1,2}|[a-h]|[ivx]{1,4}) ?\)"
-    r"|(?P<open>\d{1,2}|[a-h]|[ivx]{1,4})\))"
-    r"|(?<![^\s:])(?P<dotted>\d{1,2})\.(?=\s)|（(?P<wide>\d{1,2})）|(?P<circled>[①-⑨]))\s*+"
-)
-_CROSS_REFERENCE = re.compile(
-    r"\b(?:eqs?|eqns?|equations?|figs?|figures?|tables?|sections?|steps?|examples?|panels?|see|formulas?|"
-    r"conditions?|sentences?|cases?)\.?\s*\Z",
-    re.I,
-)
-_ITEM_SEPARATOR = re.compile(
-    r"(?:[,;，；、]\s*(?:(?:and|or|but|then)\b[\s,]*){0,2}|\s(?:and|or|as well as)\s*)\Z"
-)
-_MARKER_SEQUENCES = (
-    [str(number) for number in range(1, 100)],
-    list("abcdefgh"),
-    ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"],
-    list("①②③④⑤⑥⑦⑧⑨"),
-)
-_FIRST_MARKER_ENDS = ("1)", "1 )", "a)", "a )", "i)", "i )", "1.", "1）", "①")
-"""A text with none of these has no inline list, and is spared the slow search for markers."""
 _WORDED = re.compile(r"[^\W_]")
-_MAX_ITEM_CHARS = 800
 _MAX_HEADING_CHARS = 200
 
 
@@ -63,7 +45,7 @@ class _Block(NamedTuple):
     is_item: bool
 
 
-def split_claims(text: str) -> tuple[Span, ...]:
+def split_plain_claims(text: str) -> tuple[Span, ...]:
     """The claims of an output, in order. Headings, rules and list markers belong to none."""
     claims: list[Span] = []
     for (start, end), is_item in _blocks(text):
@@ -130,44 +112,8 @@ def _item_claims(item: str) -> list[Span]:
     return [trim(item, *match.span()) for match in re.finditer("[^•]+", item)]
 
 
-def _inline_lists(text: str, sentences: list[Span]) -> list[list[Span]]:
-    """The markers of each list within a paragraph: two or more that count up from the first."""
-    if not any(end[-1] in text and end in text for end in _FIRST_MARKER_ENDS):
-        return []
-    starts = [sentence.start for sentence in sentences]
-    lists: list[list[Span]] = []
-    list_kind, sequence = None, _MARKER_SEQUENCES[0]
-    for match in _INLINE_MARKER.finditer(text):
-        kind = match.lastgroup or ""
-        before = text[max(0, match.start() - 16) : match.start()]
-        opens_sentence = match.start() == starts[max(0, bisect_right(starts, match.start()) - 1)]
-        set_apart = opens_sentence or before.rstrip().endswith(tuple(".:;：；。"))
-        if _CROSS_REFERENCE.search(before) or (kind == "dotted" and not set_apart):
-            continue
-        if text[match.end() : match.end() + 1] in ",.;:)":
-            continue
-        if kind == "open" and before.rfind("(") > before.rfind(")"):
-            continue
-        markers = lists[-1] if lists else []
-        expected = sequence[len(markers) : len(markers) + 1]
-        if (
-            kind == list_kind
-            and [match[kind]] == expected
-            and match.start() - markers[-1].end <= _MAX_ITEM_CHARS
-        ):
-            item = _ITEM_SEPARATOR.sub("", " " + text[markers[-1].end : match.start()])
-            if (set_apart or kind in ("wide", "circled") or _ITEM_SEPARATOR.search(before)) and item.strip():
-                markers.append(Span(*match.span()))
-            continue
-        first = next((each for each in _MARKER_SEQUENCES if each[0] == match[kind]), None)
-        if first and (len(markers) < 2 or kind == list_kind or set_apart):
-            lists.append([Span(*match.span())])
-            list_kind, sequence = kind, first
-    return [markers for markers in lists if len(markers) > 1]
-
-
 def _opens_inline_list(line: str) -> bool:
-    return any(run[0].start == 0 for run in _inline_lists(line, split_sentences(line)))
+    return any(run[0].start == 0 for run in inline_lists(line, split_sentences(line)))
 
 
 def _prose_claims(text: str) -> list[Span]:
@@ -176,7 +122,7 @@ def _prose_claims(text: str) -> list[Span]:
     Words that lead into a list within a sentence stay with its first item.
     """
     sentences = split_sentences(text)
-    lists = _inline_lists(text, sentences)
+    lists = inline_lists(text, sentences)
     if not lists and "•" not in text:
         return sentences
     starts = [sentence.start for sentence in sentences]
@@ -193,7 +139,7 @@ def _prose_claims(text: str) -> list[Span]:
         first_start = markers[0].end if lead_in == markers[0].start else lead_in
         item_starts = [first_start, *(marker.end for marker in markers[1:])]
         for item_start, next_marker in zip(item_starts, markers[1:], strict=False):
-            separator = _ITEM_SEPARATOR.search(
+            separator = ITEM_SEPARATOR.search(
                 text, max(item_start, next_marker.start - 24), next_marker.start
             )
             items.append(Span(item_start, separator.start() if separator else next_marker.start))

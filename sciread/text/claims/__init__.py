@@ -1,0 +1,19 @@
+"""Cutting an output into claims, and reading each claim with what it needs around it."""
+
+from sciread.text.claims.citing import CitedWork, cited_works, work_named_in
+from sciread.text.claims.cutting import Piece, cut_text, split_claims
+from sciread.text.claims.plain import split_plain_claims
+from sciread.text.claims.reading import Claim, read_claim, reference_claims
+
+__all__ = [
+    "CitedWork",
+    "Claim",
+    "Piece",
+    "cited_works",
+    "cut_text",
+    "read_claim",
+    "reference_claims",
+    "split_claims",
+    "split_plain_claims",
+    "work_named_in",
+]
