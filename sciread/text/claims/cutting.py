@@ -1,14 +1,16 @@
 """Cut an output into claims, which are statements that can be true or false, and the context around them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from sciread.records.outputs import Span
-from sciread.text.claims import grammar, references, talk, titles
-from sciread.text.claims.lines import Line, read_lines, sentences_of, split_at_items
-from sciread.text.markup.parsing import ParsedText, parse_text
+from sciread.text.claims import grammar, references, stems, talk, titles
+from sciread.text.claims.lines import Line, item_markers, read_lines, sentences_of, split_at_items
+from sciread.text.markup.parsing import ParsedText, has_markup, parse_text
 
 Role = Literal[
     "statement", "row", "reference",
@@ -17,8 +19,6 @@ Role = Literal[
 CLAIM_ROLES = ("statement", "row", "reference")
 _WORDED = re.compile(r"[^\W_]")
 _ONLY_CITATIONS = re.compile(r"(?:\[[\d,; –-]+\]|\W)*+\Z")
-_MIN_CONTENT_WORDS = 5
-"""A sentence that ends in a colon says something of its own if it has so many words about its subject."""
 
 
 class Piece(NamedTuple):
@@ -42,11 +42,30 @@ class _Stem(NamedTuple):
     """The depth of those items."""
     binds_all: bool = False
     """Whether an item that is a whole sentence needs it too."""
+    above: Line | None = None
+    """Its line, if the sentence that follows it in the next line completes it too."""
 
 
 def split_claims(text: str) -> tuple[Span, ...]:
     """The claims of an output, in order."""
-    return tuple(piece.span for piece in cut_text(text) if piece.is_claim)
+    return _plain_sentences(text) or tuple(piece.span for piece in cut_text(text) if piece.is_claim)
+
+
+def _plain_sentences(text: str) -> tuple[Span, ...]:
+    """The claims of one line of plain prose, which most corpora are, found without parsing. Else none."""
+    if not text.isprintable() or has_markup(text) or item_markers(text):
+        return ()
+    sentences = sentences_of(text)
+    texts = [text[start:end] for start, end in sentences]
+    if not texts or any(_ONLY_CITATIONS.match(each) or not _WORDED.search(each) for each in texts):
+        return ()
+    has_context = (
+        ":" in text[:250]
+        or "：" in text[:250]
+        or talk.is_opening(texts[0])
+        or talk.is_closing(texts[-1], False)
+    )
+    return () if has_context else tuple(sentences)
 
 
 @lru_cache(256)
@@ -69,7 +88,9 @@ class _Cutter:
         self._pieces: list[Piece] = []
         self._stems: list[_Stem] = []
         self._header: Span | None = None
-        self._has_claims = False
+        self._above: Line | None = None
+        self._titles: Counter[str] = Counter()
+        self._has_claims = self._is_one_line = False
         self._sign_off_start = len(parsed.text)
 
     def cut(self) -> list[Piece]:
@@ -85,14 +106,15 @@ class _Cutter:
             else:
                 lines += split_at_items(line) if line.block.kind in ("paragraph", "item") else [line]
             place += 1
-        self._sign_off_start = _sign_off_start(lines, len(self._parsed.text))
-        is_one_line = len(whole_lines) == 1 and not whole_lines[0].is_item
-        for place, line in enumerate(lines):
-            below = lines[place + 1] if place + 1 < len(lines) else None
+        self._sign_off_start = talk.sign_off_start(lines) or self._sign_off_start
+        self._is_one_line = len(whole_lines) == 1 and not whole_lines[0].is_item
+        self._titles = Counter(titles.bare(line.text) for line in lines if len(line.text) < 100)
+        for line, below in zip_longest(lines, lines[1:]):
             if entries and references.HEADING.fullmatch(line.text):
                 self._add(line, 0, len(line.text), "heading")
             else:
-                self._read(line, below, lines[place - 1] if place else None, is_one_line)
+                self._read(line, below)
+            self._above = line
         return self._pieces
 
     def _add(self, line: Line, start: int, end: int, role: Role, stem: Span | None = None) -> Span:
@@ -121,25 +143,38 @@ class _Cutter:
         span = Span(first.prose.to_stored(start, start + 1).start, last.span.end)
         self._pieces.append(Piece(self._with_marks(span), "reference"))
 
-    def _read(self, line: Line, below: Line | None, above: Line | None, is_one_line: bool) -> None:
-        kind, size = line.block.kind, len(line.text)
+    def _read(self, line: Line, below: Line | None) -> None:
         while self._stems and self._stems[-1].depth > line.depth and (line.opens_block or line.is_item):
             self._stems.pop()
-        is_among_items = bool(
+        if line.block.kind in ("header", "row"):
+            self._read_row(line, below)
+        elif line.block.kind == "code":
+            self._add(line, 0, len(line.text), "code")
+        elif line.span.start < self._sign_off_start and self._is_heading(line, below):
+            depth = line.depth if below and _is_other_list(line, below) else line.depth + 1
+            self._stems.append(_Stem(self._add(line, 0, len(line.text), "heading"), max(depth, 1)))
+        else:
+            self._read_sentences(line, below)
+
+    def _is_heading(self, line: Line, below: Line | None) -> bool:
+        if not titles.is_title(line, below):
+            return False
+        if not (line.is_item and below):
+            return True
+        # An item is a heading only with a text of its own below it, or in a table of contents.
+        if line.block.marker[:1].isdigit() and self._titles[titles.bare(line.text)] > 1:
+            return True
+        if below.is_item:
+            return below.depth > line.depth or _is_other_list(line, below)
+        above = self._above
+        follows_claim = (
             above
             and above.is_item
             and above.depth == line.depth
-            and self._pieces
+            and self._pieces[-1:]
             and self._pieces[-1].is_claim
         )
-        if kind in ("header", "row"):
-            self._read_row(line, below)
-        elif kind == "code":
-            self._add(line, 0, size, "code")
-        elif line.span.start < self._sign_off_start and titles.is_title(line, below, is_among_items):
-            self._stems.append(_Stem(self._add(line, 0, size, "heading"), line.depth + 1))
-        else:
-            self._read_sentences(line, below, is_one_line)
+        return below.depth >= line.depth or not follows_claim
 
     def _read_row(self, line: Line, below: Line | None) -> None:
         span = Span(line.block.start, line.block.end)
@@ -152,8 +187,8 @@ class _Cutter:
         if not (below and below.block.kind == "row"):
             self._header = None
 
-    def _read_sentences(self, line: Line, below: Line | None, is_one_line: bool) -> None:
-        sentences = list(self._unlabelled_sentences(line, is_one_line))
+    def _read_sentences(self, line: Line, below: Line | None) -> None:
+        sentences = list(self._unlabelled_sentences(line))
         for number, (start, end) in enumerate(sentences):
             text, is_last = line.text[start:end], number + 1 == len(sentences)
             if line.prose.starts[start] >= self._sign_off_start and not grammar.has_quantity(text):
@@ -162,14 +197,14 @@ class _Cutter:
                 not self._has_claims and not line.is_item and (below or not is_last) and talk.is_opening(text)
             ):
                 self._add(line, start, end, "lead-in")
-            elif is_last and below and text.rstrip("]0123456789[ ").endswith((":", "：")):
+            elif is_last and below and stems.ends_in_colon(text):
                 self._read_stem(line, Span(start, end), below)
             elif line.block.kind == "caption" and not number and not titles.states_something(text):
                 self._add(line, start, end, "heading")
             else:
                 self._add(line, start, end, "statement", None if number else self._stem_for(line, text))
 
-    def _unlabelled_sentences(self, line: Line, is_one_line: bool) -> Iterator[Span]:
+    def _unlabelled_sentences(self, line: Line) -> Iterator[Span]:
         """A line's sentences. A run-in label is set apart, unless the words after it need it."""
         text = line.text
         emphases = {start: end for start, end, style in line.prose.styles if style in ("bold", "italic")}
@@ -178,7 +213,7 @@ class _Cutter:
             if end <= skip_to:
                 continue
             start = max(start, skip_to)
-            if label := titles.find_label(line.prose, start, emphases.get(start, 0), not is_one_line):
+            if label := titles.find_label(line.prose, start, emphases.get(start, 0), not self._is_one_line):
                 words, rest = text[start : label.end], text[label.rest_start : end]
                 if label.is_lead_in or not (rest and titles.needs_label(rest, words)):
                     self._add(line, start, label.end, "lead-in" if label.is_lead_in else "label")
@@ -187,47 +222,22 @@ class _Cutter:
                 yield Span(start, end)
 
     def _stem_for(self, line: Line, sentence: str) -> Span | None:
-        if not (line.is_item and self._stems):
-            return None
-        stem = self._stems[-1]
-        return stem.span if stem.binds_all or not grammar.has_subject_and_verb(sentence) else None
+        """The stem that the first sentence of a line is judged with."""
+        stem = self._stems[-1] if self._stems else None
+        if stem and (line.is_item or stem.above is self._above):
+            return stem.span if stem.binds_all or not grammar.is_whole_sentence(sentence) else None
+        return None
 
     def _read_stem(self, line: Line, span: Span, below: Line) -> None:
-        """Note a sentence that ends in a colon. All that it says is judged: in itself, or with each item."""
-        text = line.text[span.start : span.end]
-        has_items = below.is_item and (below.depth > line.depth or not line.is_item)
-        is_open, is_clause = grammar.is_left_open(text), grammar.has_subject_and_verb(text)
-        content = 0 if talk.presents(text) else grammar.content_word_count(text)
-        says_much = grammar.has_quantity(text) or content >= _MIN_CONTENT_WORDS
-        stands_alone = says_much and is_clause and not is_open
-        is_claim = stands_alone if has_items else says_much or (is_clause and content > 2)
+        has_items = below.is_item and (
+            below.depth > line.depth or not line.is_item or _is_other_list(line, below)
+        )
+        is_prose = below.block.kind == "paragraph" and not below.is_item and not titles.is_title(below, below)
+        is_claim, binds_all = stems.read_stem(line.text[span.start : span.end], has_items or is_prose)
         stored = self._add(line, *span, "statement" if is_claim else "lead-in")
-        binds_all = not is_claim and content > 0 and (is_open or is_clause or says_much)
-        self._stems.append(_Stem(stored, below.depth if has_items else line.depth + 1, binds_all))
+        self._stems.append(_Stem(stored, below.depth, binds_all, line if binds_all else None))
 
 
-def _sign_off_start(lines: Sequence[Line], size: int) -> int:
-    """The stored offset from which the model only talks to its user. `size` if it never does."""
-    start = size
-    last_rule = max(
-        (place for place, line in enumerate(lines) if line.block.kind == "rule"), default=len(lines)
-    )
-    for place in range(len(lines) - 1, -1, -1):
-        line = lines[place]
-        if line.block.kind not in ("paragraph", "item", "rule"):
-            break
-        in_italics = (0, len(line.text), "italic") in line.prose.styles
-        sentences = sentences_of(line.text) if not line.text.islower() else []
-        texts = [re.sub(r"\A\W*Note\W+", "", line.text[left:right]) for left, right in sentences]
-        is_talk = [talk.is_closing(text, in_italics or place > last_rule) for text in texts]
-        if place and is_talk[:1] == [True] and (place > last_rule or all(is_talk)):
-            start = line.span.start
-            continue
-        for (left, _), talks in zip(sentences[:0:-1], is_talk[:0:-1], strict=True):
-            if not talks:
-                break
-            start = line.prose.starts[left]
-        is_option = line.is_item and start == size and len(lines) - place < 7
-        if not (is_option or line.block.kind == "rule"):
-            break
-    return start
+def _is_other_list(line: Line, below: Line) -> bool:
+    """Whether bullets follow a numbered item. A model often forgets to indent them."""
+    return line.block.marker[:1].isalnum() and not below.block.marker[:1].isalnum()

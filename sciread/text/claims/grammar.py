@@ -8,7 +8,8 @@ import re
 from sciread.text.sentences import word_set
 from sciread.text.terms import STOP_WORDS
 
-_WORD = re.compile(r"[^\W_][\w'’/+-]*|[,:;()]")
+_WORD = re.compile(r"(?:\[\d[\d,; –-]{0,40}\])|([^\W_][\w'’/+-]*|[,:;()])")
+"""A word or a mark between clauses, as the first group, which is empty for a citation."""
 _QUANTITY = re.compile(r"\d ?(?:%|×|x\b|-?fold|percent|times\b|points?\b)|\d\.\d|[=<>≤≥] ?[-−]?\d")
 _SUBJECTS = word_set("we it they he she there you")
 _AUXILIARIES = word_set(
@@ -47,7 +48,7 @@ _ABOUT_THE_TEXT = word_set(
 
 
 def words_of(text: str) -> list[str]:
-    return [word for word in _WORD.findall(text) if word[0].isalnum()]
+    return [word for word in _WORD.findall(text) if word[:1].isalnum()]
 
 
 def has_quantity(text: str) -> bool:
@@ -83,7 +84,7 @@ def is_left_open(text: str) -> bool:
 
 def has_subject_and_verb(text: str) -> bool:
     """Whether a text has a main clause. "A model that finds moss" and "Finds moss" have none."""
-    tokens = _WORD.findall(text[:400])
+    tokens = list(filter(None, _WORD.findall(text[:400])))
     words, in_capitals = [token.lower() for token in tokens], is_title_case(text[:400])
     if not words or (words[0] in _QUESTION_WORDS and "," not in words) or words[0] in _AUXILIARIES:
         return False
@@ -103,6 +104,20 @@ def has_subject_and_verb(text: str) -> bool:
         if not in_capitals and _has_clause_endings(words[0], word, after, place > 0 or len(words) > 2):
             return True
     return False
+
+
+def may_open_with_verb(text: str) -> bool:
+    """Whether the first word may be a verb that lacks its subject, as in "Selects points at random"."""
+    first, second = [*map(str.lower, words_of(text[:80])), "", ""][:2]
+    return _is_plural(first) and not (
+        _is_finite(second) or second in ("and", "that", "such") or second.endswith("ed")
+    )
+
+
+def is_whole_sentence(text: str) -> bool:
+    """Whether an item needs no stem: it has a capital, a subject, a verb and a full stop."""
+    has_stop = text.rstrip(']0123456789[,"”’) ').endswith((".", "!", "?"))
+    return has_stop and not text[0].islower() and has_subject_and_verb(text) and not may_open_with_verb(text)
 
 
 def _is_finite(word: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from sciread.records.outputs import Span
-from sciread.text.claims.grammar import has_subject_and_verb
+from sciread.text.claims.grammar import has_subject_and_verb, is_whole_sentence
 from sciread.text.claims.inline_lists import ITEM_SEPARATOR, inline_lists
 from sciread.text.markup.parsing import ParsedText
 from sciread.text.markup.rendered import Rendered
@@ -17,6 +17,7 @@ _OWN_LINE = re.compile(
     r"\n[ \t]*(?=\[[^\[\]\n]{1,60}\]:?\s+[^\sa-z,.;]|\[\d+\]:? +http|[A-Z][\w'’-]+, [A-Z]\.[^\n]{0,200}\(\d{4})"
 )
 """Before a line that starts as an entry of a reference list does."""
+_REMARK = re.compile(r"((?: ?(?:\([^()]{1,50}\)|\[[\d,; –-]{1,40}\]))++[.,;]?)? *(?:[-–—] +|\Z)")
 _BULLET = re.compile(r"[•‣◦▪●]")
 
 
@@ -85,12 +86,14 @@ def split_at_items(line: Line) -> Iterator[Line]:
     if not markers:
         yield line
         return
+    is_sibling = line.is_item and not line.text[: markers[0].start].rstrip().endswith(":")
+    depth = line.depth + (not is_sibling)
     edges = [0, *(offset for marker in markers for offset in marker), len(line.text)]
     for number, pair in enumerate(zip(edges[::2], edges[1::2], strict=True)):
         start, end = trim(line.text, *pair)
         if start < end and number:
             yield replace(
-                line, prose=line.prose.part(start, end), opens_block=False, is_item=True, depth=line.depth + 1
+                line, prose=line.prose.part(start, end), opens_block=False, is_item=True, depth=depth
             )
         elif start < end:
             yield replace(line, prose=line.prose.part(start, end))
@@ -134,13 +137,12 @@ def sentences_of(text: str) -> list[Span]:
     sentences: list[Span] = []
     for start, end in split_sentences(text):
         remark = _REMARK.match(text, start, end) if sentences and text[start] in "([-–—" else None
-        if remark:
+        if remark and not is_whole_sentence(text[remark.end() : end]):
+            sentences[-1], start = Span(sentences[-1].start, end), end
+        elif remark:
             if remark[1]:
                 sentences[-1] = Span(sentences[-1].start, remark.end(1))
             start = remark.end()
         if start < end:
             sentences.append(Span(start, end))
     return sentences
-
-
-_REMARK = re.compile(r"((?:(?:\([^()]{1,50}\)|\[[\d,; –-]{1,40}\]) ?)++[.,;]?(?<! ))? *(?:[-–—] +|\Z)")

@@ -1,11 +1,16 @@
-"""What a chat model says to its user around an answer: sentences about the exchange, not about the paper."""
+"""What a chat model says to its user around an answer: sentences about the exchange, not about the paper.
+
+Only their place at either end, together with a speaker, a listener or the answer itself as subject, makes them
+so. In doubt a sentence is a claim, since an annotator can pass over it but cannot bring it back.
+"""
 
 import re
+from collections.abc import Sequence
 
-_TEXT = (
-    r"(?:introduction|abstract|summary|summaries|contributions|tl;?dr|output|response|answer|draft|version|"
-    r"overview|section|paragraphs?|sentences?|text|information|list|breakdown|rewrite|write-?up)"
-)
+from sciread.text.claims.lines import Line, sentences_of
+
+_ANSWER = r"(?:introduction|abstract|summary|tl;?dr|output|response|answer|draft|version|overview|rewrite|write-?up)"
+_PART = rf"(?:{_ANSWER}|summaries|contributions|section|paragraphs?|sentences?|text|information|list|breakdown|points)"
 _GREETING = re.compile(
     r"(?:sure(?: thing)?|certainly|of course|okay|ok|absolutely|alright|all right|got it|understood|no problem|"
     r"(?:great|good|excellent) (?:question|choice|topic)|thanks?(?: you)?(?: for [^.!]{1,80})?)(?:[!,.—–]|\Z) *",
@@ -15,61 +20,84 @@ _PRESENTS = re.compile(
     r"(?:\A|[,—–] ?)(?:(?:here|below|the following|what follows)(?: is|['’]s| are| you)|let(?:['’]s| us| me))\b",
     re.I,
 )
+_PRESENTED = re.compile(rf"\b{_PART}\b|:\Z|\Alet(?:['’]s| me)", re.I)
 _SPEAKER = re.compile(r"(?:\A|[,a-z] )(?<![Tt]ype )(?<![Pp]hase )I\b(?![./-])|\b(?:me|my)\b")
-_INFORMAL_SPEAKER = re.compile(r"\bI['’](?:ll|ve|d|m)\b|\b[Ll]et me\b|\bI (?:have|can|hope)\b")
-_LISTENER = re.compile(r"\b(?:you|your|feel free|please|hope (?:this|that|it))\b", re.I)
+_CHATTY = re.compile(
+    rf"\bI['’](?:ll|ve|d|m)\b|\b[Ll]et me\b|\bI (?:have|can|will|kept)\b.*\b(?:the|this|an?) (?:\w+ )?{_ANSWER}\b"
+)
+"""A speaker as no paper's author is one."""
+_LISTENER = re.compile(
+    r"\b(?:you|your|feel free|hope (?:this|that|it) (?:\w+ )?(?:helps|is helpful))\b", re.I
+)
+_ADDRESSES = re.compile(
+    r"(?:if|would|do|should|feel|please|let|(?:I )?hope|just|happy|want|need|shall)\b", re.I
+)
 _ORDER = re.compile(
-    r"\b(?:request(?:ed|s)?|requirements|(?:the|your|this) (?:prompt|query|instructions)|word (?:count|limit)|"
-    r"\d+[ -]words?|language model, I|an AI, I)\b",
+    r"\b(?:as (?:requested|instructed)|(?:the|your|this) (?:\w+ )?(?:request|requirements|prompt|query|instructions)|"
+    r"word (?:count|limit)|\d+[ -]words?|language model, I|an AI, I)\b",
     re.I,
 )
-_OFFER = re.compile(
-    r"\b(?:adjust|revis|shorte[nr]|expand|tailor|refine|rephras|elaborat|clarif|edit|modif|custom|helps?\b|"
-    rf"assist|questions|more detail|anything else|{_TEXT})|\?\Z",
-    re.I,
-)
-_THE_ANSWER = re.compile(
-    rf"\A(?:this|the above|the) (?:\w+ )?{_TEXT}\b|\Aword count\b|\A\W*~?\d+ words\W*\Z", re.I
+_THE_ANSWER = re.compile(rf"(?:this|the above) (?:\w+ )?{_ANSWER}\b(?!.* that )", re.I)
+_WORD_COUNT = re.compile(
+    r"\W*(?:word count\W+(?:\w+\W+)?[\d,]+(?: words)?|(?:about |approx\w*\.? )?[\d,]+ words)\W*\Z", re.I
 )
 _QUOTED = re.compile(r"[\"“”]|``|''|\b(?:said|says|told)\b|\[\d")
+_NOTE = re.compile(r"\W*(?:Note\W+)?")
+_MAX_SIGN_OFF_LINES = 8
 
 
-def greeting_end(sentence: str) -> int:
-    """Where the "Sure!" that opens a sentence ends. 0 if none does."""
-    greeting = _GREETING.match(sentence)
-    return greeting.end() if greeting else 0
-
-
-def presents(sentence: str) -> bool:
-    """Whether a sentence points to what follows, as "Here are the steps" and "Let's see why" do."""
-    return _PRESENTS.search(sentence) is not None
+def presenting_start(sentence: str) -> int | None:
+    """Where a sentence starts to point to what follows, as "Here are the steps" and "Let's see why" do."""
+    presents = _PRESENTS.search(sentence)
+    return presents.start() if presents else None
 
 
 def is_opening(sentence: str) -> bool:
     """Whether a sentence that comes before any claim is a model's preamble."""
-    greeted = greeting_end(sentence)
-    rest = sentence[greeted:]
-    if not any(map(str.isalpha, rest)):
+    greeting = _GREETING.match(sentence)
+    rest = sentence[greeting.end() :] if greeting else sentence
+    if greeting and not any(map(str.isalpha, rest)):
         return True
-    if presents(rest):
-        return bool(greeted or re.search(rf"\b{_TEXT}\b|:\Z|\A(?i:let)", rest, re.I))
+    if _PRESENTS.search(rest):
+        return bool(greeting or _PRESENTED.search(rest))
     speaks = _SPEAKER.search(rest) and not _QUOTED.search(rest)
     return bool(
-        speaks
-        and (greeted or _INFORMAL_SPEAKER.search(rest) or _LISTENER.search(rest) or _ORDER.search(rest))
+        speaks and (greeting or _CHATTY.search(rest) or _LISTENER.search(rest) or _ORDER.search(rest))
     )
 
 
 def is_closing(sentence: str, is_set_apart: bool) -> bool:
     """Whether a sentence at the end is a sign-off. `is_set_apart`: it stands below a rule, or in italics."""
+    sentence = _NOTE.sub("", sentence[:600], count=1)
+    if _WORD_COUNT.match(sentence):
+        return True
     if _QUOTED.search(sentence) and not is_set_apart:
         return False
-    listener, speaker = _LISTENER.search(sentence), _SPEAKER.search(sentence)
-    about_order = _ORDER.search(sentence)
-    if listener:
-        return bool(speaker or about_order or is_set_apart or _OFFER.search(sentence))
+    speaker, is_about_exchange = _SPEAKER.search(sentence), is_set_apart or _ORDER.search(sentence)
+    if _LISTENER.search(sentence):
+        return bool(speaker or is_about_exchange or _ADDRESSES.match(sentence))
     if speaker:
-        return bool(about_order or is_set_apart or _INFORMAL_SPEAKER.search(sentence))
-    return bool(
-        _THE_ANSWER.match(sentence) and (about_order or is_set_apart or sentence[:4].lower() == "word")
-    )
+        return bool(is_about_exchange or _CHATTY.search(sentence) or sentence.endswith("?"))
+    return bool(is_about_exchange and _THE_ANSWER.match(sentence))
+
+
+def sign_off_start(lines: Sequence[Line]) -> int | None:
+    """The stored offset from which a model only talks to its user, if there is one."""
+    tail = [line for line in lines[-_MAX_SIGN_OFF_LINES:] if not line.text.islower()]
+    kinds = [line.block.kind for line in tail]
+    start = None
+    for place in reversed(range(len(tail))):
+        line = tail[place]
+        if line.block.kind not in ("paragraph", "item"):
+            break
+        is_below_rule = [kind for kind in kinds[:place] if kind in ("rule", "heading")][-1:] == ["rule"]
+        is_set_apart = is_below_rule or (0, len(line.text), "italic") in line.prose.styles
+        sentences = sentences_of(line.text)
+        is_talk = [is_closing(line.text[left:right], is_set_apart) for left, right in sentences]
+        if line is not lines[0] and is_talk[:1] == [True] and (is_below_rule or all(is_talk)):
+            start = line.span.start
+        elif not (line.is_item and start is None):  # The items may be what it offers to do next.
+            while len(is_talk) > 1 and is_talk.pop():
+                start = line.prose.starts[sentences[len(is_talk)].start]
+            break
+    return start

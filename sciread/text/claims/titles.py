@@ -3,7 +3,13 @@
 import re
 from typing import NamedTuple
 
-from sciread.text.claims.grammar import has_quantity, has_subject_and_verb, is_title_case, words_of
+from sciread.text.claims.grammar import (
+    has_quantity,
+    has_subject_and_verb,
+    is_title_case,
+    may_open_with_verb,
+    words_of,
+)
 from sciread.text.claims.lines import Line
 from sciread.text.claims.talk import is_opening
 from sciread.text.markup.rendered import Rendered
@@ -48,17 +54,14 @@ def states_something(title: str) -> bool:
     return is_sentence or has_quantity(title) or any(map(has_subject_and_verb, title.split(": ", 1)))
 
 
-def is_title(line: Line, below: Line | None, is_among_items: bool) -> bool:
-    """Whether a whole line is a heading. `is_among_items`: the item above it is a claim."""
+def is_title(line: Line, below: Line | None) -> bool:
+    """Whether a whole line has the form of a heading."""
     text, title = line.text, bare(line.text)
     if len(text) > 250 or (states_something(text) and not _is_paper_title(line, title)):
         return False
     if line.block.kind == "heading":
         return True
     if below is None:
-        return False
-    has_body = not below.is_item or below.depth > line.depth
-    if line.is_item and not (has_body and (below.depth >= line.depth or not is_among_items)):
         return False
     ends_in_stop = title != text and text[text.rindex(title) + len(title) :].strip("[]0123456789,;–- ") == "."
     if _is_emphasised(line.prose, title):
@@ -123,8 +126,10 @@ def find_label(prose: Rendered, start: int, emphasis_end: int, may_be_plain: boo
 
 def needs_label(rest: str, label: str) -> bool:
     """Whether what follows a label says too little without it, as in "RoofSet: Has seven tasks"."""
-    if _SECTION.fullmatch(bare(label)) or rest[0] in "\"“‘'" or has_subject_and_verb(rest):
+    if _SECTION.fullmatch(bare(label)) or rest[0] in "\"“‘'":
         return False
+    if has_subject_and_verb(rest):
+        return may_open_with_verb(rest)
     words = words_of(rest)
     opens_like_sentence = bool(words) and words[0] in _OPENERS and len(words) > 6
     return not opens_like_sentence and rest.isascii() | (len(words) > 3)

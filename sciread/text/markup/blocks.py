@@ -27,7 +27,7 @@ _DEEP_LINE_MARKS = re.compile(rf"^(?: *+(?:>|[-*+](?= )|\d{{1,9}}[.)](?= ))){{{_
 
 
 def has_block_marks(text: str) -> bool:
-    return _LINE_MARK.search(text) is not None
+    return (_LINE_MARK.search(text) if "\n" in text else _LINE_MARK.match(text)) is not None
 
 
 def find_blocks(

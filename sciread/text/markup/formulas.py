@@ -6,7 +6,7 @@ from sciread.text.markup.findings import Findings
 from sciread.text.markup.structure import Edit
 
 MAX_FORMULA_CHARS = 2000
-_ENVIRONMENTS = r"(?:equation|align|aligned|gather|multline|eqnarray|displaymath|math)\*?"
+_ENVIRONMENTS = r"(?:equation|align|aligned|gather|multline|eqnarray|displaymath|math|cases|[pbv]?matrix)\*?"
 _OPENING = re.compile(rf"\$\$?|\\[(\[]|\\begin\{{({_ENVIRONMENTS})\}}")
 _CLOSING = {"$$": "$$", "$": "$", r"\(": r"\)", r"\[": r"\]"}
 _WORDS_IN_COMMAND = re.compile(r"\\(?:text|math|mbox|operatorname|label)\w*\s*\{[^{}]*\}|\\[A-Za-z]+")
@@ -38,9 +38,9 @@ def read_formula(found: Findings, start: int, free_from: int) -> int | None:
     words_end = free_from + len(before.rstrip())
     if before.strip() and "\n" in text[words_end:start] and not _ends_heading(before.rstrip()):
         found.replace(Edit(words_end, start, "\n", " "))  # The sentence runs on into the formula.
-    prose = "Formula." if _FINAL_STOP.search(latex[-80:]) else "Formula"
-    found.replace(Edit(start, end, latex, prose, is_latex=True), "maths")
     space = _BEFORE_LOWER_CASE.match(text, end) if is_displayed else None
+    prose = "Formula." if _FINAL_STOP.search(latex[-80:]) and not space else "Formula"
+    found.replace(Edit(start, end, latex, prose, is_latex=True), "maths")
     return found.replace(Edit(*space.span(), "\n", " ")) if space and "\n" in space[0] else end
 
 

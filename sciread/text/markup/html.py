@@ -22,6 +22,8 @@ _BLOCKS: dict[str, BlockKind] = {
     **dict.fromkeys(word_set("h1 h2 h3 h4 h5 h6"), "heading"),
     "li": "item", "tr": "row", "caption": "caption", "figcaption": "caption",
 }  # fmt: skip
+_WRAPPER = re.compile(r"(?<![^\n])</?(?!unk>)[A-Za-z][\w -]{2,40}>(?= *(?:\n|\Z))")
+"""A tag of any name on a line of its own, such as `<related work>`."""
 _SCRIPT = re.compile(r"<(su[pb])>([^<>\n]{1,60})</\1>", re.I)
 _ADDRESS = re.compile(r"""href\s*=\s*["']?([^\s"']+)""")
 _FIRST_CELL = re.compile(r"\s*<(t[hd])\b[^<>]{0,200}>", re.I)
@@ -49,6 +51,11 @@ class HtmlReader:
             convert = maths.raised if script[1].lower() == "sup" else maths.lowered
             return found.replace(Edit(*script.span(), convert(script[2])))
         tag = _TAG.match(found.text, start)
+        wrapper = _WRAPPER.match(found.text, start)
+        if wrapper and not (
+            tag and (tag[2].lower() in _BLOCKS or tag[2].lower() in _STYLES or tag[2] in ("td", "th"))
+        ):
+            return found.divide(Boundary(*wrapper.span()))
         if not tag:
             return None
         closes, name = bool(tag[1]), tag[2].lower()

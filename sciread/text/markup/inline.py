@@ -27,7 +27,7 @@ _MAX_PIECE_CHARS = 5000
 
 
 def has_inline_marks(text: str) -> bool:
-    return _MARK.search(text) is not None
+    return any(map(text.__contains__, "*_~]<")) and _MARK.search(text) is not None
 
 
 def read_inline(found: Findings, masked: str, start: int, end: int) -> None:

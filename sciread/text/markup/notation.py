@@ -46,7 +46,9 @@ _MAX_CITED_RANGE = 50
 
 
 def may_have_notation(text: str) -> bool:
-    return _MARK.search(text) is not None
+    """A test that is quick on plain prose, where one pattern for all marks would take ten times as long."""
+    has_sign = any(map(text.__contains__, "\\$`<&^~%")) or not text.isascii()
+    return (_MARK if has_sign else _GLUED_NUMBERS).search(text) is not None
 
 
 def read_notation(text: str, set_aside: Sequence[SetAside]) -> Findings:

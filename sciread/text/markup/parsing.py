@@ -119,6 +119,8 @@ class ParsedText:
 
 def has_markup(text: str) -> bool:
     """Whether a text may be anything but plain paragraphs. This is many times quicker than parsing it."""
+    if not text.isprintable():  # The tests below know only spaces and newlines.
+        text = _ODD_SPACE.sub(_plain_space, text)
     return (
         may_have_notation(text)
         or has_inline_marks(text)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-_REASONING_TAG = "think|thinking|thought|reasoning"
+_REASONING_TAG = "think|thinking|thought|reasoning|tool_calls?|tool_response"
 _OPENING = re.compile(rf"<({_REASONING_TAG})>|\[(THINK)\]|◁(think)▷|<\|channel\|>analysis<\|message\|>", re.I)
 # Some chat templates put the opening tag into the prompt.
 _LONE_CLOSING = re.compile(r"(?<![ `])</think>|</think>(?=[ \t]*(?:\r?\n|\{|\Z))")
@@ -13,8 +13,9 @@ _TOKEN = re.compile(
     rf"<\|start_header_id\|>\w{{1,20}}<\|end_header_id\|>|<\|channel\|>\w{{1,20}}(?=<)"
     rf"|(?:<\|(?:im_)?start\|>|<start_of_turn>){_ROLE}(?=[\r\n<])"
     r"|<[|｜][^\s<>]{1,40}[|｜]>|</?[nqts]>|<(?:pad|eos|bos|sep|cls|(?:start|end)_of_turn|extra_id_\d{1,3})>"
-    r"|\[(?:/?INST|SEP|CLS|PAD|EOS|X_SEP)\]",
+    r"|</?(?:final_)?answer>|\[(?:/?INST|SEP|CLS|PAD|EOS|X_SEP)\]",
 )
+_BRACKETED_TOKEN = re.compile(r"\[[/A-Z][A-Z_]{2}")
 _BEFORE_MENTION = re.compile(r"(?:[^\W\d],? |[`\"'“‘(])\Z")
 _AFTER_MENTION = re.compile(r"[`\"'”’),.;:-]| [a-z(]")
 
@@ -29,7 +30,7 @@ class SetAside(NamedTuple):
 
 def find_set_aside(text: str) -> list[SetAside]:
     """The reasoning and the tokens of a text, in order. Tags that it only talks about are neither."""
-    if "<" not in text and "[" not in text and "◁" not in text:
+    if "<" not in text and "◁" not in text and not ("[" in text and _BRACKETED_TOKEN.search(text)):
         return []
     found: list[SetAside] = []
     answer_start = 0
@@ -61,11 +62,12 @@ def split_thinking(content: str) -> tuple[str, str]:
 def _reasoning(text: str) -> Iterator[tuple[SetAside, str]]:
     """Each stretch of reasoning, with its words. Only one that opens the text may lack a tag."""
     position = 0
-    opening = _OPENING.search(text)
-    lone = _LONE_CLOSING.search(text, 0, opening.start() if opening else len(text))
+    thinking_start = text.find("<think>")
+    lone = None
+    for lone in _LONE_CLOSING.finditer(text, 0, len(text) if thinking_start < 0 else thinking_start):
+        position = lone.end()
     if lone:
         yield SetAside(0, lone.end(), "reasoning"), text[: lone.start()]
-        position = lone.end()
     is_first = not lone
     while opening := _OPENING.search(text, position):
         before = text[position : opening.start()]

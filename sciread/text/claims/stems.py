@@ -1,0 +1,44 @@
+"""Sentences that end in a colon. All that one says is judged: in itself, or with each item that completes it."""
+
+import re
+from typing import NamedTuple
+
+from sciread.text.claims import grammar
+from sciread.text.claims.talk import presenting_start
+
+_POINTS_AHEAD = re.compile(
+    r"\b(?:follow(?:s|ing)|below|several|multiple|some|two|three|four|five|\w+fold)\b(?:\W+\w+){0,6}\W*\Z"
+)
+_LAST_CLAUSE = re.compile(r".*(?:,? and (?=we |it |make|offer|provide)|; |, (?=which|with))")
+_MIN_CONTENT_WORDS = 5
+"""A sentence that ends in a colon says something of its own if it has so many words about its subject."""
+
+
+class StemReading(NamedTuple):
+    """What a sentence that ends in a colon is."""
+
+    is_claim: bool
+    binds_all: bool
+    """Whether an item that is a whole sentence is judged with it too."""
+
+
+def ends_in_colon(sentence: str) -> bool:
+    return sentence.rstrip("]0123456789[ ").endswith((":", "："))
+
+
+def read_stem(sentence: str, is_completed: bool) -> StemReading:
+    """`is_completed`: items or a sentence follow it, and can be judged with it."""
+    said = sentence[: presenting_start(sentence)][-600:]
+    content, is_clause = grammar.content_word_count(said), grammar.has_subject_and_verb(said)
+    is_open = grammar.is_left_open(sentence) and said == sentence
+    if not is_completed:
+        is_claim = grammar.has_quantity(sentence) or (is_clause and content > 2 and not is_open)
+    elif is_open or not is_clause:
+        is_claim = False
+    elif _POINTS_AHEAD.search(said[-100:]):
+        earlier = _LAST_CLAUSE.match(said)
+        is_claim = grammar.has_quantity(said) or bool(earlier and grammar.content_word_count(earlier[0]) > 2)
+    else:
+        is_claim = grammar.has_quantity(said) or content >= _MIN_CONTENT_WORDS
+    says_something = grammar.has_quantity(sentence) or (content > 0 and (is_open or is_clause or content > 4))
+    return StemReading(is_claim, says_something and not is_claim)
