@@ -1,7 +1,8 @@
 """Whether the time of the text parsers grows faster than the text, on repetitive input made to trip them.
 
 Each text is a prefix, a short unit repeated many times, and a suffix. Units are listed or drawn at random.
-A parser is timed on a text and on one 8 times as long. The ratio is about 8 if it is linear, 64 if quadratic.
+Some open a level of nesting, which is closed at the end.
+A parser is timed on a text and on one 10 times as long. The ratio is about 10 if it is linear, 100 if quadratic.
 
     python -m benchmarks.parser_growth [--seed N] [--draws N]
 """
@@ -12,16 +13,27 @@ import time
 
 from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.judge import find_quotation
+from sciread.records.outputs import Output
 from sciread.text.citations import find_citations
-from sciread.text.claims import split_claims
+from sciread.text.claims import cut_text, read_claim, split_claims, split_plain_claims
+from sciread.text.markup.maths import to_unicode
+from sciread.text.markup.parsing import parse_text
 from sciread.text.numbers import find_numbers
 from sciread.text.sentences import split_sentences
 from sciread.text.sources import SourcePart
 
+
+def read_claims(text):
+    output = Output("", "", text, split_claims(text))
+    return [read_claim(output, number) for number in range(1, len(output.claims) + 1)]
+
+
 CLAIM = "BERT is not significantly better than 3 of the first 12.5% in [1] (Lee et al., 2020)."
 PARSERS = {
     "sentences": split_sentences,
-    "claims": split_claims,
+    "markup": lambda text: parse_text(text).render(),
+    "claims": read_claims,
+    "plain claims": split_plain_claims,
     "citations": find_citations,
     "numbers": find_numbers,
     "checks of a source": lambda text: examine_all([OutputClaims([CLAIM], (SourcePart("source", text),))]),
@@ -31,9 +43,22 @@ UNITS = [
     *" \n.(1aA-*,#•", ". ", "A. ", "a. ", "1. ", "1,", "1.", "1,000", "(1) a, (2) b. ", "(1) a; ", "[1]", "[1-50]",
     ".[1]", "Lee, ", "Lee and ", "Lee et al. ", "(Lee, 2020; ", "2020, ", "van ", "one hundred ", "- a\n", "a\n",
     "Fig. ", "' ", "()", "BERT not 3 ", "。", "\r\n", "References\n", "a-",
+    "*a ", "**a** ", "**A.** b. ", "_a", "[a](", "[a](http://b) ", "![", "[a](b \"", "$", "$a$ ", "$$", "$$a\n",
+    "\\(", "`", "```\n",
+    "```py\n", "<a ", "<!--", "<think>", "\n<think>", "</think>", "<n>", "<b>", "<p>", "<td>", "&", "%\n", "|a",
+    "|a|b|\n|-|-|\n",
+    "\\item ", "\\cite{a} ", "\\begin{equation}", "\\label", "A:\n", "# A\n", "a\n-\n", "[1] A.\n", "**A**\n", "A.¹ ",
+    "• a: ", "Sure! ", "1. A. 2. B. ", "(A) - b. ",
 ]  # fmt: skip
+NESTED = [
+    ("> ", ""), ("- ", ""), ("1. ", ""), ("*a ", " a*"), ("**", "**"), ("[", "](http://b)"), ("(", ")"), ("<b>A. ",
+    "</b>"),
+    ("<ul><li>", "</ul>"), ("\\textbf{A b. ", "}"), ("\\cite{", "}"), ("\\begin{itemize}\\item a ", "\\end{itemize}"),
+    ("$\\frac{", "}$"), ("\\section{", "}"),
+]  # fmt: skip
+"""What opens a level of nesting, and what closes it."""
 PIECES = [
-    *" \n.,;:()[]-*#%'\"•。aA13",
+    *" \n.,;:()[]-*#%'\"•。aA13_`$\\{}<>|",
     "Lee",
     " et al.",
     "2020",
@@ -44,21 +69,24 @@ PIECES = [
     "two ",
     "e.g.",
 ]
-SHORT, FACTOR = 1_500, 8
+SHORT, FACTOR = 1_500, 10
 NOTICEABLE = 0.004
 """Seconds. The ratio of two smaller times is mostly noise."""
 
 
 def seconds(parser, text: str) -> float:
+    for cached in (parse_text, cut_text, to_unicode):
+        cached.cache_clear()
     start = time.process_time()
     parser(text)
     return time.process_time() - start
 
 
-def growth(parser, shape: tuple[str, str, str], size: int, rounds: int) -> tuple[float, float]:
+def growth(parser, shape: tuple[str, str, str, str], size: int, rounds: int) -> tuple[float, float]:
     """The ratio of the two times, and the longer text's time for each character."""
-    prefix, unit, suffix = shape
-    texts = [prefix + unit * (each // len(unit)) + suffix for each in (size, size * FACTOR)]
+    prefix, unit, suffix, closing = shape
+    counts = [each // len(unit + closing) for each in (size, size * FACTOR)]
+    texts = [prefix + unit * count + suffix + closing * count for count in counts]
     short, long = (min(seconds(parser, text) for _ in range(rounds)) for text in texts)
     return long / max(short, NOTICEABLE / FACTOR), long / len(texts[1])
 
@@ -73,8 +101,9 @@ def main() -> None:
     def draw(least: int) -> str:
         return "".join(rng.choices(PIECES, k=rng.randint(least, 4)))
 
-    shapes = [("We saw. A", unit, "x (2020).") for unit in UNITS]
-    shapes += [(draw(0), draw(1), draw(0)) for _ in range(options.draws)]
+    shapes = [("We saw. A", unit, "x (2020).", "") for unit in UNITS]
+    shapes += [("", opening, "We saw a.", closing) for opening, closing in NESTED]
+    shapes += [(draw(0), draw(1), draw(0), "") for _ in range(options.draws)]
     print(f"{len(shapes)} texts{'worst ratio':>27}  linear  target  {'most µs a character':>20}  worst unit")
     for name, parse in PARSERS.items():
         first = {shape: growth(parse, shape, SHORT, 1) for shape in shapes}

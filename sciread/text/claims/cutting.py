@@ -11,6 +11,7 @@ from sciread.records.outputs import Span
 from sciread.text.claims import grammar, references, stems, talk, titles
 from sciread.text.claims.lines import Line, item_markers, read_lines, sentences_of, split_at_items
 from sciread.text.markup.parsing import ParsedText, has_markup, parse_text
+from sciread.text.sentences import trim
 
 Role = Literal[
     "statement", "row", "reference",
@@ -95,7 +96,9 @@ class _Cutter:
 
     def cut(self) -> list[Piece]:
         whole_lines = read_lines(self._parsed)
-        entries = references.find_entries(whole_lines)
+        entries = (
+            references.find_entries(whole_lines) if references.may_have_entries(self._parsed.text) else {}
+        )
         lines: list[Line] = []
         place = 0
         while place < len(whole_lines):
@@ -104,7 +107,9 @@ class _Cutter:
                 place = entries[place]
                 self._add_entry(line, whole_lines[place])
             else:
-                lines += split_at_items(line) if line.block.kind in ("paragraph", "item") else [line]
+                lines += (
+                    split_at_items(self._parsed, line) if line.block.kind in ("paragraph", "item") else [line]
+                )
             place += 1
         self._sign_off_start = talk.sign_off_start(lines) or self._sign_off_start
         self._is_one_line = len(whole_lines) == 1 and not whole_lines[0].is_item
@@ -135,7 +140,7 @@ class _Cutter:
                 )
                 if not any(each.text for each in outside):
                     start, end = min(start, left), max(end, right)
-        return Span(start, end)
+        return trim(self._parsed.text, start, end)
 
     def _add_entry(self, first: Line, last: Line) -> None:
         start = references.entry_start(first.text)
@@ -174,10 +179,10 @@ class _Cutter:
             and self._pieces[-1:]
             and self._pieces[-1].is_claim
         )
-        return below.depth >= line.depth or not follows_claim
+        return below.depth >= line.depth or (line.block.marker[:1].isalnum() and not follows_claim)
 
     def _read_row(self, line: Line, below: Line | None) -> None:
-        span = Span(line.block.start, line.block.end)
+        span = trim(self._parsed.text, line.block.start, line.block.end)
         if line.block.kind == "header" and below and below.block.kind == "row":
             self._header = span
             self._pieces.append(Piece(span, "table header"))
@@ -202,7 +207,11 @@ class _Cutter:
             elif line.block.kind == "caption" and not number and not titles.states_something(text):
                 self._add(line, start, end, "heading")
             else:
-                self._add(line, start, end, "statement", None if number else self._stem_for(line, text))
+                span = self._add(
+                    line, start, end, "statement", None if number else self._stem_for(line, text)
+                )
+                if line.is_item and not number and below and below.depth > line.depth:
+                    self._stems.append(_Stem(span, below.depth))
 
     def _unlabelled_sentences(self, line: Line) -> Iterator[Span]:
         """A line's sentences. A run-in label is set apart, unless the words after it need it."""

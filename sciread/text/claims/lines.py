@@ -17,7 +17,7 @@ _OWN_LINE = re.compile(
     r"\n[ \t]*(?=\[[^\[\]\n]{1,60}\]:?\s+[^\sa-z,.;]|\[\d+\]:? +http|[A-Z][\w'’-]+, [A-Z]\.[^\n]{0,200}\(\d{4})"
 )
 """Before a line that starts as an entry of a reference list does."""
-_REMARK = re.compile(r"((?: ?(?:\([^()]{1,50}\)|\[[\d,; –-]{1,40}\]))++[.,;]?)? *(?:[-–—] +|\Z)")
+_REMARK = re.compile(r"((?: ?(?:\([^()]{1,50}(?<![.!?])\)|\[[\d,; –-]{1,40}\]))++[.,;]?)? *(?:[-–—] +|\Z)")
 _BULLET = re.compile(r"[•‣◦▪●]")
 
 
@@ -51,9 +51,20 @@ def read_lines(parsed: ParsedText) -> list[Line]:
         for number, span in enumerate([Span(0, len(prose.text))] if is_whole else _line_spans(prose)):
             is_item = block.kind == "item" and not number
             lines.append(
-                Line(prose if is_whole else prose.part(*span), block, not number, is_item, block.depth)
+                Line(
+                    prose if is_whole else _part(parsed, prose, *span),
+                    block,
+                    not number,
+                    is_item,
+                    block.depth,
+                )
             )
     return lines
+
+
+def _part(parsed: ParsedText, prose: Rendered, start: int, end: int) -> Rendered:
+    """`prose.part`, without going through all the styles of a long paragraph for each of its lines."""
+    return parsed.prose(*prose.to_stored(start, end)).stripped() if prose.styles else prose.part(start, end)
 
 
 def _line_spans(prose: Rendered) -> Iterator[Span]:
@@ -71,7 +82,7 @@ def _line_spans(prose: Rendered) -> Iterator[Span]:
         if (
             opens_line
             and text[end : end + 4].lstrip(": ")[:1] == "\n"
-            and not text[end:][:5].strip()[:1].islower()
+            and not text[end : end + 5].strip()[:1].islower()
         ):
             breaks |= {start, text.index("\n", end)}
         elif opens_line and ":" in text[end - 1 : end + 1]:
@@ -80,7 +91,7 @@ def _line_spans(prose: Rendered) -> Iterator[Span]:
         yield from (Span(start + left, start + right) for left, right in unwrapped_lines(text[start:end]))
 
 
-def split_at_items(line: Line) -> Iterator[Line]:
+def split_at_items(parsed: ParsedText, line: Line) -> Iterator[Line]:
     """A line as the items of the lists within it, if it has any, with the text that leads to them."""
     markers = item_markers(line.text)
     if not markers:
@@ -93,10 +104,14 @@ def split_at_items(line: Line) -> Iterator[Line]:
         start, end = trim(line.text, *pair)
         if start < end and number:
             yield replace(
-                line, prose=line.prose.part(start, end), opens_block=False, is_item=True, depth=depth
+                line,
+                prose=_part(parsed, line.prose, start, end),
+                opens_block=False,
+                is_item=True,
+                depth=depth,
             )
         elif start < end:
-            yield replace(line, prose=line.prose.part(start, end))
+            yield replace(line, prose=_part(parsed, line.prose, start, end))
 
 
 def item_markers(text: str) -> list[Span]:

@@ -4,18 +4,16 @@ Only offsets are stored. The rest is found again from the text, so it also holds
 elsewhere.
 """
 
-import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from typing import NamedTuple
 
 from sciread.records.outputs import Output, Span
 from sciread.text.claims.cutting import Piece, cut_text
+from sciread.text.claims.references import may_have_entries
 from sciread.text.markup.parsing import ParsedText, parse_text
 from sciread.text.markup.rendered import Rendered
 
 _MAX_STEM_CHARS = 400
-_MAY_HAVE_ENTRY = re.compile(r"\n|<|\\bibitem")
-"""A text of one line has no list of references."""
 
 
 class Claim(NamedTuple):
@@ -48,12 +46,12 @@ def read_claim(output: Output, number: int) -> Claim:
     if piece is None or piece.stem is None or piece.stem.end > span.start:
         return Claim(span, shown, is_reference=bool(piece and piece.role == "reference"))
     stem = " ".join(parsed.render(*piece.stem).text.split())[-_MAX_STEM_CHARS:]
-    return Claim(span, shown, piece.stem, stem if stem.endswith((":", "：")) else f"{stem.rstrip('.')}:")
+    return Claim(span, shown, piece.stem, stem if stem.endswith((":", "：")) else f"{stem.rstrip('.;,')}:")
 
 
 def reference_claims(output: Output) -> frozenset[int]:
     """The numbers of the claims that are entries of a reference list, or parts of one."""
-    if not _MAY_HAVE_ENTRY.search(output.text):
+    if not may_have_entries(output.text):
         return frozenset()
     pieces = enumerate((_piece_at(output.text, span) for span in output.claims), 1)
     return frozenset(number for number, piece in pieces if piece and piece.role == "reference")
@@ -71,7 +69,7 @@ def _piece_at(text: str, span: Span) -> Piece | None:
 
 def _row_with_header(parsed: ParsedText, row: Span, header: Span, claim: Span) -> Rendered:
     def cells(span: Span) -> tuple[Span, ...]:
-        return parsed.blocks[bisect_left(parsed.blocks, span.start, key=lambda block: block.start)].cells
+        return parsed.blocks[bisect_right(parsed.blocks, span.start, key=lambda block: block.start) - 1].cells
 
     names = [parsed.render(*cell).text.strip() for cell in cells(header)]
     parts: list[Rendered] = []
@@ -79,5 +77,5 @@ def _row_with_header(parsed: ParsedText, row: Span, header: Span, claim: Span) -
         start, end = max(start, claim.start), min(end, claim.end)
         if start < end:
             name = f"{names[column]}: " if column < len(names) and names[column] else ""
-            parts += [Rendered.added("; " * bool(parts) + name, start), parsed.render(start, end)]
+            parts += [Rendered.added("; " * bool(parts) + name, start), parsed.render(start, end).stripped()]
     return Rendered.joined(parts) if parts else parsed.render(*claim)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sciread.text.claims.grammar import has_subject_and_verb
 from sciread.text.claims.lines import Line
+from sciread.text.markup.parsing import has_markup
 
 HEADING = re.compile(
     r"(?:\d+\.? )?(?:(?:key|selected|main|relevant|cited|additional|further|recommended|suggested|example) )?"
@@ -36,6 +37,15 @@ _TITLE_FIRST = re.compile(
 )
 _BARE_ADDRESS = re.compile(r"(?:https?://|doi: ?)\S+\Z", re.I)
 _MAX_LINES_IN_ENTRY = 12
+
+
+def may_have_entries(text: str) -> bool:
+    """A quick test, which spares plain prose the search. A text of one line has no list of references."""
+    if text.isprintable() and "<" not in text and "\\" not in text:
+        return False
+    starts = (line.strip()[:1000] for line in text.splitlines())
+    patterns = (HEADING, _LABEL, _AUTHORS, _BARE_ADDRESS)
+    return any(pattern.match(start) for start in starts if start for pattern in patterns) or has_markup(text)
 
 
 def entry_start(text: str) -> int:
@@ -82,7 +92,7 @@ def _has_form_of_entry(line: Line) -> bool:
         return True
     if _AUTHORS.match(rest) and not _NARRATIVE.match(rest):
         return bool(label or _DATED.search(rest) or _ADDRESS.search(rest))
-    if label:
+    if label and not _NARRATIVE.match(rest):
         return bool(_ADDRESS.search(rest)) or (bool(_DATED.search(rest)) and not has_subject_and_verb(rest))
     return line.is_item and bool(_TITLE_FIRST.match(rest))
 

@@ -37,13 +37,15 @@ _ORDER = re.compile(
     r"word (?:count|limit)|\d+[ -]words?|language model, I|an AI, I)\b",
     re.I,
 )
-_THE_ANSWER = re.compile(rf"(?:this|the above) (?:\w+ )?{_ANSWER}\b(?!.* that )", re.I)
+_THE_ANSWER = re.compile(rf"(?:this|the above|the(?=.* words\b)) (?:\w+ )?{_ANSWER}\b(?!.* that )", re.I)
 _WORD_COUNT = re.compile(
     r"\W*(?:word count\W+(?:\w+\W+)?[\d,]+(?: words)?|(?:about |approx\w*\.? )?[\d,]+ words)\W*\Z", re.I
 )
-_QUOTED = re.compile(r"[\"“”]|``|''|\b(?:said|says|told)\b|\[\d")
+_SERVICE = re.compile(rf"\b(?:{_PART}|help|helps|assist|question|know|like)\b", re.I)
+_QUOTED = re.compile(r"[\"“”`]|''|\s'(?:\s|\Z)|\b(?:said|says|told)\b|\[\d")
 _NOTE = re.compile(r"\W*(?:Note\W+)?")
-_MAX_SIGN_OFF_LINES = 8
+_NOTES_TITLE = re.compile(r"\W*(?:\w+ ){0,2}notes?\b[^.:]{0,40}:?\Z", re.I)
+_MAX_SIGN_OFF_LINES = 12
 
 
 def presenting_start(sentence: str) -> int | None:
@@ -60,25 +62,34 @@ def is_opening(sentence: str) -> bool:
         return True
     if _PRESENTS.search(rest):
         return bool(greeting or _PRESENTED.search(rest))
-    speaks = _SPEAKER.search(rest) and not _QUOTED.search(rest)
-    return bool(
-        speaks and (greeting or _CHATTY.search(rest) or _LISTENER.search(rest) or _ORDER.search(rest))
-    )
+    return _speaks(rest) and not _QUOTED.search(rest) and bool(greeting or _is_about_exchange(rest))
 
 
 def is_closing(sentence: str, is_set_apart: bool) -> bool:
     """Whether a sentence at the end is a sign-off. `is_set_apart`: it stands below a rule, or in italics."""
     sentence = _NOTE.sub("", sentence[:600], count=1)
-    if _WORD_COUNT.match(sentence):
+    lowered = sentence.lower()
+    if "word" in lowered and _WORD_COUNT.match(sentence):
         return True
-    if _QUOTED.search(sentence) and not is_set_apart:
+    listens = any(map(lowered.__contains__, ("you", "feel", "hope"))) and _LISTENER.search(sentence)
+    speaks = _speaks(sentence)
+    if not (listens or speaks or _THE_ANSWER.match(sentence)):
         return False
-    speaker, is_about_exchange = _SPEAKER.search(sentence), is_set_apart or _ORDER.search(sentence)
-    if _LISTENER.search(sentence):
-        return bool(speaker or is_about_exchange or _ADDRESSES.match(sentence))
-    if speaker:
-        return bool(is_about_exchange or _CHATTY.search(sentence) or sentence.endswith("?"))
-    return bool(is_about_exchange and _THE_ANSWER.match(sentence))
+    if is_set_apart or _QUOTED.search(sentence):
+        return is_set_apart
+    if listens and _ADDRESSES.match(sentence):
+        return True
+    return _is_about_exchange(sentence) if speaks else _ORDER.search(sentence) is not None
+
+
+def _speaks(sentence: str) -> bool:
+    return any(map(sentence.__contains__, ("I", " me", "my "))) and _SPEAKER.search(sentence) is not None
+
+
+def _is_about_exchange(sentence: str) -> bool:
+    """Whether a sentence in the first person is a model's, and not an author's or someone's in the news."""
+    is_personal = _CHATTY.search(sentence) or _LISTENER.search(sentence)
+    return bool(_ORDER.search(sentence) or (is_personal and _SERVICE.search(sentence)))
 
 
 def sign_off_start(lines: Sequence[Line]) -> int | None:
@@ -94,7 +105,9 @@ def sign_off_start(lines: Sequence[Line]) -> int | None:
         is_set_apart = is_below_rule or (0, len(line.text), "italic") in line.prose.styles
         sentences = sentences_of(line.text)
         is_talk = [is_closing(line.text[left:right], is_set_apart) for left, right in sentences]
-        if line is not lines[0] and is_talk[:1] == [True] and (is_below_rule or all(is_talk)):
+        heads_talk = start is not None and is_below_rule and _NOTES_TITLE.match(line.text)
+        is_all_talk = is_talk[:1] == [True] and (is_below_rule or all(is_talk))
+        if line is not lines[0] and (is_all_talk or heads_talk):
             start = line.span.start
         elif not (line.is_item and start is None):  # The items may be what it offers to do next.
             while len(is_talk) > 1 and is_talk.pop():

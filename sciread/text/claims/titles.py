@@ -13,6 +13,7 @@ from sciread.text.claims.grammar import (
 from sciread.text.claims.lines import Line
 from sciread.text.claims.talk import is_opening
 from sciread.text.markup.rendered import Rendered
+from sciread.text.sentences import is_abbreviation
 
 _SECTION = re.compile(
     r"introduction|abstract|summary|background|motivation|related works?|overview|methods?|results|discussion|"
@@ -24,6 +25,7 @@ _CITATIONS = r"(?: ?\[[\d,; –-]{1,40}\]){0,20}"
 _ENDING = re.compile(rf"[.:：]?{_CITATIONS}[.:：]?{_CITATIONS}\Z")
 _AFTER_LABEL = re.compile(rf"(?: ?\([^()]{{1,60}}\))?{_CITATIONS} ?(?:[:：.]|[-–—](?= )|—)?{_CITATIONS}\s*")
 _PLAIN_LABEL = re.compile(r"([^\W_][^:：.!?\"“]{0,120}?)(?:: +|：)(?=\S)")
+_STOPPED_LABEL = re.compile(r"([A-Z](?:[A-Za-z-]+ ){0,2}[A-Za-z-]{4,})\. +(?=[A-Z])")
 _STOP = tuple(".!?。！？")
 _MAX_TITLE_WORDS = 20
 _MAX_PLAIN_TITLE_WORDS = 8
@@ -115,13 +117,24 @@ def find_label(prose: Rendered, start: int, emphasis_end: int, may_be_plain: boo
             return Label(end, after.end()) if is_short and not states_something(words) else None
     plain = _PLAIN_LABEL.match(text) if not start else None
     if not plain:
-        return None
+        return _label_with_stop(text) if may_be_plain and not start else None
     words, end = plain[1], plain.end(1) + 1
     if is_opening(f"{words}:"):
         return Label(end, plain.end(), is_lead_in=True)
     is_name = may_be_plain and not text[plain.end()].islower() and not states_something(words)
     is_short = len(words_of(words)) <= (_MAX_LABEL_WORDS if is_title_case(words) else 4)
     return Label(end, plain.end()) if _SECTION.fullmatch(words) or (is_name and is_short) else None
+
+
+def _label_with_stop(text: str) -> Label | None:
+    """A label such as "Our approach." that has lost its bold."""
+    label = _STOPPED_LABEL.match(text)
+    if not label or states_something(label[1]):
+        return None
+    words = label[1].split()
+    is_name = words[0] in ("Our", "The") and not words[-1].endswith(("s", "ed"))
+    is_label = _SECTION.fullmatch(label[1]) or (len(words) > 1 and (is_name or is_title_case(label[1])))
+    return Label(label.end(1) + 1, label.end()) if is_label and not is_abbreviation(words[-1]) else None
 
 
 def needs_label(rest: str, label: str) -> bool:

@@ -35,8 +35,19 @@ class Findings:
             self.styles.append(Styled(edit.start, edit.end, style))
         return edit.end
 
+    def replace_by_word(self, start: int, end: int, text: str) -> int:
+        """Note an edit whose text no sentence may end in."""
+        return self.replace(Edit(start, end, text, None if text.isalnum() else "x"))
+
     def hide(self, start: int, end: int) -> int:
         return self.replace(Edit(start, end))
+
+    def blank(self, start: int, end: int) -> int:
+        """Hide what is as good as space, such as a comment. Alone on its line, it then ends a paragraph."""
+        self.edits.append(Edit(start, end))
+        is_inside_sentence = self.text[end : end + 2].strip()[:1].islower()
+        self.mask(start, (FILLER if is_inside_sentence else " ") * (end - start))
+        return end
 
     def divide(self, boundary: Boundary) -> int:
         """Note a boundary. Inside a table's row, where it divides nothing, it shows as a space."""

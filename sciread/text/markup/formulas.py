@@ -59,6 +59,8 @@ def _is_formula(opening: str, latex: str, before: str, after: str) -> bool:
         return True
     if before.isalnum() and latex[0] not in "^_\\{":  # "US$5", but "CO$_2$"
         return False
+    if latex[0].isdigit() and re.search(" [A-Za-z]{2}", latex) and "\\" not in latex:  # "$4 for the KV$"
+        return False
     if latex[0].isspace() or latex[-1].isspace():  # "$ 5 and $ 6", but "$ x = 1 $"
         return latex[0].isspace() and latex[-1].isspace() and bool(re.search(r"[=^_\\]", latex))
     return (

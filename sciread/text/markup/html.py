@@ -7,7 +7,7 @@ from functools import cached_property
 from sciread.records.outputs import Span
 from sciread.text.markup import maths
 from sciread.text.markup.findings import Findings
-from sciread.text.markup.structure import BlockKind, Boundary, CitationMark, Edit, Style, Styled
+from sciread.text.markup.structure import BlockKind, Boundary, CitationMark, Style, Styled
 from sciread.text.sentences import word_set
 
 _TAG = re.compile(
@@ -49,7 +49,7 @@ class HtmlReader:
         found = self._found
         if script := _SCRIPT.match(found.text, start):
             convert = maths.raised if script[1].lower() == "sup" else maths.lowered
-            return found.replace(Edit(*script.span(), convert(script[2])))
+            return found.replace_by_word(*script.span(), convert(script[2]))
         tag = _TAG.match(found.text, start)
         wrapper = _WRAPPER.match(found.text, start)
         if wrapper and not (

@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     _Rule = Callable[[StateInline, bool], bool]
 
 _MARK = re.compile(r"[*_]|~~|\]\(|<http")
-# In "2*3*4" and "a*b" the stars are signs, and hiding them would show another number.
-_PLAIN = re.compile(r"(?:[^*_~\[\]<!]++|(?<=[A-Za-z0-9])\*\*?(?=\d)|(?<=[A-Za-z0-9])\*(?=[A-Za-z]))++")
+_PLAIN = re.compile(r"(?:[^*_~\[\]<!]++|(?<=\d)\*\*?(?=\d))++")
 _ADDRESS = re.compile(r"\w+://|www\.|mailto:|doi:|arxiv:|[#/]|\S+\.[a-z]{2,4}(?:/|\Z)", re.I)
 _STYLES: dict[str, Style] = {"em": "italic", "strong": "bold", "s": "struck"}
 _MAX_PIECE_CHARS = 5000
@@ -106,7 +105,13 @@ def _placing_marks(rule: "_Rule") -> "_Rule":
 
     def placing(state: "StateInline", silent: bool) -> bool:
         position, first = state.pos, _next_token(state)
+        known, is_in_word = (
+            len(state.delimiters),
+            state.src[position - 1 : position].encode(errors="replace").isalnum(),
+        )
         matched = rule(state, silent)
+        for delimiter in state.delimiters[known:] if is_in_word else ():
+            delimiter.open = False  # In "2*x*3" the stars are signs, and without them it is another number.
         for token in state.tokens[first:]:
             token.meta["span"] = position, position + len(token.content)
             position += len(token.content)

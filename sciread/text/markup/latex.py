@@ -19,8 +19,7 @@ _AFTER_SETTINGS = {"textcolor": 1, "href": 1, "multicolumn": 2, "multirow": 2, "
 _HEADINGS = word_set("title chapter section subsection subsubsection")
 _LAYOUT = word_set(
     "centering noindent maketitle newpage clearpage hline toprule midrule bottomrule small footnotesize large "
-    "Large smallskip medskip bigskip hfill vfill appendix tableofcontents printbibliography newblock protect "
-    "bf it em"
+    "Large smallskip medskip bigskip hfill vfill appendix tableofcontents printbibliography newblock protect"
 )
 _LAYOUT_WITH_SETTINGS = word_set(
     "label vspace hspace includegraphics usepackage documentclass bibliography bibliographystyle setlength "
@@ -31,6 +30,7 @@ _COMMAND = re.compile(r"\\([A-Za-z]+)\*?")
 _CITE = re.compile(r"(?:paren|text|auto|foot|short|new)?[Cc]ite[a-z]*")
 _REF = re.compile(r"(?:eq|auto|page|[cC])?ref")
 _ACCENT = re.compile(r"""\{\\['"`^~][A-Za-z]\}|\\['"^~](?:\{[A-Za-z]\}|[A-Za-z])|\\[`cvH]\{[A-Za-z]\}""")
+_STYLED_GROUP = re.compile(r"\{\\(bf|it|em)(?:series|shape)?\b ?")
 _OPTION = re.compile(r"\[([^\[\]\n]{0,200})\]")
 _MAX_KEY_CHARS = 1000
 
@@ -68,6 +68,11 @@ class LatexReader:
         text, found = self._text, self._found
         if accent := _ACCENT.match(text, start):
             return found.replace(Edit(*accent.span(), maths.to_unicode(accent[0])))
+        if (group := _STYLED_GROUP.match(text, start)) and start in self._mates:
+            close = self._mates[start]
+            self._closers[close] = Edit(close, close + 1)
+            found.styles.append(Styled(start, close + 1, "bold" if group[1] == "bf" else "italic"))
+            return found.hide(*group.span())
         command = _COMMAND.match(text, start)
         if not command:
             return None
@@ -79,7 +84,7 @@ class LatexReader:
         if name in ("par", "newline"):
             return found.divide(Boundary(start, end))
         if name in _LAYOUT or name in _LAYOUT_WITH_SETTINGS:
-            return found.hide(start, end if name in _LAYOUT else self._after_arguments(end))
+            return found.blank(start, end if name in _LAYOUT else self._after_arguments(end))
         options: list[str] = []
         while len(options) < 2 and (option := _OPTION.match(text, end)):
             options.append(option[1])
@@ -114,7 +119,7 @@ class LatexReader:
             return found.replace(Edit(start, close + 1, f"‹{argument}›", "1"), "link")
         if name in ("textsuperscript", "textsubscript") and argument:
             script = maths.raised if name == "textsuperscript" else maths.lowered
-            return found.replace(Edit(start, close + 1, script(argument)))
+            return found.replace_by_word(start, close + 1, script(argument))
         if name == "bibitem":
             return found.divide(Boundary(start, close + 1, "entry", 0, argument))
         if name in _HEADINGS or name == "caption":

@@ -4,6 +4,7 @@ Its own conversion drops unknown commands and writes `\\frac{a+b}{c}` as "a+b/c"
 brackets keep the meaning.
 """
 
+import logging
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -14,20 +15,24 @@ from sciread.text.sentences import word_set
 
 _RAISED = dict(zip("0123456789+-−=()niTk,*′⊤", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿⁱᵀᵏ˒*′ᵀ", strict=True)) | {"∘": "°"}
 _LOWERED = dict(zip("0123456789+-−=()aeoxijkmnt", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₐₑₒₓᵢⱼₖₘₙₜ", strict=True))
-_SYMBOLS = {"|": "‖", "\\": "; ", "!": "", "quad": " ", "qquad": " ", "top": "⊤", "mid": "|", "prime": "′"}
+_SYMBOLS = {
+    "|": "‖", "\\": "; ", "!": "", "quad": " ", "qquad": " ", "top": "⊤", "mid": "|", "prime": "′",
+    "ne": "≠", "lt": "<", "gt": ">", "textless": "<", "textgreater": ">", "implies": "⇒", "iff": "⇔", "gets": "←",
+    "land": "∧", "lor": "∨", "neg": "¬", "colon": ":", "coloneqq": "≔", "checkmark": "✓", "degree": "°", "S": "§",
+}  # fmt: skip
 _SILENT = word_set(
     "left right big Big bigg Bigg bigl bigr Bigl Bigr displaystyle textstyle limits nolimits nonumber notag "
     "label rm bf it text textrm textbf textit texttt textsc textsf mbox mathrm mathbf mathit mathsf mathtt "
     "boldsymbol bm operatorname boxed ensuremath"
 )
 """Commands that only choose a size or a font. A terminal's fonts seldom have the bold alphabets."""
-_FUNCTIONS = word_set("log ln exp sin cos tan tanh max min arg argmax argmin sup inf lim det dim Pr")
+_FUNCTIONS = word_set("log ln exp sin cos tan tanh max min arg argmax argmin sup inf lim det dim Pr mod")
 _FRACTIONS = ("frac", "dfrac", "tfrac", "nicefrac")
 _ACCENTS = {
     "hat": "\u0302", "widehat": "\u0302", "tilde": "\u0303", "widetilde": "\u0303", "bar": "\u0304",
     "overline": "\u0305", "dot": "\u0307", "ddot": "\u0308", "vec": "\u20d7", "not": "\u0338",
 }  # fmt: skip
-_RELATION = re.compile(r" ?([≤≥≈≠≪≫∈→←⇒≡∝]) ?")
+_RELATION = re.compile(r" ?([×≤≥≈≠≪≫∈→←⇒≡∝]) ?")
 _SCRIPT = re.compile(r"\{,\}|(?<!\\)([_^])\s*(-?\d+|\\(?:top|circ|prime)\b)?|(?<!\\)%")
 _SIMPLE = re.compile(r"[\d.]+|[^\W\d]\w*|.|\([^()]*\)")
 _MAX_NESTING = 20
@@ -64,7 +69,8 @@ def to_unicode(latex: str) -> str:
 def is_symbol(command: str) -> bool:
     """Whether a command, named without its backslash, stands for a character by itself."""
     spec = _converter().latex_context.get_macro_spec(command)
-    return spec is not None and isinstance(spec.simplify_repl, str) and len(spec.simplify_repl.strip()) == 1
+    symbol = _SYMBOLS.get(command, spec and spec.simplify_repl)
+    return isinstance(symbol, str) and len(symbol.strip()) == 1
 
 
 def _spelled_out(match: re.Match[str]) -> str:
@@ -90,6 +96,7 @@ def _commands() -> Any:
 def _converter() -> Any:
     from pylatexenc.latex2text import LatexNodes2Text
 
+    logging.getLogger("pylatexenc").setLevel(logging.CRITICAL)  # It would write over the screen.
     return LatexNodes2Text()
 
 
@@ -124,6 +131,8 @@ def _text_of(nodes: Sequence[Any]) -> str:
             pieces[-1] = pieces[-1].rstrip()
         elif getattr(node, "macroname", "") in _FRACTIONS and pieces and pieces[-1][-1:].isalnum():
             piece = f" {piece}"  # Two and a half is not "21/2".
+        elif pieces and pieces[-1].strip() in _FUNCTIONS and piece[:1].isalnum():
+            piece = f" {piece}"
         follows_unknown = is_argument or piece.startswith("\\")
         pieces.append(piece)
     return "".join(pieces)
@@ -146,7 +155,11 @@ def _command_text(node: Any) -> str:
     if name in _SYMBOLS or name in _FUNCTIONS:
         return f"{_SYMBOLS.get(name, f' {name}')}{space}"
     known = _converter().latex_context.get_macro_spec(name)
-    is_simple = len(arguments) < 2 and all(each.isalnum() and each.isascii() for each in arguments)
+    is_simple = (
+        name not in _FRACTIONS
+        and len(arguments) < 2
+        and all(each.isalnum() and each.isascii() for each in arguments)
+    )
     if known and is_simple and (text := _converter().macro_node_to_text(node)):
         return f"{text}{'' if arguments else space}"
     return f"\\{name}{''.join(f'{{{each}}}' for each in arguments) or space}"

@@ -118,6 +118,8 @@ class _NotationReader:
             return self._latex.read_line_break(at)
         if escaped and escaped in ", " and self._is_latex:
             return self.found.replace(Edit(at, at + 2, " "))
+        if escaped == "|" and self._is_latex:
+            return None
         if escaped and escaped in "%&#_${}[]()*`|<>.-+":
             return self.found.replace(Edit(at, at + 2, escaped))
         return None
@@ -173,7 +175,7 @@ class _NotationReader:
 
     def _hide_comment(self, start: int, end: int) -> int:
         self.found.comments.append(Span(start, end))
-        return self.found.hide(start, end)
+        return self.found.blank(start, end)
 
     def _read_citation(self, at: int) -> int | None:
         """Note a footnote's mark, or numbers that are raised or were before the text lost its formatting."""

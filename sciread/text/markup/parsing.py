@@ -56,17 +56,15 @@ class ParsedText:
         return not (self._edits or self._styles)
 
     def render(self, start: int = 0, end: int | None = None) -> Rendered:
-        """A stretch as its reader sees it, or as it is stored if that would be nothing.
+        """The text, or a stretch of it, as its reader sees it.
 
-        So is the part of a formula or of reasoning that the stretch cuts off, as claims from elsewhere may.
+        A stretch that would be nothing is given as it is stored. So is the part of a formula or of reasoning that
+        a stretch cuts off, as claims from elsewhere may.
         """
-        end = len(self.text) if end is None else min(end, len(self.text))
-        shown = self._edited(start, end, as_prose=False)
-        return (
-            shown
-            if shown.text.strip() or (start, end) == (0, len(self.text))
-            else Rendered.raw(self.text, start, end)
+        shown = self._edited(
+            start, len(self.text) if end is None else min(end, len(self.text)), as_prose=False
         )
+        return shown if end is None or shown.text.strip() else Rendered.raw(self.text, start, end)
 
     def prose(self, start: int, end: int) -> Rendered:
         """A stretch for splitting into sentences: each formula, piece of code and citation is one simple word."""
