@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from sciread.records.units import Unit
+from sciread.text.markup.structure import Styled
 
 ReportRow = dict[str, Any]
 """One result: its keys, then `value`, `low`, `high` and `n`. An undefined value is None, with a `reason`."""
@@ -32,6 +33,8 @@ class Cell:
     """Stretches of `text` to highlight, such as a claim's faulty words."""
     question: str | None = None
     """The question on which `units` open."""
+    styles: Sequence[Styled] = ()
+    """Stretches of `text` that its writer set in bold, in italics and so on."""
 
 
 @dataclass(frozen=True)

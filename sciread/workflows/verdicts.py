@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sciread.records.labels import NOTHING_TO_CHECK
 from sciread.records.outputs import Output
+from sciread.records.protocol import Question
 from sciread.records.units import Unit
 from sciread.reports.human_value import NOT_REVIEWED, output_verdict, unit_verdicts
 from sciread.store import labels, protocols
 from sciread.store.connection import Store
+from sciread.text.claims import reference_claims
 
 
 class OutputVerdicts(NamedTuple):
@@ -30,5 +33,14 @@ def verdicts(store: Store, outputs: Sequence[Output]) -> dict[str, OutputVerdict
     for output in outputs:
         found = (settled.get(Unit(output.key, number)) for number in support.unit.numbers(len(output.claims)))
         claims = [verdict.value if verdict else None for verdict in found]
-        result[output.key] = OutputVerdicts(output_verdict(claims, support), claims)
+        result[output.key] = OutputVerdicts(_whole_verdict(output, claims, support), claims)
     return result
+
+
+def _whole_verdict(output: Output, claims: Sequence[str | None], support: Question) -> str:
+    """The verdict from those of an output's statements. Whether its references exist is another matter."""
+    if not any(claims):
+        return NOT_REVIEWED
+    entries = reference_claims(output)
+    statements = [verdict for number, verdict in enumerate(claims, 1) if number not in entries]
+    return output_verdict(statements or [NOTHING_TO_CHECK], support)

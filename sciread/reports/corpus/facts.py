@@ -15,6 +15,7 @@ from sciread.reports.corpus.tokens import count_words
 from sciread.stats.estimate import Bools, Floats, Ints
 from sciread.text.citations import find_citations
 from sciread.text.eras import POST, PRE, UNKNOWN, era_of, given_era, split_venue, year_of
+from sciread.text.markup.parsing import has_markup, parse_text
 
 ERAS = (PRE, POST)
 ERA_NAMES = {PRE: "Pre-LLM", POST: "Post-LLM", UNKNOWN: "Unknown era", None: "All"}
@@ -41,6 +42,15 @@ def level_text(paper: Paper, level: str) -> str:
     """A paper's text at one of the `LEVELS`."""
     text: str = "\n".join(paper.contributions) if level == "contributions" else getattr(paper, level)
     return text
+
+
+def answer_words(text: str) -> str:
+    """An output as words to count or embed: without reasoning, tokens, markup, bullets or a table's bars."""
+    if not has_markup(text) or (parsed := parse_text(text)).is_plain:
+        return text
+    blocks = (block for block in parsed.blocks if block.kind != "rule")
+    stretches = (stretch for block in blocks for stretch in block.cells or [(block.start, block.end)])
+    return "\n".join(parsed.render(*stretch).text for stretch in stretches)
 
 
 def shuffle_key(paper_id: str, seed: int) -> int:

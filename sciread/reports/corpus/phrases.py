@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sciread.records.outputs import Span
 from sciread.reports.corpus.builder import (
     MAX_SHOWN_VENUES,
     ReportBuilder,
@@ -19,6 +20,7 @@ from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.corpus.style import MANN_WHITNEY_NOTE, compare_rates, mann_whitney_cells, sizes_note
 from sciread.reports.corpus.tokens import Tokens, Trigrams
 from sciread.reports.document import Cell, Forest, Paragraph, ReportRow, Table
+from sciread.reports.quoting import excerpt
 from sciread.reports.rows import (
     UNDEFINED,
     format_p_value,
@@ -32,6 +34,7 @@ from sciread.stats.estimate import Bools, Estimate, Floats, Ints, undefined
 from sciread.stats.frequencies import false_discovery_rates, fisher_tests, frequency_ratio
 from sciread.stats.shifts import rates
 from sciread.text.display import count
+from sciread.text.markup.parsing import parse_text
 from sciread.text.sentences import split_sentences
 
 _FALSE_DISCOVERY_RATE = 0.05
@@ -112,13 +115,20 @@ def _ratio_cell(result: ReportRow) -> Cell:
     )
 
 
-def _example(abstract: str, phrase: str) -> Cell:
+def _example(abstract: str, phrase: str) -> Span:
     """The first sentence with the phrase."""
-    sentences = [" ".join(abstract[start:end].split()) for start, end in split_sentences(abstract)]
-    having = Tokens(sentences).texts_with([phrase])[0]
-    text = sentences[having[0]] if len(having) else " ".join(abstract.split())
+    spans = list(split_sentences(abstract))
+    having = Tokens([abstract[start:end] for start, end in spans]).texts_with([phrase])[0]
+    return spans[having[0]] if len(having) else Span(0, len(abstract))
+
+
+def _example_cell(abstract: str, phrase: str, paper_id: str) -> Cell:
+    cell = excerpt(parse_text(abstract).render(*_example(abstract, phrase)))
+    text = cell.text
     start = text.lower().find(phrase) if len(text.lower()) == len(text) else -1
-    return Cell(text, marks=[(start, start + len(phrase))] if start >= 0 else ())
+    return replace(
+        cell, text=f"{text} ({paper_id})", marks=[(start, start + len(phrase))] if start >= 0 else ()
+    )
 
 
 def _show_emerging(
@@ -137,11 +147,9 @@ def _show_emerging(
         if at < options.top:
             post_llm = papers_with[at][eras.post[papers_with[at]]]
             papers = post_llm[:_MAX_EXAMPLES].tolist()
-        sentences = [_example(corpus.abstracts[paper], phrase) for paper in papers]
+        abstracts = [corpus.abstracts[paper] for paper in papers]
         if papers:
-            examples.append(
-                [Cell(phrase), replace(sentences[0], text=f"{sentences[0].text} ({corpus.ids[papers[0]]})")]
-            )
+            examples.append([Cell(phrase), _example_cell(abstracts[0], phrase, corpus.ids[papers[0]])])
         pre, post = int(found.before[at]), int(found.after[at])
         keys = {
             "phrase": phrase,
@@ -150,7 +158,7 @@ def _show_emerging(
             "p": rounded(found.p[at]),
             "q": rounded(found.q[at]),
         }
-        quoted = [sentence.text for sentence in sentences]
+        quoted = [" ".join(text[slice(*_example(text, phrase))].split()) for text in abstracts]
         results.append(
             builder.add("emerging_phrases", phrase_ratio(pre, post, sizes), **keys, examples=quoted)
         )

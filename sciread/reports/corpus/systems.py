@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.reports.corpus.builder import ReportBuilder, cells, p_clause, pooled_rate
-from sciread.reports.corpus.facts import is_machine_written
+from sciread.reports.corpus.facts import answer_words, is_machine_written
 from sciread.reports.corpus.options import CorpusOptions
 from sciread.reports.corpus.style import StyleMeasure, word_lists
 from sciread.reports.corpus.tokens import Tokens
@@ -48,8 +49,8 @@ def _texts_to_compare(
     """What each system wrote for each task of a paper, and what its authors wrote."""
     written: defaultdict[tuple[str, str], list[Output]] = defaultdict(list)
     for output in outputs:
-        if output.text.strip() and not output.copy_of:
-            written[output.task, output.system].append(output)
+        if not output.copy_of and (words := answer_words(output.text)).strip():
+            written[output.task, output.system].append(replace(output, text=words))
     for (task, system), its_outputs in written.items():
         texts = [output.text for output in its_outputs]
         own = [o for o in its_outputs if o.reference or not is_machine_written(paper, task)]

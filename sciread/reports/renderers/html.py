@@ -4,27 +4,40 @@ import re
 from importlib import resources
 
 from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from sciread.reports.document import Paragraph, Plot, Report, Table
+from sciread.reports.document import Cell, Paragraph, Plot, Report, Table
 from sciread.reports.renderers import RenderOptions
 from sciread.reports.renderers.layout import (
     by_slug,
     group_spans,
-    highlight_runs,
     is_numeric,
     note_with_legend,
     plots_of,
     repeats_first_key,
     tables_of,
+    text_runs,
     with_no_break_spaces,
 )
 from sciread.reports.renderers.plots import draw
 from sciread.text.display import one_line
+from sciread.text.markup.structure import Style
 
 _PIXELS_PER_POINT = 1.85
 _MAX_ROW_CHARACTERS = 110
 """In a table with longer rows, intervals go under their values."""
+_TAGS: dict[Style, str] = {"bold": "b", "heading": "b", "italic": "i", "struck": "s", "code": "code"}
+
+
+def _content(cell: Cell) -> Markup:
+    """A cell's text, escaped, with its writer's styles and its highlights. A link is only its words."""
+    parts = []
+    for text, is_marked, styles in text_runs(cell, _TAGS):
+        part = escape(text)
+        for tag in sorted({_TAGS[style] for style in styles}) + ["mark"] * is_marked:
+            part = Markup("<{0}>{1}</{0}>").format(tag, part)
+        parts.append(part)
+    return Markup().join(parts)
 
 
 def _inline_svg(plot: Plot) -> Markup:
@@ -66,7 +79,7 @@ def render(report: Report, options: RenderOptions) -> str:
         anchor=lambda block: anchors[id(block)],
         numeric_columns=lambda table: [is_numeric(table, column) for column in range(len(table.columns))],
         group_spans=lambda table: group_spans(table, range(len(table.columns))),
-        highlight_runs=highlight_runs,
+        content=_content,
         note=lambda table: note_with_legend(table, "Bold is best", "underlined second"),
         repeats_first_key=repeats_first_key,
         interval_widths=_interval_widths,

@@ -7,18 +7,29 @@ from sciread.reports.document import Cell, Table
 from sciread.reports.renderers.latex_tabular import COLUMN_POINTS, NORMAL_FONT, cell_latex, line_count
 from sciread.reports.renderers.latex_text import escape, text_width
 from sciread.reports.renderers.layout import flat_headings
-from sciread.text.display import one_line
+from sciread.text.display import one_line, printable
+from sciread.text.markup.structure import Styled
 
 SETUP: tuple[str, ...] = (rf"\centering\{NORMAL_FONT.command}",)
 _MAX_ROW_CHARACTERS = 800
 """A row cannot break across pages, so a longer text is set as several."""
 
 
+def _parts(cell: Cell) -> Iterator[Cell]:
+    """A long cell as several, each with its own stretch of the highlights and styles."""
+    text, start = printable(cell.text).replace("\n", " "), 0
+    for part in textwrap.wrap(text, _MAX_ROW_CHARACTERS):
+        start = text.index(part, start)
+        marks = [(a - start, b - start) for a, b in cell.marks]
+        yield Cell(
+            part, marks=marks, styles=[Styled(a - start, b - start, style) for a, b, style in cell.styles]
+        )
+        start += len(part)
+
+
 def _rows(label: str, cell: Cell, style: str = "") -> Iterator[tuple[str, int]]:
     """A cell as rows, each with its height in lines."""
-    whole = len(cell.text) <= _MAX_ROW_CHARACTERS
-    parts = [cell] if whole else [Cell(part) for part in textwrap.wrap(cell.text, _MAX_ROW_CHARACTERS)]
-    for part in parts:
+    for part in [cell] if len(cell.text) <= _MAX_ROW_CHARACTERS else _parts(cell):
         text = f"{cell_latex(part, breakable=True)} {escape(cell.interval)}".rstrip()
         words = f"\\textit{{{escape(label, breakable=True)}:}} {text}" if label else text
         points = text_width(one_line(f"{label}: {part.text} {cell.interval}"), NORMAL_FONT.size, bool(style))

@@ -11,9 +11,9 @@ from sciread.reports.renderers.layout import (
     Panel,
     fit_panels,
     group_spans,
-    highlight_runs,
     is_numeric,
     stays_with_previous,
+    text_runs,
 )
 from sciread.text.display import one_line
 
@@ -40,11 +40,14 @@ _SPACE_POINTS = 3.5
 
 
 def cell_latex(cell: Cell, breakable: bool) -> str:
-    """A cell's text, with its highlights in bold."""
-    if not cell.marks:
+    """A cell's text with its writer's italics. Only its highlights are bold, so that they can be told."""
+    if not cell.marks and not any(each.style == "italic" for each in cell.styles):
         return escape(one_line(cell.text), breakable)
-    parts = [(escape(part, breakable), bold) for part, bold in highlight_runs(cell)]
-    return "".join(f"\\textbf{{{part}}}" if bold else part for part, bold in parts)
+    parts = []
+    for text, is_marked, is_italic in text_runs(cell, ["italic"]):
+        command = "textbf" if is_marked else "textit" if is_italic else ""
+        parts.append(f"\\{command}{{{escape(text, breakable)}}}" if command else escape(text, breakable))
+    return "".join(parts)
 
 
 def line_count(needed: float, room: float) -> int:

@@ -17,7 +17,11 @@ _MATH_COMMANDS = _commands(
     "αalpha βbeta γgamma δdelta εepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi ρrho σsigma "
     "τtau υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi "
     "ΩOmega ×times ±pm ≤leq ≥geq ≈approx ≠neq →rightarrow ←leftarrow ↑uparrow ↓downarrow ↔leftrightarrow "
-    "⇒Rightarrow ∞infty ·cdot ∈in ∼sim ∑Sigma √surd ÷div ∗ast ⋅cdot"
+    "⇒Rightarrow ∞infty ·cdot ∈in ∼sim ∑Sigma √surd ÷div ∗ast ⋅cdot "
+    "ϵepsilon ϑvartheta ϕphi ϖvarpi ϱvarrho ςvarsigma ℓell ∂partial ∇nabla ∏Pi ∫smallint ∀forall ∃exists ∅emptyset "
+    "∉notin ⊂subset ⊆subseteq ⊃supset ⊇supseteq ∪cup ∩cap ∧wedge ∨vee ¬neg ≪ll ≫gg ≡equiv ≃simeq ∝propto ∓mp "
+    "⊤top ⊥bot ⊕oplus ⊗otimes ⊙odot ∘circ ⋆star ⋯cdots ‖Vert ∥Vert ∣vert │vert ⟨langle ⟩rangle ⌊lfloor ⌋rfloor "
+    "⌈lceil ⌉rceil ↦mapsto ⇐Leftarrow ⇔Leftrightarrow"
 )
 _TEXT_COMMANDS = _commands(
     "\\textbackslash ~textasciitilde ^textasciicircum <textless >textgreater |textbar …ldots •textbullet "
@@ -42,10 +46,19 @@ _SYMBOLS = {
     "\n": " ",
     "²": "$^2$",
     "³": "$^3$",
+    "′": "$'$",
+    "˒": "\\textsuperscript{,}",
+    "─": "--",
 }
 _ACCENTS = _commands(
     "\u0300` \u0301' \u0302^ \u0303~ \u0304= \u0306u \u0307. \u0308\" \u030ar \u030bH \u030cv \u0327c \u0323d"
 )
+_MATH_ACCENTS = _commands(
+    "\u0302hat \u0303tilde \u0304bar \u0305overline \u0307dot \u0308ddot \u20d7vec \u0338not"
+)
+_SCRIPTS = {"<super>": "textsuperscript", "<sub>": "textsubscript"}
+_CHARACTER = re.compile(f"(?s).[{''.join(_MATH_ACCENTS)}]?")
+"""With its accent, if it has one that Unicode does not join to it."""
 _OPENING_QUOTE = re.compile(r'(?<![^\s(\[])"(?=\S)')
 _MINUS = re.compile(r"(?<![^\s(\[,=])-(?=\.?\d)")
 _LONG_WORD = re.compile(r"\S{13,}")
@@ -68,10 +81,24 @@ def _standard_latex(character: str) -> str | None:
         return base
     plain = unicodedata.normalize("NFKC", character)
     parts = [_standard_latex(part) for part in plain] if plain != character else [None]
-    return None if None in parts else "".join(map(str, parts))
+    if None in parts:
+        return None
+    latex = "".join(map(str, parts))
+    script = _SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0])
+    return f"\\{script}{{{latex}}}" if script else latex  # Or 10⁴ would be set as 104.
+
+
+def _latex(text: str) -> str:
+    return "".join(map(_character, _CHARACTER.findall(text)))
 
 
 def _character(character: str) -> str:
+    if len(character) > 1:
+        base, accent = character[0], _MATH_ACCENTS[character[1]]
+        if base in _MATH_COMMANDS:
+            return f"$\\{accent}{{\\{_MATH_COMMANDS[base]}}}$"
+        is_letter = base.isascii() and base.isalnum()
+        return f"$\\{accent}{{{base}}}$" if is_letter else "".join(map(_character, character))
     known = _standard_latex(character)
     if known is not None:
         return known
@@ -91,7 +118,7 @@ def _with_breaks(match: re.Match[str]) -> str:
     pieces: list[str] = []
     for part in word.split(_ZERO_WIDTH_SPACE):
         max_length = 16 if part[1:].islower() else 12
-        pieces += list(part) if len(part) > max_length else [part]
+        pieces += _CHARACTER.findall(part) if len(part) > max_length else [part]
     return _ZERO_WIDTH_SPACE.join(pieces)
 
 
@@ -100,9 +127,9 @@ def escape(text: str, breakable: bool = False) -> str:
     text = _normalised(text)
     if breakable:
         text = _LONG_WORD.sub(_with_breaks, text)
-    latex = "".join(map(_character, text))
+    latex = _latex(text)
     if "--" in text:
-        latex = "-{}".join("".join(map(_character, part)) for part in text.split("-"))
+        latex = "-{}".join(map(_latex, text.split("-")))
     # After \\ or a rule, [ and * would be read as part of that command.
     return "{}" + latex if latex.startswith(("[", "*")) else latex
 

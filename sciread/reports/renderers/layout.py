@@ -1,12 +1,13 @@
 """What the renderers share: a table's headings, highlighted text, and cutting wide tables into panels."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple, TypeVar
 
 from sciread.reports.document import Cell, Plot, Report, Table
 from sciread.text.display import one_line, printable
+from sciread.text.markup.structure import Style
 
 _Named = TypeVar("_Named", bound=Table | Plot)
 _KEPT_TOGETHER = re.compile(r"\[-?[\d.,]{1,12}, -?[\d.,]{1,12}\]|\b[pqrn] [<=] (?=-?\d)| [↑↓](?!\S| [a-z])")
@@ -32,19 +33,28 @@ def flat_headings(table: Table) -> list[str]:
     return [f"{group}: {name}" if group else name for group, name in pairs]
 
 
-def highlight_runs(cell: Cell) -> Iterator[tuple[str, bool]]:
-    """A cell's text on one line and safe to show, in stretches, each with whether it is highlighted."""
+class Run(NamedTuple):
+    """A stretch of a cell that is set in one way."""
+
+    text: str
+    is_marked: bool
+    styles: frozenset[Style]
+
+
+def text_runs(cell: Cell, styles: Collection[Style]) -> Iterator[Run]:
+    """A cell's text on one line and safe to show, cut where a highlight or one of these styles starts or ends."""
     text = printable(cell.text).replace("\n", " ")
-    done = 0
-    for start, end in sorted(cell.marks):
-        start, end = max(start, done), min(end, len(text))
-        if start < end:
-            if start > done:
-                yield text[done:start], False
-            yield text[start:end], True
-            done = end
-    if done < len(text):
-        yield text[done:], False
+    styled = [each for each in cell.styles if each.style in styles]
+    stretches = [*cell.marks, *((start, end) for start, end, _ in styled)]
+    cuts = sorted({0, len(text), *(at for stretch in stretches for at in stretch if 0 < at < len(text))})
+
+    def look(stretch: tuple[int, int]) -> tuple[bool, frozenset[Style]]:
+        at = stretch[0]
+        own = frozenset(style for start, end, style in styled if start <= at < end)
+        return any(start <= at < end for start, end in cell.marks), own
+
+    for (is_marked, own), alike in groupby(pairwise(cuts), look):
+        yield Run("".join(text[start:end] for start, end in alike), is_marked, own)
 
 
 def with_no_break_spaces(text: str) -> str:

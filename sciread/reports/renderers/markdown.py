@@ -7,14 +7,16 @@ from rich.cells import cell_len
 
 from sciread.reports.document import Block, Cell, Paragraph, Report, Table
 from sciread.reports.renderers import RenderOptions
-from sciread.reports.renderers.layout import flat_headings, highlight_runs, is_numeric, note_with_legend
+from sciread.reports.renderers.layout import flat_headings, is_numeric, note_with_legend, text_runs
 from sciread.text.display import one_line
 
 # Only what could start markup, so that "[0.3, 0.7]", "p < 0.05" and "gpt_4" stay easy to read unrendered.
 _INLINE_MARKUP = re.compile(
     r"[\\`*|~$]|(?<![^\W_])_|_(?![^\W_])|<(?![ \d.])|&(?=#?\w+;)|\](?=[(\[:])|\[(?=[\^!@])"
+    r"|<(?=[^ <>]*@)|:(?=//)|(?<=[Ww]{3})\."  # A bare address would become a link.
 )
 _BLOCK_MARKUP = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=-]))")
+_WORDS = re.compile(r"[^\W_](?:.*[^\W_])?")
 _MAX_PADDED_WIDTH = 40
 
 
@@ -32,10 +34,35 @@ def _emphasised(text: str, mark: str) -> str:
     return text.replace(words, f"{mark}{words}{mark}", 1) if words else text
 
 
+def _with_emphasis(cell: Cell) -> str:
+    """A cell's text with its highlights in bold, or if it has none, with its writer's italics.
+
+    The writer's bold is not kept, since it would be taken for a highlight.
+    """
+    whole, pieces, done, start = "".join(run.text for run in text_runs(cell, ())), [], 0, 0
+    for text, is_marked, styles in text_runs(cell, () if cell.marks else ("italic", "struck")):
+        mark = "**" if is_marked else "~~" if "struck" in styles else "*" if styles else ""
+        left, right = _room_for_emphasis(whole, start, start + len(text))
+        if mark and left < right:
+            pieces += [_escape(whole[done:left]), mark, _escape(whole[left:right]), mark]
+            done = right
+        start += len(text)
+    return "".join([*pieces, _escape(whole[done:])])
+
+
+def _room_for_emphasis(text: str, start: int, end: int) -> tuple[int, int]:
+    """As much of a stretch as can be emphasised: a mark between a sign within and a letter outside is no mark."""
+    part, words = text[start:end], _WORDS.search(text, start, end)
+    left, right = end - len(part.lstrip()), start + len(part.rstrip())
+    if text[max(left - 1, 0) : left].isalnum():
+        left = words.start() if words else end
+    if text[right : right + 1].isalnum():
+        right = words.end() if words else start
+    return left, right
+
+
 def _cell(cell: Cell) -> str:
-    text = "".join(
-        _emphasised(_escape(part), "**" if marked else "") for part, marked in highlight_runs(cell)
-    )
+    text = _with_emphasis(cell)
     text = _emphasised(text, {"best": "**", "second": "*", None: ""}[cell.rank])
     return f"{text} {_escape(one_line(cell.interval))}".strip()
 

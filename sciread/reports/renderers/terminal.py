@@ -17,18 +17,20 @@ from sciread.reports.renderers.layout import (
     ColumnWidths,
     fit_panels,
     group_spans,
-    highlight_runs,
     is_numeric,
     note_with_legend,
     repeats_first_key,
     stays_with_previous,
+    text_runs,
     widths_favouring_prose,
 )
 from sciread.text.display import one_line
+from sciread.text.markup.structure import Style
 
 _COLUMN_GAP = 2
 _RANK_MARKS = {"best": ("*", "bold"), "second": ("†", "underline")}
 _PARAGRAPH_MARKS = {"plain": ("", ""), "finding": ("• ", "cyan"), "warning": ("! ", "bold yellow")}
+_STYLES: dict[Style, str] = {"bold": "bold", "heading": "bold", "italic": "italic", "struck": "strike"}
 _MIN_WIDTH = 40
 _MAX_PROSE_WIDTH = 100
 _WRAPPING_CONSOLE = Console(file=io.StringIO())
@@ -38,8 +40,9 @@ def cell_text(cell: Cell, interval: bool = True) -> Text:
     """A cell on one line. A rank has a sign as well as a style, for terminals without styles."""
     sign, style = _RANK_MARKS[cell.rank] if cell.rank else ("", "")
     text = Text(sign)
-    for part, marked in highlight_runs(cell):
-        text.append(part, "bold underline" if marked else style)
+    for part, is_marked, styles in text_runs(cell, _STYLES):
+        names = ["bold underline" if is_marked else style, *sorted(_STYLES[each] for each in styles)]
+        text.append(part, " ".join(names).strip())
     if interval and cell.interval:
         text.append(" " + one_line(cell.interval), "dim")
     return text

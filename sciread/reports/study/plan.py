@@ -54,7 +54,7 @@ def _count_readings(analysis: Analysis, labels: Labels) -> int:
 
 def _seconds_per_reading(analysis: Analysis, goal: Goal) -> float | None:
     """What one person spends on one output, all questions together."""
-    labels = analysis.data.labels.of_kind("independent")
+    labels = analysis.data.all_labels.of_kind("independent")
     timed = labels.seconds[labels.is_timed]
     pace = goal.pace or (float(timed.mean()) if len(timed) else None)
     readings = _count_readings(analysis, labels)

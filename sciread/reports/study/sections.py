@@ -9,6 +9,7 @@ from sciread.progress import Progress, no_progress
 from sciread.reports.document import Block, Paragraph, Report, ReportRow, ReportSection
 from sciread.reports.options import ALL_SECTIONS
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
+from sciread.reports.study.hallucinations import references
 from sciread.reports.study.hallucinations import section as hallucinations
 from sciread.reports.study.metrics import blind, comparisons, dimensions, judge, outliers
 from sciread.reports.study.metrics import section as metrics
@@ -36,6 +37,7 @@ SECTIONS = {
     "hallucinations": SectionSpec(
         "What did the systems make up?", hallucinations.section, in_brief_report=True
     ),
+    "references": SectionSpec("Do the references exist?", references.section, in_brief_report=True),
     "systems": SectionSpec("Which system is better?", systems.section, in_brief_report=True, by_group=False),
     "metrics": SectionSpec("Which metric can be trusted?", metrics.section, in_brief_report=True),
     "annotators": SectionSpec("Where does the disagreement come from?", annotators.section),

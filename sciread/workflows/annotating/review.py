@@ -17,10 +17,12 @@ from sciread.records.units import Place, Unit
 from sciread.store import labels, outputs, reviews, team, worklists
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
+from sciread.text.display import count
 from sciread.workflows.annotating.items import Viewer
 from sciread.workflows.annotating.session import ReviewQueue, Session
 from sciread.workflows.annotating.start import has_blind_work
 from sciread.workflows.annotating.worklist import Visit, Worklist
+from sciread.workflows.kept_apart import KeptApart
 from sciread.workflows.study import connect, is_blind, protocol_of
 
 MIN_SAMPLE_SIZE = 10
@@ -64,9 +66,14 @@ def sample(
         earlier = [other for other in reviews.samples(store) if other.scope == described]
         stored = next((other for other in earlier if (other.size, other.seed) == (size, seed)), None)
         request = Sample(size, seed, described, {}, ())
-        drawn = stored or _draw_sample(store, _candidate_claims(store, scope, reasons), request)
-        share = f"{len(drawn.claims):,} of {sum(drawn.strata.values()):,}"
+        apart = KeptApart(store)
+        drawn = stored or _draw_sample(store, _candidate_claims(store, scope, reasons), request, apart)
+        statements = apart.statements_among(claim.unit for claim in drawn.claims)
+        share = f"{len(statements):,} of {sum(drawn.strata.values()):,}"
         tell(f"{'Resuming the' if stored else 'Drew a'} sample of {share} claims.")
+        if entries := len(drawn.claims) - len(statements):
+            passed_over = count(entries, "reference entry", "reference entries")
+            tell(f"It passes over {passed_over}: whether a reference exists counts in no rate of support.")
         if not stored:
             for other in earlier:
                 tell(
@@ -75,7 +82,7 @@ def sample(
                 )
             if not reviews.has_flags(store):
                 tell("The claims have no flags, so it is a simple random sample, not one stratified by risk.")
-        places = [Place(claim.unit, question) for claim in drawn.claims]
+        places = [Place(claim, question) for claim in statements]
         return _review_session(store, Viewer(annotator, blind or is_blind(store)), "sample", "review", places)
 
 
@@ -148,15 +155,33 @@ def _candidate_claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Ite
     return (claim for claim in found if claim.unit.output not in quality_items)
 
 
-def _draw_sample(store: Store, claims: Iterable[reviews.ClaimRisk], request: Sample) -> Sample:
-    """Draw and store a sample with the size, seed and scope of `request`."""
+def _draw_sample(
+    store: Store, claims: Iterable[reviews.ClaimRisk], request: Sample, apart: KeptApart
+) -> Sample:
+    """Draw and store a sample with the size, seed and scope of `request`.
+
+    Only the texts of drawn claims are read, and one more is drawn for each that proves a reference entry. The
+    entries stay in the stored sample, since the estimate needs their share of each stratum.
+    """
     from sciread.stats import sampling
 
     population = list(claims)
     if not population:
         raise SciReadError("No claim matches these filters.")
     strata = sampling.stratify([claim.risk for claim in population], [claim.flagged for claim in population])
-    chosen = sampling.draw_sample(strata, request.size, random.Random(request.seed))
+    rng = random.Random(request.seed)
+    chosen = sampling.draw_sample(strata, request.size, rng)
+    wanted = len(chosen)
+    while (found := len(apart.statements_among(population[n].unit for n in chosen))) < wanted:
+        rest = sorted(set(range(len(population))).difference(chosen))
+        if not rest:
+            break
+        further = sampling.draw_sample([strata[n] for n in rest], wanted - found, rng)
+        chosen += (rest[n] for n in further[: wanted - found])
+    if not found:
+        raise SciReadError(
+            "Only reference entries match these filters, and they count in no rate of support."
+        )
     drawn = tuple(Drawn(*population[n].unit, strata[n]) for n in chosen)
     result = Sample(request.size, request.seed, request.scope, dict(Counter(strata)), drawn)
     reviews.add_sample(store, result)

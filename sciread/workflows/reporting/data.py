@@ -4,7 +4,7 @@ import math
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
@@ -17,6 +17,7 @@ from sciread.records.papers import Paper, Work
 from sciread.records.protocol import Protocol
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure
+from sciread.records.units import WHOLE_OUTPUT, Unit
 from sciread.reports.options import ReportOptions
 from sciread.reports.study.basis.anonymity import anonymise_remarks, pseudonyms
 from sciread.reports.study.basis.data import (
@@ -33,11 +34,10 @@ from sciread.store.connection import Store
 from sciread.store.worklists import MAX_SECONDS_PER_ANSWER
 from sciread.text.display import count
 from sciread.text.sources import ABSTRACT_ONLY, describe_source
+from sciread.workflows.kept_apart import KeptApart, read_outputs
 from sciread.workflows.reporting.groups import group_names
 from sciread.workflows.reporting.reviews import load_review_data
 from sciread.workflows.study import protocol_of
-
-_OUTPUTS_PER_READ = 500
 
 
 def load_study_data(store: Store, options: ReportOptions) -> StudyData:
@@ -63,24 +63,30 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
     sources = _sources(store, headers)
     for index, (*_, shown) in log.shown.items():
         sources[index] = shown
+    keys = np.array([header.key for header in headers], object)
+    names = pseudonyms(log.people, log.set_aside) if options.anonymous else {}
+    annotators, annotator = _encode([names.get(name, name) for name in log.annotators])
+    given = _label_columns(log, annotator)
+    apart = KeptApart(store)
+    apart.read(keys[np.unique(given.output[given.claim != WHOLE_OUTPUT])])
+    apart.read(label.output for label in log.remarks if label.unit.kind.is_numbered)
+    is_entry, entry_counts = _find_entries(given, apart.entries, output_index)
     columns = Outputs(
-        key=np.array([header.key for header in headers], object),
+        key=keys,
         id=np.array([header.id for header in headers], object),
         paper=paper_codes,
         system=system,
         task=task,
         group=group if options.by else np.zeros_like(task),
-        claims=np.array([header.claim_count for header in headers], int),
+        claims=np.array([header.claim_count for header in headers], int) - entry_counts,
         source=np.array(sources, object),
     )
     metrics = _read_metrics(store, output_index, tasks, task)
-    names = pseudonyms(log.people, log.set_aside) if options.anonymous else {}
-    annotators, annotator = _encode([names.get(name, name) for name in log.annotators])
     return StudyData(
         title=store.path.stem,
         protocol=protocol,
         outputs=columns,
-        labels=_label_columns(log, annotator),
+        labels=given.take(~is_entry) if is_entry.any() else given,
         metrics=metrics,
         systems=systems,
         tasks=tasks,
@@ -92,14 +98,26 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         notices=_notices(store, log),
         assignment=team.plan(store),
         read_outputs=partial(_read_outputs, store),
-        review=load_review_data(store, protocol),
+        review=load_review_data(store, protocol, apart),
+        entries=apart.entries,
+        entry_labels=given.take(is_entry),
+        unjudged=apart.unjudged,
     )
 
 
 def _read_outputs(store: Store, keys: Sequence[str]) -> dict[str, Output]:
-    starts = range(0, len(keys), _OUTPUTS_PER_READ)
-    pages = (outputs.get_many(store, keys[start : start + _OUTPUTS_PER_READ]) for start in starts)
-    return {key: output for page in pages for key, output in page.items()}
+    return {output.key: output for output in read_outputs(store, keys)}
+
+
+def _find_entries(
+    given: Labels, entries: Collection[Unit], output_index: dict[str, int]
+) -> tuple[Bools, Ints]:
+    """Which labels are those of reference entries, and how many entries each output has."""
+    output, claim = np.array([(output_index[key], claim) for key, claim in entries], int).reshape(-1, 2).T
+    size = len(output_index)
+    return np.isin(given.claim * size + given.output, claim * size + output), np.bincount(
+        output, minlength=size
+    )
 
 
 def _natural_order(name: str) -> tuple[str, str]:

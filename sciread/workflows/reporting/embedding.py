@@ -19,7 +19,7 @@ from sciread.reports.corpus.coherence import (
     PaperTexts,
     TextKind,
 )
-from sciread.reports.corpus.facts import level_text
+from sciread.reports.corpus.facts import answer_words, level_text
 from sciread.stats.estimate import Floats
 from sciread.store import embeddings, outputs, papers
 from sciread.store.connection import Store, StoreError
@@ -90,7 +90,7 @@ def _texts(store: Store, scope: Scope, ids: list[str]) -> Iterator[tuple[TextKin
                 yield TextKind(None, level), position[paper.key], level_text(paper, level)
     for output in outputs.stream(store, scope):
         if output.task in SHORT_LEVELS and output.paper in position and not output.copy_of:
-            yield TextKind(output.system, output.task), position[output.paper], output.text
+            yield TextKind(output.system, output.task), position[output.paper], answer_words(output.text)
 
 
 def embed_levels(

@@ -1,6 +1,6 @@
 """Reads flags, evidence and samples for the report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, takewhile
@@ -13,20 +13,26 @@ from sciread.records.units import Unit
 from sciread.reports.study.basis.review_data import AnsweredSample, ReviewData
 from sciread.store import flags, labels, outputs, papers, reviews
 from sciread.store.connection import Store
+from sciread.text.claims import read_claim
+from sciread.text.markup.parsing import has_markup, parse_text
+from sciread.text.markup.rendered import Rendered
 from sciread.text.sources import source_parts
+from sciread.workflows.kept_apart import KeptApart
 
 _OUTPUTS_PER_READ = 200
 
 
-def load_review_data(store: Store, protocol: Protocol) -> ReviewData:
+def load_review_data(store: Store, protocol: Protocol, apart: KeptApart) -> ReviewData:
     """Reads the samples now. Flags and evidence are read on demand, so the store must stay open."""
     support = protocol.support
     samples = (
-        [_answered_sample(store, sample, support.name) for sample in reviews.samples(store)]
+        [_answered_sample(store, sample, support.name, apart) for sample in reviews.samples(store)]
         if support
         else []
     )
-    return ReviewData(partial(_read_flags, store), partial(_find_evidence, store), samples)
+    return ReviewData(
+        partial(_read_flags, store), partial(_find_evidence, store), partial(_read_passages, store), samples
+    )
 
 
 def _read_flags(store: Store, keys: Sequence[str]) -> dict[Unit, Flag]:
@@ -43,11 +49,28 @@ def _find_evidence(store: Store, claims: Sequence[Unit]) -> dict[Unit, Passage]:
         if output := outputs.get(store, key):
             paper = papers.get(store, output.paper)
             index = SourceIndex(source_parts(paper, output), paper.related)
-            found |= {claim: best for claim in own for best in index.rank(output.claim_text(claim.claim), 1)}
+            for claim in own:
+                if best := index.rank(read_claim(output, claim.claim).whole.text, 1):
+                    found[claim] = best[0]
     return found
 
 
-def _answered_sample(store: Store, sample: Sample, question: str) -> AnsweredSample:
+def _read_passages(store: Store, passages: Mapping[Unit, Passage]) -> dict[Unit, Rendered]:
+    """A passage with markup is read within its source, since a formula or a style may start before it."""
+    shown = {claim: Rendered.raw(passage.text) for claim, passage in passages.items()}
+    marked_up = sorted(claim for claim, passage in passages.items() if has_markup(passage.text))
+    for key, own in groupby(marked_up, lambda claim: claim.output):
+        output = outputs.get(store, key)
+        parts = dict(source_parts(papers.get(store, output.paper), output)) if output else {}
+        for claim in own:
+            field, start, end, text = passages[claim]
+            source = parts.get(field, "")
+            is_in_place = source[start:end] == text  # The paper may have changed since it was flagged.
+            shown[claim] = parse_text(source).render(start, end) if is_in_place else parse_text(text).render()
+    return shown
+
+
+def _answered_sample(store: Store, sample: Sample, question: str, apart: KeptApart) -> AnsweredSample:
     set_aside, keys = labels.annotators_set_aside(store), sorted({drawn.output for drawn in sample.claims})
     answers: dict[Unit, list[str]] = {}
     for start in range(0, len(keys), _OUTPUTS_PER_READ):
@@ -59,9 +82,13 @@ def _answered_sample(store: Store, sample: Sample, question: str) -> AnsweredSam
                 and label.annotator not in set_aside
             ):
                 answers.setdefault(label.unit, []).append(label.value)
+    apart.read(keys)
+    entries = [drawn.unit for drawn in sample.claims if drawn.unit in apart.entries]
+    answers |= {entry: [] for entry in entries}
     counted = [
         (drawn, answers[drawn.unit])
         for drawn in takewhile(lambda drawn: drawn.unit in answers, sample.claims)
     ]
-    later_answers = sum(drawn.unit in answers for drawn in sample.claims) - len(counted)
-    return AnsweredSample(sample, counted, later_answers)
+    later_answers = sum(bool(answers.get(drawn.unit)) for drawn in sample.claims[len(counted) :])
+    has_begun = any(values for _, values in counted)
+    return AnsweredSample(sample, counted if has_begun else [], later_answers, len(entries))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self, get_args
 
@@ -59,7 +59,7 @@ class Outputs(Columns):
     task: Ints
     group: Ints
     claims: Ints
-    """How many claims it has."""
+    """How many claims it has. Where any of them has a label, reference entries are not counted."""
     source: Texts
     """What it was checked against, such as "abstract only"."""
 
@@ -86,6 +86,22 @@ class Labels(Columns):
     """NaN where the answer was not timed. A pause counts for no more than the screen's idle limit."""
     time: Floats
     """In seconds since 1970, or 0 if unknown."""
+
+    @classmethod
+    def none(cls) -> Labels:
+        """No labels at all."""
+        return cls(*(np.zeros(0, float if each.name in ("seconds", "time") else int) for each in fields(cls)))
+
+    def followed_by(self, other: Labels) -> Labels:
+        """These labels and then some others, so no longer sorted."""
+        return Labels(
+            *(np.append(getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
+        )
+
+    def of_outputs(self, keep: Bools) -> Labels:
+        """The labels of some outputs, which are numbered anew."""
+        kept = self.take(keep[self.output])
+        return replace(kept, output=(np.cumsum(keep) - 1)[kept.output])
 
     def of_kind(self, kind: LabelKind) -> Labels:
         return self.take(self.kind == LABEL_KINDS.index(kind))
@@ -143,6 +159,7 @@ class StudyData:
     protocol: Protocol
     outputs: Outputs
     labels: Labels
+    """Those of statements and of whole outputs. No figure that is made from them counts a reference entry."""
     metrics: Sequence[MetricScores]
     systems: Sequence[str]
     tasks: Sequence[str]
@@ -161,16 +178,30 @@ class StudyData:
     read_outputs: Callable[[Sequence[str]], Mapping[str, Output]] = lambda keys: {}
     """Outputs by key, with their texts."""
     review: ReviewData = field(default_factory=ReviewData)
+    entries: Collection[Unit] = frozenset()
+    """The claims that are entries of a reference list, in the outputs whose claims have labels or were drawn."""
+    entry_labels: Labels = field(default_factory=Labels.none)
+    unjudged: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For "reasoning" and "token", the keys of those outputs in which it was set aside."""
+
+    @property
+    def all_labels(self) -> Labels:
+        """The labels of reference entries too: for the work that was done, and never for a rate."""
+        return self.labels.followed_by(self.entry_labels) if len(self.entry_labels) else self.labels
+
+    def of_entries(self) -> StudyData:
+        """The study with the labels of its reference entries in place of all others."""
+        return replace(self, labels=self.entry_labels, entry_labels=Labels.none())
 
     def take(self, keep: Bools) -> StudyData:
         """The part of the study that is about some of its outputs."""
-        outputs, labels = self.outputs.take(keep), self.labels.take(keep[self.labels.output])
+        outputs = self.outputs.take(keep)
         keys = set(outputs.key) if self.remarks else set()
-        new_index = np.cumsum(keep) - 1
         return replace(
             self,
             outputs=outputs,
-            labels=replace(labels, output=new_index[labels.output]),
+            labels=self.labels.of_outputs(keep),
+            entry_labels=self.entry_labels.of_outputs(keep),
             metrics=[metric.take(keep) for metric in self.metrics if not np.isnan(metric.values[keep]).all()],
             remarks=[label for label in self.remarks if label.output in keys],
         )

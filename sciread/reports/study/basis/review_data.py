@@ -8,6 +8,7 @@ from sciread.records.protocol import Question, Support
 from sciread.records.samples import Drawn, Sample
 from sciread.records.units import Unit
 from sciread.text.display import count
+from sciread.text.markup.rendered import Rendered
 
 FAULTS = {"Unsupported": Support.UNSUPPORTED, "Unsupported or Partial": Support.PARTIAL}
 """Each sense of "faulty", with the best degree of support that it takes in."""
@@ -19,18 +20,35 @@ class AnsweredSample:
 
     sample: Sample
     answers: Sequence[tuple[Drawn, Sequence[str]]]
-    """The claims before the first unanswered one, each with its reviewers' answers.
+    """The claims before the first unanswered statement, each with its reviewers' answers.
 
-    Later ones are left out: they may have been answered in triage, which is no random choice.
+    Later ones are left out: they may have been answered in triage, which is no random choice. A reference entry
+    is here without answers, like an abstention: it tells only how much of its stratum is no statement.
     """
     later_answers: int
     """How many later ones have an answer."""
+    entries: int = 0
+    """How many of the drawn claims are reference entries, which a review passes over."""
+
+    @property
+    def size(self) -> int:
+        """How many statements were drawn."""
+        return len(self.sample.claims) - self.entries
+
+    @property
+    def answered(self) -> list[Drawn]:
+        """The statements among `answers`."""
+        return [drawn for drawn, values in self.answers if values]
 
     @property
     def drawn_from(self) -> str:
         """The sample's population in words, such as "900 claims"."""
         scope = f" with {self.sample.scope}" if self.sample.scope else ""
-        return count(sum(self.sample.strata.values()), "claim") + scope
+        return (
+            count(sum(self.sample.strata.values()), "claim")
+            + " and reference entries" * bool(self.entries)
+            + scope
+        )
 
 
 @dataclass(frozen=True)
@@ -41,6 +59,8 @@ class ReviewData:
     """The flags of some outputs."""
     evidence: Callable[[Sequence[Unit]], Mapping[Unit, Passage]] = lambda claims: {}
     """The best passage for each of some claims, found now. It is slow, so ask for few."""
+    read_passages: Callable[[Mapping[Unit, Passage]], Mapping[Unit, Rendered]] = lambda passages: {}
+    """Some claims' passages as a reader of their sources sees them. Ask for few."""
     samples: Sequence[AnsweredSample] = ()
 
 

@@ -96,7 +96,7 @@ def _sampled_claims(answers: Answers) -> list[_JudgedClaim]:
     data = answers.data
     if not data.review.samples:
         return []
-    longest = max(data.review.samples, key=lambda sample: len(sample.answers))
+    longest = max(data.review.samples, key=lambda sample: len(sample.answered))
     answered = Counter(drawn.stratum for drawn, _ in longest.answers)
     if len(answered) != len(longest.sample.strata):
         return []

@@ -21,11 +21,12 @@ from sciread.reports.rows import (
 )
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
+from sciread.reports.study.basis.data import StudyData
 from sciread.reports.study.basis.review_data import FAULTS, AnsweredSample, faulty_share
 from sciread.reports.study.basis.wording import INTERVALS_NOTE, count_cell, system_name
 from sciread.reports.study.hallucinations.confirmed import add_confirmed_claims
 from sciread.reports.study.hallucinations.flag_accuracy import add_flag_accuracy
-from sciread.stats.estimate import Estimate
+from sciread.stats.estimate import Bools, Estimate, Ints
 from sciread.stats.means import mean
 from sciread.stats.sampling import stratified_rate
 from sciread.text.display import count
@@ -70,26 +71,23 @@ def _without_support(analysis: Analysis) -> SectionContent:
     return content
 
 
+def scopes_of(data: StudyData, outputs: Ints) -> Iterator[tuple[ReportRow, Bools]]:
+    """For each task, each system and then all of them: a row's keys, and which of some outputs are in it."""
+    task_of, system_of = data.outputs.task[outputs], data.outputs.system[outputs]
+    for task in np.unique(task_of):
+        in_task = task_of == task
+        for system in np.unique(system_of[in_task]):
+            yield {"task": data.tasks[task], "system": data.systems[system]}, in_task & (system_of == system)
+        yield {"task": data.tasks[task], "system": None}, in_task
+
+
 def _rate_rows(answers: Answers) -> Iterator[ReportRow]:
-    data = answers.data
     for unit, rated in ((UnitKind.CLAIM, answers.unit_shares), (UnitKind.OUTPUT, answers.worst_claim_shares)):
-        outputs = data.outputs.take(rated.output)
-        for task in np.unique(outputs.task):
-            in_task = outputs.task == task
-            for system in (*np.unique(outputs.system[in_task]), None):
-                own = in_task if system is None else in_task & (outputs.system == system)
-                for fault, up_to in FAULTS.items():
-                    yield row(
-                        mean(
-                            rated.shares[own][:, answers.options_up_to(up_to)].sum(1),
-                            outputs.paper[own],
-                            (0, 1),
-                        ),
-                        task=data.tasks[task],
-                        system=None if system is None else data.systems[system],
-                        unit=unit,
-                        fault=fault,
-                    )
+        papers = answers.data.outputs.paper[rated.output]
+        for keys, own in scopes_of(answers.data, rated.output):
+            for fault, up_to in FAULTS.items():
+                shares = rated.shares[own][:, answers.options_up_to(up_to)].sum(1)
+                yield row(mean(shares, papers[own], (0, 1)), **keys, unit=unit, fault=fault)
 
 
 def _rate_table(analysis: Analysis, task: str, rows: list[ReportRow]) -> Table:
@@ -124,7 +122,7 @@ def _sample_rows(
 ) -> list[ReportRow]:
     """The estimated rate of each fault: for each system if there are several, and last for all."""
     sample = answered.sample
-    systems = sorted({system_of[drawn.output] for drawn, _ in answered.answers if drawn.output in system_of})
+    systems = sorted({system_of[drawn.output] for drawn in answered.answered if drawn.output in system_of})
     scopes = [*systems, None] if len(systems) > 1 else [None]
     rows = []
     for system in scopes:
@@ -140,20 +138,18 @@ def _sample_rows(
 
 
 def _add_sample(content: SectionContent, answers: Answers, number: int, answered: AnsweredSample) -> None:
-    data, sample = answers.data, answered.sample
+    data, statements = answers.data, answered.answered
     system_of = dict(zip(data.outputs.key, (data.systems[code] for code in data.outputs.system), strict=True))
     rows = _sample_rows(answers, number, answered, system_of)
     content.lists["sample_rates"] += rows
     drawn_from = answered.drawn_from
-    progress = f"{len(answered.answers):,} of {len(sample.claims):,} answered"
+    progress = f"{len(statements):,} of {answered.size:,} answered"
     unsupported, either = rows[-2:]
     if unsupported["value"] is None:
         content.add_warning(f"The sample ({progress}) gives no rate yet: {unsupported['reason']}.")
         return
-    in_scope = sum(drawn.output in system_of for drawn, _ in answered.answers)
-    narrowed = (
-        f"the {count(in_scope, 'claim')} of these outputs in " if in_scope < len(answered.answers) else ""
-    )
+    in_scope = sum(drawn.output in system_of for drawn in statements)
+    narrowed = f"the {count(in_scope, 'claim')} of these outputs in " if in_scope < len(statements) else ""
     content.add_finding(
         f"From {narrowed}a random sample ({progress}) of {drawn_from}, {format_estimate(unsupported, 'percent')} are"
         f" estimated to be Unsupported and {format_estimate(either, 'percent')} Unsupported or Partial."
@@ -173,6 +169,7 @@ def _add_sample(content: SectionContent, answers: Answers, number: int, answered
     text = join_sentences(
         f"Drawn from {drawn_from}, stratified by risk and weighted back; {progress}.",
         f"Of those, {in_scope:,} belong to these outputs." if narrowed else "",
+        f"Passed over as reference entries: {answered.entries:,}." if answered.entries else "",
         f"Left out as can't tell or nothing to check: {abstained:,}." if abstained else "",
         f"{count(answered.later_answers, 'answer')} after the first gap will count once it is filled."
         if answered.later_answers
@@ -189,7 +186,10 @@ def _add_sample(content: SectionContent, answers: Answers, number: int, answered
 def _add_error_kinds(content: SectionContent, analysis: Analysis) -> None:
     data = analysis.data
     marked = {
-        (label.unit, mark.kind) for label in data.remarks for mark in label.spans if label.kind != "model"
+        (label.unit, mark.kind)
+        for label in data.remarks
+        for mark in label.spans
+        if label.kind != "model" and label.unit not in data.entries
     }
     system_of = dict(zip(data.outputs.key, data.outputs.system, strict=True)) if marked else {}
     counts = Counter((data.systems[system_of[unit.output]], kind) for unit, kind in marked)

@@ -8,13 +8,14 @@ import numpy as np
 
 from sciread.records.units import Unit
 from sciread.reports.document import Cell, ReportRow, Table
+from sciread.reports.quoting import excerpt, quotation, read_comment, read_unit
 from sciread.reports.rows import join_words, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import answer_text
 from sciread.reports.study.basis.wording import cut_short_note, system_name
 from sciread.stats.estimate import Estimate, ratio, undefined
-from sciread.text.display import count, one_line
+from sciread.text.display import count
 
 MAX_LISTED_UNITS = 100
 """How many units of each question get a row."""
@@ -86,11 +87,10 @@ def disagreements(analysis: Analysis) -> SectionContent:
     outputs = analysis.data.read_outputs([unit.output for _, unit in shown])
     body = []
     for result, unit in shown:
-        text = unit.text(outputs[unit.output]) if unit.output in outputs else ""
+        output = outputs.get(unit.output)
+        words = excerpt(read_unit(unit, output), EXCERPT_CHARS) if output else Cell("")
         name = Cell(unit.name(result["output"]), units=[unit], question=result["question"])
-        body.append(
-            [name, Cell(result["question"]), Cell(_votes(result)), Cell(one_line(text, EXCERPT_CHARS))]
-        )
+        body.append([name, Cell(result["question"]), Cell(_votes(result)), words])
     if body:
         text = "Widest gap between labels first."
         columns = ["Unit", "Question", "Labels", "Text"]
@@ -107,7 +107,7 @@ def _comment_table(system: str, found: Sequence[RowWithUnit]) -> Table:
             Cell(unit.name(result["output"]), units=[unit], question=result["question"]),
             Cell(result["annotator"]),
             Cell(result["question"] + (f": {result['label']}" if result["label"] else "")),
-            Cell(result["note"]),
+            quotation(read_comment(result["note"])),
         ]
         for result, unit in found[:MAX_SHOWN_COMMENTS]
     ]

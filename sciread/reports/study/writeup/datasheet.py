@@ -69,6 +69,7 @@ def _workload(facts: Facts) -> str:
 def section(analysis: Analysis) -> SectionContent:
     facts, data = analysis.once(Facts), analysis.data
     comments = sum(bool(label.note.strip()) for label in data.remarks if label.kind != "model")
+    only_where_true = {"Reference lists": facts.entries(), "Text that was not judged": facts.unjudged()}
     items = {
         "Sample": facts.design(),
         "Systems (outputs judged)": facts.systems(),
@@ -80,6 +81,7 @@ def section(analysis: Analysis) -> SectionContent:
         "Instructions": data.protocol.guidelines.strip(),
         "Blinding": facts.blinding(),
         **{f"Criterion: {answers.name}": _criterion(facts, answers) for answers in analysis.answers},
+        **{item: text for item, text in only_where_true.items() if text},
         "Quality checks": facts.checks(),
         "Review of claims": facts.review() or "None.",
         "Dates": facts.dates(),

@@ -6,13 +6,15 @@ from importlib.metadata import version
 
 import numpy as np
 
+from sciread.records.labels import LABEL_KINDS
+from sciread.records.units import WHOLE_OUTPUT
 from sciread.reports.rows import format_number, join_sentences, join_words
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import SCORES_SEEN_STATES, Outputs
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, partly_read_note, rough_share, system_name
 from sciread.reports.study.people.agreement import kappa_name
-from sciread.reports.study.writeup.overview import independent_labels
+from sciread.reports.study.writeup.overview import independent_labels, of_chosen_questions
 from sciread.text.display import count
 
 MAX_NAMED_ANNOTATORS = 6
@@ -25,7 +27,7 @@ class Facts:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, self.data, self.options = analysis, analysis.data, analysis.options
         self.labels = independent_labels(analysis)
-        self.reviews = self.data.labels.of_kind("review")
+        self.reviews = self.data.all_labels.of_kind("review")
         self.people = np.unique(self.labels.annotator)
         self.rated = self.data.outputs.take(np.unique(self.labels.output))
 
@@ -71,6 +73,32 @@ class Facts:
     def questions(self) -> str:
         phrases = [self.question(answers) for answers in self.analysis.answers]
         return f"They rated {join_words(phrases, 30)}." if phrases else ""
+
+    def entries(self) -> str:
+        """That reference entries were judged apart, if a person judged any."""
+        labels = of_chosen_questions(self.analysis, self.data.entry_labels)
+        labels = labels.take(labels.kind != LABEL_KINDS.index("model"))
+        judged = len(set(self.data.units(labels.output, labels.claim)))
+        if not judged:
+            return ""
+        return (
+            f"Entries of the outputs' reference lists ({judged:,}) were judged apart from the statements, and"
+            " count in no rate of support, agreement or correlation."
+        )
+
+    def unjudged(self) -> str:
+        """That reasoning and tokens were set aside, if they were in an output whose claims were judged."""
+        labels, names = self.labels, {"reasoning": "reasoning", "token": "control tokens"}
+        keys = (
+            set(self.data.outputs.key[labels.output[labels.claim != WHOLE_OUTPUT]])
+            if self.data.unjudged
+            else set()
+        )
+        sizes = {
+            name: len(keys.intersection(self.data.unjudged.get(kind, ()))) for kind, name in names.items()
+        }
+        phrases = [f"the {name} in {count(size, 'output')}" for name, size in sizes.items() if size]
+        return f"We set aside {join_words(phrases)} before claims were judged." if phrases else ""
 
     def overlap(self) -> str:
         sizes = [
@@ -128,12 +156,12 @@ class Facts:
             return ""
         sentences = []
         for answered in self.data.review.samples:
-            if answered.answers:
+            if answered.answered:
                 sample = answered.sample
                 stratified = ", stratified by risk and weighted back" if len(sample.strata) > 1 else ""
                 sentences.append(
-                    f"A random sample of {len(sample.claims):,} of {answered.drawn_from} was drawn{stratified}"
-                    f" (seed {sample.seed}), and {len(answered.answers):,} of them were reviewed in turn."
+                    f"A random sample of {answered.size:,} of {answered.drawn_from} was drawn{stratified}"
+                    f" (seed {sample.seed}), and {len(answered.answered):,} of them were reviewed in turn."
                 )
         people = count(len(np.unique(self.reviews.annotator)), "reviewer")
         return join_sentences(

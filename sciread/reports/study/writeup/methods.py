@@ -13,6 +13,8 @@ def section(analysis: Analysis) -> SectionContent:
     text = join_sentences(
         facts.design(),
         facts.questions(),
+        facts.entries(),
+        facts.unjudged(),
         facts.sampling(),
         facts.checks(),
         facts.sources(),

@@ -12,11 +12,17 @@ from sciread.text.display import count
 from sciread.text.sources import ABSTRACT_ONLY
 
 
+def of_chosen_questions(analysis: Analysis, labels: Labels) -> Labels:
+    """Those of some labels that `--questions` chooses."""
+    names, questions = analysis.options.questions, enumerate(analysis.data.protocol.questions)
+    return labels.take(
+        np.isin(labels.question, [at for at, each in questions if not names or each.name in names])
+    )
+
+
 def independent_labels(analysis: Analysis) -> Labels:
-    """The independent labels of the chosen questions."""
-    labels = analysis.data.labels.of_kind("independent")
-    chosen = [analysis.data.protocol.questions.index(answers.question) for answers in analysis.answers]
-    return labels.take(np.isin(labels.question, chosen))
+    """The independent labels of the chosen questions, with those of reference entries: the work that was done."""
+    return of_chosen_questions(analysis, analysis.data.all_labels.of_kind("independent"))
 
 
 def opening_paragraphs(analysis: Analysis) -> list[Paragraph]:
@@ -35,11 +41,11 @@ def opening_paragraphs(analysis: Analysis) -> list[Paragraph]:
         text += f" {people} gave {count(len(labels), 'label')} to {count(len(labelled), 'output')}."
     paragraphs = [Paragraph(text)]
     if not analysis.answers:
-        lack = (
-            "The only labels are a review's"
-            if len(data.labels.of_kind("review"))
-            else "There are no labels yet"
-        )
+        lack = "There are no labels yet"
+        if len(labels):
+            lack = "Annotators have judged only reference entries"
+        elif len(data.all_labels.of_kind("review")):
+            lack = "The only labels are a review's"
         paragraphs.append(Paragraph(f"{lack}, so no agreement or correlation. See: sciread annotate"))
     if not data.metrics:
         paragraphs.append(Paragraph("There are no scores yet, so no metric is ranked. See: sciread score"))
