@@ -1,5 +1,6 @@
 """Users' text in a report is shown as its reader would see it, and stays text."""
 
+import html
 import json
 import re
 
@@ -125,6 +126,15 @@ def table_of(cell, format):
 def test_a_mark_late_in_a_very_long_claim_is_kept_in_latex():
     text = "moss " * 900 + "copper"
     assert r"\textbf{copper}" in table_of(Cell(text, marks=[(len(text) - 6, len(text))]), "latex")
+
+
+def test_a_long_address_can_break_in_html_and_stays_text():
+    address = "https://example.org/" + "a&b<" * 30
+    cell = re.search("<td>(.*)</td>", table_of(Cell(address), "html"))[1]
+    pieces = [html.unescape(piece) for piece in cell.split("<wbr>")]
+    assert "".join(pieces) == address
+    assert max(map(len, pieces)) <= 20
+    assert "<" not in cell.replace("<wbr>", "")
 
 
 STRETCHES = st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), max_size=3)

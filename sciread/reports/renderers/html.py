@@ -2,9 +2,10 @@
 
 import re
 from importlib import resources
+from itertools import pairwise
 
 from jinja2 import Environment, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from sciread.reports.document import Cell, Paragraph, Plot, Report, Table
 from sciread.reports.renderers import RenderOptions
@@ -27,13 +28,22 @@ _PIXELS_PER_POINT = 1.85
 _MAX_ROW_CHARACTERS = 110
 """In a table with longer rows, intervals go under their values."""
 _TAGS: dict[Style, str] = {"bold": "b", "heading": "b", "italic": "i", "struck": "s", "code": "code"}
+_LONG_WORD = re.compile(r"\S{50,}")
+_PIECE_CHARACTERS = 20
+
+
+def _with_breaks(text: str) -> list[str]:
+    """A text cut within its long words, such as addresses, which would push the next columns out of view."""
+    words = _LONG_WORD.finditer(text)
+    cuts = [at for word in words for at in range(*word.span(), _PIECE_CHARACTERS)[1:]]
+    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
 def _content(cell: Cell) -> Markup:
     """A cell's text, escaped, with its writer's styles and its highlights. A link is only its words."""
     parts = []
     for text, is_marked, styles in text_runs(cell, _TAGS):
-        part = escape(text)
+        part = Markup("<wbr>").join(_with_breaks(text))
         for tag in sorted({_TAGS[style] for style in styles}) + ["mark"] * is_marked:
             part = Markup("<{0}>{1}</{0}>").format(tag, part)
         parts.append(part)

@@ -21,7 +21,7 @@ _MATH_COMMANDS = _commands(
     "ϵepsilon ϑvartheta ϕphi ϖvarpi ϱvarrho ςvarsigma ℓell ∂partial ∇nabla ∏Pi ∫smallint ∀forall ∃exists ∅emptyset "
     "∉notin ⊂subset ⊆subseteq ⊃supset ⊇supseteq ∪cup ∩cap ∧wedge ∨vee ¬neg ≪ll ≫gg ≡equiv ≃simeq ∝propto ∓mp "
     "⊤top ⊥bot ⊕oplus ⊗otimes ⊙odot ∘circ ⋆star ⋯cdots ‖Vert ∥Vert ∣vert │vert ⟨langle ⟩rangle ⌊lfloor ⌋rfloor "
-    "⌈lceil ⌉rceil ↦mapsto ⇐Leftarrow ⇔Leftrightarrow"
+    "⌈lceil ⌉rceil ↦mapsto ⇐Leftarrow ⇔Leftrightarrow ‹langle ›rangle"
 )
 _TEXT_COMMANDS = _commands(
     "\\textbackslash ~textasciitilde ^textasciicircum <textless >textgreater |textbar …ldots •textbullet "
