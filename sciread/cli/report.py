@@ -32,8 +32,8 @@ def report(
         str | None,
         _names_option(
             "--sections",
-            "findings, agreement, labels, systems, metrics, hallucinations, annotators, disagreements, comments,"
-            " differences, comparisons, outliers, dimensions, blind, judge, methods, datasheet, or all."
+            "findings, agreement, labels, systems, metrics, hallucinations, references, annotators, disagreements,"
+            " comments, differences, comparisons, outliers, dimensions, blind, judge, methods, datasheet, or all."
             " Default: a short report; for HTML, CSV and JSON, all.",
         ),
     ] = None,

@@ -49,7 +49,7 @@ def entry_numbers(output):
 def judged_study(path, has_lists):
     """The same labels, scores and flags of statements, and with `has_lists` any of entries too."""
     study = written(path, lambda n: with_list(1 + n % 3) if has_lists else BODY, papers=8)
-    study.rate("ana", "ben", "cy", seconds=4.0).score("m")
+    study.rate("ana", "ben", "cy", seconds=4.0, time="").score("m")
     its_flags = []
     for generator, numbers in ((random.Random(1), lambda _: (1, 2, 3)), (random.Random(2), entry_numbers)):
         for output in study.outputs:
@@ -68,7 +68,9 @@ def judged_study(path, has_lists):
                             output.claims[number - 1].start,
                         )
                         marks = (Mark(start, start + 3, "number"),) * (value == U)
-                        study.answer(output, person, value, number, kind=kind, spans=marks, seconds=4.0)
+                        study.answer(
+                            output, person, value, number, kind=kind, spans=marks, seconds=4.0, time=""
+                        )
     with schema.connect(study.save()) as store, store.write():
         flags.put(store, its_flags)
     return study
