@@ -38,6 +38,9 @@ CUTS = [
     "{Moss grows.}\n\nOur approach. {We count.}",
     "\\section<<Method>>\n\\label<<m>>\n% plan\n\\paragraph<<Our approach.>> {We count~\\cite<<a.b>>.} {It works.}",
     "TL;DR: {We find moss.}",
+    "**Quote:** {“We prune.”}\n**Context:** Section 2\n\n**Actors:** {In this study we asked roofers.}",
+    "- {**Actors**: The people involved (e.g., roofers).}\n- {**Reach:** Good on roofs it has never seen.}",
+    "{Moss grows.}\n\nReferences\n{[1] Moss}\n{[2] Rot}\n{[3] on slate}\nLet me know if this suits you!",
     "{MossNet: A network that finds moss.}",
     "- {**RoofSet**: Covers seven tasks.}\n- {**Data set:** RoofSet}\n- {**90% less moss**: copper strips work.}",
     "1. Moss Counts\n2. Roof Ages\n\n1. Moss Counts\n\n{We count.}\n\n2. Roof Ages\n\n{We date.}",
@@ -100,6 +103,8 @@ def test_claims_are_the_statements_and_nothing_else(marked, line_end):
             "Our contributions are:\n- We propose MossNet.\n- A new data set.",
             ["We propose MossNet.", "Our contributions are: A new data set."],
         ),
+        ("2.1 Fusion\nCombining sensors to cut errors.", ["Fusion: Combining sensors to cut errors."]),
+        ("We use:\n- Radar\n\n2. Missing Data\n\nIt is common.", ["We use: Radar", "It is common."]),
         ("## Risks\n- Rot\n\nIt is rare.\n\n- Leaks", ["Risks: Rot", "It is rare.", "Leaks"]),
         (
             "- Copper helps.\n  - on slate\n- Zinc fails.",

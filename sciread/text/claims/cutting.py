@@ -41,10 +41,9 @@ class _Stem(NamedTuple):
     span: Span
     depth: int
     """The depth of those items."""
+    line: Line
     binds_all: bool = False
     """Whether an item that is a whole sentence needs it too."""
-    above: Line | None = None
-    """Its line, if the sentence that follows it in the next line completes it too."""
 
 
 def split_claims(text: str) -> tuple[Span, ...]:
@@ -149,15 +148,17 @@ class _Cutter:
         self._pieces.append(Piece(self._with_marks(span), "reference"))
 
     def _read(self, line: Line, below: Line | None) -> None:
-        while self._stems and self._stems[-1].depth > line.depth and (line.opens_block or line.is_item):
+        while self._stems and self._stems[-1].depth > line.depth and self._stems[-1].line is not self._above:
             self._stems.pop()
         if line.block.kind in ("header", "row"):
             self._read_row(line, below)
         elif line.block.kind == "code":
             self._add(line, 0, len(line.text), "code")
+        elif self._has_claims and titles.is_place(line.text):
+            self._add(line, 0, len(line.text), "label")
         elif line.span.start < self._sign_off_start and self._is_heading(line, below):
             depth = line.depth if below and _is_other_list(line, below) else line.depth + 1
-            self._stems.append(_Stem(self._add(line, 0, len(line.text), "heading"), max(depth, 1)))
+            self._stems.append(_Stem(self._add(line, 0, len(line.text), "heading"), max(depth, 1), line))
         else:
             self._read_sentences(line, below)
 
@@ -172,13 +173,8 @@ class _Cutter:
         if below.is_item:
             return below.depth > line.depth or _is_other_list(line, below)
         above = self._above
-        follows_claim = (
-            above
-            and above.is_item
-            and above.depth == line.depth
-            and self._pieces[-1:]
-            and self._pieces[-1].is_claim
-        )
+        in_list = above and above.is_item and above.depth == line.depth and not _is_other_list(line, above)
+        follows_claim = in_list and self._pieces and self._pieces[-1].is_claim
         return below.depth >= line.depth or (line.block.marker[:1].isalnum() and not follows_claim)
 
     def _read_row(self, line: Line, below: Line | None) -> None:
@@ -211,7 +207,7 @@ class _Cutter:
                     line, start, end, "statement", None if number else self._stem_for(line, text)
                 )
                 if line.is_item and not number and below and below.depth > line.depth:
-                    self._stems.append(_Stem(span, below.depth))
+                    self._stems.append(_Stem(span, below.depth, line))
 
     def _unlabelled_sentences(self, line: Line) -> Iterator[Span]:
         """A line's sentences. A run-in label is set apart, unless the words after it need it."""
@@ -233,9 +229,13 @@ class _Cutter:
     def _stem_for(self, line: Line, sentence: str) -> Span | None:
         """The stem that the first sentence of a line is judged with."""
         stem = self._stems[-1] if self._stems else None
-        if stem and (line.is_item or stem.above is self._above):
-            return stem.span if stem.binds_all or not grammar.is_whole_sentence(sentence) else None
-        return None
+        if not (stem and (line.is_item or stem.line is self._above)):
+            return None
+        if stem.binds_all:
+            return stem.span
+        if ": " in sentence[:80] or grammar.is_whole_sentence(sentence):  # It has a label of its own.
+            return None
+        return stem.span if line.is_item or grammar.opens_as_fragment(sentence) else None
 
     def _read_stem(self, line: Line, span: Span, below: Line) -> None:
         has_items = below.is_item and (
@@ -244,9 +244,9 @@ class _Cutter:
         is_prose = below.block.kind == "paragraph" and not below.is_item and not titles.is_title(below, below)
         is_claim, binds_all = stems.read_stem(line.text[span.start : span.end], has_items or is_prose)
         stored = self._add(line, *span, "statement" if is_claim else "lead-in")
-        self._stems.append(_Stem(stored, below.depth, binds_all, line if binds_all else None))
+        self._stems.append(_Stem(stored, below.depth, line, binds_all))
 
 
 def _is_other_list(line: Line, below: Line) -> bool:
-    """Whether bullets follow a numbered item. A model often forgets to indent them."""
+    """Whether one item has a number and the other a bullet. A model often forgets to indent the bullets."""
     return line.block.marker[:1].isalnum() and not below.block.marker[:1].isalnum()

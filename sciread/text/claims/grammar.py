@@ -21,16 +21,22 @@ _PREPOSITIONS = word_set(
     "of in on at to for by from with without via and or vs versus as into across over under between through "
     "about against among toward towards beyond within per than like"
 )
+_OPENERS = word_set("The This These Those Our Their Its In By For With As While When")
 _QUESTION_WORDS = word_set("what why how when where which who whether")
 _RELATIVES = word_set("that which who whose where when whether how why")
 _VERBS = word_set(
-    "achieve affect allow appear beat become boost cause confirm contain converge cut decline decrease degrade "
-    "demonstrate depend differ double drive drop eliminate emerge enable enhance ensure exceed explain fail fall "
-    "find fix generalise generalize grow halve harm help hold hurt impair improve include increase introduce "
-    "involve lack lag lead limit lower make match matter mitigate need offer outperform predict preserve prevent "
-    "produce propose protect provide raise reach reduce remain require reveal rise save scale show slow solve "
-    "speed stop struggle succeed suffer suffice suggest support surpass transfer triple use win work yield"
+    "achieve adapt affect allow analyse analyze appear apply argue assess assume beat become boost cause "
+    "combine compare confirm consist contain converge create cut decline decrease define degrade "
+    "demonstrate depend describe detect develop differ double drive drop eliminate emerge employ enable "
+    "enhance ensure evaluate examine exceed exist explain explore extend facilitate fail fall find fix "
+    "generalise generalize generate grow halve harm help hold hurt identify impair imply improve include "
+    "incorporate increase indicate integrate introduce investigate involve lack lag lead learn leverage "
+    "limit lower maintain make match matter mitigate need occur offer outperform perform pose predict "
+    "present preserve prevent produce propose protect provide raise reach reduce rely remain represent "
+    "require reveal rise save scale serve show slow solve speed stop struggle succeed suffer suffice "
+    "suggest support surpass tend transfer triple use utilize vary win work yield"
 )
+"""Verbs in which research is told. Others are known by their endings alone."""
 _ALSO_NOUNS = word_set(
     "cause cut decline decrease drive drop fall fix harm increase lag lead limit match need rise scale speed stop "
     "support transfer use win work yield"
@@ -45,6 +51,8 @@ _ABOUT_THE_TEXT = word_set(
     "author address issue challenge overall particular briefly detail based use used"
 )
 """Words with which a sentence announces what follows, and that say nothing about the subject."""
+_SMALL_WORDS = STOP_WORDS | _PREPOSITIONS
+_EMPTY_WORDS = STOP_WORDS | _ABOUT_THE_TEXT
 
 
 def words_of(text: str) -> list[str]:
@@ -72,9 +80,6 @@ def content_word_count(text: str) -> int:
     return sum(not {word, word.removesuffix("s"), word.removesuffix("es")} & _EMPTY_WORDS for word in words)
 
 
-_EMPTY_WORDS = STOP_WORDS | _ABOUT_THE_TEXT
-
-
 def is_left_open(text: str) -> bool:
     """Whether a sentence that ends in a colon needs what follows to be a sentence at all."""
     last = "".join(words_of(text[-40:])[-1:]).lower()
@@ -95,8 +100,10 @@ def has_subject_and_verb(text: str) -> bool:
         before, after = words[place - 1] if place else "", "".join(words[place + 1 : place + 2])
         if word in ",:;()" or (word in _RELATIVES and place):
             is_subordinate = word in _RELATIVES or word == "("
-        if word in _SUBJECTS and after and before in ",:;" and not is_subordinate:
-            return True
+        if word in _SUBJECTS and after and not is_subordinate:
+            if before in ",:;" or (word == "we" and words[0] in _PREPOSITIONS):
+                return True
+            is_subordinate = before not in _PREPOSITIONS  # "Tasks it has never seen"
         if is_subordinate or before == "to" or tokens[place] == "May":
             continue
         if place and (word in _AUXILIARIES or _is_main_verb(before, word, after, in_capitals)):
@@ -114,10 +121,26 @@ def may_open_with_verb(text: str) -> bool:
     )
 
 
+def stands_alone(text: str) -> bool:
+    """Whether words after a label or a bullet say what they are about, as a sentence or a quotation does."""
+    if text[0] in "\"“‘'":
+        return True
+    if has_subject_and_verb(text):
+        return not may_open_with_verb(text)
+    words = words_of(text[:400])
+    return len(words) > 9 and words[0] in _OPENERS
+
+
 def is_whole_sentence(text: str) -> bool:
-    """Whether an item needs no stem: it has a capital, a subject, a verb and a full stop."""
-    has_stop = text.rstrip(']0123456789[,"”’) ').endswith((".", "!", "?"))
-    return has_stop and not text[0].islower() and has_subject_and_verb(text) and not may_open_with_verb(text)
+    """Whether an item needs no stem: it stands alone, and has a capital and a full stop."""
+    has_stop = text.rstrip("]0123456789[, ").endswith((".", "!", "?", '"', "”", ".)"))
+    return has_stop and not text[0].islower() and stands_alone(text)
+
+
+def opens_as_fragment(text: str) -> bool:
+    """Whether a paragraph goes on from its heading, as "Combining data to cut errors." does."""
+    first = "".join(words_of(text[:40])[:1]).lower()
+    return not has_subject_and_verb(text) and (first.endswith("ing") or _verb_form(first) == "third")
 
 
 def _is_finite(word: str) -> bool:
@@ -127,17 +150,14 @@ def _is_finite(word: str) -> bool:
 def _verb_form(word: str) -> str:
     if word in _VERBS:
         return "base"
-    if word.endswith("s") and {word[:-1], word.removesuffix("es")} & _VERBS:
+    if word.endswith("s") and {word[:-1], word.removesuffix("es"), word.removesuffix("ies") + "y"} & _VERBS:
         return "third"
     is_past = word.endswith("ed") and {word[:-1], word[:-2], word[:-3]} & _VERBS
     return "past" if is_past or word in _IRREGULAR_PAST else ""
 
 
 def _is_plural(word: str) -> bool:
-    return len(word) > 3 and word.endswith("s") and word not in _EMPTY_SMALL and not _NO_PLURAL.search(word)
-
-
-_EMPTY_SMALL = STOP_WORDS | _PREPOSITIONS
+    return len(word) > 3 and word.endswith("s") and word not in _SMALL_WORDS and not _NO_PLURAL.search(word)
 
 
 def _is_main_verb(before: str, word: str, after: str, in_capitals: bool) -> bool:
@@ -152,8 +172,8 @@ def _is_main_verb(before: str, word: str, after: str, in_capitals: bool) -> bool
     has_object = after.isalnum() and after not in ("of", "and", "or", "for", "vs")
     if {word, word[:-1]} & _ALSO_NOUNS and (not has_object or (in_capitals and after in _PREPOSITIONS)):
         return False
-    if form == "past":
-        return after not in ("by", "in", "for", "on") and not in_capitals and not before.endswith("ly")
+    if form == "past":  # Not "graph-based" or "newly developed", which describe a noun.
+        return after not in ("by", "in", "for", "on", "(") and not in_capitals and not before.endswith("ly")
     return after not in ("of", "and") and (form == "third" or _is_plural(before))
 
 
@@ -167,6 +187,9 @@ def _has_clause_endings(first: str, word: str, after: str, is_long_enough: bool)
     if word.endswith("ed") and word != first:
         return after in _DETERMINERS or after.isdigit() or after == "that"
     is_modifier = (
-        after in _PREPOSITIONS or after in _RELATIVES or after.endswith(("ing", "ed")) or after == "such"
+        after in _PREPOSITIONS
+        or after in _RELATIVES
+        or after.endswith(("ing", "ed"))
+        or after in ("such", *_SUBJECTS)
     )
     return _is_plural(word) and not is_modifier and (word != first or after not in _DETERMINERS)

@@ -17,6 +17,7 @@ _OWN_LINE = re.compile(
     r"\n[ \t]*(?=\[[^\[\]\n]{1,60}\]:?\s+[^\sa-z,.;]|\[\d+\]:? +http|[A-Z][\w'’-]+, [A-Z]\.[^\n]{0,200}\(\d{4})"
 )
 """Before a line that starts as an entry of a reference list does."""
+_NUMBERED_LINE = re.compile(r"\n *\[\d+\] ")
 _REMARK = re.compile(r"((?: ?(?:\([^()]{1,50}(?<![.!?])\)|\[[\d,; –-]{1,40}\]))++[.,;]?)? *(?:[-–—] +|\Z)")
 _BULLET = re.compile(r"[•‣◦▪●]")
 
@@ -77,6 +78,8 @@ def _line_spans(prose: Rendered) -> Iterator[Span]:
         and text.rfind("\n", 0, min(breaks)) < min(breaks) - 30
     ):
         breaks = set()  # A citation that was wrapped onto the next line.
+    if breaks:
+        breaks |= {match.start() for match in _NUMBERED_LINE.finditer(text, min(breaks))}
     for start, end, style in prose.styles:
         opens_line = style == "bold" and text[start - 1 : start] in "\n"
         if (

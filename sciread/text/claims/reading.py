@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sciread.records.outputs import Output, Span
 from sciread.text.claims.cutting import Piece, cut_text
 from sciread.text.claims.references import may_have_entries
+from sciread.text.claims.titles import bare
 from sciread.text.markup.parsing import ParsedText, parse_text
 from sciread.text.markup.rendered import Rendered
 
@@ -45,8 +46,8 @@ def read_claim(output: Output, number: int) -> Claim:
     shown = parsed.render(*span).stripped()
     if piece is None or piece.stem is None or piece.stem.end > span.start:
         return Claim(span, shown, is_reference=bool(piece and piece.role == "reference"))
-    stem = " ".join(parsed.render(*piece.stem).text.split())[-_MAX_STEM_CHARS:]
-    return Claim(span, shown, piece.stem, stem if stem.endswith((":", "：")) else f"{stem.rstrip('.;,')}:")
+    stem = bare(" ".join(parsed.render(*piece.stem).text.split())[-_MAX_STEM_CHARS:])
+    return Claim(span, shown, piece.stem, f"{stem.rstrip(';,')}:")
 
 
 def reference_claims(output: Output) -> frozenset[int]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sciread.text.claims.grammar import has_subject_and_verb
 from sciread.text.claims.lines import Line
+from sciread.text.claims.talk import is_closing
 from sciread.text.markup.parsing import has_markup
 
 HEADING = re.compile(
@@ -17,6 +18,7 @@ _RUN_IN_HEADING = re.compile(rf"(?:{HEADING.pattern})(?<=[:：])\s*", re.I)
 _LABEL = re.compile(
     r"(?:\[[^\[\]\n]{1,60}\]:?|[⁰¹²³⁴⁵⁶⁷⁸⁹]+)\s*(?=[^\sa-z,.;\[]|\[\d+\]\S|http|www|doi|arxiv|van |de )"
 )
+_NUMBER = re.compile(r"\[\d+\] ")
 _SURNAME = r"(?:(?:van|von|de|der|den|del|di|da|la|le) ){0,2}[^\W\da-z_][\w'’-]+(?: [^\W\da-z_][\w'’-]+)?"
 _INITIALS = r"(?:[^\W\da-z_]\. ?-?){1,4}"
 _YEAR = r"(?:1[89]|20)\d\d[a-z]?"
@@ -65,7 +67,10 @@ def find_entries(lines: Sequence[Line]) -> dict[int, int]:
             under_heading, first = bool(HEADING.fullmatch(line.text)), -1
             continue
         in_company = _has_company(lines, place, labelled if labelled[place] else plain)
-        if plain[place] or (labelled[place] and (under_heading or in_company)):
+        is_next = (
+            first >= 0 and labelled[first] and _NUMBER.match(line.text) and line.block is lines[first].block
+        )
+        if plain[place] or is_next or (labelled[place] and (under_heading or in_company)):
             is_entry = True
         elif first >= 0 and _continues(lines, first, place, labelled):
             entries[first] = place
@@ -109,6 +114,8 @@ def _has_company(lines: Sequence[Line], place: int, is_alike: Sequence[bool]) ->
 def _continues(lines: Sequence[Line], first: int, place: int, labelled: Sequence[bool]) -> bool:
     """Whether a line is more of the entry that starts at `first`."""
     entry, line = lines[first], lines[place]
+    if is_closing(line.text, is_set_apart=False):
+        return False
     if line.block is entry.block:
         return entry.is_item or labelled[first] or bool(_BARE_ADDRESS.match(line.text))
     return labelled[first] and any(labelled[place + 1 : first + _MAX_LINES_IN_ENTRY // 3])

@@ -7,7 +7,7 @@ from sciread.text.claims.grammar import (
     has_quantity,
     has_subject_and_verb,
     is_title_case,
-    may_open_with_verb,
+    stands_alone,
     words_of,
 )
 from sciread.text.claims.lines import Line
@@ -20,6 +20,7 @@ _SECTION = re.compile(
     r"conclusions?|(?:(?:main|key|our) )?contributions|tl;? ?dr|references|bibliography",
     re.I,
 )
+_PLACE = re.compile(rf"[\w ]{{1,20}}: +(?:{_SECTION.pattern}|(?:section|page|p\.) ?\d[^,;]{{0,60}})", re.I)
 _NUMBERING = re.compile(r"(?:\d{1,2}(?:\.\d{1,2})*\.?|[IVX]{1,4}\.|[A-H]\.) +(?=[^\sa-z\d%×])")
 _CITATIONS = r"(?: ?\[[\d,; –-]{1,40}\]){0,20}"
 _ENDING = re.compile(rf"[.:：]?{_CITATIONS}[.:：]?{_CITATIONS}\Z")
@@ -54,6 +55,11 @@ def states_something(title: str) -> bool:
         return False
     is_sentence = len(words_of(title)) > _MAX_TITLE_WORDS or "。" in title
     return is_sentence or has_quantity(title) or any(map(has_subject_and_verb, title.split(": ", 1)))
+
+
+def is_place(text: str) -> bool:
+    """Whether a line only says where a quotation is from: "Context: Section 2"."""
+    return _PLACE.fullmatch(text) is not None and not has_subject_and_verb(text.partition(": ")[2])
 
 
 def is_title(line: Line, below: Line | None) -> bool:
@@ -139,31 +145,5 @@ def _label_with_stop(text: str) -> Label | None:
 
 def needs_label(rest: str, label: str) -> bool:
     """Whether what follows a label says too little without it, as in "RoofSet: Has seven tasks"."""
-    if _SECTION.fullmatch(bare(label)) or rest[0] in "\"“‘'":
-        return False
-    if has_subject_and_verb(rest):
-        return may_open_with_verb(rest)
-    words = words_of(rest)
-    opens_like_sentence = bool(words) and words[0] in _OPENERS and len(words) > 6
-    return not opens_like_sentence and rest.isascii() | (len(words) > 3)
-
-
-_OPENERS = frozenset(
-    (
-        "The",
-        "This",
-        "These",
-        "Those",
-        "Our",
-        "Their",
-        "Its",
-        "In",
-        "By",
-        "For",
-        "With",
-        "As",
-        "To",
-        "While",
-        "When",
-    )
-)
+    is_unspaced = not rest.isascii() and " " not in rest[:12]  # Its grammar cannot be told.
+    return not (_SECTION.fullmatch(bare(label)) or is_unspaced or stands_alone(rest))
