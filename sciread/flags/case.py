@@ -39,7 +39,9 @@ class Case:
         self.words = words(self.text)
         self.terms = list(filter(None, map(term, self.words)))
         similarity = similarity_to(self.text) if similarity_to and self.terms and index.passages else None
-        self.evidence = index.search(self.terms, self.citations, MAX_EVIDENCE_PASSAGES, similarity)
+        self.evidence = index.search(
+            self.terms, index.works_cited(self.citations), MAX_EVIDENCE_PASSAGES, similarity
+        )
         """The best passages, best first."""
         self.closest = self.evidence[:MAX_CLOSEST_PASSAGES]
         phrase = f" {' '.join(self.words)} "

@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from sciread.flags.claim import claim_to_check
 from sciread.records.flags import Passage
-from sciread.records.outputs import Span
+from sciread.records.outputs import Output, Span
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, find_citations, match_citation
 from sciread.text.numbers import agrees, bounds, find_numbers
@@ -150,24 +151,34 @@ class SourceIndex:
     def rank(self, claim: str, limit: int = 5) -> list[Passage]:
         """The best evidence for a claim, best first. Empty if no passage shares a word with it."""
         citations = find_citations(claim)
-        found = self.search(terms(blank_citations(claim, citations)), citations, limit)
+        found = self.search(terms(blank_citations(claim, citations)), self.works_cited(citations), limit)
         return [self.passages[position] for position in found]
+
+    def rank_claim(self, output: Output, number: int, limit: int = 5) -> list[Passage]:
+        """The best evidence for a claim of an output, as it is read and with where its citations lead."""
+        claim = claim_to_check(output, number, self.related)
+        return [self.passages[position] for position in self.search(terms(claim.text), claim.works, limit)]
+
+    def works_cited(self, citations: Sequence[Citation]) -> list[int]:
+        """The positions of the related papers that these citations refer to."""
+        found = (match_citation(citation, self.related) for citation in citations)
+        return [work for work in found if work is not None]
 
     def search(
         self,
         wanted: Sequence[str],
-        citations: Sequence[Citation] = (),
+        works: Sequence[int] = (),
         limit: int = 5,
         similarity: Similarity | None = None,
     ) -> list[int]:
-        """The positions of the best passages for some terms. The works that are cited come first."""
+        """The positions of the best passages for some terms. Those of the related papers `works` come first."""
         weights = {each: self.weight(each) for each in wanted if self.positions_of(each)}
         totals: dict[int, int] = {}
         for each, weight in weights.items():
             for position in self.positions_of(each):
                 totals[position] = totals.get(position, 0) + weight
         scores = {position: total * self._length_factors[position] for position, total in totals.items()}
-        chosen = self._cited_passages(citations, scores)[:limit] if citations else []
+        chosen = self._cited_passages(works, scores)[:limit] if works else []
         ranked = sorted(sorted(scores), key=scores.__getitem__, reverse=True)
         candidates = ranked[: max(_MAX_CANDIDATES, limit)]
         bonus: dict[int, float] = {}
@@ -229,11 +240,11 @@ class SourceIndex:
         opening = range(total if total <= _MAX_PASSAGES_TO_EMBED_ALL else _MAX_CANDIDATES // 2)
         return [position for position in dict.fromkeys([*nearby, *opening]) if position not in candidates]
 
-    def _cited_passages(self, citations: Sequence[Citation], scores: dict[int, float]) -> list[int]:
+    def _cited_passages(self, works: Sequence[int], scores: dict[int, float]) -> list[int]:
         """The best passage of each related paper that is cited: from its abstract, if it has one."""
         found = []
-        for work in dict.fromkeys(match_citation(citation, self.related) for citation in citations):
-            if work is not None and (own := self.positions_of_work(work)):
+        for work in dict.fromkeys(works):
+            if own := self.positions_of_work(work):
                 found.append(max(own, key=lambda position: scores.get(position, 0.0)))
         return sorted(found, key=lambda position: -scores.get(position, 0.0))
 

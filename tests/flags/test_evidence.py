@@ -1,8 +1,12 @@
 import subprocess
 import sys
 
+import pytest
+
 from sciread.flags.evidence import SourceIndex, shared_words
+from sciread.records.outputs import Output
 from sciread.records.papers import Work
+from sciread.text.claims import split_claims
 from sciread.text.sources import SourcePart
 
 SOURCE = (
@@ -48,6 +52,42 @@ def test_a_citation_leads_to_that_abstract():
     for cited in ("(Lee, 2020)", "[2]"):
         found = ranked(f"Routers are trained once {cited}.", parts, related)
         assert [each.field for each in found[:2]] == ["related[1].abstract", "abstract"]
+
+
+def ranked_claim(text, number, parts=None, related=()):
+    output = Output("one", "paper", text, split_claims(text))
+    return SourceIndex(parts or [SourcePart("source", SOURCE)], related).rank_claim(output, number)
+
+
+def test_an_item_is_ranked_with_its_stem_and_without_its_markup():
+    text = (
+        "Pruning twelve experts costs:\n\n- **little** [time](https://example.org/memory/falls/half)\n- much"
+    )
+    found = [each.text for each in ranked_claim(text, 1)]
+    assert found[0] == "Pruning twelve experts costs little accuracy."
+    assert "Memory falls by half." not in found
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("Routers are trained once [1].\n\nReferences\n[1] A. Lee. Gates that open slowly. 2020.", 1),
+        ("Routers are trained once [1].\n\nReferences\n[1] A. Lee. Gates that open slowly. 2020.", 2),
+        ("Routers are trained once<sup>2</sup>.", 1),
+        ("Routers are trained once ([Lee, 2020](https://example.org/a)).", 1),
+        ("Routers are trained once \\citep{lee2020gates}.", 1),
+    ],
+)
+def test_every_form_of_citation_leads_to_that_abstract(text, number):
+    related = [
+        Work("Doors that shut fast", authors=("Bo Kim",), year=2019),
+        Work("Gates that open slowly", authors=("Ann Lee",), year=2020),
+    ]
+    parts = [
+        SourcePart("abstract", SOURCE),
+        *(SourcePart(f"related[{n}].abstract", f"Hinge {n} works.") for n in (0, 1)),
+    ]
+    assert ranked_claim(text, number, parts, related)[0].field == "related[1].abstract"
 
 
 def test_text_without_punctuation_is_ranked_in_pieces():
