@@ -65,6 +65,25 @@ def value_range(store: Store, task: str, metric: str, signature: str) -> tuple[f
     return None if low is None else (low, high)
 
 
+def move(store: Store, score: Score, signature: str | None) -> None:
+    """Put a stored score under another signature, unless the output has one there. With None, forget it."""
+    where = "WHERE output = :output AND metric = :metric AND signature = :old AND batch NOT IN hidden"
+    parameters = {"output": score.output, "metric": score.metric, "old": score.signature, "new": signature}
+    with store.write():
+        if signature is not None:
+            store.execute(f"UPDATE OR IGNORE score_rows SET signature = :new {where}", parameters)
+        store.execute(f"DELETE FROM score_rows {where}", parameters)
+
+
+def undeclare_unused(store: Store, measures: Iterable[Measure]) -> None:
+    """Forget those of some metrics that have no scores."""
+    for measure in measures:
+        key = [measure.name, measure.signature]
+        if not store.row("SELECT 1 FROM score_rows WHERE metric = ? AND signature = ? LIMIT 1", key):
+            with store.write():
+                store.execute("DELETE FROM measures WHERE name = ? AND signature = ?", key)
+
+
 def drop(store: Store, output: str, metrics: Iterable[tuple[str, str]]) -> None:
     """Forget an output's computed scores of some (metric, signature) pairs. Imported ones stay."""
     with store.write():

@@ -89,7 +89,7 @@ def _print_outcome(outcome: FlagOutcome) -> None:
         say(f"Could not check {count(number, 'claim')}: {cause}.")
     if outcome.unchecked_citations:
         citations = count(outcome.unchecked_citations, "citation")
-        say(f"Could not check {citations}, for want of related papers with their authors.")
+        say(f"Could not check {citations}, for want of related papers that they can be matched with.")
     for cause, number in outcome.unanswered.most_common(3):
         warn(f"The judge gave no answer for {count(number, 'claim')}: {one_line(cause, 200)}")
     if outcome.unanswered:

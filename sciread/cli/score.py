@@ -83,6 +83,16 @@ def score(
         _print_outcome(outcome)
     elif outcome.labels:
         say(outcome.labels)
+    if outcome.dropped:
+        again = "A run without --where and --assigned computes the rest again." if where or assigned else ""
+        warn(
+            f"Dropped {count(outcome.dropped, 'stale score')}: reasoning and tokens are not scored. {again}".strip()
+        )
+    if outcome.with_reasoning:
+        stale = ", ".join(outcome.with_reasoning)
+        warn(
+            f"Some scores of {stale} still include reasoning or tokens. Name them in --metrics to mend that."
+        )
     for names, cause in outcome.stopped:
         warn(f"sciread: {', '.join(names)} did not finish. {cause}")
     if outcome.stopped:

@@ -1,17 +1,18 @@
 """A claim beside its evidence: what every check is given, and what it gives back."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from sciread.flags.evidence import Similarity, SourceIndex, blank_citations
+from sciread.flags.evidence import Similarity, SourceIndex
 from sciread.records.flags import Reason
-from sciread.text.citations import find_citations
 from sciread.text.display import one_line
-from sciread.text.terms import placed_terms, term, words
+from sciread.text.statements import Statement, blanked
+from sciread.text.terms import placed_terms, term, terms, words
 
-_CITATION_LEFTOVERS = re.compile(r" ?[(\[](?:e\.g\.|see|cf\.|[\s,;])*[)\]]| (?=[.,;])")
+_TITLE_WORD = re.compile(r"(?<![\w-])[^\W\d_][a-z]+(?:-[A-Z]?[a-z]+)*(?![\w-])|\A\d{1,2}(?:\.\d+)*\.? ")
+"""A word that is not spelled as a name is, or a heading's number."""
 _MAX_QUOTED_CHARS = 60
 MAX_EVIDENCE_PASSAGES = 5
 """The most passages that are kept as evidence for a claim."""
@@ -30,18 +31,15 @@ class Case:
     """A claim, split into words and terms, with its evidence. Passages go by their positions in `index`."""
 
     def __init__(
-        self, claim: str, index: SourceIndex, similarity_to: Callable[[str], Similarity] | None = None
+        self, claim: Statement, index: SourceIndex, similarity_to: Callable[[str], Similarity] | None = None
     ) -> None:
         self.claim, self.index = claim, index
-        self.citations = find_citations(claim)
-        self.text = blank_citations(claim, self.citations) if self.citations else claim
-        """The claim with blanks for its citations."""
+        self.text = blanked(claim.text, [*claim.not_words, *_unknown_title_words(claim, index)])
+        """The claim with blanks for all that is not checked as words."""
         self.words = words(self.text)
         self.terms = list(filter(None, map(term, self.words)))
         similarity = similarity_to(self.text) if similarity_to and self.terms and index.passages else None
-        self.evidence = index.search(
-            self.terms, index.works_cited(self.citations), MAX_EVIDENCE_PASSAGES, similarity
-        )
+        self.evidence = index.search(self.terms, index.works_of(claim), MAX_EVIDENCE_PASSAGES, similarity)
         """The best passages, best first."""
         self.closest = self.evidence[:MAX_CLOSEST_PASSAGES]
         phrase = f" {' '.join(self.words)} "
@@ -58,18 +56,6 @@ class Case:
         """The terms with their offsets."""
         return [(each, start, end) for each, start, end in placed_terms(self.text) if each]
 
-    @property
-    def statement(self) -> str:
-        """The claim as a sentence without citations: "Lee (2020) prunes" as "Prior work prunes"."""
-        if not self.citations:
-            return self.claim
-        text = self.claim
-        for start, end in sorted({citation.span for citation in self.citations}, reverse=True):
-            cited = self.claim[start:end]
-            narrative = not cited.startswith("[") and cited.endswith((")", "]", "al.", "al"))
-            text = text[:start] + ("prior work" if narrative else "") + text[end:]
-        return " ".join(_CITATION_LEFTOVERS.sub("", text).split())
-
     def overlap(self, position: int) -> float:
         """The share of the claim's `content_terms` that a passage has."""
         return len(self.content_terms & self.index.terms[position]) / max(1, len(self.content_terms))
@@ -79,7 +65,15 @@ class Case:
 
     def quoted(self, start: int, end: int) -> str:
         """A stretch of the claim, short enough to quote in a reason."""
-        return one_line(self.claim[start:end], _MAX_QUOTED_CHARS)
+        return one_line(self.claim.text[start:end], _MAX_QUOTED_CHARS)
+
+
+def _unknown_title_words(claim: Statement, index: SourceIndex) -> Iterator[tuple[int, int]]:
+    """The plain words of an added heading or column's name that the source lacks: it need not say "Findings"."""
+    for start, end in claim.titles:
+        for match in _TITLE_WORD.finditer(claim.text, start, end):
+            if not all(map(index.positions_of, terms(match[0]))) or match[0][0].isdigit():
+                yield match.span()
 
 
 def comma_list(items: Sequence[str], limit: int = 3) -> str:

@@ -16,15 +16,18 @@ from sciread.flags.names import NameCheck
 from sciread.flags.numbers import NumberCheck
 from sciread.flags.overclaims import check_overclaims
 from sciread.flags.polarity import check_polarity
+from sciread.flags.references import KnownWorks
 from sciread.records.flags import Passage, Reason
 from sciread.records.papers import Work
 from sciread.text.sources import SourcePart
+from sciread.text.statements import Statement, as_statement
 
 if TYPE_CHECKING:
     from sciread.flags.meaning import Embed
 
 MAX_CLAIM_CHARS = 3000
 _MIN_LOG_ODDS_TO_EXPLAIN = -2.5
+_FOUND_ENTRY_LOG_ODDS = -5.0
 _CJK_SCRIPTS = ("Cjk", "Hiragana", "Katakana", "Hangul")
 
 
@@ -33,6 +36,7 @@ class Examined:
     """What is known of a claim so far. Models add to it, and `risk.make_flag` sums it up."""
 
     claim: str
+    """As it is read. The offsets of the reasons are into the stored claim."""
     log_odds: float | None = None
     """That the claim is wrong, by its wording and any model's opinion. None if it could not be checked."""
     doubts: list[Doubt] = field(default_factory=list)
@@ -45,6 +49,13 @@ class Examined:
     """The claim without its citations."""
     copied: bool = False
     """The claim stands word for word in its evidence, and no check doubts it."""
+    is_statement: bool = True
+    """False for a reference entry or reasoning, which no model is asked about and no risk score counts."""
+
+    @property
+    def can_be_weighed(self) -> bool:
+        """Whether a model's opinion of its support is wanted."""
+        return self.is_statement and self.log_odds is not None
 
 
 @cache
@@ -70,9 +81,12 @@ def main_script(text: str) -> str | None:
 class Checker:
     """Runs the checks on claims against one source. With `embed`, evidence is ranked by meaning too."""
 
-    def __init__(self, index: SourceIndex, embed: "Embed | None" = None) -> None:
+    def __init__(
+        self, index: SourceIndex, embed: "Embed | None" = None, bibliography: Sequence[Work] = ()
+    ) -> None:
         self.index = index
-        self._citations = CitationCheck(index)
+        self._known = KnownWorks(index.related, bibliography)
+        self._citations = CitationCheck(index, self._known)
         self._checks = (NumberCheck(index), NameCheck(index), check_polarity, check_overclaims)
         self._ranker = None
         if embed is not None:
@@ -89,16 +103,41 @@ class Checker:
             return "the source is only a title" if titled else "the source is empty"
         return None if script == "Latin" else f"the source is in {script} script"
 
-    def examine(self, claim: str) -> Examined:
+    def examine(self, claim: str | Statement) -> Examined:
         """Find a claim's evidence and all that speaks against it, or why it cannot be checked."""
-        if len(claim) > MAX_CLAIM_CHARS:
-            return _unchecked(Examined(claim), f"the claim has over {MAX_CLAIM_CHARS:,} characters")
-        problem, script = self._source_problem, main_script(claim)
+        text = claim if isinstance(claim, str) else claim.text
+        if len(text) > MAX_CLAIM_CHARS and (isinstance(claim, str) or claim.kind == "statement"):
+            return _unchecked(Examined(text), f"the claim has over {MAX_CLAIM_CHARS:,} characters")
+        read = as_statement(claim, self.index.related)
+        if read.kind == "set aside":
+            return _unchecked(
+                Examined(text, is_statement=False), "the claim is the model's reasoning, or a token"
+            )
+        if read.kind == "reference":
+            return self._look_up(read)
+        result = self._check(read)
+        if read.stored:
+            result.doubts = [Doubt(strength, _in_stored(reason, read)) for strength, reason in result.doubts]
+            result.wording_reason = result.wording_reason and _in_stored(result.wording_reason, read)
+        return result
+
+    def _look_up(self, entry: Statement) -> Examined:
+        """Examine a reference entry. Its evidence is the related paper that it names."""
+        own = [self.index.positions_of_work(work) for work in self.index.works_of(entry)]
+        evidence = [
+            self.index.passages[each] for positions in own for each in positions[:MAX_CLOSEST_PASSAGES]
+        ]
+        doubt = self._known.doubt(entry.cited[0].entry, "")
+        log_odds, doubts = (None, [doubt]) if doubt else (_FOUND_ENTRY_LOG_ODDS, [])
+        return Examined(entry.text, log_odds, doubts, evidence=evidence, is_statement=False)
+
+    def _check(self, claim: Statement) -> Examined:
+        problem, script = self._source_problem, main_script(claim.text)
         if problem is None and script not in ("Latin", None):
             problem = f"the claim is in {script} script"
         case = Case(claim, self.index, None if problem else self._ranker)
         passages = self.index.passages
-        result = Examined(claim, evidence=[passages[position] for position in case.evidence])
+        result = Examined(claim.text, evidence=[passages[position] for position in case.evidence])
         if problem:
             return _unchecked(result, problem)
         result.context = [passages[position] for position in case.surroundings[len(case.evidence) :]]
@@ -115,7 +154,7 @@ class Checker:
         result.log_odds = wording.log_odds(case)
         if result.log_odds > _MIN_LOG_ODDS_TO_EXPLAIN:
             result.wording_reason = wording.explain(case, [doubt.reason for doubt in result.doubts])
-        result.statement = case.statement
+        result.statement = claim.without(claim.not_words)
         result.copied = case.copied and not result.doubts
         return result
 
@@ -123,9 +162,11 @@ class Checker:
 class OutputClaims(NamedTuple):
     """The claims of one output, with what they are checked against."""
 
-    claims: Sequence[str]
+    claims: Sequence[str | Statement]
     parts: tuple[SourcePart, ...]
     related: tuple[Work, ...] = ()
+    bibliography: tuple[Work, ...] = ()
+    """Further works that a reference entry may name."""
 
 
 def examine_all(texts: Sequence[OutputClaims], embed: "Embed | None" = None) -> list[list[Examined]]:
@@ -136,14 +177,20 @@ def examine_all(texts: Sequence[OutputClaims], embed: "Embed | None" = None) -> 
     cached_index_part = cache(index_part)
 
     @cache
-    def examiner(parts: tuple[SourcePart, ...], related: tuple[Work, ...]) -> Callable[[str], Examined]:
-        return cache(Checker(SourceIndex(parts, related, cached_index_part), embed).examine)
+    def examiner(
+        parts: tuple[SourcePart, ...], related: tuple[Work, ...], bibliography: tuple[Work, ...]
+    ) -> Callable[[str | Statement], Examined]:
+        return cache(Checker(SourceIndex(parts, related, cached_index_part), embed, bibliography).examine)
 
     results = []
-    for claims, parts, related in texts:
-        examined = map(examiner(parts, related), claims)
+    for claims, parts, related, bibliography in texts:
+        examined = map(examiner(parts, related, bibliography), claims)
         results.append([replace(each, doubts=list(each.doubts)) for each in examined])  # Models add to these.
     return results
+
+
+def _in_stored(reason: Reason, claim: Statement) -> Reason:
+    return Reason(reason.kind, reason.text, *claim.to_stored(reason.start, reason.end))
 
 
 def _unchecked(result: Examined, cause: str) -> Examined:

@@ -6,40 +6,58 @@ from itertools import groupby
 
 from sciread.flags.case import Case, Doubt, comma_list
 from sciread.flags.evidence import SourceIndex
+from sciread.flags.references import KnownWorks
 from sciread.records.flags import Reason
-from sciread.text.citations import Citation, can_match, find_citations, match_citation, works_by_authors
+from sciread.text.citations import Citation, can_match, find_citations, works_by_authors
 from sciread.text.display import count
+from sciread.text.statements import Cited
 from sciread.text.terms import fold, terms
 
 _MIN_TERMS_FOR_TOPIC = 5
 
 
 class CitationCheck:
-    """Checks a claim's citations against the related papers and the source's own citations."""
+    """Checks a claim's citations against the output's own list, the related papers and the source's own citations."""
 
-    def __init__(self, index: SourceIndex) -> None:
-        self._index = index
+    def __init__(self, index: SourceIndex, known: KnownWorks) -> None:
+        self._index, self._known = index, known
         self._citations_by_passage: dict[int, list[Citation]] = {}
 
     def __call__(self, case: Case) -> Iterator[Doubt]:
-        related = self._index.related
-        for (start, end), group in groupby(case.citations, key=lambda citation: citation.span):
+        for (start, end), group in groupby(case.claim.cited, key=lambda cited: cited.citation.span):
             unknown = []
-            for citation in group:
-                if (work := match_citation(citation, related)) is not None:
-                    yield from self._check_topic(case, citation, work)
-                elif not self._source_cites(citation):
-                    unknown.append(citation)
-            if not unknown:
-                continue
-            numeric = unknown[0].number is not None
-            shown = comma_list([each.label for each in unknown], 5) if numeric else case.quoted(start, end)
-            if can_match(unknown[0], related):
-                text = f"{shown} is not among the related papers{self._hint(unknown[0])}"
-                yield Doubt(0.8, Reason("citation", text, start, end))
-            else:
-                cause = "the related papers have no authors" if related else "no related papers were given"
-                yield Doubt(0.0, Reason("unchecked", f"could not check {shown}: {cause}", start, end))
+            for cited in group:
+                if cited.work is not None:
+                    yield from self._check_topic(case, cited, cited.work)
+                elif cited.entry:
+                    yield from filter(None, [self._known.doubt(cited.entry, cited.label, start, end)])
+                elif (
+                    cited.is_unlisted
+                    or cited.form in ("key", "link")
+                    or not self._source_cites(cited.citation)
+                ):
+                    unknown.append(cited)
+            if unknown:
+                yield self._doubt_unknown(case, unknown)
+
+    def _doubt_unknown(self, case: Case, unknown: list[Cited]) -> Doubt:
+        """Doubt the works of one citation that lead nowhere, if the study has enough to tell."""
+        related, first = self._index.related, unknown[0]
+        start, end = first.citation.span
+        by_label = first.citation.number is not None or first.form == "key"
+        shown = comma_list([each.label for each in unknown], 5) if by_label else case.quoted(start, end)
+        if first.is_unlisted:
+            return Doubt(
+                0.8, Reason("citation", f"{shown} has no entry in the output's own list", start, end)
+            )
+        if related and first.form in ("key", "link"):
+            cause = f"no related paper is known by this {first.form}"
+        elif can_match(first.citation, related):
+            text = f"{shown} is not among the related papers{self._hint(first.citation)}"
+            return Doubt(0.8, Reason("citation", text, start, end))
+        else:
+            cause = "the related papers have no authors" if related else "no related papers were given"
+        return Doubt(0.0, Reason("unchecked", f"could not check {shown}: {cause}", start, end))
 
     def _hint(self, citation: Citation) -> str:
         """The end of a reason: what the related papers have in place of an unknown citation."""
@@ -71,7 +89,7 @@ class CitationCheck:
         positions = (set(self._index.positions_of(each)) for each in (*terms(author), str(citation.year)))
         return single_author and bool(set.intersection(*positions))
 
-    def _check_topic(self, case: Case, citation: Citation, work: int) -> Iterator[Doubt]:
+    def _check_topic(self, case: Case, cited: Cited, work: int) -> Iterator[Doubt]:
         """Doubt a citation whose paper's title and abstract share no term with the claim."""
         paper = self._index.related[work]
         if (
@@ -81,5 +99,5 @@ class CitationCheck:
         ):
             return
         if case.content_terms.isdisjoint(terms(f"{paper.title} {paper.abstract}")):
-            text = f"the abstract of {citation.label} shares no word with the claim"
-            yield Doubt(0.35, Reason("citation", text, citation.start, citation.end))
+            text = f"the abstract of {cited.label} shares no word with the claim"
+            yield Doubt(0.35, Reason("citation", text, *cited.citation.span))

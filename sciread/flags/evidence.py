@@ -7,18 +7,25 @@ import heapq
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from sciread.flags.claim import claim_to_check
 from sciread.records.flags import Passage
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Work
-from sciread.text.citations import Citation, find_citations, match_citation
+from sciread.text.claims import work_named_in
 from sciread.text.numbers import agrees, bounds, find_numbers
 from sciread.text.sentences import split_sentences, trim
 from sciread.text.sources import SourcePart
+from sciread.text.statements import (
+    Statement,
+    as_statement,
+    blanked,
+    has_source_markup,
+    read_source,
+    read_statement,
+)
 from sciread.text.terms import placed_terms, term, terms, words
 
 Similarity = Callable[[Sequence[int]], Sequence[float]]
@@ -53,12 +60,17 @@ def _idf(frequency: int, total: int) -> int:
     return math.ceil(_WEIGHT_SCALE * math.log(1 + (total - frequency + 0.5) / (frequency + 0.5)))
 
 
-def blank_citations(claim: str, citations: Sequence[Citation]) -> str:
-    """The claim with its citations blanked out, so that offsets still hold."""
-    characters = list(claim)
-    for start, end in {citation.span for citation in citations}:
-        characters[start:end] = " " * (end - start)
-    return "".join(characters)
+def _as_read(passages: Iterable[Passage], text: str) -> Iterator[Passage]:
+    """Passages with their words in place of their stored text. Those that are only markup are left out."""
+    for passage in passages:
+        if shown := read_source(text, passage.start, passage.end).text.strip():
+            yield passage._replace(text=shown)
+
+
+def as_stored(passages: Iterable[Passage], parts: Sequence[SourcePart]) -> list[Passage]:
+    """Passages of an index with the stored text that their offsets enclose."""
+    texts = dict(parts)
+    return [Passage(field, start, end, texts[field][start:end]) for field, start, end, _ in passages]
 
 
 class IndexedPart(NamedTuple):
@@ -74,6 +86,8 @@ class IndexedPart(NamedTuple):
 def index_part(part: SourcePart) -> IndexedPart:
     """Split one part of a source into passages, and index their terms."""
     passages = list(_passages(*part))
+    if has_source_markup(part.text):
+        passages = list(_as_read(passages, part.text))
     passage_words = [words(passage.text) for passage in passages]
     passage_terms = [set(map(term, each)) for each in passage_words]
     postings = defaultdict[str, list[int]](list)
@@ -87,7 +101,8 @@ def index_part(part: SourcePart) -> IndexedPart:
 class SourceIndex:
     """A search index of the sentences of one source. Build it once, and ask it about each claim.
 
-    A passage's position is its place in `passages`, `words` and `terms`.
+    A passage's position is its place in `passages`, `words` and `terms`. There it has its stored offsets,
+    but its text as it is read: see `as_stored`.
     """
 
     def __init__(
@@ -150,18 +165,20 @@ class SourceIndex:
 
     def rank(self, claim: str, limit: int = 5) -> list[Passage]:
         """The best evidence for a claim, best first. Empty if no passage shares a word with it."""
-        citations = find_citations(claim)
-        found = self.search(terms(blank_citations(claim, citations)), self.works_cited(citations), limit)
-        return [self.passages[position] for position in found]
+        return self._rank(as_statement(claim, self.related), limit)
 
     def rank_claim(self, output: Output, number: int, limit: int = 5) -> list[Passage]:
         """The best evidence for a claim of an output, as it is read and with where its citations lead."""
-        claim = claim_to_check(output, number, self.related)
-        return [self.passages[position] for position in self.search(terms(claim.text), claim.works, limit)]
+        return self._rank(read_statement(output, number, self.related), limit)
 
-    def works_cited(self, citations: Sequence[Citation]) -> list[int]:
-        """The positions of the related papers that these citations refer to."""
-        found = (match_citation(citation, self.related) for citation in citations)
+    def _rank(self, claim: Statement, limit: int) -> list[Passage]:
+        found = self.search(terms(blanked(claim.text, claim.not_words)), self.works_of(claim), limit)
+        return as_stored((self.passages[position] for position in found), self.parts)
+
+    def works_of(self, claim: Statement) -> list[int]:
+        """The positions of the related papers that a claim cites, or that it names if it is a reference entry."""
+        is_entry = claim.kind == "reference"
+        found = (work_named_in(each.entry, self.related) if is_entry else each.work for each in claim.cited)
         return [work for work in found if work is not None]
 
     def search(

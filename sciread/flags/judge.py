@@ -11,6 +11,7 @@ from sciread.records.papers import Work
 from sciread.text.citations import surname
 from sciread.text.display import one_line
 from sciread.text.sources import SourcePart
+from sciread.text.statements import read_source
 
 _SYSTEM = f"You check claims about a research paper against its source. {DATA_RULE}"
 _TASK = """\
@@ -44,8 +45,9 @@ def find_quotation(quotation: str, parts: Sequence[SourcePart]) -> Passage | Non
     gap = r"[^\w%<>=≤≥]{0,12}?(?!(?<=\s[-−])\d)(?!(?<=\d[.,])\d)"
     pattern = re.compile(rf"(?<!\w)(?<!\d[.,]){gap.join(map(re.escape, pieces))}(?!\w|[.,]\d)", re.I)
     for field, text in parts:
-        if match := pattern.search(text):
-            return Passage(field, *match.span(), match.group())
+        shown = read_source(text)
+        if match := pattern.search(shown.text):
+            return Passage(field, *shown.to_stored(*match.span()), match.group())
     return None
 
 
@@ -68,7 +70,8 @@ def judge_claim(
     passages = dict.fromkeys([*examined.evidence, *examined.context])
     best_first = "\n".join(_attributed(each.field, each.text, related) for each in passages)
     whole = sum(len(part.text) for part in parts) <= _MAX_WHOLE_SOURCE_CHARS
-    source = "\n".join(_attributed(*part, related) for part in parts) if whole else best_first
+    texts = (_attributed(field, read_source(text).text, related) for field, text in parts)
+    source = "\n".join(texts) if whole else best_first
 
     def build(text: str) -> ChatRequest:
         prompt = f"{quote('source', text)}\n\n{quote('claim', examined.claim)}\n\n{_TASK}"

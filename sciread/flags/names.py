@@ -9,6 +9,7 @@ from sciread.flags.case import Case, Doubt, comma_list
 from sciread.flags.evidence import SourceIndex
 from sciread.records.flags import Reason
 from sciread.text.sentences import word_set
+from sciread.text.statements import read_source
 from sciread.text.terms import NUMBER_WORDS, STOP_WORDS, fold, term, terms, words
 
 # Words in plain lower case are passed over at once.
@@ -124,7 +125,7 @@ class NameCheck:
     @cached_property
     def _folded_source(self) -> str:
         authors = (author for work in self._index.related for author in work.authors)
-        return fold("\n".join([*(part.text for part in self._index.parts), *authors]))
+        return fold("\n".join([*(read_source(part.text).text for part in self._index.parts), *authors]))
 
     def __call__(self, case: Case) -> Iterator[Doubt]:
         names = _claimed_names(case.text)

@@ -38,7 +38,7 @@ def weigh_entailment(
     claims: Sequence[Examined], classify: Classify, premises: Callable[[Examined], list[str]] = premises
 ) -> None:
     """Add the model's opinion to what is known of each claim. A copied sentence needs no model."""
-    checkable = [each for each in claims if each.log_odds is not None]
+    checkable = [each for each in claims if each.can_be_weighed]
     pairs_by_claim = [
         [] if each.copied else [(premise, each.statement) for premise in premises(each)] for each in checkable
     ]

@@ -13,10 +13,14 @@ from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.scores import Direction
 from sciread.text import sources
+from sciread.text.markup.set_aside import answer_text, find_set_aside
 
 CombineRule = Literal["max", "mean"]
 """How the scores against several references become one."""
 _EMPTY_OUTPUT = "the output is empty"
+ONLY_REASONING = "the output is empty but for reasoning or tokens"
+SET_ASIDE = "reasoning and tokens set aside"
+"""Ends every signature in a study where any output has either."""
 _ABSENT_INPUT_NOTES = {
     "reference": "no reference",
     "source": "no source",
@@ -44,22 +48,31 @@ class MetricInput:
     paper: Paper
     output: Output
     system_abstract: str = ""
-    """What the same system wrote for the task `abstract` of this paper."""
+    """What the same system wrote for the task `abstract` of this paper, without reasoning and tokens."""
+
+    @cached_property
+    def text(self) -> str:
+        """What is scored: the output without its reasoning and tokens, and with all other markup."""
+        return answer_text(self.output.text)
 
     @property
-    def text(self) -> str:
-        return self.output.text
+    def is_only_reasoning(self) -> bool:
+        return bool(self.output.text) and not self.text
 
     @cached_property
     def references(self) -> tuple[str, ...]:
         """The texts to compare the output with, never the one that it was itself taken from."""
         output = self.output
         found = sources.references(self.paper, output)
-        if not output.copy_of:
+        if output.copy_of:
+            if output.listed and output.text.split() == " ".join(found).split():
+                return ()
+            found = tuple(text for text in found if text.split() != output.text.split())
+        if self.text == output.text:
             return found
-        if output.listed and output.text.split() == " ".join(found).split():
-            return ()
-        return tuple(text for text in found if text.split() != output.text.split())
+        # A reference that went through the same tokenizer has the same tokens, which would count as missed.
+        tokens = _set_aside(output.text)
+        return tuple(answer_text(text) if tokens & _set_aside(text) else text for text in found)
 
     @cached_property
     def parts(self) -> tuple[sources.SourcePart, ...]:
@@ -94,7 +107,7 @@ class MetricInput:
     def skip_reason(self, metric: Metric) -> str | None:
         """Why the metric cannot score this output, if that is plain without running it."""
         if not self.text.strip() and not metric.scores_empty:
-            return _EMPTY_OUTPUT
+            return ONLY_REASONING if self.is_only_reasoning else _EMPTY_OUTPUT
         for name in metric.inputs:
             if not self.texts(name):
                 if name == "reference" and sources.references(self.paper, self.output):
@@ -104,11 +117,17 @@ class MetricInput:
                 return _ABSENT_INPUT_NOTES.get(name, f"the paper has no {name}")
         return None
 
-    def digest(self, inputs: Sequence[str]) -> str:
-        """A hash that changes when the output or one of these inputs does."""
-        groups = [(self.text,), *map(self.texts, inputs)]
+    def digest(self, metric: Metric) -> str:
+        """A hash that changes when anything that a metric reads does."""
+        groups = [(self.text,), *map(self.texts, metric.reads)]
+        if metric.reading and (reading := metric.reading(self)):
+            groups.append((reading,))
         joined = "\x1d".join("\x1e".join(group) for group in groups)
         return hashlib.sha256(joined.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def _set_aside(text: str) -> set[str]:
+    return {text[start:end] for start, end, _ in find_set_aside(text)}
 
 
 @dataclass(frozen=True)
@@ -125,6 +144,8 @@ class MetricSettings:
     """What the metric's `survey` returned."""
     chat: Any = None
     """The `conversation.Chat`, for metrics that declare `chat`."""
+    sets_aside: bool = False
+    """Whether any output of the study has reasoning or tokens. It changes the signature, and no value."""
 
 
 class DefaultModel(NamedTuple):
@@ -177,6 +198,8 @@ class Metric:
     """How to install what it needs, or "" if that is there."""
     survey: Callable[[Iterable[MetricInput]], Mapping[str, Any]] | None = None
     """Reads the whole study first, for a metric whose values depend on a corpus."""
+    reading: Callable[[MetricInput], str] | None = None
+    """For a metric of claims or citations, what its value depends on besides the texts. Empty for plain prose."""
 
     @property
     def reads(self) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from sciread.errors import SciReadError
 from sciread.metrics import bertscore, registry
-from sciread.metrics.base import Metric, MetricSettings
+from sciread.metrics.base import SET_ASIDE, Metric, MetricSettings
 from sciread.models import loading
 from sciread.records.scores import Measure
 
@@ -51,6 +51,7 @@ class MetricChoice:
             "" if settings.layer is None else f"layer {settings.layer}",
             metric.detail(settings, task) if metric.detail else "",
             f"{settings.references} of references" if self._combines else "",
+            SET_ASIDE if settings.sets_aside else "",
         )
         return "|".join(filter(None, parts))
 

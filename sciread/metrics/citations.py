@@ -5,8 +5,11 @@ from functools import partial
 
 from sciread.conversation import DATA_RULE, Chat, ChatRequest, object_schema, quote
 from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings
+from sciread.records.outputs import Span
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, can_match, find_citations, match_citation
+from sciread.text.claims import cut_text
+from sciread.text.statements import Cited, blanked, citations_in, has_title, plain_citations
 
 _PROMPT = (
     "List every work that the text cites, each once. Write an author-year citation as "
@@ -43,23 +46,60 @@ def _recall(matches: _Matches, works: Sequence[Work]) -> MetricResult:
     return MetricResult(len(cited) / len(offered), note)
 
 
-def _compare(measure: _Measure, citations: Sequence[Citation], works: Sequence[Work]) -> MetricResult:
-    if not all(can_match(citation, works) for citation in citations):
-        return MetricResult(None, "the related papers have no authors to match citations with")
-    dated = {citation.authors for citation in citations if citation.year}
+def _cited(item: MetricInput) -> list[Cited]:
+    """An output's citations. An entry of its own list is where one leads, and is none itself."""
+    text = item.text
+    entries = [piece.span for piece in cut_text(text) if piece.role == "reference"]
+    starts, ends = [0, *(each.end for each in entries)], [*(each.start for each in entries), len(text)]
+    between = (Span(start, end) for start, end in zip(starts, ends, strict=True) if text[start:end].strip())
+    return [cited for span in between for cited in citations_in(text, span, item.paper.related)]
+
+
+def _reading(item: MetricInput) -> str:
+    """The citations, if markup or the output's own list make them other than its plain text's."""
+    read, plain = (
+        [(each.label, each.work, each.form, each.entry, each.is_unlisted) for each in found]
+        for found in (_cited(item), plain_citations(item.text, item.paper.related))
+    )
+    return "" if read == plain else ascii(read)
+
+
+def _can_tell(cited: Cited, works: Sequence[Work]) -> bool:
+    """Whether a failure to match means that the work is not among the related papers."""
+    if cited.entry:
+        return has_title(cited.entry) and any(work.title for work in works)
+    return cited.form not in ("key", "link")
+
+
+def _compare(measure: _Measure, found: Sequence[Cited], works: Sequence[Work]) -> MetricResult:
+    """Measure the citations. Keys and links that lead nowhere are left out, and the note names them."""
+    dated = {each.citation.authors for each in found if each.citation.year}
     matches: _Matches = {}
-    for citation in citations:
-        # A later "Lee et al." is the "Lee et al. (2020)" of before.
-        if citation.authors and not citation.year and citation.authors in dated:
-            continue
-        position = match_citation(citation, works)
-        if position is None or position not in matches.values():
-            matches[citation.label] = position
-    return measure(matches, works)
+    labels_by_entry: dict[str, str] = {}
+    unchecked: dict[str, None] = {}
+    for cited in found:
+        citation, label = cited.citation, labels_by_entry.setdefault(cited.entry or cited.label, cited.label)
+        if cited.work is None and not _can_tell(cited, works):
+            unchecked[label] = None
+        elif cited.work is None and not cited.entry and not can_match(citation, works):
+            return MetricResult(None, "the related papers have no authors to match citations with")
+        elif citation.authors and not citation.year and citation.authors in dated:
+            continue  # A later "Lee et al." is the "Lee et al. (2020)" of before.
+        elif cited.work is None or cited.work not in matches.values():
+            # Two links may have the same words.
+            is_taken = matches.get(label, cited.work) != cited.work
+            matches[f"{label} ({len(matches) + 1})" if is_taken else label] = cited.work
+    if not unchecked:
+        return measure(matches, works)
+    if not matches:
+        return MetricResult(None, "could not check: no related paper is known by the output's keys or links")
+    result = measure(matches, works)
+    note = f"{result.note}. Could not check: {'; '.join(unchecked)}"
+    return result._replace(note=note, share_read=len(matches) / (len(matches) + len(unchecked)))
 
 
 def _by_rule(measure: _Measure, items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
-    return [_compare(measure, find_citations(item.text), item.paper.related) for item in items]
+    return [_compare(measure, _cited(item), item.paper.related) for item in items]
 
 
 def _ask(measure: _Measure, chat: Chat, item: MetricInput) -> MetricResult:
@@ -74,17 +114,31 @@ def _ask(measure: _Measure, chat: Chat, item: MetricInput) -> MetricResult:
                 None, f"the model listed {written[:60]!r}, which is not a citation", retry=True
             )
         citations += found
-    # Models also list works that the text never names.
-    text = item.text.casefold()
-    numbers = {citation.number for citation in find_citations(item.text)}
+    return _compare(measure, _as_cited(citations, item), item.paper.related)
+
+
+def _as_cited(listed: Sequence[Citation], item: MetricInput) -> list[Cited]:
+    """Where the citations that a model listed lead, and those that only markup makes, which need no model.
+
+    Models also list works that the text never cites, such as the entries of its reference list.
+    """
+    works, text, by_rule = item.paper.related, item.text, _cited(item)
+    entries = [piece.span for piece in cut_text(text) if piece.role == "reference"]
+    marks = [each.citation.span for each in by_rule if each.form != "plain"]
+    body = blanked(text, [*entries, *marks]).casefold()
+    known = {each.label: each for each in by_rule}
 
     def is_named(citation: Citation) -> bool:
         if citation.authors:
-            return citation.authors[0].casefold() in text
-        return citation.number in numbers or str(citation.number) in text
+            return citation.authors[0].casefold() in body
+        return not entries and str(citation.number) in body
 
-    named = list(filter(is_named, citations))
-    return _compare(measure, named, item.paper.related)
+    found = [
+        known.get(each.label) or Cited(each, each.label, match_citation(each, works))
+        for each in listed
+        if each.label in known or is_named(each)
+    ]
+    return found + [each for each in by_rule if each.form != "plain"]
 
 
 def _by_chat(measure: _Measure, items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
@@ -101,6 +155,7 @@ METRICS = (
             partial(_by_rule, measure),
             ("related",),
             variant="parsed by rule",
+            reading=_reading,
         )
         for name, measure in _MEASURES
     ),
@@ -115,6 +170,7 @@ METRICS = (
             detail=lambda settings, task: f"model={settings.chat.model}",
             chat=True,
             by_name_only=True,
+            reading=_reading,
         )
         for name, measure in _MEASURES
     ),

@@ -10,8 +10,10 @@ from typing import Any
 
 from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, MetricSettings
 from sciread.metrics.batch_cache import BatchCache
+from sciread.metrics.claims import reading, statements
 from sciread.models import loading
 from sciread.models.nli import classifier
+from sciread.text.statements import read_source
 
 _LABELS = ("entailment", "neutral", "contradiction")
 
@@ -20,20 +22,24 @@ def _classifier(name: str) -> BatchCache[tuple[str, str], Any]:
     return BatchCache(classifier(name).classify)
 
 
-def _pairs(item: MetricInput) -> list[tuple[str, str]]:
-    """The output's (premise, hypothesis) pairs."""
-    listed = []
-    if item.output.task == "contributions":
-        listed = [item.text[start:end] for start, end in item.output.claims]
-    return [(item.system_abstract, hypothesis) for hypothesis in listed or [item.text]]
+def _pairs(item: MetricInput) -> dict[int, tuple[str, str]]:
+    """The output's (premise, hypothesis) pairs, by the number of the claim."""
+    hypotheses = statements(item)
+    if item.output.task != "contributions" or not hypotheses:
+        is_read = hypotheses and (reading(item) or item.text != item.output.text)
+        hypotheses = {1: " ".join(hypotheses.values()) if is_read else item.text}
+    premise = read_source(item.system_abstract).text
+    return {number: (premise, hypothesis) for number, hypothesis in hypotheses.items()}
 
 
 def _score(label: int, items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
     classify = loading.load_once(_classifier, settings.model)
-    probabilities = classify([pair for item in items for pair in _pairs(item)])
+    numbered = list(map(_pairs, items))
+    probabilities = classify([pair for own in numbered for pair in own.values()])
     results = []
-    for pairs in map(_pairs, items):
-        chosen = [number for number, pair in enumerate(pairs, 1) if probabilities[pair].argmax() == label]
+    for own in numbered:
+        pairs = list(own.values())
+        chosen = [number for number, pair in own.items() if probabilities[pair].argmax() == label]
         if len(pairs) == 1:
             note = f"probability {probabilities[pairs[0]][label]:.2f}"
         else:
@@ -54,6 +60,7 @@ METRICS = tuple(
         variant="likeliest label|each contribution",
         model=DefaultModel("microsoft/deberta-large-mnli", 1620),
         tasks=("tldr", "contributions"),
+        reading=lambda item: reading(item, [item.system_abstract]),
     )
     for label, name in enumerate(_LABELS)
 )

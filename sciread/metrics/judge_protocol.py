@@ -9,6 +9,7 @@ from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, Label
 from sciread.records.protocol import Question
 from sciread.records.units import UnitKind
 from sciread.text.sources import describe_source
+from sciread.text.statements import read_statement, read_statements
 
 MAX_CLAIMS_PER_REQUEST = 10
 """How many claims share a request, whose cost is mostly the source."""
@@ -19,6 +20,15 @@ def is_current(label: Label, item: MetricInput, question: Question) -> bool:
     """Whether a model's label answers today's wording, about today's kind of source."""
     same_source = label.shown.removesuffix(_CUT_SUFFIX) == describe_source(item.paper, item.output)
     return label.value is not None and label.wording == question.prompt and same_source
+
+
+def units_to_ask(item: MetricInput, question: Question) -> list[int]:
+    """The units that the model is asked about. It cannot know whether a reference exists, so no entry is one."""
+    claims = read_statements(item.output) if question.unit is UnitKind.CLAIM else []
+    left_out = {
+        n for n, each in enumerate(claims, 1) if not isinstance(each, str) and each.kind != "statement"
+    }
+    return [unit for unit in question.unit.numbers(len(item.output.claims)) if unit not in left_out]
 
 
 def _option_meanings(question: Question) -> dict[str, str]:
@@ -40,7 +50,7 @@ def _task_and_schema(
     parts = [quote("output", item.text)]
     if question.unit is UnitKind.CLAIM:
         names = [f"claim_{number}" for number in claims]
-        parts += map(quote, names, map(item.output.claim_text, claims))
+        parts += map(quote, names, (read_statement(item.output, number).text for number in claims))
         subject = "each of the claims above, which are taken from it"
         schema = object_schema(**dict.fromkeys(names, schema))
         shape = f"an object with the keys {', '.join(names)}, each holding {shape}"

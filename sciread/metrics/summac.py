@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 
 from sciread.metrics.base import DefaultModel, Metric, MetricInput, MetricResult, MetricSettings, windowed
+from sciread.metrics.claims import reading, statements
 from sciread.models.nli import CONTRADICTION, ENTAILMENT, classifier
 from sciread.text.sentences import split_sentences
+from sciread.text.statements import read_source
 
 # The summac package's limits.
 _MAX_IGNORED_CHARS = 10
@@ -15,14 +17,12 @@ _MAX_PAIR_TOKENS = 500
 
 @lru_cache(maxsize=64)
 def _sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in split_sentences(text) if end - start > _MAX_IGNORED_CHARS]
+    sentences = (read_source(text, *span).text for span in split_sentences(text))
+    return [each for each in sentences if len(each) > _MAX_IGNORED_CHARS]
 
 
 def _claims(item: MetricInput) -> dict[int, str]:
-    numbered = enumerate(item.output.claims, 1)
-    return {
-        number: item.text[start:end] for number, (start, end) in numbered if end - start > _MAX_IGNORED_CHARS
-    }
+    return {number: text for number, text in statements(item).items() if len(text) > _MAX_IGNORED_CHARS}
 
 
 def _score(
@@ -75,5 +75,6 @@ _SUMMAC = Metric(
     low=-1.0,
     variant="zero-shot|sentences|entailment minus contradiction",
     model=DefaultModel("FacebookAI/roberta-large-mnli", 1430),
+    reading=lambda item: reading(item, item.texts("source")),
 )
 METRICS = (_SUMMAC, windowed(_SUMMAC, partial(_score, max_sentences=None)))

@@ -6,7 +6,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -15,20 +15,24 @@ from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.flags import judge, methods, nli, risk
 from sciread.flags.checks import Examined, OutputClaims, examine_all
+from sciread.flags.evidence import as_stored
+from sciread.metrics.base import ONLY_REASONING
 from sciread.models import loading
 from sciread.platform import processes
 from sciread.progress import Progress, no_progress
 from sciread.records.flags import RISK_METRICS, Flag
 from sciread.records.outputs import Output
-from sciread.records.papers import Paper
+from sciread.records.papers import Paper, Work
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.store import cache as reply_cache
 from sciread.store import flags, outputs, scores
 from sciread.store.connection import Store
+from sciread.text.markup.set_aside import answer_text
 from sciread.text.sources import source_parts
+from sciread.text.statements import Statement, read_statements, reading_hash
 from sciread.workflows.study import connect, protocol_of
 
-_PAPER_FIELDS = ("title", "abstract", "source", "related")
+_PAPER_FIELDS = ("title", "abstract", "source", "related", "bibliography")
 _OUTPUTS_PER_WORKER = 300
 _MIN_CHUNK_CHARS = 300_000
 """The least work that is sent to a worker process at once, in characters of source."""
@@ -80,6 +84,7 @@ class _Job(NamedTuple):
     inputs_hash: str
     earlier_signature: str
     """The signature of the flags that it has. Empty if it has none."""
+    is_only_reasoning: bool
 
 
 class _Checked(NamedTuple):
@@ -242,12 +247,18 @@ class _FlagRun:
         cached_digest, related_hash = cache(_digest), _digest(repr(paper.related))
         for output in group:
             parts, earlier = tuple(source_parts(paper, output)), signatures.get(output.key, "")
-            inputs_hash = _digest(*(each.field + cached_digest(each.text) for each in parts), related_hash)
+            claims = read_statements(output, paper.related)
+            bibliography = _further_works(paper, claims)
+            inputs = [*(each.field + cached_digest(each.text) for each in parts), related_hash]
+            if reading := reading_hash(output, claims, (each.text for each in parts)):
+                inputs += (reading, repr(bibliography))
+            inputs_hash = _digest(*inputs)
             if self._keeps_flags(earlier) and hashes.get((output.key, earlier)) in (None, "", inputs_hash):
                 self.outcome.kept[",".join(methods.parse_signature(earlier))] += 1
             else:
-                claims = [output.text[start:end] for start, end in output.claims]
-                yield _Job(output.key, OutputClaims(claims, parts, paper.related), inputs_hash, earlier)
+                text = OutputClaims(claims, parts, paper.related, bibliography)
+                is_only_reasoning = bool(output.text) and not answer_text(output.text)
+                yield _Job(output.key, text, inputs_hash, earlier, is_only_reasoning)
 
     def _keeps_flags(self, earlier: str) -> bool:
         return not self._options.redo and methods.satisfies(earlier, self._signature)
@@ -278,9 +289,7 @@ class _FlagRun:
             job, examined = item
             return job.output, judge.judge_claim(chat, examined, job.text.parts, job.text.related)
 
-        items = [
-            (job, examined) for job, claims in batch for examined in claims if examined.log_odds is not None
-        ]
+        items = [(job, examined) for job, claims in batch for examined in claims if examined.can_be_weighed]
         failed = [(key, reply) for key, reply in chat.each(work, items) if reply.failure]
         self.outcome.unanswered.update(reply.problem for _, reply in failed if not self._dry_run)
         return {key for key, _ in failed}
@@ -311,11 +320,17 @@ class _FlagRun:
         key = job.output
         signature = self._signature + methods.UNFINISHED if unfinished else self._signature
         claim_flags = [risk.make_flag(each, key, number, signature) for number, each in enumerate(claims, 1)]
-        flags.put(self._store, claim_flags)
+        parts = job.text.parts
+        flags.put(
+            self._store, [replace(f, evidence=tuple(as_stored(f.evidence, parts))) for f in claim_flags]
+        )
         if unfinished:
             results = risk.missing_scores(key, "the judge gave no answer for some claims", self._signature)
+        elif job.is_only_reasoning:
+            results = risk.missing_scores(key, ONLY_REASONING, self._signature, job.inputs_hash)
         else:
-            results = risk.output_scores(key, claim_flags, self._signature, job.inputs_hash)
+            counted = [flag for flag, each in zip(claim_flags, claims, strict=True) if each.is_statement]
+            results = risk.output_scores(key, counted, self._signature, job.inputs_hash)
         scores.put(self._store, results)
         self._count(job, claim_flags)
 
@@ -334,6 +349,14 @@ class _FlagRun:
             outcome.unchecked_citations += sum(
                 reason.kind == "unchecked" and reason.start < reason.end for reason in flag.reasons
             )
+
+
+def _further_works(paper: Paper, claims: Sequence[str | Statement]) -> tuple[Work, ...]:
+    """What an output's own reference list may name besides the related papers. Empty if it has no list."""
+    if not any(cited.entry for claim in claims if isinstance(claim, Statement) for cited in claim.cited):
+        return ()
+    itself = Work(paper.title, authors=paper.authors)
+    return (*paper.bibliography, itself) if paper.bibliography else ()
 
 
 def _digest(*texts: str) -> str:

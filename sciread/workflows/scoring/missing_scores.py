@@ -1,7 +1,7 @@
 """Streaming a study as batches of the scores that it still lacks."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sciread.metrics.base import MetricInput
@@ -12,6 +12,7 @@ from sciread.records.scope import Scope
 from sciread.records.scores import Measure, Score
 from sciread.store import outputs, scores
 from sciread.store.connection import Store
+from sciread.text.markup.set_aside import answer_text
 
 _PAPER_FIELDS = {
     "reference": ("reference", "introduction", "abstract", "contributions", "tldr"),
@@ -66,7 +67,7 @@ def _own_abstract(output: Output, siblings: Sequence[Output]) -> str:
     found = [other for other in siblings if (other.task, other.system) == ("abstract", output.system)]
     if len(found) > 1:
         found = [other for other in found if other.extra == output.extra]
-    return found[0].text if len(found) == 1 else ""
+    return answer_text(found[0].text) if len(found) == 1 else ""
 
 
 class MissingScores:
@@ -112,14 +113,14 @@ class MissingScores:
     ) -> dict[str, MissingScore]:
         """The scores that one output lacks, by the choice's key. Those that it has are tallied."""
         dues, task = {}, item.output.task
-        hashes: dict[tuple[str, ...], str] = {}
+        hashes: dict[Hashable, str] = {}
         for choice in self._choices:
             metric = choice.metric
             if metric.tasks and task not in metric.tasks:
                 continue
-            if metric.reads not in hashes:
-                hashes[metric.reads] = item.digest(metric.reads)
-            due = MissingScore(item, self._signature(choice, task), hashes[metric.reads])
+            if (inputs := (metric.reads, metric.reading)) not in hashes:
+                hashes[inputs] = item.digest(metric)
+            due = MissingScore(item, self._signature(choice, task), hashes[inputs])
             score = stored.get((item.output.key, choice.name, due.signature))
             if score is not None and score.inputs_hash == due.inputs_hash:
                 self._tallies[choice.name].add(score, new=False)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sciread.conversation import Chat, Reply
 from sciread.metrics import judge_protocol
-from sciread.metrics.base import MetricInput
+from sciread.metrics.base import ONLY_REASONING, MetricInput
 from sciread.progress import Progress, no_progress
 from sciread.records.labels import Label
 from sciread.records.protocol import Protocol, Question
@@ -34,6 +34,9 @@ def _jobs(
         MetricInput(paper, output) for paper, group in outputs.by_paper(store, scope) for output in group
     )
     for position, item in enumerate(items):
+        if item.is_only_reasoning:
+            failed.add(ONLY_REASONING, item.output.id)
+            continue
         given = [
             label for label in labels.of_outputs(store, [item.output.key], model) if label.kind == "model"
         ]
@@ -46,7 +49,7 @@ def _jobs(
                 for label in given
                 if label.question == question.name and judge_protocol.is_current(label, item, question)
             }
-            missing = [unit for unit in question.unit.numbers(len(item.output.claims)) if unit not in done]
+            missing = [unit for unit in judge_protocol.units_to_ask(item, question) if unit not in done]
             for start in range(0, len(missing), judge_protocol.MAX_CLAIMS_PER_REQUEST):
                 yield _Job(
                     position, item, question, missing[start : start + judge_protocol.MAX_CLAIMS_PER_REQUEST]

@@ -21,6 +21,7 @@ from sciread.records.scope import EVERYTHING, Scope
 from sciread.records.scores import Measure, Score
 from sciread.store import outputs, scores
 from sciread.store.connection import Store, StoreError
+from sciread.workflows.scoring import set_aside
 from sciread.workflows.scoring.missing_scores import MissingScores, Tally, inputs_by_paper
 from sciread.workflows.study import connect, protocol_of
 
@@ -66,6 +67,10 @@ class ScoreOutcome:
     """The other metrics still ran."""
     labels: str = ""
     """What the judge did with the protocol's questions."""
+    dropped: int = 0
+    """Stale scores, in scope or not, that gave way when the study first had reasoning or tokens set aside."""
+    with_reasoning: list[str] = field(default_factory=list)
+    """The metrics that were not chosen, and have scores for which reasoning or tokens were read."""
 
 
 def first_scores(study: Path) -> ScoreOutcome:
@@ -95,9 +100,9 @@ def score_study(
                 if options.scope == EVERYTHING
                 else f"No output of {study} is selected. Check --where and --assigned."
             )
-        chosen = choices.choose(
-            metrics, MetricSettings(options.references, trust_code=options.trust_code), options.models
-        )
+        sets_aside = bool(metrics) and set_aside.sets_aside(store)
+        settings = MetricSettings(options.references, trust_code=options.trust_code, sets_aside=sets_aside)
+        chosen = choices.choose(metrics, settings, options.models)
         chat = None
         if judges_protocol or any(metric.chat for metric in metrics):
             from sciread.workflows.chat import open_chat
@@ -112,6 +117,9 @@ def score_study(
             chosen = [choice for choice in chosen if choice.metric.chat]
         dask_client = stack.enter_context(cluster.connect(options.cluster)) if options.cluster else None
         stack.callback(loading.release)
+        if sets_aside and not options.chat.dry_run:
+            outcome.dropped = set_aside.carry_over(store, chosen)
+            outcome.with_reasoning = set_aside.metrics_with_reasoning(store)
         run = _Run(store, options, outcome, dask_client, notify)
         for group in choices.group_into_passes(chosen):
             others = f" and {len(group) - 1} more" if len(group) > 1 else ""
