@@ -30,6 +30,7 @@ RUNS = (
     "planted_errors",
     "flag_accuracy --models",
     "flag_premises",
+    "flag_markup",
     "metric_accuracy --whole",
     "metric_accuracy",
     "sample",

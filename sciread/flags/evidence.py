@@ -128,6 +128,7 @@ class SourceIndex:
         ]
         self._neighbour_terms: dict[int, set[str]] = {}
         self._postings: dict[str, list[int]] = {}
+        self._weights: dict[str, int] = {}
 
     @property
     def is_short(self) -> bool:
@@ -154,7 +155,9 @@ class SourceIndex:
 
         It is a whole number of millionths, so that a sum does not depend on the order in which a set is read.
         """
-        return _idf(len(self.positions_of(wanted)), len(self.passages))
+        if (found := self._weights.get(wanted)) is None:
+            found = self._weights[wanted] = _idf(len(self.positions_of(wanted)), len(self.passages))
+        return found
 
     def neighbours(self, position: int) -> list[int]:
         """The passages just before and after one, within its part."""
@@ -225,10 +228,13 @@ class SourceIndex:
         The caller may lower weights between passages. Scores only fall, so few are computed again.
         """
         wanted, weight = set(weights), weights.__getitem__
+        shared = {}
+        for position in candidates:
+            own = wanted & self.terms[position]
+            shared[position] = own, (wanted & self._terms_of_neighbours(position)) - own
 
         def cost(position: int) -> float:
-            own = wanted & self.terms[position]
-            nearby = (wanted & self._terms_of_neighbours(position)) - own
+            own, nearby = shared[position]
             score = self._length_factors[position] * sum(map(weight, own))
             score += _NEIGHBOUR_WEIGHT * sum(map(weight, nearby))
             return -score - bonus.get(position, 0)

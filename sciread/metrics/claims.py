@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from sciread.metrics.base import MetricInput
+from sciread.text.claims import split_claims, split_plain_claims
 from sciread.text.statements import read_statements, reading_hash
 
 
@@ -16,5 +17,10 @@ def statements(item: MetricInput) -> dict[int, str]:
 
 
 def reading(item: MetricInput, sources: Iterable[str] = ()) -> str:
-    """A `Metric.reading`, for a metric that holds the claims against these sources."""
-    return reading_hash(item.output, read_statements(item.output), sources)
+    """A `Metric.reading`, for a metric that holds the claims against these sources.
+
+    It also tells today's cut from the plain one, where they differ.
+    """
+    text, spans = item.output.text, item.output.claims
+    is_cut_anew = not item.output.listed and spans != split_plain_claims(text) and spans == split_claims(text)
+    return reading_hash(read_statements(item.output), sources) + (repr(spans) if is_cut_anew else "")

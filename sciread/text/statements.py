@@ -12,7 +12,9 @@ from typing import Literal, NamedTuple
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, find_citations, match_citation
-from sciread.text.claims import Claim, cited_works, cut_text, read_claim, split_claims, split_plain_claims
+from sciread.text.claims import Claim, cited_works, cut_text, read_claim
+from sciread.text.claims.lines import item_markers, read_lines
+from sciread.text.claims.references import find_entries
 from sciread.text.markup.parsing import has_markup, parse_text
 from sciread.text.markup.rendered import Rendered
 from sciread.text.terms import terms
@@ -21,8 +23,9 @@ MIN_ENTRY_TERMS = 4
 _ADDRESS = re.compile(r"(?:\bhttps?://|\bwww\.|\bdoi: ?10\.|\barXiv: ?(?=\d))[^\s<>\]]*[^\s<>\].,;:)]", re.I)
 _LEFT_OF_LATEX = re.compile(r"\\[A-Za-z]+|‹[^‹›\s]+›")
 """A command that has no Unicode, and the key of a `\\ref`."""
-_MAY_NEED_READING = re.compile(r"[\n:：•‣◦▪●‹\\]|www\.")
-"""Without markup or one of these, a text has no stem, reference list or address."""
+_NOTATION_CUES = ("://", "www.", "doi", "arxiv", "\\", "‹")
+_YEAR = re.compile(r"[12]\d{3}")
+"""A reference entry has a year, a label or an address."""
 _BEFORE_LINK_APART = re.compile(r"[(\[\].!?] ?\Z")
 _NUMBERED_ENTRY = re.compile(r"(?:\A|\n)\W*\d[^\n]*\Z")
 _LEFTOVERS = re.compile(r" ?[(\[](?:e\.g\.|see|cf\.|[\s,;])*[)\]]| (?=[.,;])")
@@ -69,7 +72,7 @@ class Statement(NamedTuple):
     def not_words(self) -> list[Span]:
         """The citations and the notation."""
         plain = (Span(*each.citation.span) for each in self.cited if each.form == "plain")
-        return sorted({*plain, *self.notation})
+        return sorted({*plain, *self.notation}) if self.cited else list(self.notation)
 
     def without(self, spans: Sequence[Span]) -> str:
         """The text as a sentence without some of `not_words`: "Lee (2020) prunes" as "prior work prunes"."""
@@ -117,7 +120,7 @@ def as_statement(claim: str | Statement, related: Sequence[Work] = ()) -> Statem
 def read_statements(output: Output, related: Sequence[Work] = ()) -> list[str | Statement]:
     """An output's claims, in order. One that is read just as it is stored is only its text."""
     stored = [output.text[start:end] for start, end in output.claims]
-    if not _MAY_NEED_READING.search(output.text) and _is_plain(output.text):
+    if _is_plain_prose(output.text):
         return list(stored)
     read = (read_statement(output, number, related) for number in range(1, len(stored) + 1))
     return [
@@ -125,17 +128,11 @@ def read_statements(output: Output, related: Sequence[Work] = ()) -> list[str | 
     ]
 
 
-def reading_hash(output: Output, claims: Sequence[str | Statement], sources: Iterable[str]) -> str:
-    """A hash of how an output's claims and its sources were read. Empty for plain prose in its plain cut."""
-    text, spans = output.text, output.claims
-    is_cut_anew = not output.listed and spans != split_plain_claims(text) and spans == split_claims(text)
-    if (
-        is_cut_anew
-        or not all(isinstance(each, str) for each in claims)
-        or any(map(has_source_markup, sources))
-    ):
-        return hashlib.sha256(ascii(claims).encode()).hexdigest()[:16]
-    return ""
+def reading_hash(claims: Sequence[str | Statement], sources: Iterable[str]) -> str:
+    """A hash of how some claims and their sources were read. Empty if all are read as they are stored."""
+    if all(isinstance(each, str) for each in claims) and not any(map(has_source_markup, sources)):
+        return ""
+    return hashlib.sha256(ascii(claims).encode()).hexdigest()[:16]
 
 
 def read_statement(output: Output, number: int, related: Sequence[Work] = ()) -> Statement:
@@ -167,9 +164,10 @@ def citations_in(text: str, span: Span, related: Sequence[Work]) -> list[Cited]:
     for each in cited_works(text, span, related):
         cited = Cited(each.citation, each.label, each.work, entry=text[slice(*each.entry or (0, 0))])
         if mark := marks.get(each.span):
-            cited = cited._replace(form="link" if mark.url else "key" if mark.key else "raised")
+            cited = cited._replace(form="key" if mark.key else "link" if mark.number is None else "raised")
         is_number = each.citation.number is not None and cited.form != "link"
-        if is_number and not each.entry and _has_own_list(text):
+        # A line that starts with the number may be an entry that was taken for a statement.
+        if is_number and not each.entry and _has_own_list(text) and f"\n{each.label} " not in text:
             cited = cited._replace(work=None, is_unlisted=True)
         found.append(cited)
     return found
@@ -178,7 +176,9 @@ def citations_in(text: str, span: Span, related: Sequence[Work]) -> list[Cited]:
 @lru_cache(256)
 def has_source_markup(text: str) -> bool:
     """Whether a source must be parsed to get at its words. Most are long, and need not be."""
-    return any(mark.search(text) for mark in _SOURCE_MARKS) and not parse_text(text).is_plain
+    marks = [mark for mark in _SOURCE_MARKS if mark.search(text)]
+    shown = parse_text(text).render().text if marks else text
+    return any(mark.findall(shown) != mark.findall(text) for mark in marks)
 
 
 def read_source(text: str, start: int = 0, end: int | None = None) -> Rendered:
@@ -194,8 +194,15 @@ def read_source(text: str, start: int = 0, end: int | None = None) -> Rendered:
     return Rendered(blanked(shown.text, spans), shown.starts, shown.ends)
 
 
-def _is_plain(text: str) -> bool:
-    return not has_markup(text) or parse_text(text).is_plain
+def _is_plain_prose(text: str) -> bool:
+    """Whether a text has no markup, address, item or reference entry. This spares it the cut, which is slow."""
+    lowered = text.lower()
+    if any(cue in lowered for cue in _NOTATION_CUES) or (has_markup(text) and not parse_text(text).is_plain):
+        return False
+    if "\n" not in text and "[" not in text and not _YEAR.search(text):
+        return not item_markers(text)
+    lines = read_lines(parse_text(text))
+    return not (find_entries(lines) or any(item_markers(line.text) for line in lines))
 
 
 def _is_as_stored(read: Statement, stored: str, related: Sequence[Work]) -> bool:

@@ -66,3 +66,43 @@ def test_the_chat_model_can_do_the_parsing(tmp_path, cli, mock_chat):
     cli(*command, "--retry-failed")
     assert [score.value for score in stored(study)] == [1 / 2, 1 / 4]
     assert all("model=mock" in score.signature for score in stored(study))
+
+
+TITLED = (
+    Work("Routing tokens to sparse experts", authors=("Ann Lee",), year=2020),
+    Work("Pruning idle experts after training", authors=("Ed Cho",), year=2021),
+)
+OWN_LIST = (
+    "\n\nReferences\n[1] Cho, E. (2021). Pruning idle experts after training. Expert Letters.\n"
+    "[5] Lee, A. (2020). Routing tokens to sparse experts. Expert Letters."
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "precision", "recall"),
+    [
+        (f"Experts are pruned [1].{OWN_LIST}", 1, 0.5),
+        (f"Experts are pruned [1] and routed [2].{OWN_LIST}", 0.5, 0.5),
+        (f"Experts are pruned.<sup>1,5</sup>{OWN_LIST}", 1, 1),
+        (r"Experts are pruned \citep{cho2021idle}, as in Cho (2021).", 1, 0.5),
+        ("See [Routing tokens to sparse experts](https://example.org/a) (Moss, 2022).", 0.5, 0.5),
+        ("<think>Is it (Moss, 2022)?</think>\nExperts are pruned (Cho, 2021).", 1, 0.5),
+        (r"Experts are pruned \citep{smallnets}.", None, None),
+    ],
+)
+def test_markup_and_the_outputs_own_list_lead_to_the_related_papers(text, precision, recall):
+    assert [score.value for score in both(text, TITLED)] == [precision, recall]
+
+
+def test_a_key_that_leads_nowhere_is_named_and_left_out():
+    precision, _ = both(r"Experts are pruned \citep{cho2021idle,smallnets}.", TITLED)
+    assert (precision.value, precision.share_read) == (1, 0.5)
+    assert precision.note.endswith("Could not check: [smallnets]")
+
+
+def test_what_a_chat_model_lists_goes_through_the_outputs_own_list(cli, mock_chat, tmp_path):
+    mock_chat.answer = {"citations": ["[1]", "[5]", "Lee, 2020"]}
+    paper = Paper("p", related=TITLED)
+    study = make_study(tmp_path / "s.db", [paper], [output_of(paper, f"All 5 are pruned [1].{OWN_LIST}")])
+    cli("score", study, "--metrics", "citation_recall_chat", *mock_chat.options)
+    assert stored(study)[0].note == "1/2 cited: [1]"

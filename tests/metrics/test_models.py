@@ -183,6 +183,16 @@ def test_summac_equals_a_direct_computation(usual):
     assert "no sentence of more than 10" in scored("summac", items(["Pruning"]), NLI)[0].note
 
 
+def test_markup_and_a_reference_list_do_not_change_summac():
+    plain = item("Pruning saves 15% of the memory.", source="We prune experts. That saves 15% of the memory.")
+    marked = item(
+        "## Summary\n\n**Pruning** saves $15\\%$ of the memory \\citep{lee2020}.\n\nReferences\n[1] https://example.org/a",
+        source=r"We prune \emph{experts}. That saves 15\% of the memory.",
+    )
+    first, second = scored("summac", [plain, marked], NLI)
+    assert first.value == pytest.approx(second.value, abs=1e-5)
+
+
 def test_summac_reads_100_source_sentences_and_its_windowed_variant_all(usual):
     late = item(
         "The moon is made of rock.", source="Layers keep experts. " * 100 + "The moon is made of rock."

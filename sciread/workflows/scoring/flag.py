@@ -6,7 +6,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -29,7 +29,7 @@ from sciread.store import flags, outputs, scores
 from sciread.store.connection import Store
 from sciread.text.markup.set_aside import answer_text
 from sciread.text.sources import source_parts
-from sciread.text.statements import Statement, read_statements, reading_hash
+from sciread.text.statements import Statement, has_source_markup, read_statements, reading_hash
 from sciread.workflows.study import connect, protocol_of
 
 _PAPER_FIELDS = ("title", "abstract", "source", "related", "bibliography")
@@ -250,7 +250,7 @@ class _FlagRun:
             claims = read_statements(output, paper.related)
             bibliography = _further_works(paper, claims)
             inputs = [*(each.field + cached_digest(each.text) for each in parts), related_hash]
-            if reading := reading_hash(output, claims, (each.text for each in parts)):
+            if reading := reading_hash(claims, (each.text for each in parts)):
                 inputs += (reading, repr(bibliography))
             inputs_hash = _digest(*inputs)
             if self._keeps_flags(earlier) and hashes.get((output.key, earlier)) in (None, "", inputs_hash):
@@ -319,11 +319,11 @@ class _FlagRun:
     def _save(self, job: _Job, claims: list[Examined], unfinished: bool) -> None:
         key = job.output
         signature = self._signature + methods.UNFINISHED if unfinished else self._signature
+        if any(has_source_markup(part.text) for part in job.text.parts):
+            for examined in claims:
+                examined.evidence = as_stored(examined.evidence, job.text.parts)
         claim_flags = [risk.make_flag(each, key, number, signature) for number, each in enumerate(claims, 1)]
-        parts = job.text.parts
-        flags.put(
-            self._store, [replace(f, evidence=tuple(as_stored(f.evidence, parts))) for f in claim_flags]
-        )
+        flags.put(self._store, claim_flags)
         if unfinished:
             results = risk.missing_scores(key, "the judge gave no answer for some claims", self._signature)
         elif job.is_only_reasoning:
