@@ -24,8 +24,6 @@ _ADDRESS = re.compile(r"(?:\bhttps?://|\bwww\.|\bdoi: ?10\.|\barXiv: ?(?=\d))[^\
 _LEFT_OF_LATEX = re.compile(r"\\[A-Za-z]+|‹[^‹›\s]+›")
 """A command that has no Unicode, and the key of a `\\ref`."""
 _NOTATION_CUES = ("://", "www.", "doi", "arxiv", "\\", "‹")
-_YEAR = re.compile(r"[12]\d{3}")
-"""A reference entry has a year, a label or an address."""
 _BEFORE_LINK_APART = re.compile(r"[(\[\].!?] ?\Z")
 _NUMBERED_ENTRY = re.compile(r"(?:\A|\n)\W*\d[^\n]*\Z")
 _LEFTOVERS = re.compile(r" ?[(\[](?:e\.g\.|see|cf\.|[\s,;])*[)\]]| (?=[.,;])")
@@ -199,7 +197,7 @@ def _is_plain_prose(text: str) -> bool:
     lowered = text.lower()
     if any(cue in lowered for cue in _NOTATION_CUES) or (has_markup(text) and not parse_text(text).is_plain):
         return False
-    if "\n" not in text and "[" not in text and not _YEAR.search(text):
+    if "\n" not in text:  # One line is no list of references.
         return not item_markers(text)
     lines = read_lines(parse_text(text))
     return not (find_entries(lines) or any(item_markers(line.text) for line in lines))
