@@ -148,7 +148,7 @@ def test_claims_of_the_plain_cut_that_lie_in_reasoning_are_not_checked():
 PIECES = [
     "Shade raised growth by 19%", ". ", "\n", "\n\n", "- ", "**", "$x^2$", " [1]", " (Lee, 2020)", ": ", "(1) ", "(2) ",
     "• ", r"\citep{a}", "[a b](https://x.org)", "| A | B |\n|-|-|\n| 7 | Zed |", "References\n", f"[1] {KIM}", KIM,
-    "<think>", "</think>", "<n>", "## Title", "www.x.org",
+    "<think>", "</think>", "<n>", "## Title", "www.x.org", "Moss grows on:\n", "Main Findings\n", "wet slate.",
 ]  # fmt: skip
 
 
