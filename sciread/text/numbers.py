@@ -41,7 +41,8 @@ _IN_DIGITS = (
     r"(?P<digits>(?<!\d)\d{1,3}(?:(?:,|\{,\}|[\u2009\u202f\xa0])\d{3}){1,6}(?!\d)(?:\.\d{1,18})?"
     r"|(?<!\d)\d{1,30}(?!\d)(?:(?<!\d\.\d)(?<!\d\.\d\d)[.·]\d{1,18}+(?!\.\d)|,\d{1,2}(?= ?%))?"
     r"|(?<![\w.)\]])\.\d{1,18})"
-    r"(?:(?:e|\s?(?:[×x*]|\\times)\s?10(?:\^\{?|(?=[-−⁻])))(?P<power>[-−⁻+]?[\d⁰¹²³⁴-⁹]{1,2})\}?"
+    r"(?:(?:e|\s?(?:[×x*]|\\times)\s?10(?:\^\{?|(?=[-−⁻⁰¹²³⁴-⁹]))"
+    r"|(?P<power_of_ten>(?<=(?<![\d.,])10)(?:\^\{?|(?=[⁻⁰¹²³⁴-⁹]))))(?P<power>[-−⁻+]?[\d⁰¹²³⁴-⁹]{1,2})\}?"
     rf"|[ -]?(?P<scale>{_SCALE})s?\b|(?P<short>k|mn?|bn?| bn| k|(?-i: [MB]))\b(?!-)|(?P<nth>st|nd|rd|th)\b)?"
 )
 _IN_WORDS = (
@@ -115,7 +116,7 @@ def _parse_number(match: re.Match[str]) -> Number:
 
 def _parse_digits(match: re.Match[str]) -> tuple[float, float]:
     """The value and the step of a number in digits, with its exponent or scale."""
-    digits = match["digits"]
+    digits = "1" if match["power_of_ten"] is not None else match["digits"]
     if not digits.isdecimal():
         with_point = re.sub(r"·|,(?=\d{1,2}\Z)", ".", digits)
         digits = re.sub(r"[^\d.]", "", with_point)

@@ -12,7 +12,9 @@ from sciread.text.sentences import word_set
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
 _DIGITS = r"\d+(?:,\d{3}(?!\d))*(?:(?<!\d\.\d)(?<!\d\.\d\d)\.\d++(?!\.\d))?"
-WORD = re.compile(rf"{_DIGITS}|[^\W\d_{_UNSPACED}]+(?:[{_MARKS}]+[^\W\d_{_UNSPACED}]*)*|[{_UNSPACED}]")
+_SMALL_DIGITS = "⁰¹²³⁴-⁹₀-₉"
+_LETTER = rf"[^\W\d_{_UNSPACED}{_SMALL_DIGITS}]"
+WORD = re.compile(rf"{_DIGITS}|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*|[{_SMALL_DIGITS}]+|[{_UNSPACED}]")
 """A number, a run of letters, or one character of a script that is written without spaces."""
 _ASCII_WORD = re.compile(rf"[a-z]+|{_DIGITS}")
 _LOWER_OR_BLANK = bytes(

@@ -137,6 +137,7 @@ ENTRIES = [
     ],
     ["Ann Lee and Bo Kim. 2020. Moss is green. In Roofs.", "Cy Wu. 2021. Copper. arXiv:2101.00001."],
     ["Lee A, Kim B. Moss on roofs. Roof Lett. 2020;3:1-9.", "Wu C, et al. Copper. Slate. 2019."],
+    ["[1] vLLM: Fast serving. 2023.", "[2] mBERT. Many tongues. 2019."],
     ["[1] https://example.org/a", "[2] https://example.org/b"],
     ["[1] Moss is green. It grows.", "[2] Copper works. It is dear."],
 ]
@@ -157,6 +158,7 @@ def test_an_entry_of_a_reference_list_stays_whole_under_any_heading_or_none(entr
     [
         "[1] used a model.\n[2] Lee et al. (2020) propose a fix.\n[3] Kim (2021) shows that it fails.",
         "- Lee, A. et al. (2020) showed that moss grows.\n- Kim and Wu (2021) found none.",
+        "Kevin J. Anderson was born on March 27, 1962.\nJ. Smith, a roofer, met him in May, 2020.",
         "## Sources\n- Rain is the main one.\n- Shade is another.",
         "## Data Sources\n- Aerial photographs of 2020\n- Surveys",
     ],
@@ -186,6 +188,7 @@ OWN_LIST = "\n\n[1] A. Lee. Moss on old roofs. 2020.\n[2] C. Wu. A paper that no
     [
         ("It grows [1, 2].", [(None, 0), (None, 1)]),
         ("It grows [1, 2]." + OWN_LIST, [("[1] A", 1), ("[2] C", None)]),
+        ("[This](https://arxiv.org/abs/2101.00001) shows it.", [(None, 0)]),
         ("It grows.¹" + OWN_LIST, [("[1] A", 1)]),
         ("It grows.2" + OWN_LIST, [("[2] C", None)]),
         ("It grows<sup>1</sup> on 3 m²." + OWN_LIST, [("[1] A", 1)]),

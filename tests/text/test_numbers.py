@@ -68,3 +68,10 @@ def test_any_text_gives_finite_numbers_within_their_bounds(text):
         assert last <= number.start < number.end <= len(text)
         assert low <= number.value <= high < math.inf
         last = number.end
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("10⁻³", 1e-3), ("10^{-4}", 1e-4), ("10⁶", 1e6), ("5 × 10⁴", 5e4), ("110²", 110)]
+)
+def test_a_power_of_ten_is_read_raised_or_after_a_caret(text, value):
+    assert [number.value for number in find_numbers(text)] == [pytest.approx(value)]

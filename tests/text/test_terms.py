@@ -12,3 +12,7 @@ def test_forms_of_a_word_are_one_term():
 @given(st.text("aZ 1.,-_’é\n") | st.text())
 def test_the_fast_paths_find_the_words_of_the_pattern(text):
     assert words(text) == WORD.findall(text.lower())
+
+
+def test_raised_and_lowered_digits_are_digits():
+    assert terms("CO₂ per m²") == terms("CO2 per m^2")

@@ -16,15 +16,15 @@ HEADING = re.compile(
 )
 _RUN_IN_HEADING = re.compile(rf"(?:{HEADING.pattern})(?<=[:：])\s*", re.I)
 _LABEL = re.compile(
-    r"(?:\[[^\[\]\n]{1,60}\]:?|[⁰¹²³⁴⁵⁶⁷⁸⁹]+)\s*(?=[^\sa-z,.;\[]|\[\d+\]\S|http|www|doi|arxiv|van |de )"
+    r"(?:\[[^\[\]\n]{1,60}\]:?|[⁰¹²³⁴⁵⁶⁷⁸⁹]+)\s*(?=[^\sa-z,.;\[]|\[\d+\]\S|[a-z]+[A-Z]|http|www|doi|arxiv|van |de )"
 )
 _NUMBER = re.compile(r"\[\d+\] ")
 _SURNAME = r"(?:(?:van|von|de|der|den|del|di|da|la|le) ){0,2}[^\W\da-z_][\w'’-]+(?: [^\W\da-z_][\w'’-]+)?"
 _INITIALS = r"(?:[^\W\da-z_]\. ?-?){1,4}"
 _YEAR = r"(?:1[89]|20)\d\d[a-z]?"
 _AUTHORS = re.compile(
-    rf"{_SURNAME}, {_INITIALS}(?:[,&(\"“]|and |et al|[A-Z\d])|{_INITIALS}{_SURNAME}(?:[,.]| and | et al| &)"
-    rf"|{_SURNAME} [A-Z]{{1,3}}(?:, {_SURNAME} [A-Z]{{1,3}}[,.]|, et al|\. [A-Z])"
+    rf"{_SURNAME}, {_INITIALS}(?:[,&(\"“]|and |et al|[A-Z\d])|{_INITIALS}{_SURNAME}(?:[,.] (?![a-z])|,? (?:and |et al|&))"
+    rf"|{_SURNAME} [A-Z]{{1,3}}(?:, {_SURNAME} [A-Z]{{1,3}}[,.]|, et al|\. [A-Z](?=.*\. \d{{4}}))"
     rf"|{_SURNAME}(?:(?:,| and| &|, and|, &) {_SURNAME}){{0,12}}(?:,? et al)?[.,]{{0,2}} "
     rf"(?:\({_YEAR}\)[.,:] +[^\sa-z]|(?<=[.,] ){_YEAR}\. +[^\sa-z]|(?<=\. )[\"“])"
 )
@@ -34,6 +34,7 @@ _NARRATIVE = re.compile(
 """Authors as the subject of a sentence: "Lee et al. (2020) showed"."""
 _ADDRESS = re.compile(r"https?://|www\.|\bdoi\b|\b10\.\d{4,}/|arXiv[: ]", re.I)
 _DATED = re.compile(rf"\b{_YEAR}\b|\bn\.d\.")
+_YEAR_APART = re.compile(rf"\((?:\w+\.? )?{_YEAR}[,)]|[.,;)] (?:\w+\.? )?{_YEAR}(?:[.;,:]| \(|\Z)|\(n\.d\.")
 _TITLE_FIRST = re.compile(
     rf"[\"“][^\"“”]{{10,250}}[\"”](?:(?![a-z]+ [a-z]+ [a-z]+ )[^\"“”]){{0,200}}\b{_YEAR}\b.{{0,80}}\Z"
 )
@@ -66,11 +67,11 @@ def find_entries(lines: Sequence[Line]) -> dict[int, int]:
         if HEADING.fullmatch(line.text) or line.block.kind not in ("paragraph", "item", "entry"):
             under_heading, first = bool(HEADING.fullmatch(line.text)), -1
             continue
-        in_company = _has_company(lines, place, labelled if labelled[place] else plain)
-        is_next = (
-            first >= 0 and labelled[first] and _NUMBER.match(line.text) and line.block is lines[first].block
+        labelled[place] |= bool(
+            (under_heading or (first >= 0 and labelled[first])) and _NUMBER.match(line.text)
         )
-        if plain[place] or is_next or (labelled[place] and (under_heading or in_company)):
+        in_company = _has_company(lines, place, labelled if labelled[place] else plain)
+        if plain[place] or (labelled[place] and (under_heading or in_company or first >= 0)):
             is_entry = True
         elif first >= 0 and _continues(lines, first, place, labelled):
             entries[first] = place
@@ -96,7 +97,7 @@ def _has_form_of_entry(line: Line) -> bool:
     if line.block.kind == "entry" or _BARE_ADDRESS.match(rest):
         return True
     if _AUTHORS.match(rest) and not _NARRATIVE.match(rest):
-        return bool(label or _DATED.search(rest) or _ADDRESS.search(rest))
+        return bool(label or _YEAR_APART.search(rest) or _ADDRESS.search(rest))
     if label and not _NARRATIVE.match(rest):
         return bool(_ADDRESS.search(rest)) or (bool(_DATED.search(rest)) and not has_subject_and_verb(rest))
     return line.is_item and bool(_TITLE_FIRST.match(rest))

@@ -91,7 +91,9 @@ def _parser() -> "MarkdownIt":
 def _skip_plain(state: "StateInline", silent: bool) -> bool:
     plain = _PLAIN.match(state.src, state.pos, state.posMax)
     if plain:
-        state.pos, state.pending = plain.end(), "text"  # Only that there are words matters.
+        state.pos = plain.end()
+        if not silent:
+            state.pending = "text"  # Only that there are words matters.
     return plain is not None
 
 

@@ -13,7 +13,6 @@ from sciread.records.units import Unit
 from sciread.reports.study.basis.review_data import AnsweredSample, ReviewData
 from sciread.store import flags, labels, outputs, papers, reviews
 from sciread.store.connection import Store
-from sciread.text.claims import read_claim
 from sciread.text.markup.parsing import has_markup, parse_text
 from sciread.text.markup.rendered import Rendered
 from sciread.text.sources import source_parts
@@ -50,7 +49,7 @@ def _find_evidence(store: Store, claims: Sequence[Unit]) -> dict[Unit, Passage]:
             paper = papers.get(store, output.paper)
             index = SourceIndex(source_parts(paper, output), paper.related)
             for claim in own:
-                if best := index.rank(read_claim(output, claim.claim).whole.text, 1):
+                if best := index.rank_claim(output, claim.claim, 1):
                     found[claim] = best[0]
     return found
 
