@@ -22,6 +22,7 @@ from tests.text.markup_texts import marked_up_texts
         ),
         (r"It holds \[[Lee' 2020](http://example.org)\].", "It holds [Lee' 2020]."),
         ("# Title\n\n- a\n  1. b\n* c", "Title\n\n• a\n  1. b\n• c"),
+        ("- 12% of roofs\n- 0.3", "• 12% of roofs\n- 0.3"),
         ("> One\n> two.", "One\ntwo."),
         ("| A | B |\n|--|--|\n| 1 | $a|b$ | 3 |", "A │ B\n1 │ a|b │ 3"),
         ("<p>A&nbsp;&amp; <b>B</b></p><ul><li>CO<sub>2</sub></li></ul><!-- c -->", "A\xa0& B\n\n• CO₂"),
@@ -64,6 +65,7 @@ def test_what_only_looks_like_markup_is_shown_as_it_is(text):
     ("latex", "shown"),
     [
         (r"\frac{a+b}{c}", "(a+b)/c"),
+        (r"1/\sqrt{NT} + \frac{1}{NT}", "1/√(NT) + 1/(NT)"),
         (r"2\frac12", "2 1/2"),
         (r"\sqrt{x+1} \ne 10^23", "√(x+1) ≠ 10²³"),
         (r"\mathcal{L} = \sum_i \hat{x}_i^{q+1}", "ℒ = ∑ᵢ x̂ᵢ^(q+1)"),

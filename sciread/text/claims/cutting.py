@@ -1,6 +1,7 @@
 """Cut an output into claims, which are statements that can be true or false, and the context around them."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -44,6 +45,13 @@ class _Stem(NamedTuple):
     line: Line
     binds_all: bool = False
     """Whether an item that is a whole sentence needs it too."""
+
+    def reaches(self, line: Line, above: Line | None) -> bool:
+        """Whether a line is one of its items, or lies among them, or directly follows it."""
+        is_sibling = self.line.is_item and line.is_item and line.depth <= self.line.depth
+        if is_sibling and self.line.block.marker[:1].isalnum() == line.block.marker[:1].isalnum():
+            return self.line.text.endswith(":") and not line.block.marker[:1].isalnum()
+        return line.depth >= self.depth or self.line is above
 
 
 def split_claims(text: str) -> tuple[Span, ...]:
@@ -91,7 +99,8 @@ class _Cutter:
         self._above: Line | None = None
         self._titles: Counter[str] = Counter()
         self._has_claims = self._is_one_line = False
-        self._sign_off_start = len(parsed.text)
+        self._question: Span | None = None
+        self._sign_offs: list[Span] = []
 
     def cut(self) -> list[Piece]:
         whole_lines = read_lines(self._parsed)
@@ -110,7 +119,7 @@ class _Cutter:
                     split_at_items(self._parsed, line) if line.block.kind in ("paragraph", "item") else [line]
                 )
             place += 1
-        self._sign_off_start = talk.sign_off_start(lines) or self._sign_off_start
+        self._sign_offs = talk.find_sign_offs(lines)
         self._is_one_line = len(whole_lines) == 1 and not whole_lines[0].is_item
         self._titles = Counter(titles.bare(line.text) for line in lines if len(line.text) < 100)
         for line, below in zip_longest(lines, lines[1:]):
@@ -147,18 +156,23 @@ class _Cutter:
         span = Span(first.prose.to_stored(start, start + 1).start, last.span.end)
         self._pieces.append(Piece(self._with_marks(span), "reference"))
 
+    def _is_sign_off(self, offset: int) -> bool:
+        place = bisect_right(self._sign_offs, offset, key=lambda span: span.start)
+        return place > 0 and offset < self._sign_offs[place - 1].end
+
     def _read(self, line: Line, below: Line | None) -> None:
-        while self._stems and self._stems[-1].depth > line.depth and self._stems[-1].line is not self._above:
+        while self._stems and not self._stems[-1].reaches(line, self._above):
             self._stems.pop()
         if line.block.kind in ("header", "row"):
             self._read_row(line, below)
         elif line.block.kind == "code":
             self._add(line, 0, len(line.text), "code")
-        elif self._has_claims and titles.is_place(line.text):
+        elif self._has_claims and titles.is_aside(line.text):
             self._add(line, 0, len(line.text), "label")
-        elif line.span.start < self._sign_off_start and self._is_heading(line, below):
-            depth = line.depth if below and _is_other_list(line, below) else line.depth + 1
-            self._stems.append(_Stem(self._add(line, 0, len(line.text), "heading"), max(depth, 1), line))
+        elif not self._is_sign_off(line.span.start) and self._is_heading(line, below):
+            is_beside = below and below.depth == line.depth and _is_other_list(line, below)
+            depth, span = max(line.depth + (not is_beside), 1), self._add(line, 0, len(line.text), "heading")
+            self._stems.append(_Stem(span, depth, line, binds_all=stems.changes_meaning(line.text)))
         else:
             self._read_sentences(line, below)
 
@@ -182,6 +196,12 @@ class _Cutter:
         if line.block.kind == "header" and below and below.block.kind == "row":
             self._header = span
             self._pieces.append(Piece(span, "table header"))
+        elif (
+            self._header
+            and not any(end > start for start, end in line.block.cells[1:])
+            and titles.is_name(line.text)
+        ):
+            self._pieces.append(Piece(span, "heading"))  # "Panel A", over the rows below it.
         else:
             self._pieces.append(Piece(span, "row", self._header))
             self._has_claims = True
@@ -192,22 +212,28 @@ class _Cutter:
         sentences = list(self._unlabelled_sentences(line))
         for number, (start, end) in enumerate(sentences):
             text, is_last = line.text[start:end], number + 1 == len(sentences)
-            if line.prose.starts[start] >= self._sign_off_start and not grammar.has_quantity(text):
+            may_lead = not line.is_item and bool(below or not is_last)
+            if self._is_sign_off(line.prose.starts[start]) and not grammar.has_quantity(text):
                 self._add(line, start, end, "sign-off")
-            elif (
-                not self._has_claims and not line.is_item and (below or not is_last) and talk.is_opening(text)
-            ):
+            elif may_lead and not self._has_claims and talk.is_opening(text):
                 self._add(line, start, end, "lead-in")
+            elif may_lead and not self._is_one_line and stems.is_rhetorical(text):
+                self._question = self._add(line, start, end, "lead-in")
             elif is_last and below and stems.ends_in_colon(text):
                 self._read_stem(line, Span(start, end), below)
-            elif line.block.kind == "caption" and not number and not titles.states_something(text):
+            elif not number and titles.is_caption(line, text):
                 self._add(line, start, end, "heading")
             else:
-                span = self._add(
-                    line, start, end, "statement", None if number else self._stem_for(line, text)
-                )
-                if line.is_item and not number and below and below.depth > line.depth:
-                    self._stems.append(_Stem(span, below.depth, line))
+                self._read_statement(line, Span(start, end), not number, below)
+
+    def _read_statement(self, line: Line, sentence: Span, is_first: bool, below: Line | None) -> None:
+        text = line.text[sentence.start : sentence.end]
+        stem = self._stem_for(line, text) if is_first else None
+        if self._question and self._pieces[-1].span == self._question and not grammar.stands_alone(text):
+            stem = self._question  # "Only partly."
+        span = self._add(line, *sentence, "statement", stem)
+        if line.is_item and is_first and below and below.depth > line.depth:
+            self._stems.append(_Stem(span, below.depth, line))
 
     def _unlabelled_sentences(self, line: Line) -> Iterator[Span]:
         """A line's sentences. A run-in label is set apart, unless the words after it need it."""
@@ -218,7 +244,8 @@ class _Cutter:
             if end <= skip_to:
                 continue
             start = max(start, skip_to)
-            if label := titles.find_label(line.prose, start, emphases.get(start, 0), not self._is_one_line):
+            emphasis_end = emphases.get(start + titles.ornament_size(text[start : start + 8]), 0)
+            if label := titles.find_label(line.prose, start, emphasis_end, not self._is_one_line):
                 words, rest = text[start : label.end], text[label.rest_start : end]
                 if label.is_lead_in or not (rest and titles.needs_label(rest, words)):
                     self._add(line, start, label.end, "lead-in" if label.is_lead_in else "label")

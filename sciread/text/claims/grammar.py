@@ -125,6 +125,8 @@ def stands_alone(text: str) -> bool:
     """Whether words after a label or a bullet say what they are about, as a sentence or a quotation does."""
     if text[0] in "\"“‘'":
         return True
+    if text.startswith(("That the ", "That a ", "Whether ")):
+        return False
     if has_subject_and_verb(text):
         return not may_open_with_verb(text)
     words = words_of(text[:400])
@@ -170,6 +172,8 @@ def _is_main_verb(before: str, word: str, after: str, in_capitals: bool) -> bool
     ):
         return False
     has_object = after.isalnum() and after not in ("of", "and", "or", "for", "vs")
+    if not (after or in_capitals) and word.removesuffix("s") in ("fall", "rise", "drop", "decline"):
+        return form == "third" or _is_plural(before)
     if {word, word[:-1]} & _ALSO_NOUNS and (not has_object or (in_capitals and after in _PREPOSITIONS)):
         return False
     if form == "past":  # Not "graph-based" or "newly developed", which describe a noun.

@@ -47,7 +47,7 @@ def read_claim(output: Output, number: int) -> Claim:
     if piece is None or piece.stem is None or piece.stem.end > span.start:
         return Claim(span, shown, is_reference=bool(piece and piece.role == "reference"))
     stem = bare(" ".join(parsed.render(*piece.stem).text.split())[-_MAX_STEM_CHARS:])
-    return Claim(span, shown, piece.stem, f"{stem.rstrip(';,')}:")
+    return Claim(span, shown, piece.stem, stem if stem.endswith("?") else f"{stem.rstrip(';,')}:")
 
 
 def reference_claims(output: Output) -> frozenset[int]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sciread.text.claims.grammar import has_subject_and_verb
+from sciread.text.claims.grammar import has_subject_and_verb, is_whole_sentence
 from sciread.text.claims.lines import Line
 from sciread.text.claims.talk import is_closing
 from sciread.text.markup.parsing import has_markup
@@ -23,7 +23,8 @@ _SURNAME = r"(?:(?:van|von|de|der|den|del|di|da|la|le) ){0,2}[^\W\da-z_][\w'’-
 _INITIALS = r"(?:[^\W\da-z_]\. ?-?){1,4}"
 _YEAR = r"(?:1[89]|20)\d\d[a-z]?"
 _AUTHORS = re.compile(
-    rf"{_SURNAME}, {_INITIALS}(?:[,&(\"“]|and |et al|[A-Z\d])|{_INITIALS}{_SURNAME}(?:[,.] (?![a-z])|,? (?:and |et al|&))"
+    rf"{_SURNAME}, {_INITIALS}(?:[,&(\"“]|and |et al|[A-Z\d])"
+    rf"|{_INITIALS}{_SURNAME}(?:[,.] (?![a-z])|,? (?:and |et al|&))"
     rf"|{_SURNAME} [A-Z]{{1,3}}(?:, {_SURNAME} [A-Z]{{1,3}}[,.]|, et al|\. [A-Z](?=.*\. \d{{4}}))"
     rf"|{_SURNAME}(?:(?:,| and| &|, and|, &) {_SURNAME}){{0,12}}(?:,? et al)?[.,]{{0,2}} "
     rf"(?:\({_YEAR}\)[.,:] +[^\sa-z]|(?<=[.,] ){_YEAR}\. +[^\sa-z]|(?<=\. )[\"“])"
@@ -86,6 +87,10 @@ def find_entries(lines: Sequence[Line]) -> dict[int, int]:
 
 def _is_labelled(line: Line) -> bool:
     label = _LABEL.match(line.text)
+    if (
+        label and label[0].rstrip().endswith(":") and not _DATED.search(line.text)
+    ):  # A footnote may be a remark.
+        return not is_whole_sentence(line.text[label.end() :])
     return bool(label) and not line.text.startswith(("[ ]", "[x]"))
 
 
@@ -98,7 +103,7 @@ def _has_form_of_entry(line: Line) -> bool:
         return True
     if _AUTHORS.match(rest) and not _NARRATIVE.match(rest):
         return bool(label or _YEAR_APART.search(rest) or _ADDRESS.search(rest))
-    if label and not _NARRATIVE.match(rest):
+    if (label or entry_start(line.text)) and not _NARRATIVE.match(rest):
         return bool(_ADDRESS.search(rest)) or (bool(_DATED.search(rest)) and not has_subject_and_verb(rest))
     return line.is_item and bool(_TITLE_FIRST.match(rest))
 

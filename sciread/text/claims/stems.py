@@ -7,9 +7,10 @@ from sciread.text.claims import grammar
 from sciread.text.claims.talk import presenting_start
 
 _POINTS_AHEAD = re.compile(
-    r"\b(?:follow(?:s|ing)|below|several|multiple|some|two|three|four|five|\w+fold)\b(?:\W+\w+){0,6}\W*\Z"
+    r"\b(?:follow(?:s|ing)|below|like this|several|multiple|some|two|three|four|five|\w+fold)\b(?:\W+\w+){0,6}\W*\Z"
 )
 _LAST_CLAUSE = re.compile(r".*(?:,? and (?=we |it |make|offer|provide)|; |, (?=which|with))")
+_NOT_ASSERTED = re.compile(r"(?:\bnot|n['’]t|\bnever|\bmyths?|\bmisconceptions?)\b", re.I)
 _MIN_CONTENT_WORDS = 5
 """A sentence that ends in a colon says something of its own if it has so many words about its subject."""
 
@@ -26,13 +27,25 @@ def ends_in_colon(sentence: str) -> bool:
     return sentence.rstrip("]0123456789[ ").endswith((":", "："))
 
 
+def changes_meaning(heading: str) -> bool:
+    """Whether the items under a heading would say something else without it, as under "Not shown"."""
+    return _NOT_ASSERTED.search(heading) is not None
+
+
+def is_rhetorical(sentence: str) -> bool:
+    """Whether a sentence is a question that only leads to the next. One with a label or a figure says more."""
+    words = sentence.removeprefix("Q: ")
+    return words.endswith("?") and len(words) < 150 and not re.search(r"[\d:;—]", words)
+
+
 def read_stem(sentence: str, is_completed: bool) -> StemReading:
     """`is_completed`: items or a sentence follow it, and can be judged with it."""
     said = sentence[: presenting_start(sentence)][-600:]
     content, is_clause = grammar.content_word_count(said), grammar.has_subject_and_verb(said)
     is_open = grammar.is_left_open(sentence) and said == sentence
     if not is_completed:
-        is_claim = grammar.has_quantity(sentence) or (is_clause and content > 2 and not is_open)
+        least = _MIN_CONTENT_WORDS if _POINTS_AHEAD.search(said[-100:]) else 3
+        is_claim = grammar.has_quantity(sentence) or (is_clause and content >= least and not is_open)
     elif is_open or not is_clause:
         is_claim = False
     elif _POINTS_AHEAD.search(said[-100:]):

@@ -20,7 +20,21 @@ _SECTION = re.compile(
     r"conclusions?|(?:(?:main|key|our) )?contributions|tl;? ?dr|references|bibliography",
     re.I,
 )
-_PLACE = re.compile(rf"[\w ]{{1,20}}: +(?:{_SECTION.pattern}|(?:section|page|p\.) ?\d[^,;]{{0,60}})", re.I)
+_ASIDE = re.compile(
+    rf"[\w ]{{1,20}}: +(?:{_SECTION.pattern}|(?:section|page|p\.) ?\d[^,;]{{0,60}})"
+    r"|(?:key ?words|index terms|abbreviations) ?[:—].{1,300}",
+    re.I,
+)
+_CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?\w?\d+[:.] ")
+_ORNAMENT = re.compile(r"[\u2600-\u27bf\u2b50\U0001f000-\U0001faff][^\w\s]* *")
+_VERBLESS_RESULT = re.compile(
+    r"(?:no|little|higher|lower|more|less|fewer|greater|better|worse|faster|slower|larger|smaller|stronger|weaker)"
+    r" (?:[\w-]+ ){1,3}(?:on|in|among|between|with|than|after|across|at) ",
+    re.I,
+)
+"""As in "No effect on enrolment" and "Higher mortality in women"."""
+_CODE_NAME = re.compile(r"[A-Z]{1,3}\d{1,2}[a-z]?")
+"""As in "H2" and "RQ1", which say that what follows is no finding."""
 _NUMBERING = re.compile(r"(?:\d{1,2}(?:\.\d{1,2})*\.?|[IVX]{1,4}\.|[A-H]\.) +(?=[^\sa-z\d%×])")
 _CITATIONS = r"(?: ?\[[\d,; –-]{1,40}\]){0,20}"
 _ENDING = re.compile(rf"[.:：]?{_CITATIONS}[.:：]?{_CITATIONS}\Z")
@@ -42,7 +56,8 @@ class Label(NamedTuple):
 
 
 def bare(text: str) -> str:
-    """A title without its number, and without the citations and the stop after it."""
+    """A title without its emoji and its number, and without the citations and the stop after it."""
+    text = text[ornament_size(text) :]
     numbering = _NUMBERING.match(text)
     ending = _ENDING.search(text, max(len(text) - 200, 0))
     return text[numbering.end() if numbering else 0 : ending.start() if ending else None].strip()
@@ -53,13 +68,33 @@ def states_something(title: str) -> bool:
     title = bare(title)
     if title.endswith(("?", "？")):
         return False
-    is_sentence = len(words_of(title)) > _MAX_TITLE_WORDS or "。" in title
+    is_sentence = (
+        len(words_of(title)) > _MAX_TITLE_WORDS or "。" in title or _VERBLESS_RESULT.match(title) is not None
+    )
     return is_sentence or has_quantity(title) or any(map(has_subject_and_verb, title.split(": ", 1)))
 
 
-def is_place(text: str) -> bool:
-    """Whether a line only says where a quotation is from: "Context: Section 2"."""
-    return _PLACE.fullmatch(text) is not None and not has_subject_and_verb(text.partition(": ")[2])
+def is_name(text: str) -> bool:
+    """Whether a few words only name something."""
+    return len(text) < 100 and not states_something(text)
+
+
+def is_aside(text: str) -> bool:
+    """Whether a line only gives keywords, or where a quotation is from: "Context: Section 2"."""
+    return _ASIDE.fullmatch(text) is not None and not has_subject_and_verb(text.partition(": ")[2])
+
+
+def is_caption(line: Line, first_sentence: str) -> bool:
+    """Whether a line's first sentence is the title of a table or a figure."""
+    number = _CAPTION.match(first_sentence)
+    is_marked = number or line.block.kind == "caption"
+    return bool(is_marked) and not states_something(first_sentence[number.end() if number else 0 :])
+
+
+def ornament_size(text: str) -> int:
+    """How many characters of emoji and space a text opens with."""
+    ornament = _ORNAMENT.match(text)
+    return ornament.end() if ornament else 0
 
 
 def is_title(line: Line, below: Line | None) -> bool:
@@ -74,7 +109,7 @@ def is_title(line: Line, below: Line | None) -> bool:
     ends_in_stop = title != text and text[text.rindex(title) + len(title) :].strip("[]0123456789,;–- ") == "."
     if _is_emphasised(line.prose, title):
         return not ends_in_stop or is_title_case(title) or len(words_of(title)) <= 4
-    if _SECTION.fullmatch(title):
+    if _SECTION.fullmatch(title.partition(" (")[0] if title.endswith(")") else title):
         return True
     if any(style == "bold" and not start for start, _, style in line.prose.styles) and ": " in title:
         return False  # "**Data set:** RoofSet"
@@ -89,7 +124,7 @@ def is_title(line: Line, below: Line | None) -> bool:
     heads_prose = len(below.text) > 2 * len(text) and below.text.rstrip("]0123456789[ ").endswith(
         (*_STOP, ":")
     )
-    is_open = not text.endswith((*_STOP, ":", "：", ",", ";")) or text.endswith("?")
+    is_open = not (ends_in_stop or text.endswith((*_STOP, ":", "：", ",", ";"))) or text.endswith("?")
     is_numbered = line.is_item or bool(_NUMBERING.match(text))
     return is_short and is_open and (is_numbered or below.is_item or heads_prose) and not text[0].islower()
 
@@ -127,9 +162,9 @@ def find_label(prose: Rendered, start: int, emphasis_end: int, may_be_plain: boo
     words, end = plain[1], plain.end(1) + 1
     if is_opening(f"{words}:"):
         return Label(end, plain.end(), is_lead_in=True)
-    is_name = may_be_plain and not text[plain.end()].islower() and not states_something(words)
+    may_be_label = may_be_plain and not text[plain.end()].islower() and not states_something(words)
     is_short = len(words_of(words)) <= (_MAX_LABEL_WORDS if is_title_case(words) else 4)
-    return Label(end, plain.end()) if _SECTION.fullmatch(words) or (is_name and is_short) else None
+    return Label(end, plain.end()) if _SECTION.fullmatch(words) or (may_be_label and is_short) else None
 
 
 def _label_with_stop(text: str) -> Label | None:
@@ -138,12 +173,16 @@ def _label_with_stop(text: str) -> Label | None:
     if not label or states_something(label[1]):
         return None
     words = label[1].split()
-    is_name = words[0] in ("Our", "The") and not words[-1].endswith(("s", "ed"))
-    is_label = _SECTION.fullmatch(label[1]) or (len(words) > 1 and (is_name or is_title_case(label[1])))
+    is_phrase = words[0] in ("Our", "The", "Paper") and not words[-1].endswith(("s", "ed"))
+    is_label = _SECTION.fullmatch(label[1]) or (len(words) > 1 and (is_phrase or is_title_case(label[1])))
     return Label(label.end(1) + 1, label.end()) if is_label and not is_abbreviation(words[-1]) else None
 
 
 def needs_label(rest: str, label: str) -> bool:
     """Whether what follows a label says too little without it, as in "RoofSet: Has seven tasks"."""
     is_unspaced = not rest.isascii() and " " not in rest[:12]  # Its grammar cannot be told.
-    return not (_SECTION.fullmatch(bare(label)) or is_unspaced or stands_alone(rest))
+    name = bare(label)
+    tells_deed = name.partition(" ")[0].endswith("ed") and name.count(" ") > 1 and not is_title_case(name)
+    if tells_deed or _CODE_NAME.fullmatch(name):  # "Collected stool samples: …"
+        return True
+    return not (_SECTION.fullmatch(name) or is_unspaced or stands_alone(rest))

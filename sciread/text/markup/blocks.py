@@ -15,9 +15,10 @@ from sciread.text.sentences import trim
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_MARKER = r"[-*+–—](?= )|[•‣◦▪●■·・]|\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)(?= )|\d+[.)](?= )|\d{1,2}[、．](?!\d)"
+_MARKER = r"[-*+–—](?= )|[•‣◦▪●■·・]|\(?(?:[a-h]|[ivx]{1,4}|\d{1,2})\)(?= )|(?:\d+|[a-h])[.)](?= )|\d{1,2}[、．](?!\d)"
 _LINE_MARK = re.compile(rf"^ *(?:{_MARKER}|[#>|]|[-=*_:][-=*_:| ]*$)", re.M)
 _ITEM = re.compile(rf"^( *)({_MARKER}) *(?=\S)", re.M)
+_LETTERED_LIST = re.compile(r"^ *a\. .*\n(?:.*\n){0,3} *b\. ", re.M)
 _OTHER_MARKER_IN_LINE = re.compile(r" \(?(?:2|b|ii)\) | 2\. ")
 # "> 50%" is no quotation and "# of papers" no heading, and hiding the sign would change what they say.
 _NO_MARK = re.compile(r"^ *(?:>(?= ?[\d=.])|#(?= (?:of |\d+(?:[^\d. ]|$| [^A-Z]))))", re.M)
@@ -35,20 +36,20 @@ def find_blocks(
 ) -> list[Block]:
     """The blocks of a text, in order."""
     if has_block_marks(masked):
-        blocks = list(_markdown_blocks(text, _as_markdown(masked)))
+        blocks = list(_markdown_blocks(text, _as_markdown(text, masked)))
     else:
         blocks = [Block("paragraph", *trim(masked, *match.span())) for match in _PARAGRAPH.finditer(masked)]
     if not boundaries:
         return blocks
     starts = [boundary.start for boundary in boundaries]
-    pieces = (
-        piece
-        for block in blocks
-        for piece in _divided(
-            block, boundaries[bisect_left(starts, block.start) : bisect_left(starts, block.end)]
-        )
-    )
-    return [_trimmed(masked, piece, cell_breaks) for piece in pieces]
+    pieces: list[Block] = []
+    for block in blocks:
+        last = pieces[-1] if pieces else block
+        if last.start == last.end and last.kind != "paragraph" and block.kind == "paragraph":
+            block = last._replace(start=block.start, end=block.end, cells=())  # A blank line after the mark.
+        own = boundaries[bisect_left(starts, block.start) : bisect_left(starts, block.end)]
+        pieces += (_trimmed(masked, piece, cell_breaks) for piece in _divided(block, own))
+    return pieces
 
 
 @cache
@@ -60,13 +61,17 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("commonmark").enable("table").disable(rules)
 
 
-def _as_markdown(masked: str) -> str:
+def _as_markdown(text: str, masked: str) -> str:
     """A text with each list's marker as one that Markdown takes, and with false markers masked."""
-    last_number = 0
+    last_number, has_letters = 0, _LETTERED_LIST.search(masked) is not None
 
     def rewritten(item: re.Match[str]) -> str:
         nonlocal last_number
         indent, marker, rest = item[1], item[2], item[0][item.end(2) - item.start() :]
+        if not text[item.start() : item.end(1)].strip(" \t"):
+            indent = text[item.start() : item.end(1)]  # A tab indents further than the space that masks it.
+        if marker[0].isalpha() and marker[-1] == "." and not has_letters:
+            return item[0]
         line = masked[item.end() : item.end() + 800].partition("\n")[0]
         if marker.strip("().") in ("1", "a", "i") and _OTHER_MARKER_IN_LINE.search(line):
             return indent + FILLER * len(marker) + rest  # "(1) … (2) …" is a list within a paragraph.
@@ -119,7 +124,7 @@ def _markdown_blocks(text: str, markdown: str) -> Iterator[Block]:
                 words = token.content.partition("\n")[0]
                 start = starts[first] + max(line.rfind(words), 0)
                 end = start + len(words) if after == first + 1 else end
-                marker = _shown_marker(text[starts[first] : start], text[start]) if item_line == first else ""
+                marker = _shown_marker(text[starts[first] : start], words) if item_line == first else ""
                 yield Block("item" if marker and kind == "paragraph" else kind, start, end, depth, marker)
     yield from passed_over(len(lines))
 
@@ -132,10 +137,10 @@ _KINDS: dict[str, BlockKind] = {
 }
 
 
-def _shown_marker(marks: str, first_character: str) -> str:
-    """An item's marker. A dash before a digit stays a dash, since it may be a sign."""
+def _shown_marker(marks: str, words: str) -> str:
+    """An item's marker. A dash before a bare number stays a dash, since it may be a sign."""
     marks = " ".join(marks.replace(">", " ").replace("#", " ").split())
-    is_sign = marks in ("-", "+", "–") and first_character.isdigit()
+    is_sign = marks in ("-", "+", "–") and words[:1].isdigit() and not re.search("[A-Za-z]{2}", words)
     return marks if is_sign or any(map(str.isalnum, marks)) else "•"
 
 

@@ -50,9 +50,9 @@ class Findings:
         return end
 
     def divide(self, boundary: Boundary) -> int:
-        """Note a boundary. Inside a table's row, where it divides nothing, it shows as a space."""
+        """Note a boundary. Inside a table's row, where it divides nothing, it shows as a semicolon."""
         self.boundaries.append(boundary)
-        return self.replace(Edit(boundary.start, boundary.end, " "))
+        return self.replace(Edit(boundary.start, boundary.end, "; ", " "))
 
     def masked(self) -> str:
         """The text at the same length, with all that is accounted for masked."""

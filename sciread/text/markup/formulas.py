@@ -45,7 +45,10 @@ def read_formula(found: Findings, start: int, free_from: int) -> int | None:
 
 
 def _ends_heading(text: str) -> bool:
-    return text[text.rfind("\n") + 1 :].lstrip().startswith(("#", "|", "---", "==="))
+    line = text[text.rfind("\n") + 1 :].lstrip()
+    return line.startswith(("#", "|", "---", "===")) or (
+        line[:2] == line[-2:] == "**" and line.count("**") == 2
+    )
 
 
 def _is_formula(opening: str, latex: str, before: str, after: str) -> bool:

@@ -12,7 +12,7 @@ from sciread.text.sentences import word_set
 _STYLES: dict[str, Style | None] = {
     "textbf": "bold", "paragraph": "bold", "subparagraph": "bold", "emph": "italic", "textit": "italic",
     "texttt": "code", "url": "link", "sout": "struck",
-    **dict.fromkeys(word_set("textsc textrm textsf textnormal text mbox underline hl")),
+    **dict.fromkeys(word_set("textsc textrm textsf textnormal text mbox underline hl num")),
 }  # fmt: skip
 _AFTER_SETTINGS = {"textcolor": 1, "href": 1, "multicolumn": 2, "multirow": 2, "resizebox": 2}
 """Commands whose last argument is text, with the number of settings before it."""

@@ -34,7 +34,7 @@ _ACCENTS = {
 }  # fmt: skip
 _RELATION = re.compile(r" ?([×≤≥≈≠≪≫∈→←⇒≡∝]) ?")
 _SCRIPT = re.compile(r"\{,\}|(?<!\\)([_^])\s*(-?\d+|\\(?:top|circ|prime)\b)?|(?<!\\)%")
-_SIMPLE = re.compile(r"[\d.]+|[^\W\d]\w*|.|\([^()]*\)")
+_ONE_FACTOR = re.compile(r"[\d.]+|.[\u0300-\u036f\u1d2c-\u1d6a\u2070-\u209c²³¹]*|\([^()]*\)")
 _MAX_NESTING = 20
 
 
@@ -103,11 +103,11 @@ def _converter() -> Any:
 def _script(text: str, sign: str, characters: dict[str, str]) -> str:
     if all(character in characters for character in text.replace(" ", "")):
         return "".join(characters[character] for character in text.replace(" ", ""))
-    return sign + _bracketed(text)
+    return sign + (text if text.isalpha() else _bracketed(text))
 
 
 def _bracketed(text: str) -> str:
-    return text if _SIMPLE.fullmatch(text) else f"({text})"
+    return text if _ONE_FACTOR.fullmatch(text) else f"({text})"
 
 
 def _text_of(nodes: Sequence[Any]) -> str:

@@ -13,9 +13,9 @@ _TOKEN = re.compile(
     rf"<\|start_header_id\|>\w{{1,20}}<\|end_header_id\|>|<\|channel\|>\w{{1,20}}(?=<)"
     rf"|(?:<\|(?:im_)?start\|>|<start_of_turn>){_ROLE}(?=[\r\n<])"
     r"|<[|｜][^\s<>]{1,40}[|｜]>|</?[nqts]>|<(?:pad|eos|bos|sep|cls|(?:start|end)_of_turn|extra_id_\d{1,3})>"
-    r"|</?(?:final_)?answer>|\[(?:/?INST|SEP|CLS|PAD|EOS|X_SEP)\]",
+    r"|</?(?:final_)?answer>|\[(?:/?INST|SEP|CLS|PAD|EOS|X_SEP|cite_start)\]",
 )
-_BRACKETED_TOKEN = re.compile(r"\[[/A-Z][A-Z_]{2}")
+_BRACKETED_TOKEN = re.compile(r"\[(?:[/A-Z][A-Z_]{2}|cite_)")
 _BEFORE_MENTION = re.compile(r"(?:[^\W\d],? |[`\"'“‘(])\Z")
 _AFTER_MENTION = re.compile(r"[`\"'”’),.;:-]| [a-z(]")
 
