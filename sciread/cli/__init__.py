@@ -21,6 +21,7 @@ _GROUPS = (
     "review",
     "report",
     "files",
+    "claims",
     "score",
     "flag",
     "team",

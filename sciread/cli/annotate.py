@@ -10,6 +10,7 @@ from sciread.cli import options, terminal
 from sciread.cli.console import progress, say, suggest, warn
 from sciread.cli.options import As, Map, ProtocolName, StudyPath, Where
 from sciread.errors import SciReadError
+from sciread.platform import shell
 
 app = typer.Typer()
 
@@ -40,6 +41,7 @@ def annotate(
     blind: options.Blind = False,
     protocol: ProtocolName = None,
     mapping: Map = None,
+    split: options.Split = None,
     where: Where = None,
     guest: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
@@ -60,17 +62,30 @@ def annotate(
     scope = options.scope(where)
     warning = ""
     if from_file:
+        from sciread.workflows.importing.cuts import read_split
         from sciread.workflows.importing.files import import_files
 
         with progress("Importing") as report:
             columns = options.pairs("--map", mapping)
             doubts = import_files(
-                study, "outputs", [path], mapping=columns, protocol=protocol, progress=report, tell=warn
+                study,
+                "outputs",
+                [path],
+                mapping=columns,
+                protocol=protocol,
+                split=read_split(split),
+                progress=report,
+                tell=warn,
             )
         if doubts:  # The screen covers what was printed.
             warning = f"{path.name} may be misread. Before you answer, press q to see why."
     elif mapping:
         raise SciReadError(f"--map names columns of a file of outputs, and {path} is not one.")
+    elif split:
+        raise SciReadError(
+            f"--split cuts a file of outputs, and {path} is not one. For a study: "
+            + shell.command("claims", path, "--recut", "--split", split)
+        )
     elif protocol:
         _change_protocol(study, protocol)
     owner = pack_owner(study)

@@ -71,9 +71,11 @@ def _import(
     model: str | None = None,
     answers: list[str] | None = None,
     lines: list[str] | None = None,
+    split: str | None = None,
 ) -> None:
     from sciread.readers.formats.opening import FileOptions
     from sciread.readers.formats.text_files import LineFile
+    from sciread.workflows.importing.cuts import read_split
     from sciread.workflows.importing.files import import_files
 
     aligned = tuple(
@@ -102,6 +104,7 @@ def _import(
             model=options.annotator(model) if model else None,
             answers=recodes,
             reading=FileOptions(encoding, sheet, rows, aligned if lines else None),
+            split=read_split(split),
             progress=advance,
             tell=warn,
         )
@@ -146,6 +149,7 @@ def import_outputs(
             help="Read each line as an output, with this field on the same line of this file. May be repeated.",
         ),
     ] = None,
+    split: options.Split = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
@@ -153,13 +157,14 @@ def import_outputs(
 
     Fields: output, and optionally id, paper, system, task, scores and any field of a paper. For a column
     per system, give --map output=COLUMN,COLUMN. In a folder, each .txt or .md file is one output: its name
-    is the paper, and its folder the system.
+    is the paper, and its folder the system. Outputs that the study has keep their claims, unless --split is
+    given and they have no labels or assignments.
 
     Example: sciread import outputs study.db outputs.csv --map system=model+strategy
 
     Example: sciread import outputs study.db test.hypo --lines source=test.source
     """
-    _import(study, "outputs", files, mapping, sheet, encoding, rows, protocol, lines=lines)
+    _import(study, "outputs", files, mapping, sheet, encoding, rows, protocol, lines=lines, split=split)
     suggest("annotate", study)
 
 

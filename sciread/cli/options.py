@@ -41,6 +41,15 @@ ProtocolName = Annotated[
         "--protocol", metavar="NAME|FILE", help="support, summary, introduction, sciig or a YAML file."
     ),
 ]
+Split = Annotated[
+    str | None,
+    typer.Option(
+        "--split",
+        metavar="CUT",
+        help="How to cut claims: structured (the default: by Markdown and LaTeX, without headings, lead-ins and "
+        "reasoning) or plain (sentences and whole bullets).",
+    ),
+]
 OutFile = Annotated[
     Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
 ]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
 from sciread.progress import Notify, Progress, no_progress
+from sciread.readers.mapping.listed_outputs import list_items
 from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.scope import Scope
@@ -18,6 +19,7 @@ from sciread.store import exports, flags, imports, labels, outputs, papers, scor
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
 from sciread.text.display import count
+from sciread.workflows.claim_context import NO_CONTEXT, ClaimContext, claim_contexts
 from sciread.workflows.importing.history import check_not_an_input
 from sciread.workflows.output_roles import ROLE_FIELD, ExportedRoles
 from sciread.workflows.result_files import atomic_result_file
@@ -84,6 +86,26 @@ def _paper_table(selection: _Selection) -> ExportTable:
     )
 
 
+def _as_given(output: Output) -> str | list[str]:
+    """An output's text, or its items if it was given as a list."""
+    if not output.listed:
+        return output.text
+    return [output.text[start:end] for start, end in list_items(output.text, output.claims)]
+
+
+class _Contexts:
+    """The contexts of claims that are asked for output by output."""
+
+    def __init__(self) -> None:
+        self._key = ""
+        self._contexts: list[ClaimContext] = []
+
+    def of(self, output: Output, claim: int) -> ClaimContext:
+        if claim and output.key != self._key:
+            self._key, self._contexts = output.key, claim_contexts(output)
+        return self._contexts[claim - 1] if claim else NO_CONTEXT
+
+
 def _output_table(selection: _Selection) -> ExportTable:
     store = selection.store
 
@@ -95,15 +117,24 @@ def _output_table(selection: _Selection) -> ExportTable:
             for key, output in page.items():
                 verdict, claim_verdicts = verdict_of[key]
                 claims = [
-                    {"start": start, "end": end, "text": output.text[start:end], "verdict": claim_verdict}
-                    for (start, end), claim_verdict in zip(output.claims, claim_verdicts, strict=True)
+                    {
+                        "start": start,
+                        "end": end,
+                        "text": output.text[start:end],
+                        "verdict": claim_verdict,
+                        "stem": stem,
+                        "is_reference": is_reference,
+                    }
+                    for (start, end), claim_verdict, (stem, is_reference) in zip(
+                        output.claims, claim_verdicts, claim_contexts(output), strict=True
+                    )
                 ]
                 row = {
                     "id": output.id,
                     "paper": paper_of[output.paper].id,
                     "system": output.system,
                     "task": output.task,
-                    "output": [claim["text"] for claim in claims] if output.listed else output.text,
+                    "output": _as_given(output),
                     "reference": output.reference,
                     "verdict": verdict,
                     "claims": claims,
@@ -143,8 +174,10 @@ def _label_table(selection: _Selection) -> ExportTable:
     )
     if selection.history:
         columns["set_aside"] = bool
+    columns |= _columns("claim_stem claim_is_reference", claim_is_reference=bool)
 
     def rows() -> _Rows:
+        contexts = _Contexts()
         for page in selection.pages():
             order = {key: place for place, key in enumerate(page)}
             log = imports.log_of(selection.store, page)
@@ -161,12 +194,15 @@ def _label_table(selection: _Selection) -> ExportTable:
                 log = _current_labels(log)
             for label in log:
                 output = page[label.output]
+                stem, is_reference = contexts.of(output, label.claim)
                 given = {
                     "output": output.id,
                     "claim": label.claim or None,
                     "claim_text": output.claim_text(label.claim) if label.claim else "",
                     "spans": [mark._asdict() for mark in label.spans],
                     "set_aside": label.annotator in aside,
+                    "claim_stem": stem,
+                    "claim_is_reference": is_reference,
                 }
                 if selection.history or label.annotator not in aside:
                     yield {name: given[name] if name in given else getattr(label, name) for name in columns}
@@ -203,6 +239,7 @@ def _score_table(selection: _Selection) -> ExportTable:
 
 def _flag_table(selection: _Selection) -> ExportTable:
     def rows() -> _Rows:
+        contexts = _Contexts()
         for page in selection.pages():
             order = {key: place for place, key in enumerate(page)}
             found = {
@@ -219,10 +256,11 @@ def _flag_table(selection: _Selection) -> ExportTable:
                     "evidence": [passage._asdict() for passage in flag.evidence],
                     "kinds": [reason.kind for reason in flag.reasons],
                     "signature": flag.signature,
+                    **contexts.of(page[flag.output], flag.claim)._asdict(),
                 }
 
-    names = "output claim text risk flagged reasons evidence kinds signature"
-    return ExportTable(_columns(names, claim=int, risk=float, flagged=bool), rows())
+    names = "output claim text risk flagged reasons evidence kinds signature stem is_reference"
+    return ExportTable(_columns(names, claim=int, risk=float, flagged=bool, is_reference=bool), rows())
 
 
 TABLES = {
@@ -273,6 +311,11 @@ def _choose_format(given: str | None, target: Path | None) -> str:
     return name
 
 
+def _with_empty_claims_spelled(row: dict[str, Any]) -> dict[str, Any]:
+    """An output's row for a sheet, where an empty cell of claims would ask `import` to cut the text anew."""
+    return row | {"claims": "[]"} if row["output"] and not row["claims"] else row
+
+
 def export(
     study: Path,
     kind: str,
@@ -285,7 +328,8 @@ def export(
     tell: Notify,
 ) -> None:
     """Write one kind of row to `target`, whole or not at all, or else to stdout."""
-    write, written = WRITERS[_choose_format(file_format, target)], 0
+    file_format = _choose_format(file_format, target)
+    write, written = WRITERS[file_format], 0
     check_not_an_input(study, target, kind)
 
     def counted(rows: _Rows) -> _Rows:
@@ -296,6 +340,8 @@ def export(
 
     with connect(study) as store:
         columns, rows = table_rows(store, kind, where, history, progress, tell)
+        if kind == "outputs" and file_format not in ("jsonl", "json"):
+            rows = map(_with_empty_claims_spelled, rows)
         first = list(islice(rows, 1))  # A bad --where is refused before anything is written.
         rows = counted(chain(first, rows))
         if target is None:

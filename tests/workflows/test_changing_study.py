@@ -26,11 +26,13 @@ from hypothesis.stateful import (
 
 from sciread import SciReadError
 from sciread.readers.protocol import read_protocol
-from sciread.store import labels
+from sciread.records.scope import Scope
+from sciread.store import labels, outputs
 from sciread.workflows.annotating.start import open_session
 from sciread.workflows.check import back_up, check
 from sciread.workflows.importing.files import import_files
 from sciread.workflows.importing.history import list_imports, remove_import
+from sciread.workflows.importing.recut import recut
 from sciread.workflows.protocol import protocol_yaml, replace_protocol
 from sciread.workflows.study import connect, protocol_of
 from sciread.workflows.team.merge import merge
@@ -72,6 +74,8 @@ class ChangingStudy(RuleBasedStateMachine):
         """For each text that a rename brought, the text that its option had at first."""
         self.given = {}
         """By serial number: who answered, and the first text of the option."""
+        self.words = {}
+        """By serial number: the words that were judged."""
         self.due = {"ana": set(), "ben": set(), "cat": set()}
         """The serial numbers that each person's file must have."""
         self.unticked = set()
@@ -93,7 +97,7 @@ class ChangingStudy(RuleBasedStateMachine):
                 "id": name,
                 "paper": name,
                 "source": f"Source {name}.",
-                "output": f"Text {name} is at {version}. Fine.",
+                "output": f"Sure! Here is the text:\n\nText {name} is at {version}. It is fine.",
             }
             for name, version in versions.items()
         ]
@@ -153,6 +157,7 @@ class ChangingStudy(RuleBasedStateMachine):
                 next(self.numbers),
             )
             self.given[serial] = person, self.first_text.get(value, value)
+            self.words[serial] = session.place.unit.text(session.item.output)
             session.change(value=value, note=f"<{serial}>")
             is_ticked = self.settle(session)
             assert is_ticked or session.study != self.files[person], session.saver.problem
@@ -208,6 +213,12 @@ class ChangingStudy(RuleBasedStateMachine):
         with suppress(SciReadError):
             self.import_texts({name: version})
 
+    @rule(
+        person=PEOPLE, names=st.sets(st.sampled_from("abc")), split=st.sampled_from(["plain", "structured"])
+    )
+    def cut_again(self, person, names, split):
+        recut(self.file_of(person), split, Scope([("id", name) for name in sorted(names) if person != "ben"]))
+
     @rule()
     def remove_last_import(self):
         if len(imports := list_imports(self.study)) > 1:
@@ -260,6 +271,7 @@ class ChangingStudy(RuleBasedStateMachine):
                     protocol_of(store),
                     {label.slot: label for label in labels.current(store)},
                 )
+                judged = outputs.get_many(store, {label.output for label in log.values()})
             for serial in self.due[person]:
                 if serial not in log:  # It came too late for its text.
                     assert any(f"<{serial}>" in note for note in result.notes)
@@ -268,6 +280,7 @@ class ChangingStudy(RuleBasedStateMachine):
                 question = protocol.question(label.question)
                 assert label.value in question.options and label.unit.kind is question.unit
                 assert (label.annotator, self.first_text.get(label.value, label.value)) == (annotator, option)
+                assert label.unit.text(judged[label.output]) == self.words[serial]
                 winner = counting[label.slot]
                 assert winner == label or int(winner.note[1:-1]) > serial
             (self.folder / "printed.yaml").write_text(protocol_yaml(file))

@@ -81,6 +81,8 @@ FIELDS: Aliases = {
 }
 EXPORT_FIELDS = ("id", "revision", "time", "seconds", "wording", "shown", "scores_seen", "spans", "kind")
 """What an export adds so that nothing is lost."""
+_CONTEXT_COLUMNS = ("claim_stem", "claim_is_reference")
+"""What an export tells its reader of a claim. The study finds it again in the text."""
 _WITHHELD_STATUSES = (
     "discarded",
     "draft",
@@ -243,6 +245,8 @@ class LabelRows:
         columns.ignore(ITEM_COLUMN, REJECTED_COLUMN)
         if is_own_export:
             columns.recognise_exact("output", *EXPORT_FIELDS, "set_aside")
+        if "claim_text" in samples:
+            columns.ignore(*_CONTEXT_COLUMNS)
         if is_tool_export:
             columns.recognise_exact("time", "seconds")
         for field, choices in (("kind", LABEL_KINDS), ("scores_seen", get_args(ScoresSeen))):

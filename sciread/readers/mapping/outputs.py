@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_name, as_text, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
 from sciread.readers.mapping.field_sources import FieldSource, column_key, map_option
+from sciread.readers.mapping.listed_outputs import join_claims, list_items
 from sciread.readers.mapping.papers import (
     PAPER_FIELDS,
     PAPER_ID_ALIASES,
@@ -89,15 +91,6 @@ def as_task(value: Any) -> str:
 def is_task(name: str) -> bool:
     """Whether a name is that of a built-in task."""
     return column_key(name) in _TASKS
-
-
-def join_claims(items: list[str]) -> tuple[str, tuple[Span, ...]]:
-    """The text of an output that was given as a list, and where each item lies in it."""
-    spans, start = [], 0
-    for item in items:
-        spans.append(Span(start, start + len(item)))
-        start += len(item) + 1
-    return "\n".join(items), tuple(spans)
 
 
 class OutputRows:
@@ -321,12 +314,21 @@ class OutputRows:
         if isinstance(value, list) or (listed and is_blank(value)):
             items = source.read(row, lambda _: [as_text(item) for item in value or ()])
             text, claims = join_claims([item for item in items if self.is_export or item.strip()])
-            return _OutputText(text, claims, listed=True)
+            return _OutputText(text, self._claims_within(row, text, claims), listed=True)
         text = source.read(row, as_text)
-        if not self.is_export or (is_blank(row.cells.get("claims")) and text.strip()):
+        if not self.is_export or (_is_empty_cell(row.cells.get("claims")) and text.strip()):
             return _OutputText(text, None, listed=False)
         claims = columns.fields["claims"].read(row, lambda cell: _exported_claims(cell, text))
         return _OutputText(text, claims, listed=False)
+
+    def _claims_within(self, row: InputRow, text: str, items: tuple[Span, ...]) -> tuple[Span, ...]:
+        """A list's items, or the claims that an export has in them. A list that was edited since wins."""
+        if self.is_export and not _is_empty_cell(row.cells.get("claims")):
+            with suppress(RowError):
+                claims = _exported_claims(row.cells["claims"], text)
+                if list_items(text, claims) == items:
+                    return claims
+        return items
 
     def _read_scores(self, row: InputRow) -> dict[str, float | None]:
         columns = self.columns
@@ -367,6 +369,11 @@ def _within_limit(cell: Any) -> Any:
     if len(cell if isinstance(cell, str) else repr(cell)) > MAX_OUTPUT_CHARS:
         raise RowError(f"an output has more than {MAX_OUTPUT_CHARS:,} characters, which is the limit.")
     return cell
+
+
+def _is_empty_cell(cell: Any) -> bool:
+    """Whether a cell says nothing. An empty list says that there are none."""
+    return is_blank(cell) and cell != []
 
 
 def _exported_claims(cell: Any, text: str) -> tuple[Span, ...]:

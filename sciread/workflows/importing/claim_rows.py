@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sciread.readers.formats.rows import RowError
-from sciread.readers.mapping.outputs import MAX_OUTPUT_CHARS, OutputRow, join_claims
+from sciread.readers.mapping.listed_outputs import join_claims
+from sciread.readers.mapping.outputs import MAX_OUTPUT_CHARS, OutputRow
 from sciread.store import papers
 from sciread.store.ledger import LedgerTopic
 from sciread.workflows.importing.run import ImportRun

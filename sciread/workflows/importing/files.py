@@ -16,6 +16,7 @@ from sciread.store import imports, new_study, protocols
 from sciread.store.connection import Store
 from sciread.workflows import protocol as protocol_changes
 from sciread.workflows.importing import tables
+from sciread.workflows.importing.cuts import Split
 from sciread.workflows.importing.history import Receipt
 from sciread.workflows.importing.papers import put_paper_or_skip
 from sciread.workflows.importing.run import ImportKind, begin_import
@@ -63,12 +64,14 @@ def import_files(
     model: str | None = None,
     answers: Pairs = (),
     reading: FileOptions | None = None,
+    split: Split | None = None,
     progress: Progress = no_progress,
     tell: Notify,
 ) -> list[str]:
     """Import files into a study, which is created if it is missing. Returns its doubts about how they were read.
 
-    `tell` gets the lines for the user: the mapping, warnings, and last the counts.
+    `tell` gets the lines for the user: the mapping, warnings, and last the counts. Only with a `split` are
+    outputs that the study has cut again.
     """
     reading = reading or FileOptions()
     files = list(dict.fromkeys(files))
@@ -99,7 +102,7 @@ def import_files(
     line_fields = None if reading.lines is None else ["output", *(aligned.field for aligned in reading.lines)]
     if any(further := [model, reading.rows, line_fields]):  # Stored receipts have only the first five.
         options += further
-    receipt = Receipt(kind, files, options, [aligned.path for aligned in reading.lines or ()])
+    receipt = Receipt(kind, files, options, [aligned.path for aligned in reading.lines or ()], split)
     names = ", ".join(path.resolve().name if path.is_dir() else path.name for path in files)
     with _open_or_create(study) as store:
         new_protocol = new_protocol and protocol_changes.as_successor(store, new_protocol)
@@ -118,7 +121,17 @@ def import_files(
                 run.final_writes.append(lambda: receipt.save(store))
                 _IMPORTERS[kind](
                     tables.ImportJob(
-                        run, files, mapping, reading, new_protocol, annotator, model, answers, progress, tell
+                        run,
+                        files,
+                        mapping,
+                        reading,
+                        new_protocol,
+                        annotator,
+                        model,
+                        answers,
+                        split,
+                        progress,
+                        tell,
                     )
                 )
         except NothingChangedError:

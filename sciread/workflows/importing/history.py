@@ -99,12 +99,22 @@ class Receipt:
     """
 
     def __init__(
-        self, kind: ImportKind, files: Sequence[Path], options: Sequence[Any], aligned: Sequence[Path] = ()
+        self,
+        kind: ImportKind,
+        files: Sequence[Path],
+        options: Sequence[Any],
+        aligned: Sequence[Path] = (),
+        split: str | None = None,
     ) -> None:
         """`aligned` are further files that are read beside them."""
         self._kind, self._key = kind, _digest([kind, *(path.resolve() for path in files)])
         self._fingerprints = [_file_fingerprint(path) for path in (*files, *aligned)]
-        self._options_hash = _digest(options) if any(options) else ""
+        self._options, self._split = options, split
+
+    def _options_hash(self, store: Store) -> str:
+        """A hash of the options. A cut that is asked for holds only until outputs are replaced or cut again."""
+        options = [*self._options, *([self._split, imports.count_replaced(store)] if self._split else [])]
+        return _digest(options) if any(options) else ""
 
     def _content_hash(self, store: Store) -> str:
         """A hash of the files and of what in the study decides how they are read.
@@ -125,14 +135,14 @@ class Receipt:
         )
         if content_hash != self._content_hash(store):
             return "new"
-        return "same" if self._options_hash in ("", options_hash) else "other options"
+        return "same" if self._options_hash(store) in ("", options_hash) else "other options"
 
     def save(self, store: Store) -> None:
         receipts = settings.get(store, batches.RECEIPTS_SETTING, {})
         settings.put(
             store,
             batches.RECEIPTS_SETTING,
-            {**receipts, self._key: [self._content_hash(store), self._options_hash]},
+            {**receipts, self._key: [self._content_hash(store), self._options_hash(store)]},
         )
 
 

@@ -13,11 +13,12 @@ from sciread.records.keys import new_key, now
 from sciread.records.labels import Label, Slot
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol
-from sciread.records.units import WHOLE_OUTPUT, UnitKind
+from sciread.records.units import UnitKind
 from sciread.store import imports, labels, protocols, team
 from sciread.store.ledger import LedgerTopic
-from sciread.text.display import count
-from sciread.workflows.importing.matching import OutputFinder, find_claim
+from sciread.workflows.importing.claim_matching import find_answered_claim
+from sciread.workflows.importing.claim_numbers import ClaimNumbers
+from sciread.workflows.importing.matching import OutputFinder
 from sciread.workflows.importing.run import ImportRun, RecordState
 
 _PANDAS_ADVICE = "pandas empties NA (can't tell) unless it reads with keep_default_na=False."
@@ -65,12 +66,13 @@ class LabelImporter:
         self,
         run: ImportRun,
         protocol: Protocol,
+        claim_numbers: ClaimNumbers,
         default_annotator: str,
         is_login_name: bool,
         is_model: bool = False,
     ) -> None:
         self._run, self.finder = run, OutputFinder(run)
-        self.is_model = is_model
+        self._claim_numbers, self.is_model = claim_numbers, is_model
         self._name_in_file = ""
         """What the files call the model."""
         self.has_numbered_raters = False
@@ -139,17 +141,14 @@ class LabelImporter:
     def _locate(self, answer: ImportedAnswer, named_in_file: bool) -> tuple[Label, Output]:
         """The answer's label with its output, claim and annotator filled in, and that output."""
         output, label = self.finder.find(answer.target), answer.label
-        if answer.claim_count not in (0, len(output.claims)) and output.text:
-            raise RowError(
-                f"it has {count(answer.claim_count, 'answer')} in a list, but {output.id} has "
-                f"{count(len(output.claims), 'claim')}. To fix the claims, import the output as a list. If the "
-                "list is of raters, say which claim they judged with --map claim=:1"
-            )
-        claim = (
-            find_claim(output, label.claim, answer.region)
-            if answer.question.unit.is_numbered
-            else WHOLE_OUTPUT
-        )
+        try:
+            claim = find_answered_claim(output, answer)
+        except RowError:
+            if not answer.rejected:
+                self._claim_numbers.note_misfit(output, answer)
+            raise
+        if claim and label.claim and not (answer.region.text.strip() or answer.rejected):
+            self._claim_numbers.note_bare_number(output)
         if any(not 0 <= mark.start <= mark.end <= len(output.text) for mark in label.spans):
             raise RowError(f"its marked words lie outside the text of {output.id}.")
         annotator = self._annotator_of(answer, named_in_file)

@@ -1,8 +1,8 @@
-"""Finding the output and the claim that a row of labels or scores is about."""
+"""Finding the output that a row of labels or scores is about."""
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,14 +10,15 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import as_number, fold, quote
-from sciread.readers.mapping.label_tools import Region
 from sciread.readers.mapping.outputs import is_task
 from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.store import imports, outputs, papers
 from sciread.store.ledger import LedgerTopic
-from sciread.text.display import count
+from sciread.text.claims import read_claim
+from sciread.text.markup.parsing import has_markup, readable
+from sciread.text.markup.set_aside import answer_text
 from sciread.workflows.importing.run import ImportRun
 
 EXTENDED_CLAIM_COUNTS = LedgerTopic[int]("extended claim counts")
@@ -56,7 +57,21 @@ def _is_text_of(output: Output, text: str) -> bool:
         len(text) > _MIN_CUT_CHARS and text.rstrip()[-1].isalnum()
     )
     claims = (_letters(output.text[start:end]) for start, end in output.claims)
-    return given == own or (is_cut and own.startswith(given)) or given in claims
+    return (
+        given == own
+        or (is_cut and own.startswith(given))
+        or given in claims
+        or (has_markup(output.text) and given in map(_letters, _as_shown(output)))
+    )
+
+
+def _as_shown(output: Output) -> Iterator[str]:
+    """An output without its reasoning and tokens, then without its markup, and then each claim as it is read."""
+    yield answer_text(output.text)
+    yield readable(output.text)
+    for number in range(1, len(output.claims) + 1):
+        claim = read_claim(output, number)
+        yield from (claim.shown.text, claim.whole.text)
 
 
 def _as_spreadsheet_id(output_id: str) -> str:
@@ -227,35 +242,3 @@ class OutputFinder:
         example = next(outputs.headers(self._store), None)
         hint = f" Its ids look like {example.id}." if example else ""
         return f"the study has no output {quote(target.id)}.{hint}"
-
-
-def find_claim(output: Output, number: int, region: Region) -> int:
-    """The number of the claim with this number, these words or this place. Whatever is given must agree."""
-    numbers = range(1, len(output.claims) + 1)
-    words = fold(region.text)
-    if number:
-        if number not in numbers:
-            raise RowError(f"{output.id} has {count(len(numbers), 'claim')}, so there is no claim {number}.")
-        if words and output.text and words != fold(output.claim_text(number)):
-            raise RowError(
-                f"claim {number} of {output.id} is {quote(output.claim_text(number))}, "
-                f"not {quote(region.text)}."
-            )
-        return number
-    found = list(numbers)
-    if words:
-        found = [n for n in numbers if words == fold(output.claim_text(n))]
-        if not found and region.start is not None:
-            found = [n for n in numbers if words in fold(output.claim_text(n))]
-    if region.start is not None and (len(found) > 1 or not words):
-        middle = (region.start + (region.end or region.start)) // 2
-        found = [n for n in found if output.claims[n - 1].start <= middle < output.claims[n - 1].end]
-    if len(found) == 1:
-        return found[0]
-    if words or region.start is not None:
-        raise RowError(
-            f"{quote(region.text or region.start)} is not within exactly one claim of {output.id}."
-        )
-    raise RowError(
-        "it needs the number or the words of a claim: --map claim=COLUMN or --map claim_text=COLUMN."
-    )

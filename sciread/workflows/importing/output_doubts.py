@@ -19,6 +19,7 @@ from sciread.records.outputs import Output
 from sciread.store import imports, outputs, papers
 from sciread.store.connection import Store
 from sciread.text.display import one_line
+from sciread.text.markup.set_aside import answer_text, split_thinking
 from sciread.text.sentences import split_sentences
 from sciread.workflows.importing.telling_apart import (
     CLAIM_WORDS,
@@ -54,6 +55,8 @@ class _Reading(NamedTuple):
     """How its first file was read."""
     file_count: int
     sample: list[Output]
+    answers: dict[str, str]
+    """By key, the sample's texts without their reasoning and tokens."""
     sources: dict[str, _Source]
     """Of the sample's papers that have one, by key."""
     unread: list[TextPath]
@@ -72,7 +75,7 @@ class _Reading(NamedTuple):
 
     @property
     def output_length(self) -> float:
-        return median(len(output.text) for output in self.sample)
+        return median(map(len, self.answers.values()))
 
     @property
     def source_length(self) -> float:
@@ -199,22 +202,26 @@ def _fault_of_source(reading: _Reading) -> str:
 
 def _doubt_output(reading: _Reading) -> Iterator[str]:
     """Outputs that lost their first line to the header, are their reference, or are the same for many papers."""
-    sample, label = [output for output in reading.sample if output.text.strip()], reading.rows.output_label
+    answers, label = reading.answers, reading.rows.output_label
+    sample = [output for output in reading.sample if answers[output.key].strip()]
     if reading.rows.columns.table.sheet and looks_like_prose(label) and not reading.rows.columns.fields:
         yield (
             f'The first line ("{one_line(label, 40)}") was read as the header. If it is an output too, leave out '
             "--map output, and give --lines source=FILE"
         )
-    if _mostly(sample, lambda output: output.text in output.reference and not output.copy_of):
+    if _mostly(
+        sample,
+        lambda output: answers[output.key] in map(answer_text, output.reference) and not output.copy_of,
+    ):
         yield f"Most outputs, read from {label}, are the very text of their reference."
-    papers_by_text = Counter(text for text, _ in {(output.text, output.paper) for output in sample})
+    papers_by_text = Counter(text for text, _ in {(answers[output.key], output.paper) for output in sample})
     for text, paper_count in papers_by_text.most_common(1):
         if paper_count > 2 and 3 * paper_count > len(sample):
             yield f'Many papers have the very same output, read from {label}: "{one_line(text, 60)}"'
 
 
 def _has_sentences(text: str) -> bool:
-    return len(split_sentences(text)) > 1
+    return len(split_sentences(answer_text(text))) > 1
 
 
 def has_long_item(output: Output) -> bool:
@@ -336,7 +343,7 @@ def _mend_for_repeats(reading: _Reading, repeats: list[list[Output]], system_par
 
 def _doubt_novelty(reading: _Reading) -> Iterator[str]:
     """Outputs that the study had already: under other ids, another system's name or for another source."""
-    sample = [output for output in reading.sample if output.text.strip()]
+    sample = [output for output in reading.sample if reading.answers[output.key].strip()]
     earlier = imports.earlier_with_texts(reading.store, reading.batch, {output.text for output in sample})
     twins: dict[str, list[str]] = {}
     for output in sample:
@@ -378,10 +385,16 @@ def doubts_about_outputs(store: Store, batch: int, rows: OutputRows, file_count:
         key: source for key in {output.paper for output in sample} if (source := _source_of(store, key))
     }
     unread = [place for place in text_paths(_columns_of(rows, output) for output in sample) if place.is_prose]
-    read = {hash(output.text.strip()) for output in sample}
+    answers = {output.key: answer_text(output.text) for output in sample}
+    # Another column may hold the answer or the reasoning alone.
+    read = {
+        hash(text.strip())
+        for output in sample
+        for text in (output.text, answers[output.key], *split_thinking(output.text))
+    }
     read |= {hash(" ".join(output.text[start:end] for start, end in output.claims)) for output in sample}
     unread = [place for place in unread if not _mostly(list(place.hashes), read.__contains__)]
-    reading = _Reading(store, batch, rows, file_count, sample, sources, unread)
+    reading = _Reading(store, batch, rows, file_count, sample, answers, sources, unread)
     checks = (
         [_doubt_novelty]
         if rows.is_export

@@ -10,18 +10,23 @@ from typing import Any, NamedTuple
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.readers.formats.rows import RowError
+from sciread.readers.mapping.listed_outputs import without_set_aside
 from sciread.readers.mapping.outputs import OutputRow
 from sciread.readers.mapping.scores import NO_VALUE_NOTE
-from sciread.records.outputs import Output
+from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.records.scores import Score
 from sciread.store import imports, labels, outputs, protocols, scores, settings, team, worklists
 from sciread.store.ledger import LedgerTopic
-from sciread.text.claims import split_claims
+from sciread.text.claims import split_plain_claims
 from sciread.workflows import protocol
+from sciread.workflows.importing.cut_remarks import CutRemarks
+from sciread.workflows.importing.cuts import DEFAULT_SPLIT, Split, cut_claims
+from sciread.workflows.importing.holds import Holds
 from sciread.workflows.importing.matching import GIVEN_ID, OutputFinder
 from sciread.workflows.importing.output_doubts import has_long_item
 from sciread.workflows.importing.papers import SEEN_PAPERS, differs, identify, put_paper
+from sciread.workflows.importing.recut import Recutter, remark_kept
 from sciread.workflows.importing.run import ImportRun
 from sciread.workflows.importing.scores import put_score
 
@@ -57,10 +62,15 @@ def _comparable_text(text: str) -> str:
 
 
 class OutputImporter:
-    """Adds the outputs of one import, with their papers and scores."""
+    """Adds the outputs of one import, with their papers and scores.
 
-    def __init__(self, run: ImportRun) -> None:
-        self._run = run
+    `split` is the cut that the user asked for. Without one, the outputs that the study has keep their claims.
+    """
+
+    def __init__(self, run: ImportRun, split: Split | None = None) -> None:
+        self._run, self._split = run, split
+        self._cut_remarks, self._holds = CutRemarks(run), Holds(run.store)
+        self.recutter = Recutter(run)
         self._first_task = ""
         self.has_id_of_two_systems = False
         self._finder = OutputFinder(run)
@@ -80,7 +90,7 @@ class OutputImporter:
         system = output.system if row.exported else run.first_spelling("system", output.system)
         output_id = output.id or self._new_id(default_id(paper.id, output.task, system), file)
         # Where the study may have the output already, it is split only once it proves to be new.
-        claims = output.claims if row.has_claims or self._had_outputs else split_claims(output.text)
+        claims = output.claims if self._had_outputs else self._claims_of(row)
         output = replace(output, id=output_id, paper=put_paper(run, paper), system=system, claims=claims)
         self._first_task = self._first_task or output.task
         row = row._replace(paper=paper, output=output)
@@ -93,6 +103,12 @@ class OutputImporter:
         else:
             self._second_systems.add((first_system, system))
             self._put(self._with_own_id(row), file)
+
+    def _claims_of(self, row: OutputRow) -> tuple[Span, ...]:
+        """The claims of a row's output. Those of an export win over any cut."""
+        if row.has_claims and row.exported:
+            return row.output.claims
+        return cut_claims(row.output, self._split or DEFAULT_SPLIT)
 
     def _other_system_with_id(self, output: Output, file: str) -> str | None:
         """The system of another file's output with this id, if it is another. Each numbers its outputs alike."""
@@ -166,7 +182,7 @@ class OutputImporter:
             run.remark("row", "Read once though given twice", output.id)
             key = earlier.key
         else:
-            key = self._add_or_replace(output, row.has_claims, row.exported)
+            key = self._add_or_replace(row)
             run.ledger.put(
                 _SEEN_OUTPUTS, output.id, _SeenOutput(content_hash, run.place, key, output.system, file)
             )
@@ -184,16 +200,16 @@ class OutputImporter:
         self._run.ledger.put(_SAMPLE_COUNTS, key, number)
         return base_id if number == 1 else f"{base_id}-{number}"
 
-    def _add_or_replace(self, output: Output, has_claims: bool, is_exported: bool) -> str:
+    def _add_or_replace(self, row: OutputRow) -> str:
         """Add an output, or update or replace the stored one with its id. Returns the key that it has then."""
-        run = self._run
+        run, output, has_claims = self._run, row.output, row.has_claims
         stored = self._stored(output.id)
         if stored:
-            difference = _difference(stored, output, has_claims)
+            difference = _difference(stored, row)
             if difference is None and not has_claims and self._was_one_long_claim(stored):
                 difference = "new claims"
             if difference is None:
-                self._queue_changes(stored, output)
+                self._queue_changes(stored, output, self._cut_again(stored, row))
                 return stored.key
             self._check_replaceable(stored, difference)
             run.replaced_outputs.append(stored.key)
@@ -203,9 +219,10 @@ class OutputImporter:
                 output.id,
                 "If these were other outputs, remove this import and give them their own --map system=:NAME",
             )
-        if self._had_outputs and not has_claims:
-            output = replace(output, claims=split_claims(output.text))
-        if output.listed and not is_exported and has_long_item(output):
+        if self._had_outputs:
+            output = replace(output, claims=self._claims_of(row))
+        self._cut_remarks.note(output)
+        if output.listed and not row.exported and has_long_item(output):
             run.remark("output", "One claim holds several sentences, as an item of a list", output.id)
         run.counts["output", "changed" if stored else "new"] += 1
         if not output.text.strip():
@@ -214,12 +231,28 @@ class OutputImporter:
         run.count_size(output.text, *output.reference, output.extra, output.generation)
         return output.key
 
+    def _cut_again(self, stored: Output, row: OutputRow) -> bool:
+        """Give a stored output the cut that was asked for, if that is another and it may. Says whether it did."""
+        if self._split is None or (row.has_claims and row.exported) or not stored.text:
+            return False
+        is_same_list = stored.listed and row.output.listed and stored.text == row.output.text
+        if (stored.listed or row.output.listed) and not is_same_list:
+            return False
+        claims = cut_claims(row.output if is_same_list else stored, self._split)
+        if claims == stored.claims:
+            return False
+        if reason := self._holds.on([stored.key]).get(stored.key):
+            remark_kept(self._run.remarks, stored.id, reason)
+        else:
+            self.recutter.put(stored, claims)
+        return not reason
+
     def _was_one_long_claim(self, stored: Output) -> bool:
         """Whether an output came as a list of one text with several claims, and can still be split."""
         store = self._run.store
         return (
             stored.listed
-            and len(stored.claims) == 1 < len(split_claims(stored.text))
+            and len(stored.claims) == 1 < len(split_plain_claims(stored.text))
             and not (labels.has_entries(store, stored.key) or imports.is_assigned(store, stored.key))
             and not team.packs_out(store)
         )
@@ -240,7 +273,7 @@ class OutputImporter:
                 "Merge that first, or give it another id or system."
             )
 
-    def _queue_changes(self, stored: Output, given: Output) -> None:
+    def _queue_changes(self, stored: Output, given: Output, is_cut_again: bool) -> None:
         """Note what else is said of a stored output. It keeps its key, and so its labels, scores and flags."""
         new_extra = {
             name: value for name, value in given.extra.items() if differs(stored.extra.get(name), value)
@@ -255,7 +288,7 @@ class OutputImporter:
         changes = {name: value for name, value in values.items() if value and value != getattr(stored, name)}
         if given.copy_of != stored.copy_of and (given.copy_of or given.reference):
             changes["copy_of"] = given.copy_of
-        self._run.counts["output", "changed" if changes else "unchanged"] += 1
+        self._run.counts["output", "changed" if changes or is_cut_again else "unchanged"] += 1
         if changes:
             self._run.ledger.put(_OUTPUT_CHANGES, stored.key, changes)
 
@@ -265,10 +298,11 @@ class OutputImporter:
         reference_metrics = [
             key for key, measure in scores.measures(store).items() if "reference" in measure.reads
         ]
-        for key, changes in self._run.ledger.items(_OUTPUT_CHANGES):
-            imports.update_output(store, key, changes)
-            if changes.keys() & {"reference", "copy_of"}:
-                scores.drop(store, key, reference_metrics)
+        for stored_key, changes in self._run.ledger.items(_OUTPUT_CHANGES):
+            for key in filter(None, [stored_key, self.recutter.successor_key(stored_key)]):
+                imports.update_output(store, key, changes)
+                if changes.keys() & {"reference", "copy_of"}:
+                    scores.drop(store, key, reference_metrics)
 
     def choose_protocol(self) -> None:
         """Set the protocol by the task of the first outputs, and again if those were a mistake and are gone."""
@@ -310,16 +344,19 @@ def _advice_on_same_id(earlier: _SeenOutput, output: Output, file: str) -> str:
     )
 
 
-def _difference(stored: Output, given: Output, has_claims: bool) -> str | None:
-    """What makes `given` another output than `stored`, in words for a message. None if it is the same."""
+def _difference(stored: Output, row: OutputRow) -> str | None:
+    """What makes a row's output another than `stored`, in words for a message. None if it is the same."""
+    given = row.output
     if _comparable_text(stored.text) != _comparable_text(given.text):
         return "new text"
-    if has_claims and _claim_texts(stored) != _claim_texts(given):
+    # A list's items are the same whether or not its cut took the reasoning and tokens off them.
+    if row.has_claims and _claim_texts(stored, row.exported) != _claim_texts(given, row.exported):
         return "new claims"
     if stored.paper != given.paper:
         return "another paper"
     return "another task" if stored.task != given.task else None
 
 
-def _claim_texts(output: Output) -> list[str]:
-    return [_comparable_text(output.text[start:end]) for start, end in output.claims]
+def _claim_texts(output: Output, with_set_aside: bool) -> list[str]:
+    claims = output.claims if with_set_aside else without_set_aside(output.text, output.claims)
+    return [_comparable_text(output.text[start:end]) for start, end in claims]

@@ -9,7 +9,7 @@ from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import fold, quote
 from sciread.readers.mapping.columns import is_total
 from sciread.readers.mapping.labels import ImportedAnswer
-from sciread.readers.mapping.outputs import join_claims
+from sciread.readers.mapping.listed_outputs import join_claims
 from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper

@@ -1,11 +1,10 @@
 """One import in progress: its rows on their way into the study, and the counts for the user."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 from sciread.platform import shell
 from sciread.readers.mapping.cells import fold
@@ -17,6 +16,7 @@ from sciread.store import batches, imports, labels, outputs, papers, scores
 from sciread.store.connection import Store
 from sciread.store.ledger import Ledger, LedgerTopic
 from sciread.text.display import count
+from sciread.workflows.importing.remarks import Remarks
 from sciread.workflows.importing.telling_apart import MAX_CLASHES, Clash
 from sciread.workflows.study import drop_stale
 
@@ -32,19 +32,6 @@ CHANGED_FIELDS = LedgerTopic[list[str]]("changed fields")
 _CHARS_PER_COMMIT = 4_000_000
 _ROW_OVERHEAD_CHARS = 1_000
 _PAPERS_PER_COMMIT = 100
-_MAX_EXAMPLES = 3
-
-
-class _Remark(NamedTuple):
-    noun: str
-    text: str
-    advice: str
-
-
-@dataclass
-class _Occurrences:
-    count: int = 0
-    examples: list[str] = field(default_factory=list)
 
 
 def _spelling_key(name: str) -> str:
@@ -75,7 +62,9 @@ class ImportRun:
         """Each gives further doubts, once the import is visible."""
         self.clashes: list[Clash] = []
         """The first pairs of rows in this file that were taken to be about the same thing."""
-        self._remarks: defaultdict[_Remark, _Occurrences] = defaultdict(_Occurrences)
+        self.remarks = Remarks()
+        self.notes: list[str] = []
+        """Further lines for the user, which follow the remarks."""
         self._spellings: dict[tuple[NameKind, str], str] = {}
         """Each name as it was given, with the spelling that it is stored in."""
         self._first_spellings: dict[tuple[NameKind, str], str] = {}
@@ -132,10 +121,7 @@ class ImportRun:
 
     def remark(self, noun: str, text: str, example: str, advice: str = "") -> None:
         """Count something that the user should hear of once, as in "Kept though empty: 2 outputs (a, b)"."""
-        seen = self._remarks[_Remark(noun, text, advice)]
-        seen.count += 1
-        if len(seen.examples) < _MAX_EXAMPLES and example not in seen.examples:
-            seen.examples.append(example)
+        self.remarks.add(noun, text, example, advice)
 
     def note_clash(self, earlier_place: str) -> None:
         """Note that this row and an earlier one were taken to be about the same thing."""
@@ -144,11 +130,8 @@ class ImportRun:
 
     def report(self) -> Iterator[str]:
         """The lines for the user once the import has finished: remarks, doubts, and last the counts."""
-        for remark, seen in self._remarks.items():
-            examples = ", ".join(seen.examples)
-            if len(seen.examples) == _MAX_EXAMPLES and seen.count > _MAX_EXAMPLES:
-                examples += ", …"
-            yield f"{remark.text}: {count(seen.count, remark.noun)} ({examples}). {remark.advice}".strip()
+        yield from self.remarks.lines()
+        yield from self.notes
         is_listed = any(entry.id == self.batch.id for entry in batches.finished_imports(self.store))
         yield from (f"Warning: {doubt}" for doubt in self.doubts)
         if self.doubts and is_listed:
@@ -176,12 +159,12 @@ class ImportRun:
     def finish(self) -> None:
         """Write what is left, make the import visible, and drop the scores and flags that it made stale."""
         self.flush()
-        self.batch.summary = self.summary(("new", "changed"))
         with self.batch.finish():
             scores.declare(self.store, [m for m in self.measures.values() if m.signature], overwrite=False)
             scores.declare(self.store, [m for m in self.measures.values() if not m.signature])
             for write in self.final_writes:
                 write()
+            self.batch.summary = self.summary(("new", "changed"))
         drop_stale_of_papers(self.store, self.ledger.items(CHANGED_FIELDS))
         self.doubts += [doubt for check in self.last_checks for doubt in check()]
 

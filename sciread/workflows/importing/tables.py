@@ -21,7 +21,9 @@ from sciread.readers.mapping.scores import ScoreRows
 from sciread.records.protocol import Protocol
 from sciread.store import imports, outputs, protocols, settings
 from sciread.store.connection import StoreError
+from sciread.workflows.importing.claim_numbers import ClaimNumbers
 from sciread.workflows.importing.claim_rows import gather_claim, joined_outputs
+from sciread.workflows.importing.cuts import Split
 from sciread.workflows.importing.label_doubts import doubts_about_labels, hints_for_refusal
 from sciread.workflows.importing.labels import LabelImporter
 from sciread.workflows.importing.matching import OutputFinder
@@ -62,6 +64,7 @@ class ImportJob:
     annotator: str | None
     model: str | None
     answers: Pairs
+    split: Split | None
     progress: Progress
     tell: Notify
 
@@ -135,7 +138,7 @@ def import_papers(job: ImportJob) -> None:
 
 
 def import_outputs(job: ImportJob) -> None:
-    run, importer, roles = job.run, OutputImporter(job.run), RoleImporter(job.run)
+    run, importer, roles = job.run, OutputImporter(job.run, job.split), RoleImporter(job.run)
     first_rows = None
 
     def take(rows: OutputRows, row: InputRow) -> None:
@@ -164,6 +167,7 @@ def import_outputs(job: ImportJob) -> None:
         )
     put_late(run, joined_outputs(run), importer.put)
     importer.put_undecided()
+    importer.recutter.write()
     importer.warn_of_missing_sources()
     run.final_writes.append(importer.choose_protocol)
     if first_rows:
@@ -204,7 +208,7 @@ def import_labels(job: ImportJob) -> None:
         )
     sheets = _open_sheets(job, protocol)
     ratings_only = job.protocol is not None and imports.is_ratings_only(store)
-    questions = [question.name for question in protocol.questions]
+    questions, claim_numbers = [question.name for question in protocol.questions], ClaimNumbers(store)
 
     def each_row(rows: LabelRows, take: Callable[[LabelRows, InputRow], None]) -> None:
         mend = partial(
@@ -214,7 +218,7 @@ def import_labels(job: ImportJob) -> None:
             rows.columns,
             partial(take, rows),
             mend,
-            partial(hints_for_refusal, store, rows.columns, rows.annotator_columns),
+            lambda: hints_for_refusal(store, rows.columns, rows.annotator_columns) + claim_numbers.hints(),
         )
 
     if ratings_only:
@@ -224,7 +228,12 @@ def import_labels(job: ImportJob) -> None:
         add_rated_outputs(run)
     name = job.model or job.annotator
     importer = LabelImporter(
-        run, protocol, name or getpass.getuser(), is_login_name=name is None, is_model=bool(job.model)
+        run,
+        protocol,
+        claim_numbers,
+        name or getpass.getuser(),
+        is_login_name=name is None,
+        is_model=bool(job.model),
     )
 
     def take(rows: LabelRows, row: InputRow) -> None:
@@ -246,6 +255,7 @@ def import_labels(job: ImportJob) -> None:
     more = f" and {unlisted:,} more" if unlisted > 0 else ""
     job.tell(f"  {'Model' if job.model else 'Annotators'}: {', '.join(names[:_MAX_LISTED_ANNOTATORS])}{more}")
     run.doubts += doubts_about_labels(importer, sheets[0], ratings_only, job.reading.rows, run.doubts)
+    run.doubts += claim_numbers.doubts()
 
 
 def _open_sheets(job: ImportJob, protocol: Protocol) -> list[LabelRows]:

@@ -16,6 +16,7 @@ from sciread.store import backup, batches, health, labels, merging, outputs, pro
 from sciread.store.connection import Store
 from sciread.store.permissions import why_unwritable
 from sciread.text.display import count
+from sciread.workflows.importing.cuts import split_behind
 from sciread.workflows.study import connect, drop_stale
 from sciread.workflows.team.merge_decisions import keep_begun_work, merge_decisions, record_pack_return
 from sciread.workflows.team.merge_labels import LabelMerge, LabelTarget, merge_labels
@@ -182,6 +183,7 @@ def _merge_file(
     if differences and not anyway:
         raise SciReadError(
             "\n  ".join([f"{other.path} does not have the texts of {store.path}:", *differences])
+            + _advice_on_cut(texts)
             + "\nNothing was merged. With --anyway the study keeps its texts: labels of changed outputs stay "
             "out, and those of changed papers come in."
         )
@@ -205,6 +207,24 @@ def _merge_file(
         )
         merged.notes.append(f"differing values, where the study keeps its own: {which}")
     return merged
+
+
+def _advice_on_cut(texts: TextMerge) -> str:
+    """Why copies with other claims do not merge, and how to give them the same. Empty where they have."""
+    if texts.cut_otherwise is None:
+        return ""
+    advice = "\nA label names its claim by number, so it would land on other words."
+    ours, theirs = texts.cut_otherwise
+    if split := split_behind(theirs):
+        command = shell.command("claims", texts.store.path, "--recut", "--split", split)
+        advice += f" To cut the study's outputs that are not in use as they are there: {command}"
+    if texts.is_full_copy and (split := split_behind(ours)):
+        advice += f"\nOr the other way round: {shell.command('claims', texts.other.path, '--recut', '--split', split)}"
+    elif not texts.is_full_copy:
+        advice += (
+            f"\nOr remove the import that cut them again: {shell.command('import', 'list', texts.store.path)}"
+        )
+    return advice
 
 
 def _merge_small_tables(store: Store, merged_files: Sequence[MergedFile]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from sciread.progress import Progress
 from sciread.records.keys import new_key
+from sciread.records.outputs import Output
 from sciread.store import merging, outputs, papers
 from sciread.store.batches import Batch
 from sciread.store.connection import SqlRow, Store
@@ -41,6 +42,8 @@ class TextMerge:
     """The names of the fields that each of the study's papers gets."""
     differences: list[str] = field(default_factory=list)
     """Each difference in the texts that stops a merge without `--anyway`, in words."""
+    cut_otherwise: tuple[Output, Output] | None = None
+    """The first output that has other claims there, as the study and the other copy have it."""
     kept_values: Counter[str] = field(default_factory=Counter)
     """Other fields that differ, where the study keeps its own value."""
     new_rows: Counter[TextTable] = field(default_factory=Counter)
@@ -119,6 +122,7 @@ class TextMerge:
             self.differences.append(
                 f"output {own['id']} is split into other claims ({row['claim_count']} there, {own['claim_count']} here)"
             )
+            self.cut_otherwise = self.cut_otherwise or (outputs.from_row(own), outputs.from_row(row))
         elif own["task"] != row["task"]:
             self.differences.append(
                 f"output {own['id']} has the task {row['task']} there and {own['task']} here"
