@@ -126,7 +126,7 @@ def _show(study: Path, scope: Scope, limit: int | None, only_left_out: bool) -> 
         (say if is_summary else warn)(line)
     if survey.has_more_to_show and limit:
         warn(
-            f"Shown: the first {count(limit, 'output')}. For more, add --limit N or --all, or --where id=ID for one."
+            f"Only {count(limit, 'output')} shown. For more, add --limit N or --all, or --where id=ID for one."
         )
 
 

@@ -1,12 +1,12 @@
 """What a reader of an exported claim needs beside its words."""
 
+import re
 from bisect import bisect_right
 from typing import NamedTuple
 
 from sciread.records.outputs import Output
 from sciread.text.claims import cut_text, read_claim
-from sciread.text.claims.lines import item_markers
-from sciread.text.markup.parsing import has_markup, parse_text
+from sciread.text.markup.parsing import parse_text
 
 
 class ClaimContext(NamedTuple):
@@ -18,15 +18,28 @@ class ClaimContext(NamedTuple):
 
 
 NO_CONTEXT = ClaimContext()
+_PROSE_START = re.compile(r"\s*+(?:\Z|[^\W\d_][^.:()|]{0,80}? [a-z]+ [a-z]+ [a-z])")
+"""A few lower-case words before any stop or bracket, as no item, row, heading or list of authors has."""
+
+
+def _is_running_prose(output: Output) -> bool:
+    """Whether an output is only sentences, and so has no items, rows or entries. It spares most the parser."""
+    text, position = output.text, 0
+    if "<" in text or "\\" in text:
+        return False
+    for start, end in output.claims:
+        if text[position:start].strip():  # The marker of an item lies between claims.
+            return False
+        position = end
+    lines = text.splitlines()
+    return len(lines) == 1 or all(map(_PROSE_START.match, lines))
 
 
 def claim_contexts(output: Output) -> list[ClaimContext]:
     """The context of each of an output's claims."""
     text = output.text
-    if "\n" in text or has_markup(text) or item_markers(text):
-        pieces = [piece for piece in cut_text(text) if piece.stem or piece.role == "reference"]
-    else:
-        pieces = []
+    cut = () if _is_running_prose(output) else cut_text(text)
+    pieces = [piece for piece in cut if piece.stem or piece.role == "reference"]
     if not pieces:
         return [NO_CONTEXT] * len(output.claims)
     contexts = []

@@ -63,6 +63,7 @@ class CutRemarks:
             position = end
         return (
             self._seen_count <= _MAX_SEARCHED_FOR_MARKUP
+            and not output.listed
             and has_markup(text)
             and not parse_text(text).is_plain
         )

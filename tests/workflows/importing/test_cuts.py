@@ -125,6 +125,14 @@ def test_exported_claims_win_over_split_unless_their_cell_is_emptied(desk):
         assert claims_of(desk, study=f"{study}.db") == expected
 
 
+@pytest.mark.parametrize("split", ["structured", "plain"])
+def test_a_list_of_references_with_no_markup_is_marked_in_an_export(desk, split):
+    text = "Moss grows on most roofs.\n\nAna Lee and Bo Wu. 2020. Moss on the roofs of the north. In Roof Letters."
+    desk.take("outputs", [output_row("chat", text)], "--split", split)
+    first, *others = (claim["is_reference"] for claim in desk.rows("outputs")[0]["claims"])
+    assert (first, set(others)) == (False, {True})
+
+
 def test_exports_give_each_claim_its_stem_or_header_and_mark_reference_entries(desk):
     text = (
         "Copper strips were found to:\n- cut growth by half\n- stain the tiles\n\n"
