@@ -86,7 +86,7 @@ class ClaimNumbers:
         else:
             mend = f"To get those: {shell.command('claims', self._store.path)} --recut --split {split}"
         return [
-            f"The sheet would fit the claims of --split {split}, of which {output.id} has "
+            f"Some of these rows would fit the claims of --split {split}, of which {output.id} has "
             f"{len(output.claims):,}. {mend}"
         ]
 
