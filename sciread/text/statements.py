@@ -13,8 +13,8 @@ from sciread.records.outputs import Output, Span
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, find_citations, match_citation
 from sciread.text.claims import Claim, cited_works, cut_text, read_claim
-from sciread.text.claims.lines import item_markers, read_lines
-from sciread.text.claims.references import find_entries, may_have_entries
+from sciread.text.claims.lines import item_markers
+from sciread.text.claims.plain_prose import plain_sentences
 from sciread.text.markup.parsing import has_markup, parse_text
 from sciread.text.markup.rendered import Rendered
 from sciread.text.terms import terms
@@ -195,15 +195,11 @@ def read_source(text: str, start: int = 0, end: int | None = None) -> Rendered:
 def _is_plain_prose(text: str) -> bool:
     """Whether a text has no markup, address, stem or reference entry. This spares it the cut, which is slow."""
     lowered = text.lower()
-    if any(cue in lowered for cue in _NOTATION_CUES) or (has_markup(text) and not parse_text(text).is_plain):
+    if any(cue in lowered for cue in _NOTATION_CUES):
         return False
-    if "\n" not in text:  # One line is no list of references.
-        return not item_markers(text)
-    lines = read_lines(parse_text(text))
-    may_be_stem = any(not line.text.rstrip("\"”')").endswith((".", "!", "?")) for line in lines[:-1])
-    if may_be_stem or any(item_markers(line.text) for line in lines):
-        return False
-    return not (may_have_entries(text) and find_entries(lines))
+    if text.isprintable():  # One line has no list of references, and a stem only before items.
+        return not (has_markup(text) or item_markers(text))
+    return bool(plain_sentences(text))
 
 
 def _is_as_stored(read: Statement, stored: str, related: Sequence[Work]) -> bool:

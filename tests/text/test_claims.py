@@ -1,3 +1,6 @@
+import hashlib
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -132,3 +135,19 @@ def test_claims_are_ordered_trimmed_and_apart(text):
 def test_every_kind_of_marker_opens_an_inline_list(first, second):
     text = f"We give: {first} one data set; {second} one model"
     assert text[slice(*split_plain_claims(text)[-1])] == "one model"
+
+
+def test_the_plain_cut_is_still_that_of_format_2():
+    """Label sheets rest on its numbers. The digest is what d83eb42 gives for these texts."""
+    rng = random.Random(0)
+    pieces = [
+        *PIECES,
+        *(each.replace("|", "") + " " for each in SENTENCES),
+        "\n- ",
+        "\n\n",
+        "**",
+        "\nReferences\n",
+    ]
+    texts = ["".join(rng.choices(pieces, k=12)) for _ in range(3000)]
+    cuts = [[tuple(span) for span in split_plain_claims(text)] for text in texts]
+    assert hashlib.sha256(repr(cuts).encode()).hexdigest()[:16] == "4291101e936b2733"

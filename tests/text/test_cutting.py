@@ -1,4 +1,5 @@
 import json
+import random
 import re
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from sciread.records.outputs import Output
 from sciread.records.papers import Work
 from sciread.text.claims import (
+    Piece,
     cited_works,
     cut_text,
     read_claim,
@@ -15,6 +17,7 @@ from sciread.text.claims import (
     split_claims,
     split_plain_claims,
 )
+from sciread.text.claims.plain_prose import plain_sentences
 from sciread.text.markup.parsing import parse_text
 from tests.text.markup_texts import marked_up_texts
 
@@ -247,6 +250,24 @@ def test_every_shown_word_is_in_a_claim_or_in_named_context(text):
     for word in re.finditer("moss|prune", shown.text):
         start, end = shown.to_stored(*word.span())
         assert any(piece.span.start <= start and end <= piece.span.end for piece in pieces)
+
+
+LONG = "Moss grows on the roofs of nearly all the old houses that we saw in the north"
+PROSE = [
+    *(f"{LONG}. ", f"{LONG}.\n\n", f"{LONG.title()}.\n\n", f"{LONG} [1].", "\n\n", "\n", " "),
+    *("Why? ", "Partly. ", "Note: ", "Sure! ", "Please ask. "),
+    *("Our approach. ", "Table 1. ", "Lee, A. (2020). ", "[1] ", "(1) ", "(2) ", "I'll draft it. "),
+]  # fmt: skip
+
+
+def test_the_short_cut_for_plain_prose_gives_what_the_parser_gives():
+    rng, taken = random.Random(0), 0
+    for _ in range(3000):
+        text = "".join(rng.choices(PROSE, [6, 12, *[1] * (len(PROSE) - 2)], k=rng.randint(1, 6))).strip()
+        if sentences := plain_sentences(text):
+            taken += "\n" in text
+            assert cut_text(text) == [Piece(span, "statement") for span in sentences], text
+    assert taken > 300
 
 
 def outputs_of(path):

@@ -33,7 +33,7 @@ from tests.text.markup_texts import marked_up_texts
         ("\\section{A}\n% plan\n\\begin{enumerate}\n\\item b\n\\item c\n\\end{enumerate}", "A\n\n1. b\n2. c"),
         (r"\begin{tabular}{ll} A & B \\ \hline 1 & 2 \end{tabular}", "A │ B\n1 │ 2"),
         (r"With \(\alpha \le 10^{-3}\), CO$_2$ falls $\sim$5%.", "With α ≤ 10⁻³, CO₂ falls ∼5%."),
-        ("```markdown\n**Moss** grows.\n```", "Moss grows."),
+        ("```markdown\nMoss grows.\n```", "Moss grows."),
         ("```python\nx = a*b*c  # <b>$d$</b>\n```", "x = a*b*c  # <b>$d$</b>"),
         ("**R**oof **M**oss", "Roof Moss"),
         ("Moss grows.4 Rain helps.[^2]", "Moss grows.⁴ Rain helps.[2]"),

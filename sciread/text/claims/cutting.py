@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 from sciread.records.outputs import Span
 from sciread.text.claims import grammar, references, stems, talk, titles
-from sciread.text.claims.lines import Line, item_markers, read_lines, sentences_of, split_at_items
-from sciread.text.markup.parsing import ParsedText, has_markup, parse_text
+from sciread.text.claims.lines import Line, is_wordless, read_lines, sentences_of, split_at_items
+from sciread.text.claims.plain_prose import plain_sentences
+from sciread.text.markup.parsing import ParsedText, parse_text
 from sciread.text.sentences import trim
 
 Role = Literal[
@@ -20,7 +21,6 @@ Role = Literal[
 ]  # fmt: skip
 CLAIM_ROLES = ("statement", "row", "reference")
 _WORDED = re.compile(r"[^\W_]")
-_ONLY_CITATIONS = re.compile(r"(?:\[[\d,; –-]+\]|\W)*+\Z")
 
 
 class Piece(NamedTuple):
@@ -50,30 +50,13 @@ class _Stem(NamedTuple):
         """Whether a line is one of its items, or lies among them, or directly follows it."""
         is_sibling = self.line.is_item and line.is_item and line.depth <= self.line.depth
         if is_sibling and self.line.block.marker[:1].isalnum() == line.block.marker[:1].isalnum():
-            return self.line.text.endswith(":") and not line.block.marker[:1].isalnum()
+            return self.depth == line.depth and not line.block.marker[:1].isalnum()
         return line.depth >= self.depth or self.line is above
 
 
 def split_claims(text: str) -> tuple[Span, ...]:
     """The claims of an output, in order."""
-    return _plain_sentences(text) or tuple(piece.span for piece in cut_text(text) if piece.is_claim)
-
-
-def _plain_sentences(text: str) -> tuple[Span, ...]:
-    """The claims of one line of plain prose, which most corpora are, found without parsing. Else none."""
-    if not text.isprintable() or has_markup(text) or item_markers(text):
-        return ()
-    sentences = sentences_of(text)
-    texts = [text[start:end] for start, end in sentences]
-    if not texts or any(_ONLY_CITATIONS.match(each) or not _WORDED.search(each) for each in texts):
-        return ()
-    has_context = (
-        ":" in text[:250]
-        or "：" in text[:250]
-        or talk.is_opening(texts[0])
-        or talk.is_closing(texts[-1], False)
-    )
-    return () if has_context else tuple(sentences)
+    return plain_sentences(text) or tuple(piece.span for piece in cut_text(text) if piece.is_claim)
 
 
 @lru_cache(256)
@@ -250,7 +233,7 @@ class _Cutter:
                 if label.is_lead_in or not (rest and titles.needs_label(rest, words)):
                     self._add(line, start, label.end, "lead-in" if label.is_lead_in else "label")
                     start = skip_to = label.rest_start
-            if start < end and not _ONLY_CITATIONS.match(text, start, end):
+            if start < end and not is_wordless(text[start:end]):
                 yield Span(start, end)
 
     def _stem_for(self, line: Line, sentence: str) -> Span | None:

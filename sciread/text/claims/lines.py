@@ -19,6 +19,7 @@ _OWN_LINE = re.compile(
 """Before a line that starts as an entry of a reference list does."""
 _NUMBERED_LINE = re.compile(r"\n *\[\d+\] ")
 _REMARK = re.compile(r"((?: ?(?:\([^()]{1,50}(?<![.!?])\)|\[[\d,; –-]{1,40}\]))++[.,;]?)? *(?:[-–—] +|\Z)")
+_ONLY_CITATIONS = re.compile(r"(?:\[[\d,; –-]+\]|[\W_])*+")
 _BULLET = re.compile(r"[•‣◦▪●]")
 
 
@@ -142,6 +143,11 @@ def _has_own_sentences(text: str, markers: list[Span]) -> bool:
     ends = [*(marker.start for marker in markers[1:]), markers[-1].end + 400]
     items = (text[marker.end : end] for marker, end in zip(markers, ends, strict=True))
     return all(has_subject_and_verb(item[slice(*split_sentences(item + " .")[0])]) for item in items)
+
+
+def is_wordless(sentence: str) -> bool:
+    """Whether a sentence has nothing but citations and marks."""
+    return not sentence[:1].isalnum() and _ONLY_CITATIONS.fullmatch(sentence) is not None
 
 
 def sentences_of(text: str) -> list[Span]:

@@ -47,9 +47,14 @@ def may_have_entries(text: str) -> bool:
     """A quick test, which spares plain prose the search. A text of one line has no list of references."""
     if text.isprintable() and "<" not in text and "\\" not in text:
         return False
-    starts = (line.strip()[:1000] for line in text.splitlines())
-    patterns = (HEADING, _LABEL, _AUTHORS, _BARE_ADDRESS)
-    return any(pattern.match(start) for start in starts if start for pattern in patterns) or has_markup(text)
+    lines = [line for line in text.splitlines() if line]
+    return any(map(starts_like_entry, lines)) or any(map(has_markup, lines))
+
+
+def starts_like_entry(line: str) -> bool:
+    """Whether a line without markup may be an entry, or the heading of some."""
+    start = line.strip()[:1000]
+    return any(pattern.match(start) for pattern in (HEADING, _LABEL, _AUTHORS, _BARE_ADDRESS))
 
 
 def entry_start(text: str) -> int:

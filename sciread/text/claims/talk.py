@@ -63,7 +63,7 @@ _DRAFT_TITLE = re.compile(
     r"[^.:]{0,40}\b(?:(?:of|on|about|in) this (?:introduction|draft|version|rewrite)|notes for you):?\Z", re.I
 )
 _MAX_SIGN_OFF_LINES = 12
-_MAX_TALK_SENTENCES = 4
+MAX_TALK_SENTENCES = 4
 
 
 def presenting_start(sentence: str) -> int | None:
@@ -179,7 +179,7 @@ def _tail(lines: Sequence[Line]) -> Iterator[tuple[int, int | None]]:
         ):
             sentences = sentences_of(line.text)[0 if place else 1 :]
             # In a text's only line, a statement may still follow.
-            last = sentences[-_MAX_TALK_SENTENCES:]
+            last = sentences[-MAX_TALK_SENTENCES:]
             talks = [start for start, end in last if is_closing(line.text[start:end], is_set_apart)]
             first_talk = talks[0] if talks and (place or talks[-1] == last[-1].start) else None
         is_all_talk = first_talk == 0 or (is_all_talk and line.block.kind == "rule")

@@ -42,6 +42,7 @@ _AFTER_LABEL = re.compile(rf"(?: ?\([^()]{{1,60}}\))?{_CITATIONS} ?(?:[:：.]|[-
 _PLAIN_LABEL = re.compile(r"([^\W_][^:：.!?\"“]{0,120}?)(?:: +|：)(?=\S)")
 _STOPPED_LABEL = re.compile(r"([A-Z](?:[A-Za-z-]+ ){0,2}[A-Za-z-]{4,})\. +(?=[A-Z])")
 _STOP = tuple(".!?。！？")
+MAX_TITLE_CHARS = 250
 _MAX_TITLE_WORDS = 20
 _MAX_PLAIN_TITLE_WORDS = 8
 _MAX_LABEL_WORDS = 10
@@ -59,7 +60,7 @@ def bare(text: str) -> str:
     """A title without its emoji and its number, and without the citations and the stop after it."""
     text = text[ornament_size(text) :]
     numbering = _NUMBERING.match(text)
-    ending = _ENDING.search(text, max(len(text) - 200, 0))
+    ending = _ENDING.search(text, max(len(text) - 100, 0))
     return text[numbering.end() if numbering else 0 : ending.start() if ending else None].strip()
 
 
@@ -99,8 +100,10 @@ def ornament_size(text: str) -> int:
 
 def is_title(line: Line, below: Line | None) -> bool:
     """Whether a whole line has the form of a heading."""
+    if len(line.text) > MAX_TITLE_CHARS:
+        return False
     text, title = line.text, bare(line.text)
-    if len(text) > 250 or (states_something(text) and not _is_paper_title(line, title)):
+    if states_something(text) and not _is_paper_title(line, title):
         return False
     if line.block.kind == "heading":
         return True
@@ -163,7 +166,8 @@ def find_label(prose: Rendered, start: int, emphasis_end: int, may_be_plain: boo
     if is_opening(f"{words}:"):
         return Label(end, plain.end(), is_lead_in=True)
     may_be_label = may_be_plain and not text[plain.end()].islower() and not states_something(words)
-    is_short = len(words_of(words)) <= (_MAX_LABEL_WORDS if is_title_case(words) else 4)
+    most_words = 1 if text[plain.end()] in '"“' else 4  # "One owner wrote:" is no label.
+    is_short = len(words_of(words)) <= (_MAX_LABEL_WORDS if is_title_case(words) else most_words)
     return Label(end, plain.end()) if _SECTION.fullmatch(words) or (may_be_label and is_short) else None
 
 

@@ -140,6 +140,7 @@ class _NotationReader:
         fence = None if self._before(at).strip() else _FENCE.match(text, at)
         if not fence:
             return None
+        found.edits.append(Edit(*fence.span()))
         found.mask(at, "\n" * len(fence[0]))
         if at <= self._closing_fence:
             return fence.end()

@@ -80,9 +80,7 @@ def _metrics_on_claims(store: Store) -> list[str]:
         return []
     from sciread.metrics.registry import BUILT_IN
 
-    return [
-        name for name in names if name not in BUILT_IN or BUILT_IN[name].family in ("summac", "hierarchy")
-    ]
+    return [name for name in names if name not in BUILT_IN or BUILT_IN[name].reading is not None]
 
 
 class Recutter:
