@@ -20,6 +20,7 @@ RUNS = (
     "load",
     "papers",
     "parser_growth",
+    "claim_sample --size 0",
     "corpus",
     "corpus --full-text",
     "corpus --coherence",

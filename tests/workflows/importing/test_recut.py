@@ -41,12 +41,12 @@ def test_scores_stay_unless_they_rest_on_the_claims_and_all_can_be_taken_back(ol
     old.take("scores", "id,summac\nchat,0.4\n")
     with connect(STUDY) as store:
         key = outputs.find(store, "chat").key
-        scores.declare(store, [Measure("summac_zs", "v1"), Measure("my_metric", "v1")])
-        scores.put(store, [Score(key, "summac_zs", 0.5, "v1"), Score(key, "my_metric", 1, "v1")])
+        scores.declare(store, [Measure("summac_windowed", "v1"), Measure("my_metric", "v1")])
+        scores.put(store, [Score(key, "summac_windowed", 0.5, "v1"), Score(key, "my_metric", 1, "v1")])
         labels.record_scores_seen(store, "ana", [key])
     before = everything(old)
     told = cut_again(old, "--where", "id=chat")
-    assert "the flags of 1 output" in told and "my_metric, risk_max, risk_mean, summac_zs" in told
+    assert "the flags of 1 output" in told and "my_metric, risk_max, risk_mean, summac_windowed" in told
     assert (claims_of(old), claims_of(old, "other")) == (STRUCTURED_CUT, PLAIN_CUT)
     kept = [
         row for row in before["scores"] if row["output"] == "chat" and row["metric"] in ("rouge1", "summac")
