@@ -239,9 +239,11 @@ def _stands_apart(cited: Cited, text: str) -> bool:
 
 
 def _titles(text: str, claim: Claim) -> tuple[Span, ...]:
-    """Where a claim, as it is read, has the heading that is its stem, or the names of its row's columns."""
+    """Where a claim, as it is read, has the heading or label that is its stem, or the names of its row's columns."""
     if claim.stem:
-        is_heading = any(piece.span == claim.stem and piece.role == "heading" for piece in cut_text(text))
+        is_heading = any(
+            piece.span == claim.stem and piece.role in ("heading", "label") for piece in cut_text(text)
+        )
         return (Span(0, len(claim.stem_text)),) if is_heading else ()
     shown = claim.shown
     if isinstance(shown.starts, range):

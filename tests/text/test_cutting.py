@@ -69,6 +69,11 @@ CUTS = [
     "{Moss grows.} Does copper stop it? {Only partly.}\n\n**Keywords**: moss, roofs\n\nTable 1: Sites by age.",
     "### {No effect on leaks}\n{Shade works.[^1]}\n\n✅ **Bottom line:** {It is cheap.}",
     "- {**Collected roof samples:** This tests the cause.}\n\n{**H2:** The effect is stronger in cities.}",
+    "# Summary: “Small Roofs Are Enough”\n**Title:** Moss Is Back\n\n**Adaptive retrieval.** {We look it up.}",
+    "- {**No survival benefit.**} {We waited a year.}\n\n{**Leaks Declined**}\n\n{It ended.}",
+    "- Arms were compared:\n  1. {**Control**}\n  2. {**Copper**}\n- {We measured again.}",
+    "{Moss grows.}\n\nLet me know if you need more. {The trial had 400 roofs.}",
+    "\\section<<A>>\n{On slate roofs in the north, it outperforms\nUNet by far.}",
     # Lists
     "Our contributions are as follows:\n- {We propose MossNet.} {It is small.}\n• {We release\n  the code.}",
     "{We propose MossNet, a network for aerial photographs, and make the following contributions:}\n- {Code.}",
@@ -123,6 +128,17 @@ def test_claims_are_the_statements_and_nothing_else(marked, line_end):
         ("Moss grows.\n\nDoes it harm? Only partly.", ["Moss grows.", "Does it harm? Only partly."]),
         ("| A | n |\n|-|-|\n| *Panel A* | |\n| Moss | 17<br>250 more |", ["A: Moss; n: 17; 250 more"]),
         ("\\begin{tabular}{ll}\n\\toprule\nA & B \\\\\n\\midrule\n1 & 2\n\\end{tabular}", ["A: 1; B: 2"]),
+        (
+            "- **Placebo:**\n  - Rot was 20%.\n- **Copper:** Rot was 12%.",
+            ["Placebo: Rot was 20%.", "Copper: Rot was 12%."],
+        ),
+        (
+            "Earlier work wrongly assumed that:\n1. Moss is rare. It is dry.",
+            [
+                "Earlier work wrongly assumed that: Moss is rare.",
+                "Earlier work wrongly assumed that: It is dry.",
+            ],
+        ),
         ("## Risks\n- Rot\n\nIt is rare.\n\n- Leaks", ["Risks: Rot", "It is rare.", "Leaks"]),
         (
             "- Copper helps.\n  - on slate\n- Zinc fails.",
@@ -178,6 +194,7 @@ def test_an_entry_of_a_reference_list_stays_whole_under_any_heading_or_none(entr
         "- Lee, A. et al. (2020) showed that moss grows.\n- Kim and Wu (2021) found none.",
         "Kevin J. Anderson was born on March 27, 1962.\nJ. Smith, a roofer, met him in May, 2020.",
         "[^1]: The gain is $250 a roof.\n[^2]: It was measured twice.",
+        "- **Lee et al. (2020)**: Boosting for roofs.\n- Kim and Wu (2021): Proposed a sparse model.",
         "## Sources\n- Rain is the main one.\n- Shade is another.",
         "## Data Sources\n- Aerial photographs of 2020\n- Surveys",
     ],

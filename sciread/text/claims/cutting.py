@@ -45,6 +45,8 @@ class _Stem(NamedTuple):
     line: Line
     binds_all: bool = False
     """Whether an item that is a whole sentence needs it too."""
+    is_heading: bool = False
+    """Whether it only names a subject, so that an item's own label can take its place."""
 
     def reaches(self, line: Line, above: Line | None) -> bool:
         """Whether a line is one of its items, or lies among them, or directly follows it."""
@@ -150,12 +152,16 @@ class _Cutter:
             self._read_row(line, below)
         elif line.block.kind == "code":
             self._add(line, 0, len(line.text), "code")
-        elif self._has_claims and titles.is_aside(line.text):
+        elif not self._is_one_line and titles.is_aside(line.text):
             self._add(line, 0, len(line.text), "label")
         elif not self._is_sign_off(line.span.start) and self._is_heading(line, below):
             is_beside = below and below.depth == line.depth and _is_other_list(line, below)
             depth, span = max(line.depth + (not is_beside), 1), self._add(line, 0, len(line.text), "heading")
-            self._stems.append(_Stem(span, depth, line, binds_all=stems.changes_meaning(line.text)))
+            is_label = (line.is_item or stems.ends_in_colon(line.text)) and titles.names_subject(line.text)
+            binds_all = (is_label and bool(below and below.is_item)) or stems.changes_meaning(line.text)
+            self._stems.append(
+                _Stem(span, depth, line, binds_all, is_heading=not stems.changes_meaning(line.text))
+            )
         else:
             self._read_sentences(line, below)
 
@@ -168,7 +174,7 @@ class _Cutter:
         if line.block.marker[:1].isdigit() and self._titles[titles.bare(line.text)] > 1:
             return True
         if below.is_item:
-            return below.depth > line.depth or _is_other_list(line, below)
+            return below.depth > line.depth or (below.depth == line.depth and _is_other_list(line, below))
         above = self._above
         in_list = above and above.is_item and above.depth == line.depth and not _is_other_list(line, above)
         follows_claim = in_list and self._pieces and self._pieces[-1].is_claim
@@ -193,10 +199,10 @@ class _Cutter:
 
     def _read_sentences(self, line: Line, below: Line | None) -> None:
         sentences = list(self._unlabelled_sentences(line))
-        for number, (start, end) in enumerate(sentences):
+        for number, ((start, end), label) in enumerate(sentences):
             text, is_last = line.text[start:end], number + 1 == len(sentences)
             may_lead = not line.is_item and bool(below or not is_last)
-            if self._is_sign_off(line.prose.starts[start]) and not grammar.has_quantity(text):
+            if self._is_sign_off(line.prose.starts[start]) and not talk.tells_a_figure(text):
                 self._add(line, start, end, "sign-off")
             elif may_lead and not self._has_claims and talk.is_opening(text):
                 self._add(line, start, end, "lead-in")
@@ -207,22 +213,27 @@ class _Cutter:
             elif not number and titles.is_caption(line, text):
                 self._add(line, start, end, "heading")
             else:
-                self._read_statement(line, Span(start, end), not number, below)
+                self._read_statement(line, Span(start, end), not number, below, label)
 
-    def _read_statement(self, line: Line, sentence: Span, is_first: bool, below: Line | None) -> None:
+    def _read_statement(
+        self, line: Line, sentence: Span, is_first: bool, below: Line | None, label: Span | None
+    ) -> None:
         text = line.text[sentence.start : sentence.end]
-        stem = self._stem_for(line, text) if is_first else None
+        stem = label or (self._stem_for(line, text) if is_first else self._binding_stem(line))
         if self._question and self._pieces[-1].span == self._question and not grammar.stands_alone(text):
             stem = self._question  # "Only partly."
         span = self._add(line, *sentence, "statement", stem)
         if line.is_item and is_first and below and below.depth > line.depth:
             self._stems.append(_Stem(span, below.depth, line))
 
-    def _unlabelled_sentences(self, line: Line) -> Iterator[Span]:
-        """A line's sentences. A run-in label is set apart, unless the words after it need it."""
+    def _unlabelled_sentences(self, line: Line) -> Iterator[tuple[Span, Span | None]]:
+        """A line's sentences, each with the stored label that is its stem, if any.
+
+        A label stays in the claim if the words after it are a fragment, or have another stem.
+        """
         text = line.text
         emphases = {start: end for start, end, style in line.prose.styles if style in ("bold", "italic")}
-        skip_to = 0
+        skip_to, stem = 0, None
         for start, end in sentences_of(text):
             if end <= skip_to:
                 continue
@@ -230,11 +241,19 @@ class _Cutter:
             emphasis_end = emphases.get(start + titles.ornament_size(text[start : start + 8]), 0)
             if label := titles.find_label(line.prose, start, emphasis_end, not self._is_one_line):
                 words, rest = text[start : label.end], text[label.rest_start : end]
-                if label.is_lead_in or not (rest and titles.needs_label(rest, words)):
-                    self._add(line, start, label.end, "lead-in" if label.is_lead_in else "label")
+                has_stem = not start and self._binding_stem(line) and not self._stems[-1].is_heading
+                if label.is_lead_in or not (rest and (has_stem or titles.needs_label(rest, words))):
+                    span = self._add(line, start, label.end, "lead-in" if label.is_lead_in else "label")
+                    is_stem = not (label.is_lead_in or has_stem) and titles.names_subject(words)
+                    stem = span if is_stem and stems.ends_in_colon(words) else None
                     start = skip_to = label.rest_start
             if start < end and not is_wordless(text[start:end]):
-                yield Span(start, end)
+                yield Span(start, end), stem
+                stem = None
+
+    def _binding_stem(self, line: Line) -> Span | None:
+        """The stem that every sentence of an item needs."""
+        return self._stems[-1].span if line.is_item and self._stems and self._stems[-1].binds_all else None
 
     def _stem_for(self, line: Line, sentence: str) -> Span | None:
         """The stem that the first sentence of a line is judged with."""

@@ -11,6 +11,10 @@ from sciread.text.terms import STOP_WORDS
 _WORD = re.compile(r"(?:\[\d[\d,; –-]{0,40}\])|([^\W_][\w'’/+-]*|[,:;()])")
 """A word or a mark between clauses, as the first group, which is empty for a citation."""
 _QUANTITY = re.compile(r"\d ?(?:%|×|x\b|-?fold|percent|times\b|points?\b)|\d\.\d|[=<>≤≥] ?[-−]?\d")
+_QUOTATION = re.compile(r"[\"“][^\"“”]{1,300}[\"”]")
+_CHANGES = word_set(
+    "fell rose grew dropped declined increased decreased improved worsened doubled persisted failed"
+)
 _SUBJECTS = word_set("we it they he she there you")
 _AUXILIARIES = word_set(
     "is are was were has have had does do did can cannot could will would should must may might isn't aren't "
@@ -62,6 +66,11 @@ def words_of(text: str) -> list[str]:
 def has_quantity(text: str) -> bool:
     """Whether a text has a share, a ratio or a measured value. A count or a year is none."""
     return _QUANTITY.search(text) is not None
+
+
+def without_quotations(text: str) -> str:
+    """A text without what it has in double quotes, such as a paper's title."""
+    return _QUOTATION.sub("", text)
 
 
 def is_title_case(text: str) -> bool:
@@ -164,6 +173,8 @@ def _is_plural(word: str) -> bool:
 
 def _is_main_verb(before: str, word: str, after: str, in_capitals: bool) -> bool:
     """Whether a word is one of the verbs in which results are told, and stands where a verb would."""
+    if word in _CHANGES and not after and before.isalpha() and before not in _SMALL_WORDS:
+        return True
     form = _verb_form(word)
     if (
         not form

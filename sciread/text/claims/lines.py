@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from sciread.records.outputs import Span
-from sciread.text.claims.grammar import has_subject_and_verb, is_whole_sentence
+from sciread.text.claims.grammar import has_subject_and_verb, is_title_case, is_whole_sentence
 from sciread.text.claims.inline_lists import ITEM_SEPARATOR, inline_lists
 from sciread.text.markup.parsing import ParsedText
 from sciread.text.markup.rendered import Rendered
@@ -18,6 +18,7 @@ _OWN_LINE = re.compile(
 )
 """Before a line that starts as an entry of a reference list does."""
 _NUMBERED_LINE = re.compile(r"\n *\[\d+\] ")
+_LATEX_WRAP = re.compile(r"^.{25,200}(?<=[a-z,])\r?\n", re.M)
 _REMARK = re.compile(r"((?: ?(?:\([^()]{1,50}(?<![.!?])\)|\[[\d,; –-]{1,40}\]))++[.,;]?)? *(?:[-–—] +|\Z)")
 _ONLY_CITATIONS = re.compile(r"(?:\[[\d,; –-]+\]|[\W_])*+")
 _BULLET = re.compile(r"[•‣◦▪●]")
@@ -50,7 +51,9 @@ def read_lines(parsed: ParsedText) -> list[Line]:
     for block in parsed.blocks:
         prose = parsed.prose(block.start, block.end).stripped()
         is_whole = block.kind not in ("paragraph", "item", "heading") or "\n" not in prose.text
-        for number, span in enumerate([Span(0, len(prose.text))] if is_whole else _line_spans(prose)):
+        for number, span in enumerate(
+            [Span(0, len(prose.text))] if is_whole else _line_spans(prose, parsed.is_latex)
+        ):
             is_item = block.kind == "item" and not number
             lines.append(
                 Line(
@@ -69,9 +72,14 @@ def _part(parsed: ParsedText, prose: Rendered, start: int, end: int) -> Rendered
     return parsed.prose(*prose.to_stored(start, end)).stripped() if prose.styles else prose.part(start, end)
 
 
-def _line_spans(prose: Rendered) -> Iterator[Span]:
+def _joined(wrapped: re.Match[str]) -> str:
+    """A line with a space for its line break, which is all that it means in LaTeX, unless it is a title."""
+    return wrapped[0] if is_title_case(wrapped[0]) else wrapped[0].rstrip().ljust(len(wrapped[0]))
+
+
+def _line_spans(prose: Rendered, is_latex: bool) -> Iterator[Span]:
     """Lines end where they were not wrapped, before an entry, and around one that is bold from its start."""
-    text = prose.text
+    text = _LATEX_WRAP.sub(_joined, prose.text) if is_latex else prose.text
     breaks = {match.start() for match in _OWN_LINE.finditer(text)}
     if (
         len(breaks) == 1

@@ -27,7 +27,7 @@ _AUTHORS = re.compile(
     rf"|{_INITIALS}{_SURNAME}(?:[,.] (?![a-z])|,? (?:and |et al|&))"
     rf"|{_SURNAME} [A-Z]{{1,3}}(?:, {_SURNAME} [A-Z]{{1,3}}[,.]|, et al|\. [A-Z](?=.*\. \d{{4}}))"
     rf"|{_SURNAME}(?:(?:,| and| &|, and|, &) {_SURNAME}){{0,12}}(?:,? et al)?[.,]{{0,2}} "
-    rf"(?:\({_YEAR}\)[.,:] +[^\sa-z]|(?<=[.,] ){_YEAR}\. +[^\sa-z]|(?<=\. )[\"“])"
+    rf"(?:\({_YEAR}\)[.,] +[^\sa-z\d]|(?<=[.,] ){_YEAR}\. +[^\sa-z]|(?<=\. )[\"“])"
 )
 _NARRATIVE = re.compile(
     rf"[^\"“:]{{0,200}}?(?:{_YEAR}\)|et al\.|\]),? (?!and |pp?\. |in |doi|http|ar[xX]iv)[a-z]"

@@ -8,12 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sciread.records.outputs import Span
+from sciread.text.claims.grammar import has_quantity, without_quotations
 from sciread.text.claims.lines import Line, sentences_of
 
 _ANSWER = r"(?:introduction|abstract|summary|tl;?dr|output|response|answer|draft|version|overview|rewrite|write-?up)"
 _PART = rf"(?:{_ANSWER}|summaries|contributions|section|paragraphs?|sentences?|text|information|list|breakdown|points)"
 _EDITING = re.compile(
-    r"\b(?:placeholders?|citations|references|tone|preamble|venue|word (?:count|limit)|\d+[ -]words?|"
+    r"\b(?:placeholders?|citations|citation keys|references|tone|preamble|venue|word (?:count|limit)|\d+[ -]words?|"
     r"verify|double-check|shorten|lengthen|tailor|rephrase|reword|draft)\b",
     re.I,
 )
@@ -60,7 +61,9 @@ _REPORTED = re.compile(r"\A\W*[\"“]|[:,] [\"“]|\b(?:said|says|told)\b")
 _NOTE = re.compile(r"\W*(?P<label>(?:important |pro |please )?(?:note|disclaimer|tip)\W*[:：]\W*)?", re.I)
 _NOTES_TITLE = re.compile(r"\W*(?:\w+ ){0,2}notes?\b[^.:]{0,40}:?\Z", re.I)
 _DRAFT_TITLE = re.compile(
-    r"[^.:]{0,40}\b(?:(?:of|on|about|in) this (?:introduction|draft|version|rewrite)|notes for you):?\Z", re.I
+    r"[^.:]{0,40}\b(?:(?:of|on|about|in) this (?:introduction|draft|version|rewrite)|notes for you|"
+    r"why this \w+ works):?\Z",
+    re.I,
 )
 _MAX_SIGN_OFF_LINES = 12
 MAX_TALK_SENTENCES = 4
@@ -79,7 +82,7 @@ def is_opening(sentence: str) -> bool:
     if greeting and (not any(map(str.isalpha, rest)) or sentence[0] in "GET"):  # A compliment, or thanks.
         return not any(map(str.isdigit, rest)) and len(rest) < 60
     if _PRESENTS.search(rest):
-        return bool(greeting or _PRESENTED.search(rest))
+        return bool(greeting or _PRESENTED.search(rest)) and not has_quantity(without_quotations(rest))
     return _speaks(rest) and not _QUOTED.search(rest) and bool(greeting or _is_about_exchange(rest))
 
 
@@ -101,6 +104,14 @@ def is_closing(sentence: str, is_set_apart: bool) -> bool:
         _is_about_exchange(sentence) or sentence.endswith("?")
         if speaks
         else _ORDER.search(sentence) is not None
+    )
+
+
+def tells_a_figure(sentence: str) -> bool:
+    """Whether a sentence among a model's last words has a number that is not about the answer."""
+    has_number = re.search(r"(?<![\w[-])\d\d", sentence) is not None
+    return has_quantity(sentence) or (
+        has_number and not _EDITING.search(sentence) and not is_closing(sentence, True)
     )
 
 

@@ -8,6 +8,7 @@ from sciread.text.claims.grammar import (
     has_subject_and_verb,
     is_title_case,
     stands_alone,
+    without_quotations,
     words_of,
 )
 from sciread.text.claims.lines import Line
@@ -29,10 +30,12 @@ _CAPTION = re.compile(r"(?:Table|Figure|Fig\.) ?\w?\d+[:.] ")
 _ORNAMENT = re.compile(r"[\u2600-\u27bf\u2b50\U0001f000-\U0001faff][^\w\s]* *")
 _VERBLESS_RESULT = re.compile(
     r"(?:no|little|higher|lower|more|less|fewer|greater|better|worse|faster|slower|larger|smaller|stronger|weaker)"
-    r" (?:[\w-]+ ){1,3}(?:on|in|among|between|with|than|after|across|at) ",
+    r" (?:[\w-]+ ){1,3}(?:on|in|among|between|with|than|after|across|at) "
+    r"|no (?!free )\w|(?:the )?(?:first|largest|best|fastest|strongest) (?:[\w-]+ ){1,4}(?:to|so|ever|yet|of)\b"
+    r"|.* (?:of|on|with|across) \d{2,3}(?:,\d{3})* [^\W\d]",
     re.I,
 )
-"""As in "No effect on enrolment" and "Higher mortality in women"."""
+"""As in "No effect", "Higher mortality in women", "Largest cohort to date" and "A test of 18 models"."""
 _CODE_NAME = re.compile(r"[A-Z]{1,3}\d{1,2}[a-z]?")
 """As in "H2" and "RQ1", which say that what follows is no finding."""
 _NUMBERING = re.compile(r"(?:\d{1,2}(?:\.\d{1,2})*\.?|[IVX]{1,4}\.|[A-H]\.) +(?=[^\sa-z\d%×])")
@@ -67,6 +70,7 @@ def bare(text: str) -> str:
 def states_something(title: str) -> bool:
     """Whether words in the place of a title can be true or false."""
     title = bare(title)
+    title = title if title.startswith(('"', "“")) else without_quotations(title)
     if title.endswith(("?", "？")):
         return False
     is_sentence = (
@@ -75,13 +79,20 @@ def states_something(title: str) -> bool:
     return is_sentence or has_quantity(title) or any(map(has_subject_and_verb, title.split(": ", 1)))
 
 
+def names_subject(label: str) -> bool:
+    """Whether a label may say what the words after it are about, as "Placebo group" does and "Summary" does not."""
+    return not _SECTION.fullmatch(bare(label))
+
+
 def is_name(text: str) -> bool:
     """Whether a few words only name something."""
     return len(text) < 100 and not states_something(text)
 
 
 def is_aside(text: str) -> bool:
-    """Whether a line only gives keywords, or where a quotation is from: "Context: Section 2"."""
+    """Whether a line only gives a title, keywords, or where a quotation is from: "Context: Section 2"."""
+    if text.startswith("Title: "):
+        return len(text) <= MAX_TITLE_CHARS and not has_quantity(text)
     return _ASIDE.fullmatch(text) is not None and not has_subject_and_verb(text.partition(": ")[2])
 
 
@@ -103,7 +114,7 @@ def is_title(line: Line, below: Line | None) -> bool:
     if len(line.text) > MAX_TITLE_CHARS:
         return False
     text, title = line.text, bare(line.text)
-    if states_something(text) and not _is_paper_title(line, title):
+    if states_something(text):
         return False
     if line.block.kind == "heading":
         return True
@@ -132,11 +143,6 @@ def is_title(line: Line, below: Line | None) -> bool:
     return is_short and is_open and (is_numbered or below.is_item or heads_prose) and not text[0].islower()
 
 
-def _is_paper_title(line: Line, title: str) -> bool:
-    """Whether a line is "Title: …", which names a text whatever its grammar."""
-    return title.lower().startswith("title: ") and not has_quantity(title)
-
-
 def _is_emphasised(prose: Rendered, title: str) -> bool:
     start = prose.text.rindex(title)
     return any(
@@ -154,7 +160,7 @@ def find_label(prose: Rendered, start: int, emphasis_end: int, may_be_plain: boo
     if emphasis_end and (after := _AFTER_LABEL.match(text, emphasis_end)) and after.end() < len(text):
         words, marks = text[start:emphasis_end], text[emphasis_end - 1 : after.end()]
         is_apart = any(mark in marks for mark in ":：–—") or " - " in marks
-        ends_sentence = "." in marks and not text[after.end()].islower() and not words.endswith("al.")
+        ends_sentence = "." in marks and not text[after.end()].islower() and not words.endswith(" al.")
         if is_apart or ends_sentence:
             is_short = len(words_of(words)) <= (_MAX_LABEL_WORDS if is_apart or is_title_case(words) else 6)
             end = start + len(text[start : after.end()].rstrip())

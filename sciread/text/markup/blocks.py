@@ -21,7 +21,10 @@ _ITEM = re.compile(rf"^( *)({_MARKER}) *(?=\S)", re.M)
 _LETTERED_LIST = re.compile(r"^ *a\. .*\n(?:.*\n){0,3} *b\. ", re.M)
 _OTHER_MARKER_IN_LINE = re.compile(r" \(?(?:2|b|ii)\) | 2\. ")
 # "> 50%" is no quotation and "# of papers" no heading, and hiding the sign would change what they say.
-_NO_MARK = re.compile(r"^ *(?:>(?= ?[\d=.])|#(?= (?:of |\d+(?:[^\d. ]|$| [^A-Z]))))", re.M)
+_NO_MARK = re.compile(
+    r"^( *(?:(?:[-*+]|\d{1,9}[.)]) +)?+)(?:>(?= ?[\d=.~])|#(?= (?:of |\d+(?:[^\d. ]|$| [^A-Z])))|[-+](?= \d))",
+    re.M,
+)
 _PARAGRAPH = re.compile(r"\S(?:[^\n]*+\n(?! *\n))*+[^\n]*")
 _MAX_LINE_MARKS = 40
 _DEEP_LINE_MARKS = re.compile(rf"^(?: *+(?:>|[-*+](?= )|\d{{1,9}}[.)](?= ))){{{_MAX_LINE_MARKS}}}", re.M)
@@ -88,7 +91,7 @@ def _as_markdown(text: str, masked: str) -> str:
     def without_marks(match: re.Match[str]) -> str:
         return FILLER * len(match[0])
 
-    return _NO_MARK.sub(without_marks, _DEEP_LINE_MARKS.sub(without_marks, _ITEM.sub(rewritten, masked)))
+    return _NO_MARK.sub(rf"\1{FILLER}", _DEEP_LINE_MARKS.sub(without_marks, _ITEM.sub(rewritten, masked)))
 
 
 def _markdown_blocks(text: str, markdown: str) -> Iterator[Block]:

@@ -14,6 +14,7 @@ class Findings:
     """The edits, styles, boundaries and citations of one text."""
 
     text: str
+    is_latex: bool = False
     edits: list[Edit] = field(default_factory=list)
     styles: list[Styled] = field(default_factory=list)
     boundaries: list[Boundary] = field(default_factory=list)

@@ -31,6 +31,9 @@ _CITE = re.compile(r"(?:paren|text|auto|foot|short|new)?[Cc]ite[a-z]*")
 _REF = re.compile(r"(?:eq|auto|page|[cC])?ref")
 _ACCENT = re.compile(r"""\{\\['"`^~][A-Za-z]\}|\\['"^~](?:\{[A-Za-z]\}|[A-Za-z])|\\[`cvH]\{[A-Za-z]\}""")
 _STYLED_GROUP = re.compile(r"\{\\(bf|it|em)(?:series|shape)?\b ?")
+_DEFINITION = re.compile(
+    r"\\newcommand\{\\([A-Za-z]+)\}\{((?:[^{}#]|\{[^{}#]{0,60}\}){1,60}?)(?:\\xspace)?\}"
+)
 _OPTION = re.compile(r"\[([^\[\]\n]{0,200})\]")
 _MAX_KEY_CHARS = 1000
 
@@ -44,6 +47,8 @@ class LatexReader:
         """For each open list, how many items it has had. None where they have bullets."""
         self._closers: dict[int, Edit | Boundary] = {}
         """By offset, what the closing brace of an argument is."""
+        self._own_words: dict[str, str] = {}
+        """The commands that the text itself defines as a word."""
         self.in_table = False
 
     @cached_property
@@ -83,6 +88,10 @@ class LatexReader:
             return self._read_item(start, end)
         if name in ("par", "newline"):
             return found.divide(Boundary(start, end))
+        if definition := _DEFINITION.match(text, start):
+            self._own_words[definition[1]] = maths.to_unicode(definition[2])
+        if name in self._own_words:
+            return found.replace_by_word(start, end + 2 * text.startswith("{}", end), self._own_words[name])
         if name in _LAYOUT or name in _LAYOUT_WITH_SETTINGS:
             return found.blank(start, end if name in _LAYOUT else self._after_arguments(end))
         options: list[str] = []
@@ -120,6 +129,10 @@ class LatexReader:
         if name in ("textsuperscript", "textsubscript") and argument:
             script = maths.raised if name == "textsuperscript" else maths.lowered
             return found.replace_by_word(start, close + 1, script(argument))
+        if name in ("SI", "qty") and argument and self._mates.get(close + 1, close + 99) < close + 99:
+            end = self._mates[close + 1] + 1
+            unit = self._text[close + 2 : end - 1].replace("\\%", "%").replace("\\", " ")
+            return found.replace_by_word(start, end, " ".join([argument, *unit.split()]))
         if name == "bibitem":
             return found.divide(Boundary(start, close + 1, "entry", 0, argument))
         if name in _HEADINGS or name == "caption":

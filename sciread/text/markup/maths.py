@@ -6,6 +6,7 @@ brackets keep the meaning.
 
 import logging
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -19,6 +20,7 @@ _SYMBOLS = {
     "|": "‖", "\\": "; ", "!": "", "quad": " ", "qquad": " ", "top": "⊤", "mid": "|", "prime": "′",
     "ne": "≠", "lt": "<", "gt": ">", "textless": "<", "textgreater": ">", "implies": "⇒", "iff": "⇔", "gets": "←",
     "land": "∧", "lor": "∨", "neg": "¬", "colon": ":", "coloneqq": "≔", "checkmark": "✓", "degree": "°", "S": "§",
+    "euro": "€", "pounds": "£",
 }  # fmt: skip
 _SILENT = word_set(
     "left right big Big bigg Bigg bigl bigr Bigl Bigr displaystyle textstyle limits nolimits nonumber notag "
@@ -32,8 +34,11 @@ _ACCENTS = {
     "hat": "\u0302", "widehat": "\u0302", "tilde": "\u0303", "widetilde": "\u0303", "bar": "\u0304",
     "overline": "\u0305", "dot": "\u0307", "ddot": "\u0308", "vec": "\u20d7", "not": "\u0338",
 }  # fmt: skip
-_RELATION = re.compile(r" ?([×≤≥≈≠≪≫∈→←⇒≡∝]) ?")
-_SCRIPT = re.compile(r"\{,\}|(?<!\\)([_^])\s*(-?\d+|\\(?:top|circ|prime)\b)?|(?<!\\)%")
+_RELATION = re.compile(r" ?([×≤≥≈≠≪≫∈→←⇒≡∝∉≉≢]\u0338?) ?")
+_ALIGNMENT = re.compile(r"(?<!\\)&")
+_SCRIPT = re.compile(
+    r"\{,\}|(?<!\\)([_^])\s*(-?\d+|\\\w?frac(?:\{[^{}]*\}){2}|\\[A-Za-z]+(?:\{[^{}]*\})?)?|(?<!\\)%"
+)
 _ONE_FACTOR = re.compile(r"[\d.]+|.[\u0300-\u036f\u1d2c-\u1d6a\u2070-\u209c²³¹]*|\([^()]*\)")
 _MAX_NESTING = 20
 
@@ -58,10 +63,11 @@ def to_unicode(latex: str) -> str:
     steps = (-1 if mark in ("}", "\\end") else 1 for mark in re.findall(r"[{}]|\\begin|\\end", latex))
     if max(accumulate(steps), default=0) > _MAX_NESTING:
         return " ".join(latex.split())
-    marked = _SCRIPT.sub(_spelled_out, latex)
+    has_columns = "cases}" in latex or "matrix}" in latex
+    marked = _SCRIPT.sub(_spelled_out, latex if has_columns else _ALIGNMENT.sub(" ", latex))
     try:
         nodes = LatexWalker(marked, _commands(), tolerant_parsing=False).get_latex_nodes()[0]
-        return " ".join(_RELATION.sub(r" \1 ", _text_of(nodes)).split())
+        return " ".join(_RELATION.sub(r" \1 ", unicodedata.normalize("NFC", _text_of(nodes))).split())
     except (LatexWalkerError, RecursionError):
         return " ".join(latex.split())
 
@@ -121,7 +127,7 @@ def _text_of(nodes: Sequence[Any]) -> str:
         elif isinstance(node, latexwalker.LatexMacroNode):
             piece = _command_text(node)
         elif isinstance(node, latexwalker.LatexSpecialsNode):
-            piece = " " if node.specials_chars in "&~" else node.specials_chars
+            piece = {"&": ", ", "~": " "}.get(node.specials_chars, node.specials_chars)
         else:
             piece = _text_of(getattr(node, "nodelist", ()))
         is_argument = follows_unknown and isinstance(node, latexwalker.LatexGroupNode)

@@ -64,7 +64,7 @@ def read_notation(text: str, set_aside: Sequence[SetAside]) -> Findings:
 class _NotationReader:
     def __init__(self, text: str) -> None:
         self.found, self._text = Findings(text), text
-        self._is_latex = _IS_LATEX.search(text) is not None
+        self._is_latex = self.found.is_latex = _IS_LATEX.search(text) is not None
         self._latex, self._html = LatexReader(self.found), HtmlReader(self.found)
         self._free_from = 0
         """The end of the last thing found."""

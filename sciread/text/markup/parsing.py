@@ -36,7 +36,7 @@ class ParsedText:
     def __init__(
         self, text: str, set_aside: Sequence[SetAside], blocks: Sequence[Block], found: Findings
     ) -> None:
-        self.text, self.set_aside = text, set_aside
+        self.text, self.set_aside, self.is_latex = text, set_aside, found.is_latex
         self.comments: Sequence[Span] = found.comments
         self.citations: Sequence[CitationMark] = sorted(found.citations, key=_start)
         self._edits = _apart(found.edits)
