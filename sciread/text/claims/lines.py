@@ -160,7 +160,7 @@ def is_wordless(sentence: str) -> bool:
 
 def sentences_of(text: str) -> list[Span]:
     """The sentences of one line. A list's "2." ends none, and a remark in brackets stays with what it is about."""
-    text = text.replace("\n", " ")
+    text = text.replace("\n", " ").replace("\r", " ")
     for run in inline_lists(text) if " 2. " in text else ():
         characters = list(text[run[0].start : run[-1].end])
         for start, end in run:
