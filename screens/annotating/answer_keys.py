@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK
 from sciread.records.protocol import Question, Support
-from sciread.screens.widgets.document import TextRun
+from sciread.screens.widgets.text_block import TextRun
 
 ABSTENTION_KEYS = {"x": CANT_TELL, "-": NOTHING_TO_CHECK}
 NO_ANSWER_SIGN: TextRun = ("·", "muted")

@@ -9,9 +9,11 @@ from textual.message import Message
 
 from sciread.records.protocol import Question
 from sciread.screens.annotating.answer_keys import answer_text, is_answered_by_typing, option_keys
-from sciread.screens.widgets.document import DocumentView, TextBlock, TextRun
+from sciread.screens.widgets.document import DocumentView
+from sciread.screens.widgets.text_block import TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip, wrap
+from sciread.workflows.annotating.claim_reading import REFERENCE_PROMPT
 from sciread.workflows.annotating.session import Session
 
 _MIN_COLUMN_WIDTH = 12
@@ -73,12 +75,18 @@ def hint_line(pairs: Sequence[tuple[str, str]], width: int) -> TextBlock:
     return TextBlock.of(*runs, (last_text.rstrip(), last_tone))
 
 
-def top_line(session: Session, width: int) -> TextBlock:
+def raw_sign(raw: bool) -> list[TextRun]:
+    """What a top line says while texts are shown as they are stored."""
+    return [(" raw text (R) ", "hit"), ("  ", "plain")] if raw else []
+
+
+def top_line(session: Session, width: int, raw: bool) -> TextBlock:
     """The line that names the study, queue and annotator, and shows the progress."""
     progress = session.worklist.work_progress
     bar_width = 24 if width >= 120 else 10
     filled = bar_width * progress.done // max(progress.total, 1)
     right: list[TextRun] = [
+        *raw_sign(raw),
         (f"{session.index + 1:,} of {progress.total:,} ", "heading"),
         ("━" * filled, "accent"),
         ("─" * (bar_width - filled), "muted"),
@@ -104,7 +112,7 @@ def _duration(seconds: float) -> str:
 
 def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]:
     """The question at the cursor above its options, or what to do if there is none."""
-    question, place = session.question, session.place
+    question, place = session.question_as_put, session.place
     if question is None or place is None:
         progress = session.worklist.work_progress
         if session.is_interrupted:
@@ -124,6 +132,8 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]
     label = session.label(place)
     value = label.value if label else None
     prompt: list[TextRun] = [(one_line(question.prompt), "heading")]
+    if question.prompt == REFERENCE_PROMPT:
+        prompt.append((" A reference: it counts apart from support.", "muted"))
     if question.optional:
         prompt.append((" (optional)", "muted"))
     if value and (value not in question.options or is_answered_by_typing(question)):

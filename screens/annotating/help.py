@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sciread.records.protocol import Protocol
 from sciread.screens.annotating.answer_keys import option_keys
-from sciread.screens.widgets.document import TextBlock
+from sciread.screens.widgets.text_block import TextBlock
 
 
 class KeyHelp(NamedTuple):
@@ -50,6 +50,9 @@ KEY_GROUPS = {
     "Read": [
         KeyHelp("e E", "Next and previous evidence.", _both_ways("step_evidence", "e", "E")),
         KeyHelp(
+            "C", "Next work that the claim cites: its entry, and its related paper.", {"C": "follow_citation"}
+        ),
+        KeyHelp(
             "Tab  → ←",
             "Next and previous tab of the source.",
             _both_ways("step_tab", "tab right l", "shift+tab left h"),
@@ -77,6 +80,7 @@ KEY_GROUPS = {
         ),
         KeyHelp("f F", "Next and previous match.", _both_ways("step_match", "f", "F")),
         KeyHelp("i", "All scores, with their notes, and all flags.", {"i": "details"}),
+        KeyHelp("R", "The raw text, with its markup and reasoning, and back.", {"R": "toggle_raw"}),
         KeyHelp("w", "Widen the source, then the output, then neither.", {"w": "widen"}),
     ],
     "Other": [
@@ -97,6 +101,7 @@ _SIGNS = [
     ("✓ ◐ ✗ ? –", "Saved as Supported, Partial, Unsupported, can't tell, nothing to check."),
     ("· … !", "Not answered. Being saved. Could not be saved yet."),
     ("⚑", "Flagged by a program. A suggestion, often wrong."),
+    ("┄┄┄", "Parts the text from a stem, a table's header or a cited entry that is kept in view."),
     ("▁ ▄ ▇  ↓", "A score's place between the study's lowest and highest. Lower is better."),
     ("system B", "The second output of this paper for you. Letters do not follow systems."),
 ]

@@ -11,15 +11,17 @@ from textual.screen import Screen
 
 from sciread.errors import SciReadError
 from sciread.records.labels import ERROR_KINDS
-from sciread.records.units import UnitKind
+from sciread.records.units import Unit, UnitKind
 from sciread.screens.annotating import bars, score_text
 from sciread.screens.annotating.bars import Bar
 from sciread.screens.annotating.help import KEYS_HIDDEN_FROM_GUESTS
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
 from sciread.screens.annotating.source_pane import SourcePane
-from sciread.screens.widgets.document import DocumentView, TextBlock, TextRun
+from sciread.screens.widgets.document import DocumentView
+from sciread.screens.widgets.text_block import TextBlock, TextRun
 from sciread.screens.widgets.text_entry import TextEntry
+from sciread.workflows.annotating.claim_reading import Cited
 from sciread.workflows.annotating.items import Item, ShownScore
 from sciread.workflows.annotating.session import Session
 from sciread.workflows.annotating.start import write_problem
@@ -30,7 +32,7 @@ _HINTS = [
     ("m", "Mark"), ("/", "Search"), ("Tab", "Source"), ("Space", "Scroll"), ("o", "Outputs"), ("i", "Details"),
     ("r", "Results"), ("q", "Quit"), ("?", "Help"),
 ]  # fmt: skip
-_GUEST_HINTS = [(key, text) for key, text in _HINTS if key not in KEYS_HIDDEN_FROM_GUESTS]
+_PLACE_OF_MARKUP_HINTS = 7
 _MARKING_HINTS = [
     ("← →", "Word"),
     ("Shift+← → or Space", "Stretch"),
@@ -65,6 +67,10 @@ class AnnotationLayout(Screen[None]):
         self.source, self.output, self.entry = SourcePane(), OutputPane(session), TextEntry()
         self.selection: WordSelection | None = None
         self.notice: Notice | None = None
+        self.raw = False
+        """Whether texts are shown as they are stored."""
+        self.followed: tuple[Unit, Cited] | None = None
+        """The citation that was last followed, and the claim that has it."""
         self._top_bar, self._alarm_bar, self._scores_bar = Bar("top"), Bar("alarm"), Bar("strip")
         self._question_bar, self._hints_bar = Bar("question"), Bar("hints")
         self._scores_pane = DocumentView(id="scores", classes="pane")
@@ -117,16 +123,18 @@ class AnnotationLayout(Screen[None]):
             self._shown_item = item
             self.source.show_source(item)
             self._prefetch()
+        if self.followed and not (session.place and session.place.unit == self.followed[0]):
+            self.followed = None
         session.note_scores_seen()
         claim = session.claim
         if item and claim and claim in item.evidence:
-            self.source.show_evidence(item.output.claim_text(claim), item.evidence[claim])
+            self.source.show_evidence(item.readings.claim(claim).whole.text, item.evidence[claim])
         else:
             self.source.show_evidence("", ())
         self._show_answers()
         if self._top_bar.text_width <= 0:
             return
-        self._top_bar.set([bars.top_line(session, self._top_bar.text_width)], max_height=1)
+        self._top_bar.set([bars.top_line(session, self._top_bar.text_width, self.raw)], max_height=1)
         self._show_scores()
         self._show_question()
         self._fit_output_height()
@@ -151,7 +159,11 @@ class AnnotationLayout(Screen[None]):
         session = self.session
         rubric_in_caption = self.has_class("-stacked") and not session.is_review
         subtitle = score_text.rubric_line(session) if rubric_in_caption else ""
-        self.output.sync(self.selection.span if self.selection else None, subtitle)
+        self.output.sync(
+            self.selection.span if self.selection else None,
+            subtitle,
+            self.followed and self.followed[1].entry,
+        )
         if self._rubric_pane.text_width > 0:
             self._rubric_pane.show(score_text.rubric_blocks(session, self._rubric_pane.text_width), top=False)
             self._rubric_pane.reveal(session.place, 0, 1)
@@ -177,7 +189,7 @@ class AnnotationLayout(Screen[None]):
         """Show the scores, with the remarks on the place at the cursor: others' labels and a flag's reasons."""
         item = self.session.item
         scores = item.scores if item else ()
-        remarks = score_text.others_label_lines(self.session) + score_text.flag_lines(self.session)
+        remarks = score_text.others_label_lines(self.session, self.raw) + score_text.flag_lines(self.session)
         if self.has_class("-stacked"):
             self._fill_scores_bar(scores, remarks)
         elif self._scores_pane.text_width > 0:
@@ -195,7 +207,7 @@ class AnnotationLayout(Screen[None]):
         pane = self._scores_pane
         width = pane.text_width
         blocks = score_text.score_blocks(scores, width) or [TextBlock("No scores yet.", "muted")]
-        if len(pane.wrapped(blocks)) > pane.text_height:  # No note hides a value.
+        if len(pane.wrapped(blocks).lines) > pane.text_height:  # No note hides a value.
             values = score_text.score_blocks(scores, width, notes="none")
             blocks = [*values, TextBlock(), *score_text.note_blocks(scores, width)]
         remark_blocks = [TextBlock.of(*runs) for runs in remarks]
@@ -225,8 +237,18 @@ class AnnotationLayout(Screen[None]):
         elif self.selection:
             hints = bars.hint_line(_MARKING_HINTS, width)
         else:
-            hints = bars.hint_line(_GUEST_HINTS if self.guest else _HINTS, width)
+            hints = bars.hint_line(self._hints(), width)
         self._hints_bar.set([hints], max_height=5)
+
+    def _hints(self) -> list[tuple[str, str]]:
+        """The keys to show. Those for markup come only with an output that has some."""
+        item, claim = self.session.item, self.session.claim
+        hints = [(key, text) for key, text in _HINTS if not (self.guest and key in KEYS_HIDDEN_FROM_GUESTS)]
+        if item and claim and item.readings.entries(claim):
+            hints.insert(_PLACE_OF_MARKUP_HINTS, ("C", "Cited"))
+        if item and not self.output.layout_of(item.output).is_plain:
+            hints.insert(_PLACE_OF_MARKUP_HINTS, ("R", "Formatted" if self.raw else "Raw"))
+        return hints
 
     def _fit_output_height(self) -> None:
         """Fit the output's pane to its text when panes are stacked, so a short one leaves its room to the source."""
@@ -245,14 +267,16 @@ class AnnotationLayout(Screen[None]):
             if (item := session.item) and item.lacks_evidence:
                 await prefetcher.find_evidence(item)
                 self.sync()
+                await prefetcher.compute(self.output.prepare, item)
             await asyncio.sleep(0.04)  # The frame is drawn before other threads compete with it.
             coming = await session.next_unfinished(session.index + 1)
             for index in dict.fromkeys([coming, session.index + 1, session.index - 1, session.index + 2]):
                 if index is None or not 0 <= index < len(session.worklist):
                     continue
                 if item := await prefetcher.item(session.worklist[index]):
-                    await prefetcher.find_evidence(item)
+                    await prefetcher.compute(self.output.prepare, item)
                     await prefetcher.compute(self.source.prepare, item)
+                    await prefetcher.find_evidence(item)
         except SciReadError:
             return  # The move itself will say what is wrong.
 

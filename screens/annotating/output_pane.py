@@ -1,10 +1,11 @@
 """The output, a claim a paragraph, with the annotator's answers and marks."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from textual import events
+from textual.geometry import Offset
 from textual.message import Message
 
 from sciread.records.outputs import Output, Span
@@ -16,8 +17,12 @@ from sciread.screens.annotating.answer_keys import (
     sign_tells_answer,
     unsaved_sign,
 )
-from sciread.screens.widgets.document import DocumentView, Highlight, TextBlock, TextRun
+from sciread.screens.annotating.claim_layout import CONTEXT, ClaimLayout, lay_out_claims
+from sciread.screens.annotating.pinning import Pins
+from sciread.screens.widgets.document import DocumentView
+from sciread.screens.widgets.text_block import Highlight, TextBlock, TextRun
 from sciread.text.display import one_line
+from sciread.workflows.annotating.items import Item
 from sciread.workflows.annotating.session import Session
 
 _TASK_NAMES = {"tldr": "TL;DR"}
@@ -28,21 +33,9 @@ def task_name(task: str) -> str:
     return _TASK_NAMES.get(task, one_line(task[:1].upper() + task[1:], 30))
 
 
-def claim_blocks(output: Output, indent: int) -> list[TextBlock]:
-    """Claims, keyed by number, with the headings and paragraph breaks that lie between them."""
-    if not output.text.strip():
-        return [TextBlock("The output is empty.", "muted", indent=1)]
-    blocks: list[TextBlock] = []
-    ends = [0, *(claim.end for claim in output.claims)]
-    for number, (start, end) in enumerate([*output.claims, Span(len(output.text), len(output.text))], 1):
-        between = output.text[ends[number - 1] : start]
-        if blocks and start < end and between.count("\n") > 1:
-            blocks.append(TextBlock())
-        if sum(map(str.isalpha, between)) > 3 or (not output.claims and between.strip()):
-            blocks.append(TextBlock(between.strip(), "muted", indent=indent))
-        if number <= len(output.claims):
-            blocks.append(TextBlock(output.text[start:end], key=number, offset=start, indent=indent))
-    return blocks
+def _indent(output: Output) -> int:
+    """The room for the cursor, an answer's sign, a flag and a claim's number."""
+    return len(str(len(output.claims))) + 4
 
 
 class _ClaimOffset(NamedTuple):
@@ -50,6 +43,7 @@ class _ClaimOffset(NamedTuple):
 
     claim: int
     offset: int
+    mouse: Offset
 
 
 class OutputPane(DocumentView):
@@ -69,28 +63,81 @@ class OutputPane(DocumentView):
         self._cursor: Place | None = None
         self._drag_start: _ClaimOffset | None = None
         self._selection: Span | None = None
+        self._raw = False
+        self._cursor_claim: int | None = None
+        self._stem: Span | None = None
+        """The stem or table header of the claim at the cursor."""
+        self._entries: list[Span] = []
+        """The entries of the output's own list that it cites."""
 
-    def sync(self, selection: Span | None, subtitle: str) -> None:
-        """Bring the pane up to date with the session, and scroll to the cursor if it has moved."""
+    def prepare(self, item: Item) -> None:
+        """Read and lay out an output ahead of need. Any thread may call it."""
+        item.readings.prepare()
+        self.wrapped(self.layout_of(item.output).blocks)
+
+    def layout_of(self, output: Output) -> ClaimLayout:
+        return lay_out_claims(output, _indent(output), self._raw)
+
+    def set_raw(self, raw: bool) -> None:
+        """Show the stored text or its reading, at the same place."""
+        self._raw = raw
+        if self._output:
+            self.show_other_view(self._with_remarks(self.layout_of(self._output)))
+
+    def sync(self, selection: Span | None, subtitle: str, entry: Span | None = None) -> None:
+        """Bring the pane up to date with the session, and scroll to the cursor if it has moved.
+
+        Of the entries that the claim cites, all are kept in view, or only `entry`.
+        """
         session, item = self._session, self._session.item
         self._selection = selection
         if item is None:
-            self._output = None
+            self._output, self._stem, self._entries = None, None, []
             self.show([TextBlock("This output has been removed from the study.", "muted", indent=1)])
             return
         is_new, self._output = item.output is not self._output, item.output
-        digits = len(str(len(item.output.claims)))
-        blocks: list[TextBlock] = []
-        for block in claim_blocks(item.output, digits + 4):
-            blocks.append(block)
-            if isinstance(block.key, int):
-                blocks += self._remark_blocks(block.key, block.indent)
-        self.show(blocks, top=is_new)
+        layout, claim, pinned = self.layout_of(item.output), session.claim, (self._stem, self._entries)
+        self._cursor_claim, self._stem, self._entries = claim, None, []
+        if claim:
+            self._stem = item.readings.claim(claim).stem or layout.headers.get(claim)
+            self._entries = [entry] if entry else item.readings.entries(claim)
+        self.show(self._with_remarks(layout), top=is_new)
         self._decorate()
         self.caption(self._title(), subtitle)
-        if session.claim and (is_new or session.place != self._cursor or selection):
+        if session.claim and (is_new or session.place != self._cursor or selection or entry):
             self.reveal(session.claim, *(selection or item.output.claims[session.claim - 1]))
+        if pinned != (self._stem, self._entries):
+            self.invalidate()
         self._cursor = session.place
+
+    def covered_rows(self) -> tuple[int, int]:
+        return self._pins().rows_needed(self._height)
+
+    def lines_in_view(self) -> Sequence[int | str]:
+        in_view = range(self.top, min(self.top + self._height, len(self.lines)))
+        return self._pins().laid_over(in_view, self._height)
+
+    def _pins(self) -> Pins:
+        page, claim = self.page, self._cursor_claim
+        if not (self._output and claim and (self._stem or self._entries)):
+            return Pins()
+        own, stem = page.lines_of(claim, *self._output.claims[claim - 1]), self._stem
+        names_columns = bool(own) and page.is_narrowed(own[0])
+        return Pins(
+            own,
+            [line for line in page.lines_of(None, *stem) if line not in own]
+            if stem and not names_columns
+            else [],
+            [lines for entry in self._entries if (lines := page.lines_of(None, *entry))],
+        )
+
+    def _with_remarks(self, layout: ClaimLayout) -> list[TextBlock]:
+        blocks: list[TextBlock] = []
+        for place, block in enumerate(layout.blocks):
+            blocks.append(block)
+            if place in layout.last_blocks:
+                blocks += self._remark_blocks(layout.last_blocks[place], block.indent)
+        return blocks
 
     def _title(self) -> str:
         session = self._session
@@ -126,14 +173,15 @@ class OutputPane(DocumentView):
         session, item = self._session, self._session.item
         if item is None:
             return
-        highlights: dict[Hashable, list[Highlight]] = {}
+        needed = [Highlight(*span, "needed") for span in (self._stem, *self._entries) if span]
+        highlights: dict[Hashable, list[Highlight]] = {CONTEXT: needed}
         margins: dict[Hashable, list[TextRun]] = {}
         digits = len(str(len(item.output.claims)))
         rubric_labels = [session.label(place) for place in session.rubric_places]
         for number, (start, end) in enumerate(item.output.claims, 1):
             here = session.claim == number
             flag = item.flags.get(number)
-            stretches = [Highlight(start, end, "current")] if here else []
+            stretches = [Highlight(start, end, "current")] if here else [*needed]
             if flag and flag.flagged:
                 stretches += [
                     Highlight(start + reason.start, start + reason.end, "suspect")
@@ -186,7 +234,7 @@ class OutputPane(DocumentView):
 
     def _claim_at(self, event: events.MouseEvent) -> _ClaimOffset | None:
         key, offset = self.text_at(event) or (None, 0)
-        return _ClaimOffset(key, offset) if isinstance(key, int) else None
+        return _ClaimOffset(key, offset, event.screen_offset) if isinstance(key, int) else None
 
     def _dragged_span(self, event: events.MouseEvent) -> Span | None:
         """The text from where the drag began to the mouse, cut to the claim in which it began."""
@@ -194,7 +242,6 @@ class OutputPane(DocumentView):
         if not (anchor and head and self._output):
             return self._selection
         start, end = self._output.claims[anchor.claim - 1]
-        if head.offset == anchor.offset:
-            return None
         first, last = sorted((anchor.offset, head.offset))
-        return Span(max(first, start), min(last + 1, end))
+        first, last = max(first, start), min(last + 1, end)
+        return Span(first, last) if head.mouse != anchor.mouse and first < last else None

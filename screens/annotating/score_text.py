@@ -6,10 +6,12 @@ from typing import Literal
 from rich.cells import cell_len
 
 from sciread.records.flags import RISK_METRICS
+from sciread.records.labels import Mark
 from sciread.records.units import Place
 from sciread.screens.annotating.answer_keys import NO_ANSWER_SIGN, answer_text, answer_tone, unsaved_sign
-from sciread.screens.widgets.document import TextBlock, TextRun
+from sciread.screens.widgets.text_block import TextBlock, TextRun
 from sciread.text.display import one_line
+from sciread.text.markup.parsing import parse_text
 from sciread.text.wrapping import clip
 from sciread.workflows.annotating.items import Item, ShownScore
 from sciread.workflows.annotating.session import Session
@@ -129,7 +131,7 @@ def flag_lines(session: Session) -> list[list[TextRun]]:
     return [[(f"{sign} {one_line(reason.text)}", tone)] for reason in flag.reasons]
 
 
-def others_label_lines(session: Session) -> list[list[TextRun]]:
+def others_label_lines(session: Session, raw: bool) -> list[list[TextRun]]:
     """Everyone's answer and comment at the cursor. Only a review loads them."""
     question, item = session.question, session.item
     if not (session.viewer.sees_others and question and item):
@@ -145,13 +147,19 @@ def others_label_lines(session: Session) -> list[list[TextRun]]:
                 (answer_text(value), answer_tone(question, value)),
             ]
             line += [
-                (f" [{mark.kind}: {one_line(item.output.text[mark.start : mark.end])}]", "muted")
+                (f" [{mark.kind}: {_marked_words(item.output.text, mark, raw)}]", "muted")
                 for mark in label.spans
             ]
             if label.note:
                 line.append((f" ✎ {one_line(label.note)}", "muted"))
             lines.append(line)
     return lines
+
+
+def _marked_words(text: str, mark: Mark, raw: bool) -> str:
+    return one_line(
+        text[mark.start : mark.end] if raw else parse_text(text).render(mark.start, mark.end).text
+    )
 
 
 def _rubric_answer(session: Session, place: Place) -> TextRun:
@@ -185,9 +193,9 @@ def rubric_line(session: Session) -> str:
     return "  ".join(["rubric", *answers]) if answers else ""
 
 
-def detail_blocks(session: Session, item: Item, width: int) -> list[TextBlock]:
+def detail_blocks(session: Session, item: Item, width: int, raw: bool) -> list[TextBlock]:
     """The page of details: others' labels, the rubric, every flag's reasons, and the scores with whole notes."""
-    blocks = [TextBlock.of(*runs) for runs in others_label_lines(session)]
+    blocks = [TextBlock.of(*runs) for runs in others_label_lines(session, raw)]
     if rubric := rubric_blocks(session, width):
         blocks += [TextBlock("Rubric", "heading"), *rubric]
     for flag in item.flags.values():

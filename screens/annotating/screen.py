@@ -16,10 +16,12 @@ from sciread.screens.annotating.answer_keys import (
 )
 from sciread.screens.annotating.help import KEY_ACTIONS, help_blocks
 from sciread.screens.annotating.layout import AnnotationLayout, Notice
-from sciread.screens.annotating.marking import WordSelection
+from sciread.screens.annotating.marking import WordSelection, shown_words
 from sciread.screens.annotating.output_pane import OutputPane
 from sciread.screens.widgets.document import DocumentView
 from sciread.screens.widgets.text_screen import TextScreen
+from sciread.screens.widgets.typesetting import title_line
+from sciread.text.display import one_line
 from sciread.workflows.annotating.start import has_blind_work
 
 _WORD_MOVES = {"right": 1, "l": 1, "left": -1, "h": -1, "down": 8, "j": 8, "up": -8, "k": -8}
@@ -135,7 +137,12 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
     def action_mark(self, words: Span | None = None) -> None:
         item, place = self.session.item, self.session.place
         if item and place and item.output.claims:
-            self.selection = WordSelection(item.output.text, place.unit.spans(item.output), words)
+            claims = {
+                n: span for n, span in enumerate(item.output.claims, 1) if self.session.claim in (None, n)
+            }
+            self.selection = WordSelection(
+                shown_words(self.output.layout_of(item.output).blocks, claims), words
+            )
 
     def _handle_marking_key(self, selection: WordSelection, key: str) -> None:
         label = self.session.label(self.session.place) if self.session.place else None
@@ -145,6 +152,9 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
             selection.move((_WORD_MOVES | _WORD_STRETCHES)[key], stretch=key in _WORD_STRETCHES)
         elif key == "space":
             selection.is_stretching = not selection.is_stretching
+        elif key == "R":
+            self.action_toggle_raw()
+            self.action_mark(selection.span)
         elif key in kinds:
             start, end = selection.span
             untouched = [mark for mark in marks if mark.end <= start or mark.start >= end]
@@ -191,6 +201,30 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         if not self.source.step_evidence(by):
             self.notice = Notice("No passage to show. Press / to search the source.", "muted")
 
+    def action_follow_citation(self) -> None:
+        """Show the next work that the claim cites: its entry below the output, and its paper in the source."""
+        item, place, claim = self.session.item, self.session.place, self.session.claim
+        if not (item and place and claim and (works := item.readings.cited(claim))):
+            self.notice = Notice("Nothing is cited here.", "muted")
+            return
+        number = (works.index(self.followed[1]) + 1) % len(works) if self.followed else 0
+        cited = works[number]
+        self.followed = place.unit, cited
+        if cited.work is None:
+            nowhere = "" if cited.entry or item.readings.claim(claim).is_reference else ", and has no entry"
+            found = f"is none of the related papers{nowhere}."
+        else:
+            work = item.paper.related[cited.work]
+            unseen = "" if self.source.show_work(cited.work) else " (no part of this task's source)"
+            found = f"is the related paper “{title_line(work.title or work.raw, 120)}”{unseen}."
+        more = f" {number + 1} of {len(works)}: C for the next." if len(works) > 1 else ""
+        self.notice = Notice(f"{one_line(cited.label, 60)} {found}{more}", "muted")
+
+    def action_toggle_raw(self) -> None:
+        self.raw = not self.raw
+        self.source.set_raw(self.raw)
+        self.output.set_raw(self.raw)
+
     def action_step_tab(self, by: int) -> None:
         self.source.show_tab(self.source.tab_index + by)
 
@@ -232,7 +266,7 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
 
     def action_details(self) -> None:
         if item := self.session.item:
-            blocks = score_text.detail_blocks(self.session, item, min(self.size.width - 5, 60))
+            blocks = score_text.detail_blocks(self.session, item, min(self.size.width - 5, 60), self.raw)
             self.app.push_screen(TextScreen("Details", blocks))
 
     # Leaving
@@ -260,7 +294,7 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
             )
         elif session.item and await self._may_see_everything():
             comparison = await asyncio.to_thread(Comparison, session.study, session.viewer.annotator)
-            self.app.push_screen(CompareScreen(comparison, session.item.output))
+            self.app.push_screen(CompareScreen(comparison, session.item.output, self.raw))
 
     async def _may_see_everything(self) -> bool:
         """Whether system names, scores and others' labels may be shown. If blind work forbids it, say so."""

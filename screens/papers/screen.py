@@ -13,9 +13,11 @@ from textual.widgets import Input
 
 from sciread.errors import SciReadError
 from sciread.records.papers import Paper
-from sciread.screens.annotating.bars import Bar, hint_line, left_right_line
+from sciread.screens.annotating.bars import Bar, hint_line, left_right_line, raw_sign
 from sciread.screens.papers.parts import PARTS
-from sciread.screens.widgets.document import DocumentView, TextBlock
+from sciread.screens.widgets.document import DocumentView
+from sciread.screens.widgets.text_block import TextBlock
+from sciread.screens.widgets.typesetting import title_line
 from sciread.text.display import count, one_line
 from sciread.text.wrapping import clip
 from sciread.workflows.pipeline.browse import PaperListing, read_paper
@@ -27,6 +29,7 @@ _HINTS = [
     ("/", "Find"),
     ("d", "Doubtful only"),
     ("PgUp PgDn", "Jump"),
+    ("R", "Raw"),
     ("q", "Quit"),
 ]
 _MIN_WIDE_COLUMNS = 100
@@ -62,6 +65,7 @@ class PapersScreen(Screen[None]):
         Binding("b", "scroll(-1)"),
         Binding("slash", "find"),
         Binding("d", "toggle_doubtful"),
+        Binding("R", "toggle_raw"),
         Binding("escape", "clear_search"),
         Binding("q", "dismiss"),
     ]
@@ -73,6 +77,7 @@ class PapersScreen(Screen[None]):
         self._doubtful_count = sum(bool(entry.doubts) for entry in entries)
         self.shown: Sequence[PaperListing] = ()
         self.paper: Paper | None = None
+        self._raw = False
         self._cursor, self._first_visible, self._part = 0, 0, 0
         self._top_bar, self._hints_bar = Bar("top"), Bar("keys")
         self._list_view = DocumentView(id="list", classes="pane")
@@ -124,6 +129,11 @@ class PapersScreen(Screen[None]):
         self._doubtful_only = not self._doubtful_only
         self._filter()
 
+    def action_toggle_raw(self) -> None:
+        self._raw = not self._raw
+        self._draw_list()
+        self._draw_paper(keep_place=True)
+
     def action_move(self, by: int) -> None:
         self._cursor = max(0, min(self._cursor + by, len(self.shown) - 1))
         self._draw_list()
@@ -171,7 +181,7 @@ class PapersScreen(Screen[None]):
         )
         rows = [
             TextBlock(
-                clip(one_line(entry.title or entry.id), width),
+                clip(title_line(entry.title, raw=self._raw) or one_line(entry.id), width),
                 "chosen" if number == self._cursor else "plain",
                 key=number,
                 indent=2,
@@ -190,11 +200,12 @@ class PapersScreen(Screen[None]):
         summary = f"{count(len(self._entries), 'paper')}, {self._doubtful_count:,} doubtful (!)"
         name = [("sciread · ", "key"), (one_line(self._study.name), "plain")]
         self._top_bar.set(
-            [left_right_line(name, [(summary, "muted")], self._top_bar.text_width)], max_height=1
+            [left_right_line(name, [*raw_sign(self._raw), (summary, "muted")], self._top_bar.text_width)],
+            max_height=1,
         )
         self._hints_bar.set([hint_line(_HINTS, self._hints_bar.text_width)], max_height=1)
 
-    def _draw_paper(self) -> None:
+    def _draw_paper(self, keep_place: bool = False) -> None:
         tabs = [
             (f" {number + 1} {part.title} ", "tab" if number == self._part else "muted")
             for number, part in enumerate(PARTS)
@@ -202,5 +213,5 @@ class PapersScreen(Screen[None]):
         self._paper_view.caption(tabs, one_line(self.paper.id, 40) if self.paper else "")
         part, blocks = PARTS[self._part], []
         if self.paper:
-            blocks = list(part.blocks(self.paper)) or [TextBlock(part.if_empty, "muted")]
-        self._paper_view.show(blocks)
+            blocks = list(part.blocks(self.paper, self._raw)) or [TextBlock(part.if_empty, "muted")]
+        (self._paper_view.show_other_view if keep_place else self._paper_view.show)(blocks)

@@ -1,9 +1,6 @@
 """A scrolling text that draws only the lines in view, and never reads users' text as markup."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,51 +11,11 @@ from textual.geometry import Spacing
 from textual.strip import Strip
 
 from sciread.screens.widgets.canvas import Canvas
+from sciread.screens.widgets.text_block import Highlight, TextBlock, TextRun, WrappedLine, WrappedText
 from sciread.text.display import printable
-from sciread.text.wrapping import clip, fit, wrap
+from sciread.text.wrapping import clip, fit
 
-TextRun = tuple[str, str]
-"""A text and the name of its tone."""
-WrappedLine = tuple[int, int, int]
-"""The number of a block, and the start and end in its text."""
-_MIN_CACHED_CHARACTERS = 5000
 _WHEEL_LINES = 3
-
-
-class Highlight(NamedTuple):
-    """A stretch of a text, and the tone in which to show it."""
-
-    start: int
-    end: int
-    tone: str
-
-
-@dataclass(frozen=True, slots=True)
-class TextBlock:
-    """A paragraph. `key` names the text that it is part of, and `offset` is where in that it starts."""
-
-    text: str = ""
-    tone: str = "plain"
-    key: Hashable = None
-    offset: int = 0
-    indent: int = 0
-    highlights: Sequence[Highlight] = ()
-    margin: Sequence[TextRun] = ()
-    """What stands in the indent of the first line."""
-
-    @classmethod
-    def of(cls, *runs: TextRun, indent: int = 0, key: Hashable = None) -> "TextBlock":
-        """A block made of texts that each have a tone of their own."""
-        text, highlights = "", []
-        for piece, tone in runs:
-            highlights.append(Highlight(len(text), len(text) + len(piece), tone))
-            text += piece
-        return cls(text, key=key, indent=indent, highlights=highlights)
-
-
-@lru_cache(24)
-def _wrap_blocks(texts: tuple[tuple[str, int], ...], width: int) -> list[WrappedLine]:
-    return [(n, *ends) for n, (text, indent) in enumerate(texts) for ends in wrap(text, width - indent)]
 
 
 class _Edge(NamedTuple):
@@ -68,8 +25,8 @@ class _Edge(NamedTuple):
     label: tuple[TextRun, ...]
 
 
-_TextRow = tuple[str, str, int, tuple[tuple[int, int, str], ...], tuple[TextRun, ...], bool]
-"""A row's text, tone, indent, highlights and margin, and whether the scroll bar's thumb is beside it.
+_TextRow = tuple[str, str, int, tuple[tuple[int, int, str], ...], tuple[TextRun, ...], str, bool]
+"""A row's text, tone, indent, highlights, margin and marker, and whether the scroll bar's thumb is beside it.
 
 A plain tuple, since one is made for every row in view at nearly every key.
 """
@@ -84,8 +41,8 @@ class DocumentView(Canvas[_Edge | _TextRow]):
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self.blocks: Sequence[TextBlock] = ()
-        self.lines: list[WrappedLine] = []
+        self._given: Sequence[TextBlock] = ()
+        self.page = WrappedText()
         self.top = 0
         """The first line in view."""
         self._edges = _Edge(True, ()), _Edge(False, ())
@@ -100,19 +57,24 @@ class DocumentView(Canvas[_Edge | _TextRow]):
     def show(self, blocks: Sequence[TextBlock], top: bool = True) -> None:
         """Set the text, and with `top` scroll to its start."""
         self.check_size()
-        if blocks != self.blocks:
-            self.blocks, self.lines = blocks, self.wrapped(blocks)
+        if blocks != self._given:
+            self._given, self.page = blocks, self.wrapped(blocks)
             self.invalidate()
         if top:
             self._revealed = None
         self.scroll_lines_to(0 if top else self.top)
 
-    def wrapped(self, blocks: Sequence[TextBlock]) -> list[WrappedLine]:
-        """The lines of some blocks at this width. A long text's are kept, so they can be made ahead of need."""
-        texts = tuple((block.text, block.indent) for block in blocks) if self._width > 0 else ()
-        if sum(len(text) for text, _ in texts) > _MIN_CACHED_CHARACTERS:
-            return _wrap_blocks(texts, self._width)
-        return _wrap_blocks.__wrapped__(texts, self._width)
+    def show_other_view(self, blocks: Sequence[TextBlock]) -> None:
+        """Set blocks that show the same stored texts in another way, and keep the reader's place in them."""
+        before, top = self.page, self.top
+        self.show(blocks, top=False)
+        self.scroll_lines_to(self.page.same_line(before, top))
+        if self._revealed:
+            self.reveal(*self._revealed)
+
+    def wrapped(self, blocks: Sequence[TextBlock]) -> WrappedText:
+        """Some blocks at this width."""
+        return WrappedText(blocks, self._width)
 
     def caption(self, title: str | Sequence[TextRun], subtitle: str = "") -> None:
         """Set the texts in the top and bottom of the frame."""
@@ -127,10 +89,14 @@ class DocumentView(Canvas[_Edge | _TextRow]):
         highlights: Mapping[Hashable, Sequence[Highlight]],
         margins: Mapping[Hashable, Sequence[TextRun]] | None = None,
     ) -> None:
-        """Set highlights by block key, later ones on top, and margins in place of the blocks' own."""
+        """Set highlights by block key and stored offsets, later ones on top, and margins for the keys."""
         if (highlights, margins or {}) != (self._highlights, self._margins):
             self._highlights, self._margins = highlights, margins or {}
             self.invalidate()
+
+    @property
+    def lines(self) -> list[WrappedLine]:
+        return self.page.lines
 
     @property
     def text_width(self) -> int:
@@ -145,17 +111,24 @@ class DocumentView(Canvas[_Edge | _TextRow]):
     # Scrolling
 
     def reveal(self, key: Hashable, start: int, end: int) -> None:
-        """Scroll a stretch of a text into view, with some of what leads up to it."""
+        """Scroll a stored stretch into view, with some of what leads up to it."""
         self._revealed = key, start, end
-        found: list[int] = []
-        for number, block in enumerate(self.blocks):
-            if block.key == key and start <= block.offset + len(block.text) and end >= block.offset:
-                first = bisect_right(self.lines, (number, start - block.offset), key=lambda line: line[::2])
-                found += range(first, bisect_left(self.lines, (number, max(end, start + 1) - block.offset)))
-        if found:
-            room = max(self._height - len(found), 0)
-            if found[0] < self.top or found[-1] + min(room // 4, 2) >= self.top + self._height:
-                self.scroll_lines_to(found[0] - room // 3)
+        if found := self.page.lines_of(key, start, end):
+            above, below = self.covered_rows()
+            room = max(self._height - above - below - len(found), 0)
+            if (
+                found[0] < self.top + above
+                or found[-1] + min(room // 4, 2) >= self.top + self._height - below
+            ):
+                self.scroll_lines_to(found[0] - above - room // 3)
+
+    def covered_rows(self) -> tuple[int, int]:
+        """How many rows at the top and at the bottom `lines_in_view` may give to other lines."""
+        return 0, 0
+
+    def lines_in_view(self) -> Sequence[int | str]:
+        """For each row, the number of its line, or the label of a divider."""
+        return range(self.top, min(self.top + self._height, len(self.lines)))
 
     def scroll_lines(self, by: int) -> None:
         self._revealed = None
@@ -195,13 +168,15 @@ class DocumentView(Canvas[_Edge | _TextRow]):
             self.release_mouse()
 
     def text_at(self, event: events.MouseEvent) -> tuple[Hashable, int] | None:
-        """The key and offset of the character under the mouse."""
-        x, y = event.x - self._gutter.left, event.y - self._gutter.top + self.top
-        if not 0 <= y < len(self.lines):
+        """The key and stored offset of the character under the mouse."""
+        x, y, in_view = event.x - self._gutter.left, event.y - self._gutter.top, self.lines_in_view()
+        line = in_view[y] if 0 <= y < len(in_view) else y + self.top
+        if isinstance(line, str) or not 0 <= line < len(self.lines):
             return None
-        number, start, end = self.lines[y]
-        block = self.blocks[number]
-        return block.key, block.offset + start + fit(block.text[start:end], max(x - block.indent, 0))
+        number, start, end = self.lines[line]
+        block = self.page.blocks[number]
+        offset = start + fit(printable(block.text[start:end]), max(x - block.indent, 0))
+        return block.key, block.to_stored(offset, offset).start
 
     def title_run_at(self, event: events.MouseEvent) -> int | None:
         """Which run of the title is under the mouse."""
@@ -224,8 +199,8 @@ class DocumentView(Canvas[_Edge | _TextRow]):
         if width != self._width:
             first = self.lines[self.top][:2] if self.lines else (0, 0)
             self._width = width
-            self.lines = self.wrapped(self.blocks)
-            self.top = bisect_right(self.lines, first, key=lambda line: line[:2]) - 1
+            self.page = self.wrapped(self._given)
+            self.top = self.page.line_at(*first)
         self.scroll_lines_to(self.top)
         if self._revealed:
             self.reveal(*self._revealed)
@@ -238,36 +213,43 @@ class DocumentView(Canvas[_Edge | _TextRow]):
             thumb = range(start, start + length)
         rows: list[_Edge | _TextRow] = []
         last_number = -1
-        for y, (number, start, end) in enumerate(self.lines[self.top : self.top + height]):
+        for y, line in enumerate(self.lines_in_view()):
+            if isinstance(line, str):
+                divider = f"┄┄ {line} " * bool(line)
+                rows.append(
+                    (divider.ljust(self._width, "┄")[: self._width], "muted", 0, (), (), "", y in thumb)
+                )
+                continue
+            number, start, end = self.page.lines[line]
             if number != last_number:
-                last_number, block = number, self.blocks[number]
-                highlights = (*block.highlights, *self._highlights.get(block.key, ()))
-            left, right = block.offset + start, block.offset + end
+                last_number, block = number, self.page.blocks[number]
+                highlights = block.highlights
+                if laid_over := self._highlights.get(block.key):
+                    highlights = (*highlights, *block.shown_highlights(laid_over))
             in_row = (
-                [
-                    (first - left, after - left, tone)
-                    for first, after, tone in highlights
-                    if first < right and after > left
-                ]
+                [(a - start, b - start, tone) for a, b, tone in highlights if a < end and b > start]
                 if highlights
                 else ()
             )
-            margin = tuple(self._margins.get(block.key, block.margin)) if start == 0 else ()
-            rows.append((block.text[start:end], block.tone, block.indent, tuple(in_row), margin, y in thumb))
-        rows += [("", "plain", 0, (), (), False)] * (height - len(rows))
+            margin = () if start or block.is_continued else tuple(self._margins.get(block.key, block.margin))
+            marker = "" if start else block.marker
+            rows.append(
+                (block.text[start:end], block.tone, block.indent, tuple(in_row), margin, marker, y in thumb)
+            )
+        rows += [("", "plain", 0, (), (), "", False)] * (height - len(rows))
         return [self._edges[0], *rows, self._edges[1]] if self._gutter.top else rows
 
     def draw_row(self, row: _Edge | _TextRow) -> Strip:
         if isinstance(row, _Edge):
             return self._draw_edge(row)
-        text, tone, indent, highlights, margin, thumb = row
+        text, tone, indent, highlights, margin, marker, thumb = row
         style, framed, width = self.style, bool(self._gutter.top), self.outer_size.width
         if not margin and indent and any(highlight[2] == "evidence" for highlight in highlights):
             margin = (("▌", "accent"),)
-        gap = indent - sum(cell_len(piece) for piece, _ in margin)
+        gap = indent - sum(cell_len(piece) for piece, _ in margin) - cell_len(marker)
         segments = [Segment("│" * framed + " " * (self._gutter.left - framed), style("frame"))]
         segments += [Segment(piece, style(piece_tone)) for piece, piece_tone in margin]
-        segments.append(Segment(" " * gap, style()))
+        segments += [Segment(" " * gap, style()), Segment(printable(marker), style("muted"))]
         text, size = printable(text), len(text)
         boundaries = sorted(
             {0, size, *(at for highlight in highlights for at in highlight[:2] if 0 < at < size)}

@@ -6,7 +6,8 @@ from textual import events
 from textual.app import ComposeResult
 from textual.screen import ModalScreen
 
-from sciread.screens.widgets.document import DocumentView, TextBlock
+from sciread.screens.widgets.document import DocumentView
+from sciread.screens.widgets.text_block import TextBlock
 
 _LINE_KEYS = {"j": 1, "down": 1, "k": -1, "up": -1}
 _PAGE_KEYS = {"space": 1, "pagedown": 1, "pageup": -1, "b": -1}

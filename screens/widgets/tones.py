@@ -49,6 +49,7 @@ TONES = {
     "bad": Tone("error"),
     "current": Tone("primary", 0.18, is_background=True),
     "evidence": Tone("primary", 0.13, is_background=True),
+    "needed": Tone("primary", style="italic"),
     "shared": Tone("primary", style="bold"),
     "match": Tone("warning", 0.28, "underline", is_background=True),
     "hit": Tone("warning", style="bold reverse"),
@@ -56,6 +57,13 @@ TONES = {
     "suspect": Tone("warning", style="underline"),
     "selected": Tone(style="reverse"),
     "chosen": Tone(style="bold reverse"),
+    # The styles of markup.
+    "bold": Tone(style="bold"),
+    "italic": Tone(style="italic"),
+    "struck": Tone(style="strike"),
+    "code": Tone("foreground", 0.08, is_background=True),
+    "link": Tone("primary"),
+    "maths": Tone(),
 }
 
 

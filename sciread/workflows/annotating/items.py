@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from sciread.records.flags import Flag, Passage
@@ -14,6 +15,7 @@ from sciread.records.units import Place
 from sciread.store import flags, labels, outputs, papers, scores, team
 from sciread.store.connection import Store
 from sciread.text.sources import describe_source, source_parts
+from sciread.workflows.annotating.claim_reading import ClaimReadings
 
 MAX_PASSAGES = 5
 """How many passages of evidence are found for a claim."""
@@ -55,6 +57,10 @@ class Item:
             place: known._replace(value=protocol.todays_text(known.question, known.value))
             for place, known in self.known_answers.items()
         }
+
+    @cached_property
+    def readings(self) -> ClaimReadings:
+        return ClaimReadings(self.output, self.paper)
 
     @property
     def lacks_evidence(self) -> bool:
@@ -115,7 +121,7 @@ def find_evidence(item: Item) -> None:
     if missing:
         index = SourceIndex(source_parts(item.paper, item.output), item.paper.related)
         for number in missing:
-            item.evidence[number] = index.rank(item.output.claim_text(number), MAX_PASSAGES)
+            item.evidence[number] = index.rank_claim(item.output, number, MAX_PASSAGES)
 
 
 def _shown_scores(store: Store, output: Output) -> list[ShownScore]:

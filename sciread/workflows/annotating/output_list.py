@@ -7,10 +7,14 @@ from typing import Literal, NamedTuple
 from sciread.records.labels import CANT_TELL, Label
 from sciread.store import labels, worklists
 from sciread.store.connection import Store
+from sciread.text.markup.parsing import readable
+from sciread.text.markup.set_aside import answer_text
 from sciread.workflows.annotating.session import Session
 
 ListFilter = Literal["all", "to do", "done", "faulted", "can't tell", "commented", "flagged"]
-_VISITS_PER_READ = 500
+_VISITS_PER_READ = 100
+_OPENING_CHARACTERS = 700
+"""How much of an output is read for its row. Markup may take up most of that."""
 
 
 class ListedOutput(NamedTuple):
@@ -19,6 +23,7 @@ class ListedOutput(NamedTuple):
     visit_index: int
     done: bool
     summary: worklists.OutputSummary
+    """Its title and the opening of its text are as their reader sees them."""
     faulted: bool
     """Whether the annotator found a claim less than Supported."""
     commented: bool
@@ -85,10 +90,15 @@ def _read_matches(
             "flagged": summary.flagged,
         }
         if passes.get(list_filter, True):
+            opening = readable(answer_text(summary.text)[:_OPENING_CHARACTERS]) or summary.text
+            summary = summary._replace(title=readable(summary.title), text=opening)
             found.append(ListedOutput(index, session.worklist.is_done(index), summary, faulted, commented))
     return found
 
 
 def _has_words(summary: worklists.OutputSummary, words: list[str]) -> bool:
     text = f"{summary.title} {summary.paper_id} {summary.task} {summary.text}".casefold()
-    return all(map(text.__contains__, words))
+    missing = [word for word in words if word not in text]
+    if missing and ("\\" in text or "&" in text) and not any(map(str.isascii, missing)):  # "α" for "\alpha"
+        text = f"{readable(summary.title)} {readable(summary.text)}".casefold()
+    return all(map(text.__contains__, missing))

@@ -92,6 +92,12 @@ class Session:
         return self.protocol.question(self.place.question) if self.place else None
 
     @property
+    def question_as_put(self) -> Question | None:
+        """The question at the cursor, in the words that it has for this claim."""
+        question = self.question
+        return self.item.readings.asked(question, self.claim) if self.item and question else question
+
+    @property
     def claim(self) -> int | None:
         """The number of the claim at the cursor, if it is on one."""
         return self.place.unit.claim if self.place and self.place.unit.kind is UnitKind.CLAIM else None
@@ -288,7 +294,7 @@ class Session:
             time=now(),
             revision=before.revision + 1,
             seconds=round((before.seconds or 0) + spent, 3),
-            wording=question.prompt,
+            wording=item.readings.asked(question, place.unit.claim).prompt,
             shown=item.source_description,
             scores_seen="yes" if item.scores_seen or before.scores_seen == "yes" else "no",
             **fields,

@@ -68,7 +68,7 @@ async def test_a_citation_leads_to_that_papers_abstract(study):
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 50), (30, 10)])
 async def test_hostile_text_shows_as_text_at_any_size(study, size):
-    text = "[sic] [/INST] \x1b[2J \x9b \u202e 漢字 😀 [bold]x[/]"
+    text = "[sic] [/link] \x1b[2J \x9b \u202e 漢字 😀 [bold]x[/]"
     paper = Paper("p", title=text, abstract=text, reference=(text,))
     outputs = [listed(paper, [text], system="secret-system", task=text)]
     make_study(
@@ -90,7 +90,7 @@ async def test_hostile_text_shows_as_text_at_any_size(study, size):
             assert "secret-system" not in user.text and "ben" not in user.text
             assert {cell_len(line) for line in user.text.split("\n")} == {size[0]}
             if size[0] >= 80 and not keys:
-                assert user.text.count("[sic] [/INST] ␛[2J \ufffd \ufffd 漢字 😀 [bold]x[/]") == 3
+                assert user.text.count("[sic] [/link] ␛[2J \ufffd \ufffd 漢字 😀 [bold]x[/]") == 3
                 assert "2.1 is absent" in user.text and "Perplexity ↓" in user.text
 
 

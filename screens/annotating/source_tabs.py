@@ -1,0 +1,107 @@
+"""What an output is checked against and compared with, as the blocks of the source pane's tabs."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from sciread.records.outputs import Output, Span
+from sciread.records.papers import Paper, Section, Work
+from sciread.screens.widgets.text_block import Highlight, TextBlock
+from sciread.screens.widgets.typesetting import text_blocks, typesetter_of
+from sciread.text.sources import references, source_parts
+
+_GAP = TextBlock()
+_HEADING = re.compile(
+    r"^(?:#{1,6} +\S.{0,100}|\d{1,2}(?:\.\d{1,2}){0,2}\.? +[A-Z][^\n.]{2,70})$", re.MULTILINE
+)
+
+
+class Tab(NamedTuple):
+    """One tab of the source pane."""
+
+    name: str
+    blocks: Sequence[TextBlock]
+    is_reference: bool = False
+
+
+def tabs_of(paper: Paper, output: Output, raw: bool = False) -> list[Tab]:
+    """A tab for each kind of source that an output has, then one for its references. The first has the title."""
+    fields = {part.field.partition("[")[0] for part in source_parts(paper, output)}
+    title = [*_blocks(paper.title, "title", raw, "heading"), _GAP] if "title" in fields else []
+    tabs = []
+    if "abstract" in fields:
+        tabs.append(Tab("Abstract", [*title, *_blocks(paper.abstract, "abstract", raw)]))
+    if "related" in fields:
+        works = _related_blocks(tuple(paper.related), raw)
+        tabs.append(Tab(f"Related ({len(paper.related)})", works if tabs else title + works))
+    if "source" in fields:
+        body = _section_blocks(paper.source, tuple(paper.sections), raw)
+        tabs.append(Tab("Full text", body if tabs else title + body))
+    if not tabs:
+        nothing = TextBlock("There is no source text for this output.", "muted", indent=1)
+        tabs.append(Tab("No source", [*title, nothing]))
+    texts = [text for text in references(paper, output) if not (output.copy_of and text == output.text)]
+    if texts:
+        blocks = []
+        for number, text in enumerate(texts, 1):
+            if len(texts) > 1:
+                blocks.append(TextBlock(f"Reference {number}", "heading", indent=1))
+            blocks += [*_blocks(text, f"reference[{number}]", raw), _GAP]
+        tabs.append(
+            Tab("Reference" if len(texts) == 1 else f"References ({len(texts)})", blocks, is_reference=True)
+        )
+    return tabs
+
+
+def opens_section(block: TextBlock) -> bool:
+    """Whether a block is a heading, or starts with one."""
+    return block.tone == "heading" or any(each.tone == "heading" for each in block.highlights)
+
+
+@lru_cache(64)
+def _blocks(text: str, key: str, raw: bool, tone: str = "plain") -> list[TextBlock]:
+    return text_blocks(text, key, raw=raw, tone=tone, indent=1)
+
+
+@lru_cache(8)
+def _related_blocks(related: tuple[Work, ...], raw: bool) -> list[TextBlock]:
+    return [block for index, work in enumerate(related) for block in _work_blocks(index, work, raw)]
+
+
+def _work_blocks(index: int, work: Work, raw: bool) -> list[TextBlock]:
+    people = ", ".join(work.authors[:4]) + (" et al." if len(work.authors) > 4 else "")
+    cited_as = f"[{work.label or index + 1}]" if not work.label or work.label.isdigit() else ""
+    credit = " ".join(filter(None, [cited_as, people or work.label, f"({work.year})" if work.year else ""]))
+    key = f"related[{index}]"
+    abstract = text_blocks(work.abstract, f"{key}.abstract", raw=raw, indent=1)
+    return [
+        *text_blocks(work.title or work.raw, f"{key}.title", raw=raw, tone="heading", indent=1),
+        TextBlock(credit, "muted", f"{key}.credit", indent=1),
+        *(abstract if work.abstract.strip() else [TextBlock("No abstract.", "muted", indent=1)]),
+        _GAP,
+    ]
+
+
+@lru_cache(8)
+def _section_blocks(text: str, parsed: tuple[Section, ...], raw: bool) -> list[TextBlock]:
+    """The full text, cut at its sections: the parser's, else its markup's, else lines that are plainly headings."""
+    setter = None if raw else typesetter_of(text)
+    sections = list(parsed)
+    if not (sections or (setter and any(each.block.kind == "heading" for each in setter.paragraphs))):
+        sections = [Section(match.group(), match.start()) for match in _HEADING.finditer(text)]
+    if not sections or sections[0].start > 0:
+        sections.insert(0, Section("", 0))
+    blocks = []
+    ends = [*(section.start for section in sections[1:]), len(text)]
+    for (title, start), end in zip(sections, ends, strict=True):
+        body = text_blocks(text, "source", raw=raw, indent=1, within=Span(start, end))
+        first_line = text[start:end].partition("\n")[0]
+        if title and title in first_line and len(first_line) < len(title) + 12 and body:
+            heading = body[0].shown_highlights([Highlight(start, start + len(first_line), "heading")])
+            body[0] = replace(body[0], highlights=[*body[0].highlights, *heading])
+        elif title and not (body and body[0].tone == "heading"):
+            blocks += text_blocks(title, raw=raw, tone="heading", indent=1)
+        blocks += [*body, _GAP]
+    return blocks
