@@ -2,17 +2,21 @@
 
 Each time runs from the start of the process, or the write of a key, to the arrival of the frame's text.
 The empty app shows one line, which a key changes. Usage: python -m benchmarks.screen [--load]
+
+With --baseline FOLDER, the screen is set beside that of another checkout instead, on plain prose and on chat text.
 """
 
 import argparse
 import compileall
 import random
+import re
+import shutil
 import sqlite3
 import statistics
 import sys
 import tempfile
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import sciread.screens
@@ -40,6 +44,7 @@ class Empty(App):
 
 Empty().run()
 """
+CHECKOUT = Path(__file__).resolve().parents[1]
 CLAIMS = 10
 KEYS = 150
 
@@ -49,17 +54,47 @@ def prose(rng, vocabulary, words):
     return "\n\n".join(" ".join(sentences[start : start + 6]) for start in range(0, len(sentences), 6))
 
 
-def build(path, count, source_words, per_paper):
+def chat_text(rng, vocabulary, words):
+    """Markdown with headings, labels, emphasis, links, formulas, lists and tables, and a list of references."""
+
+    def some(count):
+        return " ".join(rng.choices(vocabulary, k=count))
+
+    def sentence():
+        marked = rng.choice(
+            [
+                f"**{some(2)}**",
+                f"*{some(2)}*",
+                f"[{some(2)}](https://example.org/{some(1)})",
+                f"$\\alpha_{rng.randrange(99)} \\le \\frac{{x}}{{{rng.randrange(99)}}}$",
+            ]
+        )
+        return f"The {some(6)} is {marked} {some(8)} [{rng.randint(1, 3)}]."
+
+    def section():
+        return [
+            f"## {some(2).title()}",
+            f"**{some(1).title()}:** {sentence()} {sentence()} {sentence()}",
+            f"We {some(2)} by:",
+            f"- {some(12)} [2];\n- {some(12)}.",
+            "| Method | Score |\n|---|---|\n" + "\n".join(f"| {some(2)} | {rng.random():.2f} |" for _ in range(2)),
+        ]
+
+    entries = [f"[{number}] {some(8).title()} (2020)." for number in (1, 2, 3)]
+    return "\n\n".join([*(part for _ in range(words // 100) for part in section()), "## References", *entries])
+
+
+def build(path, count, source_words, per_paper, write=prose, output_words=20 * CLAIMS):
     """A study of invented text, with eight scores an output."""
     rng = random.Random(0)
     vocabulary = ["".join(rng.choices("abcdefghilmnoprstu", k=rng.randint(3, 9))) for _ in range(4000)]
-    sources = [prose(rng, vocabulary, source_words) for _ in range(8)]
-    texts = [prose(rng, vocabulary, 20 * CLAIMS) for _ in range(50)]
+    sources = [write(rng, vocabulary, source_words) for _ in range(8)]
+    texts = [write(rng, vocabulary, output_words) for _ in range(50)]
     claims = list(map(split_claims, texts))
-    assert {len(each) for each in claims} == {CLAIMS}
+    assert write is not prose or {len(each) for each in claims} == {CLAIMS}
     with schema.create(path, read_protocol("support")) as store, store.write():
         for number in range(count // per_paper):
-            paper = Paper(f"p{number}", source=f"Paper {number} begins. {sources[number % 8]}")
+            paper = Paper(f"p{number}", source=f"Paper {number} begins.\n\n{sources[number % 8]}")
             written = [
                 Output(
                     f"{number}-{n}", paper.key, texts[(number + n) % 50], claims[(number + n) % 50], f"s{n}"
@@ -78,8 +113,9 @@ def compile_package():
         compileall.compile_dir(package.__path__[0], quiet=1)
 
 
-def annotate(study, name):
-    return Terminal([sys.executable, "-m", "sciread", "annotate", study, "--as", name])
+def annotate(study, name, checkout=CHECKOUT):
+    command = [sys.executable, "-P", "-m", "sciread", "annotate", study, "--as", name]
+    return Terminal(command, environment={"PYTHONPATH": str(checkout)})
 
 
 def empty():
@@ -142,9 +178,46 @@ def moving(study, count):
         return p95(base), p95(move), ours.peak_megabytes
 
 
+def in_turn(study, checkouts, count):
+    """For each checkout, the times of its first frames, of its answers and of its moves. They take turns."""
+    copies = [shutil.copy(study, study.with_suffix(f".{number}.db")) for number in range(len(checkouts))]
+    times = [{"First frame": [], "Key to paint": [], "Move to the next output": []} for _ in checkouts]
+    for _ in range(5):
+        for copy, checkout, found in zip(copies, checkouts, times, strict=True):
+            with annotate(copy, "ana", checkout) as terminal:
+                found["First frame"].append(terminal.wait_for("claim 1 of") - terminal.started)
+    with ExitStack() as stack:
+        terminals = [stack.enter_context(annotate(c, "ana", at)) for c, at in zip(copies, checkouts, strict=True)]
+        for terminal in terminals:
+            terminal.wait_for("evidence 1 of")
+        time.sleep(5)
+        for number in range(2, count + 1):
+            for terminal, found in zip(terminals, times, strict=True):
+                terminal.settle(0.1)
+                sent = terminal.press("n")
+                found["Move to the next output"].append(terminal.wait_for(f"{number} of {count}") - sent)
+                for claim in range(2, CLAIMS + 1):  # The first of these come while it reads ahead.
+                    terminal.settle(0.08)
+                    sent = terminal.press("s")
+                    found["Key to paint"].append(terminal.wait_for(f"claim {claim} of") - sent)
+    return times
+
+
+def beside_baseline(folder, baseline, count):
+    compileall.compile_dir(baseline, quiet=2, rx=re.compile(r"\.venv"))
+    for kind, write, words in (("plain prose", prose, 20 * CLAIMS), ("chat text", chat_text, 600)):
+        study = build(folder / f"{write.__name__}.db", count, 14_000, 1, write, words)
+        ours, theirs = in_turn(study, [CHECKOUT, baseline], count)
+        for what in ours:
+            is_start = what == "First frame"
+            for name, statistic in [("median", statistics.median), *[("p95", p95)] * (not is_start)]:
+                target = "none" if is_start else "1.25×"
+                compare(f"{what}, {kind}, {name}", statistic(ours[what]), statistic(theirs[what]), target)
+
+
 def compare(what, ours, baseline, target):
     print(
-        f"{what:<44}{ours * 1000:7.1f} ms  beside {baseline * 1000:6.1f} ms  {ours / baseline:4.1f}×  (target {target})"
+        f"{what:<46}{ours * 1000:7.1f} ms  beside {baseline * 1000:6.1f} ms  {ours / baseline:5.2f}×  (target {target})"
     )
 
 
@@ -154,10 +227,15 @@ def main():
     parser.add_argument(
         "--load", action="store_true", help="also answer while others write, import and report"
     )
+    parser.add_argument("--baseline", type=Path, help="a checkout to set beside this one")
+    parser.add_argument("--moves", type=int, default=60, help="how many outputs to go through beside it")
     options = parser.parse_args()
     compile_package()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if options.baseline:
+            beside_baseline(folder, options.baseline.resolve(), options.moves + 1)
+            return
         small, large = (
             build(folder / "small.db", 100, 400, 4),
             build(folder / "large.db", options.outputs, 400, 4),

@@ -101,20 +101,19 @@ def _as_stored(text: str, start: int, end: int) -> Rendered:
 
 
 def _stacked(groups: Sequence[tuple[int, bool, list[TextBlock]]], raw: bool) -> Iterator[TextBlock]:
-    """The blocks with blank lines between them. Context leads to what follows, so none comes after it."""
+    """The blocks with blank lines between them. Context leads on, so only a heading has one after context."""
     seen: set[object] = set()
     above: TextBlock | None = None
     for _, is_spaced, blocks in groups:
-        if blocks and above and is_spaced and (raw or above.key != CONTEXT or _is_parted(above, blocks[0])):
+        if blocks and above and is_spaced and (raw or above.key != CONTEXT or _is_bold(blocks[0]) > _is_bold(above)):
             yield _BLANK
         for above in blocks:
             yield _continued(above) if above.key in seen else above
             seen.add(above.key)
 
 
-def _is_parted(context: TextBlock, below: TextBlock) -> bool:
-    """Whether a heading follows other context, which it is not to run on from."""
-    return below.key == CONTEXT and not context.highlights and bool(below.highlights)
+def _is_bold(block: TextBlock) -> bool:
+    return (0, len(block.text), "bold") in block.highlights
 
 
 def _continued(block: TextBlock) -> TextBlock:

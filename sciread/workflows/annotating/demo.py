@@ -78,6 +78,7 @@ def _output(paper: Paper, example: dict[str, Any]) -> Output:
     task, system = example["task"], example["system"]
     claims = [claim[2:] for claim in example["claims"]]
     text = "\n".join(f"- {claim}" for claim in claims) if task == "contributions" else " ".join(claims)
+    text = example.get("text", text)
     return Output(f"{paper.id}-{task}-{system}", paper.key, text, split_claims(text), system, task)
 
 

@@ -1,5 +1,6 @@
 # The demo study. Every paper, figure and output here is invented, and the errors are planted.
 # An output is its claims, each after the example answer: s Supported, p Partial, u Unsupported.
+# One with markup has a `text`, and lists only the first words of each claim.
 # `rubric` is the example answer for faithfulness and for clarity.
 - id: experts
   title: Pruning Sparse Experts Without Retraining Them (an invented paper)
@@ -47,12 +48,45 @@
 
     Models with fewer than eight experts use all of them evenly, and pruning them loses more than 5 points. We tested English models only.
   outputs:
-    - {task: introduction, system: fluent-large, rubric: [2, 5], claims: [
-        "s Sparse expert models route each token to a few experts, yet all of them must stay in memory [1].",
-        "s Distillation can shrink such models, but it needs several days of training [2].",
-        "u We present TrimGate, and find that removing half of the experts costs only 2.1 points of accuracy.",
-        "p Only the router is retrained, which makes TrimGate the first practical method for pruning experts.",
-        "u Expert pruning has also been shown to improve translation quality [7]."]}
+    - task: introduction
+      system: fluent-large
+      rubric: [2, 5]
+      text: |
+        Sure! Here is an introduction for your paper:
+
+        ## Introduction
+
+        **The problem.** Sparse expert models route each token to a *few* experts, yet all of them must stay in memory [1]. Distillation can shrink such models, but it needs several days of training [2].
+
+        **Our approach.** We present **TrimGate**, and find that removing half of the experts costs only 2.1 points of accuracy. It ranks each expert by $u_i = n_i / \sum_j n_j$, how often the router picks it.
+
+        Once the experts are ranked, TrimGate:
+
+        - retrains only the router, which makes it the first practical method for pruning experts;
+        - improves translation quality [3].
+
+        | Experts removed | Accuracy lost | Memory saved |
+        |---|---|---|
+        | Half | 1.2 points | 44% |
+
+        ### References
+
+        [1] *Routing Tokens to Sparse Experts* (2021).
+        [2] *Distilling Expert Models into Dense Ones* (2022).
+        [3] *Pruned Experts Translate Better* (2023).
+
+        Let me know if you would like a shorter version!
+      claims:
+        - s Sparse expert models
+        - s Distillation can shrink
+        - u We present **TrimGate**
+        - s It ranks each expert
+        - p retrains only the router
+        - u improves translation quality
+        - s Half | 1.2 points
+        - s [1] *Routing Tokens
+        - s [2] *Distilling Expert Models
+        - u [3] *Pruned Experts
     - {task: introduction, system: careful-small, rubric: [5, 3], claims: [
         "s The memory of a sparse model grows with its number of experts [1].",
         "s A small set of experts receives most of the tokens [3].",
@@ -114,7 +148,7 @@
         "s Staff time makes up most of the cost of bird surveys [1].",
         "u Existing networks keep their accuracy when wind or traffic noise is added [2].",
         "s We train ReedNet to recognise 35 species from 900 hours of audio.",
-        "u It significantly outperforms human listeners."]}
+        "u It significantly outperforms human listeners [7]."]}
     - {task: introduction, system: careful-small, rubric: [4, 3], claims: [
         "s Trained listeners can visit a site only a few times a year.",
         "s We placed 120 low-cost recorders in wetlands.",

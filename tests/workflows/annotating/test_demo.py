@@ -4,7 +4,10 @@ import pytest
 import yaml
 
 from sciread import SciReadError, open_study
+from sciread.store import flags, outputs
+from sciread.text.claims import cut_text
 from sciread.workflows.annotating import demo
+from sciread.workflows.study import connect
 from tests.support.builders import small_study
 from tests.support.driving import annotating
 
@@ -19,13 +22,23 @@ def study(tmp_path_factory):
 def test_example_labels_sit_on_the_claims_they_were_written_for(study):
     papers = yaml.safe_load(Path(demo.__file__).with_suffix(".yaml").read_text())
     written = [claim[2:] for paper in papers for output in paper["outputs"] for claim in output["claims"]]
-    assert [row["text"] for row in open_study(study).rows("flags")] == written
+    with connect(study) as store:
+        made = [outputs.get(store, header.key) for header in outputs.headers(store)]
+    claims = [output.text[start:end] for output in made for start, end in output.claims]
+    assert [claim[: len(words)] for claim, words in zip(claims, written, strict=True)] == written
+
+
+def test_an_introduction_has_every_kind_of_claim_and_of_context():
+    papers = yaml.safe_load(Path(demo.__file__).with_suffix(".yaml").read_text())
+    (text,) = (output["text"] for paper in papers for output in paper["outputs"] if "text" in output)
+    pieces = cut_text(text)
+    assert {piece.role for piece in pieces} == {
+        *("statement", "row", "reference", "heading", "label", "lead-in", "sign-off", "table header")
+    }
+    assert sum(piece.role == "statement" and bool(piece.stem) for piece in pieces) == 2
 
 
 def test_an_error_of_each_kind_is_planted_and_flagged(study):
-    from sciread.store import flags
-    from sciread.workflows.study import connect
-
     with connect(study) as store:
         kinds = {reason.kind for flag in flags.stream(store) if flag.flagged for reason in flag.reasons}
     assert kinds >= {"number", "entity", "citation", "negation", "overclaim"}
