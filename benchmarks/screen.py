@@ -77,11 +77,14 @@ def chat_text(rng, vocabulary, words):
             f"**{some(1).title()}:** {sentence()} {sentence()} {sentence()}",
             f"We {some(2)} by:",
             f"- {some(12)} [2];\n- {some(12)}.",
-            "| Method | Score |\n|---|---|\n" + "\n".join(f"| {some(2)} | {rng.random():.2f} |" for _ in range(2)),
+            "| Method | Score |\n|---|---|\n"
+            + "\n".join(f"| {some(2)} | {rng.random():.2f} |" for _ in range(2)),
         ]
 
     entries = [f"[{number}] {some(8).title()} (2020)." for number in (1, 2, 3)]
-    return "\n\n".join([*(part for _ in range(words // 100) for part in section()), "## References", *entries])
+    return "\n\n".join(
+        [*(part for _ in range(words // 100) for part in section()), "## References", *entries]
+    )
 
 
 def build(path, count, source_words, per_paper, write=prose, output_words=20 * CLAIMS):
@@ -187,19 +190,24 @@ def in_turn(study, checkouts, count):
             with annotate(copy, "ana", checkout) as terminal:
                 found["First frame"].append(terminal.wait_for("claim 1 of") - terminal.started)
     with ExitStack() as stack:
-        terminals = [stack.enter_context(annotate(c, "ana", at)) for c, at in zip(copies, checkouts, strict=True)]
+        terminals = [
+            stack.enter_context(annotate(c, "ana", at)) for c, at in zip(copies, checkouts, strict=True)
+        ]
         for terminal in terminals:
             terminal.wait_for("evidence 1 of")
         time.sleep(5)
         for number in range(2, count + 1):
             for terminal, found in zip(terminals, times, strict=True):
-                terminal.settle(0.1)
                 sent = terminal.press("n")
                 found["Move to the next output"].append(terminal.wait_for(f"{number} of {count}") - sent)
                 for claim in range(2, CLAIMS + 1):  # The first of these come while it reads ahead.
                     terminal.settle(0.08)
                     sent = terminal.press("s")
                     found["Key to paint"].append(terminal.wait_for(f"claim {claim} of") - sent)
+                terminal.settle(0.1)
+        print(
+            f"Peak memory: {terminals[0].peak_megabytes:.0f} MB beside {terminals[1].peak_megabytes:.0f} MB"
+        )
     return times
 
 

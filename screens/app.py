@@ -1,5 +1,6 @@
 """The app that hosts every screen."""
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,8 @@ from textual.screen import Screen
 from sciread.platform import log
 from sciread.screens.widgets.tones import THEMES
 from sciread.workflows.annotating import saver
+
+_YOUNG_COLLECTIONS_PER_FULL_ONE = 500
 
 
 class SciReadApp(App[None]):
@@ -51,6 +54,8 @@ class SciReadApp(App[None]):
                 signal.signal(getattr(signal, name), hang_up)
         signal.signal(signal.SIGTERM, lambda *_: self.call_later(self.exit))
         sys.setswitchinterval(0.001)  # A key must not wait 5 ms at a time behind the search for evidence.
+        # A full collection holds up a key for 50 ms or more, and would come with every long source that is parsed.
+        gc.set_threshold(*gc.get_threshold()[:2], _YOUNG_COLLECTIONS_PER_FULL_ONE)
         try:
             self.run()
         finally:

@@ -105,7 +105,12 @@ def _stacked(groups: Sequence[tuple[int, bool, list[TextBlock]]], raw: bool) -> 
     seen: set[object] = set()
     above: TextBlock | None = None
     for _, is_spaced, blocks in groups:
-        if blocks and above and is_spaced and (raw or above.key != CONTEXT or _is_bold(blocks[0]) > _is_bold(above)):
+        if (
+            blocks
+            and above
+            and is_spaced
+            and (raw or above.key != CONTEXT or _is_bold(blocks[0]) > _is_bold(above))
+        ):
             yield _BLANK
         for above in blocks:
             yield _continued(above) if above.key in seen else above

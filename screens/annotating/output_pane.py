@@ -8,8 +8,10 @@ from textual import events
 from textual.geometry import Offset
 from textual.message import Message
 
+from sciread.records.labels import Label
 from sciread.records.outputs import Output, Span
-from sciread.records.units import Place, Unit
+from sciread.records.protocol import Question
+from sciread.records.units import Place, UnitKind
 from sciread.screens.annotating.answer_keys import (
     NO_ANSWER_SIGN,
     answer_sign,
@@ -64,6 +66,8 @@ class OutputPane(DocumentView):
         self._drag_start: _ClaimOffset | None = None
         self._selection: Span | None = None
         self._raw = False
+        self._labels: dict[int, list[Label]] = {}
+        """The annotator's labels on each claim that has any."""
         self._cursor_claim: int | None = None
         self._stem: Span | None = None
         """The stem or table header of the claim at the cursor."""
@@ -101,6 +105,7 @@ class OutputPane(DocumentView):
         if claim:
             self._stem = item.readings.claim(claim).stem or layout.headers.get(claim)
             self._entries = [entry] if entry else item.readings.entries(claim)
+        self._labels = session.labels_by_claim()
         self.show(self._with_remarks(layout), top=is_new)
         self._decorate()
         self.caption(self._title(), subtitle)
@@ -135,8 +140,8 @@ class OutputPane(DocumentView):
         blocks: list[TextBlock] = []
         for place, block in enumerate(layout.blocks):
             blocks.append(block)
-            if place in layout.last_blocks:
-                blocks += self._remark_blocks(layout.last_blocks[place], block.indent)
+            if labels := self._labels.get(layout.last_blocks.get(place, 0)):
+                blocks += self._remark_blocks(labels, block.indent)
         return blocks
 
     def _title(self) -> str:
@@ -151,19 +156,13 @@ class OutputPane(DocumentView):
         letter = chr(ord("A") + rank % 26) + (str(rank // 26 + 1) if rank >= 26 else "")
         return f"{task} · system {letter}" + (" · practice" if session.visit.kind == "practice" else "")
 
-    def _claim_places(self, claim: int) -> list[Place]:
-        assert self._session.item is not None
-        unit = Unit(self._session.item.output.key, claim)
-        return [Place(unit, question.name) for question in self._session.protocol.questions_on(unit.kind)]
-
-    def _remark_blocks(self, claim: int, indent: int) -> list[TextBlock]:
+    def _remark_blocks(self, labels: Sequence[Label], indent: int) -> list[TextBlock]:
         """Answers that a sign cannot show, kinds of error and comments, under their claim."""
         session, remarks = self._session, []
-        for place in self._claim_places(claim):
-            label, question = session.label(place), session.protocol.question(place.question)
-            if label and question:
+        for label in labels:
+            if question := session.protocol.question(label.question):
                 if label.value and not sign_tells_answer(question, label.value) and session.is_saved(label):
-                    remarks.append(f"{place.question}: {answer_text(label.value)}")
+                    remarks.append(f"{label.question}: {answer_text(label.value)}")
                 remarks += dict.fromkeys(mark.kind for mark in label.spans)
                 if label.note:
                     remarks.append(f"✎ {label.note}")
@@ -178,8 +177,10 @@ class OutputPane(DocumentView):
         margins: dict[Hashable, list[TextRun]] = {}
         digits = len(str(len(item.output.claims)))
         rubric_labels = [session.label(place) for place in session.rubric_places]
+        questions = session.protocol.questions_on(UnitKind.CLAIM)
+        signed = session.protocol.support or (questions[0] if questions else None)
         for number, (start, end) in enumerate(item.output.claims, 1):
-            here = session.claim == number
+            here, labels = self._cursor_claim == number, self._labels.get(number, ())
             flag = item.flags.get(number)
             stretches = [Highlight(start, end, "current")] if here else [*needed]
             if flag and flag.flagged:
@@ -188,7 +189,7 @@ class OutputPane(DocumentView):
                     for reason in flag.reasons
                     if reason.end > reason.start
                 ]
-            for label in filter(None, [*map(session.label, self._claim_places(number)), *rubric_labels]):
+            for label in filter(None, [*labels, *rubric_labels]):
                 stretches += [Highlight(mark.start, mark.end, "fault") for mark in label.spans]
             if self._selection:
                 stretches.append(Highlight(*self._selection, "selected"))
@@ -199,20 +200,18 @@ class OutputPane(DocumentView):
             else:
                 numeral = [(f"{number:>{digits + 1}}", number_tone)]
             cursor = ("▶", "key") if here else (" ", "plain")
-            margins[number] = [cursor, self._sign(number), *numeral, (" ", "plain")]
+            margins[number] = [cursor, self._sign(signed, labels), *numeral, (" ", "plain")]
         self.decorate(highlights, margins)
 
-    def _sign(self, claim: int) -> TextRun:
-        """The sign of a claim's answer, which appears only once the answer is on disk."""
-        session, places = self._session, self._claim_places(claim)
-        if not places:
+    def _sign(self, question: Question | None, labels: Sequence[Label]) -> TextRun:
+        """The sign of a claim's answer to a question, which appears only once the answer is on disk."""
+        if question is None:
             return " ", "plain"
-        support = session.protocol.support
-        place = Place(places[0].unit, support.name) if support else places[0]
-        label, question = session.label(place), session.protocol.question(place.question)
+        session = self._session
+        label = next((label for label in labels if label.question == question.name), None)
         if label and not session.is_saved(label):
             return unsaved_sign(failing=bool(session.saver.problem))
-        return answer_sign(question, label.value) if label and label.value and question else NO_ANSWER_SIGN
+        return answer_sign(question, label.value) if label and label.value else NO_ANSWER_SIGN
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         spot = self._claim_at(event)

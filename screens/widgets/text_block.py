@@ -98,13 +98,17 @@ class WrappedText:
     def lines_of(self, key: Hashable, start: int, end: int) -> list[int]:
         """The lines that show a stored stretch. With no `key`, in any block that has one."""
         found: list[int] = []
-        for number, block in enumerate(self.blocks):
-            if block.key == key if key is not None else block.key is not None:
-                first, after = block.stored
-                if (start < after and end > first) or first <= start <= end <= after:
-                    left, right = block.to_shown(start, end)
-                    top = self.line_at(number, left)
-                    found += range(top, max(bisect_left(self.lines, (number, right)), top + 1))
+        near = [
+            n for n, block in enumerate(self.blocks) if block.stored[0] <= end and start <= block.stored[1]
+        ]
+        for number in near:
+            block = self.blocks[number]
+            first, after = block.stored
+            has_key = block.key is not None and key in (None, block.key)
+            if has_key and ((start < after and end > first) or first <= start <= end <= after):
+                left, right = block.to_shown(start, end)
+                top = self.line_at(number, left)
+                found += range(top, max(bisect_left(self.lines, (number, right)), top + 1))
         return found if self.lines else []
 
     def is_narrowed(self, line: int) -> bool:

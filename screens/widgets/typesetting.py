@@ -94,8 +94,7 @@ class Typesetter:
         """
         if opens and paragraph.label:
             parts = [(Rendered.added(paragraph.label, parts[0][0].to_stored(0, 0).start), "muted"), *parts]
-        marker = paragraph.marker if opens else ""
-        return block_of(parts, replace(like, indent=like.indent + paragraph.indent, marker=marker))
+        return block_of(parts, like, paragraph.indent, paragraph.marker if opens else "")
 
     def row(self, paragraph: Paragraph, like: TextBlock) -> TextBlock:
         """A table's row in aligned columns, or with their names where the table is too wide for the pane."""
@@ -106,9 +105,9 @@ class Typesetter:
         return replace(self.placed(paragraph, aligned, like, True), narrow=(narrow.indent + width, narrow))
 
 
-def block_of(parts: Sequence[Part], like: TextBlock) -> TextBlock:
-    """A block like another, with these words."""
-    whole = parts[0][0] if len(parts) == 1 else Rendered.joined([words for words, _ in parts])
+def block_of(parts: Sequence[Part], like: TextBlock, indent: int = 0, marker: str = "") -> TextBlock:
+    """A block with these words, and with the tone and key of another, from which it is indented further."""
+    whole = parts[0][0] if len(parts) == 1 else Rendered.joined([words for words, _ in parts if words.text])
     highlights = [Highlight(a, b, "bold" if style == "heading" else style) for a, b, style in whole.styles]
     position = 0
     for words, tone in parts:
@@ -117,10 +116,10 @@ def block_of(parts: Sequence[Part], like: TextBlock) -> TextBlock:
         position += len(words.text)
     if not isinstance(whole.starts, range):  # A tenth of the memory, and nothing for the collector to visit.
         whole = Rendered(whole.text, array("i", whole.starts), array("i", whole.ends))
-    return replace(like, text=whole.text, highlights=highlights, origin=whole)
+    return TextBlock(whole.text, like.tone, like.key, like.indent + indent, highlights, (), marker, whole)
 
 
-@lru_cache(16)
+@lru_cache(2)
 def typesetter_of(text: str) -> Typesetter | None:
     """The typesetter of a text that a reader sees otherwise than it is stored, else None."""
     return Typesetter(text) if has_markup(text) and not parse_text(text).is_plain else None

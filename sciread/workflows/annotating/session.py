@@ -10,7 +10,7 @@ from sciread.records.keys import new_key, now
 from sciread.records.labels import Label, Slot, latest
 from sciread.records.protocol import Protocol, Question
 from sciread.records.renames import with_texts_of
-from sciread.records.units import Place, UnitKind
+from sciread.records.units import Place, Unit, UnitKind
 from sciread.store import protocols, settings, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
@@ -73,6 +73,8 @@ class Session:
         self._protocol_in_force = protocol
         self._required_questions = {question.name for question in progress.required_questions(protocol)}
         self._own_labels: dict[Slot, Label] = {}
+        self._labelled_claims: dict[str, set[int]] = {}
+        """By the output's key."""
         for answer in self.saver.waiting.values():
             self._remember(answer.label)
         self._timer_start = time.monotonic()
@@ -111,6 +113,16 @@ class Session:
         """This person's entry that counts at a place of the current output."""
         label = self._own_labels.get(self._slot(place)) if self.item else None
         return label and self.protocol.reworded(label)
+
+    def labels_by_claim(self) -> dict[int, list[Label]]:
+        """This person's entries that count on the claims of the current output, in the order of the questions."""
+        found: dict[int, list[Label]] = {}
+        if self.item:
+            questions = self.protocol.questions_on(UnitKind.CLAIM)
+            for number in self._labelled_claims.get(self.item.output.key, ()):
+                places = (Place(Unit(self.item.output.key, number), question.name) for question in questions)
+                found[number] = list(filter(None, map(self.label, places)))
+        return found
 
     def value(self, place: Place) -> str | None:
         """This person's answer at a place of the current output."""
@@ -308,6 +320,8 @@ class Session:
 
     def _remember(self, label: Label) -> None:
         self._own_labels[label.slot] = latest([self._own_labels.get(label.slot, label), label])
+        if label.unit.kind is UnitKind.CLAIM:
+            self._labelled_claims.setdefault(label.output, set()).add(label.claim)
 
     def _places(self, visit: Visit, item: Item) -> list[Place]:
         return [visit.place] if visit.place else self.protocol.places(item.output)
