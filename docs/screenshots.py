@@ -45,7 +45,7 @@ async def main():
         os.environ["XDG_STATE_HOME"] = folder
         study = Path(folder, "demo.db")
         demo.prepare(study)
-        async with annotating(study, "ana", (124, 25)) as user:
+        async with annotating(study, "ana", (140, 34)) as user:
             await reach_a_flag(user)
             await user.press()
             save(user, "annotate")

@@ -57,6 +57,8 @@ def _lay_out(text: str, claims: Sequence[Span], indent: int, raw: bool) -> Claim
     groups: list[tuple[int, bool, list[TextBlock]]] = []
     """A stored offset, whether a blank line belongs above it, and the blocks that start there."""
     headers: dict[int, Span] = {}
+    set_aside = setter.parsed.set_aside if setter.parsed else ()
+    reasoning = [Span(start, end) for start, end, kind in set_aside if kind == "reasoning"]
     for number, claim in enumerate(claims, 1):
         is_shown = False
         for place in setter.overlapping(*claim):
@@ -66,7 +68,7 @@ def _lay_out(text: str, claims: Sequence[Span], indent: int, raw: bool) -> Claim
                 shares[place].append(_Share(words, number))
                 if paragraph.header:
                     headers.setdefault(number, paragraph.header)
-        for start, end in _cut_off_reasoning(setter, claim) or ([] if is_shown else [claim]):
+        for start, end in _cut_off_reasoning(reasoning, claim) or ([] if is_shown else [claim]):
             block = block_of([(_as_stored(text, start, end), "")], TextBlock(key=number, indent=indent))
             groups.append((start, text[max(start - 2, 0) : start] == "\n\n", [block]))
     for place, paragraph in enumerate(setter.paragraphs):
@@ -85,12 +87,12 @@ def _lay_out(text: str, claims: Sequence[Span], indent: int, raw: bool) -> Claim
     )
 
 
-def _cut_off_reasoning(setter: Typesetter, claim: Span) -> list[Span]:
+def _cut_off_reasoning(reasoning: Sequence[Span], claim: Span) -> list[Span]:
     """The reasoning that a claim has in part, as one that was cut elsewhere may. It is judged, so it is shown."""
     return [
         Span(max(start, claim.start), min(end, claim.end))
-        for start, end, kind in (setter.parsed.set_aside if setter.parsed else ())
-        if kind == "reasoning" and (start < claim.start < end or start < claim.end < end)
+        for start, end in reasoning
+        if start < claim.start < end or start < claim.end < end
     ]
 
 

@@ -110,7 +110,7 @@ class OutputPane(DocumentView):
         self._decorate()
         self.caption(self._title(), subtitle)
         if session.claim and (is_new or session.place != self._cursor or selection or entry):
-            self.reveal(session.claim, *(selection or item.output.claims[session.claim - 1]))
+            self.reveal(session.claim, *(selection or (0, len(item.output.text))))
         if pinned != (self._stem, self._entries):
             self.invalidate()
         self._cursor = session.place
@@ -126,7 +126,7 @@ class OutputPane(DocumentView):
         page, claim = self.page, self._cursor_claim
         if not (self._output and claim and (self._stem or self._entries)):
             return Pins()
-        own, stem = page.lines_of(claim, *self._output.claims[claim - 1]), self._stem
+        own, stem = page.lines_of(claim, 0, len(self._output.text)), self._stem
         names_columns = bool(own) and page.is_narrowed(own[0])
         return Pins(
             own,

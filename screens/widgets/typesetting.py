@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise, zip_longest
+from itertools import compress, pairwise, zip_longest
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -16,7 +16,7 @@ from sciread.screens.widgets.text_block import Highlight, TextBlock
 from sciread.text.display import one_line, printable
 from sciread.text.markup.parsing import CELL_SEPARATOR, has_markup, parse_text, readable
 from sciread.text.markup.rendered import Rendered
-from sciread.text.markup.structure import Block
+from sciread.text.markup.structure import Block, Styled
 from sciread.text.sentences import unwrapped_lines
 
 Part = tuple[Rendered, str]
@@ -27,8 +27,9 @@ _NUMBER = re.compile(r"[-+−<>≈~$]? ?\d[\d.,]*(?: ?± ?[\d.]+)? ?[%×kKMB]?|[
 _MAX_LIST_INDENT = 12
 _MAX_MARKER_WIDTH = 5
 _MAX_TABLE_WIDTH = 400
-_MAX_RUN_IN_ROW = 110
-"""The cells of a longer row get a line each, where its table is too wide for the pane."""
+_MAX_STACKED_CELLS = 4
+_MAX_RUN_IN_CELL = 20
+"""Where a table is too wide for its pane each cell gets a line, unless they are many and this short."""
 
 
 class Paragraph(NamedTuple):
@@ -173,14 +174,20 @@ def _flowed(shown: Rendered, all_lines: bool) -> Rendered:
             and text[end : end + 2].strip(".,")[:1] in "\n"
         ):
             kept |= {start, end + 1, end + 2}
-    parts, position = [], 0
+    characters, starts, ends = list(text), list(shown.starts), list(shown.ends)
+    dropped: list[int] = []
     for match in _LINE_BREAK.finditer(text):
         start, end = match.span()
-        is_at_edge = not start or end == len(text)
-        if end not in kept and (all_lines or not is_at_edge):
-            parts += [shown.part(position, start), replace(shown.part(start, start + 1), text=" ")]
-            position = end
-    return Rendered.joined([*parts, shown.part(position, len(text))]) if parts else shown
+        if end not in kept and (all_lines or (start and end < len(text))):
+            characters[start:end] = [" ", *[""] * (end - start - 1)]
+            dropped += range(start + 1, end)
+    if dropped:
+        starts, ends = list(compress(starts, characters)), list(compress(ends, characters))
+    styles = [
+        Styled(a - bisect_left(dropped, a), b - bisect_left(dropped, b), style)
+        for a, b, style in shown.styles
+    ]
+    return Rendered("".join(characters), starts, ends, styles)
 
 
 def _paragraphs(text: str, blocks: Sequence[Block]) -> Iterator[Paragraph]:
@@ -245,7 +252,9 @@ def _set_table(table: Sequence[Block], cells: Sequence[Sequence[Rendered]]) -> I
         aligned: list[Part] = []
         named: list[Part] = []
         row_names = names if block.kind == "row" else []
-        is_long = row_names and sum(map(len, row_names + row_texts)) > _MAX_RUN_IN_ROW
+        is_stacked = row_names and (
+            len(row) <= _MAX_STACKED_CELLS or max(map(len, row_texts)) > _MAX_RUN_IN_CELL
+        )
         for column, (cell, text, (start, end)) in enumerate(zip(row, row_texts, block.cells, strict=True)):
             if width <= _MAX_TABLE_WIDTH:
                 padding = " " * (widths[column] - cell_len(text))
@@ -258,7 +267,7 @@ def _set_table(table: Sequence[Block], cells: Sequence[Sequence[Rendered]]) -> I
                 ]
             if text:
                 name = f"{row_names[column]}: " if column < len(row_names) and row_names[column] else ""
-                separator = ("\n" if is_long else CELL_SEPARATOR) * bool(named)
+                separator = ("\n" if is_stacked else CELL_SEPARATOR) * bool(named)
                 named += [(Rendered.added(separator, start), "frame"), (Rendered.added(name, start), "muted")]
                 named.append((cell, ""))
         yield _Row(aligned, width, named or [(row[0], "")])

@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from rich.cells import cell_len
 from textual import events
 
 from sciread.screens.annotating.screen import AnnotationScreen
@@ -30,6 +31,21 @@ class User:
     @property
     def text(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def cells(self):
+        """For each row, each character with its style."""
+        strips = self.app.screen._compositor.render_strips()
+        return [[(each, segment.style) for segment in strip for each in segment.text] for strip in strips]
+
+    def text_in(self, style):
+        """The characters whose style passes a test, with a space for each run of others."""
+        return " ".join("".join(c if style(its) else " " for row in self.cells for c, its in row).split())
+
+    def position_of(self, text):
+        """The column and row at which a text is first shown."""
+        row, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
+        return cell_len(line[: line.index(text)]), row
 
     async def until(self, condition):
         deadline = time.monotonic() + 30

@@ -13,14 +13,17 @@
     fewer than eight experts.
   related:
     - title: Routing Tokens to Sparse Experts
+      year: 2021
       abstract: >-
         We add a learned router that sends each token to two of 64 experts. The model matches a dense one
         with a quarter of the computation, although its memory grows with the number of experts.
     - title: Distilling Expert Models into Dense Ones
+      year: 2022
       abstract: >-
         Distillation shrinks an expert model into a dense student. It keeps a third of the gain from the
         experts and needs several days of training on the original data.
     - title: Where Routers Send Their Tokens
+      year: 2023
       abstract: >-
         We trace routing decisions in five models. In every one, a small set of experts receives most of
         the tokens, and some experts are almost never used.
