@@ -68,7 +68,7 @@
         - retrains only the router, which makes it the first practical method for pruning experts;
         - improves translation quality [3].
 
-        | Experts removed | Accuracy lost | Memory saved |
+        | Pruned | Accuracy lost | Memory saved |
         |---|---|---|
         | Half | 1.2 points | 44% |
 

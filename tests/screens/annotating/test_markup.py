@@ -231,7 +231,8 @@ async def test_the_list_of_outputs_the_comparison_and_the_papers_show_it_too(stu
 
 
 def test_no_markup_reaches_the_terminal_as_a_command(study):
-    text = "- &#27;[2J &#x9b; &#8238; [a](http://x.org/\x1b]8;;y) `\x1b[5m` $\x1b[6m$ <a href='http://x.org'>link</a> ends."
+    text = "- &#27;[2J &#x9b; &#8238; [a](http://x.org/\x1b]8;;y) `\x1b[5m` $\x1b[6m$ "
+    text += "<a href='http://x.org'>link</a> ends."
     text += "\n\n\\begin{itemize}\\item[\x1b[8m] Moss grows.\\end{itemize}\n\n| \x1b[9m | b |\n|---|---|\n| &#7; | d |"
     one_output(study, text, abstract=text, title=text)
     with Sciread("annotate", study) as terminal:
