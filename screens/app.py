@@ -8,14 +8,17 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from textual import events
 from textual.app import App
 from textual.screen import Screen
 
 from sciread.platform import log
 from sciread.screens.widgets.tones import THEMES
-from sciread.workflows.annotating import saver
+from sciread.workflows.annotating import giving_way, saver
 
-_YOUNG_COLLECTIONS_PER_FULL_ONE = 500
+_COLLECTOR_THRESHOLDS = 100, 70, 150
+"""Young collections are where the background gives way to a key, so they come often. A full one holds up a key
+for 50 ms or more, and would by default come with every long source that is parsed."""
 
 
 class SciReadApp(App[None]):
@@ -37,6 +40,11 @@ class SciReadApp(App[None]):
         log.event("opened the screen", columns=self.size.width, rows=self.size.height)
         self.push_screen(self._first_screen, lambda _: self.exit())
 
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            giving_way.ask()
+        await super().on_event(event)
+
     def _handle_exception(self, error: Exception) -> None:
         """Log an error that ends the app. Textual prints it without raising it, and has no public hook for it."""
         log.failure("the screen stopped", error)
@@ -54,8 +62,7 @@ class SciReadApp(App[None]):
                 signal.signal(getattr(signal, name), hang_up)
         signal.signal(signal.SIGTERM, lambda *_: self.call_later(self.exit))
         sys.setswitchinterval(0.001)  # A key must not wait 5 ms at a time behind the search for evidence.
-        # A full collection holds up a key for 50 ms or more, and would come with every long source that is parsed.
-        gc.set_threshold(*gc.get_threshold()[:2], _YOUNG_COLLECTIONS_PER_FULL_ONE)
+        gc.set_threshold(*_COLLECTOR_THRESHOLDS)
         try:
             self.run()
         finally:

@@ -1,6 +1,7 @@
 """The lines above and below the panes: progress, the question with its keys, and hints."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -68,6 +69,11 @@ def left_right_line(left: Sequence[TextRun], right: Sequence[TextRun], width: in
 
 def hint_line(pairs: Sequence[tuple[str, str]], width: int) -> TextBlock:
     """One line with as many keys and their meanings as fit, from the first on. The last one always shows."""
+    return _hint_line(tuple(pairs), width)
+
+
+@lru_cache(16)
+def _hint_line(pairs: tuple[tuple[str, str], ...], width: int) -> TextBlock:
     entries = [[(key, "key"), (f" {text}  ", "muted")] for key, text in pairs]
     while len(entries) > 1 and sum(map(_width, entries)) > width + 2:  # The last two spaces are dropped.
         del entries[-2]
@@ -163,6 +169,11 @@ def option_lines(question: Question, value: str | None, width: int, roomy: bool)
         anchor = one_line(question.anchors.get(option, "")) if roomy or not question.is_support else ""
         name = "" if key == option else one_line(option)
         options.append(_ShownOption(key, name, anchor, option == value))
+    return _laid_out(tuple(options), width)
+
+
+@lru_cache(32)
+def _laid_out(options: tuple[_ShownOption, ...], width: int) -> list[TextBlock]:
     column_width = min(width // len(options), _MAX_COLUMN_WIDTH)
     if column_width < _MIN_COLUMN_WIDTH or not any(option.anchor for option in options):
         return [_run_together(options)]

@@ -78,6 +78,8 @@ class AnnotationLayout(Screen[None]):
         self._scores_pane.caption("Labels and scores" if session.viewer.sees_others else "Scores")
         self._rubric_pane.caption("Rubric")
         self._shown_item: Item | None = None
+        self._scores_laid_out: tuple[object, list[TextBlock]] = None, []
+        """The scores and the pane's size when they were last laid out, and their blocks."""
         self._question_height = 1
         self._first_frame_drawn = asyncio.Event()
         self._write_problem = write_problem(session.study)
@@ -206,10 +208,13 @@ class AnnotationLayout(Screen[None]):
     def _fill_scores_pane(self, scores: Sequence[ShownScore], remarks: list[list[TextRun]]) -> None:
         pane = self._scores_pane
         width = pane.text_width
-        blocks = score_text.score_blocks(scores, width) or [TextBlock("No scores yet.", "muted")]
-        if len(pane.wrapped(blocks).lines) > pane.text_height:  # No note hides a value.
-            values = score_text.score_blocks(scores, width, notes="none")
-            blocks = [*values, TextBlock(), *score_text.note_blocks(scores, width)]
+        if self._scores_laid_out[0] != (scores, width, pane.text_height):
+            blocks = score_text.score_blocks(scores, width) or [TextBlock("No scores yet.", "muted")]
+            if len(pane.wrapped(blocks).lines) > pane.text_height:  # No note hides a value.
+                values = score_text.score_blocks(scores, width, notes="none")
+                blocks = [*values, TextBlock(), *score_text.note_blocks(scores, width)]
+            self._scores_laid_out = (scores, width, pane.text_height), blocks
+        blocks = self._scores_laid_out[1]
         remark_blocks = [TextBlock.of(*runs) for runs in remarks]
         if remarks:
             remark_blocks.append(TextBlock())
@@ -242,9 +247,9 @@ class AnnotationLayout(Screen[None]):
 
     def _hints(self) -> list[tuple[str, str]]:
         """The keys to show. Those for markup come only with an output that has some."""
-        item, claim = self.session.item, self.session.claim
+        item = self.session.item
         hints = [(key, text) for key, text in _HINTS if not (self.guest and key in KEYS_HIDDEN_FROM_GUESTS)]
-        if item and claim and item.readings.entries(claim):
+        if item and item.readings.has_list:
             hints.insert(_PLACE_OF_MARKUP_HINTS, ("C", "Cited"))
         if item and not self.output.layout_of(item.output).is_plain:
             hints.insert(_PLACE_OF_MARKUP_HINTS, ("R", "Formatted" if self.raw else "Raw"))

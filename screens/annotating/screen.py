@@ -39,7 +39,6 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         event.prevent_default()
         if not self.is_active:  # Typed ahead of a page that has opened over this screen.
             return
-        self.session.prefetcher.give_way()
         self.notice = None
         try:
             if self.entry.is_open:

@@ -190,7 +190,7 @@ class SourcePane(DocumentView):
         from sciread.flags.evidence import shared_words
 
         for block in chain.from_iterable(tab.blocks for tab in self.tabs):
-            if block.key == field and start < block.stored.end and end > block.stored.start:
+            if start < block.stored[1] and end > block.stored[0] and block.key == field:
                 left, right = block.to_shown(start, end)
                 for first, after in shared_words(self._claim_text, block.text[left:right]):
                     yield Highlight(*block.to_stored(left + first, left + after), "shared")

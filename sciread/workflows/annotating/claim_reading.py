@@ -68,10 +68,11 @@ class ClaimReadings:
 
     def entries(self, number: int) -> list[Span]:
         """The entries of the output's own list that a claim cites."""
-        return [each.entry for each in self.cited(number) if each.entry] if self._has_list else []
+        return [each.entry for each in self.cited(number) if each.entry] if self.has_list else []
 
     @cached_property
-    def _has_list(self) -> bool:
+    def has_list(self) -> bool:
+        """Whether the output has a list of references."""
         from sciread.text.claims import cut_text
 
         return any(piece.role == "reference" for piece in cut_text(self._output.text))

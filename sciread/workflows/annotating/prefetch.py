@@ -8,8 +8,7 @@ from typing import TypeVar
 
 from sciread.store import worklists
 from sciread.store.connection import Store
-from sciread.workflows.annotating import items
-from sciread.workflows.annotating.giving_way import GivingWay
+from sciread.workflows.annotating import giving_way, items
 from sciread.workflows.annotating.items import Item, Viewer
 from sciread.workflows.annotating.worklist import Visit
 from sciread.workflows.study import connect
@@ -25,8 +24,7 @@ class Prefetcher:
         self._study, self._viewer = study, viewer
         self._store: Store | None = None
         self._read_thread = ThreadPoolExecutor(1, "reader")
-        self._giving_way = GivingWay()
-        self._compute_thread = ThreadPoolExecutor(1, "evidence", self._giving_way.enrol)
+        self._compute_thread = ThreadPoolExecutor(1, "evidence", giving_way.enrol)
         self._items: dict[int, Future[Item | None]] = {}
         """By output position, the least recently requested first."""
         self._last_refresh: tuple[int, str] | None = None
@@ -69,10 +67,6 @@ class Prefetcher:
         """Call `work` on the computing thread, which no read waits behind."""
         await asyncio.wrap_future(self._compute_thread.submit(work, item))
 
-    def give_way(self) -> None:
-        """Pause the computing thread while a key is handled."""
-        self._giving_way.ask()
-
     async def refresh_scores(self, item: Item) -> bool:
         """Pick up scores and flags that arrived since the item was read. Says if there were any."""
 
@@ -86,7 +80,6 @@ class Prefetcher:
         return await self.run(work)
 
     def close(self) -> None:
-        self._giving_way.close()
         self._read_thread.submit(lambda: self._store.close() if self._store else None)
         self._read_thread.shutdown(wait=False)
         self._compute_thread.shutdown(wait=False, cancel_futures=True)
