@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import lru_cache
 
 from sciread.records.labels import ABSTENTIONS, Label
 from sciread.records.outputs import Output
@@ -26,7 +27,8 @@ class Support(IntEnum):
 _SUPPORT_STEMS = {"unsuppo": Support.UNSUPPORTED, "partial": Support.PARTIAL, "support": Support.SUPPORTED}
 
 
-def support_by_name(options: Sequence[str]) -> tuple[Support | None, ...]:
+@lru_cache(64)  # The screen asks at every key, for every answered claim.
+def support_by_name(options: tuple[str, ...]) -> tuple[Support | None, ...]:
     """The degree of support that each option names by its first letters, as "Partially supported" does."""
     return tuple(_SUPPORT_STEMS.get(option.casefold()[:7]) for option in options)
 

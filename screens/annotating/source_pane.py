@@ -4,7 +4,7 @@ import re
 import sys
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from textual import events
@@ -189,8 +189,8 @@ class SourcePane(DocumentView):
         """Where a passage, as it is shown, has the words of the claim."""
         from sciread.flags.evidence import shared_words
 
-        for block in chain.from_iterable(tab.blocks for tab in self.tabs):
-            if start < block.stored[1] and end > block.stored[0] and block.key == field:
+        for block in (self.page.blocks[number] for number in self.page.blocks_near(field, start, end)):
+            if start < block.stored[1] and end > block.stored[0]:
                 left, right = block.to_shown(start, end)
                 for first, after in shared_words(self._claim_text, block.text[left:right]):
                     yield Highlight(*block.to_stored(left + first, left + after), "shared")

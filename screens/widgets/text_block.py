@@ -94,18 +94,31 @@ class WrappedText:
         texts = tuple((block.text, block.indent) for block in self.blocks) if width > 0 else ()
         is_long = sum(len(text) for text, _ in texts) > _MIN_CACHED_CHARACTERS
         self.lines = (_wrap_blocks if is_long else _wrap_blocks.__wrapped__)(texts, width)
+        self._numbers_by_key: dict[Hashable, list[int]] = {}
+        for number, block in enumerate(self.blocks):
+            if block.key is not None:
+                self._numbers_by_key.setdefault(block.key, []).append(number)
+
+    def blocks_near(self, key: Hashable, start: int, end: int) -> list[int]:
+        """The numbers of the blocks that touch a stored stretch. With no `key`, of any block that has one."""
+        blocks, groups = self.blocks, self._numbers_by_key
+        if key is None:
+            return [
+                n
+                for n, b in enumerate(blocks)
+                if b.stored[0] <= end and start <= b.stored[1] and b.key is not None
+            ]
+        own = groups.get(key, [])
+        first = bisect_left(own, start, key=lambda number: blocks[number].stored.end)
+        return own[first : bisect_right(own, end, key=lambda number: blocks[number].stored.start)]
 
     def lines_of(self, key: Hashable, start: int, end: int) -> list[int]:
         """The lines that show a stored stretch. With no `key`, in any block that has one."""
         found: list[int] = []
-        near = [
-            n for n, block in enumerate(self.blocks) if block.stored[0] <= end and start <= block.stored[1]
-        ]
-        for number in near:
+        for number in self.blocks_near(key, start, end):
             block = self.blocks[number]
             first, after = block.stored
-            has_key = block.key is not None and key in (None, block.key)
-            if has_key and ((start < after and end > first) or first <= start <= end <= after):
+            if (start < after and end > first) or first <= start <= end <= after:
                 left, right = block.to_shown(start, end)
                 top = self.line_at(number, left)
                 found += range(top, max(bisect_left(self.lines, (number, right)), top + 1))

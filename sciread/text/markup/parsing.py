@@ -127,7 +127,7 @@ def has_markup(text: str) -> bool:
     )
 
 
-@lru_cache(256)
+@lru_cache(32)
 def parse_text(text: str) -> ParsedText:
     """Read the markup of a text, in time linear in its length. Any thread may call it."""
     set_aside = find_set_aside(text)

@@ -204,7 +204,7 @@ class Session:
         elif last:
             self.move_to(self.places[-1])
         else:
-            self.move_to((self._unanswered() or self.places)[0])
+            self.move_to(self._first_unanswered() or self.places[0])
         return True
 
     async def go_to_unfinished(self, start: int) -> bool:
@@ -250,16 +250,15 @@ class Session:
         """Move on after an answer. `revising` says that the output was finished before it."""
         assert self.place is not None
         later = self.places[self.places.index(self.place) + 1 :]
-        unanswered = self._unanswered()
         # Whoever answers an optional question wants the next optional one too.
         was_optional = self.place.question not in self._required_questions
-        ahead = [
+        ahead = (
             place
             for place in later
-            if revising or place in unanswered or (was_optional and self.value(place) is None)
-        ]
-        if ahead or unanswered:
-            self.move_to((ahead or unanswered)[0])
+            if revising or self._needs_answer(place) or (was_optional and self.value(place) is None)
+        )
+        if place := next(ahead, None) or self._first_unanswered():
+            self.move_to(place)
             return
         # A sample counts only up to its first gap, so it goes on with the first unfinished visit.
         if not await self.go_to_unfinished(0 if self.queue == "sample" else self.index + 1):
@@ -326,15 +325,17 @@ class Session:
     def _places(self, visit: Visit, item: Item) -> list[Place]:
         return [visit.place] if visit.place else self.protocol.places(item.output)
 
-    def _unanswered(self) -> list[Place]:
-        """The places that must still be answered to finish the current visit."""
-        needed = (
-            place for place in self.places if self.visit.place or place.question in self._required_questions
+    def _needs_answer(self, place: Place) -> bool:
+        """Whether a place must still be answered to finish the current visit."""
+        return (
+            bool(self.visit.place or place.question in self._required_questions) and self.value(place) is None
         )
-        return [place for place in needed if self.value(place) is None]
+
+    def _first_unanswered(self) -> Place | None:
+        return next(filter(self._needs_answer, self.places), None)
 
     def _update_done(self) -> None:
         """Tell the worklist whether the current visit is finished, and how long it took."""
         given = filter(None, map(self.label, self.places))
-        seconds = sum(min(label.seconds or 0, worklists.MAX_SECONDS_PER_ANSWER) for label in given)
-        self.worklist.set_done(self.index, None if self._unanswered() else seconds)
+        spent = (min(label.seconds or 0, worklists.MAX_SECONDS_PER_ANSWER) for label in given)
+        self.worklist.set_done(self.index, None if self._first_unanswered() else sum(spent))

@@ -34,6 +34,7 @@ from sciread.store.connection import Store
 from sciread.store.worklists import MAX_SECONDS_PER_ANSWER
 from sciread.text.display import count
 from sciread.text.sources import ABSTRACT_ONLY, describe_source
+from sciread.workflows.annotating.claim_reading import REFERENCE_PROMPT
 from sciread.workflows.kept_apart import KeptApart, read_outputs
 from sciread.workflows.reporting.groups import group_names
 from sciread.workflows.reporting.reviews import load_review_data
@@ -202,7 +203,7 @@ def _read_labels(store: Store, protocol: Protocol, output_index: dict[str, int])
         time = label.timestamp
         log.timings.extend((math.nan if label.seconds is None else label.seconds, time))
         if label.kind == "independent":
-            if label.was_asked_in_sciread:
+            if label.was_asked_in_sciread and label.wording != REFERENCE_PROMPT:
                 first_times = log.wordings[label.question]
                 first_times[label.wording] = min(time, first_times.get(label.wording, time))
             if label.shown:
