@@ -61,7 +61,7 @@ class SciReadApp(App[None]):
             if hasattr(signal, name):
                 signal.signal(getattr(signal, name), hang_up)
         signal.signal(signal.SIGTERM, lambda *_: self.call_later(self.exit))
-        sys.setswitchinterval(0.0002)  # A key must not wait 5 ms at a time behind the search for evidence.
+        sys.setswitchinterval(0.001)  # A key must not wait 5 ms at a time behind the search for evidence.
         gc.set_threshold(*_COLLECTOR_THRESHOLDS)
         try:
             self.run()

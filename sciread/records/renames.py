@@ -54,7 +54,10 @@ def succeed(old: Protocol, new: Protocol) -> Protocol:
 def _with_support_by_former_names(question: Question) -> Question:
     """A question that was support by its options' names stays so once they are renamed."""
     meanings = [
-        next((meaning for meaning in support_by_name(question.texts(option)) if meaning is not None), None)
+        next(
+            (meaning for meaning in support_by_name(tuple(question.texts(option))) if meaning is not None),
+            None,
+        )
         for option in question.options
     ]
     if meanings != list(Support):

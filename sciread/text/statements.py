@@ -15,7 +15,7 @@ from sciread.text.citations import Citation, find_citations, match_citation
 from sciread.text.claims import Claim, cited_works, cut_text, read_claim
 from sciread.text.claims.lines import item_markers
 from sciread.text.claims.plain_prose import plain_sentences
-from sciread.text.markup.parsing import has_markup, parse_text
+from sciread.text.markup.parsing import has_markup, parse_source, parse_text
 from sciread.text.markup.rendered import Rendered
 from sciread.text.terms import terms
 
@@ -175,7 +175,7 @@ def citations_in(text: str, span: Span, related: Sequence[Work]) -> list[Cited]:
 def has_source_markup(text: str) -> bool:
     """Whether a source must be parsed to get at its words. Most are long, and need not be."""
     marks = [mark for mark in _SOURCE_MARKS if mark.search(text)]
-    shown = parse_text(text).render().text if marks else text
+    shown = parse_source(text).render().text if marks else text
     return any(mark.findall(shown) != mark.findall(text) for mark in marks)
 
 
@@ -183,8 +183,8 @@ def read_source(text: str, start: int = 0, end: int | None = None) -> Rendered:
     """A stretch of a source without its markup, and with blanks for citation keys and raised numbers."""
     if not has_source_markup(text):
         return Rendered.raw(text, start, end)
-    parsed, end = parse_text(text), len(text) if end is None else end
-    if not parsed.prose(start, end).text.strip():
+    parsed, end = parse_source(text), len(text) if end is None else end
+    if not parsed.shows_anything(start, end):
         return Rendered.raw(text, start, start)
     shown = parsed.render(start, end)
     spans = [shown.to_shown(mark.start, mark.end) for mark in parsed.citations_in(start, end) if not mark.url]

@@ -3,6 +3,7 @@
 import re
 import sys
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -12,11 +13,12 @@ from textual import events
 from sciread.records.flags import Passage
 from sciread.screens.annotating.source_tabs import Tab, opens_section, tabs_of
 from sciread.screens.widgets.document import DocumentView
-from sciread.screens.widgets.text_block import Highlight, TextRun
+from sciread.screens.widgets.text_block import Highlight, TextBlock, TextRun, WrappedText
 from sciread.screens.widgets.typesetting import title_line
 from sciread.text.display import one_line
 from sciread.workflows.annotating.items import Item
 
+_MAX_PREPARED = 5
 _MAX_MATCHES = 2000
 
 
@@ -32,6 +34,19 @@ class SourceSpan(NamedTuple):
         return cls(passage.field, passage.start, passage.end)
 
 
+class _Prepared(NamedTuple):
+    """An item's tabs with their lines, made ahead of need."""
+
+    item: Item
+    raw: bool
+    width: int
+    tabs: list[Tab]
+    pages: list[WrappedText]
+
+    def fits(self, item: Item | None, raw: bool, width: int) -> bool:
+        return self.item is item and (self.raw, self.width) == (raw, width)
+
+
 class SourcePane(DocumentView):
     """The pane that shows what an output is checked against."""
 
@@ -40,6 +55,7 @@ class SourcePane(DocumentView):
         self.tabs: list[Tab] = []
         self.tab_index = 0
         self._item: Item | None = None
+        self._prepared: deque[_Prepared] = deque(maxlen=_MAX_PREPARED)
         self._raw = False
         self._caveat = ""
         self._top_by_tab: dict[int, int] = {}
@@ -52,11 +68,23 @@ class SourcePane(DocumentView):
 
     def prepare(self, item: Item) -> None:
         """Cut and wrap a source ahead of need. Any thread may call it."""
-        for tab in tabs_of(item.paper, item.output, self._raw):
-            self.wrapped(tab.blocks)
+        raw, width = self._raw, self._width
+        if not any(each.fits(item, raw, width) for each in list(self._prepared)):
+            tabs = tabs_of(item.paper, item.output, raw)
+            self._prepared.append(
+                _Prepared(item, raw, width, tabs, [WrappedText(t.blocks, width) for t in tabs])
+            )
+
+    def wrapped(self, blocks: Sequence[TextBlock]) -> WrappedText:
+        for ready in list(self._prepared):
+            for tab, page in zip(ready.tabs, ready.pages, strict=True):
+                if tab.blocks is blocks and ready.width == self._width:
+                    return page
+        return super().wrapped(blocks)
 
     def show_source(self, item: Item | None) -> None:
-        tabs = tabs_of(item.paper, item.output, self._raw) if item else []
+        ready = (each.tabs for each in list(self._prepared) if each.fits(item, self._raw, self._width))
+        tabs = next(ready, None) or (tabs_of(item.paper, item.output, self._raw) if item else [])
         self._item = item
         self._caveat = item.source_description if item and item.source_description.endswith(" only") else ""
         if tabs != self.tabs:  # The next output of the same paper keeps the reader's place.

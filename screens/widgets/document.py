@@ -261,7 +261,7 @@ class DocumentView(Canvas[_Edge | _TextRow]):
         room = width - framed - self._gutter.left - indent + min(gap, 0) - cell_len(text)
         side = ("┃" if thumb else "│") * framed
         segments.append(Segment(" " * room + side, style("muted" if thumb else "frame")))
-        segments = list(Segment.simplify(segment for segment in segments if segment.text))
+        segments = [segment for segment in segments if segment.text]
         return Strip(segments, width) if room >= 0 else Strip(segments).adjust_cell_length(width, style())
 
     def _draw_edge(self, edge: _Edge) -> Strip:

@@ -14,7 +14,7 @@ from rich.cells import cell_len
 from sciread.records.outputs import Span
 from sciread.screens.widgets.text_block import Highlight, TextBlock
 from sciread.text.display import one_line, printable
-from sciread.text.markup.parsing import CELL_SEPARATOR, has_markup, parse_text, readable
+from sciread.text.markup.parsing import CELL_SEPARATOR, has_markup, parse_source, parse_text, readable
 from sciread.text.markup.rendered import Rendered
 from sciread.text.markup.structure import Block, Styled
 from sciread.text.sentences import unwrapped_lines
@@ -50,9 +50,9 @@ class Paragraph(NamedTuple):
 class Typesetter:
     """Makes blocks of any stretch of one stored text."""
 
-    def __init__(self, text: str, raw: bool = False) -> None:
+    def __init__(self, text: str, raw: bool = False, is_source: bool = False) -> None:
         self.text = text
-        self.parsed = None if raw else parse_text(text)
+        self.parsed = None if raw else (parse_source if is_source else parse_text)(text)
         """None in the raw view."""
         if self.parsed:
             self.paragraphs = list(_paragraphs(text, self.parsed.blocks))
@@ -76,7 +76,7 @@ class Typesetter:
         if self.parsed is None or start >= end:
             return Rendered.raw(self.text, start, max(start, end))
         shown = self.parsed.render(start, end)
-        if len(shown.text) == end - start and not self.parsed.prose(start, end).text.strip():
+        if len(shown.text) == end - start and not self.parsed.shows_anything(start, end):
             return Rendered.raw(self.text, start, start)  # Only markup, which `render` gives as it is.
         return _flowed(shown, flow) if "\n" in shown.text else shown
 
@@ -122,8 +122,8 @@ def block_of(parts: Sequence[Part], like: TextBlock, indent: int = 0, marker: st
 
 @lru_cache(2)
 def typesetter_of(text: str) -> Typesetter | None:
-    """The typesetter of a text that a reader sees otherwise than it is stored, else None."""
-    return Typesetter(text) if has_markup(text) and not parse_text(text).is_plain else None
+    """The typesetter of a source that a reader sees otherwise than it is stored, else None."""
+    return Typesetter(text, is_source=True) if has_markup(text) and not parse_source(text).is_plain else None
 
 
 def text_blocks(
@@ -160,7 +160,7 @@ _TONES_OF_KINDS = {"heading": "heading", "rule": "frame"}
 
 def title_line(text: str, limit: int | None = None, raw: bool = False) -> str:
     """A title or another short text on one line, without its markup."""
-    return one_line(text if raw else readable(text) or text, limit)
+    return one_line(text if raw else readable(text, is_source=True) or text, limit)
 
 
 def _flowed(shown: Rendered, all_lines: bool) -> Rendered:

@@ -18,7 +18,7 @@ def test_a_pipe_gets_the_claims_as_they_are_read_and_why_the_rest_is_left_out(de
         ("", "reasoning", "<think>Hm.</think>"),
         ("", "heading", "Findings"),
         ("", "label", "Growth:"),
-        ("1", "claim", "Shade raised growth by 12%."),
+        ("1", "claim", "Growth: Shade raised growth by 12%."),
         ("2", "claim", "Moss covered most roofs."),
         ("3", "claim", "Copper strips cut growth by half."),
         ("", "sign-off", "Let me know if you would like more detail!"),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from sciread.text.markup.maths import to_unicode
-from sciread.text.markup.parsing import has_markup, parse_text, readable
+from sciread.text.markup.parsing import has_markup, parse_source, parse_text, readable
 from sciread.text.markup.set_aside import answer_text, find_set_aside
 from tests.text.markup_texts import marked_up_texts
 
@@ -84,6 +84,11 @@ def test_a_formula_keeps_its_meaning_in_unicode(latex, shown):
     assert to_unicode(latex) == shown
 
 
+def test_nothing_of_a_source_is_set_aside():
+    source = "BERT reads [CLS] A. [SEP]\nA trace ends thus: done.</think>\n% change in recall\n% Recall of all runs"
+    assert parse_source(source).render().text == source != parse_text(source).render().text
+
+
 def test_styles_lie_on_the_shown_words():
     shown = parse_text("## A\n***b*** \\textbf{c} [d](http://e) $f$ <i>g</i>").render()
     assert {(shown.text[start:end], style) for start, end, style in shown.styles} == {
@@ -135,6 +140,9 @@ def test_shown_and_stored_offsets_hold_together_in_any_stretch(text, data):
             assert left <= place < right
         for word in re.finditer("prune", shown.text):
             assert "prune" in text[slice(*shown.to_stored(*word.span()))]
+    assert parse_text(text).shows_anything(start, end) == bool(
+        parse_text(text).prose(start, end).text.strip()
+    )
     assert all(start <= offset <= end for offset in [*shown.starts, *shown.ends])
 
 

@@ -34,7 +34,7 @@ from sciread.stats.estimate import Bools, Estimate, Floats, Ints, undefined
 from sciread.stats.frequencies import false_discovery_rates, fisher_tests, frequency_ratio
 from sciread.stats.shifts import rates
 from sciread.text.display import count
-from sciread.text.markup.parsing import parse_text
+from sciread.text.markup.parsing import parse_source
 from sciread.text.sentences import split_sentences
 
 _FALSE_DISCOVERY_RATE = 0.05
@@ -123,7 +123,7 @@ def _example(abstract: str, phrase: str) -> Span:
 
 
 def _example_cell(abstract: str, phrase: str, paper_id: str) -> Cell:
-    cell = excerpt(parse_text(abstract).render(*_example(abstract, phrase)))
+    cell = excerpt(parse_source(abstract).render(*_example(abstract, phrase)))
     text = cell.text
     start = text.lower().find(phrase) if len(text.lower()) == len(text) else -1
     return replace(

@@ -31,6 +31,7 @@ _PROSE_LANGUAGES = ("markdown", "md", "latex", "tex", "text", "txt", "plain", "p
 _SENTENCE = re.compile(r"[A-Za-z]+,? [a-z]+,? [a-z]+(?: \S+){0,3}[.!?](?:\s|\Z)")
 _CODE = re.compile(r"(``?)(?![\s`])((?:(?!'')[^`\n]){1,300})(?<!\s)\1(?![`\w])")
 _LATEX_QUOTE = re.compile(r"``(?=[^`]{1,600}(?:''|\"))")
+_WORDY_COMMENT = re.compile(r"%+ ?[A-Z][a-z]+(?: (?!of |in |with )[a-z]+){3}")
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,10}|#\d{2,6}|#x[\da-fA-F]{2,5});")
 _FOOTNOTE = re.compile(r"\[\^(\w{1,30})\^?\]|【(\d{1,3})(?::\d{1,3})?(?:†[^【】\n]{0,80})?】")
 _NUMBERS = r"\d{1,3}(?:[,–-] ?\d{1,3}){0,20}"
@@ -169,7 +170,7 @@ class _NotationReader:
         follows_text = self._is_latex and earlier.endswith((".", "}", "]"))
         if earlier[-1:].isdigit() or not (starts_line or follows_text):
             return None
-        if not self._is_latex and re.match(r"% ?(?:of|[a-z]+ of)\b", self._text[at : at + 30]):
+        if not (self._is_latex or _WORDY_COMMENT.match(self._text, at)):  # "% change" heads a column.
             return None
         end = self._text.find("\n", at)
         return self._hide_comment(at, len(self._text) if end < 0 else end)

@@ -80,10 +80,21 @@ class ParsedText:
         marks = self.citations
         return marks[bisect_left(marks, start, key=_start) : bisect_left(marks, end, key=_start)]
 
+    def shows_anything(self, start: int, end: int) -> bool:
+        """Whether a stretch is more than markup and space."""
+        for number in range(bisect_right(self._edits, start, key=_end), len(self._edits)):
+            edit = self._edits[number]
+            if edit.start >= end or self.text[start : max(edit.start, start)].strip():
+                break
+            if edit.start < start or edit.end > end:
+                return bool(self.prose(start, end).text.strip())
+            if (edit.text if edit.prose is None else edit.prose).strip():
+                return True
+            start = edit.end
+        return bool(self.text[start:end].strip())
+
     def _is_visible(self, block: Block) -> bool:
-        if any(self._edited(*cell, as_prose=True).text.strip() for cell in block.cells):
-            return True
-        return not block.cells and bool(self._edited(block.start, block.end, as_prose=True).text.strip())
+        return any(self.shows_anything(*span) for span in block.cells or [(block.start, block.end)])
 
     def _edited(self, start: int, end: int, as_prose: bool) -> Rendered:
         text, edits = self.text, self._edits
@@ -127,10 +138,19 @@ def has_markup(text: str) -> bool:
     )
 
 
-@lru_cache(32)
+@lru_cache(64)
 def parse_text(text: str) -> ParsedText:
-    """Read the markup of a text, in time linear in its length. Any thread may call it."""
-    set_aside = find_set_aside(text)
+    """Read the markup of a model's text, in time linear in its length. Any thread may call it."""
+    return _parse(text, find_set_aside(text))
+
+
+@lru_cache(16)
+def parse_source(text: str) -> ParsedText:
+    """Read the markup of a paper's text. It may quote `</think>` or `[SEP]`, so nothing is set aside."""
+    return _parse(text, ())
+
+
+def _parse(text: str, set_aside: Sequence[SetAside]) -> ParsedText:
     found = read_notation(_ODD_SPACE.sub(_plain_space, text), set_aside)
     masked = found.masked()
     blocks = find_blocks(text, masked, found.boundaries, found.cell_breaks)
@@ -143,9 +163,9 @@ def parse_text(text: str) -> ParsedText:
     return ParsedText(text, set_aside, blocks, found)
 
 
-def readable(text: str) -> str:
+def readable(text: str, is_source: bool = False) -> str:
     """A text as its reader sees it, without styles."""
-    return parse_text(text).render().text if has_markup(text) else text
+    return (parse_source if is_source else parse_text)(text).render().text if has_markup(text) else text
 
 
 def _plain_space(match: re.Match[str]) -> str:

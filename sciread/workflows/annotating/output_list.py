@@ -91,7 +91,7 @@ def _read_matches(
         }
         if passes.get(list_filter, True):
             opening = readable(answer_text(summary.text)[:_OPENING_CHARACTERS]) or summary.text
-            summary = summary._replace(title=readable(summary.title), text=opening)
+            summary = summary._replace(title=readable(summary.title, is_source=True), text=opening)
             found.append(ListedOutput(index, session.worklist.is_done(index), summary, faulted, commented))
     return found
 
@@ -100,5 +100,5 @@ def _has_words(summary: worklists.OutputSummary, words: list[str]) -> bool:
     text = f"{summary.title} {summary.paper_id} {summary.task} {summary.text}".casefold()
     missing = [word for word in words if word not in text]
     if missing and ("\\" in text or "&" in text) and not any(map(str.isascii, missing)):  # "α" for "\alpha"
-        text = f"{readable(summary.title)} {readable(summary.text)}".casefold()
+        text = f"{readable(summary.title, is_source=True)} {readable(summary.text)}".casefold()
     return all(map(text.__contains__, missing))

@@ -13,7 +13,7 @@ from sciread.records.units import Unit
 from sciread.reports.study.basis.review_data import AnsweredSample, ReviewData
 from sciread.store import flags, labels, outputs, papers, reviews
 from sciread.store.connection import Store
-from sciread.text.markup.parsing import has_markup, parse_text
+from sciread.text.markup.parsing import has_markup, parse_source
 from sciread.text.markup.rendered import Rendered
 from sciread.text.sources import source_parts
 from sciread.workflows.kept_apart import KeptApart
@@ -65,7 +65,9 @@ def _read_passages(store: Store, passages: Mapping[Unit, Passage]) -> dict[Unit,
             field, start, end, text = passages[claim]
             source = parts.get(field, "")
             is_in_place = source[start:end] == text  # The paper may have changed since it was flagged.
-            shown[claim] = parse_text(source).render(start, end) if is_in_place else parse_text(text).render()
+            shown[claim] = (
+                parse_source(source).render(start, end) if is_in_place else parse_source(text).render()
+            )
     return shown
 
 
