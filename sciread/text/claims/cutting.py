@@ -43,10 +43,7 @@ class _Stem(NamedTuple):
     depth: int
     """The depth of those items."""
     line: Line
-    binds_all: bool = False
-    """Whether an item that is a whole sentence needs it too."""
-    is_heading: bool = False
-    """Whether it only names a subject, so that an item's own label can take its place."""
+    hold: stems.Hold = stems.Hold.FRAGMENTS
 
     def reaches(self, line: Line, above: Line | None) -> bool:
         """Whether a line is one of its items, or lies among them, or directly follows it."""
@@ -158,10 +155,9 @@ class _Cutter:
             is_beside = below and below.depth == line.depth and _is_other_list(line, below)
             depth, span = max(line.depth + (not is_beside), 1), self._add(line, 0, len(line.text), "heading")
             is_label = (line.is_item or stems.ends_in_colon(line.text)) and titles.names_subject(line.text)
-            binds_all = (is_label and bool(below and below.is_item)) or stems.changes_meaning(line.text)
-            self._stems.append(
-                _Stem(span, depth, line, binds_all, is_heading=not stems.changes_meaning(line.text))
-            )
+            hold = stems.Hold.UNLABELLED if is_label and below and below.is_item else stems.Hold.FRAGMENTS
+            hold = stems.Hold.SENTENCES if stems.changes_meaning(line.text) else hold
+            self._stems.append(_Stem(span, depth, line, hold))
         else:
             self._read_sentences(line, below)
 
@@ -219,7 +215,8 @@ class _Cutter:
         self, line: Line, sentence: Span, is_first: bool, below: Line | None, label: Span | None
     ) -> None:
         text = line.text[sentence.start : sentence.end]
-        stem = label or (self._stem_for(line, text) if is_first else self._binding_stem(line))
+        is_held = is_first or self._hold_on(line) is stems.Hold.SENTENCES
+        stem = label or (self._stem_for(line, text) if is_held else None)
         if self._question and self._pieces[-1].span == self._question and not grammar.stands_alone(text):
             stem = self._question  # "Only partly."
         span = self._add(line, *sentence, "statement", stem)
@@ -229,7 +226,7 @@ class _Cutter:
     def _unlabelled_sentences(self, line: Line) -> Iterator[tuple[Span, Span | None]]:
         """A line's sentences, each with the stored label that is its stem, if any.
 
-        A label stays in the claim if the words after it are a fragment, or have another stem.
+        A label stays in the claim if the words after it are a fragment, or complete another stem.
         """
         text = line.text
         emphases = {start: end for start, end, style in line.prose.styles if style in ("bold", "italic")}
@@ -241,26 +238,26 @@ class _Cutter:
             emphasis_end = emphases.get(start + titles.ornament_size(text[start : start + 8]), 0)
             if label := titles.find_label(line.prose, start, emphasis_end, not self._is_one_line):
                 words, rest = text[start : label.end], text[label.rest_start : end]
-                has_stem = not start and self._binding_stem(line) and not self._stems[-1].is_heading
-                if label.is_lead_in or not (rest and (has_stem or titles.needs_label(rest, words))):
+                hold = stems.Hold.FRAGMENTS if start else self._hold_on(line)
+                is_needed = hold is stems.Hold.SENTENCES or (rest and titles.needs_label(rest, words))
+                if label.is_lead_in or not (rest and is_needed):
                     span = self._add(line, start, label.end, "lead-in" if label.is_lead_in else "label")
-                    is_stem = not (label.is_lead_in or has_stem) and titles.names_subject(words)
+                    is_stem = not label.is_lead_in and hold < stems.Hold.ITEMS and titles.names_subject(words)
                     stem = span if is_stem and stems.ends_in_colon(words) else None
                     start = skip_to = label.rest_start
             if start < end and not is_wordless(text[start:end]):
                 yield Span(start, end), stem
                 stem = None
 
-    def _binding_stem(self, line: Line) -> Span | None:
-        """The stem that every sentence of an item needs."""
-        return self._stems[-1].span if line.is_item and self._stems and self._stems[-1].binds_all else None
+    def _hold_on(self, line: Line) -> stems.Hold:
+        return self._stems[-1].hold if line.is_item and self._stems else stems.Hold.FRAGMENTS
 
     def _stem_for(self, line: Line, sentence: str) -> Span | None:
         """The stem that the first sentence of a line is judged with."""
         stem = self._stems[-1] if self._stems else None
         if not (stem and (line.is_item or stem.line is self._above)):
             return None
-        if stem.binds_all:
+        if stem.hold > stems.Hold.FRAGMENTS:
             return stem.span
         if ": " in sentence[:80] or grammar.is_whole_sentence(sentence):  # It has a label of its own.
             return None
@@ -271,9 +268,9 @@ class _Cutter:
             below.depth > line.depth or not line.is_item or _is_other_list(line, below)
         )
         is_prose = below.block.kind == "paragraph" and not below.is_item and not titles.is_title(below, below)
-        is_claim, binds_all = stems.read_stem(line.text[span.start : span.end], has_items or is_prose)
+        is_claim, hold = stems.read_stem(line.text[span.start : span.end], has_items or is_prose)
         stored = self._add(line, *span, "statement" if is_claim else "lead-in")
-        self._stems.append(_Stem(stored, below.depth, line, binds_all))
+        self._stems.append(_Stem(stored, below.depth, line, hold))
 
 
 def _is_other_list(line: Line, below: Line) -> bool:

@@ -1,6 +1,7 @@
 """Sentences that end in a colon. All that one says is judged: in itself, or with each item that completes it."""
 
 import re
+from enum import IntEnum
 from typing import NamedTuple
 
 from sciread.text.claims import grammar
@@ -15,12 +16,23 @@ _MIN_CONTENT_WORDS = 5
 """A sentence that ends in a colon says something of its own if it has so many words about its subject."""
 
 
+class Hold(IntEnum):
+    """Which of the claims in the items below a stem are judged with it. Each takes in those before it."""
+
+    FRAGMENTS = 0
+    UNLABELLED = 1
+    """The first sentence of an item with no label: the stem names a subject."""
+    ITEMS = 2
+    """The first sentence of every item: the stem says a little of its own."""
+    SENTENCES = 3
+    """All of them: the stem is half a sentence, or turns their meaning round."""
+
+
 class StemReading(NamedTuple):
     """What a sentence that ends in a colon is."""
 
     is_claim: bool
-    binds_all: bool
-    """Whether an item that is a whole sentence is judged with it too."""
+    hold: Hold
 
 
 def ends_in_colon(sentence: str) -> bool:
@@ -54,4 +66,6 @@ def read_stem(sentence: str, is_completed: bool) -> StemReading:
     else:
         is_claim = grammar.has_quantity(said) or content >= _MIN_CONTENT_WORDS
     says_something = grammar.has_quantity(sentence) or (content > 0 and (is_open or is_clause or content > 4))
-    return StemReading(is_claim, says_something and not is_claim)
+    if is_claim or not says_something:
+        return StemReading(is_claim, Hold.FRAGMENTS)
+    return StemReading(False, Hold.SENTENCES if is_open or changes_meaning(sentence) else Hold.ITEMS)
