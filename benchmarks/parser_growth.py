@@ -17,10 +17,11 @@ from sciread.records.outputs import Output
 from sciread.text.citations import find_citations
 from sciread.text.claims import cut_text, read_claim, split_claims, split_plain_claims
 from sciread.text.markup.maths import to_unicode
-from sciread.text.markup.parsing import parse_text
+from sciread.text.markup.parsing import parse_source, parse_text
 from sciread.text.numbers import find_numbers
 from sciread.text.sentences import split_sentences
 from sciread.text.sources import SourcePart
+from sciread.text.statements import has_source_markup
 
 
 def read_claims(text):
@@ -75,7 +76,7 @@ NOTICEABLE = 0.004
 
 
 def seconds(parser, text: str) -> float:
-    for cached in (parse_text, cut_text, to_unicode):
+    for cached in (parse_text, parse_source, has_source_markup, cut_text, to_unicode):
         cached.cache_clear()
     start = time.process_time()
     parser(text)

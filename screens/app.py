@@ -40,6 +40,12 @@ class SciReadApp(App[None]):
         log.event("opened the screen", columns=self.size.width, rows=self.size.height)
         self.push_screen(self._first_screen, lambda _: self.exit())
 
+    def on_ready(self) -> None:
+        if not gc.isenabled():
+            gc.freeze()
+            gc.set_threshold(*_COLLECTOR_THRESHOLDS)
+            gc.enable()
+
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
             giving_way.ask()
@@ -62,7 +68,7 @@ class SciReadApp(App[None]):
                 signal.signal(getattr(signal, name), hang_up)
         signal.signal(signal.SIGTERM, lambda *_: self.call_later(self.exit))
         sys.setswitchinterval(0.001)  # A key must not wait 5 ms at a time behind the search for evidence.
-        gc.set_threshold(*_COLLECTOR_THRESHOLDS)
+        gc.disable()  # Until the first frame, nearly all that is made is kept.
         try:
             self.run()
         finally:

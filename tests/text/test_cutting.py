@@ -75,6 +75,7 @@ CUTS = [
     "{Moss grows.}\n\nLet me know if you need more. {The trial had 400 roofs.}",
     "\\section<<A>>\n{On slate roofs in the north, it outperforms\nUNet by far.}",
     "Moss poses several problems:\n1. **Leaks:** {It lifts the slates.} {Rain gets in.}",
+    "{Copper slows moss in several ways:}\n\n3.1 Ion Leaching\n\n{Rain carries the ions.}",
     # Lists
     "Our contributions are as follows:\n- {We propose MossNet.} {It is small.}\n• {We release\n  the code.}",
     "{We propose MossNet, a network for aerial photographs, and make the following contributions:}\n- {Code.}",

@@ -83,6 +83,8 @@ class _Cutter:
         self._has_claims = self._is_one_line = False
         self._question: Span | None = None
         self._sign_offs: list[Span] = []
+        self._held_statements: set[Span] = set()
+        """Stems that say something. One that no item takes up is a claim itself."""
 
     def cut(self) -> list[Piece]:
         whole_lines = read_lines(self._parsed)
@@ -110,7 +112,10 @@ class _Cutter:
             else:
                 self._read(line, below)
             self._above = line
-        return self._pieces
+        unjudged = self._held_statements - {piece.stem for piece in self._pieces}
+        return [
+            piece._replace(role="statement") if piece.span in unjudged else piece for piece in self._pieces
+        ]
 
     def _add(self, line: Line, start: int, end: int, role: Role, stem: Span | None = None) -> Span:
         span = self._with_marks(line.prose.to_stored(start, end))
@@ -270,6 +275,8 @@ class _Cutter:
         is_prose = below.block.kind == "paragraph" and not below.is_item and not titles.is_title(below, below)
         is_claim, hold = stems.read_stem(line.text[span.start : span.end], has_items or is_prose)
         stored = self._add(line, *span, "statement" if is_claim else "lead-in")
+        if hold is stems.Hold.ITEMS:
+            self._held_statements.add(stored)
         self._stems.append(_Stem(stored, below.depth, line, hold))
 
 

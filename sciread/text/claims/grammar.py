@@ -93,6 +93,8 @@ def is_left_open(text: str) -> bool:
     """Whether a sentence that ends in a colon needs what follows to be a sentence at all."""
     last = "".join(words_of(text[-40:])[-1:]).lower()
     is_verb = last in _AUXILIARIES or _verb_form(last) in ("base", "third") or last in ("including", "namely")
+    if last.removesuffix("s") in ("remain", "exist", "emerge", "occur", "differ", "matter"):
+        return False
     return is_verb or last in _PREPOSITIONS or last in _RELATIVES or last in _SUBJECTS
 
 
