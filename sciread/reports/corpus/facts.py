@@ -45,7 +45,7 @@ def level_text(paper: Paper, level: str) -> str:
 
 
 def answer_words(text: str) -> str:
-    """An output as words to count or embed: without reasoning, tokens, markup, bullets or a table's bars."""
+    """An output as words to count: without reasoning, tokens, markup, bullets or a table's bars."""
     if not has_markup(text) or (parsed := parse_text(text)).is_plain:
         return text
     blocks = (block for block in parsed.blocks if block.kind != "rule")

@@ -19,10 +19,11 @@ from sciread.reports.corpus.coherence import (
     PaperTexts,
     TextKind,
 )
-from sciread.reports.corpus.facts import answer_words, level_text
+from sciread.reports.corpus.facts import level_text
 from sciread.stats.estimate import Floats
 from sciread.store import embeddings, outputs, papers
 from sciread.store.connection import Store, StoreError
+from sciread.text.markup.set_aside import answer_text
 
 _BATCH_TEXTS = 256
 _BATCH_VECTORS = 1000
@@ -90,7 +91,7 @@ def _texts(store: Store, scope: Scope, ids: list[str]) -> Iterator[tuple[TextKin
                 yield TextKind(None, level), position[paper.key], level_text(paper, level)
     for output in outputs.stream(store, scope):
         if output.task in SHORT_LEVELS and output.paper in position and not output.copy_of:
-            yield TextKind(output.system, output.task), position[output.paper], answer_words(output.text)
+            yield TextKind(output.system, output.task), position[output.paper], answer_text(output.text)
 
 
 def embed_levels(
