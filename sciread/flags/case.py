@@ -8,7 +8,8 @@ from typing import NamedTuple
 from sciread.flags.evidence import Similarity, SourceIndex
 from sciread.records.flags import Reason
 from sciread.text.display import one_line
-from sciread.text.statements import Statement, blanked
+from sciread.text.spans import blanked
+from sciread.text.statements import Statement
 from sciread.text.terms import placed_terms, term, terms, words
 
 _TITLE_WORD = re.compile(r"(?<![\w-])[^\W\d_][a-z]+(?:-[A-Z]?[a-z]+)*(?![\w-])|\A\d{1,2}(?:\.\d+)*\.? ")

@@ -18,14 +18,8 @@ from sciread.text.claims import work_named_in
 from sciread.text.numbers import agrees, bounds, find_numbers
 from sciread.text.sentences import split_sentences, trim
 from sciread.text.sources import SourcePart
-from sciread.text.statements import (
-    Statement,
-    as_statement,
-    blanked,
-    has_source_markup,
-    read_source,
-    read_statement,
-)
+from sciread.text.spans import blanked
+from sciread.text.statements import Statement, as_statement, has_source_markup, read_source, read_statement
 from sciread.text.terms import placed_terms, term, terms, words
 
 Similarity = Callable[[Sequence[int]], Sequence[float]]

@@ -5,11 +5,11 @@ from functools import partial
 
 from sciread.conversation import DATA_RULE, Chat, ChatRequest, object_schema, quote
 from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings
-from sciread.records.outputs import Span
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, can_match, find_citations, match_citation
-from sciread.text.claims import cut_text
-from sciread.text.statements import Cited, blanked, citations_in, has_title, plain_citations
+from sciread.text.claims import reference_entries
+from sciread.text.spans import between, blanked
+from sciread.text.statements import Cited, citations_in, has_title, plain_citations
 
 _PROMPT = (
     "List every work that the text cites, each once. Write an author-year citation as "
@@ -49,10 +49,8 @@ def _recall(matches: _Matches, works: Sequence[Work]) -> MetricResult:
 def _cited(item: MetricInput) -> list[Cited]:
     """An output's citations. An entry of its own list is where one leads, and is none itself."""
     text = item.text
-    entries = [piece.span for piece in cut_text(text) if piece.role == "reference"]
-    starts, ends = [0, *(each.end for each in entries)], [*(each.start for each in entries), len(text)]
-    between = (Span(start, end) for start, end in zip(starts, ends, strict=True) if text[start:end].strip())
-    return [cited for span in between for cited in citations_in(text, span, item.paper.related)]
+    body = between(text, reference_entries(text))
+    return [cited for span in body for cited in citations_in(text, span, item.paper.related)]
 
 
 def _reading(item: MetricInput) -> str:
@@ -123,7 +121,7 @@ def _as_cited(listed: Sequence[Citation], item: MetricInput) -> list[Cited]:
     Models also list works that the text never cites, such as the entries of its reference list.
     """
     works, text, by_rule = item.paper.related, item.text, _cited(item)
-    entries = [piece.span for piece in cut_text(text) if piece.role == "reference"]
+    entries = reference_entries(text)
     marks = [each.citation.span for each in by_rule if each.form != "plain"]
     body = blanked(text, [*entries, *marks]).casefold()
     known = {each.label: each for each in by_rule}

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from sciread.records.outputs import Output, Span
+from sciread.records.outputs import Output
 
 WHOLE_OUTPUT = 0
 """The claim number of a whole output. Claims count from 1."""
@@ -45,10 +45,6 @@ class Unit(NamedTuple):
     def order(self) -> tuple[bool, int]:
         """A sort key within an output: its claims in turn, then the whole."""
         return not self.kind.is_numbered, self.claim
-
-    def spans(self, output: Output) -> tuple[Span, ...]:
-        """The claims of its output that it covers."""
-        return (output.claims[self.claim - 1],) if self.kind.is_numbered else output.claims
 
     def text(self, output: Output) -> str:
         """Its words, given its output."""

@@ -12,11 +12,12 @@ from typing import Literal, NamedTuple
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, find_citations, match_citation
-from sciread.text.claims import Claim, cited_works, cut_text, read_claim
+from sciread.text.claims import Claim, cited_works, cut_text, read_claim, reference_entries
 from sciread.text.claims.lines import item_markers
 from sciread.text.claims.plain_prose import plain_sentences
 from sciread.text.markup.parsing import has_markup, parse_source, parse_text
 from sciread.text.markup.rendered import Rendered
+from sciread.text.spans import blanked
 from sciread.text.terms import terms
 
 MIN_ENTRY_TERMS = 4
@@ -88,13 +89,6 @@ class Statement(NamedTuple):
         return Span(self.stored[start].start, self.stored[end - 1].end)
 
 
-def blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
-    """A text with spaces for some stretches, so that offsets still hold."""
-    for start, end in spans:
-        text = text[:start] + " " * (end - start) + text[end:]
-    return text
-
-
 def entry_terms(entry: str) -> set[str]:
     """The terms of a reference entry, without its addresses, numbers and initials."""
     return {each for each in terms(_ADDRESS.sub(" ", entry)) if len(each) > 1 and not each[0].isdigit()}
@@ -142,7 +136,7 @@ def read_statement(output: Output, number: int, related: Sequence[Work] = ()) ->
     if aside and not any(map(str.isalnum, text)):
         return Statement(whole.text, kind="set aside")
     if claim.is_reference:
-        entry = next(p.span for p in cut_text(output.text) if p.role == "reference" and p.span.end > origin)
+        entry = next(span for span in reference_entries(output.text) if span.end > origin)
         cited = Cited(Citation(0, 0), "the entry", None, entry=output.text[slice(*entry)])
         return Statement(text, (cited,), kind="reference")
     found = tuple(_placed_citations(output.text, claim, whole, related))
@@ -210,7 +204,7 @@ def _is_as_stored(read: Statement, stored: str, related: Sequence[Work]) -> bool
 @lru_cache(32)
 def _has_own_list(text: str) -> bool:
     """Whether an output lists its references. One entry with no number, such as "Source: …", is no list."""
-    entries = [piece.span for piece in cut_text(text) if piece.role == "reference"]
+    entries = reference_entries(text)
     return len(entries) > 1 or any(_NUMBERED_ENTRY.search(text[: start + 4]) for start, _ in entries)
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from sciread.records.outputs import Span
 from sciread.text.markup.set_aside import find_set_aside
+from sciread.text.spans import blanked
 
 _NOT_SPACE = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 
@@ -24,12 +25,12 @@ def without_set_aside(text: str, items: Sequence[Span]) -> tuple[Span, ...]:
     set_aside = find_set_aside(text)
     if not set_aside:
         return tuple(items)
-    blanked = _covered(text, [Span(start, end) for start, end, _ in set_aside], " ")
+    answer = blanked(text, [Span(start, end) for start, end, _ in set_aside])
     claims = []
     for start, end in items:
-        if blanked[start:end] == text[start:end]:
+        if answer[start:end] == text[start:end]:
             claims.append(Span(start, end))
-        elif words := _NOT_SPACE.search(blanked, start, end):
+        elif words := _NOT_SPACE.search(answer, start, end):
             claims.append(Span(*words.span()))
     return tuple(claims)
 
@@ -39,13 +40,5 @@ def list_items(text: str, claims: Sequence[Span]) -> tuple[Span, ...]:
     if sum(end - start + 1 for start, end in claims) == len(text) + 1 or not text:
         return tuple(claims)
     reasoning = [Span(start, end) for start, end, _ in find_set_aside(text)]
-    joints = [match.start() for match in re.finditer("\n", _covered(text, [*claims, *reasoning], "x"))]
+    joints = [match.start() for match in re.finditer("\n", blanked(text, [*claims, *reasoning], "x"))]
     return tuple(Span(start + 1, end) for start, end in pairwise([-1, *joints, len(text)]))
-
-
-def _covered(text: str, spans: Sequence[Span], filler: str) -> str:
-    """A text with one character in place of each in some stretches."""
-    characters = list(text)
-    for start, end in spans:
-        characters[start:end] = filler * (end - start)
-    return "".join(characters)

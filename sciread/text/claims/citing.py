@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sciread.records.outputs import Span
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, find_citations, match_citation
-from sciread.text.claims.cutting import cut_text
+from sciread.text.claims.cutting import reference_entries
 from sciread.text.markup.parsing import ParsedText, parse_text
 from sciread.text.markup.structure import CitationMark
 from sciread.text.terms import words
@@ -78,7 +78,7 @@ def work_named_in(entry: str, related: Sequence[Work]) -> int | None:
 def _own_list(text: str) -> _OwnList:
     parsed, own = parse_text(text), _OwnList([], [])
     markers = {block.start: block.marker for block in parsed.blocks}
-    for span in (piece.span for piece in cut_text(text) if piece.role == "reference"):
+    for span in reference_entries(text):
         shown = parsed.render(*span).text
         label = _LABEL.match(shown)
         name = (

@@ -48,14 +48,19 @@ class _Stem(NamedTuple):
     def reaches(self, line: Line, above: Line | None) -> bool:
         """Whether a line is one of its items, or lies among them, or directly follows it."""
         is_sibling = self.line.is_item and line.is_item and line.depth <= self.line.depth
-        if is_sibling and self.line.block.marker[:1].isalnum() == line.block.marker[:1].isalnum():
-            return self.depth == line.depth and not line.block.marker[:1].isalnum()
+        if is_sibling and self.line.is_numbered == line.is_numbered:
+            return self.depth == line.depth and not line.is_numbered
         return line.depth >= self.depth or self.line is above
 
 
 def split_claims(text: str) -> tuple[Span, ...]:
     """The claims of an output, in order."""
     return plain_sentences(text) or tuple(piece.span for piece in cut_text(text) if piece.is_claim)
+
+
+def reference_entries(text: str) -> list[Span]:
+    """The entries of an output's own list of references, in order."""
+    return [piece.span for piece in cut_text(text) if piece.role == "reference"]
 
 
 @lru_cache(256)
@@ -179,7 +184,7 @@ class _Cutter:
         above = self._above
         in_list = above and above.is_item and above.depth == line.depth and not _is_other_list(line, above)
         follows_claim = in_list and self._pieces and self._pieces[-1].is_claim
-        return below.depth >= line.depth or (line.block.marker[:1].isalnum() and not follows_claim)
+        return below.depth >= line.depth or (line.is_numbered and not follows_claim)
 
     def _read_row(self, line: Line, below: Line | None) -> None:
         span = trim(self._parsed.text, line.block.start, line.block.end)
@@ -282,4 +287,4 @@ class _Cutter:
 
 def _is_other_list(line: Line, below: Line) -> bool:
     """Whether one item has a number and the other a bullet. A model often forgets to indent the bullets."""
-    return line.block.marker[:1].isalnum() and not below.block.marker[:1].isalnum()
+    return line.is_numbered and not below.is_numbered

@@ -75,7 +75,7 @@ def without_quotations(text: str) -> str:
 
 def is_title_case(text: str) -> bool:
     """Whether every word but the small ones has a capital or a digit in it."""
-    words = [word for word in words_of(text) if word not in STOP_WORDS and word not in _PREPOSITIONS]
+    words = [word for word in words_of(text) if word not in _SMALL_WORDS]
     return (
         bool(words)
         and not text[:1].islower()

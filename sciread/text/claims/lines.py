@@ -41,6 +41,11 @@ class Line:
         return self.prose.text
 
     @property
+    def is_numbered(self) -> bool:
+        """Whether its block is an item whose marker starts with a digit or a letter."""
+        return self.block.marker[:1].isalnum()
+
+    @property
     def span(self) -> Span:
         return self.prose.to_stored(0, len(self.prose.text))
 

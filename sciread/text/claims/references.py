@@ -40,7 +40,8 @@ _TITLE_FIRST = re.compile(
     rf"[\"“][^\"“”]{{10,250}}[\"”](?:(?![a-z]+ [a-z]+ [a-z]+ )[^\"“”]){{0,200}}\b{_YEAR}\b.{{0,80}}\Z"
 )
 _BARE_ADDRESS = re.compile(r"(?:https?://|doi: ?)\S+\Z", re.I)
-_MAX_LINES_IN_ENTRY = 12
+_MAX_LINES_TO_NEXT_LABEL = 4
+"""A paragraph is more of an entry only if the next label is fewer lines than this from the entry's own."""
 
 
 def may_have_entries(text: str) -> bool:
@@ -129,7 +130,7 @@ def _continues(lines: Sequence[Line], first: int, place: int, labelled: Sequence
         return False
     if line.block is entry.block:
         return entry.is_item or labelled[first] or bool(_BARE_ADDRESS.match(line.text))
-    return labelled[first] and any(labelled[place + 1 : first + _MAX_LINES_IN_ENTRY // 3])
+    return labelled[first] and any(labelled[place + 1 : first + _MAX_LINES_TO_NEXT_LABEL])
 
 
 def _may_be_entry(line: Line, under_heading: bool) -> bool:

@@ -17,6 +17,7 @@ from sciread.text.markup.latex import LatexReader
 from sciread.text.markup.set_aside import SetAside
 from sciread.text.markup.structure import Boundary, CitationMark, Edit
 from sciread.text.sentences import is_abbreviation
+from sciread.text.spans import blanked
 
 _RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _TO_DIGITS = str.maketrans(_RAISED_DIGITS + "⁻–˒", "0123456789--,")
@@ -54,10 +55,7 @@ def may_have_notation(text: str) -> bool:
 
 def read_notation(text: str, set_aside: Sequence[SetAside]) -> Findings:
     """Find all that is not Markdown's own. To this pass and the next, what is set aside is blank lines."""
-    blanked = Findings(text)
-    for start, end, _ in set_aside:
-        blanked.mask(start, "\n" * (end - start))
-    reader = _NotationReader(blanked.masked())
+    reader = _NotationReader(blanked(text, [(start, end) for start, end, _ in set_aside], "\n"))
     reader.read()
     return reader.found
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from sciread.text.spans import between
+
 _REASONING_TAG = "think|thinking|thought|reasoning|tool_calls?|tool_response"
 _OPENING = re.compile(rf"<({_REASONING_TAG})>|\[(THINK)\]|◁(think)▷|<\|channel\|>analysis<\|message\|>", re.I)
 # Some chat templates put the opening tag into the prompt.
@@ -45,8 +47,8 @@ def answer_text(text: str) -> str:
     found = find_set_aside(text)
     if not found:
         return text
-    starts, ends = [0, *(each.end for each in found)], [*(each.start for each in found), len(text)]
-    return "\n".join(filter(None, (text[start:end].strip() for start, end in zip(starts, ends, strict=True))))
+    kept = between(text, [(start, end) for start, end, _ in found])
+    return "\n".join(text[start:end].strip() for start, end in kept)
 
 
 def split_thinking(content: str) -> tuple[str, str]:

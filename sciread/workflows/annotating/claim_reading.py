@@ -73,9 +73,9 @@ class ClaimReadings:
     @cached_property
     def has_list(self) -> bool:
         """Whether the output has a list of references."""
-        from sciread.text.claims import cut_text
+        from sciread.text.claims import reference_entries
 
-        return any(piece.role == "reference" for piece in cut_text(self._output.text))
+        return bool(reference_entries(self._output.text))
 
     def asked(self, question: Question, number: int | None) -> Question:
         """A question as it is put about a claim. Of a reference entry, support means that the work exists."""
