@@ -2,18 +2,24 @@
 
 import csv
 import json
+import random
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
+from sciread.readers.mapping.listed_outputs import join_claims
 from sciread.readers.papers.documents import read_documents
 from sciread.records.flags import Passage
+from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.text.claims import split_claims
 from sciread.text.sources import SourcePart
+from sciread.text.statements import Statement, read_statements
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 HALVES = ("tuning half", "held-out half")
@@ -74,6 +80,62 @@ class Article:
     summaries: list[str]
     consistency: list[float]
     """The mean of three experts' ratings of each summary, from 1 to 5."""
+
+
+PAPER_SETS = {
+    "trials": "Trial findings",
+    "citations": "Citing sentences",
+    "ragtruth": "Chat models' summaries",
+}
+"""The folders of `claims/`, with their titles."""
+
+
+class LabelledClaim(NamedTuple):
+    """A claim as it is read, with what people said of it."""
+
+    read: str | Statement
+    is_bad: bool
+    evidence: list[tuple[int, int]]
+    """The stretches of the source that they gave as its evidence, if any."""
+
+    @property
+    def text(self) -> str:
+        return self.read if isinstance(self.read, str) else self.read.text
+
+
+class Document(NamedTuple):
+    source: str
+    claims: list[LabelledClaim]
+
+    @property
+    def parts(self) -> list[SourcePart]:
+        return [SourcePart("source", self.source)]
+
+
+def labelled_claims(name: str, data: Path = DATA, most: int | None = None) -> list[Document]:
+    """One of `PAPER_SETS`, with a seeded sample of at `most` so many sound claims, and as many faulty ones."""
+    sources = {row["id"]: row["source"] for row in rows(data / "claims" / name / "papers.jsonl")}
+    claims = []
+    for row in rows(data / "claims" / name / "outputs.jsonl"):
+        read = read_statements(Output("", "", *join_claims(row["output"])))
+        quotations = row.get("evidence") or [[]] * len(read)
+        for claim, is_bad, own in zip(read, row["bad"], quotations, strict=True):
+            claims.append(
+                (row["paper"], LabelledClaim(claim, bool(is_bad), _places(own, sources[row["paper"]])))
+            )
+    kept = set()
+    for is_bad in (False, True):
+        places = [place for place, (_, claim) in enumerate(claims) if claim.is_bad == is_bad]
+        kept.update(random.Random(0).sample(places, min(most or len(places), len(places))))
+    documents = {}
+    for paper, claim in (claims[place] for place in sorted(kept)):
+        documents.setdefault(paper, Document(sources[paper], [])).claims.append(claim)
+    return list(documents.values())
+
+
+def _places(quotations: list[str], source: str) -> list[tuple[int, int]]:
+    patterns = [r"\s+".join(map(re.escape, each.split())) for each in quotations if each.strip()]
+    return [match.span() for pattern in patterns for match in re.finditer(pattern, source)]
 
 
 def summeval(data: Path = DATA) -> list[Article]:

@@ -6,19 +6,25 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from sciread.flags import wording
-from sciread.flags.case import MAX_CLOSEST_PASSAGES, Case, Doubt
+from sciread.flags.case import MAX_CLOSEST_PASSAGES, MAX_EVIDENCE_PASSAGES, Case, Doubt
 from sciread.flags.citations import CitationCheck
-from sciread.flags.evidence import SourceIndex, index_part
+from sciread.flags.directions import check_directions
+from sciread.flags.evidence import SourceIndex
 from sciread.flags.names import NameCheck
+from sciread.flags.negations import check_negations
 from sciread.flags.numbers import NumberCheck
-from sciread.flags.overclaims import check_overclaims
-from sciread.flags.polarity import check_polarity
+from sciread.flags.overclaims import check_causes, check_overclaims
+from sciread.flags.passages import index_part, is_title
+from sciread.flags.reading import as_asserted
 from sciread.flags.references import KnownWorks
+from sciread.flags.significance import check_significance
 from sciread.records.flags import Passage, Reason
 from sciread.records.papers import Work
+from sciread.text.acronyms import defined_acronyms
 from sciread.text.sources import SourcePart
 from sciread.text.statements import Statement, as_statement
 
@@ -28,7 +34,13 @@ if TYPE_CHECKING:
 MAX_CLAIM_CHARS = 3000
 _MIN_LOG_ODDS_TO_EXPLAIN = -2.5
 _FOUND_ENTRY_LOG_ODDS = -5.0
+_STRENGTH_TO_FLAG = 0.5
+_MAX_ACRONYMS = 100
 _CJK_SCRIPTS = ("Cjk", "Hiragana", "Katakana", "Hangul")
+
+
+Acronyms = tuple[tuple[str, str], ...]
+"""Acronyms, each with the words that it stands for."""
 
 
 @dataclass(slots=True)
@@ -44,9 +56,9 @@ class Examined:
     """Which words the source lacks, where the wording is far enough from it to say so."""
     evidence: list[Passage] = field(default_factory=list)
     context: list[Passage] = field(default_factory=list)
-    """The passages next to the best evidence."""
+    """The passages next to the best evidence or, where nothing matches, the opening of the source."""
     statement: str = ""
-    """The claim without its citations."""
+    """The claim without its headings and citations."""
     copied: bool = False
     """The claim stands word for word in its evidence, and no check doubts it."""
     is_statement: bool = True
@@ -87,7 +99,17 @@ class Checker:
         self.index = index
         self._known = KnownWorks(index.related, bibliography)
         self._citations = CitationCheck(index, self._known)
-        self._checks = (NumberCheck(index), NameCheck(index), check_polarity, check_overclaims)
+        # A copy has the source's words, but may have lost the "not" or the minus before them.
+        self._checks_of_copy = (NumberCheck(index), check_negations)
+        self._checks = (
+            self._checks_of_copy[0],
+            NameCheck(index),
+            check_significance,
+            check_negations,
+            check_directions,
+            check_overclaims,
+            check_causes,
+        )
         self._ranker = None
         if embed is not None:
             from sciread.flags.meaning import SemanticRanker
@@ -103,7 +125,7 @@ class Checker:
             return "the source is only a title" if titled else "the source is empty"
         return None if script == "Latin" else f"the source is in {script} script"
 
-    def examine(self, claim: str | Statement) -> Examined:
+    def examine(self, claim: str | Statement, acronyms: Acronyms = ()) -> Examined:
         """Find a claim's evidence and all that speaks against it, or why it cannot be checked."""
         text = claim if isinstance(claim, str) else claim.text
         if len(text) > MAX_CLAIM_CHARS and (isinstance(claim, str) or claim.kind == "statement"):
@@ -115,7 +137,7 @@ class Checker:
             )
         if read.kind == "reference":
             return self._look_up(read)
-        result = self._check(read)
+        result = self._check(as_asserted(read), acronyms)
         if read.stored:
             result.doubts = [Doubt(strength, _in_stored(reason, read)) for strength, reason in result.doubts]
             result.wording_reason = result.wording_reason and _in_stored(result.wording_reason, read)
@@ -131,30 +153,29 @@ class Checker:
         log_odds, doubts = (None, [doubt]) if doubt else (_FOUND_ENTRY_LOG_ODDS, [])
         return Examined(entry.text, log_odds, doubts, evidence=evidence, is_statement=False)
 
-    def _check(self, claim: Statement) -> Examined:
+    def _check(self, claim: Statement, acronyms: Acronyms) -> Examined:
         problem, script = self._source_problem, main_script(claim.text)
         if problem is None and script not in ("Latin", None):
             problem = f"the claim is in {script} script"
-        case = Case(claim, self.index, None if problem else self._ranker)
+        case = Case(claim, self.index, None if problem else self._ranker, dict(acronyms))
         passages = self.index.passages
         result = Examined(claim.text, evidence=[passages[position] for position in case.evidence])
         if problem:
             return _unchecked(result, problem)
         result.context = [passages[position] for position in case.surroundings[len(case.evidence) :]]
-        if len(result.evidence) < MAX_CLOSEST_PASSAGES:
-            padded = dict.fromkeys([*result.evidence, *result.context, *passages[:MAX_CLOSEST_PASSAGES]])
-            result.evidence = list(padded)[:MAX_CLOSEST_PASSAGES]
+        beside = (each for each in result.context if not is_title(each))
+        result.evidence += islice(beside, max(0, MAX_CLOSEST_PASSAGES - len(result.evidence)))
+        if not case.evidence:
+            result.context = passages[:MAX_EVIDENCE_PASSAGES]
         result.doubts = list(self._citations(case))
         if not case.terms:
             return _unchecked(result, "the claim has no words to look for")
-        # A copy has the source's numbers and names, but may have lost the "not" before it.
-        checks = (check_polarity,) if case.copied else self._checks
-        for check in checks:
-            result.doubts += check(case)
+        for check in self._checks_of_copy if case.copied else self._checks:
+            result.doubts += [each for each in check(case) if not _is_said(each.reason, result.doubts)]
         result.log_odds = wording.log_odds(case)
         if result.log_odds > _MIN_LOG_ODDS_TO_EXPLAIN:
             result.wording_reason = wording.explain(case, [doubt.reason for doubt in result.doubts])
-        result.statement = claim.without(claim.not_words)
+        result.statement = case.as_sentence(0, len(claim.text))
         result.copied = case.copied and not result.doubts
         return result
 
@@ -179,14 +200,35 @@ def examine_all(texts: Sequence[OutputClaims], embed: "Embed | None" = None) -> 
     @cache
     def examiner(
         parts: tuple[SourcePart, ...], related: tuple[Work, ...], bibliography: tuple[Work, ...]
-    ) -> Callable[[str | Statement], Examined]:
+    ) -> Callable[[str | Statement, Acronyms], Examined]:
         return cache(Checker(SourceIndex(parts, related, cached_index_part), embed, bibliography).examine)
 
     results = []
     for claims, parts, related, bibliography in texts:
-        examined = map(examiner(parts, related, bibliography), claims)
+        examined = map(examiner(parts, related, bibliography), claims, _acronyms_of(claims))
         results.append([replace(each, doubts=list(each.doubts)) for each in examined])  # Models add to these.
     return results
+
+
+def _acronyms_of(claims: Sequence[str | Statement]) -> list[Acronyms]:
+    """For each claim of an output, those of its acronyms that it or another of the claims defines."""
+    texts = [claim if isinstance(claim, str) else claim.text for claim in claims]
+    defined = {
+        text[slice(*short)].removesuffix("s"): text[slice(*long)]
+        for text in texts
+        if "(" in text and len(text) <= MAX_CLAIM_CHARS
+        for short, long in defined_acronyms(text)
+    }
+    kept = list(defined.items())[:_MAX_ACRONYMS]
+    return [tuple(each for each in kept if each[0] in text) for text in texts]
+
+
+def _is_said(reason: Reason, doubts: list[Doubt]) -> bool:
+    """Whether a doubt that flags the claim already points at some of a reason's words."""
+    return any(
+        strength >= _STRENGTH_TO_FLAG and other.start < reason.end and reason.start < other.end
+        for strength, other in doubts
+    )
 
 
 def _in_stored(reason: Reason, claim: Statement) -> Reason:

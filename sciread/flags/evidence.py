@@ -5,48 +5,49 @@ The annotation screen calls this for every claim, so it is plain Python that imp
 
 import heapq
 import math
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from sciread.flags.passages import IndexedPart, as_stored, index_part, is_title
+from sciread.flags.reading import as_asserted
 from sciread.records.flags import Passage
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Work
 from sciread.text.claims import work_named_in
+from sciread.text.findings import find_outcome, marks_of_result
 from sciread.text.numbers import agrees, bounds, find_numbers
-from sciread.text.sentences import split_sentences, trim
 from sciread.text.sources import SourcePart
 from sciread.text.spans import blanked
-from sciread.text.statements import Statement, as_statement, has_source_markup, read_source, read_statement
-from sciread.text.terms import placed_terms, term, terms, words
+from sciread.text.statements import Statement, as_statement, read_statement
+from sciread.text.terms import placed_terms, terms
 
 Similarity = Callable[[Sequence[int]], Sequence[float]]
 """How close in meaning a claim is to each of the passages at these positions, as a cosine."""
 
 _MAX_SHORT_SOURCE_PASSAGES = 25
 _MAX_CANDIDATES = 16
+_MAX_CANDIDATES_FOR_FINDING = 40
 _MAX_PASSAGES_TO_EMBED_ALL = 60
 _LENGTH_PENALTY = 1 / 6
 _NEIGHBOUR_WEIGHT = 0.3
 """What a term counts that only the sentence before or after holds: "It" often stands for it."""
 _REPEAT_DIVISOR = 2
 """Divides the weight of a term once a better passage has it, so that the next passage adds something."""
+_OUTCOME_FACTOR = 2
+"""For the terms that name what a finding measured. Its other terms fill the paper's methods as well."""
+_RESULT_BONUSES = (0.5, 0.2, 0.3)
+"""What each of `marks_of_result` adds to a passage's score for a finding, as a share of that score."""
+_CITED_BONUS = 0.5
+_PLACES_BEFORE_CITED = 2
+"""How many of the best passages a cited abstract that matches less cannot push out."""
 _SIMILARITY_WEIGHT = 1.0
 """What a cosine of 1 adds, as a multiple of the best score for shared words."""
+_MIN_COSINE_TO_MATCH = 0.4
+_MIN_SHARE_FOR_TITLE = 0.5
+_MAX_TERMS_FOR_ONE_TO_MATCH = 8
+"""A longer claim shares one term with some passage by chance."""
 _WEIGHT_SCALE = 1_000_000
-_MAX_PASSAGE_CHARS = 700
-_PIECE = re.compile(r"(?s).{1,400}(?:\Z|(?<=\s))|.{400}")
-
-
-def _passages(field: str, text: str) -> Iterator[Passage]:
-    for start, end in split_sentences(text):
-        if end - start <= _MAX_PASSAGE_CHARS:
-            yield Passage(field, start, end, text[start:end])
-        else:  # A table, or text without punctuation.
-            pieces = (trim(text, *piece.span()) for piece in _PIECE.finditer(text, start, end))
-            yield from (Passage(field, a, b, text[a:b]) for a, b in pieces if a < b)
 
 
 @lru_cache(maxsize=4096)
@@ -54,42 +55,24 @@ def _idf(frequency: int, total: int) -> int:
     return math.ceil(_WEIGHT_SCALE * math.log(1 + (total - frequency + 0.5) / (frequency + 0.5)))
 
 
-def _as_read(passages: Iterable[Passage], text: str) -> Iterator[Passage]:
-    """Passages with their words in place of their stored text. Those that are only markup are left out."""
-    for passage in passages:
-        if shown := read_source(text, passage.start, passage.end).text.strip():
-            yield passage._replace(text=shown)
+@lru_cache(maxsize=4096)
+def _result_bonus(text: str) -> float:
+    return sum(bonus for bonus, has in zip(_RESULT_BONUSES, marks_of_result(text), strict=True) if has)
 
 
-def as_stored(passages: Iterable[Passage], parts: Sequence[SourcePart]) -> list[Passage]:
-    """Passages of an index with the stored text that their offsets enclose."""
-    texts = dict(parts)
-    return [Passage(field, start, end, texts[field][start:end]) for field, start, end, _ in passages]
+class Query(NamedTuple):
+    """What evidence is searched by."""
 
+    terms: Sequence[str]
+    outcome: frozenset[str] | None = None
+    """For a finding, the terms of what it measured."""
+    works: Sequence[int] = ()
+    """The positions of the related papers that are cited."""
 
-class IndexedPart(NamedTuple):
-    """One part of a source, as passages with their words and terms."""
-
-    passages: list[Passage]
-    words: list[list[str]]
-    terms: list[set[str]]
-    postings: dict[str, list[int]]
-    """For each term, which of these passages hold it."""
-
-
-def index_part(part: SourcePart) -> IndexedPart:
-    """Split one part of a source into passages, and index their terms."""
-    passages = list(_passages(*part))
-    if has_source_markup(part.text):
-        passages = list(_as_read(passages, part.text))
-    passage_words = [words(passage.text) for passage in passages]
-    passage_terms = [set(map(term, each)) for each in passage_words]
-    postings = defaultdict[str, list[int]](list)
-    for position, own_terms in enumerate(passage_terms):
-        for each in own_terms:
-            postings[each].append(position)
-    postings.pop("", None)
-    return IndexedPart(passages, passage_words, passage_terms, postings)
+    @staticmethod
+    def outcome_of(text: str) -> frozenset[str] | None:
+        outcome = find_outcome(text)
+        return None if outcome is None else frozenset(terms(text[slice(*outcome)]))
 
 
 class SourceIndex:
@@ -161,7 +144,7 @@ class SourceIndex:
         ]
 
     def rank(self, claim: str, limit: int = 5) -> list[Passage]:
-        """The best evidence for a claim, best first. Empty if no passage shares a word with it."""
+        """The best evidence for a claim, best first. Empty if nothing matches."""
         return self._rank(as_statement(claim, self.related), limit)
 
     def rank_claim(self, output: Output, number: int, limit: int = 5) -> list[Passage]:
@@ -169,7 +152,12 @@ class SourceIndex:
         return self._rank(read_statement(output, number, self.related), limit)
 
     def _rank(self, claim: Statement, limit: int) -> list[Passage]:
-        found = self.search(terms(blanked(claim.text, claim.not_words)), self.works_of(claim), limit)
+        works = self.works_of(claim)
+        if claim.kind == "reference":
+            found = [position for work in works for position in self.positions_of_work(work)][:limit]
+        else:
+            text = blanked(claim.text, as_asserted(claim).not_words)
+            found = self.search(Query(terms(text), Query.outcome_of(text), works), limit)
         return as_stored((self.passages[position] for position in found), self.parts)
 
     def works_of(self, claim: Statement) -> list[int]:
@@ -178,44 +166,79 @@ class SourceIndex:
         found = (work_named_in(each.entry, self.related) if is_entry else each.work for each in claim.cited)
         return [work for work in found if work is not None]
 
-    def search(
-        self,
-        wanted: Sequence[str],
-        works: Sequence[int] = (),
-        limit: int = 5,
-        similarity: Similarity | None = None,
-    ) -> list[int]:
-        """The positions of the best passages for some terms. Those of the related papers `works` come first."""
+    def search(self, query: Query, limit: int = 5, similarity: Similarity | None = None) -> list[int]:
+        """The positions of the best passages, best first. Empty if nothing matches by more than chance."""
+        wanted = set(query.terms)
         weights = {each: self.weight(each) for each in wanted if self.positions_of(each)}
+        for each in weights.keys() & (query.outcome or ()):
+            weights[each] *= _OUTCOME_FACTOR
+        scores = self._scores(weights)
+        cited = self._cited_passages(query.works, scores)
+        factors = self._candidates(query, scores, cited)
+        cosines: dict[int, float] = {}
+        if similarity is not None:
+            best = sorted(factors, key=lambda at: -scores.get(at, 0) * factors[at])[:_MAX_CANDIDATES]
+            best += self._paraphrase_candidates(best)
+            cosines = dict(zip(best, similarity(best), strict=True))
+            factors = {position: factors.get(position, 1.0) for position in best}
+        top = max((scores.get(at, 0) * factor for at, factor in factors.items()), default=0) or _WEIGHT_SCALE
+        bonus = {position: _SIMILARITY_WEIGHT * top * cosine for position, cosine in cosines.items()}
+        chosen: list[int] = []
+        seen: set[str] = set()  # A full text often repeats its abstract.
+        least_shared = 1 if len(wanted) <= _MAX_TERMS_FOR_ONE_TO_MATCH else 2
+        has_match = False
+        for position in self._best_first(factors, weights, bonus):
+            passage, shared = self.passages[position], self.terms[position].intersection(weights)
+            if passage.text in seen or (
+                len(shared) < _MIN_SHARE_FOR_TITLE * len(wanted) and is_title(passage)
+            ):
+                continue
+            has_match |= len(shared) >= least_shared or cosines.get(position, 0) >= _MIN_COSINE_TO_MATCH
+            if len(chosen) < limit:
+                seen.add(passage.text)
+                chosen.append(position)
+                for each in shared:
+                    weights[each] //= _REPEAT_DIVISOR
+            if has_match and len(chosen) == limit:
+                break
+        return self._with_cited(chosen, cited, limit) if has_match else []
+
+    def _scores(self, weights: dict[str, int]) -> dict[int, float]:
+        """The score of each passage that has any of the terms."""
         totals: dict[int, int] = {}
         for each, weight in weights.items():
             for position in self.positions_of(each):
                 totals[position] = totals.get(position, 0) + weight
-        scores = {position: total * self._length_factors[position] for position, total in totals.items()}
-        chosen = self._cited_passages(works, scores)[:limit] if works else []
+        return {position: total * self._length_factors[position] for position, total in totals.items()}
+
+    def _candidates(self, query: Query, scores: dict[int, float], cited: list[int]) -> dict[int, float]:
+        """The passages that are worth a closer look, each with a factor for being cited or a result."""
         ranked = sorted(sorted(scores), key=scores.__getitem__, reverse=True)
-        candidates = ranked[: max(_MAX_CANDIDATES, limit)]
-        bonus: dict[int, float] = {}
-        if similarity is not None:
-            candidates += self._paraphrase_candidates(candidates)
-            top = max(scores.values(), default=_WEIGHT_SCALE)
-            bonus = {
-                position: _SIMILARITY_WEIGHT * top * cos
-                for position, cos in zip(candidates, similarity(candidates), strict=True)
-            }
-        seen = {self.passages[position].text for position in chosen}
-        for position in self._best_first(candidates, weights, bonus):
-            if len(chosen) >= limit:
-                break
-            if self.passages[position].text not in seen:  # A full text often repeats its abstract.
-                seen.add(self.passages[position].text)
-                chosen.append(position)
-                for each in self.terms[position].intersection(weights):
-                    weights[each] //= _REPEAT_DIVISOR
-        return chosen
+        most = _MAX_CANDIDATES if query.outcome is None else _MAX_CANDIDATES_FOR_FINDING
+        factors = dict.fromkeys([*ranked[:most], *filter(scores.__contains__, cited)], 1.0)
+        cited_fields = {self.passages[position].field for position in cited}
+        for position in factors if cited or query.outcome is not None else ():
+            passage = self.passages[position]
+            factors[position] += _CITED_BONUS * (passage.field in cited_fields)
+            if query.outcome is not None:
+                factors[position] += _result_bonus(passage.text)
+        return factors
+
+    def _with_cited(self, chosen: list[int], cited: list[int], limit: int) -> list[int]:
+        """Some passages and, in place of the last of them, one of each cited abstract that they lack."""
+        cited_fields = {self.passages[position].field for position in cited}
+        shown: set[str] = set()
+        needed = []
+        for place, position in enumerate([*chosen, *cited]):
+            field = self.passages[position].field
+            if place < min(_PLACES_BEFORE_CITED, len(chosen)) or field in cited_fields - shown:
+                needed.append(position)
+                shown.add(field)
+        kept = list(dict.fromkeys([*needed, *chosen]))[:limit]
+        return [position for position in dict.fromkeys([*chosen, *cited]) if position in kept]
 
     def _best_first(
-        self, candidates: list[int], weights: dict[str, int], bonus: dict[int, float]
+        self, factors: dict[int, float], weights: dict[str, int], bonus: dict[int, float]
     ) -> Iterator[int]:
         """Yield the candidates by falling score.
 
@@ -223,7 +246,7 @@ class SourceIndex:
         """
         wanted, weight = set(weights), weights.__getitem__
         shared = {}
-        for position in candidates:
+        for position in factors:
             own = wanted & self.terms[position]
             shared[position] = own, (wanted & self._terms_of_neighbours(position)) - own
 
@@ -231,9 +254,9 @@ class SourceIndex:
             own, nearby = shared[position]
             score = self._length_factors[position] * sum(map(weight, own))
             score += _NEIGHBOUR_WEIGHT * sum(map(weight, nearby))
-            return -score - bonus.get(position, 0)
+            return -score * factors[position] - bonus.get(position, 0)
 
-        queue = sorted((cost(position), position) for position in candidates)
+        queue = sorted((cost(position), position) for position in factors)
         while queue:
             position = heapq.heappop(queue)[1]
             if not queue or (entry := (cost(position), position)) < queue[0]:
@@ -258,10 +281,10 @@ class SourceIndex:
         return [position for position in dict.fromkeys([*nearby, *opening]) if position not in candidates]
 
     def _cited_passages(self, works: Sequence[int], scores: dict[int, float]) -> list[int]:
-        """The best passage of each related paper that is cited: from its abstract, if it has one."""
+        """The best passage of the abstract of each related paper that is cited, best first."""
         found = []
         for work in dict.fromkeys(works):
-            if own := self.positions_of_work(work):
+            if own := self._positions_by_field.get(f"related[{work}].abstract"):
                 found.append(max(own, key=lambda position: scores.get(position, 0.0)))
         return sorted(found, key=lambda position: -scores.get(position, 0.0))
 

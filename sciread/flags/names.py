@@ -1,7 +1,7 @@
 """Names of methods, data sets, people and acronyms that a claim has and its source lacks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -27,6 +27,9 @@ _ORDINARY = re.compile(r"(?:\w{3,}(?:tions?|sions?|ments?|ness|ity|ive|ing|ed|al
 _NOT_NAMES = word_set(
     "sota tl dr ii iii iv ok mr mrs ms figure fig table section subsection sec appendix equation eq algorithm theorem"
 )
+_DOTTED = re.compile(r"\b[a-z](?:\.[a-z])+\b")
+_DERIVED = re.compile(r"(?<=....)(?:i?an|n|ese|ish|ern|ia|i|a|e|y)\Z")
+_BETWEEN_NAMES = (" ", " of ", " and ", " for ", " of the ")
 _MAX_NAME_CHARS = 60
 _MIN_OVERLAP_TO_RESTATE = 0.6
 
@@ -89,7 +92,7 @@ def _singular(name: str) -> str:
     return name[:-1] if len(name) > 2 and name[-1] == "s" and not name[-2].islower() else name
 
 
-def _claimed_names(text: str) -> list[Name]:
+def _claimed_names(text: str, is_known: Callable[[Name], bool]) -> list[Name]:
     """The names that are worth checking. A capital that opens a sentence or fills a title shows nothing."""
     if text.isupper():
         return []
@@ -105,7 +108,7 @@ def _claimed_names(text: str) -> list[Name]:
         if not name.coined and _SENTENCE_OPENING.search(text, max(0, name.start - 6), name.start):
             following = names[place + 1] if place + 1 < len(names) else None
             joined = following and not following.coined and following.start == name.end + 1
-            if not joined or name.text.endswith(("ing", "ed", "ly")):
+            if not following or not joined or name.text.endswith(("ing", "ed", "ly")) or is_known(following):
                 continue
         kept.append(name)
     return kept
@@ -125,10 +128,11 @@ class NameCheck:
     @cached_property
     def _folded_source(self) -> str:
         authors = (author for work in self._index.related for author in work.authors)
-        return fold("\n".join([*(read_source(part.text).text for part in self._index.parts), *authors]))
+        text = fold("\n".join([*(read_source(part.text).text for part in self._index.parts), *authors]))
+        return "\n".join([text, *(each.replace(".", "") for each in _DOTTED.findall(text))])
 
     def __call__(self, case: Case) -> Iterator[Doubt]:
-        names = _claimed_names(case.text)
+        names = _claimed_names(case.text, self._in_source)
         missing: list[Name] = []
         for name in names:
             if self._in_source(name):
@@ -158,6 +162,13 @@ class NameCheck:
     def _is_spelled_otherwise(self, case: Case, name: Name, names: list[Name]) -> bool:
         """Whether the source has the words that an acronym stands for, or the acronym of these words."""
         letters = _singular(name.text)
+        for acronym, meaning in case.acronyms.items():
+            if letters in acronym.split("-") or letters == acronym:
+                # Where the claim has the words too, it is they that are checked.
+                if meaning in case.text or all(map(self._index.positions_of, terms(meaning))):
+                    return True
+            elif name.text in meaning.split() and _occurs(acronym, self._folded_source):
+                return True
         if letters.isupper() and letters.isalpha() and len(letters) <= 8:
             wanted = letters.lower()
             defined = case.text[name.start - 1 : name.start] == "("
@@ -171,13 +182,13 @@ class NameCheck:
             pieces = find_names(name.text.replace("-", " "))
             mixed = "-" in name.text and len(pieces) == name.text.count("-") + 1
             return mixed and all(map(self._in_source, pieces))
-        adjective = rf"{re.escape(fold(name.text))}(?:i?an|n|ese|ish)\b"
-        if len(name.text) > 4 and re.search(adjective, self._folded_source):
-            return True  # "Bayes" for "Bayesian".
+        kin = rf"{re.escape(_DERIVED.sub('', fold(name.text)))}(?:i?an|n|ese|ish|ern|ia|i|a|e|y)?\b"
+        if len(name.text) > 4 and re.search(kin, self._folded_source):
+            return True  # "Bayes" for "Bayesian", or "Korean" for "Korea".
         first = last = names.index(name)
-        while first and names[first - 1].end + 1 == names[first].start:
+        while first and case.text[names[first - 1].end : names[first].start] in _BETWEEN_NAMES:
             first -= 1
-        while last + 1 < len(names) and names[last].end + 1 == names[last + 1].start:
+        while last + 1 < len(names) and case.text[names[last].end : names[last + 1].start] in _BETWEEN_NAMES:
             last += 1
         acronym = _initials(case.text[names[first].start : names[last].end][:200])
         return (

@@ -12,8 +12,11 @@ from typing import NamedTuple
 
 from sciread.flags.case import Case, Doubt, comma_list
 from sciread.flags.evidence import SourceIndex
+from sciread.flags.quantities import difference, restates
 from sciread.records.flags import Reason
-from sciread.text.numbers import Number, agrees, bounds, find_numbers
+from sciread.text.display import one_line
+from sciread.text.numbers import Number, agrees, bounds, find_numbers, spaced_thousands
+from sciread.text.quantities import Quantity, quantity_of
 from sciread.text.terms import term, words
 
 _CROSS_REFERENCE = re.compile(
@@ -52,6 +55,13 @@ class Mention(NamedTuple):
     is_label: bool
     """It numbers something, as in "Table 2" and "(1)", or is a word's part, as in "3D"."""
 
+    sentence: str
+    """The text that it stands in."""
+
+    @property
+    def quantity(self) -> Quantity:
+        return quantity_of(self.number, self.sentence)
+
     def closeness(self, other: "Mention") -> int:
         """How many of the terms around them two mentions share."""
         return len((self.before | self.after) & (other.before | other.after))
@@ -80,6 +90,7 @@ def _mention(text: str, number: Number) -> Mention:
         frozenset(_content_terms(text[end : end + _CONTEXT_CHARS])[:3]),
         bool(_IN_NAME.search(text, max(0, start - 16), start)),
         bool(_NUMBERING.match(text, start) or _CROSS_REFERENCE.search(text, max(0, start - 14), start)),
+        text,
     )
 
 
@@ -92,18 +103,27 @@ class NumberCheck:
 
     def __call__(self, case: Case) -> Iterator[Doubt]:
         numbers = find_numbers(case.text, case.words)
+        for joined in spaced_thousands(case.text) if len(numbers) > 1 and not case.copied else ():
+            if next(self._agreeing_mentions(case, joined), None):
+                apart = (each for each in numbers if not joined.start <= each.start < joined.end)
+                numbers = sorted([*apart, joined])
         if len(numbers) > _MAX_NUMBERS:
             yield Doubt(0.0, Reason("unchecked", f"could not check the numbers after the {_MAX_NUMBERS}th"))
         claimed = [_mention(case.text, number) for number in numbers[:_MAX_NUMBERS]]
         for mention in claimed:
-            if _is_quantity(mention) and (doubt := self._doubt(case, mention, claimed)):
+            if not _is_quantity(mention):
+                continue
+            doubt = self._doubt_quantity(case, mention)
+            if doubt is None and not case.copied:
+                doubt = self._doubt(case, mention, claimed)
+            if doubt and not self._is_restated(case, mention):
                 yield doubt
 
     def _numbers(self, position: int) -> list[Number]:
         if position not in self._numbers_by_passage:
-            self._numbers_by_passage[position] = find_numbers(
-                self._index.passages[position].text, self._index.words[position]
-            )
+            text = self._index.passages[position].text
+            found = find_numbers(text, self._index.words[position])
+            self._numbers_by_passage[position] = found + spaced_thousands(text) if len(found) > 1 else found
         return self._numbers_by_passage[position]
 
     @cached_property
@@ -137,6 +157,37 @@ class NumberCheck:
             for given in self._numbers(position):
                 if agrees(claimed, within, given):
                     yield position, _mention(case.passage_text(position), given)
+
+    def _doubt_quantity(self, case: Case, mention: Mention) -> Doubt | None:
+        """Doubt a number that the evidence has too, but with another sign, unit or inequality."""
+        number, ours = mention.number, mention.quantity
+        twins = [
+            _mention(case.passage_text(position), given)
+            for position in case.surroundings
+            for given in self._numbers(position)
+            if given.value == number.value
+        ]
+        twins.sort(key=mention.closeness, reverse=True)
+        differences = [difference(ours, each.quantity, case.text, each.sentence) for each in twins]
+        if not twins or not differences[0] or not mention.closeness(twins[0]):
+            return None
+        for twin, differs in zip(twins, differences, strict=True):
+            if not differs and mention.closeness(twin) >= mention.closeness(twins[0]) - 1:
+                return None
+        theirs = twins[0].quantity
+        given = one_line(twins[0].sentence[theirs.start : theirs.end])
+        text = (
+            f"another {differences[0]}: the evidence has “{given}”, not “{case.quoted(ours.start, ours.end)}”"
+        )
+        return Doubt(0.8, Reason("number", text, ours.start, ours.end))
+
+    def _is_restated(self, case: Case, mention: Mention) -> bool:
+        """Whether the evidence has the same quantity in another unit, or a p-value within the claim's bound."""
+        return any(
+            restates(mention.number, case.text, given, case.passage_text(position))
+            for position in case.closest
+            for given in self._numbers(position)
+        )
 
     def _doubt(self, case: Case, mention: Mention, claimed: list[Mention]) -> Doubt | None:
         number = mention.number

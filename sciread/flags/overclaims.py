@@ -1,4 +1,4 @@
-"""Strong words, such as "first" and "state of the art", that nothing in the source backs."""
+"""Strong words, such as "first", "only" and "causes", that nothing in the source backs."""
 
 import re
 from collections.abc import Iterator
@@ -74,8 +74,27 @@ _OVERCLAIMS = (
         rf"{_STATE_OF_THE_ART}",
         "says nothing so sweeping",
     ),
+    _overclaim(
+        "only sole solely exclusively",
+        r"(?:the|its|their) (?:only|sole)|solely|exclusively|"
+        r"(?:\A|(?<=[:;,] ))\s*only(?= [a-z]+\b)(?! (?:a|one|two|few)\b)|"
+        r"(?<!not )only(?= (?:in|with|when|if|for|among|on|by|be)\b)",
+        "alone unique single just one other none limited restricted specific except unless lone",
+        r"only|sole|exclusiv|alone|uniqu|single|just\b|lone\b|no other|none|(?:limit|restrict|confin)ed to|specific|"
+        r"except|unless|but not",
+        "rules out nothing else",
+    ),
 )
 _NEGATED = re.compile(r"(?:\b(?:not|no|without|never)|n['’]t) (?:\w+ ){0,2}\Z", re.I)
+_CAUSE = re.compile(
+    r"\b(?<!all-)(?<!all )(?:caus(?:e[sd]?|ing|al(?:ly)?)|(?:leads?|led|leading) to|result(?:s|ed|ing) in|"
+    r"responsible for|due to|because of|(?:induce|trigger|drive|prevent|protect|reduce|lower|raise)s|prevent(?:ed)?)\b",
+    re.I,
+)
+_ASSOCIATION = re.compile(
+    r"\b(?:(?:associated|correlate[sd]) with|linked (?:to|with)|(?:association|correlation)s?)\b"
+)
+_MIN_SHARE_TO_RESTATE = 0.4
 _MIN_SHARED_SUBJECT = 0.25
 
 
@@ -96,6 +115,22 @@ def check_overclaims(case: Case) -> Iterator[Doubt]:
             where = "evidence" if in_source else "source"
             text = f"“{case.quoted(*match.span())}”: the {where} {overclaim.lack}"
             yield Doubt(0.5 if in_source else 0.55, Reason("overclaim", text, *match.span()))
+
+
+def check_causes(case: Case) -> Iterator[Doubt]:
+    """Doubt a cause where the evidence's clause about the same things has only an association."""
+    if not any(_ASSOCIATION.search(case.passage_text(position)) for position in case.closest):
+        return
+    for clause in case.clauses:
+        claimed = _CAUSE.search(clause.text)
+        if claimed is None or _ASSOCIATION.search(clause.text) or _is_negated(clause.text, claimed):
+            continue
+        close = [other.text for other, share in case.matches(clause) if share >= _MIN_SHARE_TO_RESTATE]
+        given = _ASSOCIATION.search(close[0]) if close else None
+        if given and not any(map(_CAUSE.search, close)):
+            span = clause.start + claimed.start(), clause.start + claimed.end()
+            text = f"“{case.quoted(*span)}”: the evidence says only “{given[0]}”"
+            yield Doubt(0.55, Reason("overclaim", text, *span))
 
 
 def _backing_passages(case: Case, overclaim: _Overclaim) -> Iterator[int]:

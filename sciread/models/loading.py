@@ -125,8 +125,17 @@ def loading(name: str) -> Iterator[str]:
         raise SciReadError(f"Could not load the model {name}: {cause}\n{advice}") from error
 
 
-def load(name: str, head: str = "AutoModel", **config: Any) -> LoadedModel:
-    """A transformers model with its tokenizer. `head` names the class that loads it."""
+def read_config(name: str) -> dict[str, Any]:
+    """A model's config.json, which is read without running any code of the model's."""
+    with loading(name) as location:
+        from transformers import PreTrainedConfig
+
+        config: dict[str, Any] = PreTrainedConfig.get_config_dict(location)[0]
+        return config
+
+
+def load(name: str, head: str = "AutoModel", tokenizer_of: str = "", **config: Any) -> LoadedModel:
+    """A transformers model with its tokenizer, or with that of another. `head` names the class that loads it."""
     with loading(name) as location:
         import torch
         import transformers
@@ -135,7 +144,9 @@ def load(name: str, head: str = "AutoModel", **config: Any) -> LoadedModel:
             location, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, **config
         )
         refuse_untrained(name, report["missing_keys"], pooled=head != "AutoModel")
-        tokenizer = transformers.AutoTokenizer.from_pretrained(location, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            tokenizer_of or location, trust_remote_code=False
+        )
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise OSError("it has no tokenizer")
         return LoadedModel(tokenizer, prepare_for_inference(model), _max_tokens(tokenizer, model))
@@ -159,13 +170,20 @@ def _max_tokens(tokenizer: Any, model: Any) -> int:
     return int(min(tokenizer.model_max_length, positions))
 
 
+def has_onednn() -> bool:
+    """Whether models run on an x86 processor, for which torch has oneDNN's matrix products."""
+    import torch
+
+    on_x86 = device() == "cpu" and platform.machine() in ("x86_64", "AMD64")
+    return on_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+
+
 def prepare_for_inference(model: Any) -> Any:
     """The model on its device, set up for inference."""
     import torch
 
     model = model.to(device()).eval().requires_grad_(False)
-    on_x86 = device() == "cpu" and platform.machine() in ("x86_64", "AMD64")
-    if on_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+    if has_onednn():
         # torch gives float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN's
         # are as exact, and up to twice as fast there.
         for layer in model.modules():

@@ -1,13 +1,14 @@
 """Natural language inference: does a premise entail a hypothesis, contradict it, or neither?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sciread.errors import SciReadError
 from sciread.models.batching import TokenRow, run_in_batches, token_ids
-from sciread.models.loading import load, load_once
+from sciread.models.loading import has_onednn, load, load_once
 from sciread.text.surrogates import replace_surrogates
 
 ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
@@ -29,44 +30,60 @@ def label_order(name: str, labels: dict[int, str]) -> list[int]:
     return [numbers[0] for numbers in order]
 
 
+def encode_pairs(tokenizer: Any, pairs: Sequence[tuple[str, str]], limit: int) -> list[TokenRow]:
+    """The tokens of each (premise, hypothesis).
+
+    A pair over the limit loses the end of its premise. The hypothesis is cut as well only where it would
+    leave next to no premise.
+    """
+    texts = [(replace_surrogates(premise), replace_surrogates(hypothesis)) for premise, hypothesis in pairs]
+    whole = tokenizer(texts, verbose=False)
+    rows = [{key: values[row] for key, values in whole.items()} for row in range(len(texts))]
+    for row, pair in enumerate(texts):
+        if len(rows[row]["input_ids"]) > limit:
+            room = limit - tokenizer.num_special_tokens_to_add(pair=True) - len(token_ids(tokenizer, pair[1]))
+            truncation = "only_first" if room >= _MIN_PREMISE_TOKENS else "longest_first"
+            encoded = tokenizer([pair], truncation=truncation, max_length=limit)
+            rows[row] = {key: values[0] for key, values in encoded.items()}
+    return list(rows)
+
+
+def logits_of(model: Any, *, exact: bool) -> Callable[..., Any]:
+    """The quickest way from a batch to a sequence classifier's logits. It may take the model apart.
+
+    Unless they must be `exact`, products may be made in 16 bits.
+    """
+    import torch
+
+    from sciread.models.deberta import FastDeberta, is_deberta_v3, quickest_dtype
+
+    if has_onednn() and is_deberta_v3(model.config):
+        return FastDeberta(model, torch.float32 if exact else quickest_dtype())
+    return lambda **batch: model(**batch).logits
+
+
 class Classifier:
     """A three-way NLI model, with its labels in one order whatever the model's own."""
 
     def __init__(self, name: str) -> None:
         self._tokenizer, self._model, self.limit = load(name, "AutoModelForSequenceClassification")
         self._order = label_order(name, self._model.config.id2label)
+        self._logits = logits_of(self._model, exact=True)
         self._special: int = self._tokenizer.num_special_tokens_to_add(pair=True)
 
     def classify(self, pairs: Sequence[tuple[str, str]], limit: int | None = None) -> NDArray[np.float32]:
-        """For each (premise, hypothesis), the probabilities of ENTAILMENT, NEUTRAL and CONTRADICTION.
-
-        A pair over the limit loses the end of its premise. The hypothesis is cut as well only where
-        it would leave next to no premise.
-        """
+        """For each (premise, hypothesis), the probabilities of ENTAILMENT, NEUTRAL and CONTRADICTION."""
         rows = {pair: row for row, pair in enumerate(dict.fromkeys(pairs))}
         distinct = list(rows)
         probabilities = np.zeros((len(rows), 3), np.float32)
         for start in range(0, len(distinct), _PAIRS_AT_ONCE):
+            some = distinct[start : start + _PAIRS_AT_ONCE]
             probabilities[start : start + _PAIRS_AT_ONCE] = run_in_batches(
-                self._encode(distinct[start : start + _PAIRS_AT_ONCE], min(self.limit, limit or self.limit)),
+                encode_pairs(self._tokenizer, some, min(self.limit, limit or self.limit)),
                 self._tokenizer.pad_token_id,
-                lambda batch: self._model(**batch).logits.softmax(-1)[:, self._order].cpu().numpy(),
+                lambda batch: self._logits(**batch).softmax(-1)[:, self._order].cpu().numpy(),
             )
         return probabilities[[rows[pair] for pair in pairs]]
-
-    def _encode(self, pairs: Sequence[tuple[str, str]], limit: int) -> list[TokenRow]:
-        texts = [
-            (replace_surrogates(premise), replace_surrogates(hypothesis)) for premise, hypothesis in pairs
-        ]
-        whole = self._tokenizer(texts, verbose=False)
-        rows = [{key: values[row] for key, values in whole.items()} for row in range(len(texts))]
-        for row, pair in enumerate(texts):
-            if len(rows[row]["input_ids"]) > limit:
-                room = limit - self._special - self.size(pair[1])
-                truncation = "only_first" if room >= _MIN_PREMISE_TOKENS else "longest_first"
-                encoded = self._tokenizer([pair], truncation=truncation, max_length=limit)
-                rows[row] = {key: values[0] for key, values in encoded.items()}
-        return list(rows)
 
     def size(self, text: str) -> int:
         """How many tokens a text has."""

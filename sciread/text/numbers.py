@@ -55,6 +55,7 @@ _PERCENT_OR_FACTOR = (
 )
 _NUMBER = re.compile(rf"(?:{_IN_DIGITS}|\b(?=[adefhnostqz])(?:{_IN_WORDS})){_PERCENT_OR_FACTOR}", re.I)
 _DIGITS_ONLY = re.compile(rf"(?=[\d.]){_IN_DIGITS}{_PERCENT_OR_FACTOR}", re.I)
+_SPACED_THOUSANDS = re.compile(r"\d(?<![\w.,-]\d)(?<!\d \d)\d{0,2}(?: \d{3}){1,4}(?![.,]?\d| \d)")
 _SPELLING_CUES = {
     *NUMBER_WORDS,
     *ORDINAL_WORDS,
@@ -83,6 +84,14 @@ def find_numbers(text: str, text_words: Iterable[str] | None = None) -> list[Num
     """
     pattern = _DIGITS_ONLY if text_words is not None and _SPELLING_CUES.isdisjoint(text_words) else _NUMBER
     return [_parse_number(match) for match in pattern.finditer(text)]
+
+
+def spaced_thousands(text: str) -> list[Number]:
+    """Digits that may be one number, as "12 500" may be. `find_numbers` reads them as several."""
+    return [
+        Number(*match.span(), float(match[0].replace(" ", "")), 1.0)
+        for match in _SPACED_THOUSANDS.finditer(text)
+    ]
 
 
 def _parse_number(match: re.Match[str]) -> Number:

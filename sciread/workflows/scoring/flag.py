@@ -15,7 +15,7 @@ from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.flags import judge, methods, nli, risk
 from sciread.flags.checks import Examined, OutputClaims, examine_all
-from sciread.flags.evidence import as_stored
+from sciread.flags.passages import as_stored
 from sciread.metrics.base import ONLY_REASONING
 from sciread.models import loading
 from sciread.platform import processes
