@@ -99,7 +99,7 @@ class Case:
         if clause.start not in self._matches:
             outcome = find_outcome(clause.text)
             groups = [clause.terms, clause.terms.intersection(terms(clause.text[slice(*outcome or (0, 0))]))]
-            weight, found = self.index.weight, []
+            weight, found = self.index.weight_in_source, []
             totals = [(group, sum(map(weight, group))) for group in groups if group]
             for position in self.evidence:
                 theirs = _clauses_of(self.passage_text(position))

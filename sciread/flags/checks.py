@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from sciread.flags import wording
+from sciread.flags.attribution import AttributionCheck
 from sciread.flags.case import MAX_CLOSEST_PASSAGES, MAX_EVIDENCE_PASSAGES, Case, Doubt
 from sciread.flags.citations import CitationCheck
 from sciread.flags.directions import check_directions
@@ -39,6 +40,7 @@ _MAX_ACRONYMS = 100
 _CJK_SCRIPTS = ("Cjk", "Hiragana", "Katakana", "Hangul")
 
 
+_Check = Callable[[Case], Iterator[Doubt]]
 Acronyms = tuple[tuple[str, str], ...]
 """Acronyms, each with the words that it stands for."""
 
@@ -99,10 +101,13 @@ class Checker:
         self.index = index
         self._known = KnownWorks(index.related, bibliography)
         self._citations = CitationCheck(index, self._known)
-        # A copy has the source's words, but may have lost the "not" or the minus before them.
-        self._checks_of_copy = (NumberCheck(index), check_negations)
-        self._checks = (
-            self._checks_of_copy[0],
+        numbers, attribution = NumberCheck(index), AttributionCheck(index)
+        # A copy may have lost the "not" or the minus before its words, or credit them to another work.
+        self._checks_of_copy: Sequence[_Check] = (numbers, attribution, check_negations)
+        # Where two point at the same words, the earlier one gives the reason.
+        self._checks: Sequence[_Check] = (
+            numbers,
+            attribution,
             NameCheck(index),
             check_significance,
             check_negations,

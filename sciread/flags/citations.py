@@ -1,4 +1,4 @@
-"""Check for citations that are not among a system's inputs, or whose paper is about something else."""
+"""Check for citations that are not among a system's inputs."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -13,8 +13,6 @@ from sciread.text.display import count
 from sciread.text.statements import Cited
 from sciread.text.terms import fold, terms
 
-_MIN_TERMS_FOR_TOPIC = 5
-
 
 class CitationCheck:
     """Checks a claim's citations against the output's own list, the related papers and the source's own citations."""
@@ -28,8 +26,8 @@ class CitationCheck:
             unknown = []
             for cited in group:
                 if cited.work is not None:
-                    yield from self._check_topic(case, cited, cited.work)
-                elif cited.entry:
+                    continue
+                if cited.entry:
                     yield from filter(None, [self._known.doubt(cited.entry, cited.label, start, end)])
                 elif (
                     cited.is_unlisted
@@ -88,16 +86,3 @@ class CitationCheck:
         single_author = len(citation.authors) == 1 and not citation.et_al
         positions = (set(self._index.positions_of(each)) for each in (*terms(author), str(citation.year)))
         return single_author and bool(set.intersection(*positions))
-
-    def _check_topic(self, case: Case, cited: Cited, work: int) -> Iterator[Doubt]:
-        """Doubt a citation whose paper's title and abstract share no term with the claim."""
-        paper = self._index.related[work]
-        if (
-            len(case.content_terms) < _MIN_TERMS_FOR_TOPIC
-            or not paper.abstract
-            or not self._index.positions_of_work(work)
-        ):
-            return
-        if case.content_terms.isdisjoint(terms(f"{paper.title} {paper.abstract}")):
-            text = f"the abstract of {cited.label} shares no word with the claim"
-            yield Doubt(0.35, Reason("citation", text, *cited.citation.span))

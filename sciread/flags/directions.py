@@ -55,6 +55,7 @@ _COMPARISON = re.compile(
     r"|(?:compared|comparison|relative) (?:with|to)\b|(?<![\d%)] )(?:versus|vs)\b)",
     re.I,
 )
+_STATISTICS = re.compile(r"\([^()]*[\d][^()]*[<=>%][^()]*\)")
 _SIDE_END = re.compile(r"[,;]|\Z")
 _GRADES = word_set("greater larger higher more smaller less lower")
 _CHANGES = word_set(
@@ -62,7 +63,7 @@ _CHANGES = word_set(
     "drop decline loss"
 )
 _DIRECTION_TERMS = frozenset(map(term, [*_DIRECTION_WORDS, "significantly"]))
-_MIN_SHARE_TO_COMPARE = 0.25
+_MIN_SHARE_TO_COMPARE = 0.15
 _MIN_SHARE_TO_RESTATE = 0.6
 _AS_GOOD = 0.15
 """A match within this of the best one may as well be what the claim restates."""
@@ -91,7 +92,7 @@ def _check_word(
     word, matches = clause.words[place], case.matches(clause)
     least = max(_MIN_SHARE_TO_COMPARE, matches[0].share - _AS_GOOD) if matches else 0
     contrary: list[tuple[Clause, str]] = []
-    for match in matches if not _grades_a_change(clause.words, place) else ():
+    for match in matches if not _grades_a_change(clause.words) else ():
         if match.share >= least and (given := _counterpart(clause, place, match, same | opposite)):
             if (given in same) != _are_sides_crossed(case, clause, match.clause):
                 return
@@ -118,8 +119,8 @@ def _counterpart(clause: Clause, place: int, match: Match, kin: frozenset[str]) 
         if each in kin and at != place
     ]
     found = []
-    for at, other in enumerate(given):
-        if other in kin and not _follows_negator(given, at) and not _grades_a_change(given, at):
+    for at, other in enumerate(given) if not _grades_a_change(given) else ():
+        if other in kin and not _follows_negator(given, at):
             theirs = _context_terms(given, at)
             shared = len(context & theirs)
             is_taken = other != word and any(len(each & theirs) >= shared for each in halves)
@@ -133,15 +134,17 @@ def _counterpart(clause: Clause, place: int, match: Match, kin: frozenset[str]) 
     return other if other == word or shared >= min(needed, len(context) or 1) else ""
 
 
-def _grades_a_change(given: list[str], place: int) -> bool:
-    """Whether a word is the "greater" of "a greater reduction", which is no direction of its own."""
-    return given[place] in _GRADES and not _CHANGES.isdisjoint(
-        given[:place][-12:] + given[place + 1 : place + 3]
+def _grades_a_change(given: list[str]) -> bool:
+    """Whether a clause has the like of "a greater reduction", in which neither word tells the direction."""
+    return any(
+        word in _GRADES and not _CHANGES.isdisjoint(given[:place][-12:] + given[place + 1 : place + 3])
+        for place, word in enumerate(given)
     )
 
 
 def _sides(text: str) -> tuple[set[str], set[str]]:
     """The terms of what is compared, and those of what it is compared with."""
+    text = _STATISTICS.sub(" ", text)
     comparison = _COMPARISON.search(text)
     if comparison is None:
         return set(terms(text)), set()

@@ -44,7 +44,8 @@ _PLACES_BEFORE_CITED = 2
 _SIMILARITY_WEIGHT = 1.0
 """What a cosine of 1 adds, as a multiple of the best score for shared words."""
 _MIN_COSINE_TO_MATCH = 0.4
-_MIN_SHARE_FOR_TITLE = 0.5
+_MIN_TERMS_FOR_TITLE = 4
+"""A title is evidence only if it has this many of a claim's terms, or half of them."""
 _MAX_TERMS_FOR_ONE_TO_MATCH = 8
 """A longer claim shares one term with some passage by chance."""
 _WEIGHT_SCALE = 1_000_000
@@ -106,6 +107,8 @@ class SourceIndex:
         self._neighbour_terms: dict[int, set[str]] = {}
         self._postings: dict[str, list[int]] = {}
         self._weights: dict[str, int] = {}
+        self.weight_of_absent = _idf(0, len(self.passages))
+        self._weight_of_rarest = _idf(1, max(1, len(self.passages)))
 
     @property
     def is_short(self) -> bool:
@@ -135,6 +138,10 @@ class SourceIndex:
         if (found := self._weights.get(wanted)) is None:
             found = self._weights[wanted] = _idf(len(self.positions_of(wanted)), len(self.passages))
         return found
+
+    def weight_in_source(self, wanted: str) -> int:
+        """`weight`, but a term that the source lacks counts no more than one that it has once."""
+        return min(self.weight(wanted), self._weight_of_rarest)
 
     def neighbours(self, position: int) -> list[int]:
         """The passages just before and after one, within its part."""
@@ -186,12 +193,11 @@ class SourceIndex:
         chosen: list[int] = []
         seen: set[str] = set()  # A full text often repeats its abstract.
         least_shared = 1 if len(wanted) <= _MAX_TERMS_FOR_ONE_TO_MATCH else 2
+        least_for_title = min(_MIN_TERMS_FOR_TITLE, len(wanted) / 2)
         has_match = False
         for position in self._best_first(factors, weights, bonus):
             passage, shared = self.passages[position], self.terms[position].intersection(weights)
-            if passage.text in seen or (
-                len(shared) < _MIN_SHARE_FOR_TITLE * len(wanted) and is_title(passage)
-            ):
+            if passage.text in seen or (len(shared) < least_for_title and is_title(passage)):
                 continue
             has_match |= len(shared) >= least_shared or cosines.get(position, 0) >= _MIN_COSINE_TO_MATCH
             if len(chosen) < limit:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 METHODS = ("checks", "embeddings", "nli", "judge")
-VERSION = 1
+VERSION = 2
 """The version of the checks. Raise it with any change to the risks, so that stored ones are never mixed in."""
 UNFINISHED = "|unfinished"
 """Ends the signature of flags for which the judge gave no answer, so that the next run asks again."""

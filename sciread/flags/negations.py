@@ -25,6 +25,9 @@ _DENIALS = NEGATORS | word_set(
     "denied denies non struggle struggles limited poor poorly impossible only whether if yet until unless nothing"
 )
 _CLAUSE_END = re.compile(r"[,;:.()]|\b(?:but|and|while|whereas|although|because|which|that|when)\b")
+_NAMES_A_GROUP = re.compile(
+    r"\b(?:(?:than|compared|versus|vs\.?)(?: with| to| in)?|between [^,;]{1,200} and) no\Z"
+)
 _CONTEXT_WORDS = 10
 _MIN_SHARE_TO_COMPARE = 0.2
 _MIN_SHARE_TO_RESTATE = 0.4
@@ -50,7 +53,7 @@ def _find_negations(text: str) -> Iterator[_Negation]:
         if stop := _CLAUSE_END.search(scope):
             scope = scope[: stop.start()]
         governed = [(each, end) for each, _, end in placed_terms(scope) if each][:3]
-        if not governed:
+        if not governed or _NAMES_A_GROUP.search(text, 0, match.end()):
             continue
         (first, *after), ends = zip(*governed, strict=True)
         is_contraction = match.group()[-2] in "'’"
@@ -65,9 +68,7 @@ def check_negations(case: Case) -> Iterator[Doubt]:
     if all(map(NEGATORS.isdisjoint, [case.words, *(case.index.words[each] for each in case.closest)])):
         return
     for clause in case.clauses:
-        matches = case.matches(clause)
-        if matches and matches[0].share >= _MIN_SHARE_TO_RESTATE:
-            close = [other for other, share in matches if share >= _MIN_SHARE_TO_COMPARE]
+        if close := [other for other, share in case.matches(clause) if share >= _MIN_SHARE_TO_COMPARE]:
             yield from _check_clause(case, clause, close)
 
 
@@ -82,8 +83,8 @@ def _check_clause(case: Case, clause: Clause, close: list[Clause]) -> Iterator[D
                 text = f"the claim says “{case.quoted(*span)}”; the evidence has no such negation"
                 yield Doubt(0.55, Reason("negation", text, *span))
         return
-    given = close[0].text
-    for negation in _find_negations(given):
+    (_, given, _, _), share = case.matches(clause)[0]
+    for negation in _find_negations(given) if share >= _MIN_SHARE_TO_RESTATE else ():
         # Another sentence, or this one elsewhere, may assert what is denied here.
         if _stances(negation, clause.words) == {"asserts"} and "asserts" not in evidence_stances(negation):
             spans = (

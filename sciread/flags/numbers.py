@@ -279,6 +279,8 @@ def _strength(mention: Mention, rivals: list[Mention], in_source: bool) -> float
 def _fits_better(mention: Mention, rival: Mention, backing: list[Mention]) -> bool:
     """Whether the claim's words belong to another number than the one that it gives."""
     closeness = mention.closeness(rival)
+    if mention.unit not in ("", rival.unit) and any(each.unit == mention.unit for each in backing):
+        return False
     if rival.unit == mention.unit != "" and all(mention.unit not in each.after for each in backing):
         return (
             closeness >= 2

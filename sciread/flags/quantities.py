@@ -10,7 +10,7 @@ _SAYS_MINUS = re.compile(
     re.I,
 )
 """Words that stand for a minus, or that ask only for a size: "fell by 3" restates "a change of -3"."""
-_P_VALUE = re.compile(r"\bp(?:[- ]?values?)?\s{0,2}\Z", re.I)
+_P_VALUE = re.compile(r"\bp(?:[- ]?values?)?\s{0,2}[<>=≤≥]{1,2}\s{0,2}\Z", re.I)
 _MAX_CALENDAR_ERROR = 0.09
 """Four weeks pass for a month."""
 
@@ -41,8 +41,8 @@ def restates(claimed: Number, claim: str, given: Number, passage: str) -> bool:
         value = given.value * theirs.unit.size / ours.unit.size
         return low <= value <= high and abs(value - claimed.value) <= _MAX_CALENDAR_ERROR * claimed.value
     are_p_values = all(
-        each.relation and _P_VALUE.search(text, max(0, each.start - 12), each.start)
-        for each, text in ((ours, claim), (theirs, passage))
+        _P_VALUE.search(text, max(0, each.start - 16), each.start)
+        for each, text in ((claimed, claim), (given, passage))
     )
     is_within = given.value < claimed.value if ours.relation == "<" else given.value > claimed.value
     return are_p_values and ours.relation != "=" and theirs.relation in (ours.relation, "=") and is_within

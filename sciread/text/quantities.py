@@ -81,7 +81,9 @@ def quantity_of(number: Number, text: str) -> Quantity:
     relation = "<" if before["below"] else ">" if before["above"] else "=" if before["equal"] else ""
     if _NEGATED.search(text, max(0, before.start() - 6), before.start()):
         relation = {"<": ">", ">": "<"}.get(relation, "")
-    start = before.start() if relation else before.start("minus") if before["minus"] else number.start
+    start = before.start("minus") if before["minus"] else number.start
+    if relation in ("<", ">"):
+        start = before.start()
     unit, end = None, number.end
     if number.kind in ("percent", "factor"):
         unit = Unit(number.kind, 1.0)
