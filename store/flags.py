@@ -29,10 +29,18 @@ def of_outputs(store: Store, keys: Iterable[str]) -> list[Flag]:
     return [_from_row(row) for row in store.rows(sql, [to_json(list(keys))])]
 
 
-def signatures(store: Store, keys: Iterable[str]) -> dict[str, str]:
-    """The signature of each output's flags, which says how they were made. One without flags is left out."""
-    sql = "SELECT output, signature FROM flags WHERE claim = 1 AND output IN (SELECT value FROM json_each(?))"
-    return {row["output"]: row["signature"] for row in store.rows(sql, [to_json(list(keys))])}
+def signatures(store: Store, keys: Iterable[str]) -> dict[str, frozenset[str]]:
+    """The signatures of each output's flags, which say how they were made. One without flags is left out."""
+    sql = (
+        "SELECT output, json_group_array(DISTINCT signature) FROM flags"
+        " WHERE output IN (SELECT value FROM json_each(?)) GROUP BY output"
+    )
+    return {row[0]: frozenset(json.loads(row[1])) for row in store.rows(sql, [to_json(list(keys))])}
+
+
+def signatures_in_use(store: Store) -> list[str]:
+    """The signatures of all the flags."""
+    return [row[0] for row in store.rows("SELECT DISTINCT signature FROM flags")]
 
 
 def stream(store: Store) -> Iterator[Flag]:

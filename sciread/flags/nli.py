@@ -7,7 +7,11 @@ from sciread.flags.case import Doubt
 from sciread.flags.checks import Examined
 from sciread.records.flags import Passage, Reason
 
-DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+MODELS = {
+    "standard": "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    "thorough": "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+}
+DEFAULT_MODEL = MODELS["standard"]
 Classify = Callable[[Sequence[tuple[str, str]]], Sequence[Sequence[float]]]
 """Gives the probabilities of entailment, neutral and contradiction for each (premise, hypothesis)."""
 

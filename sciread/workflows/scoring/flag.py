@@ -1,35 +1,29 @@
 """Give every claim a risk, reasons and evidence, and every output its mean and worst risk."""
 
-import hashlib
-import json
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
-from functools import cache, partial
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.flags import judge, methods, nli, risk
 from sciread.flags.checks import Examined, OutputClaims, examine_all
-from sciread.flags.passages import as_stored
-from sciread.metrics.base import ONLY_REASONING
 from sciread.models import loading
 from sciread.platform import processes
-from sciread.progress import Progress, no_progress
+from sciread.progress import Notify, Progress, no_progress
 from sciread.records.flags import RISK_METRICS, Flag
 from sciread.records.outputs import Output
-from sciread.records.papers import Paper, Work
+from sciread.records.papers import Paper
 from sciread.records.scope import EVERYTHING, Scope
-from sciread.store import cache as reply_cache
 from sciread.store import flags, outputs, scores
 from sciread.store.connection import Store
-from sciread.text.markup.set_aside import answer_text
-from sciread.text.sources import source_parts
-from sciread.text.statements import Statement, has_source_markup, read_statements, reading_hash
+from sciread.workflows.scoring import entailment
+from sciread.workflows.scoring.flag_jobs import Checked, Job, jobs_of
 from sciread.workflows.study import connect, protocol_of
 
 _PAPER_FIELDS = ("title", "abstract", "source", "related", "bibliography")
@@ -41,6 +35,10 @@ _CLAIM_COST_CHARS = 500
 _MIN_BATCH_CLAIMS = 4
 _MAX_BATCH_CLAIMS = 2000
 _BATCH_SECONDS = 2.0
+_MODEL_BATCH_SECONDS = 5.0
+_MAX_CLAIMS_TO_ORDER = 10_000
+"""How many claims are held in memory, with their sources, to be put in order of risk."""
+_MIN_CLAIMS_TO_WAIT_FOR = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,24 +74,6 @@ class FlagOutcome:
     """Claims for which the judge gave no answer, by cause."""
 
 
-class _Job(NamedTuple):
-    """An output that needs flags."""
-
-    output: str
-    text: OutputClaims
-    inputs_hash: str
-    earlier_signature: str
-    """The signature of the flags that it has. Empty if it has none."""
-    is_only_reasoning: bool
-
-
-class _Checked(NamedTuple):
-    """An output whose claims have been through the checks."""
-
-    job: _Job
-    claims: list[Examined]
-
-
 def first_flags(study: Path) -> None:
     """Run the checks that need no model on every output that has no flags yet."""
     flag_study(study, FlagOptions(workers=1), lambda _: None)
@@ -114,23 +94,27 @@ def flag_study(
             from sciread.workflows.chat import open_chat
 
             chat = stack.enter_context(open_chat(store, options.chat, notify))
-        # A model is loaded once, and torch then uses every core.
-        useful_workers = min(processes.cores(), total // _OUTPUTS_PER_WORKER) if using == {"checks"} else 1
-        run = _FlagRun(store, options, using, chat)
+        workers = options.workers or max(1, min(processes.cores(), total // _OUTPUTS_PER_WORKER))
+        run = _FlagRun(store, options, using, chat, notify)
         progress(0, total)
-        run.flag_all(options.workers or max(1, useful_workers), lambda done: progress(done, total))
+        if "nli" in using and not options.chat.dry_run:
+            _FlagRun(store, replace(options, redo=False), {"checks"}, is_first_pass=True).flag_all(workers)
+        # A model is loaded once, and torch then uses every core.
+        run.flag_all(
+            workers if using == {"checks"} else options.workers or 1, lambda done: progress(done, total)
+        )
         return run.outcome
 
 
 def _chosen_methods(options: FlagOptions) -> set[str]:
     """The methods to run, refusing options that do not fit them.
 
-    The checks always run, and `nli` reads the evidence that embeddings rank.
+    The checks always run. With `nli`, naming an embedding model is enough to use it.
     """
     using = {"checks", *(name.lower() for name in options.using)}
     if unknown := sorted(using - set(methods.METHODS)):
         raise SciReadError(f"--using {unknown[0]}: choose among {', '.join(methods.METHODS)}.")
-    if "nli" in using:
+    if "nli" in using and options.embedding_model:
         using.add("embeddings")
     for given, option, method in (
         (options.nli_model, "--nli-model", "nli"),
@@ -139,7 +123,7 @@ def _chosen_methods(options: FlagOptions) -> set[str]:
     ):
         if given and method not in using:
             raise SciReadError(f"{option} has no effect without --using {method}.")
-    if "embeddings" in using:
+    if using & {"embeddings", "nli"}:
         loading.require(f"--using {'nli' if 'nli' in using else 'embeddings'}")
     return using
 
@@ -156,13 +140,41 @@ def _raise_worker_lost(texts: list[OutputClaims], exit_code: int | None) -> NoRe
     raise SciReadError("A worker was killed, perhaps for want of memory. Go on with: --workers 1")
 
 
-class _FlagRun:
-    """One run of `flag_study`, which keeps its counts in `outcome`."""
+class _Pace:
+    """How many claims to take at once. The first batch is small, and later ones take about `seconds`."""
 
-    def __init__(self, store: Store, options: FlagOptions, using: set[str], chat: Chat | None) -> None:
+    def __init__(self, least: int, seconds: float) -> None:
+        self.size = self._least = least
+        self._seconds, self._started = seconds, time.monotonic()
+
+    def record(self, claims: int) -> None:
+        """Set the size from how long the last batch took."""
+        elapsed, self._started = time.monotonic() - self._started, time.monotonic()
+        growth = min(self._seconds / (elapsed + 1e-6), 4)
+        self.size = max(self._least, min(int(claims * growth), _MAX_BATCH_CLAIMS))
+
+
+class _FlagRun:
+    """One run of `flag_study`, which keeps its counts in `outcome`.
+
+    A first pass gives the checks' flags to the outputs that have no model's, so that a review need not wait.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        options: FlagOptions,
+        using: set[str],
+        chat: Chat | None = None,
+        notify: Notify = lambda line: None,
+        *,
+        is_first_pass: bool = False,
+    ) -> None:
         self.outcome = FlagOutcome()
-        self._store, self._options, self._chat = store, options, chat
-        self._dry_run = chat is not None and chat.dry_run
+        self._store, self._options, self._chat, self._notify = store, options, chat, notify
+        self._is_first_pass, self._dry_run = is_first_pass, chat is not None and chat.dry_run
+        self._done = 0.0
+        self._on_progress: Callable[[int], None] = lambda done: None
         self._embedding_model = self._nli_model = ""
         models = {"judge": chat.model} if chat else {}
         if "embeddings" in using:
@@ -171,53 +183,46 @@ class _FlagRun:
             self._embedding_model = options.embedding_model or MINILM
             models["embeddings"] = loading.identity(self._embedding_model)
         if "nli" in using:
-            self._nli_model = options.nli_model or nli.DEFAULT_MODEL
+            self._nli_model = entailment.choose_model(store, options.nli_model)
             models["nli"] = loading.identity(self._nli_model)
+        self._classify = partial(entailment.classify, store, self._nli_model)
         self._signature = methods.make_signature(models)
 
-    def flag_all(self, workers: int, on_progress: Callable[[int], None]) -> None:
-        """Flag the outputs in paper order.
+    def flag_all(self, workers: int, on_progress: Callable[[int], None] = lambda done: None) -> None:
+        """Flag the outputs in paper order, in batches that lose little to a Ctrl-C.
 
-        The first batch is small, so that flags reach an open screen at once, and later ones take a few
-        seconds, so that Ctrl-C loses little.
+        The checks are so much quicker than the entailment model that for it alone a batch is most of a study.
         """
-        min_size = self._options.chat.concurrency * 4 if self._chat else _MIN_BATCH_CLAIMS
-        seconds = _BATCH_SECONDS * (5 if self._nli_model else 1)
-        batch: list[_Checked] = []
-        size, claims, done, started = min_size, 0, 0, time.monotonic()
-
-        def report_progress() -> None:
-            on_progress(done + self.outcome.kept.total())
-
-        with closing(self._check_outputs(workers, report_progress)) as checked:
+        self._on_progress = on_progress
+        least = self._options.chat.concurrency * 4 if self._chat else _MIN_BATCH_CLAIMS
+        if self._nli_model and not (self._chat or self._embedding_model):
+            least = _MAX_CLAIMS_TO_ORDER
+        pace = _Pace(least, _MODEL_BATCH_SECONDS if self._nli_model else _BATCH_SECONDS)
+        batch: list[Checked] = []
+        claims = 0
+        with closing(self._check_outputs(workers)) as checked:
             for item in checked:
                 batch.append(item)
                 claims += len(item.claims) or 1
-                if claims >= size:
+                if claims >= pace.size:
                     self._finish_batch(batch)
-                    done += len(batch)
-                    pace = seconds / (time.monotonic() - started + 1e-6)
-                    size = max(min_size, min(int(claims * min(pace, 4)), _MAX_BATCH_CLAIMS))
-                    batch, claims, started = [], 0, time.monotonic()
+                    pace.record(claims)
+                    batch, claims = [], 0
         self._finish_batch(batch)
-        done += len(batch)
-        report_progress()
 
-    def _check_outputs(
-        self, workers: int, report_progress: Callable[[], None]
-    ) -> Generator[_Checked, None, None]:
-        waiting: deque[list[_Job]] = deque()
+    def _check_outputs(self, workers: int) -> Generator[Checked, None, None]:
+        waiting: deque[list[Job]] = deque()
 
         def chunks() -> Iterator[list[OutputClaims]]:
             """Yield whole papers, and enough of them to be worth sending to another process."""
-            jobs: list[_Job] = []
+            jobs: list[Job] = []
             size = 0
             for paper, group in outputs.by_paper(self._store, self._options.scope, _PAPER_FIELDS):
                 if own := list(self._jobs(paper, group)):
                     jobs += own
                     claims_and_outputs = sum(len(job.text.claims) + 1 for job in own)
                     size += len(paper.source) + _CLAIM_COST_CHARS * claims_and_outputs
-                report_progress()
+                self._advance()
                 if jobs and (workers == 1 or size >= _MIN_CHUNK_CHARS):
                     waiting.append(jobs)
                     yield [job.text for job in jobs]
@@ -233,59 +238,27 @@ class _FlagRun:
             else map(work, chunks())
         )
         for examined in results:
-            yield from map(_Checked, waiting.popleft(), examined)
+            yield from map(Checked, waiting.popleft(), examined)
 
-    def _jobs(self, paper: Paper, group: list[Output]) -> Iterator[_Job]:
+    def _jobs(self, paper: Paper, group: list[Output]) -> Iterator[Job]:
         """Yield those of a paper's outputs that need new flags, and count the others as kept."""
-        keys = [output.key for output in group]
-        with self._store.read():
-            signatures = flags.signatures(self._store, keys)
-            stored = [each for each in scores.of_outputs(self._store, keys) if each.metric == "risk_mean"]
-        hashes = {(each.output, each.signature): each.inputs_hash for each in stored}
-        empty = {output.key for output in group if not output.claims}
-        signatures |= {key: signature for key, signature in hashes if key in empty}
-        cached_digest, related_hash = cache(_digest), _digest(repr(paper.related))
-        for output in group:
-            parts, earlier = tuple(source_parts(paper, output)), signatures.get(output.key, "")
-            claims = read_statements(output, paper.related)
-            bibliography = _further_works(paper, claims)
-            inputs = [*(each.field + cached_digest(each.text) for each in parts), related_hash]
-            if reading := reading_hash(claims, (each.text for each in parts)):
-                inputs += (reading, repr(bibliography))
-            inputs_hash = _digest(*inputs)
-            if self._keeps_flags(earlier) and hashes.get((output.key, earlier)) in (None, "", inputs_hash):
-                self.outcome.kept[",".join(methods.parse_signature(earlier))] += 1
+        for job in jobs_of(self._store, paper, group):
+            used = _methods_of(job.earlier)
+            if (self._keeps_flags(job.earlier) and not job.is_stale) or (
+                self._is_first_pass and len(used) > 1
+            ):
+                self.outcome.kept[",".join(used)] += 1
             else:
-                text = OutputClaims(claims, parts, paper.related, bibliography)
-                is_only_reasoning = bool(output.text) and not answer_text(output.text)
-                yield _Job(output.key, text, inputs_hash, earlier, is_only_reasoning)
+                yield job
 
-    def _keeps_flags(self, earlier: str) -> bool:
-        return not self._options.redo and methods.satisfies(earlier, self._signature)
+    def _keeps_flags(self, earlier: frozenset[str]) -> bool:
+        suffices = bool(earlier) and all(methods.satisfies(each, self._signature) for each in earlier)
+        return suffices and not self._options.redo
 
-    def _classify(self, pairs: Sequence[tuple[str, str]]) -> list[Sequence[float]]:
-        """The entailment model's probabilities for each pair.
-
-        The study keeps the model's answers, so that adding the judge later does not cost them again.
-        """
-        from sciread.models.nli import classifier
-
-        model = methods.parse_signature(self._signature)["nli"]
-        keys = {pair: _digest(model, *pair) for pair in pairs}
-        with self._store.read():
-            known = {pair: reply_cache.get(self._store, "nli", key) for pair, key in keys.items()}
-        if new := [pair for pair, reply in known.items() if reply is None]:
-            answers = classifier(self._nli_model).classify(new).tolist()
-            with self._store.write():
-                for pair, answer in zip(new, answers, strict=True):
-                    known[pair] = reply = json.dumps([round(each, 6) for each in answer])
-                    reply_cache.put(self._store, "nli", keys[pair], reply)
-        return [json.loads(known[pair] or "") for pair in pairs]
-
-    def _ask_judge(self, chat: Chat, batch: list[_Checked]) -> set[str]:
+    def _ask_judge(self, chat: Chat, batch: list[Checked]) -> set[str]:
         """Ask the judge about each claim, and return the keys of the outputs with one that got no answer."""
 
-        def work(item: tuple[_Job, Examined]) -> tuple[str, Reply]:
+        def work(item: tuple[Job, Examined]) -> tuple[str, Reply]:
             job, examined = item
             return job.output, judge.judge_claim(chat, examined, job.text.parts, job.text.related)
 
@@ -294,52 +267,87 @@ class _FlagRun:
         self.outcome.unanswered.update(reply.problem for _, reply in failed if not self._dry_run)
         return {key for key, _ in failed}
 
-    def _finish_batch(self, batch: list[_Checked]) -> None:
-        """Add the models' opinions to a batch, and store it in one transaction."""
+    def _finish_batch(self, batch: list[Checked]) -> None:
+        """Add the models' opinions to a batch, and store it."""
+        if self._nli_model and self._chat is None:
+            self._weigh_riskiest_first(batch)
+            return
         if self._nli_model and not self._dry_run:
             nli.weigh_entailment([examined for _, claims in batch for examined in claims], self._classify)
         unfinished = self._ask_judge(self._chat, batch) if self._chat else set()
-        if self._dry_run or not batch:
-            return
-        with self._store.write():
-            scores.declare(self._store, risk.measures(self._signature))
+        if batch and not self._dry_run:
+            self._save(batch, unfinished=unfinished)
+        self._advance(len(batch))
+
+    def _weigh_riskiest_first(self, batch: list[Checked]) -> None:
+        """Ask the entailment model about a few claims at a time, and store their flags at once.
+
+        An output's risk scores change only when all of its claims are done.
+        """
+        queue = [
+            (place, number, examined)
+            for place, (_, claims) in enumerate(batch)
+            for number, examined in enumerate(claims, 1)
+            if examined.can_be_weighed
+        ]
+        queue.sort(key=lambda each: -(risk.make_flag(each[2]).risk or 0))
+        totals = Counter(place for place, _, _ in queue)
+        waiting, pace = totals.copy(), _Pace(_MIN_BATCH_CLAIMS, _MODEL_BATCH_SECONDS)
+        if len(queue) >= _MIN_CLAIMS_TO_WAIT_FOR:
+            self._notify("The model takes the riskiest claims first. `sciread review` can start meanwhile.")
+        if idle := [checked for place, checked in enumerate(batch) if place not in totals]:
+            self._save(idle)
+            self._advance(len(idle))
+        while queue:
+            some, queue = queue[: pace.size], queue[pace.size :]
+            nli.weigh_entailment([examined for _, _, examined in some], self._classify)
+            waiting.subtract(place for place, _, _ in some)
+            finished = dict.fromkeys(place for place, _, _ in some if not waiting[place])
+            begun = [(batch[place].job, number, each) for place, number, each in some if waiting[place]]
+            self._save([batch[place] for place in finished], begun)
+            self._advance(sum(1 / totals[place] for place, _, _ in some))
+            pace.record(len(some))
+
+    def _save(
+        self,
+        finished: list[Checked],
+        begun: Sequence[tuple[Job, int, Examined]] = (),
+        unfinished: Collection[str] = (),
+    ) -> None:
+        """Store whole outputs, and single claims of others, in one transaction."""
+        store, signature = self._store, self._signature
+        with store.write():
+            scores.declare(store, risk.measures(signature))
             outdated = [
-                (metric, signature)
-                for metric, signature in scores.measures(self._store)
-                if metric in RISK_METRICS and signature != self._signature
+                each for each in scores.measures(store) if each[0] in RISK_METRICS and each[1] != signature
             ]
-            # Another run may have stored a model's flags since this batch began.
-            now = flags.signatures(self._store, [job.output for job, _ in batch])
-            for job, claims in batch:
-                latest = now.get(job.output, job.earlier_signature)
-                if latest == job.earlier_signature or not self._keeps_flags(latest):
-                    scores.drop(self._store, job.output, outdated)
-                    self._save(job, claims, job.output in unfinished)
+            now = flags.signatures(store, {each[0].output for each in (*finished, *begun)})
 
-    def _save(self, job: _Job, claims: list[Examined], unfinished: bool) -> None:
-        key = job.output
-        signature = self._signature + methods.UNFINISHED if unfinished else self._signature
-        if any(has_source_markup(part.text) for part in job.text.parts):
-            for examined in claims:
-                examined.evidence = as_stored(examined.evidence, job.text.parts)
-        claim_flags = [risk.make_flag(each, key, number, signature) for number, each in enumerate(claims, 1)]
-        flags.put(self._store, claim_flags)
-        if unfinished:
-            results = risk.missing_scores(key, "the judge gave no answer for some claims", self._signature)
-        elif job.is_only_reasoning:
-            results = risk.missing_scores(key, ONLY_REASONING, self._signature, job.inputs_hash)
-        else:
-            counted = [flag for flag, each in zip(claim_flags, claims, strict=True) if each.is_statement]
-            results = risk.output_scores(key, counted, self._signature, job.inputs_hash)
-        scores.put(self._store, results)
-        self._count(job, claim_flags)
+            def is_superseded(job: Job) -> bool:
+                """Whether another run has stored a model's flags since this one read the output."""
+                latest = now.get(job.output, job.earlier)
+                return not latest <= job.earlier | {signature} and self._keeps_flags(latest)
 
-    def _count(self, job: _Job, claim_flags: list[Flag]) -> None:
+            flags.put(
+                store, [job.flag(each, n, signature) for job, n, each in begun if not is_superseded(job)]
+            )
+            for checked in finished:
+                if not is_superseded(job := checked.job):
+                    claim_flags, results = checked.results(signature, unfinished=job.output in unfinished)
+                    scores.drop(store, job.output, outdated)
+                    flags.put(store, claim_flags)
+                    scores.put(store, results)
+                    self._count(job, claim_flags)
+
+    def _advance(self, outputs_done: float = 0) -> None:
+        self._done += outputs_done
+        self._on_progress(round(self._done) + self.outcome.kept.total())
+
+    def _count(self, job: Job, claim_flags: list[Flag]) -> None:
         outcome = self.outcome
         outcome.outputs += 1
         outcome.claims += len(claim_flags)
-        earlier, current = map(methods.parse_signature, (job.earlier_signature, self._signature))
-        outcome.replaced.update(earlier.keys() - current.keys())
+        outcome.replaced.update(set(_methods_of(job.earlier)) - set(_methods_of([self._signature])))
         for flag in claim_flags:
             if flag.risk is None:
                 outcome.unchecked[flag.reasons[-1].text.removeprefix("could not check: ")] += 1
@@ -351,13 +359,6 @@ class _FlagRun:
             )
 
 
-def _further_works(paper: Paper, claims: Sequence[str | Statement]) -> tuple[Work, ...]:
-    """What an output's own reference list may name besides the related papers. Empty if it has no list."""
-    if not any(cited.entry for claim in claims if isinstance(claim, Statement) for cited in claim.cited):
-        return ()
-    itself = Work(paper.title, authors=paper.authors)
-    return (*paper.bibliography, itself) if paper.bibliography else ()
-
-
-def _digest(*texts: str) -> str:
-    return hashlib.blake2b("\0".join(texts).encode(errors="surrogatepass"), digest_size=12).hexdigest()
+def _methods_of(signatures: Iterable[str]) -> list[str]:
+    used = {name for each in signatures for name in methods.parse_signature(each)}
+    return [name for name in methods.METHODS if name in used]
