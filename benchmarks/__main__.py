@@ -30,7 +30,7 @@ RUNS = (
     "scale",
     "planted_errors",
     "flag_accuracy --models",
-    "flag_premises",
+    "flag_weights",
     "flag_markup",
     "metric_accuracy --whole",
     "metric_accuracy",

@@ -1,4 +1,4 @@
-"""The public data on which evidence and flags are measured. Each set is split in two by document."""
+"""The public data on which evidence and flags are measured."""
 
 import csv
 import json
@@ -22,7 +22,8 @@ from sciread.text.sources import SourcePart
 from sciread.text.statements import Statement, read_statements
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-HALVES = ("tuning half", "held-out half")
+MOST_FOR_MODELS = 500
+"""How many sound claims of a set a model is given, and how many faulty ones."""
 
 
 def rows(path: Path) -> list[dict]:
@@ -42,7 +43,7 @@ def claims_of(text: str) -> list[str]:
 
 @dataclass
 class WiceClaim:
-    half: int
+    document: int
     text: str
     sentences: list[str]
     supporting: list[set[int]]
@@ -63,7 +64,7 @@ def wice(data: Path = DATA) -> list[WiceClaim]:
     documents: dict[tuple, int] = {}
     return [
         WiceClaim(
-            documents.setdefault(tuple(row["evidence"]), len(documents)) % 2,
+            documents.setdefault(tuple(row["evidence"]), len(documents)),
             row["claim"],
             row["evidence"],
             [set(each) for each in row["supporting_sentences"] if each],
@@ -75,7 +76,6 @@ def wice(data: Path = DATA) -> list[WiceClaim]:
 
 @dataclass
 class Article:
-    half: int
     source: str
     summaries: list[str]
     consistency: list[float]
@@ -120,16 +120,26 @@ def labelled_claims(name: str, data: Path = DATA, most: int | None = None) -> li
         read = read_statements(Output("", "", *join_claims(row["output"])))
         quotations = row.get("evidence") or [[]] * len(read)
         for claim, is_bad, own in zip(read, row["bad"], quotations, strict=True):
-            claims.append(
-                (row["paper"], LabelledClaim(claim, bool(is_bad), _places(own, sources[row["paper"]])))
-            )
+            source = sources[row["paper"]]
+            claims.append((source, LabelledClaim(claim, bool(is_bad), _places(own, source))))
+    return _sample(claims, most)
+
+
+def wice_claims(data: Path = DATA, most: int | None = None) -> list[Document]:
+    """WiCE, in the form of `labelled_claims`."""
+    claims = [(each.parts[0].text, LabelledClaim(each.text, not each.supported, [])) for each in wice(data)]
+    return _sample(claims, most)
+
+
+def _sample(claims: list[tuple[str, LabelledClaim]], most: int | None) -> list[Document]:
+    """Some of these claims, each given after its source, by document."""
     kept = set()
     for is_bad in (False, True):
         places = [place for place, (_, claim) in enumerate(claims) if claim.is_bad == is_bad]
         kept.update(random.Random(0).sample(places, min(most or len(places), len(places))))
     documents = {}
-    for paper, claim in (claims[place] for place in sorted(kept)):
-        documents.setdefault(paper, Document(sources[paper], [])).claims.append(claim)
+    for source, claim in (claims[place] for place in sorted(kept)):
+        documents.setdefault(source, Document(source, [])).claims.append(claim)
     return list(documents.values())
 
 
@@ -145,7 +155,7 @@ def summeval(data: Path = DATA) -> list[Article]:
             if row["question"] == "consistency":
                 ratings[row["output"]].append(float(row["value"]))
     papers = rows(data / "summeval" / "papers.jsonl")
-    articles = {row["id"]: Article(index % 2, row["source"], [], []) for index, row in enumerate(papers)}
+    articles = {row["id"]: Article(row["source"], [], []) for row in papers}
     for row in rows(data / "summeval" / "outputs.jsonl"):
         articles[row["paper"]].summaries.append(row["output"])
         articles[row["paper"]].consistency.append(mean(ratings[row["id"]]))

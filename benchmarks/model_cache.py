@@ -40,6 +40,6 @@ def embed(path: Path | None, model: str):
 
 
 def classify(path: Path | None, model: str):
-    from sciread.models.nli import classifier
+    from sciread.models.fact_checkers import fact_checker
 
-    return cached(path, model, lambda pairs: classifier(model).classify(pairs))
+    return cached(path, model, lambda pairs: fact_checker(model).check(pairs))

@@ -34,7 +34,10 @@ def flag(
     nli_model: Annotated[
         str | None,
         typer.Option(
-            "--nli-model", metavar="MODEL", help="Another entailment model: a hub name or a folder."
+            "--nli-model",
+            metavar="MODEL",
+            help="standard, or thorough, which is better, slower and the default on a GPU. Or the hub name or "
+            "folder of another entailment model, or of MiniCheck, FactCG or HHEM.",
         ),
     ] = None,
     embedding_model: Annotated[

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -37,6 +37,7 @@ _MIN_LOG_ODDS_TO_EXPLAIN = -2.5
 _FOUND_ENTRY_LOG_ODDS = -5.0
 _STRENGTH_TO_FLAG = 0.5
 _MAX_ACRONYMS = 100
+_PARTS_PER_SOURCE = 4
 _CJK_SCRIPTS = ("Cjk", "Hiragana", "Katakana", "Hangul")
 
 
@@ -54,6 +55,8 @@ class Examined:
     log_odds: float | None = None
     """That the claim is wrong, by its wording and any model's opinion. None if it could not be checked."""
     doubts: list[Doubt] = field(default_factory=list)
+    weighed: frozenset[Doubt] = frozenset()
+    """Those of the doubts that `log_odds` counts already."""
     wording_reason: Reason | None = None
     """Which words the source lacks, where the wording is far enough from it to say so."""
     evidence: list[Passage] = field(default_factory=list)
@@ -195,24 +198,34 @@ class OutputClaims(NamedTuple):
     """Further works that a reference entry may name."""
 
 
-def examine_all(texts: Sequence[OutputClaims], embed: "Embed | None" = None) -> list[list[Examined]]:
-    """Examine every claim of every output.
+class Examiner:
+    """Examines the claims of any outputs, in any order, and keeps the indexes of the last `sources` sources.
 
     Tasks share parts of a source, and systems write the same sentences. Each is worked on once.
     """
-    cached_index_part = cache(index_part)
 
-    @cache
-    def examiner(
-        parts: tuple[SourcePart, ...], related: tuple[Work, ...], bibliography: tuple[Work, ...]
-    ) -> Callable[[str | Statement, Acronyms], Examined]:
-        return cache(Checker(SourceIndex(parts, related, cached_index_part), embed, bibliography).examine)
+    def __init__(self, embed: "Embed | None" = None, sources: int | None = None) -> None:
+        cached_index_part = lru_cache(sources and sources * _PARTS_PER_SOURCE)(index_part)
 
-    results = []
-    for claims, parts, related, bibliography in texts:
-        examined = map(examiner(parts, related, bibliography), claims, _acronyms_of(claims))
-        results.append([replace(each, doubts=list(each.doubts)) for each in examined])  # Models add to these.
-    return results
+        @lru_cache(sources)
+        def examiner_of(
+            parts: tuple[SourcePart, ...], related: tuple[Work, ...], bibliography: tuple[Work, ...]
+        ) -> Callable[[str | Statement, Acronyms], Examined]:
+            return cache(Checker(SourceIndex(parts, related, cached_index_part), embed, bibliography).examine)
+
+        self._examiner_of = examiner_of
+
+    def examine(self, text: OutputClaims, numbers: Iterable[int] | None = None) -> list[Examined]:
+        """Examine an output's claims: all of them, or those with these numbers, which start at 1."""
+        examine = self._examiner_of(text.parts, text.related, text.bibliography)
+        claims = list(zip(text.claims, _acronyms_of(text.claims), strict=True))
+        found = (examine(*each) for each in (claims if numbers is None else (claims[n - 1] for n in numbers)))
+        return [replace(each, doubts=list(each.doubts)) for each in found]  # Models add to these.
+
+
+def examine_all(texts: Sequence[OutputClaims], embed: "Embed | None" = None) -> list[list[Examined]]:
+    """Examine every claim of every output."""
+    return list(map(Examiner(embed).examine, texts))
 
 
 def _acronyms_of(claims: Sequence[str | Statement]) -> list[Acronyms]:

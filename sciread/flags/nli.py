@@ -1,10 +1,14 @@
-"""Ask an entailment model whether a claim follows from its evidence."""
+"""Ask an entailment model whether a claim follows from its evidence, and weigh its answer with the checks'."""
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import NamedTuple
 
 from sciread.flags.case import Doubt
 from sciread.flags.checks import Examined
+from sciread.flags.risk import risk_of
 from sciread.records.flags import Passage, Reason
 
 MODELS = {
@@ -12,13 +16,42 @@ MODELS = {
     "thorough": "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
 }
 DEFAULT_MODEL = MODELS["standard"]
-Classify = Callable[[Sequence[tuple[str, str]]], Sequence[Sequence[float]]]
-"""Gives the probabilities of entailment, neutral and contradiction for each (premise, hypothesis)."""
+Answer = Sequence[float]
+"""The probabilities of entailment, neutral and contradiction, or of supported and unsupported."""
+Classify = Callable[[Sequence[tuple[str, str]]], Sequence[Answer]]
+"""Gives a model's answer for each (premise, hypothesis)."""
 
+
+class Weights(NamedTuple):
+    """What each of a claim's `features` adds to the log odds that it is wrong."""
+
+    checks: float
+    unsupported: float
+    contradiction: float
+    bias: float
+
+    def log_odds(self, features: Sequence[float]) -> float:
+        return sum(weight * value for weight, value in zip(self, (*features, 1.0), strict=True))
+
+
+WEIGHTS = {
+    MODELS["standard"]: Weights(0.5, 0.25, 0.07, -0.4),
+    MODELS["thorough"]: Weights(0.5, 0.25, 0.07, -0.4),
+}
+"""As `python -m benchmarks.flag_weights` fits them."""
+_TWO_CLASS_WEIGHTS = Weights(0.3, 0.7, 0.0, 0.0)
+"""Not fitted. Such a model is trained to decide at 0.5, and it has the larger say."""
 _MAX_PREMISE_CHARS = 1500
 """With the claim, this is about the 512 tokens that such models read."""
-_WORDING_WEIGHT, _MODEL_WEIGHT, _BIAS = 0.6, 0.45, -0.2
-_MAX_PROBABILITY = 0.995
+_MIN_PROBABILITY = 0.001
+_SURE_STRENGTH = 0.8
+_COPIED = (1.0, 0.0, 0.0)
+
+
+def weights_of(model: str) -> Weights:
+    """The weights of one of `MODELS`, or of a folder that is named after it. Others get the standard one's."""
+    name = PurePath(model).name
+    return next((own for known, own in WEIGHTS.items() if known.endswith(f"/{name}")), WEIGHTS[DEFAULT_MODEL])
 
 
 def join_passages(passages: Sequence[Passage]) -> str:
@@ -33,31 +66,49 @@ def join_passages(passages: Sequence[Passage]) -> str:
     return " ".join(" ".join(each.text for each in kept).split())
 
 
-def premises(examined: Examined) -> list[str]:
-    """The premises that a claim is tested against: one, of its evidence."""
-    return [join_passages(examined.evidence)]
-
-
-def weigh_entailment(
-    claims: Sequence[Examined], classify: Classify, premises: Callable[[Examined], list[str]] = premises
-) -> None:
-    """Add the model's opinion to what is known of each claim. A copied sentence needs no model."""
-    checkable = [each for each in claims if each.can_be_weighed]
-    pairs_by_claim = [
-        [] if each.copied else [(premise, each.statement) for premise in premises(each)] for each in checkable
+def answers(claims: Sequence[Examined], classify: Classify) -> list[Answer]:
+    """The model's answer for each claim and its evidence. A copied sentence needs no model."""
+    pairs = [
+        None if each.copied else (join_passages(each.evidence or each.context), each.statement)
+        for each in claims
     ]
-    pairs = [pair for own in pairs_by_claim for pair in own]
-    answers = dict(zip(pairs, classify(pairs), strict=True)) if pairs else {}
-    for examined, own in zip(checkable, pairs_by_claim, strict=True):
-        entailed, _, contradicted = max((tuple(answers[pair]) for pair in own), default=(1.0, 0.0, 0.0))
-        bounded = min(max(float(entailed), 1 - _MAX_PROBABILITY), _MAX_PROBABILITY)
-        model_log_odds = math.log((1 - bounded) / bounded)
-        examined.log_odds = (
-            _BIAS + _WORDING_WEIGHT * (examined.log_odds or 0) + _MODEL_WEIGHT * model_log_odds
-        )
-        if contradicted >= 0.5:
+    asked = [pair for pair in dict.fromkeys(pairs) if pair]
+    given = dict(zip(asked, classify(asked), strict=True)) if asked else {}
+    return [given[pair] if pair else _COPIED for pair in pairs]
+
+
+def features(examined: Examined, answer: Answer) -> tuple[float, float, float]:
+    """As log odds: the checks' risk, and the model's chances of no entailment and of a contradiction."""
+    risk = risk_of(replace(examined, doubts=_open_to_the_model(examined)))
+    return _log_odds(risk), -_log_odds(answer[0]), _log_odds(_contradiction(answer))
+
+
+def weigh_entailment(claims: Sequence[Examined], classify: Classify, weights: Weights) -> None:
+    """Add the model's opinion to what is known of each claim."""
+    checkable = [each for each in claims if each.can_be_weighed]
+    for examined, answer in zip(checkable, answers(checkable, classify), strict=True):
+        own = _TWO_CLASS_WEIGHTS if len(answer) == 2 else weights
+        examined.log_odds = own.log_odds(features(examined, answer))
+        if (contradicted := _contradiction(answer)) >= 0.5:
             text = f"the entailment model finds that the evidence contradicts this ({contradicted:.2f})"
-            examined.doubts.append(Doubt(0.5 * float(contradicted), Reason("nli", text)))
-        elif entailed < 0.5:
-            text = f"the entailment model finds that the evidence does not imply this ({1 - entailed:.2f})"
+            examined.doubts.append(Doubt(0.5 * contradicted, Reason("nli", text)))
+        elif answer[0] < 0.5:
+            text = f"the entailment model finds that the evidence does not imply this ({1 - answer[0]:.2f})"
             examined.doubts.append(Doubt(0.0, Reason("nli", text)))
+        examined.weighed = frozenset(_open_to_the_model(examined))
+
+
+def _open_to_the_model(examined: Examined) -> list[Doubt]:
+    """The doubts that a model may outweigh. It sees no citation, and overlooks a changed digit, sign or unit."""
+    return [
+        each for each in examined.doubts if each.reason.kind != "citation" and each.strength < _SURE_STRENGTH
+    ]
+
+
+def _contradiction(answer: Answer) -> float:
+    return float(answer[2]) if len(answer) > 2 else 0.0
+
+
+def _log_odds(probability: float) -> float:
+    bounded = min(max(float(probability), _MIN_PROBABILITY), 1 - _MIN_PROBABILITY)
+    return math.log(bounded / (1 - bounded))

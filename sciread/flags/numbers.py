@@ -172,7 +172,7 @@ class NumberCheck:
         if not twins or not differences[0] or not mention.closeness(twins[0]):
             return None
         for twin, differs in zip(twins, differences, strict=True):
-            if not differs and mention.closeness(twin) >= mention.closeness(twins[0]) - 1:
+            if not differs and mention.closeness(twin) >= max(1, mention.closeness(twins[0]) - 1):
                 return None
         theirs = twins[0].quantity
         given = one_line(twins[0].sentence[theirs.start : theirs.end])

@@ -15,24 +15,34 @@ _MIN_RISK_TO_EXPLAIN = 0.25
 _MAX_REASONS = 12
 
 
-def make_flag(examined: Examined, output: str = "", claim: int = 1, signature: str = "") -> Flag:
-    """A claim's flag: its risk, its reasons, strongest first, and its evidence.
+def risk_of(examined: Examined) -> float:
+    """The risk from a claim's log odds and from the doubts that those do not count yet.
 
     Each doubt is taken as a separate chance that the claim is wrong. Several of one kind often have one
     cause, so each further one counts half as much as the last.
     """
+    chance_sound, discounts = 1 - _base_risk(examined), dict[str, float]()
+    for doubt in sorted(examined.doubts, key=lambda doubt: -doubt.strength):
+        if doubt not in examined.weighed:
+            kind = doubt.reason.kind
+            discounts[kind] = discounts.get(kind, 2) / 2
+            chance_sound *= 1 - doubt.strength * discounts[kind]
+    return round(1 - chance_sound, 6)
+
+
+def _base_risk(examined: Examined) -> float:
+    return 0.0 if examined.log_odds is None else 1 / (1 + math.exp(-examined.log_odds))
+
+
+def make_flag(examined: Examined, output: str = "", claim: int = 1, signature: str = "") -> Flag:
+    """A claim's flag: its risk, its reasons, strongest first, and its evidence."""
     doubts = sorted(examined.doubts, key=lambda doubt: (-doubt.strength, doubt.reason.start))
     reasons = [doubt.reason for doubt in doubts]
     evidence = tuple(examined.evidence)
     decided = any(doubt.strength >= FLAG_THRESHOLD for doubt in doubts)
     if examined.log_odds is None and not decided:
         return Flag(output, claim, None, False, tuple(reasons[-_MAX_REASONS:]), evidence, signature)
-    base_risk = 0.0 if examined.log_odds is None else 1 / (1 + math.exp(-examined.log_odds))
-    chance_sound, discounts = 1 - base_risk, dict[str, float]()
-    for strength, reason in doubts:
-        discounts[reason.kind] = discounts.get(reason.kind, 2) / 2
-        chance_sound *= 1 - strength * discounts[reason.kind]
-    risk = round(1 - chance_sound, 6)
+    base_risk, risk = _base_risk(examined), risk_of(examined)
     # A reason that flags the claim by itself comes first, and beside one a few missing words are noise.
     place = sum(doubt.strength >= min(base_risk, FLAG_THRESHOLD) for doubt in doubts)
     if examined.wording_reason and base_risk >= (FLAG_THRESHOLD if decided else _MIN_RISK_TO_EXPLAIN):

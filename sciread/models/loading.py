@@ -1,4 +1,4 @@
-"""Finding and loading a model by hub name or folder, in float32, on the best device there is."""
+"""Finding and loading a model by hub name or folder, in float32 and on the best device there is."""
 
 import gc
 import hashlib

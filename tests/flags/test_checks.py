@@ -115,12 +115,17 @@ def test_a_word_is_named_once():
         ("(An et al., 2021)", "An et al., 2021 is not among the related papers"),
         ("(Lee et al., 2017)", "Lee et al., 2017 is not among the related papers; they have Lee et al., 2020"),
         ("[1, 7]", "[7] is not among the related papers; the list has 2 papers"),
-        ("(Park, 2018)", "the abstract of Park, 2018 shares no word with the claim"),
+        ("(Park, 2018)", "this is in the abstract of Lee et al., 2020, not in that of Park, 2018"),
     ],
 )  # fmt: skip
 def test_citations(cited, reason):
     found = flag(f"Sparse gates send each token to few experts {cited}.", related=RELATED)
     assert [each.text for each in found.reasons if each.kind == "citation"] == ([reason] if reason else [])
+
+
+def test_a_cited_abstract_about_something_else_is_named():
+    found = flag("Pruned models transfer to unseen languages (Park, 2018).", related=RELATED)
+    assert found.reasons[0].text == "the abstract of Park, 2018 shares no word with the claim"
 
 
 def test_a_citation_cannot_be_checked_without_related_papers():
@@ -163,8 +168,9 @@ def test_scores_leave_out_unchecked_claims_and_say_so():
     assert (mean.note, mean.share_read) == ("could not check 1 of 3 claims", pytest.approx(2 / 3))
 
 
-def test_there_are_three_passages_even_where_no_word_is_shared():
-    assert len(flag("Dolphins sleep.").evidence) == 3
+def test_there_are_three_passages_or_none_where_nothing_matches():
+    assert len(flag("Recall is high.").evidence) == 3
+    assert flag("Dolphins sleep.").evidence == ()
 
 
 def test_a_superscript_is_no_number_of_the_source():

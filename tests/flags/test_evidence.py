@@ -51,7 +51,36 @@ def test_a_citation_leads_to_that_abstract():
     ]
     for cited in ("(Lee, 2020)", "[2]"):
         found = ranked(f"Routers are trained once {cited}.", parts, related)
-        assert [each.field for each in found[:2]] == ["related[1].abstract", "abstract"]
+        assert [each.field for each in found] == ["abstract", "related[1].abstract"]
+        assert ranked(f"A gate works {cited}.", parts, related)[0].field == "related[1].abstract"
+
+
+def test_citations_push_out_no_supporting_sentence_and_bring_no_bare_title():
+    related = [Work(f"Notes on routers, part {n}") for n in range(4)]
+    titles = [SourcePart(f"related[{n}].title", work.title) for n, work in enumerate(related)]
+    parts = [SourcePart("title", "Sparse routers"), SourcePart("abstract", SOURCE), *titles]
+    found = ranked("Routers are trained just once, early on [1, 2, 3, 4].", parts, related)
+    assert [each.text for each in found] == ["Routers are trained once."]
+    assert ranked("Routers made of copper rust in salt water.", parts[:1] + titles, related) == []
+
+
+def test_a_finding_leads_to_the_result_and_not_to_the_methods():
+    paper = (
+        "We compare kelp mulch with straw mulch in young apple orchards. "
+        "Orchards were given kelp mulch or straw mulch, and soil moisture was recorded. "
+        "Trees were pruned in March. Rain was scarce. "
+        "Soil moisture was 31.2% against 24.5% (p = 0.01)."
+    )
+    claim = "Soil moisture was significantly higher with kelp mulch than with straw mulch."
+    assert "p = 0.01" in ranked(claim, [SourcePart("source", paper)])[0].text
+
+
+def test_an_acronym_is_found_by_its_words():
+    paper = (
+        "We track total soluble solids (TSS). Trees were pruned. Rain was scarce. By autumn, TSS had doubled."
+    )
+    found = ranked("Total soluble solids doubled.", [SourcePart("source", paper)])
+    assert found[0].text == "By autumn, TSS had doubled."
 
 
 def ranked_claim(text, number, parts=None, related=()):
@@ -87,7 +116,8 @@ def test_every_form_of_citation_leads_to_that_abstract(text, number):
         SourcePart("abstract", SOURCE),
         *(SourcePart(f"related[{n}].abstract", f"Hinge {n} works.") for n in (0, 1)),
     ]
-    assert ranked_claim(text, number, parts, related)[0].field == "related[1].abstract"
+    found = [each.field for each in ranked_claim(text, number, parts, related)]
+    assert [field for field in found if field != "abstract"] == ["related[1].abstract"]
 
 
 def test_text_without_punctuation_is_ranked_in_pieces():

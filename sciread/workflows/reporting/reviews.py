@@ -46,15 +46,14 @@ def _read_flags(store: Store, keys: Sequence[str]) -> dict[Unit, Flag]:
     }
 
 
-def _find_evidence(store: Store, claims: Sequence[Unit]) -> dict[Unit, Passage]:
-    found: dict[Unit, Passage] = {}
+def _find_evidence(store: Store, claims: Sequence[Unit]) -> dict[Unit, Passage | None]:
+    found: dict[Unit, Passage | None] = {}
     for key, own in groupby(sorted(claims), lambda claim: claim.output):
         if output := outputs.get(store, key):
             paper = papers.get(store, output.paper)
             index = SourceIndex(source_parts(paper, output), paper.related)
-            for claim in own:
-                if best := index.rank_claim(output, claim.claim, 1):
-                    found[claim] = best[0]
+            for claim in own if index.passages else ():
+                found[claim] = next(iter(index.rank_claim(output, claim.claim, 1)), None)
     return found
 
 

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 
 from sciread.flags import methods, nli
+from sciread.flags.checks import Examined
 from sciread.models import loading
 from sciread.store import cache as reply_cache
 from sciread.store import flags
@@ -22,7 +24,12 @@ def choose_model(store: Store, asked: str) -> str:
     return nli.MODELS["standard" if loading.device() == "cpu" else "thorough"]
 
 
-def classify(store: Store, model: str, pairs: Sequence[tuple[str, str]]) -> list[Sequence[float]]:
+def weigh(store: Store, model: str, claims: Sequence[Examined]) -> None:
+    """Add a model's opinion to what is known of each claim."""
+    nli.weigh_entailment(claims, partial(_classify, store, model), nli.weights_of(model))
+
+
+def _classify(store: Store, model: str, pairs: Sequence[tuple[str, str]]) -> list[nli.Answer]:
     """A model's probabilities for each pair. It is asked only for those that the study does not have yet."""
     from sciread.models.fact_checkers import fact_checker
 

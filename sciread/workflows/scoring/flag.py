@@ -11,8 +11,8 @@ from typing import NoReturn
 
 from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
-from sciread.flags import judge, methods, nli, risk
-from sciread.flags.checks import Examined, OutputClaims, examine_all
+from sciread.flags import judge, methods, risk
+from sciread.flags.checks import Examined, Examiner, OutputClaims
 from sciread.models import loading
 from sciread.platform import processes
 from sciread.progress import Notify, Progress, no_progress
@@ -38,6 +38,7 @@ _BATCH_SECONDS = 2.0
 _MODEL_BATCH_SECONDS = 5.0
 _MAX_CLAIMS_TO_ORDER = 10_000
 """How many claims are held in memory, with their sources, to be put in order of risk."""
+_MAX_SOURCES_INDEXED = 200
 _MIN_CLAIMS_TO_WAIT_FOR = 100
 
 
@@ -109,12 +110,12 @@ def flag_study(
 def _chosen_methods(options: FlagOptions) -> set[str]:
     """The methods to run, refusing options that do not fit them.
 
-    The checks always run. With `nli`, naming an embedding model is enough to use it.
+    The checks always run. `nli` reads the evidence that embeddings rank.
     """
     using = {"checks", *(name.lower() for name in options.using)}
     if unknown := sorted(using - set(methods.METHODS)):
         raise SciReadError(f"--using {unknown[0]}: choose among {', '.join(methods.METHODS)}.")
-    if "nli" in using and options.embedding_model:
+    if "nli" in using:
         using.add("embeddings")
     for given, option, method in (
         (options.nli_model, "--nli-model", "nli"),
@@ -123,17 +124,21 @@ def _chosen_methods(options: FlagOptions) -> set[str]:
     ):
         if given and method not in using:
             raise SciReadError(f"{option} has no effect without --using {method}.")
-    if using & {"embeddings", "nli"}:
+    if "embeddings" in using:
         loading.require(f"--using {'nli' if 'nli' in using else 'embeddings'}")
     return using
 
 
-def _examine(embedding_model: str, texts: list[OutputClaims]) -> list[list[Examined]]:
+def _examiner(embedding_model: str, sources: int | None = None) -> Examiner:
     if not embedding_model:
-        return examine_all(texts)
+        return Examiner(None, sources)
     from sciread.models.embedder import embedder
 
-    return examine_all(texts, embedder(embedding_model).embed)
+    return Examiner(embedder(embedding_model).embed, sources)
+
+
+def _examine(embedding_model: str, texts: list[OutputClaims]) -> list[list[Examined]]:
+    return list(map(_examiner(embedding_model).examine, texts))
 
 
 def _raise_worker_lost(texts: list[OutputClaims], exit_code: int | None) -> NoReturn:
@@ -185,17 +190,19 @@ class _FlagRun:
         if "nli" in using:
             self._nli_model = entailment.choose_model(store, options.nli_model)
             models["nli"] = loading.identity(self._nli_model)
-        self._classify = partial(entailment.classify, store, self._nli_model)
+        self._weigh = partial(entailment.weigh, store, self._nli_model)
+        self._is_by_risk = bool(self._nli_model) and chat is None
+        """The checks put the claims in order, and the models then take them one by one."""
         self._signature = methods.make_signature(models)
 
     def flag_all(self, workers: int, on_progress: Callable[[int], None] = lambda done: None) -> None:
         """Flag the outputs in paper order, in batches that lose little to a Ctrl-C.
 
-        The checks are so much quicker than the entailment model that for it alone a batch is most of a study.
+        Where claims go by risk, a batch is most of a study, and it is saved a few claims at a time.
         """
         self._on_progress = on_progress
         least = self._options.chat.concurrency * 4 if self._chat else _MIN_BATCH_CLAIMS
-        if self._nli_model and not (self._chat or self._embedding_model):
+        if self._is_by_risk:
             least = _MAX_CLAIMS_TO_ORDER
         pace = _Pace(least, _MODEL_BATCH_SECONDS if self._nli_model else _BATCH_SECONDS)
         batch: list[Checked] = []
@@ -231,7 +238,7 @@ class _FlagRun:
                 waiting.append(jobs)
                 yield [job.text for job in jobs]
 
-        work = partial(_examine, self._embedding_model)
+        work = partial(_examine, "" if self._is_by_risk else self._embedding_model)
         results = (
             processes.map_in_workers(work, chunks(), workers, _raise_worker_lost)
             if workers > 1
@@ -269,11 +276,11 @@ class _FlagRun:
 
     def _finish_batch(self, batch: list[Checked]) -> None:
         """Add the models' opinions to a batch, and store it."""
-        if self._nli_model and self._chat is None:
+        if self._is_by_risk:
             self._weigh_riskiest_first(batch)
             return
         if self._nli_model and not self._dry_run:
-            nli.weigh_entailment([examined for _, claims in batch for examined in claims], self._classify)
+            self._weigh([examined for _, claims in batch for examined in claims])
         unfinished = self._ask_judge(self._chat, batch) if self._chat else set()
         if batch and not self._dry_run:
             self._save(batch, unfinished=unfinished)
@@ -284,28 +291,35 @@ class _FlagRun:
 
         An output's risk scores change only when all of its claims are done.
         """
-        queue = [
-            (place, number, examined)
+        by_risk = sorted(
+            (-risk.risk_of(examined), place, number)
             for place, (_, claims) in enumerate(batch)
             for number, examined in enumerate(claims, 1)
             if examined.can_be_weighed
-        ]
-        queue.sort(key=lambda each: -(risk.make_flag(each[2]).risk or 0))
-        totals = Counter(place for place, _, _ in queue)
-        waiting, pace = totals.copy(), _Pace(_MIN_BATCH_CLAIMS, _MODEL_BATCH_SECONDS)
-        if len(queue) >= _MIN_CLAIMS_TO_WAIT_FOR:
-            self._notify("The model takes the riskiest claims first. `sciread review` can start meanwhile.")
+        )
+        queue = [(place, number) for _, place, number in by_risk]
+        totals = Counter(place for place, _ in queue)
         if idle := [checked for place, checked in enumerate(batch) if place not in totals]:
             self._save(idle)
             self._advance(len(idle))
+        if not queue:
+            return
+        if len(queue) >= _MIN_CLAIMS_TO_WAIT_FOR:
+            self._notify("The model takes the riskiest claims first. `sciread review` can start meanwhile.")
+        examiner = _examiner(self._embedding_model, _MAX_SOURCES_INDEXED)
+        waiting, pace = totals.copy(), _Pace(_MIN_BATCH_CLAIMS, _MODEL_BATCH_SECONDS)
         while queue:
             some, queue = queue[: pace.size], queue[pace.size :]
-            nli.weigh_entailment([examined for _, _, examined in some], self._classify)
-            waiting.subtract(place for place, _, _ in some)
-            finished = dict.fromkeys(place for place, _, _ in some if not waiting[place])
-            begun = [(batch[place].job, number, each) for place, number, each in some if waiting[place]]
+            for place, number in some:
+                job, claims = batch[place]
+                (claims[number - 1],) = examiner.examine(job.text, [number])
+                waiting[place] -= 1
+            done = [(place, number, batch[place].claims[number - 1]) for place, number in some]
+            self._weigh([examined for _, _, examined in done])
+            finished = dict.fromkeys(place for place, _ in some if not waiting[place])
+            begun = [(batch[place].job, number, each) for place, number, each in done if waiting[place]]
             self._save([batch[place] for place in finished], begun)
-            self._advance(sum(1 / totals[place] for place, _, _ in some))
+            self._advance(sum(1 / totals[place] for place, _ in some))
             pace.record(len(some))
 
     def _save(
@@ -321,7 +335,8 @@ class _FlagRun:
             outdated = [
                 each for each in scores.measures(store) if each[0] in RISK_METRICS and each[1] != signature
             ]
-            now = flags.signatures(store, {each[0].output for each in (*finished, *begun)})
+            jobs = [*(each.job for each in finished), *(job for job, _, _ in begun)]
+            now = flags.signatures(store, {job.output for job in jobs})
 
             def is_superseded(job: Job) -> bool:
                 """Whether another run has stored a model's flags since this one read the output."""

@@ -68,8 +68,8 @@ class ReviewData:
 
     flags: Callable[[Sequence[str]], Mapping[Unit, Flag]] = lambda keys: {}
     """The flags of some outputs."""
-    evidence: Callable[[Sequence[Unit]], Mapping[Unit, Passage]] = lambda claims: {}
-    """The best passage for each of some claims, found now. It is slow, so ask for few."""
+    evidence: Callable[[Sequence[Unit]], Mapping[Unit, Passage | None]] = lambda claims: {}
+    """The best passage for each claim that has a source, or None if none matches. It is slow, so ask for few."""
     read_passages: Callable[[Mapping[Unit, Passage]], Mapping[Unit, Rendered]] = lambda passages: {}
     """Some claims' passages as a reader of their sources sees them. Ask for few."""
     samples: Sequence[AnsweredSample] = ()

@@ -23,15 +23,19 @@ def votes_text(annotators: Sequence[str], labels: Sequence[str]) -> str:
 
 def closest_passages(
     review: ReviewData, claims: Sequence[Unit], flags: Mapping[Unit, Flag], max_searched: int
-) -> dict[Unit, Passage]:
+) -> dict[Unit, Passage | None]:
     """Each claim's passage as its flag has it. Where none has, it is searched for the first `max_searched`."""
     stored = {unit: flags[unit].evidence[0] for unit in claims if unit in flags and flags[unit].evidence}
-    return stored | dict(review.evidence([unit for unit in claims[:max_searched] if unit not in stored]))
+    return {**stored, **review.evidence([unit for unit in claims[:max_searched] if unit not in stored])}
 
 
-def passage_cells(review: ReviewData, passages: Mapping[Unit, Passage]) -> dict[Unit, Cell]:
-    """A cell for each claim's passage."""
-    return {unit: excerpt(shown, PASSAGE_CHARS) for unit, shown in review.read_passages(passages).items()}
+def passage_cells(review: ReviewData, passages: Mapping[Unit, Passage | None]) -> dict[Unit, Cell]:
+    """A cell for each claim's passage, or one that says that it has none."""
+    shown = review.read_passages({unit: passage for unit, passage in passages.items() if passage})
+    return {
+        unit: excerpt(shown[unit], PASSAGE_CHARS) if unit in shown else Cell("No passage matches.")
+        for unit in passages
+    }
 
 
 def source_cells(review: ReviewData, units: Sequence[Unit]) -> dict[Unit, Cell]:

@@ -52,6 +52,8 @@ class _FaultyClaim(NamedTuple):
     decision: Decision
     flag: Flag | None
     passage: Passage | None
+    has_source: bool
+    """Whether a passage was looked for in a source. If it then has none, none matches."""
     remarks: Sequence[Label]
 
     @property
@@ -176,7 +178,7 @@ def _columns_and_rows(
     answers: Answers, claims: Sequence[_FaultyClaim], of_entries: bool
 ) -> tuple[list[str], list[list[Cell]]]:
     """The table of some claims, without the columns that would be empty."""
-    evidence = {each.unit: each.passage for each in claims if each.passage and not of_entries}
+    evidence = {each.unit: each.passage for each in claims if each.has_source and not of_entries}
     passages = passage_cells(answers.data.review, evidence)
     lines = [claim.as_cells(answers.name, passages.get(claim.unit, Cell("")), of_entries) for claim in claims]
     columns = [name for name in lines[0] if any(line[name].text for line in lines)]
@@ -197,7 +199,13 @@ def _read_claims(
             remarks.setdefault(label.unit, []).append(label)
     return [
         _FaultyClaim(
-            unit, outputs[unit.output], decision, flags.get(unit), evidence.get(unit), remarks.get(unit, [])
+            unit,
+            outputs[unit.output],
+            decision,
+            flags.get(unit),
+            evidence.get(unit),
+            unit in evidence,
+            remarks.get(unit, []),
         )
         for unit, decision in decisions.items()
         if unit.output in outputs

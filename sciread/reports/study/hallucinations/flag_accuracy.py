@@ -31,6 +31,10 @@ _CAVEATS: dict[_Basis, str] = {
     "all labels": "No label is known to be blind. Annotators who saw the flags may have followed them.",
     "the sample": "The sample's answers are weighted back to all claims. Reviewers may have seen the flags.",
 }
+_MIXED_CAVEAT = (
+    "The claims were flagged in more than one way, and a model takes the riskiest first, so this table is "
+    "not of a random part of them. Run `sciread flag` to its end with one --using."
+)
 
 
 class _JudgedClaim(NamedTuple):
@@ -51,7 +55,9 @@ def add_flag_accuracy(content: SectionContent, analysis: Analysis, answers: Answ
         if each.unit in flags and flags[each.unit].risk is not None
     ]
     content.lists["flagger"] = []
-    for number, signature in enumerate(sorted({flag.signature for _, flag in checked}), 1):
+    signatures = sorted({flag.signature for _, flag in checked})
+    caveat = join_sentences(_CAVEATS[basis], _MIXED_CAVEAT if len(signatures) > 1 else "")
+    for number, signature in enumerate(signatures, 1):
         own = [(claim, flag) for claim, flag in checked if flag.signature == signature]
         rows = [each | {"basis": basis, "signature": signature} for each in _rows(analysis, own)]
         content.lists["flagger"] += rows
@@ -62,12 +68,12 @@ def add_flag_accuracy(content: SectionContent, analysis: Analysis, answers: Answ
                 for each in select(rows, fault=fault)
             ]
             body.append([Cell(fault), count_cell(len(own)), *cells])
-        text = join_sentences(_CAVEATS[basis], f"Flags: {signature}.", INTERVALS_NOTE, undefined_note(rows))
+        text = join_sentences(caveat, f"Flags: {signature}.", INTERVALS_NOTE, undefined_note(rows))
         columns = ["Faulty means", "n", *_STATISTICS.values()]
         content.blocks.append(Table(f"flagger-{number}", f"The flags against {basis}", columns, body, text))
         by_statistic = {each["statistic"]: each for each in select(rows, fault="Unsupported or Partial")}
         precision, recall = by_statistic["precision"], by_statistic["recall"]
-        if precision["value"] is not None and recall["value"] is not None:
+        if len(signatures) == 1 and precision["value"] is not None and recall["value"] is not None:
             content.add_finding(
                 f"The flags caught {format_share(recall)} of the claims that were judged Unsupported or Partial"
                 f" in {basis}, and {format_share(precision)} of the flags were right."
