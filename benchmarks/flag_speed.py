@@ -1,23 +1,38 @@
-"""What the checks cost beside plain BM25 ranking of the same claims, and `nli` beside a transformers loop.
+"""What the checks cost beside plain BM25 ranking of the same claims, and `sciread flag` beside an earlier commit.
 
-Each side starts from the source's text. Times are CPU time, the best of several interleaved runs.
+Each side starts from the source's text. Times are CPU time, the best of three interleaved runs, or of
+one for `nli`.
 
     python -m benchmarks.flag_speed [--models]
 """
 
 import argparse
-import resource
+import json
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
 import bm25s
 
-from benchmarks.flag_data import DATA, claims_of, full_papers, summeval, wice
+from benchmarks.flag_data import (
+    DATA,
+    PAPER_SETS,
+    Document,
+    claims_of,
+    full_papers,
+    labelled_claims,
+    summeval,
+    wice,
+)
 from benchmarks.plain_bm25 import PlainBM25, sentences
-from sciread.flags import nli
 from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.risk import make_flag
 from sciread.text.sources import SourcePart
+
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def checks(source: str, claims: list[str]) -> None:
@@ -73,53 +88,64 @@ def measure_checks(data: Path) -> None:
         print(f"{size:24,} words{1000 * seconds:8.0f}{1e6 * seconds / size:8.2f}")
 
 
-def measure_nli(data: Path, count: int) -> None:
-    import torch
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+def run(checkout: Path, folder: Path, *arguments) -> tuple[float, float]:
+    """The processor seconds and the peak gigabytes of a command of the sciread in a checkout."""
+    with tempfile.TemporaryFile("w+") as log:
+        child = subprocess.Popen(
+            [sys.executable, "-m", "sciread", *arguments],
+            cwd=folder,
+            stdout=log,
+            stderr=log,
+            env={**os.environ, "PYTHONPATH": str(checkout)},
+        )
+        _, status, usage = os.wait4(child.pid, 0)
+        log.seek(0)
+        assert not status, log.read()
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
 
-    from sciread.models.embedder import embedder
-    from sciread.models.nli import classifier
 
-    texts = [OutputClaims([each.text], tuple(each.parts)) for each in wice(data)[:count]]
-    examined = [each for (each,) in examine_all(texts, embedder().embed)]
-    pairs = [(premise, each.statement) for each in examined for premise in nli.premises(each)][:count]
-    ours = classifier(nli.DEFAULT_MODEL)
-    ours.classify(pairs[:1])
-    start = time.process_time()
-    ours.classify(pairs)
-    seconds = time.process_time() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    tokenizer = AutoTokenizer.from_pretrained(nli.DEFAULT_MODEL)
-    model = AutoModelForSequenceClassification.from_pretrained(nli.DEFAULT_MODEL, dtype=torch.float32).eval()
-
-    def loop(some) -> None:
-        for first in range(0, len(some), 8):
-            batch = tokenizer(
-                some[first : first + 8], padding=True, truncation=True, max_length=512, return_tensors="pt"
-            )
-            with torch.inference_mode():
-                model(**batch).logits.softmax(-1)
-
-    loop(pairs[:1])
-    start = time.process_time()
-    loop(pairs)
-    baseline = time.process_time() - start
+def measure_command(title: str, documents: list[Document], using: str, baseline: Path, rounds: int) -> None:
+    """`sciread flag` from start to end, here and in another checkout, each on a study that it made itself."""
+    measured = {ROOT: [], baseline: []}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        lines = [
+            {"source": each.source, "output": [claim.text for claim in each.claims]} for each in documents
+        ]
+        (folder / "claims.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+        for _ in range(rounds):
+            for number, (checkout, own) in enumerate(measured.items()):
+                study = f"{number}-{len(own)}.db"
+                run(checkout, folder, "import", "outputs", study, "claims.jsonl")
+                own.append(run(checkout, folder, "flag", study, "--using", using, "--workers", "1"))
+    (ours, memory), (theirs, their_memory) = map(min, measured.values())
+    claims = sum(len(each.claims) for each in documents)
     print(
-        f"\nnli: {len(pairs) / seconds:.2f} pairs a CPU second; a transformers loop in batches of 8: "
-        f"{len(pairs) / baseline:.2f}; ratio {baseline / seconds:.1f} (target: 1)\n"
-        f"peak memory with both models: {peak:.2f} GB (target: under 3)"
+        f"{title:34}{claims:7}{ours:8.1f}{theirs:10.1f}{ours / theirs:7.2f}{memory:7.1f}{their_memory:10.1f}"
     )
+
+
+def measure_beside(commit: str, data: Path, most_for_nli: int) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, stdout=subprocess.PIPE)
+        subprocess.run(["tar", "-x", "-C", name], input=archive.stdout, check=True)
+        print(f"\n{'sciread flag':34}{'claims':>7}{'s':>8}{commit:>10}{'ratio':>7}{'GB':>7}{commit:>10}")
+        for key, title in PAPER_SETS.items():
+            measure_command(f"checks: {title}", labelled_claims(key, data), "checks", Path(name), 3)
+        if most_for_nli:
+            sample = [each for key in PAPER_SETS for each in labelled_claims(key, data, most_for_nli)]
+            measure_command("nli: a sample of the three", sample, "nli", Path(name), 1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=DATA)
+    parser.add_argument("--baseline", default="d83eb42", metavar="COMMIT")
     parser.add_argument("--models", action="store_true", help="also measure nli")
-    parser.add_argument("--pairs", type=int, default=24)
+    parser.add_argument("--most", type=int, default=30, help="for nli: sound claims a set, and faulty ones")
     options = parser.parse_args()
     measure_checks(options.data)
-    if options.models:
-        measure_nli(options.data, options.pairs)
+    measure_beside(options.baseline, options.data, options.most * options.models)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,14 @@
 """Fit the weights of `sciread.flags.nli.WEIGHTS`, and try them on a set that they were not fitted on.
 
 A logistic regression gives the three slopes. Each set counts the same, as do its sound and its faulty claims,
-and has an intercept of its own. The bias is then the one at which the sets flag a sixth of their sound claims
-on average.
+and has an intercept of its own. The bias is then the highest at which no set has over a quarter of its sound claims
+flagged.
 
 python -m benchmarks.flag_weights --cache FILE [--nli-model thorough --most 100]
 """
 
 import argparse
 from pathlib import Path
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.risk import FLAG_THRESHOLD, risk_of
 from sciread.models.embedder import MINILM
 
-SOUND_FLAGGED = 1 / 6
+MOST_SOUND_FLAGGED = 0.25
 
 
 class Rows(NamedTuple):
@@ -67,7 +66,7 @@ def fit(sets: list[Rows]) -> nli.Weights:
     slopes = [round(float(each), 2) for each in model.coef_[0][:3]]
 
     def excess(bias: float) -> float:
-        return fmean(each.flagged(nli.Weights(*slopes, bias), False) for each in sets) - SOUND_FLAGGED
+        return max(each.flagged(nli.Weights(*slopes, bias), False) for each in sets) - MOST_SOUND_FLAGGED
 
     return nli.Weights(*slopes, round(brentq(excess, -20, 20), 2))
 

@@ -35,8 +35,8 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = {
-    MODELS["standard"]: Weights(0.5, 0.25, 0.07, -0.4),
-    MODELS["thorough"]: Weights(0.5, 0.25, 0.07, -0.4),
+    MODELS["standard"]: Weights(0.6, 0.24, 0.08, -0.26),
+    MODELS["thorough"]: Weights(0.51, 0.23, 0.05, -0.64),
 }
 """As `python -m benchmarks.flag_weights` fits them."""
 _TWO_CLASS_WEIGHTS = Weights(0.3, 0.7, 0.0, 0.0)
@@ -44,6 +44,8 @@ _TWO_CLASS_WEIGHTS = Weights(0.3, 0.7, 0.0, 0.0)
 _MAX_PREMISE_CHARS = 1500
 """With the claim, this is about the 512 tokens that such models read."""
 _MIN_PROBABILITY = 0.001
+_MIN_CHECKS_LOG_ODDS = -2.0
+"""However like the source a claim's words are, they do not outweigh a contradiction: a reversal has them too."""
 _SURE_STRENGTH = 0.8
 _COPIED = (1.0, 0.0, 0.0)
 
@@ -80,7 +82,11 @@ def answers(claims: Sequence[Examined], classify: Classify) -> list[Answer]:
 def features(examined: Examined, answer: Answer) -> tuple[float, float, float]:
     """As log odds: the checks' risk, and the model's chances of no entailment and of a contradiction."""
     risk = risk_of(replace(examined, doubts=_open_to_the_model(examined)))
-    return _log_odds(risk), -_log_odds(answer[0]), _log_odds(_contradiction(answer))
+    return (
+        max(_log_odds(risk), _MIN_CHECKS_LOG_ODDS),
+        -_log_odds(answer[0]),
+        _log_odds(_contradiction(answer)),
+    )
 
 
 def weigh_entailment(claims: Sequence[Examined], classify: Classify, weights: Weights) -> None:
