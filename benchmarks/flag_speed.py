@@ -1,14 +1,16 @@
 """What the checks cost beside plain BM25 ranking of the same claims, and `sciread flag` beside an earlier commit.
 
-Each side starts from the source's text. Times are CPU time, the best of three interleaved runs, or of
+Each side starts from the source's text. Times are CPU time, the best of several interleaved runs, or of
 one for `nli`.
 
     python -m benchmarks.flag_speed [--models]
 """
 
 import argparse
+import compileall
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,14 +22,15 @@ import bm25s
 from benchmarks.flag_data import (
     DATA,
     PAPER_SETS,
-    Document,
     claims_of,
     full_papers,
     labelled_claims,
+    rows,
     summeval,
     wice,
 )
 from benchmarks.plain_bm25 import PlainBM25, sentences
+from benchmarks.screen import compile_package
 from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.risk import make_flag
 from sciread.text.sources import SourcePart
@@ -104,37 +107,49 @@ def run(checkout: Path, folder: Path, *arguments) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
 
 
-def measure_command(title: str, documents: list[Document], using: str, baseline: Path, rounds: int) -> None:
+def measure_command(title: str, files: Path, using: str, baseline: Path, rounds: int) -> None:
     """`sciread flag` from start to end, here and in another checkout, each on a study that it made itself."""
     measured = {ROOT: [], baseline: []}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        lines = [
-            {"source": each.source, "output": [claim.text for claim in each.claims]} for each in documents
-        ]
-        (folder / "claims.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
-        for _ in range(rounds):
+        for number, checkout in enumerate(measured):
+            for kind in ("papers", "outputs"):
+                run(checkout, folder, "import", kind, f"{number}.db", files / f"{kind}.jsonl")
+        for turn in range(rounds):
             for number, (checkout, own) in enumerate(measured.items()):
-                study = f"{number}-{len(own)}.db"
-                run(checkout, folder, "import", "outputs", study, "claims.jsonl")
+                study = shutil.copy(folder / f"{number}.db", folder / f"{number}-{turn}.db")
                 own.append(run(checkout, folder, "flag", study, "--using", using, "--workers", "1"))
     (ours, memory), (theirs, their_memory) = map(min, measured.values())
-    claims = sum(len(each.claims) for each in documents)
+    claims = sum(len(row["output"]) for row in rows(files / "outputs.jsonl"))
     print(
-        f"{title:34}{claims:7}{ours:8.1f}{theirs:10.1f}{ours / theirs:7.2f}{memory:7.1f}{their_memory:10.1f}"
+        f"{title:34}{claims:7}{ours:8.2f}{theirs:10.2f}{ours / theirs:7.2f}{memory:7.1f}{their_memory:10.1f}"
     )
 
 
+def write_sample(folder: Path, data: Path, most: int) -> None:
+    documents = list(enumerate(each for key in PAPER_SETS for each in labelled_claims(key, data, most)))
+    files = {
+        "papers": [{"id": f"p{n}", "source": each.source} for n, each in documents],
+        "outputs": [
+            {"paper": f"p{n}", "output": [claim.text for claim in each.claims]} for n, each in documents
+        ],
+    }
+    for kind, lines in files.items():
+        (folder / f"{kind}.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
 def measure_beside(commit: str, data: Path, most_for_nli: int) -> None:
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as baseline, tempfile.TemporaryDirectory() as sample:
         archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, stdout=subprocess.PIPE)
-        subprocess.run(["tar", "-x", "-C", name], input=archive.stdout, check=True)
+        subprocess.run(["tar", "-x", "-C", baseline], input=archive.stdout, check=True)
+        compileall.compile_dir(baseline, quiet=1)
+        compile_package()
         print(f"\n{'sciread flag':34}{'claims':>7}{'s':>8}{commit:>10}{'ratio':>7}{'GB':>7}{commit:>10}")
         for key, title in PAPER_SETS.items():
-            measure_command(f"checks: {title}", labelled_claims(key, data), "checks", Path(name), 3)
+            measure_command(f"checks: {title}", data / "claims" / key, "checks", Path(baseline), 7)
         if most_for_nli:
-            sample = [each for key in PAPER_SETS for each in labelled_claims(key, data, most_for_nli)]
-            measure_command("nli: a sample of the three", sample, "nli", Path(name), 1)
+            write_sample(Path(sample), data, most_for_nli)
+            measure_command("nli: a sample of the three", Path(sample), "nli", Path(baseline), 1)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from sciread.workflows.scoring.flag import FlagOutcome
 
 app = typer.Typer()
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""The index of a paper is thousands of lists and sets, which the collector would walk again and again."""
 
 
 @app.command()
@@ -59,6 +62,7 @@ def flag(
 
     Example: sciread flag study.db --using checks,nli
     """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from sciread.workflows.scoring.flag import FlagOptions, flag_study
 
     methods = options.names(",".join(using or ()))

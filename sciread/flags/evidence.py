@@ -7,6 +7,7 @@ import heapq
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 from sciread.flags.passages import IndexedPart, as_stored, index_part, is_title
@@ -56,11 +57,6 @@ def _idf(frequency: int, total: int) -> int:
     return math.ceil(_WEIGHT_SCALE * math.log(1 + (total - frequency + 0.5) / (frequency + 0.5)))
 
 
-@lru_cache(maxsize=4096)
-def _result_bonus(text: str) -> float:
-    return sum(bonus for bonus, has in zip(_RESULT_BONUSES, marks_of_result(text), strict=True) if has)
-
-
 class Query(NamedTuple):
     """What evidence is searched by."""
 
@@ -100,11 +96,12 @@ class SourceIndex:
             self.passages += indexed.passages
             self.words += indexed.words
             self.terms += indexed.terms
+        self._part_starts = {len(self.passages), *(start for start, _ in self._part_postings)}
         mean_terms = sum(map(len, self.terms)) / max(1, len(self.terms)) or 1
         self._length_factors = [
             1 / (1 + _LENGTH_PENALTY * (len(each) / mean_terms - 1)) for each in self.terms
         ]
-        self._neighbour_terms: dict[int, set[str]] = {}
+        self._result_bonuses: dict[int, float] = {}
         self._postings: dict[str, list[int]] = {}
         self._weights: dict[str, int] = {}
         self.weight_of_absent = _idf(0, len(self.passages))
@@ -145,10 +142,9 @@ class SourceIndex:
 
     def neighbours(self, position: int) -> list[int]:
         """The passages just before and after one, within its part."""
-        passages, field = self.passages, self.passages[position].field
-        return [
-            n for n in (position - 1, position + 1) if 0 <= n < len(passages) and passages[n].field == field
-        ]
+        if position not in self._part_starts and position + 1 not in self._part_starts:
+            return [position - 1, position + 1]
+        return [position + step for step in (-1, 1) if position + max(step, 0) not in self._part_starts]
 
     def rank(self, claim: str, limit: int = 5) -> list[Passage]:
         """The best evidence for a claim, best first. Empty if nothing matches."""
@@ -179,23 +175,28 @@ class SourceIndex:
         weights = {each: self.weight(each) for each in wanted if self.positions_of(each)}
         for each in weights.keys() & (query.outcome or ()):
             weights[each] *= _OUTCOME_FACTOR
-        scores = self._scores(weights)
+        totals = self._totals(weights)
+        scores = {position: total * self._length_factors[position] for position, total in totals.items()}
         cited = self._cited_passages(query.works, scores)
         factors = self._candidates(query, scores, cited)
         cosines: dict[int, float] = {}
+        bonus: dict[int, float] = {}
         if similarity is not None:
             best = sorted(factors, key=lambda at: -scores.get(at, 0) * factors[at])[:_MAX_CANDIDATES]
             best += self._paraphrase_candidates(best)
             cosines = dict(zip(best, similarity(best), strict=True))
             factors = {position: factors.get(position, 1.0) for position in best}
-        top = max((scores.get(at, 0) * factor for at, factor in factors.items()), default=0) or _WEIGHT_SCALE
-        bonus = {position: _SIMILARITY_WEIGHT * top * cosine for position, cosine in cosines.items()}
+            top = (
+                max((scores.get(at, 0) * factor for at, factor in factors.items()), default=0)
+                or _WEIGHT_SCALE
+            )
+            bonus = {position: _SIMILARITY_WEIGHT * top * cosine for position, cosine in cosines.items()}
         chosen: list[int] = []
         seen: set[str] = set()  # A full text often repeats its abstract.
         least_shared = 1 if len(wanted) <= _MAX_TERMS_FOR_ONE_TO_MATCH else 2
         least_for_title = min(_MIN_TERMS_FOR_TITLE, len(wanted) / 2)
         has_match = False
-        for position in self._best_first(factors, weights, bonus):
+        for position in self._best_first(factors, weights, totals, bonus):
             passage, shared = self.passages[position], self.terms[position].intersection(weights)
             if passage.text in seen or (len(shared) < least_for_title and is_title(passage)):
                 continue
@@ -209,13 +210,13 @@ class SourceIndex:
                 break
         return self._with_cited(chosen, cited, limit) if has_match else []
 
-    def _scores(self, weights: dict[str, int]) -> dict[int, float]:
-        """The score of each passage that has any of the terms."""
+    def _totals(self, weights: dict[str, int]) -> dict[int, int]:
+        """For each passage that has any of the terms, the sum of their weights."""
         totals: dict[int, int] = {}
         for each, weight in weights.items():
             for position in self.positions_of(each):
                 totals[position] = totals.get(position, 0) + weight
-        return {position: total * self._length_factors[position] for position, total in totals.items()}
+        return totals
 
     def _candidates(self, query: Query, scores: dict[int, float], cited: list[int]) -> dict[int, float]:
         """The passages that are worth a closer look, each with a factor for being cited or a result."""
@@ -227,11 +228,19 @@ class SourceIndex:
             passage = self.passages[position]
             factors[position] += _CITED_BONUS * (passage.field in cited_fields)
             if query.outcome is not None:
-                factors[position] += _result_bonus(passage.text)
+                factors[position] += self._result_bonus(position)
         return factors
+
+    def _result_bonus(self, position: int) -> float:
+        if position not in self._result_bonuses:
+            marks = marks_of_result(self.passages[position].text, self.words[position])
+            self._result_bonuses[position] = sum(compress(_RESULT_BONUSES, marks))
+        return self._result_bonuses[position]
 
     def _with_cited(self, chosen: list[int], cited: list[int], limit: int) -> list[int]:
         """Some passages and, in place of the last of them, one of each cited abstract that they lack."""
+        if not cited:
+            return chosen
         cited_fields = {self.passages[position].field for position in cited}
         shown: set[str] = set()
         needed = []
@@ -244,37 +253,38 @@ class SourceIndex:
         return [position for position in dict.fromkeys([*chosen, *cited]) if position in kept]
 
     def _best_first(
-        self, factors: dict[int, float], weights: dict[str, int], bonus: dict[int, float]
+        self,
+        factors: dict[int, float],
+        weights: dict[str, int],
+        totals: dict[int, int],
+        bonus: dict[int, float],
     ) -> Iterator[int]:
-        """Yield the candidates by falling score.
+        """Yield the candidates by falling score. `totals` has the weight of the terms of each passage.
 
-        The caller may lower weights between passages. Scores only fall, so few are computed again.
+        The caller may lower weights between passages. Scores only fall, and each starts from a bound that is
+        quick to compute, so few are computed in full.
         """
-        wanted, weight = set(weights), weights.__getitem__
-        shared = {}
-        for position in factors:
-            own = wanted & self.terms[position]
-            shared[position] = own, (wanted & self._terms_of_neighbours(position)) - own
+        wanted, weight, whole = set(weights), weights.__getitem__, sum(weights.values())
 
-        def cost(position: int) -> float:
-            own, nearby = shared[position]
-            score = self._length_factors[position] * sum(map(weight, own))
-            score += _NEIGHBOUR_WEIGHT * sum(map(weight, nearby))
-            return -score * factors[position] - bonus.get(position, 0)
+        def cost(position: int, own: int, nearby: int) -> tuple[float, int]:
+            score = self._length_factors[position] * own + _NEIGHBOUR_WEIGHT * nearby
+            return -score * factors[position] - bonus.get(position, 0), position
 
-        queue = sorted((cost(position), position) for position in factors)
+        total = totals.get
+        queue = sorted(
+            cost(at, own := total(at, 0), min(total(at - 1, 0) + total(at + 1, 0), whole - own))
+            for at in factors
+        )
         while queue:
             position = heapq.heappop(queue)[1]
-            if not queue or (entry := (cost(position), position)) < queue[0]:
+            held, nearby = wanted & self.terms[position], set[str]()
+            for other in self.neighbours(position):
+                nearby |= wanted & self.terms[other]
+            entry = cost(position, sum(map(weight, held)), sum(map(weight, nearby - held)))
+            if not queue or entry < queue[0]:
                 yield position
             else:
                 heapq.heappush(queue, entry)
-
-    def _terms_of_neighbours(self, position: int) -> set[str]:
-        if position not in self._neighbour_terms:
-            nearby = [self.terms[other] for other in self.neighbours(position)]
-            self._neighbour_terms[position] = set().union(*nearby)
-        return self._neighbour_terms[position]
 
     def _paraphrase_candidates(self, candidates: list[int]) -> list[int]:
         """Further passages that may say the same in other words.

@@ -124,6 +124,8 @@ class NameCheck:
     def __init__(self, index: SourceIndex) -> None:
         self._index = index
         self._in_source_cache: dict[str, bool] = {}
+        self._evidence: list[str] = []
+        """That of the claim in hand. Most names are found there, which spares reading the whole source."""
 
     @cached_property
     def _folded_source(self) -> str:
@@ -132,6 +134,7 @@ class NameCheck:
         return "\n".join([text, *(each.replace(".", "") for each in _DOTTED.findall(text))])
 
     def __call__(self, case: Case) -> Iterator[Doubt]:
+        self._evidence = [case.passage_text(position) for position in case.evidence]
         names = _claimed_names(case.text, self._in_source)
         missing: list[Name] = []
         for name in names:
@@ -156,7 +159,12 @@ class NameCheck:
     def _in_source(self, name: Name) -> bool:
         if name.text not in self._in_source_cache:
             plain = not name.coined and all(map(self._index.positions_of, terms(name.text)))
-            self._in_source_cache[name.text] = plain or _occurs(name.text, self._folded_source)
+            near = (each for each in self._evidence if name.text in each)
+            self._in_source_cache[name.text] = (
+                plain
+                or any(_occurs(name.text, f" {fold(each)} ") for each in near)
+                or _occurs(name.text, self._folded_source)
+            )
         return self._in_source_cache[name.text]
 
     def _is_spelled_otherwise(self, case: Case, name: Name, names: list[Name]) -> bool:

@@ -1,7 +1,8 @@
 """Negations that a claim has added to its evidence, or dropped from it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from sciread.flags.case import Case, Clause, Doubt
@@ -47,7 +48,9 @@ class _Negation(NamedTuple):
     after: frozenset[str]
 
 
-def _find_negations(text: str) -> Iterator[_Negation]:
+@lru_cache(maxsize=1024)
+def _find_negations(text: str) -> Sequence[_Negation]:
+    found = []
     for match in _NEGATION.finditer(text):
         scope = text[match.end() : match.end() + 60]
         if stop := _CLAUSE_END.search(scope):
@@ -60,12 +63,15 @@ def _find_negations(text: str) -> Iterator[_Negation]:
         start = text.rfind(" ", 0, match.start()) + 1 if is_contraction else match.start()
         end = match.end() + max(ends[:2])  # A reason quotes up to two of the terms.
         before = frozenset(terms(text[max(0, start - 60) : start])[-3:])
-        yield _Negation(start, end, first, before, frozenset(after))
+        found.append(_Negation(start, end, first, before, frozenset(after)))
+    return found
 
 
 def check_negations(case: Case) -> Iterator[Doubt]:
     """Doubt each clause that denies what the evidence's clause asserts, or asserts what that denies."""
-    if all(map(NEGATORS.isdisjoint, [case.words, *(case.index.words[each] for each in case.closest)])):
+    negated = (each for each in case.evidence if not NEGATORS.isdisjoint(case.index.words[each]))
+    denied = {negation.term for each in negated for negation in _find_negations(case.passage_text(each))}
+    if NEGATORS.isdisjoint(case.words) and denied.isdisjoint(case.terms):
         return
     for clause in case.clauses:
         if close := [other for other, share in case.matches(clause) if share >= _MIN_SHARE_TO_COMPARE]:

@@ -160,19 +160,19 @@ class NumberCheck:
 
     def _doubt_quantity(self, case: Case, mention: Mention) -> Doubt | None:
         """Doubt a number that the evidence has too, but with another sign, unit or inequality."""
-        number, ours = mention.number, mention.quantity
         twins = [
             _mention(case.passage_text(position), given)
-            for position in case.surroundings
+            for position in case.evidence
             for given in self._numbers(position)
-            if given.value == number.value
+            if given.value == mention.number.value
         ]
         twins.sort(key=mention.closeness, reverse=True)
-        differences = [difference(ours, each.quantity, case.text, each.sentence) for each in twins]
-        if not twins or not differences[0] or not mention.closeness(twins[0]):
+        if not twins or not (best := mention.closeness(twins[0])):
             return None
-        for twin, differs in zip(twins, differences, strict=True):
-            if not differs and mention.closeness(twin) >= max(1, mention.closeness(twins[0]) - 1):
+        ours, differences = mention.quantity, []
+        for twin in (each for each in twins if mention.closeness(each) >= max(1, best - 1)):
+            differences.append(difference(ours, twin.quantity, case.text, twin.sentence))
+            if not differences[-1]:
                 return None
         theirs = twins[0].quantity
         given = one_line(twins[0].sentence[theirs.start : theirs.end])
@@ -183,7 +183,8 @@ class NumberCheck:
 
     def _is_restated(self, case: Case, mention: Mention) -> bool:
         """Whether the evidence has the same quantity in another unit, or a p-value within the claim's bound."""
-        return any(
+        ours = mention.quantity
+        return bool(ours.unit or ours.relation) and any(
             restates(mention.number, case.text, given, case.passage_text(position))
             for position in case.closest
             for given in self._numbers(position)

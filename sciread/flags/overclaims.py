@@ -94,6 +94,7 @@ _CAUSE = re.compile(
 _ASSOCIATION = re.compile(
     r"\b(?:(?:associated|correlate[sd]) with|linked (?:to|with)|(?:association|correlation)s?)\b"
 )
+_ASSOCIATION_CUES = frozenset(terms("associated association correlates correlation linked"))
 _MIN_SHARE_TO_RESTATE = 0.4
 _MIN_SHARED_SUBJECT = 0.25
 
@@ -119,7 +120,7 @@ def check_overclaims(case: Case) -> Iterator[Doubt]:
 
 def check_causes(case: Case) -> Iterator[Doubt]:
     """Doubt a cause where the evidence's clause about the same things has only an association."""
-    if not any(_ASSOCIATION.search(case.passage_text(position)) for position in case.closest):
+    if all(_ASSOCIATION_CUES.isdisjoint(case.index.terms[position]) for position in case.closest):
         return
     for clause in case.clauses:
         claimed = _CAUSE.search(clause.text)

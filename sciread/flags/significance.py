@@ -16,7 +16,7 @@ _NEARLY_AS_GOOD = 0.2
 
 def check_significance(case: Case) -> Iterator[Doubt]:
     """Doubt each clause whose verdict on a difference is not that of the evidence's clause about the same thing."""
-    if next(find_verdicts(case.text), None) is None:
+    if not any(find_verdicts(case.text)):
         return
     for clause in case.clauses:
         ours = next(find_verdicts(clause.text), None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sciread.records.outputs import Span
 
-_IN_BRACKETS = re.compile(r"\(([^\s(),;][^(),;\n]{1,80})[),;]")
+_IN_BRACKETS = re.compile(r"\((?=[^\W\d]|\d+[^\W\d])([^\s(),;][^(),;=<>\n]{1,80})[),;]")
 _ACRONYM = re.compile(r"(?=[a-z]{0,2}[A-Z][\w-]*?[A-Z\d])[\w-]{2,12}")
 _WORD_START = re.compile(r"(?<![^\W_])[^\W_]")
 _CLAUSE_MARK = re.compile(r"(?s).*[.;:()\n]")

@@ -1,29 +1,37 @@
 """Findings: sentences that say how an outcome differed, and whether the difference was significant."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from sciread.records.outputs import Span
+from sciread.text.sentences import word_set
+from sciread.text.terms import words
 
-_COMPARING = (
-    r"(?:non-?|in)?significant(?:ly)?|differ(?:s|ed|ent|ences?)?|similar|comparable|higher|lower(?:s|ed)?|greater|"
-    r"fewer|better|worse(?:n|ns|ned)?|longer|shorter|larger|smaller|faster|slower|improv(?:e[sd]?|ements?)|"
-    r"(?:in|de)creas(?:e[sd]?)|reduc(?:e[sd]?|tions?)|outperform(?:s|ed)?|associated|correlat(?:e[sd]|ions?)"
+_COMPARING = word_set(
+    "significant significantly nonsignificant nonsignificantly insignificant insignificantly differ differs differed "
+    "different difference differences similar comparable higher lower lowers lowered greater fewer better worse worsen "
+    "worsens worsened longer shorter larger smaller faster slower improve improves improved improvement improvements "
+    "increase increases increased decrease decreases decreased reduce reduces reduced reduction reductions outperform "
+    "outperforms outperformed associated correlate correlates correlated correlation correlations"
 )
+_ANY_COMPARING = "|".join(sorted(_COMPARING))
 _FINDING = re.compile(
-    rf"\b(?:{_COMPARING})\b(?: (?:{_COMPARING}|more|less|effects?|changes?|changed|affect(?:s|ed)?)\b)*", re.I
+    rf"\b(?:non-)?(?:{_ANY_COMPARING})\b(?: (?:{_ANY_COMPARING}|more|less|effects?|change[sd]?|affect(?:s|ed)?)\b)*",
+    re.I,
 )
-_COMPARISON = re.compile(rf"\b(?:{_COMPARING}|than|compared|versus|vs)\b", re.I)
+_COMPARISON = _COMPARING | word_set("than compared versus vs")
 _AFTER_SUBJECT = re.compile(r"(?<![Tt]here) (?:is|are|was|were|(?:has|have) been) (?:not |\w+ly )*\Z")
 _OBJECT = re.compile(r"(?: (?:in|on|of))? (?!(?:than|between|with|to|by|from|across|among|and|or)\b)[^\W\d]")
 _OBJECT_END = re.compile(
     r"[,;:(]|\.(?!\d)|\Z| (?:than|compared|versus|vs|between|with|by|from|across|among)\b"
 )
+_P = r"[pP](?<!\w.)s?(?:[- ]?values?)?\s{0,2}"
 _P_VALUE = re.compile(
-    r"\b[pP]s?(?:[- ]?values?)?\s{0,2}(?P<sign>[<>=≤≥⩽⩾]{1,2})\s{0,2}(?P<value>[01]?[.·]\d{1,9})(?!\d|\s?[×xe]\s?[-−1])"
+    _P + r"(?P<sign>[<>=≤≥⩽⩾]{1,2})\s{0,2}(?P<value>[01]?[.·]\d{1,9})(?!\d|\s?[×xe]\s?[-−1])"
 )
-_STATISTIC = re.compile(r"\b[pP]s?(?:[- ]?values?)?\s{0,2}[<>=≤≥⩽⩾]|\bCI\b|confidence interval")
+_STATISTIC = re.compile(_P + r"[<>=≤≥⩽⩾]|C(?<!\w.)I\b|confidence interval")
 _MEASUREMENT = re.compile(r"\d(?:\s?[%±]|[.·]\d)")
 _WITHIN_CLAUSE = r"(?:(?!but\b|only\b|and\b)[\w-]+,? )"
 _VERDICT = re.compile(
@@ -34,6 +42,10 @@ _VERDICT = re.compile(
     r"|\bsignificant(?:ly)?\b",
     re.I,
 )
+_VERDICT_CUE = re.compile(
+    "significan|differ|effect|change|benefit|associat|improve|affect|similar|comparable"
+)
+"""Every verdict in words has one of these, and they are much quicker to look for."""
 _SIGNIFICANCE_LEVEL = 0.05
 
 
@@ -46,12 +58,13 @@ class Verdict(NamedTuple):
     is_p_value: bool = False
 
 
+@lru_cache(maxsize=256)
 def find_outcome(text: str) -> Span | None:
     """Where a finding names what it measured. None if the text is no finding.
 
     It is "wear" in both "Wear was lower with sprays" and "Sprays reduce wear".
     """
-    finding = _FINDING.search(text)
+    finding = None if _COMPARING.isdisjoint(words(text)) else _FINDING.search(text)
     if finding is None:
         return None
     start, end = finding.span()
@@ -61,18 +74,17 @@ def find_outcome(text: str) -> Span | None:
     return Span(end, stop.start() if stop else len(text))
 
 
-def marks_of_result(text: str) -> tuple[bool, bool, bool]:
+def marks_of_result(text: str, its_words: Iterable[str]) -> tuple[bool, bool, bool]:
     """Whether a text has a test's statistic, a measured value, and a comparison."""
     measured = _MEASUREMENT.search(text) is not None
-    return measured and _STATISTIC.search(text) is not None, measured, _COMPARISON.search(text) is not None
+    return measured and _STATISTIC.search(text) is not None, measured, not _COMPARISON.isdisjoint(its_words)
 
 
-def find_verdicts(text: str, start: int = 0, end: int | None = None) -> Iterator[Verdict]:
-    """The verdicts in a stretch of a text: first those in words, then the p-values."""
-    end = len(text) if end is None else end
-    for match in _VERDICT.finditer(text, start, end):
+def find_verdicts(text: str) -> Iterator[Verdict]:
+    """The verdicts in a text: first those in words, then the p-values."""
+    for match in _VERDICT.finditer(text) if _VERDICT_CUE.search(text.lower()) else ():
         yield Verdict(*match.span(), match["null"] is None)
-    for match in _P_VALUE.finditer(text, start, end):
+    for match in _P_VALUE.finditer(text):
         value, sign = float(match["value"].replace("·", ".")), match["sign"][0]
         if value >= _SIGNIFICANCE_LEVEL if sign in ">≥⩾" else sign == "=" and value > _SIGNIFICANCE_LEVEL:
             yield Verdict(*match.span(), False, True)

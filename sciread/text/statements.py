@@ -14,7 +14,7 @@ from sciread.records.papers import Work
 from sciread.text.citations import Citation, find_citations, match_citation
 from sciread.text.claims import Claim, cited_works, cut_text, read_claim, reference_entries
 from sciread.text.claims.lines import item_markers
-from sciread.text.claims.plain_prose import plain_sentences
+from sciread.text.claims.plain_prose import is_sentence_on_each_line, plain_sentences
 from sciread.text.markup.parsing import has_markup, parse_source, parse_text
 from sciread.text.markup.rendered import Rendered
 from sciread.text.spans import blanked
@@ -169,6 +169,8 @@ def citations_in(text: str, span: Span, related: Sequence[Work]) -> list[Cited]:
 def has_source_markup(text: str) -> bool:
     """Whether a source must be parsed to get at its words. Most are long, and need not be."""
     marks = [mark for mark in _SOURCE_MARKS if mark.search(text)]
+    if marks and _SOURCE_MARKS[0] not in marks:  # Only LaTeX reaches from one paragraph into the next.
+        text = "\n\n".join(each for each in text.split("\n\n") if any(mark.search(each) for mark in marks))
     shown = parse_source(text).render().text if marks else text
     return any(mark.findall(shown) != mark.findall(text) for mark in marks)
 
@@ -193,7 +195,7 @@ def _is_plain_prose(text: str) -> bool:
         return False
     if text.isprintable():  # One line has no list of references, and a stem only before items.
         return not (has_markup(text) or item_markers(text))
-    return bool(plain_sentences(text))
+    return is_sentence_on_each_line(text) or bool(plain_sentences(text))
 
 
 def _is_as_stored(read: Statement, stored: str, related: Sequence[Work]) -> bool:

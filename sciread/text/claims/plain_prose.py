@@ -8,6 +8,8 @@ from sciread.text.markup.parsing import has_markup
 
 _MIN_FIRST_SENTENCE_CHARS = 60
 """A shorter one may be a label."""
+_MIN_LINE_CHARS = 30
+_LEADING_MARKS = frozenset(":：?")
 
 
 def plain_sentences(text: str) -> tuple[Span, ...]:
@@ -30,6 +32,18 @@ def plain_sentences(text: str) -> tuple[Span, ...]:
         offset += len(paragraph) + 2
     last = texts[-talk.MAX_TALK_SENTENCES :] if len(paragraphs) > 1 else texts[-1:]
     return () if any(talk.is_closing(each, is_set_apart=False) for each in last) else tuple(claims)
+
+
+def is_sentence_on_each_line(text: str) -> bool:
+    """Whether a text is lines of ordinary sentences, as a list of claims is, so that none completes another."""
+    return not has_markup(text) and all(
+        len(line) >= _MIN_LINE_CHARS
+        and line.isprintable()
+        and line.rstrip("\"”'").endswith(".")
+        and _LEADING_MARKS.isdisjoint(line)
+        and not (item_markers(line) or references.starts_like_entry(line) or is_title_case(line))
+        for line in text.split("\n")
+    )
 
 
 def _may_be_context(paragraph: str, sentences: list[str]) -> bool:

@@ -113,13 +113,12 @@ def is_title(line: Line, below: Line | None) -> bool:
     """Whether a whole line has the form of a heading."""
     if len(line.text) > MAX_TITLE_CHARS:
         return False
+    is_set_apart = line.block.kind == "heading" or (below is not None and _looks_like_title(line, below))
+    return is_set_apart and not states_something(line.text)
+
+
+def _looks_like_title(line: Line, below: Line) -> bool:
     text, title = line.text, bare(line.text)
-    if states_something(text):
-        return False
-    if line.block.kind == "heading":
-        return True
-    if below is None:
-        return False
     ends_in_stop = title != text and text[text.rindex(title) + len(title) :].strip("[]0123456789,;–- ") == "."
     if _is_emphasised(line.prose, title):
         return not ends_in_stop or is_title_case(title) or len(words_of(title)) <= 4
