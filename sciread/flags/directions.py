@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 
 from sciread.flags.case import Case, Clause, Doubt, Match
@@ -55,6 +56,11 @@ _COMPARISON = re.compile(
     r"|(?:compared|comparison|relative) (?:with|to)\b|(?<![\d%)] )(?:versus|vs)\b)",
     re.I,
 )
+_COMPARISON_CUES = word_set("than compared comparison relative versus vs") | {
+    verb + ending
+    for verb in ("outperform", "surpass", "beat", "exceed")
+    for ending in ("", "s", "es", "ed", "ing")
+}
 _STATISTICS = re.compile(r"\([^()]*[\d][^()]*[<=>%][^()]*\)")
 _SIDE_END = re.compile(r"[,;]|\Z")
 _GRADES = word_set("greater larger higher more smaller less lower")
@@ -72,7 +78,7 @@ _AS_GOOD = 0.15
 def check_directions(case: Case) -> Iterator[Doubt]:
     """Doubt each word of a direction that the clause of the evidence about the same thing has the other way."""
     given = set().union(*(case.index.words[position] for position in case.evidence))
-    has_sides = _COMPARISON.search(case.text) is not None
+    has_sides = not _COMPARISON_CUES.isdisjoint(case.words) and _COMPARISON.search(case.text) is not None
     poles = {
         word: found
         for word in case.words
@@ -195,6 +201,7 @@ def _are_different_things(ours: list[str], theirs: list[str]) -> bool:
     return bool(set(ours) & set(theirs)) and ours[-1] not in theirs and theirs[-1] not in ours
 
 
+@lru_cache(maxsize=20_000)
 def _synonyms_and_antonyms(word: str) -> tuple[frozenset[str], frozenset[str]] | None:
     """The words that say the same as this one, and those that say the opposite."""
     if word in _DIRECTION_WORDS:

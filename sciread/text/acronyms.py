@@ -30,7 +30,7 @@ def defined_acronyms(text: str) -> Iterator[Acronym]:
                 start = mark.end()
             if long := _long_form(text, match[1], start, end):
                 yield Acronym(inside, long)
-        elif " " in match[1]:
+        elif " " in match[1] and not text[end - 2 : end].islower():
             start = text.rfind(" ", 0, end) + 1
             if _ACRONYM.fullmatch(text, start, end) and _long_form(text, text[start:end], *inside) == inside:
                 yield Acronym(Span(start, end), inside)

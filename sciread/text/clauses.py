@@ -7,11 +7,11 @@ from sciread.text.claims.grammar import has_subject_and_verb
 from sciread.text.terms import terms
 
 _JOINT = re.compile(
-    r"(?P<bracket>[(\[][^()\[\]]{0,200}[)\]])"
+    r"(?=[(\[;,. ])(?:(?P<bracket>[(\[][^()\[\]]{0,200}[)\]])"
     r"|(?P<sure>; (?:however,? |and |but )?|,? (?:but|whereas|although|though) |, (?:while|whilst|yet|however,) "
     r"|(?<=[a-z)]{2})\. (?=[A-Z]))"
     r"|(?P<relative>, (?=which |(?:thus |thereby )?(?!including|during|using|according)[a-z]{3,}ing ))"
-    r"|,? (?:and|while|because) |, "
+    r"|,? (?:and|while|because) |, )"
 )
 _SUBORDINATE = re.compile(r"\s*(?:although|though|while|whilst|whereas|despite|because|since|when)\b", re.I)
 _MIN_TERMS = 2
