@@ -36,7 +36,7 @@ class Rows(NamedTuple):
     """From the doubts that no model outweighs."""
 
     def risks(self, weights: nli.Weights) -> np.ndarray:
-        return 1 - (1 - expit(self.features @ weights[:3] + weights.bias)) * (1 - self.other_risk)
+        return 1 - (1 - expit(list(map(weights.log_odds, self.features)))) * (1 - self.other_risk)
 
     def flagged(self, weights: nli.Weights, is_bad: bool) -> float:
         return np.mean(self.risks(weights)[self.is_bad == is_bad] >= FLAG_THRESHOLD)
@@ -50,7 +50,9 @@ def rows_of(documents: list, embed, classify) -> Rows:
         labelled = [(examined, claim.is_bad) for examined, claim in both if examined.can_be_weighed]
         claims = [examined for examined, _ in labelled]
         features = list(map(nli.features, claims, nli.answers(claims, classify)))
-        nli.weigh_entailment(claims, classify, nli.Weights(0, 0, 0, -50))
+        nli.weigh_entailment(claims, classify, nli.weights_of(nli.DEFAULT_MODEL))
+        for each in claims:
+            each.log_odds = None  # What is left is the doubts that the model did not weigh.
         rows += [(own, is_bad, risk_of(each)) for own, (each, is_bad) in zip(features, labelled, strict=True)]
     return Rows(*map(np.array, zip(*rows, strict=True)))
 
@@ -63,7 +65,7 @@ def fit(sets: list[Rows]) -> nli.Weights:
         np.concatenate([each.is_bad for each in sets]),
         np.concatenate(shares),
     )
-    slopes = [round(float(each), 2) for each in model.coef_[0][:3]]
+    slopes = [max(0.01, round(float(each), 2)) for each in model.coef_[0][:3]]
 
     def excess(bias: float) -> float:
         return max(each.flagged(nli.Weights(*slopes, bias), False) for each in sets) - MOST_SOUND_FLAGGED

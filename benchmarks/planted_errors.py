@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.flag_data import DATA, claims_of, full_papers, rows
+from benchmarks.plain_bm25 import PlainBM25
 from sciread.flags.checks import Checker
 from sciread.flags.evidence import SourceIndex
 from sciread.flags.risk import make_flag
@@ -186,6 +187,23 @@ def measure(documents: list[Document], names, works, rng, misses: bool) -> dict[
     return results
 
 
+def measure_credits(data: Path, rng: random.Random) -> None:
+    """Each TL;DR cites its own paper, and then another, among five related papers on like subjects."""
+    papers = rows(data / "scitldr" / "papers.jsonl")
+    index, blamed = PlainBM25([row["abstract"] for row in papers]), {"its own": [], "another": []}
+    for number, row in enumerate(papers):
+        places = list(dict.fromkeys([number, *index.rank(row["abstract"], 5)]))[:5]
+        related = [Work(papers[place]["title"], papers[place]["abstract"]) for place in places]
+        parts = [SourcePart(f"related[{n}].abstract", work.abstract) for n, work in enumerate(related)]
+        checker = Checker(SourceIndex(parts, related))
+        for claim in claims_of(row["tldr"]):
+            for name, cited in (("its own", 1), ("another", rng.randint(2, 5))):
+                flag = make_flag(checker.examine(f"{claim.rstrip('.')} [{cited}]."))
+                blamed[name].append(flag.flagged and any(each.kind == "citation" for each in flag.reasons))
+    for name, hits in blamed.items():
+        print(f"A TL;DR that cites {name} paper is flagged for that: {share(hits)}")
+
+
 def share(hits: list[bool]) -> str:
     return f"{sum(hits) / len(hits):6.1%} of {len(hits):<5}" if hits else f"{'-':^15}"
 
@@ -230,6 +248,7 @@ def main() -> None:
             if not copies or name == "rewrite adds a flag":
                 first, second = results[name]
                 print(f"  {name:32} {share(first)} {share(second)} {share(first + second)} {target}")
+    measure_credits(options.data, rng)
 
 
 if __name__ == "__main__":

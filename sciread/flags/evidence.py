@@ -29,6 +29,7 @@ Similarity = Callable[[Sequence[int]], Sequence[float]]
 _MAX_SHORT_SOURCE_PASSAGES = 25
 _MAX_CANDIDATES = 16
 _MAX_CANDIDATES_FOR_FINDING = 40
+_MAX_CANDIDATES_TO_EMBED = 10
 _MAX_PASSAGES_TO_EMBED_ALL = 60
 _LENGTH_PENALTY = 1 / 6
 _NEIGHBOUR_WEIGHT = 0.3
@@ -182,7 +183,7 @@ class SourceIndex:
         cosines: dict[int, float] = {}
         bonus: dict[int, float] = {}
         if similarity is not None:
-            best = sorted(factors, key=lambda at: -scores.get(at, 0) * factors[at])[:_MAX_CANDIDATES]
+            best = sorted(factors, key=lambda at: -scores.get(at, 0) * factors[at])[:_MAX_CANDIDATES_TO_EMBED]
             best += self._paraphrase_candidates(best)
             cosines = dict(zip(best, similarity(best), strict=True))
             factors = {position: factors.get(position, 1.0) for position in best}
@@ -289,12 +290,11 @@ class SourceIndex:
     def _paraphrase_candidates(self, candidates: list[int]) -> list[int]:
         """Further passages that may say the same in other words.
 
-        They are all of a short source, and in a long one its opening and the neighbours of the best.
+        They are all of a short source, and the opening of a long one that shares few words with the claim.
         """
-        nearby = [other for position in candidates[:3] for other in self.neighbours(position)]
         total = len(self.passages)
-        opening = range(total if total <= _MAX_PASSAGES_TO_EMBED_ALL else _MAX_CANDIDATES // 2)
-        return [position for position in dict.fromkeys([*nearby, *opening]) if position not in candidates]
+        most = total if total <= _MAX_PASSAGES_TO_EMBED_ALL else _MAX_CANDIDATES_TO_EMBED - len(candidates)
+        return [position for position in range(most) if position not in candidates]
 
     def _cited_passages(self, works: Sequence[int], scores: dict[int, float]) -> list[int]:
         """The best passage of the abstract of each related paper that is cited, best first."""

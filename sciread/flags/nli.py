@@ -31,12 +31,15 @@ class Weights(NamedTuple):
     bias: float
 
     def log_odds(self, features: Sequence[float]) -> float:
-        return sum(weight * value for weight, value in zip(self, (*features, 1.0), strict=True))
+        """The weighted sum, but at least enough to flag a claim that the model is sure is contradicted."""
+        total = sum(weight * value for weight, value in zip(self, (*features, 1.0), strict=True))
+        is_contradicted = features[2] >= _log_odds(_SURE_CONTRADICTION)
+        return max(total, self.contradiction * features[2]) if is_contradicted else total
 
 
 WEIGHTS = {
-    MODELS["standard"]: Weights(0.6, 0.24, 0.08, -0.26),
-    MODELS["thorough"]: Weights(0.51, 0.23, 0.05, -0.64),
+    MODELS["standard"]: Weights(0.64, 0.23, 0.09, -0.22),
+    MODELS["thorough"]: Weights(0.54, 0.23, 0.06, -0.61),
 }
 """As `python -m benchmarks.flag_weights` fits them."""
 _TWO_CLASS_WEIGHTS = Weights(0.3, 0.7, 0.0, 0.0)
@@ -47,6 +50,7 @@ _MIN_PROBABILITY = 0.001
 _MIN_CHECKS_LOG_ODDS = -2.0
 """However like the source a claim's words are, they do not outweigh a contradiction: a reversal has them too."""
 _SURE_STRENGTH = 0.8
+_SURE_CONTRADICTION = 0.95
 _COPIED = (1.0, 0.0, 0.0)
 
 

@@ -97,7 +97,8 @@ def test_the_entailment_model_reads_words_and_no_reference_entry():
     text = f"Copper **halves** growth.<sup>1</sup>\n\nReferences\n[1] {KIM}"
     _, claims = examined(text, r"Copper strips cut growth by 55\%.", RELATED)
     asked = []
-    nli.weigh_entailment(claims, lambda pairs: asked.extend(pairs) or [(0.9, 0.1, 0.0)] * len(pairs))
+    weights = nli.weights_of(nli.DEFAULT_MODEL)
+    nli.weigh_entailment(claims, lambda pairs: asked.extend(pairs) or [(0.9, 0.1, 0.0)] * len(pairs), weights)
     ((premise, hypothesis),) = asked
     assert "by 55%." in premise and hypothesis == "Copper halves growth."
 

@@ -107,9 +107,9 @@ def test_an_acronym_may_be_defined_by_another_claim_of_the_output():
     def last_flag(*claims):
         return make_flag(examine_all([OutputClaims(claims, (SourcePart("source", TRIAL),))])[0][-1])
 
-    used = "Hedge height was associated with LFD."
+    used = "Hedge height was associated with HFD."
     assert last_flag(used).flagged
-    assert not last_flag("We aim at lower frost damage (LFD).", used).flagged
+    assert not last_flag("We study hedge frost damage (HFD).", used).flagged
 
 
 WORKS = (

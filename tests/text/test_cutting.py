@@ -17,7 +17,7 @@ from sciread.text.claims import (
     split_claims,
     split_plain_claims,
 )
-from sciread.text.claims.plain_prose import plain_sentences
+from sciread.text.claims.plain_prose import is_sentence_on_each_line, plain_sentences
 from sciread.text.markup.parsing import parse_text
 from tests.text.markup_texts import marked_up_texts
 
@@ -287,6 +287,17 @@ def test_the_short_cut_for_plain_prose_gives_what_the_parser_gives():
             taken += "\n" in text
             assert cut_text(text) == [Piece(span, "statement") for span in sentences], text
     assert taken > 300
+
+
+def test_lines_of_ordinary_sentences_have_no_stem_and_no_entry():
+    rng, taken = random.Random(0), 0
+    for _ in range(3000):
+        weights = [6, 0, *[1] * (len(PROSE) - 2)]
+        lines = ("".join(rng.choices(PROSE, weights, k=rng.randint(1, 3))).strip() for _ in range(2))
+        if is_sentence_on_each_line(text := "\n".join(lines)):
+            taken += 1
+            assert not any(piece.stem or piece.role == "reference" for piece in cut_text(text)), text
+    assert taken > 100
 
 
 def outputs_of(path):

@@ -9,6 +9,7 @@ from sciread import SciReadError, open_study
 from sciread.flags import risk
 from sciread.records.flags import Flag, Passage, Reason
 from sciread.records.labels import Mark
+from sciread.records.papers import Paper
 from sciread.records.scope import Scope
 from sciread.reports.rows import select
 from sciread.screens.annotating.compare import CompareScreen
@@ -17,7 +18,7 @@ from sciread.store import flags, labels, reviews, scores, settings
 from sciread.workflows.annotating import review
 from sciread.workflows.annotating.compare import Comparison
 from sciread.workflows.study import connect
-from tests.support.builders import label, small_study
+from tests.support.builders import label, listed, make_study, small_study
 from tests.support.driving import judging, saved, showing
 
 
@@ -237,3 +238,21 @@ def test_claims_that_could_not_be_judged_or_checked_are_owned_up_to(study, outpu
     assert "by its worst claim, leaving out can't tell" in text
     assert "We left out 1 answer and 1 adjudicated unit of" in text
     assert "leaves out claims that could not be checked in 1 output" in text and "cut)" not in text
+
+
+def test_flags_of_two_kinds_give_no_headline_figure(study, outputs, cli):
+    values = ("Supported", "Unsupported")
+    add(study, [label(output, 1, "ana", values[n % 2]) for n, output in enumerate(outputs)])
+    assert "The flags caught" in cli("report", study, "--sections", "hallucinations").stdout
+    with connect(study) as store:
+        flags.put(store, [Flag(outputs[-1].key, 1, 0.9, True, (), (), "checks=1|nli=other")])
+    told = " ".join(cli("report", study, "--sections", "hallucinations").stdout.split())
+    assert "The flags caught" not in told and "not of a random part" in told
+
+
+def test_the_report_says_where_no_passage_matches(study, cli):
+    paper = Paper("odd", title="On whales and experts", abstract="We prune experts.")
+    stray = listed(paper, ["Whales sing in cold water."])
+    add(make_study(study, [paper], [stray]), [label(stray, 1, "ana", "Unsupported")])
+    told = " ".join(cli("report", study, "--sections", "hallucinations").stdout.split())
+    assert "No passage matches." in told and paper.title not in told

@@ -138,7 +138,7 @@ def test_quotations(quotation, found):
 @pytest.mark.full
 def test_an_entailment_model_finds_what_the_words_hide(cli, exported, tmp_path, monkeypatch):
     paper = Paper("p", abstract="The teacher model corrects the student model. Code is public. It is small.")
-    claims = ["The student model is corrected by the teacher model.", "The code is kept secret."]
+    claims = ["Corrections are made to the student by the teacher.", "The code is kept secret."]
     study = make_study(tmp_path / "s.db", [paper], [listed(paper, claims)])
     options = ("--using", "nli", "--nli-model", "cross-encoder/nli-MiniLM2-L6-H768")
     cli("flag", study)
@@ -149,6 +149,58 @@ def test_an_entailment_model_finds_what_the_words_hide(cli, exported, tmp_path, 
     assert wrong["risk"] > before[1]["risk"] and wrong["flagged"]
     assert any("the evidence contradicts this" in reason for reason in wrong["reasons"])
     assert wrong["evidence"][0]["text"] == "Code is public."
-    monkeypatch.setattr("sciread.models.nli.classifier", lambda _: pytest.fail("its answers were not kept"))
+    monkeypatch.setattr(
+        "sciread.models.fact_checkers.fact_checker", lambda _: pytest.fail("it was asked again")
+    )
     cli("flag", study, *options, "--redo")
     assert exported("flags", study) == after
+
+
+@pytest.mark.full
+def test_the_model_takes_the_riskiest_claims_first_and_a_stop_loses_none(
+    cli, exported, tmp_path, monkeypatch
+):
+    from sciread.models.fact_checkers import FactChecker
+
+    sound = [f"Removing half the experts {verb} 1.2 points." for verb in ("costs", "takes", "loses")]
+    wrong = [f"Removing half the experts costs {n}.5 points." for n in range(3, 7)]
+    outputs = [listed(PAPER, [*sound, *wrong[:2]]), listed(PAPER, wrong[2:], task="tldr")]
+    study = make_study(tmp_path / "s.db", [PAPER], outputs)
+    options = ("--using", "nli", "--nli-model", "cross-encoder/nli-MiniLM2-L6-H768")
+    check, asked = FactChecker.check, []
+
+    def stop_at_the_second_batch(checker, pairs):
+        asked.append([claim for _, claim in pairs])
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        return check(checker, pairs)
+
+    def weighed():
+        return {row["text"]: "nli=" in row["signature"] for row in exported("flags", study)}
+
+    monkeypatch.setattr(FactChecker, "check", stop_at_the_second_batch)
+    assert "the same command goes on" in cli("flag", study, *options, code=130).stderr
+    assert weighed() == dict.fromkeys(sound, False) | dict.fromkeys(wrong, True)
+    scored = {row["output"]: "nli=" in row["signature"] for row in exported("scores", study)}
+    assert scored == {outputs[0].id: False, outputs[1].id: True}
+    assert "Kept the flags of 2 outputs" in cli("flag", study).stdout
+    cli("flag", study, *options)
+    assert all(weighed().values()) and [sorted(each) for each in asked[2:]] == [sorted(sound)]
+    assert len(exported("scores", study)) == 4
+
+
+@pytest.mark.full
+def test_the_thorough_model_is_the_default_on_a_gpu_unless_the_study_has_used_the_other(study, monkeypatch):
+    from sciread.flags.nli import MODELS
+    from sciread.workflows.scoring.entailment import choose_model
+    from sciread.workflows.scoring.flag import FlagOptions, flag_study
+    from sciread.workflows.study import connect
+
+    def chosen(device, asked=""):
+        with monkeypatch.context() as patch, connect(study) as store:
+            patch.setattr("sciread.models.loading.device", lambda: device)
+            return choose_model(store, asked)
+
+    assert [chosen("cpu"), chosen("cuda")] == [MODELS["standard"], MODELS["thorough"]]
+    flag_study(study, FlagOptions(["nli"], nli_model="standard"), print)
+    assert [chosen("cuda"), chosen("cpu", "Thorough")] == [MODELS["standard"], MODELS["thorough"]]
