@@ -35,7 +35,7 @@ _STATISTIC = re.compile(_P + r"[<>=≤≥⩽⩾]|C(?<!\w.)I\b|confidence interva
 _MEASUREMENT = re.compile(r"\d(?:\s?[%±]|[.·]\d)")
 _WITHIN_CLAUSE = r"(?:(?!but\b|only\b|and\b)[\w-]+,? )"
 _VERDICT = re.compile(
-    rf"\b(?P<null>(?:no|not|neither|nor|none|without|\w{2, 6}n['’]t|fail(?:s|ed)? to) {_WITHIN_CLAUSE}{{0,5}}?"
+    rf"\b(?P<null>(?:no|not|neither|nor|none|without|\w+n['’]t|fail(?:s|ed)? to) {_WITHIN_CLAUSE}{{0,5}}?"
     r"(?:significan(?:t|tly|ce)|differ(?:s|ed|ent|ences?)?)"
     r"|no (?:\w+ )?(?:effects?|changes?|benefits?|associations?|improvements?)|not (?:affect|change|improve)d?(?:ed)?"
     r"|(?:non-? ?|in)significant(?:ly)?|unchanged|(?:is|are|was|were|remained) (?:\w+ )?(?:similar|comparable))\b"

@@ -62,6 +62,8 @@ async def test_a_citation_leads_to_that_papers_abstract(study):
     paper = Paper("p", abstract="Experts are sparse.", related=tuple(related))
     make_study(study, [paper], [listed(paper, ["Experts are sparse (Authorm, 2020)."], task="introduction")])
     async with annotating(study) as user:
+        await user.sees("▌Experts are sparse.")
+        await user.press("e")
         await user.sees("Work 12")
         assert "Related (13)" in user.text and "Work 1 " not in user.text
 

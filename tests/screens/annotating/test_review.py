@@ -254,5 +254,5 @@ def test_the_report_says_where_no_passage_matches(study, cli):
     paper = Paper("odd", title="On whales and experts", abstract="We prune experts.")
     stray = listed(paper, ["Whales sing in cold water."])
     add(make_study(study, [paper], [stray]), [label(stray, 1, "ana", "Unsupported")])
-    told = " ".join(cli("report", study, "--sections", "hallucinations").stdout.split())
+    told = cli("report", study, "--sections", "hallucinations", "--format", "markdown").stdout
     assert "No passage matches." in told and paper.title not in told
