@@ -13,7 +13,7 @@ from tests.metrics import tiny_models
 pytestmark = pytest.mark.full
 
 T5 = "google-t5/t5-small"
-T5_SIZES = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2, "initializer_factor": 0.2}
+T5_SIZES = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2}
 PAIRS = [
     ("Moss stores rain in its leaves. This adds weight to a roof.", "Moss makes a roof heavier."),
     ("Moss grows in shade.", "Moss needs {full} sun."),
@@ -81,6 +81,7 @@ def test_hhem_labels_its_first_token_and_none_of_its_code_is_run(tmp_path):
 
     foundation = tiny_models.save(tmp_path / "t5", "T5ForTokenClassification", T5, **T5_SIZES)
     words, model = loaded(foundation, "T5ForTokenClassification")
+    model.classifier.weight.data /= 20  # Untrained, it would be sure of everything.
     folder = tmp_path / "hhem"
     folder.mkdir()
     save_file(

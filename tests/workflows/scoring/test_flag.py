@@ -185,7 +185,9 @@ def test_the_model_takes_the_riskiest_claims_first_and_a_stop_loses_none(
     assert scored == {outputs[0].id: False, outputs[1].id: True}
     assert "Kept the flags of 2 outputs" in cli("flag", study).stdout
     cli("flag", study, *options)
-    assert all(weighed().values()) and [sorted(each) for each in asked[2:]] == [sorted(sound)]
+    assert all(weighed().values()) and sorted(claim for batch in asked[2:] for claim in batch) == sorted(
+        sound
+    )
     assert len(exported("scores", study)) == 4
 
 
