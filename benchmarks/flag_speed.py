@@ -9,10 +9,8 @@ one for `nli`.
 import argparse
 import compileall
 import json
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -30,6 +28,7 @@ from benchmarks.flag_data import (
     wice,
 )
 from benchmarks.plain_bm25 import PlainBM25, sentences
+from benchmarks.scale import resources_of
 from benchmarks.screen import compile_package
 from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.risk import make_flag
@@ -93,17 +92,7 @@ def measure_checks(data: Path) -> None:
 
 def run(checkout: Path, folder: Path, *arguments) -> tuple[float, float]:
     """The processor seconds and the peak gigabytes of a command of the sciread in a checkout."""
-    with tempfile.TemporaryFile("w+") as log:
-        child = subprocess.Popen(
-            [sys.executable, "-m", "sciread", *arguments],
-            cwd=folder,
-            stdout=log,
-            stderr=log,
-            env={**os.environ, "PYTHONPATH": str(checkout)},
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        log.seek(0)
-        assert not status, log.read()
+    usage = resources_of(folder, arguments, checkout)
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
 
 

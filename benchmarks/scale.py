@@ -71,13 +71,12 @@ def write_files(folder, count):
         file.close()
 
 
-def command(folder, line, checkout=None):
-    """Seconds, and the peak megabytes of the largest process. `checkout` has another version of sciread to run."""
+def resources_of(folder, arguments, checkout=None):
+    """Run a command, and give what it used. `checkout` has another version of sciread to run."""
     environment = {**os.environ, "PYTHONPATH": str(checkout)} if checkout else None
     with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
         child = subprocess.Popen(
-            [sys.executable, "-m", "sciread", *line.split()],
+            [sys.executable, "-m", "sciread", *arguments],
             cwd=folder,
             stdout=log,
             stderr=log,
@@ -85,7 +84,14 @@ def command(folder, line, checkout=None):
         )
         _, status, usage = os.wait4(child.pid, 0)
         log.seek(0)
-        assert not status, f"{line}: {log.read()}"
+        assert not status, f"{arguments}: {log.read()}"
+    return usage
+
+
+def command(folder, line, checkout=None):
+    """The seconds that a command takes, and the peak megabytes of its largest process."""
+    start = time.perf_counter()
+    usage = resources_of(folder, line.split(), checkout)
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 

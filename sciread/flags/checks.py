@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 MAX_CLAIM_CHARS = 3000
 _MIN_LOG_ODDS_TO_EXPLAIN = -1.1
+"""Just under a risk of a quarter, below which `risk.make_flag` shows no reason about wording."""
 _FOUND_ENTRY_LOG_ODDS = -5.0
 _STRENGTH_TO_FLAG = 0.5
 _MAX_ACRONYMS = 100

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from sciread.flags.case import Case, Doubt, comma_list
@@ -124,8 +124,6 @@ class NameCheck:
     def __init__(self, index: SourceIndex) -> None:
         self._index = index
         self._in_source_cache: dict[str, bool] = {}
-        self._evidence: list[str] = []
-        """That of the claim in hand. Most names are found there, which spares reading the whole source."""
 
     @cached_property
     def _folded_source(self) -> str:
@@ -134,11 +132,10 @@ class NameCheck:
         return "\n".join([text, *(each.replace(".", "") for each in _DOTTED.findall(text))])
 
     def __call__(self, case: Case) -> Iterator[Doubt]:
-        self._evidence = [case.passage_text(position) for position in case.evidence]
-        names = _claimed_names(case.text, self._in_source)
+        names = _claimed_names(case.text, partial(self._in_source, case))
         missing: list[Name] = []
         for name in names:
-            if self._in_source(name):
+            if self._in_source(case, name):
                 yield from _check_misplaced(case, name)
             elif not self._is_spelled_otherwise(case, name, names):
                 if missing and missing[-1].end + 1 == name.start and not (name.coined or missing[-1].coined):
@@ -156,10 +153,11 @@ class NameCheck:
                 strength = 0.2
             yield Doubt(strength, Reason("entity", text, name.start, name.end))
 
-    def _in_source(self, name: Name) -> bool:
+    def _in_source(self, case: Case, name: Name) -> bool:
+        """Whether the source has a name. Most are in the evidence, which spares reading all of it."""
         if name.text not in self._in_source_cache:
             plain = not name.coined and all(map(self._index.positions_of, terms(name.text)))
-            near = (each for each in self._evidence if name.text in each)
+            near = (each for each in map(case.passage_text, case.evidence) if name.text in each)
             self._in_source_cache[name.text] = (
                 plain
                 or any(_occurs(name.text, f" {fold(each)} ") for each in near)
@@ -189,7 +187,7 @@ class NameCheck:
         if name.coined:
             pieces = find_names(name.text.replace("-", " "))
             mixed = "-" in name.text and len(pieces) == name.text.count("-") + 1
-            return mixed and all(map(self._in_source, pieces))
+            return mixed and all(self._in_source(case, each) for each in pieces)
         kin = rf"{re.escape(_DERIVED.sub('', fold(name.text)))}(?:i?an|n|ese|ish|ern|ia|i|a|e|y)?\b"
         if len(name.text) > 4 and re.search(kin, self._folded_source):
             return True  # "Bayes" for "Bayesian", or "Korean" for "Korea".

@@ -18,21 +18,17 @@ _MIN_TERMS = 2
 _MAX_CLAUSES = 8
 
 
-def split_clauses(text: str, *, whole_only: bool = False) -> list[Span]:
-    """A sentence's clauses, in order and without the words that join them. Brackets are never cut.
-
-    With `whole_only`, each has a subject and a verb of its own, and ", which …" or ", showing …" stays
-    with the words that it is about.
-    """
+def split_clauses(text: str) -> list[Span]:
+    """A sentence's clauses, in order and without the words that join them. Brackets are never cut."""
     clauses: list[Span] = []
     start = 0
     for joint in _JOINT.finditer(text):
-        if joint["bracket"] or (whole_only and joint["relative"]) or len(clauses) + 1 >= _MAX_CLAUSES:
+        if joint["bracket"] or len(clauses) + 1 >= _MAX_CLAUSES:
             continue
         if joint[0] == ", " and not joint["relative"] and not _SUBORDINATE.match(text, start):
             continue
         before, after = text[start : joint.start()], text[joint.end() : joint.end() + 200]
-        if whole_only or not (joint["sure"] or joint["relative"]):
+        if not (joint["sure"] or joint["relative"]):
             if not (_opens_clause(after) and has_subject_and_verb(before)):
                 continue
         elif min(len(terms(before)), len(terms(after))) < _MIN_TERMS:

@@ -31,6 +31,13 @@ def flag(claim, source=ABSTRACT, related=()):
     return make_flag(examine_all([OutputClaims([claim], tuple(parts), related)])[0][0])
 
 
+def assert_flagged_for(found, claim, kind, marked, reason):
+    first = found.reasons[0]
+    assert found.flagged
+    assert (first.kind, claim[first.start : first.end]) == (kind, marked)
+    assert reason in first.text
+
+
 @pytest.fixture(params=[ABSTRACT, f"{FILLER} {ABSTRACT}"], ids=["abstract", "full text"])
 def source(request):
     return request.param
@@ -57,11 +64,7 @@ def source(request):
     ],
 )  # fmt: skip
 def test_the_first_reason_names_the_error(source, claim, kind, marked, reason):
-    found = flag(claim, source)
-    first = found.reasons[0]
-    assert found.flagged
-    assert (first.kind, claim[first.start : first.end]) == (kind, marked)
-    assert reason in first.text
+    assert_flagged_for(flag(claim, source), claim, kind, marked, reason)
 
 
 @pytest.mark.parametrize(

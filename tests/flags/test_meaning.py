@@ -12,7 +12,7 @@ from sciread.records.papers import Paper, Work
 from sciread.text.sources import SourcePart
 from sciread.text.statements import read_statements
 from tests.flags import test_checks
-from tests.flags.test_checks import FILLER
+from tests.flags.test_checks import FILLER, assert_flagged_for
 from tests.support.builders import listed
 
 TRIAL = (
@@ -62,11 +62,7 @@ def source(request):
     ],
 )  # fmt: skip
 def test_an_error_of_meaning_is_flagged_and_named(source, claim, kind, marked, reason):
-    found = flag(claim, source)
-    first = found.reasons[0]
-    assert found.flagged
-    assert (first.kind, claim[first.start : first.end]) == (kind, marked)
-    assert reason in first.text
+    assert_flagged_for(flag(claim, source), claim, kind, marked, reason)
 
 
 @pytest.mark.parametrize(

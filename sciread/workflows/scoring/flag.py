@@ -7,12 +7,12 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.flags import judge, methods, risk
-from sciread.flags.checks import Examined, Examiner, OutputClaims
+from sciread.flags.checks import Examined, Examiner, OutputClaims, examine_all
 from sciread.models import loading
 from sciread.platform import processes
 from sciread.progress import Notify, Progress, no_progress
@@ -25,6 +25,9 @@ from sciread.store.connection import Store
 from sciread.workflows.scoring import entailment
 from sciread.workflows.scoring.flag_jobs import Checked, Job, jobs_of
 from sciread.workflows.study import connect, protocol_of
+
+if TYPE_CHECKING:
+    from sciread.flags.meaning import Embed
 
 _PAPER_FIELDS = ("title", "abstract", "source", "related", "bibliography")
 _OUTPUTS_PER_WORKER = 300
@@ -129,16 +132,16 @@ def _chosen_methods(options: FlagOptions) -> set[str]:
     return using
 
 
-def _examiner(embedding_model: str, sources: int | None = None) -> Examiner:
+def _embed(embedding_model: str) -> "Embed | None":
     if not embedding_model:
-        return Examiner(None, sources)
+        return None
     from sciread.models.embedder import embedder
 
-    return Examiner(embedder(embedding_model).embed, sources)
+    return embedder(embedding_model).embed
 
 
 def _examine(embedding_model: str, texts: list[OutputClaims]) -> list[list[Examined]]:
-    return list(map(_examiner(embedding_model).examine, texts))
+    return examine_all(texts, _embed(embedding_model))
 
 
 def _raise_worker_lost(texts: list[OutputClaims], exit_code: int | None) -> NoReturn:
@@ -306,7 +309,7 @@ class _FlagRun:
             return
         if len(queue) >= _MIN_CLAIMS_TO_WAIT_FOR:
             self._notify("The model takes the riskiest claims first. `sciread review` can start meanwhile.")
-        examiner = _examiner(self._embedding_model, _MAX_SOURCES_INDEXED)
+        examiner = Examiner(_embed(self._embedding_model), _MAX_SOURCES_INDEXED)
         waiting, pace = totals.copy(), _Pace(_MIN_BATCH_CLAIMS, _MODEL_BATCH_SECONDS)
         while queue:
             some, queue = queue[: pace.size], queue[pace.size :]
