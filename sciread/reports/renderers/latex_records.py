@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from sciread.reports.document import Cell, Table
-from sciread.reports.renderers.latex_tabular import COLUMN_POINTS, NORMAL_FONT, cell_latex, line_count
+from sciread.reports.renderers.latex_tabular import COLUMN_POINTS, NORMAL_FONT, cell_latex
 from sciread.reports.renderers.latex_text import escape, text_width
 from sciread.reports.renderers.layout import flat_headings
 from sciread.text.display import one_line, printable
@@ -27,16 +27,25 @@ def _parts(cell: Cell) -> Iterator[Cell]:
         start += len(part)
 
 
+def _height(text: str, bold: bool) -> int:
+    """At most how many lines a text takes in the column, when it is broken between words."""
+    lines, used = 1, 0.0
+    for word in text.split():
+        width = text_width(f"{word} ", NORMAL_FONT.size, bold)
+        if used and used + width > COLUMN_POINTS:
+            lines, used = lines + 1, 0
+        filled, used = divmod(used + width, COLUMN_POINTS)
+        lines += int(filled)
+    return lines
+
+
 def _rows(label: str, cell: Cell, style: str = "") -> Iterator[tuple[str, int]]:
     """A cell as rows, each with its height in lines."""
     for part in [cell] if len(cell.text) <= _MAX_ROW_CHARACTERS else _parts(cell):
         text = f"{cell_latex(part, breakable=True)} {escape(cell.interval)}".rstrip()
         words = f"\\textit{{{escape(label, breakable=True)}:}} {text}" if label else text
-        points = text_width(one_line(f"{label}: {part.text} {cell.interval}"), NORMAL_FONT.size, bool(style))
-        yield (
-            f"\\raggedright\\hspace{{0pt}}{style}{words} \\tabularnewline",
-            line_count(0.85 * points, COLUMN_POINTS),
-        )
+        height = _height(f"{label}: {part.text} {cell.interval}", bold=bool(style))
+        yield f"\\raggedright\\hspace{{0pt}}{style}{words} \\tabularnewline", height
         label = ""
 
 

@@ -88,6 +88,14 @@ def test_tables_fit_an_acl_column_one_by_one(tmp_path, make):
 
 
 @pytest.mark.full
+def test_records_whose_fields_run_just_past_a_line_fit_the_page(tmp_path):
+    field = Cell("the measured value is lower than the one in the table")
+    rows = [[Cell(f"claim {n}"), *[field] * 4, Cell("and then " * 30)] for n in range(20)]
+    text = latex_of(Table("t", "T", ["Item", *"ABCDE"], rows, prose=True))
+    assert "claim 19" in compile_tex(tmp_path, "paper", text)
+
+
+@pytest.mark.full
 def test_special_characters_are_printed_not_obeyed(tmp_path):
     (tmp_path / "report.tex").write_text(render(samples.awkward(), "latex"))
     text = compile_tex(tmp_path, "paper", r"\input{report} The paper goes on.")
