@@ -6,6 +6,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, get_args
 
+from sciread.records.flags import Passage
 from sciread.records.keys import new_key, now
 from sciread.records.units import Place, Unit
 
@@ -93,6 +94,10 @@ class Label:
     """How many related papers the source that was shown had. None where that is not known."""
     related_abstracts: int | None = None
     """How many of those had an abstract."""
+    evidence: tuple[Passage, ...] = ()
+    """The passages that the annotator cited, by offsets into the paper's fields and with their text."""
+    true_in_paper: bool = False
+    """Whether they found the claim true in the paper, although what the system was given does not support it."""
 
     @classmethod
     def blank(cls, slot: Slot) -> "Label":

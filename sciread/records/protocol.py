@@ -6,10 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import lru_cache
+from typing import Literal
 
 from sciread.records.labels import ABSTENTIONS, Label
 from sciread.records.outputs import Output
 from sciread.records.units import Place, Unit, UnitKind
+
+SourceChoice = Literal["inputs", "full"]
+"""What claims are checked against: what the task gives the system, or the whole paper less the reference."""
 
 
 class Support(IntEnum):
@@ -139,6 +143,10 @@ class Protocol:
     guidelines: str = ""
     blind: bool = False
     dimensions: Mapping[str, Dimension] = field(default_factory=dict)
+    # As for a question, the later fields stay out of the repr.
+    source: SourceChoice = field(default="inputs", repr=False)
+    contact: str = field(default="", repr=False)
+    """How annotators reach the organiser."""
 
     @property
     def guidelines_hash(self) -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
+from sciread.records.protocol import SourceChoice
 
 ABSTRACT_ONLY = "abstract only"
 THIN_SOURCES = (ABSTRACT_ONLY, "related papers only", "title only", "no source")
@@ -30,10 +31,12 @@ def reference_field(task: str) -> str:
     return task if task in _REFERENCE_FIELDS else "reference"
 
 
-def source_parts(paper: Paper, output: Output) -> list[SourcePart]:
+def source_parts(paper: Paper, output: Output, choice: SourceChoice = "inputs") -> list[SourcePart]:
     """The texts that an output's claims are checked against. Empty ones are left out."""
     fields = list(source_fields(output.task))
-    if output.task == "introduction" and ("source" in output.inputs or not paper.abstract.strip()):
+    if output.task == "introduction" and (
+        choice == "full" or "source" in output.inputs or not paper.abstract.strip()
+    ):
         fields.append("source")
     if output.task == "abstract" and not paper.source.strip() and output.copy_of != "abstract":
         fields.append("abstract")
@@ -71,9 +74,9 @@ def has_related_papers(description: str) -> bool:
     return "related papers" in description
 
 
-def describe_source(paper: Paper, output: Output) -> str:
+def describe_source(paper: Paper, output: Output, choice: SourceChoice = "inputs") -> str:
     """What there is to check against, in the words that screens, labels and reports use."""
-    present = {part.field.partition("[")[0] for part in source_parts(paper, output)}
+    present = {part.field.partition("[")[0] for part in source_parts(paper, output, choice)}
     if "source" in present:
         return "full text"
     if "related" in present:
