@@ -32,6 +32,8 @@ class OutputSummary(NamedTuple):
     task: str
     text: str
     flagged: bool
+    first_claim: int
+    """Where in the text its first claim starts."""
 
 
 class LastChange(NamedTuple):
@@ -43,6 +45,14 @@ class LastChange(NamedTuple):
 
 def has_assignments(store: Store) -> bool:
     return store.row("SELECT 1 FROM assignments LIMIT 1") is not None
+
+
+def work_state(store: Store, annotator: str) -> tuple[object, ...]:
+    """A value that changes when someone's work does: their assignments, or without any, the study's outputs."""
+    if has_assignments(store):
+        sql = "SELECT count(*), total(o.position) FROM assignments a JOIN output_rows o ON o.key = a.output"
+        return tuple(store.rows(f"{sql} WHERE a.annotator = ?", [annotator])[0])
+    return (store.value("SELECT position FROM outputs ORDER BY position DESC LIMIT 1"),)
 
 
 def assigned(store: Store, annotator: str, condition: Condition) -> list[WorkEntry]:
@@ -141,7 +151,8 @@ def output_summaries(store: Store, positions: Iterable[int]) -> dict[int, tuple[
         " coalesce((SELECT json_extract(value, '$') FROM fields"
         "  WHERE paper = o.paper AND name = 'title'), ''),"
         " (SELECT id FROM paper_rows WHERE key = o.paper), o.task, o.text,"
-        " EXISTS (SELECT 1 FROM flags WHERE output = o.key AND +flagged)"
+        " EXISTS (SELECT 1 FROM flags WHERE output = o.key AND +flagged),"
+        " coalesce(json_extract(o.claims, '$[0][0]'), 0)"
         " FROM outputs o WHERE o.position IN (SELECT value FROM json_each(?))",
         [to_json(list(positions))],
     )

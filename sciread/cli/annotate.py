@@ -92,7 +92,7 @@ def annotate(
     annotator = options.annotator(name or owner)
     if not guest:
         terminal.require(study)
-    session = open_session(study, annotator, blind=blind, scope=scope)
+    session = open_session(study, annotator, blind=blind, scope=scope, guest=guest)
     with scoring_in_background(study, warn) if from_file else nullcontext():
         terminal.run_annotation_screen(session, guest, warning)
     if owner:

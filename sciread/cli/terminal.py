@@ -47,7 +47,10 @@ def run_annotation_screen(session: "Session", guest: bool = False, warning: str 
         from sciread.screens.annotating.screen import AnnotationScreen
         from sciread.screens.app import SciReadApp
 
-        screen = AnnotationScreen(session, guest)
+        if guest:
+            from sciread.screens.annotating.guest import GuestScreen
+
+        screen = GuestScreen(session) if guest else AnnotationScreen(session)
         screen.notice = Notice(warning, "fair") if warning else None
         app = SciReadApp(screen)
     app.run_until_closed()

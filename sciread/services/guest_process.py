@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,7 +23,7 @@ _SAVE_TIMEOUT_SECONDS = 60
 _MAX_SIDE_CELLS = 1000
 
 
-def terminal_size(width: object, height: object) -> tuple[int, int]:
+def _terminal_size(width: object, height: object) -> tuple[int, int]:
     """The width and height that a browser sent, kept to what the app can draw."""
     return _clamp_side(width, default=80), _clamp_side(height, default=24)
 
@@ -37,27 +38,37 @@ def _clamp_side(given: object, default: int) -> int:
 class GuestProcess(AppService):  # type: ignore[misc]
     """One guest's app, which draws to a websocket and takes its keys from there."""
 
-    def __init__(self, arguments: Sequence[str], websocket: Any) -> None:
+    def __init__(self, arguments: Sequence[str], websocket: Any, width: object, height: object) -> None:
         async def draw(data: bytes) -> None:
             # Go on reading after the tab has gone, or the app would block before it has saved.
             with suppress(ConnectionError):
                 await websocket.send_bytes(data)
 
-        async def withhold(message: str) -> None:
-            """Guests get no downloads, and no addresses opened for them."""
+        async def ignore(*_: object) -> None:
+            """For what only the base class's `on_meta` would call."""
 
         super().__init__(
             "",
             write_bytes=draw,
-            write_str=withhold,
-            close=websocket.close,
+            write_str=ignore,
+            close=ignore,
             download_manager=DownloadManager(),
         )
         self._arguments, self._websocket = arguments, websocket
+        self._size = _terminal_size(width, height)
+        self.is_started = False
+
+    async def open(self) -> None:
+        """Start the app, at the size that the page last sent."""
+        size = self._size
+        await self.start(*size)
+        self.is_started = True
+        if size != self._size:
+            await self.set_terminal_size(*self._size)
 
     async def _open_app_process(self, width: int = 80, height: int = 24) -> asyncio.subprocess.Process:
         environment = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ} | {
-            "TEXTUAL_DRIVER": "textual.drivers.web_driver:WebDriver",
+            "TEXTUAL_DRIVER": "sciread.screens.guest_driver:GuestDriver",
             "TEXTUAL_COLOR_SYSTEM": "truecolor",
             "TERM_PROGRAM": "textual",
             "COLUMNS": str(width),
@@ -71,21 +82,27 @@ class GuestProcess(AppService):  # type: ignore[misc]
         self._stdin = self._process.stdin
         return self._process
 
-    async def run(self) -> None:
-        await super().run()
-        await self._websocket.close()
+    async def on_meta(self, data: bytes) -> None:
+        """Pass on what the app tells the page of itself. Guests get no downloads, and no addresses opened."""
+        if (meta := json.loads(data))["type"] == "state":
+            with suppress(ConnectionError):
+                await self._websocket.send_json(["state", meta["state"]])
+
+    @property
+    def exit_code(self) -> int | None:
+        """None while the app runs."""
+        code: int | None = self._process.returncode
+        return code
 
     async def relay(self, message: object) -> None:
-        """Pass on a key, a resize or a change of focus. Anything else is dropped."""
+        """Pass on keys or a resize. Anything else is dropped."""
         match message:
-            case ["stdin", str(keys)]:
+            case ["stdin", str(keys), *_] if self.is_started:
                 await self.send_bytes(keys.encode(errors="replace"))
             case ["resize", {"width": width, "height": height}]:
-                await self.set_terminal_size(*terminal_size(width, height))
-            case ["focus"]:
-                await self.focus()
-            case ["blur"]:
-                await self.blur()
+                self._size = _terminal_size(width, height)
+                if self.is_started:
+                    await self.set_terminal_size(*self._size)
 
     async def finish(self) -> None:
         """Ask the app to quit, and give it time to save."""

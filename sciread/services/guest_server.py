@@ -5,33 +5,62 @@ from __future__ import annotations
 import asyncio
 import ipaddress
 import json
-import secrets
 import signal
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 from urllib.parse import urlsplit
 
 import jinja2
 from aiohttp import WSMsgType, web
 
-from sciread.services.guest_process import GuestProcess, terminal_size
+from sciread.services.guest_process import GuestProcess
 
 _MAX_TABS_PER_LINK = 3
 """One in use, and room for earlier ones that are still closing."""
 _MAX_MESSAGE_BYTES = 256 * 1024
 _LINK_CHECK_SECONDS = 0.5
+_MAX_KEY_DELAY_SECONDS = 4.5
+"""How old the time may be that a page sends with its keys. It hears the time every second."""
 _HEADERS = {"Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
 _CONTENT_SECURITY_POLICY = (
-    "default-src 'none'; script-src 'self' 'nonce-{nonce}'; style-src 'self' 'unsafe-inline'; font-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; font-src 'self'; "
     "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 _NO_LINK = "This link does not work. Ask the person who runs the study for a new one."
-_BUSY = "Too many windows are open on this study. Try again in a minute."
+_REVOKED = "This link has been withdrawn. The answers that you gave are kept."
+_BUSY = "Too many windows are open on this study."
+_STATE_HEADER = "Sciread-State"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-_ASSETS = ("css/xterm.css", "js/textual.js", "fonts/RobotoMono-VariableFont_wght.ttf")
+_PAGE_FOLDER = files("sciread.services") / "guest_page"
+_TERMINAL_FILES = ("css/xterm.css", "js/textual.js", "fonts/RobotoMono-VariableFont_wght.ttf")
+_ASSETS = {name: files("textual_serve") / "static" / name for name in _TERMINAL_FILES} | {
+    name: _PAGE_FOLDER / name for name in ("link.js", "input.js")
+}
+
+Closing = Literal["stalled", "down", "no-work", "revoked", "elsewhere", "left", "failed"]
+"""Why a tab has no screen. The page has words for each."""
+
+
+class Guests(Protocol):
+    """What the server asks about a study's guests. Each answer is as of now."""
+
+    def guest_of(self, secret: str) -> str | None:
+        """Whose link has this secret."""
+
+    def was_revoked(self, secret: str) -> bool:
+        """Whether a link had this secret."""
+
+    def has_work(self, name: str) -> bool: ...
+
+    def contact(self) -> str:
+        """How to reach the organiser, if the study says."""
+
+    def command_for(self, name: str) -> Sequence[str]:
+        """The command that starts a guest's app."""
 
 
 def is_loopback(host: str | None) -> bool:
@@ -57,20 +86,19 @@ def _parse_origin(address: str) -> _Origin | None:
 
 @dataclass(eq=False)
 class _Tab:
-    """An open browser tab. Setting `dismissed` makes its app save and quit."""
+    """An open browser tab. Setting `closing` makes its app save and quit."""
 
     secret: str
-    dismissed: asyncio.Event = field(default_factory=asyncio.Event)
+    page: str
+    """The same for every connection that one loaded page makes."""
+    closing: Closing | None = None
 
 
 @dataclass
 class GuestServer:
     """Serves the page, and runs one app process for each guest who is connected."""
 
-    guest_of: Callable[[str], str | None]
-    """Whose link this secret is, as of now."""
-    command_for: Callable[[str], Sequence[str]]
-    """The command that starts the app for the guest with this name."""
+    guests: Guests
     host: str
     url: str | None
     """The address of a proxy in front of this server."""
@@ -101,7 +129,7 @@ class GuestServer:
             await site.stop()
             while self._tabs:
                 for tab in self._tabs:
-                    tab.dismissed.set()
+                    tab.closing = "down"
                 await asyncio.sleep(0.05)
         finally:
             await runner.cleanup()
@@ -111,9 +139,13 @@ class GuestServer:
 
     def _authenticate(self, request: Any) -> str:
         """The name of the guest who sent a request. Refuses an unknown link, and a request from another site."""
-        name = self.guest_of(request.match_info["secret"])
+        secret = request.match_info["secret"]
+        name = self.guests.guest_of(secret)
         if name is None:
-            raise web.HTTPNotFound(text=_NO_LINK)
+            text = _NO_LINK
+            if self.guests.was_revoked(secret):
+                text = _REVOKED + (f" Contact: {contact}" if (contact := self.guests.contact()) else "")
+            raise web.HTTPNotFound(text=text, headers={_STATE_HEADER: "revoked"})
         if not self._is_own_origin(request):
             raise web.HTTPForbidden(
                 text="Refused: this came from another site. Behind a proxy, serve needs --url."
@@ -141,68 +173,96 @@ class GuestServer:
         open_tabs = sum(tab.secret == secret for tab in self._tabs)
         guests = {tab.secret for tab in self._tabs} | {secret}
         if open_tabs >= _MAX_TABS_PER_LINK or len(guests) > self.max_connections:
-            raise web.HTTPServiceUnavailable(text=_BUSY, headers={"Retry-After": "60"})
+            headers = {"Retry-After": "60", _STATE_HEADER: "busy"}
+            raise web.HTTPServiceUnavailable(text=f"{_BUSY} Try again in a minute.", headers=headers)
 
     async def _add_slash(self, request: Any) -> Any:
         self._authenticate(request)
         raise web.HTTPFound(f"./{request.match_info['secret']}/")
 
     async def _page(self, request: Any) -> Any:
-        name, nonce = self._authenticate(request), secrets.token_urlsafe(16)
+        name = self._authenticate(request)
         self._refuse_if_full(request.match_info["secret"])
-        template = files("sciread.services").joinpath("guest_page.jinja").read_text(encoding="utf-8")
+        template = jinja2.Template((_PAGE_FOLDER / "page.jinja").read_text(encoding="utf-8"), autoescape=True)
+        contact = await asyncio.to_thread(self.guests.contact)
         return web.Response(
-            text=jinja2.Template(template, autoescape=True).render(name=name, nonce=nonce),
+            text=template.render(name=name, contact=contact, busy=_BUSY, revoked=_REVOKED),
             content_type="text/html",
-            headers={
-                "Content-Security-Policy": _CONTENT_SECURITY_POLICY.format(nonce=nonce),
-                "Cache-Control": "no-store",
-            },
+            headers={"Content-Security-Policy": _CONTENT_SECURITY_POLICY, "Cache-Control": "no-store"},
         )
 
     async def _asset(self, request: Any) -> Any:
         self._authenticate(request)
         if request.match_info["asset"] not in _ASSETS:
             raise web.HTTPNotFound
-        return web.FileResponse(str(files("textual_serve").joinpath("static", request.match_info["asset"])))
+        return web.FileResponse(
+            str(_ASSETS[request.match_info["asset"]]), headers={"Cache-Control": "no-cache"}
+        )
 
     async def _socket(self, request: Any) -> Any:
-        name, tab = self._authenticate(request), _Tab(request.match_info["secret"])
+        name = self._authenticate(request)
+        tab = _Tab(request.match_info["secret"], request.query.get("page", ""))
         self._refuse_if_full(tab.secret)
-        websocket = web.WebSocketResponse(heartbeat=15, max_msg_size=_MAX_MESSAGE_BYTES)
+        websocket = web.WebSocketResponse(timeout=1, heartbeat=15, max_msg_size=_MAX_MESSAGE_BYTES)
         if not websocket.can_prepare(request):
             raise web.HTTPBadRequest(text="This address takes a websocket.")
         earlier = [other for other in self._tabs if other.secret == tab.secret]
         self._tabs.append(tab)
         try:
             await websocket.prepare(request)
-            # One screen for each person: the new one must open on what the earlier one has saved.
-            for other in earlier:
-                other.dismissed.set()
-            while any(other in self._tabs for other in earlier):
-                await asyncio.sleep(0.05)
-            if not tab.dismissed.is_set():
-                await self._run_app(name, tab, websocket, request.query)
+            # A page that reconnects by itself must not take over from one that the guest has opened since.
+            if "again" in request.query and any(
+                each.page != tab.page and not each.closing for each in earlier
+            ):
+                tab.closing = "elsewhere"
+            else:
+                for other in earlier:
+                    other.closing = other.closing or "elsewhere"
+            await self._attend(name, tab, earlier, websocket, request.query)
         finally:
             self._tabs.remove(tab)
+        with suppress(ConnectionError):
+            await websocket.send_json(["closed", tab.closing])
         return websocket
 
-    async def _run_app(self, name: str, tab: _Tab, websocket: Any, query: Any) -> None:
-        """Run a guest's app until the tab closes, is dismissed, or its link is revoked."""
-        process = GuestProcess(self.command_for(name), websocket)
-        await process.start(*terminal_size(query.get("width"), query.get("height")))
-        self.log(f"{name} came")
-        relay = asyncio.create_task(self._relay(websocket, process))
+    async def _attend(self, name: str, tab: _Tab, earlier: list[_Tab], websocket: Any, query: Any) -> None:
+        """Run a guest's app until the tab closes, or there is a reason to close it."""
+        process = GuestProcess(
+            self.guests.command_for(name), websocket, query.get("width"), query.get("height")
+        )
+        relay = asyncio.create_task(self._relay(websocket, tab, process))
         try:
-            while not relay.done() and not tab.dismissed.is_set() and self.guest_of(tab.secret) == name:
+            # One screen for each person: the new one must open on what the earlier one has saved.
+            while not tab.closing and any(other in self._tabs for other in earlier):
+                await asyncio.sleep(0.05)
+            if not await asyncio.to_thread(self.guests.has_work, name):
+                tab.closing = tab.closing or "no-work"
+            if not tab.closing:
+                await process.open()
+                self.log(f"{name} came")
+            while not tab.closing:
                 await asyncio.wait([relay], timeout=_LINK_CHECK_SECONDS)
+                if self.guests.guest_of(tab.secret) != name:
+                    tab.closing = "revoked"
+                elif process.exit_code is not None:
+                    tab.closing = "failed" if process.exit_code else "left"
         finally:
+            if process.is_started:
+                await process.finish()
+                self.log(f"{name} left")
             relay.cancel()
-            await process.finish()
-            self.log(f"{name} left")
 
-    async def _relay(self, websocket: Any, process: GuestProcess) -> None:
-        async for message in websocket:
-            if message.type == WSMsgType.TEXT:
-                with suppress(ValueError, RecursionError):
-                    await process.relay(json.loads(message.data))
+    async def _relay(self, websocket: Any, tab: _Tab, process: GuestProcess) -> None:
+        """Answer the page's pings, and pass on its keys until it closes or some come late."""
+        try:
+            async for message in websocket:
+                with suppress(ValueError, RecursionError, ConnectionError):
+                    match json.loads(message.data) if message.type == WSMsgType.TEXT else None:
+                        case ["ping", *_]:
+                            await websocket.send_json(["pong", time.monotonic()])
+                        case ["stdin", _, float(heard)] if time.monotonic() - heard > _MAX_KEY_DELAY_SECONDS:
+                            return  # Whoever saw nothing happen has pressed again, and not read what came next.
+                        case other if not tab.closing:
+                            await process.relay(other)
+        finally:
+            tab.closing = tab.closing or "stalled"

@@ -3,15 +3,22 @@
 from itertools import count
 from typing import NamedTuple
 
-from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK
+from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, Label
 from sciread.records.protocol import Question, Support
 from sciread.screens.widgets.text_block import TextRun
+from sciread.text.display import one_line
 
 ABSTENTION_KEYS = {"x": CANT_TELL, "-": NOTHING_TO_CHECK}
 NO_ANSWER_SIGN: TextRun = ("·", "muted")
 _ABSTENTION_SIGNS = {CANT_TELL: "?", NOTHING_TO_CHECK: "–"}
 _ABSTENTION_TEXTS = {CANT_TELL: "Can't tell", NOTHING_TO_CHECK: "Nothing to check"}
 _DIGIT_KEYS = 10
+
+
+class Choice(NamedTuple):
+    """The target of an option's button: its key. With none, the answer is to be typed."""
+
+    key: str
 
 
 class _Look(NamedTuple):
@@ -77,6 +84,17 @@ def answer_sign(question: Question, value: str) -> TextRun:
 def sign_tells_answer(question: Question, value: str) -> bool:
     """Whether `answer_sign` leaves no doubt which answer was given."""
     return question.is_support and question.meanings.count(question.meaning(value)) <= 1
+
+
+def reason_texts(label: Label, limit: int) -> list[str]:
+    """A label's note of truth in the paper, and the passages that it cites, each cut to `limit` characters."""
+    cited = [f"cites “{one_line(passage.text, limit)}”" for passage in label.evidence]
+    return ["true in the paper", *cited] if label.true_in_paper else cited
+
+
+def cursor_sign(in_browser: bool) -> str:
+    """The sign of the cursor. A browser would draw the terminal's over the next cell, or as an emoji."""
+    return "›" if in_browser else "▶"
 
 
 def unsaved_sign(failing: bool) -> TextRun:

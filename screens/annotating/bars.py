@@ -1,17 +1,26 @@
-"""The lines above and below the panes: progress, the question with its keys, and hints."""
+"""The lines above and below the panes: progress, and the question with its options."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from rich.cells import cell_len
+from rich.cells import set_cell_size
 from textual.message import Message
 
+from sciread.records.labels import ERROR_KINDS
 from sciread.records.protocol import Question
-from sciread.screens.annotating.answer_keys import answer_text, is_answered_by_typing, option_keys
+from sciread.screens.annotating.answer_keys import (
+    Choice,
+    answer_text,
+    is_answered_by_typing,
+    option_keys,
+    reason_texts,
+)
+from sciread.screens.annotating.marking import WordSelection
+from sciread.screens.widgets.buttons import clipped, hint_buttons, spaced, width_of
 from sciread.screens.widgets.document import DocumentView
-from sciread.screens.widgets.text_block import TextBlock, TextRun
+from sciread.screens.widgets.text_block import Button, Piece, TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip, wrap
 from sciread.workflows.annotating.claim_reading import REFERENCE_PROMPT
@@ -19,6 +28,7 @@ from sciread.workflows.annotating.session import Session
 
 _MIN_COLUMN_WIDTH = 12
 _MAX_COLUMN_WIDTH = 44
+_MOVES = hint_buttons("k", "Back", "button"), hint_buttons("j", "Next", "button")
 _TEXT_CHANGED = (
     "The text that you judged had just been corrected or removed. Your answer is kept in the study, but counts "
     "only if that text comes back. Press g to go on with the texts as they are now."
@@ -53,32 +63,10 @@ class Bar(DocumentView):
             self.styles.height = height
 
 
-def _width(runs: Sequence[TextRun]) -> int:
-    return sum(cell_len(text) for text, _ in runs)
-
-
-def left_right_line(left: Sequence[TextRun], right: Sequence[TextRun], width: int) -> TextBlock:
+def left_right_line(left: Sequence[Piece], right: Sequence[Piece], width: int) -> TextBlock:
     """One line with `right` at its right edge. The end of `left` gives way."""
-    room, kept = width - _width(right) - 1, []
-    for text, tone in left:
-        if room > 0:
-            kept.append((clip(text, room), tone))
-            room -= cell_len(kept[-1][0])
-    return TextBlock.of(*kept, (" " * (room + 1), "plain"), *right)
-
-
-def hint_line(pairs: Sequence[tuple[str, str]], width: int) -> TextBlock:
-    """One line with as many keys and their meanings as fit, from the first on. The last one always shows."""
-    return _hint_line(tuple(pairs), width)
-
-
-@lru_cache(16)
-def _hint_line(pairs: tuple[tuple[str, str], ...], width: int) -> TextBlock:
-    entries = [[(key, "key"), (f" {text}  ", "muted")] for key, text in pairs]
-    while len(entries) > 1 and sum(map(_width, entries)) > width + 2:  # The last two spaces are dropped.
-        del entries[-2]
-    *runs, (last_text, last_tone) = chain.from_iterable(entries)
-    return TextBlock.of(*runs, (last_text.rstrip(), last_tone))
+    kept = clipped(left, width - width_of(right) - 1)
+    return TextBlock.of(*kept, (" " * max(width - width_of(right) - width_of(kept), 1), "plain"), *right)
 
 
 def raw_sign(raw: bool) -> list[TextRun]:
@@ -116,20 +104,11 @@ def _duration(seconds: float) -> str:
     return f"about {seconds / 60:.0f} min" if seconds < 90 * 60 else f"about {seconds / 3600:,.1f} h"
 
 
-def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]:
+def question_lines(session: Session, width: int, roomy: bool, guest: bool) -> list[TextBlock]:
     """The question at the cursor above its options, or what to do if there is none."""
     question, place = session.question_as_put, session.place
     if question is None or place is None:
-        progress = session.worklist.work_progress
-        if session.is_interrupted:
-            return [TextBlock(_TEXT_CHANGED, "fair")]
-        if progress.done < progress.total:
-            return [TextBlock("Nothing to answer here. Press n for the next output.", "muted")]
-        return [
-            TextBlock.of(
-                ("✓ All done. ", "good"), ("Press k to look back over your answers, or q to quit.", "plain")
-            )
-        ]
+        return _lines_without_question(session, guest)
     if question.unit.is_numbered:
         where = f"claim {place.unit.claim} of {len(session.item.output.claims) if session.item else 0}"
     else:
@@ -144,11 +123,61 @@ def question_lines(session: Session, width: int, roomy: bool) -> list[TextBlock]
         prompt.append((" (optional)", "muted"))
     if value and (value not in question.options or is_answered_by_typing(question)):
         prompt += [("  ", "plain"), (answer_text(value), "chosen")]
-    if label and label.note and not question.unit.is_numbered:
-        prompt.append((f"  ✎ {one_line(label.note, 60)}", "muted"))
-    fits = _width(prompt) + len(where) < width
-    head = left_right_line(prompt, [(where, "muted")], width) if fits else TextBlock.of(*prompt)
-    return [head, *option_lines(question, value, width, roomy)]
+    if label and not question.unit.is_numbered:
+        remarks = [*reason_texts(label, 30), *([f"✎ {one_line(label.note, 60)}"] if label.note else [])]
+        prompt += [(f"  {remark}", "muted") for remark in remarks]
+    moves = spaced([[(where, "muted")], *_MOVES], " ")
+    if width_of(prompt) + width_of(moves) < width:
+        head = [left_right_line(prompt, moves, width)]
+    elif width_of(prompt) + width_of(spaced(_MOVES, " ")) < width:
+        head = [left_right_line(prompt, spaced(_MOVES, " "), width)]
+    else:
+        head = [left_right_line([], moves, width), TextBlock.of(*prompt)]
+    return [*head, *option_lines(question, value, width, roomy)]
+
+
+def _lines_without_question(session: Session, guest: bool) -> list[TextBlock]:
+    progress, back = session.worklist.work_progress, hint_buttons("k", "Back", "button")
+    if session.is_interrupted:
+        return [TextBlock(_TEXT_CHANGED, "fair"), TextBlock.of(*hint_buttons("g", "Go on", "button"))]
+    if progress.done < progress.total:
+        buttons = spaced([back, hint_buttons("n", "Next output", "button")])
+        return [
+            TextBlock("Nothing to answer here. Press n for the next output.", "muted"),
+            TextBlock.of(*buttons),
+        ]
+    if session.saver.waiting:
+        state = "Do not leave yet: the last answers are not saved."
+    elif guest:
+        state = "Every answer is saved, and you can close this page."
+    else:
+        state = "Every answer is saved." + " Quit, and send this file back." * session.is_pack
+    row = [back]
+    if not guest:
+        row.append(hint_buttons("q", "Quit", "button"))
+    if contact := session.protocol.contact:
+        row.append([(f"Contact: {one_line(contact)}", "muted")])
+    return [
+        TextBlock.of(("✓ All done. Thank you! ", "good"), (state, "plain")),
+        TextBlock.of(*spaced(row)),
+    ]
+
+
+def marking_lines(selection: WordSelection, width: int, height: int) -> list[TextBlock]:
+    """The claim's clauses to choose from, above the kinds of error. They share lines where `height` is too low."""
+    clauses = selection.clauses
+    across = -(-len(clauses) // max(height - 2, 1)) or 1
+    room = width // across - 4
+    buttons = [
+        hint_buttons(key, clip(one_line(text), room), "chosen" if selection.is_exactly(span) else "button")
+        for key, (text, span) in clauses.items()
+    ]
+    kinds = (hint_buttons(str(number), kind, "button") for number, kind in enumerate(ERROR_KINDS, 1))
+    return [
+        TextBlock("Choose the faulty words, then what kind of error they are.", "heading"),
+        *(TextBlock.of(*spaced(buttons[at : at + across])) for at in range(0, len(buttons), across)),
+        TextBlock.of(*spaced(kinds, "   ")),
+    ]
 
 
 def option_lines(question: Question, value: str | None, width: int, roomy: bool) -> list[TextBlock]:
@@ -163,7 +192,9 @@ def option_lines(question: Question, value: str | None, width: int, roomy: bool)
         and not question.anchors
     ):
         first, last = question.options[0], question.options[-1]
-        return [TextBlock(f"Type a number from {first} to {last}, then Enter.", "muted")]
+        return [
+            TextBlock.of(Button(f"Type a number from {first} to {last}, then Enter.", "muted", Choice("")))
+        ]
     options = []
     for key, option in keys.items():
         anchor = one_line(question.anchors.get(option, "")) if roomy or not question.is_support else ""
@@ -178,35 +209,39 @@ def _laid_out(options: tuple[_ShownOption, ...], width: int) -> list[TextBlock]:
     if column_width < _MIN_COLUMN_WIDTH or not any(option.anchor for option in options):
         return [_run_together(options)]
     columns = [_column(option, column_width) for option in options]
-    blank = [(" " * column_width, "plain")]
+    blank: list[Piece] = [(" " * column_width, "plain")]
     return [TextBlock.of(*chain.from_iterable(row)) for row in zip_longest(*columns, fillvalue=blank)]
 
 
 def _run_together(options: Sequence[_ShownOption]) -> TextBlock:
-    runs: list[TextRun] = []
-    for key, name, anchor, chosen in options:
-        runs += [
-            (key, "chosen" if chosen else "key"),
-            (f"\xa0{name}" if name else "", "chosen" if chosen else "plain"),
-            (f" {anchor}" if anchor else "", "muted"),
-            ("   ", "plain"),
+    buttons = (
+        [
+            Button(
+                f"{key}\xa0" if name else f"\xa0{key}\xa0",
+                "chosen" if chosen else "key" if name else "button",
+                Choice(key),
+            ),
+            Button(name, "chosen" if chosen else "button", Choice(key)),
+            Button(f" {anchor}" if anchor else "", "muted", Choice(key)),
         ]
-    return TextBlock.of(*runs[:-1])
+        for key, name, anchor, chosen in options
+    )
+    return TextBlock.of(*spaced(buttons, "   "))
 
 
-def _column(option: _ShownOption, width: int) -> list[list[TextRun]]:
-    """The lines of one option's column, each padded to `width`."""
+def _column(option: _ShownOption, width: int) -> list[list[Piece]]:
+    """The lines of one option's column, each padded to `width`. All but the gap after it can be clicked."""
     key, name, anchor, chosen = option
-    key_tone, text_tone = ("chosen", "chosen") if chosen else ("key", "plain")
+    key_tone, text_tone = ("chosen", "chosen") if chosen else ("key", "button")
     indent = len(key) + 1
     gap = 2 if width > 16 else 1
-    paragraphs = [(name, text_tone), (anchor, "muted")] if name else [(anchor, text_tone)]
-    lines: list[list[TextRun]] = []
+    paragraphs = [(name, text_tone), (anchor, "muted")] if name else [(anchor or " ", text_tone)]
+    lines: list[list[Piece]] = []
     for text, tone in paragraphs:
-        if not text:
-            continue
-        for start, end in wrap(text, width - indent - gap):
+        for start, end in wrap(text, width - indent - gap) if text else ():
             lead = (" " * indent, "plain") if lines else (key + " ", key_tone)
-            line = [lead, (text[start:end], tone)]
-            lines.append([*line, (" " * (width - _width(line)), "plain")])
-    return lines or [[(key, key_tone), (" " * (width - len(key)), "plain")]]
+            padded = set_cell_size(text[start:end], width - indent - gap)
+            lines.append(
+                [Button(*lead, Choice(key)), Button(padded, tone, Choice(key)), (" " * gap, "plain")]
+            )
+    return lines

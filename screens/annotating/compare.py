@@ -18,6 +18,7 @@ from sciread.screens.annotating.claim_layout import lay_out_claims
 from sciread.screens.annotating.output_pane import task_name
 from sciread.screens.annotating.score_text import score_blocks, score_lines
 from sciread.screens.annotating.source_pane import SourcePane
+from sciread.screens.widgets.buttons import hint_line
 from sciread.screens.widgets.document import DocumentView
 from sciread.screens.widgets.text_block import TextBlock, TextRun
 from sciread.screens.widgets.typesetting import title_line
@@ -89,8 +90,7 @@ class CompareScreen(Screen[None], inherit_bindings=False):
             self._columns = await asyncio.to_thread(self._read_page, self._page)
             if self._columns:
                 self._source.show_source(self._columns[0].item)
-                if self._source.tabs[-1].is_reference:
-                    self._source.show_tab(-1)
+                self._source.show_kind("reference")
             self._draw()
             await asyncio.to_thread(self._comparison.note_scores_seen, self._columns)
         except SciReadError as error:
@@ -124,7 +124,7 @@ class CompareScreen(Screen[None], inherit_bindings=False):
                 (title_line(paper.title, raw=self._raw) or one_line(paper.id), "plain"),
             ]
             self._top_bar.set([bars.left_right_line(title, where, self._top_bar.text_width)], max_height=1)
-        self._hints_bar.set([bars.hint_line(_HINTS, self._hints_bar.text_width)], max_height=1)
+        self._hints_bar.set([hint_line(_HINTS, self._hints_bar.text_width)], max_height=1)
 
     def _show_column(self, view: DocumentView, column: ComparedOutput, width: int, keep_place: bool) -> None:
         item, support = column.item, self._comparison.protocol.support

@@ -1,12 +1,14 @@
 """The annotation screen's keys, and the help page made from them and the protocol."""
 
 import re
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 from sciread.records.protocol import Protocol
 from sciread.screens.annotating.answer_keys import option_keys
 from sciread.screens.widgets.text_block import TextBlock
+from sciread.screens.widgets.text_screen import KeyBelow
 
 
 class KeyHelp(NamedTuple):
@@ -28,15 +30,35 @@ KEY_GROUPS = {
         KeyHelp("s p u", "Supported, Partial, Unsupported. One key answers, saves and moves on.", {}),
         KeyHelp("digits", "Answer any other question.", {}),
         KeyHelp("x  -", "Can't tell. Nothing to check (signposting, common knowledge).", {}),
-        KeyHelp("z", "Take back the last answer and return to it.", {"z": "undo"}),
+        KeyHelp("z", "Take back the last answer and return to it.", {"z": "undo", "super+z": "undo"}),
         KeyHelp(
             "Delete",
             "Clear the answer at the cursor. To change it, just answer again.",
             {"delete": "clear_answer"},
         ),
-        KeyHelp("c", "Comment.", {"c": "comment"}),
+    ],
+    "Give a reason": [
         KeyHelp(
-            "m", "Mark the faulty words and their kind. Or drag over them with the mouse.", {"m": "mark"}
+            "c ;",
+            "Comment on the claim or question at the cursor, or on the one just answered.",
+            {"c": "comment", "semicolon": "on_last_answer('comment')"},
+        ),
+        KeyHelp(
+            "m M",
+            "Mark a faulty clause or words, and their kind: at the cursor, or in the claim just answered. "
+            "Or drag over them with the mouse.",
+            {"m": "mark", "M": "on_last_answer('mark')"},
+        ),
+        KeyHelp(
+            "y",
+            "Cite the marked passage of the source, or one that you have clicked, selected or found.",
+            {"y": "cite"},
+        ),
+        KeyHelp(
+            "a A",
+            "True in the paper, but not in the input: at the cursor, or of the claim just answered. "
+            "It stands beside your answer.",
+            {"a": "true_in_paper", "A": "on_last_answer('true_in_paper')"},
         ),
     ],
     "Move": [
@@ -76,7 +98,9 @@ KEY_GROUPS = {
             _both_ways("scroll_output", "right_square_bracket", "left_square_bracket"),
         ),
         KeyHelp(
-            "/", "Search the source. Escape clears the search.", {"slash": "search", "escape": "clear_search"}
+            "/",
+            "Search the source; so does Ctrl+F. Escape clears the search.",
+            {"slash": "search", "escape": "clear_search", "super+a": "select_all"},
         ),
         KeyHelp("f F", "Next and previous match.", _both_ways("step_match", "f", "F")),
         KeyHelp("i", "All scores, with their notes, and all flags.", {"i": "details"}),
@@ -107,17 +131,22 @@ _SIGNS = [
 ]
 
 
+def guideline_blocks(protocol: Protocol) -> list[TextBlock]:
+    """The study's guidelines under their heading, if it has any."""
+    # Lines that were wrapped in the YAML file are joined. Lists keep their lines.
+    text = re.sub(r"(?<=\S)\n(?![-*•\s]|\d+[.)] |$)", " ", protocol.guidelines.strip())
+    return [TextBlock("Guidelines", "heading"), TextBlock(text), TextBlock()] if text else []
+
+
 def help_blocks(protocol: Protocol, guest: bool) -> list[TextBlock]:
     """The help page: the guidelines, the keys, the signs, and each question's options."""
-    blocks = []
-    if protocol.guidelines.strip():
-        # Lines that were wrapped in the YAML file are joined. Lists keep their lines.
-        text = re.sub(r"(?<=\S)\n(?![-*•\s]|\d+[.)] |$)", " ", protocol.guidelines.strip())
-        blocks += [TextBlock("Guidelines", "heading"), TextBlock(text), TextBlock()]
+    blocks = guideline_blocks(protocol)
+    if protocol.contact:
+        blocks += [TextBlock(f"Contact: {protocol.contact}"), TextBlock()]
     for title, group in KEY_GROUPS.items():
         entries = [entry for entry in group if not (guest and entry.shown in KEYS_HIDDEN_FROM_GUESTS)]
         blocks.append(TextBlock(title, "heading"))
-        blocks += [_entry(entry.shown, entry.text) for entry in entries]
+        blocks += map(_key_entry, entries)
         blocks.append(TextBlock())
     blocks += [TextBlock("Signs", "heading"), *(_entry(*sign) for sign in _SIGNS), TextBlock()]
     for question in protocol.questions:
@@ -128,6 +157,12 @@ def help_blocks(protocol: Protocol, guest: bool) -> list[TextBlock]:
                 blocks.append(_entry(key, ": ".join(filter(None, words))))
         blocks.append(TextBlock())
     return blocks
+
+
+def _key_entry(entry: KeyHelp) -> TextBlock:
+    """A line of the help. A click on it presses its first key."""
+    buttons = [(0, len(entry.text), KeyBelow(key)) for key in list(entry.actions)[:1]]
+    return replace(_entry(entry.shown, entry.text), buttons=buttons)
 
 
 def _entry(keys: str, text: str) -> TextBlock:

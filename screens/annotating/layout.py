@@ -1,7 +1,10 @@
 """The panes of the annotation screen, and keeping them in step with a session."""
 
 import asyncio
-from collections.abc import Sequence
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Literal, NamedTuple
 
 from textual import events, work
@@ -10,45 +13,50 @@ from textual.containers import Container, Vertical
 from textual.screen import Screen
 
 from sciread.errors import SciReadError
-from sciread.records.labels import ERROR_KINDS
+from sciread.records.flags import Passage
 from sciread.records.units import Unit, UnitKind
-from sciread.screens.annotating import bars, score_text
+from sciread.screens.annotating import bars, hints, score_text
+from sciread.screens.annotating.answer_keys import answer_text, cursor_sign
 from sciread.screens.annotating.bars import Bar
-from sciread.screens.annotating.help import KEYS_HIDDEN_FROM_GUESTS
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
 from sciread.screens.annotating.source_pane import SourcePane
+from sciread.screens.annotating.source_tabs import TabKind
+from sciread.screens.annotating.stray_keys import KeyRun
+from sciread.screens.widgets.buttons import Hint, clipped, fitting_hints, hint_buttons, spaced
 from sciread.screens.widgets.document import DocumentView
-from sciread.screens.widgets.text_block import TextBlock, TextRun
+from sciread.screens.widgets.text_block import Button, Piece, TextBlock, TextRun
 from sciread.screens.widgets.text_entry import TextEntry
+from sciread.text.display import count, one_line
 from sciread.workflows.annotating.claim_reading import Cited
 from sciread.workflows.annotating.items import Item, ShownScore
 from sciread.workflows.annotating.session import Session
 from sciread.workflows.annotating.start import write_problem
 
-_WIDTH_CLASSES = [(0, "-stacked"), (100, "-beside"), (150, "-wide")]
-_HINTS = [
-    ("x", "Can't tell"), ("-", "Nothing to check"), ("z", "Undo"), ("e", "Evidence"), ("c", "Comment"),
-    ("m", "Mark"), ("/", "Search"), ("Tab", "Source"), ("Space", "Scroll"), ("o", "Outputs"), ("i", "Details"),
-    ("r", "Results"), ("q", "Quit"), ("?", "Help"),
-]  # fmt: skip
-_PLACE_OF_MARKUP_HINTS = 7
-_MARKING_HINTS = [
-    ("← →", "Word"),
-    ("Shift+← → or Space", "Stretch"),
-    ("d", "Remove marks"),
-    ("Esc", "Cancel"),
-]
+_WIDTH_CLASSES = [(0, "-stacked"), (100, "-beside"), (120, "-side"), (150, "-wide")]
+_HEIGHT_CLASSES = [(0, "-low"), (20, "-medium"), (38, "-tall")]
 _PROTOCOL_CHANGED = (
     "The questions were just edited, so check the keys. Your answers count. Added or dropped questions "
     "show at your next start."
 )
-_MIN_ROOMY_HEIGHT = 32
+_MIN_ROOMY_HEIGHT = 28
+_MIN_SIZE = 36, 10
+_MIN_STACKED_HEIGHT = 14
+"""In a smaller window, too little of a claim can be read to answer for it."""
+_TOO_SMALL = "The window is too small to show the claim. Make it larger."
+_ABOUT_REFERENCE = re.compile(
+    r"\b(?:the|its|a) (?:reference\b(?! list| section| entr)|(?:published|original|gold|real|true|authors?['’]s?|"
+    r"human-written)(?: own)? (?:introduction|abstract|summary|tl;?dr|contributions|reference))",
+    re.IGNORECASE,
+)
 _POLL_SECONDS = 0.7
+_ENTRY_HINTS = [("Enter", "Done"), ("Esc", "Cancel")]
+_DISMISS = object()
+"""The target of a button that does nothing more than any click."""
 
 
 class Notice(NamedTuple):
-    """A message that stands in place of the hints until the next key."""
+    """A message that stands in place of the lower hints until the next key."""
 
     text: str
     tone: Literal["good", "fair", "bad", "muted"]
@@ -59,6 +67,7 @@ class AnnotationLayout(Screen[None]):
 
     AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS = _WIDTH_CLASSES
+    VERTICAL_BREAKPOINTS = _HEIGHT_CLASSES
 
     def __init__(self, session: Session, guest: bool = False) -> None:
         """Make the panes. A `guest` gets this screen and no other."""
@@ -67,12 +76,14 @@ class AnnotationLayout(Screen[None]):
         self.source, self.output, self.entry = SourcePane(), OutputPane(session), TextEntry()
         self.selection: WordSelection | None = None
         self.notice: Notice | None = None
+        self.key_run = KeyRun()
         self.raw = False
         """Whether texts are shown as they are stored."""
         self.followed: tuple[Unit, Cited] | None = None
         """The citation that was last followed, and the claim that has it."""
         self._top_bar, self._alarm_bar, self._scores_bar = Bar("top"), Bar("alarm"), Bar("strip")
         self._question_bar, self._hints_bar = Bar("question"), Bar("hints")
+        self._rubric_bar = Bar("grid")
         self._scores_pane = DocumentView(id="scores", classes="pane")
         self._rubric_pane = DocumentView(id="rubric", classes="pane")
         self._scores_pane.caption("Labels and scores" if session.viewer.sees_others else "Scores")
@@ -89,7 +100,6 @@ class AnnotationLayout(Screen[None]):
         self.set_class(session.is_review, "-review")
         self.set_class(no_scores, "-no-scores")
         self.set_class(not rubric_size or session.is_review, "-no-rubric")
-        self.set_class(no_scores and self.has_class("-no-rubric"), "-no-side")
 
     def compose(self) -> ComposeResult:
         yield self._top_bar
@@ -98,6 +108,7 @@ class AnnotationLayout(Screen[None]):
             self.source, self.output, Vertical(self._scores_pane, self._rubric_pane, id="side"), id="panes"
         )
         yield self._scores_bar
+        yield self._rubric_bar
         yield self._question_bar
         yield self.entry
         yield self._hints_bar
@@ -105,8 +116,40 @@ class AnnotationLayout(Screen[None]):
     async def on_mount(self) -> None:
         self.session.saver.on_change = lambda: self.post_message(events.Callback(self._saver_changed))
         await self.session.start()
+        await self.started()
         self.sync()
         self.set_interval(_POLL_SECONDS, self._poll_study)
+
+    async def started(self) -> None:
+        """Called once the session is on its first place."""
+
+    @property
+    def is_commenting(self) -> bool:
+        return self.entry.request is not None and self.entry.request.purpose == "comment"
+
+    def action_toggle_raw(self) -> None:
+        self.raw = not self.raw
+        self.source.set_raw(self.raw)
+        self.output.set_raw(self.raw)
+
+    def bring_claim_into_view(self) -> str | None:
+        """Why the claim at the cursor could not have been read, if so. One that was scrolled away comes back."""
+        if self._is_too_small:
+            return _TOO_SMALL
+        if not self.has_class("-only-source") and self.output.bring_claim_into_view():
+            return "The claim was out of view. Here it is: answer again."
+        return None
+
+    @property
+    def _is_too_small(self) -> bool:
+        (width, height), (min_width, min_height) = self.app.size, _MIN_SIZE
+        shares = self.has_class("-stacked") and not self.has_class("-only-output")
+        return width < min_width or height < (_MIN_STACKED_HEIGHT if shares else min_height)
+
+    @property
+    def _has_side(self) -> bool:
+        """Whether scores and rubric have a column of their own."""
+        return not any(map(self.has_class, ("-stacked", "-beside", "-no-scores")))
 
     def on_unmount(self) -> None:
         self.session.close()
@@ -129,10 +172,12 @@ class AnnotationLayout(Screen[None]):
             self.followed = None
         session.note_what_is_seen()
         claim = session.claim
+        self.source.follow(session.place, self._tab_asked_about())
         if item and claim and claim in item.evidence:
-            self.source.show_evidence(item.readings.claim(claim).whole.text, item.evidence[claim])
+            words, found = item.readings.claim(claim).whole.text, item.evidence[claim]
         else:
-            self.source.show_evidence("", ())
+            words, found = "", ()
+        self.source.show_evidence(words, found, self._cited_passages())
         self._show_answers()
         if self._top_bar.text_width <= 0:
             return
@@ -141,10 +186,32 @@ class AnnotationLayout(Screen[None]):
         self._show_question()
         self._fit_output_height()
 
+    def _tab_asked_about(self) -> TabKind | None:
+        question = self.session.question
+        if question and not question.is_support and _ABOUT_REFERENCE.search(question.prompt):
+            return "reference"
+        return "source" if self.session.claim else None
+
+    def _cited_passages(self) -> dict[Passage, str]:
+        """What is cited at the cursor and still stands in the paper, with who cited it."""
+        session, item = self.session, self.session.item
+        names: dict[Passage, list[str]] = {}
+        others = (
+            item.labels_of_others(session.viewer.annotator) if item and session.viewer.sees_others else []
+        )
+        for label in filter(None, [session.label_here, *others]):
+            for passage in label.evidence if label.place == session.place else ():
+                if item and item.passage(*passage[:3]) == passage:
+                    is_own = label.annotator == session.viewer.annotator
+                    names.setdefault(passage, []).append("you" if is_own else one_line(label.annotator, 24))
+        return {passage: ", ".join(who) for passage, who in names.items()}
+
     async def _saver_changed(self) -> None:
         if not self.session.saver.problem:
             self._write_problem = None
-        if await self.follow_texts():
+        if (
+            await self.follow_texts() or self.session.place is None
+        ):  # The last words say whether all is saved.
             self.sync()
         else:
             self._show_answers()
@@ -159,15 +226,22 @@ class AnnotationLayout(Screen[None]):
 
     def _show_answers(self) -> None:
         session = self.session
-        rubric_in_caption = self.has_class("-stacked") and not session.is_review
-        subtitle = score_text.rubric_line(session) if rubric_in_caption else ""
+        cursor, subtitle = cursor_sign(self.app.is_web), []
+        has_rubric = not self.has_class("-no-rubric")
+        has_grid = has_rubric and not self._has_side and self.has_class("-tall")
+        if self._rubric_bar.display != has_grid:
+            self._rubric_bar.display = has_grid
+        if has_grid:
+            self._rubric_bar.set(score_text.rubric_grid(session, self.size.width - 2, cursor), max_height=4)
+        elif has_rubric and not self._has_side:
+            subtitle = score_text.rubric_line(session, self.output.outer_size.width - 6, cursor)
         self.output.sync(
             self.selection.span if self.selection else None,
             subtitle,
             self.followed and self.followed[1].entry,
         )
-        if self._rubric_pane.text_width > 0:
-            self._rubric_pane.show(score_text.rubric_blocks(session, self._rubric_pane.text_width), top=False)
+        if (width := self._rubric_pane.text_width) > 0:
+            self._rubric_pane.show(score_text.rubric_blocks(session, width, cursor), top=False)
             self._rubric_pane.reveal(session.place, 0, 1)
         self._show_alarm()
 
@@ -192,13 +266,13 @@ class AnnotationLayout(Screen[None]):
         item = self.session.item
         scores = item.scores if item else ()
         remarks = score_text.others_label_lines(self.session, self.raw) + score_text.flag_lines(self.session)
-        if self.has_class("-stacked"):
+        if not self._has_side:
             self._fill_scores_bar(scores, remarks)
         elif self._scores_pane.text_width > 0:
             self._fill_scores_pane(scores, remarks)
 
     def _fill_scores_bar(self, scores: Sequence[ShownScore], remarks: list[list[TextRun]]) -> None:
-        width, more_hint = self._scores_bar.text_width, [("i", "key"), (" more", "muted")]
+        width, more_hint = self._scores_bar.text_width, hint_buttons("i", "more")
         remarks = remarks[: 4 if self.session.viewer.sees_others else 1]
         score_lines = score_text.score_lines(scores, width - len(" i more"))[: 1 if remarks else 2]
         *lines, last = remarks + score_lines
@@ -223,37 +297,63 @@ class AnnotationLayout(Screen[None]):
         pane.show(remark_blocks + blocks if crowded else [*blocks, TextBlock(), *remark_blocks], top=False)
 
     def _show_question(self) -> None:
-        width = self._question_bar.text_width
-        if self.selection:
-            kinds: list[TextRun] = []
-            for number, kind in enumerate(ERROR_KINDS, 1):
-                kinds += [(str(number), "key"), (f" {kind}   ", "plain")]
-            lines = [
-                TextBlock("Choose the faulty words, then what kind of error they are.", "heading"),
-                TextBlock.of(*kinds),
-            ]
-        else:
-            lines = bars.question_lines(self.session, width, self.size.height >= _MIN_ROOMY_HEIGHT)
-        self._question_bar.set(lines, self._question_height, max(self.size.height // 3, 2))
-        if self.notice:
-            hints = TextBlock.of(self.notice)
-        elif self.entry.is_open:
-            hints = bars.hint_line([("Enter", "Done"), ("Esc", "Cancel")], width)
+        session, width, max_height = (
+            self.session,
+            self._question_bar.text_width,
+            max(self.size.height // 3, 3),
+        )
+        if self._is_too_small:
+            lines = [TextBlock(_TOO_SMALL, "fair")]
         elif self.selection:
-            hints = bars.hint_line(_MARKING_HINTS, width)
+            lines = bars.marking_lines(self.selection, width, max_height)
         else:
-            hints = bars.hint_line(self._hints(), width)
-        self._hints_bar.set([hints], max_height=5)
+            lines = bars.question_lines(session, width, self.size.height >= _MIN_ROOMY_HEIGHT, self.guest)
+        if self.has_class("-only-source") and session.item and session.claim:  # No key answers unseen.
+            claim = self.output.shown_text(session.item.output.claims[session.claim - 1])
+            lines = [TextBlock(one_line(claim, 4 * width), "current"), *lines]
+            max_height += 5
+        self._question_bar.set(lines, self._question_height, max_height)
+        upper, lower = self._hint_rows(width)
+        if self.notice:  # A click takes it away, as a key does.
+            lower = [Button(*self.notice, target=_DISMISS)]
+        self._hints_bar.set([TextBlock.of(*clipped(upper, width)), TextBlock.of(*lower)], max_height=6)
 
-    def _hints(self) -> list[tuple[str, str]]:
-        """The keys to show. Those for markup come only with an output that has some."""
-        item = self.session.item
-        hints = [(key, text) for key, text in _HINTS if not (self.guest and key in KEYS_HIDDEN_FROM_GUESTS)]
-        if item and item.readings.has_list:
-            hints.insert(_PLACE_OF_MARKUP_HINTS, ("C", "Cited"))
+    def _hint_rows(self, width: int) -> tuple[list[Piece], list[Piece]]:
+        session, item = self.session, self.session.item
+        if request := self.entry.request:
+            keys = [("Enter", "Next match"), ("Esc", "Close")] if request.on_enter else _ENTRY_HINTS
+            return self._about_comment(), fitting_hints(tuple(keys), width)
+        if self.selection:
+            return [("Or click the first and the last word.", "muted")], fitting_hints(
+                hints.MARKING_HINTS, width
+            )
+        markup: list[Hint] = []
         if item and not self.output.layout_of(item.output).is_plain:
-            hints.insert(_PLACE_OF_MARKUP_HINTS, ("R", "Formatted" if self.raw else "Raw"))
-        return hints
+            markup.append(("R", "Formatted" if self.raw else "Raw"))
+        if item and item.readings.has_list:
+            markup.append(("C", "Cited"))
+        leaving = () if self.guest else (("r", "Results"), ("q", "Quit"))
+        upper, lower = hints.hint_rows(session, width, tuple(markup), leaving)
+        if length := self.key_run.length(len(session.changes)):
+            warning = [(f"{length} answers came at once. Was a key held?", "hit")]
+            upper = spaced([warning, hint_buttons("Z", "Take them back", "button")])
+        return upper, lower
+
+    def _about_comment(self) -> list[Piece]:
+        """What an open comment is about, and the way to the last answer, for which it may be meant."""
+        session = self.session
+        if not (self.is_commenting and session.place):
+            return []
+        value = session.value(session.place)
+        name = hints.place_name(session.place)
+        about = f"About {name}, " + (
+            f"answered {one_line(answer_text(value), 20)}." if value else "not yet answered."
+        )
+        last = session.last_answer
+        instead = (
+            [hint_buttons("↑", f"About {hints.place_name(last.place)} instead", "button")] if last else []
+        )
+        return spaced([[(about, "muted" if value or not last else "fair")], *instead])
 
     def _fit_output_height(self) -> None:
         """Fit the output's pane to its text when panes are stacked, so a short one leaves its room to the source."""
@@ -294,5 +394,13 @@ class AnnotationLayout(Screen[None]):
             if self.is_active and await self.session.follow_protocol():
                 self.notice = Notice(_PROTOCOL_CHANGED, "fair")
                 self.on_bar_resized()
+            if self.is_active and (take_up := await self.session.changed_work()):
+                self.post_message(events.Callback(partial(self._take_up_work, take_up)))  # Between two keys.
         except SciReadError:
             return
+
+    async def _take_up_work(self, take_up: Callable[[], Awaitable[int]]) -> None:
+        with suppress(SciReadError):  # The next poll tries again.
+            if (added := await take_up()) > 0:
+                self.notice = Notice(f"{count(added, 'output')} more for you to judge.", "good")
+        self.sync()

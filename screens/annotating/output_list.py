@@ -1,24 +1,29 @@
 """The list of outputs: type to filter, Enter to jump."""
 
 import asyncio
+from collections.abc import Hashable
 from typing import ClassVar
 
-from textual import work
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
 from sciread.errors import SciReadError
-from sciread.screens.annotating.output_pane import task_name
+from sciread.screens.annotating.bars import Bar
+from sciread.screens.annotating.output_pane import system_letter, task_name
+from sciread.screens.widgets.buttons import hint_line, spaced
+from sciread.screens.widgets.text_block import Button, TextBlock
 from sciread.text.display import one_line
 from sciread.workflows.annotating import output_list as listing
 from sciread.workflows.annotating.session import Session
 
 MAX_ROWS = 300
+_HINTS = [("Enter", "Go"), ("Tab", "Filter"), ("Esc", "Close")]
 
 
 class OutputListScreen(ModalScreen[int | None]):
@@ -43,10 +48,12 @@ class OutputListScreen(ModalScreen[int | None]):
         self._search_input = Input(
             placeholder="Words of a title or text, or a number to jump to", compact=True
         )
-        self._filter_tabs = Static()
+        self._filter_tabs, self._hints_bar = Bar("filters"), Bar("keys")
         self._list = OptionList(compact=True)
         self._list.can_focus = False
-        self._frame = Vertical(self._search_input, self._filter_tabs, self._list, classes="dialog")
+        self._frame = Vertical(
+            self._search_input, self._filter_tabs, self._list, self._hints_bar, classes="dialog"
+        )
         self._frame.border_title = "Outputs"
 
     def compose(self) -> ComposeResult:
@@ -54,6 +61,25 @@ class OutputListScreen(ModalScreen[int | None]):
 
     def on_mount(self) -> None:
         self._search()
+
+    def on_bar_resized(self) -> None:
+        chosen = self._filter_index
+        tabs = (
+            [Button(f"\xa0{name}\xa0".replace(" ", "\xa0"), "chosen" if n == chosen else "muted", n)]
+            for n, name in enumerate(self._list_filters)
+        )
+        self._filter_tabs.set([TextBlock.of(*spaced(tabs, " "))])
+        self._hints_bar.set([hint_line(_HINTS, self._hints_bar.text_width)])
+
+    async def take_click(self, target: Hashable, is_repeat: bool) -> None:
+        if isinstance(target, int):
+            self.action_step_filter(target - self._filter_index)
+        else:
+            self.app.simulate_key(str(target))
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self and self.is_active:
+            self.dismiss()
 
     def on_input_changed(self) -> None:
         self._search()
@@ -85,11 +111,7 @@ class OutputListScreen(ModalScreen[int | None]):
     async def _fill_list(self) -> None:
         session, words = self._session, self._search_input.value.strip()
         chosen = self._list_filters[self._filter_index]
-        tabs = (
-            Content.styled(f" {name} ", "bold reverse" if name == chosen else "dim")
-            for name in self._list_filters
-        )
-        self._filter_tabs.update(Content(" ").join(tabs))
+        self.on_bar_resized()
         target = session.index
         if words.isdecimal() and len(words) < 10 and 0 < int(words) <= session.worklist.total:
             target, words = int(words) - 1, ""
@@ -108,18 +130,22 @@ class OutputListScreen(ModalScreen[int | None]):
         except SciReadError as error:
             self.notify(one_line(str(error)), severity="error", markup=False)
         shown = f"{len(indices)} shown" + (", type to find others" if len(indices) == MAX_ROWS else "")
-        self._frame.border_subtitle = f"{shown} · Tab filter · Enter go · Esc close"
+        self._frame.border_subtitle = shown
 
     def _row(self, listed: listing.ListedOutput) -> Content:
         summary = listed.summary
         digits = len(str(self._session.worklist.total))
+        visit, title_width = self._session.worklist[listed.visit_index], min(self.app.size.width // 4, 40)
         return Content.assemble(
             ("✓" if listed.done else "·", "$success" if listed.done else "dim"),
             f" {listed.visit_index + 1:>{digits}} ",
             ("✗" if listed.faulted else " ", "$error"),
             ("⚑" if summary.flagged else " ", "$warning"),
             "✎ " if listed.commented else "  ",
-            (one_line(summary.title, 40) + " " if summary.title else "", "bold"),
-            (task_name(summary.task) + " ", "$primary"),
+            (one_line(summary.title, title_width) + " " if summary.title else "", "bold"),
+            (
+                f"{task_name(summary.task)} {'' if visit.place else system_letter(visit.rank) + ' '}",
+                "$primary",
+            ),
             (one_line(summary.text[:400], 140) or "(empty)", "dim"),
         )

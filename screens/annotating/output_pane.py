@@ -1,12 +1,7 @@
 """The output, a claim a paragraph, with the annotator's answers and marks."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
-
-from textual import events
-from textual.geometry import Offset
-from textual.message import Message
 
 from sciread.records.labels import Label
 from sciread.records.outputs import Output, Span
@@ -16,13 +11,15 @@ from sciread.screens.annotating.answer_keys import (
     NO_ANSWER_SIGN,
     answer_sign,
     answer_text,
+    cursor_sign,
+    reason_texts,
     sign_tells_answer,
     unsaved_sign,
 )
 from sciread.screens.annotating.claim_layout import CONTEXT, ClaimLayout, lay_out_claims
 from sciread.screens.annotating.pinning import Pins
-from sciread.screens.widgets.document import DocumentView
-from sciread.screens.widgets.text_block import Highlight, TextBlock, TextRun
+from sciread.screens.widgets.document import DocumentView, Spot
+from sciread.screens.widgets.text_block import Highlight, Piece, TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.workflows.annotating.items import Item
 from sciread.workflows.annotating.session import Session
@@ -40,30 +37,27 @@ def _indent(output: Output) -> int:
     return len(str(len(output.claims))) + 4
 
 
-class _ClaimOffset(NamedTuple):
-    """A claim's number, and an offset into the output's text that lies in it."""
+def system_letter(rank: int) -> str:
+    """What stands in for a system's name: "B" for the second output of a paper."""
+    return chr(ord("A") + rank % 26) + (str(rank // 26 + 1) if rank >= 26 else "")
+
+
+class Pointed(NamedTuple):
+    """The target of a click on a claim, or of a drag over it, with the stored stretch under the mouse."""
 
     claim: int
-    offset: int
-    mouse: Offset
+    words: Span
+    is_drag: bool
 
 
 class OutputPane(DocumentView):
     """The pane that shows a session's current output."""
-
-    @dataclass
-    class Pointed(Message):
-        """A claim was clicked, or with `words` dragged over."""
-
-        claim: int
-        words: Span | None
 
     def __init__(self, session: Session) -> None:
         super().__init__(id="output", classes="pane")
         self._session = session
         self._output: Output | None = None
         self._cursor: Place | None = None
-        self._drag_start: _ClaimOffset | None = None
         self._selection: Span | None = None
         self._raw = False
         self._labels: dict[int, list[Label]] = {}
@@ -88,7 +82,7 @@ class OutputPane(DocumentView):
         if self._output:
             self.show_other_view(self._with_remarks(self.layout_of(self._output)))
 
-    def sync(self, selection: Span | None, subtitle: str, entry: Span | None = None) -> None:
+    def sync(self, selection: Span | None, subtitle: Sequence[Piece], entry: Span | None = None) -> None:
         """Bring the pane up to date with the session, and scroll to the cursor if it has moved.
 
         Of the entries that the claim cites, all are kept in view, or only `entry`.
@@ -114,6 +108,21 @@ class OutputPane(DocumentView):
         if pinned != (self._stem, self._entries):
             self.invalidate()
         self._cursor = session.place
+
+    def bring_claim_into_view(self) -> bool:
+        """Scroll back to the claim at the cursor, if it was scrolled away. Says whether it was."""
+        if not (self._output and self._cursor_claim and self._height) or self._revealed:
+            return False
+        whole = self._cursor_claim, 0, len(self._output.text)
+        if is_away := not self.shows(*whole):
+            self.reveal(*whole)
+        return is_away
+
+    def shown_text(self, span: Span) -> str:
+        """A stored stretch of the claims as it is shown."""
+        blocks = self.layout_of(self._output).blocks if self._output else ()
+        pieces = (each.text[slice(*each.to_shown(*span))] for each in blocks if isinstance(each.key, int))
+        return " ".join(filter(None, pieces))
 
     def covered_rows(self) -> tuple[int, int]:
         return self._pins().rows_needed(self._height)
@@ -152,18 +161,18 @@ class OutputPane(DocumentView):
             return f"{task} · {one_line(session.item.output.system or session.item.output.id, 40)}"
         if session.visit.place:
             return task
-        rank = session.visit.rank
-        letter = chr(ord("A") + rank % 26) + (str(rank // 26 + 1) if rank >= 26 else "")
+        letter = system_letter(session.visit.rank)
         return f"{task} · system {letter}" + (" · practice" if session.visit.kind == "practice" else "")
 
     def _remark_blocks(self, labels: Sequence[Label], indent: int) -> list[TextBlock]:
-        """Answers that a sign cannot show, kinds of error and comments, under their claim."""
+        """Answers that a sign cannot show, kinds of error, cited passages and comments, under their claim."""
         session, remarks = self._session, []
         for label in labels:
             if question := session.protocol.question(label.question):
                 if label.value and not sign_tells_answer(question, label.value) and session.is_saved(label):
                     remarks.append(f"{label.question}: {answer_text(label.value)}")
                 remarks += dict.fromkeys(mark.kind for mark in label.spans)
+                remarks += reason_texts(label, 30)
                 if label.note:
                     remarks.append(f"✎ {label.note}")
         return [TextBlock(" · ".join(remarks), "muted", indent=indent)] if remarks else []
@@ -199,7 +208,7 @@ class OutputPane(DocumentView):
                 numeral = [("⚑", "fair"), (f"{number:>{digits}}", number_tone)]
             else:
                 numeral = [(f"{number:>{digits + 1}}", number_tone)]
-            cursor = ("▶", "key") if here else (" ", "plain")
+            cursor = (cursor_sign(self.app.is_web), "key") if here else (" ", "plain")
             margins[number] = [cursor, self._sign(signed, labels), *numeral, (" ", "plain")]
         self.decorate(highlights, margins)
 
@@ -213,34 +222,22 @@ class OutputPane(DocumentView):
             return unsaved_sign(failing=bool(session.saver.problem))
         return answer_sign(question, label.value) if label and label.value else NO_ANSWER_SIGN
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        spot = self._claim_at(event)
-        on_scroll_bar = event.x >= self.outer_size.width - 1
-        if event.button == 1 and not on_scroll_bar and spot:
-            self._drag_start = spot
-            self.capture_mouse()
+    async def point(self, spot: Spot) -> None:
+        claim, offset = self.stored_at(spot)
+        if isinstance(claim, int):
+            await self.press(Pointed(claim, Span(offset, offset + 1), is_drag=False))
 
-    def on_mouse_move(self, event: events.MouseEvent) -> None:
-        if self._drag_start:
-            self._selection = self._dragged_span(event)
-            self._decorate()
-
-    def on_mouse_up(self, event: events.MouseUp) -> None:
-        if self._drag_start:
-            self.post_message(self.Pointed(self._drag_start.claim, self._dragged_span(event)))
-            self._drag_start = None
-            self.release_mouse()
-
-    def _claim_at(self, event: events.MouseEvent) -> _ClaimOffset | None:
-        key, offset = self.text_at(event) or (None, 0)
-        return _ClaimOffset(key, offset, event.screen_offset) if isinstance(key, int) else None
-
-    def _dragged_span(self, event: events.MouseEvent) -> Span | None:
-        """The text from where the drag began to the mouse, cut to the claim in which it began."""
-        anchor, head = self._drag_start, self._claim_at(event)
-        if not (anchor and head and self._output):
-            return self._selection
-        start, end = self._output.claims[anchor.claim - 1]
-        first, last = sorted((anchor.offset, head.offset))
-        first, last = max(first, start), min(last + 1, end)
-        return Span(first, last) if head.mouse != anchor.mouse and first < last else None
+    async def drag(self, start: Spot, end: Spot, is_over: bool) -> None:
+        """Select from where the drag began to the mouse, within the claim in which it began."""
+        (claim, anchor), (key, head) = self.stored_at(start), self.stored_at(end)
+        if not (isinstance(claim, int) and self._output):
+            return
+        left, right = self._output.claims[claim - 1]
+        if not isinstance(key, int):  # A blank line, a remark or context.
+            head = right if end > start else left
+        first, last = sorted((anchor, head))
+        words = Span(max(first, left), min(last + 1, right))
+        self._selection = words if words.start < words.end else None
+        self._decorate()
+        if is_over:
+            await self.press(Pointed(claim, words, is_drag=self._selection is not None))

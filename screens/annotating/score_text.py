@@ -1,15 +1,23 @@
 """Scores, flags, the rubric and others' labels, as text for the panes beside the output."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from sciread.records.flags import RISK_METRICS
 from sciread.records.labels import Mark
 from sciread.records.units import Place
-from sciread.screens.annotating.answer_keys import NO_ANSWER_SIGN, answer_text, answer_tone, unsaved_sign
-from sciread.screens.widgets.text_block import TextBlock, TextRun
+from sciread.screens.annotating.answer_keys import (
+    NO_ANSWER_SIGN,
+    answer_text,
+    answer_tone,
+    reason_texts,
+    unsaved_sign,
+)
+from sciread.screens.widgets.buttons import spaced, width_of
+from sciread.screens.widgets.text_block import Button, Piece, TextBlock, TextRun
 from sciread.text.display import one_line
 from sciread.text.markup.parsing import parse_text
 from sciread.text.wrapping import clip
@@ -139,7 +147,7 @@ def others_label_lines(session: Session, raw: bool) -> list[list[TextRun]]:
     lines = []
     for label in sorted(item.labels, key=lambda label: (label.kind != "independent", label.annotator)):
         own = label.annotator == session.viewer.annotator and label.kind == session.visit.kind
-        if label.place == session.place and not own and (label.value or label.note):
+        if label.place == session.place and not own and (label.value or label.note or label.evidence):
             kind = "" if label.kind == "independent" else f" ({label.kind})"
             value = label.value or "no answer"
             line = [
@@ -150,6 +158,7 @@ def others_label_lines(session: Session, raw: bool) -> list[list[TextRun]]:
                 (f" [{mark.kind}: {_marked_words(item.output.text, mark, raw)}]", "muted")
                 for mark in label.spans
             ]
+            line += [(f" · {text}", "muted") for text in reason_texts(label, 200)]
             if label.note:
                 line.append((f" ✎ {one_line(label.note)}", "muted"))
             lines.append(line)
@@ -170,33 +179,53 @@ def _rubric_answer(session: Session, place: Place) -> TextRun:
     return (f"{answer_text(label.value)} ✓", "heading") if label and label.value else NO_ANSWER_SIGN
 
 
-def rubric_blocks(session: Session, width: int) -> list[TextBlock]:
+def _rubric_name(session: Session, place: Place, cursor: str) -> TextRun:
+    label, here = session.label(place), place == session.place
+    name = one_line(place.question.replace("_", " ")) + (" ✎" if label and label.note else "")
+    return (f"{cursor} {name}", "key") if here else (f"  {name}", "plain")
+
+
+def rubric_blocks(session: Session, width: int, cursor: str) -> list[TextBlock]:
     """One row for each question about the whole output, with its answer."""
-    blocks = []
-    for place in session.rubric_places:
-        label, here = session.label(place), place == session.place
-        name = ("▶ " if here else "  ") + one_line(place.question.replace("_", " "))
-        name += " ✎" if label and label.note else ""
-        blocks.append(
-            _row((name, "key" if here else "plain"), _rubric_answer(session, place), width, key=place)
+    return [
+        replace(
+            _row(_rubric_name(session, place, cursor), _rubric_answer(session, place), width, key=place),
+            buttons=[(0, width, place)],
         )
-    return blocks
+        for place in session.rubric_places
+    ]
 
 
-def rubric_line(session: Session) -> str:
-    """The rubric's answers alone, for a terminal with no room for its pane."""
-    answers = []
+def rubric_grid(session: Session, width: int, cursor: str) -> list[TextBlock]:
+    """The rubric in a few lines, for a window with no column at the side."""
+    places = session.rubric_places
+    column = min(max((cell_len(place.question) for place in places), default=0), 24) + len("▶  ✎ 5 ✓")
+    cells: list[list[Piece]] = []
+    for place in places:
+        (name, tone), (answer, look) = _rubric_name(session, place, cursor), _rubric_answer(session, place)
+        name = clip(name, column - len(" 5 ✓"))
+        rest = set_cell_size(clip(f" {answer}", column - cell_len(name)), column - cell_len(name))
+        cells.append([Button(name, tone, place), Button(rest, look, place)])
+    across = max(width // column, 1)
+    return [TextBlock.of(*spaced(cells[at : at + across], "")) for at in range(0, len(cells), across)]
+
+
+def rubric_line(session: Session, width: int, cursor: str) -> list[Piece]:
+    """The rubric in a pane's frame, for a window with no room for its rows. It has names only if they fit."""
+    named: list[list[Piece]] = []
+    bare: list[list[Piece]] = [[("rubric", "muted")]]
     for place in session.rubric_places:
-        text, _ = _rubric_answer(session, place)
-        cursor = "▶" if place == session.place else ""
-        answers.append(cursor + text.replace(" ✓", "✓"))
-    return "  ".join(["rubric", *answers]) if answers else ""
+        answer = _rubric_answer(session, place)[0].replace(" ✓", "✓")
+        sign, tone = (cursor, "key") if place == session.place else (" ", "muted")
+        named.append([Button(f"{sign}{one_line(place.question.replace('_', ' '))} {answer}", tone, place)])
+        bare.append([Button(f"{sign}{answer}", tone, place)])
+    return spaced(named if width_of(spaced(named, " ")) <= width else bare, " ")
 
 
 def detail_blocks(session: Session, item: Item, width: int, raw: bool) -> list[TextBlock]:
     """The page of details: others' labels, the rubric, every flag's reasons, and the scores with whole notes."""
     blocks = [TextBlock.of(*runs) for runs in others_label_lines(session, raw)]
-    if rubric := rubric_blocks(session, width):
+    if rubric := rubric_blocks(session, width, " "):
         blocks += [TextBlock("Rubric", "heading"), *rubric]
     for flag in item.flags.values():
         if flag.reasons:

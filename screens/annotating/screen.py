@@ -1,73 +1,132 @@
-"""The annotation screen: what each key does. Reviews use it too, with another list of visits."""
+"""The annotation screen: what each key and click does. Reviews use it too, with another list of visits."""
 
 import asyncio
+from collections.abc import Coroutine, Hashable
 
 from textual import events
 
 from sciread.errors import SciReadError
-from sciread.records.labels import ERROR_KINDS, Mark
 from sciread.records.outputs import Span
-from sciread.screens.annotating import score_text
+from sciread.records.units import Place
+from sciread.screens.annotating import stray_keys
 from sciread.screens.annotating.answer_keys import (
     ABSTENTION_KEYS,
+    Choice,
     answer_text,
     is_answered_by_typing,
     option_keys,
 )
 from sciread.screens.annotating.help import KEY_ACTIONS, help_blocks
-from sciread.screens.annotating.layout import AnnotationLayout, Notice
-from sciread.screens.annotating.marking import WordSelection, shown_words
-from sciread.screens.annotating.output_pane import OutputPane
-from sciread.screens.widgets.document import DocumentView
-from sciread.screens.widgets.text_screen import TextScreen
-from sciread.screens.widgets.typesetting import title_line
-from sciread.text.display import one_line
+from sciread.screens.annotating.layout import Notice
+from sciread.screens.annotating.output_pane import Pointed
+from sciread.screens.annotating.reading import ReadingActions
+from sciread.screens.annotating.reasons import ReasonActions
+from sciread.screens.widgets.text_entry import Request
+from sciread.screens.widgets.text_screen import SEARCH_KEYS, TextScreen
 from sciread.workflows.annotating.start import has_blind_work
 
-_WORD_MOVES = {"right": 1, "l": 1, "left": -1, "h": -1, "down": 8, "j": 8, "up": -8, "k": -8}
-_WORD_STRETCHES = {"shift+right": 1, "L": 1, "shift+left": -1, "H": -1}
+_ENTRY_BUTTONS = ("enter", "escape", "up")
+_REPEATABLE_BUTTONS = ("j", "k", "e", "f", "tab", "space", "left", "right", "C", "z")
+"""Those of which a second click is meant as one. Any other might answer a claim that has not been read."""
 
 
-class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
+class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
     """The screen on which a person answers.
 
-    One handler takes every key, in order, so that keys typed ahead do what they would have done singly.
+    Keys and clicks go through one queue, in order, so that those given ahead do what they would have done singly.
     """
 
     async def on_key(self, event: events.Key) -> None:
         event.stop()
         event.prevent_default()
-        if not self.is_active:  # Typed ahead of a page that has opened over this screen.
+        await self._take_turn(self._handle_key(event))
+
+    async def take_click(self, target: Hashable, is_repeat: bool) -> None:
+        if not is_repeat or target in _REPEATABLE_BUTTONS:
+            await self._take_turn(self._handle_click(target))
+
+    async def on_paste(self, event: events.Paste) -> None:
+        if self.entry.is_open:
+            self.entry.paste(event.text)
+        else:
+            self.notice = Notice("To paste, first open a comment or the search. Nothing was changed.", "fair")
+        self.sync()
+
+    async def _take_turn(self, handling: Coroutine[None, None, None]) -> None:
+        """Handle one key or click, and show what it did."""
+        if not self.is_active:  # Given ahead of a page that has opened over this screen.
+            handling.close()
             return
         self.notice = None
         try:
-            if self.entry.is_open:
-                await self.entry.press(event)
-            elif self.selection:
-                self._handle_marking_key(self.selection, event.key)
-            elif event.key in KEY_ACTIONS:
-                await self.run_action(KEY_ACTIONS[event.key])
-            else:
-                await self._handle_answer_key(event.character or "")
+            await handling
+            await self._end_detour()
         except SciReadError as error:
             self.notice = Notice(str(error), "bad")
         await self.follow_texts()
         self.sync()
 
-    def on_paste(self, event: events.Paste) -> None:
-        if self.entry.is_open:
-            self.entry.paste(event.text)
+    async def _end_detour(self) -> None:
+        if not (self.entry.is_open or self.selection):
+            await self.session.come_back()
 
-    def on_output_pane_pointed(self, event: OutputPane.Pointed) -> None:
-        session = self.session
-        if not self.entry.is_open:
+    async def _handle_key(self, event: events.Key) -> None:
+        if event.key in SEARCH_KEYS:  # From anywhere, or the word that follows would be read as keys.
+            await self.entry.submit()
             self.selection = None
-            here = [place for place in session.places if place.unit.claim == event.claim]
-            if here and session.place not in here:
-                session.move_to(here[0])
-            if event.words and session.place and session.claim in (None, event.claim):
-                self.action_mark(event.words)
-        self.sync()
+            await self._end_detour()
+            self.action_find()
+        elif event.key == "up" and self.is_commenting:
+            await self.move_comment_to_last_answer()
+        elif self.entry.is_open:
+            await self.entry.press(event)
+        elif self.selection:
+            self.handle_marking_key(self.selection, event.key)
+        elif event.key == "Z" and self.key_run.length(len(self.session.changes)):
+            await self._take_back_run()
+        elif event.key in KEY_ACTIONS:
+            await self.run_action(KEY_ACTIONS[event.key])
+        elif not event.key.startswith(("alt+", "super+")):
+            changes = len(self.session.changes)
+            await self._handle_answer_key(event.character or "")
+            if len(self.session.changes) > changes:
+                self.key_run.note(event.key, event.time, changes + 1)
+
+    async def _handle_click(self, target: Hashable) -> None:
+        request = self.entry.request
+        if request and target not in _ENTRY_BUTTONS:
+            if request.purpose == "number":
+                self.entry.close()
+            await self.entry.submit()  # A click elsewhere keeps a comment.
+            if self.session.is_aside:  # The click was on what is about to leave the screen.
+                return
+        match target:
+            case Choice(""):
+                self._ask_for_number("")
+            case Choice(key):
+                await self._choose(key)
+            case Span():
+                self.mark_words(target)
+            case Pointed():
+                self._point(target)
+            case Place():
+                self.selection = None
+                self.session.move_to(target)
+            case str(key):
+                await self._handle_key(events.Key(key, "-" if key == "minus" else None))
+
+    def _point(self, pointed: Pointed) -> None:
+        """Move to the claim that was clicked. A drag marks its words, as does a click while marking."""
+        session = self.session
+        if self.selection and not pointed.is_drag and self.selection.has(pointed.words):
+            self.selection.reach(pointed.words)
+            return
+        self.selection = None
+        here = [place for place in session.places if place.unit.claim == pointed.claim]
+        if here and session.place not in here:
+            session.move_to(here[0])
+        if pointed.is_drag and session.place and session.claim in (None, pointed.claim):
+            self.mark_words(pointed.words)
 
     # Answering
 
@@ -75,31 +134,35 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
         question = self.session.question
         if question is None:
             return
-        keys = option_keys(question)
-        if is_answered_by_typing(question) and key.isdecimal():
-            self.entry.open("Answer", key, self._answer_typed)
-        elif key in keys or key in ABSTENTION_KEYS:
-            await self._answer((keys | ABSTENTION_KEYS)[key])
-        elif key in ("S", "P", "U", "X"):
-            self.notice = Notice("Is Caps Lock on? Nothing was changed.", "fair")
-        elif key in ("s", "p", "u") or key.isdecimal():
-            *others, last = keys
-            wanted = f"{', '.join(others)} or {last}" if question.is_support else "one of the numbers shown"
-            self.notice = Notice(f"This question takes {wanted}. Nothing was changed.", "fair")
+        if is_answered_by_typing(question) and key.isascii() and key.isdecimal():
+            self._ask_for_number(key)
+        elif key in option_keys(question) or key in ABSTENTION_KEYS:
+            await self._choose(key)
+        elif advice := stray_keys.advice(key, question):
+            self.notice = Notice(f"{advice} Nothing was changed.", "fair")
 
-    async def _answer_typed(self, number: str) -> None:
-        keys = option_keys(self.session.question) if self.session.question else {}
-        if number in keys:
-            await self._answer(keys[number])
+    def _ask_for_number(self, typed: str) -> None:
+        self.entry.open(Request("number", "Answer", self._choose), typed)
+
+    async def _choose(self, key: str) -> None:
+        """Give the answer that a key stands for."""
+        question = self.session.question
+        if question is None:
+            return
+        values = option_keys(question) | ABSTENTION_KEYS
+        if key not in values:
+            self.notice = Notice(f"{key} is not on the scale. Nothing was changed.", "fair")
+        elif obstacle := self.bring_claim_into_view():
+            self.notice = Notice(f"{obstacle} Nothing was changed.", "fair")
         else:
-            self.notice = Notice(f"{number} is not on the scale. Nothing was changed.", "fair")
+            await self._answer(values[key])
 
     async def _answer(self, value: str) -> None:
         session = self.session
         assert session.item is not None and session.place is not None
         revising = session.worklist.is_done(session.index)
         known = session.item.known_answers.get(session.place)
-        session.change(value=value)
+        session.answer(value)
         if known and known.value != value:
             right = f"the answer is {answer_text(known.value)}. {known.explanation}"
             self.notice = Notice(f"Practice: {right} Answer again to go on.", "fair")
@@ -114,56 +177,16 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
                 "Nothing more to undo. To change an older answer, go to it and answer again.", "fair"
             )
 
+    async def _take_back_run(self) -> None:
+        length = self.key_run.length(len(self.session.changes))
+        for _ in range(length):
+            await self.session.undo()
+        self.key_run.forget()
+        self.notice = Notice(f"{length} answers were taken back.", "good")
+
     def action_clear_answer(self) -> None:
         if self.session.place and self.session.value(self.session.place):
             self.session.change(value=None)
-
-    def action_comment(self) -> None:
-        session = self.session
-        if session.place is None:
-            self.notice = Notice(
-                "Press k to go to the claim or question that you want to comment on.", "fair"
-            )
-            return
-        label = session.label(session.place)
-        old = label.note if label else ""
-
-        async def save(note: str) -> None:
-            if note != old:
-                session.change(note=note)
-
-        self.entry.open(f"Comment on claim {session.claim}" if session.claim else "Comment", old, save)
-
-    def action_mark(self, words: Span | None = None) -> None:
-        item, place = self.session.item, self.session.place
-        if item and place and item.output.claims:
-            claims = {
-                n: span for n, span in enumerate(item.output.claims, 1) if self.session.claim in (None, n)
-            }
-            self.selection = WordSelection(
-                shown_words(self.output.layout_of(item.output).blocks, claims), words
-            )
-
-    def _handle_marking_key(self, selection: WordSelection, key: str) -> None:
-        label = self.session.label(self.session.place) if self.session.place else None
-        marks = label.spans if label else ()
-        kinds = {str(number): kind for number, kind in enumerate(ERROR_KINDS, 1)}
-        if key in _WORD_MOVES or key in _WORD_STRETCHES:
-            selection.move((_WORD_MOVES | _WORD_STRETCHES)[key], stretch=key in _WORD_STRETCHES)
-        elif key == "space":
-            selection.is_stretching = not selection.is_stretching
-        elif key == "R":
-            self.action_toggle_raw()
-            self.action_mark(selection.span)
-        elif key in kinds:
-            start, end = selection.span
-            untouched = [mark for mark in marks if mark.end <= start or mark.start >= end]
-            self.session.change(spans=tuple(sorted([*untouched, Mark(start, end, kinds[key])])))
-            self.selection = None
-        elif key in ("escape", "m", "q", "d"):
-            if key == "d" and marks:
-                self.session.change(spans=())
-            self.selection = None
 
     # Moving
 
@@ -194,80 +217,6 @@ class AnnotationScreen(AnnotationLayout, inherit_bindings=False):
             self.sync()
 
         self.app.push_screen(OutputListScreen(self.session), jump)
-
-    # Reading
-
-    def action_step_evidence(self, by: int) -> None:
-        if not self.source.step_evidence(by):
-            self.notice = Notice("No passage to show. Press / to search the source.", "muted")
-
-    def action_follow_citation(self) -> None:
-        """Show the next work that the claim cites: its entry below the output, and its paper in the source."""
-        item, place, claim = self.session.item, self.session.place, self.session.claim
-        if not (item and place and claim and (works := item.readings.cited(claim))):
-            self.notice = Notice("Nothing is cited here.", "muted")
-            return
-        number = (works.index(self.followed[1]) + 1) % len(works) if self.followed else 0
-        cited = works[number]
-        self.followed = place.unit, cited
-        if cited.work is None:
-            nowhere = "" if cited.entry or item.readings.claim(claim).is_reference else ", and has no entry"
-            found = f"is none of the related papers{nowhere}."
-        else:
-            work = item.paper.related[cited.work]
-            unseen = "" if self.source.show_work(cited.work) else " (no part of this task's source)"
-            found = f"is the related paper “{title_line(work.title or work.raw, 120)}”{unseen}."
-        more = f" {number + 1} of {len(works)}: C for the next." if len(works) > 1 else ""
-        self.notice = Notice(f"{one_line(cited.label, 60)} {found}{more}", "muted")
-
-    def action_toggle_raw(self) -> None:
-        self.raw = not self.raw
-        self.source.set_raw(self.raw)
-        self.output.set_raw(self.raw)
-
-    def action_step_tab(self, by: int) -> None:
-        self.source.show_tab(self.source.tab_index + by)
-
-    def action_scroll_pages(self, by: int) -> None:
-        self._pane_to_scroll().scroll_pages(by)
-
-    def action_scroll_lines(self, by: int) -> None:
-        self._pane_to_scroll().scroll_lines(2 * by)
-
-    def _pane_to_scroll(self) -> DocumentView:
-        return self.output if self.has_class("-only-output") else self.source
-
-    def action_step_section(self, by: int) -> None:
-        self.source.step_section(by)
-
-    def action_scroll_output(self, by: int) -> None:
-        self.output.scroll_lines(by * max(self.output.size.height // 2, 1))
-
-    def action_search(self) -> None:
-        async def submit(words: str) -> None:
-            found = words and self.source.step_match(0)
-            self.notice = Notice("f next match, F previous, Esc clear", "muted") if found else None
-
-        self.entry.open("Search", "", submit, self.source.search)
-
-    def action_step_match(self, by: int) -> None:
-        if not self.source.step_match(by):
-            self.notice = Notice("Press / to search the source.", "muted")
-
-    def action_clear_search(self) -> None:
-        self.source.search("")
-
-    def action_widen(self) -> None:
-        """Show only the source, then only the output, then both."""
-        was_source = self.has_class("-only-source")
-        self.set_class(not was_source and not self.has_class("-only-output"), "-only-source")
-        self.set_class(was_source, "-only-output")
-        self.call_after_refresh(self.sync)
-
-    def action_details(self) -> None:
-        if item := self.session.item:
-            blocks = score_text.detail_blocks(self.session, item, min(self.size.width - 5, 60), self.raw)
-            self.app.push_screen(TextScreen("Details", blocks))
 
     # Leaving
 

@@ -4,28 +4,32 @@ import re
 import sys
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from textual import events
+from textual.message import Message
 
 from sciread.records.flags import Passage
-from sciread.screens.annotating.source_tabs import Tab, opens_section, tabs_of
-from sciread.screens.widgets.document import DocumentView
-from sciread.screens.widgets.text_block import Highlight, TextBlock, TextRun, WrappedText
+from sciread.records.units import Place
+from sciread.screens.annotating.source_tabs import Tab, TabKind, opens_section, tabs_of
+from sciread.screens.widgets.buttons import spaced
+from sciread.screens.widgets.document import DocumentView, Spot
+from sciread.screens.widgets.text_block import Button, Highlight, Piece, TextBlock, WrappedText
 from sciread.screens.widgets.typesetting import title_line
 from sciread.text.display import one_line
+from sciread.text.sentences import split_sentences
 from sciread.workflows.annotating.items import Item
 
 _MAX_PREPARED = 5
 _MAX_MATCHES = 2000
+_NOT_GIVEN = "not given to the system"
 
 
 class SourceSpan(NamedTuple):
     """A stretch of the source: the key of its blocks, and offsets into their stored text."""
 
-    key: Hashable
+    key: str
     start: int
     end: int
 
@@ -50,6 +54,9 @@ class _Prepared(NamedTuple):
 class SourcePane(DocumentView):
     """The pane that shows what an output is checked against."""
 
+    class Selected(Message):
+        """The mouse has selected some text."""
+
     def __init__(self) -> None:
         super().__init__(id="source", classes="pane")
         self.tabs: list[Tab] = []
@@ -60,17 +67,25 @@ class SourcePane(DocumentView):
         self._caveat = ""
         self._top_by_tab: dict[int, int] = {}
         self._claim_text = ""
+        self._found: Sequence[Passage] = ()
+        """The passages that a program found for the claim."""
+        self._cited: Mapping[Passage, str] = {}
+        """Those that people cited at the cursor, and who did."""
         self._passages: Sequence[Passage] = ()
+        """Both, as they were when the cursor came."""
         self._passage_index = 0
         self._search_words = ""
         self._matches: list[SourceSpan] = []
         self._match_index: int | None = None
+        self._selection: Sequence[SourceSpan] = ()
+        self._wanted_kind: TabKind | None = None
+        self._place: Place | None = None
 
     def prepare(self, item: Item) -> None:
         """Cut and wrap a source ahead of need. Any thread may call it."""
         raw, width = self._raw, self._width
         if not any(each.fits(item, raw, width) for each in list(self._prepared)):
-            tabs = tabs_of(item.paper, item.output, raw)
+            tabs = tabs_of(item, raw)
             self._prepared.append(
                 _Prepared(item, raw, width, tabs, [WrappedText(t.blocks, width) for t in tabs])
             )
@@ -84,21 +99,22 @@ class SourcePane(DocumentView):
 
     def show_source(self, item: Item | None) -> None:
         ready = (each.tabs for each in list(self._prepared) if each.fits(item, self._raw, self._width))
-        tabs = next(ready, None) or (tabs_of(item.paper, item.output, self._raw) if item else [])
+        tabs = next(ready, None) or (tabs_of(item, self._raw) if item else [])
         self._item = item
         self._caveat = item.source_description if item and item.source_description.endswith(" only") else ""
         if tabs != self.tabs:  # The next output of the same paper keeps the reader's place.
             self.tabs, self.tab_index, self._top_by_tab = tabs, 0, {}
             self._search_words, self._matches, self._match_index = "", [], None
+            self._wanted_kind = None
             self.show(tabs[0].blocks if tabs else ())
-        self._claim_text, self._passages = "", ()
+        self._claim_text, self._found, self._passages, self._selection = "", (), (), ()
         self._highlight()
 
     def set_raw(self, raw: bool) -> None:
         """Show the stored texts or their reading, at the same places. A search keeps its matches."""
         self._raw = raw
         if self._item and self.tabs:
-            before, self.tabs = self.tabs, tabs_of(self._item.paper, self._item.output, raw)
+            before, self.tabs = self.tabs, tabs_of(self._item, raw)
             for number, top in self._top_by_tab.items():
                 page = self.wrapped(self.tabs[number].blocks)
                 self._top_by_tab[number] = page.same_line(self.wrapped(before[number].blocks), top)
@@ -114,15 +130,40 @@ class SourcePane(DocumentView):
         self.scroll_lines(next(iter(self.page.lines_of(key, 0, sys.maxsize)), self.top) - self.top)
         return True
 
-    def show_evidence(self, claim: str, passages: Sequence[Passage]) -> None:
-        """Go to the first of a claim's passages, unless they are the ones already shown."""
-        if (claim, passages) != (self._claim_text, self._passages):
-            self._claim_text, self._passages, self._passage_index = claim, passages, 0
-            self.step_evidence(0)
+    def follow(self, place: Place | None, kind: TabKind | None) -> None:
+        """Once the cursor has moved, open the kind of tab that its question is about, if it is about one."""
+        if place != self._place:
+            left_reference = self._wanted_kind == "reference" == self._kind
+            self._place, self._wanted_kind = place, kind
+            self.select(())
+            if kind or left_reference:
+                self.show_kind(kind or "source")
+
+    def show_kind(self, kind: TabKind) -> None:
+        """Switch to the first tab of a kind, unless one is open or there is none."""
+        if kind != self._kind:
+            self.show_tab(next((n for n, tab in enumerate(self.tabs) if tab.kind == kind), self.tab_index))
+
+    @property
+    def _kind(self) -> TabKind | None:
+        return self.tabs[self.tab_index].kind if self.tabs else None
+
+    def show_evidence(self, claim: str, found: Sequence[Passage], cited: Mapping[Passage, str]) -> None:
+        """Go to the first of a claim's passages, unless they are already shown. Those that people cited come first."""
+        is_new = (claim, found) != (self._claim_text, self._found)
+        if is_new or cited != self._cited:
+            self._cited = cited
+            if is_new:
+                spans = {passage[:3] for passage in cited}
+                self._passages = [*cited, *(passage for passage in found if passage[:3] not in spans)]
+                self._claim_text, self._found, self._passage_index = claim, found, 0
+                self.step_evidence(0)
+            else:
+                self._highlight()
 
     def step_evidence(self, by: int) -> bool:
         """Go on by so many passages, round and round. False if there are none."""
-        self._match_index = None
+        self._match_index, self._selection = None, () if by else self._selection
         if self._passages:
             self._passage_index = (self._passage_index + by) % len(self._passages)
             self._show_span(SourceSpan.of(self._passages[self._passage_index]))
@@ -130,21 +171,28 @@ class SourcePane(DocumentView):
         return bool(self._passages)
 
     def search(self, words: str) -> bool:
-        """Mark every match, in all tabs, and go to the first in or after this tab."""
+        """Mark every match, and go to the first in or after this tab."""
         self._search_words, self._match_index = words.strip(), None
         self._matches = self._find_matches()
         return self.step_match(1)
 
     def _find_matches(self) -> list[SourceSpan]:
+        """During a claim only tabs of the open one's kind are searched: the reference is no evidence."""
+        tabs = self.tabs[self.tab_index :] + self.tabs[: self.tab_index]
+        return self._matches_in(
+            tab for tab in tabs if tab.kind == self._kind or self._wanted_kind != "source"
+        )
+
+    def _matches_in(self, tabs: Iterable[Tab]) -> list[SourceSpan]:
         """The matches in the text as it is shown. Two in one formula are one."""
         if not self._search_words:
             return []
         pattern = re.compile(r"\s+".join(map(re.escape, self._search_words.split())), re.IGNORECASE)
         matches = (
             SourceSpan(block.key, *block.to_stored(*match.span()))
-            for tab in self.tabs[self.tab_index :] + self.tabs[: self.tab_index]
+            for tab in tabs
             for block in tab.blocks
-            if block.key
+            if isinstance(block.key, str)
             for match in pattern.finditer(block.text)
         )
         stored = (match for match, _ in groupby(matches) if match.start < match.end)
@@ -155,7 +203,7 @@ class SourcePane(DocumentView):
         if self._matches:
             # With no current match, forward is the first one and back is the last.
             index = min(by, 0) if self._match_index is None else self._match_index + by
-            self._match_index = index % len(self._matches)
+            self._match_index, self._selection = index % len(self._matches), ()
             self._show_span(self._matches[self._match_index])
         self._highlight()
         return bool(self._matches)
@@ -175,6 +223,13 @@ class SourcePane(DocumentView):
         if target is not None:
             self.scroll_lines(target - top)
 
+    def turn_to(self, number: int) -> None:
+        """Switch to a tab at the reader's wish. A search goes on there."""
+        kind = self._kind
+        self.show_tab(number)
+        if self._search_words and self._wanted_kind == "source" and kind != self._kind:
+            self.search(self._search_words)
+
     def show_tab(self, number: int) -> None:
         """Switch to a tab, where the reader left it. The number wraps round, so -1 is the last."""
         if self.tabs and number % len(self.tabs) != self.tab_index:
@@ -188,10 +243,81 @@ class SourcePane(DocumentView):
         super().resized()
         self._set_caption()
 
-    def on_click(self, event: events.Click) -> None:
-        # The title's runs alternate between a separator and a tab's name.
-        if (run := self.title_run_at(event)) is not None and run % 2:
-            self.show_tab(run // 2)
+    # Selecting
+
+    def select(self, spans: Sequence[SourceSpan]) -> None:
+        if spans != self._selection:
+            self._selection = spans
+            self._highlight()
+            self.post_message(self.Selected())
+
+    def select_all(self) -> None:
+        blocks = self.page.blocks
+        self.select(self._between(Spot(0, 0), Spot(len(blocks) - 1, len(blocks[-1].text))) if blocks else ())
+
+    def select_sentence_in_view(self) -> bool:
+        """Select the sentence in the middle of the pane. False if there is no text."""
+        in_view = range(self.top, min(self.top + self._height, len(self.lines)))
+        middle = in_view.start + len(in_view) // 2
+        for line in sorted(in_view, key=lambda line: abs(line - middle)):
+            if spans := self._sentence_at(Spot(*self.lines[line][:2])):
+                self.select(spans)
+                return True
+        return False
+
+    @property
+    def selected_text(self) -> str:
+        """The selection as it is shown."""
+        blocks = self.page.blocks
+        pieces = (
+            blocks[number].text[slice(*blocks[number].to_shown(*span[1:]))]
+            for span in self._selection
+            for number in self.page.blocks_near(*span)
+        )
+        return "\n".join(filter(None, pieces))
+
+    def passage_in_view(self) -> Sequence[SourceSpan]:
+        """What a citation would take: the selection, else the sentence of the match, else the evidence."""
+        if any(self.shows(*span) for span in self._selection):
+            return self._selection
+        if self._match_index is not None and self.shows(*(match := self._matches[self._match_index])):
+            number = self.lines[self.page.lines_of(*match)[0]][0]
+            return self._sentence_at(Spot(number, self.page.blocks[number].to_shown(*match[1:]).start))
+        spans = [SourceSpan.of(passage) for passage in self._passages[self._passage_index :][:1]]
+        return [span for span in spans if self.shows(*span)]
+
+    async def press(self, target: Hashable, is_repeat: bool = False) -> None:
+        if isinstance(target, int):
+            self.turn_to(target)
+        else:
+            await super().press(target, is_repeat)
+
+    async def point(self, spot: Spot) -> None:
+        sentence = self._sentence_at(spot)
+        self.select(() if sentence == self._selection else sentence)
+
+    async def drag(self, start: Spot, end: Spot, is_over: bool) -> None:
+        first, last = sorted((start, end))
+        self.select(self._between(first, Spot(last.block, last.offset + 1)))
+
+    def _sentence_at(self, spot: Spot) -> Sequence[SourceSpan]:
+        sentences = split_sentences(self.page.blocks[spot.block].text)
+        start, end = next((each for each in sentences if spot.offset < each.end), (0, 0))
+        return self._between(Spot(spot.block, start), Spot(spot.block, end))
+
+    def _between(self, first: Spot, after: Spot) -> Sequence[SourceSpan]:
+        """The stored stretches from one character up to another, one for each text."""
+        spans: dict[str, SourceSpan] = {}
+        for number in range(first.block, after.block + 1):
+            block = self.page.blocks[number]
+            left = first.offset if number == first.block else 0
+            right = min(after.offset, len(block.text)) if number == after.block else len(block.text)
+            if isinstance(block.key, str) and left < right:
+                start, end = block.to_stored(left, right)
+                spans[block.key] = SourceSpan(block.key, spans.get(block.key, (None, start))[1], end)
+        return tuple(spans.values())
+
+    # Drawing
 
     def _show_span(self, span: SourceSpan) -> bool:
         for number, tab in enumerate(self.tabs):
@@ -210,6 +336,9 @@ class SourcePane(DocumentView):
             highlights.setdefault(key, []).append(
                 Highlight(start, end, "hit" if number == self._match_index else "match")
             )
+        for spans, tone in ((map(SourceSpan.of, self._cited), "cited"), (self._selection, "selected")):
+            for key, start, end in spans:
+                highlights.setdefault(key, []).append(Highlight(start, end, tone))
         self.decorate(highlights)
         self._set_caption()
 
@@ -229,11 +358,12 @@ class SourcePane(DocumentView):
         if len(" · ".join(names)) > room:
             names = [name if n == self.tab_index else name[:3] for n, name in enumerate(names)]
         heading = "Source ─ " if len("Source ─ " + " · ".join(names)) <= room else ""
-        title: list[TextRun] = []
-        for n, name in enumerate(names):
-            separator = (" · ", "muted") if n else (heading, "plain")
-            title += [separator, (name, "tab" if n == self.tab_index else "muted")]
-        self.caption(title, one_line(" · ".join(filter(None, [self._caveat, *self._whereabouts()]))))
+        tabs = ([Button(name, "tab" if n == self.tab_index else "muted", n)] for n, name in enumerate(names))
+        title: list[Piece] = [(heading, "plain"), *spaced(tabs, " · ", "muted")]
+        caveat: Piece = (_NOT_GIVEN, "fair") if self._kind == "paper" else (self._caveat, "muted")
+        where = one_line(" · ".join(filter(None, self._whereabouts())))
+        step = Button(where, "muted", "e" if self._match_index is None else "f")
+        self.caption(title, spaced(([piece] for piece in (caveat, step) if piece[0]), " · ", "muted"))
 
     def _whereabouts(self) -> list[str]:
         """For the caption: which match or passage is shown, and its page and section if they are known."""
@@ -244,10 +374,15 @@ class SourcePane(DocumentView):
                 self._matches[self._match_index],
             )
         elif self._search_words and not self._matches:
-            return ["no match"]
+            others = [tab.name for tab in self.tabs if tab.kind != self._kind and self._matches_in([tab])]
+            return [f"no match here, but in {others[-1]}" if others else "no match"]
+        elif self._kind != "source" and not any(self.page.blocks_near(*each[:3]) for each in self._passages):
+            return []
         elif self._passages:
-            found = f"evidence {self._passage_index + 1} of {len(self._passages)}"
-            spot = SourceSpan.of(self._passages[self._passage_index])
+            passage = self._passages[self._passage_index]
+            name = f"cited by {self._cited[passage]}," if passage in self._cited else "evidence"
+            found = f"{name} {self._passage_index + 1} of {len(self._passages)}"
+            spot = SourceSpan.of(passage)
         else:
             return ["no passage found"] if self._claim_text else []
         if spot.key != "source" or self._item is None:

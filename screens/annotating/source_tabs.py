@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from sciread.records.outputs import Output, Span
-from sciread.records.papers import Paper, Section, Work
+from sciread.records.outputs import Span
+from sciread.records.papers import Section, Work
 from sciread.screens.widgets.text_block import Highlight, TextBlock
 from sciread.screens.widgets.typesetting import text_blocks, typesetter_of
-from sciread.text.sources import references, source_parts
+from sciread.text.sources import references
+from sciread.workflows.annotating.items import Item
 
 _GAP = TextBlock()
 _HEADING = re.compile(
@@ -18,17 +19,25 @@ _HEADING = re.compile(
 )
 
 
+TabKind = Literal["source", "reference", "paper"]
+"""What claims are checked against, what the output is compared with, or a full text that its system was not given."""
+
+
 class Tab(NamedTuple):
     """One tab of the source pane."""
 
     name: str
     blocks: Sequence[TextBlock]
-    is_reference: bool = False
+    kind: TabKind = "source"
 
 
-def tabs_of(paper: Paper, output: Output, raw: bool = False) -> list[Tab]:
-    """A tab for each kind of source that an output has, then one for its references. The first has the title."""
-    fields = {part.field.partition("[")[0] for part in source_parts(paper, output)}
+def tabs_of(item: Item, raw: bool = False) -> list[Tab]:
+    """A tab for each kind of source that an output has, then its references, then any rest of the paper.
+
+    The first has the title.
+    """
+    paper, output, texts_by_field = item.paper, item.output, dict(item.parts)
+    fields = {field.partition("[")[0] for field in texts_by_field}
     title = [*_blocks(paper.title, "title", raw, "heading"), _GAP] if "title" in fields else []
     tabs = []
     if "abstract" in fields:
@@ -37,7 +46,7 @@ def tabs_of(paper: Paper, output: Output, raw: bool = False) -> list[Tab]:
         works = _related_blocks(tuple(paper.related), raw)
         tabs.append(Tab(f"Related ({len(paper.related)})", works if tabs else title + works))
     if "source" in fields:
-        body = _section_blocks(paper.source, tuple(paper.sections), raw)
+        body = _section_blocks(texts_by_field["source"], tuple(paper.sections), raw)
         tabs.append(Tab("Full text", body if tabs else title + body))
     if not tabs:
         nothing = TextBlock("There is no source text for this output.", "muted", indent=1)
@@ -50,8 +59,10 @@ def tabs_of(paper: Paper, output: Output, raw: bool = False) -> list[Tab]:
                 blocks.append(TextBlock(f"Reference {number}", "heading", indent=1))
             blocks += [*_blocks(text, f"reference[{number}]", raw), _GAP]
         tabs.append(
-            Tab("Reference" if len(texts) == 1 else f"References ({len(texts)})", blocks, is_reference=True)
+            Tab("Reference" if len(texts) == 1 else f"References ({len(texts)})", blocks, "reference")
         )
+    if "source" not in fields and paper.source.strip():
+        tabs.append(Tab("Whole paper", _section_blocks(paper.source, tuple(paper.sections), raw), "paper"))
     return tabs
 
 

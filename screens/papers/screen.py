@@ -1,6 +1,6 @@
 """The paper browser: the study's papers on the left, the parts of one on the right."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,10 +13,11 @@ from textual.widgets import Input
 
 from sciread.errors import SciReadError
 from sciread.records.papers import Paper
-from sciread.screens.annotating.bars import Bar, hint_line, left_right_line, raw_sign
+from sciread.screens.annotating.bars import Bar, left_right_line, raw_sign
 from sciread.screens.papers.parts import PARTS
+from sciread.screens.widgets.buttons import hint_line
 from sciread.screens.widgets.document import DocumentView
-from sciread.screens.widgets.text_block import TextBlock
+from sciread.screens.widgets.text_block import Button, TextBlock
 from sciread.screens.widgets.typesetting import title_line
 from sciread.text.display import count, one_line
 from sciread.text.wrapping import clip
@@ -24,7 +25,7 @@ from sciread.workflows.pipeline.browse import PaperListing, read_paper
 
 _HINTS = [
     ("j k", "Paper"),
-    ("Tab 1-5", "Part"),
+    ("Tab", "Part"),
     ("Space b", "Scroll"),
     ("/", "Find"),
     ("d", "Doubtful only"),
@@ -102,13 +103,12 @@ class PapersScreen(Screen[None]):
     def on_bar_resized(self) -> None:
         self._draw_list()
 
-    def on_click(self, event: events.Click) -> None:
-        if event.widget is self._list_view and (hit := self._list_view.text_at(event)):
-            number, _ = hit
-            if isinstance(number, int):
-                self.action_move(number - self._cursor)
-        elif event.widget is self._paper_view and (part := self._paper_view.title_run_at(event)) is not None:
-            self.action_show_part(part)
+    async def take_click(self, target: Hashable, is_repeat: bool) -> None:
+        self.on_input_submitted()
+        if isinstance(target, int):
+            self.action_move(target - self._cursor)
+        else:
+            self.app.simulate_key(str(target))
 
     def on_input_changed(self) -> None:
         self._filter()
@@ -183,7 +183,7 @@ class PapersScreen(Screen[None]):
             TextBlock(
                 clip(title_line(entry.title, raw=self._raw) or one_line(entry.id), width),
                 "chosen" if number == self._cursor else "plain",
-                key=number,
+                buttons=[(0, width + 1, number)],
                 indent=2,
                 margin=[("!", "fair")] if entry.doubts else (),
             )
@@ -207,7 +207,9 @@ class PapersScreen(Screen[None]):
 
     def _draw_paper(self, keep_place: bool = False) -> None:
         tabs = [
-            (f" {number + 1} {part.title} ", "tab" if number == self._part else "muted")
+            Button(
+                f" {number + 1} {part.title} ", "tab" if number == self._part else "muted", str(number + 1)
+            )
             for number, part in enumerate(PARTS)
         ]
         self._paper_view.caption(tabs, one_line(self.paper.id, 40) if self.paper else "")

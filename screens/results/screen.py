@@ -23,12 +23,13 @@ from textual.widgets.option_list import Option
 from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Paragraph, Report, Table
 from sciread.reports.renderers.terminal import paragraph_text, table_note
-from sciread.screens.annotating.bars import Bar, hint_line, left_right_line
+from sciread.screens.annotating.bars import Bar, left_right_line
 from sciread.screens.results.answers_shown import note_answers_shown
 from sciread.screens.results.loading import ReportKind, compute_pages, message_pages
 from sciread.screens.results.pages import ResultsPage, pages_of
 from sciread.screens.results.plots import PlotView
 from sciread.screens.results.table import TableView
+from sciread.screens.widgets.buttons import hint_line
 from sciread.text.display import count, one_line
 
 _MIN_WIDE_COLUMNS = 130

@@ -1,6 +1,7 @@
 """A scrolling text that draws only the lines in view, and never reads users' text as markup."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,21 +9,40 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 from textual.geometry import Spacing
+from textual.message import Message
 from textual.strip import Strip
 
+from sciread.screens.widgets.buttons import TakesClicks, clipped, width_of
 from sciread.screens.widgets.canvas import Canvas
-from sciread.screens.widgets.text_block import Highlight, TextBlock, TextRun, WrappedLine, WrappedText
+from sciread.screens.widgets.text_block import Highlight, Piece, TextBlock, TextRun, WrappedLine, WrappedText
 from sciread.text.display import printable
-from sciread.text.wrapping import clip, fit
+from sciread.text.wrapping import fit
 
 _WHEEL_LINES = 3
+_MAX_SLIP_CELLS = 1
+"""A press that moves no further than this is a click."""
+
+
+class Spot(NamedTuple):
+    """A character on a page: the number of its block, and its offset into that block's text."""
+
+    block: int
+    offset: int
+
+
+class _Press(NamedTuple):
+    """A mouse button that is down."""
+
+    event: events.MouseEvent
+    spot: Spot | None
+    has_moved: bool = False
 
 
 class _Edge(NamedTuple):
     """The top or bottom of a frame."""
 
     top: bool
-    label: tuple[TextRun, ...]
+    label: tuple[Piece, ...]
 
 
 _TextRow = tuple[str, str, int, tuple[tuple[int, int, str], ...], tuple[TextRun, ...], str, bool]
@@ -52,7 +72,7 @@ class DocumentView(Canvas[_Edge | _TextRow]):
         self._margins: Mapping[Hashable, Sequence[TextRun]] = {}
         self._revealed: tuple[Hashable, int, int] | None = None
         """The last stretch given to `reveal`, which is kept in view through a resize until the user scrolls."""
-        self._dragging = False
+        self._press: _Press | None = None
 
     def show(self, blocks: Sequence[TextBlock], top: bool = True) -> None:
         """Set the text, and with `top` scroll to its start."""
@@ -76,10 +96,11 @@ class DocumentView(Canvas[_Edge | _TextRow]):
         """Some blocks at this width."""
         return WrappedText(blocks, self._width)
 
-    def caption(self, title: str | Sequence[TextRun], subtitle: str = "") -> None:
+    def caption(self, title: str | Sequence[Piece], subtitle: str | Sequence[Piece] = "") -> None:
         """Set the texts in the top and bottom of the frame."""
-        runs = ((title, "plain"),) if isinstance(title, str) else tuple(title)
-        edges = _Edge(True, runs if title else ()), _Edge(False, ((subtitle, "muted"),) if subtitle else ())
+        top = ((title, "plain"),) if isinstance(title, str) else tuple(title)
+        bottom = ((subtitle, "muted"),) if isinstance(subtitle, str) else tuple(subtitle)
+        edges = _Edge(True, top if title else ()), _Edge(False, bottom if subtitle else ())
         if edges != self._edges:
             self._edges = edges
             self.invalidate()
@@ -122,6 +143,13 @@ class DocumentView(Canvas[_Edge | _TextRow]):
             ):
                 self.scroll_lines_to(found[0] - above - room // 3)
 
+    def shows(self, key: Hashable, start: int, end: int) -> bool:
+        """Whether at least half of a stored stretch is in view, or as much of it as fills half the pane."""
+        lines = self.page.lines_of(key, start, end)
+        return bool(lines) and 2 * len(set(lines) & set(self.lines_in_view())) >= min(
+            len(lines), self._height
+        )
+
     def covered_rows(self) -> tuple[int, int]:
         """How many rows at the top and at the bottom `lines_in_view` may give to other lines."""
         return 0, 0
@@ -151,44 +179,75 @@ class DocumentView(Canvas[_Edge | _TextRow]):
     def on_mouse_scroll_up(self) -> None:
         self.scroll_lines(-_WHEEL_LINES)
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        if self._gutter.top and event.x == self.outer_size.width - 1:
-            self._dragging = True
+    def post_message(self, message: Message) -> bool:
+        """Hand presses and drags to the screen's queue, so that they keep their turn among the keys."""
+        if isinstance(message, events.MouseDown):
             self.capture_mouse()
-            DocumentView.on_mouse_move(self, event)
+        elif isinstance(message, events.MouseUp):
+            self.release_mouse()
+        elif not (isinstance(message, events.MouseMove) and message.button):
+            return super().post_message(message)
+        return self.screen.post_message(events.Callback(partial(self._follow_mouse, message)))
 
-    def on_mouse_move(self, event: events.MouseEvent) -> None:
-        if self._dragging:
+    async def _follow_mouse(self, event: events.MouseEvent) -> None:
+        if isinstance(event, events.MouseDown):
+            self._press = _Press(event, self.spot_at(event)) if event.button == 1 else None
+        if not (press := self._press) or not self.screen.is_active:
+            return
+        is_over = isinstance(event, events.MouseUp)
+        has_moved = press.has_moved or max(map(abs, event.offset - press.event.offset)) > _MAX_SLIP_CELLS
+        self._press = None if is_over else press._replace(has_moved=has_moved)
+        if self._gutter.top and press.event.x == self.outer_size.width - 1:
             share = (event.y - 1) / max(self._height - 1, 1)
             self.scroll_lines(round(share * (len(self.lines) - self._height)) - self.top)
+        elif (target := self._target_at(press.event)) is not None:
+            if is_over and (not has_moved or target == self._target_at(event)):
+                # A browser's page sends the second half of a double click with the meta bit.
+                await self.press(target, is_repeat=event.meta and self.app.is_web)
+        elif press.spot and has_moved:
+            row = event.y - self._gutter.top
+            if not 0 <= row < self._height:
+                self.scroll_lines(-1 if row < 0 else 1)
+            await self.drag(press.spot, self.spot_at(event, nearest=True) or press.spot, is_over)
+        elif press.spot and is_over:
+            await self.point(press.spot)
 
-    def on_mouse_up(self, event: events.MouseUp) -> None:
-        if self._dragging:
-            self._dragging = False
-            self.release_mouse()
+    async def press(self, target: Hashable, is_repeat: bool = False) -> None:
+        """Called when a button has been clicked."""
+        if isinstance(self.screen, TakesClicks):
+            await self.screen.take_click(target, is_repeat)
+        elif isinstance(target, str):
+            self.app.simulate_key(target)
 
-    def text_at(self, event: events.MouseEvent) -> tuple[Hashable, int] | None:
-        """The key and stored offset of the character under the mouse."""
+    async def point(self, spot: Spot) -> None:
+        """Called when the text has been clicked."""
+
+    async def drag(self, start: Spot, end: Spot, is_over: bool) -> None:
+        """Called while the mouse is dragged over the text, and once more when it is let go."""
+
+    def spot_at(self, event: events.MouseEvent, nearest: bool = False) -> Spot | None:
+        """The character under the mouse. With `nearest`, also where the mouse is above or below the text."""
         x, y, in_view = event.x - self._gutter.left, event.y - self._gutter.top, self.lines_in_view()
-        line = in_view[y] if 0 <= y < len(in_view) else y + self.top
-        if isinstance(line, str) or not 0 <= line < len(self.lines):
+        if nearest and y >= len(in_view):
+            x, y = self._width, len(in_view) - 1
+        y = max(y, 0) if nearest else y
+        if not 0 <= y < len(in_view) or isinstance(line := in_view[y], str):
             return None
         number, start, end = self.lines[line]
         block = self.page.blocks[number]
-        offset = start + fit(printable(block.text[start:end]), max(x - block.indent, 0))
-        return block.key, block.to_stored(offset, offset).start
+        return Spot(number, start + fit(printable(block.text[start:end]), max(x - block.indent, 0)))
 
-    def title_run_at(self, event: events.MouseEvent) -> int | None:
-        """Which run of the title is under the mouse."""
-        if event.y != 0:
-            return None
-        left = len("╭─ ")
-        for number, (text, _) in enumerate(self._edges[0].label):
-            right = left + cell_len(text)
-            if left <= event.x < right:
-                return number
-            left = right
-        return None
+    def stored_at(self, spot: Spot) -> tuple[Hashable, int]:
+        """The key and stored offset of a character."""
+        block = self.page.blocks[spot.block]
+        return block.key, block.to_stored(spot.offset, spot.offset).start
+
+    def _target_at(self, event: events.MouseEvent) -> Hashable:
+        if self._gutter.top and event.y in (0, self.outer_size.height - 1):
+            edge = TextBlock.of(*self._edge_pieces(self._edges[event.y > 0]))
+            return edge.target_at(fit(edge.text, event.x))
+        spot = self.spot_at(event)
+        return spot and self.page.blocks[spot.block].target_at(spot.offset)
 
     # Drawing
 
@@ -264,17 +323,13 @@ class DocumentView(Canvas[_Edge | _TextRow]):
         segments = [segment for segment in segments if segment.text]
         return Strip(segments, width) if room >= 0 else Strip(segments).adjust_cell_length(width, style())
 
-    def _draw_edge(self, edge: _Edge) -> Strip:
-        width = self.outer_size.width
-        room, label = width - 6, []
-        for text, tone in edge.label:
-            if room > 0:
-                label.append((clip(printable(text), room), tone))
-                room -= cell_len(label[-1][0])
-        space = " " if label else "─"
-        fill = "─" * room
+    def _edge_pieces(self, edge: _Edge) -> list[Piece]:
+        room = self.outer_size.width - 6
+        label = clipped(edge.label, room)
+        space, fill = " " if label else "─", "─" * (room - width_of(label))
         start, end = (f"╭─{space}", f"{space}{fill}─╮") if edge.top else (f"╰─{fill}{space}", f"{space}─╯")
-        runs = [(start, "frame"), *label, (end, "frame")]
-        return Strip(Segment(text, self.style(tone)) for text, tone in runs).adjust_cell_length(
-            width, self.style()
-        )
+        return [(start, "frame"), *label, (end, "frame")]
+
+    def _draw_edge(self, edge: _Edge) -> Strip:
+        strip = Strip(Segment(piece[0], self.style(piece[1])) for piece in self._edge_pieces(edge))
+        return strip.adjust_cell_length(self.outer_size.width, self.style())

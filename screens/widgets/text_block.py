@@ -21,6 +21,18 @@ WrappedLine = tuple[int, int, int]
 _MIN_CACHED_CHARACTERS = 5000
 
 
+class Button(NamedTuple):
+    """A run of text that can be clicked."""
+
+    text: str
+    tone: str
+    target: Hashable
+    """The name of the key that it stands for, or any other value that its pane or screen knows."""
+
+
+Piece = TextRun | Button
+
+
 class Highlight(NamedTuple):
     """A stretch of a text, and the tone in which to show it."""
 
@@ -49,6 +61,8 @@ class TextBlock:
     """Whether it carries on a block above, which has their key's margin."""
     narrow: "tuple[int, TextBlock] | None" = None
     """The width that it needs, and what to show in a pane that has less."""
+    buttons: Sequence[tuple[int, int, Hashable]] = ()
+    """The start and end in `text` of each `Button`, and its target."""
     stored: Span = field(init=False)
     """The stored stretch that it shows."""
 
@@ -56,13 +70,19 @@ class TextBlock:
         object.__setattr__(self, "stored", self.to_stored(0, len(self.text)))
 
     @classmethod
-    def of(cls, *runs: TextRun, indent: int = 0, key: Hashable = None) -> "TextBlock":
+    def of(cls, *runs: Piece, indent: int = 0, key: Hashable = None) -> "TextBlock":
         """A block made of texts that each have a tone of their own."""
-        text, highlights = "", []
-        for piece, tone in runs:
-            highlights.append(Highlight(len(text), len(text) + len(piece), tone))
-            text += piece
-        return cls(text, key=key, indent=indent, highlights=highlights)
+        text, highlights, buttons = "", [], []
+        for run in runs:
+            start, text = len(text), text + run[0]
+            highlights.append(Highlight(start, len(text), run[1]))
+            if isinstance(run, Button):
+                buttons.append((start, len(text), run.target))
+        return cls(text, key=key, indent=indent, highlights=highlights, buttons=buttons)
+
+    def target_at(self, offset: int) -> Hashable:
+        """The target of the button at an offset into `text`. None if there is none."""
+        return next((target for start, end, target in self.buttons if start <= offset < end), None)
 
     def to_stored(self, start: int, end: int) -> Span:
         """The stored stretch that some of its characters stand for."""

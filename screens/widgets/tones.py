@@ -55,6 +55,8 @@ TONES = {
     "hit": Tone("warning", style="bold reverse"),
     "fault": Tone("error", style="bold underline"),
     "suspect": Tone("warning", style="underline"),
+    "cited": Tone("success", style="underline"),
+    "button": Tone("foreground", 0.14, is_background=True),
     "selected": Tone(style="reverse"),
     "chosen": Tone(style="bold reverse"),
     # The styles of markup.

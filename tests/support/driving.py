@@ -6,12 +6,22 @@ from contextlib import asynccontextmanager
 
 from rich.cells import cell_len
 from textual import events
+from textual.geometry import Offset
 
 from sciread.screens.annotating.screen import AnnotationScreen
 from sciread.screens.app import SciReadApp
+from sciread.screens.widgets.buttons import key_name
 from sciread.store import labels
 from sciread.workflows.annotating.start import open_session
 from sciread.workflows.study import connect
+
+
+def position_of(text, screen, last=False):
+    """The column and row at which a text is first shown, or last."""
+    screen = screen.replace("\xa0", " ")
+    assert text in screen, screen
+    before = screen[: screen.rindex(text) if last else screen.index(text)].split("\n")
+    return Offset(cell_len(before[-1]), len(before) - 1)
 
 
 class User:
@@ -23,10 +33,20 @@ class User:
     async def press(self, *keys):
         """Send the keys all at once, as a slow link delivers them."""
         for key in keys:
-            name = _KEY_NAMES.get(key, key)
+            name = key if len(key) > 1 else "space" if key == " " else key_name(key)
             self.app.post_message(events.Key(name, key if len(key) == 1 else None))
         await self.pilot.pause(0.01)
         await self.pilot.pause(0.01)
+
+    async def click(self, text, last=True):
+        """Click where a text is last shown, or first."""
+        await self.pilot.click(offset=self.position_of(text, last))
+        await self.press()
+
+    async def drag(self, start, end):
+        await self.pilot.mouse_down(offset=start)
+        await self.pilot.mouse_up(offset=end)
+        await self.press()
 
     @property
     def text(self):
@@ -42,10 +62,8 @@ class User:
         """The characters whose style passes a test, with a space for each run of others."""
         return " ".join("".join(c if style(its) else " " for row in self.cells for c, its in row).split())
 
-    def position_of(self, text):
-        """The column and row at which a text is first shown."""
-        row, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
-        return cell_len(line[: line.index(text)]), row
+    def position_of(self, text, last=False):
+        return position_of(text, self.text, last)
 
     async def until(self, condition):
         deadline = time.monotonic() + 30
@@ -55,9 +73,6 @@ class User:
 
     async def sees(self, text):
         await self.until(lambda: text in self.text)
-
-
-_KEY_NAMES = {" ": "space", "/": "slash", "?": "question_mark", "-": "minus", "}": "right_curly_bracket"}
 
 
 @asynccontextmanager
@@ -80,7 +95,7 @@ async def judging(session, size=(140, 40), guest=False):
 
 def annotating(study, name="ana", size=(140, 40), guest=False, **options):
     """Open a study for plain annotation, as `judging` does a session."""
-    return judging(open_session(study, name, **options), size, guest)
+    return judging(open_session(study, name, guest=guest, **options), size, guest)
 
 
 def saved(study, history=False):

@@ -6,6 +6,7 @@ import time
 import pyte
 
 from benchmarks.terminal import Terminal
+from tests.support.driving import position_of
 
 
 class Sciread(Terminal):
@@ -23,7 +24,13 @@ class Sciread(Terminal):
 
     @property
     def text(self):
-        return "\n".join(self._picture.display)
+        return "\n".join(self._picture.display).replace("\xa0", " ")
+
+    def click(self, text):
+        """Press and release the mouse where a text is last shown."""
+        self.sees(text)
+        column, row = position_of(text, self.text, last=True)
+        self.press(f"\x1b[<0;{column + 1};{row + 1}M\x1b[<0;{column + 1};{row + 1}m")
 
     def sees(self, text):
         deadline = time.monotonic() + 120

@@ -1,7 +1,7 @@
 """Everything that a screen shows about one output, read in one go."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,8 +14,11 @@ from sciread.records.scores import Measure, Score
 from sciread.records.units import Place
 from sciread.store import answer_sightings, flags, labels, outputs, papers, scores, team
 from sciread.store.connection import Store
-from sciread.text.sources import count_related, describe_source, source_parts
+from sciread.text.mentions import SystemNames
+from sciread.text.sentences import trim
+from sciread.text.sources import SourcePart, count_related, describe_source, source_parts
 from sciread.workflows.annotating.claim_reading import ClaimReadings
+from sciread.workflows.study import protocol_of
 
 MAX_PASSAGES = 5
 """How many passages of evidence are found for a claim."""
@@ -36,8 +39,10 @@ class Item:
 
     output: Output
     paper: Paper
+    parts: list[SourcePart]
+    """The texts that its claims are checked against."""
     source_description: str
-    """What there is to check against, such as "abstract only"."""
+    """What those are, such as "abstract only"."""
     labels: list[Label]
     known_answers: dict[Place, team.KnownAnswer] = field(default_factory=dict)
     """The right answers of a practice item."""
@@ -61,6 +66,17 @@ class Item:
         }
 
     @cached_property
+    def has_full_source(self) -> bool:
+        """Whether its source has the full text, so that the paper says nothing beyond it."""
+        return any(part.field == "source" for part in self.parts)
+
+    def passage(self, field: str, start: int, end: int) -> Passage | None:
+        """A stretch of the source or of the whole paper, to cite. None for any other text, or a blank stretch."""
+        text = {"source": self.paper.source, **dict(self.parts)}.get(field, "")
+        start, end = trim(text, start, end) if end <= len(text) else (0, 0)
+        return Passage(field, start, end, text[start:end]) if start < end else None
+
+    @cached_property
     def readings(self) -> ClaimReadings:
         return ClaimReadings(self.output, self.paper)
 
@@ -70,9 +86,8 @@ class Item:
 
     def labels_of_others(self, annotator: str) -> list[Label]:
         """The answers and comments of everyone else, models too. Only a viewer who `sees_others` has any."""
-        return [
-            label for label in self.labels if label.annotator != annotator and (label.value or label.note)
-        ]
+        said = (label for label in self.labels if label.value or label.note or label.evidence)
+        return [label for label in said if label.annotator != annotator]
 
     @property
     def lacks_evidence(self) -> bool:
@@ -92,6 +107,8 @@ class Viewer:
     blind: bool = False
     sees_others: bool = False
     """Whether they see everyone's labels and, unless blind, system names."""
+    kept_from: SystemNames | None = None
+    """For a guest, who sees of scores what a pack has: none that names a system, and no notes or signatures."""
 
 
 def load(store: Store, key: str, viewer: Viewer, practice: bool = False) -> Item | None:
@@ -104,7 +121,8 @@ def load(store: Store, key: str, viewer: Viewer, practice: bool = False) -> Item
         stored = labels.of_outputs(store, [key], None if viewer.sees_others else viewer.annotator)
         set_aside = labels.annotators_set_aside(store) - {viewer.annotator}
         visible = [label for label in stored if label.annotator not in set_aside]
-        item = Item(output, paper, describe_source(paper, output), visible)
+        source = paper, output, protocol_of(store).source
+        item = Item(output, paper, source_parts(*source), describe_source(*source), visible)
         item.scores_seen = labels.has_seen_scores(store, viewer.annotator, key)
         item.others_seen = answer_sightings.places_seen(store, viewer.annotator, key)
         if practice:
@@ -120,7 +138,7 @@ def refresh_scores(store: Store, item: Item, viewer: Viewer) -> bool:
     if viewer.blind:
         return False
     before = item.scores, item.flags
-    item.scores, item.flags = _shown_scores(store, item.output), {flag.claim: flag for flag in found}
+    item.scores, item.flags = _shown_scores(store, item.output, viewer), {flag.claim: flag for flag in found}
     return before != (item.scores, item.flags)
 
 
@@ -132,12 +150,12 @@ def find_evidence(item: Item) -> None:
         item.evidence.setdefault(number, passages)
     missing = [n for n in range(1, len(item.output.claims) + 1) if n not in item.evidence]
     if missing:
-        index = SourceIndex(source_parts(item.paper, item.output), item.paper.related)
+        index = SourceIndex(item.parts, item.paper.related)
         for number in missing:
             item.evidence[number] = index.rank_claim(item.output, number, MAX_PASSAGES)
 
 
-def _shown_scores(store: Store, output: Output) -> list[ShownScore]:
+def _shown_scores(store: Store, output: Output, viewer: Viewer) -> list[ShownScore]:
     measures = scores.measures(store)
     order = {key: index for index, key in enumerate(measures)}
     shown = []
@@ -147,5 +165,8 @@ def _shown_scores(store: Store, output: Output) -> list[ShownScore]:
         if score.value is not None and lowest < highest:
             level = (score.value - lowest) / (highest - lowest)
         measure = measures.get((score.metric, score.signature)) or Measure(score.metric, score.signature)
-        shown.append(ShownScore(score, measure, level))
-    return sorted(shown, key=lambda s: order.get((s.score.metric, s.score.signature), len(order)))
+        if viewer.kept_from is None:
+            shown.append(ShownScore(score, measure, level))
+        elif score.value is not None and not viewer.kept_from.occur_in(f"{measure.name} {measure.title}"):
+            shown.append(ShownScore(replace(score, note="", signature=""), measure, level))
+    return sorted(shown, key=lambda s: order.get((s.measure.name, s.measure.signature), len(order)))

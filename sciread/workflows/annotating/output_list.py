@@ -1,7 +1,9 @@
 """The list of outputs that an annotator filters and jumps through."""
 
 from collections.abc import AsyncIterator
-from functools import partial
+from functools import lru_cache, partial
+from itertools import takewhile
+from operator import eq
 from typing import Literal, NamedTuple
 
 from sciread.records.labels import CANT_TELL, Label
@@ -15,6 +17,7 @@ ListFilter = Literal["all", "to do", "done", "faulted", "can't tell", "commented
 _VISITS_PER_READ = 100
 _OPENING_CHARACTERS = 700
 """How much of an output is read for its row. Markup may take up most of that."""
+_SHARED_WORDS_SHOWN = 2
 
 
 class ListedOutput(NamedTuple):
@@ -23,7 +26,7 @@ class ListedOutput(NamedTuple):
     visit_index: int
     done: bool
     summary: worklists.OutputSummary
-    """Its title and the opening of its text are as their reader sees them."""
+    """Its title and `_opening` are as their reader sees them."""
     faulted: bool
     """Whether the annotator found a claim less than Supported."""
     commented: bool
@@ -67,6 +70,9 @@ def _read_matches(
     labels_by_output: dict[str, list[Label]] = {}
     for label in labels.of_outputs(store, (key for key, _ in matches.values()), session.viewer.annotator):
         labels_by_output.setdefault(label.output, []).append(label)
+    siblings: dict[tuple[str, str], list[worklists.OutputSummary]] = {}
+    for _, summary in summaries.values():
+        siblings.setdefault((summary.paper_id, summary.task), []).append(summary)
     support = session.protocol.support
     found = []
     for index, visit in visits.items():
@@ -90,10 +96,25 @@ def _read_matches(
             "flagged": summary.flagged,
         }
         if passes.get(list_filter, True):
-            opening = readable(answer_text(summary.text)[:_OPENING_CHARACTERS]) or summary.text
+            opening = _opening(summary, siblings[summary.paper_id, summary.task])
             summary = summary._replace(title=readable(summary.title, is_source=True), text=opening)
             found.append(ListedOutput(index, session.worklist.is_done(index), summary, faulted, commented))
     return found
+
+
+def _opening(summary: worklists.OutputSummary, siblings: list[worklists.OutputSummary]) -> str:
+    """An output's words from its first claim on, less most of those with which another of its paper starts too."""
+    own = _first_words(summary.text, summary.first_claim)
+    others = (_first_words(each.text, each.first_claim) for each in siblings if each.text != summary.text)
+    shared = max((sum(takewhile(bool, map(eq, own, other))) for other in others), default=0)
+    skipped = shared - _SHARED_WORDS_SHOWN
+    return " ".join(["…", *own[skipped:]] if skipped > 1 else own)
+
+
+@lru_cache(2 * _VISITS_PER_READ)
+def _first_words(text: str, first_claim: int) -> list[str]:
+    start = text.rfind("\n", 0, first_claim) + 1  # Markup may open before the claim does.
+    return (readable(answer_text(text[start:])[:_OPENING_CHARACTERS]) or text[:_OPENING_CHARACTERS]).split()
 
 
 def _has_words(summary: worklists.OutputSummary, words: list[str]) -> bool:

@@ -10,7 +10,7 @@ from sciread.store import worklists
 from sciread.store.connection import Store
 from sciread.workflows.annotating import giving_way, items
 from sciread.workflows.annotating.items import Item, Viewer
-from sciread.workflows.annotating.worklist import Visit
+from sciread.workflows.annotating.worklist import Visit, Worklist
 from sciread.workflows.study import connect
 
 T = TypeVar("T")
@@ -29,6 +29,8 @@ class Prefetcher:
         """By output position, the least recently requested first."""
         self._last_refresh: tuple[int, str] | None = None
         """The study's count of changes, and the output's key, when scores were last read again."""
+        self._last_work_check: int | None = None
+        """That count when the work was last found unchanged."""
 
     async def run(self, work: Callable[[Store], T]) -> T:
         """Call `work` on the reading thread, with its connection."""
@@ -76,6 +78,18 @@ class Prefetcher:
                 return False
             self._last_refresh = state
             return items.refresh_scores(store, item, self._viewer)
+
+        return await self.run(work)
+
+    async def changed_work(self, worklist: Worklist) -> Worklist | None:
+        """The `successor` of a worklist. It is looked for only if the study has been written to."""
+
+        def work(store: Store) -> Worklist | None:
+            version = worklists.data_version(store)
+            if version != self._last_work_check and (found := worklist.successor(store)) is not None:
+                return found
+            self._last_work_check = version
+            return None
 
         return await self.run(work)
 

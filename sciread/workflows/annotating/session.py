@@ -1,14 +1,15 @@
 """One person at work: where the cursor is, what a key changes, and how to take it back."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from sciread.records.keys import new_key, now
 from sciread.records.labels import Label, Presentation, Slot, latest
-from sciread.records.protocol import Protocol, Question
+from sciread.records.protocol import Protocol, Question, Support
 from sciread.records.renames import with_texts_of
 from sciread.records.units import Place, Unit, UnitKind
 from sciread.store import protocols, settings, worklists
@@ -23,6 +24,8 @@ from sciread.workflows.annotating.worklist import Visit, Worklist
 
 ReviewQueue = Literal["triage", "sample", "disagreements", "adjudication"]
 """What a review goes through. The screen shows it in its top line."""
+_GIVEN_FIELDS = ("value", "note", "spans", "evidence", "true_in_paper")
+"""The fields of a label that its annotator sets."""
 
 
 class Change(NamedTuple):
@@ -34,6 +37,13 @@ class Change(NamedTuple):
     before: Label | None
     visit_index: int | None = None
     """None for a change that was made before this start."""
+
+
+class Cursor(NamedTuple):
+    """A visit's index, and a place in it."""
+
+    visit_index: int
+    place: Place | None
 
 
 class Session:
@@ -55,7 +65,8 @@ class Session:
         self.queue = queue
         """None in plain annotation."""
         self.prefetcher = Prefetcher(store.path, viewer)
-        study_key = settings.get(store, "key")
+        self.study_key = study_key = settings.get(store, "key")
+        self.is_pack = bool(settings.get(store, "pack_for"))
         self.rescue_notes = list(waiting_notes(store, study_key, stranger_only=True))
         """What to say of rescued answers that wait for another copy of the study."""
         self.saver = LabelSaver(store.path, study_key, viewer.annotator)
@@ -72,6 +83,10 @@ class Session:
         """The cursor. None once everything is answered, so that a key too many changes nothing."""
         self.is_interrupted = False
         """Whether the cursor was taken away because an answer came too late for its text."""
+        self._answered: tuple[Cursor, Slot] | None = None
+        """Where the last answer was given."""
+        self._way_back: Cursor | None = None
+        """Where the cursor was before `step_aside`."""
         self._strays_told: frozenset[str] = frozenset()
         self._protocol_in_force = protocol
         self._required_questions = {question.name for question in progress.required_questions(protocol)}
@@ -81,6 +96,7 @@ class Session:
         for answer in self.saver.waiting.values():
             self._remember(answer.label)
         self._timer_start = time.monotonic()
+        self._entry_count = 0
 
     # What is on the screen
 
@@ -111,6 +127,22 @@ class Session:
     def rubric_places(self) -> list[Place]:
         """The places that are about the current output as a whole."""
         return [place for place in self.places if place.unit.kind is UnitKind.OUTPUT]
+
+    @property
+    def label_here(self) -> Label | None:
+        """This person's entry that counts at the cursor."""
+        return self.label(self.place) if self.place else None
+
+    @property
+    def last_answer(self) -> Label | None:
+        """The answer that was just given, if it stands and the cursor has left it."""
+        label = self._answered and self._own_labels.get(self._answered[1])
+        return self.protocol.reworded(label) if label and label.value and label.place != self.place else None
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether the cursor is on a detour, from which it will `come_back`."""
+        return self._way_back is not None
 
     def label(self, place: Place) -> Label | None:
         """This person's entry that counts at a place of the current output."""
@@ -159,10 +191,37 @@ class Session:
             if (new := latest.question(own.name)) and new.unit is own.unit:
                 followed = replace(with_texts_of(new, own), optional=own.optional)
                 self.protocol = self.protocol.with_question(followed)
-        self.protocol = replace(self.protocol, guidelines=latest.guidelines)
+        if latest.source != self.protocol.source:
+            self.prefetcher.forget_items()
+        self.protocol = replace(
+            self.protocol, guidelines=latest.guidelines, source=latest.source, contact=latest.contact
+        )
         if self.item:
             self.item.reword(self.protocol)
         return True
+
+    async def changed_work(self) -> Callable[[], Awaitable[int]] | None:
+        """If this person's work has changed, a function that takes it up and returns how many outputs it added.
+
+        Reading may take a while, and keys go on meanwhile. The function does nothing if one has changed a label.
+        """
+        state = self._entry_count, self.index
+        new = None if self.saver.waiting else await self.prefetcher.changed_work(self.worklist)
+        if new is None or not new.total:
+            return None
+        index = await self.prefetcher.run(partial(new.find, position=self.visit.position))
+
+        async def take_up() -> int:
+            # The list knows only what was saved. An output that was taken away can still be finished.
+            if state != (self._entry_count, self.index) or self.is_aside or (index is None and self.place):
+                return 0
+            old, self.worklist, self.index, self._answered = self.worklist, new, index or 0, None
+            self.changes = [change._replace(visit_index=None) for change in self.changes]
+            if index is None or (self.place is None and not self.is_interrupted):
+                await self.start()
+            return new.total - old.total
+
+        return take_up
 
     async def follow_texts(self) -> bool:
         """Once an answer has come too late for its text, read the outputs anew. Says whether it did.
@@ -180,7 +239,7 @@ class Session:
         for index in dict.fromkeys([self.index, *reversed(indices)]):
             if index is not None:
                 await self.go_to(index)
-        self.place, self.is_interrupted = None, True
+        self.place, self.is_interrupted, self._answered = None, True, None
         return True
 
     # Moving
@@ -252,6 +311,32 @@ class Session:
             self.move_to(self.places[0])
         return moved
 
+    async def step_aside(self, to: Cursor | None = None) -> bool:
+        """Go to a place, by default that of `last_answer`, until `come_back`. False if it is not there."""
+        to = to or (self._answered[0] if self._answered and self.last_answer else None)
+        if to is None:
+            return False
+        self._way_back = self._way_back or Cursor(self.index, self.place)
+        if not (has_arrived := await self._go_to_cursor(to)):
+            await self.come_back()
+        return has_arrived
+
+    async def come_back(self) -> None:
+        """Return from `step_aside`, if the cursor is away."""
+        way_back, self._way_back = self._way_back, None
+        if way_back:
+            await self._go_to_cursor(way_back)
+
+    async def _go_to_cursor(self, to: Cursor) -> bool:
+        if to.visit_index != self.index:
+            await self.go_to(to.visit_index)
+        self.move_to(to.place if to.place in self.places else None)
+        return self.place is not None
+
+    async def index_of(self, position: int) -> int | None:
+        """The index of the first visit to the output at a position."""
+        return await self.search_worklist(lambda: self.worklist.index_of(position))
+
     async def advance(self, revising: bool) -> None:
         """Move on after an answer. `revising` says that the output was finished before it."""
         assert self.place is not None
@@ -272,8 +357,15 @@ class Session:
 
     # Changing
 
+    def answer(self, value: str) -> None:
+        """Answer at the cursor. A claim that its source supports is no longer one that only the paper does."""
+        assert self.place is not None and self.question is not None
+        is_supported = self.question.meaning(value) is Support.SUPPORTED
+        self.change(value=value, **({"true_in_paper": False} if is_supported else {}))
+        self._answered = Cursor(self.index, self.place), self._slot(self.place)
+
     def change(self, **fields: Any) -> None:
-        """Set the value, note or spans at the cursor. It is saved in the background."""
+        """Set some of `_GIVEN_FIELDS` at the cursor. It is saved in the background."""
         assert self.place is not None
         before = self.label(self.place)
         self.changes.append(Change(self.visit.position, self.place, before, self.index))
@@ -284,17 +376,14 @@ class Session:
         if not self.changes:
             return False
         change = self.changes[-1]
-        index = change.visit_index
-        if index is None:
-            index = await self.search_worklist(lambda: self.worklist.index_of(change.position))
+        index = await self.index_of(change.position) if change.visit_index is None else change.visit_index
         arrived = index is not None and await self.go_to(index) and change.place in self.places
         self.changes.pop()
         if not arrived:
             return False
         before = change.before or Label.blank(self._slot(change.place))
         self.move_to(change.place)
-        fields = {"value": before.value, "note": before.note, "spans": before.spans}
-        self._append_label(change.place, fields, before)
+        self._append_label(change.place, {name: getattr(before, name) for name in _GIVEN_FIELDS}, before)
         return True
 
     def close(self) -> None:
@@ -325,6 +414,7 @@ class Session:
             **kept.presentation._asdict(),
             **fields,
         )
+        self._entry_count += 1
         self._remember(label)
         self.saver.save(label, question, item.output)
         self._update_done()

@@ -5,8 +5,9 @@ from pathlib import Path
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.records.scope import EVERYTHING, Scope
-from sciread.store import labels, permissions, settings, team, worklists
+from sciread.store import labels, packing, permissions, settings, team, worklists
 from sciread.store.connection import Store
+from sciread.text.mentions import SystemNames
 from sciread.workflows import progress
 from sciread.workflows.annotating.delivery import recover_strays
 from sciread.workflows.annotating.items import Viewer
@@ -15,7 +16,9 @@ from sciread.workflows.annotating.worklist import AnnotatorWorklist
 from sciread.workflows.study import connect, is_blind, protocol_of
 
 
-def open_session(study: Path, annotator: str, *, blind: bool = False, scope: Scope = EVERYTHING) -> Session:
+def open_session(
+    study: Path, annotator: str, *, blind: bool = False, scope: Scope = EVERYTHING, guest: bool = False
+) -> Session:
     """Start plain annotation, with the annotator's last change ready to be undone."""
     with connect(study) as store:
         protocol, annotator = protocol_of(store), team.canonical_name(store, annotator)
@@ -24,7 +27,9 @@ def open_session(study: Path, annotator: str, *, blind: bool = False, scope: Sco
         worklist = AnnotatorWorklist(store, protocol, annotator, scope)
         if not worklist.total:
             raise SciReadError(_why_no_work(store, annotator, scope))
-        session = Session(store, protocol, Viewer(annotator, blind or is_blind(store)), worklist)
+        names = SystemNames(packing.system_names(store)) if guest else None
+        viewer = Viewer(annotator, blind or is_blind(store), kept_from=names)
+        session = Session(store, protocol, viewer, worklist)
         if last := worklists.last_change(store, annotator):
             label, before = last
             for position in worklists.positions(store, [label.output]).values():

@@ -48,6 +48,10 @@ class Worklist:
     def load_more(self, store: Store) -> None:
         """Read more visits from the study, if there are any."""
 
+    def successor(self, store: Store) -> "Worklist | None":
+        """The same person's worklist as the study now has it, or None if their work has not changed."""
+        return None
+
     def _done_key(self, index: int) -> int:
         return index
 
@@ -65,6 +69,12 @@ class Worklist:
         """The first unfinished visit from `start` on, among those known."""
         return next((index for index in range(start, len(self)) if not self.is_done(index)), None)
 
+    def find(self, store: Store, position: int) -> int | None:
+        """The first visit to the output at a position, once enough is loaded."""
+        while (index := self.index_of(position)) is None and not self.is_fully_loaded:
+            self.load_more(store)
+        return index
+
     def index_of(self, position: int, start: int = 0) -> int | None:
         """The first visit from `start` on to the output at a position, among those known."""
         return next((index for index in range(start, len(self)) if self[index].position == position), None)
@@ -79,14 +89,15 @@ class Worklist:
 class AnnotatorWorklist(Worklist):
     """One annotator's outputs, found as they are needed, so that a study's size costs no time at the start.
 
-    Papers come in the same order for everyone, so that people who visit early still overlap. A paper's
-    outputs come of_paper, shuffled for each annotator.
+    Papers come in the same order for everyone, so that people who stop early still overlap. A paper's
+    outputs come together, shuffled for each annotator.
     """
 
     def __init__(self, store: Store, protocol: Protocol, annotator: str, where: Scope) -> None:
         super().__init__(())
         work = progress.work_scope(store, annotator, where)
-        self._annotator = annotator
+        self._protocol, self._annotator, self._where = protocol, annotator, where
+        self._state = worklists.work_state(store, annotator)
         self._condition = scope.of_outputs(store, work)
         self._positions, self._ranks = array("q"), array("L")
         self._kinds: dict[int, LabelKind] = {}
@@ -111,6 +122,11 @@ class AnnotatorWorklist(Worklist):
     def _done_key(self, index: int) -> int:
         """The position, by which the study tells of finished outputs before their visits are loaded."""
         return self._positions[index]
+
+    def successor(self, store: Store) -> Worklist | None:
+        if worklists.work_state(store, self._annotator) == self._state:
+            return None
+        return AnnotatorWorklist(store, self._protocol, self._annotator, self._where)
 
     def load_more(self, store: Store) -> None:
         if self.is_fully_loaded:

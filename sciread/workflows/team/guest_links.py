@@ -9,6 +9,7 @@ import hmac
 import json
 import secrets
 from collections.abc import Iterable
+from typing import Any
 
 from sciread.errors import SciReadError
 from sciread.platform.files import state_folder
@@ -22,12 +23,15 @@ class GuestLinks:
     """
 
     def __init__(self, study_key: str) -> None:
-        self.folder = state_folder() / "links" / _file_name(study_key)
+        self.folder = state_folder() / "links" / _digest(study_key)
 
     def secret_by_name(self) -> dict[str, str | None]:
         """Each person's secret, or None if it was revoked."""
-        entries = (json.loads(path.read_text(encoding="utf-8")) for path in self.folder.glob("[!.]*.json"))
-        return dict(sorted((entry["name"], entry["secret"]) for entry in entries))
+        return dict(sorted((entry["name"], entry["secret"]) for entry in self._entries()))
+
+    def was_revoked(self, secret: str) -> bool:
+        """Whether a link had this secret. Only hashes of such secrets are kept."""
+        return any(_digest(secret) in entry.get("revoked", ()) for entry in self._entries())
 
     def guest_of(self, secret: str) -> str | None:
         """The name of the person whose link has this secret. None if no working link has it."""
@@ -63,8 +67,14 @@ class GuestLinks:
 
     def _save(self, name: str, secret: str | None) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        save_text(self.folder / f"{_file_name(name)}.json", json.dumps({"name": name, "secret": secret}))
+        old = next((entry for entry in self._entries() if entry["name"] == name), {})
+        revoked = [*old.get("revoked", ()), *([_digest(old["secret"])] if old.get("secret") else [])]
+        entry = {"name": name, "secret": secret, "revoked": revoked}
+        save_text(self.folder / f"{_digest(name)}.json", json.dumps(entry))
+
+    def _entries(self) -> list[dict[str, Any]]:
+        return [json.loads(path.read_text(encoding="utf-8")) for path in self.folder.glob("[!.]*.json")]
 
 
-def _file_name(text: str) -> str:
+def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]

@@ -1,6 +1,5 @@
 """Making a pack: a small study with one person's work, and nothing that would unblind them."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
@@ -17,6 +16,7 @@ from sciread.store.connection import Store
 from sciread.store.permissions import why_unwritable
 from sciread.store.team import DecisionTopic
 from sciread.text.display import count
+from sciread.text.mentions import SystemNames
 from sciread.workflows.study import connect, is_blind, protocol_of
 
 
@@ -105,20 +105,12 @@ def _fill(store: Store, new_pack: Store, annotator: str, progress: Progress) -> 
     return outcome
 
 
-class _SystemMentions:
-    """Finds system names in texts that a pack must carry as they are."""
+class _SystemMentions(SystemNames):
+    """Counts system names in texts that a pack must carry as they are."""
 
     def __init__(self, systems: list[str]) -> None:
-        # Shorter names, such as "A" or "v2", are ordinary words.
-        self.patterns = {
-            name: re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.IGNORECASE)
-            for name in systems
-            if len(name) > 2
-        }
+        super().__init__(systems)
         self.counts: Counter[tuple[str, str]] = Counter()
-
-    def occur_in(self, text: str) -> bool:
-        return any(pattern.search(text) for pattern in self.patterns.values())
 
     def scan(self, noun: str, text: str, only: str | None = None) -> None:
         """Count the systems that a text names, or `only` one. `noun` is what the notes call such a text."""

@@ -5,6 +5,7 @@ import errno
 import socket
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,8 +13,9 @@ from urllib.parse import urlsplit
 
 from sciread.errors import MissingExtraError, SciReadError
 from sciread.platform import shell
-from sciread.store import settings, team
+from sciread.store import outputs, settings, team
 from sciread.store.permissions import why_unwritable
+from sciread.workflows import progress
 from sciread.workflows.study import connect, protocol_of
 from sciread.workflows.team.guest_links import GuestLinks
 
@@ -78,7 +80,7 @@ def invite(study: Path, names: Sequence[str]) -> dict[str, str]:
 
 
 def revoke(study: Path, names: Sequence[str]) -> None:
-    _links(study).revoke(names)
+    _StudyGuests(study).revoke(names)
 
 
 def serve(
@@ -103,28 +105,13 @@ def serve(
             "Use a proxy or an SSH tunnel."
         )
 
-    def command_for(name: str) -> list[str]:
-        # -P keeps the current folder, which others may be able to write, off the module path.
-        return [
-            sys.executable,
-            "-P",
-            "-m",
-            "sciread",
-            "annotate",
-            str(study.absolute()),
-            f"--as={name}",
-            "--guest",
-        ]
-
     def on_ready(port: int) -> None:
         show_links({name: address.link(secret, port) for name, secret in secrets.items()})
         warn(
             f"Listening on {address.host}, port {port}. Send each person their own link. Ctrl-C stops the server."
         )
 
-    server = GuestServer(
-        _links(study).guest_of, command_for, address.host, address.url, max_connections, warn
-    )
+    server = GuestServer(_StudyGuests(study), address.host, address.url, max_connections, warn)
     try:
         asyncio.run(server.run(address.port, on_ready))
     except OSError as error:
@@ -138,6 +125,25 @@ def serve(
         ) from None
 
 
-def _links(study: Path) -> GuestLinks:
-    with connect(study) as store:
-        return GuestLinks(settings.get(store, "key"))
+class _StudyGuests(GuestLinks):
+    """A study's links, and what else the server asks about its guests."""
+
+    def __init__(self, study: Path) -> None:
+        with connect(study) as store:
+            super().__init__(settings.get(store, "key"))
+        self._study = study
+
+    def has_work(self, name: str) -> bool:
+        with suppress(SciReadError), connect(self._study) as store:
+            return outputs.count(store, progress.work_scope(store, team.canonical_name(store, name))) > 0
+        return True  # The guest's app will fail, and say why in the server's output.
+
+    def contact(self) -> str:
+        with suppress(SciReadError), connect(self._study) as store:
+            return protocol_of(store).contact
+        return ""
+
+    def command_for(self, name: str) -> list[str]:
+        # -P keeps the current folder, which others may be able to write, off the module path.
+        study = str(self._study.absolute())
+        return [sys.executable, "-P", "-m", "sciread", "annotate", study, f"--as={name}", "--guest"]

@@ -220,7 +220,7 @@ async def test_the_list_of_outputs_the_comparison_and_the_papers_show_it_too(stu
     one_output(study, f"<think>Hm.</think>\n{LINKED}", title=r"The $\beta$ moss", abstract="It is **soft**.")
     async with annotating(study, size=(200, 40)) as user:
         await user.press("o", "α")
-        await user.sees("The β moss Summary Moss grows very fast on north roofs at α + 1")
+        await user.sees("The β moss Summary A Moss grows very fast on north roofs at α + 1")
     for screen in (CompareScreen(Comparison(study, "lead")), PapersScreen(study, list_papers(study))):
         async with showing(screen) as user:
             await user.sees("It is soft.")

@@ -51,7 +51,7 @@ def shown_words(user, pane):
     for y, strip in enumerate(user.app.screen._compositor.render_strips()[top : top + height]):
         row = strip.crop(left, left + width).text.replace("漢字", "....")
         for word in WORD.finditer(row):
-            yield word[0], pane.text_at(SimpleNamespace(x=word.start() + 2, y=y))
+            yield word[0], pane.stored_at(pane.spot_at(SimpleNamespace(x=word.start() + 2, y=y)))
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -81,7 +81,8 @@ async def test_a_click_and_a_mark_give_the_stored_offsets_of_the_words_shown(tmp
                 await user.press("R")
             await user.press(*"j" * rng.randrange(len(output.claims)), *"R" * rng.randrange(2))
             await user.press("m", *"l" * rng.randrange(3), *"L" * rng.randrange(4))
-            chosen[output.key] = WORD.findall(user.text_in(lambda style: style.reverse))
+            # The list of clauses shows the words again, where they are one.
+            chosen[output.key] = [*dict.fromkeys(WORD.findall(user.text_in(lambda style: style.reverse)))]
             await user.press("1", "n")
     by_key = {output.key: output for output in outputs}
     marked = {}

@@ -1,12 +1,6 @@
 import asyncio
-import os
-import shutil
 import signal
 import stat
-import subprocess
-import sys
-import time
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,64 +9,14 @@ import pytest
 
 from sciread.workflows.team import serve as serving
 from sciread.workflows.team.guest_links import GuestLinks
+from tests.support.serving import TIMEOUT, WINDOWS_HOME, Guest, children, printed_links, server, until
 from tests.workflows.team.conftest import log, query
 
-TIMEOUT = 120
-WINDOWS_HOME = {"USERPROFILE": r"C:\Users\ana", "TEMP": r"C:\Temp"}
-"""Without these, Python on Windows finds no home folder and no place for temporary files."""
 AWKWARD = "-b $(echo) 'en;"
-
-
-def printed_links(text):
-    return dict(line.rsplit(maxsplit=1) for line in text.splitlines())
 
 
 def links_of(cli, study, *more):
     return printed_links(cli("serve", study, "--links", *more).stdout)
-
-
-@contextmanager
-def server(study, *more, names=("ana", "ben")):
-    """A real `sciread serve` on a free loopback port. Yields its process and each person's link."""
-    command = [
-        sys.executable,
-        "-m",
-        "sciread",
-        "serve",
-        study,
-        f"--annotators={','.join(names)}",
-        "--port",
-        "0",
-        *more,
-    ]
-    environment = os.environ | {"OPENAI_API_KEY": "sk-made-up", "LAB_DATABASE": "made-up"} | WINDOWS_HOME
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=environment
-    ) as process:
-        try:
-            lines = "".join(process.stdout.readline() for _ in names)
-            assert lines, process.stderr.read()
-            yield process, printed_links(lines)
-        finally:
-            process.terminate()
-            rest = "".join(process.communicate(timeout=TIMEOUT))
-    assert "Traceback" not in rest, rest
-
-
-def until(condition):
-    deadline = time.monotonic() + TIMEOUT
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
-
-
-def children(process):
-    return [
-        int(pid)
-        for path in Path(f"/proc/{process.pid}/task").glob("*/children")
-        for pid in path.read_text().split()
-    ]
 
 
 def get(link, **headers):
@@ -83,7 +27,9 @@ async def screen_of(socket, wanted):
     seen = b""
     async with asyncio.timeout(TIMEOUT):
         while wanted not in seen:
-            seen += await socket.receive_bytes()
+            if isinstance(data := (await socket.receive()).data, bytes):
+                seen += data
+            assert not socket.closed
     return seen
 
 
@@ -125,23 +71,11 @@ def test_a_missing_extra_gives_the_install_line(study, cli, monkeypatch):
 
 
 @pytest.mark.full
-def test_chromium_labels_a_claim_through_a_link(study, cli):
-    from playwright.sync_api import sync_playwright
-
-    assert shutil.which("chromium"), "Chromium is not on PATH"
-    with (
-        server(study) as (process, links),
-        server(study, names=("ana", "ben")) as (_, elsewhere),
-        sync_playwright() as playwright,
-    ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, asked, drawn, errors = browser.new_page(), [], [], []
-        page.set_default_timeout(TIMEOUT * 1000)
+def test_chromium_labels_a_claim_through_a_link(study, cli, browser):
+    with server(study) as (process, links), server(study) as (_, elsewhere), browser.new_context() as context:
+        guest, asked = Guest(context.new_page()), []
+        page, origin = guest.page, links["ana"].rsplit("/", 2)[0]
         page.on("request", lambda request: asked.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: drawn.append(frame)))
-        origin = links["ana"].rsplit("/", 2)[0]
-
         for link in (origin, f"{origin}/{'x' * 32}/"):
             page.goto(link, wait_until="commit")
             assert page.locator("#terminal").count() == 0
@@ -153,28 +87,21 @@ def test_chromium_labels_a_claim_through_a_link(study, cli):
             socket.onerror = () => done("refused");
         })"""
         assert page.evaluate(attempt, links["ben"].replace("http", "ws", 1) + "ws") == "refused"
-        assert (drawn, children(process)) == ([], [])
+        assert (guest.text, children(process)) == ("", [])
 
         asked.clear()
-        page.goto(links["ben"] + "?as=ana")
-        until(
-            lambda: (
-                page.wait_for_timeout(50)
-                or b"makes claim" in b"".join(f for f in drawn if isinstance(f, bytes))
-            )
-        )
+        guest.open(links["ben"] + "?as=ana")
         page.keyboard.press("u")
-        (entry,) = until(lambda: page.wait_for_timeout(50) or log(study))
+        (entry,) = guest.until(lambda: log(study))
         assert (entry.annotator, entry.claim, entry.value) == ("ben", 1, "Unsupported")
         assert {urlsplit(url).netloc for url in asked} == {urlsplit(origin).netloc}
-        assert errors == []
+        assert guest.errors == []
 
         cli("serve", study, "--revoke", "ben")
-        page.wait_for_selector("#closed", state="visible")
+        guest.is_told("withdrawn")
         assert page.goto(links["ben"]).status == 404
         assert page.locator("#terminal").count() == 0
         until(lambda: not children(process))
-        browser.close()
 
 
 @pytest.mark.full
@@ -239,6 +166,8 @@ async def test_guests_are_capped_get_no_secrets_and_lose_no_answer(study):
     with server(study, "--max-connections", "1", names=(AWKWARD, "ana")) as (process, links):
         async with aiohttp.ClientSession() as session:
             first = await session.ws_connect(links[AWKWARD] + "ws?width=120&height=99999999")
+            await screen_of(first, b"Your task")
+            await first.send_json(["stdin", "\r"])
             await screen_of(first, b"makes claim")
             (child,) = children(process)
             assert b"made-up" in Path(f"/proc/{process.pid}/environ").read_bytes()

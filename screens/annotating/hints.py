@@ -1,0 +1,84 @@
+"""The two rows of hints at the foot of the annotation screen. Each hint is a button."""
+
+from sciread.records.labels import Label
+from sciread.records.protocol import Support
+from sciread.records.units import Place, UnitKind
+from sciread.screens.annotating.answer_keys import answer_sign, answer_text
+from sciread.screens.widgets.buttons import Hint, fitting_hints, hint_buttons, spaced, width_of
+from sciread.screens.widgets.text_block import Piece
+from sciread.text.display import one_line
+from sciread.workflows.annotating.session import Session
+
+MARKING_HINTS = (
+    ("← →", "Word"),
+    ("Space", "Stretch"),
+    ("d", "Remove marks"),
+    ("Esc", "Cancel"),
+)
+_READING_HINTS = (
+    ("/", "Search"), ("o", "Outputs"), ("e", "Evidence"), ("Tab", "Source"), ("Space", "Scroll"), ("i", "Details"),
+)  # fmt: skip
+_PLACE_OF_MARKUP_HINTS = 3
+_MIN_WIDTH_FOR_ONE_ROW = 140
+"""From this width, what can be done with the last answer stands in the upper row."""
+
+
+def place_name(place: Place) -> str:
+    """How a place is named in a prompt: "claim 3", or its question."""
+    if place.unit.kind is UnitKind.CLAIM:
+        return f"claim {place.unit.claim}"
+    return one_line(place.question.replace("_", " "), 28)
+
+
+def may_be_true_in_paper(session: Session, question: str, value: str | None) -> bool:
+    """Whether an answer leaves room for "true in the paper, but not in the input"."""
+    asked, item = session.protocol.question(question), session.item
+    if not (asked and asked.is_support and item) or item.has_full_source:
+        return False
+    return asked.meaning(value) is not Support.SUPPORTED
+
+
+def hint_rows(
+    session: Session, width: int, markup: tuple[Hint, ...], leaving: tuple[Hint, ...]
+) -> tuple[list[Piece], list[Piece]]:
+    """What can be done at the cursor; then with the last answer, and to read. Help is always there."""
+    upper, last = fitting_hints(_hints_at_cursor(session), width), _last_answer_hints(session)
+    if width >= _MIN_WIDTH_FOR_ONE_ROW and (gap := width - width_of(upper) - width_of(last)) > 2:
+        upper, last = [*upper, (" " * gap, "plain"), *last], []
+    elif last:
+        last = [*last, (" │ ", "frame")]
+    first, rest = _READING_HINTS[:_PLACE_OF_MARKUP_HINTS], _READING_HINTS[_PLACE_OF_MARKUP_HINTS:]
+    hints = (*first, *markup, *rest, *leaving, ("?", "Help"))
+    if width_of(last) + len("? Help") > width:
+        last = []
+    return upper, [*last, *fitting_hints(hints, width - width_of(last))]
+
+
+def _hints_at_cursor(session: Session) -> tuple[Hint, ...]:
+    place = session.place
+    if place is None:
+        return ()
+    hints = (("x", "Can't tell"), ("-", "Nothing to check"), ("c", "Comment"), ("m", "Mark"), ("y", "Cite"))
+    is_offered = may_be_true_in_paper(session, place.question, session.value(place))
+    return (*hints, ("a", "True in paper")) if is_offered else hints
+
+
+def _last_answer_hints(session: Session) -> list[Piece]:
+    label = session.last_answer
+    if label is None:
+        return hint_buttons("z", "Undo")
+    hints = [("z", "Undo"), (";", "Comment")]
+    support = session.protocol.support
+    if support and support.name == label.question and support.is_fault(label.value):
+        hints.append(("M", "Mark"))
+        if may_be_true_in_paper(session, label.question, label.value):
+            hints.append(("A", "True in paper"))
+    return spaced([_last_answer_name(session, label), *(hint_buttons(*hint) for hint in hints)])
+
+
+def _last_answer_name(session: Session, label: Label) -> list[Piece]:
+    question = session.protocol.question(label.question)
+    assert question is not None and label.value is not None
+    name = f"#{label.claim}" if label.unit.kind is UnitKind.CLAIM else one_line(place_name(label.place), 14)
+    tone = answer_sign(question, label.value)[1]
+    return [(f"{name} ", "plain"), (one_line(answer_text(label.value), 12), tone)]

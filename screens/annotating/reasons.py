@@ -1,0 +1,119 @@
+"""The annotation screen's actions that add to an answer: a comment, marked words, a cited passage, a note."""
+
+from sciread.records.labels import ERROR_KINDS, Mark
+from sciread.records.outputs import Span
+from sciread.screens.annotating.hints import may_be_true_in_paper, place_name
+from sciread.screens.annotating.layout import AnnotationLayout, Notice
+from sciread.screens.annotating.marking import WordSelection, shown_clauses, shown_words
+from sciread.screens.widgets.text_entry import Request
+from sciread.text.display import one_line
+
+_WORD_MOVES = {"right": 1, "l": 1, "left": -1, "h": -1, "down": 8, "j": 8, "up": -8, "k": -8}
+_WORD_STRETCHES = {"shift+right": 1, "L": 1, "shift+left": -1, "H": -1}
+_KINDS = {str(number): kind for number, kind in enumerate(ERROR_KINDS, 1)}
+
+
+class ReasonActions(AnnotationLayout):
+    """Each acts at the cursor. For the last answer, the cursor steps aside until the action is over."""
+
+    async def action_on_last_answer(self, action: str) -> None:
+        if await self.session.step_aside():
+            await self.run_action(action)
+        else:
+            self.notice = Notice("No answer has just been given. Press k to go back.", "fair")
+
+    def action_comment(self, text: str | None = None) -> None:
+        """Open the comment at the cursor, or `text` in its place."""
+        session = self.session
+        if session.place is None:
+            self.notice = Notice("Press ; to comment on your last answer, or k to go back.", "fair")
+            return
+        old = label.note if (label := session.label_here) else ""
+
+        async def save(note: str) -> None:
+            if note != old:
+                session.change(note=note)
+
+        request = Request("comment", f"Comment on {place_name(session.place)}", save)
+        self.entry.open(request, old if text is None else text)
+
+    async def move_comment_to_last_answer(self) -> None:
+        """Make the open comment one on the last answer. What was typed follows any comment that it has."""
+        here, last = self.session.label_here, self.session.last_answer
+        typed = self.entry.value.removeprefix(here.note if here else "").strip()
+        if last and await self.session.step_aside():
+            self.action_comment(f"{last.note} {typed}".strip())
+
+    def action_mark(self) -> None:
+        self.mark_words(None)
+
+    def mark_words(self, words: Span | None) -> None:
+        """Start marking, with the words that a stored stretch touches."""
+        item, claim = self.session.item, self.session.claim
+        if item and self.session.place and item.output.claims:
+            claims = {n: span for n, span in enumerate(item.output.claims, 1) if claim in (None, n)}
+            blocks = self.output.layout_of(item.output).blocks
+            clauses = shown_clauses(blocks, claim, claims[claim]) if claim else {}
+            self.selection = WordSelection(shown_words(blocks, claims), words, clauses)
+
+    def handle_marking_key(self, selection: WordSelection, key: str) -> None:
+        marks = label.spans if (label := self.session.label_here) else ()
+        if key in _WORD_MOVES or key in _WORD_STRETCHES:
+            selection.move((_WORD_MOVES | _WORD_STRETCHES)[key], stretch=key in _WORD_STRETCHES)
+        elif key in selection.clauses:
+            self.mark_words(selection.clauses[key].span)
+        elif key == "space":
+            selection.is_stretching = not selection.is_stretching
+        elif key == "R":
+            self.action_toggle_raw()
+            self.mark_words(selection.span)
+        elif key in _KINDS:
+            start, end = selection.span
+            untouched = [mark for mark in marks if mark.end <= start or mark.start >= end]
+            self.session.change(spans=tuple(sorted([*untouched, Mark(start, end, _KINDS[key])])))
+            self.selection = None
+        elif key in ("escape", "m", "q", "d"):
+            if key == "d" and marks:
+                self.session.change(spans=())
+            self.selection = None
+
+    def action_cite(self) -> None:
+        """Cite the passage in view, or take that citation back."""
+        session = self.session
+        if not (session.item and session.place):
+            self.notice = Notice("Press k to go back to a claim, then cite its passage.", "fair")
+            return
+        spans = self.source.passage_in_view()
+        chosen = [passage for span in spans if (passage := session.item.passage(*span))]
+        cited = label.evidence if (label := session.label_here) else ()
+        if not spans and self.source.select_sentence_in_view():
+            self.notice = Notice(
+                "Press y again to cite this sentence, or search or click for another.", "fair"
+            )
+        elif not chosen:
+            self.notice = Notice("Only the source and the whole paper can be cited.", "fair")
+        elif set(chosen) <= set(cited):
+            session.change(evidence=tuple(passage for passage in cited if passage not in chosen))
+            self.notice = Notice("That passage is no longer cited.", "muted")
+        else:
+            session.change(evidence=tuple(dict.fromkeys([*cited, *chosen])))
+            self.source.select(())
+            said = f"Cited for {place_name(session.place)}: “{one_line(chosen[0].text, 44)}”"
+            self.notice = Notice(said, "good")
+
+    def action_true_in_paper(self) -> None:
+        """Note that the claim is true in the paper though not in the input, or take that note back."""
+        session, label = self.session, self.session.label_here
+        if session.place is None:
+            self.notice = Notice("Press A for your last answer, or k to go back.", "fair")
+        elif label and label.true_in_paper:
+            session.change(true_in_paper=False)
+        elif may_be_true_in_paper(session, session.place.question, session.value(session.place)):
+            session.change(true_in_paper=True)
+            rest = "" if label and label.value else " Now answer for the input alone."
+            name = place_name(session.place).capitalize()
+            self.notice = Notice(f"{name} is true in the paper, but not in the input.{rest}", "good")
+        else:
+            self.notice = Notice(
+                "That is for a claim that a source without the full text does not support.", "fair"
+            )
