@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from sciread.records.outputs import Span
 from sciread.records.papers import Paper
+from sciread.text.introduction import introduction_span
 from sciread.text.sentences import split_sentences
 
 _RUN_WORDS = 4
@@ -17,15 +18,6 @@ _LONG_MATCH_WORDS = 25
 _MIN_SHARE_OF_ABSTRACT = 0.7
 _MAX_GAP_CHARS = 400
 """Characters between two withheld sentences that go with them: a formula, say, that was parsed otherwise."""
-_INTRODUCTION_TITLE = re.compile(r"(?:(?:1|I)\.?\s*)?introduction\b", re.IGNORECASE)
-_INTRODUCTION_HEADING = re.compile(
-    r"^[# \t]*(?:(?:1|I)\.?\s*)?introduction[ \t.:]*$", re.IGNORECASE | re.MULTILINE
-)
-_NEXT_HEADING = re.compile(
-    r"^(?:[# \t]*(?:2|II)\.?\s+[A-Z][^\n.,:;]{2,70}|#{1,2} [^\n\d]{3,70}"
-    r"|(?i:related works?|background|preliminaries|methods?|methodology|materials and methods))[ \t]*$",
-    re.MULTILINE,
-)
 
 
 def _words(text: str) -> list[str]:
@@ -43,18 +35,6 @@ def share_within(passage: str, text: str) -> float:
     if not runs:
         return float(bool(passage.strip()) and passage.strip() in text)
     return len(runs.intersection(_runs(_words(text)))) / len(runs)
-
-
-def introduction_span(paper: Paper) -> Span | None:
-    """Where the introduction stands in the full text, with its heading and subsections."""
-    for index, section in enumerate(paper.sections):
-        if _INTRODUCTION_TITLE.match(section.title.strip()):
-            later = (each for each in paper.sections[index + 1 :] if not re.match(r"1\.\d", each.title))
-            if following := next(later, None):
-                return Span(section.start, following.start)
-    opening = _INTRODUCTION_HEADING.search(paper.source)
-    closing = opening and _NEXT_HEADING.search(paper.source, opening.end())
-    return Span(opening.start(), closing.start()) if opening and closing else None
 
 
 def introduction_of(paper: Paper) -> str:
