@@ -39,6 +39,7 @@ _RULES = {
             " FROM output_rows WHERE key = output)"
         ),
         "labels whose marked words cannot be read": "NOT json_valid(spans)",
+        "labels whose cited passages cannot be read": "NOT json_valid(evidence)",
     },
 }
 

@@ -122,6 +122,11 @@ class Label:
         return self.revision, self.id
 
     @property
+    def remarks(self) -> tuple[str, tuple[Mark, ...], tuple[Passage, ...], bool]:
+        """All that its annotator added to the answer. A label with none of it and no value is empty."""
+        return self.note, self.spans, self.evidence, self.true_in_paper
+
+    @property
     def presentation(self) -> Presentation:
         return Presentation(*presentation_values(self))
 

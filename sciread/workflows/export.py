@@ -163,7 +163,7 @@ def _current_labels(log: list[Label]) -> Iterator[tuple[Label, Label | None]]:
     for *earlier, label in slots.values():
         is_swayed = label.others_seen == "yes" and label.kind == "independent"
         before = answer_before_others(earlier) if is_swayed else None
-        if label.value is not None or label.note or label.spans or before:
+        if label.value is not None or any(label.remarks) or before:
             yield label, before
 
 
@@ -188,6 +188,7 @@ def _label_table(selection: _Selection) -> ExportTable:
     )
     if not selection.history:
         columns |= _columns("value_before_others scores_seen_before_others")
+    columns |= _columns("evidence true_in_paper", true_in_paper=bool)
 
     def rows() -> _Rows:
         contexts = _Contexts()
@@ -213,6 +214,7 @@ def _label_table(selection: _Selection) -> ExportTable:
                     "claim": label.claim or None,
                     "claim_text": output.claim_text(label.claim) if label.claim else "",
                     "spans": [mark._asdict() for mark in label.spans],
+                    "evidence": [passage._asdict() for passage in label.evidence],
                     "set_aside": label.annotator in aside,
                     "claim_stem": stem,
                     "claim_is_reference": is_reference,

@@ -11,6 +11,7 @@ from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
 from sciread import open_study
+from sciread.records.flags import Passage
 from sciread.records.labels import ERROR_KINDS, SLOT_FIELDS, Label, Mark
 from sciread.store import label_codec, labels, team
 from sciread.store import settings as study_settings
@@ -37,6 +38,8 @@ def any_label(**given):
 def valid_label(output, **more):
     """One that `output` and the support protocol allow."""
     mark = st.builds(Mark, st.integers(0, 3), st.integers(3, 9), st.sampled_from(ERROR_KINDS))
+    field = st.sampled_from(["title", "abstract", "source", "related[2].abstract"])
+    passage = st.builds(Passage, field, st.integers(0, 3), st.integers(4, 99), st.text(min_size=1))
     return any_label(
         output=st.just(output.key),
         claim=st.integers(1, 2),
@@ -44,6 +47,7 @@ def valid_label(output, **more):
         question=st.just("support"),
         value=st.sampled_from(["Supported", "Partial", "NA"]),
         spans=st.lists(mark, max_size=2).map(tuple),
+        evidence=st.lists(passage, max_size=2).map(tuple),
         id=st.uuids().map(str),
         time=st.datetimes().map(lambda time: time.isoformat(timespec="milliseconds") + "+00:00"),
         **more,

@@ -1,4 +1,4 @@
-"""The cells that stand beside an answer, read as fields of a label: its kind, time, note and marked words."""
+"""The cells that stand beside an answer, read as fields of a label: its kind, time, note, marks and evidence."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +13,7 @@ from sciread.readers.mapping.cells import as_text, fold, quote
 from sciread.readers.mapping.label_tools import (
     read_regions,
 )
+from sciread.records.flags import Passage
 from sciread.records.keys import now
 from sciread.records.labels import (
     ERROR_KINDS,
@@ -20,6 +21,7 @@ from sciread.records.labels import (
     Mark,
     ScoresSeen,
 )
+from sciread.text.sources import is_part_field
 
 _SEEN_BY_TRUTH = {"true": "yes", "1": "yes", "false": "no", "0": "no"}
 
@@ -58,6 +60,48 @@ def as_marks(value: Any) -> tuple[Mark, ...]:
         Mark(cells.as_integer(start) or 0, cells.as_integer(end) or 0, _one_of(kind, ERROR_KINDS) or "other")
         for start, end, kind in cells.as_tuples(value, "start", "end", "kind")
     )
+
+
+def as_passages(value: Any) -> tuple[Passage, ...]:
+    return tuple(_as_passage(*each) for each in cells.as_tuples(value, *Passage._fields))
+
+
+def _as_passage(field: Any, start: Any, end: Any, text: Any) -> Passage:
+    if not is_part_field(as_text(field)):
+        raise RowError(
+            f"a passage's field is {quote(field)}, not title, abstract, source or related[0].abstract."
+        )
+    first, last = cells.as_integer(start), cells.as_integer(end)
+    if first is None or last is None or not 0 <= first < last:
+        raise RowError(
+            f"a passage needs a start from 0 and a later end, and has {quote(start)} and {quote(end)}."
+        )
+    if not as_text(text):
+        raise RowError("a passage has no text.")
+    return Passage(field, first, last, as_text(text))
+
+
+def holds_passages(value: Any) -> bool:
+    """Whether a cell has a list of objects that name a field and an offset, as an exported `evidence` does."""
+    with suppress(RowError):
+        return any(
+            isinstance(item, dict) and {"field", "start"} <= item.keys()
+            for item in cells.as_list(value) or ()
+        )
+    return False
+
+
+def as_stated_truth(value: Any) -> bool | None:
+    """True or false, or None for a cell that says neither."""
+    return None if cells.is_missing(value) else cells.as_bool(value)
+
+
+def holds_truth(value: Any) -> bool:
+    """Whether `as_stated_truth` can read a cell."""
+    with suppress(RowError):
+        as_stated_truth(value)
+        return True
+    return False
 
 
 def as_note(value: Any) -> str:

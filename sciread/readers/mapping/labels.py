@@ -126,6 +126,8 @@ class ImportedAnswer(NamedTuple):
     may_be_missing: bool = False
     """Whether it was read as can't tell from the letters that R writes for a missing value."""
     before_others: EarlierAnswer | None = None
+    states_true_in_paper: bool = False
+    """Whether its row says true or false to that, where an empty cell says nothing."""
 
 
 def _as_it_is(value: Any) -> Any:
@@ -230,8 +232,20 @@ class LabelRows:
         ]
         with columns.hiding(asked):
             columns.recognise(_LABEL_FIELDS)
+            self._find_reasons(is_own_export)
             with columns.hiding(columns.named(*VALUE_ALIASES)):
                 find_target(columns, ITEM_COLUMN if ITEM_COLUMN in samples else None)
+
+    def _find_reasons(self, is_own_export: bool) -> None:
+        """Bind `evidence` and `true_in_paper` if they hold what an export does. Other sheets use such names freely."""
+        columns, samples = self.columns, self.columns.table.samples
+        has_both = is_own_export and {"evidence", "true_in_paper"} <= samples.keys()
+        if has_both or any(map(label_cells.holds_passages, samples.get("evidence", ()))):
+            columns.recognise_exact("evidence")
+        if "true_in_paper" in samples and (
+            has_both or all(map(label_cells.holds_truth, samples["true_in_paper"]))
+        ):
+            columns.recognise_exact("true_in_paper")
 
     def read(self, row: InputRow, ratings_only: bool = False) -> Iterator[ImportedAnswer]:
         """The answers in a row. `ratings_only` says that the study's outputs are made from the sheet."""
@@ -260,7 +274,9 @@ class LabelRows:
         has_note = (
             not isinstance(in_row.annotator, list) and columns.get(row, "note", label_cells.as_note).strip()
         )
-        if not given and not (is_log_entry or has_note):
+        evidence = columns.get(row, "evidence", label_cells.as_passages)
+        true_in_paper = columns.get(row, "true_in_paper", label_cells.as_stated_truth)
+        if not given and not (is_log_entry or has_note or evidence or true_in_paper):
             return
         target = read_target(columns, row, ratings_only)
         shared = self._shared_fields(row, is_log_entry)
@@ -274,6 +290,7 @@ class LabelRows:
             meant = None if rejected else self._name_or_code(question, region.answer)
             # A row's comment is kept once, with its first answer.
             is_told = number and answer.note is in_row.note
+            has_reasons = len(given) < 2 or question.is_support
             label = Label(
                 **shared,
                 output="",
@@ -282,10 +299,15 @@ class LabelRows:
                 question=question.name,
                 value=self._matcher.match(question, meant),
                 note="" if is_told else self._convert("note", answer.note, label_cells.as_note),
+                evidence=evidence if has_reasons else (),
+                true_in_paper=has_reasons and bool(true_in_paper),
             )
             if question.unit.is_numbered and region.start is None and column.claim is None:
                 region = region._replace(text=self._convert("claim_text", answer.claim_text, as_text))
-            if label.value is not None or label.note.strip() or is_log_entry or rejected:
+            is_empty = label.value is None and not (
+                label.note.strip() or label.evidence or label.true_in_paper
+            )
+            if not is_empty or is_log_entry or rejected:
                 is_bare_na = label.value == region.answer == CANT_TELL and CANT_TELL not in question.options
                 yield ImportedAnswer(
                     target,
@@ -299,6 +321,7 @@ class LabelRows:
                     claim_count=answer.claim_count,
                     may_be_missing=is_bare_na and self._may_be_from_r,
                     before_others=self._before_others(row, question, label),
+                    states_true_in_paper=true_in_paper is not None,
                 )
 
     def _before_others(self, row: InputRow, question: Question, label: Label) -> EarlierAnswer | None:

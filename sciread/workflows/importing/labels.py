@@ -14,8 +14,9 @@ from sciread.records.labels import Label, Presentation, Slot, answer_before_othe
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol
 from sciread.records.units import UnitKind
-from sciread.store import answer_sightings, imports, labels, protocols, team
+from sciread.store import answer_sightings, imports, labels, papers, protocols, team
 from sciread.store.ledger import LedgerTopic
+from sciread.text.sources import stored_text
 from sciread.workflows.importing.claim_matching import find_answered_claim
 from sciread.workflows.importing.claim_numbers import ClaimNumbers
 from sciread.workflows.importing.matching import OutputFinder
@@ -51,7 +52,7 @@ def _ledger_key(slot: Slot) -> str:
 
 
 def _same_answer(stored: Label, given: Label) -> bool:
-    return (stored.value, stored.note, stored.spans) == (given.value, given.note, given.spans)
+    return (stored.value, stored.remarks) == (given.value, given.remarks)
 
 
 class LabelImporter:
@@ -175,6 +176,7 @@ class LabelImporter:
             label, output, may_be_pooled=not (named_in_file or answer.label.annotator or answer.rater_number)
         ):
             return
+        self._check_evidence(label, output)
         self.unclear_count += answer.may_be_missing
         self.annotators[label.annotator] = None
         if label.kind != "model" and not answer.is_log_entry:
@@ -185,7 +187,7 @@ class LabelImporter:
             entry.id == label.id and _same_answer(entry, label) for entry in entries
         ):
             run.counts["label", "unchanged"] += 1
-        elif label.value is None and label.revision == 1 and not (entries or label.note or label.spans):
+        elif label.value is None and label.revision == 1 and not (entries or any(label.remarks)):
             run.remark("row", "Left out, with an empty value", output.id, _PANDAS_ADVICE)
         elif (
             answer.is_log_entry
@@ -203,7 +205,24 @@ class LabelImporter:
                 output,
                 by_login_name=self._is_login_name and not answer.label.annotator,
                 before=answer.before_others,
+                may_clear_truth=answer.is_log_entry and answer.states_true_in_paper,
             )
+
+    def _check_evidence(self, label: Label, output: Output) -> None:
+        """Remark on passages that the paper lacks. They are kept: its text may have changed since they were cited."""
+        if label.evidence:
+            paper = papers.get(
+                self._run.store, output.paper, {each.field.partition("[")[0] for each in label.evidence}
+            )
+            if any(
+                stored_text(paper, field)[start:end] != text for field, start, end, text in label.evidence
+            ):
+                self._run.remark(
+                    "label",
+                    "A cited passage is not at its place in the paper",
+                    output.id,
+                    "Its text is kept.",
+                )
 
     def _is_repeat(self, label: Label, output: Output, may_be_pooled: bool) -> bool:
         """Whether an earlier row gave this answer. One that gave another is refused.
@@ -236,7 +255,8 @@ class LabelImporter:
         if before is None or (known and known.value == before.value) or label.revision <= highest:
             return label
         revision = max(label.revision - 1, highest + 1)
-        earlier = replace(label, id=new_key(), revision=revision, note="", spans=(), others_seen="unknown")
+        earlier = replace(label, id=new_key(), revision=revision, others_seen="unknown")
+        earlier = replace(earlier, note="", spans=(), evidence=(), true_in_paper=False)
         self._run.labels.append(replace(earlier, **before._asdict()))
         self._values.add((label.question, label.unit.kind, before.value))
         return replace(label, revision=revision + 1)
@@ -248,8 +268,12 @@ class LabelImporter:
         output: Output,
         by_login_name: bool,
         before: EarlierAnswer | None,
+        may_clear_truth: bool,
     ) -> None:
-        """Append a label as the next revision after a slot's `entries`, unless it adds nothing to them."""
+        """Append a label as the next revision after a slot's `entries`, unless it adds nothing to them.
+
+        What it leaves empty stays as it was. So does `true_in_paper`, unless `may_clear_truth`.
+        """
         run = self._run
         if not entries:
             self._append(self._after_answer_before(replace(label, id=new_key()), [], before), "new")
@@ -266,6 +290,8 @@ class LabelImporter:
             value=label.value or current.value,
             note=label.note or current.note,
             spans=label.spans or current.spans,
+            evidence=label.evidence or current.evidence,
+            true_in_paper=label.true_in_paper or (current.true_in_paper and not may_clear_truth),
             scores_seen="yes" if current.scores_seen == "yes" else label.scores_seen,
         )
         overrules = current.value not in (None, label.value)
@@ -319,4 +345,4 @@ class LabelImporter:
         self._run.counts["label", state] += 1
         self._run.labels.append(label)
         self._values.add((label.question, label.unit.kind, label.value))
-        self._run.count_size(label.note, label.wording)
+        self._run.count_size(label.note, label.wording, *(each.text for each in label.evidence))
