@@ -55,6 +55,14 @@ def drop(store: Store, output: str) -> None:
     store.execute("DELETE FROM flags WHERE output = ?", [output])
 
 
+def drop_all(store: Store) -> int:
+    """Delete every flag. Returns how many outputs had any."""
+    with store.write():
+        number = int(store.value("SELECT count(DISTINCT output) FROM flags"))
+        store.execute("DELETE FROM flags")
+    return number
+
+
 def _from_row(row: SqlRow) -> Flag:
     output, claim, risk, flagged, stored_reasons, stored_evidence, signature = row[:7]
     reasons = tuple(Reason(*reason) for reason in json.loads(stored_reasons))

@@ -5,7 +5,7 @@ those before it. `keys` maps the other copy's output keys to the receiving study
 """
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import islice
@@ -140,15 +140,16 @@ def copy_scores(
     keys: Mapping[str, str],
     batch: int,
     write: Callable[[], AbstractContextManager[None]],
+    leaving_out: Container[str] = (),
 ) -> ScoresCopied:
     """Add the scores that the study lacks: imported ones into `batch`, or with batch 0 the computed ones.
 
-    `write` opens the transaction for each page of scores.
+    `write` opens the transaction for each page of scores. `leaving_out` names metrics.
     """
     which = "batch > 0" if batch else "batch = 0"
     rows = other.pages(f"SELECT * FROM scores WHERE +{which} AND position > :after ORDER BY position")
     added = differing = 0
-    for page in _pages_with_pauses(_rekeyed(rows, keys)):
+    for page in _pages_with_pauses(_rekeyed((row for row in rows if row["metric"] not in leaving_out), keys)):
         with write():
             found = store.rows(
                 f"SELECT output, metric, signature, value FROM score_rows WHERE output {_IN_KEYS} AND {_VISIBLE}"

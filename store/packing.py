@@ -8,7 +8,7 @@ from sciread.records.flags import Flag
 from sciread.records.labels import LabelKind
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
-from sciread.records.protocol import Protocol
+from sciread.records.protocol import Protocol, SourceChoice
 from sciread.records.scores import Measure, Score
 from sciread.store import answer_sightings, flags, labels, merging, outputs, papers, protocols, scores, team
 from sciread.store.connection import Store, to_json
@@ -22,21 +22,22 @@ PAPER_FIELDS = (
 
 
 def put_protocol(pack: Store, protocol: Protocol, blind: bool) -> None:
-    """Give the pack the protocol's questions and guidelines, and nothing else of it."""
-    protocols.put(pack, Protocol(questions=protocol.questions, guidelines=protocol.guidelines, blind=blind))
+    """Give the pack the protocol's questions, guidelines, source and contact, and nothing else of it."""
+    carried = {name: getattr(protocol, name) for name in ("questions", "guidelines", "source", "contact")}
+    protocols.put(pack, Protocol(**carried, blind=blind))
 
 
 def put_texts(pack: Store, page: Iterable[tuple[Paper, list[Output]]]) -> None:
     """Add papers with their outputs. Keys are random, so ids made from them, and their order, tell nothing."""
+    choice = protocols.source_choice(pack)
     for paper, paper_outputs in page:
         allowed = {name: getattr(paper, name) for name in PAPER_FIELDS}
         papers.add(pack, [Paper(id=f"p-{paper.key[:12]}", key=paper.key, **allowed)])
-        outputs.add(
-            pack, [_blinded(paper, output) for output in sorted(paper_outputs, key=lambda output: output.key)]
-        )
+        by_key = sorted(paper_outputs, key=lambda output: output.key)
+        outputs.add(pack, [_blinded(paper, output, choice) for output in by_key])
 
 
-def _blinded(paper: Paper, output: Output) -> Output:
+def _blinded(paper: Paper, output: Output, choice: SourceChoice) -> Output:
     """A copy of an output without its id, its system and whatever else could tell who wrote it."""
     blinded = Output(
         id=f"o-{output.key[:12]}",
@@ -48,7 +49,7 @@ def _blinded(paper: Paper, output: Output) -> Output:
         listed=output.listed,
         reference=output.reference,
     )
-    if source_parts(paper, blinded) == source_parts(paper, output):
+    if source_parts(paper, blinded, choice) == source_parts(paper, output, choice):
         return blinded
     # These two hint at the system, and come along only where the source to check against depends on them.
     if output.task == "introduction":

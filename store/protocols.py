@@ -8,12 +8,14 @@ from typing import Any
 
 from sciread.records.keys import new_key, now
 from sciread.records.labels import Label
-from sciread.records.protocol import Dimension, Protocol, Question
+from sciread.records.protocol import Dimension, Protocol, Question, SourceChoice
 from sciread.records.renames import succeed
 from sciread.store.connection import Store, to_json
 
 _LATER_FIELDS = ("support", "former")
 """Fields of a question that are stored only where used, so that an older sciread can still open the others."""
+_LATER_DEFAULTS = {"source": "inputs", "contact": ""}
+"""Likewise for a protocol: each such field, with the value at which it is not stored."""
 _LATEST = (
     "SELECT revision, id, (SELECT count(*) FROM protocols) FROM protocols ORDER BY 1 DESC, 2 DESC LIMIT 1"
 )
@@ -33,6 +35,11 @@ def current(store: Store) -> Protocol | None:
     revision, _, number = key
     _in_force[key] = reduce(succeed, revisions) if revision == number else revisions[-1]
     return _in_force[key]
+
+
+def source_choice(store: Store) -> SourceChoice:
+    """What the protocol in force has claims checked against."""
+    return (current(store) or Protocol(())).source
 
 
 def version(store: Store) -> tuple[int, str]:
@@ -57,7 +64,8 @@ def history(store: Store) -> list[tuple[str, Protocol]]:
 
 def put(store: Store, protocol: Protocol) -> None:
     """Put a protocol in force with no checks. Unless the study is new, call `workflows.protocol.change`."""
-    body = asdict(protocol) | {"questions": list(map(encode_question, protocol.questions))}
+    body = {name: value for name, value in asdict(protocol).items() if value != _LATER_DEFAULTS.get(name)}
+    body["questions"] = list(map(encode_question, protocol.questions))
     store.execute(
         "INSERT INTO protocols SELECT ?, coalesce(max(revision), 0) + 1, ?, ? FROM protocols",
         [new_key(), now(), to_json(body)],

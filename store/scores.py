@@ -84,6 +84,12 @@ def undeclare_unused(store: Store, measures: Iterable[Measure]) -> None:
                 store.execute("DELETE FROM measures WHERE name = ? AND signature = ?", key)
 
 
+def drop_metrics(store: Store, metrics: Iterable[str]) -> None:
+    """Forget every computed score of some metrics. Imported ones stay."""
+    sql = "DELETE FROM score_rows WHERE metric IN (SELECT value FROM json_each(?)) AND batch = 0"
+    store.execute(sql, [to_json(list(metrics))])
+
+
 def drop(store: Store, output: str, metrics: Iterable[tuple[str, str]]) -> None:
     """Forget an output's computed scores of some (metric, signature) pairs. Imported ones stay."""
     with store.write():

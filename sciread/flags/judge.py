@@ -12,6 +12,7 @@ from sciread.text.citations import surname
 from sciread.text.display import one_line
 from sciread.text.sources import SourcePart
 from sciread.text.statements import read_source
+from sciread.text.withheld import without_gaps
 
 _SYSTEM = f"You check claims about a research paper against its source. {DATA_RULE}"
 _TASK = """\
@@ -64,13 +65,22 @@ def _attributed(field: str, text: str, related: Sequence[Work]) -> str:
 
 
 def judge_claim(
-    chat: Chat, examined: Examined, parts: Sequence[SourcePart], related: Sequence[Work] = ()
+    chat: Chat,
+    examined: Examined,
+    parts: Sequence[SourcePart],
+    related: Sequence[Work] = (),
+    *,
+    has_gaps: bool = False,
 ) -> Reply:
-    """Add the model's verdict, or its failure to give one, to what is known of a claim."""
+    """Add the model's verdict, or its failure to give one, to what is known of a claim.
+
+    `has_gaps` says that a reference is blanked out of the parts.
+    """
     passages = dict.fromkeys([*examined.evidence, *examined.context])
     best_first = "\n".join(_attributed(each.field, each.text, related) for each in passages)
-    whole = sum(len(part.text) for part in parts) <= _MAX_WHOLE_SOURCE_CHARS
-    texts = (_attributed(field, read_source(text).text, related) for field, text in parts)
+    sent = [(field, without_gaps(text)) for field, text in parts] if has_gaps else parts
+    whole = sum(len(text) for _, text in sent) <= _MAX_WHOLE_SOURCE_CHARS
+    texts = (_attributed(field, read_source(text).text, related) for field, text in sent)
     source = "\n".join(texts) if whole else best_first
 
     def build(text: str) -> ChatRequest:

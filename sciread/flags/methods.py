@@ -2,17 +2,21 @@
 
 from collections.abc import Mapping
 
+from sciread.records.protocol import SourceChoice
+
 METHODS = ("checks", "embeddings", "nli", "judge")
 VERSION = 2
 """The version of the checks. Raise it with any change to the risks, so that stored ones are never mixed in."""
 UNFINISHED = "|unfinished"
 """Ends the signature of flags for which the judge gave no answer, so that the next run asks again."""
+_WHOLE_PAPER = "|source=full"
 
 
-def make_signature(models: Mapping[str, str]) -> str:
-    """The signature of the checks and of some further methods, each with its model."""
+def make_signature(models: Mapping[str, str], source: SourceChoice = "inputs") -> str:
+    """The signature of the checks and of some further methods, each with its model, on a choice of source."""
     settings = {"checks": str(VERSION), **models}
-    return "|".join(f"{name}={settings[name].replace('|', '/')}" for name in METHODS if name in settings)
+    used = "|".join(f"{name}={settings[name].replace('|', '/')}" for name in METHODS if name in settings)
+    return used + _WHOLE_PAPER * (source == "full")
 
 
 def parse_signature(signature: str) -> dict[str, str]:
@@ -24,6 +28,8 @@ def parse_signature(signature: str) -> dict[str, str]:
 def satisfies(stored: str, wanted: str) -> bool:
     """Whether stored flags have all that is wanted. The checks alone never replace a model's work."""
     stored_methods, wanted_methods = parse_signature(stored), parse_signature(wanted)
+    if (_WHOLE_PAPER in stored) != (_WHOLE_PAPER in wanted):
+        return False
     if "judge" in wanted_methods and stored.endswith(UNFINISHED):
         return False
     would_drop_models = len(wanted_methods) == 1 and len(stored_methods) > 1

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
+from sciread.records.protocol import SourceChoice
 from sciread.records.scores import Direction
 from sciread.text import sources
 from sciread.text.markup.set_aside import answer_text, find_set_aside
@@ -49,6 +50,8 @@ class MetricInput:
     output: Output
     system_abstract: str = ""
     """What the same system wrote for the task `abstract` of this paper, without reasoning and tokens."""
+    source_choice: SourceChoice = "inputs"
+    """Only the judge of the protocol's questions follows the protocol. Metrics read the task's inputs."""
 
     @cached_property
     def text(self) -> str:
@@ -77,7 +80,7 @@ class MetricInput:
     @cached_property
     def parts(self) -> tuple[sources.SourcePart, ...]:
         """The fields of the source, without the one that the output was taken from."""
-        found = sources.source_parts(self.paper, self.output)
+        found = sources.source_parts(self.paper, self.output, self.source_choice)
         return tuple(part for part in found if part.field != self.output.copy_of)
 
     @cached_property

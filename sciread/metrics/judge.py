@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from sciread.conversation import DATA_RULE, Chat, ChatRequest, ask_fitted, object_schema, quote
 from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings
+from sciread.text.withheld import without_gaps
 from sciread.text.works import describe_works, shorten_works
 
 SYSTEM_PROMPT = (
@@ -86,7 +87,8 @@ def source_text(item: MetricInput) -> str:
     ]
     if len(named) < len(item.parts):
         named.append(f"Related papers: {describe_works(item.paper.related)}")
-    return "\n\n".join(named)
+    text = "\n\n".join(named)
+    return without_gaps(text) if item.source_choice == "full" else text
 
 
 def reference_text(item: MetricInput) -> str:

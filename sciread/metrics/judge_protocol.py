@@ -16,9 +16,13 @@ MAX_CLAIMS_PER_REQUEST = 10
 _CUT_SUFFIX = ", cut to fit"
 
 
+def _describe(item: MetricInput) -> str:
+    return describe_source(item.paper, item.output, item.source_choice)
+
+
 def is_current(label: Label, item: MetricInput, question: Question) -> bool:
     """Whether a model's label answers today's wording, about today's kind of source."""
-    same_source = label.shown.removesuffix(_CUT_SUFFIX) == describe_source(item.paper, item.output)
+    same_source = label.shown.removesuffix(_CUT_SUFFIX) == _describe(item)
     return label.value is not None and label.wording == question.prompt and same_source
 
 
@@ -95,7 +99,7 @@ def answer(
             kind="model",
             note=given["reason"].strip(),
             wording=question.prompt,
-            shown=describe_source(item.paper, item.output) + (_CUT_SUFFIX if share < 1 else ""),
+            shown=_describe(item) + (_CUT_SUFFIX if share < 1 else ""),
             scores_seen="no",
         )
         for claim, given in zip(claims, answers, strict=True)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from sciread.errors import SciReadError
 from sciread.records.labels import ABSTENTIONS
-from sciread.records.protocol import Dimension, Protocol, Question, Support, support_by_name
+from sciread.records.protocol import Dimension, Protocol, Question, SourceChoice, Support, support_by_name
 from sciread.records.units import UnitKind
 
 BUILT_IN = ("support", "summary", "introduction", "sciig")
@@ -47,7 +47,9 @@ class _DimensionModel(_StrictModel):
 class _ProtocolModel(_StrictModel):
     name: str = ""
     guidelines: str = ""
+    contact: str = ""
     blind: bool = False
+    source: Annotated[SourceChoice, BeforeValidator(lambda text: str(text).strip().lower())] = "inputs"
     questions: Annotated[list[_QuestionModel], Field(min_length=1, max_length=200)]
     dimensions: dict[str, _DimensionModel] = {}
 
@@ -158,7 +160,8 @@ def _to_protocol(given: _ProtocolModel, default_name: str) -> Protocol:
         if dimension.question not in names:
             raise ValueError(f"dimension {name} names the question {dimension.question}, which is not there")
     dimensions = {n: Dimension(d.question, d.judge, tuple(d.metrics)) for n, d in given.dimensions.items()}
-    return Protocol(questions, given.name or default_name, given.guidelines, given.blind, dimensions)
+    name = given.name or default_name
+    return Protocol(questions, name, given.guidelines, given.blind, dimensions, given.source, given.contact)
 
 
 def _to_question(given: _QuestionModel) -> Question:

@@ -11,7 +11,7 @@ from sciread.records.protocol import Protocol, Question
 from sciread.records.renames import succeed
 from sciread.store import labels, protocols, team
 from sciread.store.connection import Store
-from sciread.workflows.study import connect, protocol_of
+from sciread.workflows.study import connect, drop_flags_of_other_source, protocol_of
 
 
 def default_for(task: str) -> Protocol:
@@ -34,7 +34,7 @@ def as_successor(store: Store, new: Protocol) -> Protocol:
 def change(store: Store, new: Protocol, tell: Notify = lambda _: None) -> bool:
     """Put a protocol in force, unless labels would lose their meaning. Says whether anything changed.
 
-    `tell` gets each rename, and each doubt about the order of a question's options.
+    `tell` gets each rename, each doubt about the order of a question's options, and what a new source has dropped.
     """
     with store.write():
         old, new = protocols.current(store), as_successor(store, new)
@@ -42,6 +42,9 @@ def change(store: Store, new: Protocol, tell: Notify = lambda _: None) -> bool:
             _check_change(old, new, _answers_at_stake(store, old, new))
         if old != new:
             protocols.put(store, new)
+        dropped = drop_flags_of_other_source(store, (old or new).source)
+    if dropped:
+        tell(dropped)
     for after in new.questions:
         before = old.question(after.name) if old else None
         for option in before.options if before else ():

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.platform import shell
-from sciread.records.protocol import Protocol
+from sciread.records.flags import RISK_METRICS
+from sciread.records.protocol import Protocol, SourceChoice
 from sciread.store import flags, outputs, protocols, schema, scores, settings
 from sciread.store.connection import Store
+from sciread.text.display import count
 from sciread.text.sources import reference_field
 
 
@@ -54,5 +56,30 @@ def drop_stale(store: Store, paper: str, changed: Collection[str]) -> None:
                 flags.drop(store, output.key)
             if reference_field(output.task) in changed and not output.reference:
                 stale.add("reference")
+            if reference_field(output.task) in changed or "sections" in changed:
+                drop_flags_on_reference(store, output.key)
             affected = [key for key, measure in measures.items() if stale.intersection(measure.reads)]
             scores.drop(store, output.key, affected)
+
+
+def drop_flags_on_reference(store: Store, output: str) -> None:
+    """Forget the flags and risks of an output whose reference has changed, if that changes its source."""
+    if protocols.source_choice(store) == "full":
+        flags.drop(store, output)
+        scores.drop(store, output, [key for key in scores.measures(store) if key[0] in RISK_METRICS])
+
+
+def drop_flags_of_other_source(store: Store, before: SourceChoice) -> str:
+    """Forget all flags and risks if the protocol's `source` is no longer `before`. Returns what to tell, if anything.
+
+    Their evidence and reasons are about texts that are not what claims are now checked against.
+    """
+    if (choice := protocols.source_choice(store)) == before:
+        return ""
+    scores.drop_metrics(store, RISK_METRICS)
+    if not (dropped := flags.drop_all(store)):
+        return ""
+    return (
+        f"The source is now {choice}, so the flags and risk scores of {count(dropped, 'output')} were dropped. "
+        f"To make them again, with the same --using as before: {shell.command('flag', store.path)}"
+    )

@@ -29,6 +29,7 @@ from sciread.workflows.importing.papers import SEEN_PAPERS, differs, identify, p
 from sciread.workflows.importing.recut import Recutter, remark_kept
 from sciread.workflows.importing.run import ImportRun
 from sciread.workflows.importing.scores import put_score
+from sciread.workflows.study import drop_flags_on_reference
 
 
 class _SeenOutput(NamedTuple):
@@ -303,6 +304,8 @@ class OutputImporter:
                 imports.update_output(store, key, changes)
                 if changes.keys() & {"reference", "copy_of"}:
                     scores.drop(store, key, reference_metrics)
+                if "reference" in changes:
+                    drop_flags_on_reference(store, key)
 
     def choose_protocol(self) -> None:
         """Set the protocol by the task of the first outputs, and again if those were a mistake and are gone."""

@@ -20,8 +20,9 @@ from sciread.records.flags import RISK_METRICS, Flag
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.scope import EVERYTHING, Scope
-from sciread.store import flags, outputs, scores
+from sciread.store import flags, outputs, protocols, scores
 from sciread.store.connection import Store
+from sciread.text.sources import WITHHOLDING_FIELDS
 from sciread.workflows.scoring import entailment
 from sciread.workflows.scoring.flag_jobs import Checked, Job, jobs_of
 from sciread.workflows.study import connect, protocol_of
@@ -196,7 +197,8 @@ class _FlagRun:
         self._weigh = partial(entailment.weigh, store, self._nli_model)
         self._is_by_risk = bool(self._nli_model) and chat is None
         """The checks put the claims in order, and the models then take them one by one."""
-        self._signature = methods.make_signature(models)
+        self._source = protocols.source_choice(store)
+        self._signature = methods.make_signature(models, self._source)
 
     def flag_all(self, workers: int, on_progress: Callable[[int], None] = lambda done: None) -> None:
         """Flag the outputs in paper order, in batches that lose little to a Ctrl-C.
@@ -227,7 +229,8 @@ class _FlagRun:
             """Yield whole papers, and enough of them to be worth sending to another process."""
             jobs: list[Job] = []
             size = 0
-            for paper, group in outputs.by_paper(self._store, self._options.scope, _PAPER_FIELDS):
+            fields = {*_PAPER_FIELDS, *(WITHHOLDING_FIELDS if self._source == "full" else ())}
+            for paper, group in outputs.by_paper(self._store, self._options.scope, fields):
                 if own := list(self._jobs(paper, group)):
                     jobs += own
                     claims_and_outputs = sum(len(job.text.claims) + 1 for job in own)
@@ -252,7 +255,7 @@ class _FlagRun:
 
     def _jobs(self, paper: Paper, group: list[Output]) -> Iterator[Job]:
         """Yield those of a paper's outputs that need new flags, and count the others as kept."""
-        for job in jobs_of(self._store, paper, group):
+        for job in jobs_of(self._store, paper, group, self._source):
             used = _methods_of(job.earlier)
             if (self._keeps_flags(job.earlier) and not job.is_stale) or (
                 self._is_first_pass and len(used) > 1
@@ -270,7 +273,10 @@ class _FlagRun:
 
         def work(item: tuple[Job, Examined]) -> tuple[str, Reply]:
             job, examined = item
-            return job.output, judge.judge_claim(chat, examined, job.text.parts, job.text.related)
+            parts, related = job.text.parts, job.text.related
+            return job.output, judge.judge_claim(
+                chat, examined, parts, related, has_gaps=self._source == "full"
+            )
 
         items = [(job, examined) for job, claims in batch for examined in claims if examined.can_be_weighed]
         failed = [(key, reply) for key, reply in chat.each(work, items) if reply.failure]
@@ -334,6 +340,8 @@ class _FlagRun:
         """Store whole outputs, and single claims of others, in one transaction."""
         store, signature = self._store, self._signature
         with store.write():
+            if protocols.source_choice(store) != self._source:
+                raise SciReadError("The protocol's source was changed while this ran. Run it again.")
             scores.declare(store, risk.measures(signature))
             outdated = [
                 each for each in scores.measures(store) if each[0] in RISK_METRICS and each[1] != signature

@@ -13,6 +13,7 @@ from sciread.metrics.base import ONLY_REASONING
 from sciread.records.flags import Flag
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Work
+from sciread.records.protocol import SourceChoice
 from sciread.records.scores import Score
 from sciread.store import flags, scores
 from sciread.store.connection import Store
@@ -60,7 +61,7 @@ class Checked(NamedTuple):
         return made, risk.output_scores(job.output, counted, signature, job.inputs_hash)
 
 
-def jobs_of(store: Store, paper: Paper, outputs: Sequence[Output]) -> Iterator[Job]:
+def jobs_of(store: Store, paper: Paper, outputs: Sequence[Output], choice: SourceChoice) -> Iterator[Job]:
     """A job for each of some outputs of a paper."""
     keys = [output.key for output in outputs]
     with store.read():
@@ -68,7 +69,7 @@ def jobs_of(store: Store, paper: Paper, outputs: Sequence[Output]) -> Iterator[J
         scored = {each.output: each for each in scores.of_outputs(store, keys) if each.metric == "risk_mean"}
     cached_digest, related_hash = cache(digest), digest(repr(paper.related))
     for output in outputs:
-        parts, score = tuple(source_parts(paper, output)), scored.get(output.key)
+        parts, score = tuple(source_parts(paper, output, choice)), scored.get(output.key)
         earlier = signatures.get(output.key, frozenset())
         if score and not output.claims:
             earlier = frozenset([score.signature])

@@ -31,7 +31,9 @@ def _jobs(
     store: Store, scope: Scope, protocol: Protocol, model: str, failed: FailureCounts
 ) -> Iterator[_Job]:
     items = (
-        MetricInput(paper, output) for paper, group in outputs.by_paper(store, scope) for output in group
+        MetricInput(paper, output, source_choice=protocol.source)
+        for paper, group in outputs.by_paper(store, scope)
+        for output in group
     )
     for position, item in enumerate(items):
         if item.is_only_reasoning:

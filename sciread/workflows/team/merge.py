@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.progress import Progress, no_progress
+from sciread.records.flags import RISK_METRICS
 from sciread.records.labels import Slot, latest
 from sciread.records.protocol import Protocol
 from sciread.store import backup, batches, health, labels, merging, outputs, protocols, settings
@@ -17,7 +18,7 @@ from sciread.store.connection import Store
 from sciread.store.permissions import why_unwritable
 from sciread.text.display import count
 from sciread.workflows.importing.cuts import split_behind
-from sciread.workflows.study import connect, drop_stale
+from sciread.workflows.study import connect, drop_flags_of_other_source, drop_stale
 from sciread.workflows.team.merge_decisions import keep_begun_work, merge_decisions, record_pack_return
 from sciread.workflows.team.merge_labels import LabelMerge, LabelTarget, merge_labels
 from sciread.workflows.team.merge_protocols import Arrival, FilePlan, plan_protocol
@@ -153,6 +154,7 @@ def _merge_protocols(
 ) -> None:
     """Put the planned protocol in force. It is planned again, since people may have worked in the meantime."""
     protocol, plans = _plan(store, tried, anyway)
+    source = protocols.source_choice(store)
     for before, merged, plan, earlier in zip(tried, merged_files, plans, followed, strict=True):
         answers = before.labels.answers
         foreseen = all(
@@ -163,9 +165,16 @@ def _merge_protocols(
                 f"{merged.path} or the study changed meanwhile. Nothing was merged. Run it again."
             )
         merged.notes += plan.notes
+        if (theirs := protocols.source_choice(merged.texts.other)) != protocol.source:
+            merged.notes.append(
+                f"its protocol has source: {theirs}, and the study's has {protocol.source}. "
+                "Each label records what was shown"
+            )
         if merged.texts.is_full_copy:
             merging.copy_protocols(merged.texts.other, store)
     protocols.put_if_new(store, protocol)
+    if dropped := drop_flags_of_other_source(store, source):
+        merged_files[-1].notes.append(dropped)
 
 
 def _merge_file(
@@ -249,7 +258,7 @@ def _copy_computed(store: Store, merged: MergedFile, later: Sequence[MergedFile]
     """Copy the computed scores, flags and cached replies that the study lacks.
 
     These can be made again, so they follow the commit. Outputs of papers that a `later` file gave new
-    fields are left out.
+    fields are left out, and so are flags and risks that were made against another source.
     """
     texts = merged.texts
     if not texts.is_full_copy:
@@ -261,8 +270,10 @@ def _copy_computed(store: Store, merged: MergedFile, later: Sequence[MergedFile]
         for theirs, ours in texts.keys.items()
         if theirs not in texts.outdated and ours not in changed
     }
-    merged.scores += merging.copy_scores(texts.other, store, keys, 0, store.write).added
-    merged.flags = merging.copy_flags(texts.other, store, keys)
+    has_same_source = protocols.source_choice(texts.other) == protocols.source_choice(store)
+    left_out = () if has_same_source else RISK_METRICS
+    merged.scores += merging.copy_scores(texts.other, store, keys, 0, store.write, left_out).added
+    merged.flags = merging.copy_flags(texts.other, store, keys) if has_same_source else 0
     merging.copy_cache(texts.other, store)
 
 

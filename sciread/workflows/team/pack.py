@@ -93,6 +93,7 @@ def _fill(store: Store, new_pack: Store, annotator: str, progress: Progress) -> 
             progress(outcome.outputs, total)
         packing.put_measures(store, new_pack)
     mentions.scan("guideline", protocol.guidelines)
+    mentions.scan("contact", protocol.contact)
     for question in protocol.questions:
         mentions.scan("question", " ".join([question.name, question.prompt, *question.anchors.values()]))
     for answer in team.known_answers(new_pack):
