@@ -13,6 +13,7 @@ import numpy as np
 
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Work
+from sciread.records.protocol import SourceChoice
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure
 from sciread.records.units import WHOLE_OUTPUT, Unit
@@ -78,7 +79,7 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         task=task,
         group=group if options.by else np.zeros_like(task),
         claims=np.array([header.claim_count for header in headers], int) - entry_counts,
-        source=np.array(_sources(store, headers), object),
+        source=np.array(_sources(store, headers, protocol.source), object),
     )
     metrics = _read_metrics(store, output_index, tasks, task)
     plan = team.plan(store)
@@ -150,24 +151,41 @@ def _encode(names: Sequence[str], key: Callable[[str], Any] = str) -> tuple[list
     return distinct, np.array([code[name] for name in names], int)
 
 
-def _sources(store: Store, headers: Iterable[outputs.OutputHeader]) -> list[str]:
-    """Words for each output's source. They depend only on which fields a paper has, so no text is read."""
-    fields = ("title", "abstract", "source", "related")
-    having = [papers.keys_with_field(store, name) for name in fields]
+def _sources(store: Store, headers: Iterable[outputs.OutputHeader], choice: SourceChoice) -> list[str]:
+    """Words for each output's source, as far as possible from which fields its paper has, so that no text is read."""
+    fields = ("title", "abstract", "source", "related", "introduction")
+    having = {name: papers.keys_with_field(store, name) for name in fields}
     origins = {key: rest for key, *rest in results.origins(store)}
 
     @cache
     def describe(
         present: tuple[bool, ...], task: str, copy_of: str = "", inputs: tuple[str, ...] = ()
     ) -> str:
-        title, abstract, source, related = ("text" if is_present else "" for is_present in present)
-        paper = Paper("", title=title, abstract=abstract, source=source, related=(Work(related),))
-        return describe_source(paper, Output("", "", "", (), task=task, copy_of=copy_of, inputs=inputs))
+        title, abstract, source, related, introduction = ("text" if each else "" for each in present)
+        paper = Paper(
+            "",
+            title=title,
+            abstract=abstract,
+            source=source,
+            related=(Work(related),),
+            introduction=introduction,
+        )
+        return describe_source(
+            paper, Output("", "", "", (), task=task, copy_of=copy_of, inputs=inputs), choice
+        )
 
-    return [
-        describe(tuple(header.paper in keys for keys in having), header.task, *origins.get(header.key, ()))
-        for header in headers
-    ]
+    def describe_one(header: outputs.OutputHeader) -> str:
+        # Only the text tells whether there is an introduction to withhold, or whether the abstract is the reference.
+        has_text = header.paper in having["source"]
+        is_unclear = not has_text or (
+            header.task == "introduction" and header.paper not in having["introduction"]
+        )
+        if choice == "full" and is_unclear and (output := outputs.get(store, header.key)):
+            return describe_source(papers.get(store, header.paper), output, choice)
+        present = tuple(header.paper in keys for keys in having.values())
+        return describe(present, header.task, *origins.get(header.key, ()))
+
+    return list(map(describe_one, headers))
 
 
 def _notices(store: Store, log: LabelLog) -> list[str]:

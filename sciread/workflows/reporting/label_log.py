@@ -100,7 +100,7 @@ class LabelLog:
             elif label.output in self._output_index:
                 if label.kind != "model":
                     self.people[label.annotator] = None
-                if label.note or label.spans:
+                if any(label.remarks):
                     self.remarks.append(label)
                 if label.others_seen == "yes" and label.kind == "independent":
                     after_others.add(label.slot)

@@ -1,13 +1,13 @@
 """Reads flags, evidence, sources and samples for the report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, takewhile
 
 from sciread.flags.evidence import SourceIndex
 from sciread.records.flags import Flag, Passage
-from sciread.records.protocol import Protocol
+from sciread.records.protocol import Protocol, SourceChoice
 from sciread.records.samples import Sample
 from sciread.records.units import Unit
 from sciread.reports.study.basis.review_data import AnsweredSample, ReviewData, SourceText
@@ -15,7 +15,8 @@ from sciread.store import flags, labels, outputs, papers, reviews
 from sciread.store.connection import Store
 from sciread.text.markup.parsing import has_markup, parse_source
 from sciread.text.markup.rendered import Rendered
-from sciread.text.sources import describe_source, source_parts
+from sciread.text.sources import describe_source, source_parts, stored_text
+from sciread.text.withheld import without_gaps
 from sciread.workflows.kept_apart import KeptApart
 
 _OUTPUTS_PER_READ = 200
@@ -31,10 +32,10 @@ def load_review_data(store: Store, protocol: Protocol, apart: KeptApart) -> Revi
     )
     return ReviewData(
         partial(_read_flags, store),
-        partial(_find_evidence, store),
+        partial(_find_evidence, store, protocol.source),
         partial(_read_passages, store),
         samples,
-        partial(_read_sources, store),
+        partial(_read_sources, store, protocol.source),
     )
 
 
@@ -46,41 +47,42 @@ def _read_flags(store: Store, keys: Sequence[str]) -> dict[Unit, Flag]:
     }
 
 
-def _find_evidence(store: Store, claims: Sequence[Unit]) -> dict[Unit, Passage | None]:
+def _find_evidence(store: Store, choice: SourceChoice, claims: Sequence[Unit]) -> dict[Unit, Passage | None]:
     found: dict[Unit, Passage | None] = {}
     for key, own in groupby(sorted(claims), lambda claim: claim.output):
         if output := outputs.get(store, key):
             paper = papers.get(store, output.paper)
-            index = SourceIndex(source_parts(paper, output), paper.related)
+            index = SourceIndex(source_parts(paper, output, choice), paper.related)
             for claim in own if index.passages else ():
                 found[claim] = next(iter(index.rank_claim(output, claim.claim, 1)), None)
     return found
 
 
-def _read_passages(store: Store, passages: Mapping[Unit, Passage]) -> dict[Unit, Rendered]:
+def _read_passages(store: Store, passages: Sequence[tuple[Unit, Passage]]) -> list[Rendered]:
     """A passage with markup is read within its source, since a formula or a style may start before it."""
-    shown = {claim: Rendered.raw(passage.text) for claim, passage in passages.items()}
-    marked_up = sorted(claim for claim, passage in passages.items() if has_markup(passage.text))
-    for key, own in groupby(marked_up, lambda claim: claim.output):
-        output = outputs.get(store, key)
-        parts = dict(source_parts(papers.get(store, output.paper), output)) if output else {}
-        for claim in own:
-            field, start, end, text = passages[claim]
-            source = parts.get(field, "")
-            is_in_place = source[start:end] == text  # The paper may have changed since it was flagged.
-            shown[claim] = (
-                parse_source(source).render(start, end) if is_in_place else parse_source(text).render()
-            )
+    shown = []
+    for claim, (field, start, end, text) in passages:
+        output = outputs.get(store, claim.output) if has_markup(text) else None
+        if output is None:
+            shown.append(Rendered.raw(text))
+            continue
+        source = stored_text(papers.get(store, output.paper, [field.partition("[")[0]]), field)
+        is_in_place = source[start:end] == text  # The paper may have changed since.
+        shown.append(parse_source(source).render(start, end) if is_in_place else parse_source(text).render())
     return shown
 
 
-def _read_sources(store: Store, keys: Sequence[str]) -> dict[str, SourceText]:
+def _read_sources(store: Store, choice: SourceChoice, keys: Sequence[str]) -> dict[str, SourceText]:
     found = {}
     for key in dict.fromkeys(keys):
         if output := outputs.get(store, key):
             paper = papers.get(store, output.paper)
-            parts = [parse_source(part.text).render().text.strip() for part in source_parts(paper, output)]
-            found[key] = SourceText(paper.id, describe_source(paper, output), "\n\n".join(parts))
+            texts = (
+                parse_source(part.text).render().text.strip() for part in source_parts(paper, output, choice)
+            )
+            whole = "\n\n".join(texts)
+            kind = describe_source(paper, output, choice)
+            found[key] = SourceText(paper.id, kind, without_gaps(whole) if choice == "full" else whole)
     return found
 
 

@@ -599,6 +599,38 @@ async def the_full_text_came_later(study):
     await study.judge("ana", study.outputs[2:])
 
 
+WHOLE = "related papers and full text without the introduction"
+WITHHELD = (
+    "was withheld from that full text wherever it was found in it, and the rest may hold more than the systems"
+    " were given."
+)
+
+
+@case(sources.sources, f"The source shown was {WHOLE}.", never="abstract")
+@case(sources.whole_paper, f"The paper's own introduction {WITHHELD}", never="In adjudication")
+async def the_source_was_the_whole_paper(study):
+    study.rate("ana", shown=WHOLE)
+    study.answer(study.outputs[0], "lead", "3", kind="adjudication", shown=WHOLE)
+
+
+@case(sources.sources, "The source shown was abstract only.", never="full text")
+@case(
+    sources.whole_paper,
+    "In adjudication the source was full text without the reference.",
+    f"The reference {WITHHELD}",
+    never="In review",
+)
+async def only_the_adjudicator_had_the_whole_paper(study):
+    study.rate("ana", shown="abstract only")
+    study.answer(study.outputs[0], "lead", "3", kind="adjudication", shown="full text without the reference")
+
+
+@case(sources.whole_paper, never="withheld")
+async def the_whole_paper_was_chosen_after_the_last_label(study):
+    study.rate("ana", shown="full text")
+    study.save(source="full")
+
+
 def resolve_related(study):
     with study.open() as store:
         for paper in study.papers:
@@ -655,7 +687,15 @@ CAUTIONS = {
     f" If they saw no more, {RISK}.",
     "titles": "Of the 6 related papers shown, 5 had only a title: a true claim about one of those may count as"
     " unsupported.",
+    "mixed": "The source was the whole paper, less the reference, for 6 labels and another for 2. The figures pool"
+    " them, though a claim may be supported by one source and not by the other.",
 }
+
+
+def test_the_caution_tells_of_labels_under_both_choices_of_source(study):
+    study.rate("ana", shown=WHOLE).rate("ben", outputs=study.outputs[:2], shown="abstract and related papers")
+    study.rate("cat")
+    assert cautions(study) == [CAUTIONS["mixed"]]
 
 
 async def test_the_caution_tells_what_was_shown_from_what_the_study_holds(study):

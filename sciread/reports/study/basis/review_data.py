@@ -70,8 +70,8 @@ class ReviewData:
     """The flags of some outputs."""
     evidence: Callable[[Sequence[Unit]], Mapping[Unit, Passage | None]] = lambda claims: {}
     """The best passage for each claim that has a source, or None if none matches. It is slow, so ask for few."""
-    read_passages: Callable[[Mapping[Unit, Passage]], Mapping[Unit, Rendered]] = lambda passages: {}
-    """Some claims' passages as a reader of their sources sees them. Ask for few."""
+    read_passages: Callable[[Sequence[tuple[Unit, Passage]]], Sequence[Rendered]] = lambda passages: []
+    """Some units' passages, in order, as a reader of their papers sees them. Ask for few."""
     samples: Sequence[AnsweredSample] = ()
     sources: Callable[[Sequence[str]], Mapping[str, SourceText]] = lambda keys: {}
     """The sources of some outputs. Ask for few."""

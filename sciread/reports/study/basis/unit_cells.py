@@ -31,7 +31,8 @@ def closest_passages(
 
 def passage_cells(review: ReviewData, passages: Mapping[Unit, Passage | None]) -> dict[Unit, Cell]:
     """A cell for each claim's passage, or one that says that it has none."""
-    shown = review.read_passages({unit: passage for unit, passage in passages.items() if passage})
+    found = {unit: passage for unit, passage in passages.items() if passage}
+    shown = dict(zip(found, review.read_passages(list(found.items())), strict=True))
     return {
         unit: excerpt(shown[unit], PASSAGE_CHARS) if unit in shown else Cell("No passage matches.")
         for unit in passages

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +11,18 @@ from sciread.records.flags import Flag, Passage
 from sciread.records.labels import Label, Mark
 from sciread.records.outputs import Output, Span
 from sciread.records.protocol import Support
-from sciread.records.units import Unit
+from sciread.records.units import Place, Unit
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.human_value import DISPUTED
 from sciread.reports.quoting import quotation, read_comment, read_unit
 from sciread.reports.rows import join_sentences, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
+from sciread.reports.study.basis.cited_passages import CitedPassage, cited_cell, cited_passages
 from sciread.reports.study.basis.unit_cells import closest_passages, passage_cells, votes_text
 from sciread.reports.study.basis.wording import more_rows_note, system_name
 from sciread.reports.study.hallucinations.faults import Decision, Faults, faulty_verdicts
+from sciread.reports.study.hallucinations.true_in_paper import NOTE_WORDS, noted_claims
 from sciread.stats.estimate import Estimate
 from sciread.text.display import count, one_line
 
@@ -52,9 +55,14 @@ class _FaultyClaim(NamedTuple):
     decision: Decision
     flag: Flag | None
     passage: Passage | None
+    """The closest passage, where nobody cited any."""
     has_source: bool
     """Whether a passage was looked for in a source. If it then has none, none matches."""
     remarks: Sequence[Label]
+    cited: Sequence[CitedPassage] | None
+    """None in a study in which nobody cited a passage."""
+    is_true_in_paper: bool | None
+    """None in a study in which nobody used that note."""
 
     @property
     def marks(self) -> list[Mark]:
@@ -77,6 +85,12 @@ class _FaultyClaim(NamedTuple):
         return [reason.text for reason in self.flag.reasons] if self.flag else []
 
     def as_row(self) -> ReportRow:
+        evidence, later = self.passage.text if self.passage else "", dict[str, object]()
+        if self.cited is not None:
+            evidence = "\n".join(each.passage.text for each in self.cited) or evidence
+            later["cited_by"] = list(dict.fromkeys(name for each in self.cited for name in each.annotators))
+        if self.is_true_in_paper is not None:
+            later["true_in_paper"] = self.is_true_in_paper
         return row(
             Estimate(1, n=1),
             output=self.output.id,
@@ -88,25 +102,29 @@ class _FaultyClaim(NamedTuple):
             decided_by=self.decision.verdict.kind,
             kinds=self.error_kinds,
             notes=self.notes,
-            evidence=self.passage.text if self.passage else "",
+            evidence=evidence,
             risk=self.flag.risk if self.flag else None,
             reasons=self.reasons,
             annotators=self.decision.annotators,
             labels=self.decision.labels,
+            **later,
         )
 
-    def as_cells(self, question: str, passage: Cell, of_entries: bool) -> dict[str, Cell]:
+    def as_cells(self, question: str, passage: Cell, cited: Cell, of_entries: bool) -> dict[str, Cell]:
         """The cells of its row, by column."""
         unit, output, (verdict, annotators, labels) = self.unit, self.output, self.decision
         degree = _DISPUTED_DEGREE if verdict.value == DISPUTED else verdict.value
         about = f"{degree}: {unit.name(one_line(output.id, ID_CHARS))}"
         if output.system not in output.id:
             about += f", by {system_name(output.system)}"
+        if self.is_true_in_paper:
+            about += f" ({NOTE_WORDS})"
         claim = quotation(read_unit(unit, output), (Span(mark.start, mark.end) for mark in self.marks))
         notes = self.error_kinds + [read_comment(note).text for note in self.notes]
         return {
             "Verdict": Cell(about, units=[unit], question=question),
             "Entry" if of_entries else "Claim": replace(claim, units=[unit], question=question),
+            "Cited passage": cited,
             "Closest passage": passage,
             "Automatic flags": Cell(
                 "; ".join(each.removesuffix(".") for each in self.reasons), is_quotation=True
@@ -167,6 +185,9 @@ def add_listing(
     text = join_sentences(
         "" if listing.of_entries else "A claim that its source does not support may still be true.",
         "An adjudication decides, else a review, else most annotators.",
+        "A closest passage is found automatically, where nobody cited one."
+        if not listing.of_entries and any(claim.cited for claim in claims[:limit])
+        else "",
         divided,
         more,
     )
@@ -179,8 +200,17 @@ def _columns_and_rows(
 ) -> tuple[list[str], list[list[Cell]]]:
     """The table of some claims, without the columns that would be empty."""
     evidence = {each.unit: each.passage for each in claims if each.has_source and not of_entries}
-    passages = passage_cells(answers.data.review, evidence)
-    lines = [claim.as_cells(answers.name, passages.get(claim.unit, Cell("")), of_entries) for claim in claims]
+    review = answers.data.review
+    passages = passage_cells(review, evidence)
+    lines = [
+        claim.as_cells(
+            answers.name,
+            passages.get(claim.unit, Cell("")),
+            cited_cell(review, claim.unit, claim.cited or ()),
+            of_entries,
+        )
+        for claim in claims
+    ]
     columns = [name for name in lines[0] if any(line[name].text for line in lines)]
     return columns, [[line[name] for name in columns] for line in lines]
 
@@ -192,7 +222,11 @@ def _read_claims(
     data, units = answers.data, list(decisions)
     keys = list(dict.fromkeys(unit.output for unit in units))
     outputs, flags = data.read_outputs(keys), data.review.flags(keys)
-    evidence = closest_passages(data.review, units, flags, max_searched)
+    cited, noted = cited_passages(data.remarks), noted_claims(answers, decisions)
+    is_uncited = [Place(unit, answers.name) not in cited for unit in units]
+    evidence = closest_passages(
+        data.review, list(compress(units, is_uncited)), flags, sum(is_uncited[:max_searched])
+    )
     remarks: dict[Unit, list[Label]] = {}
     for label in data.remarks:
         if label.question == answers.name and label.kind != "model":
@@ -206,6 +240,8 @@ def _read_claims(
             evidence.get(unit),
             unit in evidence,
             remarks.get(unit, []),
+            cited.get(Place(unit, answers.name), []) if cited else None,
+            None if noted is None else unit in noted,
         )
         for unit, decision in decisions.items()
         if unit.output in outputs

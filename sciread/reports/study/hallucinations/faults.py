@@ -1,7 +1,7 @@
 """Which claims people found faulty, who decided, and on how many they are divided."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import Literal, NamedTuple
 
@@ -10,10 +10,12 @@ import numpy as np
 from sciread.records.labels import ABSTENTIONS, LABEL_KINDS
 from sciread.records.protocol import Question, Support
 from sciread.records.units import Unit
+from sciread.reports.document import ReportRow
 from sciread.reports.human_value import DISPUTED, Verdict, majority
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.data import answer_text
+from sciread.reports.study.basis.data import StudyData, answer_text
 from sciread.reports.study.basis.review_data import faulty_share
+from sciread.stats.estimate import Bools, Ints
 
 _Standing = Literal["confirmed", "divided", "sound"]
 
@@ -65,3 +67,13 @@ def faulty_verdicts(answers: Answers, up_to: Support) -> Faults:
             confirmed[unit] = Decision(verdict, [data.annotators[labels.annotator[at]] for at in own], values)
         divided += standing == "divided"
     return Faults(confirmed, divided)
+
+
+def scopes_of(data: StudyData, outputs: Ints) -> Iterator[tuple[ReportRow, Bools]]:
+    """For each task, each system and then all of them: a row's keys, and which of some outputs are in it."""
+    task_of, system_of = data.outputs.task[outputs], data.outputs.system[outputs]
+    for task in np.unique(task_of):
+        in_task = task_of == task
+        for system in np.unique(system_of[in_task]):
+            yield {"task": data.tasks[task], "system": data.systems[system]}, in_task & (system_of == system)
+        yield {"task": data.tasks[task], "system": None}, in_task

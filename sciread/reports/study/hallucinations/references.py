@@ -11,8 +11,7 @@ from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.wording import INTERVALS_NOTE, count_cell, system_name
 from sciread.reports.study.hallucinations.confirmed import Listing, add_listing
-from sciread.reports.study.hallucinations.faults import faulty_verdicts
-from sciread.reports.study.hallucinations.section import scopes_of
+from sciread.reports.study.hallucinations.faults import faulty_verdicts, scopes_of
 from sciread.stats.means import mean
 from sciread.text.display import count
 

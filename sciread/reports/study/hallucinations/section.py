@@ -22,12 +22,13 @@ from sciread.reports.rows import (
 )
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.data import StudyData
 from sciread.reports.study.basis.review_data import FAULTS, AnsweredSample, faulty_share
 from sciread.reports.study.basis.wording import INTERVALS_NOTE, count_cell, system_name
 from sciread.reports.study.hallucinations.confirmed import add_confirmed_claims
+from sciread.reports.study.hallucinations.faults import scopes_of
 from sciread.reports.study.hallucinations.flag_accuracy import add_flag_accuracy
-from sciread.stats.estimate import Bools, Estimate, Ints
+from sciread.reports.study.hallucinations.true_in_paper import add_true_in_paper
+from sciread.stats.estimate import Estimate
 from sciread.stats.means import mean
 from sciread.stats.sampling import stratified_rate
 from sciread.text.display import count
@@ -48,6 +49,7 @@ def section(analysis: Analysis) -> SectionContent:
             content.blocks.append(_rate_table(analysis, task, select(rates, task=task)))
     for number, sample in enumerate(analysis.data.review.samples, 1):
         _add_sample(content, answers, number, sample)
+    add_true_in_paper(content, analysis, answers)
     _add_error_kinds(content, analysis)
     add_flag_accuracy(content, analysis, answers)
     add_confirmed_claims(content, analysis, answers)
@@ -70,16 +72,6 @@ def _without_support(analysis: Analysis) -> SectionContent:
         mend = "To mark one, say what its options mean, as in support: {Yes: Supported, No: Unsupported}"
     content.add_warning(f"{text} {mend} and keep its labels. See: sciread protocol")
     return content
-
-
-def scopes_of(data: StudyData, outputs: Ints) -> Iterator[tuple[ReportRow, Bools]]:
-    """For each task, each system and then all of them: a row's keys, and which of some outputs are in it."""
-    task_of, system_of = data.outputs.task[outputs], data.outputs.system[outputs]
-    for task in np.unique(task_of):
-        in_task = task_of == task
-        for system in np.unique(system_of[in_task]):
-            yield {"task": data.tasks[task], "system": data.systems[system]}, in_task & (system_of == system)
-        yield {"task": data.tasks[task], "system": None}, in_task
 
 
 def _rate_rows(answers: Answers) -> Iterator[ReportRow]:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sciread.records.units import Unit
+from sciread.records.units import Place, Unit
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.quoting import excerpt, quotation, read_comment, read_unit
 from sciread.reports.rows import join_sentences, join_words, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
+from sciread.reports.study.basis.cited_passages import cited_cell, cited_passages
 from sciread.reports.study.basis.data import answer_text
 from sciread.reports.study.basis.unit_cells import source_cells, votes_text
 from sciread.reports.study.basis.wording import cut_short_note, system_name
@@ -87,14 +88,20 @@ def _spread(by_question: Sequence[Sequence[RowWithUnit]]) -> list[RowWithUnit]:
 
 def _disagreement_table(analysis: Analysis, shown: Sequence[RowWithUnit], totals: dict[str, int]) -> Table:
     outputs = analysis.data.read_outputs([unit.output for _, unit in shown])
-    sources = source_cells(analysis.data.review, [unit for _, unit in shown])
+    review, all_cited = analysis.data.review, cited_passages(analysis.data.remarks)
+    places = [Place(unit, result["question"]) for result, unit in shown]
+    cited = {
+        place: cited_cell(review, place.unit, all_cited[place]) for place in places if place in all_cited
+    }
+    uncited = [place.unit for place in places if place not in cited]
+    sources = source_cells(review, uncited)
     body = [
         [
             Cell(unit.name(result["output"]), units=[unit], question=result["question"]),
             Cell(result["question"]),
             Cell(_votes(result)),
             excerpt(read_unit(unit, outputs[unit.output])) if unit.output in outputs else Cell(""),
-            sources.get(unit, Cell("")),
+            cited.get(Place(unit, result["question"])) or sources.get(unit, Cell("")),
         ]
         for result, unit in shown
     ]
@@ -102,8 +109,8 @@ def _disagreement_table(analysis: Analysis, shown: Sequence[RowWithUnit], totals
     text = join_sentences(
         f"{len(shown):,} of {count(sum(totals.values()), 'disagreement')}, widest gap between labels first.",
         f"The questions take turns; in all there are {join_words(counts, 12)}." if len(counts) > 1 else "",
-        "A claim's source is the closest passage, found automatically."
-        if any(unit.kind.is_numbered for _, unit in shown)
+        f"A claim's source is the closest passage, found automatically{', unless someone cited one' * bool(cited)}."
+        if any(unit.kind.is_numbered for unit in uncited)
         else "",
     )
     columns = ["Unit", "Question", "Labels", "Text", "Source"]

@@ -22,6 +22,7 @@ STATEMENTS: tuple[Statement, ...] = (
     material.sampling,
     conditions.checks,
     sources.sources,
+    sources.whole_paper,
     sources.related,
     workload.overlap,
     conditions.interface,

@@ -10,7 +10,7 @@ from sciread.reports.study.basis.data import Labels
 from sciread.reports.study.writeup.record import Record, by_labels
 from sciread.stats.estimate import Ints
 from sciread.text.display import count
-from sciread.text.sources import THIN_SOURCES, has_related_papers
+from sciread.text.sources import THIN_SOURCES, has_related_papers, is_whole_paper
 
 _RISK = "a claim that the full paper supports may count as unsupported"
 
@@ -21,6 +21,43 @@ def sources(record: Record) -> str:
     if set(sizes) == {""}:
         return "What source was shown with the outputs was not recorded."
     return f"The source shown was {by_labels(sizes)}." if sizes else ""
+
+
+def _with_whole_paper(record: Record, labels: Labels) -> int:
+    """How many of some labels were given against the full text less the reference."""
+    return len(record.where_shown(labels, lambda shown: is_whole_paper(shown.shown)))
+
+
+def whole_paper(record: Record) -> str:
+    """What was withheld where the source was the whole paper, and what those who overrule annotators were shown."""
+    if not _with_whole_paper(record, record.human):
+        return ""
+    sentences = []
+    shown_to_annotators = record.tally(record.judged, lambda shown: shown.shown)
+    for name, labels in (("review", record.reviews), ("adjudication", record.adjudications)):
+        sizes = record.tally(labels, lambda shown: shown.shown)
+        if len(record.labels) and sizes and len({*sizes, *shown_to_annotators}) > 1:
+            sentences.append(f"In {name} the source was {by_labels(sizes)}.")
+    descriptions = record.tally(record.human, lambda shown: shown.shown)
+    is_introduction = all(each.endswith("introduction") for each in descriptions if is_whole_paper(each))
+    withheld = "The paper's own introduction" if is_introduction else "The reference"
+    return join_sentences(
+        *sentences,
+        f"{withheld} was withheld from that full text wherever it was found in it, and the rest may hold more than"
+        " the systems were given.",
+    )
+
+
+def _mixed_caution(record: Record) -> list[str]:
+    """The warning where some of people's labels were given against the whole paper, and some were not."""
+    whole = _with_whole_paper(record, record.human)
+    others = len(record.where_shown(record.human, lambda shown: shown.shown)) - whole
+    if not (whole and others):
+        return []
+    return [
+        f"The source was the whole paper, less the reference, for {count(whole, 'label')} and another for"
+        f" {others:,}. The figures pool them, though a claim may be supported by one source and not by the other."
+    ]
 
 
 def _titles_only(record: Record, labels: Labels) -> str:
@@ -70,9 +107,9 @@ def held_sources(record: Record) -> str:
 
 
 def source_cautions(analysis: Analysis) -> list[str]:
-    """The report's warnings about sources that lack the paper's text, or related papers' abstracts."""
+    """The report's warnings about sources that differ, or that lack the paper's text or related papers' abstracts."""
     record = analysis.once(Record)
-    labels, cautions = record.human, []
+    labels, cautions = record.human, _mixed_caution(record)
     if not len(labels):
         held, which = (
             _held(record, np.arange(len(record.data.outputs))),
