@@ -55,6 +55,7 @@ class Presentation(NamedTuple):
     options_hash: str = ""
     related_papers: int | None = None
     related_abstracts: int | None = None
+    paper_at_hand: bool = False
 
 
 presentation_values = attrgetter(*Presentation._fields)
@@ -98,6 +99,8 @@ class Label:
     """The passages that the annotator cited, by offsets into the paper's fields and with their text."""
     true_in_paper: bool = False
     """Whether they found the claim true in the paper, although what the system was given does not support it."""
+    paper_at_hand: bool = False
+    """Whether the whole paper was on a tab of its own, beside a source that lacks it."""
 
     @classmethod
     def blank(cls, slot: Slot) -> "Label":

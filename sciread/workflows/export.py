@@ -188,7 +188,7 @@ def _label_table(selection: _Selection) -> ExportTable:
     )
     if not selection.history:
         columns |= _columns("value_before_others scores_seen_before_others")
-    columns |= _columns("evidence true_in_paper", true_in_paper=bool)
+    columns |= _columns("evidence true_in_paper paper_at_hand", true_in_paper=bool, paper_at_hand=bool)
 
     def rows() -> _Rows:
         contexts = _Contexts()

@@ -129,8 +129,6 @@ def question_lines(session: Session, width: int, roomy: bool, guest: bool) -> li
     moves = spaced([[(where, "muted")], *_MOVES], " ")
     if width_of(prompt) + width_of(moves) < width:
         head = [left_right_line(prompt, moves, width)]
-    elif width_of(prompt) + width_of(spaced(_MOVES, " ")) < width:
-        head = [left_right_line(prompt, spaced(_MOVES, " "), width)]
     else:
         head = [left_right_line([], moves, width), TextBlock.of(*prompt)]
     return [*head, *option_lines(question, value, width, roomy)]

@@ -19,7 +19,7 @@ _WHOLE_KEY = "w"
 _PHRASE_JOINT = re.compile(
     r"(?P<bracket>[(\[][^()\[\]]*[)\]])|[,;:] (?:and |or )?|[，；]| (?=(?:and|while|that|which|by|with|without) )"
 )
-_MIN_PHRASE_CHARACTERS = 14
+_MIN_PHRASE_CHARACTERS = 20
 
 
 class Clause(NamedTuple):

@@ -16,7 +16,7 @@ from textual.widgets.option_list import Option
 from sciread.errors import SciReadError
 from sciread.screens.annotating.bars import Bar
 from sciread.screens.annotating.output_pane import system_letter, task_name
-from sciread.screens.widgets.buttons import hint_line, spaced
+from sciread.screens.widgets.buttons import hint_line, press_key, spaced
 from sciread.screens.widgets.text_block import Button, TextBlock
 from sciread.text.display import one_line
 from sciread.workflows.annotating import output_list as listing
@@ -75,10 +75,10 @@ class OutputListScreen(ModalScreen[int | None]):
         if isinstance(target, int):
             self.action_step_filter(target - self._filter_index)
         else:
-            self.app.simulate_key(str(target))
+            press_key(self.app, str(target))
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self and self.is_active:
+        if not self._frame.region.contains(*event.screen_offset) and self.is_active:
             self.dismiss()
 
     def on_input_changed(self) -> None:

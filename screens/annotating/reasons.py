@@ -97,7 +97,6 @@ class ReasonActions(AnnotationLayout):
             self.notice = Notice("That passage is no longer cited.", "muted")
         else:
             session.change(evidence=tuple(dict.fromkeys([*cited, *chosen])))
-            self.source.select(())
             said = f"Cited for {place_name(session.place)}: “{one_line(chosen[0].text, 44)}”"
             self.notice = Notice(said, "good")
 

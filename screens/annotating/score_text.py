@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 
 from sciread.records.flags import RISK_METRICS
 from sciread.records.labels import Mark
@@ -147,7 +147,7 @@ def others_label_lines(session: Session, raw: bool) -> list[list[TextRun]]:
     lines = []
     for label in sorted(item.labels, key=lambda label: (label.kind != "independent", label.annotator)):
         own = label.annotator == session.viewer.annotator and label.kind == session.visit.kind
-        if label.place == session.place and not own and (label.value or label.note or label.evidence):
+        if label.place == session.place and not own and (label.value or any(label.remarks)):
             kind = "" if label.kind == "independent" else f" ({label.kind})"
             value = label.value or "no answer"
             line = [
@@ -198,16 +198,14 @@ def rubric_blocks(session: Session, width: int, cursor: str) -> list[TextBlock]:
 
 def rubric_grid(session: Session, width: int, cursor: str) -> list[TextBlock]:
     """The rubric in a few lines, for a window with no column at the side."""
-    places = session.rubric_places
-    column = min(max((cell_len(place.question) for place in places), default=0), 24) + len("▶  ✎ 5 ✓")
-    cells: list[list[Piece]] = []
-    for place in places:
+    lines: list[list[Piece]] = [[]]
+    for place in session.rubric_places:
         (name, tone), (answer, look) = _rubric_name(session, place, cursor), _rubric_answer(session, place)
-        name = clip(name, column - len(" 5 ✓"))
-        rest = set_cell_size(clip(f" {answer}", column - cell_len(name)), column - cell_len(name))
-        cells.append([Button(name, tone, place), Button(rest, look, place)])
-    across = max(width // column, 1)
-    return [TextBlock.of(*spaced(cells[at : at + across], "")) for at in range(0, len(cells), across)]
+        cell = Button(clip(name, 30), tone, place), Button(f" {clip(answer, 12):<4}", look, place)
+        if lines[-1] and width_of([*lines[-1], *cell]) > width:
+            lines.append([])
+        lines[-1] += cell
+    return [TextBlock.of(*line) for line in lines]
 
 
 def rubric_line(session: Session, width: int, cursor: str) -> list[Piece]:

@@ -41,7 +41,7 @@ def tabs_of(item: Item, raw: bool = False) -> list[Tab]:
     title = [*_blocks(paper.title, "title", raw, "heading"), _GAP] if "title" in fields else []
     tabs = []
     if "abstract" in fields:
-        tabs.append(Tab("Abstract", [*title, *_blocks(paper.abstract, "abstract", raw)]))
+        tabs.append(Tab("Abstract", [*title, *_blocks(texts_by_field["abstract"], "abstract", raw)]))
     if "related" in fields:
         works = _related_blocks(tuple(paper.related), raw)
         tabs.append(Tab(f"Related ({len(paper.related)})", works if tabs else title + works))
@@ -61,7 +61,7 @@ def tabs_of(item: Item, raw: bool = False) -> list[Tab]:
         tabs.append(
             Tab("Reference" if len(texts) == 1 else f"References ({len(texts)})", blocks, "reference")
         )
-    if "source" not in fields and paper.source.strip():
+    if item.has_further_text:
         tabs.append(Tab("Whole paper", _section_blocks(paper.source, tuple(paper.sections), raw), "paper"))
     return tabs
 

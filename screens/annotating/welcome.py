@@ -12,6 +12,10 @@ _HOW = (
     "Back and Undo let you change it. Everything at the foot of the screen can be clicked. You can close this "
     "page at any time: your link goes on where you stopped."
 )
+_ABOUT_PAPER = (
+    "The tab Whole paper has text that the system was not given. If only that supports a claim, answer for the "
+    "source alone, and add True in paper."
+)
 _ABOUT_SCORES = (
     "Programs have scored each text, and ⚑ marks a claim that one of them doubts. They are often wrong: the "
     "study wants your judgement. The small bar shows where a score lies among this study's texts."
@@ -37,23 +41,24 @@ _MEANINGS = {
 
 def welcome_blocks(session: Session) -> list[TextBlock]:
     protocol, item = session.protocol, session.item
-    start = TextBlock.of(Button("   Start   ", "chosen", "enter"))
-    blocks = [*_section("Your task", *_task(session)), *_section("How to answer", _HOW), start, TextBlock()]
-    blocks += guideline_blocks(protocol)
+    how = [_HOW, _ABOUT_PAPER] if item and item.has_further_text else [_HOW]
+    blocks = [
+        *_section("Your task", *_task(session)),
+        *guideline_blocks(protocol),
+        *_section("How to answer", *how),
+    ]
     if item and (item.scores or item.flags):
-        blocks += _section("The scores", _ABOUT_SCORES)[:-1]
-        blocks += [
-            TextBlock.of(
-                (f"{one_line(each.measure.title or each.measure.name)}: ", "bold"),
-                (_meaning(each.measure), "plain"),
-                indent=2,
-            )
-            for each in item.scores
-        ]
-        blocks.append(TextBlock())
+        names: dict[str, list[str]] = {}
+        for measure in (shown.measure for shown in item.scores):
+            names.setdefault(_meaning(measure), []).append(one_line(measure.title or measure.name))
+        meanings = (f"  • {', '.join(alike)}: {meaning}" for meaning, alike in names.items())
+        blocks += _section("The scores", _ABOUT_SCORES, *meanings)
     if protocol.contact:
         blocks += _section("If you have a question", protocol.contact)
-    return [*blocks, TextBlock("Help shows the guidelines again.", "muted")]
+    return [
+        *blocks,
+        TextBlock.of(Button("   Start   ", "chosen", "enter"), ("  Help has the guidelines too.", "muted")),
+    ]
 
 
 def _section(title: str, *paragraphs: str) -> list[TextBlock]:

@@ -15,7 +15,7 @@ from sciread.errors import SciReadError
 from sciread.records.papers import Paper
 from sciread.screens.annotating.bars import Bar, left_right_line, raw_sign
 from sciread.screens.papers.parts import PARTS
-from sciread.screens.widgets.buttons import hint_line
+from sciread.screens.widgets.buttons import hint_line, press_key
 from sciread.screens.widgets.document import DocumentView
 from sciread.screens.widgets.text_block import Button, TextBlock
 from sciread.screens.widgets.typesetting import title_line
@@ -108,7 +108,7 @@ class PapersScreen(Screen[None]):
         if isinstance(target, int):
             self.action_move(target - self._cursor)
         else:
-            self.app.simulate_key(str(target))
+            press_key(self.app, str(target))
 
     def on_input_changed(self) -> None:
         self._filter()

@@ -3,9 +3,10 @@
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from rich.cells import cell_len
+from textual.app import App
 
 from sciread.screens.widgets.text_block import Button, Piece, TextBlock
 from sciread.text.display import printable
@@ -31,6 +32,11 @@ class TakesClicks(Protocol):
 def key_name(shown: str) -> str:
     """Textual's name for a key that is shown as "x", "/" or "Tab"."""
     return _KEY_NAMES.get(shown, shown if len(shown) == 1 else shown.lower())
+
+
+def press_key(app: App[Any], name: str) -> None:
+    """Act as if a key were pressed. The app must send it, since no message bubbles past its sender."""
+    app.call_later(app.simulate_key, name)
 
 
 def hint_buttons(shown: str, text: str, tone: str = "muted") -> list[Piece]:

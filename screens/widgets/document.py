@@ -12,7 +12,7 @@ from textual.geometry import Spacing
 from textual.message import Message
 from textual.strip import Strip
 
-from sciread.screens.widgets.buttons import TakesClicks, clipped, width_of
+from sciread.screens.widgets.buttons import TakesClicks, clipped, press_key, width_of
 from sciread.screens.widgets.canvas import Canvas
 from sciread.screens.widgets.text_block import Highlight, Piece, TextBlock, TextRun, WrappedLine, WrappedText
 from sciread.text.display import printable
@@ -217,7 +217,7 @@ class DocumentView(Canvas[_Edge | _TextRow]):
         if isinstance(self.screen, TakesClicks):
             await self.screen.take_click(target, is_repeat)
         elif isinstance(target, str):
-            self.app.simulate_key(target)
+            press_key(self.app, target)
 
     async def point(self, spot: Spot) -> None:
         """Called when the text has been clicked."""

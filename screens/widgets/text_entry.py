@@ -88,9 +88,9 @@ class TextEntry(Horizontal):
             await request.on_submit(self.value if self.value == self._initial_value else self.value.strip())
 
     def paste(self, text: str) -> None:
-        before = self._input.value
-        self._input.insert_text_at_cursor(_single_line(text))
-        self._edited(before, joins_last=text.isalnum() and len(text) == 1 and before[-1:].isalnum())
+        before, is_in_word = self._input.value, self._input.selection.is_empty and len(text) == 1
+        self._input.replace(_single_line(text), *self._input.selection)
+        self._edited(before, joins_last=is_in_word and (before[-1:] + text).isalnum())
 
     async def press(self, event: events.Key) -> None:
         """Handle a key: submit, cancel, edit or type."""

@@ -389,6 +389,7 @@ class LabelRows:
             "options_hash": get(row, "options_hash", as_text),
             "related_papers": get(row, "related_papers", cells.as_integer),
             "related_abstracts": get(row, "related_abstracts", cells.as_integer),
+            "paper_at_hand": get(row, "paper_at_hand", cells.as_bool),
         }
 
     def _question(self, row: InputRow) -> Question:

@@ -70,6 +70,11 @@ class Item:
         """Whether its source has the full text, so that the paper says nothing beyond it."""
         return any(part.field == "source" for part in self.parts)
 
+    @cached_property
+    def has_further_text(self) -> bool:
+        """Whether the paper has a full text that is no part of the source, and may be read beside it."""
+        return not self.has_full_source and bool(self.paper.source.strip())
+
     def passage(self, field: str, start: int, end: int) -> Passage | None:
         """A stretch of the source or of the whole paper, to cite. None for any other text, or a blank stretch."""
         text = {"source": self.paper.source, **dict(self.parts)}.get(field, "")
@@ -86,7 +91,7 @@ class Item:
 
     def labels_of_others(self, annotator: str) -> list[Label]:
         """The answers and comments of everyone else, models too. Only a viewer who `sees_others` has any."""
-        said = (label for label in self.labels if label.value or label.note or label.evidence)
+        said = (label for label in self.labels if label.value or any(label.remarks))
         return [label for label in said if label.annotator != annotator]
 
     @property

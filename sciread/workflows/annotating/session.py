@@ -400,7 +400,9 @@ class Session:
         if kept is None or kept.value is None:
             asked = item.readings.asked(question, place.unit.claim)
             hashes = self.protocol.guidelines_hash, asked.options_hash
-            presentation = Presentation(asked.prompt, item.source_description, *hashes, *item.related_counts)
+            presentation = Presentation(
+                asked.prompt, item.source_description, *hashes, *item.related_counts, item.has_further_text
+            )
             kept = replace(before, scores_seen="no", others_seen="no", **presentation._asdict())
         has_seen_others = place in item.others_seen or place in self._sightings.seen
         label = replace(

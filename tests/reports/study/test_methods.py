@@ -599,6 +599,21 @@ async def the_full_text_came_later(study):
     await study.judge("ana", study.outputs[2:])
 
 
+@case(
+    sources.paper_at_hand,
+    "The whole paper could also be read, marked as not given to the system, for 2 of 8 labels.",
+    never="system.",
+)
+async def some_had_the_whole_paper_on_a_tab(study):
+    study.rate("ana", shown="abstract only")
+    study.rate("ben", outputs=study.outputs[:2], shown="abstract only", paper_at_hand=True)
+
+
+@case(sources.paper_at_hand, never="could also be read")
+async def nobody_had_it(study):
+    study.rate("ana", shown="abstract only")
+
+
 WHOLE = "related papers and full text without the introduction"
 WITHHELD = (
     "was withheld from that full text wherever it was found in it, and the rest may hold more than the systems"

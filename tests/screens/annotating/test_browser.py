@@ -19,7 +19,7 @@ from sciread.store import scores
 from sciread.workflows.study import connect
 from tests.support.builders import listed, make_study
 from tests.support.driving import answers, saved
-from tests.support.serving import Guest, children, server, until
+from tests.support.serving import TIMEOUT, Guest, children, server, until
 
 pytestmark = pytest.mark.full
 
@@ -220,6 +220,13 @@ def test_a_held_key_and_a_double_click_answer_once(study, guest):
     assert answers(study) == [(1, "Supported"), (1, "Partial")]
 
 
+def has_ended(process_id):
+    try:
+        return "zombie" in Path(f"/proc/{process_id}/status").read_text()
+    except OSError:
+        return True
+
+
 class Relay:
     """A link to a local port that can stall: it then holds what is sent, and delivers it later."""
 
@@ -279,8 +286,8 @@ def test_a_guest_goes_on_after_the_server_comes_back(study, new_guest, ending):
         (child,) = children(process)
         os.kill(process.pid, ending)
         guest.is_told("cannot be reached")
-        status = Path(f"/proc/{child}/status")
-        until(lambda: not status.exists() or "zombie" in status.read_text())
+        process.wait(TIMEOUT)
+        until(lambda: has_ended(child))
     with server(study, port=urlsplit(links["ana"]).port):
         guest.sees("Comment on claim 1 half a th")
         guest.page.keyboard.type("ought\ns")
@@ -312,3 +319,36 @@ def test_each_way_of_being_closed_is_said_and_new_work_comes_by_itself(study, cl
         assert "withdrawn" in guest.page.content() and CONTACT in guest.page.content()
         guest.page.goto(links["ana"][:-3] + "/")
         assert "does not work" in guest.page.content() and CONTACT not in guest.page.content()
+
+
+def test_a_link_fixes_who_answers_and_no_other_page_gets_a_socket(study, cli, browser):
+    with server(study) as (process, links), server(study) as (_, elsewhere), browser.new_context() as context:
+        guest, asked = Guest(context.new_page()), []
+        page, origin = guest.page, links["ana"].rsplit("/", 2)[0]
+        page.on("request", lambda request: asked.append(request.url))
+        for link in (origin, f"{origin}/{'x' * 32}/"):
+            page.goto(link, wait_until="commit")
+            assert page.locator("#terminal").count() == 0
+        # Another port is another origin. Its page knows ben's link, and still gets no socket.
+        page.goto(elsewhere["ben"].rsplit("/", 2)[0] + "/nothing/")
+        attempt = """address => new Promise(done => {
+            const socket = new WebSocket(address);
+            socket.onopen = () => done("open");
+            socket.onerror = () => done("refused");
+        })"""
+        assert page.evaluate(attempt, links["ben"].replace("http", "ws", 1) + "ws") == "refused"
+        assert (guest.text, children(process)) == ("", [])
+
+        asked.clear()
+        guest.open(links["ben"] + "?as=ana")
+        page.keyboard.press("u")
+        (entry,) = guest.until(lambda: saved(study))
+        assert (entry.annotator, entry.claim, entry.value) == ("ben", 1, "Unsupported")
+        assert {urlsplit(url).netloc for url in asked} == {urlsplit(origin).netloc}
+        assert guest.errors == []
+
+        cli("serve", study, "--revoke", "ben")
+        guest.is_told("withdrawn")
+        assert page.goto(links["ben"]).status == 404
+        assert page.locator("#terminal").count() == 0
+        until(lambda: not children(process))

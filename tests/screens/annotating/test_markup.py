@@ -64,7 +64,7 @@ async def test_context_is_unnumbered_and_lists_hang(study):
         "```python\nx = 1\ny = 2\n```<|im_end|>"
     )
     one_output(study, text)
-    async with annotating(study) as user:
+    async with annotating(study, size=(130, 40)) as user:
         assert [row for row in rows(user) if row] == [
             "     Findings",
             "▶· 1 Shade. Moss grows in shade.",
@@ -91,7 +91,7 @@ async def test_context_is_unnumbered_and_lists_hang(study):
                 "▶· 1 Copper                │     4 │ none",
             ],
         ),
-        (100, ["▶· 1 Treatment of the roof:", "     Plots: 4", "     Effect on growth: none"]),
+        (100, ["▶· 1 Treatment of the roof: Copper", "     Plots: 4", "     Effect on growth: none"]),
     ],
 )
 async def test_a_table_has_columns_where_they_fit_and_else_their_names(study, width, expected):

@@ -2,14 +2,13 @@ import asyncio
 import signal
 import stat
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
 from sciread.workflows.team import serve as serving
 from sciread.workflows.team.guest_links import GuestLinks
-from tests.support.serving import TIMEOUT, WINDOWS_HOME, Guest, children, printed_links, server, until
+from tests.support.serving import TIMEOUT, WINDOWS_HOME, children, printed_links, server, until
 from tests.workflows.team.conftest import log, query
 
 AWKWARD = "-b $(echo) 'en;"
@@ -68,40 +67,6 @@ def test_links_last_until_revoked_and_stay_out_of_the_study(study, cli):
 def test_a_missing_extra_gives_the_install_line(study, cli, monkeypatch):
     monkeypatch.setattr(serving, "find_spec", lambda name: None)
     assert 'pip install ".[serve]"' in cli("serve", study, "--annotators", "ana", code=1).stderr
-
-
-@pytest.mark.full
-def test_chromium_labels_a_claim_through_a_link(study, cli, browser):
-    with server(study) as (process, links), server(study) as (_, elsewhere), browser.new_context() as context:
-        guest, asked = Guest(context.new_page()), []
-        page, origin = guest.page, links["ana"].rsplit("/", 2)[0]
-        page.on("request", lambda request: asked.append(request.url))
-        for link in (origin, f"{origin}/{'x' * 32}/"):
-            page.goto(link, wait_until="commit")
-            assert page.locator("#terminal").count() == 0
-        # Another port is another origin. Its page knows ben's link, and still gets no socket.
-        page.goto(elsewhere["ben"].rsplit("/", 2)[0] + "/nothing/")
-        attempt = """address => new Promise(done => {
-            const socket = new WebSocket(address);
-            socket.onopen = () => done("open");
-            socket.onerror = () => done("refused");
-        })"""
-        assert page.evaluate(attempt, links["ben"].replace("http", "ws", 1) + "ws") == "refused"
-        assert (guest.text, children(process)) == ("", [])
-
-        asked.clear()
-        guest.open(links["ben"] + "?as=ana")
-        page.keyboard.press("u")
-        (entry,) = guest.until(lambda: log(study))
-        assert (entry.annotator, entry.claim, entry.value) == ("ben", 1, "Unsupported")
-        assert {urlsplit(url).netloc for url in asked} == {urlsplit(origin).netloc}
-        assert guest.errors == []
-
-        cli("serve", study, "--revoke", "ben")
-        guest.is_told("withdrawn")
-        assert page.goto(links["ben"]).status == 404
-        assert page.locator("#terminal").count() == 0
-        until(lambda: not children(process))
 
 
 @pytest.mark.full

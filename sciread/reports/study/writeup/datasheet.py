@@ -63,7 +63,9 @@ ITEMS = {
     "Sample": Item([material.scope, material.design]),
     "Systems (outputs judged)": Item([material.systems]),
     "How the outputs were chosen": Item([material.sampling]),
-    "Source shown": Item([sources.sources, sources.whole_paper, sources.related, sources.held_sources]),
+    "Source shown": Item(
+        [sources.sources, sources.paper_at_hand, sources.whole_paper, sources.related, sources.held_sources]
+    ),
     "Annotators": Item([workload.annotators, material.numbered_annotators, material.models]),
     "Labels for each unit": Item([workload.overlap]),
     "Instrument": Item([conditions.interface]),

@@ -22,6 +22,7 @@ STATEMENTS: tuple[Statement, ...] = (
     material.sampling,
     conditions.checks,
     sources.sources,
+    sources.paper_at_hand,
     sources.whole_paper,
     sources.related,
     workload.overlap,

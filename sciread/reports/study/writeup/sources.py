@@ -23,6 +23,13 @@ def sources(record: Record) -> str:
     return f"The source shown was {by_labels(sizes)}." if sizes else ""
 
 
+def paper_at_hand(record: Record) -> str:
+    """That the whole paper could be read beside a source that lacks it."""
+    size = len(record.where_shown(record.judged, lambda shown: shown.paper_at_hand))
+    when = "" if size == len(record.judged) else f", for {size:,} of {count(len(record.judged), 'label')}"
+    return f"The whole paper could also be read, marked as not given to the system{when}." if size else ""
+
+
 def _with_whole_paper(record: Record, labels: Labels) -> int:
     """How many of some labels were given against the full text less the reference."""
     return len(record.where_shown(labels, lambda shown: is_whole_paper(shown.shown)))

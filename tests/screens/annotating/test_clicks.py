@@ -1,0 +1,147 @@
+"""Everything that the annotation screen shows can be clicked."""
+
+import pytest
+from textual.geometry import Offset
+
+from sciread.records.papers import Paper
+from sciread.records.protocol import Protocol, Question
+from tests.support.builders import listed, make_study, small_study
+from tests.support.driving import annotating, answers, saved
+from tests.support.terminal import Sciread
+
+PAPER = Paper(
+    "p", title="Moss", abstract="Shade raised growth by 12%. Copper halved it.", reference=("Shade helps.",)
+)
+CLAIMS = ["Shade raised growth by 21% on northern roofs.", "Copper halved it."]
+
+
+@pytest.fixture
+def study(tmp_path):
+    return make_study(tmp_path / "study.db", [PAPER], [listed(PAPER, CLAIMS)], protocol="summary")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (100, 30), (91, 55), (160, 45)])
+async def test_options_hints_and_moves(study, size):
+    async with annotating(study, size=size) as user:
+        for text in (
+            "Next",
+            "Partial",
+            "Back",
+            "Back",
+            "Nothing to check",
+            "Undo",
+            "Unsupported",
+            "Can't tell",
+        ):
+            await user.click(text)
+        await user.sees("coverage, 2 of 3")
+        await user.click("3 ")
+        await user.sees("clarity, 3 of 3")
+    assert sorted(answers(study)) == [(0, "3"), (0, "NA"), (1, "Unsupported"), (2, "Partial")]
+
+
+@pytest.mark.parametrize(
+    ("size", "blind"), [((160, 45), False), ((160, 45), True), ((91, 55), False), ((80, 24), True)]
+)
+async def test_a_row_of_the_rubric(study, size, blind):
+    async with annotating(study, size=size, blind=blind) as user:
+        await user.click("clarity")
+        assert "clarity, 3 of 3" in user.text
+
+
+async def test_a_click_beside_an_option_answers_nothing(study):
+    async with annotating(study, size=(80, 24)) as user:
+        for along in (-1, len("u Unsupported"), 30):
+            await user.pilot.click(offset=user.position_of("u Unsupported") + Offset(along, 0))
+        await user.press()
+    assert saved(study) == []
+
+
+@pytest.mark.parametrize("slip", [(1, 0), (-1, 0), (0, 1)])
+async def test_a_click_that_slips_is_a_click(study, slip):
+    async with annotating(study) as user:
+        start = user.position_of("2 Copper") + Offset(4, 0)
+        await user.drag(start, start + Offset(*slip))
+        assert "claim 2 of 2" in user.text and "kind of error" not in user.text
+        start = user.position_of("s Supported")
+        await user.drag(start, start + Offset(*slip))
+    assert answers(study) == [(2, "Supported")]
+
+
+async def test_words_are_marked_by_two_clicks(study):
+    async with annotating(study) as user:
+        for text in ("m Mark", "21%", "northern", "entity"):
+            await user.click(text, last=False)
+    ((start, end, kind),) = saved(study)[0].spans
+    assert (CLAIMS[0][start:end], kind) == ("21% on northern", "entity")
+
+
+async def test_a_click_elsewhere_keeps_a_comment_and_answers_no_unseen_claim(study):
+    async with annotating(study) as user:
+        await user.press("c", *"first")
+        await user.click("u Unsupported")
+        await user.press(";", *" more")
+        await user.click("s Supported")
+        assert "claim 2 of 2" in user.text
+    assert [(each.claim, each.value, each.note) for each in saved(study)] == [
+        (1, "Unsupported", "first more")
+    ]
+
+
+async def test_pages_open_filter_and_close(tmp_path):
+    small_study(tmp_path / "study.db")
+    async with annotating(tmp_path / "study.db", size=(120, 50)) as user:
+        screen = user.app.screen
+        await user.press(*"su")
+        await user.click("Outputs")
+        await user.sees("6 shown")
+        await user.click("faulted")
+        await user.sees("1 shown")
+        await user.click("Close")
+        await user.until(lambda: user.app.screen is screen)
+        await user.click("Help")
+        await user.click("Close")
+        assert user.app.screen is screen
+        await user.click("Help")
+        await user.pilot.click(offset=(1, 5))
+        await user.until(lambda: user.app.screen is screen)
+        await user.click("Help")
+        await user.click("Next and previous output")
+        await user.sees("3 of 6")
+        await user.click("Reference", last=False)
+        assert "costs little accuracy" in user.text
+
+
+async def test_the_hints_of_the_results(study):
+    async with annotating(study, size=(160, 45)) as user:
+        await user.click("r Results")
+        await user.sees("c Corpus")
+        await user.click("Close")
+        await user.sees("claim 1 of 2")
+
+
+async def test_a_long_scale_is_opened_by_a_click(tmp_path):
+    scale = Question("quality", "output", "How good?", tuple(map(str, range(101))))
+    study = make_study(tmp_path / "study.db", [PAPER], [listed(PAPER, CLAIMS)], protocol=Protocol((scale,)))
+    async with annotating(study) as user:
+        await user.click("Type a number")
+        await user.press(*"42")
+        await user.click("Done")
+    assert answers(study) == [(0, "42")]
+
+
+def test_a_real_terminal_answers_by_clicks_in_turn_with_keys(study):
+    with Sciread("annotate", study, "--as", "ana") as terminal:
+        terminal.sees("? Help")
+        terminal.click("c Comment")
+        terminal.press("sups\r")  # In one burst with the click.
+        terminal.sees("✎ sups")
+        terminal.click("u Unsupported")
+        terminal.sees("claim 2 of 2")
+        terminal.click("s Supported")
+        terminal.sees("✓ 2")
+        terminal.click("? Help")
+        terminal.click("Space ↓ ↑ Scroll")
+        terminal.click("Quit. The next start")
+        terminal.sees("Every answer is saved")
+    assert [(each.value, each.note) for each in saved(study)] == [("Unsupported", "sups"), ("Supported", "")]
