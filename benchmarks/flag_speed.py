@@ -28,7 +28,7 @@ from benchmarks.flag_data import (
     wice,
 )
 from benchmarks.plain_bm25 import PlainBM25, sentences
-from benchmarks.scale import resources_of
+from benchmarks.resources import resources_of
 from benchmarks.screen import compile_package
 from sciread.flags.checks import OutputClaims, examine_all
 from sciread.flags.risk import make_flag

@@ -6,15 +6,13 @@ real command in a process of its own. The full size needs 12 GB of disk.
 
 import argparse
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
 import time
 from itertools import accumulate
 from pathlib import Path
 
+from benchmarks.resources import resources_of
 from benchmarks.screen import annotate, compile_package
 
 CLAIMS = {"abstract": 8, "contributions": 3, "tldr": 1}
@@ -69,23 +67,6 @@ def write_files(folder, count):
                     )
     for file in files.values():
         file.close()
-
-
-def resources_of(folder, arguments, checkout=None):
-    """Run a command, and give what it used. `checkout` has another version of sciread to run."""
-    environment = {**os.environ, "PYTHONPATH": str(checkout)} if checkout else None
-    with tempfile.TemporaryFile("w+") as log:
-        child = subprocess.Popen(
-            [sys.executable, "-m", "sciread", *arguments],
-            cwd=folder,
-            stdout=log,
-            stderr=log,
-            env=environment,
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        log.seek(0)
-        assert not status, f"{arguments}: {log.read()}"
-    return usage
 
 
 def command(folder, line, checkout=None):

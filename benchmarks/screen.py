@@ -20,6 +20,7 @@ from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import sciread.screens
+from benchmarks.resources import resources_of
 from benchmarks.terminal import Terminal
 from sciread.readers.protocol import read_protocol
 from sciread.records.outputs import Output
@@ -211,11 +212,21 @@ def in_turn(study, checkouts, count):
     return times
 
 
+def in_format_of(checkout, study):
+    """The same rows in a study that another checkout has written, and so can open. This one migrates its copy."""
+    older = study.with_stem(f"{study.stem}-older")
+    for kind in ("papers", "outputs", "scores"):
+        resources_of(study.parent, ["export", kind, study, "-o", f"{study.stem}-{kind}.jsonl"])
+        protocol = ["--protocol", "support"] if kind == "outputs" else []
+        resources_of(study.parent, ["import", kind, older, f"{study.stem}-{kind}.jsonl", *protocol], checkout)
+    return older
+
+
 def beside_baseline(folder, baseline, count):
     compileall.compile_dir(baseline, quiet=2, rx=re.compile(r"\.venv"))
     for kind, write, words in (("plain prose", prose, 20 * CLAIMS), ("chat text", chat_text, 600)):
         study = build(folder / f"{write.__name__}.db", count, 14_000, 1, write, words)
-        ours, theirs = in_turn(study, [CHECKOUT, baseline], count)
+        ours, theirs = in_turn(in_format_of(baseline, study), [CHECKOUT, baseline], count)
         for what in ours:
             is_start = what == "First frame"
             for name, statistic in [("median", statistics.median), *[("p95", p95)] * (not is_start)]:
