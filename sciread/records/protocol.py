@@ -32,10 +32,14 @@ class Support(IntEnum):
 _SUPPORT_STEMS = {"unsuppo": Support.UNSUPPORTED, "partial": Support.PARTIAL, "support": Support.SUPPORTED}
 
 
-@lru_cache(64)  # The screen asks at every key, for every answered claim.
 def support_by_name(options: tuple[str, ...]) -> tuple[Support | None, ...]:
     """The degree of support that each option names by its first letters, as "Partially supported" does."""
     return tuple(_SUPPORT_STEMS.get(option.casefold()[:7]) for option in options)
+
+
+@lru_cache(64)  # The screen asks at every key, for every answered claim.
+def _usual_meanings(options: tuple[str, ...]) -> tuple[Support, ...]:
+    return tuple(Support) if support_by_name(options) == tuple(Support) else ()
 
 
 @lru_cache(64)  # The screen asks at every answer.
@@ -96,8 +100,7 @@ class Question:
         """Each option's degree of support, as `support` or else the three usual names say. Empty if neither does."""
         if self.support:
             return tuple(Support[self.support[option].upper()] for option in self.options)
-        is_usual = self.unit is UnitKind.CLAIM and support_by_name(self.options) == tuple(Support)
-        return tuple(Support) if is_usual else ()
+        return _usual_meanings(self.options) if self.unit is UnitKind.CLAIM else ()
 
     @property
     def is_support(self) -> bool:

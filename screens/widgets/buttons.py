@@ -39,6 +39,7 @@ def press_key(app: App[Any], name: str) -> None:
     app.call_later(app.simulate_key, name)
 
 
+@lru_cache(256)
 def hint_buttons(shown: str, text: str, tone: str = "muted") -> list[Piece]:
     """A hint's keys, each a button, and its words, which stand for the first of them."""
     keys = [Button(f"{key} ", "key", key_name(key)) for key in shown.split()]
