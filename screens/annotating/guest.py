@@ -48,7 +48,7 @@ class GuestScreen(AnnotationScreen, inherit_bindings=False):
         super().sync()
         self.tell_of_selection()
 
-    def on_source_pane_selected(self) -> None:
+    def on_selectable_view_selected(self) -> None:
         self.tell_of_selection()
 
     def tell_of_selection(self) -> None:

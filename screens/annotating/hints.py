@@ -54,6 +54,20 @@ def hint_rows(
     return upper, [*last, *fitting_hints(hints, width - width_of(last))]
 
 
+def about_comment(session: Session) -> list[Piece]:
+    """What an open comment is about, and the way to the last answer, for which it may be meant."""
+    if session.place is None:
+        return []
+    value = session.value(session.place)
+    name = place_name(session.place)
+    about = f"About {name}, " + (
+        f"answered {one_line(answer_text(value), 20)}." if value else "not yet answered."
+    )
+    last = session.last_answer
+    instead = [hint_buttons("↑", f"About {place_name(last.place)} instead", "button")] if last else []
+    return spaced([[(about, "muted" if value or not last else "fair")], *instead])
+
+
 def _hints_at_cursor(session: Session) -> tuple[Hint, ...]:
     place = session.place
     if place is None:

@@ -1,7 +1,6 @@
 """The panes of the annotation screen, and keeping them in step with a session."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -13,15 +12,14 @@ from textual.containers import Container, Vertical
 from textual.screen import Screen
 
 from sciread.errors import SciReadError
-from sciread.records.flags import Passage
 from sciread.records.units import Unit, UnitKind
 from sciread.screens.annotating import bars, hints, score_text
-from sciread.screens.annotating.answer_keys import answer_text, cursor_sign
+from sciread.screens.annotating.answer_keys import cursor_sign
 from sciread.screens.annotating.bars import Bar
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
 from sciread.screens.annotating.source_pane import SourcePane
-from sciread.screens.annotating.source_tabs import TabKind
+from sciread.screens.annotating.source_tabs import kind_asked_about
 from sciread.screens.annotating.stray_keys import KeyRun
 from sciread.screens.widgets.buttons import Hint, clipped, fitting_hints, hint_buttons, spaced
 from sciread.screens.widgets.document import DocumentView
@@ -44,11 +42,6 @@ _MIN_SIZE = 36, 10
 _MIN_STACKED_HEIGHT = 14
 """In a smaller window, too little of a claim can be read to answer for it."""
 _TOO_SMALL = "The window is too small to show the claim. Make it larger."
-_ABOUT_REFERENCE = re.compile(
-    r"\b(?:the|its|a) (?:reference\b(?! list| section| entr)|(?:published|original|gold|real|true|authors?['’]s?|"
-    r"human-written)(?: own)? (?:introduction|abstract|summary|tl;?dr|contributions|reference))",
-    re.IGNORECASE,
-)
 _POLL_SECONDS = 0.7
 _ENTRY_HINTS = [("Enter", "Done"), ("Esc", "Cancel")]
 _DISMISS = object()
@@ -172,12 +165,12 @@ class AnnotationLayout(Screen[None]):
             self.followed = None
         session.note_what_is_seen()
         claim = session.claim
-        self.source.follow(session.place, self._tab_asked_about())
+        self.source.follow(session.place, kind_asked_about(session))
         if item and claim and claim in item.evidence:
             words, found = item.readings.claim(claim).whole.text, item.evidence[claim]
         else:
             words, found = "", ()
-        self.source.show_evidence(words, found, self._cited_passages())
+        self.source.show_evidence(words, found, score_text.cited_passages(session))
         self._show_answers()
         if self._top_bar.text_width <= 0:
             return
@@ -185,26 +178,6 @@ class AnnotationLayout(Screen[None]):
         self._show_scores()
         self._show_question()
         self._fit_output_height()
-
-    def _tab_asked_about(self) -> TabKind | None:
-        question = self.session.question
-        if question and not question.is_support and _ABOUT_REFERENCE.search(question.prompt):
-            return "reference"
-        return "source" if self.session.claim else None
-
-    def _cited_passages(self) -> dict[Passage, str]:
-        """What is cited at the cursor and still stands in the paper, with who cited it."""
-        session, item = self.session, self.session.item
-        names: dict[Passage, list[str]] = {}
-        others = (
-            item.labels_of_others(session.viewer.annotator) if item and session.viewer.sees_others else []
-        )
-        for label in filter(None, [session.label_here, *others]):
-            for passage in label.evidence if label.place == session.place else ():
-                if item and item.passage(*passage[:3]) == passage:
-                    is_own = label.annotator == session.viewer.annotator
-                    names.setdefault(passage, []).append("you" if is_own else one_line(label.annotator, 24))
-        return {passage: ", ".join(who) for passage, who in names.items()}
 
     async def _saver_changed(self) -> None:
         if not self.session.saver.problem:
@@ -322,7 +295,9 @@ class AnnotationLayout(Screen[None]):
         session, item = self.session, self.session.item
         if request := self.entry.request:
             keys = [("Enter", "Next match"), ("Esc", "Close")] if request.on_enter else _ENTRY_HINTS
-            return self._about_comment(), fitting_hints(tuple(keys), width)
+            return hints.about_comment(session) if self.is_commenting else [], fitting_hints(
+                tuple(keys), width
+            )
         if self.selection:
             return [("Or click the first and the last word.", "muted")], fitting_hints(
                 hints.MARKING_HINTS, width
@@ -338,22 +313,6 @@ class AnnotationLayout(Screen[None]):
             warning = [(f"{length} answers came at once. Was a key held?", "hit")]
             upper = spaced([warning, hint_buttons("Z", "Take them back", "button")])
         return upper, lower
-
-    def _about_comment(self) -> list[Piece]:
-        """What an open comment is about, and the way to the last answer, for which it may be meant."""
-        session = self.session
-        if not (self.is_commenting and session.place):
-            return []
-        value = session.value(session.place)
-        name = hints.place_name(session.place)
-        about = f"About {name}, " + (
-            f"answered {one_line(answer_text(value), 20)}." if value else "not yet answered."
-        )
-        last = session.last_answer
-        instead = (
-            [hint_buttons("↑", f"About {hints.place_name(last.place)} instead", "button")] if last else []
-        )
-        return spaced([[(about, "muted" if value or not last else "fair")], *instead])
 
     def _fit_output_height(self) -> None:
         """Fit the output's pane to its text when panes are stacked, so a short one leaves its room to the source."""

@@ -6,7 +6,7 @@ from typing import Literal
 
 from rich.cells import cell_len
 
-from sciread.records.flags import RISK_METRICS
+from sciread.records.flags import RISK_METRICS, Passage
 from sciread.records.labels import Mark
 from sciread.records.units import Place
 from sciread.screens.annotating.answer_keys import (
@@ -163,6 +163,19 @@ def others_label_lines(session: Session, raw: bool) -> list[list[TextRun]]:
                 line.append((f" ✎ {one_line(label.note)}", "muted"))
             lines.append(line)
     return lines
+
+
+def cited_passages(session: Session) -> dict[Passage, str]:
+    """What is cited at the cursor and still stands in the paper, with who cited it."""
+    item = session.item
+    names: dict[Passage, list[str]] = {}
+    others = item.labels_of_others(session.viewer.annotator) if item and session.viewer.sees_others else []
+    for label in filter(None, [session.label_here, *others]):
+        for passage in label.evidence if label.place == session.place else ():
+            if item and item.passage(*passage[:3]) == passage:
+                is_own = label.annotator == session.viewer.annotator
+                names.setdefault(passage, []).append("you" if is_own else one_line(label.annotator, 24))
+    return {passage: ", ".join(who) for passage, who in names.items()}
 
 
 def _marked_words(text: str, mark: Mark, raw: bool) -> str:

@@ -8,17 +8,15 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from textual.message import Message
-
 from sciread.records.flags import Passage
 from sciread.records.units import Place
 from sciread.screens.annotating.source_tabs import Tab, TabKind, opens_section, tabs_of
 from sciread.screens.widgets.buttons import spaced
-from sciread.screens.widgets.document import DocumentView, Spot
+from sciread.screens.widgets.document import Spot
+from sciread.screens.widgets.selectable import SelectableView, SourceSpan
 from sciread.screens.widgets.text_block import Button, Highlight, Piece, TextBlock, WrappedText
 from sciread.screens.widgets.typesetting import title_line
 from sciread.text.display import one_line
-from sciread.text.sentences import split_sentences
 from sciread.workflows.annotating.items import Item
 
 _MAX_PREPARED = 5
@@ -26,16 +24,8 @@ _MAX_MATCHES = 2000
 _NOT_GIVEN = "not given to the system"
 
 
-class SourceSpan(NamedTuple):
-    """A stretch of the source: the key of its blocks, and offsets into their stored text."""
-
-    key: str
-    start: int
-    end: int
-
-    @classmethod
-    def of(cls, passage: Passage) -> "SourceSpan":
-        return cls(passage.field, passage.start, passage.end)
+def _span_of(passage: Passage) -> SourceSpan:
+    return SourceSpan(passage.field, passage.start, passage.end)
 
 
 class _Prepared(NamedTuple):
@@ -51,11 +41,8 @@ class _Prepared(NamedTuple):
         return self.item is item and (self.raw, self.width) == (raw, width)
 
 
-class SourcePane(DocumentView):
+class SourcePane(SelectableView):
     """The pane that shows what an output is checked against."""
-
-    class Selected(Message):
-        """The mouse has selected some text."""
 
     def __init__(self) -> None:
         super().__init__(id="source", classes="pane")
@@ -77,7 +64,6 @@ class SourcePane(DocumentView):
         self._search_words = ""
         self._matches: list[SourceSpan] = []
         self._match_index: int | None = None
-        self._selection: Sequence[SourceSpan] = ()
         self._wanted_kind: TabKind | None = None
         self._place: Place | None = None
 
@@ -108,7 +94,7 @@ class SourcePane(DocumentView):
             self._wanted_kind = None
             self.show(tabs[0].blocks if tabs else ())
         self._claim_text, self._found, self._passages, self._selection = "", (), (), ()
-        self._highlight()
+        self.highlight()
 
     def set_raw(self, raw: bool) -> None:
         """Show the stored texts or their reading, at the same places. A search keeps its matches."""
@@ -120,7 +106,7 @@ class SourcePane(DocumentView):
                 self._top_by_tab[number] = page.same_line(self.wrapped(before[number].blocks), top)
             self.show_other_view(self.tabs[self.tab_index].blocks)
             self._matches = self._matches or self._find_matches()
-            self._highlight()
+            self.highlight()
 
     def show_work(self, index: int) -> bool:
         """Scroll a related paper to the top. False if it is no part of this source."""
@@ -159,15 +145,15 @@ class SourcePane(DocumentView):
                 self._claim_text, self._found, self._passage_index = claim, found, 0
                 self.step_evidence(0)
             else:
-                self._highlight()
+                self.highlight()
 
     def step_evidence(self, by: int) -> bool:
         """Go on by so many passages, round and round. False if there are none."""
         self._match_index, self._selection = None, () if by else self._selection
         if self._passages:
             self._passage_index = (self._passage_index + by) % len(self._passages)
-            self._show_span(SourceSpan.of(self._passages[self._passage_index]))
-        self._highlight()
+            self._show_span(_span_of(self._passages[self._passage_index]))
+        self.highlight()
         return bool(self._passages)
 
     def search(self, words: str) -> bool:
@@ -205,7 +191,7 @@ class SourcePane(DocumentView):
             index = min(by, 0) if self._match_index is None else self._match_index + by
             self._match_index, self._selection = index % len(self._matches), ()
             self._show_span(self._matches[self._match_index])
-        self._highlight()
+        self.highlight()
         return bool(self._matches)
 
     def step_section(self, by: int) -> None:
@@ -243,47 +229,14 @@ class SourcePane(DocumentView):
         super().resized()
         self._set_caption()
 
-    # Selecting
-
-    def select(self, spans: Sequence[SourceSpan]) -> None:
-        if spans != self._selection:
-            self._selection = spans
-            self._highlight()
-            self.post_message(self.Selected())
-
-    def select_all(self) -> None:
-        blocks = self.page.blocks
-        self.select(self._between(Spot(0, 0), Spot(len(blocks) - 1, len(blocks[-1].text))) if blocks else ())
-
-    def select_sentence_in_view(self) -> bool:
-        """Select the sentence in the middle of the pane. False if there is no text."""
-        in_view = range(self.top, min(self.top + self._height, len(self.lines)))
-        middle = in_view.start + len(in_view) // 2
-        for line in sorted(in_view, key=lambda line: abs(line - middle)):
-            if spans := self._sentence_at(Spot(*self.lines[line][:2])):
-                self.select(spans)
-                return True
-        return False
-
-    @property
-    def selected_text(self) -> str:
-        """The selection as it is shown."""
-        blocks = self.page.blocks
-        pieces = (
-            blocks[number].text[slice(*blocks[number].to_shown(*span[1:]))]
-            for span in self._selection
-            for number in self.page.blocks_near(*span)
-        )
-        return "\n".join(filter(None, pieces))
-
     def passage_in_view(self) -> Sequence[SourceSpan]:
         """What a citation would take: the selection, else the sentence of the match, else the evidence."""
         if any(self.shows(*span) for span in self._selection):
             return self._selection
         if self._match_index is not None and self.shows(*(match := self._matches[self._match_index])):
             number = self.lines[self.page.lines_of(*match)[0]][0]
-            return self._sentence_at(Spot(number, self.page.blocks[number].to_shown(*match[1:]).start))
-        spans = [SourceSpan.of(passage) for passage in self._passages[self._passage_index :][:1]]
+            return self.sentence_at(Spot(number, self.page.blocks[number].to_shown(*match[1:]).start))
+        spans = [_span_of(passage) for passage in self._passages[self._passage_index :][:1]]
         return [span for span in spans if self.shows(*span)]
 
     async def press(self, target: Hashable, is_repeat: bool = False) -> None:
@@ -291,33 +244,6 @@ class SourcePane(DocumentView):
             self.turn_to(target)
         else:
             await super().press(target, is_repeat)
-
-    async def point(self, spot: Spot) -> None:
-        sentence = self._sentence_at(spot)
-        self.select(() if sentence == self._selection else sentence)
-
-    async def drag(self, start: Spot, end: Spot, is_over: bool) -> None:
-        first, last = sorted((start, end))
-        self.select(self._between(first, Spot(last.block, last.offset + 1)))
-
-    def _sentence_at(self, spot: Spot) -> Sequence[SourceSpan]:
-        sentences = split_sentences(self.page.blocks[spot.block].text)
-        start, end = next((each for each in sentences if spot.offset < each.end), (0, 0))
-        return self._between(Spot(spot.block, start), Spot(spot.block, end))
-
-    def _between(self, first: Spot, after: Spot) -> Sequence[SourceSpan]:
-        """The stored stretches from one character up to another, one for each text."""
-        spans: dict[str, SourceSpan] = {}
-        for number in range(first.block, after.block + 1):
-            block = self.page.blocks[number]
-            left = first.offset if number == first.block else 0
-            right = min(after.offset, len(block.text)) if number == after.block else len(block.text)
-            if isinstance(block.key, str) and left < right:
-                start, end = block.to_stored(left, right)
-                spans[block.key] = SourceSpan(block.key, spans.get(block.key, (None, start))[1], end)
-        return tuple(spans.values())
-
-    # Drawing
 
     def _show_span(self, span: SourceSpan) -> bool:
         for number, tab in enumerate(self.tabs):
@@ -327,7 +253,7 @@ class SourcePane(DocumentView):
                 return True
         return False
 
-    def _highlight(self) -> None:
+    def highlight(self) -> None:
         highlights: dict[Hashable, list[Highlight]] = {}
         if self._passages:
             field, start, end, _ = self._passages[self._passage_index]
@@ -336,7 +262,7 @@ class SourcePane(DocumentView):
             highlights.setdefault(key, []).append(
                 Highlight(start, end, "hit" if number == self._match_index else "match")
             )
-        for spans, tone in ((map(SourceSpan.of, self._cited), "cited"), (self._selection, "selected")):
+        for spans, tone in ((map(_span_of, self._cited), "cited"), (self._selection, "selected")):
             for key, start, end in spans:
                 highlights.setdefault(key, []).append(Highlight(start, end, tone))
         self.decorate(highlights)
@@ -382,7 +308,7 @@ class SourcePane(DocumentView):
             passage = self._passages[self._passage_index]
             name = f"cited by {self._cited[passage]}," if passage in self._cited else "evidence"
             found = f"{name} {self._passage_index + 1} of {len(self._passages)}"
-            spot = SourceSpan.of(passage)
+            spot = _span_of(passage)
         else:
             return ["no passage found"] if self._claim_text else []
         if spot.key != "source" or self._item is None:

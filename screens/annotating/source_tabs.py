@@ -12,12 +12,18 @@ from sciread.screens.widgets.text_block import Highlight, TextBlock
 from sciread.screens.widgets.typesetting import text_blocks, typesetter_of
 from sciread.text.sources import references
 from sciread.workflows.annotating.items import Item
+from sciread.workflows.annotating.session import Session
 
 _GAP = TextBlock()
 _HEADING = re.compile(
     r"^(?:#{1,6} +\S.{0,100}|\d{1,2}(?:\.\d{1,2}){0,2}\.? +[A-Z][^\n.]{2,70})$", re.MULTILINE
 )
 
+_ABOUT_REFERENCE = re.compile(
+    r"\b(?:the|its|a) (?:reference\b(?! list| section| entr)|(?:published|original|gold|real|true|authors?['’]s?|"
+    r"human-written)(?: own)? (?:introduction|abstract|summary|tl;?dr|contributions|reference))",
+    re.IGNORECASE,
+)
 
 TabKind = Literal["source", "reference", "paper"]
 """What claims are checked against, what the output is compared with, or a full text that its system was not given."""
@@ -64,6 +70,14 @@ def tabs_of(item: Item, raw: bool = False) -> list[Tab]:
     if item.has_further_text:
         tabs.append(Tab("Whole paper", _section_blocks(paper.source, tuple(paper.sections), raw), "paper"))
     return tabs
+
+
+def kind_asked_about(session: Session) -> TabKind | None:
+    """The kind of tab that the question at the cursor needs. None for one that any may help with."""
+    question = session.question
+    if question and not question.is_support and _ABOUT_REFERENCE.search(question.prompt):
+        return "reference"
+    return "source" if session.claim else None
 
 
 def opens_section(block: TextBlock) -> bool:

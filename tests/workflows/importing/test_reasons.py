@@ -60,9 +60,10 @@ def test_every_format_reads_back(cli, study, tmp_path, suffix):
 
 def test_the_columns_come_last(study):
     for history in (False, True):
-        assert list(next(open_study(study).rows("labels", history=history)))[-2:] == [
+        assert list(next(open_study(study).rows("labels", history=history)))[-3:] == [
             "evidence",
             "true_in_paper",
+            "paper_at_hand",
         ]
 
 
