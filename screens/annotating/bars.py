@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 from textual.message import Message
 
 from sciread.records.labels import ERROR_KINDS
@@ -20,7 +20,7 @@ from sciread.screens.annotating.answer_keys import (
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.widgets.buttons import clipped, hint_buttons, spaced, width_of
 from sciread.screens.widgets.document import DocumentView
-from sciread.screens.widgets.text_block import Button, Piece, TextBlock, TextRun
+from sciread.screens.widgets.text_block import Button, Piece, TextBlock, TextRun, WrappedText
 from sciread.text.display import one_line
 from sciread.text.wrapping import clip, wrap
 from sciread.workflows.annotating.claim_reading import REFERENCE_PROMPT
@@ -28,11 +28,20 @@ from sciread.workflows.annotating.session import Session
 
 _MIN_COLUMN_WIDTH = 12
 _MAX_COLUMN_WIDTH = 44
+_MAX_NUMBERS_SHOWN = 21
 _MOVES = hint_buttons("k", "Back", "button"), hint_buttons("j", "Next", "button")
 _TEXT_CHANGED = (
     "The text that you judged had just been corrected or removed. Your answer is kept in the study, but counts "
     "only if that text comes back. Press g to go on with the texts as they are now."
 )
+
+
+class Room(NamedTuple):
+    """The most columns and lines that a question may take, and whether the window is tall."""
+
+    width: int
+    height: int
+    is_ample: bool
 
 
 class _ShownOption(NamedTuple):
@@ -54,6 +63,10 @@ class Bar(DocumentView):
 
     def on_resize(self) -> None:
         self.post_message(self.Resized())
+
+    def show_if(self, is_wanted: bool) -> None:
+        if self.display != is_wanted:  # Setting it lays the screen out again.
+            self.display = is_wanted
 
     def set(self, blocks: Sequence[TextBlock], min_height: int = 1, max_height: int = 12) -> None:
         """Show some blocks, in a bar from `min_height` to `max_height` lines tall."""
@@ -104,9 +117,9 @@ def _duration(seconds: float) -> str:
     return f"about {seconds / 60:.0f} min" if seconds < 90 * 60 else f"about {seconds / 3600:,.1f} h"
 
 
-def question_lines(session: Session, width: int, roomy: bool, guest: bool) -> list[TextBlock]:
+def question_lines(session: Session, room: Room, guest: bool) -> list[TextBlock]:
     """The question at the cursor above its options, or what to do if there is none."""
-    question, place = session.question_as_put, session.place
+    question, place, width = session.question_as_put, session.place, room.width
     if question is None or place is None:
         return _lines_without_question(session, guest)
     if question.unit.is_numbered:
@@ -131,7 +144,7 @@ def question_lines(session: Session, width: int, roomy: bool, guest: bool) -> li
         head = [left_right_line(prompt, moves, width)]
     else:
         head = [left_right_line([], moves, width), TextBlock.of(*prompt)]
-    return [*head, *option_lines(question, value, width, roomy)]
+    return [*head, *option_lines(question, value, room)]
 
 
 def _lines_without_question(session: Session, guest: bool) -> list[TextBlock]:
@@ -178,37 +191,40 @@ def marking_lines(selection: WordSelection, width: int, height: int) -> list[Tex
     ]
 
 
-def option_lines(question: Question, value: str | None, width: int, roomy: bool) -> list[TextBlock]:
-    """The keys and options: in columns with their anchors where those fit, else run together.
-
-    The support question's anchors show only on a `roomy` screen.
-    """
-    keys = option_keys(question)
-    if (
-        is_answered_by_typing(question)
-        and all(key == option for key, option in keys.items())
-        and not question.anchors
-    ):
+def option_lines(question: Question, value: str | None, room: Room) -> list[TextBlock]:
+    """The keys and options. The support question's anchors show only where the room is ample."""
+    keys, lines = option_keys(question), []
+    if is_answered_by_typing(question) and all(key == option for key, option in keys.items()):
         first, last = question.options[0], question.options[-1]
-        return [
+        lines = [
             TextBlock.of(Button(f"Type a number from {first} to {last}, then Enter.", "muted", Choice("")))
         ]
+        if len(keys) > _MAX_NUMBERS_SHOWN and not question.anchors:
+            return lines
     options = []
     for key, option in keys.items():
-        anchor = one_line(question.anchors.get(option, "")) if roomy or not question.is_support else ""
+        anchor = (
+            one_line(question.anchors.get(option, "")) if room.is_ample or not question.is_support else ""
+        )
         name = "" if key == option else one_line(option)
         options.append(_ShownOption(key, name, anchor, option == value))
-    return _laid_out(tuple(options), width)
+    return [*_laid_out(tuple(options), room), *lines]
 
 
 @lru_cache(32)
-def _laid_out(options: tuple[_ShownOption, ...], width: int) -> list[TextBlock]:
-    column_width = min(width // len(options), _MAX_COLUMN_WIDTH)
-    if column_width < _MIN_COLUMN_WIDTH or not any(option.anchor for option in options):
-        return [_run_together(options)]
-    columns = [_column(option, column_width) for option in options]
-    blank: list[Piece] = [(" " * column_width, "plain")]
-    return [TextBlock.of(*chain.from_iterable(row)) for row in zip_longest(*columns, fillvalue=blank)]
+def _laid_out(options: tuple[_ShownOption, ...], room: Room) -> list[TextBlock]:
+    """In columns if no word would be broken, else a line each, else run together: the first that shows them all."""
+    layouts = []
+    if any(option.anchor for option in options):
+        width = min(room.width // len(options), _MAX_COLUMN_WIDTH)
+        words = (word for option in options for word in f"{option.name} {option.anchor}".split())
+        if width >= max(_MIN_COLUMN_WIDTH, max(map(cell_len, words)) + len("10 ")):
+            blank: list[Piece] = [(" " * width, "plain")]
+            rows = zip_longest(*(_column(option, width) for option in options), fillvalue=blank)
+            layouts.append([TextBlock.of(*chain.from_iterable(row)) for row in rows])
+        layouts += [[_run_together([option]) for option in options], [_run_together(options)]]
+    fitting = (each for each in layouts if len(WrappedText(each, room.width).lines) <= room.height - 2)
+    return next(fitting, None) or [_run_together([option._replace(anchor="") for option in options])]
 
 
 def _run_together(options: Sequence[_ShownOption]) -> TextBlock:
@@ -232,7 +248,7 @@ def _column(option: _ShownOption, width: int) -> list[list[Piece]]:
     key, name, anchor, chosen = option
     key_tone, text_tone = ("chosen", "chosen") if chosen else ("key", "button")
     indent = len(key) + 1
-    gap = 2 if width > 16 else 1
+    gap = 2 if width > 24 else 1
     paragraphs = [(name, text_tone), (anchor, "muted")] if name else [(anchor or " ", text_tone)]
     lines: list[list[Piece]] = []
     for text, tone in paragraphs:

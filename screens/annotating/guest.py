@@ -2,47 +2,72 @@
 
 from textual import events
 
-from sciread.records.units import Place, Unit
+from sciread.screens.annotating.layout import Notice
 from sciread.screens.annotating.screen import AnnotationScreen
 from sciread.screens.annotating.welcome import welcome_blocks
 from sciread.screens.guest_driver import tell_page
 from sciread.screens.widgets.text_screen import TextScreen
-from sciread.workflows.annotating.guest_memory import Draft, GuestMemory
+from sciread.workflows.annotating.guest_memory import Bookmark, GuestMemory
 from sciread.workflows.annotating.session import Cursor, Session
+
+_NEW_LINE_SECONDS = 3
 
 
 class GuestScreen(AnnotationScreen, inherit_bindings=False):
-    """It welcomes a guest once, keeps their unfinished comment, and tells the page what there is to copy."""
+    """It welcomes a guest once, keeps their place and unfinished comment, and tells the page what there is to copy."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, guest=True)
         self._memory = GuestMemory(session.study_key, session.viewer.annotator)
         self._told: dict[str, object] = {}
+        self._comment_ended: tuple[float, bool] | None = None
+        """If the last key ended a comment: when, and whether that was on the last answer."""
 
     async def started(self) -> None:
-        if not self._memory.is_welcomed:
-            title = f"Welcome, {self.session.viewer.annotator}"
-            page = TextScreen(title, welcome_blocks(self.session), closing="Start")
-            self.app.push_screen(page, lambda _: self._memory.keep(None))
-        elif draft := self._memory.draft:
-            session, place = self.session, Place(Unit(draft.output, draft.claim), draft.question)
-            index = await session.index_of(draft.position)
-            if index is not None and await session.step_aside(Cursor(index, place)):
-                self.action_comment(draft.text)
+        session, memory = self.session, self._memory
+        if not memory.is_welcomed:
+            page = TextScreen(
+                f"Welcome, {session.viewer.annotator}", welcome_blocks(session), closing="Start"
+            )
+            self.app.push_screen(page, lambda _: memory.keep())
+        if cursor := await self._find(memory.cursor):
+            if not await session.go_to_cursor(cursor):
+                await session.start()
+            self.notice = Notice("Welcome back. If your last answer has no tick, give it again.", "muted")
+        if (
+            memory.draft
+            and (cursor := await self._find(memory.draft[0]))
+            and await session.step_aside(cursor)
+        ):
+            self.notice = None
+            self.action_comment(memory.draft[1])
+
+    async def _find(self, bookmark: Bookmark | None) -> Cursor | None:
+        index = bookmark and await self.session.index_of(bookmark.position)
+        return Cursor(index, bookmark.place) if bookmark and index is not None else None
+
+    def _bookmark(self, cursor: Cursor) -> Bookmark | None:
+        index, place = cursor
+        return place and Bookmark(self.session.worklist[index].position, *place.unit, place.question)
 
     def on_unmount(self) -> None:
-        session, draft = self.session, None
-        if self.is_commenting and session.place:
-            draft = Draft(
-                session.visit.position, *session.place.unit, session.place.question, self.entry.value
-            )
+        session = self.session
+        here = self._bookmark(Cursor(session.index, session.place)) if self.is_commenting else None
         if self._memory.is_welcomed:
-            self._memory.keep(draft)
+            self._memory.keep(self._bookmark(session.home), here and (here, self.entry.value))
 
-    def on_key(self, event: events.Key) -> None:  # type: ignore[override]
+    async def on_key(self, event: events.Key) -> None:
+        """Comes before the base class's handler."""
+        ended, self._comment_ended = self._comment_ended, None
         if event.key == "ctrl+c":  # The page copies. It must neither quit nor drop a comment.
             event.stop()
             event.prevent_default()
+        elif event.key == "enter" and self.is_commenting:
+            self._comment_ended = event.time, self.session.is_aside
+        elif ended and (event.character or "").isupper() and event.time - ended[0] < _NEW_LINE_SECONDS:
+            # That Enter was meant as a new line, and the next sentence must not be read as answers.
+            await self.run_action("on_last_answer('comment')" if ended[1] else "comment")
+            self.entry.paste(" ")
 
     def sync(self) -> None:
         super().sync()

@@ -31,6 +31,7 @@ KEY_GROUPS = {
         KeyHelp("digits", "Answer any other question.", {}),
         KeyHelp("x  -", "Can't tell. Nothing to check (signposting, common knowledge).", {}),
         KeyHelp("z", "Take back the last answer and return to it.", {"z": "undo", "super+z": "undo"}),
+        KeyHelp("Z", "Take back all the answers that a held key has just given.", {"Z": "take_back_run"}),
         KeyHelp(
             "Delete",
             "Clear the answer at the cursor. To change it, just answer again.",
@@ -50,9 +51,10 @@ KEY_GROUPS = {
             {"m": "mark", "M": "on_last_answer('mark')"},
         ),
         KeyHelp(
-            "y",
-            "Cite the marked passage of the source, or one that you have clicked, selected or found.",
-            {"y": "cite"},
+            "y Y",
+            "Cite the marked passage of the source, or one that you have clicked, selected or found: for the "
+            "claim at the cursor, or the one just answered.",
+            {"y": "cite", "Y": "cite_for_last_answer"},
         ),
         KeyHelp(
             "a A",

@@ -19,7 +19,8 @@ _READING_HINTS = (
     ("/", "Search"), ("o", "Outputs"), ("e", "Evidence"), ("Tab", "Source"), ("Space", "Scroll"), ("i", "Details"),
 )  # fmt: skip
 _PLACE_OF_MARKUP_HINTS = 3
-_MIN_WIDTH_FOR_ONE_ROW = 140
+_MIN_WIDTH_FOR_ALL = 88
+_MIN_WIDTH_FOR_ONE_ROW = 146
 """From this width, what can be done with the last answer stands in the upper row."""
 
 
@@ -42,16 +43,19 @@ def hint_rows(
     session: Session, width: int, markup: tuple[Hint, ...], leaving: tuple[Hint, ...]
 ) -> tuple[list[Piece], list[Piece]]:
     """What can be done at the cursor; then with the last answer, and to read. Help is always there."""
-    upper, last = fitting_hints(_hints_at_cursor(session), width), _last_answer_hints(session)
+    upper = spaced(hint_buttons(*hint) for hint in _hints_at_cursor(session))
+    last = _last_answer_hints(session, has_room=width >= _MIN_WIDTH_FOR_ALL)
     if width >= _MIN_WIDTH_FOR_ONE_ROW and (gap := width - width_of(upper) - width_of(last)) > 2:
         upper, last = [*upper, (" " * gap, "plain"), *last], []
     elif last:
         last = [*last, (" │ ", "frame")]
     first, rest = _READING_HINTS[:_PLACE_OF_MARKUP_HINTS], _READING_HINTS[_PLACE_OF_MARKUP_HINTS:]
     hints = (*first, *markup, *rest, *leaving, ("?", "Help"))
-    if width_of(last) + len("? Help") > width:
-        last = []
-    return upper, [*last, *fitting_hints(hints, width - width_of(last))]
+    room = width - width_of(last)
+    return upper, [
+        *last,
+        *fitting_hints(hints, room if room >= len("? Help") else width),
+    ]  # Else the row wraps.
 
 
 def about_comment(session: Session) -> list[Piece]:
@@ -77,16 +81,17 @@ def _hints_at_cursor(session: Session) -> tuple[Hint, ...]:
     return (*hints, ("a", "True in paper")) if is_offered else hints
 
 
-def _last_answer_hints(session: Session) -> list[Piece]:
+def _last_answer_hints(session: Session, has_room: bool) -> list[Piece]:
     label = session.last_answer
     if label is None:
         return hint_buttons("z", "Undo")
     hints = [("z", "Undo"), (";", "Comment")]
     support = session.protocol.support
-    if support and support.name == label.question and support.is_fault(label.value):
-        hints.append(("M", "Mark"))
-        if may_be_true_in_paper(session, label.question, label.value):
-            hints.append(("A", "True in paper"))
+    if support and support.name == label.question:
+        is_fault = support.is_fault(label.value)
+        is_offered = is_fault and may_be_true_in_paper(session, label.question, label.value)
+        hints += [("M", "Mark")] * is_fault + [("Y", "Cite")] * (has_room or not is_offered)
+        hints += [("A", "True in paper")] * is_offered
     return spaced([_last_answer_name(session, label), *(hint_buttons(*hint) for hint in hints)])
 
 

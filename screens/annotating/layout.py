@@ -21,7 +21,7 @@ from sciread.screens.annotating.output_pane import OutputPane
 from sciread.screens.annotating.source_pane import SourcePane
 from sciread.screens.annotating.source_tabs import kind_asked_about
 from sciread.screens.annotating.stray_keys import KeyRun
-from sciread.screens.widgets.buttons import Hint, clipped, fitting_hints, hint_buttons, spaced
+from sciread.screens.widgets.buttons import Hint, fitting_hints, hint_buttons, spaced
 from sciread.screens.widgets.document import DocumentView
 from sciread.screens.widgets.text_block import Button, Piece, TextBlock, TextRun
 from sciread.screens.widgets.text_entry import TextEntry
@@ -38,21 +38,19 @@ _PROTOCOL_CHANGED = (
     "show at your next start."
 )
 _MIN_ROOMY_HEIGHT = 28
-_MIN_SIZE = 36, 10
-_MIN_STACKED_HEIGHT = 14
-"""In a smaller window, too little of a claim can be read to answer for it."""
+_MIN_SIZES = {"shared": ((36, 24), (78, 16)), "alone": ((36, 16), (78, 10))}
+"""Windows in which enough of a claim can be read: where the source takes half the rows, and where it takes none."""
 _TOO_SMALL = "The window is too small to show the claim. Make it larger."
 _POLL_SECONDS = 0.7
 _ENTRY_HINTS = [("Enter", "Done"), ("Esc", "Cancel")]
-_DISMISS = object()
-"""The target of a button that does nothing more than any click."""
 
 
 class Notice(NamedTuple):
-    """A message that stands in place of the lower hints until the next key."""
+    """A message that stands above the question until the next key or click, so that it moves and hides no button."""
 
     text: str
     tone: Literal["good", "fair", "bad", "muted"]
+    hints: tuple[Hint, ...] = ()
 
 
 class AnnotationLayout(Screen[None]):
@@ -76,7 +74,7 @@ class AnnotationLayout(Screen[None]):
         """The citation that was last followed, and the claim that has it."""
         self._top_bar, self._alarm_bar, self._scores_bar = Bar("top"), Bar("alarm"), Bar("strip")
         self._question_bar, self._hints_bar = Bar("question"), Bar("hints")
-        self._rubric_bar = Bar("grid")
+        self._rubric_bar, self._notice_bar = Bar("grid"), Bar("notice")
         self._scores_pane = DocumentView(id="scores", classes="pane")
         self._rubric_pane = DocumentView(id="rubric", classes="pane")
         self._scores_pane.caption("Labels and scores" if session.viewer.sees_others else "Scores")
@@ -91,6 +89,7 @@ class AnnotationLayout(Screen[None]):
         self._rubric_pane.styles.height = rubric_size + 2
         no_scores = session.viewer.blind and not session.viewer.sees_others
         self.set_class(session.is_review, "-review")
+        self.set_class(session.viewer.sees_others, "-others")
         self.set_class(no_scores, "-no-scores")
         self.set_class(not rubric_size or session.is_review, "-no-rubric")
 
@@ -102,6 +101,7 @@ class AnnotationLayout(Screen[None]):
         )
         yield self._scores_bar
         yield self._rubric_bar
+        yield self._notice_bar
         yield self._question_bar
         yield self.entry
         yield self._hints_bar
@@ -135,24 +135,34 @@ class AnnotationLayout(Screen[None]):
 
     @property
     def _is_too_small(self) -> bool:
-        (width, height), (min_width, min_height) = self.app.size, _MIN_SIZE
+        width, height = self.app.size
         shares = self.has_class("-stacked") and not self.has_class("-only-output")
-        return width < min_width or height < (_MIN_STACKED_HEIGHT if shares else min_height)
+        return all(
+            width < columns or height < rows for columns, rows in _MIN_SIZES["shared" if shares else "alone"]
+        )
 
     @property
     def _has_side(self) -> bool:
         """Whether scores and rubric have a column of their own."""
-        return not any(map(self.has_class, ("-stacked", "-beside", "-no-scores")))
+        is_narrow = self.has_class("-stacked") or (
+            self.has_class("-beside") and not self.has_class("-others")
+        )
+        return not (is_narrow or self.has_class("-no-scores"))
 
     def on_unmount(self) -> None:
         self.session.close()
 
     def on_bar_resized(self) -> None:
-        width, roomy = self._question_bar.text_width, self.size.height >= _MIN_ROOMY_HEIGHT
-        heights = [len(bars.option_lines(q, None, width, roomy)) for q in self.session.protocol.questions]
-        self._question_height = 1 + max(heights) if roomy else 1  # So that the panes keep still.
+        room = self._question_room
+        heights = [len(bars.option_lines(q, None, room)) for q in self.session.protocol.questions]
+        self._question_height = 1 + max(heights) if room.is_ample else 1  # So that the panes keep still.
         self.sync()
         self.call_after_refresh(self._first_frame_drawn.set)
+
+    @property
+    def _question_room(self) -> bars.Room:
+        height = self.size.height
+        return bars.Room(self._question_bar.text_width, max(height // 3, 3), height >= _MIN_ROOMY_HEIGHT)
 
     def sync(self) -> None:
         """Bring every pane up to date. A pane that has not changed is not drawn again."""
@@ -202,8 +212,7 @@ class AnnotationLayout(Screen[None]):
         cursor, subtitle = cursor_sign(self.app.is_web), []
         has_rubric = not self.has_class("-no-rubric")
         has_grid = has_rubric and not self._has_side and self.has_class("-tall")
-        if self._rubric_bar.display != has_grid:
-            self._rubric_bar.display = has_grid
+        self._rubric_bar.show_if(has_grid)
         if has_grid:
             self._rubric_bar.set(score_text.rubric_grid(session, self.size.width - 2, cursor), max_height=4)
         elif has_rubric and not self._has_side:
@@ -231,8 +240,7 @@ class AnnotationLayout(Screen[None]):
                 )
                 text += f" Answers waiting: {len(saver.waiting)}, {kept}. Trying again."
             self._alarm_bar.set([TextBlock(text)], max_height=6)
-        if self._alarm_bar.display != bool(problem):
-            self._alarm_bar.display = bool(problem)
+        self._alarm_bar.show_if(bool(problem))
 
     def _show_scores(self) -> None:
         """Show the scores, with the remarks on the place at the cursor: others' labels and a flag's reasons."""
@@ -248,7 +256,7 @@ class AnnotationLayout(Screen[None]):
         width, more_hint = self._scores_bar.text_width, hint_buttons("i", "more")
         remarks = remarks[: 4 if self.session.viewer.sees_others else 1]
         score_lines = score_text.score_lines(scores, width - len(" i more"))[: 1 if remarks else 2]
-        *lines, last = remarks + score_lines
+        *lines, last = ([Button(*run, "i") for run in runs] for runs in remarks + score_lines)
         blocks = [bars.left_right_line(runs, [], width) for runs in lines]
         self._scores_bar.set([*blocks, bars.left_right_line(last, more_hint, width)], min_height=2)
 
@@ -270,26 +278,24 @@ class AnnotationLayout(Screen[None]):
         pane.show(remark_blocks + blocks if crowded else [*blocks, TextBlock(), *remark_blocks], top=False)
 
     def _show_question(self) -> None:
-        session, width, max_height = (
-            self.session,
-            self._question_bar.text_width,
-            max(self.size.height // 3, 3),
-        )
+        session, room = self.session, self._question_room
+        width, max_height, _ = room
         if self._is_too_small:
             lines = [TextBlock(_TOO_SMALL, "fair")]
         elif self.selection:
             lines = bars.marking_lines(self.selection, width, max_height)
         else:
-            lines = bars.question_lines(session, width, self.size.height >= _MIN_ROOMY_HEIGHT, self.guest)
+            lines = bars.question_lines(session, room, self.guest)
         if self.has_class("-only-source") and session.item and session.claim:  # No key answers unseen.
             claim = self.output.shown_text(session.item.output.claims[session.claim - 1])
             lines = [TextBlock(one_line(claim, 4 * width), "current"), *lines]
             max_height += 5
         self._question_bar.set(lines, self._question_height, max_height)
-        upper, lower = self._hint_rows(width)
-        if self.notice:  # A click takes it away, as a key does.
-            lower = [Button(*self.notice, target=_DISMISS)]
-        self._hints_bar.set([TextBlock.of(*clipped(upper, width)), TextBlock.of(*lower)], max_height=6)
+        self._hints_bar.set([TextBlock.of(*row) for row in self._hint_rows(width)], max_height=7)
+        if self.notice:
+            text, tone, keys = self.notice
+            self._notice_bar.set([TextBlock.of((text, tone), *fitting_hints(keys, width))], max_height=5)
+        self._notice_bar.show_if(self.notice is not None)
 
     def _hint_rows(self, width: int) -> tuple[list[Piece], list[Piece]]:
         session, item = self.session, self.session.item

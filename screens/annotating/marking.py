@@ -84,6 +84,8 @@ class WordSelection:
         self._anchor, self._head = touched[0], touched[-1]
         self.is_stretching = False
         """Whether moving stretches the selection, for terminals that do not pass Shift with an arrow."""
+        self.is_chosen = chosen is not None
+        """Whether anyone has said which words, or it is still the first for want of a choice."""
         self._was_clicked = False
 
     def _touched(self, span: Span) -> list[int]:
@@ -102,7 +104,7 @@ class WordSelection:
 
     def reach(self, span: Span) -> None:
         """Take a click on a word: the first of two starts the selection, and the second ends it."""
-        self._head = self._touched(span)[0]
+        self._head, self.is_chosen = self._touched(span)[0], True
         self._was_clicked = not self._was_clicked
         if self._was_clicked:
             self._anchor = self._head
@@ -110,6 +112,7 @@ class WordSelection:
     def move(self, by: int, stretch: bool = False) -> None:
         """Move by so many words. With `stretch`, the other end stays where it is."""
         self._head = min(max(self._head + by, 0), len(self._words) - 1)
+        self.is_chosen = True
         if not (stretch or self.is_stretching):
             self._anchor = self._head
 

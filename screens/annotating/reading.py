@@ -8,6 +8,8 @@ from sciread.screens.widgets.text_screen import TextScreen
 from sciread.screens.widgets.typesetting import title_line
 from sciread.text.display import one_line
 
+_MATCH_HINTS = (("f", "next match"), ("F", "previous"), ("y", "cite its sentence"), ("Esc", "clear"))
+
 
 class ReadingActions(AnnotationLayout):
     """Evidence, citations, tabs, scrolling and the search."""
@@ -71,7 +73,7 @@ class ReadingActions(AnnotationLayout):
 
     async def _end_search(self, words: str) -> None:
         if words and self.source.step_match(0):
-            self.notice = Notice("f next match, F previous, y cite its sentence, Esc clear", "muted")
+            self.notice = Notice("", "muted", _MATCH_HINTS)
 
     def action_step_match(self, by: int) -> None:
         if not self.source.step_match(by):

@@ -1,10 +1,14 @@
 """The annotation screen's actions that add to an answer: a comment, marked words, a cited passage, a note."""
 
+from collections.abc import Sequence
+
+from sciread.records.flags import Passage
 from sciread.records.labels import ERROR_KINDS, Mark
 from sciread.records.outputs import Span
 from sciread.screens.annotating.hints import may_be_true_in_paper, place_name
 from sciread.screens.annotating.layout import AnnotationLayout, Notice
 from sciread.screens.annotating.marking import WordSelection, shown_clauses, shown_words
+from sciread.screens.widgets.selectable import SourceSpan
 from sciread.screens.widgets.text_entry import Request
 from sciread.text.display import one_line
 
@@ -16,17 +20,21 @@ _KINDS = {str(number): kind for number, kind in enumerate(ERROR_KINDS, 1)}
 class ReasonActions(AnnotationLayout):
     """Each acts at the cursor. For the last answer, the cursor steps aside until the action is over."""
 
+    passage_at_last_answer: Sequence[SourceSpan] = ()
+    """What a citation would have taken when the last answer was given."""
+
     async def action_on_last_answer(self, action: str) -> None:
-        if await self.session.step_aside():
-            await self.run_action(action)
-        else:
-            self.notice = Notice("No answer has just been given. Press k to go back.", "fair")
+        """Where the cursor has not left an answer, the action is at the cursor: a comment's letters must be no keys."""
+        await self.session.step_aside()
+        await self.run_action(action)
 
     def action_comment(self, text: str | None = None) -> None:
         """Open the comment at the cursor, or `text` in its place."""
         session = self.session
         if session.place is None:
-            self.notice = Notice("Press ; to comment on your last answer, or k to go back.", "fair")
+            self.notice = Notice(
+                "Press k to go to the claim or question that you want to comment on.", "fair"
+            )
             return
         old = label.note if (label := session.label_here) else ""
 
@@ -71,6 +79,8 @@ class ReasonActions(AnnotationLayout):
             start, end = selection.span
             untouched = [mark for mark in marks if mark.end <= start or mark.start >= end]
             self.session.change(spans=tuple(sorted([*untouched, Mark(start, end, _KINDS[key])])))
+            words = one_line(self.output.shown_text(selection.span), 44)
+            self.notice = Notice(f"Marked as {_KINDS[key]}: “{words}”", "muted")
             self.selection = None
         elif key in ("escape", "m", "q", "d"):
             if key == "d" and marks:
@@ -79,19 +89,38 @@ class ReasonActions(AnnotationLayout):
 
     def action_cite(self) -> None:
         """Cite the passage in view, or take that citation back."""
+        if not (spans := self.source.passage_in_view()) and self.source.select_sentence_in_view():
+            if self._passages(spans := self.source.passage_in_view()):
+                self.notice = Notice(
+                    "Press y again to cite this sentence, or search or click for another.", "fair"
+                )
+                return
+            self.source.select(())
+        self._cite(spans)
+
+    async def action_cite_for_last_answer(self) -> None:
+        """Cite what has been selected or found since that answer, else what was in view when it was given."""
         session = self.session
-        if not (session.item and session.place):
-            self.notice = Notice("Press k to go back to a claim, then cite its passage.", "fair")
-            return
-        spans = self.source.passage_in_view()
-        chosen = [passage for span in spans if (passage := session.item.passage(*span))]
+        chosen, item = self.source.passage_in_view(or_evidence=False), session.item
+        if await session.step_aside():
+            is_same_paper = item and session.item and item.paper.key == session.item.paper.key
+            self._cite(chosen if chosen and is_same_paper else self.passage_at_last_answer)
+        else:
+            self.action_cite()
+
+    def _passages(self, spans: Sequence[SourceSpan]) -> list[Passage]:
+        item = self.session.item
+        return [passage for span in spans if item and (passage := item.passage(*span))]
+
+    def _cite(self, spans: Sequence[SourceSpan]) -> None:
+        session, chosen = self.session, self._passages(spans)
         cited = label.evidence if (label := session.label_here) else ()
-        if not spans and self.source.select_sentence_in_view():
-            self.notice = Notice(
-                "Press y again to cite this sentence, or search or click for another.", "fair"
-            )
+        if session.place is None:
+            self.notice = Notice("Press Y to cite for your last answer, or k to go back.", "fair")
         elif not chosen:
-            self.notice = Notice("Only the source and the whole paper can be cited.", "fair")
+            self.notice = Notice(
+                "To cite, first click a sentence of the source or of the whole paper.", "fair"
+            )
         elif set(chosen) <= set(cited):
             session.change(evidence=tuple(passage for passage in cited if passage not in chosen))
             self.notice = Notice("That passage is no longer cited.", "muted")
@@ -112,7 +141,7 @@ class ReasonActions(AnnotationLayout):
             rest = "" if label and label.value else " Now answer for the input alone."
             name = place_name(session.place).capitalize()
             self.notice = Notice(f"{name} is true in the paper, but not in the input.{rest}", "good")
+        elif session.item and session.item.has_full_source:
+            self.notice = Notice("Here the whole paper is the source, so your answer says it all.", "fair")
         else:
-            self.notice = Notice(
-                "That is for a claim that a source without the full text does not support.", "fair"
-            )
+            self.notice = Notice("True in paper goes with a claim that is not Supported.", "fair")

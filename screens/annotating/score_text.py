@@ -158,10 +158,9 @@ def others_label_lines(session: Session, raw: bool) -> list[list[TextRun]]:
                 (f" [{mark.kind}: {_marked_words(item.output.text, mark, raw)}]", "muted")
                 for mark in label.spans
             ]
-            line += [(f" · {text}", "muted") for text in reason_texts(label, 200)]
             if label.note:
                 line.append((f" ✎ {one_line(label.note)}", "muted"))
-            lines.append(line)
+            lines.append([*line, *((f" · {text}", "muted") for text in reason_texts(label, 200))])
     return lines
 
 

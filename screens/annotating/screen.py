@@ -6,7 +6,6 @@ from collections.abc import Coroutine, Hashable
 from textual import events
 
 from sciread.errors import SciReadError
-from sciread.records.outputs import Span
 from sciread.records.units import Place
 from sciread.screens.annotating import stray_keys
 from sciread.screens.annotating.answer_keys import (
@@ -44,6 +43,9 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
     async def take_click(self, target: Hashable, is_repeat: bool) -> None:
         if not is_repeat or target in _REPEATABLE_BUTTONS:
             await self._take_turn(self._handle_click(target))
+        elif isinstance(target, Choice):
+            self.notice = Notice("A double click counts once.", "muted")
+            self.sync()
 
     async def on_paste(self, event: events.Paste) -> None:
         if self.entry.is_open:
@@ -82,8 +84,6 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
             await self.entry.press(event)
         elif self.selection:
             self.handle_marking_key(self.selection, event.key)
-        elif event.key == "Z" and self.key_run.length(len(self.session.changes)):
-            await self._take_back_run()
         elif event.key in KEY_ACTIONS:
             await self.run_action(KEY_ACTIONS[event.key])
         elif not event.key.startswith(("alt+", "super+")):
@@ -98,20 +98,22 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
             if request.purpose == "number":
                 self.entry.close()
             await self.entry.submit()  # A click elsewhere keeps a comment.
-            if self.session.is_aside:  # The click was on what is about to leave the screen.
+            if self.session.is_aside and not isinstance(
+                target, Choice
+            ):  # It was aimed at what is now leaving.
                 return
         match target:
             case Choice(""):
                 self._ask_for_number("")
             case Choice(key):
                 await self._choose(key)
-            case Span():
-                self.mark_words(target)
             case Pointed():
                 self._point(target)
             case Place():
                 self.selection = None
                 self.session.move_to(target)
+            case str(key) if key.isdecimal() and self.selection and not self.selection.is_chosen:
+                self.notice = Notice("First choose the faulty words: click a clause, or the words.", "fair")
             case str(key):
                 await self._handle_key(events.Key(key, "-" if key == "minus" else None))
 
@@ -162,7 +164,11 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
         assert session.item is not None and session.place is not None
         revising = session.worklist.is_done(session.index)
         known = session.item.known_answers.get(session.place)
+        was_true_in_paper = session.label_here and session.label_here.true_in_paper
+        self.passage_at_last_answer = self.source.passage_in_view()
         session.answer(value)
+        if was_true_in_paper and session.label_here and not session.label_here.true_in_paper:
+            self.notice = Notice("The source supports it, so True in paper is taken away. z undoes.", "fair")
         if known and known.value != value:
             right = f"the answer is {answer_text(known.value)}. {known.explanation}"
             self.notice = Notice(f"Practice: {right} Answer again to go on.", "fair")
@@ -177,8 +183,11 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
                 "Nothing more to undo. To change an older answer, go to it and answer again.", "fair"
             )
 
-    async def _take_back_run(self) -> None:
+    async def action_take_back_run(self) -> None:
         length = self.key_run.length(len(self.session.changes))
+        if not length:
+            self.notice = Notice("No held key to take back. Is Caps Lock on? Nothing was changed.", "fair")
+            return
         for _ in range(length):
             await self.session.undo()
         self.key_run.forget()

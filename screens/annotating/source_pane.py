@@ -229,13 +229,15 @@ class SourcePane(SelectableView):
         super().resized()
         self._set_caption()
 
-    def passage_in_view(self) -> Sequence[SourceSpan]:
+    def passage_in_view(self, or_evidence: bool = True) -> Sequence[SourceSpan]:
         """What a citation would take: the selection, else the sentence of the match, else the evidence."""
         if any(self.shows(*span) for span in self._selection):
             return self._selection
         if self._match_index is not None and self.shows(*(match := self._matches[self._match_index])):
             number = self.lines[self.page.lines_of(*match)[0]][0]
             return self.sentence_at(Spot(number, self.page.blocks[number].to_shown(*match[1:]).start))
+        if not or_evidence or (self._search_words and not self._matches):
+            return ()
         spans = [_span_of(passage) for passage in self._passages[self._passage_index :][:1]]
         return [span for span in spans if self.shows(*span)]
 
@@ -286,8 +288,9 @@ class SourcePane(SelectableView):
         heading = "Source ─ " if len("Source ─ " + " · ".join(names)) <= room else ""
         tabs = ([Button(name, "tab" if n == self.tab_index else "muted", n)] for n, name in enumerate(names))
         title: list[Piece] = [(heading, "plain"), *spaced(tabs, " · ", "muted")]
-        caveat: Piece = (_NOT_GIVEN, "fair") if self._kind == "paper" else (self._caveat, "muted")
         where = one_line(" · ".join(filter(None, self._whereabouts())))
+        has_caveat = self._kind == "source" and not self._search_words
+        caveat = (_NOT_GIVEN, "fair") if self._kind == "paper" else (self._caveat * has_caveat, "muted")
         step = Button(where, "muted", "e" if self._match_index is None else "f")
         self.caption(title, spaced(([piece] for piece in (caveat, step) if piece[0]), " · ", "muted"))
 

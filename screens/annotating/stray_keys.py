@@ -13,7 +13,7 @@ _REPEAT_SECONDS = 0.13
 
 def advice(character: str, question: Question) -> str | None:
     """Why a character gave no answer to a question, if it looks like an attempt at one."""
-    if character in ("S", "P", "U", "X", "Z"):
+    if character in ("S", "P", "U", "X"):
         return "Is Caps Lock on?"
     if character in ("s", "p", "u") or (character.isascii() and character.isdecimal()):
         *others, last = option_keys(question)

@@ -41,7 +41,7 @@ _MEANINGS = {
 
 def welcome_blocks(session: Session) -> list[TextBlock]:
     protocol, item = session.protocol, session.item
-    how = [_HOW, _ABOUT_PAPER] if item and item.has_further_text else [_HOW]
+    how = [_HOW, _ABOUT_PAPER] if item and item.has_further_text and protocol.support else [_HOW]
     blocks = [
         *_section("Your task", *_task(session)),
         *guideline_blocks(protocol),

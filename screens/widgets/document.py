@@ -195,6 +195,7 @@ class DocumentView(Canvas[_Edge | _TextRow]):
         if not (press := self._press) or not self.screen.is_active:
             return
         is_over = isinstance(event, events.MouseUp)
+        is_repeat = event.meta and self.app.is_web  # How a page sends the second half of a double click.
         has_moved = press.has_moved or max(map(abs, event.offset - press.event.offset)) > _MAX_SLIP_CELLS
         self._press = None if is_over else press._replace(has_moved=has_moved)
         if self._gutter.top and press.event.x == self.outer_size.width - 1:
@@ -202,14 +203,13 @@ class DocumentView(Canvas[_Edge | _TextRow]):
             self.scroll_lines(round(share * (len(self.lines) - self._height)) - self.top)
         elif (target := self._target_at(press.event)) is not None:
             if is_over and (not has_moved or target == self._target_at(event)):
-                # A browser's page sends the second half of a double click with the meta bit.
-                await self.press(target, is_repeat=event.meta and self.app.is_web)
+                await self.press(target, is_repeat)
         elif press.spot and has_moved:
             row = event.y - self._gutter.top
             if not 0 <= row < self._height:
                 self.scroll_lines(-1 if row < 0 else 1)
             await self.drag(press.spot, self.spot_at(event, nearest=True) or press.spot, is_over)
-        elif press.spot and is_over:
+        elif press.spot and is_over and not is_repeat:
             await self.point(press.spot)
 
     async def press(self, target: Hashable, is_repeat: bool = False) -> None:

@@ -8,6 +8,7 @@ const REPEATABLE = /^(Arrow.*|Page.*|Backspace|[jkJK ])$/; // Held, these only m
 const EDITING = /^(Arrow(Left|Right)|Home|End|Backspace|Delete)$/;
 const PAUSE_MS = 700;
 const DOUBLE_CLICK_MS = 300;
+const DOUBLE_TAP_MS = 250;
 const SLIP_PIXELS = 10;
 const LINES_A_NOTCH = 3;
 const [LEFT, REPEAT, DRAG, WHEEL_UP, WHEEL_DOWN] = [0, 8, 32, 64, 65]; // As a terminal reports the mouse.
@@ -43,6 +44,9 @@ window.addEventListener("terminal", () => {
       // The rest of a word that was begun in a stall must not be read as answers.
       if (link.state !== "opening") droppedAt = event.timeStamp;
       if (event.target === textarea) take(event);
+    } else if (event.key === "Enter" && event.shiftKey && link.app.typing) {
+      take(event); // A comment is one line, and whoever wants a second has not finished.
+      link.type(" ");
     } else if (event.repeat && !REPEATABLE.test(event.key) && !(link.app.typing && event.key !== "Enter")) {
       take(event);
     }
@@ -132,6 +136,7 @@ window.addEventListener("terminal", () => {
 
   // One finger taps, scrolls up and down, or selects if it sets off sideways. Two are the browser's, to zoom.
   let touch = null;
+  let lastTap = { timeStamp: -Infinity };
 
   listen(terminal, "touchstart", (event) => {
     event.stopPropagation();
@@ -158,8 +163,15 @@ window.addEventListener("terminal", () => {
   listen(terminal, "touchend", (event) => {
     if (!touch) return;
     take(event); // Or the browser would follow a tap with a click.
-    if (touch.gesture === "tap") report(LEFT, touch.start);
-    if (touch.gesture !== "scroll") report(LEFT, touch.gesture === "tap" ? touch.start : event.changedTouches[0], true);
+    if (touch.gesture === "select") report(LEFT, event.changedTouches[0], true);
+    if (touch.gesture === "tap") {
+      const { clientX, clientY } = touch.start;
+      const isNear = Math.hypot(clientX - lastTap.clientX, clientY - lastTap.clientY) < 2 * SLIP_PIXELS;
+      const button = isNear && event.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS ? REPEAT : LEFT;
+      lastTap = { clientX, clientY, timeStamp: event.timeStamp };
+      report(button, touch.start);
+      report(button, touch.start, true);
+    }
     if (link.app.typing) textarea.blur(); // Safari raises its keyboard only for a focus that a touch gave.
     touch = null;
     focus();

@@ -1,27 +1,34 @@
-"""What a guest's screen remembers from one connection to the next: the welcome, and an unfinished comment.
+"""What a guest's screen remembers from one connection to the next: the welcome, the place, an unfinished comment.
 
 It is kept in the state folder of the account that serves. Nothing in it is an answer yet, so the study has none of it.
 """
 
 import hashlib
 import json
+import time
 from contextlib import suppress
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
 from sciread.platform.files import state_folder
+from sciread.records.units import Place, Unit
 from sciread.workflows.result_files import save_text
 
+_MAX_BREAK_SECONDS = 3600
 
-class Draft(NamedTuple):
-    """A comment that was being typed."""
+
+class Bookmark(NamedTuple):
+    """A place in a worklist, as another process can find it."""
 
     position: int
     """Its output's position in the study."""
     output: str
     claim: int
     question: str
-    text: str
+
+    @property
+    def place(self) -> Place:
+        return Place(Unit(self.output, self.claim), self.question)
 
 
 class GuestMemory:
@@ -31,15 +38,18 @@ class GuestMemory:
         digest = hashlib.sha256(f"{study_key}\0{name}".encode(errors="replace")).hexdigest()[:32]
         self._path = state_folder() / "guests" / f"{digest}.json"
         self.is_welcomed = False
-        self.draft: Draft | None = None
+        self.cursor: Bookmark | None = None
+        """Where they were a moment ago. After a longer break they go on with the first unanswered place."""
+        self.draft: tuple[Bookmark, str] | None = None
+        """The comment that they were typing."""
         with suppress(OSError, ValueError, TypeError):
-            stored = json.loads(self._path.read_text(encoding="utf-8"))
-            self.is_welcomed, self.draft = True, stored and Draft(*stored)
+            left, cursor, draft = json.loads(self._path.read_text(encoding="utf-8"))
+            self.is_welcomed, self.draft = True, draft and (Bookmark(*draft[0]), draft[1])
+            self.cursor = Bookmark(*cursor) if cursor and time.time() - left < _MAX_BREAK_SECONDS else None
 
-    def keep(self, draft: Draft | None) -> None:
-        """Note that the guest has been welcomed, and what they were typing. A failure must not stop their work."""
-        if (True, draft) != (self.is_welcomed, self.draft):
-            self.is_welcomed, self.draft = True, draft
-            with suppress(OSError, SciReadError):
-                self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                save_text(self._path, json.dumps(draft))
+    def keep(self, cursor: Bookmark | None = None, draft: tuple[Bookmark, str] | None = None) -> None:
+        """Note that the guest has been welcomed, and what they were doing. A failure must not stop their work."""
+        self.is_welcomed = True
+        with suppress(OSError, SciReadError):
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            save_text(self._path, json.dumps([time.time(), cursor, draft]))

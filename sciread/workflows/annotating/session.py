@@ -144,6 +144,11 @@ class Session:
         """Whether the cursor is on a detour, from which it will `come_back`."""
         return self._way_back is not None
 
+    @property
+    def home(self) -> Cursor:
+        """Where the cursor is, or will `come_back` to."""
+        return self._way_back or Cursor(self.index, self.place)
+
     def label(self, place: Place) -> Label | None:
         """This person's entry that counts at a place of the current output."""
         label = self._own_labels.get(self._slot(place)) if self.item else None
@@ -316,8 +321,8 @@ class Session:
         to = to or (self._answered[0] if self._answered and self.last_answer else None)
         if to is None:
             return False
-        self._way_back = self._way_back or Cursor(self.index, self.place)
-        if not (has_arrived := await self._go_to_cursor(to)):
+        self._way_back = self.home
+        if not (has_arrived := await self.go_to_cursor(to)):
             await self.come_back()
         return has_arrived
 
@@ -325,9 +330,10 @@ class Session:
         """Return from `step_aside`, if the cursor is away."""
         way_back, self._way_back = self._way_back, None
         if way_back:
-            await self._go_to_cursor(way_back)
+            await self.go_to_cursor(way_back)
 
-    async def _go_to_cursor(self, to: Cursor) -> bool:
+    async def go_to_cursor(self, to: Cursor) -> bool:
+        """Go to a place. If it is gone, the cursor is nowhere, and that returns False."""
         if to.visit_index != self.index:
             await self.go_to(to.visit_index)
         self.move_to(to.place if to.place in self.places else None)

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import threading
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -91,9 +92,13 @@ def test_three_outputs_are_finished_without_a_key(study, cli, new_guest, device)
                 guest.click("Enter Done")
                 guest.sees("claim 2 of 2")
             guest.click("x Can't tell" if number == 2 else "s Supported")
-            for question, key in (("faithfulness, 1", "2 "), ("coverage, 2", "4 "), ("clarity, 3", "5 ")):
-                guest.sees(question)
-                guest.click(key + read_protocol("summary").question(question[:-3]).anchors[key[0]][:6])
+            for question, anchor in (
+                ("faithfulness", "Several"),
+                ("coverage", "Misses one"),
+                ("clarity", "Clear and"),
+            ):
+                guest.sees(f"{question}, ")
+                guest.click(anchor)
         guest.sees("Thank you! Every answer is saved")
         assert CONTACT in guest.text
     rows = [json.loads(line) for line in cli("export", "labels", study).stdout.splitlines()]
@@ -124,6 +129,32 @@ def test_a_swipe_scrolls_the_pane_under_it_and_answers_nothing(study, new_guest)
     assert saved(study) == []
 
 
+def test_a_reload_keeps_the_place_and_a_second_line_stays_in_its_comment(study, guest):
+    keyboard = guest.page.keyboard
+    keyboard.type("nu;One.\nPlus sup")
+    guest.sees("One. Plus sup")
+    keyboard.press("Shift+Enter")
+    keyboard.type("pups\n")
+    guest.sees("✎ One. Plus sup pups")
+    guest.page.reload()
+    guest.sees("Welcome back")
+    assert "2 of 3" in guest.text and "claim 2 of 2" in guest.text
+    assert answers(study) == [(1, "Unsupported")]
+
+
+def test_a_double_tap_answers_once(study, new_guest):
+    with server(study) as (_, links):
+        guest = new_guest(**TABLET)
+        guest.open(links["ana"])
+        x, y = guest.point_at("p Partial")
+        browser, start = guest.page.context.new_cdp_session(guest.page), time.time()
+        for step, points in enumerate([[{"x": x, "y": y}], []] * 2):
+            event = {"type": "touchStart" if points else "touchEnd", "touchPoints": points}
+            browser.send("Input.dispatchTouchEvent", event | {"timestamp": start + 0.07 * step})
+        guest.sees("counts once")
+    assert answers(study) == [(1, "Partial")]
+
+
 def test_the_welcome_comes_once_and_no_score_names_a_system(study, new_guest):
     with server(study) as (_, links):
         first = new_guest()
@@ -133,7 +164,7 @@ def test_the_welcome_comes_once_and_no_score_names_a_system(study, new_guest):
             "3 texts",
             "Trust only the abstract.",
             "ROUGE-1: How many words",
-            "Higher is better",
+            "From 0 to 1",
             CONTACT,
         ):
             assert said in first.text

@@ -6,7 +6,7 @@ from textual.geometry import Offset
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol, Question
 from tests.support.builders import listed, make_study, small_study
-from tests.support.driving import annotating, answers, saved
+from tests.support.driving import annotating, answers, position_of, saved
 from tests.support.terminal import Sciread
 
 PAPER = Paper(
@@ -20,7 +20,7 @@ def study(tmp_path):
     return make_study(tmp_path / "study.db", [PAPER], [listed(PAPER, CLAIMS)], protocol="summary")
 
 
-@pytest.mark.parametrize("size", [(80, 24), (100, 30), (91, 55), (160, 45)])
+@pytest.mark.parametrize("size", [(80, 24), (100, 30), (91, 55), (160, 45), (43, 36)])
 async def test_options_hints_and_moves(study, size):
     async with annotating(study, size=size) as user:
         for text in (
@@ -70,22 +70,20 @@ async def test_a_click_that_slips_is_a_click(study, slip):
 
 async def test_words_are_marked_by_two_clicks(study):
     async with annotating(study) as user:
-        for text in ("m Mark", "21%", "northern", "entity"):
+        for text in ("m Mark", "number", "21%", "northern", "entity"):
             await user.click(text, last=False)
     ((start, end, kind),) = saved(study)[0].spans
     assert (CLAIMS[0][start:end], kind) == ("21% on northern", "entity")
 
 
-async def test_a_click_elsewhere_keeps_a_comment_and_answers_no_unseen_claim(study):
+async def test_a_click_elsewhere_keeps_a_comment_and_answers_the_claim_in_view(study):
     async with annotating(study) as user:
         await user.press("c", *"first")
         await user.click("u Unsupported")
         await user.press(";", *" more")
-        await user.click("s Supported")
+        await user.click("p Partial")
         assert "claim 2 of 2" in user.text
-    assert [(each.claim, each.value, each.note) for each in saved(study)] == [
-        (1, "Unsupported", "first more")
-    ]
+    assert [(each.claim, each.value, each.note) for each in saved(study)] == [(1, "Partial", "first more")]
 
 
 async def test_pages_open_filter_and_close(tmp_path):
@@ -118,6 +116,24 @@ async def test_the_hints_of_the_results(study):
         await user.sees("c Corpus")
         await user.click("Close")
         await user.sees("claim 1 of 2")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (91, 55), (43, 36)])
+@pytest.mark.parametrize("count", [5, 9, 11])
+async def test_every_option_is_shown_in_whole_words_and_can_be_clicked(tmp_path, size, count):
+    options = tuple(map(str, range(count)))
+    anchors = {
+        option: f"Understandable, though it takes {option} more readings than it should" for option in options
+    }
+    protocol = Protocol((Question("quality", "output", "How good?", options, anchors=anchors),))
+    study = make_study(tmp_path / "study.db", [PAPER], [listed(PAPER, CLAIMS)], protocol=protocol)
+    async with annotating(study, size=size) as user:
+        assert user.text.count("Underst") == user.text.count("Understandable,")
+        below = user.text[user.text.index("How good?") : user.text.index("Can't tell")].partition("Type a")[0]
+        row = user.position_of("How good?").y
+        await user.pilot.click(offset=position_of(f"{count - 1}", below, last=True) + Offset(0, row))
+        await user.press()
+    assert answers(study) == [(0, options[-1])]
 
 
 async def test_a_long_scale_is_opened_by_a_click(tmp_path):

@@ -74,13 +74,13 @@ async def test_no_key_answers_a_claim_that_is_scrolled_away(study):
     assert answers(study) == [(1, "Unsupported"), (2, "Partial")]
 
 
-@pytest.mark.parametrize("size", [(30, 30), (80, 12), (120, 8)])
+@pytest.mark.parametrize("size", [(30, 30), (50, 18), (80, 14), (120, 8)])
 async def test_no_key_answers_in_too_small_a_window(study, size):
     async with annotating(study) as user:
         await user.pilot.resize_terminal(*size)
         await user.press("s")
         assert "too small" in user.text
-        await user.pilot.resize_terminal(80, 14)
+        await user.pilot.resize_terminal(80, 16)
         await user.sees("Claim 1 is")
         await user.press("u")
     assert answers(study) == [(1, "Unsupported")]

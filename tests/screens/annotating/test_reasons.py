@@ -89,6 +89,24 @@ async def test_one_key_cites_the_evidence_a_match_or_a_selection(tmp_path):
     )
 
 
+async def test_a_citation_after_the_answer_takes_what_was_in_view_for_that_claim(tmp_path):
+    study = study_of(tmp_path, "support", ["Zinc did nothing.", "Shade raised growth."])
+    async with annotating(study) as user:
+        await user.sees("evidence 1 of")
+        await user.press(*"sYs", "/", *"halved", "enter", "Y")
+    assert [[passage.text for passage in each.evidence] for each in saved(study)] == [
+        ["Zinc did **nothing** to it."],
+        ["Copper halved it."],
+    ]
+
+
+async def test_with_no_last_answer_a_comment_is_still_never_read_as_keys(tmp_path):
+    study = study_of(tmp_path)
+    async with annotating(study) as user:
+        await user.press(";", *"but sup", "enter")
+    assert [(each.claim, each.value, each.note) for each in saved(study)] == [(1, None, "but sup")]
+
+
 async def test_the_whole_paper_is_at_hand_and_what_only_it_says_is_noted_beside_the_answer(tmp_path):
     study = study_of(tmp_path)
     async with annotating(study) as user:
@@ -131,7 +149,7 @@ async def test_a_question_about_the_reference_opens_it_and_the_reference_is_neve
         assert "understudied" in user.text
         await user.click("understudied")
         await user.press("y")
-        assert "Only the source and the whole paper" in user.text
+        assert "first click a sentence of the source" in user.text
         await user.press("5")
         assert "understudied" not in user.text and "Copper halved" in user.text
     assert not any(each.evidence for each in saved(study))
