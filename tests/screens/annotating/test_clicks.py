@@ -1,5 +1,8 @@
 """Everything that the annotation screen shows can be clicked."""
 
+import random
+from dataclasses import replace
+
 import pytest
 from textual.geometry import Offset
 
@@ -161,3 +164,28 @@ def test_a_real_terminal_answers_by_clicks_in_turn_with_keys(study):
         terminal.click("Quit. The next start")
         terminal.sees("Every answer is saved")
     assert [(each.value, each.note) for each in saved(study)] == [("Unsupported", "sups"), ("Supported", "")]
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_any_keys_and_clicks_leave_sound_labels_that_undo_takes_back(tmp_path, cli, seed):
+    rng = random.Random(seed)
+    papers = [replace(PAPER, id=name, key=name, source="We climbed 40 roofs.\n\nIt rained.") for name in "pq"]
+    outputs = [listed(paper, CLAIMS, system, "introduction") for paper in papers for system in "ab"]
+    study = make_study(tmp_path / "study.db", papers, outputs, protocol="summary")
+    keys = [*"spuspu135x-zZc;mMyYaAbwjkneRg/f", "enter", "enter", "escape", "up", "tab", "ctrl+f", "delete"]
+    async with annotating(
+        study, size=(size := rng.choice([(80, 24), (100, 30), (160, 45)])), guest=True
+    ) as user:
+        screen = user.app.screen
+        for _ in range(60):
+            await user.press(*rng.choices(keys, k=3))
+            start = Offset(rng.randrange(size[0]), rng.randrange(size[1]))
+            await user.drag(start, rng.choice([start, Offset(rng.randrange(size[0]), start.y)]))
+            if user.app.screen is not screen:
+                await user.press("escape")
+        await user.press("escape")
+        assert user.session.changes and not user.session.is_aside
+        await user.press(*"z" * len(user.session.changes))
+        await user.until(lambda: not user.session.changes)
+    assert "is sound" in cli("check", study).stdout
+    assert not any(each.value or any(each.remarks) for each in saved(study))
