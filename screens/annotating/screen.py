@@ -98,10 +98,8 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
             if request.purpose == "number":
                 self.entry.close()
             await self.entry.submit()  # A click elsewhere keeps a comment.
-            if self.session.is_aside and not isinstance(
-                target, Choice
-            ):  # It was aimed at what is now leaving.
-                return
+            if self.session.is_aside and not isinstance(target, Choice):
+                return  # It was aimed at what is now leaving the screen.
         match target:
             case Choice(""):
                 self._ask_for_number("")

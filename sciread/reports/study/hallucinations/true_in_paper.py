@@ -63,14 +63,13 @@ def _rows(answers: Answers) -> Iterator[ReportRow]:
 
 def _table(analysis: Analysis, task: str, rows: list[ReportRow]) -> Table:
     by_key, systems = index_by(rows, "system", "fault"), distinct(rows, "system")
+    shown = systems[:1] if len(systems) <= 2 else systems  # The total of one system would repeat it.
     body = [
         [
             Cell("All" if system is None else system_name(system)),
             *(count_cell(int(by_key[system, fault][name])) for fault in FAULTS for name in ("n", "value")),
         ]
-        for system in (
-            systems[:1] if len(systems) <= 2 else systems
-        )  # The total of one system would repeat it.
+        for system in shown
     ]
     text = join_sentences(
         f"Claims that people judged less than Supported, and how many of them were noted as {NOTE_WORDS}.",
