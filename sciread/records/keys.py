@@ -1,5 +1,6 @@
-"""The random key and the time stamp that a new record gets."""
+"""Keys, random or made from a text, and the time stamp that a new record gets."""
 
+import hashlib
 import os
 from datetime import UTC, datetime
 
@@ -7,6 +8,11 @@ from datetime import UTC, datetime
 def new_key() -> str:
     """A random key, so that copies of a study never hand out the same one."""
     return os.urandom(12).hex()
+
+
+def key_of_text(text: str) -> str:
+    """A key that is the same for the same text, and does not give it away. Stored ones rely on how it is made."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
 def now() -> str:

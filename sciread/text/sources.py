@@ -80,6 +80,11 @@ def is_part_field(field: str) -> bool:
     return _PART_FIELD.fullmatch(field) is not None
 
 
+def paper_field(field: str) -> str:
+    """The paper's field that holds a part or a passage: "related" for "related[2].abstract"."""
+    return field.partition("[")[0]
+
+
 def stored_text(paper: Paper, field: str) -> str:
     """The paper's text that a passage with this `field` has offsets into. Empty if there is none."""
     if (match := _PART_FIELD.fullmatch(field)) is None:
@@ -119,7 +124,7 @@ def is_whole_paper(description: str) -> bool:
 
 def describe_source(paper: Paper, output: Output, choice: SourceChoice = "inputs") -> str:
     """What there is to check against, in the words that screens, labels and reports use."""
-    present = {part.field.partition("[")[0] for part in source_parts(paper, output, choice)}
+    present = {paper_field(part.field) for part in source_parts(paper, output, choice)}
     if "source" in present:
         return _describe_whole_paper(paper, output, "related" in present) if choice == "full" else "full text"
     if "related" in present:

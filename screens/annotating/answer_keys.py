@@ -86,6 +86,11 @@ def sign_tells_answer(question: Question, value: str) -> bool:
     return question.is_support and question.meanings.count(question.meaning(value)) <= 1
 
 
+def question_name(name: str) -> str:
+    """A question's name as the screen shows it: "claim support" for claim_support."""
+    return one_line(name.replace("_", " "))
+
+
 def reason_texts(label: Label, limit: int) -> list[str]:
     """A label's note of truth in the paper, and the passages that it cites, each cut to `limit` characters."""
     cited = [f"cites “{one_line(passage.text, limit)}”" for passage in label.evidence]

@@ -15,6 +15,7 @@ from sciread.screens.annotating.answer_keys import (
     answer_text,
     is_answered_by_typing,
     option_keys,
+    question_name,
     reason_texts,
 )
 from sciread.screens.annotating.marking import WordSelection
@@ -126,7 +127,7 @@ def question_lines(session: Session, room: Room, guest: bool) -> list[TextBlock]
         where = f"claim {place.unit.claim} of {len(session.item.output.claims) if session.item else 0}"
     else:
         rubric = session.rubric_places
-        where = f"{one_line(question.name.replace('_', ' '), 28)}, {rubric.index(place) + 1} of {len(rubric)}"
+        where = f"{one_line(question_name(question.name), 28)}, {rubric.index(place) + 1} of {len(rubric)}"
     label = session.label(place)
     value = label.value if label else None
     prompt: list[TextRun] = [(one_line(question.prompt), "heading")]

@@ -3,7 +3,7 @@
 from sciread.records.labels import Label
 from sciread.records.protocol import Support
 from sciread.records.units import Place, UnitKind
-from sciread.screens.annotating.answer_keys import answer_sign, answer_text
+from sciread.screens.annotating.answer_keys import answer_sign, answer_text, question_name
 from sciread.screens.widgets.buttons import Hint, fitting_hints, hint_buttons, spaced, width_of
 from sciread.screens.widgets.text_block import Piece
 from sciread.text.display import one_line
@@ -28,7 +28,7 @@ def place_name(place: Place) -> str:
     """How a place is named in a prompt: "claim 3", or its question."""
     if place.unit.kind is UnitKind.CLAIM:
         return f"claim {place.unit.claim}"
-    return one_line(place.question.replace("_", " "), 28)
+    return one_line(question_name(place.question), 28)
 
 
 def may_be_true_in_paper(session: Session, question: str, value: str | None) -> bool:

@@ -192,9 +192,8 @@ class AnnotationLayout(Screen[None]):
     async def _saver_changed(self) -> None:
         if not self.session.saver.problem:
             self._write_problem = None
-        if (
-            await self.follow_texts() or self.session.place is None
-        ):  # The last words say whether all is saved.
+        # With no place left, the closing words say whether all is saved.
+        if await self.follow_texts() or self.session.place is None:
             self.sync()
         else:
             self._show_answers()

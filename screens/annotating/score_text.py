@@ -13,6 +13,7 @@ from sciread.screens.annotating.answer_keys import (
     NO_ANSWER_SIGN,
     answer_text,
     answer_tone,
+    question_name,
     reason_texts,
     unsaved_sign,
 )
@@ -193,7 +194,7 @@ def _rubric_answer(session: Session, place: Place) -> TextRun:
 
 def _rubric_name(session: Session, place: Place, cursor: str) -> TextRun:
     label, here = session.label(place), place == session.place
-    name = one_line(place.question.replace("_", " ")) + (" ✎" if label and label.note else "")
+    name = question_name(place.question) + (" ✎" if label and label.note else "")
     return (f"{cursor} {name}", "key") if here else (f"  {name}", "plain")
 
 
@@ -227,7 +228,7 @@ def rubric_line(session: Session, width: int, cursor: str) -> list[Piece]:
     for place in session.rubric_places:
         answer = _rubric_answer(session, place)[0].replace(" ✓", "✓")
         sign, tone = (cursor, "key") if place == session.place else (" ", "muted")
-        named.append([Button(f"{sign}{one_line(place.question.replace('_', ' '))} {answer}", tone, place)])
+        named.append([Button(f"{sign}{question_name(place.question)} {answer}", tone, place)])
         bare.append([Button(f"{sign}{answer}", tone, place)])
     return spaced(named if width_of(spaced(named, " ")) <= width else bare, " ")
 

@@ -10,7 +10,7 @@ from sciread.records.outputs import Span
 from sciread.records.papers import Section, Work
 from sciread.screens.widgets.text_block import Highlight, TextBlock
 from sciread.screens.widgets.typesetting import text_blocks, typesetter_of
-from sciread.text.sources import references
+from sciread.text.sources import paper_field, references
 from sciread.workflows.annotating.items import Item
 from sciread.workflows.annotating.session import Session
 
@@ -43,7 +43,7 @@ def tabs_of(item: Item, raw: bool = False) -> list[Tab]:
     The first has the title.
     """
     paper, output, texts_by_field = item.paper, item.output, dict(item.parts)
-    fields = {field.partition("[")[0] for field in texts_by_field}
+    fields = set(map(paper_field, texts_by_field))
     title = [*_blocks(paper.title, "title", raw, "heading"), _GAP] if "title" in fields else []
     tabs = []
     if "abstract" in fields:

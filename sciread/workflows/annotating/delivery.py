@@ -1,9 +1,9 @@
 """Putting a screen's answers into a study that may have changed since they were given."""
 
-import hashlib
 from collections.abc import Container, Iterable
 from dataclasses import replace
 
+from sciread.records.keys import key_of_text
 from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol, Question
@@ -20,7 +20,7 @@ def given_on(output: Output, asked: Question, label: Label) -> GivenAnswer:
 
 def _digest(output: Output) -> str:
     shown = to_json([output.task, output.text, output.claims])
-    return hashlib.sha256(shown.encode(errors="replace")).hexdigest()[:32]
+    return key_of_text(shown)
 
 
 def deliver(store: Store, answers: Iterable[GivenAnswer], rescued: Container[str] = ()) -> list[str]:

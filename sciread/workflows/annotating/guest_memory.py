@@ -3,7 +3,6 @@
 It is kept in the state folder of the account that serves. Nothing in it is an answer yet, so the study has none of it.
 """
 
-import hashlib
 import json
 import time
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from sciread.errors import SciReadError
 from sciread.platform.files import state_folder
+from sciread.records.keys import key_of_text
 from sciread.records.units import Place, Unit
 from sciread.workflows.result_files import save_text
 
@@ -35,8 +35,8 @@ class GuestMemory:
     """One guest's memory in one study. Its file exists once they have been welcomed."""
 
     def __init__(self, study_key: str, name: str) -> None:
-        digest = hashlib.sha256(f"{study_key}\0{name}".encode(errors="replace")).hexdigest()[:32]
-        self._path = state_folder() / "guests" / f"{digest}.json"
+        key = key_of_text(f"{study_key}\0{name}")
+        self._path = state_folder() / "guests" / f"{key}.json"
         self.is_welcomed = False
         self.cursor: Bookmark | None = None
         """Where they were a moment ago. After a longer break they go on with the first unanswered place."""

@@ -16,7 +16,7 @@ from sciread.records.protocol import Protocol
 from sciread.records.units import UnitKind
 from sciread.store import answer_sightings, imports, labels, papers, protocols, team
 from sciread.store.ledger import LedgerTopic
-from sciread.text.sources import stored_text
+from sciread.text.sources import paper_field, stored_text
 from sciread.workflows.importing.claim_matching import find_answered_claim
 from sciread.workflows.importing.claim_numbers import ClaimNumbers
 from sciread.workflows.importing.matching import OutputFinder
@@ -212,7 +212,7 @@ class LabelImporter:
         """Remark on passages that the paper lacks. They are kept: its text may have changed since they were cited."""
         if label.evidence:
             paper = papers.get(
-                self._run.store, output.paper, {each.field.partition("[")[0] for each in label.evidence}
+                self._run.store, output.paper, {paper_field(each.field) for each in label.evidence}
             )
             if any(
                 stored_text(paper, field)[start:end] != text for field, start, end, text in label.evidence

@@ -15,7 +15,7 @@ from sciread.store import flags, labels, outputs, papers, reviews
 from sciread.store.connection import Store
 from sciread.text.markup.parsing import has_markup, parse_source
 from sciread.text.markup.rendered import Rendered
-from sciread.text.sources import describe_source, source_parts, stored_text
+from sciread.text.sources import describe_source, paper_field, source_parts, stored_text
 from sciread.text.withheld import without_gaps
 from sciread.workflows.kept_apart import KeptApart
 
@@ -66,7 +66,7 @@ def _read_passages(store: Store, passages: Sequence[tuple[Unit, Passage]]) -> li
         if output is None:
             shown.append(Rendered.raw(text))
             continue
-        source = stored_text(papers.get(store, output.paper, [field.partition("[")[0]]), field)
+        source = stored_text(papers.get(store, output.paper, [paper_field(field)]), field)
         is_in_place = source[start:end] == text  # The paper may have changed since.
         shown.append(parse_source(source).render(start, end) if is_in_place else parse_source(text).render())
     return shown

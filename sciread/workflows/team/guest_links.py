@@ -4,7 +4,6 @@ They are kept in the state folder of the account that serves, not in the study: 
 shared with a group and restored from backups, and none of that may leak or revive a link.
 """
 
-import hashlib
 import hmac
 import json
 import secrets
@@ -13,6 +12,7 @@ from typing import Any
 
 from sciread.errors import SciReadError
 from sciread.platform.files import state_folder
+from sciread.records.keys import key_of_text
 from sciread.workflows.result_files import save_text
 
 
@@ -23,7 +23,7 @@ class GuestLinks:
     """
 
     def __init__(self, study_key: str) -> None:
-        self.folder = state_folder() / "links" / _digest(study_key)
+        self.folder = state_folder() / "links" / key_of_text(study_key)
 
     def secret_by_name(self) -> dict[str, str | None]:
         """Each person's secret, or None if it was revoked."""
@@ -31,7 +31,7 @@ class GuestLinks:
 
     def was_revoked(self, secret: str) -> bool:
         """Whether a link had this secret. Only hashes of such secrets are kept."""
-        return any(_digest(secret) in entry.get("revoked", ()) for entry in self._entries())
+        return any(key_of_text(secret) in entry.get("revoked", ()) for entry in self._entries())
 
     def guest_of(self, secret: str) -> str | None:
         """The name of the person whose link has this secret. None if no working link has it."""
@@ -68,13 +68,9 @@ class GuestLinks:
     def _save(self, name: str, secret: str | None) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         old = next((entry for entry in self._entries() if entry["name"] == name), {})
-        revoked = [*old.get("revoked", ()), *([_digest(old["secret"])] if old.get("secret") else [])]
+        revoked = [*old.get("revoked", ()), *([key_of_text(old["secret"])] if old.get("secret") else [])]
         entry = {"name": name, "secret": secret, "revoked": revoked}
-        save_text(self.folder / f"{_digest(name)}.json", json.dumps(entry))
+        save_text(self.folder / f"{key_of_text(name)}.json", json.dumps(entry))
 
     def _entries(self) -> list[dict[str, Any]]:
         return [json.loads(path.read_text(encoding="utf-8")) for path in self.folder.glob("[!.]*.json")]
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
