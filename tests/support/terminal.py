@@ -33,7 +33,10 @@ class Sciread(Terminal):
         self.press(f"\x1b[<0;{column + 1};{row + 1}M\x1b[<0;{column + 1};{row + 1}m")
 
     def sees(self, text):
+        self.until(lambda: text in self.text)
+
+    def until(self, condition):
         deadline = time.monotonic() + 120
-        while text not in self.text:
+        while not condition():
             assert time.monotonic() < deadline, self.text
             self.read(0.2)

@@ -155,6 +155,7 @@ def test_a_real_terminal_answers_by_clicks_in_turn_with_keys(study):
         terminal.click("c Comment")
         terminal.press("sups\r")  # In one burst with the click.
         terminal.sees("✎ sups")
+        terminal.until(lambda: "Comment on claim" not in terminal.text)  # The options then move down a row.
         terminal.click("u Unsupported")
         terminal.sees("claim 2 of 2")
         terminal.click("s Supported")
