@@ -27,8 +27,12 @@ class Sciread(Terminal):
         return "\n".join(self._picture.display).replace("\xa0", " ")
 
     def click(self, text):
-        """Press and release the mouse where a text is last shown."""
+        """Press and release the mouse where a text is last shown, once the picture stands still.
+
+        A frame arrives in parts, and a button may move with the last of them.
+        """
         self.sees(text)
+        self.settle(0.5)
         column, row = position_of(text, self.text, last=True)
         self.press(f"\x1b[<0;{column + 1};{row + 1}M\x1b[<0;{column + 1};{row + 1}m")
 

@@ -159,7 +159,7 @@ def test_a_real_terminal_answers_by_clicks_in_turn_with_keys(study):
         terminal.click("u Unsupported")
         terminal.sees("claim 2 of 2")
         terminal.click("s Supported")
-        terminal.sees("✓ 2")
+        terminal.sees("#2 Supported")  # In the row of "? Help", which moves with it.
         terminal.click("? Help")
         terminal.click("Space ↓ ↑ Scroll")
         terminal.click("Quit. The next start")
