@@ -4,17 +4,20 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from sciread.records.labels import Label
-from sciread.records.units import Place, Unit
+from sciread.records.units import Place
 from sciread.store.connection import SqlRow, Store, to_json
+from sciread.store.label_codec import PLACE_COLUMNS, place_in
 
 _ON_OUTPUTS = "output IN (SELECT value FROM json_each(:keys))"
-_AT_PLACE = "output = :output AND claim = :claim AND question = :question"
+_PLACE = ", ".join(PLACE_COLUMNS)
+_AT_PLACE = " AND ".join(f"{name} = :{name}" for name in PLACE_COLUMNS)
 
 
 def record(store: Store, annotator: str, times: Mapping[Place, str]) -> None:
     """Record someone's first look at some places. One where nobody else has an entry is left out."""
     sql = (
-        "INSERT INTO answer_sightings SELECT :annotator, :output, :claim, :question, :time,"
+        f"INSERT INTO answer_sightings (annotator, time, {_PLACE}, revision)"
+        f" SELECT :annotator, :time, :{', :'.join(PLACE_COLUMNS)},"
         f" (SELECT coalesce(max(revision), 0) FROM history WHERE {_AT_PLACE} AND annotator = :annotator"
         "  AND kind = 'independent')"
         f" WHERE EXISTS (SELECT 1 FROM history WHERE {_AT_PLACE} AND annotator != :annotator)"
@@ -29,11 +32,11 @@ def places_seen(store: Store, annotator: str, output: str) -> set[Place]:
     """The places of an output at which someone has been shown another's answer."""
     theirs = "output = :output AND annotator = :annotator"
     rows = store.rows(
-        f"SELECT claim, question FROM answer_sightings WHERE {theirs}"
-        f" UNION ALL SELECT claim, question FROM history WHERE {theirs} AND others_seen = 'yes'",
+        f"SELECT {_PLACE} FROM answer_sightings WHERE {theirs}"
+        f" UNION ALL SELECT {_PLACE} FROM history WHERE {theirs} AND others_seen = 'yes'",
         {"output": output, "annotator": annotator},
     )
-    return {Place(Unit(output, claim), question) for claim, question in rows}
+    return set(map(place_in, rows))
 
 
 def rows_of(store: Store, keys: Iterable[str] | None = None) -> list[SqlRow]:
@@ -49,13 +52,12 @@ def marking(store: Store, keys: Iterable[str] | None = None) -> Callable[[Label]
     That is one given in another window, or in a pack that was out. Only the clocks can place those, so an entry
     that the study already had at the look is never marked, nor one from a sheet, whose time is that of its import.
     """
-    looks: dict[tuple[str, str, int, str], list[tuple[int, str]]] = {}
+    looks: dict[tuple[str, Place], list[tuple[int, str]]] = {}
     for row in rows_of(store, keys):
-        key = row["annotator"], row["output"], row["claim"], row["question"]
-        looks.setdefault(key, []).append((row["revision"], row["time"]))
+        looks.setdefault((row["annotator"], place_in(row)), []).append((row["revision"], row["time"]))
 
     def mark(label: Label) -> Label:
-        own = looks.get((label.annotator, label.output, label.claim, label.question))
+        own = looks.get((label.annotator, label.place))
         if own and label.kind == "independent" and label.was_asked_in_sciread:
             is_later = any(label.revision > revision and label.time > time for revision, time in own)
             return replace(label, others_seen="yes") if is_later else label

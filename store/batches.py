@@ -13,7 +13,7 @@ from pathlib import Path
 from sciread.errors import NothingChangedError, SciReadError
 from sciread.progress import on_wait
 from sciread.records.keys import now
-from sciread.store import settings
+from sciread.store import labels, settings
 from sciread.store.connection import SqlRow, Store, StoreError
 
 RECEIPTS_SETTING = "imported_files"
@@ -59,8 +59,7 @@ class Batch:
         with self.write():
             yield
             labelled = self.store.column(
-                "SELECT id FROM output_rows WHERE replaced_by = ?"
-                " AND EXISTS (SELECT 1 FROM history WHERE output = output_rows.key) LIMIT 5",
+                f"SELECT id FROM output_rows WHERE replaced_by = ? AND {labels.is_labelled('output_rows.key')} LIMIT 5",
                 [self.id],
             )
             if labelled:
@@ -134,7 +133,8 @@ def remove(store: Store, number: int) -> None:
             raise SciReadError(f"{store.path} has no import {number}.")
         label_count = store.value(
             "SELECT count(*) FROM history WHERE batch = :n"
-            " OR output IN (SELECT key FROM output_rows WHERE batch = :n)",
+            " OR output IN (SELECT key FROM output_rows WHERE batch = :n)"
+            " OR other IN (SELECT key FROM output_rows WHERE batch = :n)",
             {"n": number},
         )
         if label_count:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from sciread.records.labels import LabelKind
 from sciread.store.connection import SqlRow, Store
-from sciread.store.labels import PLACE_COLUMNS
+from sciread.store.label_codec import PLACE_COLUMNS
 
 _WINDOW_ROWS = 20_000
 

@@ -10,11 +10,19 @@ from operator import itemgetter
 from typing import Any, get_args, get_origin, get_type_hints
 
 from sciread.records.labels import Label
+from sciread.records.units import Place, Unit
 from sciread.store.connection import SqlRow, to_json
 
 _TYPES = get_type_hints(Label)
 COLUMNS = ", ".join(_TYPES)
 """What a query must select for `decode`, in any order."""
+PLACE_COLUMNS = (*Unit._fields, "question")
+"""The columns that make up a `Place`, in the log and in every table that names one."""
+
+
+def place_in(row: SqlRow) -> Place:
+    """The place in a row that has `PLACE_COLUMNS`."""
+    return Place(Unit._make(row[name] for name in Unit._fields), row["question"])
 
 
 def _decoder(kind: Any) -> Callable[[Any], Any] | None:

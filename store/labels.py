@@ -8,14 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sciread.records.labels import SLOT_FIELDS, Label, Slot
-from sciread.records.units import Unit
 from sciread.store import answer_sightings, protocols
 from sciread.store.connection import SqlRow, Store, to_json
 from sciread.store.label_codec import COLUMNS, decode_all, encode
 
 _IN_SLOT = " AND ".join(f"{name} = :{name}" for name in SLOT_FIELDS)
-PLACE_COLUMNS = (*Unit._fields, "question")
-"""The columns that make up a `Place`, where different annotators' answers are compared."""
 
 
 def equal_in(columns: Iterable[str], first: str, second: str) -> str:
@@ -57,7 +54,7 @@ def history(store: Store, annotator: str | None = None) -> Iterator[Label]:
 
 
 def of_outputs(store: Store, keys: Iterable[str], annotator: str | None = None) -> list[Label]:
-    """The entries that count on some outputs, of every kind."""
+    """The entries that count on some outputs, of every kind. Those of a pair go with the output shown as A."""
     return _on_outputs(store, "labels", keys, annotator)
 
 
@@ -72,9 +69,17 @@ def of_slot(store: Store, slot: Slot) -> list[Label]:
     return list(_read(store, store.rows(sql, slot.label_fields()), [slot.unit.output]))
 
 
+def is_labelled(key: str) -> str:
+    """The SQL condition that the log has an entry on an output, on either side of a pair. `key` is SQL."""
+    return (
+        f"(EXISTS (SELECT 1 FROM history WHERE output = {key})"
+        f" OR EXISTS (SELECT 1 FROM history WHERE other = {key} AND other != ''))"
+    )
+
+
 def has_entries(store: Store, output: str) -> bool:
     """Whether the log has any entry on an output."""
-    return store.row("SELECT 1 FROM history WHERE output = ? LIMIT 1", [output]) is not None
+    return bool(store.value(f"SELECT {is_labelled('?1')}", [output]))
 
 
 def annotators(store: Store) -> list[str]:

@@ -22,8 +22,9 @@ PAPER_FIELDS = (
 
 
 def put_protocol(pack: Store, protocol: Protocol, blind: bool) -> None:
-    """Give the pack the protocol's questions, guidelines, source and contact, and nothing else of it."""
-    carried = {name: getattr(protocol, name) for name in ("questions", "guidelines", "source", "contact")}
+    """Give the pack the protocol's questions and what annotators read with them, and nothing else of it."""
+    names = ("questions", "guidelines", "source", "contact", "error_kinds")
+    carried = {name: getattr(protocol, name) for name in names}
     protocols.put(pack, Protocol(**carried, blind=blind))
 
 

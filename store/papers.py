@@ -138,12 +138,16 @@ def _field_rows(key: str, given: Mapping[str, Any], batch: int) -> Iterator[dict
         yield {"paper": key, "name": name, "batch": batch, "value": to_json(value)}
 
 
+def _is_list_of_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
 def _from_rows(key: str, alias: str, rows: Iterable[SqlRow]) -> Paper:
     fields: dict[str, Any] = {}
     extra = {}
     for _, name, text in rows:
         value = json.loads(text)
-        if name not in FIELDS:
+        if name not in FIELDS or (name == "points" and not _is_list_of_texts(value)):
             extra[name] = value
         elif name in _WORK_FIELDS:
             fields[name] = tuple(Work(**{**work, "authors": tuple(work["authors"])}) for work in value)

@@ -7,15 +7,22 @@ from functools import reduce
 from typing import Any
 
 from sciread.records.keys import new_key, now
-from sciread.records.labels import Label
+from sciread.records.labels import ERROR_KINDS, Label
 from sciread.records.protocol import Dimension, Protocol, Question, SourceChoice
 from sciread.records.renames import succeed
 from sciread.store.connection import Store, to_json
 
-_LATER_FIELDS = ("support", "former")
-"""Fields of a question that are stored only where used, so that an older sciread can still open the others."""
-_LATER_DEFAULTS = {"source": "inputs", "contact": ""}
-"""Likewise for a protocol: each such field, with the value at which it is not stored."""
+_LATER_DEFAULTS = {
+    "source": "inputs",
+    "contact": "",
+    "error_kinds": ERROR_KINDS,
+    "support": {},
+    "former": {},
+    "multiple": False,
+    "text": False,
+    "ties": True,
+}
+"""The fields of a protocol and of a question that format 2 lacks, each with the value at which it is not stored."""
 _LATEST = (
     "SELECT revision, id, (SELECT count(*) FROM protocols) FROM protocols ORDER BY 1 DESC, 2 DESC LIMIT 1"
 )
@@ -64,8 +71,7 @@ def history(store: Store) -> list[tuple[str, Protocol]]:
 
 def put(store: Store, protocol: Protocol) -> None:
     """Put a protocol in force with no checks. Unless the study is new, call `workflows.protocol.change`."""
-    body = {name: value for name, value in asdict(protocol).items() if value != _LATER_DEFAULTS.get(name)}
-    body["questions"] = list(map(encode_question, protocol.questions))
+    body = _stored_fields(protocol) | {"questions": list(map(encode_question, protocol.questions))}
     store.execute(
         "INSERT INTO protocols SELECT ?, coalesce(max(revision), 0) + 1, ?, ? FROM protocols",
         [new_key(), now(), to_json(body)],
@@ -80,7 +86,11 @@ def put_if_new(store: Store, protocol: Protocol) -> None:
 
 
 def encode_question(question: Question) -> dict[str, Any]:
-    return {name: value for name, value in asdict(question).items() if value or name not in _LATER_FIELDS}
+    return _stored_fields(question)
+
+
+def _stored_fields(record: Protocol | Question) -> dict[str, Any]:
+    return {name: value for name, value in asdict(record).items() if value != _LATER_DEFAULTS.get(name)}
 
 
 def decode_question(stored: dict[str, Any]) -> Question:
@@ -94,4 +104,4 @@ def _parse(body: str) -> Protocol:
         name: Dimension(**{**dimension, "metrics": tuple(dimension["metrics"])})
         for name, dimension in data["dimensions"].items()
     }
-    return Protocol(**data)
+    return Protocol(**data | {"error_kinds": tuple(data.get("error_kinds", ERROR_KINDS))})

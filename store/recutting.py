@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
+from sciread.store import labels
 from sciread.store.connection import Store, to_json
 
 ClaimUse = Literal["labels", "known answers", "assignments", "sample"]
 _TABLE_OF_USE: dict[ClaimUse, str] = {
-    "labels": "history",
     "known answers": "known_answers",
     "assignments": "assignments",
     "sample": "sample_claims",
@@ -16,7 +16,7 @@ _TABLE_OF_USE: dict[ClaimUse, str] = {
 
 def claim_uses(store: Store, keys: Iterable[str]) -> dict[str, ClaimUse]:
     """By key, the first thing that relies on the numbers of an output's claims, where anything does."""
-    cases = " ".join(
+    cases = f"WHEN {labels.is_labelled('given.value')} THEN 'labels' " + " ".join(
         f"WHEN EXISTS (SELECT 1 FROM {table} WHERE output = given.value) THEN '{use}'"
         for use, table in _TABLE_OF_USE.items()
     )

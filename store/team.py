@@ -10,6 +10,7 @@ from sciread.records.protocol import Protocol
 from sciread.records.units import Place, Unit
 from sciread.store import labels, protocols, settings
 from sciread.store.connection import OnConflict, Store, to_json
+from sciread.store.label_codec import PLACE_COLUMNS, place_in
 
 ASSIGNED_KINDS: tuple[LabelKind, ...] = ("independent", "practice", "check")
 """The kinds of label that assigned work gets."""
@@ -74,15 +75,14 @@ class BegunWork(NamedTuple):
 class KnownAnswer(NamedTuple):
     """The right answer at one place of a practice or check item."""
 
-    output: str
-    claim: int
+    unit: Unit
     question: str
     value: str
     explanation: str
 
     @property
     def place(self) -> Place:
-        return Place(Unit(self.output, self.claim), self.question)
+        return Place(self.unit, self.question)
 
 
 Assignments = dict[str, dict[str, LabelKind]]
@@ -227,18 +227,23 @@ def known_answers(store: Store, outputs: Iterable[str] | None = None) -> list[Kn
     """The known answers on some outputs, or on all, each in its option's text of today."""
     protocol = protocols.current(store) or Protocol(())
     rows = store.rows(
-        "SELECT output, claim, question, value, explanation FROM known_answers"
-        " WHERE ?1 IS NULL OR output IN (SELECT value FROM json_each(?1)) ORDER BY output, claim, question",
+        "SELECT * FROM known_answers WHERE ?1 IS NULL OR output IN (SELECT value FROM json_each(?1))"
+        f" ORDER BY {', '.join(PLACE_COLUMNS)}",
         [None if outputs is None else to_json(list(outputs))],
     )
     return [
-        KnownAnswer(output, claim, question, protocol.todays_text(question, value), explanation)
-        for output, claim, question, value, explanation in rows
+        KnownAnswer(*place_in(row), protocol.todays_text(row["question"], row["value"]), row["explanation"])
+        for row in rows
     ]
 
 
 def put_known_answers(store: Store, answers: Iterable[KnownAnswer], conflict: OnConflict = "REPLACE") -> None:
-    store.insert("known_answers", (answer._asdict() for answer in answers), conflict)
+    columns = (*Unit._fields, *KnownAnswer._fields[1:])
+    store.insert(
+        "known_answers",
+        (dict(zip(columns, (*unit, *rest), strict=True)) for unit, *rest in answers),
+        conflict,
+    )
 
 
 def drop_known_answers(store: Store, outputs: Iterable[str]) -> None:
@@ -267,7 +272,7 @@ def accuracies(store: Store) -> dict[tuple[str, LabelKind], Accuracy]:
     )
     tally = (
         "SELECT l.annotator, l.kind, l.question, l.value, k.value, count(*) FROM known_answers k CROSS JOIN {} l"
-        f" ON {labels.equal_in(labels.PLACE_COLUMNS, 'l', 'k')}"
+        f" ON {labels.equal_in(PLACE_COLUMNS, 'l', 'k')}"
         " WHERE l.value IS NOT NULL AND {} GROUP BY 1, 3, 4, 5"
     )
     rows = store.rows(tally.format("history", f"l.kind = 'practice' AND {is_first_answer}"))

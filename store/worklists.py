@@ -4,15 +4,19 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from sciread.records.labels import Label, LabelKind
+from sciread.records.labels import EQUAL_TEXTS, Label, LabelKind
 from sciread.records.protocol import Question
-from sciread.store import label_codec, labels
+from sciread.records.units import UnitKind
+from sciread.store import label_codec, labels, points
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
 from sciread.store.team import ASSIGNED_KINDS
 
 MAX_SECONDS_PER_ANSWER = 300
 """An answer counts as at most this many seconds towards a pace: longer is a break."""
+_ASSIGNED_KIND = (
+    "coalesce((SELECT kind FROM assignments WHERE annotator = :annotator AND output = o.key), 'independent')"
+)
 
 
 class WorkEntry(NamedTuple):
@@ -50,8 +54,9 @@ def has_assignments(store: Store) -> bool:
 def work_state(store: Store, annotator: str) -> tuple[object, ...]:
     """A value that changes when someone's work does: their assignments, or without any, the study's outputs."""
     if has_assignments(store):
-        sql = "SELECT count(*), total(o.position) FROM assignments a JOIN output_rows o ON o.key = a.output"
-        return tuple(store.rows(f"{sql} WHERE a.annotator = ?", [annotator])[0])
+        sql = "SELECT count(*), total(o.position) FROM {} a JOIN output_rows o ON o.key = a.output WHERE annotator = ?"
+        tables = "assignments", "pair_assignments"
+        return tuple(tuple(store.rows(sql.format(table), [annotator])[0]) for table in tables)
     return (store.value("SELECT position FROM outputs ORDER BY position DESC LIMIT 1"),)
 
 
@@ -64,6 +69,18 @@ def assigned(store: Store, annotator: str, condition: Condition) -> list[WorkEnt
         {"annotator": annotator, **condition.parameters},
     )
     return [WorkEntry(*row) for row in rows]
+
+
+def entries_of(
+    store: Store, annotator: str, keys: Iterable[str], condition: Condition
+) -> dict[str, WorkEntry]:
+    """By key, those of some outputs that meet the condition, as they stand in someone's work."""
+    rows = store.rows(
+        f"SELECT p.position, o.position, o.key, {_ASSIGNED_KIND} FROM json_each(:keys) wanted"
+        f" CROSS JOIN outputs o ON o.key = wanted.value JOIN paper_rows p ON p.key = o.paper WHERE {condition.sql}",
+        {"keys": to_json(list(keys)), "annotator": annotator, **condition.parameters},
+    )
+    return {row[2]: WorkEntry(*row) for row in rows}
 
 
 def last_paper_position(store: Store) -> int:
@@ -96,10 +113,11 @@ def finished_outputs(
     store: Store, annotator: str, required: Sequence[Question], condition: Condition
 ) -> dict[int, float]:
     """The outputs, by position, on which someone has answered every required unit, with the seconds spent."""
+    kinds = {question.unit for question in required}
 
     @cache
-    def answers_needed(claim_count: int) -> int:
-        return sum(len(question.unit.numbers(claim_count)) for question in required)
+    def answers_needed(*counts: int) -> int:
+        return sum(len(question.unit.numbers(*counts)) for question in required)
 
     parameters = {
         "annotator": annotator,
@@ -109,21 +127,23 @@ def finished_outputs(
     answer_counts: dict[int, int] = {}
     seconds: dict[int, float] = {}
     done = {}
-    for _, position, claim_count, spent in store.pages(
-        f"SELECT l.position, o.position AS place, o.claim_count, min(coalesce(l.seconds, 0), {MAX_SECONDS_PER_ANSWER})"
+    for _, position, spent, claim_count, point_count in store.pages(
+        f"SELECT l.position, o.position AS place, min(coalesce(l.seconds, 0), {MAX_SECONDS_PER_ANSWER}),"
+        f" o.claim_count, {points.POINT_COUNT if UnitKind.POINT in kinds else 0}"
         " FROM labels l CROSS JOIN outputs o ON o.key = l.output"
         " WHERE l.annotator = :annotator AND l.position > :after AND l.value IS NOT NULL"
-        " AND l.question IN (SELECT value FROM json_each(:names)) AND l.kind = coalesce("
-        "(SELECT kind FROM assignments WHERE annotator = :annotator AND output = o.key), 'independent')"
+        f" AND l.question IN (SELECT value FROM json_each(:names)) AND l.kind = {_ASSIGNED_KIND}"
         f" AND {condition.sql} ORDER BY l.position",
         parameters,
     ):
         answer_counts[position] = answer_counts.get(position, 0) + 1
         seconds[position] = seconds.get(position, 0) + spent
-        if answer_counts[position] == answers_needed(claim_count):
+        if answer_counts[position] == answers_needed(claim_count, point_count):
             done[position] = seconds[position]
-    if not answers_needed(0):  # Then an empty output asks nothing.
-        empty = f"SELECT position FROM outputs o WHERE claim_count = 0 AND {condition.sql}"
+    if UnitKind.OUTPUT not in kinds:  # Then an output with no claims or no points may ask nothing.
+        lacks = {UnitKind.CLAIM: "claim_count = 0", UnitKind.POINT: f"NOT {points.HAS_POINTS}"}
+        tests = " AND ".join([*(test for kind, test in lacks.items() if kind in kinds), condition.sql])
+        empty = f"SELECT position FROM outputs o WHERE {tests}"
         done.update(dict.fromkeys(store.column(empty, condition.parameters), 0.0))
     return done
 
@@ -132,8 +152,8 @@ def last_change(store: Store, annotator: str) -> LastChange | None:
     """Someone's latest entry made on this file's screen, if it still counts, and the entry before it."""
     last = store.row(
         f"SELECT * FROM history WHERE annotator = ? AND +batch = 0 AND kind IN {ASSIGNED_KINDS!r}"
-        " ORDER BY position DESC LIMIT 1",
-        [annotator],
+        " AND shown != ? ORDER BY position DESC LIMIT 1",
+        [annotator, EQUAL_TEXTS],
     )
     if last is None or last["value"] is None:
         return None

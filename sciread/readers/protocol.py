@@ -9,11 +9,13 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from sciread.errors import SciReadError
-from sciread.records.labels import ABSTENTIONS
+from sciread.records.labels import ABSTENTIONS, ERROR_KINDS, PAIR_OPTIONS, TIE
 from sciread.records.protocol import Dimension, Protocol, Question, SourceChoice, Support, support_by_name
 from sciread.records.units import UnitKind
 
-BUILT_IN = ("support", "summary", "introduction", "sciig")
+BUILT_IN = ("support", "summary", "introduction", "sciig", "preference", "coverage")
+MAX_ERROR_KINDS = 10
+"""Each has a digit as its key."""
 MAX_BYTES = 1_000_000
 """The limit on a file, also with its aliases expanded and `_VALUE_OVERHEAD_BYTES` added for each value."""
 _VALUE_OVERHEAD_BYTES = 20
@@ -31,11 +33,14 @@ class _QuestionModel(_StrictModel):
     name: _Name
     unit: Annotated[UnitKind, BeforeValidator(lambda text: str(text).strip().lower())]
     prompt: str = ""
-    options: Annotated[list[_Name], Field(min_length=2, max_length=101)]
+    options: Annotated[list[_Name], Field(max_length=101)] = []
     ordered: bool = True
     optional: bool = False
     anchors: dict[str, str] | list[str] = {}
     support: dict[str, str] = {}
+    multiple: bool = False
+    text: bool = False
+    ties: bool = True
 
 
 class _DimensionModel(_StrictModel):
@@ -50,6 +55,7 @@ class _ProtocolModel(_StrictModel):
     contact: str = ""
     blind: bool = False
     source: Annotated[SourceChoice, BeforeValidator(lambda text: str(text).strip().lower())] = "inputs"
+    error_kinds: Annotated[list[_Name], Field(min_length=1, max_length=MAX_ERROR_KINDS)] = list(ERROR_KINDS)
     questions: Annotated[list[_QuestionModel], Field(min_length=1, max_length=200)]
     dimensions: dict[str, _DimensionModel] = {}
 
@@ -92,6 +98,9 @@ def read_protocol(name_or_file: str) -> Protocol:
 def write_protocol(protocol: Protocol) -> str:
     """YAML that `read_protocol` reads back as the same protocol."""
     model = _ProtocolModel.model_validate(protocol, from_attributes=True)
+    for question in model.questions:  # Without what follows from the rest.
+        question.ordered |= question.multiple or question.text or question.unit is UnitKind.PAIR
+        question.options = [] if question.unit is UnitKind.PAIR else question.options
     return yaml.safe_dump(
         model.model_dump(mode="json", exclude_defaults=True), sort_keys=False, allow_unicode=True, width=100
     )
@@ -160,20 +169,49 @@ def _to_protocol(given: _ProtocolModel, default_name: str) -> Protocol:
         if dimension.question not in names:
             raise ValueError(f"dimension {name} names the question {dimension.question}, which is not there")
     dimensions = {n: Dimension(d.question, d.judge, tuple(d.metrics)) for n, d in given.dimensions.items()}
-    name = given.name or default_name
-    return Protocol(questions, name, given.guidelines, given.blind, dimensions, given.source, given.contact)
+    name, kinds = given.name or default_name, tuple(given.error_kinds)
+    if len({kind.casefold() for kind in kinds}) < len(kinds):
+        raise ValueError("error_kinds has the same kind twice")
+    return Protocol(
+        questions, name, given.guidelines, given.blind, dimensions, given.source, given.contact, kinds
+    )
+
+
+def _options(given: _QuestionModel, where: str) -> tuple[str, ...]:
+    """A question's options, once its form of answer is known to make sense."""
+    is_choice_of_pair = given.unit is UnitKind.PAIR and not given.text
+    if given.text and (given.options or given.multiple):
+        raise ValueError(f"{where} has text: true, so it cannot have options, or multiple: true")
+    if not given.ties and not is_choice_of_pair:
+        raise ValueError(f"{where}: ties is a setting of a choice between two outputs, with unit: pair")
+    if is_choice_of_pair:
+        if given.multiple or tuple(given.options) not in ((), PAIR_OPTIONS, PAIR_OPTIONS[:2]):
+            raise ValueError(f"{where}: a pair is answered A, B or Tie, so leave out options and multiple")
+        return PAIR_OPTIONS
+    if len(given.options) < 2 and not given.text:
+        raise ValueError(f"{where} needs at least 2 options, or text: true")
+    return tuple(given.options)
 
 
 def _to_question(given: _QuestionModel) -> Question:
-    options, anchors = tuple(given.options), given.anchors
     where = f"question {given.name}"
-    if isinstance(anchors, list):
-        if len(anchors) != len(options):
-            raise ValueError(f"{where} has {len(options)} options and {len(anchors)} anchors")
-        anchors = dict(zip(options, anchors, strict=True))
+    options, anchors, is_pair = _options(given, where), given.anchors, given.unit is UnitKind.PAIR
     question = Question(
-        given.name, given.unit, given.prompt or given.name, options, given.ordered, given.optional, anchors
+        given.name,
+        given.unit,
+        given.prompt or given.name,
+        options,
+        given.ordered and not (is_pair or given.multiple or given.text),
+        given.optional,
+        multiple=given.multiple,
+        text=given.text,
+        ties=given.ties and not (is_pair and given.options and TIE not in given.options),
     )
+    if isinstance(anchors, list):
+        if len(anchors) != len(question.choices):
+            raise ValueError(f"{where} has {len(question.choices)} options and {len(anchors)} anchors")
+        anchors = dict(zip(question.choices, anchors, strict=True))
+    question = replace(question, anchors=anchors)
     spellings = {"".join(option.casefold().split()) for option in options}
     if len(spellings) < len(options) or len(set(question.values)) < len(options):
         raise ValueError(f"{where} has the same option twice")
@@ -185,9 +223,9 @@ def _to_question(given: _QuestionModel) -> Question:
         raise ValueError(f"{where} has an anchor for {stray[0]}, which is not one of its options")
     if given.support:
         return _as_support(question, given.support)
-    if given.ordered and list(question.values) != sorted(question.values):
+    if question.ordered and list(question.values) != sorted(question.values):
         raise ValueError(f"{where}: options run worst to best, so numbers must rise")
-    if given.ordered and support_by_name(options) == tuple(reversed(Support)):
+    if question.ordered and support_by_name(options) == tuple(reversed(Support)):
         raise ValueError(f"{where}: options run worst to best, so write Unsupported, Partial, Supported")
     return question
 
@@ -197,6 +235,8 @@ def _as_support(question: Question, mapping: dict[str, str]) -> Question:
     where, words = f"question {question.name}", [meaning.word for meaning in reversed(Support)]
     if question.unit is not UnitKind.CLAIM:
         raise ValueError(f"{where}: support is a question about claims, so it needs unit: claim")
+    if question.form != "one option":
+        raise ValueError(f"{where}: support takes one option, so leave out multiple and text")
     if stray := [option for option in mapping if option not in question.options]:
         raise ValueError(f"{where}: support names {stray[0]}, which is not one of its options")
     for option in question.options:

@@ -1,7 +1,7 @@
 """Labels: annotators' answers, the slots that they fill, and which of a slot's entries counts."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, get_args
@@ -18,11 +18,15 @@ ScoresSeen = Literal["yes", "no", "unknown"]
 CANT_TELL = "NA"
 NOTHING_TO_CHECK = "NC"
 ABSTENTIONS = (CANT_TELL, NOTHING_TO_CHECK)
-ERROR_KINDS = ("number", "entity", "citation", "overclaim", "other")
+ERROR_KINDS = ("number", "entity", "citation", "overclaim", "other", "contradiction")
+"""The kinds of error, unless the protocol has its own. Their keys are their places, so a new one goes last."""
+PAIR_OPTIONS = FIRST, SECOND, TIE = "A", "B", "Tie"
+EQUAL_TEXTS = "equal texts"
+"""What a label has as `shown` if nobody was asked, since the two texts of its pair are the same."""
 
 
 class Mark(NamedTuple):
-    """Faulty words, as offsets into the output's text, and one of `ERROR_KINDS`."""
+    """Faulty words, as offsets into the output's text, and one of the protocol's `error_kinds`."""
 
     start: int
     end: int
@@ -72,7 +76,10 @@ class Label:
     annotator: str
     question: str
     value: str | None
-    """An option's text or one of `ABSTENTIONS`. None is no answer: taken back, or only a note so far."""
+    """An option's text, a `Question.value_of` several, free text, or one of `ABSTENTIONS`.
+
+    None is no answer: taken back, or only a note so far.
+    """
     kind: LabelKind = "independent"
     note: str = ""
     spans: tuple[Mark, ...] = ()
@@ -101,6 +108,9 @@ class Label:
     """Whether they found the claim true in the paper, although what the system was given does not support it."""
     paper_at_hand: bool = False
     """Whether the whole paper was on a tab of its own, beside a source that lacks it."""
+    point: int = 0
+    other: str = ""
+    """These two are as in `Unit`."""
 
     @classmethod
     def blank(cls, slot: Slot) -> "Label":
@@ -109,7 +119,11 @@ class Label:
 
     @property
     def unit(self) -> Unit:
-        return Unit(self.output, self.claim)
+        return Unit(self.output, self.claim, self.point, self.other)
+
+    def about(self, unit: Unit) -> "Label":
+        """The same entry on another unit, such as this one under another study's keys."""
+        return self if unit == self.unit else replace(self, **unit._asdict())
 
     @property
     def place(self) -> Place:
@@ -139,12 +153,22 @@ class Label:
         return bool(self.wording)
 
     @property
+    def is_unasked(self) -> bool:
+        """Whether it stands for a pair of equal texts, which ties without anyone's judgement."""
+        return self.shown == EQUAL_TEXTS
+
+    @property
     def timestamp(self) -> float:
         """`time` in seconds since 1970, or 0 if it cannot be read."""
         try:
             return datetime.fromisoformat(self.time).timestamp()
         except ValueError:
             return 0.0
+
+
+def on_turned_sides(value: str) -> str:
+    """The answer that says the same of a pair whose sides are exchanged."""
+    return {FIRST: SECOND, SECOND: FIRST}.get(value, value)
 
 
 def latest(entries: Iterable[Label]) -> Label:

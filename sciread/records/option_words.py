@@ -6,6 +6,7 @@ These are guesses. They raise a doubt or word a suggestion, and never decide wha
 import re
 
 from sciread.records.protocol import Question, Support
+from sciread.records.units import UnitKind
 
 _SUPPORT_WORDS = "supported grounded faithful entailed entailment attributable factual"
 _GOOD = frozenset(
@@ -53,6 +54,8 @@ def _option_merit(question: Question, option: str) -> int:
 
 def apparent_direction(question: Question) -> int:
     """1 if the options seem to run worst to best, -1 if best to worst, and 0 if their words do not tell."""
+    if question.form != "one option":
+        return 0
     first, last = (_option_merit(question, question.options[end]) for end in (0, -1))
     return last if first == -last else 0
 
@@ -79,8 +82,10 @@ def order_doubt(question: Question) -> str:
 def suggested_support(question: Question) -> str:
     """The `support:` setting that a claim question's words suggest, as YAML. Empty if they leave any doubt."""
     asks = _words(" ".join([question.name, question.prompt, *question.options]))
-    if not question.unit.is_numbered or not any(
-        re.search("support|ground|faith|entail", word) for word in asks
+    if (
+        question.unit is not UnitKind.CLAIM
+        or question.form != "one option"
+        or not any(re.search("support|ground|faith|entail", word) for word in asks)
     ):
         return ""
     pairs = []

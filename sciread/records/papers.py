@@ -64,4 +64,6 @@ class Paper:
     doubts: tuple[str, ...] = ()
     """What the parser was unsure of."""
     extra: Mapping[str, Any] = field(default_factory=dict)
-    """Kept columns, as JSON values. No name repeats a field's."""
+    """Kept columns, as JSON values. No name repeats a field's, but for `points` that are no list of texts."""
+    points: tuple[str, ...] = ()
+    """The key points that a question of coverage is asked about."""

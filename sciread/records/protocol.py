@@ -1,19 +1,24 @@
 """The questions that a study asks."""
 
 import hashlib
+import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import lru_cache
 from typing import Literal
 
-from sciread.records.labels import ABSTENTIONS, Label
+from sciread.records.labels import ABSTENTIONS, ERROR_KINDS, TIE, Label
 from sciread.records.outputs import Output
 from sciread.records.units import Place, Unit, UnitKind
 
 SourceChoice = Literal["inputs", "full"]
 """What claims are checked against: what the task gives the system, or the whole paper less the reference."""
+AnswerForm = Literal["one option", "several options", "free text"]
+NONE_OF_THESE = "None of these"
+"""What it is called when, of several options, none is chosen."""
 
 
 class Support(IntEnum):
@@ -49,6 +54,14 @@ def _hash_words(*texts: str) -> str:
     return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:10]
 
 
+def _listed_options(value: str) -> list[str]:
+    """The texts in an answer of several options. Anything else, as from another form of the question, is one text."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(listed := json.loads(value), list):
+            return list(map(str, listed))
+    return [value]
+
+
 @dataclass(frozen=True, slots=True)
 class Question:
     """One thing that annotators are asked about every unit of a kind."""
@@ -57,7 +70,7 @@ class Question:
     unit: UnitKind
     prompt: str
     options: tuple[str, ...]
-    """Worst to best."""
+    """Worst to best. A pair's are `PAIR_OPTIONS`, and free text has none. Only one option can be `ordered`."""
     ordered: bool = True
     optional: bool = False
     anchors: Mapping[str, str] = field(default_factory=dict)
@@ -67,20 +80,39 @@ class Question:
     """The `Support.word` of each option, where the protocol says that this is the support question."""
     former: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     """Today's option for each text that it had before a rename. The log keeps the text that was shown."""
+    multiple: bool = field(default=False, repr=False)
+    """Whether any number of its options may be chosen."""
+    text: bool = field(default=False, repr=False)
+    """Whether it is answered in the annotator's own words."""
+    ties: bool = field(default=True, repr=False)
+    """Whether a pair may be called a tie. One of equal texts is a tie either way."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "unit", UnitKind(self.unit))  # A stored protocol gives its text.
 
     @property
+    def form(self) -> AnswerForm:
+        return "free text" if self.text else "several options" if self.multiple else "one option"
+
+    def is_like(self, other: "Question") -> bool:
+        """Whether both are about one kind of unit, and take one form of answer."""
+        return (self.unit, self.form) == (other.unit, other.form)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The options that whoever is asked may choose."""
+        return self.options if self.ties else tuple(option for option in self.options if option != TIE)
+
+    @property
     def options_hash(self) -> str:
         """What a label keeps of the options' texts and their anchors."""
-        return "o" + _hash_words(*self.options, *(self.anchors.get(option, "") for option in self.options))
+        return "o" + _hash_words(*self.choices, *(self.anchors.get(option, "") for option in self.choices))
 
     @property
     def has_numbers(self) -> bool:
         """Whether every option is a number."""
         try:
-            return all(math.isfinite(float(option)) for option in self.options)
+            return bool(self.options) and all(math.isfinite(float(option)) for option in self.options)
         except ValueError:
             return False
 
@@ -100,7 +132,7 @@ class Question:
         """Each option's degree of support, as `support` or else the three usual names say. Empty if neither does."""
         if self.support:
             return tuple(Support[self.support[option].upper()] for option in self.options)
-        return _usual_meanings(self.options) if self.unit is UnitKind.CLAIM else ()
+        return _usual_meanings(self.options) if self.unit is UnitKind.CLAIM and not self.multiple else ()
 
     @property
     def is_support(self) -> bool:
@@ -125,7 +157,31 @@ class Question:
 
     def offers(self, value: str | None) -> bool:
         """Whether a label may hold this value."""
-        return value is None or value in ABSTENTIONS or self.option_for(value) is not None
+        return value is None or all(self.option_for(option) for option in self.chosen(value))
+
+    def chosen(self, value: str | None) -> list[str]:
+        """The texts of the options that an answer chooses. An abstention and free text choose none."""
+        if value is None or value in ABSTENTIONS or self.text:
+            return []
+        return _listed_options(value) if self.multiple else [value]
+
+    @staticmethod
+    def value_of(options: Iterable[str]) -> str:
+        """The answer that chooses these of several options: a JSON list, sorted so that equal answers are equal."""
+        return json.dumps(sorted(set(options)), ensure_ascii=False)
+
+    def todays_text(self, value: str) -> str:
+        """A stored answer with today's texts of its options."""
+        if self.multiple and self.former and value not in ABSTENTIONS and self.offers(value):
+            return self.value_of(self.former.get(option, option) for option in self.chosen(value))
+        return self.former.get(value, value)
+
+    def in_words(self, value: str) -> str:
+        """An answer as people read it, with several options in their order: "Wordy; Promotional"."""
+        if not self.multiple or value in ABSTENTIONS or not self.offers(value):
+            return value
+        chosen = self.chosen(self.todays_text(value))
+        return "; ".join(option for option in self.options if option in chosen) or NONE_OF_THESE
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,6 +206,8 @@ class Protocol:
     source: SourceChoice = field(default="inputs", repr=False)
     contact: str = field(default="", repr=False)
     """How annotators reach the organiser."""
+    error_kinds: tuple[str, ...] = field(default=ERROR_KINDS, repr=False)
+    """What marked words can be said to be."""
 
     @property
     def guidelines_hash(self) -> str:
@@ -162,7 +220,7 @@ class Protocol:
     def todays_text(self, question: str, value: str) -> str:
         """A stored answer as today's option. Any other value stays as it is."""
         asked = self.question(question)
-        return asked.former.get(value, value) if asked else value
+        return asked.todays_text(value) if asked else value
 
     def reworded(self, label: Label) -> Label:
         """A label with its value in `todays_text`."""
@@ -177,14 +235,19 @@ class Protocol:
     def questions_on(self, kind: UnitKind) -> list[Question]:
         return [question for question in self.questions if question.unit is kind]
 
-    def places(self, output: Output) -> list[Place]:
-        """Everything that is asked about an output, in the order of asking."""
+    def places(self, output: Output, point_count: int = 0) -> list[Place]:
+        """Everything that is asked about an output by itself, in the order of asking."""
         return [
-            Place(Unit(output.key, number), question.name)
+            place
             for kind in UnitKind
-            for number in kind.numbers(len(output.claims))
-            for question in self.questions_on(kind)
+            if self.questions_on(kind)
+            for number in kind.numbers(len(output.claims), point_count)
+            for place in self.places_of(kind.unit(output.key, number))
         ]
+
+    def places_of(self, unit: Unit) -> list[Place]:
+        """Everything that is asked about one unit."""
+        return [Place(unit, question.name) for question in self.questions_on(unit.kind)]
 
     @property
     def support(self) -> Question | None:

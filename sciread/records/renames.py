@@ -10,7 +10,9 @@ def renames(before: Question, after: Question) -> dict[str, str]:
     """The new text of each option whose text has changed while its place has not."""
     old, new = before.options, after.options
     changed = {was: now for was, now in zip(old, new, strict=False) if was != now}
-    if before.unit != after.unit or any(was in new or now in old for was, now in changed.items()):
+    if not (changed and before.is_like(after)) or any(
+        was in new or now in old for was, now in changed.items()
+    ):
         return {}  # Something has moved.
     if len(old) != len(new) and old[min(len(old), len(new)) - 1] in changed:
         return {}  # An option came or went beside it, so there is no telling which one it was.
@@ -43,7 +45,7 @@ def succeed(old: Protocol, new: Protocol) -> Protocol:
     questions = []
     for after in new.questions:
         before = old.question(after.name)
-        if before and before.unit == after.unit:
+        if before and before.is_like(after):
             after = with_texts_of(after, before, renames(before, after))
             if before.is_support and not after.is_support and not any(q.support for q in new.questions):
                 after = _with_support_by_former_names(after)

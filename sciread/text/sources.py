@@ -12,8 +12,9 @@ from sciread.text.withheld import without_references
 ABSTRACT_ONLY = "abstract only"
 THIN_SOURCES = (ABSTRACT_ONLY, "related papers only", "title only", "no source")
 """The descriptions of a source that lacks what the task's claims rest on."""
-_REFERENCE_FIELDS = ("introduction", "abstract", "contributions", "tldr")
-WITHHOLDING_FIELDS = (*_REFERENCE_FIELDS, "reference", "sections")
+REFERENCE_FIELDS = ("introduction", "abstract", "contributions", "tldr")
+"""The tasks whose reference is the paper's field of the same name."""
+WITHHOLDING_FIELDS = (*REFERENCE_FIELDS, "reference", "sections")
 """The paper fields that decide what `source: full` withholds."""
 _WHOLE_PAPER = "full text without the"
 _PART_FIELD = re.compile(r"title|abstract|source|related\[([0-9]{1,9})\]\.(title|abstract)")
@@ -35,7 +36,7 @@ def source_fields(task: str) -> tuple[str, ...]:
 
 def reference_field(task: str) -> str:
     """The paper field that a task's outputs are compared with."""
-    return task if task in _REFERENCE_FIELDS else "reference"
+    return task if task in REFERENCE_FIELDS else "reference"
 
 
 def source_parts(paper: Paper, output: Output, choice: SourceChoice = "inputs") -> list[SourcePart]:

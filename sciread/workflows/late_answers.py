@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
-from sciread.records.labels import ABSTENTIONS, Label
+from sciread.records.labels import Label
 from sciread.records.protocol import Protocol, Question
 from sciread.records.renames import with_texts_of
 from sciread.store import labels, protocols
@@ -56,9 +56,9 @@ def reading(own: Question, asked: Question, answers: set[str]) -> Question | Non
     """`own`, able to read `answers` as they were meant when `asked`. None if it has no option for one."""
     joined = with_texts_of(own, asked)
     counterparts = list(filter(None, map(joined.option_for, asked.options)))
-    if own.unit != asked.unit or len(set(counterparts)) < len(counterparts):
+    if not own.is_like(asked) or len(set(counterparts)) < len(counterparts):
         return None
-    for answer in answers.difference(ABSTENTIONS):
+    for answer in {option for each in answers for option in asked.chosen(each)}:
         if option := asked.option_for(answer):
             today = joined.option_for(answer)
             if today is None or today != joined.option_for(option):
@@ -111,9 +111,12 @@ def _as_own_question(protocol: Protocol, asked: Question) -> Placement:
     if asked.name.casefold() not in taken:
         return add_as_optional(protocol, asked)
     name = next(name for name in _names_apart(_root(asked.name)) if name.casefold() not in taken)
+    how = (
+        "as free text, which does" if asked.text else f"with the options {', '.join(asked.options)}, which do"
+    )
     note = (
-        f"{asked.name} was asked of each {asked.unit} with the options {', '.join(asked.options)}, which do "
-        f"not fit today's. Those answers count under a question of their own, {name}"
+        f"{asked.name} was asked of each {asked.unit} {how} not fit today's. "
+        f"Those answers count under a question of their own, {name}"
     )
     return add_as_optional(protocol, replace(asked, name=name))._replace(note=note)
 

@@ -14,6 +14,7 @@ from sciread.readers.mapping.cells import as_mapping
 from sciread.readers.mapping.outputs import OutputRow
 from sciread.records.outputs import Output
 from sciread.records.samples import Drawn, Sample
+from sciread.records.units import Unit
 from sciread.store import outputs, reviews, team
 from sciread.store.connection import Store
 from sciread.store.team import DecisionTopic, KnownAnswer
@@ -111,8 +112,8 @@ class ExportedRoles:
             for key in plan.get(_PLAN_FIELDS[kind], ()):
                 self._roles[key].item = kind
         for answer in team.known_answers(store):
-            self._roles[answer.output].known_answers.append(
-                _Answer(answer.claim, answer.question, answer.value, answer.explanation)
+            self._roles[answer.unit.output].known_answers.append(
+                _Answer(answer.unit.claim, answer.question, answer.value, answer.explanation)
             )
         for sample in reviews.samples(store):
             self._add_claim_sample(sample)
@@ -187,8 +188,11 @@ class RoleImporter:
             numbers = range(len(output.claims) + 1)
             if role.item:
                 items[_PLAN_FIELDS[role.item]].append(output.key)
-            known = (KnownAnswer(output.key, **asdict(each)) for each in role.known_answers)
-            team.put_known_answers(store, (answer for answer in known if answer.claim in numbers))
+            known = (
+                KnownAnswer(Unit(output.key, each.claim), each.question, each.value, each.explanation)
+                for each in role.known_answers
+            )
+            team.put_known_answers(store, (answer for answer in known if answer.unit.claim in numbers))
             if role.paper_sample:
                 papers[role.paper_sample.of][role.paper_sample.turn] = output.paper
             for part in role.review_samples:

@@ -3,19 +3,28 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol, Question
 from sciread.records.scope import Scope
-from sciread.store import outputs, scope, worklists
+from sciread.records.units import Unit, UnitKind
+from sciread.store import outputs, pairs, scope, worklists
 from sciread.store.connection import Store
+
+VisitKey = int | tuple[int, int]
+"""An output's position in the study, or those of a pair, the lower first."""
+
+
+def visit_key(position: int, other: int = 0) -> VisitKey:
+    return (min(position, other), max(position, other)) if other else position
 
 
 class WorkProgress(NamedTuple):
-    """How many of their outputs someone has finished, and how fast."""
+    """How many of their outputs and pairs someone has finished, and how fast."""
 
     done: int
     total: int
     pace: float | None
-    """Mean seconds an output, breaks left out. None until one was finished on the screen."""
+    """Mean seconds for one, breaks left out. None until one was finished on the screen."""
 
     @property
     def seconds_left(self) -> float | None:
@@ -23,8 +32,16 @@ class WorkProgress(NamedTuple):
 
 
 def required_questions(protocol: Protocol) -> tuple[Question, ...]:
-    """The questions that finish an output. Where every one is optional, they all count."""
+    """The questions that finish an output or a pair. Where every one is optional, they all count."""
     return tuple(question for question in protocol.questions if not question.optional) or protocol.questions
+
+
+def work_noun(protocol: Protocol) -> str:
+    """What progress is counted in: "output", "pair", or "item" for both."""
+    nouns = {
+        "pair" if question.unit is UnitKind.PAIR else "output" for question in required_questions(protocol)
+    }
+    return nouns.pop() if len(nouns) == 1 else "item"
 
 
 def work_scope(store: Store, annotator: str, where: Scope | None = None) -> Scope:
@@ -40,17 +57,56 @@ def pace(seconds: Collection[float]) -> float | None:
     return sum(timed) / len(timed) if timed else None
 
 
+class Workload(NamedTuple):
+    """How many outputs or pairs someone is to judge, and the seconds spent on each that is finished."""
+
+    total: int
+    finished: dict[VisitKey, float]
+
+
+def output_workload(store: Store, protocol: Protocol, annotator: str, work: Scope) -> Workload:
+    """Someone's outputs that are judged one at a time. There are none where only pairs must be judged."""
+    required = [question for question in required_questions(protocol) if question.unit is not UnitKind.PAIR]
+    if not required:
+        return Workload(0, {})
+    finished = worklists.finished_outputs(store, annotator, required, scope.of_outputs(store, work))
+    return Workload(outputs.count(store, work), dict(finished.items()))
+
+
+def pair_workload(store: Store, protocol: Protocol, annotator: str, work: Scope) -> Workload:
+    """Someone's pairs. One counts as finished on whichever sides it was answered."""
+    required = {question.name for question in required_questions(protocol) if question.unit is UnitKind.PAIR}
+    if not required:
+        return Workload(0, {})
+    spent: dict[tuple[Unit, LabelKind], dict[str, float]] = {}
+    for answer in pairs.answers_of(store, annotator):
+        if answer.is_answered and answer.question in required:
+            seconds = min(answer.seconds, worklists.MAX_SECONDS_PER_ANSWER)
+            spent.setdefault((answer.unit.either_way, answer.kind), {})[answer.question] = seconds
+    is_assigned, condition = pairs.any_assigned(store), scope.of_outputs(store, work)
+    wanted = pairs.assigned_to(store, annotator).items() if is_assigned else spent.keys()
+    found = worklists.entries_of(
+        store, annotator, {key for unit, _ in wanted for key in unit.outputs}, condition
+    )
+    total, finished = 0, {}
+    for unit, kind in wanted:
+        a, b = found.get(unit.output), found.get(unit.other)
+        if a and b and (is_assigned or a.kind == b.kind == kind == "independent"):
+            total += 1
+            if len(answers := spent.get((unit.either_way, kind), {})) == len(required):
+                finished[visit_key(a.position, b.position)] = sum(answers.values())
+    return Workload(total if is_assigned else pairs.count_possible(store, annotator, condition), finished)
+
+
 def finished_keys(store: Store, protocol: Protocol, annotator: str) -> set[str]:
-    """The keys of the outputs that someone has finished."""
-    work = scope.of_outputs(store, work_scope(store, annotator))
-    done = worklists.finished_outputs(store, annotator, required_questions(protocol), work)
-    return {worklists.key_at(store, position) for position in done}
+    """The keys of the outputs that someone has finished one at a time."""
+    done = output_workload(store, protocol, annotator, work_scope(store, annotator)).finished
+    return {worklists.key_at(store, position) for position in done if isinstance(position, int)}
 
 
 def work_progress(store: Store, protocol: Protocol, annotator: str) -> WorkProgress:
     """How far someone's work has come."""
     work = work_scope(store, annotator)
-    done = worklists.finished_outputs(
-        store, annotator, required_questions(protocol), scope.of_outputs(store, work)
-    )
-    return WorkProgress(len(done), outputs.count(store, work), pace(done.values()))
+    loads = [workload(store, protocol, annotator, work) for workload in (output_workload, pair_workload)]
+    seconds = [spent for load in loads for spent in load.finished.values()]
+    return WorkProgress(len(seconds), sum(load.total for load in loads), pace(seconds))

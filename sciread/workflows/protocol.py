@@ -9,8 +9,10 @@ from sciread.readers.protocol import read_protocol, write_protocol
 from sciread.records.option_words import order_doubt, seems_best_first
 from sciread.records.protocol import Protocol, Question
 from sciread.records.renames import succeed
+from sciread.records.units import UnitKind
 from sciread.store import labels, protocols, team
 from sciread.store.connection import Store
+from sciread.workflows.progress import required_questions
 from sciread.workflows.study import connect, drop_flags_of_other_source, protocol_of
 
 
@@ -54,6 +56,13 @@ def change(store: Store, new: Protocol, tell: Notify = lambda _: None) -> bool:
                 )
         if seems_best_first(after):
             tell(f"{order_doubt(after)}.")
+    asked = {question.unit is UnitKind.PAIR for question in required_questions(new)}
+    for question in new.questions:
+        if (is_pair := question.unit is UnitKind.PAIR) not in asked:
+            tell(
+                f"The screen will not ask {question.name}: it is optional, and no question that is not is about "
+                f"{'a pair' if is_pair else 'one output'}."
+            )
     return old != new
 
 
@@ -93,6 +102,9 @@ def harm_to_labels(before: Question, after: Question | None, answers: set[str]) 
         return f"it drops the question {name} (set optional: true to stop asking it)"
     if after.unit != before.unit:
         return f"it changes the unit of {name} from {before.unit} to {after.unit}"
+    if after.form != before.form:
+        return f"it changes the answers to {name} from {before.form} to {after.form}"
+    answers = {option for answer in answers for option in before.chosen(answer)}
     successors = {option: new for option in before.options if (new := after.option_for(option))}
     used = [option for option in before.options if not answers.isdisjoint(before.texts(option))]
     if lost := [option for option in used if option not in successors]:
@@ -101,6 +113,8 @@ def harm_to_labels(before: Question, after: Question | None, answers: set[str]) 
     for text, option in before.former.items():
         if text in answers and after.option_for(text) != successors[option]:
             return f"earlier answers to {name} say {text} for what is now {option} (choose another text)"
+    if before.form != "one option":
+        return None
     old_order = list(successors.values())
     # These two say what the options have meant all along.
     if (after.support and set(after.options) == set(old_order)) or (

@@ -2,12 +2,13 @@
 
 from textual import events
 
+from sciread.records.units import Place
 from sciread.screens.annotating.layout import Notice
 from sciread.screens.annotating.screen import AnnotationScreen
 from sciread.screens.annotating.welcome import welcome_blocks
 from sciread.screens.guest_driver import tell_page
 from sciread.screens.widgets.text_screen import TextScreen
-from sciread.workflows.annotating.guest_memory import Bookmark, GuestMemory
+from sciread.workflows.annotating.guest_memory import GuestMemory
 from sciread.workflows.annotating.session import Cursor, Session
 
 _NEW_LINE_SECONDS = 3
@@ -42,19 +43,15 @@ class GuestScreen(AnnotationScreen, inherit_bindings=False):
             self.notice = None
             self.action_comment(memory.draft[1])
 
-    async def _find(self, bookmark: Bookmark | None) -> Cursor | None:
-        index = bookmark and await self.session.index_of(bookmark.position)
-        return Cursor(index, bookmark.place) if bookmark and index is not None else None
-
-    def _bookmark(self, cursor: Cursor) -> Bookmark | None:
-        index, place = cursor
-        return place and Bookmark(self.session.worklist[index].position, *place.unit, place.question)
+    async def _find(self, place: Place | None) -> Cursor | None:
+        index = place and await self.session.index_of(place.unit)
+        return None if index is None else Cursor(index, place)
 
     def on_unmount(self) -> None:
         session = self.session
-        here = self._bookmark(Cursor(session.index, session.place)) if self.is_commenting else None
+        here = session.place if self.is_commenting else None
         if self._memory.is_welcomed:
-            self._memory.keep(self._bookmark(session.home), here and (here, self.entry.value))
+            self._memory.keep(session.home.place, here and (here, self.entry.value))
 
     async def on_key(self, event: events.Key) -> None:
         """Comes before the base class's handler."""

@@ -29,7 +29,7 @@ TYPES = get_type_hints(Label)
 
 def any_label(**given):
     """`st.builds` would leave a field with a default at that default."""
-    numbers = {"claim": st.integers(0, 999), "revision": st.integers(1, 999)}
+    numbers = {"claim": st.integers(0, 999), "point": st.integers(0, 999), "revision": st.integers(1, 999)}
     numbers["seconds"] = st.none() | st.floats(0, 1e6)
     numbers |= dict.fromkeys(["related_papers", "related_abstracts"], st.none() | st.integers(0, 999))
     return st.builds(Label, **{name: st.from_type(kind) for name, kind in TYPES.items()} | numbers | given)
@@ -43,6 +43,8 @@ def valid_label(output, **more):
     return any_label(
         output=st.just(output.key),
         claim=st.integers(1, 2),
+        point=st.just(0),
+        other=st.just(""),
         annotator=st.just("ana"),
         question=st.just("support"),
         value=st.sampled_from(["Supported", "Partial", "NA"]),

@@ -4,7 +4,7 @@ from sciread.readers.protocol import read_protocol
 from sciread.records.labels import Label
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
-from sciread.store import labels, outputs, papers, schema
+from sciread.store import labels, outputs, papers, points, schema
 
 
 def listed(paper, claims, system="a", task="summary", **more):
@@ -30,8 +30,16 @@ def make_study(path, its_papers, its_outputs=(), its_labels=(), protocol="suppor
     with schema.create(path, read_protocol(protocol) if isinstance(protocol, str) else protocol) as store:
         papers.add(store, its_papers)
         outputs.add(store, its_outputs)
-        labels.append(store, its_labels)
+        add_labels(store, its_labels)
     return path
+
+
+def add_labels(store, its_labels):
+    """Append labels, and fix the points that they name."""
+    its_labels = list(its_labels)
+    labelled = outputs.get_many(store, {each.output for each in its_labels if each.point}).values()
+    points.fix(store, points.of_tasks(store, {points.PaperTask(each.paper, each.task) for each in labelled}))
+    labels.append(store, its_labels)
 
 
 def small_study(path, paper_count=3, systems=("alpha", "beta"), claim_count=2, protocol="support"):
@@ -52,6 +60,11 @@ def small_study(path, paper_count=3, systems=("alpha", "beta"), claim_count=2, p
     ]
     make_study(path, its_papers, its_outputs, protocol=protocol)
     return its_outputs
+
+
+def vote(first, second, annotator, value, question="better", **more):
+    """A label on the pair that has `first` as A and `second` as B."""
+    return Label(first.key, 0, annotator, question, value, other=second.key, **more)
 
 
 def label(output, claim, annotator, value, question="support", **more):

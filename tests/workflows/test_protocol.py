@@ -22,7 +22,8 @@ def written(tmp_path):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_built_in_protocols_have_an_anchor_for_each_point_and_survive_printing(name, tmp_path):
     protocol = read_protocol(name)
-    assert protocol.support and all(tuple(q.anchors) == q.options for q in protocol.questions)
+    assert bool(protocol.support) == (name not in ("preference", "coverage"))
+    assert all(tuple(q.anchors) == q.options for q in protocol.questions if q.unit != "pair")
     (tmp_path / "copy.yaml").write_text(write_protocol(protocol))
     assert read_protocol(str(tmp_path / "copy.yaml")) == protocol
 
@@ -40,7 +41,7 @@ def test_options_are_text_and_count_from_zero_unless_they_are_numbers(written, e
     ("question", "message"),
     [
         ("{name: a, unit: word, options: [1, 2]}", "question 1 unit"),
-        ("{name: a, unit: claim}", "question 1 options is missing"),
+        ("{name: a, unit: claim}", "question a needs at least 2 options, or text: true"),
         ("{name: a, unit: claim, options: [1, 2], optinal: true}", "optinal is not a known setting"),
         ("{name: a, unit: claim, options: [Yes, yes]}", "same option twice"),
         ("{name: a, unit: claim, options: [1, 2, NA]}", "NA is always offered"),

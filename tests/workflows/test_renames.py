@@ -10,6 +10,7 @@ from sciread import open_study
 from sciread.readers.protocol import read_protocol
 from sciread.records.protocol import Question
 from sciread.records.renames import renames
+from sciread.records.units import Unit
 from sciread.store import labels, outputs, protocols, team
 from sciread.workflows.study import connect
 from tests.support.builders import label
@@ -113,7 +114,7 @@ def test_known_answers_follow(desk):
     desk.with_outputs()
     with connect(Path("s.db")) as store:
         first = next(outputs.stream(store))
-        team.put_known_answers(store, [team.KnownAnswer(first.key, 1, "support", "Partial", "")])
+        team.put_known_answers(store, [team.KnownAnswer(Unit(first.key, 1), "support", "Partial", "")])
         edit(desk, "Partial", "Half")
         labels.append(store, [label(first, 1, "ana", "Half", kind="check")])
         assert team.known_answers(store)[0].value == "Half"

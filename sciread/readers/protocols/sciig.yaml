@@ -36,14 +36,14 @@ questions:
       5: Agrees throughout
   - name: content_coverage
     unit: output
-    prompt: How well does it cover the problem, gap, approach and contributions?
+    prompt: How well does it cover the problem, gap, approach, contributions and results?
     options: [1, 2, 3, 4, 5]
     anchors:
-      1: Covers none of the four
-      2: Covers one
-      3: Covers two
-      4: Covers three, or all four thinly
-      5: Covers all four well
+      1: Covers at most one of the five
+      2: Covers two
+      3: Covers three, or lacks the results
+      4: Covers four with the results, or all thinly
+      5: Covers all five, with the main results
   - name: idea_flow
     unit: output
     prompt: How well does each idea lead to the next?

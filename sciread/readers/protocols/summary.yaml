@@ -33,9 +33,9 @@ questions:
     anchors:
       1: Misses the main point
       2: Touches the main point only
-      3: Has the main point, with clear gaps
-      4: Misses one lesser point
-      5: Has all that its length allows
+      3: Has the main point, but no results or clear gaps
+      4: Misses one lesser point or result
+      5: Has the results and all that its length allows
   - name: clarity
     unit: output
     prompt: How clear is the writing?

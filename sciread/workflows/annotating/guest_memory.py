@@ -6,7 +6,7 @@ It is kept in the state folder of the account that serves. Nothing in it is an a
 import json
 import time
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any
 
 from sciread.errors import SciReadError
 from sciread.platform.files import state_folder
@@ -17,18 +17,9 @@ from sciread.workflows.result_files import save_text
 _MAX_BREAK_SECONDS = 3600
 
 
-class Bookmark(NamedTuple):
-    """A place in a worklist, as another process can find it."""
-
-    position: int
-    """Its output's position in the study."""
-    output: str
-    claim: int
-    question: str
-
-    @property
-    def place(self) -> Place:
-        return Place(Unit(self.output, self.claim), self.question)
+def _read_place(stored: list[Any]) -> Place:
+    unit, question = stored
+    return Place(Unit(*unit), question)
 
 
 class GuestMemory:
@@ -38,16 +29,16 @@ class GuestMemory:
         key = key_of_text(f"{study_key}\0{name}")
         self._path = state_folder() / "guests" / f"{key}.json"
         self.is_welcomed = False
-        self.cursor: Bookmark | None = None
+        self.cursor: Place | None = None
         """Where they were a moment ago. After a longer break they go on with the first unanswered place."""
-        self.draft: tuple[Bookmark, str] | None = None
+        self.draft: tuple[Place, str] | None = None
         """The comment that they were typing."""
         with suppress(OSError, ValueError, TypeError):
             left, cursor, draft = json.loads(self._path.read_text(encoding="utf-8"))
-            self.is_welcomed, self.draft = True, draft and (Bookmark(*draft[0]), draft[1])
-            self.cursor = Bookmark(*cursor) if cursor and time.time() - left < _MAX_BREAK_SECONDS else None
+            self.is_welcomed, self.draft = True, draft and (_read_place(draft[0]), draft[1])
+            self.cursor = _read_place(cursor) if cursor and time.time() - left < _MAX_BREAK_SECONDS else None
 
-    def keep(self, cursor: Bookmark | None = None, draft: tuple[Bookmark, str] | None = None) -> None:
+    def keep(self, cursor: Place | None = None, draft: tuple[Place, str] | None = None) -> None:
         """Note that the guest has been welcomed, and what they were doing. A failure must not stop their work."""
         self.is_welcomed = True
         with suppress(OSError, SciReadError):

@@ -182,7 +182,7 @@ def _draw_sample(
         raise SciReadError(
             "Only reference entries match these filters, and they count in no rate of support."
         )
-    drawn = tuple(Drawn(*population[n].unit, strata[n]) for n in chosen)
+    drawn = tuple(Drawn(population[n].unit.output, population[n].unit.claim, strata[n]) for n in chosen)
     result = Sample(request.size, request.seed, request.scope, dict(Counter(strata)), drawn)
     reviews.add_sample(store, result)
     return result

@@ -26,13 +26,12 @@ ReviewQueue = Literal["triage", "sample", "disagreements", "adjudication"]
 """What a review goes through. The screen shows it in its top line."""
 _GIVEN_FIELDS = ("value", "note", "spans", "evidence", "true_in_paper")
 """The fields of a label that its annotator sets."""
+_FOLLOWED_SETTINGS = ("guidelines", "source", "contact", "error_kinds")
 
 
 class Change(NamedTuple):
     """What undo needs: where something was changed, and the entry that counted before."""
 
-    position: int
-    """The output's position in the study."""
     place: Place
     before: Label | None
     visit_index: int | None = None
@@ -193,14 +192,12 @@ class Session:
             return False
         self._protocol_in_force = latest
         for own in self.protocol.questions:
-            if (new := latest.question(own.name)) and new.unit is own.unit:
+            if (new := latest.question(own.name)) and new.is_like(own):
                 followed = replace(with_texts_of(new, own), optional=own.optional)
                 self.protocol = self.protocol.with_question(followed)
         if latest.source != self.protocol.source:
             self.prefetcher.forget_items()
-        self.protocol = replace(
-            self.protocol, guidelines=latest.guidelines, source=latest.source, contact=latest.contact
-        )
+        self.protocol = replace(self.protocol, **{name: getattr(latest, name) for name in _FOLLOWED_SETTINGS})
         if self.item:
             self.item.reword(self.protocol)
         return True
@@ -214,7 +211,7 @@ class Session:
         new = None if self.saver.waiting else await self.prefetcher.changed_work(self.worklist)
         if new is None or not new.total:
             return None
-        index = await self.prefetcher.run(partial(new.find, position=self.visit.position))
+        index = await self.prefetcher.run(partial(new.find, key=self.visit.key))
 
         async def take_up() -> int:
             # The list knows only what was saved. An output that was taken away can still be finished.
@@ -339,9 +336,9 @@ class Session:
         self.move_to(to.place if to.place in self.places else None)
         return self.place is not None
 
-    async def index_of(self, position: int) -> int | None:
-        """The index of the first visit to the output at a position."""
-        return await self.search_worklist(lambda: self.worklist.index_of(position))
+    async def index_of(self, unit: Unit) -> int | None:
+        """The index of the first visit that has a unit."""
+        return await self.prefetcher.run(partial(self.worklist.find_unit, unit=unit))
 
     async def advance(self, revising: bool) -> None:
         """Move on after an answer. `revising` says that the output was finished before it."""
@@ -374,7 +371,7 @@ class Session:
         """Set some of `_GIVEN_FIELDS` at the cursor. It is saved in the background."""
         assert self.place is not None
         before = self.label(self.place)
-        self.changes.append(Change(self.visit.position, self.place, before, self.index))
+        self.changes.append(Change(self.place, before, self.index))
         self._append_label(self.place, fields, None if "value" in fields else before)
 
     async def undo(self) -> bool:
@@ -382,7 +379,7 @@ class Session:
         if not self.changes:
             return False
         change = self.changes[-1]
-        index = await self.index_of(change.position) if change.visit_index is None else change.visit_index
+        index = await self.index_of(change.place.unit) if change.visit_index is None else change.visit_index
         arrived = index is not None and await self.go_to(index) and change.place in self.places
         self.changes.pop()
         if not arrived:

@@ -5,7 +5,7 @@ from pathlib import Path
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.records.scope import EVERYTHING, Scope
-from sciread.store import labels, packing, permissions, settings, team, worklists
+from sciread.store import labels, outputs, packing, permissions, settings, team, worklists
 from sciread.store.connection import Store
 from sciread.text.mentions import SystemNames
 from sciread.workflows import progress
@@ -31,9 +31,7 @@ def open_session(
         viewer = Viewer(annotator, blind or is_blind(store), kept_from=names)
         session = Session(store, protocol, viewer, worklist)
         if last := worklists.last_change(store, annotator):
-            label, before = last
-            for position in worklists.positions(store, [label.output]).values():
-                session.changes.append(Change(position, label.place, before))
+            session.changes.append(Change(last.label.place, last.previous))
         return session
 
 
@@ -74,6 +72,10 @@ def _why_no_work(store: Store, annotator: str, scope: Scope) -> str:
         return (
             f"Nothing in {store.path} is assigned to {annotator}. Give one of these names with --as: "
             f"{', '.join(people)}. To join the team, see: sciread assign --help"
+        )
+    if progress.work_noun(protocol_of(store)) == "pair" and outputs.count(store, scope):
+        return "The protocol asks about pairs, but no paper has two outputs of one task" + (
+            " that match --where." if scope.where else "."
         )
     if scope.where:
         return "No output matches " + " ".join(f"--where {name}={value}" for name, value in scope.where) + "."

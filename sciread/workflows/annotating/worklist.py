@@ -3,22 +3,25 @@
 import hashlib
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import count, groupby
 from typing import NamedTuple
 
 from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol
 from sciread.records.scope import Scope
-from sciread.records.units import Place
-from sciread.store import outputs, scope, worklists
+from sciread.records.units import Place, Unit
+from sciread.store import scope, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
+from sciread.workflows.pair_work import PairDealer
+from sciread.workflows.progress import VisitKey, visit_key
 
 _PAPERS_PER_READ = 500
+_PAIRS_PER_READ = 5000
 
 
 class Visit(NamedTuple):
-    """One visit: to a whole output, or in a review to one place in it."""
+    """One visit: to a whole output or a pair, or in a review to one place."""
 
     position: int
     """The output's position in the study."""
@@ -26,6 +29,22 @@ class Visit(NamedTuple):
     place: Place | None = None
     rank: int = 0
     """Its number among its paper's outputs, from 0, which stands in for the system's name."""
+    other: int = 0
+    """In a visit to a pair, the position of the output that is shown as B."""
+
+    @property
+    def key(self) -> VisitKey:
+        return visit_key(self.position, self.other)
+
+
+class _Stop(NamedTuple):
+    """A visit before it has its turn. `name` is what it is shuffled by."""
+
+    paper: int
+    position: int
+    name: str
+    kind: LabelKind
+    other: int = 0
 
 
 class Worklist:
@@ -36,7 +55,7 @@ class Worklist:
         self.total = len(visits)
         self.is_fully_loaded = True
         """Whether every visit is known. Until then `total` can exceed the length."""
-        self._seconds_spent: dict[int, float] = dict.fromkeys(done, 0.0)
+        self._seconds_spent: dict[VisitKey, float] = dict.fromkeys(done, 0.0)
         """The time spent on each finished visit, by `_done_key`."""
 
     def __len__(self) -> int:
@@ -52,7 +71,7 @@ class Worklist:
         """The same person's worklist as the study now has it, or None if their work has not changed."""
         return None
 
-    def _done_key(self, index: int) -> int:
+    def _done_key(self, index: int) -> VisitKey:
         return index
 
     def is_done(self, index: int) -> bool:
@@ -69,15 +88,19 @@ class Worklist:
         """The first unfinished visit from `start` on, among those known."""
         return next((index for index in range(start, len(self)) if not self.is_done(index)), None)
 
-    def find(self, store: Store, position: int) -> int | None:
-        """The first visit to the output at a position, once enough is loaded."""
-        while (index := self.index_of(position)) is None and not self.is_fully_loaded:
-            self.load_more(store)
-        return index
+    def find(self, store: Store, key: VisitKey) -> int | None:
+        """The first visit to an output or a pair, once enough is loaded."""
+        for index in count():
+            while index >= len(self) and not self.is_fully_loaded:
+                self.load_more(store)
+            if index >= len(self) or self[index].key == key:
+                break
+        return index if index < len(self) else None
 
-    def index_of(self, position: int, start: int = 0) -> int | None:
-        """The first visit from `start` on to the output at a position, among those known."""
-        return next((index for index in range(start, len(self)) if self[index].position == position), None)
+    def find_unit(self, store: Store, unit: Unit) -> int | None:
+        """The first visit that has a unit."""
+        positions = worklists.positions(store, unit.outputs).values()
+        return self.find(store, visit_key(*positions)) if len(positions) == len(unit.outputs) else None
 
     @property
     def work_progress(self) -> progress.WorkProgress:
@@ -87,10 +110,10 @@ class Worklist:
 
 
 class AnnotatorWorklist(Worklist):
-    """One annotator's outputs, found as they are needed, so that a study's size costs no time at the start.
+    """One annotator's outputs and pairs, found as they are needed, so that a study's size costs no time at the start.
 
     Papers come in the same order for everyone, so that people who stop early still overlap. A paper's
-    outputs come together, shuffled for each annotator.
+    outputs come together, shuffled for each annotator. Its pairs come before them, and so before any score.
     """
 
     def __init__(self, store: Store, protocol: Protocol, annotator: str, where: Scope) -> None:
@@ -99,29 +122,33 @@ class AnnotatorWorklist(Worklist):
         self._protocol, self._annotator, self._where = protocol, annotator, where
         self._state = worklists.work_state(store, annotator)
         self._condition = scope.of_outputs(store, work)
-        self._positions, self._ranks = array("q"), array("L")
+        self._positions, self._others, self._ranks = array("q"), array("q"), array("L")
         self._kinds: dict[int, LabelKind] = {}
-        self._papers_read = 0
-        self._seconds_spent = worklists.finished_outputs(
-            store, annotator, progress.required_questions(protocol), self._condition
-        )
+        """By index, for the visits of any kind but the usual."""
+        singles = progress.output_workload(store, protocol, annotator, work)
+        pairs = progress.pair_workload(store, protocol, annotator, work)
+        self._has_singles = bool(singles.total)
+        self._dealer = PairDealer(store, annotator) if pairs.total else None
+        self._seconds_spent, self.total = singles.finished | pairs.finished, singles.total + pairs.total
+        self._papers_read, self._papers_per_read = 0, _PAPERS_PER_READ
+        if pairs.total:
+            papers = -(-_PAIRS_PER_READ * worklists.last_paper_position(store) // pairs.total)
+            self._papers_per_read = min(papers, _PAIRS_PER_READ)
+        self.is_fully_loaded = bool(work.annotator)
         if work.annotator:
-            self._add(worklists.assigned(store, annotator, self._condition))
+            self._add(store, worklists.assigned(store, annotator, self._condition))
             self.total = len(self)
-        else:
-            self.is_fully_loaded = False
-            self.total = outputs.count(store, work)
 
     def __len__(self) -> int:
         return len(self._positions)
 
     def __getitem__(self, index: int) -> Visit:
-        position = self._positions[index]
-        return Visit(position, self._kinds.get(position, "independent"), None, self._ranks[index])
+        kind = self._kinds.get(index, "independent")
+        return Visit(self._positions[index], kind, None, self._ranks[index], self._others[index])
 
-    def _done_key(self, index: int) -> int:
-        """The position, by which the study tells of finished outputs before their visits are loaded."""
-        return self._positions[index]
+    def _done_key(self, index: int) -> VisitKey:
+        """The positions, by which the study tells of finished work before its visits are loaded."""
+        return visit_key(self._positions[index], self._others[index])
 
     def successor(self, store: Store) -> Worklist | None:
         if worklists.work_state(store, self._annotator) == self._state:
@@ -131,21 +158,29 @@ class AnnotatorWorklist(Worklist):
     def load_more(self, store: Store) -> None:
         if self.is_fully_loaded:
             return
-        after, self._papers_read = self._papers_read, self._papers_read + _PAPERS_PER_READ
-        self._add(worklists.of_papers(store, after, self._papers_read, self._condition))
+        after, self._papers_read = self._papers_read, self._papers_read + self._papers_per_read
+        self._add(store, worklists.of_papers(store, after, self._papers_read, self._condition))
         self.is_fully_loaded = self._papers_read >= worklists.last_paper_position(store)
         self.total = len(self) if self.is_fully_loaded else max(self.total, len(self))
 
-    def _add(self, entries: list[worklists.WorkEntry]) -> None:
-        def paper_order(entry: worklists.WorkEntry) -> tuple[bool, int]:
-            return entry.kind != "practice", entry.paper
+    def _add(self, store: Store, entries: list[worklists.WorkEntry]) -> None:
+        def paper_order(entry: _Stop) -> tuple[bool, int, bool]:
+            return entry.kind != "practice", entry.paper, not entry.other
 
-        def shuffle_key(entry: worklists.WorkEntry) -> bytes:
-            return hashlib.blake2b(f"{self._annotator}\0{entry.key}".encode(), digest_size=8).digest()
+        def shuffle_key(entry: _Stop) -> bytes:
+            return hashlib.blake2b(f"{self._annotator}\0{entry.name}".encode(), digest_size=8).digest()
 
-        for _, of_paper in groupby(sorted(entries, key=paper_order), paper_order):
-            for rank, entry in enumerate(sorted(of_paper, key=shuffle_key)):
-                if entry.kind != "independent":
-                    self._kinds[entry.position] = entry.kind
+        stops = [_Stop(*entry) for entry in entries] if self._has_singles else []
+        if self._dealer:
+            by_key = {entry.key: entry for entry in sorted(entries)}
+            dealt = self._dealer.among(store, {key: entry.kind for key, entry in by_key.items()})
+            for unit, kind in dealt.items():
+                a, b = by_key[unit.output], by_key[unit.other]
+                stops.append(_Stop(a.paper, a.position, " ".join(unit.either_way.outputs), kind, b.position))
+        for _, of_paper in groupby(sorted(stops, key=paper_order), paper_order):
+            for rank, stop in enumerate(sorted(of_paper, key=shuffle_key)):
+                if stop.kind != "independent":
+                    self._kinds[len(self)] = stop.kind
                 self._ranks.append(rank)
-                self._positions.append(entry.position)
+                self._others.append(stop.other)
+                self._positions.append(stop.position)  # Last, since another thread goes by its length.

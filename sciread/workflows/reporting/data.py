@@ -132,7 +132,9 @@ def _find_entries(
     given: Labels, entries: Collection[Unit], output_index: dict[str, int]
 ) -> tuple[Bools, Ints]:
     """Which labels are those of reference entries, and how many entries each output has."""
-    output, claim = np.array([(output_index[key], claim) for key, claim in entries], int).reshape(-1, 2).T
+    output, claim = (
+        np.array([(output_index[unit.output], unit.claim) for unit in entries], int).reshape(-1, 2).T
+    )
     size = len(output_index)
     return np.isin(given.claim * size + given.output, claim * size + output), np.bincount(
         output, minlength=size

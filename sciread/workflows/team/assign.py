@@ -49,7 +49,7 @@ def assign(
         wanted, outcome = Assigner(store, replace(plan, study_size=outputs.count(store))).run()
         with store.write():
             team.decide(store, DecisionTopic.PLAN, asdict(outcome.plan))
-            team.drop_known_answers(store, {answer.output for answer in known})
+            team.drop_known_answers(store, {answer.unit.output for answer in known})
             team.put_known_answers(store, known)
             team.prune_known_answers(store)
             team.replace_assignments(store, wanted)
@@ -79,7 +79,7 @@ def _with_known_answers(
     keys: dict[ItemField, Sequence[str]] = {"practice": plan.practice, "checks": plan.checks}
     for field, file in items.items():
         answers = read_known_answers(store, protocol, file) if file else []
-        keys[field] = list(dict.fromkeys(answer.output for answer in answers))
+        keys[field] = list(dict.fromkeys(key for answer in answers for key in answer.unit.outputs))
         known += answers
     found = outputs.get_many(store, [*keys["practice"], *keys["checks"]])
     practice = [key for key in keys["practice"] if key in found]

@@ -10,7 +10,7 @@ from sciread.readers.mapping.cells import as_integer, as_name, as_text, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, known_column_test
 from sciread.readers.mapping.label_layout import NOTE_ALIASES, VALUE_ALIASES, question_named
 from sciread.records.protocol import Protocol, Question
-from sciread.records.units import WHOLE_OUTPUT, Place, UnitKind
+from sciread.records.units import WHOLE_OUTPUT, Place, Unit
 from sciread.store import outputs
 from sciread.store.connection import Store
 from sciread.store.team import KnownAnswer
@@ -72,7 +72,7 @@ def _read_answer(
     if value is None:
         raise RowError(f"{quote(given)} is not an option of {question.name} ({', '.join(question.options)}).")
     return KnownAnswer(
-        output.key, claim, question.name, value, columns.get(row, "explanation", as_text).strip()
+        Unit(output.key, claim), question.name, value, columns.get(row, "explanation", as_text).strip()
     )
 
 
@@ -83,7 +83,7 @@ def _find_question(protocol: Protocol, name: str, claim: int) -> Question:
             return question
         fault = f"the protocol has no question {quote(name)}"
     else:
-        fitting = protocol.questions_on(UnitKind.of_number(claim))
+        fitting = protocol.questions_on(Unit("", claim).kind)
         if len(fitting) == 1:
             return fitting[0]
         fault = "it needs a question, and a claim for some"

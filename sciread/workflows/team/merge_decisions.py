@@ -38,7 +38,7 @@ def merge_decisions(store: Store, other: Store, keys: Mapping[str, str]) -> list
     their_version = theirs.get(DecisionTopic.PLAN, UNDECIDED).version
     if their_version > our_version:
         known = _their_known_answers(other, keys)
-        team.drop_known_answers(store, {answer.output for answer in known})
+        team.drop_known_answers(store, {answer.unit.output for answer in known})
         team.put_known_answers(store, known)
         team.prune_known_answers(store)
         team.replace_assignments(store, _their_assignments(other, keys))
@@ -66,9 +66,9 @@ def keep_begun_work(store: Store, other: Store, keys: Mapping[str, str]) -> None
     }
     team.add_assignments(store, kept)
     item_keys = {key for own in kept.values() for key, kind in own.items() if kind != "independent"}
-    item_keys -= {answer.output for answer in team.known_answers(store, item_keys)}
+    item_keys -= {answer.unit.output for answer in team.known_answers(store, item_keys)}
     team.put_known_answers(
-        store, (answer for answer in _their_known_answers(other, keys) if answer.output in item_keys)
+        store, (answer for answer in _their_known_answers(other, keys) if answer.unit.output in item_keys)
     )
 
 
@@ -81,7 +81,7 @@ def _their_assignments(other: Store, keys: Mapping[str, str]) -> team.Assignment
 
 def _their_known_answers(other: Store, keys: Mapping[str, str]) -> list[team.KnownAnswer]:
     return [
-        answer._replace(output=keys[answer.output])
+        answer._replace(unit=unit)
         for answer in team.known_answers(other)
-        if answer.output in keys
+        if (unit := answer.unit.rekeyed(keys))
     ]

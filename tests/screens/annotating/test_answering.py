@@ -143,7 +143,8 @@ async def test_practice_explains_and_stays_until_it_is_right(study):
         for output, kind in zip(outputs, ["independent", "check", "practice"], strict=True):
             store.execute("INSERT INTO assignments VALUES ('ana', ?, ?)", [output.key, kind])
             store.execute(
-                "INSERT INTO known_answers VALUES (?, 1, 'support', 'Partial', 'Half of it.')", [output.key]
+                "INSERT INTO known_answers VALUES (?, 1, 'support', 'Partial', 'Half of it.', 0, '')",
+                [output.key],
             )
     async with annotating(study) as user:
         await user.press("s")

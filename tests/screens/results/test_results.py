@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sciread.readers.protocol import read_protocol
+from sciread.records.units import Unit
 from sciread.reports.document import Forest, Report, ReportSection, Table
 from sciread.screens.annotating.screen import AnnotationScreen
 from sciread.screens.app import SciReadApp
@@ -52,7 +53,7 @@ async def test_enter_on_a_cell_of_the_confusion_matrix_opens_its_items(tmp_path)
             await pilot.press("n")
         await until(pilot, lambda: "Enter Open 2 items" in shown(pilot.app))
         table = screen.query_one(TableView)
-        assert set(table.openable_cell.units) == {(output.key, 2) for output in outputs[:2]}
+        assert set(table.openable_cell.units) == {Unit(output.key, 2) for output in outputs[:2]}
         await pilot.press("enter")
         await until(
             pilot, lambda: isinstance(pilot.app.screen, AnnotationScreen) and "1 of 2" in shown(pilot.app)

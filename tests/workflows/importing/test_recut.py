@@ -9,6 +9,7 @@ import pytest
 from sciread.records.samples import Drawn, Sample
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure, Score
+from sciread.records.units import Unit
 from sciread.store import labels, outputs, reviews, scores, team
 from sciread.workflows.annotating.start import open_session
 from sciread.workflows.importing.recut import Recutter, recut
@@ -88,7 +89,7 @@ def test_a_dry_run_and_a_second_run_change_nothing(old):
         (lambda store, output: team.decide(store, "plan", {"checks": [output.key]}), "are practice or check"),
         (
             lambda store, output: team.put_known_answers(
-                store, [team.KnownAnswer(output.key, 5, "support", "Partial", "")]
+                store, [team.KnownAnswer(Unit(output.key, 5), "support", "Partial", "")]
             ),
             "are practice or check",
         ),

@@ -88,7 +88,7 @@ def _rate_table(analysis: Analysis, task: str, rows: list[ReportRow]) -> Table:
     if len(systems) <= 2:  # The total of one system would repeat it.
         systems = systems[:1]
     body = []
-    for unit in UnitKind:
+    for unit in (UnitKind.CLAIM, UnitKind.OUTPUT):
         for system in systems:
             rates = [by_key.get((system, unit, fault)) for fault in FAULTS]
             if rates[0]:
