@@ -11,6 +11,7 @@ from sciread.store.label_codec import PLACE_COLUMNS, place_in
 _ON_OUTPUTS = "output IN (SELECT value FROM json_each(:keys))"
 _PLACE = ", ".join(PLACE_COLUMNS)
 _AT_PLACE = " AND ".join(f"{name} = :{name}" for name in PLACE_COLUMNS)
+_AT_TURNED_PLACE = "output = :other AND other = :output AND question = :question"
 
 
 def record(store: Store, annotator: str, times: Mapping[Place, str]) -> None:
@@ -20,12 +21,16 @@ def record(store: Store, annotator: str, times: Mapping[Place, str]) -> None:
         f" SELECT :annotator, :time, :{', :'.join(PLACE_COLUMNS)},"
         f" (SELECT coalesce(max(revision), 0) FROM history WHERE {_AT_PLACE} AND annotator = :annotator"
         "  AND kind = 'independent')"
-        f" WHERE EXISTS (SELECT 1 FROM history WHERE {_AT_PLACE} AND annotator != :annotator)"
+        f" WHERE (EXISTS (SELECT 1 FROM history WHERE {_AT_PLACE} AND annotator != :annotator)"
+        f"  OR EXISTS (SELECT 1 FROM history WHERE {_AT_TURNED_PLACE} AND annotator != :annotator))"
         f" AND NOT EXISTS (SELECT 1 FROM answer_sightings WHERE {_AT_PLACE} AND annotator = :annotator)"
     )
     with store.write():
         for (unit, question), time in times.items():
-            store.execute(sql, {"annotator": annotator, **unit._asdict(), "question": question, "time": time})
+            for sides in {unit, unit.turned}:  # Their own answer to a pair may be on either.
+                store.execute(
+                    sql, {"annotator": annotator, **sides._asdict(), "question": question, "time": time}
+                )
 
 
 def places_seen(store: Store, annotator: str, output: str) -> set[Place]:

@@ -4,6 +4,7 @@ They are kept among the settings, since the log holds only labels of outputs tha
 """
 
 import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sciread.records.labels import Label
@@ -24,6 +25,11 @@ class GivenAnswer(NamedTuple):
     """The text of its unit."""
     digest: str = ""
     """A hash of its output's text and claims."""
+    other_id: str = ""
+    other_digest: str = ""
+    """The same of a pair's second output."""
+    points: Sequence[str] = ()
+    """All the key points that were shown, if it is about one."""
 
 
 def encode(answer: GivenAnswer) -> dict[str, object]:

@@ -76,7 +76,7 @@ def _unsaved_message(session: "Session") -> str:
     if saver.rescued_in:
         return f"{lead} They are kept in {saver.rescued_in}, and go into that file when you next open it."
     listed = (
-        f"{label.output},{label.claim or ''},{label.question},{label.value or ''},{label.note}"
+        f"{' '.join(label.unit.outputs)},{label.unit.number or ''},{label.question},{label.value or ''},{label.note}"
         for label, *_ in saver.waiting.values()
     )
     return "\n".join([f"{lead} Nor could they be kept elsewhere, so copy them from here:", *listed])

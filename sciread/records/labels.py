@@ -125,6 +125,12 @@ class Label:
         """The same entry on another unit, such as this one under another study's keys."""
         return self if unit == self.unit else replace(self, **unit._asdict())
 
+    def on_sides_of(self, unit: Unit) -> "Label":
+        """This entry as it reads where its pair is shown as `unit` is."""
+        if unit == self.unit or unit != self.unit.turned:
+            return self
+        return replace(self.about(unit), value=self.value and on_turned_sides(self.value))
+
     @property
     def place(self) -> Place:
         return Place(self.unit, self.question)

@@ -100,3 +100,8 @@ class Place(NamedTuple):
 
     unit: Unit
     question: str
+
+    @property
+    def either_way(self) -> "Place":
+        """The same place, whichever sides a pair is on."""
+        return self._replace(unit=self.unit.either_way) if self.unit.other else self

@@ -95,7 +95,7 @@ def _stray_notes(store: Store) -> list[str]:
         + one_line(
             " ".join([label.value or "no answer", label.note, f'("{one_line(words, 80)}")' * bool(words)])
         )
-        for label, _, output_id, words, _ in strays.kept(store)
+        for label, _, output_id, words, *_ in strays.kept(store)
     ]
     lead = (
         f"Kept, but in no result: {count(len(lines), 'answer')} to a text that had been corrected or removed. "

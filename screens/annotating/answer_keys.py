@@ -4,7 +4,9 @@ from itertools import count
 from typing import NamedTuple
 
 from sciread.records.labels import CANT_TELL, NOTHING_TO_CHECK, Label
-from sciread.records.protocol import Question, Support
+from sciread.records.option_words import seems_best_first
+from sciread.records.protocol import Protocol, Question, Support
+from sciread.records.units import UnitKind
 from sciread.screens.widgets.text_block import TextRun
 from sciread.text.display import one_line
 
@@ -41,7 +43,7 @@ def option_keys(question: Question) -> dict[str, str]:
     several of its options have one meaning, the first gets the letter and the others get numbers. Above ten
     options the keys are numbers of several digits, which are typed and confirmed with Enter.
     """
-    options = question.options
+    options = question.choices
     if question.is_support:
         keys: dict[str, str] = {}
         numbers = map(str, count(1))
@@ -63,27 +65,41 @@ def is_answered_by_typing(question: Question) -> bool:
     return len(question.options) > _DIGIT_KEYS
 
 
-def answer_text(value: str) -> str:
-    """An answer in words: its option, or the name of an abstention."""
-    return _ABSTENTION_TEXTS.get(value, value)
+def answer_text(question: Question, value: str) -> str:
+    """An answer on one line: its options or words, or the name of an abstention."""
+    return _ABSTENTION_TEXTS.get(value) or one_line(question.in_words(value))
+
+
+def _degree(question: Question, value: str) -> Support | None:
+    """How well an answer finds a claim supported, or a key point covered."""
+    if question.unit is not UnitKind.POINT or not question.ordered or value not in question.options:
+        return question.meaning(value)
+    worst, *_, best = question.options[:: -1 if seems_best_first(question) else 1]
+    return {worst: Support.UNSUPPORTED, best: Support.SUPPORTED}.get(value, Support.PARTIAL)
 
 
 def answer_tone(question: Question, value: str) -> str:
-    if (meaning := question.meaning(value)) is not None:
+    if (meaning := _degree(question, value)) is not None:
         return _SUPPORT_LOOKS[meaning].tone
-    return "heading" if value in question.options else "muted"
+    return "heading" if value not in _ABSTENTION_TEXTS and question.offers(value) else "muted"
 
 
 def answer_sign(question: Question, value: str) -> TextRun:
     """One cell that stands for an answer beside its claim."""
-    meaning = question.meaning(value)
+    meaning = _degree(question, value)
     sign = _ABSTENTION_SIGNS.get(value, "✓") if meaning is None else _SUPPORT_LOOKS[meaning].sign
     return sign, answer_tone(question, value)
 
 
 def sign_tells_answer(question: Question, value: str) -> bool:
     """Whether `answer_sign` leaves no doubt which answer was given."""
-    return question.is_support and question.meanings.count(question.meaning(value)) <= 1
+    degrees = [_degree(question, option) for option in question.options]
+    return bool(degrees) and None not in degrees and degrees.count(_degree(question, value)) <= 1
+
+
+def error_kind_keys(protocol: Protocol) -> dict[str, str]:
+    """The kinds of error by their keys."""
+    return {str(number % _DIGIT_KEYS): kind for number, kind in enumerate(protocol.error_kinds, 1)}
 
 
 def question_name(name: str) -> str:

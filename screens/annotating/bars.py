@@ -1,6 +1,6 @@
 """The lines above and below the panes: progress, and the question with its options."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -8,8 +8,9 @@ from typing import NamedTuple
 from rich.cells import cell_len, set_cell_size
 from textual.message import Message
 
-from sciread.records.labels import ERROR_KINDS
-from sciread.records.protocol import Question
+from sciread.records.labels import ABSTENTIONS, TIE
+from sciread.records.protocol import NONE_OF_THESE, Question
+from sciread.records.units import UnitKind
 from sciread.screens.annotating.answer_keys import (
     Choice,
     answer_text,
@@ -124,9 +125,13 @@ def question_lines(session: Session, room: Room, guest: bool) -> list[TextBlock]
     if question is None or place is None:
         return _lines_without_question(session, guest)
     if question.unit.is_numbered:
-        where = f"claim {place.unit.claim} of {len(session.item.output.claims) if session.item else 0}"
+        where = (
+            f"{question.unit} {place.unit.number} of {len(session.view.output.claims) if session.view else 0}"
+        )
+    elif place.unit.other and len(session.places) == 1:
+        where = ""
     else:
-        rubric = session.rubric_places
+        rubric = session.places if place.unit.other else session.rubric_places
         where = f"{one_line(question_name(question.name), 28)}, {rubric.index(place) + 1} of {len(rubric)}"
     label = session.label(place)
     value = label.value if label else None
@@ -135,8 +140,10 @@ def question_lines(session: Session, room: Room, guest: bool) -> list[TextBlock]
         prompt.append((" A reference: it counts apart from support.", "muted"))
     if question.optional:
         prompt.append((" (optional)", "muted"))
-    if value and (value not in question.options or is_answered_by_typing(question)):
-        prompt += [("  ", "plain"), (answer_text(value), "chosen")]
+    if label and label.is_unasked:
+        prompt.append((" The texts are the same, so they tie unasked.", "muted"))
+    if value and (value in ABSTENTIONS or is_answered_by_typing(question) or not question.offers(value)):
+        prompt += [("  ", "plain"), (answer_text(question, value), "chosen")]
     if label and not question.unit.is_numbered:
         remarks = [*reason_texts(label, 30), *([f"✎ {one_line(label.note, 60)}"] if label.note else [])]
         prompt += [(f"  {remark}", "muted") for remark in remarks]
@@ -175,7 +182,9 @@ def _lines_without_question(session: Session, guest: bool) -> list[TextBlock]:
     ]
 
 
-def marking_lines(selection: WordSelection, width: int, height: int) -> list[TextBlock]:
+def marking_lines(
+    selection: WordSelection, kind_keys: Mapping[str, str], width: int, height: int
+) -> list[TextBlock]:
     """The claim's clauses to choose from, above the kinds of error. They share lines where `height` is too low."""
     clauses = selection.clauses
     across = -(-len(clauses) // max(height - 2, 1)) or 1
@@ -184,7 +193,10 @@ def marking_lines(selection: WordSelection, width: int, height: int) -> list[Tex
         hint_buttons(key, clip(one_line(text), room), "chosen" if selection.is_exactly(span) else "button")
         for key, (text, span) in clauses.items()
     ]
-    kinds = (hint_buttons(str(number), kind, "button") for number, kind in enumerate(ERROR_KINDS, 1))
+    kinds = (
+        hint_buttons(key, one_line(kind, 24).replace(" ", "\xa0"), "button")
+        for key, kind in kind_keys.items()
+    )
     return [
         TextBlock("Choose the faulty words, then what kind of error they are.", "heading"),
         *(TextBlock.of(*spaced(buttons[at : at + across])) for at in range(0, len(buttons), across)),
@@ -194,8 +206,20 @@ def marking_lines(selection: WordSelection, width: int, height: int) -> list[Tex
 
 def option_lines(question: Question, value: str | None, room: Room) -> list[TextBlock]:
     """The keys and options. The support question's anchors show only where the room is ample."""
-    keys, lines = option_keys(question), []
-    if is_answered_by_typing(question) and all(key == option for key, option in keys.items()):
+    keys, chosen, lines = option_keys(question), question.chosen(value), []
+    if question.text:
+        written = (
+            [(f"  {answer_text(question, value)}", "plain")] if value and value not in ABSTENTIONS else []
+        )
+        return [TextBlock.of(*hint_buttons("Enter", "Change" if written else "Write", "button"), *written)]
+    if question.multiple:
+        is_none = not chosen and value is not None and value not in ABSTENTIONS
+        done = hint_buttons("Enter", "Done" if chosen else NONE_OF_THESE, "chosen" if is_none else "button")
+        lines, room = (
+            [TextBlock.of(*done, ("   Choose all that apply.", "muted"))],
+            room._replace(height=room.height - 1),
+        )
+    elif is_answered_by_typing(question) and all(key == option for key, option in keys.items()):
         first, last = question.options[0], question.options[-1]
         lines = [
             TextBlock.of(Button(f"Type a number from {first} to {last}, then Enter.", "muted", Choice("")))
@@ -208,7 +232,11 @@ def option_lines(question: Question, value: str | None, room: Room) -> list[Text
             one_line(question.anchors.get(option, "")) if room.is_ample or not question.is_support else ""
         )
         name = "" if key == option else one_line(option)
-        options.append(_ShownOption(key, name, anchor, option == value))
+        if question.multiple:
+            name = ("[x]\xa0" if option in chosen else "[\xa0]\xa0") + name
+        elif question.unit is UnitKind.PAIR and option != TIE:
+            name = f"Text\xa0{option}"
+        options.append(_ShownOption(key, name, anchor, option in chosen))
     return [*_laid_out(tuple(options), room), *lines]
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sciread.records.outputs import Output, Span
 from sciread.screens.widgets.text_block import TextBlock
-from sciread.screens.widgets.typesetting import Paragraph, Part, Typesetter, block_of
+from sciread.screens.widgets.typesetting import Paragraph, Part, Typesetter, block_of, nothing_to_show
 from sciread.text.markup.rendered import Rendered
 
 CONTEXT = "context"
@@ -32,8 +32,6 @@ class ClaimLayout(NamedTuple):
     """For the last block of each claim, by its place in `blocks`, that claim's number."""
     headers: Mapping[int, Span]
     """The header of each claim that is a table's row."""
-    is_plain: bool
-    """Whether the raw view would show nothing more."""
 
 
 class _Share(NamedTuple):
@@ -46,7 +44,7 @@ class _Share(NamedTuple):
 def lay_out_claims(output: Output, indent: int, raw: bool = False) -> ClaimLayout:
     """An output's blocks, which are kept, so any thread can make them ahead of need."""
     if not output.text.strip():
-        return ClaimLayout([TextBlock("The output is empty.", "muted", indent=1)], {}, {}, True)
+        return ClaimLayout([TextBlock(nothing_to_show(output.text), "muted", indent=1)], {}, {})
     return _lay_out(output.text, output.claims, indent, raw)
 
 
@@ -79,11 +77,9 @@ def _lay_out(text: str, claims: Sequence[Span], indent: int, raw: bool) -> Claim
     blocks = list(_stacked(sorted(groups, key=lambda group: group[0]), raw))
     last = {block.key: place for place, block in enumerate(blocks) if isinstance(block.key, int)}
     return ClaimLayout(
-        blocks
-        or [TextBlock("The output has only reasoning or markup. Press R to see it.", "muted", indent=1)],
+        blocks or [TextBlock(nothing_to_show(text), "muted", indent=1)],
         {place: number for number, place in last.items()},
         headers,
-        bool(setter.parsed and setter.parsed.is_plain),
     )
 
 

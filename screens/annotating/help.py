@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from sciread.records.protocol import Protocol
+from sciread.records.units import UnitKind
 from sciread.screens.annotating.answer_keys import option_keys
 from sciread.screens.widgets.text_block import TextBlock
 from sciread.screens.widgets.text_screen import KeyBelow
@@ -29,6 +30,9 @@ KEY_GROUPS = {
     "Answer": [
         KeyHelp("s p u", "Supported, Partial, Unsupported. One key answers, saves and moves on.", {}),
         KeyHelp("digits", "Answer any other question.", {}),
+        KeyHelp(
+            "Enter", "Write an answer in words, or go on after choosing several options.", {"enter": "enter"}
+        ),
         KeyHelp("x  -", "Can't tell. Nothing to check (signposting, common knowledge).", {}),
         KeyHelp("z", "Take back the last answer and return to it.", {"z": "undo", "super+z": "undo"}),
         KeyHelp("Z", "Take back all the answers that a held key has just given.", {"Z": "take_back_run"}),
@@ -65,9 +69,11 @@ KEY_GROUPS = {
     ],
     "Move": [
         KeyHelp(
-            "j k  ↓ ↑", "Next and previous claim or question.", _both_ways("step_place", "j down", "k up")
+            "j k  ↓ ↑",
+            "Next and previous claim or question. On a pair, the arrows scroll its texts.",
+            _both_ways("step_place", "j", "k") | _both_ways("arrow", "down", "up"),
         ),
-        KeyHelp("n b", "Next and previous output.", _both_ways("step_output", "n", "b")),
+        KeyHelp("n b", "Next and previous output or pair.", _both_ways("step_output", "n", "b")),
         KeyHelp("g", "Go to the first unanswered one.", {"g": "resume"}),
         KeyHelp("o", "List the outputs, to filter and jump.", {"o": "list_outputs"}),
     ],
@@ -78,7 +84,7 @@ KEY_GROUPS = {
         ),
         KeyHelp(
             "Tab  → ←",
-            "Next and previous tab of the source.",
+            "Next and previous tab of the source. On a pair, open and close the source.",
             _both_ways("step_tab", "tab right l", "shift+tab left h"),
         ),
         KeyHelp(
@@ -131,6 +137,7 @@ _SIGNS = [
     ("▁ ▄ ▇  ↓", "A score's place between the study's lowest and highest. Lower is better."),
     ("system B", "The second output of this paper for you. Letters do not follow systems."),
 ]
+_POINT_SIGNS = ("✓ ◐ ✗", "Beside a key point: the best answer, one in between, the worst.")
 
 
 def guideline_blocks(protocol: Protocol) -> list[TextBlock]:
@@ -150,7 +157,8 @@ def help_blocks(protocol: Protocol, guest: bool) -> list[TextBlock]:
         blocks.append(TextBlock(title, "heading"))
         blocks += map(_key_entry, entries)
         blocks.append(TextBlock())
-    blocks += [TextBlock("Signs", "heading"), *(_entry(*sign) for sign in _SIGNS), TextBlock()]
+    signs = [*_SIGNS, _POINT_SIGNS] if protocol.questions_on(UnitKind.POINT) else _SIGNS
+    blocks += [TextBlock("Signs", "heading"), *(_entry(*sign) for sign in signs), TextBlock()]
     for question in protocol.questions:
         blocks.append(TextBlock(question.prompt, "heading"))
         for key, option in option_keys(question).items():

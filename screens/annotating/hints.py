@@ -2,7 +2,7 @@
 
 from sciread.records.labels import Label
 from sciread.records.protocol import Support
-from sciread.records.units import Place, UnitKind
+from sciread.records.units import Place
 from sciread.screens.annotating.answer_keys import answer_sign, answer_text, question_name
 from sciread.screens.widgets.buttons import Hint, fitting_hints, hint_buttons, spaced, width_of
 from sciread.screens.widgets.text_block import Piece
@@ -18,6 +18,7 @@ MARKING_HINTS = (
 _READING_HINTS = (
     ("/", "Search"), ("o", "Outputs"), ("e", "Evidence"), ("Tab", "Source"), ("Space", "Scroll"), ("i", "Details"),
 )  # fmt: skip
+_PAIR_HINTS = (("Tab", "Source"), ("Space", "Scroll"), ("/", "Search"), ("o", "Pairs"))
 _PLACE_OF_MARKUP_HINTS = 3
 _MIN_WIDTH_FOR_ALL = 88
 _MIN_WIDTH_FOR_ONE_ROW = 146
@@ -26,8 +27,8 @@ _MIN_WIDTH_FOR_ONE_ROW = 146
 
 def place_name(place: Place) -> str:
     """How a place is named in a prompt: "claim 3", or its question."""
-    if place.unit.kind is UnitKind.CLAIM:
-        return f"claim {place.unit.claim}"
+    if place.unit.number:
+        return f"{place.unit.kind} {place.unit.number}"
     return one_line(question_name(place.question), 28)
 
 
@@ -49,7 +50,8 @@ def hint_rows(
         upper, last = [*upper, (" " * gap, "plain"), *last], []
     elif last:
         last = [*last, (" │ ", "frame")]
-    first, rest = _READING_HINTS[:_PLACE_OF_MARKUP_HINTS], _READING_HINTS[_PLACE_OF_MARKUP_HINTS:]
+    reading = _PAIR_HINTS if session.visit.other else _READING_HINTS
+    first, rest = reading[:_PLACE_OF_MARKUP_HINTS], reading[_PLACE_OF_MARKUP_HINTS:]
     hints = (*first, *markup, *rest, *leaving, ("?", "Help"))
     room = width - width_of(last)
     return upper, [
@@ -60,12 +62,12 @@ def hint_rows(
 
 def about_comment(session: Session) -> list[Piece]:
     """What an open comment is about, and the way to the last answer, for which it may be meant."""
-    if session.place is None:
+    if session.place is None or session.question is None:
         return []
     value = session.value(session.place)
     name = place_name(session.place)
     about = f"About {name}, " + (
-        f"answered {one_line(answer_text(value), 20)}." if value else "not yet answered."
+        f"answered {one_line(answer_text(session.question, value), 20)}." if value else "not yet answered."
     )
     last = session.last_answer
     instead = [hint_buttons("↑", f"About {place_name(last.place)} instead", "button")] if last else []
@@ -76,7 +78,10 @@ def _hints_at_cursor(session: Session) -> tuple[Hint, ...]:
     place = session.place
     if place is None:
         return ()
-    hints = (("x", "Can't tell"), ("-", "Nothing to check"), ("c", "Comment"), ("m", "Mark"), ("y", "Cite"))
+    hints: tuple[Hint, ...] = (("x", "Can't tell"), ("-", "Nothing to check"), ("c", "Comment"))
+    if place.unit.other or place.unit.point:
+        return (*hints, ("y", "Cite")) if place.unit.point else hints
+    hints += (("m", "Mark"), ("y", "Cite"))
     is_offered = may_be_true_in_paper(session, place.question, session.value(place))
     return (*hints, ("a", "True in paper")) if is_offered else hints
 
@@ -98,6 +103,6 @@ def _last_answer_hints(session: Session, has_room: bool) -> list[Piece]:
 def _last_answer_name(session: Session, label: Label) -> list[Piece]:
     question = session.protocol.question(label.question)
     assert question is not None and label.value is not None
-    name = f"#{label.claim}" if label.unit.kind is UnitKind.CLAIM else one_line(place_name(label.place), 14)
+    name = f"#{label.unit.number}" if label.unit.number else one_line(place_name(label.place), 14)
     tone = answer_sign(question, label.value)[1]
-    return [(f"{name} ", "plain"), (one_line(answer_text(label.value), 12), tone)]
+    return [(f"{name} ", "plain"), (one_line(answer_text(question, label.value), 12), tone)]

@@ -8,28 +8,32 @@ from typing import Literal, NamedTuple
 
 from textual import events, work
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
+from textual.containers import Container, Horizontal, Vertical
 from textual.screen import Screen
 
 from sciread.errors import SciReadError
+from sciread.records.labels import FIRST, SECOND
 from sciread.records.units import Unit, UnitKind
 from sciread.screens.annotating import bars, hints, score_text
-from sciread.screens.annotating.answer_keys import cursor_sign
+from sciread.screens.annotating.answer_keys import cursor_sign, error_kind_keys
 from sciread.screens.annotating.bars import Bar
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
+from sciread.screens.annotating.pair_pane import PairPane, paper_line
 from sciread.screens.annotating.source_pane import SourcePane
-from sciread.screens.annotating.source_tabs import kind_asked_about
+from sciread.screens.annotating.source_tabs import is_about_reference, kind_asked_about
 from sciread.screens.annotating.stray_keys import KeyRun
 from sciread.screens.widgets.buttons import Hint, fitting_hints, hint_buttons, spaced
 from sciread.screens.widgets.document import DocumentView
 from sciread.screens.widgets.text_block import Button, Piece, TextBlock, TextRun
 from sciread.screens.widgets.text_entry import TextEntry
 from sciread.text.display import count, one_line
+from sciread.text.markup.parsing import parse_text
 from sciread.workflows.annotating.claim_reading import Cited
 from sciread.workflows.annotating.items import Item, ShownScore
 from sciread.workflows.annotating.session import Session
 from sciread.workflows.annotating.start import write_problem
+from sciread.workflows.progress import work_noun
 
 _WIDTH_CLASSES = [(0, "-stacked"), (100, "-beside"), (120, "-side"), (150, "-wide")]
 _HEIGHT_CLASSES = [(0, "-low"), (20, "-medium"), (38, "-tall")]
@@ -42,6 +46,7 @@ _MIN_SIZES = {"shared": ((36, 24), (78, 16)), "alone": ((36, 16), (78, 10))}
 """Windows in which enough of a claim can be read: where the source takes half the rows, and where it takes none."""
 _TOO_SMALL = "The window is too small to show the claim. Make it larger."
 _POLL_SECONDS = 0.7
+_ENTRY_PROMPT_WIDTH = 14
 _ENTRY_HINTS = [("Enter", "Done"), ("Esc", "Cancel")]
 
 
@@ -64,7 +69,9 @@ class AnnotationLayout(Screen[None]):
         """Make the panes. A `guest` gets this screen and no other."""
         super().__init__()
         self.session, self.guest = session, guest
-        self.source, self.output, self.entry = SourcePane(), OutputPane(session), TextEntry()
+        self.source = SourcePane(any(map(is_about_reference, session.protocol.questions_on(UnitKind.PAIR))))
+        self.output, self.entry = OutputPane(session), TextEntry()
+        self.pair = PairPane(session, FIRST), PairPane(session, SECOND)
         self.selection: WordSelection | None = None
         self.notice: Notice | None = None
         self.key_run = KeyRun()
@@ -74,7 +81,7 @@ class AnnotationLayout(Screen[None]):
         """The citation that was last followed, and the claim that has it."""
         self._top_bar, self._alarm_bar, self._scores_bar = Bar("top"), Bar("alarm"), Bar("strip")
         self._question_bar, self._hints_bar = Bar("question"), Bar("hints")
-        self._rubric_bar, self._notice_bar = Bar("grid"), Bar("notice")
+        self._rubric_bar, self._notice_bar, self._paper_bar = Bar("grid"), Bar("notice"), Bar("paper")
         self._scores_pane = DocumentView(id="scores", classes="pane")
         self._rubric_pane = DocumentView(id="rubric", classes="pane")
         self._scores_pane.caption("Labels and scores" if session.viewer.sees_others else "Scores")
@@ -96,9 +103,9 @@ class AnnotationLayout(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._top_bar
         yield self._alarm_bar
-        yield Container(
-            self.source, self.output, Vertical(self._scores_pane, self._rubric_pane, id="side"), id="panes"
-        )
+        yield self._paper_bar
+        side = Vertical(self._scores_pane, self._rubric_pane, id="side")
+        yield Container(Horizontal(*self.pair, id="pair"), self.source, self.output, side, id="panes")
         yield self._scores_bar
         yield self._rubric_bar
         yield self._notice_bar
@@ -120,17 +127,30 @@ class AnnotationLayout(Screen[None]):
     def is_commenting(self) -> bool:
         return self.entry.request is not None and self.entry.request.purpose == "comment"
 
+    @property
+    def is_writing(self) -> bool:
+        """Whether an answer in words is being typed."""
+        return self.entry.request is not None and self.entry.request.purpose == "answer"
+
+    @property
+    def is_on_pair(self) -> bool:
+        return bool(self.session.visit.other)
+
+    @property
+    def is_source_closed(self) -> bool:
+        return self.is_on_pair and not self.has_class("-with-source")
+
     def action_toggle_raw(self) -> None:
         self.raw = not self.raw
-        self.source.set_raw(self.raw)
-        self.output.set_raw(self.raw)
+        for pane in (self.source, self.output, *self.pair):
+            pane.set_raw(self.raw)
 
     def bring_claim_into_view(self) -> str | None:
         """Why the claim at the cursor could not have been read, if so. One that was scrolled away comes back."""
         if self._is_too_small:
             return _TOO_SMALL
-        if not self.has_class("-only-source") and self.output.bring_claim_into_view():
-            return "The claim was out of view. Here it is: answer again."
+        if not (self.is_on_pair or self.has_class("-only-source")) and self.output.bring_claim_into_view():
+            return f"The {self.session.listed_kind} was out of view. Here it is: answer again."
         return None
 
     @property
@@ -147,7 +167,7 @@ class AnnotationLayout(Screen[None]):
         is_narrow = self.has_class("-stacked") or (
             self.has_class("-beside") and not self.has_class("-others")
         )
-        return not (is_narrow or self.has_class("-no-scores"))
+        return not (is_narrow or self.has_class("-no-scores") or self.is_on_pair)
 
     def on_unmount(self) -> None:
         self.session.close()
@@ -166,7 +186,7 @@ class AnnotationLayout(Screen[None]):
 
     def sync(self) -> None:
         """Bring every pane up to date. A pane that has not changed is not drawn again."""
-        session, item = self.session, self.session.item
+        session, item = self.session, self.session.view
         if item is not self._shown_item:
             self._shown_item = item
             self.source.show_source(item)
@@ -174,7 +194,8 @@ class AnnotationLayout(Screen[None]):
         if self.followed and not (session.place and session.place.unit == self.followed[0]):
             self.followed = None
         session.note_what_is_seen()
-        claim = session.claim
+        self.set_class(self.is_on_pair, "-pair")
+        claim = session.number
         self.source.follow(session.place, kind_asked_about(session))
         if item and claim and claim in item.evidence:
             words, found = item.readings.claim(claim).whole.text, item.evidence[claim]
@@ -208,6 +229,13 @@ class AnnotationLayout(Screen[None]):
 
     def _show_answers(self) -> None:
         session = self.session
+        self._show_alarm()
+        if self.is_on_pair:
+            self._rubric_bar.show_if(False)
+            self._paper_bar.set([paper_line(session, self.size.width - 2)], max_height=1)
+            for pane in self.pair:
+                pane.sync()
+            return
         cursor, subtitle = cursor_sign(self.app.is_web), []
         has_rubric = not self.has_class("-no-rubric")
         has_grid = has_rubric and not self._has_side and self.has_class("-tall")
@@ -224,7 +252,6 @@ class AnnotationLayout(Screen[None]):
         if (width := self._rubric_pane.text_width) > 0:
             self._rubric_pane.show(score_text.rubric_blocks(session, width, cursor), top=False)
             self._rubric_pane.reveal(session.place, 0, 1)
-        self._show_alarm()
 
     def _show_alarm(self) -> None:
         saver = self.session.saver
@@ -282,11 +309,14 @@ class AnnotationLayout(Screen[None]):
         if self._is_too_small:
             lines = [TextBlock(_TOO_SMALL, "fair")]
         elif self.selection:
-            lines = bars.marking_lines(self.selection, width, max_height)
+            lines = bars.marking_lines(self.selection, error_kind_keys(session.protocol), width, max_height)
         else:
             lines = bars.question_lines(session, room, self.guest)
-        if self.has_class("-only-source") and session.item and session.claim:  # No key answers unseen.
-            claim = self.output.shown_text(session.item.output.claims[session.claim - 1])
+            if self.is_writing:  # The line that is typed in shows only the end of a long answer.
+                is_long = len(self.entry.value) > width - _ENTRY_PROMPT_WIDTH
+                lines[-1] = TextBlock(self.entry.value[-2 * width :] * is_long, "muted")
+        if self.has_class("-only-source") and session.view and session.number:  # No key answers unseen.
+            claim = self.output.shown_text(session.view.output.claims[session.number - 1])
             lines = [TextBlock(one_line(claim, 4 * width), "current"), *lines]
             max_height += 5
         self._question_bar.set(lines, self._question_height, max_height)
@@ -308,9 +338,10 @@ class AnnotationLayout(Screen[None]):
                 hints.MARKING_HINTS, width
             )
         markup: list[Hint] = []
-        if item and not self.output.layout_of(item.output).is_plain:
+        shown = [each for each in (item.output, item.other) if each] if item else []
+        if self.raw or not all(parse_text(output.text).is_plain for output in shown):
             markup.append(("R", "Formatted" if self.raw else "Raw"))
-        if item and item.readings.has_list:
+        if item and session.view is item and not item.other and item.readings.has_list:
             markup.append(("C", "Cited"))
         leaving = () if self.guest else (("r", "Results"), ("q", "Quit"))
         upper, lower = hints.hint_rows(session, width, tuple(markup), leaving)
@@ -333,19 +364,23 @@ class AnnotationLayout(Screen[None]):
         session, prefetcher = self.session, self.session.prefetcher
         await self._first_frame_drawn.wait()  # Loading the search for evidence would compete with it.
         try:
-            if (item := session.item) and item.lacks_evidence:
+            if (item := session.view) and item.lacks_evidence:
                 await prefetcher.find_evidence(item)
                 self.sync()
                 await prefetcher.compute(self.output.prepare, item)
             await asyncio.sleep(0.04)  # The frame is drawn before other threads compete with it.
             coming = await session.next_unfinished(session.index + 1)
-            for index in dict.fromkeys([coming, session.index + 1, session.index - 1, session.index + 2]):
+            for index in dict.fromkeys(
+                [session.index, coming, session.index + 1, session.index - 1, session.index + 2]
+            ):
                 if index is None or not 0 <= index < len(session.worklist):
                     continue
-                if item := await prefetcher.item(session.worklist[index]):
-                    await prefetcher.compute(self.output.prepare, item)
-                    await prefetcher.compute(self.source.prepare, item)
-                    await prefetcher.find_evidence(item)
+                item = await prefetcher.item(session.worklist[index])
+                for view in session.views_of(item) if item else ():
+                    if view is not session.view:
+                        for pane in (*(self.pair if view.other else [self.output]), self.source):
+                            await prefetcher.compute(pane.prepare, view)
+                        await prefetcher.find_evidence(view)
         except SciReadError:
             return  # The move itself will say what is wrong.
 
@@ -366,5 +401,7 @@ class AnnotationLayout(Screen[None]):
     async def _take_up_work(self, take_up: Callable[[], Awaitable[int]]) -> None:
         with suppress(SciReadError):  # The next poll tries again.
             if (added := await take_up()) > 0:
-                self.notice = Notice(f"{count(added, 'output')} more for you to judge.", "good")
+                self.notice = Notice(
+                    f"{count(added, work_noun(self.session.protocol))} more for you to judge.", "good"
+                )
         self.sync()

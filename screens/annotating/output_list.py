@@ -136,6 +136,7 @@ class OutputListScreen(ModalScreen[int | None]):
         summary = listed.summary
         digits = len(str(self._session.worklist.total))
         visit, title_width = self._session.worklist[listed.visit_index], min(self.app.size.width // 4, 40)
+        which = "pair " if visit.other else "" if visit.place else f"{system_letter(visit.rank)} "
         return Content.assemble(
             ("✓" if listed.done else "·", "$success" if listed.done else "dim"),
             f" {listed.visit_index + 1:>{digits}} ",
@@ -144,7 +145,7 @@ class OutputListScreen(ModalScreen[int | None]):
             "✎ " if listed.commented else "  ",
             (one_line(summary.title, title_width) + " " if summary.title else "", "bold"),
             (
-                f"{task_name(summary.task)} {'' if visit.place else system_letter(visit.rank) + ' '}",
+                f"{task_name(summary.task)} {which}",
                 "$primary",
             ),
             (one_line(summary.text[:400], 140) or "(empty)", "dim"),

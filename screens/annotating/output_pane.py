@@ -1,4 +1,4 @@
-"""The output, a claim a paragraph, with the annotator's answers and marks."""
+"""The output a claim a paragraph, or the key points, with the annotator's answers and marks."""
 
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sciread.records.labels import Label
 from sciread.records.outputs import Output, Span
 from sciread.records.protocol import Question
-from sciread.records.units import Place, UnitKind
+from sciread.records.units import Place
 from sciread.screens.annotating.answer_keys import (
     NO_ANSWER_SIGN,
     answer_sign,
@@ -24,6 +24,8 @@ from sciread.text.display import one_line
 from sciread.workflows.annotating.items import Item
 from sciread.workflows.annotating.session import Session
 
+REMOVED = "This output has been removed from the study."
+_NO_POINTS = "This paper has no key points: no points, contributions or reference."
 _TASK_NAMES = {"tldr": "TL;DR"}
 
 
@@ -42,16 +44,25 @@ def system_letter(rank: int) -> str:
     return chr(ord("A") + rank % 26) + (str(rank // 26 + 1) if rank >= 26 else "")
 
 
-class Pointed(NamedTuple):
-    """The target of a click on a claim, or of a drag over it, with the stored stretch under the mouse."""
+def about_output(session: Session, output: Output) -> str:
+    """What follows a pane's name: the output's system as far as the viewer may know it, and whether it is practice."""
+    visit = session.visit
+    if session.viewer.sees_others and not session.viewer.blind:
+        return f" · {one_line(output.system or output.id, 40)}"
+    letter = "" if visit.place or visit.other else f" · system {system_letter(visit.rank)}"
+    return letter + " · practice" * (visit.kind == "practice")
 
-    claim: int
+
+class Pointed(NamedTuple):
+    """The target of a click on a claim or point, or of a drag over it, with the stored stretch under the mouse."""
+
+    number: int
     words: Span
     is_drag: bool
 
 
 class OutputPane(DocumentView):
-    """The pane that shows a session's current output."""
+    """The pane that shows a session's `view`, in which key points may stand for claims."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(id="output", classes="pane")
@@ -87,24 +98,25 @@ class OutputPane(DocumentView):
 
         Of the entries that the claim cites, all are kept in view, or only `entry`.
         """
-        session, item = self._session, self._session.item
+        session, item = self._session, self._session.view
         self._selection = selection
-        if item is None:
+        if item is None or (item.turned_from and not item.output.claims):
             self._output, self._stem, self._entries = None, None, []
-            self.show([TextBlock("This output has been removed from the study.", "muted", indent=1)])
+            self.show([TextBlock(_NO_POINTS if item else REMOVED, "muted", indent=1)])
             return
         is_new, self._output = item.output is not self._output, item.output
-        layout, claim, pinned = self.layout_of(item.output), session.claim, (self._stem, self._entries)
+        layout, claim, pinned = self.layout_of(item.output), session.number, (self._stem, self._entries)
         self._cursor_claim, self._stem, self._entries = claim, None, []
         if claim:
             self._stem = item.readings.claim(claim).stem or layout.headers.get(claim)
             self._entries = [entry] if entry else item.readings.entries(claim)
-        self._labels = session.labels_by_claim()
+        self._labels = session.labels_by_number()
         self.show(self._with_remarks(layout), top=is_new)
         self._decorate()
-        self.caption(self._title(), subtitle)
-        if session.claim and (is_new or session.place != self._cursor or selection or entry):
-            self.reveal(session.claim, *(selection or (0, len(item.output.text))))
+        name = "Key points" if item.turned_from else task_name(item.output.task)
+        self.caption(name + about_output(session, item.output), subtitle)
+        if claim and (is_new or session.place != self._cursor or selection or entry):
+            self.reveal(claim, *(selection or (0, len(item.output.text))))
         if pinned != (self._stem, self._entries):
             self.invalidate()
         self._cursor = session.place
@@ -153,24 +165,13 @@ class OutputPane(DocumentView):
                 blocks += self._remark_blocks(labels, block.indent)
         return blocks
 
-    def _title(self) -> str:
-        session = self._session
-        assert session.item is not None
-        task = task_name(session.item.output.task)
-        if session.viewer.sees_others and not session.viewer.blind:
-            return f"{task} · {one_line(session.item.output.system or session.item.output.id, 40)}"
-        if session.visit.place:
-            return task
-        letter = system_letter(session.visit.rank)
-        return f"{task} · system {letter}" + (" · practice" if session.visit.kind == "practice" else "")
-
     def _remark_blocks(self, labels: Sequence[Label], indent: int) -> list[TextBlock]:
         """Answers that a sign cannot show, kinds of error, cited passages and comments, under their claim."""
         session, remarks = self._session, []
         for label in labels:
             if question := session.protocol.question(label.question):
                 if label.value and not sign_tells_answer(question, label.value) and session.is_saved(label):
-                    remarks.append(f"{label.question}: {answer_text(label.value)}")
+                    remarks.append(f"{label.question}: {answer_text(question, label.value)}")
                 remarks += dict.fromkeys(mark.kind for mark in label.spans)
                 remarks += reason_texts(label, 30)
                 if label.note:
@@ -178,16 +179,16 @@ class OutputPane(DocumentView):
         return [TextBlock(" · ".join(remarks), "muted", indent=indent)] if remarks else []
 
     def _decorate(self) -> None:
-        session, item = self._session, self._session.item
+        session, item = self._session, self._session.view
         if item is None:
             return
         needed = [Highlight(*span, "needed") for span in (self._stem, *self._entries) if span]
         highlights: dict[Hashable, list[Highlight]] = {CONTEXT: needed}
         margins: dict[Hashable, list[TextRun]] = {}
         digits = len(str(len(item.output.claims)))
-        rubric_labels = [session.label(place) for place in session.rubric_places]
-        questions = session.protocol.questions_on(UnitKind.CLAIM)
-        signed = session.protocol.support or (questions[0] if questions else None)
+        rubric_labels = [] if item.turned_from else [session.label(place) for place in session.rubric_places]
+        questions, support = session.protocol.questions_on(session.listed_kind), session.protocol.support
+        signed = support if support in questions else next(iter(questions), None)
         for number, (start, end) in enumerate(item.output.claims, 1):
             here, labels = self._cursor_claim == number, self._labels.get(number, ())
             flag = item.flags.get(number)

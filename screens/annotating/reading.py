@@ -1,5 +1,7 @@
 """The annotation screen's actions that only change what is in view."""
 
+from collections.abc import Sequence
+
 from sciread.screens.annotating import score_text
 from sciread.screens.annotating.layout import AnnotationLayout, Notice
 from sciread.screens.widgets.document import DocumentView
@@ -41,29 +43,56 @@ class ReadingActions(AnnotationLayout):
         self.source.select_all()
 
     def action_step_tab(self, by: int) -> None:
-        self.source.turn_to(self.source.tab_index + by)
+        """Beside a pair the source is closed at first, and closes again after its last tab."""
+        number = self.source.tab_index + by
+        if self.is_source_closed:
+            self._open_source()
+            return
+        if self.is_on_pair and not 0 <= number < len(self.source.tabs):
+            self.remove_class("-with-source")
+            number = 0
+        self.source.turn_to(number)
 
     def action_scroll_pages(self, by: int) -> None:
-        self._pane_to_scroll().scroll_pages(by)
+        for pane in self._panes_to_scroll():
+            pane.scroll_pages(by)
 
     def action_scroll_lines(self, by: int) -> None:
-        self._pane_to_scroll().scroll_lines(2 * by)
+        for pane in self._panes_to_scroll():
+            pane.scroll_lines(2 * by)
 
-    def _pane_to_scroll(self) -> DocumentView:
-        return self.output if self.has_class("-only-output") else self.source
+    def _panes_to_scroll(self) -> Sequence[DocumentView]:
+        if self.is_on_pair:
+            return self.pair if self.is_source_closed else [self.source]
+        return [self.output if self.has_class("-only-output") else self.source]
 
     def action_step_section(self, by: int) -> None:
         self.source.step_section(by)
 
     def action_scroll_output(self, by: int) -> None:
-        self.output.scroll_lines(by * max(self.output.size.height // 2, 1))
+        for pane in self.pair if self.is_on_pair else [self.output]:
+            pane.scroll_lines(by * max(pane.size.height // 2, 1))
+
+    async def action_arrow(self, by: int) -> None:
+        """Step as j and k do. On a pair, whose long texts invite these keys, scroll instead."""
+        if self.is_on_pair:
+            for pane in self.pair:
+                pane.scroll_lines(2 * by)
+        else:
+            await self.run_action(f"step_place({by})")
+
+    def _open_source(self) -> None:
+        if self.is_source_closed:
+            self.add_class("-with-source")
 
     def action_search(self) -> None:
+        self._open_source()
         request = Request("search", "Search", self._end_search, self.source.search, self.action_clear_search)
         self.entry.open(request)
 
     def action_find(self) -> None:
         """Search as a browser does: Enter goes to the next match, and the line stays open until Escape."""
+        self._open_source()
         source = self.source
         self.entry.open(
             Request(
@@ -84,7 +113,10 @@ class ReadingActions(AnnotationLayout):
         self.source.select(())
 
     def action_widen(self) -> None:
-        """Show only the source, then only the output, then both."""
+        """Show only the source, then only the output, then both. Beside a pair, open or close the source."""
+        if self.is_on_pair:
+            self.toggle_class("-with-source")
+            return
         was_source = self.has_class("-only-source")
         self.set_class(not was_source and not self.has_class("-only-output"), "-only-source")
         self.set_class(was_source, "-only-output")

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from sciread.records.flags import Passage
-from sciread.records.labels import ERROR_KINDS, Mark
+from sciread.records.labels import Mark
 from sciread.records.outputs import Span
+from sciread.screens.annotating.answer_keys import error_kind_keys
 from sciread.screens.annotating.hints import may_be_true_in_paper, place_name
 from sciread.screens.annotating.layout import AnnotationLayout, Notice
 from sciread.screens.annotating.marking import WordSelection, shown_clauses, shown_words
@@ -14,7 +15,6 @@ from sciread.text.display import one_line
 
 _WORD_MOVES = {"right": 1, "l": 1, "left": -1, "h": -1, "down": 8, "j": 8, "up": -8, "k": -8}
 _WORD_STRETCHES = {"shift+right": 1, "L": 1, "shift+left": -1, "H": -1}
-_KINDS = {str(number): kind for number, kind in enumerate(ERROR_KINDS, 1)}
 
 
 class ReasonActions(AnnotationLayout):
@@ -58,7 +58,9 @@ class ReasonActions(AnnotationLayout):
     def mark_words(self, words: Span | None) -> None:
         """Start marking, with the words that a stored stretch touches."""
         item, claim = self.session.item, self.session.claim
-        if item and self.session.place and item.output.claims:
+        if item and (item.other or self.session.view is not item):
+            self.notice = Notice("Words are marked only where claims are judged. Press c to comment.", "fair")
+        elif item and self.session.place and item.output.claims:
             claims = {n: span for n, span in enumerate(item.output.claims, 1) if claim in (None, n)}
             blocks = self.output.layout_of(item.output).blocks
             clauses = shown_clauses(blocks, claim, claims[claim]) if claim else {}
@@ -75,12 +77,12 @@ class ReasonActions(AnnotationLayout):
         elif key == "R":
             self.action_toggle_raw()
             self.mark_words(selection.span)
-        elif key in _KINDS:
+        elif kind := error_kind_keys(self.session.protocol).get(key):
             start, end = selection.span
             untouched = [mark for mark in marks if mark.end <= start or mark.start >= end]
-            self.session.change(spans=tuple(sorted([*untouched, Mark(start, end, _KINDS[key])])))
+            self.session.change(spans=tuple(sorted([*untouched, Mark(start, end, kind)])))
             words = one_line(self.output.shown_text(selection.span), 44)
-            self.notice = Notice(f"Marked as {_KINDS[key]}: “{words}”", "muted")
+            self.notice = Notice(f"Marked as {one_line(kind)}: “{words}”", "muted")
             self.selection = None
         elif key in ("escape", "m", "q", "d"):
             if key == "d" and marks:
@@ -89,6 +91,9 @@ class ReasonActions(AnnotationLayout):
 
     def action_cite(self) -> None:
         """Cite the passage in view, or take that citation back."""
+        if self.is_source_closed:
+            self.notice = Notice("To cite, first open the source with Tab.", "fair")
+            return
         if not (spans := self.source.passage_in_view()) and self.source.select_sentence_in_view():
             if self._passages(spans := self.source.passage_in_view()):
                 self.notice = Notice(
@@ -109,7 +114,7 @@ class ReasonActions(AnnotationLayout):
             self.action_cite()
 
     def _passages(self, spans: Sequence[SourceSpan]) -> list[Passage]:
-        item = self.session.item
+        item = self.session.view
         return [passage for span in spans if item and (passage := item.passage(*span))]
 
     def _cite(self, spans: Sequence[SourceSpan]) -> None:

@@ -153,7 +153,7 @@ def others_label_lines(session: Session, raw: bool) -> list[list[TextRun]]:
             value = label.value or "no answer"
             line = [
                 (f"{one_line(label.annotator)}{kind}: ", "plain"),
-                (answer_text(value), answer_tone(question, value)),
+                (answer_text(question, value), answer_tone(question, value)),
             ]
             line += [
                 (f" [{mark.kind}: {_marked_words(item.output.text, mark, raw)}]", "muted")
@@ -172,7 +172,7 @@ def cited_passages(session: Session) -> dict[Passage, str]:
     others = item.labels_of_others(session.viewer.annotator) if item and session.viewer.sees_others else []
     for label in filter(None, [session.label_here, *others]):
         for passage in label.evidence if label.place == session.place else ():
-            if item and item.passage(*passage[:3]) == passage:
+            if session.view and session.view.passage(*passage[:3]) == passage:
                 is_own = label.annotator == session.viewer.annotator
                 names.setdefault(passage, []).append("you" if is_own else one_line(label.annotator, 24))
     return {passage: ", ".join(who) for passage, who in names.items()}
@@ -189,7 +189,9 @@ def _rubric_answer(session: Session, place: Place) -> TextRun:
     label = session.label(place)
     if label and not session.is_saved(label):
         return unsaved_sign(failing=bool(session.saver.problem))
-    return (f"{answer_text(label.value)} ✓", "heading") if label and label.value else NO_ANSWER_SIGN
+    if label and label.value and (question := session.protocol.question(label.question)):
+        return f"{one_line(answer_text(question, label.value), 60)} ✓", "heading"
+    return NO_ANSWER_SIGN
 
 
 def _rubric_name(session: Session, place: Place, cursor: str) -> TextRun:
@@ -245,7 +247,7 @@ def detail_blocks(session: Session, item: Item, width: int, raw: bool) -> list[T
             blocks += [TextBlock(), TextBlock(f"Claim {flag.claim}: {risk}{sign}", "heading")]
             blocks += [TextBlock(reason.text, indent=1) for reason in flag.reasons]
     blocks.append(TextBlock())
-    if session.viewer.blind:
+    if session.viewer.blind or item.other:
         blocks.append(TextBlock("Scores and flags are hidden: you are judging blind.", "muted"))
     else:
         blocks += [TextBlock("Scores", "heading"), *score_blocks(item.scores, width, notes="whole")]

@@ -6,6 +6,7 @@ from collections.abc import Coroutine, Hashable
 from textual import events
 
 from sciread.errors import SciReadError
+from sciread.records.labels import ABSTENTIONS
 from sciread.records.units import Place
 from sciread.screens.annotating import stray_keys
 from sciread.screens.annotating.answer_keys import (
@@ -80,6 +81,9 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
             self.action_find()
         elif event.key == "up" and self.is_commenting:
             await self.move_comment_to_last_answer()
+        elif event.key == "enter" and self.is_writing:
+            await self.entry.submit()
+            await self._confirm()
         elif self.entry.is_open:
             await self.entry.press(event)
         elif self.selection:
@@ -110,6 +114,7 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
             case Place():
                 self.selection = None
                 self.session.move_to(target)
+                self.action_write()
             case str(key) if key.isdecimal() and self.selection and not self.selection.is_chosen:
                 self.notice = Notice("First choose the faulty words: click a clause, or the words.", "fair")
             case str(key):
@@ -122,10 +127,13 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
             self.selection.reach(pointed.words)
             return
         self.selection = None
-        here = [place for place in session.places if place.unit.claim == pointed.claim]
+        kind = session.listed_kind
+        here = [
+            place for place in session.places if place.unit == kind.unit(place.unit.output, pointed.number)
+        ]
         if here and session.place not in here:
             session.move_to(here[0])
-        if pointed.is_drag and session.place and session.claim in (None, pointed.claim):
+        if pointed.is_drag and session.place and session.number in (None, pointed.number):
             self.mark_words(pointed.words)
 
     # Answering
@@ -154,13 +162,55 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
             self.notice = Notice(f"{key} is not on the scale. Nothing was changed.", "fair")
         elif obstacle := self.bring_claim_into_view():
             self.notice = Notice(f"{obstacle} Nothing was changed.", "fair")
+        elif question.multiple and key not in ABSTENTION_KEYS:
+            self.session.toggle(values[key])
         else:
-            await self._answer(values[key])
+            await self._answer(values[key], revising=self.session.worklist.is_done(self.session.index))
 
-    async def _answer(self, value: str) -> None:
+    async def started(self) -> None:
+        self.action_write()
+
+    def action_write(self, draft: str | None = None) -> None:
+        """Open the line for an answer in words, if the cursor has come to one: its letters must be no keys."""
         session = self.session
-        assert session.item is not None and session.place is not None
-        revising = session.worklist.is_done(session.index)
+        if not (session.place and session.question and session.question.text) or self.entry.is_open:
+            return
+        value = session.value(session.place)
+        old = "" if value is None or value in ABSTENTIONS else value
+
+        async def save(words: str) -> None:
+            if words != old:
+                session.change(value=words or None)
+
+        self.entry.open(Request("answer", "Your answer", save), old if draft is None else draft)
+
+    async def action_enter(self) -> None:
+        question = self.session.question
+        if question and question.text:
+            self.action_write()
+        elif question and question.multiple and (obstacle := self.bring_claim_into_view()):
+            self.notice = Notice(f"{obstacle} Nothing was changed.", "fair")
+        elif question and question.multiple:
+            await self._confirm()
+
+    async def _confirm(self) -> None:
+        """Go on from several options or from words, which are saved already."""
+        session, question = self.session, self.session.question
+        if session.place is None or question is None or session.is_aside:
+            return
+        value = session.value(session.place)
+        if question.multiple:
+            value = value or question.value_of(())
+        if value is None and session.needs_answer(session.place):
+            self.notice = Notice(
+                "This needs an answer. Press Enter to write, or - for nothing to say.", "fair"
+            )
+        else:
+            await self._answer(value, session.was_finished)
+
+    async def _answer(self, value: str | None, revising: bool) -> None:
+        session, question = self.session, self.session.question
+        assert session.item is not None and session.place is not None and question is not None
         known = session.item.known_answers.get(session.place)
         was_true_in_paper = session.label_here and session.label_here.true_in_paper
         self.passage_at_last_answer = self.source.passage_in_view()
@@ -168,12 +218,15 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
         if was_true_in_paper and session.label_here and not session.label_here.true_in_paper:
             self.notice = Notice("The source supports it, so True in paper is taken away. z undoes.", "fair")
         if known and known.value != value:
-            right = f"the answer is {answer_text(known.value)}. {known.explanation}"
+            right = f"the answer is {answer_text(question, known.value)}. {known.explanation}"
             self.notice = Notice(f"Practice: {right} Answer again to go on.", "fair")
             return
         if known:
-            self.notice = Notice(f"Practice: {answer_text(value)} is right. {known.explanation}", "good")
+            self.notice = Notice(
+                f"Practice: {answer_text(question, known.value)} is right. {known.explanation}", "good"
+            )
         await session.advance(revising)
+        self.action_write()
 
     async def action_undo(self) -> None:
         if not await self.session.undo():
@@ -211,6 +264,8 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
     async def action_resume(self) -> None:
         if not await self.session.go_to_unfinished(0):
             self.notice = Notice("Everything is answered.", "good")
+        else:
+            self.action_write()
 
     def action_list_outputs(self) -> None:
         from sciread.screens.annotating.output_list import OutputListScreen

@@ -44,8 +44,10 @@ class _Prepared(NamedTuple):
 class SourcePane(SelectableView):
     """The pane that shows what an output is checked against."""
 
-    def __init__(self) -> None:
+    def __init__(self, reference_in_pairs: bool = False) -> None:
+        """Unless a question needs it, no reference stands beside a pair: one of the two may be that very text."""
         super().__init__(id="source", classes="pane")
+        self._reference_in_pairs = reference_in_pairs
         self.tabs: list[Tab] = []
         self.tab_index = 0
         self._item: Item | None = None
@@ -71,10 +73,13 @@ class SourcePane(SelectableView):
         """Cut and wrap a source ahead of need. Any thread may call it."""
         raw, width = self._raw, self._width
         if not any(each.fits(item, raw, width) for each in list(self._prepared)):
-            tabs = tabs_of(item, raw)
+            tabs = self._tabs_of(item, raw)
             self._prepared.append(
                 _Prepared(item, raw, width, tabs, [WrappedText(t.blocks, width) for t in tabs])
             )
+
+    def _tabs_of(self, item: Item, raw: bool) -> list[Tab]:
+        return tabs_of(item, raw, hides_reference=bool(item.other) and not self._reference_in_pairs)
 
     def wrapped(self, blocks: Sequence[TextBlock]) -> WrappedText:
         for ready in list(self._prepared):
@@ -85,7 +90,7 @@ class SourcePane(SelectableView):
 
     def show_source(self, item: Item | None) -> None:
         ready = (each.tabs for each in list(self._prepared) if each.fits(item, self._raw, self._width))
-        tabs = next(ready, None) or (tabs_of(item, self._raw) if item else [])
+        tabs = next(ready, None) or (self._tabs_of(item, self._raw) if item else [])
         self._item = item
         self._caveat = item.source_description if item and item.source_description.endswith(" only") else ""
         if tabs != self.tabs:  # The next output of the same paper keeps the reader's place.
@@ -100,7 +105,7 @@ class SourcePane(SelectableView):
         """Show the stored texts or their reading, at the same places. A search keeps its matches."""
         self._raw = raw
         if self._item and self.tabs:
-            before, self.tabs = self.tabs, tabs_of(self._item, raw)
+            before, self.tabs = self.tabs, self._tabs_of(self._item, raw)
             for number, top in self._top_by_tab.items():
                 page = self.wrapped(self.tabs[number].blocks)
                 self._top_by_tab[number] = page.same_line(self.wrapped(before[number].blocks), top)
@@ -134,6 +139,11 @@ class SourcePane(SelectableView):
     def _kind(self) -> TabKind | None:
         return self.tabs[self.tab_index].kind if self.tabs else None
 
+    @property
+    def _checked_kind(self) -> TabKind:
+        """The kind of tab in which evidence is looked for."""
+        return "output" if self._item and self._item.turned_from else "source"
+
     def show_evidence(self, claim: str, found: Sequence[Passage], cited: Mapping[Passage, str]) -> None:
         """Go to the first of a claim's passages, unless they are already shown. Those that people cited come first."""
         is_new = (claim, found) != (self._claim_text, self._found)
@@ -166,7 +176,7 @@ class SourcePane(SelectableView):
         """During a claim only tabs of the open one's kind are searched: the reference is no evidence."""
         tabs = self.tabs[self.tab_index :] + self.tabs[: self.tab_index]
         return self._matches_in(
-            tab for tab in tabs if tab.kind == self._kind or self._wanted_kind != "source"
+            tab for tab in tabs if tab.kind == self._kind or self._wanted_kind != self._checked_kind
         )
 
     def _matches_in(self, tabs: Iterable[Tab]) -> list[SourceSpan]:
@@ -213,7 +223,7 @@ class SourcePane(SelectableView):
         """Switch to a tab at the reader's wish. A search goes on there."""
         kind = self._kind
         self.show_tab(number)
-        if self._search_words and self._wanted_kind == "source" and kind != self._kind:
+        if self._search_words and self._wanted_kind == self._checked_kind and kind != self._kind:
             self.search(self._search_words)
 
     def show_tab(self, number: int) -> None:
@@ -285,7 +295,10 @@ class SourcePane(SelectableView):
         names = [tab.name for tab in self.tabs]
         if len(" · ".join(names)) > room:
             names = [name if n == self.tab_index else name[:3] for n, name in enumerate(names)]
-        heading = "Source ─ " if len("Source ─ " + " · ".join(names)) <= room else ""
+        has_heading = len("Source ─ " + " · ".join(names)) <= room and not (
+            self._item and self._item.turned_from
+        )
+        heading = "Source ─ " * has_heading
         tabs = ([Button(name, "tab" if n == self.tab_index else "muted", n)] for n, name in enumerate(names))
         title: list[Piece] = [(heading, "plain"), *spaced(tabs, " · ", "muted")]
         where = one_line(" · ".join(filter(None, self._whereabouts())))
@@ -305,7 +318,9 @@ class SourcePane(SelectableView):
         elif self._search_words and not self._matches:
             others = [tab.name for tab in self.tabs if tab.kind != self._kind and self._matches_in([tab])]
             return [f"no match here, but in {others[-1]}" if others else "no match"]
-        elif self._kind != "source" and not any(self.page.blocks_near(*each[:3]) for each in self._passages):
+        elif self._kind != self._checked_kind and not any(
+            self.page.blocks_near(*each[:3]) for each in self._passages
+        ):
             return []
         elif self._passages:
             passage = self._passages[self._passage_index]

@@ -8,10 +8,12 @@ from typing import Literal, NamedTuple
 
 from sciread.records.outputs import Span
 from sciread.records.papers import Section, Work
+from sciread.records.protocol import Question
+from sciread.records.units import UnitKind
 from sciread.screens.widgets.text_block import Highlight, TextBlock
-from sciread.screens.widgets.typesetting import text_blocks, typesetter_of
+from sciread.screens.widgets.typesetting import output_blocks, text_blocks, typesetter_of
 from sciread.text.sources import paper_field, references
-from sciread.workflows.annotating.items import Item
+from sciread.workflows.annotating.items import OUTPUT_FIELD, Item
 from sciread.workflows.annotating.session import Session
 
 _GAP = TextBlock()
@@ -25,8 +27,9 @@ _ABOUT_REFERENCE = re.compile(
     re.IGNORECASE,
 )
 
-TabKind = Literal["source", "reference", "paper"]
-"""What claims are checked against, what the output is compared with, or a full text that its system was not given."""
+TabKind = Literal["source", "reference", "paper", "output"]
+"""What claims are checked against, what the output is compared with, a full text that its system was not given, or
+the output, which key points are checked against."""
 
 
 class Tab(NamedTuple):
@@ -37,12 +40,12 @@ class Tab(NamedTuple):
     kind: TabKind = "source"
 
 
-def tabs_of(item: Item, raw: bool = False) -> list[Tab]:
+def tabs_of(item: Item, raw: bool = False, hides_reference: bool = False) -> list[Tab]:
     """A tab for each kind of source that an output has, then its references, then any rest of the paper.
 
-    The first has the title.
+    The first has the title. Beside key points, the output comes before them all.
     """
-    paper, output, texts_by_field = item.paper, item.output, dict(item.parts)
+    paper, output, texts_by_field = item.paper, item.turned_from or item.output, dict(item.parts)
     fields = set(map(paper_field, texts_by_field))
     title = [*_blocks(paper.title, "title", raw, "heading"), _GAP] if "title" in fields else []
     tabs = []
@@ -58,7 +61,7 @@ def tabs_of(item: Item, raw: bool = False) -> list[Tab]:
         nothing = TextBlock("There is no source text for this output.", "muted", indent=1)
         tabs.append(Tab("No source", [*title, nothing]))
     texts = [text for text in references(paper, output) if not (output.copy_of and text == output.text)]
-    if texts:
+    if texts and not hides_reference:
         blocks = []
         for number, text in enumerate(texts, 1):
             if len(texts) > 1:
@@ -69,15 +72,23 @@ def tabs_of(item: Item, raw: bool = False) -> list[Tab]:
         )
     if item.has_further_text:
         tabs.append(Tab("Whole paper", _section_blocks(paper.source, tuple(paper.sections), raw), "paper"))
+    if item.turned_from:
+        tabs.insert(0, Tab("Output", output_blocks(output.text, OUTPUT_FIELD, raw), "output"))
     return tabs
 
 
 def kind_asked_about(session: Session) -> TabKind | None:
     """The kind of tab that the question at the cursor needs. None for one that any may help with."""
     question = session.question
-    if question and not question.is_support and _ABOUT_REFERENCE.search(question.prompt):
+    if question and question.unit is UnitKind.POINT:
+        return "output"
+    if question and is_about_reference(question):
         return "reference"
     return "source" if session.claim else None
+
+
+def is_about_reference(question: Question) -> bool:
+    return not question.is_support and bool(_ABOUT_REFERENCE.search(question.prompt))
 
 
 def opens_section(block: TextBlock) -> bool:

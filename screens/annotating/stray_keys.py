@@ -13,6 +13,8 @@ _REPEAT_SECONDS = 0.13
 
 def advice(character: str, question: Question) -> str | None:
     """Why a character gave no answer to a question, if it looks like an attempt at one."""
+    if question.text:
+        return "Press Enter to write your answer." if character.isalnum() else None
     if character in ("S", "P", "U", "X"):
         return "Is Caps Lock on?"
     if character in ("s", "p", "u") or (character.isascii() and character.isdecimal()):

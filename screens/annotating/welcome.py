@@ -6,6 +6,7 @@ from sciread.screens.annotating.help import guideline_blocks
 from sciread.screens.widgets.text_block import Button, TextBlock
 from sciread.text.display import count, one_line
 from sciread.workflows.annotating.session import Session
+from sciread.workflows.progress import work_noun
 
 _HOW = (
     "Click or tap an answer, or press the key before it. It is saved at once, and the next question comes. "
@@ -67,9 +68,17 @@ def _section(title: str, *paragraphs: str) -> list[TextBlock]:
 
 def _task(session: Session) -> list[str]:
     protocol = session.protocol
-    lines = [f"You will judge {count(session.worklist.total, 'text')} about papers, each beside its source."]
+    total, noun = session.worklist.total, work_noun(protocol)
+    work = {
+        "output": f"judge {count(total, 'text')} about papers, each beside its source.",
+        "pair": f"compare {count(total, 'pair')} of texts about papers. The button Source shows the paper.",
+        "item": f"judge texts about papers, in pairs and one at a time: {total:,} in all.",
+    }
+    lines = [f"You will {work[noun]}"]
     for kind, lead in (
+        (UnitKind.PAIR, "For two texts side by side:"),
         (UnitKind.CLAIM, "For each claim of a text:"),
+        (UnitKind.POINT, "For each key point of the paper, which stands beside the text:"),
         (UnitKind.OUTPUT, "For the text as a whole:"),
     ):
         if questions := protocol.questions_on(kind):

@@ -1,4 +1,4 @@
-"""A line to type in, for comments, searches and numbers."""
+"""A line to type in, for comments, answers in words, searches and numbers."""
 
 from collections.abc import Awaitable, Callable
 from typing import Literal, NamedTuple
@@ -24,7 +24,7 @@ _EDIT_ACTIONS = {
 class Request(NamedTuple):
     """What a line is typed for."""
 
-    purpose: Literal["comment", "search", "number"]
+    purpose: Literal["comment", "answer", "search", "number"]
     prompt: str
     on_submit: Callable[[str], Awaitable[None]]
     """Gets the text on Enter."""

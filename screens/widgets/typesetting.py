@@ -136,9 +136,30 @@ def text_blocks(
     within: Span | None = None,
 ) -> list[TextBlock]:
     """A text that has no claims, or a stretch of it. Plain prose is one block, with its lines as they are."""
-    start, end = within or (0, len(text))
     like = TextBlock(tone=tone, key=key, indent=indent)
-    if raw or not (setter := typesetter_of(text)):
+    return _set_text(text, None if raw else typesetter_of(text), like, within or Span(0, len(text)))
+
+
+@lru_cache(32)
+def output_blocks(text: str, key: Hashable, raw: bool) -> list[TextBlock]:
+    """An output as running text, without its reasoning unless `raw`."""
+    setter = None if raw else Typesetter(text)
+    blocks = _set_text(text, setter, TextBlock(key=key, indent=1), Span(0, len(text))) if text.strip() else []
+    return blocks or [TextBlock(nothing_to_show(text), "muted", indent=1)]
+
+
+def nothing_to_show(text: str) -> str:
+    """What stands in for an output that shows no words."""
+    return (
+        "The output has only reasoning or markup. Press R to see it."
+        if text.strip()
+        else "The output is empty."
+    )
+
+
+def _set_text(text: str, setter: Typesetter | None, like: TextBlock, within: Span) -> list[TextBlock]:
+    start, end = within
+    if setter is None:
         return [block_of([(Rendered.raw(text, start, start + len(text[start:end].rstrip())), "")], like)]
     blocks: list[TextBlock] = []
     for number in setter.overlapping(start, end):

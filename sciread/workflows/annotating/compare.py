@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.records.outputs import Output
 from sciread.records.scope import EVERYTHING, Scope
-from sciread.records.units import Place
+from sciread.records.units import Place, Unit
 from sciread.reports.human_value import PRECEDENCE, unit_verdicts
 from sciread.store import labels, outputs, team
 from sciread.workflows.annotating import items
@@ -55,7 +55,7 @@ class Comparison:
     def columns(self, page: int) -> list[ComparedOutput]:
         """Read a page's outputs, in the order of their systems' names."""
         with connect(self.study) as store:
-            loaded = [items.load(store, key, self._viewer) for key in self._pages[page]]
+            loaded = [items.load(store, Unit(key), self._viewer) for key in self._pages[page]]
         support = self.protocol.support
         columns = []
         for item in sorted(filter(None, loaded), key=lambda item: item.output.system):

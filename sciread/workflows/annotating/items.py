@@ -1,4 +1,4 @@
-"""Everything that a screen shows about one output, read in one go."""
+"""Everything that a screen shows about one output or a pair, read in one go."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -6,22 +6,26 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sciread.records.flags import Flag, Passage
-from sciread.records.labels import Label
-from sciread.records.outputs import Output
+from sciread.records.labels import Label, on_turned_sides
+from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
 from sciread.records.scores import Measure, Score
-from sciread.records.units import Place
-from sciread.store import answer_sightings, flags, labels, outputs, papers, scores, team
+from sciread.records.units import Place, Unit, UnitKind
+from sciread.store import answer_sightings, flags, labels, outputs, papers, points, scores, team
 from sciread.store.connection import Store
+from sciread.store.pairs import text_digest
 from sciread.text.mentions import SystemNames
 from sciread.text.sentences import trim
 from sciread.text.sources import SourcePart, count_related, describe_source, source_parts
+from sciread.text.spans import between, blanked
 from sciread.workflows.annotating.claim_reading import ClaimReadings
 from sciread.workflows.study import protocol_of
 
 MAX_PASSAGES = 5
 """How many passages of evidence are found for a claim."""
+OUTPUT_FIELD = "output"
+"""What a passage has as its `field` if it is of the output, as the evidence for a key point is."""
 
 
 class ShownScore(NamedTuple):
@@ -56,6 +60,28 @@ class Item:
     """The passages that `sciread flag` stored, by claim."""
     evidence: dict[int, Sequence[Passage]] = field(default_factory=dict)
     """The passages to show, by claim. `find_evidence` fills it in the background."""
+    points: Sequence[str] = ()
+    """The paper's key points, where the protocol asks about them."""
+    other: Output | None = None
+    """In a pair, the output that is shown as B."""
+    turned_from: Output | None = None
+    """In an item `by_points`, the real output."""
+
+    @cached_property
+    def by_points(self) -> "Item":
+        """The item turned round: the key points stand where claims do, and are checked against the output."""
+        spans, start = [], 0
+        for point in self.points:
+            spans.append(Span(start, start + len(point)))
+            start += len(point) + len("\n\n")
+        listed = replace(self.output, text="\n\n".join(self.points), claims=tuple(spans))
+        parts = [SourcePart(OUTPUT_FIELD, self.output.text), *self.parts]
+        return Item(listed, self.paper, parts, self.source_description, [], turned_from=self.output)
+
+    @property
+    def has_equal_texts(self) -> bool:
+        """Whether it is a pair that nobody need be asked about."""
+        return self.other is not None and text_digest(self.other.text) == text_digest(self.output.text)
 
     def reword(self, protocol: Protocol) -> None:
         """Give its labels and known answers the texts that their options have in a later protocol."""
@@ -72,8 +98,11 @@ class Item:
 
     @cached_property
     def has_further_text(self) -> bool:
-        """Whether the paper has a full text that is no part of the source, and may be read beside it."""
-        return not self.has_full_source and bool(self.paper.source.strip())
+        """Whether the paper has a full text that is no part of the source, and may be read beside it.
+
+        Not beside a pair, of which one may be the authors' own text.
+        """
+        return not (self.has_full_source or self.other) and bool(self.paper.source.strip())
 
     def passage(self, field: str, start: int, end: int) -> Passage | None:
         """A stretch of the source or of the whole paper, to cite. None for any other text, or a blank stretch."""
@@ -96,7 +125,7 @@ class Item:
 
     @property
     def lacks_evidence(self) -> bool:
-        return len(self.evidence) < len(self.output.claims)
+        return not self.other and len(self.evidence) < len(self.output.claims)
 
     @property
     def has_unseen_scores(self) -> bool:
@@ -116,28 +145,50 @@ class Viewer:
     """For a guest, who sees of scores what a pack has: none that names a system, and no notes or signatures."""
 
 
-def load(store: Store, key: str, viewer: Viewer, practice: bool = False) -> Item | None:
-    """Read the item of the output with this key. None if the output has been removed or replaced."""
+def load(store: Store, unit: Unit, viewer: Viewer, practice: bool = False) -> Item | None:
+    """Read the item of a whole output or a pair. None if an output has been removed or replaced."""
     with store.read():
-        output = outputs.get(store, key)
-        if output is None:
+        found = outputs.get_many(store, unit.outputs)
+        if len(found) < len(unit.outputs):
             return None
+        output, protocol = found[unit.output], protocol_of(store)
         paper = papers.get(store, output.paper)
-        stored = labels.of_outputs(store, [key], None if viewer.sees_others else viewer.annotator)
-        set_aside = labels.annotators_set_aside(store) - {viewer.annotator}
-        visible = [label for label in stored if label.annotator not in set_aside]
-        source = paper, output, protocol_of(store).source
+        # A pair gets the wider source of its two, whichever side that is on.
+        widest = (
+            max(found.values(), key=lambda each: (len(source_parts(paper, each, protocol.source)), each.key))
+            if unit.other
+            else output
+        )
+        source = paper, widest, protocol.source
+        visible = _visible_labels(store, unit, viewer)
         item = Item(output, paper, source_parts(*source), describe_source(*source), visible)
-        item.scores_seen = labels.has_seen_scores(store, viewer.annotator, key)
-        item.others_seen = answer_sightings.places_seen(store, viewer.annotator, key)
-        if practice:
-            item.known_answers = {answer.place: answer for answer in team.known_answers(store, [key])}
+        item.other = found.get(unit.other)
+        item.scores_seen = any(labels.has_seen_scores(store, viewer.annotator, key) for key in found)
+        item.others_seen = answer_sightings.places_seen(store, viewer.annotator, output.key)
+        if protocol.questions_on(UnitKind.POINT) and not unit.other:
+            item.points = points.of_task(store, output.paper, output.task)
+        for known in team.known_answers(store, found) if practice else ():
+            if unit.other and known.unit == unit.turned:
+                known = known._replace(unit=unit, value=on_turned_sides(known.value))
+            item.known_answers[known.place] = known
         refresh_scores(store, item, viewer)
     return item
 
 
+def _visible_labels(store: Store, unit: Unit, viewer: Viewer) -> list[Label]:
+    """The labels of an output by itself, or of a pair. Those that others gave on the opposite sides are turned."""
+    set_aside = labels.annotators_set_aside(store) - {viewer.annotator}
+    return [
+        label.on_sides_of(unit) if viewer.sees_others else label
+        for label in labels.of_outputs(store, unit.outputs, None if viewer.sees_others else viewer.annotator)
+        if label.annotator not in set_aside and {*label.unit.outputs} == {*unit.outputs}
+    ]
+
+
 def refresh_scores(store: Store, item: Item, viewer: Viewer) -> bool:
     """Read the scores and flags again, as another process may be adding them. Says if they changed."""
+    if item.other:  # A pair is always judged without them.
+        return False
     found = flags.of_outputs(store, [item.output.key])
     item.stored_evidence = {flag.claim: flag.evidence for flag in found if flag.evidence}
     if viewer.blind:
@@ -151,6 +202,11 @@ def find_evidence(item: Item) -> None:
     """Rank the source for each claim. What `flag` stored comes first: it may have used a model."""
     from sciread.flags.evidence import SourceIndex
 
+    if item.turned_from:
+        index = SourceIndex([SourcePart(OUTPUT_FIELD, _statements_only(item.turned_from))])
+        for number in range(1, len(item.output.claims) + 1):
+            found = index.rank(item.readings.claim(number).shown.text, MAX_PASSAGES)
+            item.evidence[number] = [passage for each in found if (passage := item.passage(*each[:3]))]
     for number, passages in item.stored_evidence.items():
         item.evidence.setdefault(number, passages)
     missing = [n for n in range(1, len(item.output.claims) + 1) if n not in item.evidence]
@@ -158,6 +214,15 @@ def find_evidence(item: Item) -> None:
         index = SourceIndex(item.parts, item.paper.related)
         for number in missing:
             item.evidence[number] = index.rank_claim(item.output, number, MAX_PASSAGES)
+
+
+def _statements_only(output: Output) -> str:
+    """An output's text with blanks for its reasoning, headings, chatter and reference list, which cover no point."""
+    from sciread.text.claims import reference_claims
+
+    entries = reference_claims(output)
+    kept = sorted(span for number, span in enumerate(output.claims, 1) if number not in entries)
+    return blanked(output.text, between(output.text, kept), "\n")
 
 
 def _shown_scores(store: Store, output: Output, viewer: Viewer) -> list[ShownScore]:

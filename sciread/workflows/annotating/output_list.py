@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from sciread.records.labels import CANT_TELL, Label
 from sciread.store import labels, worklists
 from sciread.store.connection import Store
+from sciread.text.display import one_line
 from sciread.text.markup.parsing import readable
 from sciread.text.markup.set_aside import answer_text
 from sciread.workflows.annotating.session import Session
@@ -18,6 +19,8 @@ _VISITS_PER_READ = 100
 _OPENING_CHARACTERS = 700
 """How much of an output is read for its row. Markup may take up most of that."""
 _SHARED_WORDS_SHOWN = 2
+_PAIR_CHARACTERS = 32
+"""How much a pair's row has of its first text."""
 
 
 class ListedOutput(NamedTuple):
@@ -61,28 +64,26 @@ def _read_matches(
     session: Session, indices: list[int], words: list[str], list_filter: ListFilter, store: Store
 ) -> list[ListedOutput]:
     visits = {index: session.worklist[index] for index in indices}
-    summaries = worklists.output_summaries(store, (visit.position for visit in visits.values()))
-    matches = {
-        position: (key, summary)
-        for position, (key, summary) in summaries.items()
-        if _has_words(summary, words)
-    }
-    labels_by_output: dict[str, list[Label]] = {}
-    for label in labels.of_outputs(store, (key for key, _ in matches.values()), session.viewer.annotator):
-        labels_by_output.setdefault(label.output, []).append(label)
+    positions = {position for visit in visits.values() for position in (visit.position, visit.other)}
+    summaries = worklists.output_summaries(store, positions)
+    matches = {position for position, (_, summary) in summaries.items() if _has_words(summary, words)}
+    labels_by_outputs: dict[tuple[str, ...], list[Label]] = {}
+    for label in labels.of_outputs(store, (key for key, _ in summaries.values()), session.viewer.annotator):
+        labels_by_outputs.setdefault(label.unit.outputs, []).append(label)
     siblings: dict[tuple[str, str], list[worklists.OutputSummary]] = {}
     for _, summary in summaries.values():
         siblings.setdefault((summary.paper_id, summary.task), []).append(summary)
     support = session.protocol.support
     found = []
     for index, visit in visits.items():
-        if visit.position not in matches:
+        own = [visit.position, visit.other] if visit.other else [visit.position]
+        if matches.isdisjoint(own) or not summaries.keys() >= {*own}:
             continue
-        key, summary = matches[visit.position]
-        summary = summary._replace(flagged=summary.flagged and not session.viewer.blind)
+        keys, shown = zip(*(summaries[position] for position in own), strict=True)
+        summary = shown[0]._replace(flagged=shown[0].flagged and not (session.viewer.blind or visit.other))
         answers = [
             label
-            for label in labels_by_output.get(key, ())
+            for label in labels_by_outputs.get(keys, ())
             if label.kind == visit.kind and visit.place in (None, label.place)
         ]
         faulted = support is not None and any(
@@ -96,7 +97,10 @@ def _read_matches(
             "flagged": summary.flagged,
         }
         if passes.get(list_filter, True):
-            opening = _opening(summary, siblings[summary.paper_id, summary.task])
+            openings = [_opening(each, siblings[summary.paper_id, summary.task]) for each in shown]
+            opening = (
+                f"{one_line(openings[0], _PAIR_CHARACTERS)} │ {openings[1]}" if visit.other else openings[0]
+            )
             summary = summary._replace(title=readable(summary.title, is_source=True), text=opening)
             found.append(ListedOutput(index, session.worklist.is_done(index), summary, faulted, commented))
     return found

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from sciread.records.units import Unit
 from sciread.store import worklists
 from sciread.store.connection import Store
 from sciread.workflows.annotating import giving_way, items
@@ -25,8 +26,8 @@ class Prefetcher:
         self._store: Store | None = None
         self._read_thread = ThreadPoolExecutor(1, "reader")
         self._compute_thread = ThreadPoolExecutor(1, "evidence", giving_way.enrol)
-        self._items: dict[int, Future[Item | None]] = {}
-        """By output position, the least recently requested first."""
+        self._items: dict[tuple[int, int], Future[Item | None]] = {}
+        """By the positions of a visit's outputs, the least recently requested first."""
         self._last_refresh: tuple[int, str] | None = None
         """The study's count of changes, and the output's key, when scores were last read again."""
         self._last_work_check: int | None = None
@@ -38,19 +39,24 @@ class Prefetcher:
 
     def request(self, visit: Visit) -> Future[Item | None]:
         """Start loading a visit's output, unless it is at hand."""
-        future = self._items.pop(visit.position, None)
+        positions = visit.position, visit.other
+        future = self._items.pop(positions, None)
         if future is None or (future.done() and future.exception()):
-            # A review's place is in the text that was there. Plain annotation goes on with a corrected one.
-            find_key = worklists.key_at if visit.place else worklists.successor_key
-            future = self._submit(
-                lambda store: items.load(
-                    store, find_key(store, visit.position), self._viewer, visit.kind == "practice"
-                )
-            )
-        self._items[visit.position] = future
+            future = self._submit(lambda store: self._load(store, visit))
+        self._items[positions] = future
         if len(self._items) > _MAX_CACHED_ITEMS:
             del self._items[next(iter(self._items))]
         return future
+
+    def _load(self, store: Store, visit: Visit) -> Item | None:
+        # A review's place is in the text that was there. Plain annotation goes on with a corrected one.
+        find_key = worklists.key_at if visit.place else worklists.successor_key
+        unit = Unit(
+            find_key(store, visit.position), other=find_key(store, visit.other) if visit.other else ""
+        )
+        if visit.other and not unit.other:
+            return None
+        return items.load(store, unit, self._viewer, visit.kind == "practice")
 
     def forget_items(self) -> None:
         """Empty the cache, once outputs have been corrected or removed."""

@@ -13,7 +13,7 @@ from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol
 from sciread.records.samples import Drawn, Sample
 from sciread.records.scope import EVERYTHING, Scope
-from sciread.records.units import Place, Unit
+from sciread.records.units import Place, Unit, UnitKind
 from sciread.store import labels, outputs, reviews, team, worklists
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
@@ -121,10 +121,12 @@ def inspect(study: Path, annotator: str, units: Iterable[Unit], question: str | 
 
 def _opening_place(protocol: Protocol, unit: Unit, name: str | None) -> Place:
     """Where to open a unit. A question about another kind of unit opens on the output's first such one."""
-    fitting = protocol.questions_on(unit.kind) or protocol.questions
-    question = (name and protocol.question(name)) or fitting[0]
+    possible = [each for each in protocol.questions if unit.other or each.unit is not UnitKind.PAIR]
+    if not possible:
+        raise SciReadError("The protocol asks only about pairs, and this is one output by itself.")
+    question = min(possible, key=lambda each: (each.name != name, each.unit is not unit.kind))
     if question.unit is not unit.kind:
-        unit = Unit(unit.output, question.unit.numbers(claim_count=1)[0])
+        unit = question.unit.unit(unit.output, question.unit.numbers(1, 1)[0])
     return Place(unit, question.name)
 
 
@@ -206,13 +208,20 @@ def _review_session(
     store: Store, viewer: Viewer, queue: ReviewQueue, kind: LabelKind, places: Collection[Place]
 ) -> Session:
     viewer = replace(viewer, annotator=team.canonical_name(store, viewer.annotator))
-    positions = worklists.positions(store, {place.unit.output for place in places})
-    answered = {
-        label.place for label in labels.current(store, viewer.annotator) if label.kind == kind and label.value
-    }
-    present = [place for place in places if place.unit.output in positions]
+    positions = worklists.positions(store, {key for place in places for key in place.unit.outputs})
+    own = [label for label in labels.current(store, viewer.annotator) if label.kind == kind]
+    answered, sides = (
+        {label.place for label in own if label.value},
+        {label.place.either_way: label.place for label in own},
+    )
+    present = [
+        sides.get(place.either_way, place) for place in places if positions.keys() >= {*place.unit.outputs}
+    ]
     if not present:
         raise SciReadError("Those outputs are no longer in the study.")
-    visits = [Visit(positions[place.unit.output], kind, place) for place in present]
+    visits = [
+        Visit(positions[place.unit.output], kind, place, other=positions.get(place.unit.other, 0))
+        for place in present
+    ]
     done = (index for index, place in enumerate(present) if place in answered)
     return Session(store, protocol_of(store), viewer, Worklist(visits, done), queue)

@@ -9,13 +9,13 @@ from sciread.errors import SciReadError
 from sciread.platform import log
 from sciread.records.keys import new_key
 from sciread.records.labels import Label
-from sciread.records.outputs import Output
 from sciread.records.protocol import Question
 from sciread.store import labels, settings, strays
 from sciread.store.connection import Store
 from sciread.store.strays import GivenAnswer
 from sciread.workflows.annotating import rescue, sightings
 from sciread.workflows.annotating.delivery import deliver, given_on
+from sciread.workflows.annotating.items import Item
 from sciread.workflows.annotating.rescue import Home, rescue_folder
 from sciread.workflows.study import connect
 
@@ -69,9 +69,9 @@ class LabelSaver:
         self._thread.start()
         _open_savers.add(self)
 
-    def save(self, label: Label, asked: Question | None = None, output: Output | None = None) -> None:
-        """Queue an answer and return at once. With its question and output as shown, it outlasts changes to them."""
-        answer = given_on(output, asked, label) if output and asked else GivenAnswer(label)
+    def save(self, label: Label, asked: Question | None = None, item: Item | None = None) -> None:
+        """Queue an answer and return at once. With its question and item as shown, it outlasts changes to them."""
+        answer = given_on(item, asked, label) if item and asked else GivenAnswer(label)
         with self._condition:
             # Replaced, never changed, so that the screen can read it without the lock.
             self.waiting = {**self.waiting, label.id: answer}

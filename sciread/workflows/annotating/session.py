@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from sciread.records.keys import new_key, now
-from sciread.records.labels import Label, Presentation, Slot, latest
+from sciread.records.labels import EQUAL_TEXTS, NOTHING_TO_CHECK, TIE, Label, Presentation, Slot, latest
 from sciread.records.protocol import Protocol, Question, Support
 from sciread.records.renames import with_texts_of
 from sciread.records.units import Place, Unit, UnitKind
@@ -80,6 +80,10 @@ class Session:
         """Where the cursor can rest in the current visit."""
         self.place: Place | None = None
         """The cursor. None once everything is answered, so that a key too many changes nothing."""
+        self.was_finished = False
+        """Whether the current visit was finished when the cursor came to its place."""
+        self._is_on_points = False
+        """Whether the cursor is on a key point, or was before it was taken away."""
         self.is_interrupted = False
         """Whether the cursor was taken away because an answer came too late for its text."""
         self._answered: tuple[Cursor, Slot] | None = None
@@ -90,8 +94,8 @@ class Session:
         self._protocol_in_force = protocol
         self._required_questions = {question.name for question in progress.required_questions(protocol)}
         self._own_labels: dict[Slot, Label] = {}
-        self._labelled_claims: dict[str, set[int]] = {}
-        """By the output's key."""
+        self._labelled_numbers: dict[tuple[str, UnitKind], set[int]] = {}
+        """The claims and the points that have any of those, by the output's key."""
         for answer in self.saver.waiting.values():
             self._remember(answer.label)
         self._timer_start = time.monotonic()
@@ -121,6 +125,31 @@ class Session:
     def claim(self) -> int | None:
         """The number of the claim at the cursor, if it is on one."""
         return self.place.unit.claim if self.place and self.place.unit.kind is UnitKind.CLAIM else None
+
+    @property
+    def number(self) -> int | None:
+        """The number of the claim or key point at the cursor, if it is on one."""
+        return (self.place and self.place.unit.number) or None
+
+    @property
+    def view(self) -> Item | None:
+        """What the panes show: the item, which is turned round while its key points are judged."""
+        return self.item.by_points if self.item and self._is_on_points else self.item
+
+    @property
+    def listed_kind(self) -> UnitKind:
+        """The kind of the units that `view` numbers."""
+        return UnitKind.POINT if self._is_on_points else UnitKind.CLAIM
+
+    def views_of(self, item: Item) -> list[Item]:
+        """Each `view` that a visit to an item may have."""
+        if item.other or not self.protocol.questions_on(UnitKind.POINT):
+            return [item]
+        return [item.by_points] if self._asks_only_points else [item, item.by_points]
+
+    @property
+    def _asks_only_points(self) -> bool:
+        return {question.unit for question in self.protocol.questions} - {UnitKind.PAIR} == {UnitKind.POINT}
 
     @property
     def rubric_places(self) -> list[Place]:
@@ -153,13 +182,13 @@ class Session:
         label = self._own_labels.get(self._slot(place)) if self.item else None
         return label and self.protocol.reworded(label)
 
-    def labels_by_claim(self) -> dict[int, list[Label]]:
-        """This person's entries that count on the claims of the current output, in the order of the questions."""
+    def labels_by_number(self) -> dict[int, list[Label]]:
+        """This person's entries that count on the claims or points in `view`, in the order of the questions."""
         found: dict[int, list[Label]] = {}
         if self.item:
-            questions = self.protocol.questions_on(UnitKind.CLAIM)
-            for number in self._labelled_claims.get(self.item.output.key, ()):
-                places = (Place(Unit(self.item.output.key, number), question.name) for question in questions)
+            key, kind = self.item.output.key, self.listed_kind
+            for number in self._labelled_numbers.get((key, kind), ()):
+                places = self.protocol.places_of(kind.unit(key, number))
                 found[number] = list(filter(None, map(self.label, places)))
         return found
 
@@ -167,6 +196,12 @@ class Session:
         """This person's answer at a place of the current output."""
         label = self.label(place)
         return label.value if label else None
+
+    def needs_answer(self, place: Place) -> bool:
+        """Whether a place must still be answered to finish the current visit."""
+        return (
+            bool(self.visit.place or place.question in self._required_questions) and self.value(place) is None
+        )
 
     def is_saved(self, label: Label) -> bool:
         return label.id not in self.saver.waiting and label.id not in self.saver.strays
@@ -265,7 +300,10 @@ class Session:
             for label in item.labels:
                 if label.annotator == self.viewer.annotator:
                     self._remember(label)
+            if item.has_equal_texts and not self.is_review:
+                self._tie_unasked(item)
         self._update_done()
+        self._is_on_points = self._asks_only_points and not visit.other
         if not self.places:
             self.move_to(None)
         elif last:
@@ -301,6 +339,9 @@ class Session:
 
     def move_to(self, place: Place | None) -> None:
         self.place, self._timer_start, self.is_interrupted = place, time.monotonic(), False
+        self.was_finished = self.worklist.is_done(self.index)
+        if place:
+            self._is_on_points = place.unit.kind is UnitKind.POINT
 
     async def step(self, by: int) -> bool:
         """Go to the next or previous place, into the next or previous output where this one ends."""
@@ -344,12 +385,15 @@ class Session:
         """Move on after an answer. `revising` says that the output was finished before it."""
         assert self.place is not None
         later = self.places[self.places.index(self.place) + 1 :]
-        # Whoever answers an optional question wants the next optional one too.
+        # Whoever answers an optional question wants the next optional one too. Free text is always offered.
         was_optional = self.place.question not in self._required_questions
+        offered = {each.name for each in self.protocol.questions if was_optional or each.text}
         ahead = (
             place
             for place in later
-            if revising or self._needs_answer(place) or (was_optional and self.value(place) is None)
+            if revising
+            or self.needs_answer(place)
+            or (place.question in offered and self.value(place) is None)
         )
         if place := next(ahead, None) or self._first_unanswered():
             self.move_to(place)
@@ -360,12 +404,19 @@ class Session:
 
     # Changing
 
-    def answer(self, value: str) -> None:
+    def answer(self, value: str | None) -> None:
         """Answer at the cursor. A claim that its source supports is no longer one that only the paper does."""
         assert self.place is not None and self.question is not None
         is_supported = self.question.meaning(value) is Support.SUPPORTED
-        self.change(value=value, **({"true_in_paper": False} if is_supported else {}))
+        if self.question.form == "one option" or value != self.value(self.place):
+            self.change(value=value, **({"true_in_paper": False} if is_supported else {}))
         self._answered = Cursor(self.index, self.place), self._slot(self.place)
+
+    def toggle(self, option: str) -> None:
+        """Choose one of several options at the cursor, or no longer choose it."""
+        assert self.place is not None and self.question is not None
+        chosen = {*self.question.chosen(self.value(self.place))} ^ {option}
+        self.change(value=self.question.value_of(chosen) if chosen else None)
 
     def change(self, **fields: Any) -> None:
         """Set some of `_GIVEN_FIELDS` at the cursor. It is saved in the background."""
@@ -407,7 +458,7 @@ class Session:
                 asked.prompt, item.source_description, *hashes, *item.related_counts, item.has_further_text
             )
             kept = replace(before, scores_seen="no", others_seen="no", **presentation._asdict())
-        has_seen_others = place in item.others_seen or place in self._sightings.seen
+        has_seen_others = place in item.others_seen or place.either_way in self._sightings.seen
         label = replace(
             before,
             id=new_key(),
@@ -419,30 +470,38 @@ class Session:
             **kept.presentation._asdict(),
             **fields,
         )
+        self._save(label, question, item)
+        self._update_done()
+
+    def _tie_unasked(self, item: Item) -> None:
+        """Answer for a pair of equal texts. It is no change of this person's, so undo passes it by."""
+        for place in self.places:
+            if (question := self.protocol.question(place.question)) and self.label(place) is None:
+                tie = replace(Label.blank(self._slot(place)), revision=1, shown=EQUAL_TEXTS, scores_seen="no")
+                self._save(replace(tie, value=NOTHING_TO_CHECK if question.text else TIE), question, item)
+
+    def _save(self, label: Label, question: Question, item: Item) -> None:
         self._entry_count += 1
         self._remember(label)
-        self.saver.save(label, question, item.output)
-        self._update_done()
+        self.saver.save(label, question, item)
 
     def _slot(self, place: Place) -> Slot:
         return Slot(place.unit, self.viewer.annotator, place.question, self.visit.kind)
 
     def _remember(self, label: Label) -> None:
         self._own_labels[label.slot] = latest([self._own_labels.get(label.slot, label), label])
-        if label.unit.kind is UnitKind.CLAIM:
-            self._labelled_claims.setdefault(label.output, set()).add(label.claim)
+        if (unit := label.unit).number:
+            self._labelled_numbers.setdefault((unit.output, unit.kind), set()).add(unit.number)
 
     def _places(self, visit: Visit, item: Item) -> list[Place]:
-        return [visit.place] if visit.place else self.protocol.places(item.output)
-
-    def _needs_answer(self, place: Place) -> bool:
-        """Whether a place must still be answered to finish the current visit."""
-        return (
-            bool(self.visit.place or place.question in self._required_questions) and self.value(place) is None
-        )
+        if visit.place:
+            return [visit.place]
+        if item.other:
+            return self.protocol.places_of(Unit(item.output.key, other=item.other.key))
+        return self.protocol.places(item.output, len(item.points))
 
     def _first_unanswered(self) -> Place | None:
-        return next(filter(self._needs_answer, self.places), None)
+        return next(filter(self.needs_answer, self.places), None)
 
     def _update_done(self) -> None:
         """Tell the worklist whether the current visit is finished, and how long it took."""

@@ -43,7 +43,7 @@ class SightingRecorder:
     def __init__(self, study: Path, annotator: str) -> None:
         self._study, self._annotator = study, annotator
         self.seen: set[Place] = set()
-        """The places at which another's answer is known to have been shown, committed or not."""
+        """The places, `either_way`, at which another's answer is known to have been shown, committed or not."""
         self._waiting: dict[Place, str] = {}
         """The time of each look that is not yet committed."""
         self._rescue_files: list[Path] = []
@@ -53,7 +53,7 @@ class SightingRecorder:
 
     def note(self, places: Iterable[Place]) -> None:
         """Queue a look at others' answers, and return at once."""
-        if new := set(places) - self.seen:
+        if new := {place.either_way for place in places} - self.seen:
             self.seen |= new
             self.note_verdicts(new)
 
