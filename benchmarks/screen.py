@@ -4,6 +4,7 @@ Each time runs from the start of the process, or the write of a key, to the arri
 The empty app shows one line, which a key changes. Usage: python -m benchmarks.screen [--load]
 
 With --baseline FOLDER, the screen is set beside that of another checkout instead, on plain prose and on chat text.
+With --units, a key on a pair and on a key point is set beside one on a claim.
 """
 
 import argparse
@@ -17,6 +18,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import sciread.screens
@@ -88,7 +90,7 @@ def chat_text(rng, vocabulary, words):
     )
 
 
-def build(path, count, source_words, per_paper, write=prose, output_words=20 * CLAIMS):
+def build(path, count, source_words, per_paper, write=prose, output_words=20 * CLAIMS, protocol="support"):
     """A study of invented text, with eight scores an output."""
     rng = random.Random(0)
     vocabulary = ["".join(rng.choices("abcdefghilmnoprstu", k=rng.randint(3, 9))) for _ in range(4000)]
@@ -96,9 +98,14 @@ def build(path, count, source_words, per_paper, write=prose, output_words=20 * C
     texts = [write(rng, vocabulary, output_words) for _ in range(50)]
     claims = list(map(split_claims, texts))
     assert write is not prose or {len(each) for each in claims} == {CLAIMS}
-    with schema.create(path, read_protocol("support")) as store, store.write():
+    with schema.create(path, read_protocol(protocol)) as store, store.write():
         for number in range(count // per_paper):
             paper = Paper(f"p{number}", source=f"Paper {number} begins.\n\n{sources[number % 8]}")
+            if (
+                protocol == "coverage"
+            ):  # Sentences of other outputs, so that some have a passage and some do not.
+                some = [(texts[n % 50], claims[n % 50][n % CLAIMS]) for n in range(number, number + CLAIMS)]
+                paper = replace(paper, points=tuple(text[slice(*span)] for text, span in some))
             written = [
                 Output(
                     f"{number}-{n}", paper.key, texts[(number + n) % 50], claims[(number + n) % 50], f"s{n}"
@@ -234,6 +241,40 @@ def beside_baseline(folder, baseline, count):
                 compare(f"{what}, {kind}, {name}", statistic(ours[what]), statistic(theirs[what]), target)
 
 
+def beside_claims(folder):
+    """Answers in a study of each kind, in turn. Every key on a pair also shows two new texts."""
+    # The key of an answer, and what the frame after so many answers has.
+    studies = {
+        "support": ("s", lambda done: f"claim {done + 1} of"),
+        "coverage": ("3", lambda done: f"point {done % CLAIMS + 1} of"),
+        "preference": ("1", lambda done: f" {done + 1} of "),
+    }
+    for kind, write, words in (("plain prose", prose, 20 * CLAIMS), ("chat text", chat_text, 600)):
+        times = {name: [] for name in studies}
+        with ExitStack() as stack:
+            terminals = {}
+            for name in studies:
+                study = build(folder / f"{name}-{write.__name__}.db", 200, 4000, 4, write, words, name)
+                terminals[name] = stack.enter_context(annotate(study, "ana"))
+                terminals[name].wait_for("? Help")
+            time.sleep(5)
+            for done in range(1, KEYS + 1):
+                for name, (key, frame) in studies.items():
+                    terminals[name].settle(0.08)
+                    is_move = name == "support" and not done % CLAIMS  # So all three change outputs as often.
+                    sent = terminals[name].press("n" if is_move else key)
+                    wanted = frame(done % CLAIMS if name == "support" else done)
+                    times[name].append(terminals[name].wait_for(wanted) - sent)
+        for name in ("coverage", "preference"):
+            for title, statistic in (("median", statistics.median), ("p95", p95)):
+                compare(
+                    f"Key to paint, {name}, {kind}, {title}",
+                    statistic(times[name]),
+                    statistic(times["support"]),
+                    "1.25×",
+                )
+
+
 def compare(what, ours, baseline, target):
     print(
         f"{what:<46}{ours * 1000:7.1f} ms  beside {baseline * 1000:6.1f} ms  {ours / baseline:5.2f}×  (target {target})"
@@ -248,10 +289,14 @@ def main():
     )
     parser.add_argument("--baseline", type=Path, help="a checkout to set beside this one")
     parser.add_argument("--moves", type=int, default=60, help="how many outputs to go through beside it")
+    parser.add_argument("--units", action="store_true", help="set pairs and key points beside claims")
     options = parser.parse_args()
     compile_package()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        if options.units:
+            beside_claims(folder)
+            return
         if options.baseline:
             beside_baseline(folder, options.baseline.resolve(), options.moves + 1)
             return

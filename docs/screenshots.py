@@ -6,7 +6,10 @@ import re
 import tempfile
 from pathlib import Path
 
+from sciread.readers.protocol import read_protocol
+from sciread.store import protocols
 from sciread.workflows.annotating import demo
+from sciread.workflows.study import connect
 from tests.support.driving import annotating
 
 IMAGES = Path(__file__).with_name("images")
@@ -58,6 +61,16 @@ async def main():
             await user.press("r")
             await user.sees("κ")
             save(user, "results")
+        for name, keys in (("preference", ["tab"]), ("coverage", ["3"])):
+            with connect(study) as store:
+                protocols.put(store, read_protocol(name))
+            async with annotating(study, "ana", (140, 24)) as user:
+                await user.press(*keys)
+                await user.until(
+                    lambda: not user.session.saver.waiting and not user.session.view.lacks_evidence
+                )
+                await user.press()
+                save(user, name)
 
 
 if __name__ == "__main__":

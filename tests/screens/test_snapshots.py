@@ -12,6 +12,7 @@ from string import ascii_letters
 
 import pytest
 
+from sciread.readers.protocol import read_protocol
 from sciread.records.flags import Flag, Passage, Reason
 from sciread.records.labels import Mark
 from sciread.records.outputs import Output
@@ -19,7 +20,7 @@ from sciread.records.papers import Paper
 from sciread.records.scope import Scope
 from sciread.records.scores import Score
 from sciread.screens.annotating.compare import CompareScreen
-from sciread.store import flags, scores
+from sciread.store import flags, protocols, scores
 from sciread.text.claims import split_claims
 from sciread.workflows.annotating import review
 from sciread.workflows.annotating.compare import Comparison
@@ -119,6 +120,20 @@ async def test_the_annotation_screen(study, name, system, size, keys):
     async with annotating(study, size=size, scope=Scope([("system", system)])) as user:
         await user.press("s", *keys)
         await user.until(lambda: "evidence 1 of 1" in user.text and "✓" in user.text)
+        await check(user, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "wanted"),
+    [("preference", ["tab"], "Copper strips cut"), ("coverage", [], "evidence 1 of")],
+)
+async def test_the_other_kinds_of_unit(study, name, keys, wanted):
+    with connect(study) as store:
+        protocols.put(store, read_protocol(name))
+    scope = Scope([("system", "chat")] * (name == "coverage"))
+    async with annotating(study, size=(120, 40), scope=scope) as user:
+        await user.press(*keys)
+        await user.sees(wanted)
         await check(user, name)
 
 

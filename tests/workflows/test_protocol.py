@@ -28,6 +28,32 @@ def test_built_in_protocols_have_an_anchor_for_each_point_and_survive_printing(n
     assert read_protocol(str(tmp_path / "copy.yaml")) == protocol
 
 
+def test_every_form_of_question_survives_printing_and_the_study(written, tmp_path):
+    protocol = read_protocol(
+        written(
+            "{name: a, unit: pair, options: [A, B], anchors: [The left one, The right one]}",
+            "{name: b, unit: point, options: [x, y], multiple: true}",
+            "{name: c, unit: pair, text: true}\nerror_kinds: [typo]",
+        )
+    )
+    assert [(q.choices, q.ordered) for q in protocol.questions] == [
+        (("A", "B"), False),
+        (("x", "y"), False),
+        ((), False),
+    ]
+    (tmp_path / "copy.yaml").write_text(write_protocol(protocol))
+    assert read_protocol(str(tmp_path / "copy.yaml")) == protocol
+    small_study(tmp_path / "s.db", protocol=protocol)
+    with connect(tmp_path / "s.db") as store:
+        assert protocols.current(store) == protocol
+
+
+def test_an_optional_question_that_the_screen_cannot_reach_is_pointed_out(written, tmp_path, cli):
+    small_study(tmp_path / "s.db")
+    told = cli("protocol", tmp_path / "s.db", written(FLUENT, "{name: best, unit: pair, optional: true}"))
+    assert "will not ask best" in told.stderr
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_options_are_text_and_count_from_zero_unless_they_are_numbers(written, encoding):
     words, numbers = read_protocol(
@@ -49,8 +75,14 @@ def test_options_are_text_and_count_from_zero_unless_they_are_numbers(written, e
         ("name: a: b", "line 2: not valid YAML"),
         ("[" * 5000, "over the limit"),
         ("[&a0 [x, x], " + ", ".join(f"&a{n + 1} [*a{n}, *a{n}]" for n in range(60)) + "]", "over the limit"),
+        ("{name: a, unit: pair, options: [Left, Right]}", "a pair is answered A, B or Tie"),
+        ("{name: a, unit: output, options: [1, 2], ties: false}", "ties is a setting"),
+        ("{name: a, unit: output, options: [1, 2], text: true}", "cannot have options"),
+        ("{name: a, unit: claim, options: [x, y], multiple: true, support: {x: Supported}}", "one option"),
+        (f"{FLUENT}\nerror_kinds: [typo, Typo]", "same kind twice"),
+        (f"{FLUENT}\nerror_kinds: [a, b, c, d, e, f, g, h, i, j, k]", "at most 10"),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_a_bad_protocol_is_refused_with_its_cause(written, question, message):
     with pytest.raises(SciReadError, match=message):
