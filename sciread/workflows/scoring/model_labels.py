@@ -1,79 +1,167 @@
 """Have the chat model answer the protocol. Its labels are of kind "model", apart from people's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sciread.conversation import Chat, Reply
-from sciread.metrics import judge_protocol
+from sciread.conversation import Chat
+from sciread.metrics import judge_pairs, judge_protocol
 from sciread.metrics.base import ONLY_REASONING, MetricInput
+from sciread.metrics.judge_protocol import MAX_UNITS_PER_REQUEST, Judged
 from sciread.progress import Progress, no_progress
 from sciread.records.labels import Label
-from sciread.records.protocol import Protocol, Question
+from sciread.records.protocol import Question
 from sciread.records.scope import Scope
-from sciread.store import labels, outputs
+from sciread.records.units import Place, Unit, UnitKind
+from sciread.store import imports, labels, outputs, pairs, pairs_in_use, points
 from sciread.store.connection import Store
+from sciread.store.points import PaperTask, Points
 from sciread.text.display import count
 from sciread.workflows import late_answers
 from sciread.workflows.chat import FailureCounts
+from sciread.workflows.pair_work import all_pairs
 from sciread.workflows.study import connect, protocol_of
 
 
 class _Job(NamedTuple):
-    position: int
-    """How many outputs come before its own."""
-    item: MetricInput
+    """One request, or the two of a pair."""
+
+    name: str
+    """What a message calls its output or pair."""
     question: Question
-    claims: list[int]
+    ask: Callable[[], Judged]
+    points: Mapping[PaperTask, Points] = {}
+    """The key points that its labels name."""
 
 
-def _jobs(
-    store: Store, scope: Scope, protocol: Protocol, model: str, failed: FailureCounts
-) -> Iterator[_Job]:
-    items = (
-        MetricInput(paper, output, source_choice=protocol.source)
-        for paper, group in outputs.by_paper(store, scope)
-        for output in group
-    )
-    for position, item in enumerate(items):
-        if item.is_only_reasoning:
-            failed.add(ONLY_REASONING, item.output.id)
-            continue
-        given = [
-            label for label in labels.of_outputs(store, [item.output.key], model) if label.kind == "model"
-        ]
-        for question in protocol.questions:
-            if question.is_support and not item.parts:
-                failed.add("no source to check the claims against", item.output.id)
-                continue
-            done = {
-                label.claim
-                for label in given
-                if label.question == question.name and judge_protocol.is_current(label, item, question)
+class _JudgeRun:
+    """Finds what a model has yet to answer, and stores its answers."""
+
+    def __init__(self, store: Store, chat: Chat) -> None:
+        self._store, self._chat, self._protocol = store, chat, protocol_of(store)
+        self._pair_questions = self._protocol.questions_on(UnitKind.PAIR)
+        self._follows_people = bool(self._pair_questions) and pairs_in_use.has_any(store)
+        self._has_texts = not imports.is_ratings_only(store)
+        self._failed = FailureCounts()
+        self._label_count = self._pair_count = 0
+
+    def jobs(self, scope: Scope) -> Iterator[tuple[int, _Job]]:
+        """Each job, with the number of outputs that are dealt with once it is done."""
+        done = 0
+        for paper, group in outputs.by_paper(self._store, scope):
+            items = {
+                each.key: MetricInput(paper, each, source_choice=self._protocol.source) for each in group
             }
-            missing = [unit for unit in judge_protocol.units_to_ask(item, question) if unit not in done]
-            for start in range(0, len(missing), judge_protocol.MAX_CLAIMS_PER_REQUEST):
-                yield _Job(
-                    position, item, question, missing[start : start + judge_protocol.MAX_CLAIMS_PER_REQUEST]
+            own = labels.of_outputs(self._store, items, self._chat.model)
+            given = {label.place: label for label in own if label.kind == "model"}
+            for item in items.values():
+                done += 1
+                yield from ((done, job) for job in self._output_jobs(item, given))
+            if self._pair_questions:
+                yield from ((done, job) for job in self._pair_jobs(items, given))
+
+    def _output_jobs(self, item: MetricInput, given: Mapping[Place, Label]) -> Iterator[_Job]:
+        output = item.output
+        questions = [question for question in self._protocol.questions if question.unit is not UnitKind.PAIR]
+        if questions and item.is_only_reasoning:
+            self._failed.add(ONLY_REASONING, output.id)
+            return
+        for question in questions:
+            is_on_points = question.unit is UnitKind.POINT
+            texts = points.of_task(self._store, output.paper, output.task) if is_on_points else ()
+            if is_on_points and not any(texts):
+                self._failed.add("no key points to ask about", output.id)
+                continue
+            if question.is_support and not item.parts:
+                self._failed.add("no source to check the claims against", output.id)
+                continue
+            missing = [
+                number
+                for number in judge_protocol.units_to_ask(item, question, len(texts))
+                if not _is_answered(given, question.unit.unit(output.key, number), item, question)
+            ]
+            for start in range(0, len(missing), MAX_UNITS_PER_REQUEST):
+                numbers = missing[start : start + MAX_UNITS_PER_REQUEST]
+                ask = partial(
+                    judge_protocol.answer,
+                    self._chat,
+                    item,
+                    question,
+                    numbers,
+                    self._protocol.guidelines,
+                    texts,
                 )
+                yield _Job(
+                    output.id, question, ask, {PaperTask(output.paper, output.task): texts} if texts else {}
+                )
+
+    def _pair_jobs(self, items: Mapping[str, MetricInput], given: Mapping[Place, Label]) -> Iterator[_Job]:
+        """The jobs on the pairs among one paper's outputs."""
+        contestants = pairs.contestants(self._store, items)
+        in_use = pairs_in_use.among(self._store, items) if self._follows_people else None
+        for pair in all_pairs(contestants.values()):
+            if in_use is not None and pair.either_way not in in_use:
+                continue
+            self._pair_count += 1
+            first, second = (items[key] for key in pair.outputs)
+            name, item = pair.name(first.output.id, second.output.id), judge_pairs.shared_input(first, second)
+            is_equal = contestants[pair.output].digest == contestants[pair.other].digest
+            if not self._has_texts:
+                self._failed.add("no texts to compare", name)
+                continue
+            if not is_equal and (first.is_only_reasoning or second.is_only_reasoning):
+                self._failed.add(ONLY_REASONING, name)
+                continue
+            for question in self._pair_questions:
+                if all(_is_answered(given, unit, item, question) for unit in (pair, pair.turned)):
+                    continue
+                ask = partial(
+                    judge_pairs.compare, self._chat, first, second, question, self._protocol.guidelines
+                )
+                tie = partial(judge_pairs.tie_unasked, self._chat, pair, question)
+                yield _Job(name, question, tie if is_equal else ask)
+
+    def keep(self, job: _Job, judged: Judged) -> None:
+        """Store a job's labels and fix the points that they name, unless this is a dry run."""
+        store, name = self._store, f"{job.name}, {job.question.name}"
+        if judged.failure:
+            self._failed.add_failure(name, judged.failure)
+        if self._chat.dry_run or not judged.labels:
+            return
+        with store.write():
+            points.fix(store, job.points)
+            if points.fixed(store, job.points) != job.points:
+                self._failed.add("the key points were changed meanwhile", name)
+                return
+            self._label_count += len(
+                labels.append(store, late_answers.admit(store, job.question, judged.labels))
+            )
+
+    def lines(self) -> Iterator[str]:
+        """What happened."""
+        yield f"judge_protocol: {count(self._label_count, 'new model label')} under the name {self._chat.model}."
+        if self._pair_questions:
+            which = (
+                "that people have answered or are assigned"
+                if self._follows_people
+                else "of each paper and task"
+            )
+            yield f"It takes all pairs {which}: {self._pair_count:,}, each in both orders."
+        yield from self._failed.lines("Not answered")
+
+
+def _is_answered(given: Mapping[Place, Label], unit: Unit, item: MetricInput, question: Question) -> bool:
+    label = given.get(Place(unit, question.name))
+    return label is not None and judge_protocol.is_current(label, item, question)
 
 
 def label_with_judge(study: Path, scope: Scope, chat: Chat, progress: Progress = no_progress) -> str:
     """Ask what is still unanswered. Returns what happened, in a few lines."""
-    stored, failed = 0, FailureCounts()
     with connect(study) as store:
-        protocol, total = protocol_of(store), outputs.count(store, scope)
-
-        def work(job: _Job) -> tuple[_Job, list[Label] | Reply]:
-            return job, judge_protocol.answer(chat, job.item, job.question, job.claims, protocol.guidelines)
-
+        run, total = _JudgeRun(store, chat), outputs.count(store, scope)
         progress(0, total)
-        for job, result in chat.each(work, _jobs(store, scope, protocol, chat.model, failed)):
-            if isinstance(result, Reply):
-                failed.add_failure(f"{job.item.output.id}, {job.question.name}", result)
-            elif not chat.dry_run:
-                with store.write():
-                    stored += len(labels.append(store, late_answers.admit(store, job.question, result)))
-            progress(job.position + 1, total)
-    summary = f"judge_protocol: {count(stored, 'new model label')} under the name {chat.model}."
-    return "\n".join([summary, *failed.lines("Not answered")])
+        for done, job, judged in chat.each(lambda each: (*each, each[1].ask()), run.jobs(scope)):
+            run.keep(job, judged)
+            progress(done, total)
+    return "\n".join(run.lines())
