@@ -29,7 +29,7 @@ class Study:
 
     def rows(
         self,
-        kind: Literal["papers", "outputs", "labels", "scores", "flags"],
+        kind: Literal["papers", "outputs", "labels", "scores", "flags", "points"],
         *,
         where: Mapping[str, object] | None = None,
         history: bool = False,

@@ -160,9 +160,21 @@ def remove(store: Store, number: int) -> None:
                 f"Other outputs, such as {dependent_output}, belong to papers of import {number}. Remove those first."
             )
         store.execute("UPDATE batches SET state = 'dropped' WHERE id = ?", [number])
+        _forget_what_names_outputs(store, number)
         # Any file may have rows that went with this import, even one that came in while we waited.
         settings.put(store, RECEIPTS_SETTING, {})
     _delete_dropped(store)
+
+
+def _forget_what_names_outputs(store: Store, number: int) -> None:
+    """Delete what rests on an import's outputs and no foreign key takes along: a second side, and key points."""
+    store.execute(
+        "DELETE FROM known_answers WHERE other IN (SELECT key FROM output_rows WHERE batch = ?)", [number]
+    )
+    store.execute(
+        "DELETE FROM fixed_points WHERE NOT EXISTS (SELECT 1 FROM output_rows o"
+        " WHERE o.paper = fixed_points.paper AND o.task = fixed_points.task AND o.batch NOT IN hidden)"
+    )
 
 
 def changed_fields(store: Store, number: int) -> Iterator[tuple[str, str]]:

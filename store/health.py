@@ -30,6 +30,7 @@ _RULES = {
             "NOT (json_valid(inputs) AND json_valid(reference) AND json_valid(extra) AND json_valid(generation))"
         ),
     },
+    "fixed_points": {"lists of key points that cannot be read": "NOT json_valid(texts)"},
     "label_log": {
         "labels of a claim that the output does not have": (
             "claim < 0 OR claim > (SELECT claim_count FROM output_rows WHERE key = output)"
@@ -37,6 +38,18 @@ _RULES = {
         "labels of an output whose text has been replaced": (
             "batch NOT IN hidden AND (SELECT replaced_by IS NOT NULL AND replaced_by NOT IN hidden"
             " FROM output_rows WHERE key = output)"
+        ),
+        "labels of a pair whose other output is missing or has been replaced": (
+            "other != '' AND batch NOT IN hidden AND NOT EXISTS (SELECT 1 FROM outputs WHERE key = other)"
+        ),
+        "labels of a pair that is not two outputs of one paper and task": (
+            "other != '' AND (other = output OR EXISTS (SELECT 1 FROM output_rows a, output_rows b"
+            " WHERE a.key = output AND b.key = other AND (a.paper != b.paper OR a.task != b.task)))"
+        ),
+        "labels of a key point that the paper does not have": (
+            "point != 0 AND batch NOT IN hidden AND NOT EXISTS (SELECT 1 FROM output_rows o"
+            " JOIN fixed_points f ON f.paper = o.paper AND f.task = o.task WHERE o.key = output"
+            " AND point BETWEEN 1 AND iif(json_valid(texts), json_array_length(texts), 0))"
         ),
         "labels whose marked words cannot be read": "NOT json_valid(spans)",
         "labels whose cited passages cannot be read": "NOT json_valid(evidence)",
@@ -95,9 +108,9 @@ def _broken_rules(store: Store, table: str, rules: dict[str, str]) -> list[tuple
     """Count the rows of one table that break each rule, a window at a time to keep reads short."""
     totals = dict.fromkeys(rules, 0)
     sums = ", ".join(f"total({condition})" for condition in rules.values())
-    sql = f"SELECT {sums} FROM {table} WHERE position BETWEEN ?1 AND ?1 + {_CHECK_WINDOW_ROWS - 1}"
-    last_position = store.value(f"SELECT max(position) FROM {table}") or 0
-    for start in range(0, last_position + 1, _CHECK_WINDOW_ROWS):
+    sql = f"SELECT {sums} FROM {table} WHERE rowid BETWEEN ?1 AND ?1 + {_CHECK_WINDOW_ROWS - 1}"
+    last_rowid = store.value(f"SELECT max(rowid) FROM {table}") or 0
+    for start in range(0, last_rowid + 1, _CHECK_WINDOW_ROWS):
         for rule, number in zip(rules, store.rows(sql, [start])[0], strict=True):
             totals[rule] += int(number)
     return [(rule, number) for rule, number in totals.items() if number]

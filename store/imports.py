@@ -13,6 +13,7 @@ from sciread.store import outputs as output_store
 from sciread.store.connection import Store, to_json
 from sciread.store.label_codec import COLUMNS, decode_all
 from sciread.store.outputs import OutputHeader
+from sciread.store.points import HAS_POINTS, PaperTask, Points
 
 
 def log_of(store: Store, outputs: Iterable[str]) -> list[Label]:
@@ -32,12 +33,21 @@ def has_log_entry(store: Store, label_id: str) -> bool:
 
 
 def is_assigned(store: Store, output: str) -> bool:
-    return store.row("SELECT 1 FROM assignments WHERE output = ? LIMIT 1", [output]) is not None
+    """Whether an output is in someone's work, by itself or on either side of a pair."""
+    sql = (
+        "SELECT 1 FROM assignments WHERE output = ?1"
+        " UNION ALL SELECT 1 FROM pair_assignments WHERE output = ?1 OR other = ?1 LIMIT 1"
+    )
+    return store.row(sql, [output]) is not None
 
 
 def assignees(store: Store, batch: int) -> set[str]:
     """The annotators to whom the outputs of an import are assigned."""
-    sql = "SELECT DISTINCT annotator FROM assignments JOIN output_rows ON key = output WHERE batch = ?"
+    own = "(SELECT key FROM output_rows WHERE batch = ?1)"
+    sql = (
+        f"SELECT annotator FROM assignments WHERE output IN {own}"
+        f" UNION SELECT annotator FROM pair_assignments WHERE output IN {own} OR other IN {own}"
+    )
     return set(store.column(sql, [batch]))
 
 
@@ -86,6 +96,11 @@ def extend_claims(store: Store, key: str, claim_count: int) -> None:
     )
 
 
+def put_rated_points(store: Store, owner: PaperTask, texts: Points) -> None:
+    """Fix the key points of a paper that is known from its ratings alone. A later sheet may add to them."""
+    store.insert("fixed_points", [{**owner._asdict(), "texts": to_json(texts)}], "REPLACE")
+
+
 def _position_ranges(store: Store, size: int = 5_000) -> Iterator[dict[str, int]]:
     """The outputs in stretches that can each be searched in one short read."""
     last = store.value("SELECT max(position) FROM output_rows") or 0
@@ -100,6 +115,13 @@ def kept_values(store: Store, name: str) -> Iterator[tuple[str, str]]:
     )
     for bounds in _position_ranges(store):
         yield from ((str(value), alias) for value, alias in store.rows(sql, {**bounds, "path": f"$.{name}"}))
+
+
+def ids_without_points(store: Store) -> Iterator[str]:
+    """The ids of the outputs that have no key points."""
+    sql = f"SELECT id FROM outputs o WHERE position BETWEEN :low AND :high AND NOT {HAS_POINTS} ORDER BY position"
+    for bounds in _position_ranges(store):
+        yield from store.column(sql, bounds)
 
 
 def sample_keys(store: Store, batch: int, size: int) -> list[str]:

@@ -71,7 +71,7 @@ def get_many(store: Store, keys: Iterable[str], only: Collection[str] | None = N
     parameters = {"keys": to_json(list(keys)), "only": to_json(list(only or ())), "own": to_json(FIELDS)}
     wanted = "1" if only is None else "name IN (SELECT value FROM json_each(:only))"
     if only is not None and "extra" in only:
-        wanted += " OR name NOT IN (SELECT value FROM json_each(:own))"
+        wanted += " OR name = 'points' OR name NOT IN (SELECT value FROM json_each(:own))"
     in_keys = "IN (SELECT value FROM json_each(:keys))"
     with store.read():
         headers = store.rows(f"SELECT key, id FROM paper_rows WHERE key {in_keys}", parameters)

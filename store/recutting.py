@@ -7,18 +7,22 @@ from sciread.store import labels
 from sciread.store.connection import Store, to_json
 
 ClaimUse = Literal["labels", "known answers", "assignments", "sample"]
-_TABLE_OF_USE: dict[ClaimUse, str] = {
-    "known answers": "known_answers",
-    "assignments": "assignments",
-    "sample": "sample_claims",
-}
+_USES: tuple[tuple[ClaimUse, str, str], ...] = (
+    ("known answers", "known_answers", "output"),
+    ("known answers", "known_answers", "other"),
+    ("assignments", "assignments", "output"),
+    ("assignments", "pair_assignments", "output"),
+    ("assignments", "pair_assignments", "other"),
+    ("sample", "sample_claims", "output"),
+)
+"""Each use, with a table and its column that hold the keys of outputs in that use."""
 
 
 def claim_uses(store: Store, keys: Iterable[str]) -> dict[str, ClaimUse]:
-    """By key, the first thing that relies on the numbers of an output's claims, where anything does."""
+    """By key, the first thing that relies on an output's key or on the numbers of its claims, where anything does."""
     cases = f"WHEN {labels.is_labelled('given.value')} THEN 'labels' " + " ".join(
-        f"WHEN EXISTS (SELECT 1 FROM {table} WHERE output = given.value) THEN '{use}'"
-        for use, table in _TABLE_OF_USE.items()
+        f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {column} = given.value) THEN '{use}'"
+        for use, table, column in _USES
     )
     rows = store.rows(f"SELECT given.value, CASE {cases} END FROM json_each(?) given", [to_json(list(keys))])
     return {key: use for key, use in rows if use}

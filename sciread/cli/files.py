@@ -30,7 +30,7 @@ app.add_typer(
 app.add_typer(
     export_app,
     name="export",
-    help="Write out papers, outputs, labels, scores or flags.\n\n"
+    help="Write out papers, outputs, labels, scores, flags or key points.\n\n"
     "Example: sciread export labels study.db -o labels.csv",
 )
 
@@ -122,7 +122,7 @@ def import_papers(
     """Add papers from tables, PDFs, folders, GROBID TEI, S2ORC JSON or ACL Anthology XML.
 
     Fields: id, title, authors, abstract, source (the full text), introduction, contributions, tldr,
-    reference, related, keywords, venue, year, submitted, era. A paper that the study has is updated.
+    reference, related, keywords, venue, year, submitted, era, points. A paper that the study has is updated.
 
     Example: sciread import papers study.db papers.jsonl
 
@@ -195,9 +195,10 @@ def import_labels(
 ) -> None:
     """Add labels from a sheet, an export of ours, Label Studio, Potato or MTurk.
 
-    Fields: output (or paper and system, or text), claim, annotator, question, value, note. For a column per
-    question, give --map QUESTION=COLUMN; per annotator, --map value=COLUMN,COLUMN. With --protocol, a sheet
-    of ratings is enough for a new study.
+    Fields: output (or paper and system, or text), claim or point, annotator, question, value, note. A pair has
+    output_a and output_b, or paper, system_a and system_b. For a column per question, give --map
+    QUESTION=COLUMN; per annotator, --map value=COLUMN,COLUMN. With --protocol, a sheet of ratings is enough
+    for a new study.
 
     Example: sciread import labels study.db ana.csv --as ana --map 'fluency=Is it fluent?'
     """
@@ -360,3 +361,14 @@ def export_flags(
     Example: sciread export flags study.db --where flagged=true -o flags.csv
     """
     _export(study, "flags", file_format, target, where)
+
+
+@export_app.command("points")
+def export_points(
+    study: StudyPath, file_format: ExportFormatOption = None, target: OutFile = None, where: Where = None
+) -> None:
+    """Write the key points of each paper and task, as questions on points ask about them.
+
+    Example: sciread export points study.db -o points.csv
+    """
+    _export(study, "points", file_format, target, where)

@@ -38,7 +38,9 @@ Map = Annotated[
 ProtocolName = Annotated[
     str | None,
     typer.Option(
-        "--protocol", metavar="NAME|FILE", help="support, summary, introduction, sciig or a YAML file."
+        "--protocol",
+        metavar="NAME|FILE",
+        help="support, summary, introduction, sciig, preference, coverage or a YAML file.",
     ),
 ]
 Split = Annotated[

@@ -16,6 +16,8 @@ REFERENCE_FIELDS = ("introduction", "abstract", "contributions", "tldr")
 """The tasks whose reference is the paper's field of the same name."""
 WITHHOLDING_FIELDS = (*REFERENCE_FIELDS, "reference", "sections")
 """The paper fields that decide what `source: full` withholds."""
+OUTPUT_FIELD = "output"
+"""The `field` of a passage that was cited from the output itself, as for a key point."""
 _WHOLE_PAPER = "full text without the"
 _PART_FIELD = re.compile(r"title|abstract|source|related\[([0-9]{1,9})\]\.(title|abstract)")
 
@@ -78,7 +80,7 @@ def _without_reference(paper: Paper, output: Output, field: str) -> str:
 
 def is_part_field(field: str) -> bool:
     """Whether this is what a `SourcePart` or a passage may have as its `field`."""
-    return _PART_FIELD.fullmatch(field) is not None
+    return field == OUTPUT_FIELD or _PART_FIELD.fullmatch(field) is not None
 
 
 def paper_field(field: str) -> str:
@@ -86,8 +88,10 @@ def paper_field(field: str) -> str:
     return field.partition("[")[0]
 
 
-def stored_text(paper: Paper, field: str) -> str:
-    """The paper's text that a passage with this `field` has offsets into. Empty if there is none."""
+def stored_text(paper: Paper, field: str, output: Output | None = None) -> str:
+    """The text that a passage with this `field` has offsets into. Empty if there is none."""
+    if field == OUTPUT_FIELD:
+        return output.text if output else ""
     if (match := _PART_FIELD.fullmatch(field)) is None:
         return ""
     if match[1] is None:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.platform.files import atomic_write
-from sciread.store import backup, health, inventory, protocols, schema, settings, strays
+from sciread.store import backup, health, inventory, outputs, protocols, schema, settings, strays
 from sciread.store.connection import Store, StoreError
 from sciread.store.permissions import sharing_advice, why_unwritable
 from sciread.text.display import count, one_line
@@ -90,13 +90,13 @@ def _examine(study: Path) -> CheckResult:
 
 def _stray_notes(store: Store) -> list[str]:
     """The answers that came too late for their text, a line for each."""
-    lines = [
-        f"  {label.annotator}, {label.unit.name(output_id or label.output)}, {label.question}: "
-        + one_line(
-            " ".join([label.value or "no answer", label.note, f'("{one_line(words, 80)}")' * bool(words)])
-        )
-        for label, _, output_id, words, _ in strays.kept(store)
-    ]
+    lines = []
+    for stray in strays.kept(store):
+        label, other = stray.label, outputs.get(store, stray.label.other)
+        unit = label.unit.name(stray.output_id or label.output, other.id if other else "")
+        value = stray.asked.in_words(label.value) if stray.asked and label.value else label.value
+        said = [value or "no answer", label.note, f'("{one_line(stray.words, 80)}")' * bool(stray.words)]
+        lines.append(f"  {label.annotator}, {unit}, {label.question}: {one_line(' '.join(said))}")
     lead = (
         f"Kept, but in no result: {count(len(lines), 'answer')} to a text that had been corrected or removed. "
         "Such answers count if that text comes back."
@@ -111,9 +111,9 @@ def _missing_parts(store: Store) -> list[str]:
 
 def _describe_contents(store: Store) -> str:
     entries, people = health.log_size(store)
-    outputs = sum(group.outputs for group in inventory.output_groups(store))
+    output_count = sum(group.outputs for group in inventory.output_groups(store))
     log = f"{count(entries, 'entry', 'entries')} in the log of labels, from {count(people, 'annotator')}"
-    return f"{count(outputs, 'output')} and {log}"
+    return f"{count(output_count, 'output')} and {log}"
 
 
 def _recovery_steps(study: Path) -> list[str]:

@@ -54,3 +54,16 @@ def claim_contexts(output: Output) -> list[ClaimContext]:
             claim = read_claim(output, number)
             contexts.append(ClaimContext(claim.stem_text, claim.is_reference))
     return contexts
+
+
+class ContextsByOutput:
+    """The contexts of claims that are asked for output by output."""
+
+    def __init__(self) -> None:
+        self._key = ""
+        self._contexts: list[ClaimContext] = []
+
+    def of(self, output: Output, claim: int) -> ClaimContext:
+        if claim and output.key != self._key:
+            self._key, self._contexts = output.key, claim_contexts(output)
+        return self._contexts[claim - 1] if claim else NO_CONTEXT

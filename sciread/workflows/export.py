@@ -1,4 +1,4 @@
-"""`export`: a study's papers, outputs, labels, scores or flags as rows that `import` reads back."""
+"""`export`: a study's papers, outputs, labels, scores, flags or key points as rows."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,17 +10,19 @@ from typing import Any, NamedTuple
 from sciread.errors import SciReadError
 from sciread.progress import Notify, Progress, no_progress
 from sciread.readers.mapping.listed_outputs import list_items
-from sciread.records.labels import Label, Slot, answer_before_others
 from sciread.records.outputs import Output
+from sciread.records.protocol import NONE_OF_THESE
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure
 from sciread.reports.sheets import BINARY_FORMATS, WRITERS, ColumnTypes
-from sciread.store import exports, flags, imports, labels, outputs, papers, scores
+from sciread.store import exports, flags, outputs, papers, points, protocols, scores
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
+from sciread.store.points import PaperTask
 from sciread.text.display import count
-from sciread.workflows.claim_context import NO_CONTEXT, ClaimContext, claim_contexts
+from sciread.workflows.claim_context import ContextsByOutput, claim_contexts
 from sciread.workflows.importing.history import check_not_an_input
+from sciread.workflows.label_export import LabelExport, with_options_in_words
 from sciread.workflows.output_roles import ROLE_FIELD, ExportedRoles
 from sciread.workflows.result_files import atomic_result_file
 from sciread.workflows.study import connect
@@ -77,6 +79,7 @@ def _paper_table(selection: _Selection) -> ExportTable:
             row = {"id": paper.id, **{name: getattr(paper, name) for name in papers.FIELDS}}
             row |= {name: [asdict(work) for work in row[name]] for name in ("related", "bibliography")}
             row |= {name: [item._asdict() for item in row[name]] for name in ("sections", "pages")}
+            row["points"] = paper.points or paper.extra.get("points", ())
             yield _with_kept_columns(row, paper.extra)
             selection.progress(number, total)
 
@@ -91,19 +94,6 @@ def _as_given(output: Output) -> str | list[str]:
     if not output.listed:
         return output.text
     return [output.text[start:end] for start, end in list_items(output.text, output.claims)]
-
-
-class _Contexts:
-    """The contexts of claims that are asked for output by output."""
-
-    def __init__(self) -> None:
-        self._key = ""
-        self._contexts: list[ClaimContext] = []
-
-    def of(self, output: Output, claim: int) -> ClaimContext:
-        if claim and output.key != self._key:
-            self._key, self._contexts = output.key, claim_contexts(output)
-        return self._contexts[claim - 1] if claim else NO_CONTEXT
 
 
 def _output_table(selection: _Selection) -> ExportTable:
@@ -155,76 +145,30 @@ def _output_table(selection: _Selection) -> ExportTable:
     )
 
 
-def _current_labels(log: list[Label]) -> Iterator[tuple[Label, Label | None]]:
-    """The last entry of each slot in a sorted log, unless it is empty, with the answer that agreement uses instead."""
-    slots: dict[Slot, list[Label]] = {}
-    for label in log:
-        slots.setdefault(label.slot, []).append(label)
-    for *earlier, label in slots.values():
-        is_swayed = label.others_seen == "yes" and label.kind == "independent"
-        before = answer_before_others(earlier) if is_swayed else None
-        if label.value is not None or any(label.remarks) or before:
-            yield label, before
-
-
 def _label_table(selection: _Selection) -> ExportTable:
-    aside = labels.annotators_set_aside(selection.store)
-    if aside and not selection.history:
-        selection.tell(f"Left out as set aside: {', '.join(sorted(aside))}. --history has their labels too.")
-    columns = _columns(
-        "output claim annotator question value note claim_text kind spans scores_seen shown wording seconds "
-        "time revision id",
-        claim=int,
-        seconds=float,
-        revision=int,
-    )
-    if selection.history:
-        columns["set_aside"] = bool
-    columns |= _columns("claim_stem claim_is_reference", claim_is_reference=bool)
-    columns |= _columns(
-        "others_seen guidelines_hash options_hash related_papers related_abstracts",
-        related_papers=int,
-        related_abstracts=int,
-    )
-    if not selection.history:
-        columns |= _columns("value_before_others scores_seen_before_others")
-    columns |= _columns("evidence true_in_paper paper_at_hand", true_in_paper=bool, paper_at_hand=bool)
+    rows = LabelExport(selection.store, selection.scope, selection.history, selection.tell)
+    return ExportTable(rows.columns, chain.from_iterable(map(rows.of, selection.pages())))
+
+
+def _point_table(selection: _Selection) -> ExportTable:
+    store = selection.store
 
     def rows() -> _Rows:
-        contexts = _Contexts()
+        seen: set[PaperTask] = set()
         for page in selection.pages():
-            order = {key: place for place, key in enumerate(page)}
-            log = imports.log_of(selection.store, page)
-            log.sort(
-                key=lambda label: (
-                    order[label.output],
-                    label.annotator,
-                    label.unit.order,
-                    label.question,
-                    label.kind,
-                )
+            owners = dict.fromkeys(PaperTask(output.paper, output.task) for output in page.values())
+            found = points.of_tasks(store, (owner for owner in owners if owner not in seen))
+            paper_of, fixed = (
+                papers.get_many(store, {each.paper for each in found}, ()),
+                points.fixed(store, found),
             )
-            for label, before in (
-                ((each, None) for each in log) if selection.history else _current_labels(log)
-            ):
-                output = page[label.output]
-                stem, is_reference = contexts.of(output, label.claim)
-                given = {
-                    "output": output.id,
-                    "claim": label.claim or None,
-                    "claim_text": output.claim_text(label.claim) if label.claim else "",
-                    "spans": [mark._asdict() for mark in label.spans],
-                    "evidence": [passage._asdict() for passage in label.evidence],
-                    "set_aside": label.annotator in aside,
-                    "claim_stem": stem,
-                    "claim_is_reference": is_reference,
-                    "value_before_others": before and before.value,
-                    "scores_seen_before_others": before and before.scores_seen,
-                }
-                if selection.history or label.annotator not in aside:
-                    yield {name: given[name] if name in given else getattr(label, name) for name in columns}
+            seen.update(found)
+            for owner, texts in found.items():
+                where = {"paper": paper_of[owner.paper].id, "task": owner.task}
+                for number, text in enumerate(texts, 1):
+                    yield where | {"point": number, "text": text, "fixed": owner in fixed}
 
-    return ExportTable(columns, rows())
+    return ExportTable(_columns("paper task point text fixed", point=int, fixed=bool), rows())
 
 
 def _score_table(selection: _Selection) -> ExportTable:
@@ -256,7 +200,7 @@ def _score_table(selection: _Selection) -> ExportTable:
 
 def _flag_table(selection: _Selection) -> ExportTable:
     def rows() -> _Rows:
-        contexts = _Contexts()
+        contexts = ContextsByOutput()
         for page in selection.pages():
             order = {key: place for place, key in enumerate(page)}
             found = {
@@ -286,6 +230,7 @@ TABLES = {
     "labels": _label_table,
     "scores": _score_table,
     "flags": _flag_table,
+    "points": _point_table,
 }
 _ROW_FILTER_FIELDS = {
     "outputs": ("verdict",),
@@ -294,6 +239,12 @@ _ROW_FILTER_FIELDS = {
     "flags": ("flagged",),
 }
 """What `--where` takes beside the fields of outputs and papers."""
+
+
+def _filter_texts(value: Any) -> list[str]:
+    """What `--where` may say to select a cell. Any of several options selects their answer."""
+    items = value or [NONE_OF_THESE] if isinstance(value, list) else [value]
+    return [str(item).casefold() for item in items]
 
 
 def table_rows(
@@ -313,7 +264,7 @@ def table_rows(
     columns, rows = TABLES[kind](_Selection(store, scope, history, progress, tell))
 
     def is_wanted(row: dict[str, Any]) -> bool:
-        return all(str(row[name]).casefold() in values for name, values in wanted.items())
+        return all(not values.isdisjoint(_filter_texts(row[name])) for name, values in wanted.items())
 
     return ExportTable(columns, filter(is_wanted, rows))
 
@@ -359,6 +310,12 @@ def export(
         columns, rows = table_rows(store, kind, where, history, progress, tell)
         if kind == "outputs" and file_format not in ("jsonl", "json"):
             rows = map(_with_empty_claims_spelled, rows)
+        if (
+            kind == "labels"
+            and file_format not in ("jsonl", "json")
+            and (protocol := protocols.current(store))
+        ):
+            rows = with_options_in_words(rows, protocol)
         first = list(islice(rows, 1))  # A bad --where is refused before anything is written.
         rows = counted(chain(first, rows))
         if target is None:

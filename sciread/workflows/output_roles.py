@@ -1,10 +1,12 @@
 """An output's role in its study's design, as `export outputs` writes it and `import outputs` takes it back.
 
-A report rests on more than papers, outputs, labels and scores: practice and check items stay out of it, and
-samples are weighted back. Each output's row carries its own part of that, and names no annotator.
+A report rests on more than papers, outputs, labels and scores: practice and check items stay out of it, samples
+are weighted back, and labels name key points as they were fixed. Each output's row carries its own part of that,
+and names no annotator.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
@@ -15,9 +17,12 @@ from sciread.readers.mapping.outputs import OutputRow
 from sciread.records.outputs import Output
 from sciread.records.samples import Drawn, Sample
 from sciread.records.units import Unit
-from sciread.store import outputs, reviews, team
+from sciread.store import exports, outputs, papers, points, reviews, team
 from sciread.store.connection import Store
+from sciread.store.points import PaperTask
+from sciread.store.scope import Condition
 from sciread.store.team import DecisionTopic, KnownAnswer
+from sciread.text.points import POINT_FIELDS, key_points
 from sciread.workflows.importing.run import ImportRun
 
 if TYPE_CHECKING:
@@ -36,6 +41,9 @@ class _Answer:
     question: str
     value: str
     explanation: str
+    point: int = 0
+    other: str = ""
+    """The id of the output shown as B. These two are left out where they are empty."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +101,8 @@ class _Role:
     known_answers: list[_Answer] = field(default_factory=list)
     paper_sample: _PaperTurn | None = None
     review_samples: list[_ClaimTurns] = field(default_factory=list)
+    points: list[str] = field(default_factory=list)
+    """Its fixed key points, where its paper's fields no longer give them or a known answer names one."""
 
 
 @cache
@@ -106,15 +116,21 @@ class ExportedRoles:
     """The roles of a study's outputs, read once."""
 
     def __init__(self, store: Store) -> None:
+        self._store = store
         self._roles: defaultdict[str, _Role] = defaultdict(_Role)
         plan = team.plan(store)
         for kind in ("practice", "check"):
             for key in plan.get(_PLAN_FIELDS[kind], ()):
                 self._roles[key].item = kind
-        for answer in team.known_answers(store):
-            self._roles[answer.unit.output].known_answers.append(
-                _Answer(answer.unit.claim, answer.question, answer.value, answer.explanation)
-            )
+        known = team.known_answers(store)
+        ids = {"": ""} | exports.output_ids(store, {answer.unit.other for answer in known}, Condition())
+        for (key, claim, point, other), question, value, explanation in known:
+            if other in ids:
+                answer = _Answer(claim, question, value, explanation, point, ids[other])
+                self._roles[key].known_answers.append(answer)
+        for role in self._roles.values():  # Keys are random, and two exports of one design should be equal.
+            role.known_answers.sort(key=lambda answer: (answer.claim, answer.point, answer.other))
+        self._fixed_points = points.fixed(store)
         for sample in reviews.samples(store):
             self._add_claim_sample(sample)
         self._paper_turns = _paper_turns(store, plan) if plan.get("sample") else {}
@@ -137,10 +153,24 @@ class ExportedRoles:
 
     def of(self, output: Output) -> dict[str, Any] | None:
         """An output's cell. None if it is an output like any other."""
-        if output.key not in self._roles and output.paper not in self._paper_turns:
+        role = self._roles.get(output.key, _Role())
+        texts = self._points_to_carry(output, is_needed=any(answer.point for answer in role.known_answers))
+        if output.key not in self._roles and output.paper not in self._paper_turns and not texts:
             return None
-        role = replace(self._roles.get(output.key, _Role()), paper_sample=self._paper_turns.get(output.paper))
-        return {name: value for name, value in asdict(role).items() if value}
+        cell = asdict(replace(role, paper_sample=self._paper_turns.get(output.paper), points=list(texts)))
+        cell["known_answers"] = [
+            {name: value for name, value in answer.items() if value or name not in ("point", "other")}
+            for answer in cell["known_answers"]
+        ]
+        return {name: value for name, value in cell.items() if value}
+
+    def _points_to_carry(self, output: Output, is_needed: bool) -> points.Points:
+        if is_needed:
+            return points.of_task(self._store, output.paper, output.task)
+        fixed = self._fixed_points.get(PaperTask(output.paper, output.task), ())
+        if fixed and key_points(papers.get(self._store, output.paper, POINT_FIELDS), output) != fixed:
+            return fixed
+        return ()
 
 
 def _paper_turns(store: Store, plan: dict[str, Any]) -> dict[str, _PaperTurn]:
@@ -179,7 +209,7 @@ class RoleImporter:
     def _write(self) -> None:
         store = self._run.store
         items: defaultdict[str, list[str]] = defaultdict(list)
-        papers: defaultdict[_PaperSample, dict[int, str]] = defaultdict(dict)
+        drawn_papers: defaultdict[_PaperSample, dict[int, str]] = defaultdict(dict)
         claims: defaultdict[str, dict[int, Drawn]] = defaultdict(dict)
         samples: dict[str, _ClaimSample] = {}
         for alias, role in self._roles.items():
@@ -188,32 +218,57 @@ class RoleImporter:
             numbers = range(len(output.claims) + 1)
             if role.item:
                 items[_PLAN_FIELDS[role.item]].append(output.key)
-            known = (
-                KnownAnswer(Unit(output.key, each.claim), each.question, each.value, each.explanation)
-                for each in role.known_answers
+            team.put_known_answers(
+                store, list(self._known_answers(output, role, self._fix_points(output, role)))
             )
-            team.put_known_answers(store, (answer for answer in known if answer.unit.claim in numbers))
             if role.paper_sample:
-                papers[role.paper_sample.of][role.paper_sample.turn] = output.paper
+                drawn_papers[role.paper_sample.of][role.paper_sample.turn] = output.paper
             for part in role.review_samples:
                 sample = samples.setdefault(part.of.id, part.of)
                 for each in part.turns:
                     if each.claim in numbers[1:] and sample.strata.get(each.stratum, 0) > 0:
                         claims[sample.id][each.turn] = Drawn(output.key, each.claim, each.stratum)
-        self._write_plan(items, papers)
+        self._write_plan(items, drawn_papers)
         for sample in samples.values():
             if drawn := self._whole("claims", sample.seed, claims[sample.id], sample.claims):
                 fields: dict[str, Any] = asdict(sample) | {"claims": tuple(drawn)}
                 reviews.restore_sample(store, Sample(**fields))
 
-    def _write_plan(self, items: dict[str, list[str]], papers: dict[_PaperSample, dict[int, str]]) -> None:
+    def _fix_points(self, output: Output, role: _Role) -> bool:
+        """Fix the key points that a role carries. Says whether they are its output's now."""
+        if not role.points:
+            return False
+        carried = {PaperTask(output.paper, output.task): tuple(role.points)}
+        points.fix(self._run.store, carried)
+        if not (is_fixed := points.fixed(self._run.store, carried) == carried):
+            self._run.remark(
+                "output", "The study has other key points than the file, and keeps them", output.id
+            )
+        return is_fixed
+
+    def _known_answers(self, output: Output, role: _Role, has_points: bool) -> Iterator[KnownAnswer]:
+        """A role's known answers, but for those whose claim, point or second output the study lacks."""
+        for each in role.known_answers:
+            other = outputs.find(self._run.store, each.other, self._run.batch.id) if each.other else None
+            is_pair = (
+                other and other.key != output.key and (other.paper, other.task) == (output.paper, output.task)
+            )
+            if (
+                0 <= each.claim <= len(output.claims)
+                and 0 <= each.point <= len(role.points) * has_points
+                and (is_pair or not each.other)
+            ):
+                unit = Unit(output.key, each.claim, each.point, other.key if other else "")
+                yield KnownAnswer(unit, each.question, each.value, each.explanation)
+
+    def _write_plan(self, items: dict[str, list[str]], samples: dict[_PaperSample, dict[int, str]]) -> None:
         """Add the items to the plan. A study that is assigned, or has two samples to choose from, gets no sample."""
         from sciread.workflows.team.assigner import AssignmentPlan
 
         earlier = AssignmentPlan(**team.plan(self._run.store))
         changes: dict[str, Any] = {name: [*getattr(earlier, name), *keys] for name, keys in items.items()}
-        if len(papers) == 1 and not earlier.annotators:
-            ((sample, turns),) = papers.items()
+        if len(samples) == 1 and not earlier.annotators:
+            ((sample, turns),) = samples.items()
             if drawn := self._whole("papers", sample.seed, turns, sample.papers):
                 changes |= asdict(sample) | {"drawn": drawn}
                 del changes["papers"]

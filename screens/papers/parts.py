@@ -12,9 +12,11 @@ from sciread.screens.widgets.text_block import Highlight, TextBlock
 from sciread.screens.widgets.typesetting import text_blocks, title_line, typesetter_of
 from sciread.text.citations import find_citations
 from sciread.text.display import count, one_line
+from sciread.workflows.pipeline.browse import TaskPoints
 
 _BLANK_LINE = TextBlock()
 _PAGE_MARGIN_WIDTH = 7
+_MAX_POINT_CHARS = 2000
 _RESOLVED_MARKS = {True: ("✓ ", "good"), False: ("✗ ", "bad"), None: ("· ", "muted")}
 
 
@@ -51,6 +53,19 @@ def _overview(paper: Paper, raw: bool) -> Iterator[TextBlock]:
                 TextBlock(name, "key"),
                 *text_blocks(text, name, raw=raw or name == "Sections"),
             )
+
+
+def point_blocks(by_task: Sequence[TaskPoints], raw: bool) -> Iterator[TextBlock]:
+    """The key points that end the overview, with the numbers that labels know them by."""
+    for task, texts, is_fixed in by_task:
+        heading = filter(None, ["Key points", one_line(task, 40), "fixed" * is_fixed])
+        yield from (_BLANK_LINE, TextBlock(" · ".join(heading), "key"))
+        for number, text in enumerate(texts, 1):
+            yield TextBlock(
+                title_line(text, _MAX_POINT_CHARS, raw), indent=4, margin=[(f"{number}.", "muted")]
+            )
+        if not texts:
+            yield TextBlock("None. Give the paper points, contributions or a reference.", "fair")
 
 
 def _introduction(paper: Paper, raw: bool) -> Iterator[TextBlock]:

@@ -14,14 +14,14 @@ from textual.widgets import Input
 from sciread.errors import SciReadError
 from sciread.records.papers import Paper
 from sciread.screens.annotating.bars import Bar, left_right_line, raw_sign
-from sciread.screens.papers.parts import PARTS
+from sciread.screens.papers.parts import PARTS, point_blocks
 from sciread.screens.widgets.buttons import hint_line, press_key
 from sciread.screens.widgets.document import DocumentView
 from sciread.screens.widgets.text_block import Button, TextBlock
 from sciread.screens.widgets.typesetting import title_line
 from sciread.text.display import count, one_line
 from sciread.text.wrapping import clip
-from sciread.workflows.pipeline.browse import PaperListing, read_paper
+from sciread.workflows.pipeline.browse import PaperListing, TaskPoints, read_paper, read_points
 
 _HINTS = [
     ("j k", "Paper"),
@@ -78,6 +78,7 @@ class PapersScreen(Screen[None]):
         self._doubtful_count = sum(bool(entry.doubts) for entry in entries)
         self.shown: Sequence[PaperListing] = ()
         self.paper: Paper | None = None
+        self._points: Sequence[TaskPoints] = ()
         self._raw = False
         self._cursor, self._first_visible, self._part = 0, 0, 0
         self._top_bar, self._hints_bar = Bar("top"), Bar("keys")
@@ -166,9 +167,11 @@ class PapersScreen(Screen[None]):
         key = self.shown[self._cursor].key if self.shown else None
         if self.paper and self.paper.key == key:
             return
-        self.paper = None
+        self.paper, self._points = None, ()
         try:
-            self.paper = read_paper(self._study, key) if key else None
+            if key:
+                self.paper = read_paper(self._study, key)
+                self._points = read_points(self._study, self.paper)
         except SciReadError as error:
             self.notify(one_line(str(error)), severity="error", markup=False)
         self._draw_paper()
@@ -216,4 +219,5 @@ class PapersScreen(Screen[None]):
         part, blocks = PARTS[self._part], []
         if self.paper:
             blocks = list(part.blocks(self.paper, self._raw)) or [TextBlock(part.if_empty, "muted")]
+            blocks += point_blocks(self._points, self._raw) if part is PARTS[0] else ()
         (self._paper_view.show_other_view if keep_place else self._paper_view.show)(blocks)

@@ -55,11 +55,19 @@ def as_seconds(value: Any) -> float | None:
     return None
 
 
-def as_marks(value: Any) -> tuple[Mark, ...]:
+def as_marks(error_kinds: Sequence[str], value: Any) -> tuple[Mark, ...]:
+    """Marked words, each of one of a protocol's `error_kinds` or of a built-in kind."""
     return tuple(
-        Mark(cells.as_integer(start) or 0, cells.as_integer(end) or 0, _one_of(kind, ERROR_KINDS) or "other")
+        Mark(cells.as_integer(start) or 0, cells.as_integer(end) or 0, _as_error_kind(error_kinds, kind))
         for start, end, kind in cells.as_tuples(value, "start", "end", "kind")
     )
+
+
+def _as_error_kind(own: Sequence[str], value: Any) -> str:
+    text, kinds = as_text(value).strip() or "other", dict.fromkeys((*own, *ERROR_KINDS))
+    if kind := text if text in kinds else next((kind for kind in kinds if fold(kind) == fold(text)), None):
+        return kind
+    raise RowError(f"{quote(value)} is not one of {', '.join(kinds)}. The protocol's error_kinds can add it.")
 
 
 def as_passages(value: Any) -> tuple[Passage, ...]:
@@ -69,7 +77,7 @@ def as_passages(value: Any) -> tuple[Passage, ...]:
 def _as_passage(field: Any, start: Any, end: Any, text: Any) -> Passage:
     if not is_part_field(as_text(field)):
         raise RowError(
-            f"a passage's field is {quote(field)}, not title, abstract, source or related[0].abstract."
+            f"a passage's field is {quote(field)}, not title, abstract, source, related[0].abstract or output."
         )
     first, last = cells.as_integer(start), cells.as_integer(end)
     if first is None or last is None or not 0 <= first < last:

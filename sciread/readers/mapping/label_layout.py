@@ -1,4 +1,4 @@
-"""Which columns of a sheet hold answers, and to which question, on which claim and by whom."""
+"""Which columns of a sheet hold answers, and to which question, on which claim or point, and by whom."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,7 +13,9 @@ from sciread.readers.mapping.columns import ColumnMap, is_total
 from sciread.readers.mapping.field_sources import FieldSource, column_key
 from sciread.readers.mapping.label_lists import is_list_of_answers
 from sciread.readers.mapping.label_tools import is_tool_result, read_regions
+from sciread.readers.mapping.pair_columns import is_pair_sheet
 from sciread.records.protocol import Question
+from sciread.records.units import UnitKind
 
 VALUE_ALIASES = (
     "label",
@@ -26,6 +28,11 @@ VALUE_ALIASES = (
     "choice",
     "annotation",
 )
+VOTE_ALIASES = (
+    "winner", "preference", "preferred", "vote", "better", "best", "chosen", "selected", "verdict", "pairwise",
+    "comparison",
+)  # fmt: skip
+"""What the column of answers is also called in a sheet of pairs."""
 NOTE_ALIASES = ("note", "notes", "comment", "comments", "remark", "remarks")
 _NUMBERED = re.compile(r"(\D*)(\d{1,4})(\D*)")
 _NOT_AN_ANNOTATOR = re.compile(
@@ -41,7 +48,8 @@ _BESIDE_ENDINGS = {
     "status": ("status",),
 }
 """How the name of a column that belongs to one column of answers ends, as in `fluency_comment`."""
-_CLAIM_WORDS = ("claim", "sentence", "sent")
+_UNIT_WORDS = {UnitKind.CLAIM: ("claim", "sentence", "sent"), UnitKind.POINT: ("point", "keypoint")}
+"""What stands beside the number in the name of a column for one claim or point."""
 
 
 class AnswerColumn(NamedTuple):
@@ -50,6 +58,7 @@ class AnswerColumn(NamedTuple):
     source: FieldSource
     question: Question | None = None
     claim: int | None = None
+    """The number of its claim or point."""
     annotator: str | None = None
     name: str = ""
     """What it calls the output, paper or system that it is about, where there is a column for each."""
@@ -85,7 +94,7 @@ class AnswerLayout:
         columns: ColumnMap,
         questions: Sequence[Question],
         answers: OptionMatcher,
-        is_in_study: Callable[[str], bool],
+        is_in_study: Callable[[str], object],
     ) -> None:
         self._is_in_study = is_in_study
         """Whether a name is that of an output or a system."""
@@ -107,12 +116,12 @@ class AnswerLayout:
             return True
         sources = self._columns.sources(name, given)
         for number, source in enumerate(sources, 1):
-            per_claim = question is not None and question.unit.is_numbered
+            unit = question.unit if question and question.unit.is_numbered else None
             if self._columns.names_by_column:
                 self._add(AnswerColumn(source, question, name=suffix or source.name))
-            elif suffix.isdecimal() and per_claim:
+            elif suffix.isdecimal() and unit:
                 self._add(AnswerColumn(source, question, claim=int(suffix)))
-            elif len(sources) > 1 and per_claim and not self._has_claims():
+            elif len(sources) > 1 and unit and not self._has_column_for(unit):
                 claim = int(source.matched) if source.matched.isdecimal() else number
                 self._add(AnswerColumn(source, question, claim=claim))
             else:
@@ -120,13 +129,13 @@ class AnswerLayout:
                 self._add(AnswerColumn(source, question, annotator=annotator))
         return True
 
-    def _has_claims(self) -> bool:
-        return bool(self._columns.named("claim", "claim_text")) or "claim" in self._columns.fields
+    def _has_column_for(self, unit: UnitKind) -> bool:
+        return bool(self._columns.named(unit.value, f"{unit}_text")) or unit in self._columns.fields
 
     def _add(self, column: AnswerColumn) -> None:
         role = column.question.name if column.question else "value"
-        if column.claim is not None:
-            role += f" of claim {column.claim}"
+        if column.question and column.claim is not None:
+            role += f" of {column.question.unit} {column.claim}"
         if column.annotator:
             role += f" by {column.annotator}"
         if column.name:
@@ -166,6 +175,7 @@ class AnswerLayout:
                 self._find_question_columns()
             if not self.found:
                 columns.find("value", "value")
+                columns.find("value", *VOTE_ALIASES if is_pair_sheet(columns) else ())
                 columns.find("value", *VALUE_ALIASES)
                 if "value" in columns.fields:
                     self._keep(AnswerColumn(columns.fields["value"]))
@@ -245,17 +255,21 @@ class AnswerLayout:
         self._add(AnswerColumn(FieldSource.of(names[0]), question))
 
     def _find_claim_columns(self, questions: list[Question]) -> None:
-        """Take the columns that are numbered by claim, such as `support 1` or `Claim 2`."""
+        """Take the columns that are numbered by claim or point, such as `support 1` or `Claim 2`."""
         columns = self._columns
         for name in columns.free:
             match = _NUMBERED.fullmatch(column_key(name))
-            if not match or columns.is_prose(name):
+            if not match:
                 continue
             words = match[1] + match[3]
             for question in questions:
-                own = column_key(question.name)
-                named = [own, *(word + own for word in _CLAIM_WORDS), *(own + word for word in _CLAIM_WORDS)]
-                if words in named or (words in _CLAIM_WORDS and len(questions) == 1):
+                own, nouns = column_key(question.name), _UNIT_WORDS[question.unit]
+                named = [own, *(noun + own for noun in nouns), *(own + noun for noun in nouns)]
+                is_alone = sum(each.unit is question.unit for each in questions) == 1
+                may_be_its_text = columns.is_prose(name) and not (
+                    words in named and question.form != "one option"
+                )
+                if (words in named or (words in nouns and is_alone)) and not may_be_its_text:
                     self._add(AnswerColumn(FieldSource.of(name), question, claim=int(match[2])))
 
     def _mostly_fits(self, question: Question, values: list[Any]) -> bool:
@@ -263,7 +277,7 @@ class AnswerLayout:
         given = [
             region.answer for value in values for region in read_regions(value) if not is_blank(region.answer)
         ]
-        return 2 * sum(self._answers.fits(question, answer) for answer in given) >= max(len(given), 1)
+        return 2 * sum(self._answers.is_option(question, answer) for answer in given) >= max(len(given), 1)
 
     def _find_columns_by_output(self) -> None:
         """Take the columns that are named for an output or system of the study, or else those that hold options."""
@@ -278,11 +292,14 @@ class AnswerLayout:
 
     def _columns_of_options(self) -> list[str]:
         columns = self._columns
+        questions = [
+            each for each in self._questions if (each.unit is UnitKind.PAIR) == is_pair_sheet(columns)
+        ]
         return [
             name
             for name in columns.free
             if not (is_total(name) or _NOT_AN_ANNOTATOR.fullmatch(column_key(name)))
-            and any(self._mostly_fits(question, columns.table.samples[name]) for question in self._questions)
+            and any(self._mostly_fits(question, columns.table.samples[name]) for question in questions)
         ]
 
     def _find_annotator_columns(self) -> None:
@@ -295,20 +312,34 @@ class AnswerLayout:
             for name in names:
                 self._add(AnswerColumn(FieldSource.of(name), annotator=name))
 
+    def _unit_of_rows(self) -> UnitKind:
+        """The kind of unit that the sheet's other columns name."""
+        columns = self._columns
+        for unit in _UNIT_WORDS:
+            sources = filter(None, map(columns.fields.get, (unit.value, f"{unit}_text")))
+            if any(columns.table.samples.get(source.column) for source in sources):
+                return unit
+        return UnitKind.PAIR if is_pair_sheet(columns) else UnitKind.OUTPUT
+
     def _settle_question(self) -> None:
         """Choose the one question that the answers can be to, where no column names it."""
         columns = self._columns
         samples = columns.table.samples
-        claim_sources = [source for name, source in columns.fields.items() if name in ("claim", "claim_text")]
-        names_claims = any(samples.get(source.column) for source in claim_sources)
-        on_that_unit = [question for question in self._questions if question.unit.is_numbered == names_claims]
-        likely = on_that_unit or list(self._questions)
-        if len(likely) > 1:
+        unit = self._unit_of_rows()
+        on_that_unit = [question for question in self._questions if question.unit is unit]
+        possible = on_that_unit
+        if unit in (
+            UnitKind.CLAIM,
+            UnitKind.OUTPUT,
+        ):  # A cell may hold a list, with an answer for each claim.
+            possible = [question for question in self._questions if question.unit is not UnitKind.PAIR]
+        likely = on_that_unit or possible or list(self._questions)
+        if unit is UnitKind.PAIR:  # Votes that name their winner are no options, and no free text either.
+            likely = [question for question in likely if not question.text] or likely
+        if len(likely) > 1 or likely[0].text:
             values = [value for column in self.found for value in samples.get(column.source.column, ())]
             values = [value for value in values if not is_missing(value)] or values  # NA fits any question.
-            likely = [
-                question for question in self._questions if self._mostly_fits(question, values)
-            ] or likely
+            likely = [question for question in possible if self._mostly_fits(question, values)] or likely
         if len(likely) > 1:
             raise columns.refusal(
                 f"no column says which question was answered ({', '.join(q.name for q in likely)}). "

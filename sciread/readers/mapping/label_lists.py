@@ -1,11 +1,14 @@
-"""Several answers in one cell: a list with one for each claim or rater, or a dictionary by rater."""
+"""Several answers in one cell: a list with one for each claim, point or rater, or a dictionary by rater."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import RowError, is_blank
-from sciread.readers.mapping.label_tools import is_tool_result
+from sciread.readers.mapping.cells import as_text
+from sciread.readers.mapping.label_tools import Region, is_tool_result, read_regions
+from sciread.records.protocol import Question
 
 
 class Answer(NamedTuple):
@@ -15,6 +18,7 @@ class Answer(NamedTuple):
     annotator: Any = None
     claim: Any = None
     claim_text: Any = None
+    """For a question on key points, these two are the point's."""
     note: Any = None
     status: Any = None
     rater_number: int = 0
@@ -29,8 +33,48 @@ BESIDE_FIELDS = ("annotator", "claim", "claim_text", "note", "status")
 
 def is_list_of_answers(value: Any) -> bool:
     """Whether a cell holds several answers."""
-    value = unprinted(value)
+    with suppress(RowError):  # It may be free text, and any other is refused with its row.
+        value = unprinted(value)
     return isinstance(value, list | dict) and len(value) > 1 and not is_tool_result(value)
+
+
+class _Whole(NamedTuple):
+    """One answer that could pass for several: a list of options, or free text in brackets."""
+
+    value: Any
+
+
+def answers_in(cell: Any, question: Question, is_tool_export: bool) -> Any:
+    """A cell in which every list and dictionary that is left holds several answers, or a tool's results."""
+    if question.text and isinstance(cell, str):
+        with suppress(RowError):
+            if is_tool_export and is_tool_result(result := unprinted(cell)):
+                return result
+        return _Whole(cell)
+    value = unprinted(cell)
+    if question.form == "one option" or not isinstance(value, list | dict) or is_tool_result(value):
+        return value
+    if isinstance(value, dict):
+        return {name: answers_in(item, question, is_tool_export) for name, item in value.items()}
+    if question.multiple and not any(isinstance(item, list) for item in value):
+        return _Whole(value)
+    return [answers_in(item, question, is_tool_export) for item in value]
+
+
+def regions_in(value: Any, question: Question) -> list[Region]:
+    """The answers in what `single_answers` gave. A tool's ticks or lines of text at one place make one."""
+    if isinstance(value, _Whole):
+        return [Region(value.value)] if value.value == [] or not is_blank(value.value) else []
+    regions = [region for region in read_regions(value) if not is_blank(region.answer)]
+    if question.form == "one option":
+        return regions
+    by_place: dict[Region, list[Any]] = {}
+    for region in regions:
+        answer = region.answer.value if isinstance(region.answer, _Whole) else region.answer
+        by_place.setdefault(region._replace(answer=None), []).append(answer)
+    if question.text:
+        return [place._replace(answer="\n".join(map(as_text, lines))) for place, lines in by_place.items()]
+    return [place._replace(answer=ticks if ticks[1:] else ticks[0]) for place, ticks in by_place.items()]
 
 
 def single_answers(

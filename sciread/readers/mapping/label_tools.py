@@ -20,7 +20,7 @@ TOOL_COLUMNS = (
 )  # fmt: skip
 """Columns by which the tools' exports are known."""
 _Cells = dict[str, Any]
-_ANSWER_KEYS = ("choices", "rating", "number", "labels")
+_ANSWER_KEYS = ("choices", "rating", "number", "labels", "selected")
 _TICKED = ("true", "1", "on")
 _UTC_OFFSETS = {"PDT": "-0700", "PST": "-0800", "UTC": "+0000", "GMT": "+0000"}
 
@@ -70,6 +70,8 @@ def _result_regions(result: _Cells) -> list[Region]:
     elif isinstance(result.get("text"), str):
         words = result["text"]
     answer = next((result[key] for key in answer_keys if key in result), result)
+    if result.get("selected") == "none":  # A pairwise choice that was taken back.
+        return []
     answers = answer if isinstance(answer, list) else [answer]
     return [Region(one, words, start, end) for one in answers]
 
@@ -127,7 +129,9 @@ def _potato_answers(schema: str, chosen: _Cells, words: Vocabulary) -> _Cells:
         label: chosen[label] for label, value in filled.items() if value != "false" and label not in ticked
     }
     if not (ticked or entered):  # "false" is also what a box that is not ticked has.
-        return {schema: [label for label, value in filled.items() if value == fold(label)]}
+        return {
+            schema: [label for label, value in filled.items() if value == fold(label)] if filled else None
+        }
     items = {
         label if words.is_question(label) else f"{schema}.{label}": value for label, value in entered.items()
     }
@@ -192,7 +196,8 @@ def _mturk_answers(given: _Cells) -> _Cells:
     for question, group in groups.items():
         states = {name.rpartition(".")[2]: fold(str(value or "")) for name, value in group.items()}
         if question != "Answer" and len(group) > 1 and {*states.values()} <= {*_TICKED, "false", "0", ""}:
-            answers[question] = [option for option, state in states.items() if state in _TICKED]
+            ticked = [option for option, state in states.items() if state in _TICKED]
+            answers[question] = None if all(map(is_blank, group.values())) else ticked
         else:
             answers |= group
     return answers

@@ -1,9 +1,10 @@
-"""Labels from rows: one to a row, or a column for each question, claim or annotator."""
+"""Labels from rows: one to a row, or a column for each question, claim, point or annotator."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, get_args
 
-from sciread.readers.formats.paths import unprinted
+from sciread.errors import SciReadError
 from sciread.readers.formats.rows import (
     KEY_COLUMN,
     ClassName,
@@ -21,11 +22,12 @@ from sciread.readers.mapping.field_sources import REPEAT, with_column_name
 from sciread.readers.mapping.label_layout import (
     NOTE_ALIASES,
     VALUE_ALIASES,
+    VOTE_ALIASES,
     AnswerColumn,
     AnswerLayout,
     question_named,
 )
-from sciread.readers.mapping.label_lists import BESIDE_FIELDS, Answer, single_answers
+from sciread.readers.mapping.label_lists import BESIDE_FIELDS, Answer, answers_in, regions_in, single_answers
 from sciread.readers.mapping.label_tools import (
     ITEM_COLUMN,
     REJECTED_COLUMN,
@@ -34,7 +36,14 @@ from sciread.readers.mapping.label_tools import (
     Vocabulary,
     as_sheet,
     is_tool_result,
-    read_regions,
+)
+from sciread.readers.mapping.pair_columns import (
+    PAIR_FIELDS,
+    SIDE_FIELDS,
+    WhatIsNamed,
+    find_sides,
+    is_side_name,
+    read_other,
 )
 from sciread.readers.mapping.targets import (
     COLUMN_NAME_FIELDS,
@@ -46,13 +55,15 @@ from sciread.readers.mapping.targets import (
 from sciread.records.keys import now
 from sciread.records.labels import (
     CANT_TELL,
+    FIRST,
     LABEL_KINDS,
+    SECOND,
     Label,
     Presentation,
     ScoresSeen,
 )
 from sciread.records.protocol import Question
-from sciread.records.units import WHOLE_OUTPUT
+from sciread.records.units import WHOLE_OUTPUT, UnitKind
 from sciread.text.display import one_line
 
 T = TypeVar("T")
@@ -67,9 +78,15 @@ _LABEL_FIELDS: Aliases = {
     "question": ("criterion", "dimension", "aspect", "question_name"),
     "note": NOTE_ALIASES,
 }  # fmt: skip
+_POINT_FIELDS: Aliases = {
+    "point": ("point_number", "point_no", "point_id", "point_index", "key_point"),
+    "point_text": ("key_point_text",),
+}
 FIELDS: Aliases = {
     **TARGET_FIELDS,
     **_LABEL_FIELDS,
+    **_POINT_FIELDS,
+    **PAIR_FIELDS,
     "value": VALUE_ALIASES,
     "kind": (),
     "scores_seen": (),
@@ -84,6 +101,10 @@ EXPORT_FIELDS = (
 """What an export adds so that nothing is lost."""
 _CONTEXT_COLUMNS = ("claim_stem", "claim_is_reference")
 """What an export tells its reader of a claim. The study finds it again in the text."""
+_SYSTEM_COLUMNS = ("system_a", "system_b")
+"""What an export tells its reader of a pair. The ids say it all."""
+_SHARED_NAMES = ("status", *_POINT_FIELDS, *PAIR_FIELDS)
+"""The fields that give way to a question of the same name, as all do to a question of free text."""
 _WITHHELD_STATUSES = (
     "discarded",
     "draft",
@@ -109,10 +130,10 @@ class ImportedAnswer(NamedTuple):
 
     target: OutputRef
     label: Label
-    """Its `output` is still empty. So are its `claim` and `annotator` where the row has none."""
+    """Its `output` and `other` are still empty. So are its number and `annotator` where the row has none."""
     question: Question
     region: Region
-    """The claim's words or place, where the row has them."""
+    """The words or place of its claim or point, where the row has them."""
     is_log_entry: bool
     """Whether it is an entry of a study's log, with its own id and revision."""
     rejected: bool
@@ -122,16 +143,27 @@ class ImportedAnswer(NamedTuple):
     rater_number: int = 0
     """Its place from 1 in a list of raters who have no names."""
     claim_count: int = 0
-    """How many claims the output must have, since it stood in a list with an answer for each."""
+    """How many claims or points the output must have, since it stood in a list with an answer for each."""
     may_be_missing: bool = False
     """Whether it was read as can't tell from the letters that R writes for a missing value."""
     before_others: EarlierAnswer | None = None
     states_true_in_paper: bool = False
     """Whether its row says true or false to that, where an empty cell says nothing."""
+    other: OutputRef | None = None
+    """The output shown as B, for a pair."""
+    winner: str = ""
+    """A vote as it was written, where that may be the id or the system of one of its outputs."""
+    is_winner_a_name: bool = False
+    """Whether `--map winner` says that it is, even if it also reads as a side."""
 
 
 def _as_it_is(value: Any) -> Any:
     return value
+
+
+def _first_number(cell: Any) -> int | None:
+    """The number in a cell, or the first of a list of them that is not empty."""
+    return next(filter(None, map(cells.as_integer, cells.as_list(cell) or [cell])), None)
 
 
 class LabelRows:
@@ -141,7 +173,11 @@ class LabelRows:
     def known(mapping: Pairs, questions: Sequence[Question]) -> IsKnownColumn:
         """The test of a column's name that `open_table` needs."""
         asked = [text for question in questions for text in (question.name, question.prompt) if text]
-        return known_column_test(FIELDS, mapping, ("id", *TOOL_COLUMNS, *asked))
+        is_known = known_column_test(FIELDS, mapping, ("id", *TOOL_COLUMNS, *asked))
+        if all(question.unit is not UnitKind.PAIR for question in questions):
+            return is_known
+        is_vote = known_column_test({"value": VOTE_ALIASES}, ())
+        return lambda name: is_known(name) or is_vote(name) or is_side_name(name)
 
     def __init__(
         self,
@@ -150,14 +186,16 @@ class LabelRows:
         questions: Sequence[Question],
         recodes: Pairs = (),
         study_key: str = "",
-        is_in_study: Callable[[str], bool] = lambda name: False,
+        what_is_named: WhatIsNamed = lambda name: "",
+        error_kinds: Sequence[str] = (),
     ) -> None:
-        """`is_in_study` tells whether a name is that of an output or a system."""
+        """`error_kinds` are those that marks may have, beside the built-in ones."""
+        self._as_marks = partial(label_cells.as_marks, error_kinds)
         self._questions, self._matcher = questions, OptionMatcher(questions, recodes)
         self._recodes = recodes
         words = Vocabulary(
             lambda name: question_named(questions, name) is not None,
-            lambda text: any(self._matcher.fits(question, text) for question in questions),
+            lambda text: any(self._matcher.is_option(question, text) for question in questions),
         )
         converted = as_sheet(table, study_key, words)
         self._is_field = known_column_test(
@@ -165,18 +203,27 @@ class LabelRows:
         )
         self._is_tool_export = converted is not None
         columns = self.columns = ColumnMap(converted or table, COLUMN_NAME_FIELDS)
-        layout = AnswerLayout(columns, questions, self._matcher, is_in_study)
-        own_fields = FIELDS.keys() - {"value"} - ({"status"} if words.is_question("status") else set())
+        layout = AnswerLayout(columns, questions, self._matcher, what_is_named)
+        self._own_fields = own_fields = {
+            field
+            for field in FIELDS.keys() - {"value"}
+            if not ((asked := question_named(questions, field)) and (asked.text or field in _SHARED_NAMES))
+        }
+        self._names_winners = "winner" in dict(mapping) and not words.is_question("winner")
+        synonyms = {"id": "output", "winner": "value", **SIDE_FIELDS}
         mapping = [
-            ("output" if field == "id" and not words.is_question(field) else field, given)
+            (field if words.is_question(field) else synonyms.get(field, field), given)
             for field, given in mapping
         ]
         for field, given in sorted(mapping, key=lambda pair: pair[0] not in own_fields):
             if field in own_fields or not layout.apply(field, given):
                 columns.apply(field, given, [*FIELDS, *(question.name for question in questions)])
         is_own_export = {"output", "id", "revision"} <= set(table.columns)
-        self._find_fields(is_own_export, is_tool_export=converted is not None)
-        layout.recognise()
+        try:
+            self._find_fields(is_own_export, what_is_named)
+            layout.recognise()
+        except SciReadError as error:
+            raise SciReadError("\n".join([str(error), *self.hints()])) from None
         self._answer_columns = layout.found
         self._may_be_from_r = (
             not any(fold(text) == "na" for text, _ in recodes) and self._has_no_empty_cells()
@@ -209,32 +256,52 @@ class LabelRows:
         is_by_name = any(isinstance(value, dict) and not is_tool_result(value) for value in samples)
         return bool(column.annotator or "annotator" in dict(column.beside) or is_by_name)
 
-    def _find_fields(self, is_own_export: bool, is_tool_export: bool) -> None:
+    def _find_fields(self, is_own_export: bool, what_is_named: WhatIsNamed) -> None:
         """Bind the fields other than the answers that no `--map` has settled."""
         columns, samples = self.columns, self.columns.table.samples
         columns.ignore(ITEM_COLUMN, REJECTED_COLUMN)
         if is_own_export:
             columns.recognise_exact("output", *EXPORT_FIELDS, "set_aside")
+            if {"point", "other", *_SYSTEM_COLUMNS} <= samples.keys():
+                columns.recognise_exact("point", "point_text", "other")
+                columns.ignore(*_SYSTEM_COLUMNS)
         columns.recognise_exact("others_seen", "value_before_others", "scores_seen_before_others")
         if "claim_text" in samples:
             columns.ignore(*_CONTEXT_COLUMNS)
-        if is_tool_export:
+        if self._is_tool_export:
             columns.recognise_exact("time", "seconds")
         for field, choices in (("kind", LABEL_KINDS), ("scores_seen", get_args(ScoresSeen))):
             values = (value for name in columns.named(field) for value in samples[name])
             if any(fold(str(value)) in choices for value in values):
                 columns.find(field, field)
         columns.find("claim_text", *filter(columns.is_prose, columns.named("claim", "sentence")))
-        asked = [
-            name
-            for name in columns.free
-            if name not in FIELDS.keys() - {"status"} and question_named(self._questions, name)
-        ]
+        own = FIELDS.keys() - {"status"} if columns.named("question") else {*self._own_fields, "value"}
+        asked = [name for name in columns.free if name not in own and question_named(self._questions, name)]
+        units = {question.unit for question in self._questions}
         with columns.hiding(asked):
             columns.recognise(_LABEL_FIELDS)
+            if UnitKind.POINT in units:
+                numbers = columns.named("point", "key_point")
+                columns.find(
+                    "point_text",
+                    *(name for name in numbers if samples[name] and not columns.is_numeric(name)),
+                )
+                columns.recognise(_POINT_FIELDS)
             self._find_reasons(is_own_export)
             with columns.hiding(columns.named(*VALUE_ALIASES)):
+                if not (is_own_export and "other" in columns.fields):
+                    find_sides(columns, what_is_named, UnitKind.PAIR in units)
                 find_target(columns, ITEM_COLUMN if ITEM_COLUMN in samples else None)
+
+    def hints(self) -> list[str]:
+        """Advice for a refused sheet that seems to hold pairs, where the protocol asks about none."""
+        sides = list(filter(is_side_name, self.columns.free))
+        if len(sides) < 2 or any(question.unit is UnitKind.PAIR for question in self._questions):
+            return []
+        return [
+            f"If {sides[0]} and {sides[1]} are the sides of a pair, the protocol needs a question with unit: pair. "
+            "Give --protocol preference, or --protocol FILE."
+        ]
 
     def _find_reasons(self, is_own_export: bool) -> None:
         """Bind `evidence` and `true_in_paper` if they hold what an export does. Other sheets use such names freely."""
@@ -253,8 +320,12 @@ class LabelRows:
             yield from self._read(row, self._answer_columns, ratings_only)
             return
         for column in self._answer_columns:
-            if not column.source.read(row, is_blank):
+            if not self._is_empty(column.source.read(row, _as_it_is)):
                 yield from self._read(with_column_name(row, column.name), [column], ratings_only)
+
+    def _is_empty(self, cell: Any) -> bool:
+        """Whether a cell has no answer. An empty list is one, to a question of several options."""
+        return is_blank(cell) and not (cell == [] and any(question.multiple for question in self._questions))
 
     def _read(
         self, row: InputRow, answer_columns: list[AnswerColumn], ratings_only: bool
@@ -266,9 +337,7 @@ class LabelRows:
         given = [
             (column, answer, region)
             for column in answer_columns
-            for answer in self._single_answers(row, column, in_row)
-            for region in read_regions(answer.value)
-            if not is_blank(region.answer)
+            for answer, region in self._single_answers(row, column, in_row)
         ]
         is_log_entry = "revision" in columns.fields and bool(columns.get(row, "id", as_name))
         has_note = (
@@ -279,33 +348,39 @@ class LabelRows:
         if not given and not (is_log_entry or has_note or evidence or true_in_paper):
             return
         target = read_target(columns, row, ratings_only)
+        other = read_other(columns, row, target)
         shared = self._shared_fields(row, is_log_entry)
         set_aside = columns.get(row, "set_aside", cells.as_bool)
         for number, (column, answer, region) in enumerate(
             given or [(answer_columns[0], in_row, Region(None))]
         ):
             question = column.question or self._question(row)
+            if not given:
+                answer = self._with_own_unit(row, answer, question)
             status = self._convert("status", answer.status, as_text)
             rejected = bool(row.cells.get(REJECTED_COLUMN)) or fold(status) in _WITHHELD_STATUSES
             meant = None if rejected else self._name_or_code(question, region.answer)
             # A row's comment is kept once, with its first answer.
             is_told = number and answer.note is in_row.note
             has_reasons = len(given) < 2 or question.is_support
+            self._check_unit(row, column, question, is_pair=other is not None)
+            value, winner = self._value_and_winner(question, meant)
             label = Label(
                 **shared,
-                output="",
-                claim=self._claim(answer, column, question),
+                **question.unit.unit("", self._number(answer, question))._asdict(),
                 annotator=self._convert("annotator", answer.annotator, as_name),
                 question=question.name,
-                value=self._matcher.match(question, meant),
+                value=value,
                 note="" if is_told else self._convert("note", answer.note, label_cells.as_note),
                 evidence=evidence if has_reasons else (),
                 true_in_paper=has_reasons and bool(true_in_paper),
             )
             if question.unit.is_numbered and region.start is None and column.claim is None:
-                region = region._replace(text=self._convert("claim_text", answer.claim_text, as_text))
+                region = region._replace(
+                    text=self._convert(f"{question.unit}_text", answer.claim_text, as_text)
+                )
             is_empty = label.value is None and not (
-                label.note.strip() or label.evidence or label.true_in_paper
+                winner or label.note.strip() or label.evidence or label.true_in_paper
             )
             if not is_empty or is_log_entry or rejected:
                 is_bare_na = label.value == region.answer == CANT_TELL and CANT_TELL not in question.options
@@ -322,7 +397,21 @@ class LabelRows:
                     may_be_missing=is_bare_na and self._may_be_from_r,
                     before_others=self._before_others(row, question, label),
                     states_true_in_paper=true_in_paper is not None,
+                    other=other,
+                    winner="" if is_log_entry and value else winner,
+                    is_winner_a_name=self._names_winners,
                 )
+
+    def _value_and_winner(self, question: Question, cell: Any) -> tuple[str | None, str]:
+        """A label's value, and `ImportedAnswer.winner`. Only the study can tell whether a vote names an output."""
+        if question.unit is not UnitKind.PAIR or question.text:
+            return self._matcher.match(question, cell), ""
+        text = as_text(cell).strip()
+        if not self._matcher.fits(question, text):
+            return None, text
+        value = self._matcher.match(question, text)
+        is_open = value in (FIRST, SECOND) and not self._matcher.is_recoded(question, text)
+        return value, text if is_open else ""
 
     def _before_others(self, row: InputRow, question: Question, label: Label) -> EarlierAnswer | None:
         if label.others_seen != "yes" or "value_before_others" not in self.columns.fields:
@@ -331,11 +420,21 @@ class LabelRows:
         scores_seen = self.columns.get(row, "scores_seen_before_others", label_cells.as_seen)
         return None if value is None else EarlierAnswer(value, scores_seen)
 
-    def _single_answers(self, row: InputRow, column: AnswerColumn, in_row: Answer) -> list[Answer]:
+    def _with_own_unit(self, row: InputRow, in_row: Answer, question: Question) -> Answer:
+        """A row's cells as a question reads them: one on key points has the point where others have the claim."""
+        if question.unit is not UnitKind.POINT:
+            return in_row
+        number, text = (self.columns.get(row, field, _as_it_is) for field in _POINT_FIELDS)
+        return in_row._replace(claim=number, claim_text=text)
+
+    def _single_answers(
+        self, row: InputRow, column: AnswerColumn, in_row: Answer
+    ) -> list[tuple[Answer, Region]]:
         """The answers in one cell. In a tool's export, a list is one person's ticks."""
-        value = column.source.read(row, unprinted)
-        if is_blank(value):
+        if self._is_empty(column.source.read(row, _as_it_is)):
             return []
+        question = column.question or self._question(row)
+        value = column.source.read(row, lambda cell: answers_in(cell, question, self._is_tool_export))
         own = {
             name: cell for name, source in column.beside if not is_blank(cell := source.read(row, _as_it_is))
         }
@@ -343,13 +442,14 @@ class LabelRows:
             own["claim"] = column.claim
         if column.annotator:
             own["annotator"] = column.annotator
-        answer = in_row._replace(value=value, **own)
-        if self._is_tool_export or not isinstance(value, list | dict):
-            return [answer]
-        by_claim = (column.question or self._question(row)).unit.is_numbered
-        return column.source.read(
-            row, lambda _: list(single_answers(answer, by_claim, column.has_lists, self._is_field))
-        )
+        answer = self._with_own_unit(row, in_row, question)._replace(value=value, **own)
+        singles = [answer]
+        if isinstance(value, list | dict) and not self._is_tool_export:
+            is_numbered = question.unit.is_numbered
+            singles = column.source.read(
+                row, lambda _: list(single_answers(answer, is_numbered, column.has_lists, self._is_field))
+            )
+        return [(single, region) for single in singles for region in regions_in(single.value, question)]
 
     def _name_or_code(self, question: Question, answer: Any) -> Any:
         """A class's number where `--answer` gives numbers or no class's name is an option, and else the answer."""
@@ -376,7 +476,7 @@ class LabelRows:
         get = self.columns.get
         return {
             "kind": get(row, "kind", label_cells.as_kind),
-            "spans": get(row, "spans", label_cells.as_marks),
+            "spans": get(row, "spans", self._as_marks),
             "revision": max(get(row, "revision", cells.as_integer) or 1, 1),
             "id": get(row, "id", as_name) if is_log_entry else "",
             "time": get(row, "time", label_cells.as_time) if "time" in self.columns.fields else now(),
@@ -401,13 +501,30 @@ class LabelRows:
             f"{', '.join(q.name for q in self._questions)}. For other questions, give --protocol NAME or FILE."
         )
 
-    def _claim(self, answer: Answer, column: AnswerColumn, question: Question) -> int:
-        """The number of the claim that an answer is about, or 0 where the row gives none."""
-        if not question.unit.is_numbered and column.question:
-            return WHOLE_OUTPUT  # A sheet with a row for each claim may rate the whole output in any of them.
-        number = self._convert("claim", answer.claim, cells.as_integer)
-        if not question.unit.is_numbered and number:
-            raise RowError(f"{question.name} is asked of a whole output, so its claim must be empty.")
-        if question.unit.is_numbered and number is not None and number < 1:
-            raise RowError(f"claims count from 1, and this one is {number}.")
+    def _check_unit(self, row: InputRow, column: AnswerColumn, question: Question, is_pair: bool) -> None:
+        """Refuse a row that is about another kind of unit than its question."""
+        asked_of = "a whole output" if question.unit is UnitKind.OUTPUT else f"a {question.unit}"
+        if is_pair and question.unit is not UnitKind.PAIR:
+            raise RowError(
+                f"it names two outputs, but {question.name} is asked of {asked_of}. Give such answers in rows that "
+                "name only the output that they are about."
+            )
+        if question.unit is UnitKind.PAIR and not is_pair:
+            raise RowError(
+                f"{question.name} is asked of a pair, but it names no second output. Give the two with --map "
+                "output=COLUMN --map other=COLUMN, or beside their paper --map system_a=COLUMN --map system_b=COLUMN."
+            )
+        if column.question:
+            return  # A sheet with a row for each claim may rate the whole output in any of them.
+        for unit in (UnitKind.CLAIM, UnitKind.POINT):
+            if unit is not question.unit and self.columns.get(row, unit, _first_number):
+                raise RowError(f"{question.name} is asked of {asked_of}, so its {unit} must be empty.")
+
+    def _number(self, answer: Answer, question: Question) -> int:
+        """The number of the claim or point that an answer is about, or 0 where the row gives none."""
+        if not question.unit.is_numbered:
+            return WHOLE_OUTPUT
+        number = self._convert(question.unit, answer.claim, cells.as_integer)
+        if number is not None and number < 1:
+            raise RowError(f"{question.unit}s count from 1, and this one is {number}.")
         return number or 0

@@ -22,6 +22,8 @@ from sciread.readers.mapping.papers import (
     kept_cells,
     kept_names,
     misnamed_objects,
+    note_unread_points,
+    unlike_points,
 )
 from sciread.readers.mapping.text_paths import likely_maps, looks_like_prose, text_paths
 from sciread.records.outputs import Output, Span
@@ -144,7 +146,8 @@ class OutputRows:
             table.notes.append(
                 f"To read columns as scores, add {map_option('scores', ','.join(metric_columns))}"
             )
-        self.kept_names = kept_names(columns, (*FIELDS, *EXPORT_FIELDS, "verdict"))
+        self.kept_names = kept_names(columns, (*FIELDS, *EXPORT_FIELDS, "verdict"), self.is_export)
+        note_unread_points(columns)
 
     def _find_output(self) -> FieldSource:
         columns = self.columns
@@ -193,14 +196,14 @@ class OutputRows:
         """The columns that cannot be the fields which they are named for: objects, and scores that are no numbers."""
         columns = self.columns
         if self.is_export:
-            return []
+            return columns.named("points")  # An output's own kept column.
         scores = columns.named("scores", *FIELDS["scores"])
         wordy = [
             name
             for name in scores
             if not _holds_scores(row.cells.get(name) for row in columns.table.first_rows())
         ]
-        return misnamed_objects(columns) + wordy
+        return misnamed_objects(columns) + unlike_points(columns) + wordy
 
     def _find_other_fields(self, output: FieldSource, several: bool) -> None:
         columns = self.columns

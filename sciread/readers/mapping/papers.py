@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from sciread.readers.formats.literals import read_printed
+from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
 from sciread.readers.mapping import cells
 from sciread.readers.mapping.cells import as_list, as_name, as_text, as_texts, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
 from sciread.readers.mapping.field_sources import column_key, map_option
-from sciread.readers.mapping.text_paths import likely_source, text_paths
+from sciread.readers.mapping.text_paths import likely_source, looks_like_prose, text_paths
 from sciread.records.papers import Page, Paper, Section, Work
 from sciread.text.eras import given_era
 
@@ -39,6 +41,7 @@ PAPER_FIELDS: Aliases = {
     "year": ("publication_year",),
     "submitted": ("submission_date", "submitted_at"),
     "era": (),
+    "points": (),
 }  # fmt: skip
 FIELDS: Aliases = {"id": ("paper", *PAPER_ID_ALIASES), **PAPER_FIELDS}
 PARSED_FIELDS = ("sections", "pages", "bibliography", "doubts")
@@ -86,6 +89,39 @@ def _as_contributions(value: Any) -> tuple[str, ...]:
     if items is None:
         items = [_BULLET.sub("", line) for line in as_text(value).splitlines()]
     return as_texts(items)
+
+
+def _holds_points(value: Any) -> bool:
+    """Whether a cell may be key points: a list of texts, lines or a sentence, and not a number or a word."""
+    with suppress(RowError):
+        value = unprinted(value)
+    if isinstance(value, list):
+        return all(isinstance(item, str) for item in value)
+    return isinstance(value, str) and (looks_like_prose(value) or len(re.findall(r"[^\W\d]+", value)) > 2)
+
+
+def _as_points(value: Any) -> tuple[str, ...]:
+    points = _as_contributions(value)
+    if points and not any(re.search(r"[^\W\d]", point) for point in points):
+        raise RowError(f"{quote(value)} is no key point. To keep the column as it is: --map points=")
+    return points
+
+
+def _has_points(columns: ColumnMap, name: str) -> bool:
+    return any(map(_holds_points, columns.table.samples[name]))
+
+
+def unlike_points(columns: ColumnMap) -> list[str]:
+    """The columns called `points` that hold something else, such as a score, and so are kept as they are."""
+    samples = columns.table.samples
+    return [name for name in columns.named("points") if samples[name] and not _has_points(columns, name)]
+
+
+def note_unread_points(columns: ColumnMap) -> None:
+    """Say how to read a column such as `key_points`, which is only kept."""
+    for name in columns.named("key_points", "main_points") if "points" not in columns.settled else ():
+        if _has_points(columns, name):
+            columns.table.notes.append(f"To ask about these key points, add {map_option('points', name)}")
 
 
 def _as_work(item: Any) -> Work:
@@ -152,6 +188,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "year": cells.as_integer,
     "submitted": cells.as_date,
     "era": _as_era,
+    "points": _as_points,
     "sections": _as_sections,
     "pages": _as_pages,
     "bibliography": _as_works,
@@ -184,9 +221,11 @@ def misnamed_objects(columns: ColumnMap) -> list[str]:
     return [name for name in columns.nested if name not in columns.named(*of_objects)]
 
 
-def kept_names(columns: ColumnMap, fields: Collection[str]) -> dict[str, str]:
+def kept_names(columns: ColumnMap, fields: Collection[str], exported: bool = False) -> dict[str, str]:
     """The free columns, each with the name to keep it under, which must not be a field's."""
     taken = {*fields, *_CONVERTERS}
+    if "points" not in columns.fields and (exported or "points" in unlike_points(columns)):
+        taken.remove("points")
     return {name: f"{name}_column" if name in taken else name for name in columns.free}
 
 
@@ -209,9 +248,10 @@ class PaperRows:
             columns.apply("id" if field == "paper" else field, given, FIELDS)
         exported = set(PARSED_FIELDS) <= set(table.columns)
         if exported:
-            columns.recognise_exact(*FIELDS, *PARSED_FIELDS)
+            with columns.hiding(["points"] if self._has_kept_points() else ()):
+                columns.recognise_exact(*FIELDS, *PARSED_FIELDS)
         else:
-            with columns.hiding(misnamed_objects(columns)):
+            with columns.hiding([*misnamed_objects(columns), *unlike_points(columns)]):
                 columns.recognise(FIELDS)
                 columns.find_in_index("id")
                 columns.find("source", "text")
@@ -227,11 +267,23 @@ class PaperRows:
                     f"{map_option('source', prose.path if prose else 'COLUMN')}, or for none: --map source="
                 )
         self._read_fields = field_reader(columns, exported)
-        self._kept_names = kept_names(columns, ("id", "paper", "system", "task"))
+        self._kept_names = kept_names(
+            columns, ("id", "paper", "system", "task"), exported and "points" not in columns.mapped
+        )
+        note_unread_points(columns)
+
+    def _has_kept_points(self) -> bool:
+        """Whether an export's `points` has a kept value for some paper, where key points are always a list."""
+        values = self.columns.table.samples.get("points", ())
+        return "points" in self.columns.free and not all(
+            str(value).startswith(("['", '["')) for value in values
+        )
 
     def read(self, row: InputRow) -> Paper:
-        fields = self._read_fields(row)
-        paper = Paper(self.columns.get(row, "id", as_name), extra=kept_cells(self._kept_names, row), **fields)
+        fields, kept = self._read_fields(row), kept_cells(self._kept_names, row)
+        if isinstance(listed := unprinted(kept.get("points")), list) and _holds_points(listed):
+            fields["points"] = _as_points(kept.pop("points"))
+        paper = Paper(self.columns.get(row, "id", as_name), extra=kept, **fields)
         if not (paper.id or paper.title or paper.abstract or paper.source):
             raise RowError("it has no id, title, abstract or source.")
         self.columns.check_not_total_or_remark(row)

@@ -91,7 +91,8 @@ class ScoreRows:
         columns = self.columns
         if "metric" in columns.fields and not columns.names_by_column:
             return columns.named("value") or columns.named("score")
-        usual = known_column_test(PAPER_FIELDS, (), ("id", "index", "idx", "seed"))
+        of_paper = {field: names for field, names in PAPER_FIELDS.items() if field != "points"}
+        usual = known_column_test(of_paper, (), ("id", "index", "idx", "seed"))
         return columns.named("scores") or [n for n in columns.free if not usual(n) and columns.is_numeric(n)]
 
     def read(self, row: InputRow) -> Iterator[ScoreRow]:

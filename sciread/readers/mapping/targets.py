@@ -70,7 +70,8 @@ def find_target(columns: ColumnMap, fallback: str | None = None) -> None:
         )
 
 
-def _as_output_text(value: Any) -> str:
+def as_output_text(value: Any) -> str:
+    """A cell as an output's text. The items of a list are its lines."""
     return "\n".join(map(as_text, as_list(value) or ())) if isinstance(value, list) else as_text(value)
 
 
@@ -81,10 +82,10 @@ def read_target(columns: ColumnMap, row: InputRow, ratings_only: bool = False) -
         columns.get(row, "paper", as_name),
         columns.get(row, "system", as_name),
         columns.get(row, "task", as_task),
-        columns.get(row, "text", _as_output_text),
+        columns.get(row, "text", as_output_text),
         "text" in columns.fields
         and ("text" in columns.mapped or column_key(columns.fields["text"].label) not in _UNSURE_NAMES),
-        columns.get(row, "source", _as_output_text),
+        columns.get(row, "source", as_output_text),
         "revision" in columns.fields or "inputs_hash" in columns.fields,
     )
     if not (target.id or target.paper) and (ratings_only or not target.text.strip()):

@@ -5,7 +5,7 @@ from sciread.readers.mapping.cells import fold, quote
 from sciread.readers.mapping.label_tools import Region
 from sciread.readers.mapping.labels import ImportedAnswer
 from sciread.records.outputs import Output
-from sciread.records.units import WHOLE_OUTPUT
+from sciread.records.units import WHOLE_OUTPUT, UnitKind
 from sciread.text.claims import read_claim
 from sciread.text.display import count
 from sciread.text.markup.parsing import readable
@@ -19,7 +19,7 @@ def find_answered_claim(output: Output, answer: ImportedAnswer) -> int:
             f"{count(len(output.claims), 'claim')}. To fix the claims, import the output as a list. If the "
             "list is of raters, say which claim they judged with --map claim=:1"
         )
-    if not answer.question.unit.is_numbered:
+    if answer.question.unit is not UnitKind.CLAIM:
         return WHOLE_OUTPUT
     return _find_claim(output, answer.label.claim, answer.region)
 

@@ -19,6 +19,7 @@ from sciread.workflows.importing import tables
 from sciread.workflows.importing.cuts import Split
 from sciread.workflows.importing.history import Receipt
 from sciread.workflows.importing.papers import put_paper_or_skip
+from sciread.workflows.importing.point_notes import outputs_without_points
 from sciread.workflows.importing.run import ImportKind, begin_import
 from sciread.workflows.study import connect, is_study
 
@@ -113,6 +114,8 @@ def import_files(
         if comparison == "same" and new_protocol and kind == "outputs":
             protocol_changes.change(store, new_protocol, tell)
             tell(f"Imported before, and unchanged since: {names}. The protocol is new.")
+            for line in outputs_without_points(store):
+                tell(line)
             return []
         try:
             with begin_import(store, kind, names) as run:

@@ -16,6 +16,7 @@ from sciread.store import batches, imports, protocols, settings, team
 from sciread.store.batches import Import
 from sciread.store.connection import Store
 from sciread.workflows.annotating.delivery import recover_strays
+from sciread.workflows.importing.point_notes import points_that_stay
 from sciread.workflows.importing.run import ImportKind, begin_import, drop_stale_of_papers
 from sciread.workflows.study import connect
 
@@ -73,7 +74,9 @@ def remove_import(study: Path, number: int, tell: Notify, with_labels: bool = Fa
         batches.remove(store, number)
         drop_stale_of_papers(store, iter(changed.items()))
         recover_strays(store)
-    tell(f"Removed import {number} ({found.file}): {found.summary}.")
+        notes = list(points_that_stay(store, changed.items()))
+    for line in (f"Removed import {number} ({found.file}): {found.summary}.", *notes):
+        tell(line)
     if pack_owners:
         tell(
             f"The packs of {', '.join(sorted(pack_owners))} are still out, and may have labels of those outputs."

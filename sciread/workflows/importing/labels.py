@@ -13,13 +13,15 @@ from sciread.records.keys import new_key, now
 from sciread.records.labels import Label, Presentation, Slot, answer_before_others
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol
-from sciread.records.units import UnitKind
-from sciread.store import answer_sightings, imports, labels, papers, protocols, team
+from sciread.records.units import Unit, UnitKind
+from sciread.store import answer_sightings, imports, labels, outputs, papers, protocols, team
 from sciread.store.ledger import LedgerTopic
 from sciread.text.sources import paper_field, stored_text
 from sciread.workflows.importing.claim_matching import find_answered_claim
 from sciread.workflows.importing.claim_numbers import ClaimNumbers
 from sciread.workflows.importing.matching import OutputFinder
+from sciread.workflows.importing.pair_matching import VoteReader
+from sciread.workflows.importing.point_matching import PointFinder
 from sciread.workflows.importing.run import ImportRun, RecordState
 
 _PANDAS_ADVICE = "pandas empties NA (can't tell) unless it reads with keep_default_na=False."
@@ -72,7 +74,8 @@ class LabelImporter:
         is_login_name: bool,
         is_model: bool = False,
     ) -> None:
-        self._run, self.finder = run, OutputFinder(run)
+        self._run, self._finder = run, OutputFinder(run)
+        self.votes, self._points = VoteReader(run), PointFinder(run)
         self._claim_numbers, self.is_model = claim_numbers, is_model
         self._name_in_file = ""
         """What the files call the model."""
@@ -89,16 +92,18 @@ class LabelImporter:
         self.people: dict[str, None] = {}
         """Those of them who count as people, and are not known to be from a study's export."""
         self._protocol = protocol
-        self._values: set[tuple[str, UnitKind, str | None]] = set()
-        """The questions, with their kinds of unit, and the answers to them that this import adds."""
+        self._chosen: dict[str, set[str]] = {}
+        """For each question that this import adds answers to, the options that they choose."""
         run.final_writes += [self._check_protocol, self._set_aside]
 
     def _check_protocol(self) -> None:
         """Refuse the import if the protocol was changed meanwhile, and has no place for its answers."""
         in_force = protocols.current(self._run.store) or self._protocol
-        for name, unit, value in self._values:
-            question = in_force.question(name)
-            if not (question and question.unit is unit and question.offers(value)):
+        for name, options in self._chosen.items():
+            asked, question = self._protocol.question(name), in_force.question(name)
+            if not (
+                asked and question and question.is_like(asked) and all(map(question.option_for, options))
+            ):
                 raise SciReadError(f"The question {name} was changed while this import ran. Run it again.")
 
     def _set_aside(self) -> None:
@@ -140,26 +145,42 @@ class LabelImporter:
         return name if answer.is_log_entry else self._run.first_spelling("annotator", name)
 
     def _locate(self, answer: ImportedAnswer, named_in_file: bool) -> tuple[Label, Output]:
-        """The answer's label with its output, claim and annotator filled in, and that output."""
-        output, label = self.finder.find(answer.target), answer.label
+        """The answer's label with its unit and annotator filled in, and its output."""
+        output, label = self._finder.find(answer.target), answer.label
+        if answer.other:
+            other = self._finder.find(answer.other)
+            unit, value = Unit(output.key, other=other.key), self.votes.value(answer, output, other)
+        else:
+            unit, value = answer.question.unit.unit(output.key, self._number(output, answer)), label.value
+        if any(not 0 <= mark.start <= mark.end <= len(output.text) for mark in label.spans):
+            raise RowError(f"its marked words lie outside the text of {output.id}.")
+        annotator = self._annotator_of(answer, named_in_file)
+        kind = "model" if self.is_model else label.kind
+        return replace(label, **unit._asdict(), value=value, annotator=annotator, kind=kind), output
+
+    def _number(self, output: Output, answer: ImportedAnswer) -> int:
+        """The number of the claim or point that an answer is about, if it is about either."""
+        if answer.question.unit is UnitKind.POINT:
+            return self._points.find(output, answer)
         try:
             claim = find_answered_claim(output, answer)
         except RowError:
             if not answer.rejected:
                 self._claim_numbers.note_misfit(output, answer)
             raise
-        if claim and label.claim and not (answer.region.text.strip() or answer.rejected):
+        if claim and answer.label.claim and not (answer.region.text.strip() or answer.rejected):
             self._claim_numbers.note_bare_number(output)
-        if any(not 0 <= mark.start <= mark.end <= len(output.text) for mark in label.spans):
-            raise RowError(f"its marked words lie outside the text of {output.id}.")
-        annotator = self._annotator_of(answer, named_in_file)
-        kind = "model" if self.is_model else label.kind
-        return replace(label, output=output.key, claim=claim, annotator=annotator, kind=kind), output
+        return claim
+
+    def end_file(self, name: str) -> None:
+        """Settle what could only be told from all the rows of a file."""
+        self._finder.end_file(name)
+        self.votes.end_file(name)
 
     def as_next_rater(self, answer: ImportedAnswer) -> ImportedAnswer:
         """An answer numbered by how many rows have answered the same question about the same unit."""
         label, _ = self._locate(answer, named_in_file=False)
-        key = repr((*label.unit, label.question))
+        key = repr((*label.unit.either_way, label.question))
         number = (self._run.ledger.get(_REPEAT_COUNTS, key) or 0) + 1
         self._run.ledger.put(_REPEAT_COUNTS, key, number)
         return answer._replace(rater_number=number)
@@ -178,6 +199,8 @@ class LabelImporter:
             return
         self._check_evidence(label, output)
         self.unclear_count += answer.may_be_missing
+        if label.point and (label.value is not None or label.revision > 1 or any(label.remarks)):
+            self._points.note_labelled(output)
         self.annotators[label.annotator] = None
         if label.kind != "model" and not answer.is_log_entry:
             self.people[label.annotator] = None
@@ -215,7 +238,8 @@ class LabelImporter:
                 self._run.store, output.paper, {paper_field(each.field) for each in label.evidence}
             )
             if any(
-                stored_text(paper, field)[start:end] != text for field, start, end, text in label.evidence
+                stored_text(paper, field, output)[start:end] != text
+                for field, start, end, text in label.evidence
             ):
                 self._run.remark(
                     "label",
@@ -237,7 +261,10 @@ class LabelImporter:
             if earlier.value != label.value or may_be_pooled:
                 self._run.note_clash(earlier.place)
             if earlier.value != label.value:
-                unit = f"claim {label.claim} of {output.id}" if label.claim else output.id
+                other = outputs.get(self._run.store, label.other)
+                unit = output.id + (f" and {other.id if other else 'the other'}" if label.other else "")
+                if label.unit.number:
+                    unit = f"{label.unit.kind} {label.unit.number} of {unit}"
                 raise RowError(
                     f"{label.annotator} answers {label.question} for {unit} with "
                     f"{quote(label.value or '')}, but with {quote(earlier.value or '')} in {earlier.place}."
@@ -258,7 +285,7 @@ class LabelImporter:
         earlier = replace(label, id=new_key(), revision=revision, others_seen="unknown")
         earlier = replace(earlier, note="", spans=(), evidence=(), true_in_paper=False)
         self._run.labels.append(replace(earlier, **before._asdict()))
-        self._values.add((label.question, label.unit.kind, before.value))
+        self._note_options(label.question, before.value)
         return replace(label, revision=revision + 1)
 
     def _revise(
@@ -344,5 +371,11 @@ class LabelImporter:
     def _append(self, label: Label, state: RecordState) -> None:
         self._run.counts["label", state] += 1
         self._run.labels.append(label)
-        self._values.add((label.question, label.unit.kind, label.value))
-        self._run.count_size(label.note, label.wording, *(each.text for each in label.evidence))
+        self._note_options(label.question, label.value)
+        self._run.count_size(
+            label.value or "", label.note, label.wording, *(each.text for each in label.evidence)
+        )
+
+    def _note_options(self, name: str, value: str | None) -> None:
+        question = self._protocol.question(name)
+        self._chosen.setdefault(name, set()).update(question.chosen(value) if question else ())

@@ -290,6 +290,8 @@ class OutputImporter:
         if given.copy_of != stored.copy_of and (given.copy_of or given.reference):
             changes["copy_of"] = given.copy_of
         self._run.counts["output", "changed" if changes or is_cut_again else "unchanged"] += 1
+        if "reference" in changes:
+            self._run.papers_of_new_references.add(stored.paper)
         if changes:
             self._run.ledger.put(_OUTPUT_CHANGES, stored.key, changes)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal, get_args
 
 from sciread.platform import shell
@@ -16,6 +16,7 @@ from sciread.store import batches, imports, labels, outputs, papers, scores
 from sciread.store.connection import Store
 from sciread.store.ledger import Ledger, LedgerTopic
 from sciread.text.display import count
+from sciread.workflows.importing.point_notes import outputs_without_points, points_that_stay
 from sciread.workflows.importing.remarks import Remarks
 from sciread.workflows.importing.telling_apart import MAX_CLASHES, Clash
 from sciread.workflows.study import drop_stale
@@ -60,6 +61,8 @@ class ImportRun:
         """What looks wrong with how the files were read, though it may be meant."""
         self.last_checks: list[Callable[[], list[str]]] = []
         """Each gives further doubts, once the import is visible."""
+        self.papers_of_new_references: set[str] = set()
+        """The keys of the papers of stored outputs that this import gives another reference."""
         self.clashes: list[Clash] = []
         """The first pairs of rows in this file that were taken to be about the same thing."""
         self.remarks = Remarks()
@@ -166,6 +169,10 @@ class ImportRun:
                 write()
             self.batch.summary = self.summary(("new", "changed"))
         drop_stale_of_papers(self.store, self.ledger.items(CHANGED_FIELDS))
+        new_references = ((key, ["reference"]) for key in self.papers_of_new_references)
+        self.notes += points_that_stay(self.store, chain(self.ledger.items(CHANGED_FIELDS), new_references))
+        if self.kind in ("papers", "outputs"):
+            self.notes += outputs_without_points(self.store)
         self.doubts += [doubt for check in self.last_checks for doubt in check()]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from sciread.errors import SciReadError
 from sciread.platform import shell
@@ -34,7 +35,7 @@ from sciread.workflows.importing.ratings import (
     add_rated_outputs,
     gather_rated_outputs,
     note_stored_ids,
-    with_rated_id,
+    with_rated_ids,
 )
 from sciread.workflows.importing.run import ImportRun
 from sciread.workflows.importing.scores import put_score
@@ -218,7 +219,11 @@ def import_labels(job: ImportJob) -> None:
             rows.columns,
             partial(take, rows),
             mend,
-            lambda: hints_for_refusal(store, rows.columns, rows.annotator_columns) + claim_numbers.hints(),
+            lambda: (
+                hints_for_refusal(store, rows.columns, rows.annotator_columns)
+                + claim_numbers.hints()
+                + rows.hints()
+            ),
         )
 
     if ratings_only:
@@ -239,14 +244,14 @@ def import_labels(job: ImportJob) -> None:
     def take(rows: LabelRows, row: InputRow) -> None:
         for answer in rows.read(row, ratings_only):
             if ratings_only:
-                answer = answer._replace(target=with_rated_id(run, answer.target))
+                answer = with_rated_ids(run, answer)
             if rows.numbers_repeats and not answer.rejected:
                 answer = importer.as_next_rater(answer)
             importer.put(answer, rows.names_annotators)
 
     for rows in sheets:
         each_row(rows, take)
-        importer.finder.end_file(rows.columns.table.name)
+        importer.end_file(rows.columns.table.name)
     importer.withdraw_rejected()
     if not run.counts:
         raise SciReadError(f"{job.files[0]} has no answers in the columns that were read.")
@@ -255,19 +260,21 @@ def import_labels(job: ImportJob) -> None:
     more = f" and {unlisted:,} more" if unlisted > 0 else ""
     job.tell(f"  {'Model' if job.model else 'Annotators'}: {', '.join(names[:_MAX_LISTED_ANNOTATORS])}{more}")
     run.doubts += doubts_about_labels(importer, sheets[0], ratings_only, job.reading.rows, run.doubts)
-    run.doubts += claim_numbers.doubts()
+    run.doubts += claim_numbers.doubts() + importer.votes.doubts()
 
 
 def _open_sheets(job: ImportJob, protocol: Protocol) -> list[LabelRows]:
     store, questions = job.run.store, protocol.questions
     systems = set(map(fold, imports.systems(store)))
 
-    def is_in_study(name: str) -> bool:
-        return fold(name) in systems or outputs.find(store, name) is not None
+    def what_is_named(name: str) -> Literal["output", "system", ""]:
+        return "output" if outputs.find(store, name) else "system" if fold(name) in systems else ""
 
     known, study_key = LabelRows.known(job.mapping, questions), settings.get(store, "key")
+    earlier = (each for _, each in protocols.history(store))
+    kinds = [kind for each in (protocol, *earlier) for kind in each.error_kinds]
     sheets = [
-        LabelRows(job.open(path, known), job.mapping, questions, job.answers, study_key, is_in_study)
+        LabelRows(job.open(path, known), job.mapping, questions, job.answers, study_key, what_is_named, kinds)
         for path in job.files
     ]
     if not (job.annotator or job.model) and sum(not rows.names_annotators for rows in sheets) > 1:

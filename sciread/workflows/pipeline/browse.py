@@ -8,7 +8,8 @@ from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.records.papers import Paper
 from sciread.records.scope import EVERYTHING, Scope
-from sciread.store import papers
+from sciread.records.units import UnitKind
+from sciread.store import outputs, papers, points, protocols
 from sciread.store.connection import Store
 from sciread.workflows.study import connect
 
@@ -23,6 +24,14 @@ class PaperListing(NamedTuple):
     id: str
     title: str
     doubts: tuple[str, ...]
+
+
+class TaskPoints(NamedTuple):
+    """The key points that a paper's outputs of one task are asked about."""
+
+    task: str
+    texts: tuple[str, ...]
+    is_fixed: bool
 
 
 def require_papers(store: Store, scope: Scope) -> int:
@@ -56,3 +65,15 @@ def read_paper(study: Path, key: str) -> Paper:
         raise SciReadError("This paper has been removed from the study.")
     mended = [f"no {name} found" for name in _MENDABLE if getattr(paper, name)]
     return replace(paper, doubts=tuple(doubt for doubt in paper.doubts if doubt not in mended))
+
+
+def read_points(study: Path, paper: Paper) -> list[TaskPoints]:
+    """A paper's key points by task, if the protocol asks about points or the paper lists its own."""
+    with connect(study) as store:
+        protocol = protocols.current(store)
+        if not (paper.points or (protocol and protocol.questions_on(UnitKind.POINT))):
+            return []
+        owners = [points.PaperTask(paper.key, output.task) for output in outputs.of_paper(store, paper.key)]
+        found, fixed = points.of_tasks(store, owners), points.fixed(store, owners)
+    by_task = [TaskPoints(owner.task, texts, owner in fixed) for owner, texts in found.items()]
+    return by_task or [TaskPoints("", paper.points or paper.contributions, False)]

@@ -23,6 +23,7 @@ from sciread.store import outputs, papers
 from sciread.store.connection import Store
 from sciread.workflows import protocol as protocols
 from sciread.workflows.chat import FailureCounts, open_chat
+from sciread.workflows.importing.point_notes import points_that_stay
 from sciread.workflows.pipeline.browse import require_papers
 from sciread.workflows.pipeline.generate import add_output
 from sciread.workflows.study import connect, drop_stale
@@ -97,6 +98,8 @@ def find_contributions(
                         _store_list(store, paper, outcome, chat.model if chat else None)
                         result.origins[outcome.origin] += 1
             progress(group[-1][0], len(due_keys))
+        for line in points_that_stay(store, ((key, [_TASK]) for key in due_keys if result.origins)):
+            notify(line)
     return result
 
 

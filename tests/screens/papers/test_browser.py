@@ -4,6 +4,7 @@ from sciread.records.papers import Page, Paper, Section, Work
 from sciread.screens.papers.screen import PapersScreen
 from sciread.workflows.importing.files import add_papers
 from sciread.workflows.pipeline.browse import list_papers
+from tests.support.builders import listed, make_study
 from tests.support.driving import showing
 
 
@@ -63,3 +64,18 @@ def test_a_mended_paper_is_no_longer_doubtful(cli, library, tmp_path):
     (tmp_path / "mended.jsonl").write_text('{"id": "p70", "abstract": "Here it is."}')
     cli("import", "papers", library, tmp_path / "mended.jsonl")
     assert "100 papers, 0 doubtful" in cli("papers", library).stderr
+
+
+async def test_the_overview_lists_the_key_points_that_a_protocol_asks_about(tmp_path):
+    its_papers = [
+        Paper("p1", title="One", reference=("Nets shrink. It is [bold]cheap.",)),
+        Paper("p2", title="Two"),
+    ]
+    study = make_study(
+        tmp_path / "s.db", its_papers, [listed(each, ["Text."]) for each in its_papers], protocol="coverage"
+    )
+    async with showing(PapersScreen(study, list_papers(study)), (100, 30)) as user:
+        await user.sees("Key points · summary")
+        assert "1.  Nets shrink." in user.text and "2.  It is [bold]cheap." in user.text
+        await user.press("j")
+        await user.sees("None. Give the paper points")

@@ -58,9 +58,9 @@ def test_every_format_reads_back(cli, study, tmp_path, suffix):
     assert len(saved(study, history=True)) == 4
 
 
-def test_the_columns_come_last(study):
+def test_the_columns_keep_their_place(study):
     for history in (False, True):
-        assert list(next(open_study(study).rows("labels", history=history)))[-3:] == [
+        assert list(next(open_study(study).rows("labels", history=history)))[-8:-5] == [
             "evidence",
             "true_in_paper",
             "paper_at_hand",
