@@ -173,12 +173,14 @@ class AnswerLayout:
         elif not any(column.question is None for column in self.found):
             if "question" not in columns.fields:
                 self._find_question_columns()
-            if not self.found:
+            # A column of free text may only explain the answers, as `why` does beside `winner`.
+            if self._has_only_free_text():
                 columns.find("value", "value")
                 columns.find("value", *VOTE_ALIASES if is_pair_sheet(columns) else ())
                 columns.find("value", *VALUE_ALIASES)
                 if "value" in columns.fields:
                     self._keep(AnswerColumn(columns.fields["value"]))
+                    self.found.insert(0, self.found.pop())  # A row's note goes with its first answer.
             if not self.found and "annotator" not in columns.fields:
                 self._find_annotator_columns()
         if not self.found:
@@ -190,6 +192,11 @@ class AnswerLayout:
             )
         if "question" not in columns.fields and any(column.question is None for column in self.found):
             self._settle_question()
+
+    def _has_only_free_text(self) -> bool:
+        """Whether no column of answers is known but those of free text, while the protocol asks for more."""
+        asks_more = not (self.found and all(question.text for question in self._questions))
+        return asks_more and all(column.question and column.question.text for column in self.found)
 
     def _suggested_maps(self) -> str:
         """Options for the columns that mention a question, or hold its answers. The user must confirm them."""
@@ -326,18 +333,23 @@ class AnswerLayout:
         columns = self._columns
         samples = columns.table.samples
         unit = self._unit_of_rows()
-        on_that_unit = [question for question in self._questions if question.unit is unit]
+        with_columns = [column.question for column in self.found if column.question and column.question.text]
+        questions = [
+            question for question in self._questions if question not in with_columns
+        ] or self._questions
+        on_that_unit = [question for question in questions if question.unit is unit]
         possible = on_that_unit
         if unit in (
             UnitKind.CLAIM,
             UnitKind.OUTPUT,
         ):  # A cell may hold a list, with an answer for each claim.
-            possible = [question for question in self._questions if question.unit is not UnitKind.PAIR]
-        likely = on_that_unit or possible or list(self._questions)
+            possible = [question for question in questions if question.unit is not UnitKind.PAIR]
+        likely = on_that_unit or possible or list(questions)
         if unit is UnitKind.PAIR:  # Votes that name their winner are no options, and no free text either.
             likely = [question for question in likely if not question.text] or likely
         if len(likely) > 1 or likely[0].text:
-            values = [value for column in self.found for value in samples.get(column.source.column, ())]
+            sources = [column.source for column in self.found if column.question not in with_columns]
+            values = [value for source in sources for value in samples.get(source.column, ())]
             values = [value for value in values if not is_missing(value)] or values  # NA fits any question.
             likely = [question for question in possible if self._mostly_fits(question, values)] or likely
         if len(likely) > 1:

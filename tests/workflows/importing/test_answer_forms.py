@@ -92,6 +92,17 @@ def test_options_are_not_taken_for_the_only_question_of_free_text(desk):
     assert values(desk) == [("support", "Unsupported"), ("support", "Supported"), ("mend", "Cut it.")]
 
 
+def test_a_column_of_free_text_hides_no_column_of_answers(kinds):
+    kinds.take("labels", "output_a,output_b,why,winner,note\np1-bart,p1-gpt,It is true.,bart,Easy.\n")
+    kinds.take("labels", "id,mend,rating\np1-gpt,Cut it.,2\n")
+    assert kinds.fields("labels", "question", "value", "note") == [
+        ("better", "A", "Easy."),
+        ("why", "It is true.", ""),
+        ("clarity", "2", ""),
+        ("mend", "Cut it.", ""),
+    ]
+
+
 def test_a_question_of_free_text_may_be_named_like_a_field(desk):
     make(desk, PROTOCOL.replace("name: mend", "name: note"))
     desk.take("labels", "id,note\np1-bart,Shorter.\n")
