@@ -9,9 +9,9 @@ from sciread.store.scope import Condition
 
 
 def kept_paper_columns(store: Store) -> list[str]:
-    """The names of the columns that were kept beside the papers' own fields."""
+    """The names of the columns that were kept beside the papers' own fields. `points` may be either."""
     names = store.column("SELECT DISTINCT name FROM field_rows WHERE batch NOT IN hidden")
-    return [name for name in names if name not in papers.FIELDS]
+    return [name for name in names if name not in papers.FIELDS or name == "points"]
 
 
 def kept_output_columns(store: Store) -> list[str]:

@@ -72,21 +72,19 @@ def _with_kept_columns(own: dict[str, Any], kept: Any) -> dict[str, Any]:
 
 def _paper_table(selection: _Selection) -> ExportTable:
     store = selection.store
+    own = ["id", *(name for name in papers.FIELDS if name != "points")]  # That may also be a kept column.
 
     def rows() -> _Rows:
         total = None if selection.scope.where else papers.count(store)
         for number, paper in enumerate(papers.stream(store, selection.scope), 1):
-            row = {"id": paper.id, **{name: getattr(paper, name) for name in papers.FIELDS}}
+            row = {name: getattr(paper, name) for name in own}
             row |= {name: [asdict(work) for work in row[name]] for name in ("related", "bibliography")}
             row |= {name: [item._asdict() for item in row[name]] for name in ("sections", "pages")}
-            row["points"] = paper.points or paper.extra.get("points", ())
-            yield _with_kept_columns(row, paper.extra)
+            yield _with_kept_columns(_with_kept_columns(row, paper.extra), {"points": paper.points})
             selection.progress(number, total)
 
-    columns = _columns(" ".join(["id", *papers.FIELDS]), year=int)
-    return ExportTable(
-        _with_kept_columns(columns, dict.fromkeys(exports.kept_paper_columns(store), object)), rows()
-    )
+    kept = dict.fromkeys([*exports.kept_paper_columns(store), "points"], object)
+    return ExportTable(_with_kept_columns(_columns(" ".join(own), year=int), kept), rows())
 
 
 def _as_given(output: Output) -> str | list[str]:

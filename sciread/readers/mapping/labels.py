@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar
 
 from sciread.errors import SciReadError
 from sciread.readers.formats.rows import (
@@ -10,101 +10,53 @@ from sciread.readers.formats.rows import (
     ClassName,
     InputRow,
     InputTable,
-    IsKnownColumn,
     RowError,
     is_blank,
 )
 from sciread.readers.mapping import cells, label_cells
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, fold, quote
-from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
+from sciread.readers.mapping.columns import ColumnMap, Pairs, known_column_test
 from sciread.readers.mapping.field_sources import REPEAT, with_column_name
+from sciread.readers.mapping.label_fields import POINT_FIELDS, apply_mapping, find_fields, hints_on_pairs
 from sciread.readers.mapping.label_layout import (
-    NOTE_ALIASES,
     VALUE_ALIASES,
-    VOTE_ALIASES,
     AnswerColumn,
     AnswerLayout,
     question_named,
 )
 from sciread.readers.mapping.label_lists import BESIDE_FIELDS, Answer, answers_in, regions_in, single_answers
 from sciread.readers.mapping.label_tools import (
-    ITEM_COLUMN,
     REJECTED_COLUMN,
-    TOOL_COLUMNS,
     Region,
     Vocabulary,
     as_sheet,
     is_tool_result,
 )
 from sciread.readers.mapping.pair_columns import (
-    PAIR_FIELDS,
-    SIDE_FIELDS,
     WhatIsNamed,
-    find_sides,
-    is_side_name,
     read_other,
 )
 from sciread.readers.mapping.targets import (
     COLUMN_NAME_FIELDS,
-    TARGET_FIELDS,
     OutputRef,
-    find_target,
     read_target,
 )
 from sciread.records.keys import now
 from sciread.records.labels import (
     CANT_TELL,
     FIRST,
-    LABEL_KINDS,
     SECOND,
     Label,
-    Presentation,
     ScoresSeen,
 )
 from sciread.records.protocol import Question
 from sciread.records.units import WHOLE_OUTPUT, UnitKind
 from sciread.text.display import one_line
+from sciread.text.sources import OUTPUT_FIELD
 
 T = TypeVar("T")
 
-_LABEL_FIELDS: Aliases = {
-    "claim": ("claim_number", "claim_no", "claim_id", "claim_index", "sentence", "sentence_number"),
-    "claim_text": ("sentence_text",),
-    "annotator": (
-        "rater", "judge", "coder", "worker", "labeler", "labeller", "evaluator", "reviewer", "user",
-        "username", "annotator_id", "annotator_name", "rater_id", "user_id", "worker_id",
-    ),
-    "question": ("criterion", "dimension", "aspect", "question_name"),
-    "note": NOTE_ALIASES,
-}  # fmt: skip
-_POINT_FIELDS: Aliases = {
-    "point": ("point_number", "point_no", "point_id", "point_index", "key_point"),
-    "point_text": ("key_point_text",),
-}
-FIELDS: Aliases = {
-    **TARGET_FIELDS,
-    **_LABEL_FIELDS,
-    **_POINT_FIELDS,
-    **PAIR_FIELDS,
-    "value": VALUE_ALIASES,
-    "kind": (),
-    "scores_seen": (),
-    "others_seen": (),
-    "seconds": (),
-    "status": (),
-}
-EXPORT_FIELDS = (
-    *("id", "revision", "time", "seconds", "scores_seen", "others_seen", "spans", "kind"),
-    *Presentation._fields,
-)
-"""What an export adds so that nothing is lost."""
-_CONTEXT_COLUMNS = ("claim_stem", "claim_is_reference")
-"""What an export tells its reader of a claim. The study finds it again in the text."""
-_SYSTEM_COLUMNS = ("system_a", "system_b")
-"""What an export tells its reader of a pair. The ids say it all."""
-_SHARED_NAMES = ("status", *_POINT_FIELDS, *PAIR_FIELDS)
-"""The fields that give way to a question of the same name, as all do to a question of free text."""
 _WITHHELD_STATUSES = (
     "discarded",
     "draft",
@@ -169,16 +121,6 @@ def _first_number(cell: Any) -> int | None:
 class LabelRows:
     """Reads the answers in each row of a table, once its columns are mapped."""
 
-    @staticmethod
-    def known(mapping: Pairs, questions: Sequence[Question]) -> IsKnownColumn:
-        """The test of a column's name that `open_table` needs."""
-        asked = [text for question in questions for text in (question.name, question.prompt) if text]
-        is_known = known_column_test(FIELDS, mapping, ("id", *TOOL_COLUMNS, *asked))
-        if all(question.unit is not UnitKind.PAIR for question in questions):
-            return is_known
-        is_vote = known_column_test({"value": VOTE_ALIASES}, ())
-        return lambda name: is_known(name) or is_vote(name) or is_side_name(name)
-
     def __init__(
         self,
         table: InputTable,
@@ -204,26 +146,13 @@ class LabelRows:
         self._is_tool_export = converted is not None
         columns = self.columns = ColumnMap(converted or table, COLUMN_NAME_FIELDS)
         layout = AnswerLayout(columns, questions, self._matcher, what_is_named)
-        self._own_fields = own_fields = {
-            field
-            for field in FIELDS.keys() - {"value"}
-            if not ((asked := question_named(questions, field)) and (asked.text or field in _SHARED_NAMES))
-        }
         self._names_winners = "winner" in dict(mapping) and not words.is_question("winner")
-        synonyms = {"id": "output", "winner": "value", **SIDE_FIELDS}
-        mapping = [
-            (field if words.is_question(field) else synonyms.get(field, field), given)
-            for field, given in mapping
-        ]
-        for field, given in sorted(mapping, key=lambda pair: pair[0] not in own_fields):
-            if field in own_fields or not layout.apply(field, given):
-                columns.apply(field, given, [*FIELDS, *(question.name for question in questions)])
-        is_own_export = {"output", "id", "revision"} <= set(table.columns)
+        apply_mapping(columns, layout, mapping, questions)
         try:
-            self._find_fields(is_own_export, what_is_named)
+            find_fields(columns, questions, what_is_named, self._is_tool_export)
             layout.recognise()
         except SciReadError as error:
-            raise SciReadError("\n".join([str(error), *self.hints()])) from None
+            raise SciReadError("\n".join([str(error), *hints_on_pairs(columns, questions)])) from None
         self._answer_columns = layout.found
         self._may_be_from_r = (
             not any(fold(text) == "na" for text, _ in recodes) and self._has_no_empty_cells()
@@ -255,64 +184,6 @@ class LabelRows:
         samples = self.columns.table.samples.get(column.source.column, ())
         is_by_name = any(isinstance(value, dict) and not is_tool_result(value) for value in samples)
         return bool(column.annotator or "annotator" in dict(column.beside) or is_by_name)
-
-    def _find_fields(self, is_own_export: bool, what_is_named: WhatIsNamed) -> None:
-        """Bind the fields other than the answers that no `--map` has settled."""
-        columns, samples = self.columns, self.columns.table.samples
-        columns.ignore(ITEM_COLUMN, REJECTED_COLUMN)
-        if is_own_export:
-            columns.recognise_exact("output", *EXPORT_FIELDS, "set_aside")
-            if {"point", "other", *_SYSTEM_COLUMNS} <= samples.keys():
-                columns.recognise_exact("point", "point_text", "other")
-                columns.ignore(*_SYSTEM_COLUMNS)
-        columns.recognise_exact("others_seen", "value_before_others", "scores_seen_before_others")
-        if "claim_text" in samples:
-            columns.ignore(*_CONTEXT_COLUMNS)
-        if self._is_tool_export:
-            columns.recognise_exact("time", "seconds")
-        for field, choices in (("kind", LABEL_KINDS), ("scores_seen", get_args(ScoresSeen))):
-            values = (value for name in columns.named(field) for value in samples[name])
-            if any(fold(str(value)) in choices for value in values):
-                columns.find(field, field)
-        columns.find("claim_text", *filter(columns.is_prose, columns.named("claim", "sentence")))
-        own = FIELDS.keys() - {"status"} if columns.named("question") else {*self._own_fields, "value"}
-        asked = [name for name in columns.free if name not in own and question_named(self._questions, name)]
-        units = {question.unit for question in self._questions}
-        with columns.hiding(asked):
-            columns.recognise(_LABEL_FIELDS)
-            if UnitKind.POINT in units:
-                numbers = columns.named("point", "key_point")
-                columns.find(
-                    "point_text",
-                    *(name for name in numbers if samples[name] and not columns.is_numeric(name)),
-                )
-                columns.recognise(_POINT_FIELDS)
-            self._find_reasons(is_own_export)
-            with columns.hiding(columns.named(*VALUE_ALIASES)):
-                if not (is_own_export and "other" in columns.fields):
-                    find_sides(columns, what_is_named, UnitKind.PAIR in units)
-                find_target(columns, ITEM_COLUMN if ITEM_COLUMN in samples else None)
-
-    def hints(self) -> list[str]:
-        """Advice for a refused sheet that seems to hold pairs, where the protocol asks about none."""
-        sides = list(filter(is_side_name, self.columns.free))
-        if len(sides) < 2 or any(question.unit is UnitKind.PAIR for question in self._questions):
-            return []
-        return [
-            f"If {sides[0]} and {sides[1]} are the sides of a pair, the protocol needs a question with unit: pair. "
-            "Give --protocol preference, or --protocol FILE."
-        ]
-
-    def _find_reasons(self, is_own_export: bool) -> None:
-        """Bind `evidence` and `true_in_paper` if they hold what an export does. Other sheets use such names freely."""
-        columns, samples = self.columns, self.columns.table.samples
-        has_both = is_own_export and {"evidence", "true_in_paper"} <= samples.keys()
-        if has_both or any(map(label_cells.holds_passages, samples.get("evidence", ()))):
-            columns.recognise_exact("evidence")
-        if "true_in_paper" in samples and (
-            has_both or all(map(label_cells.holds_truth, samples["true_in_paper"]))
-        ):
-            columns.recognise_exact("true_in_paper")
 
     def read(self, row: InputRow, ratings_only: bool = False) -> Iterator[ImportedAnswer]:
         """The answers in a row. `ratings_only` says that the study's outputs are made from the sheet."""
@@ -363,6 +234,13 @@ class LabelRows:
             # A row's comment is kept once, with its first answer.
             is_told = number and answer.note is in_row.note
             has_reasons = len(given) < 2 or question.is_support
+            # Beside several answers, a passage of the paper is for support, and one of the output for a point.
+            is_on_point = question.unit is UnitKind.POINT
+            cited = (
+                each
+                for each in evidence
+                if len(given) < 2 or (is_on_point if each.field == OUTPUT_FIELD else has_reasons)
+            )
             self._check_unit(row, column, question, is_pair=other is not None)
             value, winner = self._value_and_winner(question, meant)
             label = Label(
@@ -372,7 +250,7 @@ class LabelRows:
                 question=question.name,
                 value=value,
                 note="" if is_told else self._convert("note", answer.note, label_cells.as_note),
-                evidence=evidence if has_reasons else (),
+                evidence=tuple(cited),
                 true_in_paper=has_reasons and bool(true_in_paper),
             )
             if question.unit.is_numbered and region.start is None and column.claim is None:
@@ -424,7 +302,7 @@ class LabelRows:
         """A row's cells as a question reads them: one on key points has the point where others have the claim."""
         if question.unit is not UnitKind.POINT:
             return in_row
-        number, text = (self.columns.get(row, field, _as_it_is) for field in _POINT_FIELDS)
+        number, text = (self.columns.get(row, field, _as_it_is) for field in POINT_FIELDS)
         return in_row._replace(claim=number, claim_text=text)
 
     def _single_answers(

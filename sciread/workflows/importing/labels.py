@@ -243,7 +243,7 @@ class LabelImporter:
             ):
                 self._run.remark(
                     "label",
-                    "A cited passage is not at its place in the paper",
+                    f"A cited passage is not at its place in the {'output' if label.point else 'paper'}",
                     output.id,
                     "Its text is kept.",
                 )

@@ -15,6 +15,7 @@ from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, Ro
 from sciread.readers.mapping.cells import fold
 from sciread.readers.mapping.columns import ColumnMap, Pairs
 from sciread.readers.mapping.field_sources import column_key, map_option
+from sciread.readers.mapping.label_fields import hints_on_pairs, known_label_column
 from sciread.readers.mapping.labels import LabelRows
 from sciread.readers.mapping.outputs import OutputRows
 from sciread.readers.mapping.papers import PaperRows
@@ -222,7 +223,7 @@ def import_labels(job: ImportJob) -> None:
             lambda: (
                 hints_for_refusal(store, rows.columns, rows.annotator_columns)
                 + claim_numbers.hints()
-                + rows.hints()
+                + hints_on_pairs(rows.columns, protocol.questions)
             ),
         )
 
@@ -270,7 +271,7 @@ def _open_sheets(job: ImportJob, protocol: Protocol) -> list[LabelRows]:
     def what_is_named(name: str) -> Literal["output", "system", ""]:
         return "output" if outputs.find(store, name) else "system" if fold(name) in systems else ""
 
-    known, study_key = LabelRows.known(job.mapping, questions), settings.get(store, "key")
+    known, study_key = known_label_column(job.mapping, questions), settings.get(store, "key")
     earlier = (each for _, each in protocols.history(store))
     kinds = [kind for each in (protocol, *earlier) for kind in each.error_kinds]
     sheets = [

@@ -57,6 +57,18 @@ def test_a_refused_sheet_fixes_no_points(kinds, row, message):
     assert not covered(kinds) and not any(fixed for _, fixed in listed(kinds))
 
 
+def test_a_passage_of_the_output_goes_with_the_point_and_is_held_to_the_output(kinds):
+    def row(output):
+        passage = {"field": "output", "start": 8, "end": 13, "text": "works"}
+        return {"id": output, "point": 1, "covered": "Covered", "clarity": 2, "evidence": [passage]}
+
+    assert "1 label (p1-gpt)" in kinds.take("labels", [row("p1-bart"), row("p1-gpt")])
+    assert [(name, len(cited)) for name, cited in kinds.fields("labels", "question", "evidence")] == [
+        ("covered", 1),
+        ("clarity", 0),
+    ] * 2
+
+
 def test_points_that_were_fixed_otherwise_meanwhile_refuse_the_import(kinds, monkeypatch):
     def fix_others(importer, name):
         with connect(Path("s.db")) as store:
@@ -110,3 +122,18 @@ def test_ratings_alone_have_as_many_points_as_their_sheets_name(desk):
     desk.take("labels", "paper,system,point,value\np1,z,3,Partly\n", *options, name="more.csv")
     assert listed(desk) == [("", True), ("It is cheap.", True), ("", True)]
     desk.cli("check", "s.db")
+
+
+def test_contributions_that_are_found_later_leave_fixed_points_alone(desk):
+    introduction = "Our contributions are: (1) We route tokens to experts. (2) We prune the idle experts."
+    row = {
+        "id": "p1-bart",
+        "paper": "p1",
+        "introduction": introduction,
+        "reference": "It routes.",
+        "output": "Yes.",
+    }
+    desk.take("outputs", [row], "--protocol", "coverage")
+    desk.take("labels", ONE_LABEL)
+    assert "stay as they were" in desk.cli("contributions", "s.db").stderr
+    assert listed(desk) == [("It routes.", True)]
