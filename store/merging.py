@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from sciread.records.labels import Label
 from sciread.records.samples import Sample
+from sciread.records.units import Unit
 from sciread.store import answer_sightings, label_codec, reviews
 from sciread.store.connection import SqlRow, Store, to_json
 
@@ -92,8 +93,15 @@ def add_rows(
 
 
 def labelled_outputs(store: Store) -> list[str]:
-    """The keys of the outputs with an entry in the log."""
-    return store.column("SELECT DISTINCT output FROM history")
+    """The keys of the outputs with an entry in the log, also of those that were only ever shown as B."""
+    first = store.column("SELECT DISTINCT output FROM history")
+    return list(dict.fromkeys(first + store.column("SELECT DISTINCT other FROM history WHERE other != ''")))
+
+
+def outputs_with_points_in_use(store: Store) -> list[str]:
+    """The keys of the outputs on which an entry or a known answer names a key point."""
+    sql = "SELECT DISTINCT output FROM history WHERE point > 0 UNION SELECT output FROM known_answers WHERE point > 0"
+    return store.column(sql)
 
 
 def entries(store: Store, keys: Iterable[str], batch: int = 0) -> list[Label]:
@@ -106,9 +114,16 @@ def copy_protocols(other: Store, store: Store) -> None:
     store.insert("protocols", map(dict, other.rows("SELECT * FROM protocols")), "IGNORE")
 
 
-def copy_sightings(other: Store, store: Store, keys: Mapping[str, str]) -> None:
+def copy_sightings(
+    other: Store, store: Store, keys: Mapping[str, str], own_unit: Callable[[Unit], Unit | None]
+) -> None:
     """Add the records of who has had which outputs' scores or flags, and which answers of others, in view."""
-    store.insert("answer_sightings", _rekeyed(answer_sightings.rows_of(other), keys), "IGNORE")
+    looks = (
+        dict(row) | unit._asdict()
+        for row in answer_sightings.rows_of(other)
+        if (unit := own_unit(label_codec.place_in(row).unit))
+    )
+    store.insert("answer_sightings", looks, "IGNORE")
     store.insert("sightings", _rekeyed(other.rows("SELECT * FROM sightings"), keys), "IGNORE")
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Container, Iterable
 from dataclasses import replace
+from operator import attrgetter
 
 from sciread.records.flags import Flag
 from sciread.records.labels import LabelKind
@@ -61,12 +62,21 @@ def _blinded(paper: Paper, output: Output, choice: SourceChoice) -> Output:
 def put_work(study: Store, pack: Store, annotator: str, kinds: dict[str, LabelKind], batch: int) -> int:
     """Assign some outputs to one person, with their labels and the practice items' known answers.
 
-    `kinds` has the kind of label that each output gets. Returns how many entries were added to the log.
+    `kinds` has the kind of label that each output of some papers gets. Returns how many entries were added to the
+    log, without ties that nobody was asked about.
     """
-    entries = [entry for entry in merging.entries(study, kinds) if entry.annotator == annotator]
+
+    def is_packed(other: str) -> bool:
+        return not other or other in kinds
+
+    own = (entry for entry in merging.entries(study, kinds) if entry.annotator == annotator)
+    # Not in the log's order, which for an imported sheet is that of its systems.
+    entries = sorted((entry for entry in own if is_packed(entry.other)), key=attrgetter("slot", "version"))
     team.add_assignments(pack, {annotator: kinds})
     practice = [key for key, kind in kinds.items() if kind == "practice"]
-    team.put_known_answers(pack, team.known_answers(study, practice))
+    team.put_known_answers(
+        pack, (each for each in team.known_answers(study, practice) if is_packed(each.unit.other))
+    )
     seen = study.column(
         "SELECT output FROM sightings WHERE output IN (SELECT value FROM json_each(:keys)) AND annotator = :name",
         {"keys": to_json(list(kinds)), "name": annotator},
@@ -74,9 +84,14 @@ def put_work(study: Store, pack: Store, annotator: str, kinds: dict[str, LabelKi
     seen += [entry.output for entry in entries if entry.scores_seen == "yes"]
     labels.record_scores_seen(pack, annotator, seen)
     looks = answer_sightings.rows_of(study, kinds)
-    pack.insert("answer_sightings", (dict(row) for row in looks if row["annotator"] == annotator))
+    pack.insert(
+        "answer_sightings",
+        (dict(row) for row in looks if row["annotator"] == annotator and is_packed(row["other"])),
+    )
     # Reviews and adjudications are made with flags or others' labels in view, so they stay behind.
-    return labels.restore(pack, (entry for entry in entries if entry.kind in team.ASSIGNED_KINDS), batch)
+    carried = [entry for entry in entries if entry.kind in team.ASSIGNED_KINDS]
+    labels.restore(pack, carried, batch)
+    return sum(not entry.is_unasked for entry in carried)
 
 
 def put_measures(study: Store, pack: Store) -> None:

@@ -1,11 +1,11 @@
 """Who judges what: assignments, known answers, and the decisions of whoever leads the study."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from sciread.records.keys import new_key
-from sciread.records.labels import SLOT_FIELDS, LabelKind
+from sciread.records.labels import EQUAL_TEXTS, SLOT_FIELDS, LabelKind, on_turned_sides
 from sciread.records.protocol import Protocol
 from sciread.records.units import Place, Unit
 from sciread.store import labels, protocols, settings
@@ -15,9 +15,11 @@ from sciread.store.label_codec import PLACE_COLUMNS, place_in
 ASSIGNED_KINDS: tuple[LabelKind, ...] = ("independent", "practice", "check")
 """The kinds of label that assigned work gets."""
 _DECISION_PREFIX = "decision:"
+_AS_ASSIGNED = "h.annotator = assignments.annotator AND h.kind = assignments.kind"
 _IS_BEGUN = (
-    "EXISTS (SELECT 1 FROM history h WHERE h.output = assignments.output"
-    " AND h.annotator = assignments.annotator AND h.kind = assignments.kind)"
+    f"(EXISTS (SELECT 1 FROM history h WHERE h.output = assignments.output AND {_AS_ASSIGNED})"
+    " OR EXISTS (SELECT 1 FROM label_log h INDEXED BY label_log_other WHERE h.other = assignments.output"
+    f"  AND h.other != '' AND h.batch NOT IN hidden AND {_AS_ASSIGNED}))"
 )
 
 
@@ -65,7 +67,7 @@ class Accuracy(NamedTuple):
 
 
 class BegunWork(NamedTuple):
-    """An output on which someone has an entry of some kind in the log."""
+    """An output on which someone has an entry of some kind in the log, by itself or on either side of a pair."""
 
     annotator: str
     output: str
@@ -217,10 +219,21 @@ def _difference(these: Assignments, others: Assignments) -> Assignments:
 
 def begun_work(store: Store) -> Iterator[BegunWork]:
     """The annotator, output and kind of each entry in the log. One may come more than once."""
-    sql = "SELECT position, annotator, output, kind FROM history WHERE position > :after ORDER BY position"
-    return (
-        BegunWork(annotator, output, kind) for _, annotator, output, kind in store.pages(sql, size=10_000)
+    sql = "SELECT position, annotator, output, other, kind FROM history WHERE position > :after ORDER BY position"
+    for _, annotator, output, other, kind in store.pages(sql, size=10_000):
+        yield BegunWork(annotator, output, kind)
+        if other:
+            yield BegunWork(annotator, other, kind)
+
+
+def independent_answer_count(store: Store, outputs: Iterable[str]) -> int:
+    """How many independent answers count on some outputs, by themselves or on either side of a pair."""
+    keys = "(SELECT value FROM json_each(?1))"
+    sql = (
+        f"SELECT count(value) FROM labels WHERE (output IN {keys} OR other IN {keys} AND other != '')"
+        " AND kind = 'independent' AND shown != ?2"
     )
+    return int(store.value(sql, [to_json(list(outputs)), EQUAL_TEXTS]))
 
 
 def known_answers(store: Store, outputs: Iterable[str] | None = None) -> list[KnownAnswer]:
@@ -246,40 +259,50 @@ def put_known_answers(store: Store, answers: Iterable[KnownAnswer], conflict: On
     )
 
 
-def drop_known_answers(store: Store, outputs: Iterable[str]) -> None:
-    store.execute(
-        "DELETE FROM known_answers WHERE output IN (SELECT value FROM json_each(?))", [to_json(list(outputs))]
-    )
+def replace_known_answers(store: Store, answers: Sequence[KnownAnswer]) -> None:
+    """Put known answers in place of all on their outputs, once the plan has its items.
 
-
-def prune_known_answers(store: Store) -> None:
-    """Forget the known answers of former practice and check items, unless someone has answered them as such."""
-    store.execute(
-        "DELETE FROM known_answers WHERE output NOT IN (SELECT value FROM json_each(?)) AND NOT EXISTS"
-        " (SELECT 1 FROM history WHERE output = known_answers.output AND kind IN ('practice', 'check'))",
-        [to_json(list(practice_and_check_keys(store)))],
-    )
+    Those of former practice and check items are forgotten, unless someone has answered them as such.
+    """
+    keys = "(SELECT value FROM json_each(?1))"
+    with store.write():
+        store.execute(
+            f"DELETE FROM known_answers WHERE output IN {keys}",
+            [to_json([key for answer in answers for key in answer.unit.outputs])],
+        )
+        put_known_answers(store, answers)
+        store.execute(
+            f"DELETE FROM known_answers WHERE (output NOT IN {keys} OR other != '' AND other NOT IN {keys})"
+            " AND NOT EXISTS (SELECT 1 FROM history"
+            "  WHERE output IN (known_answers.output, known_answers.other) AND kind IN ('practice', 'check'))",
+            [to_json(list(practice_and_check_keys(store)))],
+        )
 
 
 def accuracies(store: Store) -> dict[tuple[str, LabelKind], Accuracy]:
     """The accuracy of each annotator on each kind of item, practice or check.
 
-    In practice the first answer counts, because the right one is shown after it.
+    In practice the first answer counts, because the right one is shown after it. A pair counts on either sides.
     """
     is_first_answer = (
         f"NOT EXISTS (SELECT 1 FROM history e WHERE {labels.equal_in(SLOT_FIELDS, 'e', 'l')}"
         " AND e.value IS NOT NULL AND (e.revision, e.id) < (l.revision, l.id))"
     )
+    on_both_sides = (
+        "SELECT output, other, claim, point, question, value, 0 AS is_turned FROM known_answers UNION ALL"
+        " SELECT other, output, claim, point, question, value, 1 FROM known_answers WHERE other != ''"
+    )
     tally = (
-        "SELECT l.annotator, l.kind, l.question, l.value, k.value, count(*) FROM known_answers k CROSS JOIN {} l"
-        f" ON {labels.equal_in(PLACE_COLUMNS, 'l', 'k')}"
-        " WHERE l.value IS NOT NULL AND {} GROUP BY 1, 3, 4, 5"
+        f"SELECT l.annotator, l.kind, l.question, l.value, k.value, is_turned, count(*) FROM ({on_both_sides}) k"
+        f" CROSS JOIN {{}} l ON {labels.equal_in(PLACE_COLUMNS, 'l', 'k')}"
+        " WHERE l.value IS NOT NULL AND {} GROUP BY 1, 3, 4, 5, 6"
     )
     rows = store.rows(tally.format("history", f"l.kind = 'practice' AND {is_first_answer}"))
     rows += store.rows(tally.format("labels", "l.kind = 'check'"))
     todays_text = (protocols.current(store) or Protocol(())).todays_text
     found: dict[tuple[str, LabelKind], Accuracy] = {}
-    for name, kind, question, given, known, number in rows:
+    for name, kind, question, given, known, is_turned, number in rows:
+        known = on_turned_sides(known) if is_turned else known
         right, answered = found.get((name, kind), (0, 0))
         is_right = todays_text(question, given) == todays_text(question, known)
         found[name, kind] = Accuracy(right + number * is_right, answered + number)

@@ -90,6 +90,15 @@ def assign(
     seed: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="The same seed gives the same deal. Default: 0.")
     ] = None,
+    pairs: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, help="Draw this many pairs of each paper. Default: 0, which is all."
+        ),
+    ] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="SYSTEM", help="Pair every system with this one, and with no other.")
+    ] = None,
     blind: Annotated[
         bool | None,
         typer.Option(
@@ -122,6 +131,8 @@ def assign(
         "stratify": stratify,
         "where": options.pairs("--where", [text for text in where if text]) if where else None,
         "seed": seed,
+        "pairs": pairs,
+        "baseline": baseline and baseline.strip(),
     }
     changes = {field: value for field, value in given.items() if value is not None}
     files: dict[assigning.ItemField, str | None] = {"practice": practice, "checks": checks}
@@ -151,7 +162,7 @@ def assign(
         )
     if outcome.plan.readers_per_paper == 1 and len(outcome.workloads) > 1:
         warn("With no overlap there is no kappa. --overlap 2 --share 20% buys one for a fifth more work.")
-    for note in outcome.notes:
+    for note in (*team_text.pair_advice(outcome), *outcome.notes):
         warn(note)
     warn("For people on their own laptops, use `sciread pack`; for a browser, `sciread serve`.")
     suggest("annotate", study, "--as", outcome.plan.annotators[0])
@@ -180,7 +191,8 @@ def pack(
         packed = make_pack(study, names[0], output, on_progress)
     own = f" and {count(packed.labels, 'label')} of their own" if packed.labels else ""
     shown = "blind" if packed.blind else "not blind: scores and flags go with it"
-    contents = f"{count(packed.papers, 'paper')}, {count(packed.outputs, 'output')}{own}"
+    pairs = f", {count(packed.pairs, 'pair')}" if packed.pairs else ""
+    contents = f"{count(packed.papers, 'paper')}, {count(packed.outputs, 'output')}{pairs}{own}"
     say(f"{output}: {contents} for {packed.annotator} ({shown}).")
     for note in packed.notes:
         warn(note)
@@ -200,7 +212,8 @@ def merge(
     anyway: Annotated[
         bool,
         typer.Option(
-            "--anyway", help="Where texts differ, keep the study's. Labels of changed outputs stay out."
+            "--anyway",
+            help="Where texts differ, keep the study's. Labels of changed outputs and points stay out.",
         ),
     ] = False,
 ) -> None:

@@ -6,14 +6,19 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from sciread.records.units import UnitKind
 from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
+    from sciread.records.protocol import Question
     from sciread.workflows.team.assigner import AssignOutcome
     from sciread.workflows.team.merge import MergeConflict, MergedFile, MergeOutcome
     from sciread.workflows.team.status import PersonStatus, StudyStatus
 
 _BAR_CELLS = 12
+_MANY_PAIRS = 300
+"""For one person. At a minute each, that is five hours."""
+_MAX_ANSWER_CHARS = 80
 
 
 def _aligned(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
@@ -45,7 +50,8 @@ def status_lines(status: StudyStatus) -> Iterator[str]:
     yield from _aligned(list(_status_facts(status)))
     if status.people:
         yield ""
-        heading = ["Annotator", "Outputs", "Progress", "Labels", "Pace", "Left", "Practice", "Checks", ""]
+        nouns = f"{status.work_noun.title()}s"
+        heading = ["Annotator", nouns, "Progress", "Labels", "Pace", "Left", "Practice", "Checks", ""]
         yield from _aligned([heading, *map(_person_row, status.people)])
     if status.notice:
         yield ""
@@ -58,13 +64,19 @@ def _status_facts(status: StudyStatus) -> Iterator[tuple[str, str]]:
     tasks = [f"{number:,} {task}" for task, number in status.tasks.most_common()]
     details = f" ({_first_few(tasks)}), with {count(status.claims, 'claim')}" if tasks else ""
     yield "Outputs", f"{status.outputs:,}{details}"
+    if status.pairs is not None:
+        assigned = "" if status.assigned_pairs is None else f", of which {status.assigned_pairs:,} assigned"
+        yield "Pairs", f"{status.pairs:,}{assigned}"
+    if status.outputs_with_points is not None:
+        number = "" if status.points is None else f"{status.points:,}, "
+        yield "Points", f"{number}for {status.outputs_with_points:,} of {count(status.outputs, 'output')}"
     if status.systems:
         # Annotators run `status` too, and in a blind study should not learn who is being judged.
         names = "" if status.blind else f": {_first_few(status.systems)}"
         yield "Systems", f"{len(status.systems)}{names}"
     if status.protocol:
         name = f"{status.protocol.name}: " if status.protocol.name else ""
-        yield "Protocol", name + _first_few([question.name for question in status.protocol.questions])
+        yield "Protocol", name + _first_few(list(map(_question_name, status.protocol.questions)))
         yield "Blind", "yes" if status.blind else "no: annotators see scores and flags"
     of_all = f"of {count(status.outputs, 'output')}"
     if status.outputs and not (status.pack_for and status.blind):
@@ -88,6 +100,13 @@ def _status_facts(status: StudyStatus) -> Iterator[tuple[str, str]]:
         yield "Pack for", status.pack_for
     for file in status.unfinished_imports:
         yield "Unfinished", f"an import of {file}, which is not counted here"
+
+
+def _question_name(question: Question) -> str:
+    """Its name, with its kind unless it takes one option for a claim or an output."""
+    kinds = [question.unit.value] if question.unit in (UnitKind.PAIR, UnitKind.POINT) else []
+    kinds += [] if question.form == "one option" else [question.form]
+    return f"{question.name} ({', '.join(kinds)})" if kinds else question.name
 
 
 def _person_row(person: PersonStatus) -> list[str]:
@@ -118,22 +137,44 @@ def assignment_lines(outcome: AssignOutcome) -> Iterator[str]:
         overlap = f"{count(outcome.shared_papers, 'paper')} judged by {readers} people and the rest by one"
     else:
         overlap = f"each judged by {readers} people"
-    yield f"{count(outcome.papers, 'paper')} with {count(outcome.outputs, 'output')}, {overlap} (seed {plan.seed})."
+    work = count(outcome.outputs, "output")
+    if outcome.pairs:
+        work += f" {'in' if plan.work_noun == 'pair' else 'and'} {count(outcome.pairs, 'pair')}"
+    yield f"{count(outcome.papers, 'paper')} with {work}, {overlap} (seed {plan.seed})."
+    if outcome.pairs and (plan.pairs or plan.baseline):
+        size = f"up to {plan.pairs:,}" if plan.pairs else "all"
+        baseline = f" that have {one_line(plan.baseline)}" if plan.baseline else ""
+        yield f"Pairs of each paper and task: {size}{baseline}."
     if outcome.strata:
         sizes = [f"{one_line(name, 40)} {size:,}" for name, size in outcome.strata.items()]
         yield f"By {plan.stratify}: {_first_few(sizes)}."
     rows = [
-        [name, count(papers, "paper"), count(outputs, "output")]
-        for name, (papers, outputs) in outcome.workloads.items()
+        [name, count(papers, "paper")]
+        + [count(outputs, "output")] * (plan.work_noun != "pair")
+        + [count(pairs, "pair")] * bool(outcome.pairs)
+        for name, (papers, outputs, pairs) in outcome.workloads.items()
     ]
     yield from _aligned(rows, "  ")
-    extras = []
-    if plan.practice:
-        extras.append(count(len(plan.practice), "practice item"))
-    if plan.checks:
-        extras.append(count(len(plan.checks), "hidden check item"))
+    items = {"practice item": outcome.items["practice"], "hidden check item": outcome.items["check"]}
+    extras = [count(number, noun) for noun, number in items.items() if number]
     if extras:
         yield f"Everyone also gets {' and '.join(extras)}, which stay out of the results."
+
+
+def pair_advice(outcome: AssignOutcome) -> Iterator[str]:
+    """What to do about too many pairs, or too few."""
+    size, most = outcome.plan.pairs, max(load.pairs for load in outcome.workloads.values())
+    if not size and most > _MANY_PAIRS and outcome.pairs > outcome.papers:
+        yield (
+            f"That is up to {count(most, 'pair')} for one person. --pairs N draws only N of each paper"
+            + ("." if outcome.plan.baseline else ", and --baseline SYSTEM only those with one system.")
+        )
+    for task, systems in outcome.unlinked_systems.items():
+        names = _first_few([one_line(name) or "(no system)" for name in systems])
+        yield (
+            f"No pair links {names} with the other systems ({one_line(task)}), so they cannot all be ranked together."
+            + (f" --pairs {size + 1} draws more, and draws again those that are not begun." if size else "")
+        )
 
 
 def merge_lines(outcome: MergeOutcome) -> Iterator[str]:
@@ -148,6 +189,7 @@ def merge_lines(outcome: MergeOutcome) -> Iterator[str]:
             "Annotator",
             "Output",
             "Claim",
+            "Point",
             "Question",
             "In the study",
             "In the file",
@@ -178,14 +220,18 @@ def _additions(merged: MergedFile) -> Iterator[str]:
 
 
 def _conflict_row(conflict: MergeConflict) -> list[str]:
-    slot, no_answer = conflict.slot, "(no answer)"
+    slot = conflict.slot
+    here, there, winner = (
+        "(no answer)" if answer is None else one_line(answer, _MAX_ANSWER_CHARS)
+        for answer in (conflict.here, conflict.there, conflict.winner)
+    )
     return [
         slot.annotator,
-        conflict.output_id,
-        str(slot.unit.claim) if slot.unit.kind.is_numbered else "",
+        f"{conflict.output_id} (A) and {conflict.other_id} (B)" if slot.unit.other else conflict.output_id,
+        *(str(number or "") for number in (slot.unit.claim, slot.unit.point)),
         slot.question,
-        conflict.here or no_answer,
-        conflict.there or no_answer,
+        here,
+        there + " (shown on the other sides)" * conflict.was_turned,
         conflict.path.name,
-        conflict.winner or no_answer,
+        winner,
     ]

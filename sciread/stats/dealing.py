@@ -35,7 +35,8 @@ class PaperToAssign:
     """One paper to share out."""
 
     paper: str
-    outputs: int
+    size: int
+    """How much work it is, in outputs and pairs."""
     seats: int
     """How many people should judge it."""
     fixed: frozenset[str] = frozenset()
@@ -75,7 +76,7 @@ class _Allocation:
 
     def __init__(self, items: Sequence[PaperToAssign], team: list[str], rng: random.Random) -> None:
         # Papers with most readers go first, to cover the pairs; then big ones, so that small ones level up.
-        self.items = sorted(items, key=lambda item: (-item.seats, -item.outputs, item.stratum))
+        self.items = sorted(items, key=lambda item: (-item.seats, -item.size, item.stratum))
         self.team, self.rng = team, rng
         self.readers: dict[str, set[str]] = {item.paper: set() for item in items}
         self.load = dict.fromkeys(team, 0)
@@ -90,7 +91,7 @@ class _Allocation:
         readers = self.readers[item.paper]
         readers.discard(name)
         if name in self.load:
-            self.load[name] += change * item.outputs
+            self.load[name] += change * item.size
             for other in readers & self.load.keys():
                 self.shared_papers[name][other] += change
                 self.shared_papers[other][name] += change
@@ -190,12 +191,12 @@ class _Allocation:
             moved = False
             for item in self.items:
                 movable = self.readers[item.paper] - item.fixed
-                givers = [name for name in movable if self.load[name] - lightest > item.outputs]
+                givers = [name for name in movable if self.load[name] - lightest > item.size]
                 moves = [
                     (self.load[taker] - self.load[giver], giver, taker)
                     for taker in (self._likely_takers(item, 0) if givers else ())
                     for giver in givers
-                    if self.load[giver] - self.load[taker] > item.outputs
+                    if self.load[giver] - self.load[taker] > item.size
                 ]
                 for _, giver, taker in sorted(moves):
                     gained = self._pairs_gained(item, giver, taker)
@@ -208,7 +209,7 @@ class _Allocation:
         """Pairs who share nothing, and how far the gap between loads exceeds one paper."""
         unmet = sum(map(self._count_unmet, self.team)) if any(item.seats > 1 for item in self.items) else 0
         gap = max(self.load.values()) - min(self.load.values())
-        return unmet, max(0, gap - max((item.outputs for item in self.items), default=0))
+        return unmet, max(0, gap - max((item.size for item in self.items), default=0))
 
     def is_optimal(self) -> bool:
         """Whether no attempt can do better: loads are even, and all pairs have met or none has met twice."""

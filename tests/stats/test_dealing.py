@@ -11,7 +11,7 @@ NAMES = list("abcdefgh")
 
 
 def loads(dealt, lots, team):
-    return [sum(lot.outputs for lot in lots if name in dealt[lot.paper]) for name in team]
+    return [sum(lot.size for lot in lots if name in dealt[lot.paper]) for name in team]
 
 
 @given(

@@ -1,4 +1,4 @@
-"""Assigning a study's outputs, again whenever the team changes, and setting someone's labels aside."""
+"""Assigning a study's outputs and pairs, again whenever the team changes, and setting someone's labels aside."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
@@ -8,11 +8,13 @@ from typing import Any, Literal
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.records.protocol import Protocol
-from sciread.store import labels, outputs, settings, team
+from sciread.records.units import UnitKind
+from sciread.store import labels, outputs, packing, pairs, points, settings, team
 from sciread.store.connection import Store
 from sciread.store.permissions import sharing_advice
 from sciread.store.team import DecisionTopic
 from sciread.text.display import count
+from sciread.workflows.progress import work_noun
 from sciread.workflows.study import connect, is_blind, protocol_of
 from sciread.workflows.team.assigner import Assigner, AssignmentPlan, AssignOutcome
 from sciread.workflows.team.known_answers import read_known_answers
@@ -38,6 +40,7 @@ def assign(
         plan = replace(earlier, **changes)
         plan = replace(plan, annotators=team.canonical_names(store, plan.annotators))
         _check_plan(study, plan)
+        plan = _with_checked_pairs(store, protocol, plan, changes)
         if blind is False and protocol.blind:
             raise SciReadError(
                 f"The protocol has blind: true. Change it there: sciread protocol {shell.quote(study)} FILE"
@@ -46,13 +49,22 @@ def assign(
         if plan.sample_settings != earlier.sample_settings:
             plan = replace(plan, drawn=())
 
-        wanted, outcome = Assigner(store, replace(plan, study_size=outputs.count(store))).run()
+        renewed = {key for answer in known for key in answer.unit.outputs}
+        known_units = [
+            answer.unit for answer in team.known_answers(store) if answer.unit.output not in renewed
+        ]
+        known_units += (answer.unit for answer in known)
+        wanted, outcome = Assigner(store, replace(plan, study_size=outputs.count(store)), known_units).run()
         with store.write():
             team.decide(store, DecisionTopic.PLAN, asdict(outcome.plan))
-            team.drop_known_answers(store, {answer.unit.output for answer in known})
-            team.put_known_answers(store, known)
-            team.prune_known_answers(store)
-            team.replace_assignments(store, wanted)
+            team.replace_known_answers(store, known)
+            # Like a label, a known answer names its point by number.
+            with_points = outputs.get_many(store, {each.unit.output for each in known if each.unit.point})
+            tasks = {points.PaperTask(output.paper, output.task) for output in with_points.values()}
+            points.fix(store, points.of_tasks(store, tasks))
+            team.replace_assignments(store, wanted.outputs)
+            if wanted.pairs is not None:
+                pairs.replace_assignments(store, wanted.pairs)
             if blind is not None:
                 team.decide(store, DecisionTopic.BLIND, blind)
         outcome.blind = is_blind(store)
@@ -60,8 +72,7 @@ def assign(
             outcome.notes.append(
                 f"The packs that are out ({', '.join(sorted(packed))}) still show scores and flags: send new ones."
             )
-        on_new_items = labels.of_outputs(store, plan.item_keys - earlier.item_keys)
-        if number := sum(label.kind == "independent" and label.value is not None for label in on_new_items):
+        if number := team.independent_answer_count(store, plan.item_keys - earlier.item_keys):
             outcome.notes.append(
                 f"The new practice and check items already had {count(number, 'label')}. These stay in the study, "
                 'and out of the results until --practice "" or --checks "" ends the items.'
@@ -69,6 +80,30 @@ def assign(
     if len(plan.annotators) > 1 and not earlier.annotators and (advice := sharing_advice(study)):
         outcome.notes.append(advice)
     return outcome
+
+
+def _with_checked_pairs(
+    store: Store, protocol: Protocol, plan: AssignmentPlan, changes: Mapping[str, Any]
+) -> AssignmentPlan:
+    """The plan with its baseline as the study spells it. Refuses settings for pairs that cannot hold."""
+    if work_noun(protocol) == "output":
+        if given := [f"--{name}" for name in ("pairs", "baseline") if changes.get(name)]:
+            has = "only optional ones" if protocol.questions_on(UnitKind.PAIR) else "none"
+            raise SciReadError(
+                f"{given[0]} needs a question with unit: pair, and the protocol has {has}. Add one to the YAML "
+                f"that `{shell.command('protocol', store.path)}` prints, and give that file to the same command."
+            )
+        return plan
+    systems = packing.system_names(store) if plan.baseline else []
+    if not plan.baseline or plan.baseline in systems:
+        return plan
+    alike = [name for name in systems if name.casefold() == plan.baseline.casefold()]
+    if len(alike) != 1:
+        raise SciReadError(
+            f"--baseline {plan.baseline}: the study has no such system. "
+            f'It has {", ".join(systems) or "none"}. For no baseline, give --baseline "".'
+        )
+    return replace(plan, baseline=alike[0])
 
 
 def _with_known_answers(

@@ -11,8 +11,9 @@ from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.progress import Progress, no_progress
 from sciread.records.flags import RISK_METRICS
-from sciread.records.labels import Slot, latest
+from sciread.records.labels import Label, Slot, latest
 from sciread.records.protocol import Protocol
+from sciread.records.units import Unit
 from sciread.store import backup, batches, health, labels, merging, outputs, protocols, settings
 from sciread.store.connection import Store
 from sciread.store.permissions import why_unwritable
@@ -20,7 +21,8 @@ from sciread.text.display import count
 from sciread.workflows.importing.cuts import split_behind
 from sciread.workflows.study import connect, drop_flags_of_other_source, drop_stale
 from sciread.workflows.team.merge_decisions import keep_begun_work, merge_decisions, record_pack_return
-from sciread.workflows.team.merge_labels import LabelMerge, LabelTarget, merge_labels
+from sciread.workflows.team.merge_labels import LabelMerge, LabelTarget, merge_labels, value_on_sides
+from sciread.workflows.team.merge_points import PointMerge
 from sciread.workflows.team.merge_protocols import Arrival, FilePlan, plan_protocol
 from sciread.workflows.team.merge_texts import TextMerge
 
@@ -41,7 +43,10 @@ class MergedFile:
 
 
 class MergeConflict(NamedTuple):
-    """A slot that one person answered differently in the study (`here`) and the file at `path` (`there`)."""
+    """A slot that one person answered differently in the study (`here`) and the file at `path` (`there`).
+
+    The answers are in words, and those to a pair are for the slot's sides.
+    """
 
     slot: Slot
     output_id: str
@@ -50,6 +55,9 @@ class MergeConflict(NamedTuple):
     there: str | None
     winner: str | None
     """The answer that counts after the merge."""
+    other_id: str = ""
+    was_turned: bool = False
+    """Whether the file showed the pair on the other sides."""
 
 
 @dataclass
@@ -78,17 +86,22 @@ def merge(
         if obstacle := why_unwritable(study):
             raise SciReadError(obstacle)
         # A dry run first, so that a refusal leaves the study as it was and makes no backup.
-        tried = [_merge_file(store, other, None, anyway, progress) for other in others]
+        points = PointMerge(store)
+        tried = [_merge_file(store, other, None, points, anyway, progress) for other in others]
         protocol, plans = _plan(store, tried, anyway)
         saved = backup.back_up(store, "before-merge")
         with batches.begin(store, "merge", ", ".join(path.name for path in files)) as batch:
+            points = PointMerge(store)
             merged_files = [
-                _merge_file(store, other, LabelTarget(batch, protocol, plan.kept_apart), anyway, progress)
+                _merge_file(
+                    store, other, LabelTarget(batch, protocol, plan.kept_apart), points, anyway, progress
+                )
                 for other, plan in zip(others, plans, strict=True)
             ]
             batch.summary = count(sum(merged.labels.entries.total() for merged in merged_files), "label")
             with batch.finish():
                 _merge_protocols(store, tried, merged_files, plans, anyway)
+                points.fix()
                 _merge_small_tables(store, merged_files)
         for number, merged in enumerate(merged_files, 1):
             _copy_computed(store, merged, merged_files[number:])
@@ -178,7 +191,12 @@ def _merge_protocols(
 
 
 def _merge_file(
-    store: Store, other: Store, target: LabelTarget | None, anyway: bool, progress: Progress
+    store: Store,
+    other: Store,
+    target: LabelTarget | None,
+    points: PointMerge,
+    anyway: bool,
+    progress: Progress,
 ) -> MergedFile:
     """Compare one file with the study and, given a `target`, add its papers, outputs, labels and imported scores."""
     batch = target.batch if target else None
@@ -186,6 +204,10 @@ def _merge_file(
     is_full_copy = settings.get(other, "pack_for") == settings.get(store, "pack_for")
     texts = TextMerge(store, other, batch, is_full_copy)
     texts.run(set(labelled), progress)
+    # A file rescued from damage can have labels whose outputs were lost.
+    lost = [key for key in labelled if key not in texts.their_outputs]
+    texts.keys |= {key: key for key in merging.claim_counts(store, lost)}
+    on_points = points.compare(texts)
     differences = texts.differences[:_MAX_LISTED_DIFFERENCES]
     if more := len(texts.differences) - len(differences):
         differences.append(f"and {more:,} more")
@@ -193,15 +215,17 @@ def _merge_file(
         raise SciReadError(
             "\n  ".join([f"{other.path} does not have the texts of {store.path}:", *differences])
             + _advice_on_cut(texts)
-            + "\nNothing was merged. With --anyway the study keeps its texts: labels of changed outputs stay "
-            "out, and those of changed papers come in."
+            + "\nNothing was merged. With --anyway the study keeps its texts: labels of changed outputs "
+            + "and points " * bool(texts.shared_points)
+            + "stay out, and those of changed papers come in."
         )
-    # A file rescued from damage can have labels whose outputs were lost.
-    lost = [key for key in labelled if key not in texts.their_outputs]
-    texts.keys |= {key: key for key in merging.claim_counts(store, lost)}
     merged = MergedFile(
-        other.path, texts, merge_labels(store, other, labelled, texts.keys, target), notes=differences
+        other.path, texts, merge_labels(store, texts, labelled, target), notes=differences + on_points
     )
+    if twice := merged.labels.on_both_sides:
+        merged.notes.append(
+            f"counted once: {count(twice, 'answer')} to a pair that the same person had answered on the other sides"
+        )
     if merged.labels.left_out:
         merged.notes.append(
             f"left out: {count(merged.labels.left_out, 'label')} of texts that the study does not have"
@@ -240,18 +264,18 @@ def _merge_small_tables(store: Store, merged_files: Sequence[MergedFile]) -> Non
     """Merge sightings, measures, samples and decisions, in the merge's last commit."""
     for merged in merged_files:
         texts = merged.texts
-        merging.copy_sightings(texts.other, store, texts.keys)
+        merging.copy_sightings(texts.other, store, texts.keys, texts.own_unit)
         if texts.is_full_copy:
             merging.copy_measures(texts.other, store)
             merged.samples = merging.copy_samples(texts.other, store, texts.keys)
             for paper, names in texts.gained_fields.items():
                 drop_stale(store, paper, names)
-            merged.notes += merge_decisions(store, texts.other, texts.keys)
+            merged.notes += merge_decisions(store, texts)
         else:
             record_pack_return(store, texts.other)
     # Only now, or one file's later plan would take away what was begun in another.
     for merged in merged_files:
-        keep_begun_work(store, merged.texts.other, merged.texts.keys)
+        keep_begun_work(store, merged.texts)
 
 
 def _copy_computed(store: Store, merged: MergedFile, later: Sequence[MergedFile]) -> None:
@@ -286,11 +310,32 @@ def _namesakes(store: Store) -> list[list[str]]:
 
 
 def _conflicts(store: Store, merged_files: Sequence[MergedFile]) -> list[MergeConflict]:
-    found = []
+    found, protocol = [], protocols.current(store) or Protocol(())
     for merged in merged_files:
         for slot, (here, there) in merged.labels.conflicts.items():
-            output = outputs.get(store, slot.unit.output)
-            output_id = output.id if output else slot.unit.output
-            winner = latest(labels.of_slot(store, slot))
-            found.append(MergeConflict(slot, output_id, here.value, merged.path, there.value, winner.value))
-    return sorted(found, key=lambda c: (c.slot.annotator, c.output_id, c.slot.unit.claim, c.slot.question))
+            ids = {key: output.id for key, output in outputs.get_many(store, slot.unit.outputs).items()}
+            output_id, other_id = (ids.get(key, key) for key in (slot.unit.output, slot.unit.other))
+            counting = [latest(labels.of_slot(store, each)) for each in {slot, there.slot}]
+            winner = max(counting, key=lambda label: (label.value is not None, label.version))
+            ours, theirs, counts = (_in_words(label, slot.unit, protocol) for label in (here, there, winner))
+            found.append(
+                MergeConflict(
+                    slot, output_id, ours, merged.path, theirs, counts, other_id, there.slot != slot
+                )
+            )
+    return sorted(
+        found,
+        key=lambda c: (
+            c.slot.annotator,
+            c.output_id,
+            c.other_id,
+            c.slot.unit.point,
+            c.slot.unit.claim,
+            c.slot.question,
+        ),
+    )
+
+
+def _in_words(label: Label, unit: Unit, protocol: Protocol) -> str | None:
+    value, question = value_on_sides(label, unit, protocol), protocol.question(label.question)
+    return question.in_words(value) if question and value else value

@@ -6,14 +6,17 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.records.labels import Label, Slot, latest
+from sciread.records.labels import Label, Slot, latest, on_turned_sides
 from sciread.records.protocol import Protocol
+from sciread.records.units import Unit
 from sciread.store import labels, merging, protocols
 from sciread.store.batches import Batch
 from sciread.store.connection import Store
 from sciread.workflows.late_answers import entries_under
+from sciread.workflows.team.merge_texts import TextMerge
 
 _OUTPUTS_PER_PAGE = 50
+_VOTES_PER_PAGE = 500
 _EntriesBySlot = dict[Slot, dict[str, Label]]
 """Each slot's entries, by id."""
 
@@ -29,11 +32,16 @@ class LabelMerge:
     revised: Counter[str] = field(default_factory=Counter)
     """Answers that the file changes or takes back."""
     conflicts: dict[Slot, tuple[Label, Label]] = field(default_factory=dict)
-    """The study's and the file's answer, where they differ and neither was given with the other in the log."""
+    """The study's and the file's answer, where they differ and neither was given with the other in the log.
+
+    The file's is in another slot if it is to the same pair on the other sides.
+    """
+    on_both_sides: int = 0
+    """Answers to a pair that the study has from the same person on the other sides. One of each two is taken back."""
     answers: dict[str, set[str]] = field(default_factory=dict)
     """For each question, the answers in the new entries, as they are stored."""
     left_out: int = 0
-    """Entries on outputs that the study does not have."""
+    """Entries on outputs and points that the study does not have."""
 
 
 class LabelTarget(NamedTuple):
@@ -47,14 +55,17 @@ class LabelTarget(NamedTuple):
 
 
 def merge_labels(
-    store: Store, other: Store, labelled: list[str], keys: Mapping[str, str], target: LabelTarget | None
+    store: Store, texts: TextMerge, labelled: list[str], target: LabelTarget | None
 ) -> LabelMerge:
     """Add the entries that the study lacks. Without a `target`, only find out what that would do."""
+    other, keys = texts.other, texts.keys
     result, rewordings = LabelMerge(), [protocols.rewording(store), protocols.rewording(other)]
+    their_votes: set[Slot] = set()
+    new_votes: list[Label] = []
     for start in range(0, len(labelled), _OUTPUTS_PER_PAGE):
         page = labelled[start : start + _OUTPUTS_PER_PAGE]
         found = merging.entries(other, page)
-        theirs = [replace(label, output=keys[label.output]) for label in found if label.output in keys]
+        theirs = [label.about(unit) for label in found if (unit := texts.own_unit(label.unit))]
         result.left_out += len(found) - len(theirs)
         ours = merging.entries(
             store, [keys[key] for key in page if key in keys], target.batch.id if target else 0
@@ -80,10 +91,56 @@ def merge_labels(
                 )
             ]
             theirs = [known[label.id] for label in theirs if label.id in known] + new
-            _count_changes(result, _by_slot(map(reworded, ours)), _by_slot(map(reworded, theirs)))
+            first = _count_changes(result, _by_slot(map(reworded, ours)), _by_slot(map(reworded, theirs)))
+            new_votes += (label for label in first if label.other and label.kind != "model")
             with target.batch.write():
                 labels.restore(store, new, target.batch.id)
+        their_votes.update(_standing_answers(label for label in theirs if label.other))
+    if target:
+        # A file that has a pair on both sides meant to, as does a model that is asked in both orders.
+        votes = [label for label in new_votes if _turned(label.slot) not in their_votes]
+        for start in range(0, len(votes), _VOTES_PER_PAGE):
+            _count_each_vote_once(store, votes[start : start + _VOTES_PER_PAGE], target, result)
     return result
+
+
+def _turned(slot: Slot) -> Slot:
+    return slot._replace(unit=slot.unit.turned)
+
+
+def _standing_answers(entries: Iterable[Label]) -> dict[Slot, Label]:
+    """The entry that counts in each slot, where it has an answer."""
+    counting = (latest(own.values()) for own in _by_slot(entries).values())
+    return {label.slot: label for label in counting if label.value is not None}
+
+
+def _count_each_vote_once(store: Store, votes: list[Label], target: LabelTarget, result: LabelMerge) -> None:
+    """Where the study has one of these new votes on the other sides, take back the one that would lose in one slot."""
+    ours = _standing_answers(merging.entries(store, {vote.other for vote in votes}, target.batch.id))
+    withdrawals = []
+    for there in votes:
+        if here := ours.get(_turned(there.slot)):
+            # Its id sorts just above that of the answer, so every copy makes the same entry, and any later one wins.
+            loser = min(here, there, key=lambda label: label.version)
+            withdrawals.append(replace(loser, id=f"{loser.id}-", value=None))
+            if here.is_unasked or there.is_unasked:
+                continue
+            result.on_both_sides += 1
+            result.new_answers[there.annotator] -= 1
+            if here.value != value_on_sides(there, here.unit, target.protocol):
+                result.conflicts[here.slot] = here, there
+                result.revised[there.annotator] += loser is here
+    if withdrawals:
+        with target.batch.write():
+            labels.restore(store, withdrawals, target.batch.id)
+
+
+def value_on_sides(label: Label, unit: Unit, protocol: Protocol) -> str | None:
+    """An answer as it reads where its pair is shown as `unit` is. Free text is never altered."""
+    question = protocol.question(label.question)
+    if label.value is None or label.unit == unit or (question and question.text):
+        return label.value
+    return on_turned_sides(label.value)
 
 
 def _differs(ours: Label, theirs: Label, rewordings: Iterable[Callable[[Label], Label]]) -> bool:
@@ -102,7 +159,9 @@ def _by_slot(entries: Iterable[Label]) -> _EntriesBySlot:
     return slots
 
 
-def _count_changes(result: LabelMerge, ours: _EntriesBySlot, theirs: _EntriesBySlot) -> None:
+def _count_changes(result: LabelMerge, ours: _EntriesBySlot, theirs: _EntriesBySlot) -> list[Label]:
+    """Count what a file's entries change. Returns those that now count in a slot that had no answer."""
+    first_answers = []
     for slot, entries in theirs.items():
         own = ours.get(slot, {})
         if entries.keys() <= own.keys():
@@ -112,8 +171,11 @@ def _count_changes(result: LabelMerge, ours: _EntriesBySlot, theirs: _EntriesByS
         here = latest(own.values()) if own else None
         before = here.value if here else None
         after = latest([there, here]).value if here else there.value
-        if after != before:
+        if before is None and after is not None:
+            first_answers.append(there)
+        if after != before and not there.is_unasked:
             counter = result.new_answers if before is None else result.revised
             counter[slot.annotator] += 1
         if here and here.value != there.value and here.id not in entries and there.id not in own:
             result.conflicts[slot] = here, there
+    return first_answers

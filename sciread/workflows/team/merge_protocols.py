@@ -95,4 +95,6 @@ def _giving_way(
 def _difference(own: Question, other: Question) -> str:
     if own.unit != other.unit:
         return f"{own.name} is asked of each {other.unit} there and of each {own.unit} here"
+    if own.form != other.form:
+        return f"{own.name} takes {other.form} there and {own.form} here"
     return f"the options of {own.name} are {', '.join(other.options)} there and {', '.join(own.options)} here"

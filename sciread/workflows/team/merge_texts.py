@@ -9,6 +9,7 @@ from typing import Any
 from sciread.progress import Progress
 from sciread.records.keys import new_key
 from sciread.records.outputs import Output
+from sciread.records.units import Unit
 from sciread.store import merging, outputs, papers
 from sciread.store.batches import Batch
 from sciread.store.connection import SqlRow, Store
@@ -34,6 +35,10 @@ class TextMerge:
     """Whether the other copy may add to the study. A pack has only cut-down copies of the study's texts."""
     keys: dict[str, str] = field(default_factory=dict)
     """The study's key for each of the other's outputs."""
+    paper_keys: dict[str, str] = field(default_factory=dict)
+    """The same of its papers."""
+    shared_points: dict[str, set[int]] = field(default_factory=dict)
+    """For the other's outputs that have other key points here, the numbers of those that are the same."""
     their_outputs: set[str] = field(default_factory=set)
     """The key of every output of the other copy."""
     outdated: set[str] = field(default_factory=set)
@@ -54,12 +59,18 @@ class TextMerge:
     def _batch_id(self) -> int:
         return self.batch.id if self.batch else 0
 
+    def own_unit(self, unit: Unit) -> Unit | None:
+        """One of the other copy's units under the study's keys. None if the study does not have its text."""
+        if unit.point and unit.point not in self.shared_points.get(unit.output, [unit.point]):
+            return None
+        return unit.rekeyed(self.keys)
+
     def run(self, labelled: set[str], progress: Progress) -> None:
         """Go through the other copy's papers. `labelled` has the keys of its outputs that have labels."""
         total = papers.count(self.other)
         for number, header in enumerate(merging.paper_headers(self.other), 1):
             own = merging.matching_paper(self.store, header, self.is_full_copy, self._batch_id)
-            key = own["key"] if own else header["key"]
+            key = self.paper_keys[header["key"]] = own["key"] if own else header["key"]
             if own is None and self.is_full_copy:
                 self._queue_row("paper_rows", dict(header))
             fields_agree = self._merge_fields(header["key"], key, own["id"] if own else None)
@@ -89,7 +100,7 @@ class TextMerge:
                     self.gained_fields.setdefault(key, set()).add(name)
             elif ours.get(name, value) != value:
                 if name in _SOURCE_FIELDS and _source_text(ours[name]) != _source_text(value):
-                    contrast = _quote_difference(_source_text(ours[name]), _source_text(value))
+                    contrast = quote_difference(_source_text(ours[name]), _source_text(value))
                     what = "related papers" if name == "related" else name
                     self.differences.append(f"paper {alias} differs in its {what}: {contrast}")
                 elif self.is_full_copy:
@@ -116,7 +127,7 @@ class TextMerge:
                 self._queue_row("output_rows", {**dict(row), "key": self.keys[row["key"]], "paper": paper})
         elif own["text"] != row["text"]:
             self.differences.append(
-                f"output {own['id']} differs in its text: {_quote_difference(own['text'], row['text'])}"
+                f"output {own['id']} differs in its text: {quote_difference(own['text'], row['text'])}"
             )
         elif own["claims"] != row["claims"]:
             self.differences.append(
@@ -174,7 +185,7 @@ def _source_text(stored: str) -> str:
     return "\n".join(f"{work['title']}: {work['abstract']}" for work in value)
 
 
-def _quote_difference(here: str, there: str) -> str:
+def quote_difference(here: str, there: str) -> str:
     """Quote both texts from just before their first difference."""
     common_length = sum(1 for _ in takewhile(bool, map(str.__eq__, here, there)))
     start = max(0, common_length - 20)

@@ -135,7 +135,11 @@ class _StudyGuests(GuestLinks):
 
     def has_work(self, name: str) -> bool:
         with suppress(SciReadError), connect(self._study) as store:
-            return outputs.count(store, progress.work_scope(store, team.canonical_name(store, name))) > 0
+            name, protocol = team.canonical_name(store, name), protocol_of(store)
+            work = progress.work_scope(store, name)
+            if progress.work_noun(protocol) == "pair":
+                return progress.pair_workload(store, protocol, name, work).total > 0
+            return outputs.count(store, work) > 0
         return True  # The guest's app will fail, and say why in the server's output.
 
     def contact(self) -> str:

@@ -6,16 +6,20 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol
-from sciread.store import inventory, labels, papers, protocols, settings, team
+from sciread.records.units import UnitKind
+from sciread.store import inventory, labels, pairs, papers, protocols, settings, team
 from sciread.store.connection import Store
-from sciread.workflows.progress import WorkProgress, work_progress
+from sciread.store.inventory import AnswerKind
+from sciread.store.scope import Condition
+from sciread.workflows.progress import WorkProgress, required_questions, work_noun, work_progress
 from sciread.workflows.study import connect, is_blind
 
 _MAX_NAMES = 8
+_MAX_UNFIXED_POINT_LISTS = 1000
+"""Points that are not fixed may have to be cut from a reference, so those of more papers are not counted."""
 
-AnswerGroup = LabelKind | Literal["set aside"]
+AnswerGroup = AnswerKind | Literal["set aside"]
 """What an answer is counted under: its kind, unless its annotator is set aside."""
 
 
@@ -68,6 +72,14 @@ class StudyStatus:
     papers: int
     outputs: int
     claims: int
+    pairs: int | None
+    """How many the outputs make, or in a pack how many it has. None unless the protocol asks about pairs."""
+    assigned_pairs: int | None
+    outputs_with_points: int | None
+    """None unless the protocol asks about points."""
+    points: int | None
+    """None also where counting them would take long."""
+    work_noun: str
     tasks: Counter[str]
     systems: list[str]
     protocol: Protocol | None
@@ -80,6 +92,8 @@ class StudyStatus:
     assigned: int | None
     """How many outputs are assigned. None until the study is shared out."""
     needs_reassigning: bool
+    has_other_work: bool
+    """Whether the pairs were assigned under a protocol that had people judge other things."""
     answers: Counter[AnswerGroup]
     disagreements: int
     samples: list[inventory.SampleProgress]
@@ -102,6 +116,10 @@ class StudyStatus:
             return NextStep(None, f"All done. Send {study.name} back.")
         if self.needs_reassigning:
             return NextStep(["assign", study], "Outputs have come or gone since the work was shared out.")
+        if self.has_other_work:
+            return NextStep(["assign", study], "The protocol has changed since the work was shared out.")
+        if step := self._step_for_lack_of_units(study):
+            return step
         if awaited:
             return self._step_while_waiting(study, me, awaited)
         if self.answers["review"] and not self.answers["independent"]:
@@ -113,6 +131,17 @@ class StudyStatus:
         if not self.answers["independent"]:
             return NextStep(["annotate", study])
         return NextStep(self._results_command(study))
+
+    def _step_for_lack_of_units(self, study: Path) -> NextStep | None:
+        """What to import where the protocol asks only about pairs or points, and the study has none."""
+        kinds = {question.unit for question in required_questions(self.protocol or Protocol(()))}
+        if self.pairs or self.outputs_with_points or not kinds <= {UnitKind.PAIR, UnitKind.POINT}:
+            return None
+        if UnitKind.POINT in kinds:
+            remark = "No paper has key points to ask about. They are its points, contributions or reference."
+            return NextStep(["import", "papers", study, "FILE"], remark)
+        remark = "No paper has two outputs of one task, so there is no pair to compare."
+        return NextStep(["import", "outputs", study, "FILE"], remark) if kinds else None
 
     def _step_while_waiting(self, study: Path, me: str, awaited: list[PersonStatus]) -> NextStep:
         for person in awaited:
@@ -146,14 +175,30 @@ def _read(store: Store) -> StudyStatus:
     aside, plan = labels.annotators_set_aside(store), team.plan(store)
     for (name, kind), number in answers.items():
         # In a pack, check items must look like any other.
-        shown: LabelKind = "independent" if pack_for and kind == "check" else kind
+        shown: AnswerKind = "independent" if pack_for and kind == "check" else kind
         kinds["set aside" if name in aside else shown] += number
     is_shared_out = bool(plan.get("annotators"))  # A rebuilt study has a plan with no team.
     assigned = team.assigned_count(store) if is_shared_out else None
+    asked = {question.unit for question in protocol.questions} if protocol else set()
+    noun = work_noun(protocol) if protocol else "output"
+    pair_count = assigned_pairs = with_points = point_count = None
+    if UnitKind.PAIR in asked:
+        pair_count = pairs.count_possible(store, "", Condition())
+        assigned_pairs = pairs.assigned_count(store) if pairs.any_assigned(store) else None
+        if pack_for and assigned_pairs is not None:
+            pair_count, assigned_pairs = assigned_pairs, None
+    if UnitKind.POINT in asked:
+        with_points = tasks.total() - inventory.outputs_without_points(store)
+        point_count = inventory.point_count(store, _MAX_UNFIXED_POINT_LISTS)
     return StudyStatus(
         papers=papers.count(store),
         outputs=tasks.total(),
         claims=sum(group.claims for group in groups),
+        pairs=pair_count,
+        assigned_pairs=assigned_pairs,
+        outputs_with_points=with_points,
+        points=point_count,
+        work_noun=noun,
         tasks=tasks,
         systems=sorted({group.system for group in groups} - {""}),
         protocol=protocol,
@@ -164,8 +209,11 @@ def _read(store: Store) -> StudyStatus:
         flagged_claims=inventory.flagged_claims(store),
         assigned=assigned,
         needs_reassigning=is_shared_out and (not assigned or plan.get("study_size") != tasks.total()),
+        has_other_work=is_shared_out
+        and pairs.any_assigned(store)
+        and plan.get("work_noun", "output") != noun,
         answers=kinds,
-        disagreements=inventory.open_disagreements(store),
+        disagreements=sum(1 for _ in inventory.disputed_places(store)),
         samples=inventory.sample_progress(store),
         judges=sorted(name for name, kind in answers if kind == "model"),
         people=_people(store, protocol, answers) if protocol else [],
@@ -175,7 +223,7 @@ def _read(store: Store) -> StudyStatus:
     )
 
 
-def _people(store: Store, protocol: Protocol, answers: Counter[tuple[str, LabelKind]]) -> list[PersonStatus]:
+def _people(store: Store, protocol: Protocol, answers: Counter[tuple[str, AnswerKind]]) -> list[PersonStatus]:
     assigned = team.assignees(store)
     members = team.plan(store).get("annotators", assigned)
     aside, packed, accuracies = (

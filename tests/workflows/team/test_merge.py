@@ -1,4 +1,3 @@
-import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -31,17 +30,19 @@ from sciread.workflows.study import connect
 from sciread.workflows.team import merge as merging
 from sciread.workflows.team.merge import merge
 from tests.support.builders import label, listed, small_study
-from tests.workflows.team.conftest import answer, answers, assigned, finish, log, outputs_of, query
-
-
-def copy(path, name):
-    return Path(shutil.copy(path, path.with_name(name)))
-
-
-def change_protocol(path, change):
-    with connect(path) as store:
-        protocol = protocols.current(store)
-        protocols.put(store, replace(protocol, questions=change(protocol.questions)))
+from tests.workflows.team.conftest import (
+    BETTER,
+    COVERED,
+    answer,
+    answers,
+    assigned,
+    change_protocol,
+    copy,
+    finish,
+    log,
+    outputs_of,
+    query,
+)
 
 
 def replace_text(path, output, claims):
@@ -268,7 +269,8 @@ def test_a_full_copy_brings_every_table(study, cli, tmp_path):
         labels.record_scores_seen(store, "ana", [first.key])
         store.execute("INSERT INTO samples VALUES ('s', '2026', 1, 0, '', '{}')")
         store.execute("INSERT INTO sample_claims VALUES ('s', 0, ?, 1, 'high')", [first.key])
-    change_protocol(other, lambda questions: (replace(questions[0], prompt="Is it so?"),))
+    change_protocol(other, lambda questions: (replace(questions[0], prompt="Is it so?"), BETTER, COVERED))
+    answer(other, label(first, 0, "ben", "Partly", "covered", point=1))
     (tmp_path / "known.csv").write_text("output,claim,question,value\np2-summary-beta,1,support,Partial\n")
     cli("assign", other, "--annotators", "ana,ben", "--blind", "--checks", tmp_path / "known.csv")
     finish(other, "ben", [first])

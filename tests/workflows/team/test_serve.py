@@ -8,6 +8,7 @@ import pytest
 
 from sciread.workflows.team import serve as serving
 from sciread.workflows.team.guest_links import GuestLinks
+from tests.support.builders import small_study
 from tests.support.serving import TIMEOUT, WINDOWS_HOME, children, printed_links, server, until
 from tests.workflows.team.conftest import log, query
 
@@ -62,6 +63,14 @@ def test_links_last_until_revoked_and_stay_out_of_the_study(study, cli):
     cli("assign", study, "--annotators", "ben")
     assert links_of(cli, study, "--annotators", "Ben") == {"ben": links["ben"]}
     assert "--url" in cli("serve", study, "--links", "--url", "lab.example", code=1).stderr
+
+
+def test_a_guest_of_a_preference_study_has_work_only_with_a_pair(pair_study, cli, tmp_path):
+    cli("assign", pair_study, "--annotators", "ana,ben", "--pairs", 1)
+    assert set(links_of(cli, pair_study)) == {"ana", "ben"}
+    assert [serving._StudyGuests(pair_study).has_work(name) for name in ("Ana", "cat")] == [True, False]
+    small_study(tmp_path / "alone.db", systems=["alpha"], protocol="preference")
+    assert not serving._StudyGuests(tmp_path / "alone.db").has_work("ana")
 
 
 def test_a_missing_extra_gives_the_install_line(study, cli, monkeypatch):
