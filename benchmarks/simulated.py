@@ -71,7 +71,7 @@ def study_data(systems, sizes, output, claim, codes, annotator=None, scores=(), 
     """
     number, names = np.arange(len(sizes)), np.arange(len(sizes)).astype(str).astype(object)
     zero, every, readers = 0 * number, np.zeros(codes.size, int), codes.shape[1]
-    columns = Outputs(names, names, number // systems, number % systems, zero, zero, sizes, names)
+    columns = Outputs(names, names, number // systems, number % systems, zero, zero, sizes, names, zero)
     given = Labels(
         question=every,
         output=output.repeat(readers),

@@ -32,9 +32,9 @@ def report(
         str | None,
         _names_option(
             "--sections",
-            "findings, agreement, labels, systems, metrics, hallucinations, references, annotators, disagreements,"
-            " comments, differences, comparisons, outliers, dimensions, blind, judge, methods, datasheet, or all."
-            " Default: a short report; for HTML, CSV and JSON, all.",
+            "findings, preferences, agreement, labels, systems, metrics, hallucinations, references, omissions,"
+            " annotators, disagreements, comments, differences, comparisons, outliers, dimensions, blind, judge,"
+            " methods, datasheet, or all. Default: a short report; for HTML, CSV and JSON, all.",
         ),
     ] = None,
     questions: Questions = None,

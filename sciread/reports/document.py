@@ -9,7 +9,7 @@ from sciread.text.markup.structure import Styled
 
 ReportRow = dict[str, Any]
 """One result: its keys, then `value`, `low`, `high` and `n`. An undefined value is None, with a `reason`."""
-PaperRole = Literal["agreement", "systems", "correlations", "support"]
+PaperRole = Literal["agreement", "systems", "correlations", "support", "preferences", "picks"]
 
 
 @dataclass(frozen=True)

@@ -45,3 +45,12 @@ def excerpt(shown: Rendered, limit: int | None = None) -> Cell:
     squeezed = Rendered(line, places, [place + 1 for place in places])
     styles = [Styled(*squeezed.to_shown(start, end), style) for start, end, style in shown.styles]
     return Cell(line, styles=styles, is_quotation=True)
+
+
+def joined(*parts: str | Cell) -> Cell:
+    """One cell of plain words and excerpts, in which those keep their styles."""
+    text, styles = "", list[Styled]()
+    for part in (Cell(each) if isinstance(each, str) else each for each in parts):
+        styles += (Styled(start + len(text), end + len(text), style) for start, end, style in part.styles)
+        text += part.text
+    return Cell(text, styles=styles, is_quotation=True)

@@ -34,11 +34,22 @@ class Ratings:
     paper: Ints
     scale: tuple[float, ...]
     ordered: bool = True
+    turned: Ints | None = None
+    """Where a unit is a pair: each label's code with the two sides exchanged."""
 
     def take(self, keep: Bools | Ints) -> "Ratings":
         """The ratings with only these labels."""
         unit, rater, code, paper = (each[keep] for each in (self.unit, self.rater, self.code, self.paper))
-        return replace(self, unit=unit, rater=rater, code=code, paper=paper)
+        turned = None if self.turned is None else self.turned[keep]
+        return replace(self, unit=unit, rater=rater, code=code, paper=paper, turned=turned)
+
+    @cached_property
+    def both_ways(self) -> "Ratings":
+        """The ratings with each pair as two units, one for each orientation. Other ratings are as they are."""
+        if self.turned is None:
+            return self
+        unit, code = np.append(2 * self.unit, 2 * self.unit + 1), np.append(self.code, self.turned)
+        return Ratings(unit, np.tile(self.rater, 2), code, np.tile(self.paper, 2), self.scale, self.ordered)
 
     @cached_property
     def rows(self) -> Ints:
@@ -79,7 +90,12 @@ def agreement(ratings: Ratings, resampling: Resampling) -> dict[str, Estimate]:
 
     All are undefined without such a unit. So are the weighted ones for unordered options, Cohen's for other
     than two raters, and the kappas and alphas where everyone gave the same label.
+
+    A pair counts in both orientations, since chance agreement would otherwise depend on which side is called A.
     """
+    if ratings.turned is not None:
+        doubled = agreement(ratings.both_ways, resampling)
+        return {name: each._replace(n=each.n // 2) for name, each in doubled.items()}
     raters, n = len(np.unique(ratings.rater)), int(ratings.shared.sum())
     if not n:
         reason = {0: "no labels to compare", 1: "only one annotator"}.get(raters, NO_OVERLAP)

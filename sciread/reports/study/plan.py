@@ -10,7 +10,7 @@ from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Report, ReportRow, ReportSection, Table
 from sciread.reports.rows import UNDEFINED, format_estimate, format_number, rounded, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.basis.answers import Answers
+from sciread.reports.study.basis.answers import Answers, question_title
 from sciread.reports.study.basis.data import Labels
 from sciread.reports.study.basis.display import Display
 from sciread.reports.study.basis.wording import FEW_PAPERS, system_name
@@ -76,13 +76,13 @@ def _needed_row(papers: int, now: int, readings: float, seconds: float | None, *
 def _kappa_rows(
     analysis: Analysis, answers: Answers, goal: Goal, seconds: float | None
 ) -> Iterator[ReportRow]:
-    kappa = overall_rows(agreement_rows(analysis, answers, pairs=False), answers.name)[kappa_name(answers)]
+    kappa = overall_rows(agreement_rows(analysis, answers, pairs=False), answers)[kappa_name(answers)]
     ratings = answers.ratings
     papers = len(np.unique(ratings.papers[ratings.shared]))
     readings = _count_readings(analysis, answers.compared) / max(papers, 1)
     margins = DEFAULT_MARGINS if goal.margin is None else (goal.margin,)
     for margin in margins:
-        keys = {"question": answers.name, "statistic": kappa["statistic"], "margin": margin}
+        keys = answers.keys | {"statistic": kappa["statistic"], "margin": margin}
         if kappa["value"] is None or papers < MIN_PAPERS:
             few = f"fewer than {MIN_PAPERS} papers were labelled by two annotators"
             yield row(undefined(kappa["reason"] if kappa["value"] is None else few, papers), **keys)
@@ -147,9 +147,10 @@ def _add_kappa_plan(content: SectionContent, rows: Sequence[ReportRow]) -> None:
         )
         name = STATISTIC_HEADINGS[each["statistic"]]
         content.add_finding(
-            f"On {each['question']}, {name} is {now}. For ± {each['margin']:g}, {_cost_phrase(each, ' with overlap')}."
+            f"On {question_title(each)}, {name} is {now}. For ± {each['margin']:g},"
+            f" {_cost_phrase(each, ' with overlap')}."
         )
-    body = [[Cell(each["question"]), Cell(f"± {each['margin']:g}"), *_cells(each)] for each in planned]
+    body = [[Cell(question_title(each)), Cell(f"± {each['margin']:g}"), *_cells(each)] for each in planned]
     columns = ["Question", "Margin", "Papers now", "Needed", "More", "Hours"]
     text = "Papers labelled by two annotators or more, as those so far were. The margin is half the 95% interval."
     content.blocks.append(Table("plan-kappa", "To narrow the interval on κ", columns, body, text, 2))
@@ -183,8 +184,8 @@ def _stated(rows: Sequence[ReportRow], key: str) -> list[ReportRow]:
     """The plans that get a sentence: for the goal, else for the middle margin or the largest difference."""
     chosen = {}
     for each in rows:
-        own = select(rows, task=each.get("task"), question=each["question"])
-        chosen[each.get("task"), each["question"]] = own[min(key == "margin", len(own) - 1)]
+        own = select(rows, task=each.get("task"), question=each["question"], option=each.get("option"))
+        chosen[each.get("task"), question_title(each)] = own[min(key == "margin", len(own) - 1)]
     return [each for each in chosen.values() if each["value"] is not None]
 
 
@@ -206,7 +207,7 @@ def plan(analysis: Analysis, goal: Goal) -> Report:
         raise SciReadError("--difference needs two systems with labels for an ordered question in one task.")
     if goal.margin is not None or goal.difference is None:
         kappas = [
-            each for answers in analysis.answers for each in _kappa_rows(analysis, answers, goal, seconds)
+            each for answers in analysis.parts for each in _kappa_rows(analysis, answers, goal, seconds)
         ]
     if goal.difference is not None or goal.margin is None:
         differences = [
@@ -218,7 +219,9 @@ def plan(analysis: Analysis, goal: Goal) -> Report:
     for_kappa = 0 if goal.margin is None else _more_papers(kappas, "margin")
     add_overlap_advice(content, analysis, _more_papers(differences, "difference"), for_kappa, seconds)
     for topic, rows in (("κ", kappas), ("a difference", differences)):
-        refusals = dict.fromkeys((each["question"], each["reason"]) for each in rows if each["value"] is None)
+        refusals = dict.fromkeys(
+            (question_title(each), each["reason"]) for each in rows if each["value"] is None
+        )
         for question, reason in refusals:
             content.add_warning(f"No plan for {topic} on {question}: {reason}.")
     if planned := [each for each in (*kappas, *differences) if each["value"] is not None]:

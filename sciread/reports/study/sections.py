@@ -14,10 +14,11 @@ from sciread.reports.study.hallucinations import references
 from sciread.reports.study.hallucinations import section as hallucinations
 from sciread.reports.study.metrics import blind, comparisons, dimensions, judge, outliers
 from sciread.reports.study.metrics import section as metrics
-from sciread.reports.study.people import annotators, remarks
+from sciread.reports.study.people import annotators, comments, disagreements
 from sciread.reports.study.people import label_shares as labels
 from sciread.reports.study.people import section as agreement
-from sciread.reports.study.systems import differences
+from sciread.reports.study.preferences import section as preferences
+from sciread.reports.study.systems import differences, omissions
 from sciread.reports.study.systems import section as systems
 from sciread.reports.study.writeup import datasheet, methods, overview
 
@@ -34,17 +35,19 @@ class SectionSpec(NamedTuple):
 
 
 SECTIONS = {
+    "preferences": SectionSpec("Which system is preferred?", preferences.section, in_brief_report=True),
     "agreement": SectionSpec("Do annotators agree?", agreement.section, in_brief_report=True),
     "labels": SectionSpec("What did they answer?", labels.section, in_brief_report=True),
     "hallucinations": SectionSpec(
         "What does the source not support?", hallucinations.section, in_brief_report=True
     ),
     "references": SectionSpec("Do the references exist?", references.section, in_brief_report=True),
+    "omissions": SectionSpec("What do the outputs leave out?", omissions.section, in_brief_report=True),
     "systems": SectionSpec("Which system is better?", systems.section, in_brief_report=True, by_group=False),
     "metrics": SectionSpec("Which metric can be trusted?", metrics.section, in_brief_report=True),
     "annotators": SectionSpec("Where does the disagreement come from?", annotators.section),
-    "disagreements": SectionSpec("Which units divide the annotators most?", remarks.disagreements),
-    "comments": SectionSpec("What did the annotators say?", remarks.comments),
+    "disagreements": SectionSpec("Which units divide the annotators most?", disagreements.section),
+    "comments": SectionSpec("What did the annotators say?", comments.section),
     "differences": SectionSpec(
         "Which differences between systems are real?", differences.section, by_group=False
     ),
@@ -64,7 +67,7 @@ def chosen_sections(names: Sequence[str]) -> list[str]:
     """The sections to build, in the report's order. Refuses an unknown name."""
     wanted = {_ALIASES.get(name.casefold(), name.casefold()) for name in names}
     if unknown := sorted(wanted - {*SECTIONS, *ALL_SECTIONS, FINDINGS}):
-        known = ", ".join([FINDINGS, *SECTIONS, *ALL_SECTIONS])
+        known = ", ".join([FINDINGS, *sorted(SECTIONS), *ALL_SECTIONS])
         raise SciReadError(f"--sections {unknown[0]}: there is no such section. Choose from {known}.")
     if wanted & set(ALL_SECTIONS):
         return list(SECTIONS)
@@ -117,7 +120,7 @@ def _with_unique_names(blocks: Sequence[Block], taken: set[str]) -> list[Block]:
 
 
 def _place_among_findings(paragraph: Paragraph) -> tuple[int, int]:
-    """The three answers come first, then the warnings, shortest first, and then all else."""
+    """The answers come first, then the warnings, shortest first, and then all else."""
     if paragraph.tone == "warning":
         return 1, len(paragraph.text)
     return 0 if paragraph.lead else 2, 0

@@ -13,13 +13,14 @@ import numpy as np
 
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Work
-from sciread.records.protocol import SourceChoice
+from sciread.records.protocol import Protocol, SourceChoice
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure
-from sciread.records.units import WHOLE_OUTPUT, Unit
+from sciread.records.units import Unit, UnitKind
 from sciread.reports.options import ReportOptions
 from sciread.reports.study.basis.anonymity import anonymise_remarks, pseudonyms
 from sciread.reports.study.basis.data import (
+    KeyPoints,
     Labels,
     MetricScores,
     Outputs,
@@ -29,11 +30,13 @@ from sciread.reports.study.basis.provenance import Provenance
 from sciread.stats.estimate import Bools, Ints
 from sciread.store import outputs, papers, protocols, results, scores, settings, team
 from sciread.store.connection import Store
+from sciread.store.points import PaperTask
 from sciread.store.worklists import MAX_SECONDS_PER_ANSWER
 from sciread.text.display import count
 from sciread.text.sources import describe_source
 from sciread.workflows.kept_apart import KeptApart, read_outputs
 from sciread.workflows.reporting.groups import group_names
+from sciread.workflows.reporting.key_points import read_key_points
 from sciread.workflows.reporting.label_log import LabelLog
 from sciread.workflows.reporting.reviews import load_review_data
 from sciread.workflows.study import protocol_of
@@ -68,9 +71,13 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
     given, before = log.latest.columns(annotator), log.before_others.columns(annotator)
     apart = KeptApart(store)
     for each in (given, before):
-        apart.read(keys[np.unique(each.output[each.claim != WHOLE_OUTPUT])])
-    apart.read(label.output for label in log.remarks if label.unit.kind.is_numbered)
-    is_entry, entry_counts = _find_entries(given, apart.entries, output_index)
+        apart.read(keys[np.unique(each.output[each.are_about(UnitKind.CLAIM, protocol)])])
+    apart.read(label.output for label in log.remarks if label.claim)
+    is_entry, entry_counts = _find_entries(given, protocol, apart.entries, output_index)
+    on_points = {output_index[label.output] for label in log.remarks if label.point}.union(
+        *(each.output[each.are_about(UnitKind.POINT, protocol)].tolist() for each in (given, before))
+    )
+    points = _key_points(store, headers, on_points)
     columns = Outputs(
         key=keys,
         id=np.array([header.id for header in headers], object),
@@ -80,7 +87,9 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         group=group if options.by else np.zeros_like(task),
         claims=np.array([header.claim_count for header in headers], int) - entry_counts,
         source=np.array(_sources(store, headers, protocol.source), object),
+        points=np.zeros_like(task),
     )
+    columns.points[list(points)] = [len(each.texts) for each in points.values()]
     metrics = _read_metrics(store, output_index, tasks, task)
     plan = team.plan(store)
     drawn = {paper_ids.get(key) for key in plan.get("drawn", ())}
@@ -95,7 +104,7 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         tasks=tasks,
         annotators=annotators,
         groups=groups,
-        remarks=anonymise_remarks(log.remarks, names) if names else log.remarks,
+        remarks=anonymise_remarks(log.remarks, names, log.free_text) if names else log.remarks,
         notices=_notices(store, log),
         assignment=plan,
         read_outputs=partial(_read_outputs, store),
@@ -103,9 +112,21 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         entries=apart.entries,
         entry_labels=given.take(is_entry),
         unjudged=apart.unjudged,
-        before_others=before.take(~_find_entries(before, apart.entries, output_index)[0]),
+        before_others=before.take(~_find_entries(before, protocol, apart.entries, output_index)[0]),
         provenance=_provenance(store, log, names, sampled),
+        unasked=log.unasked.columns(annotator),
+        combinations=log.combinations,
+        points={(int(paper_codes[index]), int(task[index])): each for index, each in points.items()},
     )
+
+
+def _key_points(
+    store: Store, headers: Sequence[outputs.OutputHeader], labelled: Iterable[int]
+) -> dict[int, KeyPoints]:
+    """The key points of some outputs, by their indices."""
+    wanted = {index: PaperTask(headers[index].paper, headers[index].task) for index in labelled}
+    found = read_key_points(store, wanted.values())
+    return {index: found.get(each, KeyPoints("", (), "unknown")) for index, each in wanted.items()}
 
 
 def _provenance(store: Store, log: LabelLog, names: Mapping[str, str], sampled: set[int]) -> Provenance:
@@ -129,16 +150,15 @@ def _read_outputs(store: Store, keys: Sequence[str]) -> dict[str, Output]:
 
 
 def _find_entries(
-    given: Labels, entries: Collection[Unit], output_index: dict[str, int]
+    given: Labels, protocol: Protocol, entries: Collection[Unit], output_index: dict[str, int]
 ) -> tuple[Bools, Ints]:
     """Which labels are those of reference entries, and how many entries each output has."""
     output, claim = (
         np.array([(output_index[unit.output], unit.claim) for unit in entries], int).reshape(-1, 2).T
     )
     size = len(output_index)
-    return np.isin(given.claim * size + given.output, claim * size + output), np.bincount(
-        output, minlength=size
-    )
+    has_its_number = np.isin(given.claim * size + given.output, claim * size + output)
+    return has_its_number & given.are_about(UnitKind.CLAIM, protocol), np.bincount(output, minlength=size)
 
 
 def _natural_order(name: str) -> tuple[str, str]:

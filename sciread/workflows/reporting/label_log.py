@@ -16,7 +16,9 @@ from sciread.records.labels import (
     presentation_values,
 )
 from sciread.records.protocol import Protocol
+from sciread.records.units import UnitKind
 from sciread.reports.study.basis.data import ABSTENTION_CODES, SCORES_SEEN_STATES, Labels
+from sciread.reports.study.basis.pair_answers import turned_codes
 from sciread.reports.study.basis.provenance import LeftOut, LeftOutReason
 from sciread.stats.estimate import Ints
 from sciread.store import labels
@@ -33,21 +35,21 @@ class LabelArrays:
 
     def __init__(self) -> None:
         self.numbers = array("q")
-        """Nine for each label: the integer columns of `Labels`, in their order."""
+        """Ten for each label: the integer columns of `Labels`, in their order, with a pair as it was shown."""
         self.timings = array("d")
         """Two for each label: its seconds and its time."""
 
     def columns(self, annotators: Ints) -> Labels:
         """The labels, sorted. `annotators` has the final index for each code of `LabelLog.annotators`."""
-        question, output, claim, annotator, kind, code, seen, *later = (
-            np.array(self.numbers, int).reshape(-1, 9).T
+        question, first, number, annotator, kind, code, seen, others, presentation, second = (
+            np.asarray(self.numbers, int).reshape(-1, 10).T
         )
         seconds, time = np.array(self.timings).reshape(-1, 2).T
         seconds = np.minimum(seconds, MAX_SECONDS_PER_ANSWER)
-        found = Labels(
-            question, output, claim, annotators[annotator], kind, code, seen, seconds, time, *later
-        )
-        return found.take(np.lexsort((found.annotator, claim, output, question)))
+        output, other, turned = np.minimum(first, second), np.maximum(first, second), first > second
+        code = np.where(turned, turned_codes(code), code)
+        columns = (question, output, number, annotators[annotator], kind, code, seen, seconds, time)
+        return Labels(*columns, others, presentation, other, turned).in_order()
 
 
 class LabelLog:
@@ -57,7 +59,7 @@ class LabelLog:
         self, store: Store, protocol: Protocol, output_index: Mapping[str, int], items: Container[str]
     ) -> None:
         """`items` has the keys of the practice and check items."""
-        self.latest, self.before_others = LabelArrays(), LabelArrays()
+        self.latest, self.before_others, self.unasked = LabelArrays(), LabelArrays(), LabelArrays()
         self.annotators: dict[str, int] = {}
         """Each annotator's code in the arrays."""
         self.people: dict[str, None] = {}
@@ -67,10 +69,24 @@ class LabelLog:
         self.left_out: Counter[LeftOut] = Counter()
         self._presentations: dict[tuple[object, ...], int] = {Presentation(): 0}
         self._output_index = output_index
+        self.combinations: dict[str, list[str]] = {}
+        """As in `StudyData`."""
+        self.free_text = {question.name for question in protocol.questions if question.text}
+        """The names of the questions that are answered in words."""
+        self._protocol = protocol
+        self._questions = {
+            each.name: (index, each.unit is UnitKind.POINT, each.unit is UnitKind.PAIR)
+            for index, each in enumerate(protocol.questions)
+        }
         self._codes = {
-            (question.name, answer): (index, code)
-            for index, question in enumerate(protocol.questions)
-            for answer, code in (*ABSTENTION_CODES.items(), *((o, n) for n, o in enumerate(question.options)))
+            (question.name, answer): code
+            for question in protocol.questions
+            for answer, code in ABSTENTION_CODES.items()
+        } | {
+            (question.name, option): code
+            for question in protocol.questions
+            if not question.multiple
+            for code, option in enumerate(question.options)
         }
         for label in _answers_before_others(store, self._read_latest(store, items)):
             self._add(self.before_others, label)
@@ -78,6 +94,8 @@ class LabelLog:
             key=lambda label: (
                 output_index[label.output],
                 label.claim,
+                label.point,
+                output_index.get(label.other, -1),
                 label.question,
                 label.annotator,
                 label.kind,
@@ -90,23 +108,28 @@ class LabelLog:
 
     def _read_latest(self, store: Store, items: Container[str]) -> set[Slot]:
         """Read the entries that count. Returns the slots of the independent ones given after seeing others'."""
-        set_aside, after_others = labels.annotators_set_aside(store), set()
+        set_aside, after_others, index = labels.annotators_set_aside(store), set(), self._output_index
         for label in labels.current(store):
-            if label.annotator in set_aside:
+            is_chosen = label.output in index and (not label.other or label.other in index)
+            if label.other and label.is_unasked:
+                if is_chosen and label.kind == "independent" and label.annotator not in set_aside:
+                    self.people[label.annotator] = None
+                    self._add(self.unasked, label)
+            elif label.annotator in set_aside:
                 self.set_aside.add(label.annotator)
                 self._leave_out(label, "set aside")
             elif label.kind in ("practice", "check"):
                 self._leave_out(label, label.kind)
-            elif label.output in self._output_index:
+            elif is_chosen:
                 if label.kind != "model":
                     self.people[label.annotator] = None
-                if any(label.remarks):
+                if any(label.remarks) or label.question in self.free_text:
                     self.remarks.append(label)
                 if label.others_seen == "yes" and label.kind == "independent":
                     after_others.add(label.slot)
                 if not self._add(self.latest, label):
                     self._leave_out(label, "outside the protocol")
-            elif label.output in items and label.kind != "model":
+            elif (label.output in items or label.other in items) and label.kind != "model":
                 self._leave_out(label, "on an item")
         return after_others
 
@@ -116,24 +139,46 @@ class LabelLog:
 
     def _add(self, arrays: LabelArrays, label: Label) -> bool:
         """Add a label if it has an answer that the protocol offers, and say whether it has."""
-        if (found := self._codes.get((label.question, label.value or ""))) is None:
+        code = self._codes.get((label.question, label.value or ""))
+        if code is None and (code := self._code_of_open_answer(label)) is None:
             return False
-        presentations = self._presentations
+        question, is_on_point, is_on_pair = self._questions[label.question]
+        if is_on_point != bool(label.point) or is_on_pair != bool(label.other):
+            return False
+        presentations, output = self._presentations, self._output_index[label.output]
         arrays.numbers.extend(
             (
-                found[0],
-                self._output_index[label.output],
-                label.claim,
+                question,
+                output,
+                label.claim or label.point,
                 self.annotators.setdefault(label.annotator, len(self.annotators)),
                 _KIND_CODES[label.kind],
-                found[1],
+                code,
                 _SEEN_CODES[label.scores_seen],
                 _SEEN_CODES[label.others_seen],
                 presentations.setdefault(presentation_values(label), len(presentations)),
+                self._output_index[label.other] if is_on_pair else output,
             )
         )
         arrays.timings.extend((math.nan if label.seconds is None else label.seconds, label.timestamp))
         return True
+
+    def _code_of_open_answer(self, label: Label) -> int | None:
+        """The code of free text, or of a new combination of several options. None for any other answer."""
+        question, value = self._protocol.question(label.question), label.value
+        if (
+            question is None
+            or not value
+            or not (question.text or (question.multiple and question.offers(value)))
+        ):
+            return None
+        if question.text:
+            return 0
+        known = self.combinations.setdefault(question.name, [])
+        combination = question.value_of(question.chosen(value))
+        if combination not in known:
+            known.append(combination)
+        return self._codes.setdefault((question.name, value), known.index(combination))
 
 
 def _answers_before_others(store: Store, slots: set[Slot]) -> Iterator[Label]:

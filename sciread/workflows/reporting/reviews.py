@@ -13,7 +13,7 @@ from sciread.records.units import Unit
 from sciread.reports.study.basis.review_data import AnsweredSample, ReviewData, SourceText
 from sciread.store import flags, labels, outputs, papers, reviews
 from sciread.store.connection import Store
-from sciread.text.markup.parsing import has_markup, parse_source
+from sciread.text.markup.parsing import has_markup, parse_source, parse_text
 from sciread.text.markup.rendered import Rendered
 from sciread.text.sources import describe_source, paper_field, source_parts, stored_text
 from sciread.text.withheld import without_gaps
@@ -66,9 +66,15 @@ def _read_passages(store: Store, passages: Sequence[tuple[Unit, Passage]]) -> li
         if output is None:
             shown.append(Rendered.raw(text))
             continue
-        source = stored_text(papers.get(store, output.paper, [paper_field(field)]), field)
+        if field == "output":
+            source, parse = output.text, parse_text
+        else:
+            source, parse = (
+                stored_text(papers.get(store, output.paper, [paper_field(field)]), field),
+                parse_source,
+            )
         is_in_place = source[start:end] == text  # The paper may have changed since.
-        shown.append(parse_source(source).render(start, end) if is_in_place else parse_source(text).render())
+        shown.append(parse(source).render(start, end) if is_in_place else parse(text).render())
     return shown
 
 

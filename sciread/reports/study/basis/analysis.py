@@ -10,11 +10,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sciread.records.labels import LabelKind
+from sciread.records.protocol import Question
 from sciread.reports.document import Block, Paragraph, ReportRow
 from sciread.reports.options import ReportOptions
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import MetricScores, StudyData
 from sciread.reports.study.basis.design import Design
+from sciread.reports.study.basis.option_answers import SeveralAnswers
+from sciread.reports.study.basis.pair_answers import PairAnswers, is_preference
 from sciread.stats.estimate import Bools
 from sciread.stats.resampling import Resampling
 
@@ -31,7 +34,7 @@ class SectionContent:
     """Sentences for the top of the report."""
 
     def add_answer(self, question: str, text: str, table: str = "") -> None:
-        """Adds one of the three answers that open the report, with the name of the table that bears it out."""
+        """Adds one of the answers that open the report, with the name of the table that bears it out."""
         self.findings.append(Paragraph(text, "finding", question, table))
 
     def add_finding(self, text: str) -> None:
@@ -69,17 +72,49 @@ class Analysis:
         return not self.options.sections
 
     @cached_property
-    def answers(self) -> Sequence[Answers]:
-        """The chosen questions that a person has answered."""
+    def questions(self) -> Sequence[Question]:
+        """The protocol's questions that the options choose."""
         chosen = self.options.questions
-        candidates = (
-            Answers(self.data, question, self.options.consensus)
-            for question in self.data.protocol.questions
-            if not chosen or question.name in chosen
-        )
+        return [each for each in self.data.protocol.questions if not chosen or each.name in chosen]
+
+    @property
+    def rests_on_preferences(self) -> bool:
+        """Whether people compare outputs in pairs, and no question puts them on a scale."""
+        return any(map(is_preference, self.questions)) and not any(each.ordered for each in self.questions)
+
+    @cached_property
+    def asked(self) -> Sequence[Answers]:
+        """The labels of each chosen question, if it has any or not."""
         return [
-            each for each in candidates if any(map(len, (each.given, each.independent, each.adjudicated)))
+            (PairAnswers if is_preference(each) else SeveralAnswers if each.multiple else Answers)(
+                self.data, each, self.options.consensus
+            )
+            for each in self.questions
         ]
+
+    @cached_property
+    def answers(self) -> Sequence[Answers]:
+        """The chosen questions that a person has answered, but for free text, which is in no statistic."""
+        return [
+            each
+            for each in self.asked
+            if not each.question.text and any(map(len, (each.given, each.independent, each.adjudicated)))
+        ]
+
+    @cached_property
+    def parts(self) -> Sequence[Answers]:
+        """`answers` as agreement takes them: a question of several options is a yes or no to each."""
+        return [part for answers in self.answers for part in answers.parts]
+
+    @cached_property
+    def pairs(self) -> Sequence[PairAnswers]:
+        """The chosen questions that ask which of two outputs is better, answered or not."""
+        return [each for each in self.asked if isinstance(each, PairAnswers)]
+
+    @cached_property
+    def on_single_outputs(self) -> Sequence[Answers]:
+        """The `answers` that are not about pairs, so that each label belongs to one system."""
+        return [each for each in self.answers if each not in self.pairs]
 
     def design(self, answers: Answers) -> Design:
         if answers not in self._designs:

@@ -1,16 +1,16 @@
 """One question's labels, and the human values that follow from them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sciread.records.option_words import seems_best_first
 from sciread.records.protocol import Question, Support
 from sciread.records.scores import Measure
-from sciread.records.units import WHOLE_OUTPUT
+from sciread.records.units import WHOLE_OUTPUT, Unit, UnitKind
 from sciread.reports.human_value import deciding_labels
 from sciread.reports.options import Consensus
 from sciread.reports.rows import join_words
@@ -31,6 +31,7 @@ class UnitShares(NamedTuple):
 
     output: Ints
     claim: Ints
+    """As `Labels.number`."""
     shares: Floats
 
 
@@ -56,11 +57,12 @@ class Answers:
 
     def __init__(self, data: StudyData, question: Question, consensus: Consensus = "mean") -> None:
         self.data, self.question, self.consensus = data, question, consensus
-        self.name, self.scale = question.name, np.asarray(question.values)
-        index = data.protocol.questions.index(question)
-        self.labels = data.labels.take(data.labels.question == index)
-        self._before = data.before_others.take(data.before_others.question == index)
-        self._stride = int(max(self.labels.claim.max(initial=0), self._before.claim.max(initial=0))) + 1
+        self.name = question.name
+        self.labels, self._before = self._own(data.labels), self._own(data.before_others)
+        self.unasked = self._own(data.unasked)
+        self._stride = 1 + max(
+            int(each.number.max(initial=0)) for each in (self.labels, self._before, self.unasked)
+        )
         self.given = self.labels.of_kind("independent")
         """Annotators' latest answers, NA and NC among them: for means, rates and counts of work."""
         self.given_options = self.given.take(~self.given.is_abstention)
@@ -70,17 +72,54 @@ class Answers:
         self.rated = self.independent.take(~self.independent.is_abstention)
         """The `independent` answers that are options."""
 
+    def _own(self, labels: Labels) -> Labels:
+        """Those of some labels that answer the question."""
+        return labels.take(labels.question == self.data.protocol.questions.index(self.question))
+
+    @cached_property
+    def options(self) -> Sequence[str]:
+        """The answer that each code stands for."""
+        return self.question.options
+
+    @cached_property
+    def scale(self) -> Floats:
+        """What each of `options` counts as."""
+        return np.asarray(self.question.values)
+
+    @cached_property
+    def chosen(self) -> tuple[Sequence[str], Floats]:
+        """The labels that get a share, and which of them each code chooses: codes by labels."""
+        return self.options, np.eye(len(self.options))
+
+    @property
+    def keys(self) -> dict[str, str]:
+        """The fields that name it in a row."""
+        return {"question": self.name}
+
+    @property
+    def title(self) -> str:
+        return question_title(self.keys)
+
+    @property
+    def parts(self) -> Sequence["Answers"]:
+        """What agreement is measured on: the question, or each of several options."""
+        return [self]
+
+    @property
+    def whole(self) -> "Answers":
+        """The answers that these are one of the `parts` of."""
+        return self
+
     def _as_before_others(self) -> Labels:
         is_after = self.given.with_others_seen("yes")
         if not (is_after.any() or len(self._before)):
             return self.given
-        labels = self.given.take(~is_after).followed_by(self._before)
-        return labels.take(np.lexsort((labels.annotator, labels.claim, labels.output)))
+        return self.given.take(~is_after).followed_by(self._before).in_order()
 
     @cached_property
     def after_others(self) -> AfterOthers:
         before, after = (
-            dict(zip(zip(self.unit_ids(each), each.annotator, strict=True), each.code, strict=True))
+            dict(zip(zip(self.rater_ids(each), each.turned, strict=True), each.code, strict=True))
             for each in (self._before, self.given.take(self.given.with_others_seen("yes")))
         )
         changed = sum(bool(after.get(slot) != code) for slot, code in before.items())
@@ -90,6 +129,11 @@ class Answers:
     def sign(self) -> int:
         """1 if higher is better, else -1. Options run worst to best, so numbers that fall make lower better."""
         return -1 if self.scale[-1] < self.scale[0] else 1
+
+    @property
+    def worst(self) -> int:
+        """The code of the worst option of an ordered question."""
+        return len(self.scale) - 1 if seems_best_first(self.question) else 0
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -116,7 +160,14 @@ class Answers:
 
     def unit_ids(self, labels: Labels) -> Ints:
         """One integer for each label's unit, which `split_unit_ids` turns back."""
-        return labels.output * self._stride + labels.claim
+        return labels.output * self._stride + labels.number
+
+    def rater_ids(self, labels: Labels) -> Ints:
+        """One integer for each label's unit and annotator. Only a pair can have two labels with the same."""
+        return self.unit_ids(labels) * len(self.data.annotators) + labels.annotator
+
+    def units(self, unit_ids: Ints) -> list[Unit]:
+        return self.data.units(*self.split_unit_ids(unit_ids), self.question.unit)
 
     def output_unit_ids(self, outputs: Ints) -> Ints:
         """The unit ids of whole outputs."""
@@ -131,14 +182,14 @@ class Answers:
         return MetricScores(task, self.name, measure, measure.direction, values, unread, failed)
 
     def split_unit_ids(self, units: Ints) -> tuple[Ints, Ints]:
-        """The output indices and the claim numbers of unit ids."""
+        """The output indices and the numbers of unit ids."""
         return units // self._stride, units % self._stride
 
     def ratings_of(self, labels: Labels) -> Ratings:
         """Some of the question's labels in the form that agreement statistics take."""
-        paper, question = self.data.outputs.paper[labels.output], self.question
+        paper, scale = self.data.outputs.paper[labels.output], tuple(self.scale.tolist())
         return Ratings(
-            self.unit_ids(labels), labels.annotator, labels.code, paper, question.values, question.ordered
+            self.unit_ids(labels), labels.annotator, labels.code, paper, scale, self.question.ordered
         )
 
     @cached_property
@@ -158,7 +209,8 @@ class Answers:
     def ratings_with_abstentions(self) -> Ratings:
         """People's ratings, unordered, with each abstention as one more option."""
         ratings, options = self.ratings_of(self.independent), len(self.scale) + len(ABSTENTION_CODES)
-        return replace(ratings, code=ratings.code % options, scale=tuple(range(options)), ordered=False)
+        code, turned = ratings.code % options, None if ratings.turned is None else ratings.turned % options
+        return replace(ratings, code=code, turned=turned, scale=tuple(range(options)), ordered=False)
 
     def deciding(self, *, with_reviews: bool) -> Labels:
         """The labels that give their units a human value."""
@@ -206,7 +258,7 @@ class Answers:
 
     @cached_property
     def values(self) -> Floats:
-        """The human value of each output of the study, or NaN: for a claim question, the mean over claims."""
+        """The human value of each output of the study, or NaN: the mean over its claims or points, if any."""
         size, output = len(self.data.outputs), self.unit_shares.output
         sums = totals(output, self.unit_values, size)
         return merge_near_ties(ratio(sums, totals(output, np.ones(len(output)), size)))
@@ -221,7 +273,7 @@ class Answers:
     @property
     def has_worst_claim(self) -> bool:
         """Whether outputs can be rated by their worst claim."""
-        return self.question.unit.is_numbered and self.question.ordered
+        return self.question.unit is UnitKind.CLAIM and self.question.ordered
 
     def _worst_per_output(self, labels: Labels) -> Labels:
         """Each annotator's worst label of each output that they finished."""
@@ -242,13 +294,13 @@ class Answers:
         """The same from their latest answers."""
         return self.worst_labels if self.given is self.independent else self._worst_per_output(self.given)
 
-    def _given_as_adjudicated(self) -> Labels:
-        """People's own labels, with each answer replaced by its unit's adjudication, if there is one."""
-        adjudicated_units, unit = self.unit_ids(self.adjudicated), self.unit_ids(self.given)
-        code = self.given.code.copy()
+    def _as_adjudicated(self, labels: Labels) -> Labels:
+        """Some labels, with each answer replaced by its unit's adjudication, if there is one."""
+        adjudicated_units, unit = self.unit_ids(self.adjudicated), self.unit_ids(labels)
+        code = labels.code.copy()
         overruled = np.isin(unit, adjudicated_units)
         code[overruled] = self.adjudicated.code[np.searchsorted(adjudicated_units, unit[overruled])]
-        return replace(self.given, code=code)
+        return replace(labels, code=code)
 
     @cached_property
     def worst_claim_shares(self) -> UnitShares:
@@ -258,7 +310,7 @@ class Answers:
         drawing one of each claim's labels.
         """
         size, options = len(self.data.outputs), len(self.scale)
-        worst = self._worst_per_output(self._given_as_adjudicated())
+        worst = self._worst_per_output(self._as_adjudicated(self.given))
         counts = totals(worst.output * options + worst.code, np.ones(len(worst)), size * options)
         counts = counts.reshape(size, options)
 
@@ -277,9 +329,15 @@ class Answers:
         return UnitShares(outputs, np.full_like(outputs, WHOLE_OUTPUT), shares)
 
 
+def question_title(keys: Mapping[str, Any]) -> str:
+    """The question of a row, with its option if it has one: "faults: Wordy"."""
+    return f"{keys['question']}: {keys['option']}" if "option" in keys else str(keys["question"])
+
+
 def others_seen_note(questions: Iterable[Answers]) -> str:
     """A sentence on the answers that agreement replaces or leaves out since another's had been seen, if any."""
-    changed, left_out = map(sum, zip((0, 0), *(answers.after_others for answers in questions), strict=True))
+    wholes = {answers.whole for answers in questions}
+    changed, left_out = map(sum, zip((0, 0), *(whole.after_others for whole in wholes), strict=True))
     clauses = [
         f"uses the earlier answer for {count(changed, 'label')} changed afterwards" * bool(changed),
         f"leaves out {count(left_out, 'label')} first given afterwards" * bool(left_out),

@@ -8,16 +8,20 @@ from sciread.records.labels import LABEL_KINDS, Label
 from sciread.records.units import Place, Unit
 from sciread.reports.document import Cell
 from sciread.reports.human_value import PRECEDENCE
-from sciread.reports.quoting import excerpt
+from sciread.reports.quoting import excerpt, joined
 from sciread.reports.rows import join_words
 from sciread.reports.study.basis.review_data import ReviewData
 from sciread.text.display import count
-from sciread.text.markup.structure import Styled
 
 MAX_SHOWN_PASSAGES = 3
 CITED_CHARS = 600
 _MAX_NAMES = 5
-_FIELD_NAMES = {"title": "the title", "abstract": "the abstract", "source": "the full text"}
+_FIELD_NAMES = {
+    "title": "the title",
+    "abstract": "the abstract",
+    "source": "the full text",
+    "output": "the output",
+}
 _KIND_ORDER = {kind: place for place, kind in enumerate(dict.fromkeys([*PRECEDENCE, *LABEL_KINDS]))}
 
 
@@ -29,12 +33,16 @@ class CitedPassage(NamedTuple):
 
 
 def cited_passages(remarks: Iterable[Label]) -> dict[Place, list[CitedPassage]]:
-    """What people cited at each place: the adjudicators' passages first, then reviewers', then annotators'."""
+    """What people cited at each place: the adjudicators' passages first, then reviewers', then annotators'.
+
+    A pair is found `either_way`.
+    """
     citing = (label for label in remarks if label.evidence and label.kind != "model")
     found: dict[Place, dict[Passage, dict[str, None]]] = {}
     for label in sorted(citing, key=lambda label: _KIND_ORDER[label.kind]):
         for passage in label.evidence:
-            found.setdefault(label.place, {}).setdefault(passage, {})[label.annotator] = None
+            place = Place(label.unit.either_way, label.question)
+            found.setdefault(place, {}).setdefault(passage, {})[label.annotator] = None
     return {
         place: [CitedPassage(passage, list(names)) for passage, names in own.items()]
         for place, own in found.items()
@@ -44,15 +52,13 @@ def cited_passages(remarks: Iterable[Label]) -> dict[Place, list[CitedPassage]]:
 def cited_cell(review: ReviewData, unit: Unit, cited: Sequence[CitedPassage]) -> Cell:
     """A cell with the first of a unit's passages, each after who cited it and from where."""
     first = cited[:MAX_SHOWN_PASSAGES]
-    text, styles = "", list[Styled]()
+    parts: list[str | Cell] = []
     for each, shown in zip(
         first, review.read_passages([(unit, each.passage) for each in first]), strict=True
     ):
         where = _FIELD_NAMES.get(each.passage.field, "a related paper")
-        text += f"Cited by {join_words(each.annotators, _MAX_NAMES)} from {where}: “"
-        quoted = excerpt(shown, CITED_CHARS)
-        styles += (Styled(start + len(text), end + len(text), style) for start, end, style in quoted.styles)
-        text += f"{quoted.text}” "
+        lead = f"{' ' * bool(parts)}Cited by {join_words(each.annotators, _MAX_NAMES)} from {where}: “"
+        parts += [lead, excerpt(shown, CITED_CHARS), "”"]
     if more := len(cited) - len(first):
-        text += f"And {count(more, 'more passage')}."
-    return Cell(text.strip(), styles=styles, is_quotation=True)
+        parts.append(f" And {count(more, 'more passage')}.")
+    return joined(*parts)

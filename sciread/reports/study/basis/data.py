@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sciread.records.labels import CANT_TELL, LABEL_KINDS, NOTHING_TO_CHECK, Label, LabelKind, ScoresSeen
 from sciread.records.outputs import Output
-from sciread.records.protocol import Protocol, Question
+from sciread.records.protocol import Protocol
 from sciread.records.scores import Direction, Measure
-from sciread.records.units import Unit
+from sciread.records.units import Unit, UnitKind
 from sciread.reports.study.basis.provenance import Provenance
 from sciread.reports.study.basis.review_data import ReviewData
 from sciread.stats.estimate import Bools, Floats, Ints
@@ -25,12 +25,26 @@ ABSTENTION_CODES = {CANT_TELL: -1, NOTHING_TO_CHECK: -2}
 _ABSTENTION_OF_CODE = {code: text for text, code in ABSTENTION_CODES.items()}
 
 
-def answer_text(question: Question, code: int) -> str:
+def answer_text(options: Sequence[str], code: int) -> str:
     """The option or abstention that a code of `Labels` stands for."""
-    return question.options[code] if code >= 0 else _ABSTENTION_OF_CODE[code]
+    return options[code] if code >= 0 else _ABSTENTION_OF_CODE[code]
 
 
 Texts = NDArray[np.object_]
+PointOrigin = Literal["points", "contributions", "reference", "unknown"]
+
+
+class KeyPoints(NamedTuple):
+    """The key points of one paper and task."""
+
+    paper: str
+    """The paper's id."""
+    texts: Sequence[str]
+    origin: PointOrigin
+    """The field that gives them. It is unknown if the paper's fields now give others."""
+
+    def text(self, point: int) -> str:
+        return self.texts[point - 1] if point <= len(self.texts) else ""
 
 
 @dataclass(frozen=True)
@@ -63,11 +77,13 @@ class Outputs(Columns):
     """How many claims it has. Where any of them has a label, reference entries are not counted."""
     source: Texts
     """What the study now holds to check it against, such as "abstract only". Labels say what was shown."""
+    points: Ints
+    """How many key points it has, if it has a label on any."""
 
 
 @dataclass(frozen=True)
 class Labels(Columns):
-    """The answers that count, sorted by question, output, claim and annotator.
+    """The answers that count, sorted by question, unit and annotator.
 
     Answers that were taken back, practice and check items, and annotators who are set aside are left out.
     `question`, `output`, `annotator` and `kind` index the protocol's questions, `Outputs`,
@@ -77,10 +93,14 @@ class Labels(Columns):
     question: Ints
     output: Ints
     claim: Ints
+    """The number of the claim or of the key point, whichever the question is about."""
     annotator: Ints
     kind: Ints
     code: Ints
-    """The index of the option, or one of the negative `ABSTENTION_CODES`."""
+    """The index of the option, or one of the negative `ABSTENTION_CODES`.
+
+    For several options it indexes `StudyData.combinations`, and any free text is 0.
+    """
     seen: Ints
     """Whether scores were in view; `with_scores_seen` decodes it."""
     seconds: Floats
@@ -91,16 +111,40 @@ class Labels(Columns):
     """Whether another's answer had been seen; `with_others_seen` decodes it. Unknown by default."""
     presentation: Ints = field(default_factory=lambda: np.zeros(0, int))
     """An index into `Provenance.presentations`. By default that of a label from a sheet."""
+    other: Ints = field(default_factory=lambda: np.zeros(0, int))
+    """The later of a pair's two outputs, and for any other unit `output` again."""
+    turned: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    """Whether `other` was shown as A. In `code`, A is always `output`, so both orientations are one unit."""
 
     def __post_init__(self) -> None:
-        for name, default in (("others", SCORES_SEEN_STATES.index("unknown")), ("presentation", 0)):
+        unknown = SCORES_SEEN_STATES.index("unknown")
+        for name, default in {
+            "others": unknown,
+            "presentation": 0,
+            "other": self.output,
+            "turned": False,
+        }.items():
             if len(self.code) and not len(getattr(self, name)):
                 object.__setattr__(self, name, np.full(len(self.code), default))
 
     @classmethod
     def none(cls) -> Labels:
         """No labels at all."""
-        return cls(*(np.zeros(0, float if each.name in ("seconds", "time") else int) for each in fields(cls)))
+        types = {"seconds": float, "time": float, "turned": bool}
+        return cls(*(np.zeros(0, types.get(each.name, int)) for each in fields(cls)))
+
+    @property
+    def number(self) -> Ints:
+        """What tells one question's units of an output apart: a number, or how far on a pair's `other` is."""
+        return self.claim + (self.other - self.output)
+
+    @property
+    def all_outputs(self) -> Ints:
+        """The outputs that the labels are about, each once, with both of every pair."""
+        return np.union1d(self.output, self.other[self.other != self.output])
+
+    def in_order(self) -> Labels:
+        return self.take(np.lexsort((self.turned, self.annotator, self.number, self.output, self.question)))
 
     def followed_by(self, other: Labels) -> Labels:
         """These labels and then some others, so no longer sorted."""
@@ -109,9 +153,13 @@ class Labels(Columns):
         )
 
     def of_outputs(self, keep: Bools) -> Labels:
-        """The labels of some outputs, which are numbered anew."""
-        kept = self.take(keep[self.output])
-        return replace(kept, output=(np.cumsum(keep) - 1)[kept.output])
+        """The labels of some outputs, which are numbered anew. A pair needs both of its own."""
+        kept, index = self.take(keep[self.output] & keep[self.other]), np.cumsum(keep) - 1
+        return replace(kept, output=index[kept.output], other=index[kept.other])
+
+    def are_about(self, kind: UnitKind, protocol: Protocol) -> Bools:
+        """Which labels answer a question on one kind of unit."""
+        return np.asarray(np.array([each.unit is kind for each in protocol.questions], bool)[self.question])
 
     def of_kind(self, kind: LabelKind) -> Labels:
         return self.take(self.kind == LABEL_KINDS.index(kind))
@@ -173,7 +221,7 @@ class StudyData:
     protocol: Protocol
     outputs: Outputs
     labels: Labels
-    """Those of statements and of whole outputs. No figure that is made from them counts a reference entry."""
+    """All but `entry_labels` and `unasked`, so that no figure which is made from them counts either."""
     metrics: Sequence[MetricScores]
     systems: Sequence[str]
     tasks: Sequence[str]
@@ -181,7 +229,7 @@ class StudyData:
     groups: Sequence[str] = ()
     """The values of the `--by` field."""
     remarks: Sequence[Label] = ()
-    """The whole record of every label that has a note or marked words, with or without an answer."""
+    """The whole record of every label that has a note, marked words or free text, with or without an answer."""
     assignment: Mapping[str, Any] = field(default_factory=dict)
     """The stored settings of `assign`."""
     notices: Sequence[str] = ()
@@ -196,6 +244,12 @@ class StudyData:
     before_others: Labels = field(default_factory=Labels.none)
     """The answers that stood when their annotators first saw another's, where they have made an entry since."""
     provenance: Provenance = field(default_factory=Provenance)
+    unasked: Labels = field(default_factory=Labels.none)
+    """The ties of equal texts that stand under annotators' names, though nobody was asked."""
+    combinations: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each question of several options, the different answers that were given, as they are stored."""
+    points: Mapping[tuple[int, int], KeyPoints] = field(default_factory=dict)
+    """By `Outputs.paper` and `task`, where any of them has a label."""
 
     @property
     def all_labels(self) -> Labels:
@@ -218,8 +272,9 @@ class StudyData:
             labels=self.labels.of_outputs(keep),
             entry_labels=self.entry_labels.of_outputs(keep),
             before_others=self.before_others.of_outputs(keep),
+            unasked=self.unasked.of_outputs(keep),
             metrics=[metric.take(keep) for metric in self.metrics if not np.isnan(metric.values[keep]).all()],
-            remarks=[label for label in self.remarks if label.output in keys],
+            remarks=[label for label in self.remarks if keys.issuperset(label.unit.outputs)],
         )
 
     def blind(self) -> StudyData:
@@ -229,6 +284,14 @@ class StudyData:
         )
         return replace(self, labels=labels, before_others=before)
 
-    def units(self, outputs: Ints, claims: Ints) -> list[Unit]:
-        """The units with these output indices and claim numbers."""
-        return list(map(Unit, self.outputs.key[outputs].tolist(), claims.tolist()))
+    def units(self, outputs: Ints, numbers: Ints, kind: UnitKind = UnitKind.CLAIM) -> list[Unit]:
+        """The units of a kind with these output indices and values of `Labels.number`."""
+        keys = self.outputs.key[outputs].tolist()
+        if kind is UnitKind.PAIR:
+            others = self.outputs.key[outputs + numbers].tolist()
+            return [Unit(key, other=other) for key, other in zip(keys, others, strict=True)]
+        return list(map(kind.unit, keys, numbers.tolist()))
+
+    def points_of(self, output: int) -> KeyPoints:
+        """The key points of an output that has a label or a remark on one."""
+        return self.points[self.outputs.paper[output], self.outputs.task[output]]

@@ -9,6 +9,7 @@ import numpy as np
 
 from sciread.records.labels import CANT_TELL
 from sciread.records.option_words import seems_best_first
+from sciread.records.units import UnitKind
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import ABSTENTION_CODES
 from sciread.stats.estimate import Bools, Floats, Ints, ratio, renumber, totals
@@ -26,7 +27,7 @@ UNEVEN_ANNOTATORS = "the gap is not clear once each annotator's strictness is al
 HIDDEN_FAULTS = "the gap is not clear if can't tell counts as the worst answer"
 RETESTED = (UNEVEN_ANNOTATORS, HIDDEN_FAULTS)
 """The reasons that come with a second test. The others allow no test at all."""
-UNEVEN_CLAIMS = "a larger share of the claims was labelled for one than for the other"
+UNEVEN_UNITS = "a larger share of the {}s was labelled for one than for the other"
 UNFINISHED = "every labelled output is only half labelled"
 
 
@@ -60,7 +61,8 @@ class Design:
         answered_outputs, _ = answers.split_unit_ids(np.unique(answers.unit_ids(answers.counting)))
         self.answered_units = np.bincount(answered_outputs, minlength=len(self.outputs))
         question = answers.question
-        self._units = self.outputs.claims if question.unit.is_numbered and not question.optional else 1
+        numbered = self.outputs.points if question.unit is UnitKind.POINT else self.outputs.claims
+        self._units = numbered if question.unit.is_numbered and not question.optional else 1
         self.begun: Bools = self.answered_units > 0
         self.half_labelled: Bools = self.begun & (self.answered_units < self._units)
         self.counted: Bools = self.begun & (~self.half_labelled | self._labels_some_claims_only())
@@ -116,7 +118,7 @@ class Design:
         if not (weights > 0).any() or not (weights < 0).any():
             return []
         if abs(weights @ np.minimum(self.answered_units / np.maximum(self._units, 1), 1)) > MAX_LABELLED_GAP:
-            return [Doubt(UNEVEN_CLAIMS)]
+            return [Doubt(UNEVEN_UNITS.format(self.answers.question.unit))]
         return [doubt for doubt in (self._annotator_doubt(weights), self._abstention_doubt(weights)) if doubt]
 
     def _contrast(self, one: Bools, other: Bools) -> Floats:
@@ -169,9 +171,8 @@ class Design:
     def _values_at_worst(self) -> Floats:
         """The outputs' values if each can't tell were the worst option."""
         answers, labels = self.answers, self.answers.counting
-        worst = len(answers.scale) - 1 if seems_best_first(answers.question) else 0
         labels = replace(
-            labels, code=np.where(labels.code == ABSTENTION_CODES[CANT_TELL], worst, labels.code)
+            labels, code=np.where(labels.code == ABSTENTION_CODES[CANT_TELL], answers.worst, labels.code)
         )
         at_worst = Answers(replace(answers.data, labels=labels), answers.question, answers.consensus)
         return np.where(self.counted, at_worst.values, np.nan)
@@ -192,3 +193,9 @@ class Design:
 def half_labelled_outputs(designs: Sequence[Design], counted: bool) -> Bools:
     """The outputs that are half labelled on any of some questions, and there count, or are left out."""
     return np.asarray(np.any([each.half_labelled & (each.counted == counted) for each in designs], axis=0))
+
+
+def half_labelled_units(designs: Sequence[Design], counted: bool) -> str:
+    """What those outputs lack labels on: "claims", "points" or both."""
+    lacking = (each for each in designs if half_labelled_outputs([each], counted).any())
+    return " or ".join(sorted({f"{each.answers.question.unit}s" for each in lacking}))

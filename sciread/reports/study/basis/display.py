@@ -1,10 +1,18 @@
-"""How a measure's figures are shown: support as a share of claims, and anything else on its own scale."""
+"""How a measure's figures are shown: support and coverage as shares, and anything else on its own scale."""
 
 from dataclasses import dataclass
 
+from sciread.records.option_words import seems_best_first
 from sciread.records.protocol import Question
+from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow
 from sciread.reports.rows import NumberStyle, Rank, cell, format_estimate, format_number, join_words
+
+
+def _is_coverage(question: Question) -> bool:
+    """Whether a question on key points has a no, a yes and at most an in part between them."""
+    is_short_scale = question.ordered and len(question.options) <= 3 and not seems_best_first(question)
+    return question.unit is UnitKind.POINT and is_short_scale
 
 
 @dataclass(frozen=True)
@@ -18,9 +26,19 @@ class Display:
 
     @property
     def is_share(self) -> bool:
-        """Whether this is support, whose options are words and count as 0, 1 and 2 only inside the report."""
-        question = self.question
-        return bool(question and question.is_support and not question.has_numbers and max(question.values))
+        """Whether this is support or coverage, whose words count as 0, 1 and 2 only inside the report."""
+        if (question := self.question) is None or question.has_numbers:
+            return False
+        return (question.is_support or _is_coverage(question)) and max(question.values) > 0
+
+    @property
+    def _share_of(self) -> tuple[str, str]:
+        """What a share is of, and what it says of them."""
+        return (
+            ("key points", "covered")
+            if self.question and _is_coverage(self.question)
+            else ("claims", "supported")
+        )
 
     def scaled(self, value: float) -> float:
         return value / max(self.question.values) if self.question and self.is_share else value
@@ -30,7 +48,7 @@ class Display:
         return 100 * self.scaled(value) if self.is_share else value
 
     def axis(self, otherwise: str) -> str:
-        return "% of claims supported" if self.is_share else otherwise
+        return f"% of {' '.join(self._share_of)}" if self.is_share else otherwise
 
     def _arguments(self, result: ReportRow) -> tuple[ReportRow, NumberStyle, int | None]:
         ends = {end: result[end] and self.scaled(result[end]) for end in ("value", "low", "high")}
@@ -46,7 +64,9 @@ class Display:
     def gap(self, value: float) -> str:
         """A difference with its unit: "5% of claims" or "0.4 points"."""
         if self.is_share:
-            return f"{format_number(self.scaled(value), 'percent').replace('.0%', '%')} of claims"
+            return (
+                f"{format_number(self.scaled(value), 'percent').replace('.0%', '%')} of {self._share_of[0]}"
+            )
         return f"{value:g} points" if self.places is None else f"{value:.{self.places}f} points"
 
     @property
@@ -57,7 +77,9 @@ class Display:
         options, values = self.question.options, self.question.values
         if self.is_share:
             half = [option for option, value in zip(options, values, strict=True) if 0 < value < max(values)]
-            return "of claims supported" + (f", counting {join_words(half)} as half" if half else "")
+            return f"of {' '.join(self._share_of)}" + (
+                f", counting {join_words(half)} as half" if half else ""
+            )
         ends = [
             f"{values[end]:g}" + ("" if self.question.has_numbers else f" ({options[end]})")
             for end in (0, -1)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sciread.records.protocol import Protocol
+from sciread.records.units import UnitKind
 from sciread.reports.study.basis.data import MetricScores
 
 _JUDGE_NAME = re.compile(r"judge|llm|gpt|claude|gemini|geval|g-eval", re.IGNORECASE)
@@ -25,8 +26,11 @@ def answers_question(metric: MetricScores, question: str, protocol: Protocol, na
     """Whether a score is a judge's answer to the question.
 
     That is decided by `--judge`, else by the protocol's dimensions, else by a name such as gpt4o_coherence for
-    coherence.
+    coherence. A score of one output cannot choose between two, choose several options or be a text.
     """
+    asked = protocol.question(question)
+    if asked and (asked.unit is UnitKind.PAIR or asked.form != "one option"):
+        return False
     if any(score == metric.name for _, score in named):
         return (question, metric.name) in named
     if listed := [each.question for each in protocol.dimensions.values() if each.judge == metric.base]:

@@ -1,17 +1,47 @@
-"""What tables of single claims and outputs show beside their text: people's answers, and the source."""
+"""What rows and tables of single units have beside their text: their names, people's answers, and the source."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from sciread.records.flags import Flag, Passage
 from sciread.records.units import Unit
-from sciread.reports.document import Cell
+from sciread.reports.document import Cell, ReportRow
 from sciread.reports.quoting import excerpt
+from sciread.reports.study.basis.data import StudyData
 from sciread.reports.study.basis.review_data import ReviewData
 from sciread.text.display import count
 
 MAX_NAMED_VOTES = 5
 PASSAGE_CHARS = 400
+
+
+class RowWithUnit(NamedTuple):
+    """A row of the report that has a `question` and the `unit_fields`, and its unit."""
+
+    result: ReportRow
+    unit: Unit
+
+    @property
+    def cell(self) -> Cell:
+        """The unit's name, which opens it."""
+        name = self.unit.name(self.result["output"], self.result.get("other", ""))
+        return Cell(name, units=[self.unit], question=self.result["question"])
+
+
+def unit_fields(data: StudyData, unit: Unit, output: int, other: int) -> ReportRow:
+    """The fields of a row that name a unit, given the indices of its output and of a pair's other."""
+    outputs = data.outputs
+    fields = {
+        "output": outputs.id[output],
+        "claim": unit.claim or None,
+        "system": data.systems[outputs.system[output]],
+    }
+    if unit.point:
+        return fields | {"point": unit.point, "point_text": data.points_of(output).text(unit.point)}
+    if unit.other:
+        return fields | {"other": outputs.id[other], "other_system": data.systems[outputs.system[other]]}
+    return fields
 
 
 def votes_text(annotators: Sequence[str], labels: Sequence[str]) -> str:
@@ -40,11 +70,13 @@ def passage_cells(review: ReviewData, passages: Mapping[Unit, Passage | None]) -
 
 
 def source_cells(review: ReviewData, units: Sequence[Unit]) -> dict[Unit, Cell]:
-    """For a claim, its closest passage. For a whole output, what its source is, with all of it folded away."""
-    claims = [unit for unit in units if unit.kind.is_numbered]
+    """For a claim, its closest passage. For an output or a pair, what its source is, with all of it folded away."""
+    claims, wholes = [unit for unit in units if unit.claim], [unit for unit in units if not unit.number]
     flags = review.flags(list(dict.fromkeys(unit.output for unit in claims)))
     cells = passage_cells(review, closest_passages(review, claims, flags, len(claims)))
-    for key, source in review.sources([unit.output for unit in units if not unit.kind.is_numbered]).items():
-        size = f", {count(len(source.text.split()), 'word')}" if source.text else ""
-        cells[Unit(key)] = Cell(f"Paper {source.paper}: {source.kind}{size}", folded=source.text)
+    sources = review.sources([unit.output for unit in wholes])
+    for unit in wholes:
+        if source := sources.get(unit.output):
+            size = f", {count(len(source.text.split()), 'word')}" if source.text else ""
+            cells[unit] = Cell(f"Paper {source.paper}: {source.kind}{size}", folded=source.text)
     return cells

@@ -1,6 +1,6 @@
 """Words and notes that several sections share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -33,7 +33,18 @@ def why_no_answers(analysis: Analysis) -> str:
         return "annotators have judged only reference entries"
     if len(analysis.data.all_labels.of_kind("review")):
         return "the only labels are a review's"
+    if any(len(each.given) for each in analysis.asked):
+        return "the only answers are free text"
     return "there are no labels yet"
+
+
+def as_judged_by(names: Collection[str]) -> str:
+    """Whose judgement a verdict is. Other people might rank the systems otherwise."""
+    return (
+        f"As judged by {min(names)} alone"
+        if len(names) == 1
+        else f"As judged by these {len(names):,} annotators"
+    )
 
 
 def count_cell(value: int) -> Cell:

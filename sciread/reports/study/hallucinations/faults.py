@@ -60,7 +60,7 @@ def faulty_verdicts(answers: Answers, up_to: Support) -> Faults:
     standing_of = cache(partial(_standing, question=question, up_to=up_to))
     confirmed, divided = {}, 0
     for unit, own in positions.items():
-        values = [answer_text(question, labels.code[at]) for at in own]
+        values = [answer_text(question.options, labels.code[at]) for at in own]
         value, standing = standing_of(tuple(sorted(values)))
         if standing == "confirmed":
             verdict = Verdict(value, LABEL_KINDS[labels.kind[own[0]]])

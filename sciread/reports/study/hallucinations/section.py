@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from sciread.records.labels import ERROR_KINDS
 from sciread.records.option_words import suggested_support
 from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
@@ -59,7 +58,8 @@ def section(analysis: Analysis) -> SectionContent:
 def _without_support(analysis: Analysis) -> SectionContent:
     """Says why there are no hallucination rates, where claims were judged or the section was asked for."""
     content = SectionContent()
-    judged = [answers.question for answers in analysis.answers if answers.question.unit is UnitKind.CLAIM]
+    questions = (answers.question for answers in analysis.answers)
+    judged = [each for each in questions if each.unit is UnitKind.CLAIM and not each.multiple]
     if not judged and "hallucinations" not in analysis.options.sections:
         return content
     text = (
@@ -191,13 +191,13 @@ def _add_error_kinds(content: SectionContent, analysis: Analysis) -> None:
         (label.unit, mark.kind)
         for label in data.remarks
         for mark in label.spans
-        if label.kind != "model" and label.unit not in data.entries
+        if label.kind != "model" and label.unit not in data.entries and not (label.point or label.other)
     }
     system_of = dict(zip(data.outputs.key, data.outputs.system, strict=True)) if marked else {}
     counts = Counter((data.systems[system_of[unit.output]], kind) for unit, kind in marked)
     marked_units = {unit for unit, _ in marked}
     units = Counter(data.systems[system_of[unit.output]] for unit in marked_units)
-    kinds = [*ERROR_KINDS, *sorted({kind for _, kind in counts} - {*ERROR_KINDS})]
+    kinds = list(dict.fromkeys([*data.protocol.error_kinds, *sorted(kind for _, kind in counts)]))
     content.lists["error_kinds"] = [
         row(Estimate(counts[system, kind], n=units[system]), system=system, kind=kind)
         for system in sorted(units)

@@ -16,6 +16,7 @@ from sciread.reports.study.basis.wording import (
 )
 from sciread.reports.study.metrics.comparisons import comparison_rows
 from sciread.reports.study.metrics.correlation_rows import MIN_SAMPLES
+from sciread.reports.study.metrics.picks import NO_WINNER, Picks, all_picks
 from sciread.reports.study.metrics.ranking import Ranking
 from sciread.reports.study.systems.verdicts import UNDECIDED
 
@@ -110,7 +111,9 @@ def _answer(analysis: Analysis, ranked: Sequence[Ranking]) -> str:
         return "It cannot be said yet: there are no scores. See: sciread score"
     if not usable:
         why = "no output has both a score and a rating on an ordered scale"
-        if ranked:
+        if analysis.rests_on_preferences:
+            why = NO_WINNER
+        elif ranked:
             why = ranked[0].rows[ranked[0].metrics[0].name, "pooled"]["reason"]
         return f"It cannot be said yet: {why if analysis.answers else why_no_answers(analysis)}."
     clear = [each for each in usable if each.following]
@@ -127,7 +130,7 @@ def _answer(analysis: Analysis, ranked: Sequence[Ranking]) -> str:
     return f"{text} {CORRELATION.source}"
 
 
-def _add_cautions(content: SectionContent, ranked: Sequence[Ranking]) -> None:
+def _add_cautions(content: SectionContent, ranked: Sequence[Ranking], picks: Sequence[Picks]) -> None:
     thin = [each.title for each in ranked if each.is_thin]
     if thin and any(each.following or not each.is_thin for each in ranked):  # Else the answer has said so.
         which = "The correlations" if len(thin) == len(ranked) else f"Correlations on {join_words(thin, 3)}"
@@ -138,10 +141,11 @@ def _add_cautions(content: SectionContent, ranked: Sequence[Ranking]) -> None:
     between_systems = [row for each in ranked for row in select(each.rows.values(), level="system")]
     if sizes := [row["n"] for row in between_systems if "warning" in row]:
         content.add_warning(f"With only {max(sizes)} systems, a correlation between systems means little.")
+    both: list[Ranking | Picks] = [*ranked, *picks]
     opposing = {
-        metric.name: None for each in ranked for metric in each.opposing if metric.direction == "unknown"
+        metric.name: None for each in both for metric in each.opposing if metric.direction == "unknown"
     }
-    following = {metric.name for each in ranked for metric in each.following}
+    following = {metric.name for each in both for metric in each.following}
     if opposed := [name for name in opposing if name not in following]:
         content.add_warning(
             f"People prefer the outputs with lower {join_words(opposed)}, for which higher was taken as better."
@@ -151,13 +155,17 @@ def _add_cautions(content: SectionContent, ranked: Sequence[Ranking]) -> None:
 
 def add_answer(content: SectionContent, analysis: Analysis, ranked: Sequence[Ranking], table: str) -> None:
     """Adds the answer and its cautions to the top of the report, and each question's sentence to the section."""
-    content.add_answer(QUESTION, _answer(analysis, ranked), table)
-    usable = [each for each in ranked if each.defined]
-    _add_cautions(content, usable)
+    usable, picks = [each for each in ranked if each.defined], analysis.once(all_picks)
+    on_pairs = [f"On {each.title}, {each.sentence()}" for each in picks]
+    on_ratings = _answer(analysis, ranked) if usable or not picks else ""
+    content.add_answer(QUESTION, join_sentences(*on_pairs[:MAX_NAMED_WINNERS], on_ratings), table)
+    content.blocks += [Paragraph(text, "finding") for text in on_pairs[MAX_NAMED_WINNERS:]]
+    _add_cautions(content, usable, picks)
     told = [each for each in usable if each.following or not each.is_thin]
     content.blocks += [
         Paragraph(join_sentences(f"On {each.title}, {_sentence(each)}", _ceiling_sentence(each)), "finding")
         for each in told[: MAX_BRIEF_SENTENCES if analysis.is_brief else None]
     ]
-    if any(each.following and each.candidates > 1 for each in told):
+    is_picked = any(each.following for each in picks) and sum(len(each.ranked) for each in picks) > 1
+    if is_picked or any(each.following and each.candidates > 1 for each in told):
         content.add_paragraph(PICKED_NOTE)

@@ -35,7 +35,7 @@ def section(analysis: Analysis) -> SectionContent:
     if any(answers.has_overlap for answers in blind.answers):
         title = "Agreement among annotators, blind labels only"
         content.blocks.append(
-            agreement_table("agreement-blind", title, blind.answers, content.lists["agreement_blind"])
+            agreement_table("agreement-blind", title, blind.parts, content.lists["agreement_blind"])
         )
     content.blocks += [
         levels_table("correlations-blind", ranking, suffix=", blind labels only")

@@ -8,12 +8,14 @@ from sciread.reports.rows import (
     decimals,
     distinct,
     format_number,
+    format_share,
     join_sentences,
     join_words,
     select,
     undefined_note,
 )
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
+from sciread.reports.study.basis.answers import question_title
 from sciread.reports.study.basis.display import Display
 from sciread.reports.study.basis.wording import (
     COEFFICIENT_NAMES,
@@ -29,13 +31,14 @@ from sciread.reports.study.metrics.judge_rows import (
     judge_agreement_rows,
     powered_mean_rows,
 )
-from sciread.reports.study.people.agreement import STATISTIC_HEADINGS
+from sciread.reports.study.people.agreement import EACH_OPTION_NOTE, STATISTIC_HEADINGS
+from sciread.text.display import count
 
 NARROW_BELOW_PAPERS = 50
 
 
 def _key_cells(analysis: Analysis, result: ReportRow) -> list[Cell]:
-    return [Cell(result["question"] + analysis.task_suffix(result["task"])), Cell(result["judge"])]
+    return [Cell(question_title(result) + analysis.task_suffix(result["task"])), Cell(result["judge"])]
 
 
 def _agreement_table(analysis: Analysis, judges: Sequence[JudgeAnswers], rows: Sequence[ReportRow]) -> Table:
@@ -68,12 +71,69 @@ def _agreement_table(analysis: Analysis, judges: Sequence[JudgeAnswers], rows: S
     return Table("judge-agreement", "The judge's agreement with people", columns, body, text, 2)
 
 
+def _choice_table(analysis: Analysis, judges: Sequence[JudgeAnswers], rows: Sequence[ReportRow]) -> Table:
+    """The agreement of judges on pairs, or of judges on several options. Neither has a correlation."""
+    on_pairs = judges[0].turned is not None
+    headings = {name: STATISTIC_HEADINGS[name] for name in ("observed_agreement", "cohen_kappa")}
+    if on_pairs:
+        headings |= {"contradiction": "Contradicts itself", "first_position": "A wins"}
+    shown = [[select(rows, **judge.keys, statistic=name)[0] for name in headings] for judge in judges]
+    body = [
+        [
+            *_key_cells(analysis, line[0]),
+            count_cell(line[0]["n"]),
+            *(
+                cell(each, "coefficient" if each["statistic"] == "cohen_kappa" else "percent")
+                for each in line
+            ),
+        ]
+        for line in shown
+    ]
+    text = join_sentences(
+        "Raw agreement and κ set the judge beside each of n labels by people, so they compare with those between two"
+        " annotators.",
+        "The judge's answers in both orders count. It contradicts itself where its answer says something else once"
+        " the sides are exchanged, as a tie and a win do."
+        if on_pairs
+        else EACH_OPTION_NOTE,
+        INTERVALS_NOTE,
+        undefined_note(each for line in shown for each in line),
+    )
+    subject, columns = "pairs" if on_pairs else "options", ["Question", "Judge", "n", *headings.values()]
+    return Table(
+        f"judge-{subject}", f"The judge's agreement with people on {subject}", columns, body, text, 2
+    )
+
+
+def _add_agreement(content: SectionContent, analysis: Analysis, judges: Sequence[JudgeAnswers]) -> None:
+    rows = content.lists["judge_agreement"]
+    for make, own in (
+        (
+            _agreement_table,
+            [each for each in judges if each.turned is None and not each.answers.question.multiple],
+        ),
+        (_choice_table, [each for each in judges if each.turned is not None]),
+        (_choice_table, [each for each in judges if each.answers.question.multiple]),
+    ):
+        if own:
+            content.blocks.append(make(analysis, own, rows))
+    for each in select(rows, statistic="contradiction"):
+        if each["value"]:
+            content.add_finding(
+                f"On {each['question']}{analysis.task_suffix(each['task'])}, {each['judge']} contradicts itself in"
+                f" {format_share(each)} of {count(each['n'], 'pair')} when the sides are exchanged."
+            )
+
+
 def _add_alt_test(content: SectionContent, analysis: Analysis, rows: Sequence[ReportRow]) -> None:
     wins, advantages = (select(rows, statistic=name) for name in ("winning_rate", "advantage_probability"))
 
     def name_judges(chosen: Sequence[ReportRow]) -> str:
         return join_words(
-            [f"{each['judge']} on {each['question']}{analysis.task_suffix(each['task'])}" for each in chosen],
+            [
+                f"{each['judge']} on {question_title(each)}{analysis.task_suffix(each['task'])}"
+                for each in chosen
+            ],
             4,
         )
 
@@ -163,7 +223,7 @@ def section(analysis: Analysis) -> SectionContent:
         }
     )
     if judges:
-        content.blocks.append(_agreement_table(analysis, judges, content.lists["judge_agreement"]))
+        _add_agreement(content, analysis, judges)
         _add_alt_test(content, analysis, content.lists["alt_test"])
         _add_powered_means(content, analysis, content.lists["powered_means"])
     elif "judge" in analysis.options.sections:

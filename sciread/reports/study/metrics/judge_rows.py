@@ -10,12 +10,14 @@ from sciread.reports.rows import rounded, row
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.correlator import Correlator
-from sciread.reports.study.basis.data import MetricScores
+from sciread.reports.study.basis.data import Labels, MetricScores
 from sciread.reports.study.basis.judge_scores import answers_question
+from sciread.reports.study.basis.pair_answers import TIE_CODE, PairAnswers, turned_codes
 from sciread.stats.agreement import COHEN, NO_ORDER, Ratings, agreement
 from sciread.stats.alt_test import MIN_UNITS, AltTest, alt_test
 from sciread.stats.differences import means_by_paper
 from sciread.stats.estimate import Estimate, Floats, Ints, merge_near_ties, ratio, totals, undefined
+from sciread.stats.means import mean
 from sciread.stats.ppi import prediction_powered_mean, selection_gap, within_scale
 
 AGREEMENT_STATISTICS = ("observed_agreement", *COHEN, "gwet_ac1")
@@ -43,11 +45,13 @@ class JudgeAnswers:
     """Why its answers cannot be set beside people's, unit by unit, if they cannot."""
     codes: Ints | None = None
     """The option behind each of `values`, where it chose one. Two options may count the same."""
+    turned: Ints | None = None
+    """For pairs, as in `Ratings`. Where its two answers say different things, the pair's value is a tie."""
 
     @property
     def keys(self) -> ReportRow:
         """The fields that name it in a row."""
-        return {"task": self.scores.task, "question": self.answers.name, "judge": self.scores.name}
+        return {"task": self.scores.task, **self.answers.keys, "judge": self.scores.name}
 
     def values_on(self, unit_ids: Ints) -> Floats:
         """The judge's value for each of these units, or NaN."""
@@ -68,32 +72,43 @@ def _from_score(answers: Answers, metric: MetricScores) -> JudgeAnswers:
     fits = np.isin(values, answers.scale).all() or (answers.has_numeric_options and in_range)
     mismatch = None
     if answers.question.unit.is_numbered:
-        mismatch = "the judge rated whole outputs, and people claims"
+        mismatch = f"the judge rated whole outputs, and people {answers.question.unit}s"
     elif not fits or metric.sign != answers.sign or declared not in ((None, None), (low, high)):
         mismatch = "the judge's scores are not on the question's scale"
     return JudgeAnswers(answers, metric, answers.output_unit_ids(outputs), values, mismatch)
 
 
-def _from_labels(analysis: Analysis, answers: Answers, task: str) -> Iterator[JudgeAnswers]:
-    data, size = analysis.data, len(analysis.data.outputs)
+def _models_choices(analysis: Analysis, answers: Answers, task: str) -> Labels:
+    """Models' labels in a task, without abstentions."""
     labels = answers.labels.of_kind("model")
-    labels = labels.take(~labels.is_abstention & (data.outputs.task[labels.output] == data.tasks.index(task)))
+    return labels.take(~labels.is_abstention & analysis.in_task(task)[labels.output])
+
+
+def _from_labels(analysis: Analysis, answers: Answers, task: str) -> Iterator[JudgeAnswers]:
+    data, size, labels = analysis.data, len(analysis.data.outputs), _models_choices(analysis, answers, task)
     for model in np.unique(labels.annotator):
         own = labels.take(labels.annotator == model)
-        values = answers.scale[own.code]
+        turned, values = None, answers.scale[own.code]
+        if isinstance(answers, PairAnswers):
+            both_orders, own = own, answers.one_for_each_rater(own)
+            turned = answers.on_other_side(own, both_orders)
+            values = answers.scale[np.where(turned_codes(turned) == own.code, own.code, TIE_CODE)]
         means = ratio(totals(own.output, values, size), totals(own.output, np.ones(len(own)), size))
         scores = replace(answers.as_metric(task, merge_near_ties(means)), name=data.annotators[model])
-        yield JudgeAnswers(answers, scores, answers.unit_ids(own), values, codes=own.code)
+        yield JudgeAnswers(answers, scores, answers.unit_ids(own), values, codes=own.code, turned=turned)
 
 
 def find_judges(analysis: Analysis) -> list[JudgeAnswers]:
-    """Every model's labels and every judge's score that answers a question which people answered."""
+    """Every model's labels and every judge's score that answers a question which people answered.
+
+    On pairs a model's labels always count, since it can contradict itself without anyone's help.
+    """
     protocol, named = analysis.data.protocol, analysis.options.judges
     judges: list[JudgeAnswers] = []
     for task in analysis.tasks:
         in_task = analysis.in_task(task)
-        for answers in analysis.answers:
-            if not in_task[answers.unit_shares.output].any():
+        for answers in dict.fromkeys([*analysis.parts, *analysis.pairs]):
+            if answers not in analysis.pairs and not in_task[answers.unit_shares.output].any():
                 continue
             judges += _from_labels(analysis, answers, task)
             judges += [
@@ -102,6 +117,19 @@ def find_judges(analysis: Analysis) -> list[JudgeAnswers]:
                 if answers_question(metric, answers.name, protocol, named)
             ]
     return judges
+
+
+def _order_effects(analysis: Analysis, answers: PairAnswers, judge: JudgeAnswers) -> dict[str, Estimate]:
+    """How often a judge says something else when a pair's sides are exchanged, and how often it chooses A."""
+    labels = _models_choices(analysis, answers, judge.scores.task)
+    labels = labels.take(labels.annotator == analysis.data.annotators.index(judge.scores.name))
+    papers = analysis.data.outputs.paper[labels.output]
+    first = np.flatnonzero(np.diff(answers.unit_ids(labels)) == 0)  # A pair's two orders are neighbours.
+    contradictions = mean(labels.code[first] != labels.code[first + 1], papers[first], (0, 1))
+    return {
+        "contradiction": contradictions if len(first) else undefined("it answered no pair in both orders"),
+        "first_position": mean(answers.first_position_wins(labels), papers, (0, 1)),
+    }
 
 
 def judge_agreement_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[ReportRow]:
@@ -119,17 +147,21 @@ def judge_agreement_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[Re
         )
         estimates = dict.fromkeys(AGREEMENT_STATISTICS, undefined(judge.mismatch or reason))
     else:
-        chosen = (
-            matches.argmax(1) if judge.codes is None else judge.codes[judge.positions(ratings.unit[both])]
+        own, scale, turned = judge.positions(ratings.unit[both]), ratings.scale, None
+        codes = np.concatenate(
+            [ratings.code[both], matches.argmax(1) if judge.codes is None else judge.codes[own]]
         )
-        codes = np.concatenate([ratings.code[both], chosen])
+        if ratings.turned is not None and judge.turned is not None:
+            turned = np.concatenate([ratings.turned[both], judge.turned[own]])
+            scale = answers.question.values if TIE_CODE in np.append(codes, turned) else scale
         paired = Ratings(
             np.tile(both, 2),
             np.repeat([0, 1], len(both)),
             codes,
             np.tile(ratings.paper[both], 2),
-            ratings.scale,
+            scale,
             ratings.ordered,
+            turned,
         )
         estimates = {
             name: each
@@ -137,10 +169,14 @@ def judge_agreement_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[Re
             if name in AGREEMENT_STATISTICS
         }
     coefficient = analysis.options.statistic
-    correlation = analysis.once(Correlator)(analysis.human_scores(answers, judge.scores.task), judge.scores)
-    estimates[coefficient] = (
-        correlation.estimate("pooled", coefficient) if ratings.ordered else undefined(NO_ORDER)
-    )
+    estimates[coefficient] = undefined(NO_ORDER)
+    if ratings.ordered:
+        human = analysis.human_scores(answers, judge.scores.task)
+        estimates[coefficient] = analysis.once(Correlator)(human, judge.scores).estimate(
+            "pooled", coefficient
+        )
+    if isinstance(answers, PairAnswers):
+        estimates |= _order_effects(analysis, answers, judge)
     seen = scores_seen_shares(answers.labels_behind(judge.scores))
     return (row(estimate, **judge.keys, statistic=name) | seen for name, estimate in estimates.items())
 
@@ -161,11 +197,12 @@ def _alt_test(analysis: Analysis, judge: JudgeAnswers) -> tuple[AltTest | None, 
             f"it needs {MIN_ANNOTATORS} annotators who each share {MIN_UNITS} units with the judge and"
             f" another person, and the study has {len(result.raters)}"
         )
-    usual = int(ratings.counts[~np.isnan(judged)].sum(0).argmax())
+    # To choose one side of every pair is no constant answer, since the sides are arbitrary.
+    usual = TIE_CODE if answers in analysis.pairs else int(ratings.counts[~np.isnan(judged)].sum(0).argmax())
     if result.passed and run(np.where(np.isnan(judged), np.nan, answers.scale[usual])).passed:
         return (
             result,
-            f"it passes, but so would a judge that always answers {answers.question.options[usual]}",
+            f"it passes, but so would a judge that always answers {answers.options[usual]}",
         )
     return result, ""
 

@@ -11,6 +11,7 @@ from sciread.reports.study.basis.display import Display
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, metric_heading
 from sciread.reports.study.metrics.answer import add_answer
 from sciread.reports.study.metrics.correlation_rows import ceiling_rows, correlation_rows
+from sciread.reports.study.metrics.picks import all_picks
 from sciread.reports.study.metrics.ranking import Ranking, levels_table, questions_table, rankings
 
 MAX_BRIEF_METRICS = 10
@@ -48,6 +49,9 @@ def section(analysis: Analysis) -> SectionContent:
     ceiling = analysis.once(ceiling_rows) if ranked or not analysis.is_brief else []
     content = SectionContent({"correlations": analysis.once(correlation_rows), "ceiling": ceiling})
     limit = MAX_BRIEF_METRICS if analysis.is_brief and not analysis.options.metrics else None
+    if analysis.pairs:
+        content.lists["metric_picks"] = [result for each in analysis.once(all_picks) for result in each.rows]
+        content.blocks += [each.table(limit) for each in analysis.once(all_picks)]
     for task in analysis.tasks:
         own = [ranking for ranking in ranked if ranking.task == task]
         usable = [ranking for ranking in own if ranking.defined]

@@ -5,6 +5,7 @@ from math import comb
 
 import numpy as np
 
+from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import (
     cell,
@@ -13,7 +14,7 @@ from sciread.reports.rows import (
     undefined_note,
 )
 from sciread.reports.study.basis.analysis import Analysis
-from sciread.reports.study.basis.answers import Answers, others_seen_note
+from sciread.reports.study.basis.answers import Answers, others_seen_note, question_title
 from sciread.reports.study.basis.wording import (
     INTERVALS_NOTE,
     count_cell,
@@ -38,11 +39,13 @@ STATISTIC_HEADINGS = {
     "gwet_ac1": "AC1",
 }
 LEGEND = "Raw is the share of pairs of labels that are equal; α is Krippendorff's and AC1 Gwet's."
+BOTH_WAYS_NOTE = "A pair of outputs counts in both orientations, so it does not matter which was A."
+EACH_OPTION_NOTE = "Where several options may be chosen, each is read as a yes or no."
 
 
-def overall_rows(rows: Sequence[ReportRow], question: str) -> dict[str, ReportRow]:
+def overall_rows(rows: Sequence[ReportRow], answers: Answers) -> dict[str, ReportRow]:
     """A question's rows for all annotators together, by statistic."""
-    return {each["statistic"]: each for each in select(rows, question=question, annotators=None)}
+    return {each["statistic"]: each for each in select(rows, **answers.keys, annotators=None)}
 
 
 def kappa_name(answers: Answers) -> str:
@@ -56,13 +59,13 @@ def alpha_name(answers: Answers) -> str:
 
 
 def pair_count(analysis: Analysis) -> int:
-    return sum(comb(len(np.unique(answers.independent.annotator)), 2) for answers in analysis.answers)
+    return sum(comb(len(np.unique(answers.independent.annotator)), 2) for answers in analysis.parts)
 
 
 def all_agreement_rows(analysis: Analysis) -> list[ReportRow]:
     """The `agreement` list. The short report has pairs of annotators only if they are few."""
     pairs = not analysis.is_brief or pair_count(analysis) <= MAX_BRIEF_PAIRS
-    return [each for answers in analysis.answers for each in agreement_rows(analysis, answers, pairs=pairs)]
+    return [each for answers in analysis.parts for each in agreement_rows(analysis, answers, pairs=pairs)]
 
 
 def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: Sequence[ReportRow]) -> Table:
@@ -70,18 +73,21 @@ def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: S
     kappas = sorted({kappa_name(answers) for answers in questions})
     alphas = sorted({alpha_name(answers) for answers in questions})
     shown = ["observed_agreement", *kappas, *alphas, "gwet_ac1"]
-    results = [overall_rows(rows, answers.name) for answers in questions]
+    results = [overall_rows(rows, answers) for answers in questions]
     body = [
-        [Cell(answers.name), count_cell(result["observed_agreement"]["n"]), *_cells(result, shown)]
+        [Cell(answers.title), count_cell(result["observed_agreement"]["n"]), *_cells(result, shown)]
         for answers, result in zip(questions, results, strict=True)
     ]
+    wholes = list(dict.fromkeys(answers.whole for answers in questions))
     text = join_sentences(
         "n counts the units with two labels or more.",
+        BOTH_WAYS_NOTE * any(answers.question.unit is UnitKind.PAIR for answers in questions),
+        EACH_OPTION_NOTE * any(answers.question.multiple for answers in questions),
         LEGEND,
         INTERVALS_NOTE,
         undefined_note(result[statistic] for result in results for statistic in shown),
-        _abstentions_note(questions),
-        scores_seen_note(answers.compared for answers in questions),
+        _abstentions_note(wholes),
+        scores_seen_note(answers.compared for answers in wholes),
         others_seen_note(questions),
     )
     return Table(
@@ -107,7 +113,7 @@ def pair_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table | None:
     results: dict[tuple[str, ...], dict[str, ReportRow]] = {}
     for each in rows:
         if each["annotators"]:
-            results.setdefault((each["question"], *each["annotators"]), {})[each["statistic"]] = each
+            results.setdefault((question_title(each), *each["annotators"]), {})[each["statistic"]] = each
     results = {key: result for key, result in results.items() if result["observed_agreement"]["n"]}
     if not results:
         return None

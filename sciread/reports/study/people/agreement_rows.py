@@ -102,8 +102,7 @@ def agreement_rows(
         seen = scores_seen_shares(labels.take(used))
         names = None if pair is None else [analysis.data.annotators[person] for person in pair]
         rows += [
-            row(estimate, question=answers.name, unit=unit, annotators=copy(names), statistic=statistic)
-            | seen
+            row(estimate, **answers.keys, unit=unit, annotators=copy(names), statistic=statistic) | seen
             for statistic, estimate in estimates.items()
         ]
     return rows

@@ -43,7 +43,7 @@ _HEADINGS = {
 def _label_rows(analysis: Analysis, answers: Answers) -> Iterator[ReportRow]:
     """Two rows for each option: its specific agreement, then its κ against all other options."""
     ratings, kappa, seen = answers.ratings, kappa_name(answers), scores_seen_shares(answers.compared)
-    if not ratings.shared.any() or len(answers.scale) > MAX_OPTIONS:
+    if not ratings.shared.any() or len(answers.scale) > MAX_OPTIONS or answers.question.multiple:
         return
     for code, label in enumerate(answers.question.options):
         specific = specific_agreement(ratings, code)
@@ -182,6 +182,8 @@ def _annotator_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
     }
     text = join_sentences(
         *(meanings[name] for name in shown),
+        "Answers of several options are equal if all of them are."
+        * any(answers.question.multiple and answers.has_overlap for answers in analysis.answers),
         INTERVALS_NOTE,
         f"Only the {MAX_ANNOTATORS} who most clearly agree least are shown." if is_cut else "",
         undefined_note(each for each in rows if each["statistic"] in shown),
@@ -218,7 +220,7 @@ def _add_findings(analysis: Analysis, content: SectionContent, rows: Sequence[Re
 
 
 def section(analysis: Analysis) -> SectionContent:
-    by_label = [each for answers in analysis.answers for each in _label_rows(analysis, answers)]
+    by_label = [each for answers in analysis.on_single_outputs for each in _label_rows(analysis, answers)]
     claim_questions = [answers for answers in analysis.answers if answers.has_worst_claim]
     by_worst = [
         each for answers in claim_questions for each in agreement_rows(analysis, answers, by_worst=True)

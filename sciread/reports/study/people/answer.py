@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sciread.records.units import UnitKind
 from sciread.reports.document import Paragraph, ReportRow
 from sciread.reports.rows import format_estimate, format_number, interval, join_sentences, join_words
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.bands import ALPHA, KAPPA, Bands
+from sciread.reports.study.basis.pair_answers import TIE_CODE
 from sciread.reports.study.basis.wording import FEW_PAPERS, MAX_BRIEF_SENTENCES, count_units, why_no_answers
 from sciread.reports.study.people.agreement import STATISTIC_HEADINGS, kappa_name, overall_rows
 
@@ -43,9 +45,13 @@ class _Agreement(NamedTuple):
     @property
     def is_skewed(self) -> bool:
         """Whether κ is low only because one label prevails."""
-        kappa = self.kappa["value"]
+        kappa, answers = self.kappa["value"], self.answers
         return bool(
             kappa is not None
+            # Counted both ways, A and B are equally common, so only ties can prevail.
+            and (
+                answers.question.unit is not UnitKind.PAIR or (answers.compared.code == TIE_CODE).mean() > 0.5
+            )
             and self.rows["observed_agreement"]["value"] >= HIGH_RAW_AGREEMENT
             and kappa < LOW_KAPPA
             and self.rows["gwet_ac1"]["value"] - kappa > LARGE_AC1_GAP
@@ -54,7 +60,7 @@ class _Agreement(NamedTuple):
     @property
     def is_thin(self) -> bool:
         """Whether it rests on too few papers or rare labels for a good interval."""
-        ratings = self.answers.ratings
+        ratings = self.answers.ratings.both_ways
         per_option = ratings.counts[ratings.shared].sum(0)
         few_rare = per_option.sum() - per_option.max() < FEW_RARE_LABELS
         return bool(self.rows["observed_agreement"]["papers"] < FEW_PAPERS or few_rare)
@@ -62,7 +68,7 @@ class _Agreement(NamedTuple):
     def sentence(self) -> str:
         raw, name = self.rows["observed_agreement"], STATISTIC_HEADINGS[self.kappa["statistic"]]
         start = (
-            f"On {self.answers.name}, two annotators give the same label {format_number(raw['value'], 'percent')}"
+            f"On {self.answers.title}, two annotators give the same label {format_number(raw['value'], 'percent')}"
             f" of the time ({count_units(self.answers, raw['n'])})."
         )
         if self.kappa["value"] is None:
@@ -83,7 +89,7 @@ def _read_by(bands: Bands, results: Sequence[_Agreement], with_intervals: bool) 
             bands.number(main["value"]),
             interval(main, "coefficient") * with_intervals,
         )
-        by_word.setdefault(bands.word(main["value"]), []).append(f"{each.answers.name} ({figure})")
+        by_word.setdefault(bands.word(main["value"]), []).append(f"{each.answers.title} ({figure})")
     *better, worst = (f"{word} on {join_words(questions, 5)}" for word, questions in by_word.items())
     text = f"{', '.join(better)}, and {worst}" if better else worst
     return f"Agreement is {text}. {bands.source}"
@@ -94,14 +100,14 @@ def _answer(results: Sequence[_Agreement]) -> str:
     by_scale = [(bands, [each for each in defined if each.bands is bands]) for bands in (KAPPA, ALPHA)]
     sentences = [_read_by(bands, own, len(defined) <= 2) for bands, own in by_scale if own]
     if constant := [each for each in results if each.main["value"] is None]:
-        names = join_words([each.answers.name for each in constant], 4)
+        names = join_words([each.answers.title for each in constant], 4)
         sentences.append(f"On {names}, it cannot be told from chance: {constant[0].main['reason']}.")
     return join_sentences(*sentences)
 
 
 def _skew_sentence(results: Sequence[_Agreement]) -> str:
     values = [
-        f"{format_number(each.rows['gwet_ac1']['value'], 'coefficient')} on {each.answers.name}"
+        f"{format_number(each.rows['gwet_ac1']['value'], 'coefficient')} on {each.answers.title}"
         for each in results
     ]
     return (
@@ -112,11 +118,12 @@ def _skew_sentence(results: Sequence[_Agreement]) -> str:
 
 def add_answer(content: SectionContent, analysis: Analysis, rows: Sequence[ReportRow]) -> None:
     """Adds the answer and its cautions to the top of the report, and each question's sentence to the section."""
-    results = [_Agreement(answers, overall_rows(rows, answers.name)) for answers in analysis.answers]
+    results = [_Agreement(answers, overall_rows(rows, answers)) for answers in analysis.parts]
     compared = [each for each in results if each.rows["observed_agreement"]["n"]]
     if not compared:
         why = results[0].rows["observed_agreement"]["reason"] if results else why_no_answers(analysis)
-        mend = "It needs two people who label the same outputs." if results else "See: sciread annotate"
+        units = "outputs" if analysis.on_single_outputs else "pairs"
+        mend = f"It needs two people who label the same {units}." if results else "See: sciread annotate"
         content.add_answer(QUESTION, f"It cannot be said yet: {why}. {mend}")
         return
     content.add_answer(QUESTION, _answer(compared), "agreement")
@@ -125,7 +132,7 @@ def add_answer(content: SectionContent, analysis: Analysis, rows: Sequence[Repor
     if skewed := [each for each in compared if each.is_skewed]:
         is_in_answer = any(not each.is_graded for each in skewed)
         (content.add_warning if is_in_answer else content.add_paragraph)(_skew_sentence(skewed))
-    if thin := [each.answers.name for each in compared if each.is_thin]:
+    if thin := [each.answers.title for each in compared if each.is_thin]:
         content.add_warning(
             f"Agreement on {join_words(thin)} may still move far: it rests on fewer than {FEW_PAPERS} papers, or on"
             f" fewer than {FEW_RARE_LABELS} labels other than the usual one. See: sciread plan"

@@ -67,7 +67,7 @@ def _table_and_map(
 
     def matrix_cell(first: int, second: int) -> Cell:
         unit_ids = np.unique(ratings.unit[given_earlier[:, first] & (ratings.code == second)])
-        units = answers.data.units(*answers.split_unit_ids(unit_ids))
+        units = answers.units(unit_ids)
         return Cell(f"{matrix[first, second]:,.0f}", units=units, question=answers.name)
 
     labels = [options[code] for code in codes]

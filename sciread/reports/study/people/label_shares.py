@@ -1,5 +1,6 @@
-"""How often each label was given: by claim, and by output rated by its worst claim."""
+"""How often each label was given: by unit, and for claims also by output rated by its worst claim."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Literal
@@ -21,6 +22,7 @@ from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers, UnitShares
 from sciread.reports.study.basis.data import ABSTENTION_CODES, Labels
 from sciread.reports.study.basis.wording import INTERVALS_NOTE, count_cell, count_units, system_name
+from sciread.reports.study.people.comments import text_answers
 from sciread.stats.estimate import Floats, Ints
 from sciread.stats.means import mean, means
 from sciread.text.display import count
@@ -43,7 +45,7 @@ def _share_rows(
         groups, group = np.unique(group_keys, return_inverse=True)
         estimates = means(shares, data.outputs.paper[outputs], group, len(groups), (0, 1))
         for group_index, key in enumerate(groups):
-            for code, label in enumerate(answers.question.options):
+            for code, label in enumerate(answers.chosen[0]):
                 yield row(
                     estimates.at(group_index, code),
                     question=answers.name,
@@ -57,17 +59,16 @@ def _share_rows(
 def share_rows(analysis: Analysis) -> list[ReportRow]:
     """The `labels` list: each option's share by question, kind of unit, annotator and system."""
     rows: list[ReportRow] = []
-    for answers in analysis.answers:
+    for answers in analysis.on_single_outputs:
+        _, chosen = answers.chosen
         levels: list[tuple[UnitKind, UnitShares, Labels]] = [
             (answers.question.unit, answers.unit_shares, answers.given_options)
         ]
         if answers.has_worst_claim:
             levels.append((UnitKind.OUTPUT, answers.worst_claim_shares, answers.worst_given))
         for unit, everyone, own in levels:
-            rows += _share_rows(answers, unit, everyone.output, everyone.shares, None)
-            rows += _share_rows(
-                answers, unit, own.output, np.eye(len(answers.scale))[own.code], own.annotator
-            )
+            rows += _share_rows(answers, unit, everyone.output, everyone.shares @ chosen, None)
+            rows += _share_rows(answers, unit, own.output, chosen[own.code], own.annotator)
     return rows
 
 
@@ -93,13 +94,17 @@ def _claims_per_output(answers: Answers) -> Iterator[ReportRow]:
             yield row(estimates.at(code), question=answers.name, **keys)
 
 
+def _shown_labels(answers: Answers) -> Sequence[str]:
+    """The labels as tables have them: best first, or several options as they were asked."""
+    return answers.chosen[0][:: 1 if answers.question.multiple else -1]
+
+
 def _cells(
     shares_by_key: RowsByKey, answers: Answers, unit: UnitKind, annotator: str | None, system: str | None
 ) -> list[Cell]:
     """The cells for n and for the share of each label, best first. Empty where there are no such labels."""
     rows = [
-        shares_by_key.get((answers.name, unit, annotator, system, label))
-        for label in answers.question.options[::-1]
+        shares_by_key.get((answers.name, unit, annotator, system, label)) for label in _shown_labels(answers)
     ]
     return [count_cell(rows[0]["n"]), *(cell(each, "percent") for each in rows)] if rows[0] else []
 
@@ -116,7 +121,7 @@ def _breakdown(
     if answers.has_worst_claim:
         units.append(UnitKind.OUTPUT)
         columns.append("Claims")
-    columns += answers.question.options[::-1]
+    columns += _shown_labels(answers)
     body = []
     for unit, name in product(units, names):
         annotator, system = (name, None) if by == "annotator" else (None, name)
@@ -136,6 +141,9 @@ def _breakdown(
     text = join_sentences(
         "Over all annotators each unit weighs the same, and an adjudication replaces its labels.",
         worst if answers.has_worst_claim else "",
+        "A point counts once for each output." * (answers.question.unit is UnitKind.POINT),
+        "Several options may be chosen, so the shares can add up to more than 100%."
+        * answers.question.multiple,
         INTERVALS_NOTE,
     )
     return Table(
@@ -179,34 +187,47 @@ def section(analysis: Analysis) -> SectionContent:
     content = SectionContent({"labels": rows, "claims_per_output": claims, "abstentions": abstentions})
     shares_by_key, claims_by_key = index_by(rows, *_KEYS), index_by(claims, "question", "annotator", "system")
     lines_by_scale: dict[tuple[str, ...], list[list[Cell]]] = {}
-    for answers in analysis.answers:
+    for answers in analysis.on_single_outputs:
+        is_several = answers.question.multiple
         if answers.has_worst_claim and (text := _finding(shares_by_key, answers)):
             content.add_finding(text)
-        if len(answers.scale) > MAX_OPTIONS or not len(answers.unit_shares.output):
+        if (len(answers.scale) > MAX_OPTIONS and not is_several) or not len(answers.unit_shares.output):
             continue
-        if analysis.is_brief and not answers.question.unit.is_numbered:
+        if analysis.is_brief and not answers.question.unit.is_numbered and not is_several:
             cells = _cells(shares_by_key, answers, UnitKind.OUTPUT, None, None)
             lines_by_scale.setdefault(answers.question.options, []).append([Cell(answers.name), *cells])
             continue
         people = [data.annotators[person] for person in np.unique(answers.given_options.annotator)]
         shown = people if 1 < len(people) <= MAX_ANNOTATORS else []
-        content.blocks.append(_breakdown(shares_by_key, claims_by_key, answers, "annotator", [*shown, None]))
+        if not (is_several and analysis.is_brief):
+            content.blocks.append(
+                _breakdown(shares_by_key, claims_by_key, answers, "annotator", [*shown, None])
+            )
         systems = [
             data.systems[system] for system in np.unique(data.outputs.system[answers.unit_shares.output])
         ]
-        if 1 < len(systems) <= MAX_SYSTEMS and not analysis.is_brief:
-            content.blocks.append(_breakdown(shares_by_key, claims_by_key, answers, "system", systems))
+        named: list[str | None] = [*systems] if 1 < len(systems) <= MAX_SYSTEMS else []
+        if is_several:  # Such a question has no mean, so only this table compares systems on it.
+            content.blocks.append(_breakdown(shares_by_key, claims_by_key, answers, "system", [*named, None]))
+        elif named and not analysis.is_brief:
+            content.blocks.append(_breakdown(shares_by_key, claims_by_key, answers, "system", named))
     for number, (options, body) in enumerate(lines_by_scale.items(), 1):
         title = f"Labels for {join_words([line[0].text for line in body], 4)}"
         content.blocks.append(
             Table(f"labels-{number}", title, ["Question", "n", *options[::-1]], body, INTERVALS_NOTE)
         )
+    tabled = {answers.name for answers in analysis.on_single_outputs}
     if left_out := [
-        f"{each['count']:,} {each['label']} on {each['question']}" for each in abstentions if each["count"]
+        f"{each['count']:,} {each['label']} on {each['question']}"
+        for each in abstentions
+        if each["count"] and each["question"] in tabled
     ]:
         content.add_paragraph(
             f"Left out as can't tell (NA) or nothing to check (NC): {join_words(left_out)}."
         )
     if lines_by_scale:
         content.add_paragraph("By annotator and by system: --sections labels")
+    if analysis.is_brief and (written := Counter(label.question for label in text_answers(analysis))):
+        counts = join_words([f"{size:,} to {name}" for name, size in sorted(written.items())])
+        content.add_paragraph(f"Answers in words: {counts}. To read them: --sections comments")
     return content

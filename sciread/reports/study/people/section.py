@@ -21,14 +21,17 @@ def section(analysis: Analysis) -> SectionContent:
     add_answer(content, analysis, rows)
     if not any(answers.has_overlap for answers in analysis.answers):
         return content
-    table = agreement_table("agreement", "Agreement among annotators", analysis.answers, rows)
+    table = agreement_table("agreement", "Agreement among annotators", analysis.parts, rows)
     content.blocks.append(replace(table, paper_role="agreement"))
     more_than_two = any(kappa_name(answers) == "fleiss_kappa" for answers in analysis.answers)
     if more_than_two and (pairs := pair_table(analysis, rows)):
         content.blocks.append(pairs)
-    compared = [answers for answers in analysis.answers if answers.has_overlap]
+    compared = [
+        each for each in analysis.on_single_outputs if each.has_overlap and not each.question.multiple
+    ]
     for answers in compared[:1] if analysis.is_brief else compared:
         add_confusion(content, analysis, answers)
     if analysis.is_brief and (len(compared) > 1 or pair_count(analysis) > MAX_BRIEF_PAIRS):
-        content.add_paragraph("Each pair of annotators, and every confusion matrix: --sections agreement")
+        matrices = ", and every confusion matrix" * bool(compared)
+        content.add_paragraph(f"Each pair of annotators{matrices}: --sections agreement")
     return content

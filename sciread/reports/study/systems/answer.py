@@ -7,7 +7,7 @@ import numpy as np
 
 from sciread.reports.rows import join_sentences, join_words
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.basis.wording import FEW_PAPERS, system_name
+from sciread.reports.study.basis.wording import FEW_PAPERS, as_judged_by, system_name
 from sciread.reports.study.systems.standings import Standing, name_systems
 from sciread.reports.study.systems.verdicts import UNDECIDED
 from sciread.text.display import count
@@ -17,20 +17,13 @@ _TEST = "paired tests at 5%"
 
 
 def _judges(standings: Sequence[Standing]) -> str:
-    """Whose judgement it is. Other people might rank the systems otherwise."""
     names: set[str] = set()
     for column in (standing.column for standing in standings):
         if column.design:
             labels = column.design.answers.counting
             people = np.unique(labels.annotator[~np.isnan(column.measure.values[labels.output])])
             names.update(column.analysis.data.annotators[person] for person in people)
-    if not names:
-        return "By an automatic score alone"
-    return (
-        f"As judged by {min(names)} alone"
-        if len(names) == 1
-        else f"As judged by these {len(names):,} annotators"
-    )
+    return as_judged_by(names) if names else "By an automatic score alone"
 
 
 def _titles(standings: Sequence[Standing], limit: int = 3) -> str:

@@ -9,7 +9,7 @@ from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import cell, distinct, index_by, join_sentences, join_words, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.data import ABSTENTION_CODES
-from sciread.reports.study.basis.design import Design, half_labelled_outputs
+from sciread.reports.study.basis.design import Design, half_labelled_outputs, half_labelled_units
 from sciread.reports.study.basis.wording import INTERVALS_NOTE, count_cell, cut_short_note, system_name
 from sciread.reports.study.systems.standings import Standing
 from sciread.stats.estimate import Estimate
@@ -53,7 +53,9 @@ def _abstention_rows(analysis: Analysis, design: Design, task: str) -> Iterator[
 
 def missing_work_lists(analysis: Analysis) -> dict[str, list[ReportRow]]:
     """The lists `missing_work` and `abstentions_by_system`."""
-    cases = [(analysis.design(answers), task) for task in analysis.tasks for answers in analysis.answers]
+    cases = [
+        (analysis.design(answers), task) for task in analysis.tasks for answers in analysis.on_single_outputs
+    ]
     return {
         "missing_work": [each for case in cases for each in _missing_rows(analysis, *case)],
         "abstentions_by_system": [each for case in cases for each in _abstention_rows(analysis, *case)],
@@ -133,7 +135,7 @@ def _add_half_labelled_caution(content: SectionContent, analysis: Analysis) -> N
     designs = [analysis.design(answers) for answers in analysis.answers if answers.question.ordered]
     for is_counted, text in (
         (False, "Half-labelled outputs are left out of means, tests and correlations: {}."),
-        (True, "Most outputs are only partly labelled, so their means are over the claims that were: {}."),
+        (True, "Most outputs are only partly labelled, so their means are over the {units} that were: {}."),
     ):
         chosen = half_labelled_outputs(designs, is_counted)
         if chosen.any():
@@ -142,7 +144,8 @@ def _add_half_labelled_caution(content: SectionContent, analysis: Analysis) -> N
                 f"{sizes[system]:,} of {system_name(analysis.data.systems[system])}"
                 for system in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
             ]
-            content.add_warning(text.format(join_words(counts, 4)))
+            units = half_labelled_units(designs, is_counted)
+            content.add_warning(text.format(join_words(counts, 4), units=units))
 
 
 def add_missing_work(content: SectionContent, analysis: Analysis, standings: Sequence[Standing]) -> None:

@@ -143,6 +143,8 @@ def _own_lists(analysis: Analysis) -> dict[str, list[ReportRow]]:
 
 
 def section(analysis: Analysis) -> SectionContent:
+    if analysis.rests_on_preferences and analysis.is_brief:
+        return SectionContent()
     content, found = SectionContent(), list(standings(analysis))
     for name, group in analysis.groups_or_whole:
         for key, rows in _own_lists(group).items():
@@ -152,11 +154,14 @@ def section(analysis: Analysis) -> SectionContent:
     if len(found) > 1:
         for standing in found[: MAX_BRIEF_SENTENCES if analysis.is_brief else None]:
             content.blocks.append(Paragraph(f"On {standing.title}, {standing.sentence()}", "finding"))
-    if any(standing.first for standing in found):
+    if any(standing.first for standing in found) and (len(found) > 1 or not analysis.rests_on_preferences):
         content.add_paragraph(PICKED_NOTE)
     tables = [_table(analysis, task, human) for task in analysis.tasks for human in (True, False)]
     content.blocks += filter(None, tables)
-    add_answer(content, analysis, found, next((table.name for table in [*tables[::2], *tables] if table), ""))
+    if not analysis.rests_on_preferences:  # Then people have said which is better, and a score must not.
+        add_answer(
+            content, analysis, found, next((table.name for table in [*tables[::2], *tables] if table), "")
+        )
     add_by_annotator(content, analysis, found)
     add_missing_work(content, analysis, found)
     for task in analysis.tasks:

@@ -13,7 +13,7 @@ from sciread.reports.study.people.agreement import (
     kappa_name,
     overall_rows,
 )
-from sciread.reports.study.writeup import conditions, facts, material, questions, sources, workload
+from sciread.reports.study.writeup import conditions, facts, material, pairs, questions, sources, workload
 from sciread.reports.study.writeup.methods import NOT_A_FIGURE, Statement
 from sciread.reports.study.writeup.record import Record
 
@@ -45,8 +45,8 @@ class Item(NamedTuple):
 def agreement_figures(record: Record) -> str:
     """Each question's κ and α."""
     sentences, analysis = [], record.analysis
-    for answers in analysis.answers:
-        result, kappa = overall_rows(analysis.once(all_agreement_rows), answers.name), kappa_name(answers)
+    for answers in analysis.parts:
+        result, kappa = overall_rows(analysis.once(all_agreement_rows), answers), kappa_name(answers)
         alpha = alpha_name(answers)
         values = [
             f"{STATISTIC_HEADINGS[name]} {format_estimate(result[name], 'coefficient')}"
@@ -54,7 +54,7 @@ def agreement_figures(record: Record) -> str:
             if result[name]["value"] is not None
         ]
         sentences.append(
-            f"{answers.name}: {join_words(values) or 'undefined (' + result[kappa]['reason'] + ')'}."
+            f"{answers.title}: {join_words(values) or 'undefined (' + result[kappa]['reason'] + ')'}."
         )
     return join_sentences(*sentences, record.after_others)
 
@@ -72,6 +72,8 @@ ITEMS = {
     "Instructions": Item([questions.instructions]),
     "Blinding": Item([conditions.blinding, conditions.others_seen]),
     CRITERION: Item([]),
+    "Pairs of outputs": Item([pairs.sides, pairs.votes], ""),
+    "Key points": Item([material.key_points], ""),
     "Reference lists": Item([material.entries], ""),
     "Text that was not judged": Item([material.unjudged], ""),
     "Quality checks": Item([conditions.checks]),
@@ -79,10 +81,10 @@ ITEMS = {
     "Dates": Item([conditions.dates]),
     "Time taken": Item([conditions.time]),
     "Exclusions": Item([material.exclusions], NONE_RECORDED),
-    "Free-text feedback": Item([workload.comments]),
-    "Aggregation": Item([facts.aggregation]),
+    "Free-text feedback": Item([workload.comments, workload.free_text]),
+    "Aggregation": Item([facts.aggregation, pairs.ranking]),
     "Agreement between annotators": Item([agreement_figures]),
-    "Effect sizes and tests": Item([facts.tests, facts.correlations, facts.intervals]),
+    "Effect sizes and tests": Item([facts.tests, pairs.picks, facts.correlations, facts.intervals]),
     "Automatic scores": Item([facts.metrics], "None for these outputs."),
     **dict.fromkeys(ONLY_AUTHORS_KNOW, Item([])),
 }

@@ -6,12 +6,13 @@ from itertools import chain
 
 from sciread.reports.rows import join_sentences, join_words
 from sciread.reports.study.basis.answers import Answers
-from sciread.reports.study.basis.design import half_labelled_outputs
+from sciread.reports.study.basis.design import half_labelled_outputs, half_labelled_units
 from sciread.reports.study.basis.wording import COEFFICIENT_NAMES, partly_read_note
 from sciread.reports.study.metrics.correlation_rows import correlation_rows
 from sciread.reports.study.people.agreement import kappa_name
 from sciread.reports.study.systems.columns import MeasureColumn, measure_columns
 from sciread.reports.study.systems.verdicts import difference_rows, is_withheld
+from sciread.reports.study.writeup.pairs import ranked_contests
 from sciread.reports.study.writeup.record import Record
 from sciread.text.display import count
 
@@ -31,15 +32,18 @@ def aggregation(record: Record) -> str:
     is_mean = record.options.consensus == "mean"
     rule = "mean of its labels" if is_mean else "majority label (the mean of any tied)"
     designs = [record.analysis.design(each) for each in ordered if each.question.unit.is_numbered]
+    units = ", or over its ".join(sorted({f"{each.answers.question.unit}s" for each in designs}))
     left_out, kept = (int(half_labelled_outputs(designs, counted).sum()) for counted in (False, True))
     return join_sentences(
         f"A unit's human value is the {rule}"
         + (f", or its adjudicated label ({count(adjudicated, 'unit')})." if adjudicated else "."),
-        "An output's value is the mean over its claims." if designs else "",
+        f"An output's value is the mean over its {units}." if designs else "",
         f"Means, tests and correlations leave out {count(left_out, 'half-labelled output')}."
         if left_out
         else "",
-        f"For {count(kept, 'output')} that is over only the claims that were labelled." if kept else "",
+        f"For {count(kept, 'output')} that is over only the {half_labelled_units(designs, True)} that were labelled."
+        if kept
+        else "",
     )
 
 
@@ -48,9 +52,13 @@ def agreement(record: Record) -> str:
     kappas = sorted({"Cohen's κ" if kappa_name(each) == "cohen_kappa" else "Fleiss's κ" for each in compared})
     names = join_words(["raw agreement", *kappas, "Krippendorff's α", "Gwet's AC1"])
     is_reported = compared and record.reports("agreement")
-    return (
-        f"We report {names} on annotators' own labels, which no adjudication changes." if is_reported else ""
+    text = join_sentences(
+        f"We report {names} on annotators' own labels, which no adjudication changes.",
+        "For that, each pair counts in both orientations."
+        * any(each in record.analysis.pairs for each in compared),
+        "Each of several options is read as a yes or no." * any(each.question.multiple for each in compared),
     )
+    return text if is_reported else ""
 
 
 def _contested(record: Record) -> list[MeasureColumn]:
@@ -101,6 +109,7 @@ def intervals(record: Record) -> str:
             record.analysis.answers
         ),
         "a smoothed bootstrap for agreement": bool(agreement(record)),
+        "a leave-one-paper-out jackknife with Student's t for strengths": bool(ranked_contests(record)),
         "Student's t for the means of metrics": has_means and bool(record.data.metrics),
         "Fisher's z with a bootstrap for pooled correlations": "pooled" in _levels(record),
     }

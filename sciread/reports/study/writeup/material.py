@@ -1,16 +1,24 @@
 """Sentences on what was judged: the outputs, how they were chosen, and what was left out."""
 
+from collections import Counter
+
 import numpy as np
 
 from sciread.records.labels import LABEL_KINDS
-from sciread.records.units import WHOLE_OUTPUT
+from sciread.records.units import UnitKind
 from sciread.reports.rows import join_sentences, join_words
-from sciread.reports.study.basis.data import Outputs
+from sciread.reports.study.basis.data import Outputs, PointOrigin
 from sciread.reports.study.basis.wording import system_name
 from sciread.reports.study.writeup.record import Record
 from sciread.text.display import count
 
 MAX_NAMED_ANNOTATORS = 6
+_POINT_ORIGINS: dict[PointOrigin, str] = {
+    "points": "lists that came with the papers",
+    "contributions": "the papers' contributions as the study holds them",
+    "reference": "the sentences of the reference",
+    "unknown": "texts that the study no longer holds",
+}
 
 
 def _in_words(record: Record, outputs: Outputs) -> str:
@@ -73,7 +81,7 @@ def numbered_annotators(record: Record) -> str:
 
 def systems(record: Record) -> str:
     """Each system with the number of its outputs that annotators, or else reviewers, judged."""
-    sizes = np.bincount(record.data.outputs.system[np.unique(record.judged.output)])
+    sizes = np.bincount(record.data.outputs.system[record.judged.all_outputs])
     phrases = [
         f"{system_name(record.data.systems[each])} ({sizes[each]:,})"
         for each in np.flatnonzero(sizes).tolist()
@@ -113,11 +121,27 @@ def entries(record: Record) -> str:
     )
 
 
+def key_points(record: Record) -> str:
+    """How many key points people looked for, and where those came from."""
+    data = record.data
+    labels = record.judged.take(record.judged.are_about(UnitKind.POINT, data.protocol))
+    paper, task = data.outputs.paper[labels.output], data.outputs.task[labels.output]
+    points = np.unique(np.column_stack([paper, task, labels.claim]), axis=0).tolist()
+    sizes = Counter(data.points[paper, task].origin for paper, task, _ in points)
+    phrases = [f"{sizes[origin]:,} from {words}" for origin, words in _POINT_ORIGINS.items() if sizes[origin]]
+    papers = count(len(np.unique(paper)), "paper")
+    return (
+        f"Outputs were checked for {count(len(points), 'key point')} of {papers}: {join_words(phrases)}."
+        * bool(points)
+    )
+
+
 def unjudged(record: Record) -> str:
     """That reasoning and tokens were set aside, if they were in an output whose claims were judged."""
     data, labels = record.data, record.human
     names = {"reasoning": "reasoning", "token": "control tokens"}
-    keys = set(data.outputs.key[labels.output[labels.claim != WHOLE_OUTPUT]]) if data.unjudged else set()
+    on_claims = labels.are_about(UnitKind.CLAIM, data.protocol)
+    keys = set(data.outputs.key[labels.output[on_claims]]) if data.unjudged else set()
     sizes = {name: len(keys.intersection(data.unjudged.get(kind, ()))) for kind, name in names.items()}
     phrases = [f"the {name} in {count(size, 'output')}" for name, size in sizes.items() if size]
     return f"We set aside {join_words(phrases)}, which no claim includes." if phrases else ""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sciread.reports.rows import join_sentences, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.writeup import conditions, facts, material, questions, sources, workload
+from sciread.reports.study.writeup import conditions, facts, material, pairs, questions, sources, workload
 from sciread.reports.study.writeup.record import Record
 from sciread.stats.estimate import undefined
 
@@ -17,6 +17,10 @@ STATEMENTS: tuple[Statement, ...] = (
     material.numbered_annotators,
     questions.questions,
     questions.guidelines,
+    pairs.sides,
+    pairs.votes,
+    material.key_points,
+    workload.free_text,
     material.entries,
     material.unjudged,
     material.sampling,
@@ -36,7 +40,9 @@ STATEMENTS: tuple[Statement, ...] = (
     material.exclusions,
     facts.aggregation,
     facts.agreement,
+    pairs.ranking,
     facts.tests,
+    pairs.picks,
     facts.correlations,
     facts.intervals,
     facts.metrics,

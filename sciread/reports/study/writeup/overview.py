@@ -22,7 +22,7 @@ def opening_paragraphs(analysis: Analysis) -> list[Paragraph]:
         f" for {count(len(np.unique(outputs.paper)), 'paper')}"
         + (f", where {join_words(limits)}." if limits else ".")
     )
-    labelled = np.unique(labels.output)
+    labelled = labels.all_outputs
     if len(labels):
         people = count(len(np.unique(labels.annotator)), "annotator")
         text += f" {people} gave {count(len(labels), 'label')} to {count(len(labelled), 'output')}."
@@ -33,6 +33,10 @@ def opening_paragraphs(analysis: Analysis) -> list[Paragraph]:
         if seems_best_first(answers.question)
     ]
     paragraphs += [Paragraph(caution, "warning") for caution in source_cautions(analysis)]
+    group = outputs.group
+    if apart := int((group[labels.output] != group[labels.other]).sum()):
+        text = f"No group has the {count(apart, 'label')} on pairs whose two outputs differ in {options.by}."
+        paragraphs.append(Paragraph(text, "warning"))
     if seen := int(labels.with_scores_seen("yes").sum()):
         text = (
             f"{rough_share(seen / len(labels))} of the labels were given with scores in view, which may"

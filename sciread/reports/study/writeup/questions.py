@@ -6,6 +6,7 @@ import numpy as np
 
 from sciread.records.option_words import seems_best_first
 from sciread.records.protocol import Protocol, Question
+from sciread.records.units import UnitKind
 from sciread.reports.rows import join_sentences, join_words
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.writeup.record import Record, by_labels
@@ -16,11 +17,13 @@ _TEXT_IS_LOST = "whose text the study does not hold"
 
 
 def _scale(question: Question) -> str:
-    options = question.options
+    options, any_of = question.choices, "any of " * question.multiple
+    if question.text:
+        return question.form
     if len(options) <= MAX_LISTED_OPTIONS:
-        return ", ".join(options)
+        return any_of + ", ".join(options)
     ends = f" from {options[0]} to {options[-1]}" if question.ordered else ""
-    return f"{len(options)} options{ends}"
+    return f"{any_of}{len(options)} options{ends}"
 
 
 def _protocols(record: Record) -> tuple[Protocol, ...]:
@@ -43,13 +46,15 @@ def question(record: Record, answers: Answers) -> str:
     wordings = record.tally(answers.given, lambda shown: shown.wording and f"“{shown.wording}”")
     other_scales: Counter[str] = Counter()
     for form, size in _forms_shown(record, answers):
-        if form and form.options != asked.options:
+        if form and form.choices != asked.choices:
             other_scales[_scale(form)] += size
     scales = [
         _scale(asked),
         *(f"shown as {scale} for {count(n, 'label')}" for scale, n in other_scales.items()),
     ]
     units = count(len(np.unique(answers.unit_ids(answers.given))), asked.unit)
+    if asked.unit is UnitKind.POINT:
+        units += ", each counted once an output"
     return f"{asked.name} ({'; '.join([by_labels(wordings, 'wording not recorded'), *scales, units])})"
 
 
@@ -85,11 +90,16 @@ def criterion(record: Record, answers: Answers) -> str:
     order = "ordered from worst to best" if asked.ordered else "unordered"
     if seems_best_first(asked):
         order = "ordered, and seemingly listed from best to worst"
+    answer = {
+        "one option": f"counts as one of {len(asked.choices)} options, {order}",
+        "several options": f"chooses any number of {len(asked.options)} options",
+        "free text": "is in the annotator's own words",
+    }
     return join_sentences(
         f"{question(record, answers)}.",
-        f"A label is about one {asked.unit}, and counts as one of {len(asked.options)} options, {order}.",
+        f"A label is about one {asked.unit}, and {answer[asked.form]}.",
         "The protocol now has it as optional." if asked.optional else "",
-        _anchors_shown(record, answers),
+        "" if asked.text else _anchors_shown(record, answers),
     )
 
 

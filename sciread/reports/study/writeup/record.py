@@ -35,7 +35,7 @@ class Record:
         self.judged = self.labels if len(self.labels) else self.human
         """Those, or in a study without annotators its reviews and adjudications."""
         self.people = np.unique(self.labels.annotator)
-        self.rated = self.data.outputs.take(np.unique(self.labels.output))
+        self.rated = self.data.outputs.take(self.labels.all_outputs)
 
     def is_chosen(self, question: str) -> bool:
         return not self.options.questions or question in self.options.questions
@@ -46,23 +46,20 @@ class Record:
 
     @cached_property
     def questions(self) -> list[Answers]:
-        """The chosen questions that an annotator has answered about a statement or an output."""
-        known = {answers.name: answers for answers in self.analysis.answers}
-        given = self.data.labels.question[self.data.labels.kind == LABEL_KINDS.index("independent")]
-        asked = (self.data.protocol.questions[index] for index in np.unique(given))
-        return [
-            known.get(each.name) or Answers(self.data, each) for each in asked if self.is_chosen(each.name)
-        ]
+        """The chosen questions that an annotator has answered about anything but a reference entry."""
+        return [answers for answers in self.analysis.asked if len(answers.given)]
 
     @cached_property
     def after_others(self) -> str:
         """The sentence on the answers that came after seeing another's, if there are any."""
-        return others_seen_note({*self.questions, *self.analysis.answers})
+        return others_seen_note(each for each in self.analysis.asked if not each.question.text)
 
     def reports(self, *sections: str) -> bool:
         """Whether any of some sections is in this report. Text that is asked for alone describes the short report."""
         named = {name.casefold() for name in self.options.sections} - {"methods", "datasheet", "findings"}
-        return not named or not named.isdisjoint((*sections, *ALL_SECTIONS))
+        if not named:
+            return not (self.analysis.rests_on_preferences and {*sections} <= {"systems", "differences"})
+        return not named.isdisjoint((*sections, *ALL_SECTIONS))
 
     def tally(self, labels: Labels, of: Callable[[Presentation], T]) -> Counter[T]:
         """How many of some labels have each value of something that was shown, in the order of first use."""

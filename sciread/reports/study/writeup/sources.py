@@ -4,6 +4,8 @@ from collections import Counter
 
 import numpy as np
 
+from sciread.records.protocol import Question
+from sciread.records.units import UnitKind
 from sciread.reports.rows import join_sentences, join_words
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.data import Labels
@@ -55,10 +57,10 @@ def whole_paper(record: Record) -> str:
     )
 
 
-def _mixed_caution(record: Record) -> list[str]:
+def _mixed_caution(record: Record, labels: Labels) -> list[str]:
     """The warning where some of people's labels were given against the whole paper, and some were not."""
-    whole = _with_whole_paper(record, record.human)
-    others = len(record.where_shown(record.human, lambda shown: shown.shown)) - whole
+    whole = _with_whole_paper(record, labels)
+    others = len(record.where_shown(labels, lambda shown: shown.shown)) - whole
     if not (whole and others):
         return []
     return [
@@ -113,10 +115,20 @@ def held_sources(record: Record) -> str:
     return f"Where it was not recorded, the study now holds: {join_words(phrases)}." if held else ""
 
 
+def _may_be_of_support(question: Question) -> bool:
+    """Whether a question could ask what the source bears out: it is on claims, or is a rating of outputs."""
+    is_rating = question.unit is UnitKind.OUTPUT and not question.multiple
+    return (question.unit is UnitKind.CLAIM or is_rating) and not question.text
+
+
 def source_cautions(analysis: Analysis) -> list[str]:
     """The report's warnings about sources that differ, or that lack the paper's text or related papers' abstracts."""
     record = analysis.once(Record)
-    labels, cautions = record.human, _mixed_caution(record)
+    if not any(map(_may_be_of_support, analysis.questions)):
+        return []
+    is_concerned = np.array(list(map(_may_be_of_support, record.data.protocol.questions)))
+    labels = record.human.take(is_concerned[record.human.question])
+    cautions = _mixed_caution(record, labels)
     if not len(labels):
         held, which = (
             _held(record, np.arange(len(record.data.outputs))),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sciread.reports.rows import format_number, format_range, join_sentences
+from sciread.reports.study.people.comments import commented, text_answers
 from sciread.reports.study.writeup.record import Record
 from sciread.text.display import count
 
@@ -17,9 +18,9 @@ def annotators(record: Record) -> str:
 
 def overlap(record: Record) -> str:
     """How many annotators labelled each unit that has a label."""
-    sizes = [
-        np.unique(answers.unit_ids(answers.given), return_counts=True)[1] for answers in record.questions
-    ]
+    people = len(record.data.annotators)
+    raters = (np.unique(answers.rater_ids(answers.given)) for answers in record.questions)
+    sizes = [np.unique(each // people, return_counts=True)[1] for each in raters]
     per_unit = np.concatenate([np.zeros(0, int), *sizes])
     if not len(per_unit):
         return ""
@@ -68,7 +69,12 @@ def adjudication(record: Record) -> str:
 
 def comments(record: Record) -> str:
     """How many comments people left, as the report lists them."""
-    remarks = (
-        label for label in record.data.remarks if label.kind != "model" and record.is_chosen(label.question)
+    return f"{count(len(commented(record.analysis)), 'comment')}."
+
+
+def free_text(record: Record) -> str:
+    """How many answers people gave in their own words."""
+    written = text_answers(record.analysis)
+    return f"We collected {count(len(written), 'answer')} in free text, which no statistic counts." * bool(
+        written
     )
-    return f"{count(sum(bool(label.note.strip()) for label in remarks), 'comment')}."

@@ -1,45 +1,41 @@
-"""What to read next: the units that divide the annotators most, and their comments."""
+"""The units that divide the annotators most."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
 
 import numpy as np
 
-from sciread.records.units import Place, Unit
+from sciread.records.labels import FIRST, SECOND
+from sciread.records.outputs import Output
+from sciread.records.units import Place, Unit, UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.quoting import excerpt, quotation, read_comment, read_unit
+from sciread.reports.quoting import excerpt, joined, read_unit
 from sciread.reports.rows import join_sentences, join_words, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.cited_passages import cited_cell, cited_passages
 from sciread.reports.study.basis.data import answer_text
-from sciread.reports.study.basis.unit_cells import source_cells, votes_text
-from sciread.reports.study.basis.wording import cut_short_note, system_name
-from sciread.stats.estimate import Estimate, Floats, ratio, undefined
+from sciread.reports.study.basis.unit_cells import RowWithUnit, source_cells, unit_fields, votes_text
+from sciread.reports.study.basis.wording import system_name
+from sciread.stats.estimate import Estimate, Floats, ratio
 from sciread.text.display import count
+from sciread.text.markup.parsing import parse_source
 
 MAX_LISTED_UNITS = 100
 """How many units of each question get a row."""
 MAX_SHOWN_UNITS = 15
 """How many the table shows, unless there are more questions than that."""
-MAX_SHOWN_COMMENTS = 20
-"""How many comments each system's table shows."""
-MAX_COMMENT_TABLES = 20
-
-
-class RowWithUnit(NamedTuple):
-    """A row of the report, and the unit that its cell opens."""
-
-    result: ReportRow
-    unit: Unit
 
 
 def _gaps(answers: Answers) -> Floats:
-    """Each unit's disagreement: the mean gap between two of its labels, as a share of the scale."""
-    counts = answers.ratings.counts
-    option_gaps = np.abs(np.subtract.outer(answers.scale, answers.scale))
-    if answers.question.ordered and option_gaps.any():
+    """Each unit's disagreement: the mean gap between two of its labels, as a share of the scale or options."""
+    counts, question = answers.ratings.counts, answers.question
+    scale = answers.scale[: counts.shape[1]]
+    option_gaps = np.abs(np.subtract.outer(scale, scale))
+    if question.multiple:
+        chosen = answers.chosen[1][:, : len(question.options)]
+        option_gaps = (chosen @ (1 - chosen).T + (1 - chosen) @ chosen.T) / len(question.options)
+    elif (question.ordered or question.unit is UnitKind.PAIR) and option_gaps.any():
         option_gaps = option_gaps / option_gaps.max()
     else:
         option_gaps = 1 - np.eye(len(option_gaps))
@@ -58,20 +54,22 @@ def _disagreement_rows(analysis: Analysis, answers: Answers, gap: Floats) -> Ite
     tie_break = analysis.resampling.generator(6).random(len(gap))  # Or the first paper would win every tie.
     for unit_index in np.lexsort((tie_break, -gap))[: min(MAX_LISTED_UNITS, np.count_nonzero(gap))]:
         own = slice(*np.searchsorted(ratings.rows, [unit_index, unit_index + 1]))
-        output, claim = int(labels.output[own][0]), int(labels.claim[own][0])
+        output, other, (unit,) = (
+            labels.output[own][0],
+            labels.other[own][0],
+            answers.units(ratings.unit[own][:1]),
+        )
         verdict = adjudicated_code.get(int(ratings.unit[own][0]))
         yield RowWithUnit(
             row(
                 Estimate(gap[unit_index], n=size[unit_index]),
                 question=answers.name,
-                output=data.outputs.id[output],
-                claim=claim or None,
-                system=data.systems[data.outputs.system[output]],
+                **unit_fields(data, unit, output, other),
                 annotators=[data.annotators[person] for person in labels.annotator[own]],
-                labels=[answers.question.options[code] for code in labels.code[own]],
-                adjudicated=None if verdict is None else answer_text(answers.question, verdict),
+                labels=[answers.options[code] for code in labels.code[own]],
+                adjudicated=None if verdict is None else answer_text(answers.options, verdict),
             ),
-            Unit(data.outputs.key[output], claim),
+            unit,
         )
 
 
@@ -86,21 +84,38 @@ def _spread(by_question: Sequence[Sequence[RowWithUnit]]) -> list[RowWithUnit]:
     return in_turn[: max(MAX_SHOWN_UNITS, sum(map(bool, by_question)))]
 
 
+def _text_cell(result: ReportRow, unit: Unit, outputs: Mapping[str, Output]) -> Cell:
+    """What was judged: a claim, an output, a key point, or a pair's two texts as its labels name them."""
+    if unit.point:
+        return excerpt(parse_source(result["point_text"]).render())
+    texts = [excerpt(read_unit(unit, outputs[key])) if key in outputs else Cell("") for key in unit.outputs]
+    if not unit.other:
+        return texts[0]
+    first, second = (system_name(result[key]) for key in ("system", "other_system"))
+    return joined(f"{FIRST} ({first}): “", texts[0], f"” {SECOND} ({second}): “", texts[1], "”")
+
+
 def _disagreement_table(analysis: Analysis, shown: Sequence[RowWithUnit], totals: dict[str, int]) -> Table:
-    outputs = analysis.data.read_outputs([unit.output for _, unit in shown])
+    outputs = analysis.data.read_outputs([key for _, unit in shown for key in unit.outputs])
     review, all_cited = analysis.data.review, cited_passages(analysis.data.remarks)
     places = [Place(unit, result["question"]) for result, unit in shown]
     cited = {
-        place: cited_cell(review, place.unit, all_cited[place]) for place in places if place in all_cited
+        place: cited_cell(review, place.unit, passages)
+        for place in places
+        if (passages := all_cited.get(Place(place.unit.either_way, place.question)))
     }
     uncited = [place.unit for place in places if place not in cited]
-    sources = source_cells(review, uncited)
+    sources = source_cells(review, uncited) | {
+        unit: excerpt(read_unit(unit, outputs[unit.output]))
+        for unit in uncited
+        if unit.point and unit.output in outputs
+    }
     body = [
         [
-            Cell(unit.name(result["output"]), units=[unit], question=result["question"]),
+            RowWithUnit(result, unit).cell,
             Cell(result["question"]),
             Cell(_votes(result)),
-            excerpt(read_unit(unit, outputs[unit.output])) if unit.output in outputs else Cell(""),
+            _text_cell(result, unit, outputs),
             cited.get(Place(unit, result["question"])) or sources.get(unit, Cell("")),
         ]
         for result, unit in shown
@@ -110,14 +125,18 @@ def _disagreement_table(analysis: Analysis, shown: Sequence[RowWithUnit], totals
         f"{len(shown):,} of {count(sum(totals.values()), 'disagreement')}, widest gap between labels first.",
         f"The questions take turns; in all there are {join_words(counts, 12)}." if len(counts) > 1 else "",
         f"A claim's source is the closest passage, found automatically{', unless someone cited one' * bool(cited)}."
-        if any(unit.kind.is_numbered for unit in uncited)
+        if any(unit.claim for unit in uncited)
         else "",
+        "A key point's source is the output in which it was looked for."
+        * any(unit.point for unit in uncited),
+        "A and B are as in the text here, whichever way round an annotator saw them."
+        * any(unit.other for _, unit in shown),
     )
     columns = ["Unit", "Question", "Labels", "Text", "Source"]
     return Table("disagreements", "The units with most disagreement", columns, body, text, prose=True)
 
 
-def disagreements(analysis: Analysis) -> SectionContent:
+def section(analysis: Analysis) -> SectionContent:
     """The section that lists the units on which annotators differ most."""
     by_question, totals = [], {}
     for answers in analysis.answers:
@@ -128,53 +147,4 @@ def disagreements(analysis: Analysis) -> SectionContent:
     if shown := _spread(by_question):
         content.blocks.append(_disagreement_table(analysis, shown, totals))
         content.add_paragraph("To read each beside its source, and settle it: sciread review --disagreements")
-    return content
-
-
-def _comment_table(system: str, found: Sequence[RowWithUnit]) -> Table:
-    body = [
-        [
-            Cell(unit.name(result["output"]), units=[unit], question=result["question"]),
-            Cell(result["annotator"]),
-            Cell(result["question"] + (f": {result['label']}" if result["label"] else "")),
-            quotation(read_comment(result["note"])),
-        ]
-        for result, unit in found[:MAX_SHOWN_COMMENTS]
-    ]
-    text = cut_short_note(len(body), len(found), "comment")
-    columns = ["Unit", "Annotator", "Answer", "Comment"]
-    return Table(f"comments-{system}", f"Comments on {system}", columns, body, text, prose=True)
-
-
-def comments(analysis: Analysis) -> SectionContent:
-    """The section that lists people's comments, by system."""
-    data, chosen = analysis.data, analysis.options.questions
-    output_index = {key: number for number, key in enumerate(data.outputs.key)} if data.remarks else {}
-    by_system: dict[str, list[RowWithUnit]] = {}
-    for label in data.remarks:
-        if label.note.strip() and label.kind != "model" and (not chosen or label.question in chosen):
-            output = output_index[label.output]
-            system = data.systems[data.outputs.system[output]]
-            result = row(
-                undefined("a comment, not a figure", 1),
-                system=system,
-                output=data.outputs.id[output],
-                claim=label.claim or None,
-                annotator=label.annotator,
-                kind=label.kind,
-                question=label.question,
-                label=label.value,
-                note=label.note,
-            )
-            by_system.setdefault(system, []).append(RowWithUnit(result, label.unit))
-    systems = sorted(by_system)
-    content = SectionContent({"comments": [result for system in systems for result, _ in by_system[system]]})
-    if len(systems) > 1:
-        counts = [f"{len(by_system[system]):,} on {system_name(system)}" for system in systems]
-        content.add_paragraph(
-            f"{count(len(content.lists['comments']), 'comment')}: {join_words(counts, 12)}."
-        )
-    content.blocks += [
-        _comment_table(system_name(system), by_system[system]) for system in systems[:MAX_COMMENT_TABLES]
-    ]
     return content

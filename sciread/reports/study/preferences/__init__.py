@@ -1,0 +1,1 @@
+"""The section on which system people prefer, from their votes on pairs of outputs."""

@@ -1,0 +1,197 @@
+"""The systems on one pair question in one task: win rates, strengths, the ranking and head-to-head tests."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from sciread.records.units import Unit
+from sciread.reports.document import ReportRow
+from sciread.reports.rows import row
+from sciread.reports.study.basis.analysis import Analysis
+from sciread.reports.study.basis.pair_answers import PairAnswers
+from sciread.reports.study.basis.wording import system_name
+from sciread.reports.study.systems.verdicts import SIGNIFICANCE, holm_verdicts
+from sciread.stats.bradley_terry import Votes, strengths
+from sciread.stats.differences import Difference
+from sciread.stats.distributions import t_quantile
+from sciread.stats.estimate import Estimate, Floats, Ints, totals, undefined
+from sciread.stats.means import Means, means
+from sciread.stats.permutation import MAX_BLOCKS, sign_flip_test
+
+NEVER_MET = "they never met"
+ONE_PAPER_ONLY = "they met on only one paper"
+ALL_PAIRS_UP_TO = 100
+"""With more systems, only those that met get a row."""
+EVEN_SHARE = 0.8
+"""Systems met about equally often if the two with fewest votes have this share of the two with most."""
+MAX_FIRST_SHARE = 0.75
+"""A win gets a warning where the winner was shown as A, or as B, in more of the votes than this."""
+
+
+class Contest:
+    """The votes between different systems on one question in one task. Get them all with `contests`."""
+
+    def __init__(self, analysis: Analysis, answers: PairAnswers, task: str) -> None:
+        self.analysis, self.answers, self.task = analysis, answers, task
+        self.title = answers.name + analysis.task_suffix(task)
+        outputs, labels = analysis.data.outputs, answers.votes
+        in_task = analysis.in_task(task)[labels.output]
+        is_between = outputs.system[labels.output] != outputs.system[labels.other]
+        self.within_systems = int((in_task & ~is_between).sum())
+        """How many votes set two outputs of one system against each other."""
+        self.labels = labels = labels.take(in_task & is_between)
+        one, other, paper = (
+            outputs.system[labels.output],
+            outputs.system[labels.other],
+            outputs.paper[labels.output],
+        )
+        self.votes = Votes(one, other, answers.scale[labels.code], paper)
+        self.components = strengths(self.votes, analysis.resampling)
+        """The strengths in each group of systems that votes link. Those of two groups cannot be compared."""
+        self.strength = {
+            int(system): estimate
+            for each in self.components
+            for system, estimate in zip(each.systems, each.estimates, strict=True)
+        }
+        self.rankings = [
+            sorted(each.systems.tolist(), key=lambda system: -self._merit(system)) for each in self.components
+        ]
+        """The systems of each component, strongest first."""
+        self.order = [system for ranking in self.rankings for system in ranking]
+
+    def _merit(self, system: int) -> float:
+        return round(self.strength[system].value or 0, 9)
+
+    def name(self, system: int) -> str:
+        return self.analysis.data.systems[system]
+
+    def _win_rates(self, votes: Votes, groups: Ints, size: int) -> Means:
+        return means(votes.outcome, votes.paper, groups, size, (0, 1))
+
+    @cached_property
+    def preference_rows(self) -> list[ReportRow]:
+        """Its rows of `preferences`: each system's win rate and then its strength, in the order of the ranking."""
+        sides, size, rows = self.votes.from_both_sides(), len(self.analysis.data.systems), []
+        rates = self._win_rates(sides, sides.one, size)
+        tallies = {
+            name: np.bincount(sides.one[sides.outcome == outcome], minlength=size)
+            for name, outcome in (("wins", 1), ("ties", 0.5), ("losses", 0))
+        }
+        for number, (component, ranking) in enumerate(zip(self.components, self.rankings, strict=True), 1):
+            merits = list(map(self._merit, ranking))
+            for system in ranking:
+                keys = {"task": self.task, "question": self.answers.name, "system": self.name(system)}
+                place = {"rank": merits.index(self._merit(system)) + 1, "component": number}
+                tally = {name: int(each[system]) for name, each in tallies.items()}
+                rows.append(row(rates.at(system), **keys, statistic="win_rate") | place | tally)
+                rows.append(
+                    row(self.strength[system], **keys, statistic="log_strength")
+                    | place
+                    | {"added_ties": component.has_added_ties}
+                )
+        return rows
+
+    @cached_property
+    def _meetings(self) -> tuple[Votes, list[tuple[int, int]], Ints]:
+        """The votes with the system that ranks higher as `one`; the two systems of each meeting; each vote's."""
+        size = len(self.order)
+        place = np.zeros(len(self.analysis.data.systems), int)
+        place[self.order] = np.arange(size)
+        one, other, outcome, paper = self.votes
+        is_turned = place[one] > place[other]
+        one, other = np.where(is_turned, other, one), np.where(is_turned, one, other)
+        cells, meeting = np.unique(place[one] * size + place[other], return_inverse=True)
+        met = [(self.order[cell // size], self.order[cell % size]) for cell in cells.tolist()]
+        return Votes(one, other, np.abs(is_turned - outcome), paper), met, meeting
+
+    @property
+    def have_all_met(self) -> bool:
+        return len(self._meetings[1]) == len(self.order) * (len(self.order) - 1) // 2
+
+    @property
+    def is_crossed(self) -> bool:
+        """Whether each two systems met about equally often. Otherwise a win rate depends on the opponents."""
+        sizes = np.bincount(self._meetings[2])
+        return self.have_all_met and bool(sizes.min() >= EVEN_SHARE * sizes.max())
+
+    def _p_values(self) -> Floats:
+        """For each meeting, the test that flips the sign of each paper's wins less losses."""
+        (_, _, outcome, paper), met, meeting = self._meetings
+        block, blocks = self.analysis.resampling.blocks(paper, MAX_BLOCKS)
+        margins = totals(block * len(met) + meeting, outcome - 0.5, blocks * len(met)).reshape(
+            blocks, len(met)
+        )
+        return sign_flip_test(margins, self.analysis.resampling)
+
+    def _first_shares(self) -> Floats:
+        """For each meeting, the share of its decided votes in which the system that ranks higher was shown as A."""
+        (one, _, outcome, _), met, meeting = self._meetings
+        was_first, is_decided = (one == self.votes.one) != self.labels.turned, outcome != 0.5
+        decided = totals(meeting, is_decided, len(met))
+        return np.asarray(totals(meeting, was_first & is_decided, len(met)) / np.maximum(decided, 1))
+
+    def _tested_meetings(self) -> Iterator[tuple[tuple[int, int], ReportRow]]:
+        votes, met, meeting = self._meetings
+        found = self._win_rates(votes, meeting, len(met))
+        rates = [found.at(index) for index in range(len(met))]
+        leads = [
+            Difference(Estimate((rate.value or 0) - 0.5), p)
+            if rate.papers != 1
+            else Difference(undefined(""))
+            for rate, p in zip(rates, self._p_values().tolist(), strict=True)
+        ]
+        for two, rate, test, share in zip(
+            met, rates, holm_verdicts(leads, 1), self._first_shares(), strict=True
+        ):
+            result = row(rate._replace(reason=ONE_PAPER_ONLY) if rate.papers == 1 else rate) | test
+            if test["verdict"] in ("better", "worse") and max(share, 1 - share) > MAX_FIRST_SHARE:
+                first, second = (
+                    system_name(self.name(system)) for system in two[:: 1 if share > 0.5 else -1]
+                )
+                result["warning"] = (
+                    f"{first} was A and {second} was B in {max(share, 1 - share):.0%} of their decided votes"
+                )
+            yield two, result
+
+    @cached_property
+    def head_to_head(self) -> list[ReportRow]:
+        """Its rows of `head_to_head`: each two systems, the one that ranks higher first."""
+        if not self.order:
+            return []
+        tested = dict(self._tested_meetings())
+        unmet = row(undefined(NEVER_MET)) | holm_verdicts([Difference(undefined(NEVER_MET))], 1)[0]
+        keys = {"task": self.task, "question": self.answers.name}
+        return [
+            keys | {"system": self.name(one), "other": self.name(other)} | tested.get((one, other), unmet)
+            for one, other in (combinations(self.order, 2) if len(self.order) <= ALL_PAIRS_UP_TO else tested)
+        ]
+
+    def pairs_between(self, system: str, other: str) -> list[Unit]:
+        """The pairs of outputs on which two systems met."""
+        two = [self.analysis.data.systems.index(name) for name in (system, other)]
+        own = self.labels.take(np.isin(self.votes.one, two) & np.isin(self.votes.other, two))
+        return self.answers.units(np.unique(self.answers.unit_ids(own)))
+
+    @cached_property
+    def clearly_weaker(self) -> list[int]:
+        """The systems whose strength is clearly below the first's, with Bonferroni's correction for every two."""
+        (systems, estimates, gap_errors, _), first = self.components[0], self.order[0]
+        papers = np.array([each.papers or 0 for each in estimates])
+        at, tests = systems.tolist().index(first), len(systems) * (len(systems) - 1) / 2
+        freedom = np.minimum(papers, papers[at]) - 1
+        margins = t_quantile(np.maximum(freedom, 1), 1 - SIGNIFICANCE / 2 / tests) * gap_errors[at]
+        gaps = self._merit(first) - np.array([self._merit(system) for system in systems])
+        clear = set(systems[(gaps > margins) & (freedom > 0) & (margins > 1e-6)].tolist())
+        return [system for system in self.rankings[0] if system in clear]
+
+
+def contests(analysis: Analysis) -> list[Contest]:
+    """One for each pair question in each task where it has a vote."""
+    return [
+        Contest(analysis, answers, task)
+        for task in analysis.tasks
+        for answers in analysis.pairs
+        if analysis.in_task(task)[answers.votes.output].any()
+    ]
