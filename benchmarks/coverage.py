@@ -1,10 +1,11 @@
 """How often the report's 95% intervals hold the truth, and its tests reject equals.
 
-Usage: python -m benchmarks.coverage [--trials N] [--papers 10,20,50] [--only intervals|means|designs|best]
+Usage: python -m benchmarks.coverage [--trials N] [--papers 10,20,50] [--only intervals|means|designs|best|pairs]
 
 Each trial is a simulated study, put through the functions that make the report's rows. The truth comes from
 200,000 papers, by scikit-learn and scipy. The baseline is the percentile bootstrap over papers.
-`verdicts.py` has the parts on systems' means, lopsided designs and the best of many.
+`verdicts.py` has the parts on systems' means, lopsided designs and the best of many, and `preferences.py`
+that on pairs.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import numpy as np
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
-from benchmarks import verdicts
+from benchmarks import preferences, verdicts
 from benchmarks.simulated import SYSTEMS, as_data, draw
 from sciread.reports.options import ALL_SECTIONS, ReportOptions
 from sciread.reports.rows import row, select
@@ -139,7 +140,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--papers", default="10,20,50")
-    parser.add_argument("--only", choices=("intervals", "means", "designs", "best"))
+    parser.add_argument("--only", choices=("intervals", "means", "designs", "best", "pairs"))
     arguments = parser.parse_args()
     if arguments.only in (None, "intervals"):
         print_intervals(arguments)
@@ -150,6 +151,9 @@ def main():
         verdicts.print_designs(arguments.trials)
     if arguments.only in (None, "best"):
         verdicts.print_best_of_many(arguments.trials)
+    if arguments.only in (None, "pairs"):
+        for papers in map(int, arguments.papers.split(",")):
+            preferences.print_preferences(arguments.trials, papers)
 
 
 if __name__ == "__main__":

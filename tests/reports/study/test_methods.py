@@ -13,6 +13,7 @@ from typing import NamedTuple, get_args
 import pytest
 
 from sciread.records.flags import Flag
+from sciread.records.labels import EQUAL_TEXTS
 from sciread.records.papers import Work
 from sciread.records.scope import Scope
 from sciread.reports.options import ReportOptions
@@ -24,12 +25,13 @@ from sciread.reports.study.writeup import (
     facts,
     material,
     methods,
+    pairs,
     questions,
     sources,
     workload,
 )
 from sciread.reports.study.writeup.record import Record
-from sciread.store import flags, papers, protocols, schema
+from sciread.store import flags, papers, points, protocols, schema
 from sciread.text.claims import split_claims, split_plain_claims
 from sciread.workflows.annotating import review
 from sciread.workflows.annotating.start import open_session
@@ -38,7 +40,8 @@ from sciread.workflows.reporting.data import load_study_data
 from sciread.workflows.team.assign import assign, set_aside
 from sciread.workflows.team.merge import merge
 from sciread.workflows.team.pack import pack
-from tests.support.invented import CLARITY, Invented, lists
+from tests.reports.study.voting import BETTER, COVERED, FAULTS, MEND, Voting
+from tests.support.invented import CLARITY, SUPPORT, lists
 
 WITH_A_LIST = (
     "The roof was rebuilt in 1994.\n\nReferences\n\n[1] Abara, C. (2004). On roofs. Journal of Roofs."
@@ -65,12 +68,15 @@ def case(statement, *says, never):
     return declare
 
 
-class Study(Invented):
+class Study(Voting):
     """Three papers with the outputs of two systems, two claims each. It is saved at the first need."""
 
     def __init__(self, path, cli):
         super().__init__(path, papers=3, systems=("a", "b"))
         self.cli = cli
+
+    def save(self, **protocol):
+        return super().save(**{"questions": (SUPPORT, CLARITY)} | protocol)
 
     def open(self, **protocol):
         return schema.connect(self.path if self.path.exists() else self.save(**protocol))
@@ -901,6 +907,140 @@ async def the_only_metric_scored_outputs_that_nobody_rated(study):
 async def the_report_has_only_agreement(study):
     study.rate("ana", "ben").score("m")
     return "--sections", "agreement,methods,datasheet"
+
+
+# Pairs, key points, several options and free text
+
+
+@case(
+    pairs.sides,
+    "The two outputs of a pair were called A and B, and each system was A in 25% to 75% of its comparisons.",
+    never="50%",
+)
+@case(
+    pairs.votes,
+    "Of 4 votes, annotators called 1 a tie.",
+    "Equal texts tied without being asked in 1 more vote, counted only for win rates and strengths.",
+    "In 1 case an annotator answered a pair both ways round, and both answers count.",
+    never="5 votes",
+)
+@case(
+    material.design,
+    "2 annotators (ana and ben) judged 4 outputs (summary) of 2 systems for 2 papers",
+    never="cy",
+)
+@case(material.systems, "a (2) and b (2).", never="(3)")
+@case(workload.overlap, "Of 2 judged units over all questions, 1 (50%)", "(at most 2)", never="at most 3")
+@case(facts.agreement, "For that, each pair counts in both orientations.", never="yes or no")
+@case(
+    pairs.ranking,
+    "Systems are ranked by their Bradley-Terry strengths, with a tie as half a win and no adjustment for position or"
+    " length.",
+    "Head-to-head win rates get a permutation test over papers, with Holm's correction within each question.",
+    never="never",
+)
+@case(
+    pairs.picks,
+    "A metric is judged by how often it picks people's winner of a pair, with equal scores as half and without the"
+    " pairs on which people are level.",
+    never="correlated",
+)
+@case(facts.tests, never="Systems are compared")
+@case(
+    facts.intervals,
+    "a leave-one-paper-out jackknife with Student's t for strengths",
+    never="means of metrics",
+)
+async def votes_on_uneven_sides(study):
+    first, second, third = study.pairs()
+    study.say(*first, "ana", "A").say(*first[::-1], "ana", "B").say(*first, "ben", "Tie").say(
+        *second, "ana", "B"
+    )
+    study.say(*third, "cy", "Tie", shown=EQUAL_TEXTS).score("m").save(questions=(BETTER,))
+
+
+@case(questions.questions, "better (wording not recorded; A, B; 4 pairs)", never="Tie")
+@case(pairs.votes, never="a tie")
+@case(pairs.picks, never="A metric")
+@case(
+    pairs.ranking,
+    "An adjudication replaces each vote on its pair. The ranking leaves out 1 vote between outputs of one system.",
+    "Not every system met every other. Groups of systems that never met are ranked apart.",
+    "Where some systems never lost or never won, 1/(systems - 1) of a tie was added to each two that met.",
+    never="permutation",
+)
+async def one_vote_between_each_two_that_met(study):
+    study.outputs = [
+        replace(o, system=name, id=o.key) for o, name in zip(study.outputs, "abcdee", strict=True)
+    ]
+    study.outputs.append(extra := replace(study.outputs[0], key="extra", id="extra", system="f"))
+    for two in (*(study.outputs[n : n + 2] for n in (0, 2, 4)), (extra, study.outputs[0])):
+        study.say(*two, "ana", "A")
+    study.say(*study.outputs[:2], "lead", "B", kind="adjudication").save(
+        questions=(replace(BETTER, ties=False),)
+    )
+
+
+@case(pairs.ranking, never="ranked")
+@case(facts.intervals, "Wilson's", never="jackknife")
+async def the_report_leaves_out_the_preferences(study):
+    study.compare("ana", "ben").save(questions=(BETTER,))
+    return "--sections", "agreement,methods,datasheet"
+
+
+@case(
+    material.key_points,
+    "Outputs were checked for 5 key points of 3 papers: 3 from lists that came with the papers, 1 from the papers'"
+    " contributions as the study holds them and 1 from the sentences of the reference.",
+    never="no longer",
+)
+@case(questions.questions, "Missing, Partly, Covered; 10 points, each counted once an output)", never="claim")
+@case(facts.aggregation, "An output's value is the mean over its points.", never="claims")
+@case(material.unjudged, never="set aside")
+@case(pairs.sides, never="pair")
+async def points_from_three_fields(study):
+    study.retext("<think>Hm.</think>It prunes.")
+    study.papers[1] = replace(study.papers[1], points=(), contributions=("A method.",))
+    study.papers[2] = replace(study.papers[2], points=(), reference=("It is small.",))
+    for number, output in enumerate(study.outputs):
+        study.cover(output, "ana", *["Covered"] * (3 if number < 2 else 1))
+    study.save(questions=(COVERED,))
+
+
+@case(material.key_points, "1 from texts that the study no longer holds.", never="came with")
+@case(
+    facts.aggregation,
+    "the mean over its claims, or over its points.",
+    "For 1 output that is over only the points that were labelled.",
+    never="only the claims",
+)
+async def the_paper_has_other_points_than_were_judged(study):
+    study.cover(study.outputs[0], "ana", "Partly").rate("ana", claims=True)
+    with study.open(questions=(SUPPORT, COVERED, CLARITY)) as store, store.write():
+        points.fix(store, {points.PaperTask(study.papers[0].key, "summary"): ("It was this.", "And this.")})
+
+
+@case(
+    questions.criterion, "any of Wordy, Vague, Rude;", "and chooses any number of 3 options.", never="one of"
+)
+@case(facts.agreement, "Each of several options is read as a yes or no.", never="orientations")
+@case(
+    datasheet.agreement_figures, "clarity: Wordy: Cohen's κ 1.00", "clarity: Rude: undefined", never="Fleiss"
+)
+@case(workload.free_text, never="free text")
+async def several_options(study):
+    for name in ("ana", "ben"):
+        study.tell(study.outputs[0], name, "clarity", ["Wordy"]).tell(study.outputs[1], name, "clarity", [])
+    study.save(questions=(replace(FAULTS, name="clarity"),))
+
+
+@case(questions.criterion, "free text; 2 outputs)", "and is in the annotator's own words.", never="anchors")
+@case(workload.free_text, "We collected 1 answer in free text, which no statistic counts.", never="2 answers")
+@case(workload.annotators, "1 annotator, with 2 labels.", never="None")
+@case(material.exclusions, "We left out 1 answer of can't tell", never="protocol lacks")
+async def free_text(study):
+    study.tell(study.outputs[0], "ana", "clarity", "Shorter.").tell(study.outputs[1], "ana", "clarity", "NA")
+    study.save(questions=(replace(MEND, name="clarity"),))
 
 
 for name in datasheet.ONLY_AUTHORS_KNOW:

@@ -5,7 +5,16 @@ from functools import cached_property
 import numpy as np
 
 from sciread.reports.document import Cell, ReportRow, Table
-from sciread.reports.rows import cell, format_share, join_sentences, join_words, ranks, row, undefined_note
+from sciread.reports.rows import (
+    cell,
+    format_number,
+    format_share,
+    join_sentences,
+    join_words,
+    ranks,
+    row,
+    undefined_note,
+)
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.pair_answers import PairAnswers
@@ -21,6 +30,7 @@ from sciread.reports.study.basis.wording import (
 from sciread.reports.study.metrics.ranking import CEILING
 from sciread.stats.estimate import Estimate, Floats, Ints, ratio, totals, undefined
 from sciread.stats.means import means
+from sciread.text.display import count
 
 NO_WINNER = "no pair has both a winner among people and two scores"
 
@@ -53,9 +63,12 @@ class Picks:
     def _row(self, metric: MetricScores, among: int = 1) -> ReportRow:
         output, further, _ = self.answers.unit_shares
         lead = metric.sign * (metric.values[output] - metric.values[output + further])
-        papers = self.analysis.data.outputs.paper[output]
-        estimate, ties = _same_winner(self.answers.unit_values - 0.5, lead, papers, among)
-        about = {"ties": ties, "direction": metric.direction, "signature": metric.measure.signature}
+        people, papers = self.answers.unit_values - 0.5, self.analysis.data.outputs.paper[output]
+        (estimate, ties), is_lower = _same_winner(people, lead, papers, among), metric.sign < 0
+        if metric.direction == "neither" and estimate.value is not None and estimate.value < 0.5:
+            (estimate, ties), is_lower = _same_winner(people, -lead, papers, among), True
+        about = {"picks": "lower" if is_lower else "higher", "ties": ties, "direction": metric.direction}
+        about["signature"] = metric.measure.signature
         return row(estimate, **self._keys(metric.name)) | about
 
     @cached_property
@@ -79,10 +92,11 @@ class Picks:
 
     @cached_property
     def _as_best(self) -> list[tuple[MetricScores, ReportRow]]:
-        """The metrics that have a direction and an interval, which is widened as for the best of all."""
+        """The metrics that have an interval, which is widened as for the best of all."""
         among = sum(len(each.ranked) for each in self.analysis.once(all_picks))
-        directed = (metric for metric, result in self.ranked if result["low"] is not None)
-        return [(metric, self._row(metric, among)) for metric in directed if metric.direction != "neither"]
+        return [
+            (metric, self._row(metric, among)) for metric, result in self.ranked if result["low"] is not None
+        ]
 
     @property
     def following(self) -> list[MetricScores]:
@@ -100,30 +114,30 @@ class Picks:
         if not papers:
             return f"it cannot be said yet: {NO_WINNER}."
         if not self.following:
-            so_far = f", on {'this paper' if papers == 1 else f'these {papers} papers'}" * (
-                papers < FEW_PAPERS
-            )
+            so_far = f", on {count(papers, 'paper')} so far" * (papers < FEW_PAPERS)
             return f"no metric clearly picks people's winner more often than a coin would{so_far}."
-        (best, result), *rest = (each for each in self._as_best if each[1]["low"] > 0.5)
-        close = [metric.name for metric, own in rest if own["high"] >= result["value"]]
-        people, is_first = self.ceiling["value"], len(self.ranked) > 1 and self.ranked[0][0] is best
+        best, result = next(each for each in self._as_best if each[0] is self.following[0])
+        close = [
+            metric.name
+            for metric, own in self._as_best
+            if metric is not best and own["high"] >= result["value"]
+        ]
+        name = best.name + ", lower being better," * (result["picks"] == "lower")
+        people = self.ceiling["value"]
         return join_sentences(
-            f"{best.name} picks people's winner{' most often,' * is_first} in"
-            f" {format_share(result)} of {result['n']:,} pairs, where a coin would in half.",
+            f"{name} picks people's winner in {format_share(result)} of {count(result['n'], 'pair')}, where a coin"
+            " would in half.",
             f"{join_words(close, 4)} may do as well." * bool(close),
-            "" if people is None else f"One annotator picks the others' winner in {people:.1%}.",
+            ""
+            if people is None
+            else f"One annotator picks the others' winner in {format_number(people, 'percent')}.",
         )
 
     def table(self, limit: int | None) -> Table:
         shown = self.ranked[:limit]
-        marks = ranks(
-            [
-                result["value"] if self.following and metric.direction != "neither" else None
-                for metric, result in shown
-            ]
-        )
+        marks = ranks([result["value"] if self.following else None for metric, result in shown])
         lines = [
-            (metric_heading(metric), result, mark)
+            (metric_heading(metric) + f" ({result['picks']})" * (metric.direction == "neither"), result, mark)
             for (metric, result), mark in zip(shown, marks, strict=True)
         ]
         if has_ceiling := self.ceiling["value"] is not None:
@@ -143,7 +157,7 @@ class Picks:
             " are ties, and count half, so chance gives 50%.",
             "The ceiling is each of n votes against the winner among the other annotators." * has_ceiling,
             directions_note(metrics),
-            "With no arrow, the higher score is the pick."
+            "Such a metric picks the higher or the lower score, whichever does better."
             * any(each.direction == "neither" for each in metrics),
             INTERVALS_NOTE,
             undefined_note(result for _, result in shown),
