@@ -51,8 +51,11 @@ class Goal:
 
 
 def _count_readings(analysis: Analysis, labels: Labels) -> int:
-    """How many readings gave these labels. A reading is one person's work on one output."""
-    return len(np.unique(labels.output * len(analysis.data.annotators) + labels.annotator))
+    """How many readings gave these labels. A reading is one person's work on one output, alone or in pairs."""
+    people = len(analysis.data.annotators)
+    return len(
+        np.union1d(labels.output * people + labels.annotator, labels.other * people + labels.annotator)
+    )
 
 
 def _seconds_per_reading(analysis: Analysis, goal: Goal) -> float | None:

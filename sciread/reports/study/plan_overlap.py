@@ -40,6 +40,8 @@ def _advice_row(analysis: Analysis, planned: int, for_kappa: int, seconds: float
     """The share of the `n` papers without a second annotator that should get one, and what that saves and costs."""
     outputs, designs = analysis.data.outputs, [analysis.design(answers) for answers in analysis.answers]
     begun = np.any([design.begun for design in designs], axis=0)
+    for answers in analysis.pairs:
+        begun[answers.counting.other] = True
     begun_papers = len(np.unique(outputs.paper[begun]))
     repeated = len(
         {int(paper) for each in analysis.answers for paper in each.ratings.papers[each.ratings.shared]}
@@ -63,8 +65,10 @@ def _advice_row(analysis: Analysis, planned: int, for_kappa: int, seconds: float
     return result | {"widening": rounded(math.sqrt(variance) - 1), "cost_at_equal_precision": rounded(cost)}
 
 
-def _price(result: ReportRow) -> str:
+def _price(analysis: Analysis, result: ReportRow) -> str:
     """A sentence on the precision that the saving costs."""
+    if analysis.rests_on_preferences:
+        return "What that costs in the precision of win rates is not estimated."
     if result["widening"] is None:
         return "What that costs in precision is known once two people have rated the same outputs."
     text = f"Systems' intervals get up to {rough_share(result['widening'])} wider"
@@ -95,5 +99,5 @@ def add_overlap_advice(
     start = f"With {count(further, 'more paper')}, give" if further else "Give"
     content.add_finding(
         f"{start} a second annotator only {twice:,} of the {papers:,} that lack one ({share}). Beside labelling"
-        f" all twice, that saves {saving}. {_price(result)} See: sciread assign --overlap 2 --share {share}"
+        f" all twice, that saves {saving}. {_price(analysis, result)} See: sciread assign --overlap 2 --share {share}"
     )

@@ -981,8 +981,26 @@ async def one_vote_between_each_two_that_met(study):
     )
 
 
+@case(conditions.aids, "With a pair, sciread shows the source on request.", never="key point")
+async def only_the_pairs_were_asked_in_sciread(study):
+    study.compare("ana", wording="Which?").cover(study.outputs[0], "ana", "Partly").save(
+        questions=(BETTER, COVERED)
+    )
+
+
+@case(
+    conditions.aids,
+    "With a key point, sciread marks the output's best matching passage, as a suggestion.",
+    never="pair",
+)
+async def only_the_points_were_asked_in_sciread(study):
+    study.compare("ana").cover(study.outputs[0], "ana", "Partly", wording="Is it?").save(
+        questions=(BETTER, COVERED)
+    )
+
+
 @case(pairs.ranking, never="ranked")
-@case(facts.intervals, "Wilson's", never="jackknife")
+@case(facts.intervals, "effective sample size for shares and a smoothed bootstrap", never="jackknife")
 async def the_report_leaves_out_the_preferences(study):
     study.compare("ana", "ben").save(questions=(BETTER,))
     return "--sections", "agreement,methods,datasheet"

@@ -177,17 +177,15 @@ def test_metrics_pick_by_their_direction_and_equal_scores_count_half(cli, voting
 
 
 def test_the_short_report_leads_with_who_is_preferred_and_says_nothing_of_claims_or_ratings(cli, voting):
-    study = voting().compare("ana", "ben").score("m")
+    study = voting(systems=("good", "plain")).compare("ana", "ben").score("m")
     study.score("errors", lambda o: -study.quality[o.key])
     study.papers = [replace(each, source="", abstract="We prune.") for each in study.papers]
     text = prose(cli, study.save(), "--resamples", 500)
     findings = text.split("\n## ")[1]
-    assert findings.index("good is significantly preferred to every other system") < findings.index(
-        "Do annotators"
-    )
+    assert findings.index("good is significantly preferred to plain") < findings.index("Do annotators")
     assert "m picks people's winner" in findings and "give --lower errors" in findings
     assert not [
-        word for word in ("claim", "support", "rated", "rating ", "Which system is better") if word in text
+        word for word in ("claim", "support", "rated", "rating", "Which system is better") if word in text
     ]
 
 
@@ -241,7 +239,7 @@ def test_pairs_within_one_system_count_for_agreement_and_rank_nobody(cli, voting
     found = lists(cli, study.save())
     assert found["preferences"] == found["head_to_head"] == []
     assert overall(found, "observed_agreement")["n"] == 3
-    assert "no vote is between two different systems" in prose(cli, study.path, *ALL)
+    assert "No vote is between two different systems" in prose(cli, study.path, *ALL)
 
 
 @pytest.mark.parametrize(
@@ -309,3 +307,12 @@ def test_cells_open_their_pairs(voting):
     assert comment.text == "As B says."
     cell = table(path, "head-to-head-summary-better").rows[0][2]
     assert (cell.question, list(cell.units)) == ("better", [pair, Unit(second[0].key, other=second[1].key)])
+
+
+def test_a_plan_takes_the_hours_of_all_pairs_of_a_paper(cli, voting):
+    found = lists(
+        cli, voting(papers=10).compare("ana", "ben", seconds=60.0).save(), "--margin", 0.05, command="plan"
+    )
+    kappa, overlap = only(found["kappa"]), only(found["overlap"])
+    assert kappa["hours"] == pytest.approx(kappa["more_papers"] * 3 * 2 / 60) != 0
+    assert overlap["hours"] == pytest.approx((overlap["more_papers"] + overlap["papers_twice"]) * 3 / 60)

@@ -15,6 +15,7 @@ from sciread.screens.results.screen import ResultsScreen
 from sciread.screens.results.table import TableView
 from sciread.store import labels
 from sciread.workflows.study import connect
+from tests.reports.study.voting import BETTER, COVERED, Voting
 from tests.support import sample_reports as samples
 from tests.support.builders import label, small_study
 
@@ -160,3 +161,20 @@ def test_a_forest_plot_puts_estimates_on_one_axis():
     assert lines[0].index("●") == lines[1].index("┊")
     assert lines[0].rindex("─") == lines[1].index("●")
     assert lines[0].endswith("0.00 [-1.00, 1.00]")
+
+
+async def test_the_pages_on_pairs_and_points_offer_their_units(tmp_path):
+    study = Voting(tmp_path / "s.db", papers=2)
+    study.compare("ana", "ben").cover(study.outputs[0], "ana", "Covered", "Missing")
+    screen = ResultsScreen(study.save(questions=(BETTER, COVERED)), "lead")
+    offered = {}
+    async with SciReadApp(screen).run_test() as pilot:
+        await until(pilot, lambda: screen.pages_by_kind.get("results"))
+        while "omissions-summary-covered" not in offered:
+            assert screen.page_number + 1 < len(screen.pages)
+            await pilot.press("n")
+            if isinstance(page := screen.pages[screen.page_number].figure, Table):
+                await until(pilot, lambda title=page.title: title in shown(pilot.app))
+                offered[page.name] = screen.query_one(TableView).openable_cell
+    assert [unit.kind for unit in offered["head-to-head-summary-better"].units] == ["pair", "pair"]
+    assert list(offered["omissions-summary-covered"].units) == [Unit(study.outputs[0].key, point=2)]

@@ -15,6 +15,7 @@ from sciread.reports.rows import decimals, format_number, rounded, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import MetricScores
+from sciread.reports.study.basis.display import Display
 from sciread.reports.study.basis.wording import metric_heading, rough_share, system_name
 from sciread.reports.study.metrics.ranking import Ranking, rankings
 from sciread.stats.estimate import Estimate
@@ -68,8 +69,10 @@ def _outliers(ranking: Ranking, metric: MetricScores) -> Iterator[_Outliers]:
 
 
 def _human_text(answers: Answers, output: int, value: float) -> str:
-    """What people gave an output: its value, or for support the shares of its claims."""
+    """What people gave an output: its value, or for support and coverage the shares of its claims or points."""
     if not answers.question.is_support:
+        if (display := Display(answers.question)).is_share:
+            return f"{display.gap(value)} covered"
         return format_number(value, places=decimals(answers.bounds))
     shares = answers.unit_shares.shares[answers.unit_shares.output == output]
     meanings = np.array(answers.question.meanings)

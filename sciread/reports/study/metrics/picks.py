@@ -1,5 +1,6 @@
 """How often each metric picks the same winner of a pair as people do."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -136,10 +137,11 @@ class Picks:
     def table(self, limit: int | None) -> Table:
         shown = self.ranked[:limit]
         marks = ranks([result["value"] if self.following else None for metric, result in shown])
-        lines = [
-            (metric_heading(metric) + f" ({result['picks']})" * (metric.direction == "neither"), result, mark)
-            for (metric, result), mark in zip(shown, marks, strict=True)
+        metrics = [
+            replace(metric, direction=result["picks"]) if metric.direction == "neither" else metric
+            for metric, result in shown
         ]
+        lines = list(zip(map(metric_heading, metrics), (result for _, result in shown), marks, strict=True))
         if has_ceiling := self.ceiling["value"] is not None:
             lines.insert(0, (CEILING, self.ceiling, None))
         body = [
@@ -151,14 +153,14 @@ class Picks:
             ]
             for name, result, mark in lines
         ]
-        metrics = [metric for metric, _ in shown]
+        either_way = [metric.name for metric, _ in shown if metric.direction == "neither"]
         text = join_sentences(
             "Of the n pairs that have a winner among people, the share in which it has the better score. Equal scores"
             " are ties, and count half, so chance gives 50%.",
             "The ceiling is each of n votes against the winner among the other annotators." * has_ceiling,
             directions_note(metrics),
-            "Such a metric picks the higher or the lower score, whichever does better."
-            * any(each.direction == "neither" for each in metrics),
+            f"For {join_words(either_way)}, neither is better in itself, so the arrow is the way that does better."
+            * bool(either_way),
             INTERVALS_NOTE,
             undefined_note(result for _, result in shown),
             partly_read_note(metrics),

@@ -109,7 +109,8 @@ def _abstentions_note(questions: Sequence[Answers]) -> str:
 def pair_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table | None:
     shown = ["observed_agreement", "cohen_kappa"]
     if not analysis.is_brief:
-        shown += ["cohen_kappa_quadratic", "gwet_ac1"]
+        has_weights = any(not each.question.multiple for each in analysis.on_single_outputs)
+        shown += [*["cohen_kappa_quadratic"] * has_weights, "gwet_ac1"]
     results: dict[tuple[str, ...], dict[str, ReportRow]] = {}
     for each in rows:
         if each["annotators"]:
@@ -130,7 +131,7 @@ def pair_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table | None:
         len(np.unique(answers.independent.annotator)) > ALL_PAIRS_UP_TO for answers in analysis.answers
     )
     text = join_sentences(
-        "" if analysis.is_brief else "Weighted κ has quadratic weights.",
+        "Weighted κ has quadratic weights." * ("cohen_kappa_quadratic" in shown),
         INTERVALS_NOTE,
         f"Only pairs that share {MIN_SHARED_UNITS} units or more, at most {MAX_PAIRS} a question."
         if is_crowd

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from sciread.records.units import UnitKind
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import (
     cell,
@@ -182,6 +183,11 @@ def _annotator_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
     }
     text = join_sentences(
         *(meanings[name] for name in shown),
+        "For coverage, leniency and drift are shares of key points."
+        * any(
+            each.question.unit is UnitKind.POINT and Display(each.question).is_share
+            for each in analysis.answers
+        ),
         "Answers of several options are equal if all of them are."
         * any(answers.question.multiple and answers.has_overlap for answers in analysis.answers),
         INTERVALS_NOTE,

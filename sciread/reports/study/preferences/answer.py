@@ -94,8 +94,15 @@ def _answer(analysis: Analysis, found: Sequence[Contest]) -> str:
         analysis.data.annotators[person] for each in found for person in np.unique(each.labels.annotator)
     }
     first, *rest = found[:MAX_IN_ANSWER]
+    is_alone = len(analysis.pairs) == len(analysis.data.tasks) == 1
+    opening = [
+        as_judged_by(people) if first.order else "",
+        "" if is_alone else f"on {first.title}",
+        sentence(first),
+    ]
+    text = ", ".join(filter(None, opening))
     return join_sentences(
-        f"{f'{as_judged_by(people)}, on' if first.order else 'On'} {first.title} {sentence(first)}",
+        text[0].upper() + text[1:],
         *(f"On {each.title}, {sentence(each)}" for each in rest),
     )
 

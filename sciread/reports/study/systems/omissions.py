@@ -95,5 +95,9 @@ def section(analysis: Analysis) -> SectionContent:
             )
             content.blocks += [_table(analysis, answers, task, missed)] if missed else []
     if not content.blocks and "omissions" in analysis.options.sections:
-        content.add_paragraph("Nobody has found a key point missing from an output.")
+        content.add_paragraph(
+            "Nobody has found a key point missing from an output."
+            if asked
+            else "No question here asks whether an output covers a key point. See: sciread protocol"
+        )
     return content

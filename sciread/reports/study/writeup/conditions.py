@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from sciread.records.units import UnitKind
 from sciread.reports.rows import join_sentences, join_words
 from sciread.reports.study.basis.wording import rough_share
 from sciread.reports.study.writeup.record import Record
@@ -18,6 +19,18 @@ def interface(record: Record) -> str:
     which = "The labels" if own == total else f"{own:,} of the {total:,} labels"
     rest = "" if own == total else "; the rest were imported"
     return f"{which} were given in sciread, whose annotation screen does not name the systems{rest}."
+
+
+def aids(record: Record) -> str:
+    """What sciread's screens for pairs and for key points show of their own accord."""
+    labels, protocol = record.in_sciread, record.data.protocol
+    sentences = {
+        UnitKind.PAIR: "With a pair, sciread shows the source on request.",
+        UnitKind.POINT: "With a key point, sciread marks the output's best matching passage, as a suggestion.",
+    }
+    return join_sentences(
+        *(text for kind, text in sentences.items() if labels.are_about(kind, protocol).any())
+    )
 
 
 def others_seen(record: Record) -> str:

@@ -68,7 +68,7 @@ ITEMS = {
     ),
     "Annotators": Item([workload.annotators, material.numbered_annotators, material.models]),
     "Labels for each unit": Item([workload.overlap]),
-    "Instrument": Item([conditions.interface]),
+    "Instrument": Item([conditions.interface, conditions.aids]),
     "Instructions": Item([questions.instructions]),
     "Blinding": Item([conditions.blinding, conditions.others_seen]),
     CRITERION: Item([]),

@@ -104,10 +104,9 @@ def correlations(record: Record) -> str:
 
 def intervals(record: Record) -> str:
     options, has_means = record.options, record.reports("systems", "differences")
+    bounded = "shares" if record.analysis.rests_on_preferences else "shares and ratings"
     is_used = {
-        "Wilson's interval on the effective sample size for shares and ratings": bool(
-            record.analysis.answers
-        ),
+        f"Wilson's interval on the effective sample size for {bounded}": bool(record.analysis.answers),
         "a smoothed bootstrap for agreement": bool(agreement(record)),
         "a leave-one-paper-out jackknife with Student's t for strengths": bool(ranked_contests(record)),
         "Student's t for the means of metrics": has_means and bool(record.data.metrics),

@@ -31,6 +31,7 @@ STATEMENTS: tuple[Statement, ...] = (
     sources.related,
     workload.overlap,
     conditions.interface,
+    conditions.aids,
     conditions.others_seen,
     conditions.blinding,
     conditions.time,
