@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from sciread.records.labels import Mark
+from sciread.records.labels import EQUAL_TEXTS, Mark
 from sciread.reports.renderers import FORMATS, render
 from sciread.workflows.reporting.report import ALL_SECTIONS, ReportOptions, build_report
 from tests.reports.study.voting import BETTER, COVERED, FAULTS, MEND, WHY, Voting
@@ -114,3 +114,26 @@ def test_no_figure_of_the_new_kinds_depends_on_the_order_of_import(cli, tmp_path
         )
         reports.append(lists(cli, study.save(questions=questions), "--by", "venue"))
     assert reports[0] == reports[1]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_scatter_of_answers_gives_a_report(cli, tmp_path, seed):
+    study, questions = every_kind(Voting(tmp_path / "study.db", papers=2, tasks=("summary", "tldr")))
+    random, kept = np.random.default_rng(seed), {}
+    for label in (study.labels[n] for n in random.choice(len(study.labels), 3 * (seed + 1) ** 2)):
+        changes = {
+            "kind": str(random.choice(["independent"] * 3 + ["adjudication", "review", "model"])),
+            "value": [label.value, label.value, label.value, "NA", None][random.integers(5)],
+            "others_seen": str(random.choice(["no", "no", "yes"])),
+            "scores_seen": str(random.choice(["no", "yes"])),
+            "shown": EQUAL_TEXTS * bool(label.other and label.value == "Tie"),
+            "note": "Hm." * (random.random() < 0.2),
+        }
+        kept[label.id] = replace(label, **changes)
+    study.labels = list(kept.values())
+    found = lists(cli, study.save(questions=questions), *[(), ("--by", "venue")][seed % 2], "--resamples", 10)
+    rates = select(found["preferences"], statistic="win_rate")
+    assert sum(each["value"] * each["n"] for each in rates) == pytest.approx(
+        sum(each["n"] for each in rates) / 2
+    )
+    assert "nan" not in prose(cli, study.path, "--resamples", 10).split()

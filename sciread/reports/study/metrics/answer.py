@@ -119,8 +119,9 @@ def _answer(analysis: Analysis, ranked: Sequence[Ranking]) -> str:
     clear = [each for each in usable if each.following]
     unclear = [each.title for each in usable if not each.following and not each.is_thin]
     if not clear:
+        none = "No" if analysis.once(all_picks) else "None: no"  # One may still pick the winners of pairs.
         return (
-            f"None: no metric clearly follows people on {join_words(unclear, 4)}."
+            f"{none} metric clearly follows people on {join_words(unclear, 4)}."
             if unclear
             else _too_early(usable)
         )

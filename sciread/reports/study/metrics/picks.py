@@ -68,7 +68,11 @@ class Picks:
         (estimate, ties), is_lower = _same_winner(people, lead, papers, among), metric.sign < 0
         if metric.direction == "neither" and estimate.value is not None and estimate.value < 0.5:
             (estimate, ties), is_lower = _same_winner(people, -lead, papers, among), True
-        about = {"picks": "lower" if is_lower else "higher", "ties": ties, "direction": metric.direction}
+        about: ReportRow = {
+            "picks": "lower" if is_lower else "higher",
+            "ties": ties,
+            "direction": metric.direction,
+        }
         about["signature"] = metric.measure.signature
         return row(estimate, **self._keys(metric.name)) | about
 

@@ -91,12 +91,14 @@ def _answer(analysis: Analysis, found: Sequence[Contest]) -> str:
             return "It cannot be said: nobody has voted on a pair whose outputs are both among these."
         return "It cannot be said yet: nobody has voted on a pair. See: sciread annotate"
     people = {
-        analysis.data.annotators[person] for each in found for person in np.unique(each.labels.annotator)
+        analysis.data.annotators[person]
+        for each in found
+        for person in np.unique(each.answers.counting.annotator)
     }
     first, *rest = found[:MAX_IN_ANSWER]
     is_alone = len(analysis.pairs) == len(analysis.data.tasks) == 1
     opening = [
-        as_judged_by(people) if first.order else "",
+        as_judged_by(people) if first.order and people else "",
         "" if is_alone else f"on {first.title}",
         sentence(first),
     ]

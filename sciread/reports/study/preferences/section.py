@@ -102,7 +102,7 @@ def _head_to_head_table(contest: Contest) -> Table:
             count_cell(each["papers"]),
             cell(each, "percent"),
             Cell(format_p_value(each["p_holm"])),
-            Cell(each["verdict"]),
+            Cell(each["verdict"], is_quotation=True),  # So "better" is not taken for the question's name.
         ]
         for each in shown
     ]
