@@ -106,7 +106,10 @@ def protocol_command(
     study: StudyPath,
     new: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME|FILE]", help="support, summary, introduction, sciig or a YAML file."),
+        typer.Argument(
+            metavar="[NAME|FILE]",
+            help="support, summary, introduction, sciig, preference, coverage or a YAML file.",
+        ),
     ] = None,
 ) -> None:
     """Print a study's questions as YAML, or change them. A renamed option keeps its labels.

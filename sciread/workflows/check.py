@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.platform.files import atomic_write
-from sciread.store import backup, health, inventory, outputs, protocols, schema, settings, strays
+from sciread.store import backup, health, inventory, protocols, schema, settings, strays
 from sciread.store.connection import Store, StoreError
 from sciread.store.permissions import sharing_advice, why_unwritable
 from sciread.text.display import count, one_line
@@ -92,8 +92,8 @@ def _stray_notes(store: Store) -> list[str]:
     """The answers that came too late for their text, a line for each."""
     lines = []
     for stray in strays.kept(store):
-        label, other = stray.label, outputs.get(store, stray.label.other)
-        unit = label.unit.name(stray.output_id or label.output, other.id if other else "")
+        label = stray.label
+        unit = label.unit.name(stray.output_id or label.output, stray.other_id)
         value = stray.asked.in_words(label.value) if stray.asked and label.value else label.value
         said = [value or "no answer", label.note, f'("{one_line(stray.words, 80)}")' * bool(stray.words)]
         lines.append(f"  {label.annotator}, {unit}, {label.question}: {one_line(' '.join(said))}")

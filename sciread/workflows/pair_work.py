@@ -24,8 +24,10 @@ class PairDealer:
 
     def __init__(self, store: Store, annotator: str, settled: Iterable[Unit] = ()) -> None:
         """`settled` are further pairs whose sides must stay, such as those in a pack that is out."""
-        begun = (answer.unit for answer in pairs.answers_of(store, annotator))
+        begun = pairs.begun(store, annotator)
         self._settled = {unit.either_way: unit for unit in (*settled, *begun)}
+        self._items = {unit.either_way for unit, kind in begun.items() if kind != "independent"}
+        """Practice and check pairs, which count in no result and so in no balance."""
         self._assigned = pairs.assigned_to(store, annotator) if pairs.any_assigned(store) else None
         self._annotator = annotator
         self._sides: Sides | None = None
@@ -47,8 +49,9 @@ class PairDealer:
     def on_sides(self, store: Store, units: Sequence[Unit], outputs: Mapping[str, Contestant]) -> list[Unit]:
         """Some more pairs, in their order, on sides that are balanced together with all before them."""
         if self._sides is None:
-            known = pairs.contestants(store, {key for unit in self._settled for key in unit.outputs})
-            shown = ([known.get(key) for key in unit.outputs] for unit in self._settled.values())
+            counted = [unit for pair, unit in self._settled.items() if pair not in self._items]
+            known = pairs.contestants(store, {key for unit in counted for key in unit.outputs})
+            shown = ([known.get(key) for key in unit.outputs] for unit in counted)
             earlier = ((a.system, b.system) for a, b in shown if a and b and a.digest != b.digest)
             self._sides = Sides(self._annotator, earlier)
         # Equal texts are never shown, so they must not stand in for a system's turn on one side.

@@ -12,6 +12,7 @@ from sciread.records.renames import succeed
 from sciread.records.units import UnitKind
 from sciread.store import labels, protocols, team
 from sciread.store.connection import Store
+from sciread.workflows.importing.point_notes import outputs_without_points
 from sciread.workflows.progress import required_questions
 from sciread.workflows.study import connect, drop_flags_of_other_source, protocol_of
 
@@ -142,4 +143,7 @@ def protocol_yaml(study: Path) -> str:
 def replace_protocol(study: Path, name_or_file: str, tell: Notify = lambda _: None) -> bool:
     """`change` a study's protocol to a built-in one, or to the one in a file."""
     with connect(study) as store:
-        return change(store, read_protocol(name_or_file), tell)
+        has_changed = change(store, read_protocol(name_or_file), tell)
+        for line in outputs_without_points(store):
+            tell(line)
+        return has_changed

@@ -12,8 +12,8 @@ from sciread.records.protocol import Question
 from sciread.records.units import UnitKind
 from sciread.screens.widgets.text_block import Highlight, TextBlock
 from sciread.screens.widgets.typesetting import output_blocks, text_blocks, typesetter_of
-from sciread.text.sources import paper_field, references
-from sciread.workflows.annotating.items import OUTPUT_FIELD, Item
+from sciread.text.sources import OUTPUT_FIELD, paper_field, references
+from sciread.workflows.annotating.items import Item
 from sciread.workflows.annotating.session import Session
 
 _GAP = TextBlock()

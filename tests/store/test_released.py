@@ -1,8 +1,8 @@
 """Files that a released version wrote must open whole. Add a folder for each format; never edit one.
 
 Each folder has the demo study after scripted keys in the real app, a pack that is still out, and the rows
-that the version exported. Its labels are arbitrary, and nobody's judgements. Format 4 is format 3's
-files migrated, with the later settings and fields set through the store.
+that the version exported. Its labels are arbitrary, and nobody's judgements. Formats 4 and 5 are the
+format before, migrated, with the later settings and fields set through the store.
 """
 
 import gzip

@@ -30,7 +30,9 @@ LEVELS = {
 ORIGIN_FIELD = "contrib_source"
 """The extra field that says where a paper's contributions came from."""
 _COVERAGE_FIELDS = [
-    f.name for f in fields(Paper) if f.name not in ("id", "key", "extra", "sections", "pages", "doubts")
+    f.name
+    for f in fields(Paper)
+    if f.name not in ("id", "key", "extra", "sections", "pages", "doubts", "points")
 ]
 _ACCEPTED = ("true", "yes", "y", "1", "1.0", "accept", "poster", "oral", "spotlight")
 _REJECTED = ("false", "no", "n", "0", "0.0", "reject", "withdraw", "desk")

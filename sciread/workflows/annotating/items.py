@@ -17,15 +17,13 @@ from sciread.store.connection import Store
 from sciread.store.pairs import text_digest
 from sciread.text.mentions import SystemNames
 from sciread.text.sentences import trim
-from sciread.text.sources import SourcePart, count_related, describe_source, source_parts
+from sciread.text.sources import OUTPUT_FIELD, SourcePart, count_related, describe_source, source_parts
 from sciread.text.spans import between, blanked
 from sciread.workflows.annotating.claim_reading import ClaimReadings
 from sciread.workflows.study import protocol_of
 
 MAX_PASSAGES = 5
 """How many passages of evidence are found for a claim."""
-OUTPUT_FIELD = "output"
-"""What a passage has as its `field` if it is of the output, as the evidence for a key point is."""
 
 
 class ShownScore(NamedTuple):

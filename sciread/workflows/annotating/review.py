@@ -14,7 +14,7 @@ from sciread.records.protocol import Protocol
 from sciread.records.samples import Drawn, Sample
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.records.units import Place, Unit, UnitKind
-from sciread.store import labels, outputs, reviews, team, worklists
+from sciread.store import inventory, labels, outputs, reviews, team, worklists
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
 from sciread.text.display import count
@@ -93,7 +93,7 @@ def disagreements(
     with _connect_for_review(study, annotator) as store:
         order = {heading.key: index for index, heading in enumerate(outputs.headers(store, scope))}
         questions = [question.name for question in protocol_of(store).questions]
-        disputed = _disputed_places(store, team.canonical_name(store, annotator))
+        disputed = inventory.disputed_places(store, team.canonical_name(store, annotator))
         places = [place for place in disputed if place.unit.output in order]
         if reasons:
             flagged = {claim.unit for claim in _candidate_claims(store, scope, reasons)}
@@ -188,20 +188,6 @@ def _draw_sample(
     result = Sample(request.size, request.seed, request.scope, dict(Counter(strata)), drawn)
     reviews.add_sample(store, result)
     return result
-
-
-def _disputed_places(store: Store, annotator: str) -> set[Place]:
-    aside = labels.annotators_set_aside(store)
-    first_values: dict[Place, str] = {}
-    disputed, settled = set(), set()
-    for label in labels.current(store):
-        if label.value is None or label.annotator in aside:
-            continue
-        if label.kind == "independent" and first_values.setdefault(label.place, label.value) != label.value:
-            disputed.add(label.place)
-        elif label.kind == "adjudication" and label.annotator != annotator:
-            settled.add(label.place)
-    return disputed - settled
 
 
 def _review_session(

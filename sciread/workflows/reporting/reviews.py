@@ -15,7 +15,7 @@ from sciread.store import flags, labels, outputs, papers, reviews
 from sciread.store.connection import Store
 from sciread.text.markup.parsing import has_markup, parse_source, parse_text
 from sciread.text.markup.rendered import Rendered
-from sciread.text.sources import describe_source, paper_field, source_parts, stored_text
+from sciread.text.sources import OUTPUT_FIELD, describe_source, paper_field, source_parts, stored_text
 from sciread.text.withheld import without_gaps
 from sciread.workflows.kept_apart import KeptApart
 
@@ -66,7 +66,7 @@ def _read_passages(store: Store, passages: Sequence[tuple[Unit, Passage]]) -> li
         if output is None:
             shown.append(Rendered.raw(text))
             continue
-        if field == "output":
+        if field == OUTPUT_FIELD:
             source, parse = output.text, parse_text
         else:
             source, parse = (

@@ -16,6 +16,7 @@ from sciread.store import answer_sightings, pairs, scores, team
 from sciread.workflows import progress
 from sciread.workflows.annotating import review
 from sciread.workflows.annotating.start import open_session
+from sciread.workflows.pair_work import PairDealer
 from sciread.workflows.study import connect, protocol_of
 from tests.support.builders import add_labels, listed, make_study, small_study, vote
 from tests.support.driving import annotating, judging, saved
@@ -177,6 +178,22 @@ def test_a_study_too_large_to_deal_at_once_is_still_balanced(tmp_path):
     visits = [session.worklist[index] for index in range(len(session.worklist))]
     assert len({visit.key for visit in visits}) == 7 * 1770
     assert set(Counter(outputs[visit.position - 1].system for visit in visits).values()) == {206, 207}
+
+
+def test_practice_pairs_count_in_no_balance(tmp_path):
+    study = tmp_path / "s.db"
+    outputs = small_study(study, 6, protocol="preference")
+    practice, work = outputs[:4], outputs[4:]
+    with connect(study) as store:
+        add_labels(
+            store,
+            [
+                vote(a, b, "ana", "A", kind="practice")
+                for a, b in zip(practice[::2], practice[1::2], strict=True)
+            ],
+        )
+        dealt = PairDealer(store, "ana").among(store, {each.key: "independent" for each in work})
+    assert sum(each.key in {unit.output for unit in dealt} for each in work[::2]) == 2
 
 
 def test_a_study_without_two_outputs_of_a_paper_says_so(tmp_path):
