@@ -60,6 +60,13 @@ def test_the_tutorial_from_a_file_to_a_latex_table(cli, tmp_path, monkeypatch):
     assert {row["annotator"] for row in study.rows("labels", where={"kind": "independent"})} == {"ben", "cat"}
     assert any(study.rows("labels", where={"kind": "adjudication"}))
     assert "\\toprule" in Path("tables/agreement.tex").read_text(encoding="utf-8")
+    follow(3, cli)
+    rates = [
+        row["value"]
+        for row in open_study("votes.db").report()["preferences"]
+        if row["statistic"] == "win_rate"
+    ]
+    assert len(list(open_study("votes.db").rows("labels"))) == 4 and len(rates) == 2 and sum(rates) == 1
 
 
 def test_the_tutorial_from_pdfs_to_scores(cli, mock_chat, tmp_path, monkeypatch):
@@ -67,7 +74,7 @@ def test_the_tutorial_from_pdfs_to_scores(cli, mock_chat, tmp_path, monkeypatch)
     Path("pdfs").mkdir()
     Path("pdfs/drawn.pdf").write_bytes(draw())
     mock_chat.answer = "Memory matters (Hochreiter and Schmidhuber, 1997). So do cats (Lee, 2020)."
-    follow(3, cli, mock_chat.url)
+    follow(4, cli, mock_chat.url)
     precision = open_study("intros.db").rows("scores", where={"metric": "citation_precision"})
     assert [row["value"] for row in precision] == [0.5, 0.5]
 
