@@ -139,7 +139,9 @@ def test_check_names_the_unit_of_a_stray(full):
             each for each in labels.current(store, "ana") if each.value in ("B", "NA", "Covered", "[]")
         ):
             asked = protocols.current(store).question(each.question)
-            strays.keep(store, strays.GivenAnswer(replace(each, output="gone"), asked, "old"))
+            strays.keep(
+                store, strays.GivenAnswer(replace(each, output="gone"), asked, "old", other_id="p1-bart")
+            )
     told = full.cli("check", "s.db").stderr
     assert (
         "old and p1-bart, better: NA" in told and "old, point 3, covered" in told and "None of these" in told

@@ -122,9 +122,8 @@ def test_which_votes_count(cli, voting):
     study.say(*changed, "ana", "A", others_seen="no").say(*changed, "ben", "B", others_seen="no")
     study.say(*changed, "ana", "B", others_seen="yes", revision=2)
     for two in pairs:
-        study.say(*two, "model", "A", kind="model").say(*two, "cy", "A").say(
-            *two, "ben", "A", kind="practice"
-        )
+        study.say(*two, "model", "A", kind="model").say(*two, "cy", "A")
+    study.say(*disputed, "ben", "A", kind="practice")
     study.save(questions=(BETTER, replace(BETTER, name="fine", unit="output", options=("No", "Yes"))))
     set_aside(study.path, ["cy"], True)
     sheet = study.path.with_name("check.csv")
