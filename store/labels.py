@@ -106,6 +106,12 @@ def values_used(store: Store) -> dict[str, set[str]]:
     return used
 
 
+def error_kinds_used(store: Store) -> set[str]:
+    """The kinds of the marks that count."""
+    sql = "SELECT DISTINCT json_extract(mark.value, '$[2]') FROM labels, json_each(spans) mark WHERE spans != '[]'"
+    return set(store.column(sql))
+
+
 def record_scores_seen(store: Store, annotator: str, outputs: Iterable[str]) -> None:
     """Record that someone had these outputs' scores or flags in view."""
     store.execute(

@@ -140,12 +140,17 @@ def finished_outputs(
         seconds[position] = seconds.get(position, 0) + spent
         if answer_counts[position] == answers_needed(claim_count, point_count):
             done[position] = seconds[position]
-    if UnitKind.OUTPUT not in kinds:  # Then an output with no claims or no points may ask nothing.
-        lacks = {UnitKind.CLAIM: "claim_count = 0", UnitKind.POINT: f"NOT {points.HAS_POINTS}"}
-        tests = " AND ".join([*(test for kind, test in lacks.items() if kind in kinds), condition.sql])
-        empty = f"SELECT position FROM outputs o WHERE {tests}"
-        done.update(dict.fromkeys(store.column(empty, condition.parameters), 0.0))
     return done
+
+
+def outputs_asking_nothing(store: Store, required: Sequence[Question], condition: Condition) -> set[int]:
+    """The positions of the outputs that lack the claims or key points which the required questions are about."""
+    kinds = {question.unit for question in required}
+    if UnitKind.OUTPUT in kinds:
+        return set()
+    lacks = {UnitKind.CLAIM: "claim_count = 0", UnitKind.POINT: f"NOT {points.HAS_POINTS}"}
+    tests = " AND ".join([*(test for kind, test in lacks.items() if kind in kinds), condition.sql])
+    return set(store.column(f"SELECT position FROM outputs o WHERE {tests}", condition.parameters))
 
 
 def last_change(store: Store, annotator: str) -> LastChange | None:

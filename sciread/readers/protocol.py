@@ -10,7 +10,15 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from sciread.errors import SciReadError
 from sciread.records.labels import ABSTENTIONS, ERROR_KINDS, PAIR_OPTIONS, TIE
-from sciread.records.protocol import Dimension, Protocol, Question, SourceChoice, Support, support_by_name
+from sciread.records.protocol import (
+    NONE_OF_THESE,
+    Dimension,
+    Protocol,
+    Question,
+    SourceChoice,
+    Support,
+    support_by_name,
+)
 from sciread.records.units import UnitKind
 
 BUILT_IN = ("support", "summary", "introduction", "sciig", "preference", "coverage")
@@ -218,6 +226,12 @@ def _to_question(given: _QuestionModel) -> Question:
     if reserved := [option for option in options if option.upper() in ABSTENTIONS]:
         raise ValueError(
             f"{where}: {reserved[0]} is always offered (keys x and -), so leave it out of the options"
+        )
+    if given.multiple and (
+        none := [each for each in options if each.casefold() in ("none", NONE_OF_THESE.casefold())]
+    ):
+        raise ValueError(
+            f"{where}: choosing no option is always offered, so leave {none[0]} out of the options"
         )
     if stray := [option for option in anchors if option not in options]:
         raise ValueError(f"{where} has an anchor for {stray[0]}, which is not one of its options")

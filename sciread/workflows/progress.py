@@ -62,6 +62,8 @@ class Workload(NamedTuple):
 
     total: int
     finished: dict[VisitKey, float]
+    left_out: Collection[int] = ()
+    """The positions of the outputs that are no work, since their papers have no key points."""
 
 
 def output_workload(store: Store, protocol: Protocol, annotator: str, work: Scope) -> Workload:
@@ -69,8 +71,16 @@ def output_workload(store: Store, protocol: Protocol, annotator: str, work: Scop
     required = [question for question in required_questions(protocol) if question.unit is not UnitKind.PAIR]
     if not required:
         return Workload(0, {})
-    finished = worklists.finished_outputs(store, annotator, required, scope.of_outputs(store, work))
-    return Workload(outputs.count(store, work), dict(finished.items()))
+    condition, total = scope.of_outputs(store, work), outputs.count(store, work)
+    finished: dict[VisitKey, float] = dict(
+        worklists.finished_outputs(store, annotator, required, condition).items()
+    )
+    idle = worklists.outputs_asking_nothing(store, required, condition)
+    if any(question.unit is UnitKind.POINT for question in required):
+        return Workload(total - len(idle), finished, idle)
+    return Workload(
+        total, finished | dict.fromkeys(idle, 0.0)
+    )  # An empty output stays in the list, to be seen.
 
 
 def pair_workload(store: Store, protocol: Protocol, annotator: str, work: Scope) -> Workload:
@@ -99,8 +109,9 @@ def pair_workload(store: Store, protocol: Protocol, annotator: str, work: Scope)
 
 
 def finished_keys(store: Store, protocol: Protocol, annotator: str) -> set[str]:
-    """The keys of the outputs that someone has finished one at a time."""
-    done = output_workload(store, protocol, annotator, work_scope(store, annotator)).finished
+    """The keys of the outputs that someone has finished one at a time, or need not judge."""
+    workload = output_workload(store, protocol, annotator, work_scope(store, annotator))
+    done = [*workload.finished, *workload.left_out]
     return {worklists.key_at(store, position) for position in done if isinstance(position, int)}
 
 

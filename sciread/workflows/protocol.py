@@ -48,6 +48,11 @@ def change(store: Store, new: Protocol, tell: Notify = lambda _: None) -> bool:
         dropped = drop_flags_of_other_source(store, (old or new).source)
     if dropped:
         tell(dropped)
+    if old and (gone := set(old.error_kinds).difference(new.error_kinds)):
+        for kind in sorted(gone & labels.error_kinds_used(store)):
+            tell(
+                f"Words that are marked as {kind} keep that kind, and the report counts it beside the new ones."
+            )
     for after in new.questions:
         before = old.question(after.name) if old else None
         for option in before.options if before else ():
@@ -114,6 +119,10 @@ def harm_to_labels(before: Question, after: Question | None, answers: set[str]) 
     for text, option in before.former.items():
         if text in answers and after.option_for(text) != successors[option]:
             return f"earlier answers to {name} say {text} for what is now {option} (choose another text)"
+    if before.multiple and (
+        added := [option for option in after.options if option not in successors.values()]
+    ):
+        return f"it adds {added[0]} to {name}, which earlier answers would seem to deny (ask it in a new question)"
     if before.form != "one option":
         return None
     old_order = list(successors.values())

@@ -29,6 +29,7 @@ def _both_ways(action: str, forward: str, back: str) -> dict[str, str]:
 KEY_GROUPS = {
     "Answer": [
         KeyHelp("s p u", "Supported, Partial, Unsupported. One key answers, saves and moves on.", {}),
+        KeyHelp("1 2 3", "Of a pair: the left text, the right one, or a tie.", {}),
         KeyHelp("digits", "Answer any other question.", {}),
         KeyHelp(
             "Enter", "Write an answer in words, or go on after choosing several options.", {"enter": "enter"}
@@ -152,8 +153,9 @@ def help_blocks(protocol: Protocol, guest: bool) -> list[TextBlock]:
     blocks = guideline_blocks(protocol)
     if protocol.contact:
         blocks += [TextBlock(f"Contact: {protocol.contact}"), TextBlock()]
+    hidden = {*_keys_without_use(protocol), *KEYS_HIDDEN_FROM_GUESTS * guest}
     for title, group in KEY_GROUPS.items():
-        entries = [entry for entry in group if not (guest and entry.shown in KEYS_HIDDEN_FROM_GUESTS)]
+        entries = [entry for entry in group if entry.shown not in hidden]
         blocks.append(TextBlock(title, "heading"))
         blocks += map(_key_entry, entries)
         blocks.append(TextBlock())
@@ -167,6 +169,19 @@ def help_blocks(protocol: Protocol, guest: bool) -> list[TextBlock]:
                 blocks.append(_entry(key, ": ".join(filter(None, words))))
         blocks.append(TextBlock())
     return blocks
+
+
+def _keys_without_use(protocol: Protocol) -> list[str]:
+    """The lines of the help that none of a protocol's questions needs."""
+    units, forms = {each.unit for each in protocol.questions}, {each.form for each in protocol.questions}
+    needs = {
+        ("s p u", "a A"): protocol.support is not None,
+        ("1 2 3",): UnitKind.PAIR in units,
+        ("Enter",): forms != {"one option"},
+        ("m M", "C"): not units.isdisjoint((UnitKind.CLAIM, UnitKind.OUTPUT)),
+        ("digits", "e E", "i"): units != {UnitKind.PAIR},
+    }
+    return [shown for lines, is_needed in needs.items() if not is_needed for shown in lines]
 
 
 def _key_entry(entry: KeyHelp) -> TextBlock:

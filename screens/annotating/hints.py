@@ -29,6 +29,8 @@ def place_name(place: Place) -> str:
     """How a place is named in a prompt: "claim 3", or its question."""
     if place.unit.number:
         return f"{place.unit.kind} {place.unit.number}"
+    if place.unit.other:
+        return "the pair"
     return one_line(question_name(place.question), 28)
 
 
@@ -70,7 +72,8 @@ def about_comment(session: Session) -> list[Piece]:
         f"answered {one_line(answer_text(session.question, value), 20)}." if value else "not yet answered."
     )
     last = session.last_answer
-    instead = [hint_buttons("↑", f"About {place_name(last.place)} instead", "button")] if last else []
+    earlier = last and ("the last answer" if place_name(last.place) == name else place_name(last.place))
+    instead = [hint_buttons("↑", f"About {earlier} instead", "button")] if earlier else []
     return spaced([[(about, "muted" if value or not last else "fair")], *instead])
 
 
@@ -103,6 +106,7 @@ def _last_answer_hints(session: Session, has_room: bool) -> list[Piece]:
 def _last_answer_name(session: Session, label: Label) -> list[Piece]:
     question = session.protocol.question(label.question)
     assert question is not None and label.value is not None
-    name = f"#{label.unit.number}" if label.unit.number else one_line(place_name(label.place), 14)
+    name = "Last:" if label.other else one_line(place_name(label.place), 14)
+    name = f"#{label.unit.number}" if label.unit.number else name
     tone = answer_sign(question, label.value)[1]
     return [(f"{name} ", "plain"), (one_line(answer_text(question, label.value), 12), tone)]

@@ -14,7 +14,9 @@ from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
 from sciread.errors import SciReadError
+from sciread.screens.annotating.answer_keys import answer_text
 from sciread.screens.annotating.bars import Bar
+from sciread.screens.annotating.hints import place_name
 from sciread.screens.annotating.output_pane import system_letter, task_name
 from sciread.screens.widgets.buttons import hint_line, press_key, spaced
 from sciread.screens.widgets.text_block import Button, TextBlock
@@ -136,7 +138,15 @@ class OutputListScreen(ModalScreen[int | None]):
         summary = listed.summary
         digits = len(str(self._session.worklist.total))
         visit, title_width = self._session.worklist[listed.visit_index], min(self.app.size.width // 4, 40)
-        which = "pair " if visit.other else "" if visit.place else f"{system_letter(visit.rank)} "
+        which = (
+            "pair" if visit.other else place_name(visit.place) if visit.place else system_letter(visit.rank)
+        )
+        if (
+            (label := listed.answer)
+            and label.value
+            and (asked := self._session.protocol.question(label.question))
+        ):
+            which += f": {one_line(answer_text(asked, label.value), 12)}"
         return Content.assemble(
             ("✓" if listed.done else "·", "$success" if listed.done else "dim"),
             f" {listed.visit_index + 1:>{digits}} ",
@@ -145,7 +155,7 @@ class OutputListScreen(ModalScreen[int | None]):
             "✎ " if listed.commented else "  ",
             (one_line(summary.title, title_width) + " " if summary.title else "", "bold"),
             (
-                f"{task_name(summary.task)} {which}",
+                f"{task_name(summary.task)} {which} ",
                 "$primary",
             ),
             (one_line(summary.text[:400], 140) or "(empty)", "dim"),

@@ -168,7 +168,8 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
             await self._answer(values[key], revising=self.session.worklist.is_done(self.session.index))
 
     async def started(self) -> None:
-        self.action_write()
+        if not self.session.is_review:  # Whoever opens one answer to read it would type their q into it.
+            self.action_write()
 
     def action_write(self, draft: str | None = None) -> None:
         """Open the line for an answer in words, if the cursor has come to one: its letters must be no keys."""
@@ -229,7 +230,14 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
         self.action_write()
 
     async def action_undo(self) -> None:
-        if not await self.session.undo():
+        """Take back the last change. Words that were taken back stay in their line, to be mended."""
+        session = self.session
+        if undone := await session.undo():
+            if undone.value != session.value(undone.place):
+                self.action_write(
+                    None if undone.value in ABSTENTIONS else session.value(undone.place) or undone.value
+                )
+        else:
             self.notice = Notice(
                 "Nothing more to undo. To change an older answer, go to it and answer again.", "fair"
             )

@@ -81,8 +81,9 @@ def test_options_are_text_and_count_from_zero_unless_they_are_numbers(written, e
         ("{name: a, unit: claim, options: [x, y], multiple: true, support: {x: Supported}}", "one option"),
         (f"{FLUENT}\nerror_kinds: [typo, Typo]", "same kind twice"),
         (f"{FLUENT}\nerror_kinds: [a, b, c, d, e, f, g, h, i, j, k]", "at most 10"),
+        ("{name: a, unit: output, options: [Wordy, none], multiple: true}", "leave none out"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_bad_protocol_is_refused_with_its_cause(written, question, message):
     with pytest.raises(SciReadError, match=message):

@@ -19,7 +19,7 @@ _VISITS_PER_READ = 100
 _OPENING_CHARACTERS = 700
 """How much of an output is read for its row. Markup may take up most of that."""
 _SHARED_WORDS_SHOWN = 2
-_PAIR_CHARACTERS = 32
+_PAIR_CHARACTERS = 22
 """How much a pair's row has of its first text."""
 
 
@@ -33,6 +33,8 @@ class ListedOutput(NamedTuple):
     faulted: bool
     """Whether the annotator found a claim less than Supported."""
     commented: bool
+    answer: Label | None
+    """Of a visit to a pair or to one place, the annotator's first answer."""
 
 
 def available_filters(session: Session) -> list[ListFilter]:
@@ -102,7 +104,10 @@ def _read_matches(
                 f"{one_line(openings[0], _PAIR_CHARACTERS)} │ {openings[1]}" if visit.other else openings[0]
             )
             summary = summary._replace(title=readable(summary.title, is_source=True), text=opening)
-            found.append(ListedOutput(index, session.worklist.is_done(index), summary, faulted, commented))
+            answer = next((label for label in answers if label.value and (visit.other or visit.place)), None)
+            found.append(
+                ListedOutput(index, session.worklist.is_done(index), summary, faulted, commented, answer)
+            )
     return found
 
 

@@ -425,20 +425,24 @@ class Session:
         self.changes.append(Change(self.place, before, self.index))
         self._append_label(self.place, fields, None if "value" in fields else before)
 
-    async def undo(self) -> bool:
-        """Take back the last change, by appending what counted before it, and return to its place."""
+    async def undo(self) -> Label | None:
+        """Take back the last change, by appending what counted before it, and go to its place.
+
+        Returns the entry that no longer counts, or None if nothing could be taken back.
+        """
         if not self.changes:
-            return False
+            return None
         change = self.changes[-1]
         index = await self.index_of(change.place.unit) if change.visit_index is None else change.visit_index
         arrived = index is not None and await self.go_to(index) and change.place in self.places
         self.changes.pop()
         if not arrived:
-            return False
-        before = change.before or Label.blank(self._slot(change.place))
+            return None
+        blank = Label.blank(self._slot(change.place))
+        before, undone = change.before or blank, self.label(change.place) or blank
         self.move_to(change.place)
         self._append_label(change.place, {name: getattr(before, name) for name in _GIVEN_FIELDS}, before)
-        return True
+        return undone
 
     def close(self) -> None:
         self.saver.close()

@@ -13,6 +13,7 @@ from sciread.workflows.annotating.delivery import recover_strays
 from sciread.workflows.annotating.items import Viewer
 from sciread.workflows.annotating.session import Change, Session
 from sciread.workflows.annotating.worklist import AnnotatorWorklist
+from sciread.workflows.importing.point_notes import outputs_without_points
 from sciread.workflows.study import connect, is_blind, protocol_of
 
 
@@ -77,6 +78,8 @@ def _why_no_work(store: Store, annotator: str, scope: Scope) -> str:
         return "The protocol asks about pairs, but no paper has two outputs of one task" + (
             " that match --where." if scope.where else "."
         )
+    if outputs.count(store, scope) and (lacking := next(outputs_without_points(store), None)):
+        return lacking
     if scope.where:
         return "No output matches " + " ".join(f"--where {name}={value}" for name, value in scope.where) + "."
     return f"{store.path} has no outputs yet. Add some: sciread import outputs {shell.quote(store.path)} FILE"

@@ -127,7 +127,7 @@ class AnnotatorWorklist(Worklist):
         """By index, for the visits of any kind but the usual."""
         singles = progress.output_workload(store, protocol, annotator, work)
         pairs = progress.pair_workload(store, protocol, annotator, work)
-        self._has_singles = bool(singles.total)
+        self._has_singles, self._left_out = bool(singles.total), singles.left_out
         self._dealer = PairDealer(store, annotator) if pairs.total else None
         self._seconds_spent, self.total = singles.finished | pairs.finished, singles.total + pairs.total
         self._papers_read, self._papers_per_read = 0, _PAPERS_PER_READ
@@ -170,7 +170,9 @@ class AnnotatorWorklist(Worklist):
         def shuffle_key(entry: _Stop) -> bytes:
             return hashlib.blake2b(f"{self._annotator}\0{entry.name}".encode(), digest_size=8).digest()
 
-        stops = [_Stop(*entry) for entry in entries] if self._has_singles else []
+        stops = [
+            _Stop(*entry) for entry in entries if self._has_singles and entry.position not in self._left_out
+        ]
         if self._dealer:
             by_key = {entry.key: entry for entry in sorted(entries)}
             dealt = self._dealer.among(store, {key: entry.kind for key, entry in by_key.items()})

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from sciread.records.labels import Label
 from tests.support.driving import annotating, saved
 
 STUDY = Path("s.db")
@@ -68,7 +69,7 @@ async def test_several_options_follow_a_rename_and_may_be_reordered(ask, desk):
     ask(FAULTS)
     async with annotating(STUDY) as user:
         await user.press("1", "3")
-    for options in ("Long, Promotional, Off topic", "Off topic, Long, Salesy, Promotional"):
+    for options in ("Long, Promotional, Off topic", "Off topic, Long, Promotional"):
         desk.cli(
             "protocol",
             STUDY,
@@ -77,9 +78,27 @@ async def test_several_options_follow_a_rename_and_may_be_reordered(ask, desk):
     assert values() == ['["Long", "Off topic"]']
     for changed, cause in (
         (FAULTS.replace("true", "false"), "to one option"),
+        (FAULTS.replace("Wordy, ", "Long, Cut off, "), "adds Cut off"),
         (FAULTS.replace(", Off topic", ""), "drops"),
     ):
         assert cause in desk.cli("protocol", STUDY, desk.save("p.yaml", protocol(changed)), code=1).stderr
+
+
+async def test_a_late_answer_that_was_not_offered_an_option_keeps_a_question_of_its_own(ask, desk):
+    ask(FAULTS)
+    async with annotating(STUDY) as user:
+        question = user.session.question
+        desk.cli("protocol", STUDY, desk.save("p.yaml", protocol(FAULTS.replace("]", ", Cut off]"))))
+        late = Label(user.session.item.output.key, 0, "ben", "faults", question.value_of(["Wordy"]))
+        user.session.saver.save(late, question, user.session.item)
+    assert [label.question for label in saved(STUDY)] == ["faults_apart"]
+
+
+async def test_words_that_were_taken_back_are_there_to_be_mended(ask):
+    ask(CLARITY, MEND)
+    async with annotating(STUDY) as user:
+        await user.press("2", *"Too long", "enter", "z", *"; expand 1", "enter")
+    assert values() == ["2", "Too long; expand 1"]
 
 
 async def test_a_late_answer_of_another_form_keeps_a_question_of_its_own(ask, desk):
@@ -94,8 +113,12 @@ async def test_a_late_answer_of_another_form_keeps_a_question_of_its_own(ask, de
     ("settings", "key", "kind"),
     [("", "6", "contradiction"), ("error_kinds: [typo, made up]", "2", "made up")],
 )
-async def test_marks_take_the_protocols_kinds_of_error(ask, settings, key, kind):
-    ask("{name: support, unit: claim, options: [Unsupported, Partial, Supported]}", settings=settings)
+async def test_marks_take_the_protocols_kinds_of_error(ask, desk, settings, key, kind):
+    support = "{name: support, unit: claim, options: [Unsupported, Partial, Supported]}"
+    ask(support, settings=settings)
     async with annotating(STUDY) as user:
         await user.press("m", "w", "7", key)
     assert [mark.kind for mark in saved(STUDY)[0].spans] == [kind]
+    changed = desk.save("p.yaml", protocol(support, settings="error_kinds: [new]"))
+    told = " ".join(desk.cli("protocol", STUDY, changed).stderr.split())
+    assert told.count("keep that kind") == 1 and f"marked as {kind}" in told

@@ -140,7 +140,7 @@ async def test_a_papers_pairs_come_before_its_outputs_and_their_scores(tmp_path)
         await user.sees("overlap")
         await user.press("s", "u", "o")
         await user.sees("3 shown")
-        assert "Summary pair" in user.text and user.text.count("✗") >= 1
+        assert "Summary pair: B" in user.text and user.text.count("✗") >= 1
         await user.press("enter")
     assert [(each.unit.kind, each.scores_seen) for each in saved(study)] == [
         ("pair", "no"),

@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import pytest
 
+from sciread import SciReadError
 from sciread.readers.protocol import read_protocol
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
+from sciread.records.scope import Scope
 from sciread.store import papers, points, strays
 from sciread.text.claims import split_claims
 from sciread.workflows import progress
+from sciread.workflows.annotating.start import open_session
 from sciread.workflows.study import connect, protocol_of
 from tests.support.builders import make_study
 from tests.support.driving import annotating, saved
@@ -54,7 +57,7 @@ def test_points_are_the_list_else_the_contributions_else_the_references_sentence
     study, (paper,) = study_of(tmp_path, fields, **own)
     with connect(study) as store:
         assert points.of_task(store, paper.key, own.get("task", "summary")) == wanted
-    assert work_progress(study) == (not wanted, 1)
+    assert work_progress(study) == (0, bool(wanted))
 
 
 async def test_the_best_passage_is_marked_and_never_lies_in_reasoning_a_heading_or_a_reference(tmp_path):
@@ -96,6 +99,16 @@ async def test_claims_points_and_rubric_follow_each_other_with_their_own_signs(t
         await user.sees("All done")
     assert [each.unit.kind for each in saved(study)] == [*["claim"] * 3, "point", "output", "point"]
     assert work_progress(study) == (1, 1)
+
+
+async def test_a_paper_without_points_is_no_part_of_the_work(tmp_path):
+    study, _ = study_of(tmp_path, {}, {"points": POINTS[:1]}, {})
+    async with annotating(study) as user:
+        assert "1 of 1" in user.text and "0 done" in user.text
+        await user.press("3")
+        await user.sees("All done")
+    with pytest.raises(SciReadError, match="No key points to ask about"):
+        open_session(study, "ana", scope=Scope([("paper", "p0")]))
 
 
 async def test_points_stay_as_they_were_once_one_has_a_label(tmp_path):
