@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from textual.geometry import Offset
 
+from sciread.readers.protocol import read_protocol
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol, Question
 from tests.support.builders import listed, make_study, small_study
@@ -167,12 +168,24 @@ def test_a_real_terminal_answers_by_clicks_in_turn_with_keys(study):
     assert [(each.value, each.note) for each in saved(study)] == [("Unsupported", "sups"), ("Supported", "")]
 
 
-@pytest.mark.parametrize("seed", range(2))
-async def test_any_keys_and_clicks_leave_sound_labels_that_undo_takes_back(tmp_path, cli, seed):
+EVERY_KIND = Protocol(
+    (
+        *(read_protocol(name).questions[0] for name in ("support", "preference", "coverage")),
+        Question("faults", "output", "Faults?", ("Wordy", "Vague", "Bold"), ordered=False, multiple=True),
+        Question("why", "pair", "Why?", (), ordered=False, optional=True, text=True),
+    )
+)
+
+
+@pytest.mark.parametrize(
+    ("seed", "protocol"), [(0, "summary"), (1, EVERY_KIND)], ids=["claims", "every kind"]
+)
+async def test_any_keys_and_clicks_leave_sound_labels_that_undo_takes_back(tmp_path, cli, seed, protocol):
     rng = random.Random(seed)
-    papers = [replace(PAPER, id=name, key=name, source="We climbed 40 roofs.\n\nIt rained.") for name in "pq"]
-    outputs = [listed(paper, CLAIMS, system, "introduction") for paper in papers for system in "ab"]
-    study = make_study(tmp_path / "study.db", papers, outputs, protocol="summary")
+    fields = {"source": "We climbed 40 roofs.\n\nIt rained.", "points": ("Shade helps.", "Copper harms.")}
+    papers = [replace(PAPER, id=name, key=name, **fields) for name in "pq"]
+    outputs = [listed(paper, CLAIMS[::by], f"s{by}", "introduction") for paper in papers for by in (1, -1)]
+    study = make_study(tmp_path / "study.db", papers, outputs, protocol=protocol)
     keys = [*"spuspu135x-zZc;mMyYaAbwjkneRg/f", "enter", "enter", "escape", "up", "tab", "ctrl+f", "delete"]
     async with annotating(
         study, size=(size := rng.choice([(80, 24), (100, 30), (160, 45)])), guest=True
@@ -186,7 +199,7 @@ async def test_any_keys_and_clicks_leave_sound_labels_that_undo_takes_back(tmp_p
                 await user.press("escape")
         await user.press("escape")
         assert user.session.changes and not user.session.is_aside
-        await user.press(*"z" * len(user.session.changes))
+        await user.press(*["z", "escape"] * len(user.session.changes))
         await user.until(lambda: not user.session.changes)
     assert "is sound" in cli("check", study).stdout
     assert not any(each.value or any(each.remarks) for each in saved(study))
