@@ -8,15 +8,15 @@ import numpy as np
 
 from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Report, ReportRow, ReportSection, Table
-from sciread.reports.rows import UNDEFINED, format_estimate, format_number, rounded, row, select
+from sciread.reports.rows import UNDEFINED, format_estimate, format_number, join_words, rounded, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers, question_title
 from sciread.reports.study.basis.data import Labels
 from sciread.reports.study.basis.display import Display
-from sciread.reports.study.basis.wording import FEW_PAPERS, system_name
+from sciread.reports.study.basis.wording import FEW_PAPERS, NO_LABELS, system_name, why_no_answers
 from sciread.reports.study.people.agreement import STATISTIC_HEADINGS, kappa_name, overall_rows
 from sciread.reports.study.people.agreement_rows import agreement_rows
-from sciread.reports.study.plan_overlap import add_overlap_advice
+from sciread.reports.study.plan_overlap import PapersNeeded, add_overlap_advice
 from sciread.reports.study.systems.columns import MeasureColumn, measure_columns
 from sciread.reports.study.systems.verdicts import compare_pairs
 from sciread.stats.estimate import Estimate, undefined
@@ -199,15 +199,18 @@ def _more_papers(rows: Sequence[ReportRow], key: str) -> int:
 def plan(analysis: Analysis, goal: Goal) -> Report:
     """The report of `sciread plan`. Refuses a study whose labels allow no plan."""
     if not analysis.answers:
-        raise SciReadError(
-            "A plan is made from the labels so far, and there are none. Label ten papers or so first."
-        )
+        why = why_no_answers(analysis)
+        why = "there are none. Label ten papers or so first" if why == NO_LABELS else why
+        raise SciReadError(f"A plan is made from the labels so far, and {why}.")
     seconds, kappas, differences = _seconds_per_reading(analysis, goal), [], []
     contested = [
         column for column in analysis.once(measure_columns) if column.is_human and len(column.estimates) > 1
     ]
     if goal.difference is not None and not contested:
-        raise SciReadError("--difference needs two systems with labels for an ordered question in one task.")
+        on_pairs = " Votes on pairs get only a plan for κ: give --margin." * bool(analysis.pairs)
+        raise SciReadError(
+            f"--difference needs two systems with labels for an ordered question in one task.{on_pairs}"
+        )
     if goal.margin is not None or goal.difference is None:
         kappas = [
             each for answers in analysis.parts for each in _kappa_rows(analysis, answers, goal, seconds)
@@ -219,14 +222,19 @@ def plan(analysis: Analysis, goal: Goal) -> Report:
     content = SectionContent({"kappa": kappas, "difference": differences})
     _add_kappa_plan(content, kappas)
     _add_difference_plan(content, analysis, differences, goal)
-    for_kappa = 0 if goal.margin is None else _more_papers(kappas, "margin")
-    add_overlap_advice(content, analysis, _more_papers(differences, "difference"), for_kappa, seconds)
+    needs = PapersNeeded(
+        _more_papers(differences, "difference"), _more_papers(kappas, "margin"), goal.margin is not None
+    )
+    add_overlap_advice(content, analysis, needs, seconds)
     for topic, rows in (("κ", kappas), ("a difference", differences)):
         refusals = dict.fromkeys(
             (question_title(each), each["reason"]) for each in rows if each["value"] is None
         )
         for question, reason in refusals:
             content.add_warning(f"No plan for {topic} on {question}: {reason}.")
+    if analysis.pairs and (goal.difference is not None or goal.margin is None):
+        names = join_words([answers.name for answers in analysis.pairs])
+        content.add_warning(f"No plan for a difference on {names}: votes on pairs get only a plan for κ.")
     if planned := [each for each in (*kappas, *differences) if each["value"] is not None]:
         if min(each["n"] for each in planned) < FEW_PAPERS:
             content.add_warning(

@@ -28,7 +28,7 @@ from sciread.reports.study.basis.data import (
 )
 from sciread.reports.study.basis.provenance import Provenance
 from sciread.stats.estimate import Bools, Ints
-from sciread.store import outputs, papers, protocols, results, scores, settings, team
+from sciread.store import outputs, pairs, papers, protocols, results, scores, settings, team
 from sciread.store.connection import Store
 from sciread.store.points import PaperTask
 from sciread.store.worklists import MAX_SECONDS_PER_ANSWER
@@ -113,7 +113,7 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         entry_labels=given.take(is_entry),
         unjudged=apart.unjudged,
         before_others=before.take(~_find_entries(before, protocol, apart.entries, output_index)[0]),
-        provenance=_provenance(store, log, names, sampled),
+        provenance=_provenance(store, log, names, sampled, plan),
         unasked=log.unasked.columns(annotator),
         combinations=log.combinations,
         points={(int(paper_codes[index]), int(task[index])): each for index, each in points.items()},
@@ -129,9 +129,12 @@ def _key_points(
     return {index: found.get(each, KeyPoints("", (), "unknown")) for index, each in wanted.items()}
 
 
-def _provenance(store: Store, log: LabelLog, names: Mapping[str, str], sampled: set[int]) -> Provenance:
+def _provenance(
+    store: Store, log: LabelLog, names: Mapping[str, str], sampled: set[int], plan: Mapping[str, Any]
+) -> Provenance:
     """`names` has the pseudonyms, if any. Whoever has no label in the report is only counted, under a name apart."""
     shown = {name: names.get(name, name) for name in log.people}
+    assignees = pairs.assignees(store) if plan.get("pairs") or plan.get("baseline") else []
     return Provenance(
         presentations=log.presentations,
         protocols=[each for _, each in protocols.history(store)],
@@ -141,6 +144,9 @@ def _provenance(store: Store, log: LabelLog, names: Mapping[str, str], sampled: 
         },
         sampled_papers=sampled,
         numbered_annotators={shown[name] for name in shown if _NUMBERED_RATER.fullmatch(name)},
+        answered_questions=log.answered_questions,
+        imported_wins=log.imported_wins,
+        assigned_pairs={unit.either_way for name in assignees for unit in pairs.assigned_to(store, name)},
         max_seconds=MAX_SECONDS_PER_ANSWER,
     )
 

@@ -2,13 +2,15 @@
 
 import math
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from sciread.records.labels import (
+    FIRST,
     LABEL_KINDS,
+    SECOND,
     Label,
     Presentation,
     Slot,
@@ -67,6 +69,9 @@ class LabelLog:
         self.remarks: list[Label] = []
         self.set_aside: set[str] = set()
         self.left_out: Counter[LeftOut] = Counter()
+        self.answered_questions: set[str] = set()
+        self.imported_wins: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+        """As in `Provenance`, like `answered_questions`."""
         self._presentations: dict[tuple[object, ...], int] = {Presentation(): 0}
         self._output_index = output_index
         self.combinations: dict[str, list[str]] = {}
@@ -111,6 +116,8 @@ class LabelLog:
         set_aside, after_others, index = labels.annotators_set_aside(store), set(), self._output_index
         for label in labels.current(store):
             is_chosen = label.output in index and (not label.other or label.other in index)
+            if label.other and not label.wording:
+                self._count_imported_vote(label)
             if label.other and label.is_unasked:
                 if is_chosen and label.kind == "independent" and label.annotator not in set_aside:
                     self.people[label.annotator] = None
@@ -129,9 +136,18 @@ class LabelLog:
                     after_others.add(label.slot)
                 if not self._add(self.latest, label):
                     self._leave_out(label, "outside the protocol")
+                elif label.kind == "independent":
+                    self.answered_questions.add(label.question)
             elif (label.output in items or label.other in items) and label.kind != "model":
                 self._leave_out(label, "on an item")
+            elif label.kind == "independent" and label.value is not None:
+                self.answered_questions.add(label.question)
         return after_others
+
+    def _count_imported_vote(self, label: Label) -> None:
+        is_vote = label.kind in ("independent", "model") and label.question not in self.free_text
+        if is_vote and label.value in (FIRST, SECOND):
+            self.imported_wins[label.question, label.annotator * (label.kind == "model")][label.value] += 1
 
     def _leave_out(self, label: Label, reason: LeftOutReason) -> None:
         if label.value is not None:

@@ -103,6 +103,19 @@ def test_every_kind_in_every_format_keeps_users_text_as_text(study):
     assert "5\\% \\&" in texts["latex"] and "> \\end{table}" not in texts["latex"]
 
 
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [(FAULTS, ["Wordy"]), (replace(FAULTS, multiple=False), "Wordy"), (MEND, "Less.")],
+)
+def test_a_question_that_ranks_nothing_promises_no_ranking(cli, study, question, value):
+    for output in study.outputs[:4]:
+        study.tell(output, "ana", question.name, value).tell(output, "ben", question.name, value)
+    text = prose(cli, study.save(questions=(question,)))
+    assert text.count("It cannot be said, however many labels are given") == 2 and "yet" not in text
+    if not question.text:
+        assert "estimated only for ordered options" in " ".join(cli("plan", study.path).stdout.split())
+
+
 def test_no_figure_of_the_new_kinds_depends_on_the_order_of_import(cli, tmp_path):
     reports = []
     for name, step in (("a.db", 1), ("b.db", -1)):

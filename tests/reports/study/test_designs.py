@@ -136,6 +136,31 @@ def test_a_verdict_must_survive_cant_tell_as_the_worst_answer(cli, invent, answe
     ]
 
 
+@pytest.mark.parametrize("answer", ["NA", "NC"])
+def test_a_system_lacks_a_paper_on_which_it_got_only_abstentions(cli, invent, answer):
+    study, x, y = equal_systems(invent, papers=4)
+    study.rate("ana", outputs=x[1:] + y).answer(x[0], "ana", answer)
+    assert [each["value"] for each in lists(cli, study.save())["missing_work"]] == [1, 0]
+    text = prose(cli, study.path)
+    assert "x is missing 1 of 4" in text and "with an answer other than can't tell" in text
+
+
+@pytest.mark.parametrize(
+    ("annotators", "adjudicator", "who"),
+    [
+        (("ana", "ben"), "lead", "these 2 annotators and 1 adjudicator"),
+        (("ana", "ben"), "ana", "these 2 annotators"),
+        (("ana",), "lead", "ana and 1 adjudicator"),
+        ((), "lead", "lead alone"),
+    ],
+)
+def test_a_verdict_counts_overruled_annotators_and_adjudicators_apart(
+    cli, invent, annotators, adjudicator, who
+):
+    study = invent(papers=3).rate(*annotators).rate(adjudicator, kind="adjudication")
+    assert f"As judged by {who}, " in prose(cli, study.save())
+
+
 def test_cant_tell_for_whole_outputs_can_hide_faults_too(cli, invent):
     study, x, y = equal_systems(invent)
     for number, (first, second) in enumerate(zip(x, y, strict=True)):

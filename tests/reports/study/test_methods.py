@@ -31,7 +31,8 @@ from sciread.reports.study.writeup import (
     workload,
 )
 from sciread.reports.study.writeup.record import Record
-from sciread.store import flags, papers, points, protocols, schema
+from sciread.store import flags, labels, papers, points, protocols, schema
+from sciread.store.pairs import assigned_to
 from sciread.text.claims import split_claims, split_plain_claims
 from sciread.workflows.annotating import review
 from sciread.workflows.annotating.start import open_session
@@ -40,7 +41,8 @@ from sciread.workflows.reporting.data import load_study_data
 from sciread.workflows.team.assign import assign, set_aside
 from sciread.workflows.team.merge import merge
 from sciread.workflows.team.pack import pack
-from tests.reports.study.voting import BETTER, COVERED, FAULTS, MEND, Voting
+from tests.reports.study.voting import BETTER, COVERED, FAULTS, MEND, WHY, Voting
+from tests.support.builders import listed, vote
 from tests.support.invented import CLARITY, SUPPORT, lists
 
 WITH_A_LIST = (
@@ -979,6 +981,73 @@ async def one_vote_between_each_two_that_met(study):
     study.say(*study.outputs[:2], "lead", "B", kind="adjudication").save(
         questions=(replace(BETTER, ties=False),)
     )
+
+
+@case(pairs.ranking, "On a pair without a vote, an adjudication counts as one.", never="replaces")
+@case(
+    pairs.votes, "Annotators cast 1 vote. Equal texts tied without being asked in 1 more vote", never="a tie"
+)
+async def an_adjudication_of_cant_tell_where_ties_are_barred(study):
+    first, second, third = study.pairs()
+    study.say(*first, "ana", "NA").say(*first, "lead", "A", kind="adjudication").say(*second, "ana", "B")
+    study.say(*third, "ana", "Tie", shown=EQUAL_TEXTS).save(questions=(replace(BETTER, ties=False),))
+
+
+@case(
+    pairs.sides, "On better, no imported vote goes against A, so their sides may not have been", never="was A"
+)
+@case(pairs.votes, "an annotator answered a pair twice, and", never="both ways round")
+async def the_winner_is_listed_first(study):
+    first, second, _ = study.pairs()
+    study.say(*first, "ana", "A").say(*first[::-1], "ana", "A").say(*second, "ana", "A")
+    study.say(*second, "ana", "Shorter.", question="why").save(questions=(BETTER, WHY))
+
+
+@case(pairs.sides, "each system was A in 50% of its other comparisons.", never="100%")
+async def only_some_votes_have_sides(study):
+    first, second, third = study.pairs()
+    study.say(*first, "ana", "A", wording="Which?").say(*second[::-1], "ana", "A", wording="Which?")
+    study.say(*third, "ben", "A").save(questions=(BETTER,))
+
+
+def vote_as_assigned(study, earlier=(), follows=True, **plan):
+    """With three systems. `earlier` has the indices of the pairs that were judged before the plan was made."""
+    study.outputs += [listed(paper, ["Another text."], "c") for paper in study.papers]
+    for index in earlier:
+        study.say(*study.pairs()[index], "ana", "A")
+    assign(study.save(questions=(BETTER,)), {"annotators": ["ana"], **plan})
+    outputs = {each.key: each for each in study.outputs}
+    with study.open() as store, store.write():
+        units = assigned_to(store, "ana") if follows else ()
+        labels.restore(
+            store, [vote(*map(outputs.get, unit.outputs), "ana", "B", revision=2) for unit in units]
+        )
+
+
+@case(
+    pairs.assignment, "We assigned only pairs in which a, the baseline, meets another system.", never="drawn"
+)
+async def every_pair_with_the_baseline_is_within_the_limit(study):
+    vote_as_assigned(study, baseline="a", pairs=2)
+
+
+@case(
+    pairs.assignment,
+    "We assigned up to 2 pairs of each paper and task, drawn to spread evenly over the systems (seed 0).",
+    never="only",
+)
+async def two_of_three_pairs_are_drawn(study):
+    vote_as_assigned(study, pairs=2)
+
+
+@case(pairs.assignment, "That is the design of only 6 of the 7 pairs that were judged.", never="drawn")
+async def a_pair_without_the_baseline_was_judged_before(study):
+    vote_as_assigned(study, earlier=[2], baseline="a")
+
+
+@case(pairs.assignment, never="assigned")
+async def all_pairs_were_judged_before_any_was_drawn(study):
+    vote_as_assigned(study, earlier=range(9), follows=False, pairs=1)
 
 
 @case(conditions.aids, "With a pair, sciread shows the source on request.", never="key point")

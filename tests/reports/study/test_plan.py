@@ -66,6 +66,19 @@ def test_a_second_annotator_is_advised_for_part_of_the_papers_with_the_hours_sav
     )
 
 
+def test_a_small_study_is_told_why_the_advice_is_for_a_larger_one(cli, invent):
+    study = invent(papers=6, systems=["a", "b"])
+    study.rate("ana", outputs=study.outputs[:8], seconds=1.0).rate(
+        "ben", outputs=study.outputs[:4], seconds=1.0
+    )
+    text = " ".join(cli("plan", study.save()).stdout.split())
+    assert (
+        "needs 18 more papers with a second annotator, so give one to every paper that lacks one (4)" in text
+    )
+    assert "for example with 100 more papers" in text and "saves 40% of the work" in text
+    assert "known after 10 repeated ratings of finished outputs; the study has 4." in text
+
+
 def test_the_advised_overlap_is_enough_for_kappa(cli, invent):
     study = invent(papers=50, systems=["a"])
     study.rate("ana", outputs=study.outputs[:30]).rate("ben", outputs=study.outputs[:6])

@@ -18,7 +18,7 @@ from sciread.records.units import Unit
 from sciread.workflows.team.assign import assign, set_aside
 from tests.reports.study.voting import BETTER, Voting, table
 from tests.support.builders import listed
-from tests.support.invented import lists, only, prose, select
+from tests.support.invented import CLARITY, lists, only, prose, select
 
 WON = {"A": 1, "B": 0, "Tie": 0.5}
 ALL = ("--sections", "all")
@@ -144,7 +144,8 @@ def test_bias_for_position_and_for_the_words_that_a_reader_sees(cli, voting):
     texts = {"a": "<think>" + "so " * 30 + "</think>Two words.", "b": "It has four words."}
     study.outputs = [replace(each, text=texts[each.system], claims=((0, 2),)) for each in study.outputs]
     for number, (a, b) in enumerate(study.pairs()):
-        study.say(b, a, "ana", "A").say(a, b, "ben", "A" if number % 2 else "Tie")
+        study.say(b, a, "ana", "A", wording="Which?")
+        study.say(a, b, "ben", "A" if number % 2 else "Tie", wording="Which?")
     found, text = lists(cli, study.save()), prose(cli, study.path)
     assert [each["value"] for each in found["preference_bias"]] == [0.875, 0.625]
     assert "The text shown as A wins 87.5%" in text and "not adjusted" in text
@@ -153,11 +154,94 @@ def test_bias_for_position_and_for_the_words_that_a_reader_sees(cli, voting):
 def test_a_verdict_on_sides_that_were_never_exchanged_has_a_warning(cli, voting):
     study = voting(papers=10, systems=("a", "b"))
     for a, b in study.pairs():
-        study.say(b, a, "ana", "A")
+        study.say(b, a, "ana", "A", wording="Which?")
     result = only(lists(cli, study.save(), "--resamples", 2000)["head_to_head"])
     assert (result["system"], result["verdict"]) == ("b", "better")
     assert result["warning"] == "b was A and a was B in 100% of their decided votes"
     assert "never lose or never win" in prose(cli, study.path)
+
+
+@pytest.mark.parametrize(
+    ("side", "papers", "how"), [("A", 12, "were evidently not"), ("B", 4, "may not have been")]
+)
+def test_a_file_of_winners_and_losers_gives_no_figure_for_position(cli, voting, side, papers, how):
+    study = voting(papers=papers, systems=("a", "b"))
+    *decided, tied = (two[:: 1 if side == "A" else -1] for two in study.pairs())
+    for two in decided:
+        study.say(*two, "ana", side).say(*two, "llm", side, kind="model")
+    found = lists(cli, study.say(*tied, "ana", "Tie").save(), "--resamples", 2000)
+    reason = f"no imported vote goes against {side}, so their sides {how} recorded"
+    for name in ("preference_bias", "judge_agreement"):
+        position = only(found[name], statistic="first_position")
+        assert (position["value"], position["reason"]) == (None, reason)
+    result = only(found["head_to_head"])
+    assert (result["value"], "warning" in result) == (pytest.approx(1 - 0.5 / papers), False)
+    text = prose(cli, study.path)
+    assert text.count(reason) == 2 and not [
+        words for words in ("was A", "as A wins", "balanced") if words in text
+    ]
+
+
+def test_position_rests_on_the_votes_whose_sides_are_known(cli, voting):
+    study = voting(papers=10, systems=("a", "b"))
+    for number, (a, b) in enumerate(study.pairs()):
+        study.say(a, b, "ana", "A" if number else "Tie", wording="Which?")
+        if number < 2:
+            study.say(a, b, "ben", "A")
+    found = lists(cli, study.save(), "--resamples", 2000)
+    position = only(found["preference_bias"], statistic="first_position")
+    assert (position["value"], position["n"]) == (0.95, 10)
+    assert only(found["head_to_head"])["warning"].endswith("in at least 82% of their decided votes")
+    assert "position leaves out 2 votes" in table(study.path, "preference-bias").note
+
+
+def test_sides_are_recorded_in_a_part_of_the_study_if_they_are_in_the_whole(cli, voting):
+    study = voting(papers=4, systems=("a", "b"))
+    for number, two in enumerate(study.pairs()):
+        study.say(*two, "ana", "AB"[number % 2])
+    found = lists(cli, study.save(), "--where", "venue=ACL")
+    assert only(found["preference_bias"], statistic="first_position")["value"] == 1
+
+
+@pytest.mark.parametrize(
+    ("answers", "verdict", "n", "says"),
+    [
+        (
+            ("NA", "B"),
+            "A",
+            1,
+            "An adjudication replaces each vote on its pair (1 vote in all). Left out: 1 answer",
+        ),
+        (("A", "B"), "A", 2, "An adjudication replaces each vote on its pair (2 votes in all)."),
+        (("NA", "NC"), "A", 1, "an adjudication counts as one (1 pair). Left out: 2 answers"),
+        (("A", "B"), "NA", 0, "Left out: 2 votes overruled by an adjudication of can't tell"),
+    ],
+)
+def test_an_adjudication_replaces_only_votes_and_the_report_says_so(cli, voting, answers, verdict, n, says):
+    study = voting(papers=2, systems=("a", "b"))
+    disputed, other = study.pairs()
+    study.say(*disputed, "ana", answers[0]).say(*disputed, "ben", answers[1]).say(*other, "ana", "B")
+    path = study.say(*disputed, "lead", verdict, kind="adjudication").save()
+    assert [figure(lists(cli, path), "a")[key] for key in ("wins", "n")] == [n, n + 1]
+    assert says in table(path, "preferences-summary-better").note
+    assert ("adjudication" in table(path, "head-to-head-summary-better").note) == bool(n)
+    assert "As judged by these 2 annotators and 1 adjudicator, " in prose(cli, path)
+
+
+@pytest.mark.parametrize(
+    ("options", "why"),
+    [
+        (("--systems", "plain,same"), "plain and same never met in a pair"),
+        (("--where", "system=good"), "nobody has voted on a pair whose outputs are both among these"),
+        (("--questions", "clarity"), "only other questions have labels"),
+    ],
+)
+def test_options_that_leave_out_every_label_are_not_taken_for_a_study_without_any(cli, voting, options, why):
+    study = voting(papers=2)
+    study.compare("ana", "ben", pairs=[two for two in study.pairs() if two[0].system == "good"])
+    text = prose(cli, study.save(questions=(BETTER, CLARITY)), *options)
+    assert f"agree?** It cannot be said: {why}." in text and "sciread annotate" not in text
+    assert why in " ".join(cli("plan", study.path, *options, code=1).stderr.split())
 
 
 def test_metrics_pick_by_their_direction_and_equal_scores_count_half(cli, voting):
@@ -306,6 +390,15 @@ def test_cells_open_their_pairs(voting):
     assert comment.text == "As B says."
     cell = table(path, "head-to-head-summary-better").rows[0][2]
     assert (cell.question, list(cell.units)) == ("better", [pair, Unit(second[0].key, other=second[1].key)])
+
+
+def test_a_plan_says_what_it_leaves_out_for_pairs(cli, voting):
+    study = voting(papers=30, systems=("a", "b"))
+    path = study.compare("ana", "ben", pairs=study.pairs()[:20]).save()
+    text = " ".join(cli("plan", path).stdout.split())
+    assert "With 10 more papers (the rest of the study), give a second annotator only 2 of the 10" in text
+    assert "too small for the margin on κ above" in text and "No plan for a difference on better" in text
+    assert "give --margin" in " ".join(cli("plan", path, "--difference", 0.1, code=1).stderr.split())
 
 
 def test_a_plan_takes_the_hours_of_all_pairs_of_a_paper(cli, voting):

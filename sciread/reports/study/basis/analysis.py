@@ -82,6 +82,11 @@ class Analysis:
         """Whether people compare outputs in pairs, and no question puts them on a scale."""
         return any(map(is_preference, self.questions)) and not any(each.ordered for each in self.questions)
 
+    @property
+    def ranks_nothing(self) -> bool:
+        """Whether no question says which output is better, so that no number of labels would."""
+        return not any(each.ordered or is_preference(each) for each in self.questions)
+
     @cached_property
     def asked(self) -> Sequence[Answers]:
         """The labels of each chosen question, if it has any or not."""

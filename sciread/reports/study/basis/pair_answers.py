@@ -11,7 +11,7 @@ from sciread.records.units import UnitKind
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import Labels
 from sciread.stats.agreement import Ratings
-from sciread.stats.estimate import Floats, Ints
+from sciread.stats.estimate import Bools, Floats, Ints
 
 FIRST_CODE, SECOND_CODE, TIE_CODE = map(PAIR_OPTIONS.index, (FIRST, SECOND, TIE))
 
@@ -62,15 +62,33 @@ class PairAnswers(Answers):
         return replace(super().ratings_of(labels), scale=scale, turned=turned)
 
     @cached_property
+    def cast(self) -> Labels:
+        """The votes before adjudication."""
+        return self.given_options.followed_by(self.unasked.take(~self.unasked.is_abstention))
+
+    @cached_property
     def votes(self) -> Labels:
         """What win rates and strengths count: annotators' latest choices, and the ties of equal texts.
 
-        An adjudication takes the place of each vote on its pair, so that disputed pairs keep their weight.
+        An adjudication takes the place of each vote on its pair, so that disputed pairs keep their weight. Can't
+        tell is no vote, and an adjudication on a pair without one counts once.
         """
-        cast = self.given.followed_by(self.unasked)
-        alone = self.adjudicated.take(~np.isin(self.unit_ids(self.adjudicated), self.unit_ids(cast)))
-        votes = self._as_adjudicated(cast).followed_by(alone)
+        alone = self.adjudicated.take(~np.isin(self.unit_ids(self.adjudicated), self.unit_ids(self.cast)))
+        votes = self._as_adjudicated(self.cast).followed_by(alone)
         return votes.take(~votes.is_abstention).in_order()
+
+    def is_adjudicated(self, labels: Labels) -> Bools:
+        """Which of some labels are on a pair that has an adjudication."""
+        return np.isin(self.unit_ids(labels), self.unit_ids(self.adjudicated))
+
+    @property
+    def why_no_sides(self) -> str:
+        return self.data.provenance.why_no_sides(self.name)
+
+    def has_sides(self, labels: Labels) -> Bools:
+        """Which of some people's labels are known to have been shown on the sides that they are stored with."""
+        is_imported = np.array([not each.wording for each in self.data.provenance.presentations])
+        return np.asarray(~(is_imported[labels.presentation] & bool(self.why_no_sides)))
 
     def first_position_wins(self, labels: Labels) -> Floats:
         """The share of a win that each of some choices gives the text that was shown as A."""

@@ -1,19 +1,27 @@
 """Words and notes that several sections share."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from sciread.records.flags import RISK_METRICS
+from sciread.records.protocol import Question
+from sciread.records.units import UnitKind
 from sciread.reports.document import Cell
 from sciread.reports.rows import format_number, join_words
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import SCORES_SEEN_STATES, Labels, MetricScores
+from sciread.stats.estimate import Bools
 from sciread.text.display import count
 
 INTERVALS_NOTE = "Brackets are 95% intervals over papers."
 PICKED_NOTE = "An interval in a sentence is wider than the table's, since it allows for picking the best."
+NO_LABELS = "there are no labels yet"
+RANKS_NOTHING = (
+    "It cannot be said, however many labels are given: no question here has ordered options or asks which of two"
+    " outputs is better. See: sciread protocol"
+)
 FEW_PAPERS = 20
 """Below this, intervals covered too seldom or too often in the simulation: see docs/statistics.md."""
 MAX_BRIEF_SENTENCES = 6
@@ -27,6 +35,20 @@ def system_name(name: str) -> str:
     return name or "(unnamed)"
 
 
+def why_labels_are_elsewhere(analysis: Analysis, questions: Sequence[Question]) -> str:
+    """A clause for questions without labels here, if the report's options leave out labels that the study has."""
+    options, answered = analysis.options, analysis.data.provenance.answered_questions
+    is_of_outputs = options.where or options.systems or options.by
+    if not (is_of_outputs and (own := [each for each in questions if each.name in answered])):
+        others = (each for each in analysis.data.protocol.questions if each not in analysis.questions)
+        return "only other questions have labels" * any(each.name in answered for each in others)
+    if any(each.unit is not UnitKind.PAIR for each in own):
+        return "only other outputs have labels"
+    if len(options.systems) > 1 and not (options.where or options.by):
+        return f"{join_words([system_name(name) for name in options.systems])} never met in a pair"
+    return "nobody has voted on a pair whose outputs are both among these"
+
+
 def why_no_answers(analysis: Analysis) -> str:
     """A clause that says why no question has labels to report on."""
     if len(analysis.data.entry_labels.of_kind("independent")):
@@ -35,16 +57,25 @@ def why_no_answers(analysis: Analysis) -> str:
         return "the only labels are a review's"
     if any(len(each.given) for each in analysis.asked):
         return "the only answers are free text"
-    return "there are no labels yet"
+    return why_labels_are_elsewhere(analysis, analysis.questions) or NO_LABELS
 
 
-def as_judged_by(names: Collection[str]) -> str:
-    """Whose judgement a verdict is. Other people might rank the systems otherwise."""
-    return (
-        f"As judged by {min(names)} alone"
-        if len(names) == 1
-        else f"As judged by these {len(names):,} annotators"
-    )
+def as_judged_by(judged: Iterable[tuple[Answers, Bools]]) -> str:
+    """Whose judgement a verdict is, from the questions and outputs behind it. Empty if it is nobody's.
+
+    An annotator who was overruled still counts, and an adjudicator is not counted as an annotator.
+    """
+    annotators: set[str] = set()
+    adjudicators: set[str] = set()
+    for answers, outputs in judged:
+        for names, labels in ((annotators, answers.given), (adjudicators, answers.adjudicated)):
+            people = np.unique(labels.annotator[outputs[labels.output]])
+            names.update(answers.data.annotators[person] for person in people)
+    everyone, others = annotators | adjudicators, len(adjudicators - annotators)
+    if len(everyone) < 2:
+        return f"As judged by {min(everyone)} alone" if everyone else ""
+    who = min(annotators, default="") if len(annotators) < 2 else f"these {len(annotators):,} annotators"
+    return f"As judged by {' and '.join(filter(None, (who, count(others, 'adjudicator') * bool(others))))}"
 
 
 def count_cell(value: int) -> Cell:

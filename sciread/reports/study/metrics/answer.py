@@ -12,6 +12,7 @@ from sciread.reports.study.basis.wording import (
     FEW_PAPERS,
     MAX_BRIEF_SENTENCES,
     PICKED_NOTE,
+    RANKS_NOTHING,
     why_no_answers,
 )
 from sciread.reports.study.metrics.comparisons import comparison_rows
@@ -107,6 +108,8 @@ def _too_early(ranked: Sequence[Ranking]) -> str:
 
 def _answer(analysis: Analysis, ranked: Sequence[Ranking]) -> str:
     usable = [each for each in ranked if each.defined]
+    if analysis.ranks_nothing:
+        return RANKS_NOTHING
     if not analysis.data.metrics:
         return "It cannot be said yet: there are no scores. See: sciread score"
     if not usable:

@@ -126,9 +126,16 @@ def _order_effects(analysis: Analysis, answers: PairAnswers, judge: JudgeAnswers
     papers = analysis.data.outputs.paper[labels.output]
     first = np.flatnonzero(np.diff(answers.unit_ids(labels)) == 0)  # A pair's two orders are neighbours.
     contradictions = mean(labels.code[first] != labels.code[first + 1], papers[first], (0, 1))
+    # A judge that has answered a pair in both orders was shown those, even if it always chose one side.
+    no_sides = "" if len(first) else analysis.data.provenance.why_no_sides(answers.name, judge.scores.name)
+    is_imported = not any(
+        analysis.data.provenance.presentations[n].wording for n in np.unique(labels.presentation)
+    )
     return {
         "contradiction": contradictions if len(first) else undefined("it answered no pair in both orders"),
-        "first_position": mean(answers.first_position_wins(labels), papers, (0, 1)),
+        "first_position": undefined(no_sides)
+        if no_sides and is_imported
+        else mean(answers.first_position_wins(labels), papers, (0, 1)),
     }
 
 

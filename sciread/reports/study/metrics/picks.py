@@ -161,6 +161,8 @@ class Picks:
         text = join_sentences(
             "Of the n pairs that have a winner among people, the share in which it has the better score. Equal scores"
             " are ties, and count half, so chance gives 50%.",
+            "An adjudication decides its pair's winner."
+            * bool(self.analysis.in_task(self.task)[self.answers.adjudicated.output].any()),
             "The ceiling is each of n votes against the winner among the other annotators." * has_ceiling,
             directions_note(metrics),
             f"For {join_words(either_way)}, neither is better in itself, so the arrow is the way that does better."

@@ -10,7 +10,13 @@ from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.bands import ALPHA, KAPPA, Bands
 from sciread.reports.study.basis.pair_answers import TIE_CODE
-from sciread.reports.study.basis.wording import FEW_PAPERS, MAX_BRIEF_SENTENCES, count_units, why_no_answers
+from sciread.reports.study.basis.wording import (
+    FEW_PAPERS,
+    MAX_BRIEF_SENTENCES,
+    count_units,
+    why_labels_are_elsewhere,
+    why_no_answers,
+)
 from sciread.reports.study.people.agreement import STATISTIC_HEADINGS, kappa_name, overall_rows
 
 QUESTION = "Do annotators agree?"
@@ -105,6 +111,19 @@ def _answer(results: Sequence[_Agreement]) -> str:
     return join_sentences(*sentences)
 
 
+def _no_answer(analysis: Analysis, results: Sequence[_Agreement]) -> str:
+    """Why no two people's labels are compared, and what would mend that."""
+    if results:
+        why = results[0].rows["observed_agreement"]["reason"]
+        units = "outputs" if analysis.on_single_outputs else "pairs"
+        return f"It cannot be said yet: {why}. It needs two people who label the same {units}."
+    if all(each.text for each in analysis.questions):
+        return "It cannot be said: every question here takes free text, which no statistic counts."
+    if (why := why_no_answers(analysis)) == why_labels_are_elsewhere(analysis, analysis.questions):
+        return f"It cannot be said: {why}."
+    return f"It cannot be said yet: {why}. See: sciread annotate"
+
+
 def _skew_sentence(results: Sequence[_Agreement]) -> str:
     values = [
         f"{format_number(each.rows['gwet_ac1']['value'], 'coefficient')} on {each.answers.title}"
@@ -121,10 +140,7 @@ def add_answer(content: SectionContent, analysis: Analysis, rows: Sequence[Repor
     results = [_Agreement(answers, overall_rows(rows, answers)) for answers in analysis.parts]
     compared = [each for each in results if each.rows["observed_agreement"]["n"]]
     if not compared:
-        why = results[0].rows["observed_agreement"]["reason"] if results else why_no_answers(analysis)
-        units = "outputs" if analysis.on_single_outputs else "pairs"
-        mend = f"It needs two people who label the same {units}." if results else "See: sciread annotate"
-        content.add_answer(QUESTION, f"It cannot be said yet: {why}. {mend}")
+        content.add_answer(QUESTION, _no_answer(analysis, results))
         return
     content.add_answer(QUESTION, _answer(compared), "agreement")
     shown = compared[: MAX_BRIEF_SENTENCES if analysis.is_brief else None]

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from sciread.reports.document import Paragraph
 from sciread.reports.rows import distinct, format_number, join_sentences, join_words, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.basis.wording import FEW_PAPERS, as_judged_by, system_name
+from sciread.reports.study.basis.wording import (
+    FEW_PAPERS,
+    as_judged_by,
+    system_name,
+    why_labels_are_elsewhere,
+)
 from sciread.reports.study.preferences.contest import NEVER_MET, Contest
 from sciread.reports.study.systems.standings import MAX_NAMED
 from sciread.reports.study.systems.verdicts import NOT_COMPARED, UNDECIDED
@@ -85,20 +88,17 @@ def sentence(contest: Contest) -> str:
 
 def _answer(analysis: Analysis, found: Sequence[Contest]) -> str:
     if not found:
+        if any(len(answers.cast) for answers in analysis.pairs):
+            return "It cannot be said yet: every pair with a vote was adjudicated as can't tell or nothing to check."
         if any(len(answers.given) for answers in analysis.pairs):
             return "It cannot be said yet: every answer on a pair is can't tell or nothing to check."
-        if analysis.options.where or analysis.options.systems or analysis.options.by:
-            return "It cannot be said: nobody has voted on a pair whose outputs are both among these."
+        if why := why_labels_are_elsewhere(analysis, [each.question for each in analysis.pairs]):
+            return f"It cannot be said: {why}."
         return "It cannot be said yet: nobody has voted on a pair. See: sciread annotate"
-    people = {
-        analysis.data.annotators[person]
-        for each in found
-        for person in np.unique(each.answers.counting.annotator)
-    }
     first, *rest = found[:MAX_IN_ANSWER]
     is_alone = len(analysis.pairs) == len(analysis.data.tasks) == 1
     opening = [
-        as_judged_by(people) if first.order and people else "",
+        as_judged_by((each.answers, analysis.in_task(each.task)) for each in found) if first.order else "",
         "" if is_alone else f"on {first.title}",
         sentence(first),
     ]

@@ -12,6 +12,7 @@ from sciread.reports.study.basis.pair_answers import PairAnswers
 from sciread.reports.study.basis.wording import INTERVALS_NOTE, count_cell
 from sciread.stats.estimate import Ints, undefined
 from sciread.stats.means import mean
+from sciread.text.display import count
 from sciread.text.markup.parsing import readable
 
 SUBJECTS = {"first_position": "The text shown as A", "longer": "The longer text"}
@@ -33,8 +34,10 @@ def _rows(answers: PairAnswers) -> Iterator[ReportRow]:
     """The two win rates, from annotators' own choices in all tasks."""
     labels = answers.given_options
     papers, words = answers.data.outputs.paper[labels.output], _word_counts(answers.data, labels.all_outputs)
+    known = answers.has_sides(labels)
+    first = mean(answers.first_position_wins(labels)[known], papers[known], (0, 1))
     yield row(
-        mean(answers.first_position_wins(labels), papers, (0, 1)), **answers.keys, statistic="first_position"
+        first if known.any() else undefined(answers.why_no_sides), **answers.keys, statistic="first_position"
     )
     gap = words[labels.output] - words[labels.other]
     longer_wins, differ = np.abs((gap < 0) - answers.scale[labels.code]), gap != 0
@@ -46,7 +49,14 @@ def _rows(answers: PairAnswers) -> Iterator[ReportRow]:
     )
 
 
-def _table(rows: Sequence[ReportRow]) -> Table:
+def _part_without_sides(answers: PairAnswers) -> str:
+    """A sentence on the votes that the figure for position leaves out, if it has others."""
+    known = answers.has_sides(answers.given_options)
+    text = f"On {answers.name}, position leaves out {count(int((~known).sum()), 'vote')}: {answers.why_no_sides}."
+    return text * bool(known.any() and not known.all())
+
+
+def _table(questions: Sequence[PairAnswers], rows: Sequence[ReportRow]) -> Table:
     body = [
         [
             Cell(each["question"]),
@@ -59,8 +69,13 @@ def _table(rows: Sequence[ReportRow]) -> Table:
     text = join_sentences(
         "With no bias, and texts that are otherwise as good, each would win 50% of the n votes. Length is in words,"
         " and pairs of equal length are left out. No other figure is adjusted for these.",
+        "These are annotators' own votes, which no adjudication changes."
+        * any(len(answers.adjudicated) for answers in questions),
+        *map(_part_without_sides, questions),
         INTERVALS_NOTE,
         undefined_note(rows),
+        "If those are the sides that were shown, position alone could explain the votes."
+        * any(not answers.has_sides(answers.given_options).all() for answers in questions),
     )
     return Table(
         "preference-bias",
@@ -77,7 +92,7 @@ def add_bias(content: SectionContent, analysis: Analysis) -> None:
     rows = [each for answers in analysis.pairs if len(answers.given_options) for each in _rows(answers)]
     content.lists["preference_bias"] = rows
     if rows:
-        content.blocks.append(_table(rows))
+        content.blocks.append(_table(analysis.pairs, rows))
     for each in rows:
         if each["low"] is not None and not each["low"] <= 0.5 <= each["high"]:
             where = f" on {each['question']}" * (len(analysis.pairs) > 1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,16 @@ EVEN_SHARE = 0.8
 """Systems met about equally often if the two with fewest votes have this share of the two with most."""
 MAX_FIRST_SHARE = 0.75
 """A win gets a warning where the winner was shown as A, or as B, in more of the votes than this."""
+
+
+class Adjudications(NamedTuple):
+    """How many of a contest's votes adjudications account for."""
+
+    replaced: int
+    added: int
+    """One for each adjudicated pair that has no vote."""
+    voided: int
+    """The votes on pairs that were adjudicated as can't tell or nothing to check."""
 
 
 class Contest:
@@ -66,6 +77,15 @@ class Contest:
 
     def name(self, system: int) -> str:
         return self.analysis.data.systems[system]
+
+    @cached_property
+    def adjudications(self) -> Adjudications:
+        answers, labels = self.answers, self.labels
+        added = len(labels.of_kind("adjudication"))
+        system, cast = self.analysis.data.outputs.system, answers.cast
+        own = self.analysis.in_task(self.task)[cast.output] & (system[cast.output] != system[cast.other])
+        replaced = int(answers.is_adjudicated(labels).sum()) - added
+        return Adjudications(replaced, added, int((answers.is_adjudicated(cast) & own).sum()) - replaced)
 
     def _win_rates(self, votes: Votes, groups: Ints, size: int) -> Means:
         return means(votes.outcome, votes.paper, groups, size, (0, 1))
@@ -125,12 +145,13 @@ class Contest:
         )
         return sign_flip_test(margins, self.analysis.resampling)
 
-    def _first_shares(self) -> Floats:
-        """For each meeting, the share of its decided votes in which the system that ranks higher was shown as A."""
+    def _side_shares(self) -> Floats:
+        """For each meeting, the shares of its decided votes with the higher-ranked system as A, as B, and unknown."""
         (one, _, outcome, _), met, meeting = self._meetings
         was_first, is_decided = (one == self.votes.one) != self.labels.turned, outcome != 0.5
-        decided = totals(meeting, is_decided, len(met))
-        return np.asarray(totals(meeting, was_first & is_decided, len(met)) / np.maximum(decided, 1))
+        side = np.where(self.answers.has_sides(self.labels), ~was_first, 2)
+        sizes = totals(meeting * 3 + side, is_decided, len(met) * 3).reshape(len(met), 3)
+        return np.asarray(sizes / np.maximum(sizes.sum(1, keepdims=True), 1))
 
     def _tested_meetings(self) -> Iterator[tuple[tuple[int, int], ReportRow]]:
         votes, met, meeting = self._meetings
@@ -142,16 +163,20 @@ class Contest:
             else Difference(undefined(""))
             for rate, p in zip(rates, self._p_values().tolist(), strict=True)
         ]
-        for two, rate, test, share in zip(
-            met, rates, holm_verdicts(leads, 1), self._first_shares(), strict=True
+        for two, rate, test, (as_first, as_second, unknown) in zip(
+            met, rates, holm_verdicts(leads, 1), self._side_shares(), strict=True
         ):
             result = row(rate._replace(reason=ONE_PAPER_ONLY) if rate.papers == 1 else rate) | test
-            if test["verdict"] in ("better", "worse") and max(share, 1 - share) > MAX_FIRST_SHARE:
+            if (
+                test["verdict"] in ("better", "worse")
+                and (share := max(as_first, as_second)) > MAX_FIRST_SHARE
+            ):
                 first, second = (
-                    system_name(self.name(system)) for system in two[:: 1 if share > 0.5 else -1]
+                    system_name(self.name(system)) for system in two[:: 1 if as_first > as_second else -1]
                 )
                 result["warning"] = (
-                    f"{first} was A and {second} was B in {max(share, 1 - share):.0%} of their decided votes"
+                    f"{first} was A and {second} was B in {'at least ' * bool(unknown)}{share:.0%} of their"
+                    " decided votes"
                 )
             yield two, result
 

@@ -28,12 +28,25 @@ MAX_BRIEF_MEETINGS, MAX_MEETINGS = 10, 45
 MAX_MAPPED_SYSTEMS = 12
 
 
+def _adjudication_note(contest: Contest) -> str:
+    """Sentences on the votes that are an adjudicator's, since a table is often printed alone."""
+    replaced, added, _ = contest.adjudications
+    return join_sentences(
+        f"An adjudication replaces each vote on its pair ({count(replaced, 'vote')} in all)."
+        * bool(replaced),
+        f"On a pair without a vote, an adjudication counts as one ({count(added, 'pair')})." * bool(added),
+    )
+
+
 def _left_out_note(contest: Contest) -> str:
     """Sentences on the votes and systems that are in no row, and on the votes that nobody cast."""
     answers, data, in_task = contest.answers, contest.analysis.data, contest.analysis.in_task(contest.task)
     abstained = int((answers.given.is_abstention & in_task[answers.given.output]).sum())
+    voided = contest.adjudications.voided
     left_out = [
         f"{count(abstained, 'answer')} of can't tell or nothing to check" * bool(abstained),
+        f"{count(voided, 'vote')} overruled by an adjudication of can't tell or nothing to check"
+        * bool(voided),
         f"{count(contest.within_systems, 'vote')} between outputs of one system"
         * bool(contest.within_systems),
     ]
@@ -75,6 +88,7 @@ def _ranking_table(contest: Contest) -> Table:
         * any(each.has_added_ties for each in contest.components),
         INTERVALS_NOTE,
         "Marked strengths need not differ significantly." * any(marks),
+        _adjudication_note(contest),
         _left_out_note(contest),
         cut_short_note(len(body), len(lines), "system"),
     )
@@ -110,6 +124,7 @@ def _head_to_head_table(contest: Contest) -> Table:
     text = join_sentences(
         "The first system's win rate in n votes against the second, with a permutation test over papers.",
         f"Over all that met, {HOLM_NOTE.replace('exclude 0', 'exclude 50%')}" * (len(met) > 1),
+        _adjudication_note(contest),
         f"Not compared: {ONE_PAPER_ONLY}." * bool(select(shown, reason=ONE_PAPER_ONLY)),
         f"Beware: {'; '.join(warnings[:3])}." * bool(warnings),
         "Systems that never met have no row." * (not contest.have_all_met),

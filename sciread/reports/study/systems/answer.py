@@ -7,7 +7,7 @@ import numpy as np
 
 from sciread.reports.rows import join_sentences, join_words
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.basis.wording import FEW_PAPERS, as_judged_by, system_name
+from sciread.reports.study.basis.wording import FEW_PAPERS, RANKS_NOTHING, as_judged_by, system_name
 from sciread.reports.study.systems.standings import Standing, name_systems
 from sciread.reports.study.systems.verdicts import UNDECIDED
 from sciread.text.display import count
@@ -17,13 +17,9 @@ _TEST = "paired tests at 5%"
 
 
 def _judges(standings: Sequence[Standing]) -> str:
-    names: set[str] = set()
-    for column in (standing.column for standing in standings):
-        if column.design:
-            labels = column.design.answers.counting
-            people = np.unique(labels.annotator[~np.isnan(column.measure.values[labels.output])])
-            names.update(column.analysis.data.annotators[person] for person in people)
-    return as_judged_by(names) if names else "By an automatic score alone"
+    columns = (standing.column for standing in standings)
+    judged = ((each.design.answers, ~np.isnan(each.measure.values)) for each in columns if each.design)
+    return as_judged_by(judged) or "By an automatic score alone"
 
 
 def _titles(standings: Sequence[Standing], limit: int = 3) -> str:
@@ -95,6 +91,8 @@ def _answer(analysis: Analysis, standings: Sequence[Standing]) -> str:
     if not standings:
         if len(np.unique(analysis.data.outputs.system)) == 1:
             return "There is only one system, so nothing to compare."
+        if analysis.ranks_nothing:
+            return RANKS_NOTHING
         return "It cannot be said yet: no two systems have ratings or scores that say which is better."
     standings = [each for each in standings if each.column.is_human] or standings
     tested = [each for each in standings if each.first is not None]

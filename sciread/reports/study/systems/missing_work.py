@@ -20,12 +20,12 @@ MAX_BRIEF_ROWS, MAX_ROWS = 8, 120
 
 
 def _missing_rows(analysis: Analysis, design: Design, task: str) -> Iterator[ReportRow]:
-    """For each system, how many of the papers that anyone began it has no counted output for, and why."""
+    """For each system, how many of the papers that anyone began it has no output with a value for, and why."""
     outputs, names = analysis.data.outputs, analysis.data.systems
     in_task = analysis.in_task(task)
     papers = np.unique(outputs.paper[in_task & design.begun])
     in_play = in_task & np.isin(outputs.paper, papers)
-    cells = np.unique((outputs.paper * len(names) + outputs.system)[in_play & design.counted])
+    cells = np.unique((outputs.paper * len(names) + outputs.system)[in_play & ~np.isnan(design.values)])
     judged = np.bincount(cells % len(names), minlength=len(names))
     counts = {
         name: np.bincount(outputs.system[in_play & chosen], minlength=len(names))
@@ -89,10 +89,15 @@ def _table(analysis: Analysis, task: str, lists: dict[str, list[ReportRow]]) -> 
         for index, ((group, question, system), each, own, _) in enumerate(lines)
         if index not in set(least)
     ]
+    designs = map(analysis.design, analysis.on_single_outputs)
+    has_unrated = any(
+        (each.counted & np.isnan(each.values))[analysis.in_task(task)].any() for each in designs
+    )
+    unrated = " with an answer other than can't tell or nothing to check" * has_unrated
     text = join_sentences(
         "Papers counts those with any label, and Lacks those on which the system does not count, because it has no"
-        " output there, or none that was judged to the end. Half counts its half-labelled outputs. The last two are"
-        " shares of its answers.",
+        f" output there, or none that was judged to the end{unrated}. Half counts its half-labelled outputs. The last"
+        " two are shares of its answers.",
         INTERVALS_NOTE,
         cut_short_note(len(body), len(lines), "row"),
     )

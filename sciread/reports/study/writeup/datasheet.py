@@ -72,7 +72,7 @@ ITEMS = {
     "Instructions": Item([questions.instructions]),
     "Blinding": Item([conditions.blinding, conditions.others_seen]),
     CRITERION: Item([]),
-    "Pairs of outputs": Item([pairs.sides, pairs.votes], ""),
+    "Pairs of outputs": Item([pairs.assignment, pairs.sides, pairs.votes], ""),
     "Key points": Item([material.key_points], ""),
     "Reference lists": Item([material.entries], ""),
     "Text that was not judged": Item([material.unjudged], ""),

@@ -24,6 +24,7 @@ STATEMENTS: tuple[Statement, ...] = (
     material.entries,
     material.unjudged,
     material.sampling,
+    pairs.assignment,
     conditions.checks,
     sources.sources,
     sources.paper_at_hand,
