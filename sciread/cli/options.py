@@ -53,7 +53,14 @@ Split = Annotated[
     ),
 ]
 OutFile = Annotated[
-    Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")
+    Path | None,
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="FILE",
+        parser=lambda name: None if name == "-" else Path(name),
+        help="Write to this file. Default: stdout, as with -.",
+    ),
 ]
 Seed = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="The same seed gives the same result.")]
 Workers = Annotated[

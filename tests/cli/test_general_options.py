@@ -1,4 +1,4 @@
-"""`--version` and `--log`."""
+"""`--version`, `--log` and `-o`."""
 
 import tomllib
 from pathlib import Path
@@ -76,3 +76,14 @@ async def test_a_crash_of_the_screen_is_logged_without_its_message(tmp_path, mon
     text = path.read_text(encoding="utf-8")
     assert "the screen stopped\n  KeyError" in text and "in crash" in text
     assert "secret" not in text
+
+
+@pytest.mark.parametrize("command", ["export points", "export outputs", "export labels", "report"])
+def test_a_dash_for_the_file_is_stdout(cli, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    small_study(tmp_path / "s.db")
+    words = [*command.split(), "s.db", "--format", "csv"]
+    assert cli(*words, "-o", "-").stdout == cli(*words).stdout != ""
+    assert not Path("-").exists()
+    cli(*words, "-o", "./-")
+    assert Path("-").read_text()
