@@ -23,6 +23,8 @@ from sciread.workflows.chat import FailureCounts
 from sciread.workflows.pair_work import all_pairs
 from sciread.workflows.study import connect, protocol_of
 
+_UNNAMED_MODEL = "To leave out what a model has answered already, name it with --model."
+
 
 class _Job(NamedTuple):
     """One request, or the two of a pair."""
@@ -31,6 +33,8 @@ class _Job(NamedTuple):
     """What a message calls its output or pair."""
     question: Question
     ask: Callable[[], Judged]
+    label_count: int
+    """How many labels it gives if it is answered."""
     points: Mapping[PaperTask, Points] = {}
     """The key points that its labels name."""
 
@@ -92,9 +96,8 @@ class _JudgeRun:
                     self._protocol.guidelines,
                     texts,
                 )
-                yield _Job(
-                    output.id, question, ask, {PaperTask(output.paper, output.task): texts} if texts else {}
-                )
+                named = {PaperTask(output.paper, output.task): texts} if texts else {}
+                yield _Job(output.id, question, ask, len(numbers), named)
 
     def _pair_jobs(self, items: Mapping[str, MetricInput], given: Mapping[Place, Label]) -> Iterator[_Job]:
         """The jobs on the pairs among one paper's outputs."""
@@ -120,13 +123,16 @@ class _JudgeRun:
                     judge_pairs.compare, self._chat, first, second, question, self._protocol.guidelines
                 )
                 tie = partial(judge_pairs.tie_unasked, self._chat, pair, question)
-                yield _Job(name, question, tie if is_equal else ask)
+                yield _Job(name, question, tie if is_equal else ask, len(pair.outputs))
 
     def keep(self, job: _Job, judged: Judged) -> None:
         """Store a job's labels and fix the points that they name, unless this is a dry run."""
         store, name = self._store, f"{job.name}, {job.question.name}"
         if judged.failure:
             self._failed.add_failure(name, judged.failure)
+        if self._chat.dry_run:
+            is_unsent = judged.failure and judged.failure.failure == "dry_run"
+            self._label_count += job.label_count if is_unsent else len(judged.labels)
         if self._chat.dry_run or not judged.labels:
             return
         with store.write():
@@ -138,9 +144,11 @@ class _JudgeRun:
                 labels.append(store, late_answers.admit(store, job.question, judged.labels))
             )
 
-    def lines(self) -> Iterator[str]:
-        """What happened."""
-        yield f"judge_protocol: {count(self._label_count, 'new model label')} under the name {self._chat.model}."
+    def lines(self, is_model_named: bool) -> Iterator[str]:
+        """What happened, or after a dry run what would."""
+        added = count(self._label_count, "new model label")
+        whose = f" under the name {self._chat.model}." if is_model_named else f". {_UNNAMED_MODEL}"
+        yield f"judge_protocol: {'a real run would add ' * self._chat.dry_run}{added}{whose}"
         if self._pair_questions:
             which = (
                 "that people have answered or are assigned"
@@ -156,12 +164,14 @@ def _is_answered(given: Mapping[Place, Label], unit: Unit, item: MetricInput, qu
     return label is not None and judge_protocol.is_current(label, item, question)
 
 
-def label_with_judge(study: Path, scope: Scope, chat: Chat, progress: Progress = no_progress) -> str:
-    """Ask what is still unanswered. Returns what happened, in a few lines."""
+def label_with_judge(
+    study: Path, scope: Scope, chat: Chat, progress: Progress = no_progress, is_model_named: bool = True
+) -> str:
+    """Ask what is still unanswered. Returns what happened, in a few lines. Only a dry run may name no model."""
     with connect(study) as store:
         run, total = _JudgeRun(store, chat), outputs.count(store, scope)
         progress(0, total)
         for done, job, judged in chat.each(lambda each: (*each, each[1].ask()), run.jobs(scope)):
             run.keep(job, judged)
             progress(done, total)
-    return "\n".join(run.lines())
+    return "\n".join(run.lines(is_model_named))

@@ -129,7 +129,8 @@ def score_study(
             from sciread.workflows.scoring.model_labels import label_with_judge
 
             with stage(JUDGE_PROTOCOL) as progress:
-                outcome.labels = label_with_judge(study, options.scope, chat, progress)
+                is_named = bool(options.chat.models or options.chat.endpoint)
+                outcome.labels = label_with_judge(study, options.scope, chat, progress, is_named)
     return outcome
 
 

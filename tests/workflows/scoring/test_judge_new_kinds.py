@@ -58,7 +58,9 @@ def test_each_pair_is_asked_in_both_orders_and_equal_texts_tie_unasked(judge, mo
     mock_chat.answer = prefer_best
     judge.make(replace(BETTER, ties=False), [X, Y, Z])
     assert "4 requests" in judge("--dry-run") and not judge.stored() and not mock_chat.requests
-    assert "6 new model labels" in judge() and "0 new model labels" in judge()
+    assert "a real run would add 6 new model labels under the name" in judge("--dry-run")
+    assert ": 6 new model labels" in judge() and ": 0 new model labels" in judge()
+    assert "would add 0 new model labels" in judge("--dry-run")
     assert {(each.unit.outputs, each.value, each.is_unasked) for each in judge.stored()} == {
         *(((X.key, poor.key), "A", False) for poor in (Y, Z)),
         *(((poor.key, X.key), "B", False) for poor in (Y, Z)),
@@ -105,6 +107,12 @@ def test_the_source_of_a_pair_lacks_the_output_that_was_taken_from_it(judge, moc
     judge()
     assert [prompt.count(PAPER.abstract) for prompt in mock_chat.prompts] == [1, 1]
     assert [each.value for each in judge.stored()] == ["Either will do."] * 2
+
+
+def test_a_dry_run_with_no_model_counts_every_label_and_makes_up_no_name(judge, cli):
+    judge.make(COVERED, [X, Y])
+    said = cli("score", judge.study, "--metrics", "judge_protocol", "--dry-run").stdout
+    assert "would add 24 new model labels." in said and "--model" in said and "under the name" not in said
 
 
 def by_unit(answers, default):
