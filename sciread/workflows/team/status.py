@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from sciread.records.protocol import Protocol
+from sciread.records.protocol import Protocol, Question
 from sciread.records.units import UnitKind
 from sciread.store import inventory, labels, pairs, papers, protocols, settings, team
 from sciread.store.connection import Store
@@ -15,6 +15,7 @@ from sciread.store.scope import Condition
 from sciread.workflows.progress import WorkProgress, required_questions, work_noun, work_progress
 from sciread.workflows.study import connect, is_blind
 
+_ON_ADJUDICATING = "Adjudicating is optional, and leaves kappa as it is."
 _MAX_NAMES = 8
 _MAX_UNFIXED_POINT_LISTS = 1000
 """Points that are not fixed may have to be cut from a reference, so those of more papers are not counted."""
@@ -125,9 +126,7 @@ class StudyStatus:
         if self.answers["review"] and not self.answers["independent"]:
             return NextStep(["report", study])
         if self.disagreements:
-            return NextStep(
-                ["review", study, "--disagreements"], "Adjudicating is optional, and leaves kappa as it is."
-            )
+            return NextStep(["review", study, "--disagreements"], _ON_ADJUDICATING)
         if not self.answers["independent"]:
             return NextStep(["annotate", study])
         return NextStep(self._results_command(study))
@@ -154,10 +153,32 @@ class StudyStatus:
         names = ", ".join(person.name for person in awaited[:_MAX_NAMES])
         if len(awaited) > _MAX_NAMES:
             names += ", ..."
-        return NextStep(self._results_command(study), f"Not finished yet: {names}.")
+        remark = f"Not finished yet: {names}."
+        if not all(map(_rates_one_text, self._questions)):
+            # Those whose labels all came from a file may never have been meant to do the rest.
+            at_work = [each.name for each in awaited if self.assigned is not None or each.progress.pace]
+            if at_work:
+                remark += " The report can be read meanwhile" + (
+                    ", and disputes adjudicated with review --disagreements." if self.disagreements else "."
+                )
+                return NextStep(["annotate", study, "--as", at_work[0]], remark)
+            if self.disagreements:
+                return NextStep(["review", study, "--disagreements"], f"{remark} {_ON_ADJUDICATING}")
+        return NextStep(self._results_command(study), remark)
+
+    @property
+    def _questions(self) -> tuple[Question, ...]:
+        return self.protocol.questions if self.protocol else ()
 
     def _results_command(self, study: Path) -> list[object]:
-        return ["report" if self.metrics or not self.claims else "score", study]
+        """`score` comes first only where there are ratings to hold the scores against."""
+        has_ratings = not self._questions or any(map(_rates_one_text, self._questions))
+        return ["score" if has_ratings and self.claims and not self.metrics else "report", study]
+
+
+def _rates_one_text(question: Question) -> bool:
+    """Whether a question takes one option for a claim or an output."""
+    return question.form == "one option" and question.unit in (UnitKind.CLAIM, UnitKind.OUTPUT)
 
 
 def status(study: Path) -> StudyStatus:

@@ -144,6 +144,38 @@ def test_the_next_step_of_a_study_with_no_pair_or_no_point_is_an_import(tmp_path
         assert f"Next: sciread {step}" in cli("status", path).stderr
 
 
+def test_a_study_of_pairs_is_finished_then_adjudicated_then_reported(pair_study, cli):
+    def step():
+        return cli("status", pair_study, "--as", "lead").stderr.replace(str(pair_study), "STUDY").splitlines()
+
+    cli("assign", pair_study, "--annotators", "ana,ben", "--pairs", 1)
+    own = pairs_of(pair_study, "ana")
+    compare(pair_study, "ana", own, "A")
+    compare(pair_study, "ben", own[:1], "B")
+    remark, command = step()
+    assert remark.startswith("Not finished yet: ben.") and "review --disagreements" in remark
+    assert command == "Next: sciread annotate STUDY --as ben"
+    compare(pair_study, "ben", own[1:], "A")
+    assert step()[-1] == "Next: sciread review STUDY --disagreements"
+    compare(pair_study, "lead", own[:1], "A", kind="adjudication")
+    assert step() == ["Next: sciread report STUDY"]
+
+
+def test_votes_from_a_file_are_not_waited_for(pair_study, cli):
+    a, b = outputs_of(pair_study)[:2]
+    answer(pair_study, vote(a, b, "ana", "A"))
+    assert "Next: sciread report" in cli("status", pair_study, "--as", "lead").stderr
+    answer(pair_study, vote(a, b, "ben", "B"))
+    assert "Next: sciread review" in cli("status", pair_study, "--as", "lead").stderr
+
+
+def test_unfinished_work_on_points_comes_before_the_results(study, cli):
+    ask(study, COVERED)
+    cli("assign", study, "--annotators", "ana,ben")
+    finish(study, "ana", outputs_of(study)[:1])
+    assert cli("status", study, "--as", "lead").stderr.endswith("--as ana\n")
+
+
 def test_a_question_about_single_outputs_after_the_deal_of_pairs_calls_for_another(pair_study, cli):
     cli("assign", pair_study, "--annotators", "ana", "--pairs", 1)
     ask(pair_study, FAULTS)
