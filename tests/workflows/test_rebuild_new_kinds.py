@@ -41,7 +41,7 @@ def full(desk):
             label(bart, 0, "ana", "Covered", "covered", point=3, evidence=(Passage("output", 0, 7, "Pruning"),)),
             label(bart, 0, "ana", "Missing", "covered", point=1),
             label(bart, 0, "ana", None, "covered", point=1),
-            label(bart, 1, "ana", "Partial", spans=(Mark(0, 7, "Hype"),)),
+            label(bart, 1, "ana", "Partial", spans=(Mark(0, 7, "Hype"), Mark(8, 13, "A former; kind"))),
             label(bart, 0, "ana", "[]", "faults"),
             label(bart, 0, "ana", Question.value_of(["Wordy", "Vague"]), **several),
             label(gpt, 0, "ana", Question.value_of([VAGUE]), "faults"),

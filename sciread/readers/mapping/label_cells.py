@@ -16,7 +16,6 @@ from sciread.readers.mapping.label_tools import (
 from sciread.records.flags import Passage
 from sciread.records.keys import now
 from sciread.records.labels import (
-    ERROR_KINDS,
     LABEL_KINDS,
     Mark,
     ScoresSeen,
@@ -55,19 +54,12 @@ def as_seconds(value: Any) -> float | None:
     return None
 
 
-def as_marks(error_kinds: Sequence[str], value: Any) -> tuple[Mark, ...]:
-    """Marked words, each of one of a protocol's `error_kinds` or of a built-in kind."""
+def as_marks(value: Any) -> tuple[Mark, ...]:
+    """An export's marked words. Each keeps its kind, which may be of an earlier protocol."""
     return tuple(
-        Mark(cells.as_integer(start) or 0, cells.as_integer(end) or 0, _as_error_kind(error_kinds, kind))
+        Mark(cells.as_integer(start) or 0, cells.as_integer(end) or 0, as_text(kind).strip() or "other")
         for start, end, kind in cells.as_tuples(value, "start", "end", "kind")
     )
-
-
-def _as_error_kind(own: Sequence[str], value: Any) -> str:
-    text, kinds = as_text(value).strip() or "other", dict.fromkeys((*own, *ERROR_KINDS))
-    if kind := text if text in kinds else next((kind for kind in kinds if fold(kind) == fold(text)), None):
-        return kind
-    raise RowError(f"{quote(value)} is not one of {', '.join(kinds)}. The protocol's error_kinds can add it.")
 
 
 def as_passages(value: Any) -> tuple[Passage, ...]:

@@ -115,9 +115,9 @@ def apply_mapping(
 
 def find_fields(
     columns: ColumnMap, questions: Sequence[Question], what_is_named: WhatIsNamed, is_tool_export: bool
-) -> None:
-    """Bind the fields other than the answers that no `--map` has settled."""
-    samples = columns.table.samples
+) -> str:
+    """Bind the fields other than the answers that no `--map` has settled. Returns what `find_sides` does."""
+    samples, winners = columns.table.samples, ""
     is_own_export = {"output", "id", "revision"} <= samples.keys() and not is_tool_export
     columns.ignore(ITEM_COLUMN, REJECTED_COLUMN)
     if is_own_export:
@@ -146,19 +146,9 @@ def find_fields(
         _find_reasons(columns, is_own_export)
         with columns.hiding(columns.named(*VALUE_ALIASES)):
             if not (is_own_export and "other" in columns.fields):
-                find_sides(columns, what_is_named, UnitKind.PAIR in units)
+                winners = find_sides(columns, what_is_named, UnitKind.PAIR in units)
             find_target(columns, ITEM_COLUMN if ITEM_COLUMN in samples else None)
-
-
-def hints_on_pairs(columns: ColumnMap, questions: Sequence[Question]) -> list[str]:
-    """Advice for a refused sheet that seems to hold pairs, where the protocol asks about none."""
-    sides = list(filter(is_side_name, columns.free))
-    if len(sides) < 2 or any(question.unit is UnitKind.PAIR for question in questions):
-        return []
-    return [
-        f"If {sides[0]} and {sides[1]} are the sides of a pair, the protocol needs a question with unit: pair. "
-        "Give --protocol preference, or --protocol FILE."
-    ]
+    return winners
 
 
 def _find_reasons(columns: ColumnMap, is_own_export: bool) -> None:

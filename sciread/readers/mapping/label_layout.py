@@ -10,10 +10,12 @@ from sciread.readers.formats.rows import is_blank
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import is_missing
 from sciread.readers.mapping.columns import ColumnMap, is_total
-from sciread.readers.mapping.field_sources import FieldSource, column_key
+from sciread.readers.mapping.field_sources import FieldSource, column_key, map_option
 from sciread.readers.mapping.label_lists import is_list_of_answers
 from sciread.readers.mapping.label_tools import is_tool_result, read_regions
-from sciread.readers.mapping.pair_columns import is_pair_sheet
+from sciread.readers.mapping.option_columns import find_option_columns
+from sciread.readers.mapping.pair_columns import SIDE_FIELDS, column_of_votes, is_pair_sheet
+from sciread.records.labels import SECOND
 from sciread.records.protocol import Question
 from sciread.records.units import UnitKind
 
@@ -164,10 +166,15 @@ class AnswerLayout:
                 beside.append((field, columns.use(f"{field} of {stems[-1]}", FieldSource.of(found[0]))))
         self.found.append(column._replace(beside=tuple(beside), has_lists=has_lists))
 
-    def recognise(self) -> None:
-        """Find the answer columns that no `--map` named. A sheet with none is refused."""
+    def recognise(self, winners: str = "") -> None:
+        """Find the answer columns that no `--map` named. A sheet with none is refused.
+
+        `winners` is the column of the outputs on side B, where they stand there for having won.
+        """
         columns = self._columns
-        if columns.names_by_column:
+        if winners:
+            self._take_winners(winners)
+        elif columns.names_by_column:
             if not self.found:
                 self._find_columns_by_output()
         elif not any(column.question is None for column in self.found):
@@ -183,6 +190,10 @@ class AnswerLayout:
                     self.found.insert(0, self.found.pop())  # A row's note goes with its first answer.
             if not self.found and "annotator" not in columns.fields:
                 self._find_annotator_columns()
+        if not (self.found or self._askable or is_pair_sheet(columns)):
+            raise columns.refusal(
+                "the protocol asks only about pairs, and no two columns are known to name one."
+            )
         if not self.found:
             names = [question.name for question in self._questions]
             raise columns.refusal(
@@ -192,6 +203,34 @@ class AnswerLayout:
             )
         if "question" not in columns.fields and any(column.question is None for column in self.found):
             self._settle_question()
+
+    @property
+    def _askable(self) -> list[Question]:
+        """The questions that the sheet's rows can answer: those on pairs only if they name two outputs."""
+        is_of_pairs = is_pair_sheet(self._columns)
+        return [each for each in self._questions if (each.unit is UnitKind.PAIR) == is_of_pairs]
+
+    def _take_winners(self, winners: str) -> None:
+        """Read every row as a vote for B. It is refused if another column may say otherwise, as of a tie."""
+        columns = self._columns
+        if "question" not in columns.fields:
+            self._find_question_columns()
+        votes = [each.source for each in self.found if not (each.question and each.question.text)]
+        rivals = [source.label for source in votes if source.column != winners]
+        if rival := rivals[0] if rivals else column_of_votes(columns):
+            sides = " ".join(
+                map_option(name, columns.fields[field].label)
+                for name, field in SIDE_FIELDS.items()
+                if field in columns.fields
+            )
+            raise columns.refusal(
+                f"{winners} names the winner of each row, but {rival} may hold ties or other votes. Give each row "
+                "its two sides and one vote, as in paper,system_a,system_b,winner. If every row is a win all the "
+                f"same: {sides} --map value=:{SECOND}"
+            )
+        if not votes and not all(question.text for question in self._askable):
+            columns.bind("value", columns.source("value", f":{SECOND}"))
+            self.found.insert(0, AnswerColumn(columns.fields["value"]))
 
     def _has_only_free_text(self) -> bool:
         """Whether no column of answers is known but those of free text, while the protocol asks for more."""
@@ -209,10 +248,10 @@ class AnswerLayout:
                 return f"--rows {shell.quote(name)}" + ("" if is_named else " --map annotator=@key")
         options = [
             f"--map {shell.quote(question.name)}={shell.quote(likely[0]) if likely[0][0] != '#' else likely[0]}"
-            for question in self._questions
+            for question in self._askable
             if len(likely := self._likely_sources(question)) == 1
         ]
-        return " ".join(options) or f"--map {shell.quote(self._questions[0].name)}=COLUMN"
+        return " ".join(options) or f"--map {shell.quote((self._askable or self._questions)[0].name)}=COLUMN"
 
     def _likely_sources(self, question: Question) -> list[str]:
         """The columns or paths that may hold a question's answers, as `--map` takes them."""
@@ -247,6 +286,39 @@ class AnswerLayout:
         for question in questions:
             self._find_column_of(question)
         self._find_claim_columns([question for question in questions if question.unit.is_numbered])
+        answered = [column.question for column in self.found]
+        self._find_option_columns(
+            [each for each in self._askable if each in questions and each not in answered]
+        )
+
+    def _find_option_columns(self, questions: list[Question]) -> None:
+        """Take the columns of ticks that are named for options, such as `winner_model_a` or `faults [Wordy]`."""
+        columns, groups = self._columns, []
+        for question in questions:
+            # With --answer 1=B, the numbers are votes and no ticks. A plain column of votes also comes first.
+            is_vote = question.unit is UnitKind.PAIR and not (
+                question.text
+                or self._answers.is_recoded(question, "1")
+                or columns.named("value", *VOTE_ALIASES)
+            )
+            stems = (question.name, question.prompt, *(VOTE_ALIASES if is_vote else ()))
+            if (is_vote or question.multiple) and (
+                source := find_option_columns(columns, question, stems, self._answers)
+            ):
+                groups.append((question, source))
+        for question, source in groups:
+            names = [name for name, _ in source.options]
+            if not set(names) <= set(columns.free):
+                raise columns.refusal(
+                    f"{source.label} could answer {question.name} or another question. Leave out those that they do "
+                    f"not answer, as in --map {shell.quote(question.name)}="
+                )
+            columns.ignore(*names)
+            self._add(AnswerColumn(source, question))
+            if question.multiple:
+                columns.table.notes.append(
+                    f"A row with all these cells empty has no answer to {question.name}. For none of these, write 0."
+                )
 
     def _find_column_of(self, question: Question) -> None:
         """Take a question's own column."""
@@ -299,9 +371,7 @@ class AnswerLayout:
 
     def _columns_of_options(self) -> list[str]:
         columns = self._columns
-        questions = [
-            each for each in self._questions if (each.unit is UnitKind.PAIR) == is_pair_sheet(columns)
-        ]
+        questions = self._askable
         return [
             name
             for name in columns.free

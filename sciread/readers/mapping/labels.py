@@ -1,7 +1,6 @@
 """Labels from rows: one to a row, or a column for each question, claim, point or annotator."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from sciread.errors import SciReadError
@@ -18,7 +17,7 @@ from sciread.readers.mapping.answers import OptionMatcher
 from sciread.readers.mapping.cells import as_name, as_text, fold, quote
 from sciread.readers.mapping.columns import ColumnMap, Pairs, known_column_test
 from sciread.readers.mapping.field_sources import REPEAT, with_column_name
-from sciread.readers.mapping.label_fields import POINT_FIELDS, apply_mapping, find_fields, hints_on_pairs
+from sciread.readers.mapping.label_fields import POINT_FIELDS, apply_mapping, find_fields
 from sciread.readers.mapping.label_layout import (
     VALUE_ALIASES,
     AnswerColumn,
@@ -37,6 +36,7 @@ from sciread.readers.mapping.pair_columns import (
     WhatIsNamed,
     read_other,
 )
+from sciread.readers.mapping.pair_hints import hints_on_pairs
 from sciread.readers.mapping.targets import (
     COLUMN_NAME_FIELDS,
     OutputRef,
@@ -129,10 +129,7 @@ class LabelRows:
         recodes: Pairs = (),
         study_key: str = "",
         what_is_named: WhatIsNamed = lambda name: "",
-        error_kinds: Sequence[str] = (),
     ) -> None:
-        """`error_kinds` are those that marks may have, beside the built-in ones."""
-        self._as_marks = partial(label_cells.as_marks, error_kinds)
         self._questions, self._matcher = questions, OptionMatcher(questions, recodes)
         self._recodes = recodes
         words = Vocabulary(
@@ -148,12 +145,14 @@ class LabelRows:
         layout = AnswerLayout(columns, questions, self._matcher, what_is_named)
         self._names_winners = "winner" in dict(mapping) and not words.is_question("winner")
         apply_mapping(columns, layout, mapping, questions)
+        self._answer_columns, self._what_is_named = layout.found, what_is_named
         try:
-            find_fields(columns, questions, what_is_named, self._is_tool_export)
-            layout.recognise()
+            winners = find_fields(columns, questions, what_is_named, self._is_tool_export)
+            layout.recognise(winners)
         except SciReadError as error:
-            raise SciReadError("\n".join([str(error), *hints_on_pairs(columns, questions)])) from None
-        self._answer_columns = layout.found
+            raise SciReadError("\n".join([str(error), *self.hints_on_pairs()])) from None
+        self.lists_winners = bool(winners)
+        """Whether its pairs are sorted by who won, and not by how they were shown."""
         self._may_be_from_r = (
             not any(fold(text) == "na" for text, _ in recodes) and self._has_no_empty_cells()
         )
@@ -170,6 +169,12 @@ class LabelRows:
             map(self._names_annotators, layout.found)
         )
         """Whether the sheet says whose answers it holds."""
+
+    def hints_on_pairs(self) -> list[str]:
+        """Advice for a refusal, if the sheet seems to be about pairs and was not read so."""
+        answered = [column.question for column in self._answer_columns if column.question] or self._questions
+        is_of_pairs = all(question.unit is UnitKind.PAIR for question in answered)
+        return hints_on_pairs(self.columns, self._questions, self._what_is_named, is_of_pairs)
 
     def _has_no_empty_cells(self) -> bool:
         """Whether this is a plain sheet with no empty answer or claim, as R saves one: it writes NA there."""
@@ -354,7 +359,7 @@ class LabelRows:
         get = self.columns.get
         return {
             "kind": get(row, "kind", label_cells.as_kind),
-            "spans": get(row, "spans", self._as_marks),
+            "spans": get(row, "spans", label_cells.as_marks),
             "revision": max(get(row, "revision", cells.as_integer) or 1, 1),
             "id": get(row, "id", as_name) if is_log_entry else "",
             "time": get(row, "time", label_cells.as_time) if "time" in self.columns.fields else now(),
@@ -390,7 +395,8 @@ class LabelRows:
         if question.unit is UnitKind.PAIR and not is_pair:
             raise RowError(
                 f"{question.name} is asked of a pair, but it names no second output. Give the two with --map "
-                "output=COLUMN --map other=COLUMN, or beside their paper --map system_a=COLUMN --map system_b=COLUMN."
+                "output_a=COLUMN --map output_b=COLUMN, or beside their paper --map system_a=COLUMN --map "
+                "system_b=COLUMN."
             )
         if column.question:
             return  # A sheet with a row for each claim may rate the whole output in any of them.

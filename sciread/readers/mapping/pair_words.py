@@ -9,6 +9,11 @@ from sciread.records.protocol import Question
 
 SIDE_NAMES = (("a", "b"), ("1", "2"), ("left", "right"), ("first", "second"))
 """What files call the two sides, in the names of columns and in votes."""
+OUTCOME_NAMES = (
+    ("loser", "winner"), ("losing", "winning"), ("lost", "won"), ("worse", "better"), ("rejected", "chosen"),
+    ("rejected", "preferred"),
+)  # fmt: skip
+"""What files call the two outputs where they sort them by who won."""
 _SIDES = {name: side for names in SIDE_NAMES for name, side in zip(names, (FIRST, SECOND), strict=True)}
 _FILLERS = (
     "the", "model", "system", "output", "summary", "response", "text", "answer", "option", "candidate", "one",

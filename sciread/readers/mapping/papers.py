@@ -47,6 +47,7 @@ FIELDS: Aliases = {"id": ("paper", *PAPER_ID_ALIASES), **PAPER_FIELDS}
 PARSED_FIELDS = ("sections", "pages", "bibliography", "doubts")
 """What a PDF gives beside its text. They are read only from an export, which has them all."""
 _BULLET = re.compile(r"^\s*(?:[-*•–]|\(?\d{1,2}[.)])\s+")
+_INNER_SEPARATOR = re.compile(r"\S\s*[;|•]\s*\S")
 
 
 def _as_prose(value: Any) -> str:
@@ -89,6 +90,12 @@ def _as_contributions(value: Any) -> tuple[str, ...]:
     if items is None:
         items = [_BULLET.sub("", line) for line in as_text(value).splitlines()]
     return as_texts(items)
+
+
+def may_join_points(value: Any) -> bool:
+    """Whether a cell is read as one point, though it has a sign that often separates several."""
+    is_one_line = isinstance(value, str) and len(value.strip().splitlines()) == 1
+    return is_one_line and as_list(value) is None and bool(_INNER_SEPARATOR.search(value))
 
 
 def _holds_points(value: Any) -> bool:

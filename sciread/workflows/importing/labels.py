@@ -10,7 +10,7 @@ from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import fold, quote
 from sciread.readers.mapping.labels import EarlierAnswer, ImportedAnswer
 from sciread.records.keys import new_key, now
-from sciread.records.labels import Label, Presentation, Slot, answer_before_others
+from sciread.records.labels import ERROR_KINDS, Label, Presentation, Slot, answer_before_others
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol
 from sciread.records.units import Unit, UnitKind
@@ -146,9 +146,9 @@ class LabelImporter:
 
     def _locate(self, answer: ImportedAnswer, named_in_file: bool) -> tuple[Label, Output]:
         """The answer's label with its unit and annotator filled in, and its output."""
-        output, label = self._finder.find(answer.target), answer.label
+        output, label = self._finder.find(answer.target, bool(answer.other)), answer.label
         if answer.other:
-            other = self._finder.find(answer.other)
+            other = self._finder.find(answer.other, True)
             unit, value = Unit(output.key, other=other.key), self.votes.value(answer, output, other)
         else:
             unit, value = answer.question.unit.unit(output.key, self._number(output, answer)), label.value
@@ -198,6 +198,9 @@ class LabelImporter:
         ):
             return
         self._check_evidence(label, output)
+        for mark in label.spans:
+            if mark.kind not in (*self._protocol.error_kinds, *ERROR_KINDS):
+                run.remark("mark", "Kept with a kind that is not among the protocol's error_kinds", mark.kind)
         self.unclear_count += answer.may_be_missing
         if label.point and (label.value is not None or label.revision > 1 or any(label.remarks)):
             self._points.note_labelled(output)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import as_number, fold, quote
+from sciread.readers.mapping.field_sources import map_option
 from sciread.readers.mapping.outputs import is_task
 from sciread.readers.mapping.targets import OutputRef
 from sciread.records.outputs import Output, Span
@@ -28,6 +29,7 @@ GIVEN_ID = "given_id"
 _BY_GIVEN_ID = LedgerTopic[list[str]]("given ids")
 _MAX_IDS_PER_KEY = 201
 _MIN_CUT_CHARS = 200
+_MAX_LISTED = 4
 
 
 class OutputIndex(NamedTuple):
@@ -87,6 +89,29 @@ _BY_SPREADSHEET_ID = OutputIndex(LedgerTopic("numeric ids"), lambda output: _as_
 _BY_TEXT = OutputIndex(LedgerTopic("texts"), lambda output: _text_hash(output.text))
 
 
+def _why_several_fit(chosen: list[Output], in_pair: bool) -> str:
+    """What a row leaves open, and the options that say it. It names no id, so that like rows share one line."""
+    tasks, systems = (
+        sorted({each.task for each in chosen}),
+        sorted({each.system or "none" for each in chosen}),
+    )
+    by_id = (
+        "give the ids with --map output_a=COLUMN --map output_b=COLUMN"
+        if in_pair
+        else "give the id with --map output=COLUMN"
+    ) + " (COLUMN+COLUMN joins two, and COLUMN[-6:] takes a part)."
+    if len(systems) > 1:
+        options = "--map system_a=COLUMN --map system_b=COLUMN" if in_pair else "--map system=COLUMN"
+        listed = ", ".join(systems[:_MAX_LISTED]) + ", …" * (len(systems) > _MAX_LISTED)
+        return f"it fits several outputs, by the systems {listed}. Add {options} (:NAME for all rows), or {by_id}"
+    if len(tasks) > 1:
+        choices = " or ".join(map_option("task", f":{task}") for task in tasks[:_MAX_LISTED])
+        return (
+            f"it fits several outputs, of different tasks. Add --map task=COLUMN, or for all rows {choices}"
+        )
+    return f"it fits several outputs of one system and task. To say which, {by_id}"
+
+
 class OutputFinder:
     """Finds the one output that a row means: by its id, its paper and system, or its text."""
 
@@ -126,8 +151,8 @@ class OutputFinder:
                 ledger.put(_BY_GIVEN_ID, given_id, [*(ledger.get(_BY_GIVEN_ID, given_id) or ()), own_id])
         return self._load(ledger.get(_BY_GIVEN_ID, output_id) or []) if self._has_given_ids else []
 
-    def _find(self, target: OutputRef) -> Output:
-        output = self._candidate(target)
+    def _find(self, target: OutputRef, in_pair: bool = False) -> Output:
+        output = self._candidate(target, in_pair)
         if not self._is_ratings_only:  # Those outputs are made from the sheets, which are held to each other.
             self._check_paper_and_task(target, output)
             if target.text.strip():
@@ -179,7 +204,7 @@ class OutputFinder:
         if mismatch:
             self._run.doubts.append(f"The texts in {name} are not those of the outputs. {mismatch}")
 
-    def _candidate(self, target: OutputRef) -> Output:
+    def _candidate(self, target: OutputRef, in_pair: bool) -> Output:
         named = self._by_id(target.id) if target.id else None
         namesakes = self.with_given_id(target.id) if named and not target.is_own_id else []
         if named and not namesakes and (not named.system or fold(target.system) in ("", fold(named.system))):
@@ -208,24 +233,28 @@ class OutputFinder:
             chosen = [output for output in chosen if fold(output.text) == fold(target.text)]
         if len(chosen) == 1:
             return chosen[0]
-        raise RowError(self._failure_message(target, chosen, found))
+        if chosen:
+            raise RowError(_why_several_fit(chosen, in_pair))
+        raise RowError(self._why_none_fits(target, found, in_pair))
 
     def _load(self, ids: list[str]) -> list[Output]:
         return list(filter(None, map(self._by_id, ids)))
 
-    def _failure_message(self, target: OutputRef, chosen: list[Output], found: list[Output]) -> str:
-        """Why no single output fits. `found` are the candidates, and `chosen` those that fit the whole row."""
-        if chosen:
-            return (
-                f"it fits several outputs ({', '.join(output.id for output in chosen[:4])}). Add "
-                "--map system=COLUMN (:NAME for all rows), or give the id with --map output=COLUMN "
-                "(COLUMN+COLUMN joins two, and COLUMN[-6:] takes a part)."
-            )
-        if found and target.system:
+    def _why_none_fits(self, target: OutputRef, found: list[Output], in_pair: bool) -> str:
+        """Why no output fits a whole row. `found` are those of its id, paper or text."""
+        by_system = [output for output in found if fold(target.system) in ("", fold(output.system))]
+        if by_system and target.task and all(output.task != target.task for output in by_system):
+            tasks = ", ".join(sorted({output.task for output in by_system}))
+            return f"no output that fits it has the task {quote(target.task)}. The study has: {tasks}."
+        if found and not by_system:
             systems = ", ".join(dict.fromkeys(output.system or "none" for output in found[:12]))
+            advice = (
+                "--map system_a=COLUMN[-6:] --map system_b=COLUMN[-6:] take parts of cells."
+                if in_pair
+                else "--map system=COLUMN[-6:] takes a part of a cell, and --map system= leaves the column out."
+            )
             return (
-                f"no output of it is by the system {quote(target.system)}. The study has: {systems}. "
-                "--map system=COLUMN[-6:] takes a part of a cell, and --map system= leaves the column out."
+                f"no output of it is by the system {quote(target.system)}. The study has: {systems}. {advice}"
             )
         if not target.id:
             return f"no output in the study fits it ({quote(target.paper or target.text)})."

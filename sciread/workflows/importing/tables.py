@@ -3,7 +3,7 @@
 import getpass
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -15,12 +15,13 @@ from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, Ro
 from sciread.readers.mapping.cells import fold
 from sciread.readers.mapping.columns import ColumnMap, Pairs
 from sciread.readers.mapping.field_sources import column_key, map_option
-from sciread.readers.mapping.label_fields import hints_on_pairs, known_label_column
+from sciread.readers.mapping.label_fields import known_label_column
 from sciread.readers.mapping.labels import LabelRows
 from sciread.readers.mapping.outputs import OutputRows
-from sciread.readers.mapping.papers import PaperRows
+from sciread.readers.mapping.papers import PaperRows, may_join_points
 from sciread.readers.mapping.scores import ScoreRows
 from sciread.records.protocol import Protocol
+from sciread.records.units import UnitKind
 from sciread.store import imports, outputs, protocols, settings
 from sciread.store.connection import StoreError
 from sciread.workflows.importing.claim_numbers import ClaimNumbers
@@ -126,10 +127,30 @@ class ImportJob:
         for line in columns.describe(free_heading):
             self.tell(line)
 
+    @cached_property
+    def _point_fields(self) -> tuple[str, ...]:
+        """The fields of a paper that are taken as lists of key points."""
+        protocol = self.protocol or protocols.current(self.run.store)
+        is_asked = protocol and protocol.questions_on(UnitKind.POINT)
+        return ("points", "contributions") if is_asked else ("points",)
+
+    def note_joined_points(self, columns: ColumnMap, row: InputRow) -> None:
+        """Remark on a cell such as "a; b; c". It stays one point, since a point may hold a semicolon."""
+        for field in self._point_fields:
+            if columns.get(row, field, may_join_points):
+                self.run.remark(
+                    "row",
+                    f"Read as one key point, since ; and | do not separate {field}",
+                    self.run.place,
+                    'For several, put each on its own line of the cell or write ["First.", "Second."], and '
+                    "import the file again before anyone labels them.",
+                )
+
 
 def import_papers(job: ImportJob) -> None:
     def take(rows: PaperRows, row: InputRow) -> None:
         paper = rows.read(row)
+        job.note_joined_points(rows.columns, row)
         put_paper(job.run, paper if paper.id else identify(job.run, paper))
 
     for path in job.files:
@@ -144,6 +165,7 @@ def import_outputs(job: ImportJob) -> None:
     first_rows = None
 
     def take(rows: OutputRows, row: InputRow) -> None:
+        job.note_joined_points(rows.columns, row)
         for output in rows.read(row):
             if "claim" in rows.columns.fields:
                 gather_claim(run, output, rows.claim_number(row), rows.columns.table.name)
@@ -221,9 +243,8 @@ def import_labels(job: ImportJob) -> None:
             partial(take, rows),
             mend,
             lambda: (
-                hints_for_refusal(store, rows.columns, rows.annotator_columns)
+                (rows.hints_on_pairs() or hints_for_refusal(store, rows.columns, rows.annotator_columns))
                 + claim_numbers.hints()
-                + hints_on_pairs(rows.columns, protocol.questions)
             ),
         )
 
@@ -261,7 +282,14 @@ def import_labels(job: ImportJob) -> None:
     more = f" and {unlisted:,} more" if unlisted > 0 else ""
     job.tell(f"  {'Model' if job.model else 'Annotators'}: {', '.join(names[:_MAX_LISTED_ANNOTATORS])}{more}")
     run.doubts += doubts_about_labels(importer, sheets[0], ratings_only, job.reading.rows, run.doubts)
-    run.doubts += claim_numbers.doubts() + importer.votes.doubts()
+    run.doubts += claim_numbers.doubts()
+    if any(rows.lists_winners for rows in sheets):
+        run.notes.append(
+            "Winners and losers do not say which was shown first. Each winner is stored as B, so the report's "
+            "figure for the first position means nothing. The ranking holds."
+        )
+    else:
+        run.doubts += importer.votes.doubts()
 
 
 def _open_sheets(job: ImportJob, protocol: Protocol) -> list[LabelRows]:
@@ -272,10 +300,8 @@ def _open_sheets(job: ImportJob, protocol: Protocol) -> list[LabelRows]:
         return "output" if outputs.find(store, name) else "system" if fold(name) in systems else ""
 
     known, study_key = known_label_column(job.mapping, questions), settings.get(store, "key")
-    earlier = (each for _, each in protocols.history(store))
-    kinds = [kind for each in (protocol, *earlier) for kind in each.error_kinds]
     sheets = [
-        LabelRows(job.open(path, known), job.mapping, questions, job.answers, study_key, what_is_named, kinds)
+        LabelRows(job.open(path, known), job.mapping, questions, job.answers, study_key, what_is_named)
         for path in job.files
     ]
     if not (job.annotator or job.model) and sum(not rows.names_annotators for rows in sheets) > 1:

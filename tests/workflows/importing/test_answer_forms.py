@@ -127,16 +127,41 @@ def test_other_tools_ticks_and_text_areas(kinds, export):
     assert values(kinds) == [("faults", ["Wordy", VAGUE]), ("mend", "Cut.\n[1]")]
 
 
-def test_marks_take_the_protocols_kinds_and_the_built_in_ones(kinds):
-    def row(*names):
-        spans = [{"start": 0, "end": 7, "kind": name} for name in names]
-        label = {"output": "p1-bart", "claim": 1, "question": "support", "value": "Partial"}
-        return [label | {"id": "x", "revision": 1, "spans": spans}]
+def test_marks_keep_their_kinds_and_one_that_the_protocol_lacks_is_named(kinds):
+    names = ["Hype", "hype", "contradiction", "rude"]
+    spans = [{"start": 0, "end": 7, "kind": name} for name in names]
+    label = {"output": "p1-bart", "claim": 1, "question": "support", "value": "Partial"}
+    told = kinds.take("labels", [label | {"id": "x", "revision": 1, "spans": spans}])
+    assert "error_kinds: 2 marks (hype, rude)" in told
+    assert [mark["kind"] for mark in kinds.rows("labels")[0]["spans"]] == names
 
-    assert "Hype, wrong unit, number" in kinds.refused("labels", row("rude"))
-    kinds.take("labels", row("hype", "Wrong Unit", "contradiction"))
-    assert [mark["kind"] for mark in kinds.rows("labels")[0]["spans"]] == [
-        "Hype",
-        "wrong unit",
-        "contradiction",
-    ]
+
+@pytest.mark.parametrize(
+    ("head", "ticks", "none", "options"),
+    [
+        ('Wordy,"Vague, or unclear",Off topic', "1,1.0,0", "0,0,0", []),
+        ("faults_wordy,faults_vague_or_unclear,faults_off_topic,faults_none", "x,X,,", ",,,x", []),
+        (
+            "Faults [Off topic],Faults [Wordy],Faults [Fuzzy]",
+            ",Wordy,yes",
+            "no,no,no",
+            ["--answer", f"Fuzzy={VAGUE}"],
+        ),
+    ],
+)
+def test_a_column_of_ticks_for_each_option(kinds, head, ticks, none, options):
+    empty = "," * none.count(",")
+    sheet = f"output,rater,{head}\np1-bart,ana,{ticks}\np1-gpt,ana,{none}\np1-t5,ana,{empty}\n"
+    assert "all these cells empty has no answer to faults" in kinds.take("labels", sheet, *options)
+    assert kinds.fields("labels", "output", "value") == [("p1-bart", ["Wordy", VAGUE]), ("p1-gpt", [])]
+
+
+def test_ticks_that_leave_an_answer_open_are_refused(desk):
+    make(desk, PROTOCOL + "  - {name: tone, unit: output, options: [Wordy, Off topic], multiple: true}\n")
+    sheet, only_faults = "output,Wordy,Fuzzy,Off topic\np1-bart,1,1,0\n", ["--map", "tone="]
+    assert f"--answer 'NAME={VAGUE}'" in desk.refused("labels", sheet, *only_faults)
+    named = ["--answer", f"Fuzzy={VAGUE}"]
+    assert "could answer tone or another question" in desk.refused("labels", sheet, *named)
+    typo = desk.refused("labels", sheet + "p1-gpt,2,0,0\n", *named, *only_faults)
+    assert 'row 3: column Wordy: "2" is no tick' in typo
+    assert not desk.rows("labels")

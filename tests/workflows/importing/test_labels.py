@@ -78,7 +78,7 @@ def test_every_bad_row_is_named_and_nothing_goes_in(study):
         ("id,ana,ben\na,4,2\nb,4,OK\n007,3,3\n", 'row 3: "OK" is not an option'),
         ("id,clarity A,clarity B\na,4,2\n", "no column is known to hold answers"),
         ("id,system,clarity\na,gpt,4\n", 'no output of it is by the system "gpt"'),
-        ("paper,clarity\np1,4\n", "it fits several outputs (a, b)"),
+        ("paper,clarity\np1,4\n", "it fits several outputs, by the systems"),
         ("id,support\na,Supported\n", "needs the number or the words of a claim"),
     ],
 )

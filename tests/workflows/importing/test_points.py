@@ -137,3 +137,21 @@ def test_contributions_that_are_found_later_leave_fixed_points_alone(desk):
     desk.take("labels", ONE_LABEL)
     assert "stay as they were" in desk.cli("contributions", "s.db").stderr
     assert listed(desk) == [("It routes.", True)]
+
+
+def test_a_cell_with_semicolons_is_one_point_and_the_import_says_so(kinds):
+    joined = "It is fast; it is small; it is open."
+    told = kinds.take("papers", f"id,points\np1,{joined}\n")
+    assert "Read as one key point" in told and "1 row (row 2)" in told and '["First.", "Second."]' in told
+    assert set(kinds.fields("points", "text", where=[("paper", "p1")])) == {(joined,)}
+    assert "one key point" in kinds.take(
+        "outputs", [{"paper": "p3", "output": "A.", "contributions": joined}]
+    )
+    for clear in ([joined], f"{joined}\nIt is new.", "It is fast;"):
+        assert "one key point" not in kinds.take("papers", [{"id": "p1", "points": clear}])
+
+
+def test_contributions_get_no_such_remark_where_no_question_is_about_points(study):
+    assert "key point" not in study.take(
+        "papers", [{"id": "p1", "contributions": "It is fast; it is small."}]
+    )

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,9 @@ def votes(desk, **more):
         ("left_id,right_id,preferred\np1-bart,p1-gpt,p1-bart\np1-t5,p1-bart,bart\n", []),
         ("x,y,z\np1-bart,p1-gpt,0\np1-t5,p1-bart,1\n", [*BY_MAP, "--answer", "0=A", "--answer", "1=B"]),
         (f"paper,sys_1,sys_2,text_1,text_2,vote\np1,bart,gpt,{BART},{FREE},A>B\np1,t5,bart,{FREE},{BART},A<B\n", []),
+        ("paper,model_a,model_b,winner_model_a,winner_model_b,winner_tie\np1,bart,gpt,1,0,0\np1,t5,bart,0,1,0\n", []),
+        ("paper,model_a,model_b,A,B,Tie\np1,bart,gpt,x,,\np1,t5,bart,,X,\np1,t5,gpt,,,\n", []),
+        ("output_a,output_b,left wins,right wins\np1-bart,p1-gpt,True,False\np1-t5,p1-bart,False,True\n", []),
     ],
 )  # fmt: skip
 def test_each_shape_of_file_gives_the_same_votes(kinds, sheet, options):
@@ -76,8 +80,114 @@ def test_what_is_no_vote_is_refused_with_its_cause(kinds, sheet, options, messag
     assert not votes(kinds)
 
 
+ARENA = "paper,model_a,model_b,judge,winner_model_a,winner_model_b,winner_tie\n"
+
+
+def test_a_vote_in_a_column_for_each_side_has_one_tick(kinds):
+    assert "more than one of winner_model_a" in kinds.refused("labels", ARENA + "p1,bart,gpt,ana,1,1,0\n")
+    assert "none of winner_model_a" in kinds.refused("labels", ARENA + "p1,bart,gpt,ana,0,0,0\n")
+    kinds.take("labels", ARENA + "p1,bart,gpt,ana,0,0,1\n")
+    assert votes(kinds) == {("p1-bart", "p1-gpt", "ana", "Tie")}
+
+
+def test_annotators_columns_are_not_taken_for_ticks(kinds):
+    head = "output_a,output_b,vote_1,vote_2\np1-bart,p1-gpt,"
+    kinds.take("labels", head + "1,0\n", "--answer", "0=A", "--answer", "1=B")
+    kinds.take("labels", head.replace("gpt", "t5") + "A,B\n")
+    assert {vote[1:] for vote in votes(kinds)} == {
+        ("p1-gpt", "vote_1", "B"), ("p1-gpt", "vote_2", "A"), ("p1-t5", "vote_1", "A"), ("p1-t5", "vote_2", "B"),
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("sheet", "options"),
+    [
+        ("paper,winner,loser\np1,bart,gpt\n", []),
+        ("paper,winner,loser\np1,bart,gpt\n", ["--map", "better=winner"]),
+        ("paper,better,worse\np1,bart,gpt\n", []),
+        ("question_id,Losing model,Winning model,margin\np1,gpt,bart,2\n", []),
+        ("winner_id,loser_id\np1-bart,p1-gpt\n", []),
+        (f"paper,chosen,rejected,chosen_model,rejected_model\np1,{BART},{FREE},bart,gpt\n", []),
+    ],
+)
+def test_winners_and_losers_are_votes(kinds, sheet, options):
+    told = kinds.take("labels", sheet, "--as", "ana", *options)
+    assert votes(kinds) == {("p1-gpt", "p1-bart", "ana", "B")}
+    assert "first position means nothing" in told and "take this import back" not in told
+
+
+@pytest.mark.parametrize(("head", "vote"), [("loser,winner", ""), ("left,right,vote", ",right")])
+def test_in_a_study_from_votes_alone_names_that_recur_across_papers_are_systems(desk, head, vote):
+    desk.take("labels", f"paper,{head}\np1,bart,gpt{vote}\np2,t5,bart{vote}\n", "--protocol", "preference")
+    assert desk.fields("labels", "system_a", "system_b", "value") == [
+        ("bart", "gpt", "B"),
+        ("t5", "bart", "B"),
+    ]
+
+
+def advised(refusal):
+    """The options at the end of a refusal's last line that has some."""
+    return shlex.split(re.findall(r": ((?:--map \S+ ?)+)$", refusal, re.MULTILINE)[-1])
+
+
+@pytest.mark.parametrize(("column", "cell"), [("is_tie", "1"), ("ending", "draw"), ("better", "A")])
+def test_winners_beside_a_column_that_may_say_otherwise_are_not_guessed_at(kinds, column, cell):
+    sheet = f"paper,winner,loser,{column}\n" + "p1,bart,gpt,\n" * 300 + f"p1,bart,t5,{cell}\n"
+    refusal = kinds.refused("labels", sheet, "--as", "ana")
+    assert f"{column} may hold ties or other votes" in refusal
+    kinds.take("labels", sheet, "--as", "ana", *advised(refusal))
+    assert votes(kinds) == {(loser, "p1-bart", "ana", "B") for loser in ("p1-gpt", "p1-t5")}
+
+
+def test_winners_keep_their_reasons_and_need_the_question_where_there_are_two(desk):
+    make(desk, PROTOCOL + "  - {name: fluent, unit: pair}\n")
+    sheet = "paper,winner,loser,why\np1,bart,gpt,Same but shorter.\n"
+    assert "--map question=:better" in desk.refused("labels", sheet)
+    desk.take("labels", sheet, "--map", "question=:fluent", "--map", "why=why")
+    assert set(desk.fields("labels", "question", "value")) == {("fluent", "B"), ("why", "Same but shorter.")}
+
+
+@pytest.mark.parametrize("options", [[], ["--map", "better=pick"]])
+def test_two_unread_columns_of_systems_are_advised_as_the_sides(kinds, options):
+    sheet = "paper,x,y,pick\np1,bart,gpt,A\np1,t5,bart,B\n"
+    refusal = kinds.refused("labels", sheet, *options)
+    assert "--map system=x" not in refusal
+    kinds.take("labels", sheet, "--as", "ana", "--map", "better=pick", *advised(refusal))
+    assert votes(kinds) == VOTES
+
+
+@pytest.mark.parametrize("protocol", [PROTOCOL, "questions: [{name: better, unit: pair}]"])
+def test_a_ranking_is_told_what_a_question_on_pairs_needs(desk, protocol):
+    make(desk, protocol)
+    for options in ([], ["--map", "better=rank"]):
+        refusal = desk.refused("labels", "paper,system,rank\np1,bart,1\np1,gpt,2\n", *options)
+        assert "better needs a row for each two outputs" in refusal and "A ranking is not read" in refusal
+        assert "--map better=" not in refusal
+
+
+def test_rows_that_fit_two_tasks_are_told_once_how_to_choose(desk):
+    tldrs = [row | {"id": f"tldr-{row['system']}", "task": "tldr"} for row in OUTPUTS[:3]]
+    make(desk, outputs=OUTPUTS + tldrs)
+    sheet = "paper,system_a,system_b,annotator,winner\np1,bart,gpt,ana,A\np1,t5,bart,ana,B\n"
+    refusal = desk.refused("labels", sheet)
+    assert refusal.count("--map task=:summary or --map task=:tldr") == 1 and "--map system" not in refusal
+    assert 'the task "tldrs". The study has: summary, tldr' in desk.refused(
+        "labels", sheet, "--map", "task=:tldrs"
+    )
+    assert "--map task=:tldr" in desk.refused("scores", "paper,system,own\np1,bart,1\n")
+    desk.take("labels", sheet, "--map", "task=:summary")
+    assert votes(desk) == VOTES
+
+
+def test_rows_that_fit_two_samples_are_asked_for_ids(desk):
+    make(desk, outputs=[*OUTPUTS, OUTPUTS[0] | {"id": "again", "output": "Once more."}])
+    refusal = desk.refused("labels", "paper,system_a,system_b,winner\np1,bart,gpt,A\n")
+    assert "--map output_a=COLUMN --map output_b=COLUMN" in refusal and "--map system" not in refusal
+
+
 def test_pairs_are_refused_where_no_question_is_about_them(study):
     assert "--protocol preference" in study.refused("labels", "output_a,output_b,winner\na,b,A\n")
+    assert "--protocol preference" in study.refused("labels", "winner,loser\na,b\n")
     assert "names two outputs" in study.refused("labels", "output,other,question,value\na,b,clarity,2\n")
     study.take("labels", "output,other,point,clarity\na,b,3,2\n", "--as", "ana")
     assert votes(study) == {("a", "", "ana", "2")}
