@@ -62,6 +62,15 @@ OutFile = Annotated[
         help="Write to this file. Default: stdout, as with -.",
     ),
 ]
+
+
+def study_file(name: str) -> Path:
+    """The `-o` of a command that writes a study, which cannot go to stdout."""
+    if name == "-":
+        raise typer.BadParameter("a study cannot be written to stdout. Name a file.")
+    return Path(name)
+
+
 Seed = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="The same seed gives the same result.")]
 Workers = Annotated[
     int | None,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sciread.cli.console import progress, say, suggest, warn
-from sciread.cli.options import StudyPath
+from sciread.cli.options import StudyPath, study_file
 
 app = typer.Typer()
 
@@ -16,7 +16,13 @@ def backup(
     study: StudyPath,
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Default: a dated file beside the study."),
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            parser=study_file,
+            help="Default: a dated file beside the study.",
+        ),
     ] = None,
 ) -> None:
     """Make a consistent copy of a study, even while people work in it.

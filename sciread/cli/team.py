@@ -175,7 +175,15 @@ def pack(
         str, typer.Option("--for", metavar="NAME", help="Whose work to pack.", show_default=False)
     ],
     output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE", help="The new file.", show_default=False)
+        Path,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            parser=options.study_file,
+            help="The new file.",
+            show_default=False,
+        ),
     ],
 ) -> None:
     """Make a small study to mail: one person's work, and nothing that would unblind them.

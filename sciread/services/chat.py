@@ -36,21 +36,26 @@ class Usage:
 
     sent: int = 0
     cached: int = 0
+    """Requests that an earlier run had answered."""
+    repeated: int = 0
+    """Requests that were the same as another of this run, as those about equal texts are."""
     prompt_tokens: int = 0
     completion_tokens: int = 0
     estimated: bool = False
 
     def describe(self, dry_run: bool) -> str:
         """The line that ends a run."""
+        repeats = f" Not sent twice: {count(self.repeated, 'identical request')}." if self.repeated else ""
         if dry_run:
             return (
                 f"Dry run, nothing sent: {count(self.sent, 'request')} with about {self.prompt_tokens:,} "
                 f"tokens in and at most {self.completion_tokens:,} out; {self.cached:,} already in the cache."
+                f"{repeats}"
             )
         about = "about " if self.estimated else ""
         return (
             f"Chat: {count(self.sent, 'request')} answered, {about}{self.prompt_tokens:,} tokens in and "
-            f"{about}{self.completion_tokens:,} out; {self.cached:,} from the cache."
+            f"{about}{self.completion_tokens:,} out; {self.cached:,} from the cache.{repeats}"
         )
 
 
@@ -136,7 +141,10 @@ class ChatClient:
         if reply.failure and self.settings.retry_failed and key not in self._asked:
             return None
         with self._lock:
-            self.usage.cached += 1
+            if key in self._asked:
+                self.usage.repeated += 1
+            else:
+                self.usage.cached += 1
         return reply
 
     def _from_server(self, key: str, request: ChatRequest) -> Reply:
@@ -145,7 +153,10 @@ class ChatClient:
         if limit and estimate > limit:
             return silently_cut_reply(request, limit)
         if self.dry_run or self._server is None:
-            if key not in self._asked:
+            if key in self._asked:
+                with self._lock:
+                    self.usage.repeated += 1
+            else:
                 self._asked.add(key)
                 self._add_usage(estimate, request.max_tokens)
             return Reply(failure="dry_run", problem="not asked in a dry run")
@@ -156,8 +167,7 @@ class ChatClient:
             tokens_read = completion["prompt_tokens"] or 0
             completion["dropped"] = self._was_cut(self._server, request, tokens_read)
             self._cache.put(key, json.dumps(completion))
-        if self.settings.retry_failed:
-            self._asked.add(key)
+        self._asked.add(key)
         if completion["dropped"]:
             self._silent_token_limits[request.model] = tokens_read
             self._notify_once(

@@ -87,3 +87,11 @@ def test_a_dash_for_the_file_is_stdout(cli, tmp_path, monkeypatch, command):
     assert not Path("-").exists()
     cli(*words, "-o", "./-")
     assert Path("-").read_text()
+
+
+@pytest.mark.parametrize("command", [["backup"], ["pack", "--for", "ana"]])
+def test_a_study_is_not_written_to_a_dash(cli, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    small_study(tmp_path / "s.db")
+    assert "stdout" in cli(*command, "s.db", "-o", "-", code=2).stderr
+    assert not Path("-").exists()

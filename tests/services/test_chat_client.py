@@ -42,6 +42,7 @@ def test_nothing_is_asked_twice_across_runs_or_at_the_same_moment(mock_chat, con
     mock_chat.answer = lambda body: time.sleep(0.05) or "Hello."
     first = connect_to(mock_chat.url)
     assert len(list(first.each(first, [HELLO] * 6))) == 6
+    assert first.usage.describe(False).endswith("0 from the cache. Not sent twice: 5 identical requests.")
     second = connect_to(mock_chat.url)
     assert second(HELLO).text == "Hello."
     assert (len(mock_chat.requests), second.usage.cached, second.told) == (1, 1, [])

@@ -83,7 +83,7 @@ class VoteReader:
             return []
         return [
             f"No vote is against {side}. If the file sorts each pair by who won, and not by how it was shown, "
-            "the report's figure for the first position means nothing. The ranking holds either way."
+            "that is as it should be. The report will give no figure for the first position."
         ]
 
 

@@ -286,7 +286,7 @@ def import_labels(job: ImportJob) -> None:
     if any(rows.lists_winners for rows in sheets):
         run.notes.append(
             "Winners and losers do not say which was shown first. Each winner is stored as B, so the report's "
-            "figure for the first position means nothing. The ranking holds."
+            "figure for the first position is left out. The ranking holds."
         )
     else:
         run.doubts += importer.votes.doubts()

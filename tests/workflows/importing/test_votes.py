@@ -113,7 +113,7 @@ def test_annotators_columns_are_not_taken_for_ticks(kinds):
 def test_winners_and_losers_are_votes(kinds, sheet, options):
     told = kinds.take("labels", sheet, "--as", "ana", *options)
     assert votes(kinds) == {("p1-gpt", "p1-bart", "ana", "B")}
-    assert "first position means nothing" in told and "take this import back" not in told
+    assert "for the first position" in told and "take this import back" not in told
 
 
 @pytest.mark.parametrize(("head", "vote"), [("loser,winner", ""), ("left,right,vote", ",right")])
