@@ -53,7 +53,9 @@ def contestants(store: Store, keys: Iterable[str]) -> dict[str, Contestant]:
         " ON o.key = wanted.value ORDER BY wanted.key"
     )
     for start in range(0, len(wanted), _OUTPUTS_PER_READ):
-        for key, paper, task, system, text in store.rows(sql, [to_json(wanted[start:][:_OUTPUTS_PER_READ])]):
+        for key, paper, task, system, text in store.rows(
+            sql, [to_json(wanted[start : start + _OUTPUTS_PER_READ])]
+        ):
             found[key] = Contestant(key, paper, task, system, text_digest(text))
     return found
 

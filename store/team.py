@@ -86,6 +86,11 @@ class KnownAnswer(NamedTuple):
     def place(self) -> Place:
         return Place(self.unit, self.question)
 
+    @property
+    def turned(self) -> "KnownAnswer":
+        """The same answer for a pair whose sides are exchanged."""
+        return self._replace(unit=self.unit.turned, value=on_turned_sides(self.value))
+
 
 Assignments = dict[str, dict[str, LabelKind]]
 """For each annotator, the kind of label that each of their outputs gets."""

@@ -8,7 +8,7 @@ import typer
 
 from sciread.cli import options, terminal
 from sciread.cli.console import progress, say, suggest, warn
-from sciread.cli.options import As, Map, ProtocolName, StudyPath, Where
+from sciread.cli.options import PROTOCOL_HELP, As, Map, ProtocolName, StudyPath, Where
 from sciread.errors import SciReadError
 from sciread.platform import shell
 
@@ -106,10 +106,7 @@ def protocol_command(
     study: StudyPath,
     new: Annotated[
         str | None,
-        typer.Argument(
-            metavar="[NAME|FILE]",
-            help="support, summary, introduction, sciig, preference, coverage or a YAML file.",
-        ),
+        typer.Argument(metavar="[NAME|FILE]", help=PROTOCOL_HELP),
     ] = None,
 ) -> None:
     """Print a study's questions as YAML, or change them. A renamed option keeps its labels.

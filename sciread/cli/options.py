@@ -35,13 +35,10 @@ Map = Annotated[
         "@file (the file's name) or empty (none).",
     ),
 ]
+PROTOCOL_HELP = "support, summary, introduction, sciig, preference, coverage or a YAML file."
 ProtocolName = Annotated[
     str | None,
-    typer.Option(
-        "--protocol",
-        metavar="NAME|FILE",
-        help="support, summary, introduction, sciig, preference, coverage or a YAML file.",
-    ),
+    typer.Option("--protocol", metavar="NAME|FILE", help=PROTOCOL_HELP),
 ]
 Split = Annotated[
     str | None,

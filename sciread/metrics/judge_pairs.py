@@ -6,8 +6,7 @@ from sciread.conversation import Chat, quote
 from sciread.metrics.base import MetricInput
 from sciread.metrics.judge import describe_task
 from sciread.metrics.judge_protocol import Judged, ask
-from sciread.records.keys import new_key
-from sciread.records.labels import EQUAL_TEXTS, NOTHING_TO_CHECK, TIE, Label
+from sciread.records.labels import Slot
 from sciread.records.protocol import Question
 from sciread.records.units import Unit
 
@@ -52,6 +51,5 @@ def compare(
 
 def tie_unasked(chat: Chat, pair: Unit, question: Question) -> Judged:
     """The labels of a pair of equal texts. It has one for each order, to weigh as much as any other pair."""
-    value = NOTHING_TO_CHECK if question.text else TIE
-    tie = Label("", 0, chat.model, question.name, value, "model", shown=EQUAL_TEXTS, scores_seen="no")
-    return Judged([tie.about(pair), replace(tie, id=new_key()).about(pair.turned)])
+    slots = (Slot(unit, chat.model, question.name, "model") for unit in (pair, pair.turned))
+    return Judged(list(map(question.unasked_tie, slots)))

@@ -21,6 +21,8 @@ ABSTENTIONS = (CANT_TELL, NOTHING_TO_CHECK)
 ERROR_KINDS = ("number", "entity", "citation", "overclaim", "other", "contradiction")
 """The kinds of error, unless the protocol has its own. Their keys are their places, so a new one goes last."""
 PAIR_OPTIONS = FIRST, SECOND, TIE = "A", "B", "Tie"
+MIN_VOTES_AS_EVIDENCE = 10
+"""Fewer may all go to one side by chance."""
 EQUAL_TEXTS = "equal texts"
 """What a label has as `shown` if nobody was asked, since the two texts of its pair are the same."""
 
@@ -124,12 +126,6 @@ class Label:
     def about(self, unit: Unit) -> "Label":
         """The same entry on another unit, such as this one under another study's keys."""
         return self if unit == self.unit else replace(self, **unit._asdict())
-
-    def on_sides_of(self, unit: Unit) -> "Label":
-        """This entry as it reads where its pair is shown as `unit` is."""
-        if unit == self.unit or unit != self.unit.turned:
-            return self
-        return replace(self.about(unit), value=self.value and on_turned_sides(self.value))
 
     @property
     def place(self) -> Place:

@@ -10,7 +10,16 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Literal
 
-from sciread.records.labels import ABSTENTIONS, ERROR_KINDS, TIE, Label
+from sciread.records.labels import (
+    ABSTENTIONS,
+    EQUAL_TEXTS,
+    ERROR_KINDS,
+    NOTHING_TO_CHECK,
+    TIE,
+    Label,
+    Slot,
+    on_turned_sides,
+)
 from sciread.records.outputs import Output
 from sciread.records.units import Place, Unit, UnitKind
 
@@ -176,6 +185,11 @@ class Question:
             return self.value_of(self.former.get(option, option) for option in self.chosen(value))
         return self.former.get(value, value)
 
+    def unasked_tie(self, slot: Slot) -> Label:
+        """The label that stands for two equal texts, about which nobody is asked."""
+        value = NOTHING_TO_CHECK if self.text else TIE
+        return Label(**slot.label_fields(), value=value, shown=EQUAL_TEXTS, scores_seen="no")
+
     def in_words(self, value: str) -> str:
         """An answer as people read it, with several options in their order: "Wordy; Promotional"."""
         if not self.multiple or value in ABSTENTIONS or not self.offers(value):
@@ -226,6 +240,15 @@ class Protocol:
         """A label with its value in `todays_text`."""
         value = label.value and self.todays_text(label.question, label.value)
         return label if value == label.value else replace(label, value=value)
+
+    def on_sides(self, label: Label, unit: Unit) -> Label:
+        """A label as it reads where its pair is shown as `unit` is. Free text is never altered."""
+        if unit == label.unit or unit != label.unit.turned:
+            return label
+        question = self.question(label.question)
+        if label.value is None or (question and question.text):
+            return label.about(unit)
+        return replace(label.about(unit), value=on_turned_sides(label.value))
 
     def with_question(self, question: Question) -> "Protocol":
         """This protocol with a question in place of its namesake, or else added."""

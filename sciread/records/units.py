@@ -23,6 +23,11 @@ class UnitKind(StrEnum):
         """Whether an output has several units of this kind, so that a label must say which."""
         return self in (UnitKind.CLAIM, UnitKind.POINT)
 
+    @property
+    def phrase(self) -> str:
+        """How a message names one unit of this kind."""
+        return "a whole output" if self is UnitKind.OUTPUT else f"a {self}"
+
     def numbers(self, claim_count: int, point_count: int = 0) -> range:
         """The numbers of the units of this kind in one output by itself, which has no pairs."""
         if self is UnitKind.OUTPUT:

@@ -115,9 +115,8 @@ def _linked_strengths(sides: Votes, systems: Ints, resampling: Resampling) -> St
         replicates.append(_fit(rest, value))
     deviations = np.vstack(replicates) - np.vstack(replicates).mean(0)
     variances, gap_variances = _variances(deviations.T @ deviations * (blocks - 1) / blocks)
-    if (
-        has_added_ties
-    ):  # A system that always wins does so in every replicate, which would pass for certainty.
+    # A system that always wins does so in every replicate, which would pass for certainty.
+    if has_added_ties:
         least, least_of_gaps = _variances(np.linalg.inv(_slope_and_information(wins, value)[1]) - 1 / size)
         variances, gap_variances = np.maximum(variances, least), np.maximum(gap_variances, least_of_gaps)
 

@@ -58,9 +58,8 @@ def reading(own: Question, asked: Question, answers: set[str]) -> Question | Non
     counterparts = list(filter(None, map(joined.option_for, asked.options)))
     if not own.is_like(asked) or len(set(counterparts)) < len(counterparts):
         return None
-    if own.multiple and len(counterparts) < len(
-        own.options
-    ):  # An option that was not offered was not turned down.
+    # An option that was not offered was not turned down.
+    if own.multiple and len(counterparts) < len(own.options):
         return None
     for answer in {option for each in answers for option in asked.chosen(each)}:
         if option := asked.option_for(answer):

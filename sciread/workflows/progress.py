@@ -78,9 +78,8 @@ def output_workload(store: Store, protocol: Protocol, annotator: str, work: Scop
     idle = worklists.outputs_asking_nothing(store, required, condition)
     if any(question.unit is UnitKind.POINT for question in required):
         return Workload(total - len(idle), finished, idle)
-    return Workload(
-        total, finished | dict.fromkeys(idle, 0.0)
-    )  # An empty output stays in the list, to be seen.
+    # An empty output stays in the list, to be seen.
+    return Workload(total, finished | dict.fromkeys(idle, 0.0))
 
 
 def pair_workload(store: Store, protocol: Protocol, annotator: str, work: Scope) -> Workload:

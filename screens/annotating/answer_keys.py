@@ -70,31 +70,31 @@ def answer_text(question: Question, value: str) -> str:
     return _ABSTENTION_TEXTS.get(value) or one_line(question.in_words(value))
 
 
-def _degree(question: Question, value: str) -> Support | None:
-    """How well an answer finds a claim supported, or a key point covered."""
-    if question.unit is not UnitKind.POINT or not question.ordered or value not in question.options:
-        return question.meaning(value)
-    worst, *_, best = question.options[:: -1 if seems_best_first(question) else 1]
-    return {worst: Support.UNSUPPORTED, best: Support.SUPPORTED}.get(value, Support.PARTIAL)
+def _degrees(question: Question) -> dict[str, Support]:
+    """How well each option finds a claim supported, or a key point covered. Empty for any other question."""
+    if question.unit is not UnitKind.POINT or not question.ordered:
+        return dict(zip(question.options, question.meanings, strict=False))
+    worst, *between, best = question.options[:: -1 if seems_best_first(question) else 1]
+    return {worst: Support.UNSUPPORTED, **dict.fromkeys(between, Support.PARTIAL), best: Support.SUPPORTED}
 
 
 def answer_tone(question: Question, value: str) -> str:
-    if (meaning := _degree(question, value)) is not None:
+    if (meaning := _degrees(question).get(value)) is not None:
         return _SUPPORT_LOOKS[meaning].tone
     return "heading" if value not in _ABSTENTION_TEXTS and question.offers(value) else "muted"
 
 
 def answer_sign(question: Question, value: str) -> TextRun:
     """One cell that stands for an answer beside its claim."""
-    meaning = _degree(question, value)
+    meaning = _degrees(question).get(value)
     sign = _ABSTENTION_SIGNS.get(value, "✓") if meaning is None else _SUPPORT_LOOKS[meaning].sign
     return sign, answer_tone(question, value)
 
 
 def sign_tells_answer(question: Question, value: str) -> bool:
     """Whether `answer_sign` leaves no doubt which answer was given."""
-    degrees = [_degree(question, option) for option in question.options]
-    return bool(degrees) and None not in degrees and degrees.count(_degree(question, value)) <= 1
+    degrees = _degrees(question)
+    return bool(degrees) and sum(each is degrees.get(value) for each in degrees.values()) <= 1
 
 
 def error_kind_keys(protocol: Protocol) -> dict[str, str]:

@@ -11,6 +11,7 @@ from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import as_text, fold, quote
 from sciread.readers.mapping.columns import Pairs
+from sciread.readers.mapping.field_sources import column_key
 from sciread.readers.mapping.pair_words import vote_in_words, why_no_vote
 from sciread.readers.mapping.several_options import split_options
 from sciread.records.labels import ABSTENTIONS, CANT_TELL, FIRST, NOTHING_TO_CHECK, SECOND
@@ -38,6 +39,15 @@ _LEADING_CODE = re.compile(rf"\(?({_NUMBER.pattern})\)? ?[:.=)(–—-] ?(?=[^\W
 _GLOSS_SEPARATOR = re.compile(r" ?(?:--|[–—:(]| - ) ?")
 _MAX_MATCHED_CHARS = 1000
 _MAX_SUGGESTED_CHARS = 200
+
+
+def question_named(questions: Sequence[Question], name: str) -> Question | None:
+    """The question with this name, or else the only one whose name or prompt is like it."""
+    for question in questions:
+        if question.name == name:
+            return question
+    alike = [q for q in questions if column_key(name) in (column_key(q.name), column_key(q.prompt or q.name))]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _answer_key(text: str) -> str:

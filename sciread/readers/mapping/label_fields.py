@@ -7,6 +7,7 @@ from sciread.readers.formats.rows import (
     IsKnownColumn,
 )
 from sciread.readers.mapping import label_cells
+from sciread.readers.mapping.answers import question_named
 from sciread.readers.mapping.cells import fold
 from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
 from sciread.readers.mapping.label_layout import (
@@ -14,7 +15,6 @@ from sciread.readers.mapping.label_layout import (
     VALUE_ALIASES,
     VOTE_ALIASES,
     AnswerLayout,
-    question_named,
 )
 from sciread.readers.mapping.label_tools import (
     ITEM_COLUMN,

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from sciread.platform import shell
 from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import is_blank
-from sciread.readers.mapping.answers import OptionMatcher
+from sciread.readers.mapping.answers import OptionMatcher, question_named
 from sciread.readers.mapping.cells import is_missing
 from sciread.readers.mapping.columns import ColumnMap, is_total
 from sciread.readers.mapping.field_sources import FieldSource, column_key, map_option
+from sciread.readers.mapping.label_hints import suggested_maps
 from sciread.readers.mapping.label_lists import is_list_of_answers
-from sciread.readers.mapping.label_tools import is_tool_result, read_regions
+from sciread.readers.mapping.label_tools import read_regions
 from sciread.readers.mapping.option_columns import find_option_columns
 from sciread.readers.mapping.pair_columns import SIDE_FIELDS, column_of_votes, is_pair_sheet
 from sciread.records.labels import SECOND
@@ -42,8 +43,6 @@ _NOT_AN_ANNOTATOR = re.compile(
     r"|batch|round|fold|seed|run|group|order|position|rank|index|idx|no|number|page|version|condition|split|set"
     r"|status|progress|finished|duration.*"
 )
-_PERSON = re.compile("rater|annotator|worker|user|judge", re.IGNORECASE)
-_NOT_BY_A_PERSON = re.compile("suggest|predict", re.IGNORECASE)
 _BESIDE_ENDINGS = {
     "note": NOTE_ALIASES,
     "annotator": ("users", "raters", "annotators", "workers"),
@@ -67,25 +66,6 @@ class AnswerColumn(NamedTuple):
     beside: tuple[tuple[str, FieldSource], ...] = ()
     """The fields that it has columns of its own for, such as its notes."""
     has_lists: bool = False
-
-
-def question_named(questions: Sequence[Question], name: str) -> Question | None:
-    """The question with this name, or else the only one whose name or prompt is like it."""
-    for question in questions:
-        if question.name == name:
-            return question
-    alike = [q for q in questions if column_key(name) in (column_key(q.name), column_key(q.prompt or q.name))]
-    return alike[0] if len(alike) == 1 else None
-
-
-def _without_names(cells: list[Any]) -> list[Any]:
-    """Cells with each dictionary by annotator replaced by its values."""
-    is_named = (isinstance(cell, dict) and not is_tool_result(cell) for cell in cells)
-    return [
-        item
-        for cell, named in zip(cells, is_named, strict=True)
-        for item in (cell.values() if named else [cell])
-    ]
 
 
 class AnswerLayout:
@@ -196,9 +176,10 @@ class AnswerLayout:
             )
         if not self.found:
             names = [question.name for question in self._questions]
+            maps = suggested_maps(columns, self._questions, self._askable, self._mostly_fits)
             raise columns.refusal(
                 f"no column is known to hold answers. The protocol's questions are: {', '.join(names)}. "
-                f"Name the column of each that was asked, as in {self._suggested_maps()}, or a column "
+                f"Name the column of each that was asked, as in {maps}, or a column "
                 "for each annotator: --map value=COLUMN,COLUMN. For other questions, give --protocol FILE."
             )
         if "question" not in columns.fields and any(column.question is None for column in self.found):
@@ -236,48 +217,6 @@ class AnswerLayout:
         """Whether no column of answers is known but those of free text, while the protocol asks for more."""
         asks_more = not (self.found and all(question.text for question in self._questions))
         return asks_more and all(column.question and column.question.text for column in self.found)
-
-    def _suggested_maps(self) -> str:
-        """Options for the columns that mention a question, or hold its answers. The user must confirm them."""
-        columns, samples = self._columns, self._columns.table.samples
-        for name in columns.nested:  # As in "ratings": [{"fluency": 4}, ...], with an object for each rater.
-            lists = [value for value in samples[name] if isinstance(value, list) and value]
-            keys = {key for value in lists if isinstance(value[0], dict) for key in value[0]}
-            if any(question_named(self._questions, key) for key in keys):
-                is_named = any(_PERSON.search(key) for key in keys)
-                return f"--rows {shell.quote(name)}" + ("" if is_named else " --map annotator=@key")
-        options = [
-            f"--map {shell.quote(question.name)}={shell.quote(likely[0]) if likely[0][0] != '#' else likely[0]}"
-            for question in self._askable
-            if len(likely := self._likely_sources(question)) == 1
-        ]
-        return " ".join(options) or f"--map {shell.quote((self._askable or self._questions)[0].name)}=COLUMN"
-
-    def _likely_sources(self, question: Question) -> list[str]:
-        """The columns or paths that may hold a question's answers, as `--map` takes them."""
-        columns, samples = self._columns, self._columns.table.samples
-        inner = {
-            f"{name}.{key}"
-            for name in columns.nested
-            for value in samples[name]
-            if isinstance(value, dict)
-            for key in value
-            if question_named(self._questions, key) is question
-        }
-        if inner:
-            return sorted(inner)
-        likely = [name for name in columns.table.columns if column_key(question.name)[:5] in column_key(name)]
-        if len(likely) > 1 or (not likely and len(self._questions) == 1):
-            likely = [
-                name
-                for name in likely or columns.free
-                if not _NOT_BY_A_PERSON.search(name)
-                and self._mostly_fits(question, _without_names(samples[name]))
-            ]
-        return [
-            name if re.fullmatch(r"[\w.-]+", name) else f"#{columns.table.columns.index(name) + 1}"
-            for name in likely
-        ]
 
     def _find_question_columns(self) -> None:
         """Take the columns that are named for a question which no `--map` has settled."""
@@ -409,10 +348,8 @@ class AnswerLayout:
         ] or self._questions
         on_that_unit = [question for question in questions if question.unit is unit]
         possible = on_that_unit
-        if unit in (
-            UnitKind.CLAIM,
-            UnitKind.OUTPUT,
-        ):  # A cell may hold a list, with an answer for each claim.
+        # A cell may hold a list, with an answer for each claim.
+        if unit in (UnitKind.CLAIM, UnitKind.OUTPUT):
             possible = [question for question in questions if question.unit is not UnitKind.PAIR]
         likely = on_that_unit or possible or list(questions)
         if unit is UnitKind.PAIR:  # Votes that name their winner are no options, and no free text either.

@@ -13,7 +13,7 @@ from sciread.readers.formats.rows import (
     is_blank,
 )
 from sciread.readers.mapping import cells, label_cells
-from sciread.readers.mapping.answers import OptionMatcher
+from sciread.readers.mapping.answers import OptionMatcher, question_named
 from sciread.readers.mapping.cells import as_name, as_text, fold, quote
 from sciread.readers.mapping.columns import ColumnMap, Pairs, known_column_test
 from sciread.readers.mapping.field_sources import REPEAT, with_column_name
@@ -22,7 +22,6 @@ from sciread.readers.mapping.label_layout import (
     VALUE_ALIASES,
     AnswerColumn,
     AnswerLayout,
-    question_named,
 )
 from sciread.readers.mapping.label_lists import BESIDE_FIELDS, Answer, answers_in, regions_in, single_answers
 from sciread.readers.mapping.label_tools import (
@@ -386,11 +385,10 @@ class LabelRows:
 
     def _check_unit(self, row: InputRow, column: AnswerColumn, question: Question, is_pair: bool) -> None:
         """Refuse a row that is about another kind of unit than its question."""
-        asked_of = "a whole output" if question.unit is UnitKind.OUTPUT else f"a {question.unit}"
         if is_pair and question.unit is not UnitKind.PAIR:
             raise RowError(
-                f"it names two outputs, but {question.name} is asked of {asked_of}. Give such answers in rows that "
-                "name only the output that they are about."
+                f"it names two outputs, but {question.name} is asked of {question.unit.phrase}. Give such answers "
+                "in rows that name only the output that they are about."
             )
         if question.unit is UnitKind.PAIR and not is_pair:
             raise RowError(
@@ -402,7 +400,9 @@ class LabelRows:
             return  # A sheet with a row for each claim may rate the whole output in any of them.
         for unit in (UnitKind.CLAIM, UnitKind.POINT):
             if unit is not question.unit and self.columns.get(row, unit, _first_number):
-                raise RowError(f"{question.name} is asked of {asked_of}, so its {unit} must be empty.")
+                raise RowError(
+                    f"{question.name} is asked of {question.unit.phrase}, so its {unit} must be empty."
+                )
 
     def _number(self, answer: Answer, question: Question) -> int:
         """The number of the claim or point that an answer is about, or 0 where the row gives none."""

@@ -142,9 +142,8 @@ def _bind_twins(columns: ColumnMap, what_is_named: WhatIsNamed) -> None:
         field = _field_of(columns, (first, second), stem, what_is_named)
         if field and field not in columns.settled:
             found.setdefault(field, []).append((first, second))
-    if not found and not columns.named(
-        "output", "id", *TARGET_FIELDS["output"]
-    ):  # Else they may be comments.
+    # Beside an id, two columns of prose may be comments.
+    if not found and not columns.named("output", "id", *TARGET_FIELDS["output"]):
         prose = [(first, second) for first, second, _ in every if columns.is_prose(first)]
         found = {"text": prose} if len(prose) == 1 and "text" not in columns.settled else {}
     for field, twins in found.items():

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sciread.records.flags import Flag, Passage
-from sciread.records.labels import Label, on_turned_sides
+from sciread.records.labels import Label
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
@@ -158,7 +158,7 @@ def load(store: Store, unit: Unit, viewer: Viewer, practice: bool = False) -> It
             else output
         )
         source = paper, widest, protocol.source
-        visible = _visible_labels(store, unit, viewer)
+        visible = _visible_labels(store, protocol, unit, viewer)
         item = Item(output, paper, source_parts(*source), describe_source(*source), visible)
         item.other = found.get(unit.other)
         item.scores_seen = any(labels.has_seen_scores(store, viewer.annotator, key) for key in found)
@@ -167,17 +167,17 @@ def load(store: Store, unit: Unit, viewer: Viewer, practice: bool = False) -> It
             item.points = points.of_task(store, output.paper, output.task)
         for known in team.known_answers(store, found) if practice else ():
             if unit.other and known.unit == unit.turned:
-                known = known._replace(unit=unit, value=on_turned_sides(known.value))
+                known = known.turned
             item.known_answers[known.place] = known
         refresh_scores(store, item, viewer)
     return item
 
 
-def _visible_labels(store: Store, unit: Unit, viewer: Viewer) -> list[Label]:
+def _visible_labels(store: Store, protocol: Protocol, unit: Unit, viewer: Viewer) -> list[Label]:
     """The labels of an output by itself, or of a pair. Those that others gave on the opposite sides are turned."""
     set_aside = labels.annotators_set_aside(store) - {viewer.annotator}
     return [
-        label.on_sides_of(unit) if viewer.sees_others else label
+        protocol.on_sides(label, unit) if viewer.sees_others else label
         for label in labels.of_outputs(store, unit.outputs, None if viewer.sees_others else viewer.annotator)
         if label.annotator not in set_aside and {*label.unit.outputs} == {*unit.outputs}
     ]

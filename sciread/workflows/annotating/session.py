@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from sciread.records.keys import new_key, now
-from sciread.records.labels import EQUAL_TEXTS, NOTHING_TO_CHECK, TIE, Label, Presentation, Slot, latest
+from sciread.records.labels import Label, Presentation, Slot, latest
 from sciread.records.protocol import Protocol, Question, Support
 from sciread.records.renames import with_texts_of
 from sciread.records.units import Place, Unit, UnitKind
@@ -481,8 +481,7 @@ class Session:
         """Answer for a pair of equal texts. It is no change of this person's, so undo passes it by."""
         for place in self.places:
             if (question := self.protocol.question(place.question)) and self.label(place) is None:
-                tie = replace(Label.blank(self._slot(place)), revision=1, shown=EQUAL_TEXTS, scores_seen="no")
-                self._save(replace(tie, value=NOTHING_TO_CHECK if question.text else TIE), question, item)
+                self._save(question.unasked_tie(self._slot(place)), question, item)
 
     def _save(self, label: Label, question: Question, item: Item) -> None:
         self._entry_count += 1

@@ -74,12 +74,12 @@ def _why_no_work(store: Store, annotator: str, scope: Scope) -> str:
             f"Nothing in {store.path} is assigned to {annotator}. Give one of these names with --as: "
             f"{', '.join(people)}. To join the team, see: sciread assign --help"
         )
-    if progress.work_noun(protocol_of(store)) == "pair" and outputs.count(store, scope):
-        return "The protocol asks about pairs, but no paper has two outputs of one task" + (
-            " that match --where." if scope.where else "."
-        )
-    if outputs.count(store, scope) and (lacking := next(outputs_without_points(store), None)):
-        return lacking
+    if outputs.count(store, scope):
+        if progress.work_noun(protocol_of(store)) == "pair":
+            which = " that match --where" if scope.where else ""
+            return f"The protocol asks about pairs, but no paper has two outputs of one task{which}."
+        if lacking := next(outputs_without_points(store), None):
+            return lacking
     if scope.where:
         return "No output matches " + " ".join(f"--where {name}={value}" for name, value in scope.where) + "."
     return f"{store.path} has no outputs yet. Add some: sciread import outputs {shell.quote(store.path)} FILE"

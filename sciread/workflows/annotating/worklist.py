@@ -3,7 +3,7 @@
 import hashlib
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import count, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 from sciread.records.labels import LabelKind
@@ -90,12 +90,15 @@ class Worklist:
 
     def find(self, store: Store, key: VisitKey) -> int | None:
         """The first visit to an output or a pair, once enough is loaded."""
-        for index in count():
-            while index >= len(self) and not self.is_fully_loaded:
+        index = 0
+        while index < len(self) or not self.is_fully_loaded:
+            if index == len(self):
                 self.load_more(store)
-            if index >= len(self) or self[index].key == key:
-                break
-        return index if index < len(self) else None
+            elif self[index].key == key:
+                return index
+            else:
+                index += 1
+        return None
 
     def find_unit(self, store: Store, unit: Unit) -> int | None:
         """The first visit that has a unit."""

@@ -5,13 +5,11 @@ from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import fold, quote
 from sciread.readers.mapping.labels import ImportedAnswer
 from sciread.readers.mapping.pair_words import why_no_vote
-from sciread.records.labels import FIRST, SECOND, TIE
+from sciread.records.labels import FIRST, MIN_VOTES_AS_EVIDENCE, SECOND, TIE
 from sciread.records.outputs import Output
 from sciread.store import imports
 from sciread.store.pairs import text_digest
 from sciread.workflows.importing.run import ImportRun
-
-_MIN_VOTES_TO_DOUBT = 10
 
 
 class VoteReader:
@@ -79,7 +77,7 @@ class VoteReader:
     def doubts(self) -> list[str]:
         """The warning for votes that all go to one side, as in a file that lists the winner first."""
         side = max(self._wins, key=self._wins.__getitem__)
-        if min(self._wins.values()) or self._wins[side] < _MIN_VOTES_TO_DOUBT:
+        if min(self._wins.values()) or self._wins[side] < MIN_VOTES_AS_EVIDENCE:
             return []
         return [
             f"No vote is against {side}. If the file sorts each pair by who won, and not by how it was shown, "

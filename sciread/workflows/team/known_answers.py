@@ -5,11 +5,11 @@ from pathlib import Path
 from sciread.errors import SciReadError
 from sciread.readers.formats.opening import FileOptions, open_table
 from sciread.readers.formats.rows import InputRow, RowError, RowFaults
-from sciread.readers.mapping.answers import OptionMatcher
+from sciread.readers.mapping.answers import OptionMatcher, question_named
 from sciread.readers.mapping.cells import as_integer, as_name, as_text, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, known_column_test
-from sciread.readers.mapping.label_layout import NOTE_ALIASES, VALUE_ALIASES, question_named
-from sciread.records.labels import ABSTENTIONS, on_turned_sides
+from sciread.readers.mapping.label_layout import NOTE_ALIASES, VALUE_ALIASES
+from sciread.records.labels import ABSTENTIONS
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol, Question
 from sciread.records.units import WHOLE_OUTPUT, Place, Unit, UnitKind
@@ -53,7 +53,7 @@ def read_known_answers(store: Store, protocol: Protocol, path: Path) -> list[Kno
         with faults.at(row.place):
             answer = _read_answer(store, protocol, options, columns, row)
             if sides.setdefault(answer.unit.either_way, answer.unit) != answer.unit:
-                answer = answer._replace(unit=answer.unit.turned, value=on_turned_sides(answer.value))
+                answer = answer.turned
             if known.setdefault(answer.place, answer).value != answer.value:
                 raise RowError("an earlier row has another answer for this unit.")
     faults.check()
@@ -77,8 +77,9 @@ def _read_answer(
         )
     for name, kind in _KIND_OF_FIELD.items():
         if getattr(unit, name) and question.unit is not kind:
-            asked_of = "a whole output" if question.unit is UnitKind.OUTPUT else f"a {question.unit}"
-            raise RowError(f"{question.name} is asked of {asked_of}, so its {name} must be empty.")
+            raise RowError(
+                f"{question.name} is asked of {question.unit.phrase}, so its {name} must be empty."
+            )
     if question.unit is UnitKind.PAIR:
         _check_pair(question, output, other)
     elif question.unit.is_numbered:

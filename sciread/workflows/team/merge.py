@@ -21,7 +21,7 @@ from sciread.text.display import count
 from sciread.workflows.importing.cuts import split_behind
 from sciread.workflows.study import connect, drop_flags_of_other_source, drop_stale
 from sciread.workflows.team.merge_decisions import keep_begun_work, merge_decisions, record_pack_return
-from sciread.workflows.team.merge_labels import LabelMerge, LabelTarget, merge_labels, value_on_sides
+from sciread.workflows.team.merge_labels import LabelMerge, LabelTarget, merge_labels
 from sciread.workflows.team.merge_points import PointMerge
 from sciread.workflows.team.merge_protocols import Arrival, FilePlan, plan_protocol
 from sciread.workflows.team.merge_texts import TextMerge
@@ -337,5 +337,5 @@ def _conflicts(store: Store, merged_files: Sequence[MergedFile]) -> list[MergeCo
 
 
 def _in_words(label: Label, unit: Unit, protocol: Protocol) -> str | None:
-    value, question = value_on_sides(label, unit, protocol), protocol.question(label.question)
+    value, question = protocol.on_sides(label, unit).value, protocol.question(label.question)
     return question.in_words(value) if question and value else value

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.records.labels import Label, Slot, latest, on_turned_sides
+from sciread.records.labels import Label, Slot, latest
 from sciread.records.protocol import Protocol
-from sciread.records.units import Unit
 from sciread.store import labels, merging, protocols
 from sciread.store.batches import Batch
 from sciread.store.connection import Store
@@ -127,20 +126,12 @@ def _count_each_vote_once(store: Store, votes: list[Label], target: LabelTarget,
                 continue
             result.on_both_sides += 1
             result.new_answers[there.annotator] -= 1
-            if here.value != value_on_sides(there, here.unit, target.protocol):
+            if here.value != target.protocol.on_sides(there, here.unit).value:
                 result.conflicts[here.slot] = here, there
                 result.revised[there.annotator] += loser is here
     if withdrawals:
         with target.batch.write():
             labels.restore(store, withdrawals, target.batch.id)
-
-
-def value_on_sides(label: Label, unit: Unit, protocol: Protocol) -> str | None:
-    """An answer as it reads where its pair is shown as `unit` is. Free text is never altered."""
-    question = protocol.question(label.question)
-    if label.value is None or label.unit == unit or (question and question.text):
-        return label.value
-    return on_turned_sides(label.value)
 
 
 def _differs(ours: Label, theirs: Label, rewordings: Iterable[Callable[[Label], Label]]) -> bool:

@@ -8,6 +8,7 @@ import pytest
 
 from sciread import SciReadError
 from sciread.readers.protocol import read_protocol
+from sciread.records.labels import Label
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
 from sciread.records.scores import Score
@@ -165,6 +166,13 @@ async def test_an_adjudicator_reads_both_answers_on_one_pair_of_sides(tmp_path):
     assert (decision.output == first.key) == is_first_left
     with connect(study) as store:
         assert all(answer_sightings.places_seen(store, "lead", each.key) for each in (first, second))
+
+
+def test_only_a_vote_changes_with_the_sides():
+    protocol = Protocol((BETTER, replace(BETTER, name="why", options=(), text=True)))
+    given = [Label("x", 0, "ana", name, "A", other="y") for name in ("better", "why")]
+    turned = [protocol.on_sides(each, Unit("y", other="x")) for each in given]
+    assert [(each.output, each.value) for each in turned] == [("y", "B"), ("y", "A")]
 
 
 def test_a_study_too_large_to_deal_at_once_is_still_balanced(tmp_path):

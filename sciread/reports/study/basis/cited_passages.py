@@ -41,8 +41,7 @@ def cited_passages(remarks: Iterable[Label]) -> dict[Place, list[CitedPassage]]:
     found: dict[Place, dict[Passage, dict[str, None]]] = {}
     for label in sorted(citing, key=lambda label: _KIND_ORDER[label.kind]):
         for passage in label.evidence:
-            place = Place(label.unit.either_way, label.question)
-            found.setdefault(place, {}).setdefault(passage, {})[label.annotator] = None
+            found.setdefault(label.place.either_way, {}).setdefault(passage, {})[label.annotator] = None
     return {
         place: [CitedPassage(passage, list(names)) for passage, names in own.items()]
         for place, own in found.items()

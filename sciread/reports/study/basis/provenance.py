@@ -5,12 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from sciread.records.labels import Presentation
+from sciread.records.labels import MIN_VOTES_AS_EVIDENCE, Presentation
 from sciread.records.protocol import Protocol
 from sciread.records.units import Unit
 
-MIN_VOTES_AS_EVIDENCE = 10
-"""Fewer may all go to one side by chance."""
 LeftOutReason = Literal["practice", "check", "on an item", "set aside", "outside the protocol"]
 """Why an answer is in no result. One "on an item" is of another kind, and its output now a practice or check item."""
 

@@ -102,7 +102,7 @@ def _disagreement_table(analysis: Analysis, shown: Sequence[RowWithUnit], totals
     cited = {
         place: cited_cell(review, place.unit, passages)
         for place in places
-        if (passages := all_cited.get(Place(place.unit.either_way, place.question)))
+        if (passages := all_cited.get(place.either_way))
     }
     uncited = [place.unit for place in places if place not in cited]
     sources = source_cells(review, uncited) | {
