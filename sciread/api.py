@@ -49,6 +49,8 @@ class Study:
         consensus: Literal["mean", "majority"] = "mean",
         resamples: int = 2000,
         seed: int = 0,
+        round: int | None = None,
+        baseline: str | None = None,
     ) -> dict[str, list[dict[str, Any]]]:
         """The lists of rows that `sciread report --format json` writes."""
         from sciread.reports.renderers import render
@@ -61,6 +63,8 @@ class Study:
             consensus=consensus,
             resamples=resamples,
             seed=seed,
+            round=round,
+            baseline=baseline or "",
         )
         lists: dict[str, list[dict[str, Any]]] = json.loads(render(build_report(self._path, options), "json"))
         return lists

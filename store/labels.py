@@ -44,8 +44,16 @@ def restore(store: Store, labels: Iterable[Label], batch: int = 0) -> int:
 
 
 def current(store: Store, annotator: str | None = None) -> Iterator[Label]:
-    """The entry that counts in each slot, of every kind. One that was taken back has the value None."""
+    """The entry that counts in each slot, of every kind, unless an answer of a later round has taken its place.
+
+    One that was taken back has the value None, and the answer of an earlier round then stands beside it.
+    """
     return _stream(store, "labels", annotator)
+
+
+def of_every_round(store: Store, annotator: str | None = None) -> Iterator[Label]:
+    """The entry that counts in each slot, also where a later round has taken its place."""
+    return _stream(store, "round_labels", annotator)
 
 
 def history(store: Store, annotator: str | None = None) -> Iterator[Label]:

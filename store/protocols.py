@@ -66,15 +66,14 @@ def rewording(store: Store) -> Callable[[Label], Label]:
 def history(store: Store) -> list[tuple[str, Protocol]]:
     """Each protocol with the time from which it held, oldest first."""
     rows = store.rows("SELECT time, body FROM protocols ORDER BY revision, id")
-    return [(time, _parse(body)) for time, body in rows]
+    return [(time, decode(body)) for time, body in rows]
 
 
 def put(store: Store, protocol: Protocol) -> None:
     """Put a protocol in force with no checks. Unless the study is new, call `workflows.protocol.change`."""
-    body = _stored_fields(protocol) | {"questions": list(map(encode_question, protocol.questions))}
     store.execute(
         "INSERT INTO protocols SELECT ?, coalesce(max(revision), 0) + 1, ?, ? FROM protocols",
-        [new_key(), now(), to_json(body)],
+        [new_key(), now(), encode(protocol)],
     )
 
 
@@ -97,7 +96,11 @@ def decode_question(stored: dict[str, Any]) -> Question:
     return Question(**{**stored, "options": tuple(stored["options"])})
 
 
-def _parse(body: str) -> Protocol:
+def encode(protocol: Protocol) -> str:
+    return to_json(_stored_fields(protocol) | {"questions": list(map(encode_question, protocol.questions))})
+
+
+def decode(body: str) -> Protocol:
     data = json.loads(body)
     data["questions"] = tuple(map(decode_question, data["questions"]))
     data["dimensions"] = {

@@ -49,6 +49,16 @@ def report(
             metavar="FIELD", show_default=False, help="Results for each value of a field, such as era."
         ),
     ] = "",
+    round: Annotated[
+        int | None,
+        typer.Option("--round", metavar="N", help="Only the labels that were given in this round."),
+    ] = None,
+    baseline: Annotated[
+        str,
+        typer.Option(
+            metavar="SYSTEM", show_default=False, help="Each system's wins, ties and losses against this one."
+        ),
+    ] = "",
     consensus: ConsensusOption = "mean",
     statistic: Annotated[
         Literal["pearson", "spearman", "kendall"], typer.Option(help="The correlation that tables show.")
@@ -96,6 +106,8 @@ def report(
         epsilon=epsilon,
         anonymous=anonymous,
         resamples=resamples,
+        round=round,
+        baseline=baseline.strip(),
         seed=seed,
     )
     with progress("Computing") as on_progress:

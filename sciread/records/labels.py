@@ -14,6 +14,13 @@ LabelKind = Literal["independent", "adjudication", "review", "model", "practice"
 LABEL_KINDS: tuple[LabelKind, ...] = get_args(LabelKind)
 ScoresSeen = Literal["yes", "no", "unknown"]
 """Whether something had been in view when an answer was given."""
+Redo = Literal["", "disputed", "all"]
+"""Which earlier answers a round asks for again: none, those on which annotators differed, or all."""
+
+FIRST_ROUND = 1
+MAX_ROUND = 99
+REOPENED_KINDS: tuple[LabelKind, ...] = ("independent", "check")
+"""The kinds of label that a round may ask for again."""
 
 CANT_TELL = "NA"
 NOTHING_TO_CHECK = "NC"
@@ -42,6 +49,7 @@ class Slot(NamedTuple):
     annotator: str
     question: str
     kind: LabelKind
+    round: int = FIRST_ROUND
 
     def label_fields(self) -> dict[str, Any]:
         """Its values under the names in `SLOT_FIELDS`."""
@@ -113,6 +121,12 @@ class Label:
     point: int = 0
     other: str = ""
     """These two are as in `Unit`."""
+    round: int = FIRST_ROUND
+    """The round in which it was given. Models know no rounds: theirs is always the first."""
+    redo: Redo = ""
+    """Why its annotator was asked again for an answer of an earlier round. Empty if they were not."""
+    repeated: bool = False
+    """Whether one key took it from their answer to the same sentence elsewhere."""
 
     @classmethod
     def blank(cls, slot: Slot) -> "Label":
@@ -133,7 +147,7 @@ class Label:
 
     @property
     def slot(self) -> Slot:
-        return Slot(self.unit, self.annotator, self.question, self.kind)
+        return Slot(self.unit, self.annotator, self.question, self.kind, self.round)
 
     @property
     def version(self) -> tuple[int, str]:

@@ -35,6 +35,10 @@ class ReportOptions:
     anonymous: bool = False
     resamples: int = 2000
     seed: int = 0
+    round: int | None = None
+    """Only the labels of this round. None for those that stand."""
+    baseline: str = ""
+    """The system that every other is set against."""
 
     def __post_init__(self) -> None:
         for name, choices in (("consensus", get_args(Consensus)), ("statistic", get_args(Coefficient))):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from sciread import open_study
 from sciread.records.flags import Passage
-from sciread.records.labels import ERROR_KINDS, SLOT_FIELDS, Label, Mark
+from sciread.records.labels import ERROR_KINDS, MAX_ROUND, SLOT_FIELDS, Label, Mark
 from sciread.store import label_codec, labels, team
 from sciread.store import settings as study_settings
 from sciread.workflows.annotating.rescue import rescue_folder
@@ -30,6 +30,7 @@ TYPES = get_type_hints(Label)
 def any_label(**given):
     """`st.builds` would leave a field with a default at that default."""
     numbers = {"claim": st.integers(0, 999), "point": st.integers(0, 999), "revision": st.integers(1, 999)}
+    numbers["round"] = st.integers(1, MAX_ROUND)
     numbers["seconds"] = st.none() | st.floats(0, 1e6)
     numbers |= dict.fromkeys(["related_papers", "related_abstracts"], st.none() | st.integers(0, 999))
     return st.builds(Label, **{name: st.from_type(kind) for name, kind in TYPES.items()} | numbers | given)
@@ -129,4 +130,5 @@ def test_the_study_and_the_slot_agree_on_which_fields_tell_answers_apart(tmp_pat
     other = replace(entry, id="other", **{name: second.key if name == "output" else value})
     with connect(tmp_path / "s.db") as store:
         labels.append(store, [entry, other])
-    assert len(saved(tmp_path / "s.db")) == len({entry.slot, other.slot}) == (2 if name in SLOT_FIELDS else 1)
+        counting = list(labels.of_every_round(store))
+    assert len(counting) == len({entry.slot, other.slot}) == (2 if name in SLOT_FIELDS else 1)

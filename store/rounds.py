@@ -1,0 +1,71 @@
+"""The rounds of a study, and the places that they have reopened."""
+
+from collections.abc import Iterable
+
+from sciread.records.labels import FIRST_ROUND, REOPENED_KINDS
+from sciread.records.rounds import Reopening, Round
+from sciread.records.units import Place
+from sciread.store import protocols
+from sciread.store.connection import Store, to_json
+from sciread.store.label_codec import PLACE_COLUMNS, place_in
+from sciread.store.labels import equal_in
+
+_ALL_SINCE = f"(SELECT coalesce(max(number), {FIRST_ROUND}) FROM rounds WHERE redo = 'all')"
+
+
+def current(store: Store) -> int:
+    """The round in force: the last that was begun here, or that any label was given in."""
+    return int(
+        store.value(
+            f"SELECT max(coalesce((SELECT max(number) FROM rounds), {FIRST_ROUND}),"
+            f" coalesce((SELECT max(round) FROM history WHERE round > 1), {FIRST_ROUND}))"
+        )
+    )
+
+
+def begun(store: Store) -> list[Round]:
+    """The rounds that were begun in this study, in order. One that only imported labels have is not among them."""
+    rows = store.rows("SELECT number, time, redo, former FROM rounds ORDER BY number")
+    return [Round(number, time, redo, protocols.decode(former)) for number, time, redo, former in rows]
+
+
+def put(store: Store, begun: Round) -> None:
+    """Begin a round, or say anew what it asks again."""
+    store.insert("rounds", [begun._asdict() | {"former": protocols.encode(begun.former)}], "REPLACE")
+
+
+def reopen(store: Store, number: int, places: Iterable[Place]) -> None:
+    """Have a round ask some places again."""
+    rows = (
+        {**sides._asdict(), "question": question, "round": number}
+        for unit, question in places
+        for sides in {unit, unit.turned}
+    )
+    store.insert("reopened", rows, "IGNORE")
+
+
+def reopened(store: Store, keys: Iterable[str] | None = None) -> list[tuple[int, Place]]:
+    """The places that were reopened as disputed, of some outputs or of all, each with its round, in their order."""
+    of_outputs = "" if keys is None else "WHERE output IN (SELECT value FROM json_each(:keys))"
+    rows = store.rows(
+        f"SELECT * FROM reopened {of_outputs} ORDER BY round", {"keys": to_json(list(keys or ()))}
+    )
+    return [(row["round"], place_in(row)) for row in rows]
+
+
+def reopening(store: Store, keys: Iterable[str] | None = None) -> Reopening:
+    """What is asked again of some outputs, or of all."""
+    if (number := current(store)) == FIRST_ROUND:
+        return Reopening()
+    disputed = {place: since for since, place in reopened(store, keys)}
+    return Reopening(number, store.value(f"SELECT {_ALL_SINCE}"), disputed)
+
+
+def is_outdated(store: Store, alias: str) -> str:
+    """`Reopening.outdates` as an SQL condition on the labels under an alias."""
+    if current(store) == FIRST_ROUND:
+        return "0"
+    return (
+        f"({alias}.kind IN {REOPENED_KINDS!r} AND ({alias}.round < {_ALL_SINCE} OR EXISTS (SELECT 1 FROM reopened r"
+        f" WHERE {equal_in(PLACE_COLUMNS, 'r', alias)} AND r.round > {alias}.round)))"
+    )
