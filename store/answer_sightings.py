@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from sciread.records.labels import Label
+from sciread.records.labels import FIRST_ROUND, Label
 from sciread.records.units import Place
 from sciread.store.connection import SqlRow, Store, to_json
 from sciread.store.label_codec import PLACE_COLUMNS, place_in
@@ -64,7 +64,11 @@ def marking(store: Store, keys: Iterable[str] | None = None) -> Callable[[Label]
     def mark(label: Label) -> Label:
         own = looks.get((label.annotator, label.place))
         if own and label.kind == "independent" and label.was_asked_in_sciread:
-            is_later = any(label.revision > revision and label.time > time for revision, time in own)
+            # Each round counts its revisions anew, so a look's tells nothing of a later round's entries.
+            later_round = label.round > FIRST_ROUND
+            is_later = any(
+                (later_round or label.revision > revision) and label.time > time for revision, time in own
+            )
             return replace(label, others_seen="yes") if is_later else label
         return label
 

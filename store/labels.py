@@ -66,6 +66,11 @@ def of_outputs(store: Store, keys: Iterable[str], annotator: str | None = None) 
     return _on_outputs(store, "labels", keys, annotator)
 
 
+def of_outputs_in_every_round(store: Store, keys: Iterable[str], annotator: str) -> list[Label]:
+    """The entry that counts in each of someone's slots on some outputs."""
+    return _on_outputs(store, "round_labels", keys, annotator)
+
+
 def history_of_outputs(store: Store, keys: Iterable[str], annotator: str | None = None) -> list[Label]:
     """Every entry on some outputs, in the order in which this file got them."""
     return _on_outputs(store, "history", keys, annotator)

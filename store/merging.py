@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from sciread.records.labels import Label
 from sciread.records.samples import Sample
 from sciread.records.units import Unit
-from sciread.store import answer_sightings, label_codec, reviews
+from sciread.store import answer_sightings, label_codec, reviews, rounds
 from sciread.store.connection import SqlRow, Store, to_json
 
 _VISIBLE = "(batch = :batch OR batch NOT IN hidden)"
@@ -112,6 +112,17 @@ def entries(store: Store, keys: Iterable[str], batch: int = 0) -> list[Label]:
 
 def copy_protocols(other: Store, store: Store) -> None:
     store.insert("protocols", map(dict, other.rows("SELECT * FROM protocols")), "IGNORE")
+
+
+def copy_rounds(other: Store, store: Store, own_unit: Callable[[Unit], Unit | None]) -> None:
+    """Add the rounds and reopened places that the study lacks. A round begun in both asks what either does."""
+    own = {each.number: each for each in rounds.begun(store)}
+    for theirs in rounds.begun(other):
+        ours = own.get(theirs.number, theirs)
+        rounds.put(store, ours._replace(redo=rounds.widest([ours.redo, theirs.redo])))
+    for number, place in rounds.reopened(other):
+        if unit := own_unit(place.unit):
+            rounds.reopen(store, number, [place._replace(unit=unit)])
 
 
 def copy_sightings(

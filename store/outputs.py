@@ -85,6 +85,16 @@ def of_paper(store: Store, paper: str) -> list[Output]:
     ]
 
 
+def siblings(store: Store, output: Output, annotator: str, limit: int) -> list[Output]:
+    """Other outputs of the same paper. Where there are too many, those that someone has an entry on come first."""
+    keys = store.column(
+        "SELECT key FROM outputs o WHERE paper = ? AND key != ?"
+        " ORDER BY NOT EXISTS (SELECT 1 FROM history WHERE output = o.key AND annotator = ?), position LIMIT ?",
+        [output.paper, output.key, annotator, limit],
+    )
+    return list(get_many(store, keys).values())
+
+
 def stream(store: Store, scope: Scope = EVERYTHING) -> Iterator[Output]:
     """Outputs in the order in which they came, a short read at a time."""
     return map(from_row, _paged(store, scope, "*", 500))

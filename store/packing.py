@@ -6,12 +6,25 @@ from dataclasses import replace
 from operator import attrgetter
 
 from sciread.records.flags import Flag
-from sciread.records.labels import LabelKind
+from sciread.records.keys import now
+from sciread.records.labels import FIRST_ROUND, LabelKind
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol, SourceChoice
+from sciread.records.rounds import Round
 from sciread.records.scores import Measure, Score
-from sciread.store import answer_sightings, flags, labels, merging, outputs, papers, protocols, scores, team
+from sciread.store import (
+    answer_sightings,
+    flags,
+    labels,
+    merging,
+    outputs,
+    papers,
+    protocols,
+    rounds,
+    scores,
+    team,
+)
 from sciread.store.connection import Store, to_json
 from sciread.text.sources import source_parts
 
@@ -23,10 +36,16 @@ PAPER_FIELDS = (
 
 
 def put_protocol(pack: Store, protocol: Protocol, blind: bool) -> None:
-    """Give the pack the protocol's questions and what annotators read with them, and nothing else of it."""
-    names = ("questions", "guidelines", "source", "contact", "error_kinds")
-    carried = {name: getattr(protocol, name) for name in names}
-    protocols.put(pack, Protocol(**carried, blind=blind))
+    protocols.put(pack, replace(protocol.for_annotators(), blind=blind))
+
+
+def put_rounds(study: Store, pack: Store) -> None:
+    """Put the pack in the study's round, also if only imported labels began that."""
+    known = rounds.begun(study)
+    if (number := rounds.current(study)) > max((each.number for each in known), default=FIRST_ROUND):
+        known.append(Round(number, now(), "", protocols.current(pack) or Protocol(())))
+    for each in known:
+        rounds.put(pack, each)
 
 
 def put_texts(pack: Store, page: Iterable[tuple[Paper, list[Output]]]) -> None:
@@ -88,6 +107,10 @@ def put_work(study: Store, pack: Store, annotator: str, kinds: dict[str, LabelKi
         "answer_sightings",
         (dict(row) for row in looks if row["annotator"] == annotator and is_packed(row["other"])),
     )
+    answered = {entry.place for entry in entries}
+    for number, place in rounds.reopened(study, kinds):
+        if place in answered:  # Where they have no answer, it would only tell that others differ.
+            rounds.reopen(pack, number, [place])
     # Reviews and adjudications are made with flags or others' labels in view, so they stay behind.
     carried = [entry for entry in entries if entry.kind in team.ASSIGNED_KINDS]
     labels.restore(pack, carried, batch)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sciread.records.keys import key_of_text
 from sciread.records.labels import LabelKind
 from sciread.records.units import Unit
-from sciread.store import settings
+from sciread.store import rounds, settings
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
 from sciread.store.team import ASSIGNED_KINDS
@@ -153,7 +153,8 @@ def answers_of(store: Store, annotator: str) -> Iterator[PairAnswer]:
         " AND t.question = l.question AND t.claim = 0 AND t.point = 0 AND t.kind = l.kind AND t.value IS NOT NULL)"
     )
     for _, output, other, question, kind, is_answered, seconds in store.pages(
-        "SELECT position, output, other, question, kind, value IS NOT NULL, coalesce(seconds, 0) FROM labels l"
+        f"SELECT position, output, other, question, kind, value IS NOT NULL AND NOT {rounds.is_outdated(store, 'l')},"
+        " coalesce(seconds, 0) FROM labels l"
         f" WHERE annotator = :annotator AND position > :after AND +other != '' AND kind IN {ASSIGNED_KINDS!r}"
         f" AND (value IS NOT NULL OR NOT {stands_turned}) ORDER BY position",
         {"annotator": annotator},

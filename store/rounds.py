@@ -1,8 +1,9 @@
 """The rounds of a study, and the places that they have reopened."""
 
 from collections.abc import Iterable
+from typing import get_args
 
-from sciread.records.labels import FIRST_ROUND, REOPENED_KINDS
+from sciread.records.labels import EQUAL_TEXTS, FIRST_ROUND, REOPENED_KINDS, Redo
 from sciread.records.rounds import Reopening, Round
 from sciread.records.units import Place
 from sciread.store import protocols
@@ -29,6 +30,29 @@ def begun(store: Store) -> list[Round]:
     return [Round(number, time, redo, protocols.decode(former)) for number, time, redo, former in rows]
 
 
+def widest(choices: Iterable[Redo]) -> Redo:
+    """Of some choices of what to ask again, the one that asks most."""
+    return max(choices, key=get_args(Redo).index)
+
+
+def time_of_first_label(store: Store, number: int) -> str | None:
+    """When a person first answered in a round, by this file's order. None if nobody has."""
+    sql = "SELECT time FROM history WHERE round = ? AND kind != 'model' ORDER BY position LIMIT 1"
+    time: str | None = store.value(sql, [number])
+    return time
+
+
+def worked_in(store: Store, annotator: str) -> set[int]:
+    """The rounds in which someone has an entry of the kinds that can be reopened."""
+    sql = f"SELECT DISTINCT round FROM history WHERE annotator = ? AND kind IN {REOPENED_KINDS!r} AND shown != ?"
+    return set(store.column(sql, [annotator, EQUAL_TEXTS]))
+
+
+def state(store: Store) -> tuple[object, ...]:
+    """A value that changes when a round begins, or more is reopened."""
+    return current(store), *store.rows("SELECT max(time), (SELECT count(*) FROM reopened) FROM rounds")[0]
+
+
 def put(store: Store, begun: Round) -> None:
     """Begin a round, or say anew what it asks again."""
     store.insert("rounds", [begun._asdict() | {"former": protocols.encode(begun.former)}], "REPLACE")
@@ -42,6 +66,11 @@ def reopen(store: Store, number: int, places: Iterable[Place]) -> None:
         for sides in {unit, unit.turned}
     )
     store.insert("reopened", rows, "IGNORE")
+
+
+def close_again(store: Store, number: int) -> None:
+    """Forget what a round has reopened as disputed."""
+    store.execute("DELETE FROM reopened WHERE round = ?", [number])
 
 
 def reopened(store: Store, keys: Iterable[str] | None = None) -> list[tuple[int, Place]]:

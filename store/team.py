@@ -169,12 +169,17 @@ def canonical_names(store: Store, names: Iterable[str]) -> list[str]:
 
 def packs_out(store: Store) -> set[str]:
     """Who has been given a pack that has not been merged since."""
-    names = set()
-    for subject, decision in decisions(store).items():
-        topic, name = split_subject(subject)
-        if topic == DecisionTopic.PACK and decision.value:
-            names.add(name)
-    return names
+    return {name for name, is_out in _packs(store).items() if is_out}
+
+
+def packs_returned(store: Store) -> set[str]:
+    """Whose latest pack has been merged."""
+    return {name for name, is_out in _packs(store).items() if not is_out}
+
+
+def _packs(store: Store) -> dict[str, bool]:
+    found = ((*split_subject(subject), decision.value) for subject, decision in decisions(store).items())
+    return {name: bool(ticket) for topic, name, ticket in found if topic == DecisionTopic.PACK}
 
 
 def assignees(store: Store) -> list[str]:

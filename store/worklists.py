@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sciread.records.labels import EQUAL_TEXTS, Label, LabelKind
 from sciread.records.protocol import Question
 from sciread.records.units import UnitKind
-from sciread.store import label_codec, labels, points
+from sciread.store import label_codec, labels, points, rounds
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
 from sciread.store.team import ASSIGNED_KINDS
@@ -133,7 +133,7 @@ def finished_outputs(
         " FROM labels l CROSS JOIN outputs o ON o.key = l.output"
         " WHERE l.annotator = :annotator AND l.position > :after AND l.value IS NOT NULL"
         f" AND l.question IN (SELECT value FROM json_each(:names)) AND l.kind = {_ASSIGNED_KIND}"
-        f" AND {condition.sql} ORDER BY l.position",
+        f" AND NOT {rounds.is_outdated(store, 'l')} AND {condition.sql} ORDER BY l.position",
         parameters,
     ):
         answer_counts[position] = answer_counts.get(position, 0) + 1
@@ -154,13 +154,13 @@ def outputs_asking_nothing(store: Store, required: Sequence[Question], condition
 
 
 def last_change(store: Store, annotator: str) -> LastChange | None:
-    """Someone's latest entry made on this file's screen, if it still counts, and the entry before it."""
+    """Someone's latest entry made on this file's screen, if it counts in this round, and the entry before it."""
     last = store.row(
         f"SELECT * FROM history WHERE annotator = ? AND +batch = 0 AND kind IN {ASSIGNED_KINDS!r}"
         " AND shown != ? ORDER BY position DESC LIMIT 1",
         [annotator, EQUAL_TEXTS],
     )
-    if last is None or last["value"] is None:
+    if last is None or last["value"] is None or last["round"] != rounds.current(store):
         return None
     label = label_codec.decode(last)
     *earlier, current = labels.of_slot(store, label.slot)

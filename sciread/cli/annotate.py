@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -108,14 +108,35 @@ def protocol_command(
         str | None,
         typer.Argument(metavar="[NAME|FILE]", help=PROTOCOL_HELP),
     ] = None,
+    new_round: Annotated[
+        bool,
+        typer.Option(
+            "--new-round", help="Keep the labels so far as a round, such as a pilot, and begin the next."
+        ),
+    ] = False,
+    redo: Annotated[
+        Literal["disputed", "all"] | None,
+        typer.Option(case_sensitive=False, help="What the new round asks again. Default: nothing."),
+    ] = None,
 ) -> None:
-    """Print a study's questions as YAML, or change them. A renamed option keeps its labels.
+    """Print a study's questions as YAML, change them, or begin a new round. A renamed option keeps its labels.
 
     Nothing that would orphan a label is accepted.
 
     Example: sciread protocol outputs.db > questions.yaml
+
+    Example: sciread protocol outputs.db questions.yaml --new-round --redo all
     """
-    if new:
+    if redo and not new_round:
+        raise SciReadError(f"--redo {redo} asks again in a new round: add --new-round. Nothing was changed.")
+    if new_round:
+        from sciread.cli.team_text import round_lines
+        from sciread.workflows.rounds import begin_round
+
+        for line in round_lines(begin_round(study, new, redo or "", warn), study):
+            say(line)
+        suggest("status", study)
+    elif new:
         _change_protocol(study, new)
         suggest("annotate", study)
     else:

@@ -1,4 +1,4 @@
-"""The wording of what `status`, `assign` and `merge` print."""
+"""The wording of what `status`, `assign`, `merge` and a new round print."""
 
 from __future__ import annotations
 
@@ -6,11 +6,16 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from sciread.platform import shell
+from sciread.records.labels import FIRST_ROUND
 from sciread.records.units import UnitKind
 from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from sciread.records.protocol import Question
+    from sciread.workflows.rounds import NewRound
     from sciread.workflows.team.assigner import AssignOutcome
     from sciread.workflows.team.merge import MergeConflict, MergedFile, MergeOutcome
     from sciread.workflows.team.status import PersonStatus, StudyStatus
@@ -19,6 +24,12 @@ _BAR_CELLS = 12
 _MANY_PAIRS = 300
 """For one person. At a minute each, that is five hours."""
 _MAX_ANSWER_CHARS = 80
+_MAX_CHANGES = 12
+_ASKED_AGAIN = {
+    "all": ", which asks everything again",
+    "disputed": ", which asks disputed units again",
+    "": "",
+}
 
 
 def _aligned(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
@@ -78,6 +89,8 @@ def _status_facts(status: StudyStatus) -> Iterator[tuple[str, str]]:
         name = f"{status.protocol.name}: " if status.protocol.name else ""
         yield "Protocol", name + _first_few(list(map(_question_name, status.protocol.questions)))
         yield "Blind", "yes" if status.blind else "no: annotators see scores and flags"
+    if status.round > FIRST_ROUND:
+        yield "Round", f"{status.round}{_ASKED_AGAIN[status.redo]}"
     of_all = f"of {count(status.outputs, 'output')}"
     if status.outputs and not (status.pack_for and status.blind):
         scores = f"on {status.scored_outputs:,} {of_all}: {_first_few(status.metrics, 5)}"
@@ -175,6 +188,41 @@ def pair_advice(outcome: AssignOutcome) -> Iterator[str]:
             f"No pair links {names} with the other systems ({one_line(task)}), so they cannot all be ranked together."
             + (f" --pairs {size + 1} draws more, and draws again those that are not begun." if size else "")
         )
+
+
+def round_lines(outcome: NewRound, study: Path) -> Iterator[str]:
+    number = outcome.number
+    if number == FIRST_ROUND:
+        yield f"{study} has no labels yet, so it stays in round 1."
+        return
+    if outcome.is_begun_anew:
+        yield f"Round {number} had no labels yet, so it begins anew."
+    kept = shell.command("report", study, "--round", number - 1)
+    yield f"{study} is in round {number}{_ASKED_AGAIN[outcome.redo]}. Round {number - 1} is kept: {kept}"
+    yield (
+        "Annotators are told what has changed:"
+        if outcome.changes
+        else "The guidelines and questions are unchanged."
+    )
+    shown = outcome.changes[:_MAX_CHANGES]
+    yield from (
+        f"  {one_line(about)}, {state.lower()}: {one_line(words, 160)}" for about, state, words in shown
+    )
+    if more := len(outcome.changes) - len(shown):
+        yield f"  and {more:,} more"
+    if outcome.redo == "disputed" and outcome.disputed:
+        yield f"Reopened: {count(outcome.disputed, 'disputed unit')}. A second try at those measures no reliability."
+    elif outcome.redo == "disputed":
+        yield "Nothing was reopened: no unit of a required question has different answers and no adjudication."
+    left = {name: work.total - work.done for name, work in outcome.work.items()}
+    yield from _aligned([[name, f"{count(size, outcome.noun)} to do"] for name, size in left.items()], "  ")
+    if not any(left.values()):
+        again = " or --redo disputed" * (not outcome.redo)
+        yield f"Nobody has work to do. Run it again with --redo all{again}, or assign more papers."
+    for name in outcome.packs_out:
+        yield f"The pack of {name} is of an earlier round. Merge it when it comes back, and then make a new one."
+    for name in outcome.had_packs:
+        yield f"For a new pack: {shell.command('pack', study, '--for', name, '-o', 'FILE')}"
 
 
 def merge_lines(outcome: MergeOutcome) -> Iterator[str]:

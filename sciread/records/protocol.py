@@ -228,6 +228,11 @@ class Protocol:
         """What a label keeps of the guidelines. The letter stops a spreadsheet from reading it as a number."""
         return "g" + _hash_words(self.guidelines)
 
+    def for_annotators(self) -> "Protocol":
+        """The questions and what annotators read with them, and nothing else of it."""
+        names = ("questions", "guidelines", "source", "contact", "error_kinds")
+        return Protocol(**{name: getattr(self, name) for name in names})
+
     def question(self, name: str) -> Question | None:
         return next((question for question in self.questions if question.name == name), None)
 

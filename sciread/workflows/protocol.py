@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sciread.errors import NothingChangedError
+from sciread.platform import shell
 from sciread.progress import Notify
 from sciread.readers.protocol import read_protocol, write_protocol
 from sciread.records.option_words import order_doubt, seems_best_first
 from sciread.records.protocol import Protocol, Question
 from sciread.records.renames import succeed
 from sciread.records.units import UnitKind
-from sciread.store import labels, protocols, team
+from sciread.store import labels, protocols, rounds, team
 from sciread.store.connection import Store
 from sciread.workflows.importing.point_notes import outputs_without_points
 from sciread.workflows.progress import required_questions
@@ -94,7 +95,8 @@ def _check_change(old: Protocol, new: Protocol, used: Mapping[str, set[str]]) ->
     if problems:
         raise NothingChangedError(
             f"The study has labels that this protocol would orphan or change: {'; '.join(problems)}. "
-            "Questions can be added or reworded, and an option renamed in its place. Nothing was changed."
+            "Questions can be added or reworded, and an option renamed in its place. For another scale, add a question "
+            "with a new name and make the old one optional. Nothing was changed."
         )
 
 
@@ -152,7 +154,14 @@ def protocol_yaml(study: Path) -> str:
 def replace_protocol(study: Path, name_or_file: str, tell: Notify = lambda _: None) -> bool:
     """`change` a study's protocol to a built-in one, or to the one in a file."""
     with connect(study) as store:
+        old = protocols.current(store)
         has_changed = change(store, read_protocol(name_or_file), tell)
+        is_under_way = old and rounds.time_of_first_label(store, rounds.current(store))
+        if old and is_under_way and old.guidelines_hash != protocol_of(store).guidelines_hash:
+            tell(
+                "Answers under the earlier guidelines stand. To tell annotators, and have them judge again: "
+                + shell.command("protocol", study, "--new-round", "--redo", "all")
+            )
         for line in outputs_without_points(store):
             tell(line)
         return has_changed

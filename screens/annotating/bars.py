@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.cells import cell_len, set_cell_size
 from textual.message import Message
 
-from sciread.records.labels import ABSTENTIONS, TIE
+from sciread.records.labels import ABSTENTIONS, FIRST_ROUND, TIE
 from sciread.records.protocol import NONE_OF_THESE, Question
 from sciread.records.units import UnitKind
 from sciread.screens.annotating.answer_keys import (
@@ -106,6 +106,7 @@ def top_line(session: Session, width: int, raw: bool) -> TextBlock:
     names = [
         session.queue or "",
         one_line(session.viewer.annotator, 24),
+        f"round {session.round.number}" * (session.round.number > FIRST_ROUND),
         "blind" if session.viewer.blind else "",
     ]
     names = [one_line(session.study.name, 28), *filter(None, names)]

@@ -26,12 +26,13 @@ class GuestScreen(AnnotationScreen, inherit_bindings=False):
 
     async def started(self) -> None:
         session, memory = self.session, self._memory
+        self.tell_of_round()
         if not memory.is_welcomed:
             page = TextScreen(
                 f"Welcome, {session.viewer.annotator}", welcome_blocks(session), closing="Start"
             )
             self.app.push_screen(page, lambda _: memory.keep())
-        if cursor := await self._find(memory.cursor):
+        if not session.round.is_unread and (cursor := await self._find(memory.cursor)):
             if not await session.go_to_cursor(cursor):
                 await session.start()
             self.notice = Notice("Welcome back. If your last answer has no tick, give it again.", "muted")

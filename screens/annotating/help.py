@@ -35,6 +35,11 @@ KEY_GROUPS = {
             "Enter", "Write an answer in words, or go on after choosing several options.", {"enter": "enter"}
         ),
         KeyHelp("x  -", "Can't tell. Nothing to check (signposting, common knowledge).", {}),
+        KeyHelp(
+            ".",
+            "Repeat your answer to the very same sentence in another output of this paper. The screen offers it.",
+            {"full_stop": "repeat"},
+        ),
         KeyHelp("z", "Take back the last answer and return to it.", {"z": "undo", "super+z": "undo"}),
         KeyHelp("Z", "Take back all the answers that a held key has just given.", {"Z": "take_back_run"}),
         KeyHelp(
@@ -176,6 +181,7 @@ def _keys_without_use(protocol: Protocol) -> list[str]:
     units, forms = {each.unit for each in protocol.questions}, {each.form for each in protocol.questions}
     needs = {
         ("s p u", "a A"): protocol.support is not None,
+        (".",): UnitKind.CLAIM in units,
         ("1 2 3",): UnitKind.PAIR in units,
         ("Enter",): forms != {"one option"},
         ("m M", "C"): not units.isdisjoint((UnitKind.CLAIM, UnitKind.OUTPUT)),

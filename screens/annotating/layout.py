@@ -15,7 +15,7 @@ from sciread.errors import SciReadError
 from sciread.records.labels import FIRST, SECOND
 from sciread.records.units import Unit, UnitKind
 from sciread.screens.annotating import bars, hints, score_text
-from sciread.screens.annotating.answer_keys import cursor_sign, error_kind_keys
+from sciread.screens.annotating.answer_keys import answer_text, cursor_sign, error_kind_keys
 from sciread.screens.annotating.bars import Bar
 from sciread.screens.annotating.marking import WordSelection
 from sciread.screens.annotating.output_pane import OutputPane
@@ -122,6 +122,9 @@ class AnnotationLayout(Screen[None]):
 
     async def started(self) -> None:
         """Called once the session is on its first place."""
+
+    def tell_of_round(self) -> None:
+        """Called when a round has begun, or has reopened more."""
 
     @property
     def is_commenting(self) -> bool:
@@ -321,10 +324,21 @@ class AnnotationLayout(Screen[None]):
             max_height += 5
         self._question_bar.set(lines, self._question_height, max_height)
         self._hints_bar.set([TextBlock.of(*row) for row in self._hint_rows(width)], max_height=7)
-        if self.notice:
-            text, tone, keys = self.notice
+        if notice := self.notice or self._offer_to_repeat():
+            text, tone, keys = notice
             self._notice_bar.set([TextBlock.of((text, tone), *fitting_hints(keys, width))], max_height=5)
-        self._notice_bar.show_if(self.notice is not None)
+        self._notice_bar.show_if(notice is not None)
+
+    def _offer_to_repeat(self) -> Notice | None:
+        question = self.session.question
+        if (
+            self.entry.is_open
+            or self.selection
+            or not (question and (found := self.session.answer_to_twin()))
+        ):
+            return None
+        answer = one_line(answer_text(question, found[0].value or ""), 40)
+        return Notice(f"You answered this very sentence before: {answer}.  ", "fair", ((".", "Repeat it"),))
 
     def _hint_rows(self, width: int) -> tuple[list[Piece], list[Piece]]:
         session, item = self.session, self.session.item
@@ -399,9 +413,18 @@ class AnnotationLayout(Screen[None]):
             return
 
     async def _take_up_work(self, take_up: Callable[[], Awaitable[int]]) -> None:
-        with suppress(SciReadError):  # The next poll tries again.
+        session = self.session
+        if self.entry.is_open or self.selection or not self.is_active:
+            return  # The cursor may move. The next poll tries again, as it does after an error.
+        with suppress(SciReadError):
+            rounds = session.worklist.rounds_state
             if (added := await take_up()) > 0:
                 self.notice = Notice(
-                    f"{count(added, work_noun(self.session.protocol))} more for you to judge.", "good"
+                    f"{count(added, work_noun(session.protocol))} more for you to judge.", "good"
                 )
+            if session.worklist.rounds_state != rounds:
+                self.notice = Notice(
+                    f"Round {session.round.number} is under way. Help has what has changed.", "good"
+                )
+                self.tell_of_round()
         self.sync()

@@ -168,8 +168,27 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
             await self._answer(values[key], revising=self.session.worklist.is_done(self.session.index))
 
     async def started(self) -> None:
+        self.tell_of_round()
         if not self.session.is_review:  # Whoever opens one answer to read it would type their q into it.
             self.action_write()
+
+    def tell_of_round(self) -> None:
+        if self.session.round.is_unread and not self.session.is_review:
+            from sciread.screens.annotating.round_page import round_page_blocks
+
+            title = f"Round {self.session.round.number}"
+            self.app.push_screen(TextScreen(title, round_page_blocks(self.session), closing="Start"))
+
+    async def action_repeat(self) -> None:
+        session = self.session
+        if session.answer_to_twin() and (obstacle := self.bring_claim_into_view()):
+            self.notice = Notice(f"{obstacle} Nothing was changed.", "fair")
+        elif session.repeat():
+            self.passage_at_last_answer = self.source.passage_in_view()
+            await session.advance(revising=session.was_finished)
+            self.action_write()
+        elif session.place:
+            self.notice = Notice("There is no answer of yours to repeat here. Nothing was changed.", "fair")
 
     def action_write(self, draft: str | None = None) -> None:
         """Open the line for an answer in words, if the cursor has come to one: its letters must be no keys."""
@@ -253,7 +272,12 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
         self.notice = Notice(f"{length} answers were taken back.", "good")
 
     def action_clear_answer(self) -> None:
-        if self.session.place and self.session.value(self.session.place):
+        label = self.session.label_here
+        if label and label.value and self.session.is_from_earlier_round(label.place):
+            self.notice = Notice(
+                f"That answer is of round {label.round}. To change it, answer again.", "fair"
+            )
+        elif label and label.value:
             self.session.change(value=None)
 
     # Moving
@@ -291,7 +315,10 @@ class AnnotationScreen(ReadingActions, ReasonActions, inherit_bindings=False):
     # Leaving
 
     def action_help(self) -> None:
-        self.app.push_screen(TextScreen("Help", help_blocks(self.session.protocol, self.guest)))
+        from sciread.screens.annotating.round_page import change_blocks
+
+        blocks = [*change_blocks(self.session), *help_blocks(self.session.protocol, self.guest)]
+        self.app.push_screen(TextScreen("Help", blocks))
 
     def action_theme(self) -> None:
         self.app.theme = "light" if self.app.theme == "dark" else "dark"

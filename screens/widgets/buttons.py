@@ -17,7 +17,7 @@ Hint = tuple[str, str]
 _KEY_NAMES = {
     "←": "left", "→": "right", "↑": "up", "↓": "down", "Esc": "escape", "PgUp": "pageup", "PgDn": "pagedown",
     "/": "slash", "?": "question_mark", "-": "minus", ";": "semicolon", "[": "left_square_bracket",
-    "]": "right_square_bracket", "{": "left_curly_bracket", "}": "right_curly_bracket",
+    "]": "right_square_bracket", ".": "full_stop", "{": "left_curly_bracket", "}": "right_curly_bracket",
 }  # fmt: skip
 
 

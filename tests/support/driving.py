@@ -80,7 +80,7 @@ async def showing(screen, size=(140, 40)):
     """Run the app on a screen, and yield its `User` once something is drawn."""
     async with SciReadApp(screen).run_test(size=size) as pilot:
         user = User(pilot)
-        await user.until(lambda: user.app.screen is screen and user.text.strip())
+        await user.until(lambda: screen in user.app.screen_stack and user.text.strip())
         yield user
 
 

@@ -34,6 +34,7 @@ from sciread.workflows.importing.files import import_files
 from sciread.workflows.importing.history import list_imports, remove_import
 from sciread.workflows.importing.recut import recut
 from sciread.workflows.protocol import protocol_yaml, replace_protocol
+from sciread.workflows.rounds import begin_round
 from sciread.workflows.study import connect, protocol_of
 from sciread.workflows.team.merge import merge
 from sciread.workflows.team.pack import pack
@@ -169,6 +170,8 @@ class ChangingStudy(RuleBasedStateMachine):
         for session in self.sessions.values():
             asyncio.run(session.follow_protocol())
             asyncio.run(session.follow_texts())
+            if take_up := asyncio.run(session.changed_work()):
+                asyncio.run(take_up())
 
     @rule(
         person=st.sampled_from(["ana", "ana", "ana", "ben", "cat"]),
@@ -218,6 +221,10 @@ class ChangingStudy(RuleBasedStateMachine):
     )
     def cut_again(self, person, names, split):
         recut(self.file_of(person), split, Scope([("id", name) for name in sorted(names) if person != "ben"]))
+
+    @rule(person=st.sampled_from(["ana", "cat"]), redo=st.sampled_from(["", "disputed", "all"]))
+    def new_round(self, person, redo):
+        begin_round(self.file_of(person), None, redo)
 
     @rule()
     def remove_last_import(self):
@@ -269,7 +276,7 @@ class ChangingStudy(RuleBasedStateMachine):
             with connect(file) as store:
                 protocol, counting = (
                     protocol_of(store),
-                    {label.slot: label for label in labels.current(store)},
+                    {label.slot: label for label in labels.of_every_round(store)},
                 )
                 judged = outputs.get_many(store, {label.output for label in log.values()})
             for serial in self.due[person]:

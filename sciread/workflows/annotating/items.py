@@ -1,18 +1,19 @@
 """Everything that a screen shows about one output or a pair, read in one go."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from sciread.records.flags import Flag, Passage
-from sciread.records.labels import Label
+from sciread.records.labels import FIRST_ROUND, Label
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
+from sciread.records.rounds import Reopening
 from sciread.records.scores import Measure, Score
 from sciread.records.units import Place, Unit, UnitKind
-from sciread.store import answer_sightings, flags, labels, outputs, papers, points, scores, team
+from sciread.store import answer_sightings, flags, labels, outputs, papers, points, rounds, scores, team
 from sciread.store.connection import Store
 from sciread.store.pairs import text_digest
 from sciread.text.mentions import SystemNames
@@ -20,10 +21,13 @@ from sciread.text.sentences import trim
 from sciread.text.sources import OUTPUT_FIELD, SourcePart, count_related, describe_source, source_parts
 from sciread.text.spans import between, blanked
 from sciread.workflows.annotating.claim_reading import ClaimReadings
+from sciread.workflows.annotating.twins import Twins
 from sciread.workflows.study import protocol_of
 
 MAX_PASSAGES = 5
 """How many passages of evidence are found for a claim."""
+_MAX_SIBLINGS = 100
+"""How many of a paper's other outputs are searched for the same claims."""
 
 
 class ShownScore(NamedTuple):
@@ -64,6 +68,12 @@ class Item:
     """In a pair, the output that is shown as B."""
     turned_from: Output | None = None
     """In an item `by_points`, the real output."""
+    twins: Twins | None = None
+    """Where the protocol asks about claims, those that stand elsewhere too."""
+    reopening: Reopening = field(default_factory=Reopening)
+    """What is asked again of it, and of its twins."""
+    further_labels: Sequence[Label] = ()
+    """The viewer's labels on its twins, and those on itself that a later round has replaced."""
 
     @cached_property
     def by_points(self) -> "Item":
@@ -170,7 +180,24 @@ def load(store: Store, unit: Unit, viewer: Viewer, practice: bool = False) -> It
                 known = known.turned
             item.known_answers[known.place] = known
         refresh_scores(store, item, viewer)
+        if protocol.questions_on(UnitKind.CLAIM) and not (unit.other or practice):
+            item.twins = Twins.among(output, item.readings, paper, _with_same_source(store, item, viewer))
+        keys = {*found, *(item.twins.keys if item.twins else ())}
+        item.reopening = rounds.reopening(store, keys)
+        if item.reopening.round > FIRST_ROUND or len(keys) > len(found):
+            own = labels.of_outputs_in_every_round(store, keys, viewer.annotator)
+            item.further_labels = [label for label in own if label.kind in team.ASSIGNED_KINDS]
     return item
+
+
+def _with_same_source(store: Store, item: Item, viewer: Viewer) -> Iterator[Output]:
+    """The paper's other outputs whose claims are checked against the same texts."""
+    choice, is_same = protocol_of(store).source, {}
+    for output in outputs.siblings(store, item.output, viewer.annotator, _MAX_SIBLINGS):
+        if (origin := (output.task, output.copy_of, output.inputs, output.reference)) not in is_same:
+            is_same[origin] = source_parts(item.paper, output, choice) == item.parts
+        if is_same[origin]:
+            yield output
 
 
 def _visible_labels(store: Store, protocol: Protocol, unit: Unit, viewer: Viewer) -> list[Label]:

@@ -7,7 +7,7 @@ from operator import eq
 from typing import Literal, NamedTuple
 
 from sciread.records.labels import CANT_TELL, Label
-from sciread.store import labels, worklists
+from sciread.store import labels, rounds, worklists
 from sciread.store.connection import Store
 from sciread.text.display import one_line
 from sciread.text.markup.parsing import readable
@@ -70,8 +70,11 @@ def _read_matches(
     summaries = worklists.output_summaries(store, positions)
     matches = {position for position, (_, summary) in summaries.items() if _has_words(summary, words)}
     labels_by_outputs: dict[tuple[str, ...], list[Label]] = {}
-    for label in labels.of_outputs(store, (key for key, _ in summaries.values()), session.viewer.annotator):
-        labels_by_outputs.setdefault(label.unit.outputs, []).append(label)
+    listed = [key for key, _ in summaries.values()]
+    reopening = rounds.reopening(store, listed)
+    for label in labels.of_outputs(store, listed, session.viewer.annotator):
+        if not reopening.outdates(label):
+            labels_by_outputs.setdefault(label.unit.outputs, []).append(label)
     siblings: dict[tuple[str, str], list[worklists.OutputSummary]] = {}
     for _, summary in summaries.values():
         siblings.setdefault((summary.paper_id, summary.task), []).append(summary)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from sciread.records.keys import new_key, now
-from sciread.records.labels import Label, Presentation, Slot, latest
+from sciread.records.labels import REOPENED_KINDS, Label, Presentation, Slot
 from sciread.records.protocol import Protocol, Question, Support
 from sciread.records.renames import with_texts_of
 from sciread.records.units import Place, Unit, UnitKind
@@ -16,15 +16,18 @@ from sciread.store import protocols, settings, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
 from sciread.workflows.annotating.items import Item, Viewer
+from sciread.workflows.annotating.own_labels import OwnLabels
 from sciread.workflows.annotating.prefetch import Prefetcher
 from sciread.workflows.annotating.rescue import waiting_notes
+from sciread.workflows.annotating.round_news import news_for
 from sciread.workflows.annotating.saver import LabelSaver
 from sciread.workflows.annotating.sightings import recorder_for
+from sciread.workflows.annotating.twins import Twin
 from sciread.workflows.annotating.worklist import Visit, Worklist
 
 ReviewQueue = Literal["triage", "sample", "disagreements", "adjudication"]
 """What a review goes through. The screen shows it in its top line."""
-_GIVEN_FIELDS = ("value", "note", "spans", "evidence", "true_in_paper")
+_GIVEN_FIELDS = ("value", "note", "spans", "evidence", "true_in_paper", "repeated")
 """The fields of a label that its annotator sets."""
 _FOLLOWED_SETTINGS = ("guidelines", "source", "contact", "error_kinds")
 
@@ -93,11 +96,11 @@ class Session:
         self._strays_told: frozenset[str] = frozenset()
         self._protocol_in_force = protocol
         self._required_questions = {question.name for question in progress.required_questions(protocol)}
-        self._own_labels: dict[Slot, Label] = {}
-        self._labelled_numbers: dict[tuple[str, UnitKind], set[int]] = {}
-        """The claims and the points that have any of those, by the output's key."""
+        self.round = news_for(store, viewer.annotator)
+        """The round that answers are given in."""
+        self._own = OwnLabels()
         for answer in self.saver.waiting.values():
-            self._remember(answer.label)
+            self._own.remember(answer.label)
         self._timer_start = time.monotonic()
         self._entry_count = 0
 
@@ -164,7 +167,7 @@ class Session:
     @property
     def last_answer(self) -> Label | None:
         """The answer that was just given, if it stands and the cursor has left it."""
-        label = self._answered and self._own_labels.get(self._answered[1])
+        label = self._answered and self._own.by_slot.get(self._answered[1])
         return self.protocol.reworded(label) if label and label.value and label.place != self.place else None
 
     @property
@@ -179,7 +182,7 @@ class Session:
 
     def label(self, place: Place) -> Label | None:
         """This person's entry that counts at a place of the current output."""
-        label = self._own_labels.get(self._slot(place)) if self.item else None
+        label = self._own.shown(self._slot(place), self.item.reopening) if self.item else None
         return label and self.protocol.reworded(label)
 
     def labels_by_number(self) -> dict[int, list[Label]]:
@@ -187,7 +190,7 @@ class Session:
         found: dict[int, list[Label]] = {}
         if self.item:
             key, kind = self.item.output.key, self.listed_kind
-            for number in self._labelled_numbers.get((key, kind), ()):
+            for number in self._own.numbers.get((key, kind), ()):
                 places = self.protocol.places_of(kind.unit(key, number))
                 found[number] = list(filter(None, map(self.label, places)))
         return found
@@ -197,11 +200,43 @@ class Session:
         label = self.label(place)
         return label.value if label else None
 
+    def is_from_earlier_round(self, place: Place) -> bool:
+        """Whether the entry at a place is of a round that is closed."""
+        label = self.label(place)
+        return label is not None and label.round < self.round.number
+
     def needs_answer(self, place: Place) -> bool:
         """Whether a place must still be answered to finish the current visit."""
         return (
             bool(self.visit.place or place.question in self._required_questions) and self.value(place) is None
         )
+
+    def answer_to_twin(self) -> tuple[Label, Twin] | None:
+        """Where the cursor's claim has no answer, this person's latest to the very same claim elsewhere."""
+        item, place = self.item, self.place
+        if not (item and item.twins and place) or self.visit.kind not in REOPENED_KINDS or self.value(place):
+            return None
+        found = [
+            (label, twin)
+            for twin in item.twins.by_claim.get(place.unit.claim, ())
+            for kind in REOPENED_KINDS
+            if (
+                label := self._own.shown(
+                    self._slot(place)._replace(unit=twin.unit, kind=kind), item.reopening
+                )
+            )
+            and label.value is not None
+            and label.round >= item.reopening.since(place)
+        ]
+        for label, twin in sorted(found, key=lambda each: each[0].time, reverse=True):
+            label = self.protocol.reworded(label)
+            if (
+                self.question
+                and self.question.offers(label.value)
+                and item.twins.say_the_same(place.unit.claim, twin)
+            ):
+                return label, twin
+        return None
 
     def is_saved(self, label: Label) -> bool:
         return label.id not in self.saver.waiting and label.id not in self.saver.strays
@@ -247,6 +282,7 @@ class Session:
         if new is None or not new.total:
             return None
         index = await self.prefetcher.run(partial(new.find, key=self.visit.key))
+        news = await self.prefetcher.run(partial(news_for, annotator=self.viewer.annotator))
 
         async def take_up() -> int:
             # The list knows only what was saved. An output that was taken away can still be finished.
@@ -254,8 +290,16 @@ class Session:
                 return 0
             old, self.worklist, self.index, self._answered = self.worklist, new, index or 0, None
             self.changes = [change._replace(visit_index=None) for change in self.changes]
-            if index is None or (self.place is None and not self.is_interrupted):
+            if is_reopened := new.rounds_state != old.rounds_state:
+                self.round, self.changes = news, []
+                self.prefetcher.forget_items()
+            # The cursor may leave a question only behind the round's page, or a key would answer an unread one.
+            if (is_reopened and news.is_unread) or index is None or not (self.place or self.is_interrupted):
                 await self.start()
+            elif is_reopened:
+                place = self.place
+                await self.go_to(index)
+                await self.go_to_cursor(Cursor(index, place))
             return new.total - old.total
 
         return take_up
@@ -270,7 +314,7 @@ class Session:
             return False
         self._strays_told = strays
         self.prefetcher.forget_items()
-        late = {label.output for label in self._own_labels.values() if label.id in strays}
+        late = {label.output for label in self._own.by_slot.values() if label.id in strays}
         indices = [change.visit_index for change in self.changes if change.place.unit.output in late]
         self.changes = [change for change in self.changes if change.place.unit.output not in late]
         for index in dict.fromkeys([self.index, *reversed(indices)]):
@@ -297,9 +341,9 @@ class Session:
         self.places = [] if item is None else self._places(visit, item)
         if item:
             item.reword(self.protocol)
-            for label in item.labels:
+            for label in (*item.labels, *item.further_labels):
                 if label.annotator == self.viewer.annotator:
-                    self._remember(label)
+                    self._own.remember(label)
             if item.has_equal_texts and not self.is_review:
                 self._tie_unasked(item)
         self._update_done()
@@ -408,22 +452,58 @@ class Session:
         """Answer at the cursor. A claim that its source supports is no longer one that only the paper does."""
         assert self.place is not None and self.question is not None
         is_supported = self.question.meaning(value) is Support.SUPPORTED
-        if self.question.form == "one option" or value != self.value(self.place):
+        is_confirmed = self.question.form == "one option" and not self.is_from_earlier_round(self.place)
+        if is_confirmed or value != self.value(self.place):
             self.change(value=value, **({"true_in_paper": False} if is_supported else {}))
-        self._answered = Cursor(self.index, self.place), self._slot(self.place)
+        self._note_answered()
+
+    def repeat(self) -> bool:
+        """Give the `answer_to_twin` at the cursor, with its marks and citations. False if there is none."""
+        if not (self.item and self.item.twins and self.place and (found := self.answer_to_twin())):
+            return False
+        (label, twin), own = found, self.label_here or Label.blank(self._slot(self.place))
+        # What may have swayed that answer sways this one.
+        seen = {name: "yes" for name in ("scores_seen", "others_seen") if getattr(label, name) == "yes"}
+        self.change(
+            value=label.value,
+            spans=own.spans or self.item.twins.marks_for(self.place.unit.claim, twin, label),
+            evidence=own.evidence or label.evidence,
+            true_in_paper=label.true_in_paper,
+            repeated=True,
+            **seen,
+        )
+        self._note_answered()
+        return True
+
+    def _note_answered(self) -> None:
+        assert self.place is not None
+        label = self.label_here
+        self._answered = Cursor(self.index, self.place), label.slot if label else self._slot(self.place)
 
     def toggle(self, option: str) -> None:
         """Choose one of several options at the cursor, or no longer choose it."""
         assert self.place is not None and self.question is not None
         chosen = {*self.question.chosen(self.value(self.place))} ^ {option}
-        self.change(value=self.question.value_of(chosen) if chosen else None)
+        # With no answer at all, that of an earlier round would be back.
+        may_be_blank = not (earlier := self._own.earlier(self._slot(self.place))) or self._is_reopened(
+            earlier
+        )
+        self.change(value=None if may_be_blank and not chosen else self.question.value_of(chosen))
 
     def change(self, **fields: Any) -> None:
-        """Set some of `_GIVEN_FIELDS` at the cursor. It is saved in the background."""
+        """Set some of `_GIVEN_FIELDS` at the cursor. It is saved in the background.
+
+        A remark on an earlier round's answer stays with that. A new answer belongs to the round in force.
+        """
         assert self.place is not None
-        before = self.label(self.place)
-        self.changes.append(Change(self.place, before, self.index))
-        self._append_label(self.place, fields, None if "value" in fields else before)
+        shown, slot = self.label(self.place), self._slot(self.place)
+        if "value" in fields:
+            carried = {name: getattr(shown, name) for name in _GIVEN_FIELDS} if shown else {}
+            fields, shown = carried | {"repeated": False} | fields, None
+        elif shown:
+            slot = shown.slot
+        self.changes.append(Change(self.place, self._entry(slot), self.index))
+        self._append_label(slot, fields, shown)
 
     async def undo(self) -> Label | None:
         """Take back the last change, by appending what counted before it, and go to its place.
@@ -441,7 +521,8 @@ class Session:
         blank = Label.blank(self._slot(change.place))
         before, undone = change.before or blank, self.label(change.place) or blank
         self.move_to(change.place)
-        self._append_label(change.place, {name: getattr(before, name) for name in _GIVEN_FIELDS}, before)
+        slot = blank.slot._replace(round=before.round)
+        self._append_label(slot, {name: getattr(before, name) for name in _GIVEN_FIELDS}, before)
         return undone
 
     def close(self) -> None:
@@ -449,11 +530,14 @@ class Session:
         self._sightings.flush()
         self.prefetcher.close()
 
-    def _append_label(self, place: Place, fields: dict[str, Any], kept: Label | None) -> None:
+    def _append_label(self, slot: Slot, fields: dict[str, Any], kept: Label | None) -> None:
         """Save an entry. Where it only repeats the answer of `kept`, how that was asked stays as recorded."""
+        place = Place(slot.unit, slot.question)
         item, question = self.item, self.protocol.question(place.question)
         assert item is not None and question is not None
-        before = self.label(place) or Label.blank(self._slot(place))
+        before = self._entry(slot) or Label.blank(slot)
+        if (earlier := self._own.earlier(slot)) and earlier.value is not None and self._is_reopened(earlier):
+            before = replace(before, redo=before.redo or item.reopening.redo(place, earlier.round))
         spent, self._timer_start = time.monotonic() - self._timer_start, time.monotonic()
         if kept is None or kept.value is None:
             asked = item.readings.asked(question, place.unit.claim)
@@ -472,9 +556,8 @@ class Session:
             scores_seen="yes" if item.scores_seen or before.scores_seen == "yes" else kept.scores_seen,
             others_seen="yes" if has_seen_others or before.others_seen == "yes" else kept.others_seen,
             **kept.presentation._asdict(),
-            **fields,
         )
-        self._save(label, question, item)
+        self._save(replace(label, **fields), question, item)
         self._update_done()
 
     def _tie_unasked(self, item: Item) -> None:
@@ -485,16 +568,18 @@ class Session:
 
     def _save(self, label: Label, question: Question, item: Item) -> None:
         self._entry_count += 1
-        self._remember(label)
+        self._own.remember(label)
         self.saver.save(label, question, item)
 
     def _slot(self, place: Place) -> Slot:
-        return Slot(place.unit, self.viewer.annotator, place.question, self.visit.kind)
+        return Slot(place.unit, self.viewer.annotator, place.question, self.visit.kind, self.round.number)
 
-    def _remember(self, label: Label) -> None:
-        self._own_labels[label.slot] = latest([self._own_labels.get(label.slot, label), label])
-        if (unit := label.unit).number:
-            self._labelled_numbers.setdefault((unit.output, unit.kind), set()).add(unit.number)
+    def _is_reopened(self, label: Label) -> bool:
+        return self.item is not None and self.item.reopening.outdates(label)
+
+    def _entry(self, slot: Slot) -> Label | None:
+        label = self._own.by_slot.get(slot)
+        return label and self.protocol.reworded(label)
 
     def _places(self, visit: Visit, item: Item) -> list[Place]:
         if visit.place:

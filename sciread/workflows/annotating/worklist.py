@@ -10,7 +10,7 @@ from sciread.records.labels import LabelKind
 from sciread.records.protocol import Protocol
 from sciread.records.scope import Scope
 from sciread.records.units import Place, Unit
-from sciread.store import scope, worklists
+from sciread.store import rounds, scope, worklists
 from sciread.store.connection import Store
 from sciread.workflows import progress
 from sciread.workflows.pair_work import PairDealer
@@ -55,6 +55,8 @@ class Worklist:
         self.total = len(visits)
         self.is_fully_loaded = True
         """Whether every visit is known. Until then `total` can exceed the length."""
+        self.rounds_state: tuple[object, ...] = ()
+        """The study's `rounds.state` when it was made, if it follows the study."""
         self._seconds_spent: dict[VisitKey, float] = dict.fromkeys(done, 0.0)
         """The time spent on each finished visit, by `_done_key`."""
 
@@ -124,6 +126,7 @@ class AnnotatorWorklist(Worklist):
         work = progress.work_scope(store, annotator, where)
         self._protocol, self._annotator, self._where = protocol, annotator, where
         self._state = worklists.work_state(store, annotator)
+        self.rounds_state = rounds.state(store)
         self._condition = scope.of_outputs(store, work)
         self._positions, self._others, self._ranks = array("q"), array("q"), array("L")
         self._kinds: dict[int, LabelKind] = {}
@@ -154,7 +157,10 @@ class AnnotatorWorklist(Worklist):
         return visit_key(self._positions[index], self._others[index])
 
     def successor(self, store: Store) -> Worklist | None:
-        if worklists.work_state(store, self._annotator) == self._state:
+        if (worklists.work_state(store, self._annotator), rounds.state(store)) == (
+            self._state,
+            self.rounds_state,
+        ):
             return None
         return AnnotatorWorklist(store, self._protocol, self._annotator, self._where)
 

@@ -14,11 +14,12 @@ from sciread.records.flags import RISK_METRICS
 from sciread.records.labels import Label, Slot, latest
 from sciread.records.protocol import Protocol
 from sciread.records.units import Unit
-from sciread.store import backup, batches, health, labels, merging, outputs, protocols, settings
+from sciread.store import backup, batches, health, labels, merging, outputs, protocols, rounds, settings
 from sciread.store.connection import Store
 from sciread.store.permissions import why_unwritable
 from sciread.text.display import count
 from sciread.workflows.importing.cuts import split_behind
+from sciread.workflows.rounds import reopen_late_disputes
 from sciread.workflows.study import connect, drop_flags_of_other_source, drop_stale
 from sciread.workflows.team.merge_decisions import keep_begun_work, merge_decisions, record_pack_return
 from sciread.workflows.team.merge_labels import LabelMerge, LabelTarget, merge_labels
@@ -103,6 +104,7 @@ def merge(
                 _merge_protocols(store, tried, merged_files, plans, anyway)
                 points.fix()
                 _merge_small_tables(store, merged_files)
+        _note_earlier_rounds(store, merged_files)
         for number, merged in enumerate(merged_files, 1):
             _copy_computed(store, merged, merged_files[number:])
         return MergeOutcome(saved, merged_files, _conflicts(store, merged_files), _namesakes(store))
@@ -266,6 +268,10 @@ def _merge_small_tables(store: Store, merged_files: Sequence[MergedFile]) -> Non
         texts = merged.texts
         merging.copy_sightings(texts.other, store, texts.keys, texts.own_unit)
         if texts.is_full_copy:
+            before = rounds.current(store)
+            merging.copy_rounds(texts.other, store, texts.own_unit)
+            if (number := rounds.current(store)) > before:
+                merged.notes.append(f"round {number} was begun there, and now holds")
             merging.copy_measures(texts.other, store)
             merged.samples = merging.copy_samples(texts.other, store, texts.keys)
             for paper, names in texts.gained_fields.items():
@@ -276,6 +282,22 @@ def _merge_small_tables(store: Store, merged_files: Sequence[MergedFile]) -> Non
     # Only now, or one file's later plan would take away what was begun in another.
     for merged in merged_files:
         keep_begun_work(store, merged.texts)
+
+
+def _note_earlier_rounds(store: Store, merged_files: Sequence[MergedFile]) -> None:
+    """Say which files were still in an earlier round, and reopen what their answers have made disputed."""
+    number = rounds.current(store)
+    late = [merged for merged in merged_files if rounds.current(merged.texts.other) < number]
+    for merged in late:
+        note = f"it is of round {rounds.current(merged.texts.other)}, and so are its answers"
+        if not merged.texts.is_full_copy:
+            owner = settings.get(merged.texts.other, "pack_for")
+            note += f". For round {number}: {shell.command('pack', store.path, '--for', owner, '-o', 'FILE')}"
+        merged.notes.append(note)
+    if late and (added := reopen_late_disputes(store)):
+        late[-1].notes.append(
+            f"reopened for round {number}: {count(added, 'more unit')} on which annotators differ"
+        )
 
 
 def _copy_computed(store: Store, merged: MergedFile, later: Sequence[MergedFile]) -> None:

@@ -16,7 +16,19 @@ from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.records.units import UnitKind
-from sciread.store import batches, inventory, outputs, packing, pairs, points, schema, scores, settings, team
+from sciread.store import (
+    batches,
+    inventory,
+    outputs,
+    packing,
+    pairs,
+    points,
+    rounds,
+    schema,
+    scores,
+    settings,
+    team,
+)
 from sciread.store.connection import Store
 from sciread.store.pairs import PairWork
 from sciread.store.permissions import why_unwritable
@@ -25,6 +37,7 @@ from sciread.text.display import count
 from sciread.text.mentions import SystemNames
 from sciread.workflows.pair_work import PairDealer, all_pairs
 from sciread.workflows.progress import work_noun
+from sciread.workflows.protocol_changes import differences
 from sciread.workflows.study import connect, is_blind, protocol_of
 from sciread.workflows.team.pair_assigner import with_sides
 
@@ -115,6 +128,7 @@ def _fill(
     # No one else has the draft open, so one long transaction holds no one up.
     with batches.begin(new_pack, "labels", "packed") as batch, batch.finish():
         packing.put_protocol(new_pack, protocol, outcome.blind)
+        packing.put_rounds(store, new_pack)
         settings.put(new_pack, "pack_for", annotator)
         settings.put(new_pack, "blind", outcome.blind)
         if notice := settings.get(store, "notice"):
@@ -143,6 +157,10 @@ def _fill(
         if not own_pairs and work_noun(protocol) != "output":
             pairs.assign_none(new_pack)
     mentions.scan_protocol(protocol)
+    for each in rounds.begun(new_pack):
+        for change in differences(each.former, protocol):
+            if change.state == "No longer":
+                mentions.scan("earlier guideline", change.words)
     for answer in team.known_answers(new_pack):
         mentions.scan("explanation", answer.explanation)
     outcome.notes += mentions.notes()

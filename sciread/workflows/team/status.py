@@ -6,9 +6,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from sciread.records.labels import FIRST_ROUND, Redo
 from sciread.records.protocol import Protocol, Question
 from sciread.records.units import UnitKind
-from sciread.store import inventory, labels, pairs, papers, protocols, settings, team
+from sciread.store import inventory, labels, pairs, papers, protocols, rounds, settings, team
 from sciread.store.connection import Store
 from sciread.store.inventory import AnswerKind
 from sciread.store.scope import Condition
@@ -84,6 +85,9 @@ class StudyStatus:
     tasks: Counter[str]
     systems: list[str]
     protocol: Protocol | None
+    round: int
+    redo: Redo
+    """What that round asks again."""
     blind: bool
     metrics: list[str]
     scored_outputs: int
@@ -101,6 +105,8 @@ class StudyStatus:
     judges: list[str]
     """The models that have given labels."""
     people: list[PersonStatus]
+    packs_returned: set[str]
+    """Those whose latest pack has been merged."""
     pack_for: str | None
     """Whose pack this file is. None for a whole study."""
     notice: str
@@ -146,9 +152,13 @@ class StudyStatus:
         for person in awaited:
             if person.name.casefold() == me.casefold() and not person.has_pack:
                 return NextStep(["annotate", study, "--as", person.name])
+        for person in awaited if self.round > FIRST_ROUND else ():
+            if person.name in self.packs_returned:
+                remark = f"{person.name} has work in round {self.round}, and no pack."
+                return NextStep(["pack", study, "--for", person.name, "-o", "FILE"], remark)
         if with_packs := [person.name for person in awaited if person.has_pack]:
             return NextStep(["merge", study, "PACK"], f"Packs are out with {', '.join(with_packs)}.")
-        if not self.answers["independent"]:
+        if not self.answers["independent"] or self.redo:
             return NextStep(["annotate", study, "--as", awaited[0].name])
         names = ", ".join(person.name for person in awaited[:_MAX_NAMES])
         if len(awaited) > _MAX_NAMES:
@@ -223,6 +233,8 @@ def _read(store: Store) -> StudyStatus:
         tasks=tasks,
         systems=sorted({group.system for group in groups} - {""}),
         protocol=protocol,
+        round=(number := rounds.current(store)),
+        redo=next((each.redo for each in rounds.begun(store) if each.number == number), ""),
         blind=is_blind(store),
         metrics=inventory.metrics(store),
         scored_outputs=inventory.outputs_with(store, "score_rows"),
@@ -238,6 +250,7 @@ def _read(store: Store) -> StudyStatus:
         samples=inventory.sample_progress(store),
         judges=sorted(name for name, kind in answers if kind == "model"),
         people=_people(store, protocol, answers) if protocol else [],
+        packs_returned=team.packs_returned(store),
         pack_for=pack_for,
         notice=settings.get(store, "notice") or "",
         unfinished_imports=inventory.unfinished_imports(store),

@@ -23,6 +23,7 @@ from sciread.store import (
     papers,
     protocols,
     reviews,
+    rounds,
     scores,
 )
 from sciread.store.connection import StoreError
@@ -276,6 +277,9 @@ def test_a_full_copy_brings_every_table(study, cli, tmp_path):
     finish(other, "ben", [first])
     with connect(other) as store:
         answer_sightings.record(store, "ana", {Place(Unit(first.key, 1), "support"): "2026"})
+    cli("protocol", other, "--new-round")
+    with connect(other) as store:
+        rounds.reopen(store, 2, [Place(Unit(first.key, 1), "support")])
     cli("assign", other, "--set-aside", "ben")
 
     def contents(path, table):
