@@ -54,6 +54,12 @@ def answer_counts(store: Store) -> Counter[tuple[str, AnswerKind]]:
     return +counts  # Without the zeros.
 
 
+def round_answer_count(store: Store) -> int:
+    """The number of answers of all rounds, also of those that a later round has replaced."""
+    sql = "SELECT count(value) FROM round_labels WHERE position BETWEEN :first AND :last"
+    return sum(row[0] for row in _query_in_windows(store, "label_log", sql))
+
+
 def outputs_without_points(store: Store, keys: Sequence[str] | None = None) -> int:
     """How many of some outputs, or of all, have no key point."""
     if keys is None:

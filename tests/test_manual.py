@@ -35,6 +35,8 @@ def follow(job, cli, endpoint=""):
     text = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8").split("\n## ")[job]
     for rows in blocks(text, "csv"):
         Path("outputs.csv").write_text(rows, encoding="utf-8")
+    for protocol in blocks(text, "yaml"):
+        Path("revised.yaml").write_text(protocol, encoding="utf-8")
     for line in "".join(blocks(text, "sh")).splitlines():
         command, _, keys = line.replace("http://localhost:8000/v1", endpoint).partition("# keys:")
         arguments = shlex.split(command)[1:]
@@ -42,8 +44,11 @@ def follow(job, cli, endpoint=""):
             cli(*arguments)
             continue
         with Sciread(*arguments) as terminal:
+            if "Enter" in keys:
+                terminal.sees("A wrong number makes a claim Unsupported.")
+                terminal.press("\r")
             terminal.sees("? Help")
-            terminal.press("".join(keys.split()))
+            terminal.press("".join(keys.replace("Enter", "").split()))
             assert terminal.stop(None) == 0, terminal.text
 
 

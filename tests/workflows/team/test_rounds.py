@@ -111,6 +111,7 @@ def test_a_pack_that_was_out_brings_pilot_answers_and_their_disputes(outputs, cl
         (2, "Partial")
     ]
     assert to_do("s.db", "ben") == 0
+    assert "6 independent, 1 kept from earlier rounds" in cli("status", "s.db").stdout
 
 
 def test_a_pack_has_of_the_former_protocol_only_what_annotators_read(tmp_path, cli):
