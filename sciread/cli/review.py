@@ -24,6 +24,12 @@ def review(
     disagreements: Annotated[
         bool, typer.Option("--disagreements", help="Adjudicate where annotators differ.")
     ] = False,
+    judge: Annotated[
+        bool, typer.Option("--judge", help="Read where an LLM judge and people differ, widest gap first.")
+    ] = False,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", show_default=False, help="Which judge, if the study has several.")
+    ] = "",
     reason: Annotated[
         str | None,
         typer.Option(metavar="KIND,...", help=f"Only claims flagged for: {', '.join(REASON_KINDS)}."),
@@ -32,7 +38,7 @@ def review(
     seed: Seed = 0,
     blind: Blind = False,
 ) -> None:
-    """Go through flagged claims, riskiest first, or a random sample, or annotators' disagreements.
+    """Go through flagged claims, riskiest first, or a random sample, annotators' disagreements or a judge's.
 
     Annotators' own labels, and so kappa, stay as they are. Only a sample gives a rate.
 
@@ -42,8 +48,10 @@ def review(
 
     annotator, scope = options.annotator(name), options.scope(where)
     reasons = [kind.lower() for kind in options.names(reason)]
-    if sample is not None and disagreements:
-        raise SciReadError("Choose one queue: --sample or --disagreements.")
+    if (sample is not None) + disagreements + judge > 1:
+        raise SciReadError("Choose one queue: --sample, --disagreements or --judge.")
+    if model and not judge:
+        raise SciReadError("--model names the judge of --judge. Give both.")
     terminal.require(study)
     if sample is not None:
         session = queues.sample(
@@ -51,6 +59,8 @@ def review(
         )
     elif disagreements:
         session = queues.disagreements(study, annotator, scope, reasons, blind)
+    elif judge:
+        session = queues.judge(study, annotator, model.strip(), scope, reasons, blind)
     elif blind:
         raise SciReadError("Triage goes through the flags, so it cannot be blind. Try --sample 100 --blind.")
     else:

@@ -11,8 +11,9 @@ from sciread.reports.document import Cell, Report, ReportRow, ReportSection, Tab
 from sciread.reports.rows import UNDEFINED, format_estimate, format_number, join_words, rounded, row, select
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers, question_title
-from sciread.reports.study.basis.data import Labels
+from sciread.reports.study.basis.data import Attempt, Labels
 from sciread.reports.study.basis.display import Display
+from sciread.reports.study.basis.round_notes import rounds_note
 from sciread.reports.study.basis.wording import FEW_PAPERS, NO_LABELS, system_name, why_no_answers
 from sciread.reports.study.people.agreement import STATISTIC_HEADINGS, kappa_name, overall_rows
 from sciread.reports.study.people.agreement_rows import agreement_rows
@@ -59,8 +60,10 @@ def _count_readings(analysis: Analysis, labels: Labels) -> int:
 
 
 def _seconds_per_reading(analysis: Analysis, goal: Goal) -> float | None:
-    """What one person spends on one output, all questions together."""
-    labels = analysis.data.all_labels.of_kind("independent")
+    """What one person spends on one output, all questions together. A second try is quicker than a new paper."""
+    labels = analysis.data.work.of_kind("independent")
+    if (is_first := labels.attempt == Attempt.FIRST).any():
+        labels = labels.take(is_first)
     timed = labels.seconds[labels.is_timed]
     pace = goal.pace or (float(timed.mean()) if len(timed) else None)
     readings = _count_readings(analysis, labels)
@@ -221,6 +224,8 @@ def plan(analysis: Analysis, goal: Goal) -> Report:
         ]
     content = SectionContent({"kappa": kappas, "difference": differences})
     _add_kappa_plan(content, kappas)
+    if kappas and (note := rounds_note(analysis.answers)):
+        content.add_paragraph(note)
     _add_difference_plan(content, analysis, differences, goal)
     needs = PapersNeeded(
         _more_papers(differences, "difference"), _more_papers(kappas, "margin"), goal.margin is not None

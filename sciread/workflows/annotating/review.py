@@ -1,4 +1,4 @@
-"""The three queues of a review: flagged claims, a random sample, and disagreements."""
+"""The queues of a review: flagged claims, a random sample, disagreements, and where a judge differs."""
 
 import random
 from collections import Counter
@@ -95,9 +95,7 @@ def disagreements(
         questions = [question.name for question in protocol_of(store).questions]
         disputed = inventory.disputed_places(store, team.canonical_name(store, annotator))
         places = [place for place in disputed if place.unit.output in order]
-        if reasons:
-            flagged = {claim.unit for claim in _candidate_claims(store, scope, reasons)}
-            places = [place for place in places if place.unit in flagged]
+        places = _flagged_for(store, scope, reasons, places)
         if not places:
             raise SciReadError(
                 "There is no open disagreement: no unit has different answers from two annotators."
@@ -107,6 +105,31 @@ def disagreements(
         )
         viewer = Viewer(annotator, blind or is_blind(store), sees_others=True)
         return _review_session(store, viewer, "disagreements", "adjudication", places)
+
+
+def judge(
+    study: Path,
+    annotator: str,
+    model: str = "",
+    scope: Scope = EVERYTHING,
+    reasons: Sequence[str] = (),
+    blind: bool = False,
+) -> Session:
+    """Start a review of the units on which a judge and people differ, the widest gap first.
+
+    Its answers are a review's and no adjudications, which would draw people's values towards the judge's.
+    """
+    from sciread.workflows.reporting.judge_differences import judge_differences
+
+    with _connect_for_review(study, annotator) as store:
+        name, places, is_score = judge_differences(store, scope, model)
+        if is_score and blind:
+            raise SciReadError(f"The answers of {name} are scores, which --blind would hide. Leave it out.")
+        if not (places := _flagged_for(store, scope, reasons, places)):
+            there = " there" if scope.where or reasons else ""
+            raise SciReadError(f"{name} and people differ on no unit{there} that both have answered.")
+        viewer = Viewer(annotator, (blind or is_blind(store)) and not is_score, sees_others=True)
+        return _review_session(store, viewer, "judge", "review", places)
 
 
 def inspect(study: Path, annotator: str, units: Iterable[Unit], question: str | None) -> Session:
@@ -155,6 +178,14 @@ def _candidate_claims(store: Store, scope: Scope, reasons: Sequence[str]) -> Ite
     quality_items = team.practice_and_check_keys(store)  # Check items hold planted errors.
     found = reviews.claims(store, scopes.of_outputs(store, scope), reasons)
     return (claim for claim in found if claim.unit.output not in quality_items)
+
+
+def _flagged_for(store: Store, scope: Scope, reasons: Sequence[str], places: list[Place]) -> list[Place]:
+    """Those of some places whose claims are flagged for one of some reasons. Without any reason, all of them."""
+    if not reasons:
+        return places
+    flagged = {claim.unit for claim in _candidate_claims(store, scope, reasons)}
+    return [place for place in places if place.unit in flagged]
 
 
 def _draw_sample(

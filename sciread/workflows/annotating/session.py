@@ -22,7 +22,7 @@ from sciread.workflows.annotating.saver import LabelSaver
 from sciread.workflows.annotating.sightings import recorder_for
 from sciread.workflows.annotating.worklist import Visit, Worklist
 
-ReviewQueue = Literal["triage", "sample", "disagreements", "adjudication"]
+ReviewQueue = Literal["triage", "sample", "disagreements", "adjudication", "judge"]
 """What a review goes through. The screen shows it in its top line."""
 _GIVEN_FIELDS = ("value", "note", "spans", "evidence", "true_in_paper")
 """The fields of a label that its annotator sets."""

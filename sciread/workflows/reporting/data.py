@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from sciread.errors import SciReadError
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Work
 from sciread.records.protocol import Protocol, SourceChoice
@@ -19,6 +20,7 @@ from sciread.records.scores import Measure
 from sciread.records.units import Unit, UnitKind
 from sciread.reports.options import ReportOptions
 from sciread.reports.study.basis.anonymity import anonymise_remarks, pseudonyms
+from sciread.reports.study.basis.attempts import with_attempts
 from sciread.reports.study.basis.data import (
     KeyPoints,
     Labels,
@@ -27,6 +29,7 @@ from sciread.reports.study.basis.data import (
     StudyData,
 )
 from sciread.reports.study.basis.provenance import Provenance
+from sciread.reports.study.basis.round_notes import rounds_in_words
 from sciread.stats.estimate import Bools, Ints
 from sciread.store import outputs, pairs, papers, protocols, results, scores, settings, team
 from sciread.store.connection import Store
@@ -64,18 +67,31 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         group_names(store, options.by, headers, paper_ids) if options.by else [], _natural_order
     )
     paper_names, paper_codes = _encode([paper_ids.get(header.paper, "") for header in headers])
-    log = LabelLog(store, protocol, output_index, quality_items)
+    log = LabelLog(store, protocol, output_index, quality_items, options.round)
+    if options.round is not None and options.round not in log.rounds:
+        has = f"It has labels of {rounds_in_words(log.rounds)}." if log.rounds else "It has none at all yet."
+        raise SciReadError(f"--round {options.round}: the study has no labels of that round. {has}")
     keys = np.array([header.key for header in headers], object)
     names = pseudonyms(log.people, log.set_aside) if options.anonymous else {}
     annotators, annotator = _encode([names.get(name, name) for name in log.annotators])
-    given, before = log.latest.columns(annotator), log.before_others.columns(annotator)
+    given, before, earlier = in_use = with_attempts(
+        [each.columns(annotator) for each in (log.latest, log.before_others, log.earlier)], log.presentations
+    )
+    remarks, replaced_remarks = (
+        anonymise_remarks(each, names, log.free_text) if names else each
+        for each in (log.remarks, log.replaced_remarks)
+    )
     apart = KeptApart(store)
-    for each in (given, before):
+    for each in in_use:
         apart.read(keys[np.unique(each.output[each.are_about(UnitKind.CLAIM, protocol)])])
-    apart.read(label.output for label in log.remarks if label.claim)
+    apart.read(label.output for label in remarks if label.claim)
     is_entry, entry_counts = _find_entries(given, protocol, apart.entries, output_index)
-    on_points = {output_index[label.output] for label in log.remarks if label.point}.union(
-        *(each.output[each.are_about(UnitKind.POINT, protocol)].tolist() for each in (given, before))
+    before, earlier_answers = (
+        each.take(~_find_entries(each, protocol, apart.entries, output_index)[0])
+        for each in (before, earlier.of_kind("independent"))
+    )
+    on_points = {output_index[label.output] for label in (*remarks, *replaced_remarks) if label.point}.union(
+        *(each.output[each.are_about(UnitKind.POINT, protocol)].tolist() for each in in_use)
     )
     points = _key_points(store, headers, on_points)
     columns = Outputs(
@@ -104,19 +120,25 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         tasks=tasks,
         annotators=annotators,
         groups=groups,
-        remarks=anonymise_remarks(log.remarks, names, log.free_text) if names else log.remarks,
-        notices=_notices(store, log),
+        remarks=remarks,
+        notices=_notices(store, log, options.round),
         assignment=plan,
         read_outputs=partial(_read_outputs, store),
-        review=load_review_data(store, protocol, apart),
+        review=load_review_data(
+            store, protocol, apart, log.reviews, len(log.rounds) > 1 and bool(options.round)
+        ),
         entries=apart.entries,
         entry_labels=given.take(is_entry),
         unjudged=apart.unjudged,
-        before_others=before.take(~_find_entries(before, protocol, apart.entries, output_index)[0]),
+        before_others=before,
         provenance=_provenance(store, log, names, sampled, plan),
         unasked=log.unasked.columns(annotator),
         combinations=log.combinations,
         points={(int(paper_codes[index]), int(task[index])): each for index, each in points.items()},
+        round=options.round,
+        earlier=earlier_answers,
+        replaced=Labels.none() if options.round else earlier,
+        replaced_remarks=replaced_remarks,
     )
 
 
@@ -147,6 +169,7 @@ def _provenance(
         answered_questions=log.answered_questions,
         imported_wins=log.imported_wins,
         assigned_pairs={unit.either_way for name in assignees for unit in pairs.assigned_to(store, name)},
+        rounds=sorted(log.rounds),
         max_seconds=MAX_SECONDS_PER_ANSWER,
     )
 
@@ -216,8 +239,11 @@ def _sources(store: Store, headers: Iterable[outputs.OutputHeader], choice: Sour
     return list(map(describe_one, headers))
 
 
-def _notices(store: Store, log: LabelLog) -> list[str]:
+def _notices(store: Store, log: LabelLog, round: int | None) -> list[str]:
     notices = [notice] if (notice := settings.get(store, "notice")) else []
+    if round:
+        others = f" The study also has {rounds_in_words(log.rounds - {round})}." * (len(log.rounds) > 1)
+        notices.append(f"This report is of round {round} alone.{others}")
     if log.set_aside:
         notices.append(f"The labels of {count(len(log.set_aside), 'annotator')} are set aside and left out.")
     if outside := sum(size for each, size in log.left_out.items() if each.reason == "outside the protocol"):

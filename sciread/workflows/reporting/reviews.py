@@ -1,17 +1,18 @@
 """Reads flags, evidence, sources and samples for the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby, takewhile
 
 from sciread.flags.evidence import SourceIndex
 from sciread.records.flags import Flag, Passage
+from sciread.records.labels import Label
 from sciread.records.protocol import Protocol, SourceChoice
 from sciread.records.samples import Sample
 from sciread.records.units import Unit
 from sciread.reports.study.basis.review_data import AnsweredSample, ReviewData, SourceText
-from sciread.store import flags, labels, outputs, papers, reviews
+from sciread.store import flags, outputs, papers, reviews
 from sciread.store.connection import Store
 from sciread.text.markup.parsing import has_markup, parse_source, parse_text
 from sciread.text.markup.rendered import Rendered
@@ -22,14 +23,20 @@ from sciread.workflows.kept_apart import KeptApart
 _OUTPUTS_PER_READ = 200
 
 
-def load_review_data(store: Store, protocol: Protocol, apart: KeptApart) -> ReviewData:
-    """Reads the samples now. Flags and evidence are read on demand, so the store must stay open."""
+def load_review_data(
+    store: Store, protocol: Protocol, apart: KeptApart, given: Iterable[Label], only_answered: bool
+) -> ReviewData:
+    """Reads the samples now. Flags and evidence are read on demand, so the store must stay open.
+
+    `given` has the answers of reviews. `only_answered` leaves out a sample that has none of them.
+    """
     support = protocol.support
-    samples = (
-        [_answered_sample(store, sample, support.name, apart) for sample in reviews.samples(store)]
-        if support
-        else []
-    )
+    answers: dict[Unit, list[str]] = {}
+    for label in given:
+        if support and label.question == support.name and label.value:
+            answers.setdefault(label.unit, []).append(label.value)
+    samples = [_answered_sample(sample, answers, apart) for sample in reviews.samples(store) if support]
+    samples = [sample for sample in samples if sample.answered or not only_answered]
     return ReviewData(
         partial(_read_flags, store),
         partial(_find_evidence, store, protocol.source),
@@ -92,21 +99,10 @@ def _read_sources(store: Store, choice: SourceChoice, keys: Sequence[str]) -> di
     return found
 
 
-def _answered_sample(store: Store, sample: Sample, question: str, apart: KeptApart) -> AnsweredSample:
-    set_aside, keys = labels.annotators_set_aside(store), sorted({drawn.output for drawn in sample.claims})
-    answers: dict[Unit, list[str]] = {}
-    for start in range(0, len(keys), _OUTPUTS_PER_READ):
-        for label in labels.of_outputs(store, keys[start : start + _OUTPUTS_PER_READ]):
-            if (
-                label.kind == "review"
-                and label.question == question
-                and label.value
-                and label.annotator not in set_aside
-            ):
-                answers.setdefault(label.unit, []).append(label.value)
-    apart.read(keys)
+def _answered_sample(sample: Sample, given: Mapping[Unit, list[str]], apart: KeptApart) -> AnsweredSample:
+    apart.read(sorted({drawn.output for drawn in sample.claims}))
     entries = [drawn.unit for drawn in sample.claims if drawn.unit in apart.entries]
-    answers |= {entry: [] for entry in entries}
+    answers = {**given, **{entry: [] for entry in entries}}
     counted = [
         (drawn, answers[drawn.unit])
         for drawn in takewhile(lambda drawn: drawn.unit in answers, sample.claims)

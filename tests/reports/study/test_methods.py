@@ -27,6 +27,7 @@ from sciread.reports.study.writeup import (
     methods,
     pairs,
     questions,
+    rounds,
     sources,
     workload,
 )
@@ -1130,6 +1131,73 @@ async def free_text(study):
     study.save(questions=(replace(MEND, name="clarity"),))
 
 
+# Rounds
+
+
+@case(rounds.rounds, never="round")
+@case(rounds.agreement_rounds, never="round")
+@case(rounds.repeats, never="repeated")
+async def one_round(study):
+    study.rate("ana", "ben")
+
+
+@case(
+    rounds.rounds,
+    "People gave labels in 2 rounds. Round 1 had 12 first answers.",
+    "Round 2 had 12 answers after all units were reopened.",
+    "Means, rates, rankings and correlations use each annotator's latest answers: all of round 2.",
+    "1 adjudication gave way to later answers.",
+    never="disputed",
+)
+@case(rounds.agreement_rounds, "Agreement is that of round 2. Annotators had already judged", never="round 1")
+@case(datasheet.agreement_figures, "Agreement is that of round 2.", never="round 1")
+@case(workload.annotators, "2 annotators, with 12 labels each.", never="6 labels")
+async def all_was_asked_again(study):
+    study.rate("ana", "ben").rate("ana", "ben", round=2, redo="all")
+    study.answer(study.outputs[0], "lead", "3", kind="adjudication")
+
+
+@case(
+    rounds.rounds,
+    "Round 2 had 2 second tries at disputed units. Round 3 had 1 second try at a disputed unit.",
+    "Round 4 had 2 second tries at selected units. Round 5 had 1 second try at a selected unit.",
+    "Round 6 had 2 answers that were given again unasked. Round 7 had 1 answer that was given again unasked.",
+    "latest answers: 10 of round 1, 1 of round 6 and 1 of round 7.",
+    never="reopened",
+)
+@case(rounds.agreement_rounds, "that of round 1. It does not count 9 second tries", never="already judged")
+async def one_unit_was_answered_again_for_every_reason(study):
+    study.rate("ana", "ben")
+    for round, why in ((2, {"redo": "disputed"}), (4, {}), (6, {"wording": CLARITY.prompt})):
+        study.rate("ana", "ben", outputs=study.outputs[:1], round=round, **why)
+        study.rate("ana", outputs=study.outputs[:1], round=round + 1, **why)
+
+
+@case(
+    rounds.rounds,
+    "The labels here are those of round 2: 1 answer after all units were reopened.",
+    never="latest answers",
+)
+@case(rounds.agreement_rounds, never="Agreement is")
+async def a_report_of_a_round_that_has_just_begun(study):
+    study.rate("ana", "ben").rate("ana", outputs=study.outputs[:1], round=2, redo="all")
+    return "--round", "2"
+
+
+@case(
+    rounds.repeats,
+    "For 2 of 6 labels, the annotator was shown their own answer to the same sentence in another output of the paper,"
+    " and repeated it.",
+    never="4 of",
+)
+@case(
+    conditions.time, "took 1.4 minutes, a median of 20.0 seconds a label that was not repeated.", never="14.0"
+)
+async def some_answers_were_repeated(study):
+    study.rate("ana", outputs=study.outputs[:4], seconds=20, wording=CLARITY.prompt)
+    study.rate("ana", outputs=study.outputs[4:], seconds=2, wording=CLARITY.prompt, repeated=True)
+
+
 for name in datasheet.ONLY_AUTHORS_KNOW:
     case(name, "Not recorded: fill this in.", never="practice")(
         one_of_two_practised_and_nobody_reached_the_check
@@ -1174,6 +1242,7 @@ def analysis_of(store, options):
     given = dict(zip(options[::2], options[1::2], strict=False))
     names = {name[2:]: value.split(",") for name, value in given.items() if name != "--where"}
     names |= {"consensus": given.get("--consensus", "mean")}
+    names |= {"round": int(given["--round"])} if "--round" in given else {}
     where = [tuple(given["--where"].split("="))] if "--where" in given else []
     chosen = ReportOptions(**names, where=where, anonymous="--anonymous" in options, resamples=50)
     return build_analysis(load_study_data(store, chosen), chosen)

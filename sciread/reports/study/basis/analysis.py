@@ -166,7 +166,7 @@ class Analysis:
         """This analysis on the labels that were given with scores hidden."""
         data = self.data.blind()
         kinds: tuple[LabelKind, ...] = ("independent", "adjudication")
-        all_blind = all(
+        all_blind = len(data.earlier) == len(self.data.earlier) and all(
             len(data.labels.of_kind(kind)) == len(self.data.labels.of_kind(kind)) for kind in kinds
         )
         return self if all_blind else Analysis(data, self.options)

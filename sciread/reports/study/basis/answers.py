@@ -1,9 +1,10 @@
 """One question's labels, and the human values that follow from them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from sciread.reports.study.basis.data import (
     MetricScores,
     StudyData,
 )
+from sciread.reports.study.basis.tries import AfterOthers, Tries
 from sciread.stats.agreement import Ratings
 from sciread.stats.estimate import Bools, Floats, Ints, merge_near_ties, ratio, renumber, totals
 from sciread.text.display import count
@@ -43,34 +45,28 @@ class OutputRatings(NamedTuple):
     value: Floats
 
 
-class AfterOthers(NamedTuple):
-    """How many answers agreement does not take as they now stand, since another's had been seen."""
-
-    changed: int
-    """Those that were changed or taken back, for which it has the answer before."""
-    left_out: int
-    """Those that have no answer before."""
-
-
 class Answers:
     """One question's labels, and the human values of its units and outputs."""
+
+    independent: Labels
+    """Annotators' fair tries, NA and NC among them: for agreement."""
+    rated: Labels
+    """The `independent` answers that are options."""
 
     def __init__(self, data: StudyData, question: Question, consensus: Consensus = "mean") -> None:
         self.data, self.question, self.consensus = data, question, consensus
         self.name = question.name
-        self.labels, self._before = self._own(data.labels), self._own(data.before_others)
-        self.unasked = self._own(data.unasked)
+        self.labels, self.unasked = self._own(data.labels), self._own(data.unasked)
+        earlier, before = self._own(data.earlier), self._own(data.before_others)
         self._stride = 1 + max(
-            int(each.number.max(initial=0)) for each in (self.labels, self._before, self.unasked)
+            int(each.number.max(initial=0)) for each in (self.labels, earlier, before, self.unasked)
         )
         self.given = self.labels.of_kind("independent")
         """Annotators' latest answers, NA and NC among them: for means, rates and counts of work."""
         self.given_options = self.given.take(~self.given.is_abstention)
         """The `given` answers that are options."""
-        self.independent = self._as_before_others()
-        """Their answers as they stood before they saw another's, NA and NC among them: for agreement."""
-        self.rated = self.independent.take(~self.independent.is_abstention)
-        """The `independent` answers that are options."""
+        self.tries = Tries(self.given, earlier, before, self._stride, len(data.annotators))
+        self._compare(self.tries.fair(data.round))
 
     def _own(self, labels: Labels) -> Labels:
         """Those of some labels that answer the question."""
@@ -110,20 +106,28 @@ class Answers:
         """The answers that these are one of the `parts` of."""
         return self
 
-    def _as_before_others(self) -> Labels:
-        is_after = self.given.with_others_seen("yes")
-        if not (is_after.any() or len(self._before)):
-            return self.given
-        return self.given.take(~is_after).followed_by(self._before).in_order()
+    def _compare(self, tries: Labels) -> None:
+        """Take some of the annotators' answers as those that agreement rests on."""
+        self._chosen_tries = self.independent = tries
+        self.rated = tries.take(~tries.is_abstention)
+
+    def comparing(self, tries: Labels) -> Self:
+        """The same question with other `tries` as its `independent` answers, such as those of one round."""
+        other = copy(self)
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(other, name)
+        other._compare(tries)
+        return other
 
     @cached_property
     def after_others(self) -> AfterOthers:
-        before, after = (
-            dict(zip(zip(self.rater_ids(each), each.turned, strict=True), each.code, strict=True))
-            for each in (self._before, self.given.take(self.given.with_others_seen("yes")))
-        )
-        changed = sum(bool(after.get(slot) != code) for slot, code in before.items())
-        return AfterOthers(changed, len(after.keys() - before.keys()))
+        return self.tries.after_others(self._chosen_tries, self.data.round)
+
+    @property
+    def ever_given(self) -> Labels:
+        """`given`, and the answers whose place those have taken: for how the question was put."""
+        return self.given if self.data.round else self.tries.as_given
 
     @property
     def sign(self) -> int:
@@ -160,11 +164,11 @@ class Answers:
 
     def unit_ids(self, labels: Labels) -> Ints:
         """One integer for each label's unit, which `split_unit_ids` turns back."""
-        return labels.output * self._stride + labels.number
+        return self.tries.unit_ids(labels)
 
     def rater_ids(self, labels: Labels) -> Ints:
         """One integer for each label's unit and annotator. Only a pair can have two labels with the same."""
-        return self.unit_ids(labels) * len(self.data.annotators) + labels.annotator
+        return self.tries.rater_ids(labels)
 
     def units(self, unit_ids: Ints) -> list[Unit]:
         return self.data.units(*self.split_unit_ids(unit_ids), self.question.unit)

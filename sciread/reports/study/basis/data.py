@@ -4,12 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from enum import IntEnum
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.records.labels import CANT_TELL, LABEL_KINDS, NOTHING_TO_CHECK, Label, LabelKind, ScoresSeen
+from sciread.records.labels import (
+    CANT_TELL,
+    FIRST_ROUND,
+    LABEL_KINDS,
+    NOTHING_TO_CHECK,
+    Label,
+    LabelKind,
+    ScoresSeen,
+)
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol
 from sciread.records.scores import Direction, Measure
@@ -30,8 +39,36 @@ def answer_text(options: Sequence[str], code: int) -> str:
     return options[code] if code >= 0 else _ABSTENTION_OF_CODE[code]
 
 
+def reading_order(output_index: Mapping[str, int]) -> Callable[[Label], tuple[int | str, ...]]:
+    """The sort key of remarks, given the index of each output's key."""
+    return lambda label: (
+        output_index[label.output],
+        label.claim,
+        label.point,
+        output_index.get(label.other, -1),
+        label.question,
+        label.round,
+        label.annotator,
+        label.kind,
+    )
+
+
 Texts = NDArray[np.object_]
 PointOrigin = Literal["points", "contributions", "reference", "unknown"]
+
+
+class Attempt(IntEnum):
+    """Which try at its unit an annotator's answer was."""
+
+    FIRST = 0
+    ALL = 1
+    """Another, where everything was asked again."""
+    DISPUTED = 2
+    """Another, where the unit was asked again because it was disputed."""
+    SELECTED = 3
+    """Another, from a sheet that has only some of the earlier units."""
+    OWN = 4
+    """A change of their own accord, in a later round."""
 
 
 class KeyPoints(NamedTuple):
@@ -115,6 +152,11 @@ class Labels(Columns):
     """The later of a pair's two outputs, and for any other unit `output` again."""
     turned: Bools = field(default_factory=lambda: np.zeros(0, bool))
     """Whether `other` was shown as A. In `code`, A is always `output`, so both orientations are one unit."""
+    round: Ints = field(default_factory=lambda: np.zeros(0, int))
+    attempt: Ints = field(default_factory=lambda: np.zeros(0, int))
+    """An `Attempt`."""
+    repeated: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    """These three are by default those of a first answer in the first round."""
 
     def __post_init__(self) -> None:
         unknown = SCORES_SEEN_STATES.index("unknown")
@@ -123,6 +165,9 @@ class Labels(Columns):
             "presentation": 0,
             "other": self.output,
             "turned": False,
+            "round": FIRST_ROUND,
+            "attempt": Attempt.FIRST,
+            "repeated": False,
         }.items():
             if len(self.code) and not len(getattr(self, name)):
                 object.__setattr__(self, name, np.full(len(self.code), default))
@@ -130,7 +175,7 @@ class Labels(Columns):
     @classmethod
     def none(cls) -> Labels:
         """No labels at all."""
-        types = {"seconds": float, "time": float, "turned": bool}
+        types = {"seconds": float, "time": float, "turned": bool, "repeated": bool}
         return cls(*(np.zeros(0, types.get(each.name, int)) for each in fields(cls)))
 
     @property
@@ -175,6 +220,11 @@ class Labels(Columns):
     @property
     def is_abstention(self) -> Bools:
         return self.code < 0
+
+    @property
+    def is_fair_attempt(self) -> Bools:
+        """Which labels are on units that were not chosen for the answers that they had."""
+        return self.attempt <= Attempt.ALL
 
     @property
     def is_timed(self) -> Bools:
@@ -250,22 +300,43 @@ class StudyData:
     """For each question of several options, the different answers that were given, as they are stored."""
     points: Mapping[tuple[int, int], KeyPoints] = field(default_factory=dict)
     """By `Outputs.paper` and `task`, where any of them has a label."""
+    round: int | None = None
+    """The round that people's `labels` are of. None where they are those that stand."""
+    earlier: Labels = field(default_factory=Labels.none)
+    """Annotators' answers of earlier rounds that are not among `labels`, without those of reference entries."""
+    replaced: Labels = field(default_factory=Labels.none)
+    """The labels that gave way to a later round's: for the work that was done. A report of one round has none."""
+    replaced_remarks: Sequence[Label] = ()
+    """As `remarks`, of those."""
+
+    @property
+    def has_rounds(self) -> bool:
+        """Whether the report is of a round after the first, or takes one in."""
+        return (self.round or max(self.provenance.rounds, default=FIRST_ROUND)) > FIRST_ROUND
 
     @property
     def all_labels(self) -> Labels:
         """The labels of reference entries too: for the work that was done, and never for a rate."""
         return self.labels.followed_by(self.entry_labels) if len(self.entry_labels) else self.labels
 
+    @property
+    def work(self) -> Labels:
+        """`all_labels`, and those that they have `replaced`."""
+        return self.all_labels.followed_by(self.replaced) if len(self.replaced) else self.all_labels
+
     def of_entries(self) -> StudyData:
         """The study with the labels of its reference entries in place of all others."""
-        return replace(
-            self, labels=self.entry_labels, entry_labels=Labels.none(), before_others=Labels.none()
-        )
+        none = Labels.none()
+        return replace(self, labels=self.entry_labels, entry_labels=none, before_others=none, earlier=none)
 
     def take(self, keep: Bools) -> StudyData:
         """The part of the study that is about some of its outputs."""
         outputs = self.outputs.take(keep)
-        keys = set(outputs.key) if self.remarks else set()
+        keys = set(outputs.key) if self.remarks or self.replaced_remarks else set()
+        remarks, replaced_remarks = (
+            [label for label in each if keys.issuperset(label.unit.outputs)]
+            for each in (self.remarks, self.replaced_remarks)
+        )
         return replace(
             self,
             outputs=outputs,
@@ -274,15 +345,19 @@ class StudyData:
             before_others=self.before_others.of_outputs(keep),
             unasked=self.unasked.of_outputs(keep),
             metrics=[metric.take(keep) for metric in self.metrics if not np.isnan(metric.values[keep]).all()],
-            remarks=[label for label in self.remarks if keys.issuperset(label.unit.outputs)],
+            remarks=remarks,
+            earlier=self.earlier.of_outputs(keep),
+            replaced=self.replaced.of_outputs(keep),
+            replaced_remarks=replaced_remarks,
         )
 
     def blind(self) -> StudyData:
         """The study with only the labels, and adjudications, that were given with scores and flags hidden."""
-        labels, before = (
-            each.take(each.with_scores_seen("no")) for each in (self.labels, self.before_others)
+        labels, before, earlier, replaced = (
+            each.take(each.with_scores_seen("no"))
+            for each in (self.labels, self.before_others, self.earlier, self.replaced)
         )
-        return replace(self, labels=labels, before_others=before)
+        return replace(self, labels=labels, before_others=before, earlier=earlier, replaced=replaced)
 
     def units(self, outputs: Ints, numbers: Ints, kind: UnitKind = UnitKind.CLAIM) -> list[Unit]:
         """The units of a kind with these output indices and values of `Labels.number`."""

@@ -36,9 +36,9 @@ class PairAnswers(Answers):
     def scale(self) -> Floats:
         return np.array([{FIRST: 1, SECOND: 0, TIE: 0.5}[option] for option in self.options])
 
-    def _as_before_others(self) -> Labels:
-        self._both_orientations = super()._as_before_others()
-        return self.one_for_each_rater(self._both_orientations)
+    def _compare(self, tries: Labels) -> None:
+        super()._compare(self.one_for_each_rater(tries))
+        self._chosen_tries = tries
 
     def one_for_each_rater(self, labels: Labels) -> Labels:
         """One label for each pair and annotator. Of two, it is no abstention if possible, and not the turned one."""
@@ -56,7 +56,7 @@ class PairAnswers(Answers):
 
     def ratings_of(self, labels: Labels) -> Ratings:
         """Where a tie was neither offered nor given, it is no category of chance agreement."""
-        turned = self.on_other_side(labels, self._both_orientations)
+        turned = self.on_other_side(labels, self._chosen_tries)
         has_ties = self.question.ties or TIE_CODE in labels.code or TIE_CODE in turned
         scale = self.question.values[: None if has_ties else TIE_CODE]
         return replace(super().ratings_of(labels), scale=scale, turned=turned)

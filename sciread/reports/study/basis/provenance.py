@@ -43,6 +43,8 @@ class Provenance:
     """By question and model, or "" for people, the imported votes for A and for B. No option narrows them."""
     assigned_pairs: Collection[Unit] = ()
     """Those that `assign --pairs` or `--baseline` chose, as `Unit.either_way`."""
+    rounds: Sequence[int] = ()
+    """Those in which a person gave an answer that counts, in order. No option of the report narrows them."""
     max_seconds: float = float("inf")
     """The most that one label's time counts as."""
 

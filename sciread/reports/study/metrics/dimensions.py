@@ -55,7 +55,7 @@ def _pair_rows(analysis: Analysis, task: str) -> Iterator[ReportRow]:
     humans = [human.values for _, human in analysis.human_measures(task)]
     if not humans:
         return
-    rated, labels = np.asarray(~np.isnan(humans).all(0)), analysis.once(Record).labels
+    rated, labels = np.asarray(~np.isnan(humans).all(0)), analysis.once(Record).standing
     seen = scores_seen_shares(labels.take(rated[labels.output]))
     any_may_be_judge = (
         not judges

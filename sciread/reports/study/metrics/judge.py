@@ -1,9 +1,10 @@
-"""Can an LLM judge stand in? Its agreement with people, the alt-test, and prediction-powered means."""
+"""Can an LLM judge stand in? Its agreement with people, its errors, the alt-test, and prediction-powered means."""
 
 from collections.abc import Sequence
 
 from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.rows import (
+    UNDEFINED,
     cell,
     decimals,
     distinct,
@@ -17,6 +18,7 @@ from sciread.reports.rows import (
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import question_title
 from sciread.reports.study.basis.display import Display
+from sciread.reports.study.basis.round_notes import fair_tries_note
 from sciread.reports.study.basis.wording import (
     COEFFICIENT_NAMES,
     INTERVALS_NOTE,
@@ -24,6 +26,7 @@ from sciread.reports.study.basis.wording import (
     scores_seen_note,
     system_name,
 )
+from sciread.reports.study.metrics.judge_errors import add_judge_errors
 from sciread.reports.study.metrics.judge_rows import (
     JudgeAnswers,
     alt_test_rows,
@@ -41,6 +44,15 @@ def _key_cells(analysis: Analysis, result: ReportRow) -> list[Cell]:
     return [Cell(question_title(result) + analysis.task_suffix(result["task"])), Cell(result["judge"])]
 
 
+def _size_cell(result: ReportRow) -> Cell:
+    return count_cell(result["n"]) if result["n"] else Cell(UNDEFINED)
+
+
+def _units_and_labels(result: ReportRow) -> list[Cell]:
+    """What a row of agreement rests on: so many units, and people's labels on them."""
+    return [Cell(count(result["units"], result["unit"]) if result["n"] else UNDEFINED), _size_cell(result)]
+
+
 def _agreement_table(analysis: Analysis, judges: Sequence[JudgeAnswers], rows: Sequence[ReportRow]) -> Table:
     coefficient = analysis.options.statistic
     names = ["observed_agreement", "cohen_kappa", "cohen_kappa_quadratic", coefficient]
@@ -48,24 +60,29 @@ def _agreement_table(analysis: Analysis, judges: Sequence[JudgeAnswers], rows: S
     body = [
         [
             *_key_cells(analysis, raw),
-            count_cell(rest[-1]["n"]),
+            *_units_and_labels(raw),
             cell(raw, "percent"),
-            *(cell(each, "coefficient") for each in rest),
+            *(cell(each, "coefficient") for each in kappas),
+            _size_cell(correlation),
+            cell(correlation, "coefficient"),
         ]
-        for raw, *rest in shown
+        for raw, *kappas, correlation in shown
     ]
     text = join_sentences(
-        "Raw agreement and κ pair the judge with each person's label, so they compare with those between two"
-        " annotators. The correlation is with the human value of n outputs.",
+        "Raw agreement and κ pair the judge with each of people's n labels on the units, so they compare with those"
+        " between two annotators. The correlation is with the human value of whole outputs.",
         INTERVALS_NOTE,
         undefined_note(each for line in shown for each in line),
         scores_seen_note(judge.answers.labels_behind(judge.scores) for judge in judges),
+        fair_tries_note(judge.answers for judge in judges),
     )
     columns = [
         "Question",
         "Judge",
+        "Units",
         "n",
         *(STATISTIC_HEADINGS[name] for name in names[:3]),
+        "Outputs",
         COEFFICIENT_NAMES[coefficient],
     ]
     return Table("judge-agreement", "The judge's agreement with people", columns, body, text, 2)
@@ -74,20 +91,17 @@ def _agreement_table(analysis: Analysis, judges: Sequence[JudgeAnswers], rows: S
 def _choice_table(analysis: Analysis, judges: Sequence[JudgeAnswers], rows: Sequence[ReportRow]) -> Table:
     """The agreement of judges on pairs, or of judges on several options. Neither has a correlation."""
     on_pairs = judges[0].turned is not None
-    headings = {name: STATISTIC_HEADINGS[name] for name in ("observed_agreement", "cohen_kappa")}
-    if on_pairs:
-        headings |= {"contradiction": "Contradicts itself", "first_position": "A wins"}
-    shown = [[select(rows, **judge.keys, statistic=name)[0] for name in headings] for judge in judges]
+    names = ["observed_agreement", "cohen_kappa", *["contradiction", "first_position"] * on_pairs]
+    shown = [[select(rows, **judge.keys, statistic=name)[0] for name in names] for judge in judges]
     body = [
         [
-            *_key_cells(analysis, line[0]),
-            count_cell(line[0]["n"]),
-            *(
-                cell(each, "coefficient" if each["statistic"] == "cohen_kappa" else "percent")
-                for each in line
-            ),
+            *_key_cells(analysis, raw),
+            *_units_and_labels(raw),
+            cell(raw, "percent"),
+            cell(kappa, "coefficient"),
+            *(each for effect in effects for each in (_size_cell(effect), cell(effect, "percent"))),
         ]
-        for line in shown
+        for raw, kappa, *effects in shown
     ]
     text = join_sentences(
         "Raw agreement and κ set the judge beside each of n labels by people, so they compare with those between two"
@@ -98,8 +112,11 @@ def _choice_table(analysis: Analysis, judges: Sequence[JudgeAnswers], rows: Sequ
         else EACH_OPTION_NOTE,
         INTERVALS_NOTE,
         undefined_note(each for line in shown for each in line),
+        fair_tries_note(judge.answers for judge in judges),
     )
-    subject, columns = "pairs" if on_pairs else "options", ["Question", "Judge", "n", *headings.values()]
+    subject = "pairs" if on_pairs else "options"
+    columns = ["Question", "Judge", "Units", "n", *(STATISTIC_HEADINGS[name] for name in names[:2])]
+    columns += ["In both orders", "Contradicts itself", "Its answers", "A wins"] * on_pairs
     return Table(
         f"judge-{subject}", f"The judge's agreement with people on {subject}", columns, body, text, 2
     )
@@ -224,6 +241,7 @@ def section(analysis: Analysis) -> SectionContent:
     )
     if judges:
         _add_agreement(content, analysis, judges)
+        add_judge_errors(content, analysis, judges)
         _add_alt_test(content, analysis, content.lists["alt_test"])
         _add_powered_means(content, analysis, content.lists["powered_means"])
     elif "judge" in analysis.options.sections:

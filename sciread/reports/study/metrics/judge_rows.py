@@ -185,7 +185,10 @@ def judge_agreement_rows(analysis: Analysis, judge: JudgeAnswers) -> Iterator[Re
     if isinstance(answers, PairAnswers):
         estimates |= _order_effects(analysis, answers, judge)
     seen = scores_seen_shares(answers.labels_behind(judge.scores))
-    return (row(estimate, **judge.keys, statistic=name) | seen for name, estimate in estimates.items())
+    units = {"unit": answers.question.unit, "units": len(np.unique(ratings.unit[both]))}
+    for name, estimate in estimates.items():
+        is_by_label = name in AGREEMENT_STATISTICS and estimate.n
+        yield row(estimate, **judge.keys, statistic=name) | seen | (units if is_by_label else {})
 
 
 def _alt_test(analysis: Analysis, judge: JudgeAnswers) -> tuple[AltTest | None, str]:

@@ -14,7 +14,8 @@ from sciread.reports.rows import (
     undefined_note,
 )
 from sciread.reports.study.basis.analysis import Analysis
-from sciread.reports.study.basis.answers import Answers, others_seen_note, question_title
+from sciread.reports.study.basis.answers import Answers, question_title
+from sciread.reports.study.basis.round_notes import fair_tries_note
 from sciread.reports.study.basis.wording import (
     INTERVALS_NOTE,
     count_cell,
@@ -68,14 +69,19 @@ def all_agreement_rows(analysis: Analysis) -> list[ReportRow]:
     return [each for answers in analysis.parts for each in agreement_rows(analysis, answers, pairs=pairs)]
 
 
-def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: Sequence[ReportRow]) -> Table:
-    """The table of agreement among all annotators, with a row for each question."""
+def shown_statistics(questions: Sequence[Answers]) -> list[str]:
+    """The columns of a table of agreement among all annotators."""
     kappas = sorted({kappa_name(answers) for answers in questions})
     alphas = sorted({alpha_name(answers) for answers in questions})
-    shown = ["observed_agreement", *kappas, *alphas, "gwet_ac1"]
+    return ["observed_agreement", *kappas, *alphas, "gwet_ac1"]
+
+
+def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: Sequence[ReportRow]) -> Table:
+    """The table of agreement among all annotators, with a row for each question."""
+    shown = shown_statistics(questions)
     results = [overall_rows(rows, answers) for answers in questions]
     body = [
-        [Cell(answers.title), count_cell(result["observed_agreement"]["n"]), *_cells(result, shown)]
+        [Cell(answers.title), count_cell(result["observed_agreement"]["n"]), *statistic_cells(result, shown)]
         for answers, result in zip(questions, results, strict=True)
     ]
     wholes = list(dict.fromkeys(answers.whole for answers in questions))
@@ -88,14 +94,14 @@ def agreement_table(name: str, title: str, questions: Sequence[Answers], rows: S
         undefined_note(result[statistic] for result in results for statistic in shown),
         _abstentions_note(wholes),
         scores_seen_note(answers.compared for answers in wholes),
-        others_seen_note(questions),
+        fair_tries_note(questions),
     )
     return Table(
         name, title, ["Question", "n", *(STATISTIC_HEADINGS[statistic] for statistic in shown)], body, text
     )
 
 
-def _cells(result: dict[str, ReportRow], shown: Sequence[str]) -> list[Cell]:
+def statistic_cells(result: dict[str, ReportRow], shown: Sequence[str]) -> list[Cell]:
     return [
         cell(result[name], "percent" if name == "observed_agreement" else "coefficient") for name in shown
     ]
@@ -123,7 +129,7 @@ def pair_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table | None:
             Cell(question),
             Cell(f"{one}, {other}"),
             count_cell(result["observed_agreement"]["n"]),
-            *_cells(result, shown),
+            *statistic_cells(result, shown),
         ]
         for (question, one, other), result in results.items()
     ]
@@ -138,7 +144,7 @@ def pair_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table | None:
         else "",
         undefined_note(result[statistic] for result in results.values() for statistic in shown),
         scores_seen_note(answers.compared for answers in analysis.answers),
-        others_seen_note(analysis.answers),
+        fair_tries_note(analysis.answers),
     )
     columns = ["Question", "Annotators", "n", *(STATISTIC_HEADINGS[statistic] for statistic in shown)]
     return Table("agreement-pairs", "Agreement between each two annotators", columns, body, text, keys=2)

@@ -12,8 +12,9 @@ from sciread.reports.rows import row
 from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.data import Labels
+from sciread.reports.study.basis.round_notes import ONLY_SECOND_TRIES, has_only_second_tries
 from sciread.stats.agreement import Ratings, agreement
-from sciread.stats.estimate import Bools, Estimate, renumber
+from sciread.stats.estimate import Bools, Estimate, renumber, undefined
 from sciread.stats.icc import intraclass
 
 ALL_PAIRS_UP_TO = 15
@@ -87,6 +88,8 @@ def agreement_rows(
     by_pair: dict[tuple[int, int] | None, dict[str, Estimate]] = {
         None: _estimates(analysis, ratings, with_abstentions)
     }
+    if has_only_second_tries(answers):
+        by_pair[None] = dict.fromkeys(by_pair[None], undefined(ONLY_SECOND_TRIES))
     if pairs or only_two:
         for two in annotator_pairs(all_labels, answers):
             by_pair[two] = _pair_estimates(analysis, ratings, with_abstentions, two)

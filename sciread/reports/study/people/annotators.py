@@ -16,9 +16,10 @@ from sciread.reports.rows import (
     undefined_note,
 )
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.basis.answers import Answers, others_seen_note, scores_seen_shares
+from sciread.reports.study.basis.answers import Answers, scores_seen_shares
 from sciread.reports.study.basis.data import Labels
 from sciread.reports.study.basis.display import Display
+from sciread.reports.study.basis.round_notes import fair_tries_note
 from sciread.reports.study.basis.wording import FEW_PAPERS, INTERVALS_NOTE, count_cell, scores_seen_note
 from sciread.reports.study.people.agreement import STATISTIC_HEADINGS, agreement_table, kappa_name
 from sciread.reports.study.people.agreement_rows import agreement_rows, one_against_rest
@@ -77,7 +78,7 @@ def _label_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
         INTERVALS_NOTE,
         undefined_note(kappa for _, kappa in pairs),
         scores_seen_note(answers.compared for answers in analysis.answers),
-        others_seen_note(analysis.answers),
+        fair_tries_note(analysis.answers),
     )
     return Table(
         "agreement-by-label",
@@ -112,7 +113,7 @@ def _annotator_rows(answers: Answers) -> Iterator[ReportRow]:
     labels, ratings, size = answers.rated, answers.ratings, len(answers.data.annotators)
     counts, value = ratings.counts, answers.sign * answers.scale[labels.code]
     others = counts.sum(1)[ratings.rows] - 1
-    shared, timed = others > 0, labels.is_timed
+    shared, timed = others > 0, labels.is_timed & ~labels.repeated
     others_mean = ratio(totals(ratings.rows, value, len(counts))[ratings.rows] - value, others)
     leniency = value - others_mean
     share_agreeing = ratio(counts[ratings.rows, labels.code] - 1, others)
@@ -178,7 +179,8 @@ def _annotator_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
         "agreement": "Agrees: the share of the others' labels on the same units that are equal.",
         "leniency": "Leniency: how much better than the others' mean, in points or for support as a share of claims.",
         "drift": "Drift: leniency (or, with no overlap, the rating) on the later half of the papers less the earlier.",
-        "seconds": "Seconds: the median for a label.",
+        "seconds": "Seconds: the median for a label"
+        + f"{' that was not repeated' * bool(analysis.data.labels.repeated.any())}.",
         "seconds_drift": "Change: mean seconds in the later half less the earlier.",
     }
     text = join_sentences(
@@ -194,7 +196,7 @@ def _annotator_table(analysis: Analysis, rows: Sequence[ReportRow]) -> Table:
         f"Only the {MAX_ANNOTATORS} who most clearly agree least are shown." if is_cut else "",
         undefined_note(each for each in rows if each["statistic"] in shown),
         scores_seen_note(answers.compared for answers in analysis.answers),
-        others_seen_note(analysis.answers),
+        fair_tries_note(analysis.answers),
     )
     columns = ["Question", "Annotator", "Labels", *(_HEADINGS[name] for name in shown)]
     return Table("annotators", "Each annotator against the rest", columns, body, text, 2)

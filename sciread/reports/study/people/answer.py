@@ -10,6 +10,7 @@ from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.bands import ALPHA, KAPPA, Bands
 from sciread.reports.study.basis.pair_answers import TIE_CODE
+from sciread.reports.study.basis.round_notes import ONLY_SECOND_TRIES, has_only_second_tries, rounds_note
 from sciread.reports.study.basis.wording import (
     FEW_PAPERS,
     MAX_BRIEF_SENTENCES,
@@ -108,11 +109,13 @@ def _answer(results: Sequence[_Agreement]) -> str:
     if constant := [each for each in results if each.main["value"] is None]:
         names = join_words([each.answers.title for each in constant], 4)
         sentences.append(f"On {names}, it cannot be told from chance: {constant[0].main['reason']}.")
-    return join_sentences(*sentences)
+    return join_sentences(*sentences, rounds_note(each.answers for each in results))
 
 
 def _no_answer(analysis: Analysis, results: Sequence[_Agreement]) -> str:
     """Why no two people's labels are compared, and what would mend that."""
+    if any(has_only_second_tries(each.answers) for each in results):
+        return f"It cannot be said from these labels: {ONLY_SECOND_TRIES}."
     if results:
         why = results[0].rows["observed_agreement"]["reason"]
         units = "outputs" if analysis.on_single_outputs else "pairs"

@@ -7,6 +7,7 @@ from sciread.reports.document import Cell, ReportRow, Table
 from sciread.reports.quoting import quotation, read_comment
 from sciread.reports.rows import join_sentences, join_words, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
+from sciread.reports.study.basis.data import reading_order
 from sciread.reports.study.basis.unit_cells import RowWithUnit, unit_fields
 from sciread.reports.study.basis.wording import cut_short_note, system_name
 from sciread.stats.estimate import undefined
@@ -21,10 +22,11 @@ _PAIRS = "pairs of outputs"
 
 
 def _peoples_remarks(analysis: Analysis) -> Iterable[Label]:
-    chosen = analysis.options.questions
+    """Those of every round that the report takes in."""
+    chosen, data = analysis.options.questions, analysis.data
     return (
         each
-        for each in analysis.data.remarks
+        for each in (*data.remarks, *data.replaced_remarks)
         if each.kind != "model" and (not chosen or each.question in chosen)
     )
 
@@ -52,9 +54,11 @@ def _by_subject(
     data = analysis.data
     index = {key: number for number, key in enumerate(data.outputs.key)} if labels else {}
     found: dict[tuple[bool, str], list[RowWithUnit]] = {}
-    for label in labels:
+    for label in sorted(labels, key=reading_order(index)):
         unit = unit_fields(data, label.unit, index[label.output], index[label.other or label.output])
         keys = {"system": unit["system"]} | unit | {"annotator": label.annotator, "kind": label.kind}
+        if data.has_rounds:
+            keys["round"] = label.round
         result = row(undefined(f"{noun}, not a figure", 1), **keys, question=label.question, **said(label))
         subject = (True, _PAIRS) if label.other else (False, unit["system"])
         found.setdefault(subject, []).append(RowWithUnit(result, label.unit))
@@ -64,6 +68,10 @@ def _by_subject(
 def _note(found: Sequence[RowWithUnit], noun: str) -> str:
     sides = "A is the output that is named first." if found[0].unit.other else ""
     return join_sentences(sides, cut_short_note(MAX_SHOWN, len(found), noun))
+
+
+def _annotator_cell(result: ReportRow) -> Cell:
+    return Cell(result["annotator"] + (f", round {result['round']}" if "round" in result else ""))
 
 
 def _answer_cell(analysis: Analysis, result: ReportRow) -> Cell:
@@ -80,7 +88,7 @@ def _comment_table(analysis: Analysis, subject: str, found: Sequence[RowWithUnit
     body = [
         [
             each.cell,
-            Cell(each.result["annotator"]),
+            _annotator_cell(each.result),
             _answer_cell(analysis, each.result),
             quotation(read_comment(each.result["note"])),
         ]
@@ -92,7 +100,7 @@ def _comment_table(analysis: Analysis, subject: str, found: Sequence[RowWithUnit
 
 def _text_table(question: str, subject: str, found: Sequence[RowWithUnit]) -> Table:
     body = [
-        [each.cell, Cell(each.result["annotator"]), quotation(read_comment(each.result["text"]))]
+        [each.cell, _annotator_cell(each.result), quotation(read_comment(each.result["text"]))]
         for each in found[:MAX_SHOWN]
     ]
     name, title = f"answers-{question}-{subject}", f"Answers to {question} on {subject}"

@@ -7,7 +7,8 @@ import numpy as np
 from sciread.reports.document import Cell, HeatMap, Table
 from sciread.reports.rows import join_sentences, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.basis.answers import Answers, others_seen_note
+from sciread.reports.study.basis.answers import Answers
+from sciread.reports.study.basis.round_notes import fair_tries_note
 from sciread.reports.study.basis.wording import scores_seen_note
 from sciread.reports.study.people.agreement_rows import annotator_pairs, labels_of_pair
 from sciread.stats.agreement import Ratings
@@ -77,7 +78,7 @@ def _table_and_map(
     text = join_sentences(
         pooled if len(people) > 2 else f"Rows are {one}'s labels and columns {other}'s.",
         scores_seen_note([answers.compared]),
-        others_seen_note([answers]),
+        fair_tries_note([answers]),
     )
     counts = matrix[np.ix_(codes, codes)].tolist()
     return (

@@ -123,6 +123,7 @@ def _disagreement_table(analysis: Analysis, shown: Sequence[RowWithUnit], totals
     counts = [f"{total:,} on {name}" for name, total in totals.items() if total]
     text = join_sentences(
         f"{len(shown):,} of {count(sum(totals.values()), 'disagreement')}, widest gap between labels first.",
+        "These are each annotator's latest answers, second tries among them." * analysis.data.has_rounds,
         f"The questions take turns; in all there are {join_words(counts, 12)}." if len(counts) > 1 else "",
         f"A claim's source is the closest passage, found automatically{', unless someone cited one' * bool(cited)}."
         if any(unit.claim for unit in uncited)
@@ -140,6 +141,8 @@ def section(analysis: Analysis) -> SectionContent:
     """The section that lists the units on which annotators differ most."""
     by_question, totals = [], {}
     for answers in analysis.answers:
+        if answers.tries.has_rounds:  # What divides them now, whether or not it is evidence of reliability.
+            answers = answers.comparing(answers.tries.after_second_tries(analysis.data.round))
         gaps = _gaps(answers)
         by_question.append(list(_disagreement_rows(analysis, answers, gaps)))
         totals[answers.name] = int(np.count_nonzero(gaps))

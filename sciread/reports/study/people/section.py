@@ -12,6 +12,7 @@ from sciread.reports.study.people.agreement import (
     pair_table,
 )
 from sciread.reports.study.people.answer import add_answer
+from sciread.reports.study.people.by_round import add_by_round
 from sciread.reports.study.people.confusion import add_confusion
 
 
@@ -20,9 +21,11 @@ def section(analysis: Analysis) -> SectionContent:
     content = SectionContent({"agreement": rows, "confusion": []})
     add_answer(content, analysis, rows)
     if not any(answers.has_overlap for answers in analysis.answers):
+        add_by_round(content, analysis)
         return content
     table = agreement_table("agreement", "Agreement among annotators", analysis.parts, rows)
     content.blocks.append(replace(table, paper_role="agreement"))
+    add_by_round(content, analysis)
     more_than_two = any(kappa_name(answers) == "fleiss_kappa" for answers in analysis.answers)
     if more_than_two and (pairs := pair_table(analysis, rows)):
         content.blocks.append(pairs)

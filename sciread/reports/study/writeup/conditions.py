@@ -95,7 +95,10 @@ def time(record: Record) -> str:
             if len(own) == len(record.labels)
             else f"The {count(len(own), 'label')} that sciread timed"
         )
-        sentences.append(f"{which} took {spent}, a median of {np.median(own):.1f} seconds a label.")
+        judged = own[~record.in_sciread.repeated[record.in_sciread.is_timed]]  # A repeat takes only a key.
+        but = " that was not repeated" * (len(judged) < len(own))
+        median = f", a median of {np.median(judged):.1f} seconds a label{but}" if len(judged) else ""
+        sentences.append(f"{which} took {spent}{median}.")
     if len(given):
         sentences.append(
             f"The times imported with {count(len(given), 'label')} have a median of {np.median(given):.1f} seconds;"

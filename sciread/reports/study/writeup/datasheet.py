@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sciread.reports.document import Cell, Table
 from sciread.reports.rows import format_estimate, join_sentences, join_words, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
+from sciread.reports.study.basis.round_notes import rounds_note
 from sciread.reports.study.people.agreement import (
     STATISTIC_HEADINGS,
     all_agreement_rows,
@@ -13,7 +14,16 @@ from sciread.reports.study.people.agreement import (
     kappa_name,
     overall_rows,
 )
-from sciread.reports.study.writeup import conditions, facts, material, pairs, questions, sources, workload
+from sciread.reports.study.writeup import (
+    conditions,
+    facts,
+    material,
+    pairs,
+    questions,
+    rounds,
+    sources,
+    workload,
+)
 from sciread.reports.study.writeup.methods import NOT_A_FIGURE, Statement
 from sciread.reports.study.writeup.record import Record
 
@@ -56,7 +66,7 @@ def agreement_figures(record: Record) -> str:
         sentences.append(
             f"{answers.title}: {join_words(values) or 'undefined (' + result[kappa]['reason'] + ')'}."
         )
-    return join_sentences(*sentences, record.after_others)
+    return join_sentences(*sentences, rounds_note(analysis.answers), record.after_others)
 
 
 ITEMS = {
@@ -67,8 +77,9 @@ ITEMS = {
         [sources.sources, sources.paper_at_hand, sources.whole_paper, sources.related, sources.held_sources]
     ),
     "Annotators": Item([workload.annotators, material.numbered_annotators, material.models]),
+    "Rounds": Item([rounds.rounds], ""),
     "Labels for each unit": Item([workload.overlap]),
-    "Instrument": Item([conditions.interface, conditions.aids]),
+    "Instrument": Item([conditions.interface, conditions.aids, rounds.repeats]),
     "Instructions": Item([questions.instructions]),
     "Blinding": Item([conditions.blinding, conditions.others_seen]),
     CRITERION: Item([]),

@@ -4,7 +4,16 @@ from collections.abc import Callable
 
 from sciread.reports.rows import join_sentences, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.writeup import conditions, facts, material, pairs, questions, sources, workload
+from sciread.reports.study.writeup import (
+    conditions,
+    facts,
+    material,
+    pairs,
+    questions,
+    rounds,
+    sources,
+    workload,
+)
 from sciread.reports.study.writeup.record import Record
 from sciread.stats.estimate import undefined
 
@@ -15,6 +24,7 @@ STATEMENTS: tuple[Statement, ...] = (
     material.scope,
     material.design,
     material.numbered_annotators,
+    rounds.rounds,
     questions.questions,
     questions.guidelines,
     pairs.sides,
@@ -33,6 +43,7 @@ STATEMENTS: tuple[Statement, ...] = (
     workload.overlap,
     conditions.interface,
     conditions.aids,
+    rounds.repeats,
     conditions.others_seen,
     conditions.blinding,
     conditions.time,
@@ -42,6 +53,7 @@ STATEMENTS: tuple[Statement, ...] = (
     material.exclusions,
     facts.aggregation,
     facts.agreement,
+    rounds.agreement_rounds,
     pairs.ranking,
     facts.tests,
     pairs.picks,

@@ -6,16 +6,18 @@ from sciread.records.option_words import order_doubt, seems_best_first
 from sciread.reports.document import Paragraph
 from sciread.reports.rows import join_words
 from sciread.reports.study.basis.analysis import Analysis
+from sciread.reports.study.basis.round_notes import rounds_in_words
 from sciread.reports.study.basis.wording import rough_share
 from sciread.reports.study.writeup.record import Record
+from sciread.reports.study.writeup.round_cautions import round_cautions
 from sciread.reports.study.writeup.sources import source_cautions
 from sciread.text.display import count
 
 
 def opening_paragraphs(analysis: Analysis) -> list[Paragraph]:
-    """The study's size, and warnings about its sources and about scores in view."""
-    data, options, labels = analysis.data, analysis.options, analysis.once(Record).labels
-    outputs = data.outputs
+    """The study's size, and warnings about its sources, its rounds and scores in view."""
+    data, options, record = analysis.data, analysis.options, analysis.once(Record)
+    outputs, labels = data.outputs, record.labels
     limits = [f"{name}={value}" for name, value in options.where]
     text = (
         f"{count(len(outputs), 'output')} of {count(len(np.unique(outputs.system)), 'system')}"
@@ -25,14 +27,19 @@ def opening_paragraphs(analysis: Analysis) -> list[Paragraph]:
     labelled = labels.all_outputs
     if len(labels):
         people = count(len(np.unique(labels.annotator)), "annotator")
-        text += f" {people} gave {count(len(labels), 'label')} to {count(len(labelled), 'output')}."
+        text += f" {people} gave {count(len(labels), 'label')} to {count(len(labelled), 'output')}"
+        text += f" in {rounds_in_words(np.unique(labels.round).tolist())}." if data.has_rounds else "."
+        if len(labels) > len(record.standing):
+            text += f" Of those, {len(labels) - len(record.standing):,} gave way to a later round's."
     paragraphs = [Paragraph(text)]
     paragraphs += [
         Paragraph(f"{order_doubt(answers.question)}. See: sciread protocol", "warning")
         for answers in analysis.answers
         if seems_best_first(answers.question)
     ]
-    paragraphs += [Paragraph(caution, "warning") for caution in source_cautions(analysis)]
+    paragraphs += [
+        Paragraph(caution, "warning") for caution in (*source_cautions(analysis), *round_cautions(record))
+    ]
     group = outputs.group
     if apart := int((group[labels.output] != group[labels.other]).sum()):
         text = f"No group has the {count(apart, 'label')} on pairs whose two outputs differ in {options.by}."

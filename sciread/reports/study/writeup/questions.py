@@ -36,14 +36,14 @@ def _forms_shown(record: Record, answers: Answers) -> list[tuple[Question | None
     A form is None where the study never had it, as when a pack's protocol was edited.
     """
     known = {form.options_hash: form for protocol in _protocols(record) for form in protocol.questions}
-    sizes = record.tally(answers.given, lambda shown: shown.options_hash)
+    sizes = record.tally(answers.ever_given, lambda shown: shown.options_hash)
     return [(known.get(key), size) for key, size in sizes.items() if key]
 
 
 def question(record: Record, answers: Answers) -> str:
     """A question with its wordings, its scale and the number of its units."""
     asked = answers.question
-    wordings = record.tally(answers.given, lambda shown: shown.wording and f"“{shown.wording}”")
+    wordings = record.tally(answers.ever_given, lambda shown: shown.wording and f"“{shown.wording}”")
     other_scales: Counter[str] = Counter()
     for form, size in _forms_shown(record, answers):
         if form and form.choices != asked.choices:
@@ -52,7 +52,7 @@ def question(record: Record, answers: Answers) -> str:
         _scale(asked),
         *(f"shown as {scale} for {count(n, 'label')}" for scale, n in other_scales.items()),
     ]
-    units = count(len(np.unique(answers.unit_ids(answers.given))), asked.unit)
+    units = count(len(np.unique(answers.unit_ids(answers.ever_given))), asked.unit)
     if asked.unit is UnitKind.POINT:
         units += ", each counted once an output"
     return f"{asked.name} ({'; '.join([by_labels(wordings, 'wording not recorded'), *scales, units])})"
@@ -74,7 +74,7 @@ def _anchors_shown(record: Record, answers: Answers) -> str:
     sizes: Counter[str] = Counter()
     for form, size in _forms_shown(record, answers):
         sizes[_anchors(form)] += size
-    unknown = len(answers.given) - sizes.total()
+    unknown = len(answers.ever_given) - sizes.total()
     if len(sizes) == 1 and not unknown:
         return f"Anchors: {next(iter(sizes))}"
     return join_sentences(

@@ -28,8 +28,11 @@ class Record:
         everyones = self.of_chosen_questions(self.data.all_labels)
         self.human = everyones.take(everyones.kind != LABEL_KINDS.index("model"))
         self.models = everyones.of_kind("model")
-        self.labels = self.human.of_kind("independent")
+        self.standing = self.human.of_kind("independent")
         """Annotators' latest answers."""
+        replaced = self.of_chosen_questions(self.data.replaced).of_kind("independent")
+        self.labels = self.standing.followed_by(replaced) if len(replaced) else self.standing
+        """Those, and their answers of the earlier rounds that the report takes in."""
         self.reviews = self.human.of_kind("review")
         self.adjudications = self.human.of_kind("adjudication")
         self.judged = self.labels if len(self.labels) else self.human
