@@ -134,7 +134,9 @@ def test_units_that_were_looked_at_keep_their_earlier_answers(cli, study, looked
         assert kappa(found["agreement_by_round"], round=2, reliability=True)["value"] == expected
         as_given = kappa(found["agreement_by_round"], round=2, reliability=False)
         assert as_given["value"] == study.kappa((2, study.units))
-    assert f"On {len(disputed)} units they had seen another's answer" in prose(cli, path)
+    text = prose(cli, path)
+    assert f"On {len(disputed)} units they had seen another's answer" in text
+    assert "agreement cannot show a gain" in text
 
 
 def test_one_persons_second_round_is_not_made_of_the_first_rounds_disputes(cli, study):
@@ -159,7 +161,7 @@ def test_disputes_fresh_papers_and_a_third_round_are_kept_apart(cli, tmp_path):
         (3, "disputed again", False, len(study.disputed(2))),
     ]
     assert kappa(lists(cli, path, *AGREEMENT, "--round", 2)["agreement"])["value"] == study.kappa((2, fresh))
-    assert "give those units too much weight" in prose(cli, path, "--round", 2)
+    assert "give the chosen units too much weight" in prose(cli, path, "--round", 2)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Agreement in each round, with second tries at chosen units apart from what is evidence of reliability."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -42,11 +43,13 @@ _ALL = _Units(
     "all again", "every unit was asked again, so annotators had seen it before", is_reliability=True
 )
 _NEW_AND_ALL = _Units("new and all again", "the earlier units were all asked again, beside new ones", True)
-_AS_GIVEN = _Units(
-    "as given",
-    "with the answers that were given after seeing another's. In the row above it those units keep their earlier"
-    " answers, since leaving them out would leave the units that agreed",
+_CAUTIOUS = _Units(
+    "cautious",
+    "all were asked again, but units on which someone had seen another's answer keep their earlier answers, since"
+    " leaving them out would leave the units that agreed. It errs on the low side",
+    is_reliability=True,
 )
+_AS_GIVEN = _Units("as given", "also with the answers that were given after seeing another's")
 _SECOND_TRIES = {
     Attempt.DISPUTED: _Units(
         "disputed again",
@@ -79,22 +82,25 @@ class _RoundAgreement(NamedTuple):
     def n(self) -> int:
         return int(self.rows["observed_agreement"]["n"])
 
+    @property
+    def kappa(self) -> str:
+        """Its κ and interval for a sentence. Empty if it is undefined."""
+        result = self.rows[kappa_name(self.answers)]
+        return "" if result["value"] is None else format_estimate(result, "coefficient")
+
 
 def _tries(answers: Answers, number: int) -> Iterator[tuple[_Units, Labels]]:
     """The kinds of unit that a round had, each with the labels that are compared."""
     given = answers.tries.as_given
     in_round = given.take(given.round == number)
     fair = answers.tries.fair(number)
-    if len(fair):
-        attempts = in_round.attempt[in_round.is_fair_attempt]
-        is_new = np.isin(
-            answers.unit_ids(fair),
-            answers.unit_ids(in_round.take(in_round.attempt == Attempt.ALL)),
-            invert=True,
-        )
-        yield (_NEW if Attempt.ALL not in attempts else _NEW_AND_ALL if is_new.any() else _ALL), fair
+    fair_attempts = in_round.take(in_round.is_fair_attempt)
     if len(answers.tries.swayed_units(number)):
-        yield _AS_GIVEN, in_round.take(in_round.is_fair_attempt)
+        yield from ((_CAUTIOUS, fair), (_AS_GIVEN, fair_attempts))
+    elif len(fair):
+        again = fair_attempts.take(fair_attempts.attempt == Attempt.ALL)
+        is_again = np.isin(answers.unit_ids(fair), answers.unit_ids(again))
+        yield (_ALL if is_again.all() else _NEW_AND_ALL if is_again.any() else _NEW), fair
     for attempt, units in _SECOND_TRIES.items():
         if not len(again := in_round.take(in_round.attempt == attempt)):
             continue
@@ -148,9 +154,9 @@ def _table(results: Sequence[_RoundAgreement]) -> Table:
 def _sentences(results: Sequence[_RoundAgreement]) -> str:
     """How one question's κ went from round to round, and what came of its second tries."""
     kappas = [
-        f"{format_estimate(kappa, 'coefficient')} in round {each.round} ({each.units.name})"
+        f"{each.kappa} in round {each.round} ({each.units.name})"
         for each in results
-        if each.units.is_reliability and (kappa := each.rows[kappa_name(each.answers)])["value"] is not None
+        if each.units.is_reliability and each.units is not _CAUTIOUS and each.kappa
     ]
     title, sentences = results[0].answers.title, []
     for each in results:
@@ -168,6 +174,20 @@ def _sentences(results: Sequence[_RoundAgreement]) -> str:
     )
 
 
+def _looks_warning(results: Sequence[_RoundAgreement]) -> str:
+    """That a round's looks at others' answers leave its reliability between two figures, if any do."""
+    figures = [
+        f"{cautious.kappa} and {as_given.kappa} on {cautious.answers.title} in round {cautious.round}"
+        for cautious, as_given in pairwise(results)
+        if cautious.units is _CAUTIOUS and cautious.kappa and as_given.kappa
+    ]
+    return (
+        "Where annotators answered again after seeing each other's answers, agreement cannot show a gain. With their"
+        f" earlier answers there, and with those as given, κ is {join_words(figures, 3)}. For a clean figure, have"
+        " two people label papers that they have not seen."
+    ) * bool(figures)
+
+
 def add_by_round(content: SectionContent, analysis: Analysis) -> None:
     """Adds the list `agreement_by_round`, its sentences and its table, in a study that has rounds."""
     if not analysis.data.has_rounds:
@@ -175,6 +195,8 @@ def add_by_round(content: SectionContent, analysis: Analysis) -> None:
     by_question = [list(_results(analysis, answers)) for answers in analysis.parts]
     results = [each for own in by_question for each in own]
     content.lists["agreement_by_round"] = [result for each in results for result in each.rows.values()]
+    if warning := _looks_warning(results):
+        content.add_warning(warning)
     if any(each.n for each in results):
         texts = [text for own in by_question if own and (text := _sentences(own))]
         shown = texts[: MAX_BRIEF_SENTENCES if analysis.is_brief else None]

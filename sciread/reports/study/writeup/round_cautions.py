@@ -27,7 +27,9 @@ def round_cautions(record: Record) -> list[str]:
     chosen = labels.take(~labels.is_fair_attempt)
     if number and len(chosen):
         effect = (
-            "are of those units only" if len(chosen) == len(labels) else "give those units too much weight"
+            "are of those units only"
+            if len(chosen) == len(labels)
+            else "give the chosen units too much weight"
         )
         return [f"Round {number} had {by_attempt(labels)}, so its means and rates {effect}."]
     if len(np.unique(labels.round)) < 2:
