@@ -138,7 +138,7 @@ class LabelLog:
                 and _is_persons_answer(label)
             ):
                 self.rounds.add(label.round)
-            if (label.round != only and label.kind != "model") if only else label.id in replaced:
+            if label.id in replaced or (only and label.round != only and label.kind != "model"):
                 if label.annotator in set_aside:
                     self.set_aside.add(label.annotator)
                 elif is_chosen and label.kind in PRECEDENCE and self._keep_as_earlier(label):

@@ -273,6 +273,12 @@ def test_round_one_is_reported_as_it_was_before_round_two(cli, tmp_path):
     assert "1 adjudication gave way to later answers." in whole["methods"][0]["text"]
 
 
+def test_a_question_that_a_round_did_not_ask_has_no_figure_in_it(cli, study):
+    path = study.rate(*PEOPLE).rate("llm", kind="model").ask(2, study.units, redo="all").save()
+    found = lists(cli, path, "--round", 2)
+    assert not [name for name, rows in found.items() if select(rows, question="clarity")]
+
+
 def test_a_round_without_labels_is_refused(study):
     path = study.ask(3, study.disputed(), redo="disputed").save()
     for round in (0, 2):

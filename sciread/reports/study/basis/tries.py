@@ -79,7 +79,7 @@ class Tries:
         People look at the units on which they differed, so to leave out what they answered afterwards would leave
         the units that agreed. Such a unit keeps its earlier answers, also among those of one round.
         """
-        if not self.has_rounds:
+        if not self.has_rounds and number in (None, FIRST_ROUND):
             return self._unswayed
         labels = self._unswayed.take(self._unswayed.is_fair_attempt)
         if number is not None:
@@ -89,7 +89,7 @@ class Tries:
 
     def latest_unswayed(self, number: int | None = None) -> Labels:
         """Each annotator's latest answer from before they saw another's: at any unit, or at those of one round."""
-        if not self.has_rounds:
+        if not self.has_rounds and number in (None, FIRST_ROUND):
             return self._unswayed
         labels = latest_of_each(self._unswayed)
         return (
