@@ -37,7 +37,8 @@ def widest(choices: Iterable[Redo]) -> Redo:
 
 def time_of_first_label(store: Store, number: int) -> str | None:
     """When a person first answered in a round, by this file's order. None if nobody has."""
-    sql = "SELECT time FROM history WHERE round = ? AND kind != 'model' ORDER BY position LIMIT 1"
+    by_index = "AND round > 1" * (number > FIRST_ROUND)  # Only later rounds have one.
+    sql = f"SELECT time FROM history WHERE round = ? {by_index} AND kind != 'model' ORDER BY position LIMIT 1"
     time: str | None = store.value(sql, [number])
     return time
 

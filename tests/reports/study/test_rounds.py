@@ -91,7 +91,7 @@ def test_a_second_try_at_disputed_units_is_never_reliability(cli, study):
     alone = kappa(lists(cli, path, "--round", 2)["agreement"])
     assert (alone["value"], alone["reason"]) == (
         None,
-        "second tries at chosen units are no evidence of reliability",
+        "second tries at chosen units, or after seeing others' answers, are no evidence of reliability",
     )
     assert "its means and rates are of those units only" in prose(cli, path, "--round", 2)
 
@@ -122,21 +122,27 @@ def test_a_round_that_one_person_has_yet_to_finish_is_said_to_mix(cli, study):
 
 
 @pytest.mark.parametrize("looked", [PEOPLE, PEOPLE[:1]])
-def test_units_that_were_looked_at_keep_their_earlier_answers(cli, study, looked):
+def test_a_round_after_a_look_at_the_disagreements_is_no_reliability(cli, study, looked):
     disputed, agreed = study.disputed(), study.agreed()
     study.ask(2, agreed, 0.1, redo="all")
     for name in PEOPLE:
         study.ask(2, disputed, 0, [name], redo="all", others_seen="yes" if name in looked else "no")
-    path, expected = study.save(), study.kappa((1, disputed), (2, agreed))
-    for options in ((), ("--round", 2)):
+    path = study.save()
+    for options, expected in (((), study.kappa((1, study.units))), (("--round", 2), None)):
         found = lists(cli, path, *AGREEMENT, *options)
         assert kappa(found["agreement"])["value"] == expected
-        assert kappa(found["agreement_by_round"], round=2, reliability=True)["value"] == expected
-        as_given = kappa(found["agreement_by_round"], round=2, reliability=False)
-        assert as_given["value"] == study.kappa((2, study.units))
+        second = kappa(found["agreement_by_round"], round=2)
+        assert (second["value"], second["reliability"]) == (study.kappa((2, study.units)), False)
     text = prose(cli, path)
-    assert f"On {len(disputed)} units they had seen another's answer" in text
-    assert "agreement cannot show a gain" in text
+    assert "Agreement is that of round 1" in text and "cannot show a gain" in text
+
+
+def test_a_look_at_one_unit_in_many_spoils_no_round(cli, study):
+    seen, *rest = study.units
+    study.ask(2, [seen], redo="all", others_seen="yes").ask(2, rest, 0.1, redo="all")
+    found = lists(cli, study.save(), *AGREEMENT)
+    assert kappa(found["agreement"])["value"] == study.kappa((1, [seen]), (2, rest))
+    assert kappa(found["agreement_by_round"], round=2, reliability=True)["value"] == study.kappa((2, rest))
 
 
 def test_one_persons_second_round_is_not_made_of_the_first_rounds_disputes(cli, study):
@@ -206,10 +212,12 @@ def test_agreement_follows_the_rule_of_fair_tries_on_any_history(cli, tmp_path, 
             has_answered = has_seen = False
             for round in (each for each in (1, 2, 3) if draw.random() < 0.6):
                 redo = draw.choice(["", "all", "all", "disputed"]) * has_answered
-                looks = draw.random() < 0.15
+                looks = draw.random() < 0.15 * (
+                    seed % 2
+                )  # So many that they spoil every round's second tries.
                 study.ask(round, [unit], 0.5, [name], redo=redo, others_seen="yes" if looks else "no")
                 has_seen |= looks
-                if not has_seen and (redo == "all" or not has_answered):
+                if not has_seen and ((redo == "all" and not seed % 2) or not has_answered):
                     value = SUPPORT.options.index(study.given[round][unit][name])
                     fair.setdefault(unit, {}).setdefault(round, {})[name] = value
                 has_answered = True

@@ -13,7 +13,9 @@ from sciread.reports.study.basis.data import Attempt
 from sciread.stats.estimate import renumber
 from sciread.text.display import count
 
-ONLY_SECOND_TRIES = "second tries at chosen units are no evidence of reliability"
+ONLY_SECOND_TRIES = (
+    "second tries at chosen units, or after seeing others' answers, are no evidence of reliability"
+)
 _MIXED = 0
 """In place of a round, for a unit whose labels are of several."""
 
@@ -25,13 +27,15 @@ def rounds_in_words(numbers: Collection[int]) -> str:
 
 def has_only_second_tries(answers: Answers) -> bool:
     """Whether a question has no agreement since its answers here are no fair tries."""
-    return not len(answers.independent) and not answers.given.is_fair_attempt.all()
+    is_fair = answers.given.is_fair_attempt & ~answers.tries.are_swayed(answers.given)
+    return not len(answers.independent) and not is_fair.all()
 
 
 def rounds_note(questions: Iterable[Answers]) -> str:
     """Sentences on the rounds that agreement is of, in a study that has several."""
     by_round: Counter[int] = Counter()
-    seen_before = kept = second_tries = 0
+    swayed: set[int] = set()
+    seen_before = second_tries = 0
     for answers in dict.fromkeys(each.whole for each in questions if each.data.has_rounds):
         labels, given = answers.compared, answers.ever_given
         unit_ids = answers.unit_ids(labels)
@@ -39,10 +43,7 @@ def rounds_note(questions: Iterable[Answers]) -> str:
         last = highest(unit, labels.round)
         by_round.update(np.where(highest(unit, labels.round != last), _MIXED, last)[one_each].tolist())
         seen_before += len(np.unique(unit[labels.attempt == Attempt.ALL]))
-        is_kept = np.zeros(len(labels), bool)
-        for number in np.unique(given.round[given.attempt == Attempt.ALL]).tolist():
-            is_kept |= (last < number) & np.isin(unit_ids, answers.tries.swayed_units(number))
-        kept += len(np.unique(unit[is_kept]))
+        swayed.update(given.round[answers.tries.are_swayed(given)].tolist())
         second_tries += int((~given.is_fair_attempt).sum())
     if not by_round:
         return ""
@@ -55,8 +56,8 @@ def rounds_note(questions: Iterable[Answers]) -> str:
     return join_sentences(
         f"Agreement is that of {join_words(shares if len(names) > 1 else list(names.values()), MAX_ROUND)}.",
         f"Annotators had already judged {which} in an earlier round." * bool(seen_before),
-        f"On {count(kept, 'unit')} they had seen another's answer before they answered again, so the earlier answers"
-        " count: if those were the disputed units, agreement errs on the low side." * bool(kept),
+        f"It does not count the second answers of {rounds_in_words(swayed)}, since annotators had seen each other's."
+        * bool(swayed),
         f"It does not count {count(second_tries, 'second try', 'second tries')} at chosen units."
         * bool(second_tries),
     )

@@ -14,6 +14,9 @@ from sciread.reports.study.basis.attempts import highest, people_at, place_numbe
 from sciread.reports.study.basis.data import Attempt, Labels
 from sciread.stats.estimate import Bools, Ints, renumber
 
+MAX_SWAYED_SHARE = 0.02
+"""Of the units that a round asked again, the share that may have been looked at, and so bounds the bias."""
+
 
 class AfterOthers(NamedTuple):
     """How many answers agreement does not take as they now stand, since another's had been seen."""
@@ -66,26 +69,32 @@ class Tries:
         labels = self.as_given.followed_by(self._before)
         return labels.take(~labels.with_others_seen("yes")).in_order()
 
-    def swayed_units(self, number: int) -> Ints:
-        """The units that two people answered in a round, one of them again and only after seeing another's answer."""
-        labels = self.as_given.take((self.as_given.round == number) & self.as_given.is_fair_attempt)
-        is_shared = people_at(*place_numbers(labels), np.ones(len(labels), bool)) > 1
-        is_swayed = ~self._is_among(labels, self._unswayed.take(self._unswayed.round == number))
-        return np.unique(self.unit_ids(labels)[is_shared & is_swayed & (labels.attempt == Attempt.ALL)])
+    @cached_property
+    def swayed_rounds(self) -> list[int]:
+        """The rounds that asked everything again after people had seen each other's answers on more than a few units.
+
+        People look at the units on which they differed. To leave those out would leave the units that agreed, and to
+        keep their earlier answers would let agreement only fall. So no second try of such a round is a fair one.
+        """
+        again, found = self.as_given.take(self.as_given.attempt == Attempt.ALL), []
+        for number in np.unique(again.round).tolist():
+            labels = again.take(again.round == number)
+            is_swayed = ~self._is_among(labels, self._unswayed.take(self._unswayed.round == number))
+            units = self.unit_ids(labels)
+            if len(np.unique(units[is_swayed])) > MAX_SWAYED_SHARE * len(np.unique(units)):
+                found.append(number)
+        return found
+
+    def are_swayed(self, labels: Labels) -> Bools:
+        """Which of some labels are second tries of the `swayed_rounds`."""
+        return np.isin(labels.attempt, Attempt.ALL) & np.isin(labels.round, self.swayed_rounds)
 
     def fair(self, number: int | None = None) -> Labels:
-        """The fair tries that agreement rests on: those of all rounds, or of one.
-
-        People look at the units on which they differed, so to leave out what they answered afterwards would leave
-        the units that agreed. Such a unit keeps its earlier answers, also among those of one round.
-        """
+        """The fair tries that agreement rests on: those of all rounds, or of one."""
         if not self.has_rounds and number in (None, FIRST_ROUND):
             return self._unswayed
-        labels = self._unswayed.take(self._unswayed.is_fair_attempt)
-        if number is not None:
-            stands_in = (labels.round < number) & np.isin(self.unit_ids(labels), self.swayed_units(number))
-            labels = labels.take((labels.round == number) | stands_in)
-        return _of_last_shared_round(labels)
+        labels = self._unswayed.take(self._unswayed.is_fair_attempt & ~self.are_swayed(self._unswayed))
+        return _of_last_shared_round(labels if number is None else labels.take(labels.round == number))
 
     def latest_unswayed(self, number: int | None = None) -> Labels:
         """Each annotator's latest answer from before they saw another's: at any unit, or at those of one round."""

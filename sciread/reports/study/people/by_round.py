@@ -1,7 +1,6 @@
 """Agreement in each round, with second tries at chosen units apart from what is evidence of reliability."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from sciread.reports.rows import format_estimate, join_sentences, join_words, un
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.answers import Answers
 from sciread.reports.study.basis.data import Attempt, Labels
+from sciread.reports.study.basis.round_notes import rounds_in_words
 from sciread.reports.study.basis.tries import latest_of_each
 from sciread.reports.study.basis.wording import INTERVALS_NOTE, MAX_BRIEF_SENTENCES, count_cell
 from sciread.reports.study.people.agreement import (
@@ -43,13 +43,11 @@ _ALL = _Units(
     "all again", "every unit was asked again, so annotators had seen it before", is_reliability=True
 )
 _NEW_AND_ALL = _Units("new and all again", "the earlier units were all asked again, beside new ones", True)
-_CAUTIOUS = _Units(
-    "cautious",
-    "all were asked again, but units on which someone had seen another's answer keep their earlier answers, since"
-    " leaving them out would leave the units that agreed. It errs on the low side",
-    is_reliability=True,
+_AFTER_LOOKS = _Units(
+    "all again, after looks",
+    "every unit was asked again, but annotators had seen each other's answers to some",
+    second_try="on {} {unit} that were asked again after annotators had seen each other's answers",
 )
-_AS_GIVEN = _Units("as given", "also with the answers that were given after seeing another's")
 _SECOND_TRIES = {
     Attempt.DISPUTED: _Units(
         "disputed again",
@@ -94,13 +92,11 @@ def _tries(answers: Answers, number: int) -> Iterator[tuple[_Units, Labels]]:
     given = answers.tries.as_given
     in_round = given.take(given.round == number)
     fair = answers.tries.fair(number)
-    fair_attempts = in_round.take(in_round.is_fair_attempt)
-    if len(answers.tries.swayed_units(number)):
-        yield from ((_CAUTIOUS, fair), (_AS_GIVEN, fair_attempts))
-    elif len(fair):
-        again = fair_attempts.take(fair_attempts.attempt == Attempt.ALL)
-        is_again = np.isin(answers.unit_ids(fair), answers.unit_ids(again))
+    if len(fair):
+        is_again = np.isin(answers.unit_ids(fair), answers.unit_ids(fair.take(fair.attempt == Attempt.ALL)))
         yield (_ALL if is_again.all() else _NEW_AND_ALL if is_again.any() else _NEW), fair
+    if len(swayed := in_round.take(answers.tries.are_swayed(in_round))):
+        yield _AFTER_LOOKS, swayed
     for attempt, units in _SECOND_TRIES.items():
         if not len(again := in_round.take(in_round.attempt == attempt)):
             continue
@@ -156,7 +152,7 @@ def _sentences(results: Sequence[_RoundAgreement]) -> str:
     kappas = [
         f"{each.kappa} in round {each.round} ({each.units.name})"
         for each in results
-        if each.units.is_reliability and each.units is not _CAUTIOUS and each.kappa
+        if each.units.is_reliability and each.kappa
     ]
     title, sentences = results[0].answers.title, []
     for each in results:
@@ -174,20 +170,6 @@ def _sentences(results: Sequence[_RoundAgreement]) -> str:
     )
 
 
-def _looks_warning(results: Sequence[_RoundAgreement]) -> str:
-    """That a round's looks at others' answers leave its reliability between two figures, if any do."""
-    figures = [
-        f"{cautious.kappa} and {as_given.kappa} on {cautious.answers.title} in round {cautious.round}"
-        for cautious, as_given in pairwise(results)
-        if cautious.units is _CAUTIOUS and cautious.kappa and as_given.kappa
-    ]
-    return (
-        "Where annotators answered again after seeing each other's answers, agreement cannot show a gain. With their"
-        f" earlier answers there, and with those as given, κ is {join_words(figures, 3)}. For a clean figure, have"
-        " two people label papers that they have not seen."
-    ) * bool(figures)
-
-
 def add_by_round(content: SectionContent, analysis: Analysis) -> None:
     """Adds the list `agreement_by_round`, its sentences and its table, in a study that has rounds."""
     if not analysis.data.has_rounds:
@@ -195,8 +177,11 @@ def add_by_round(content: SectionContent, analysis: Analysis) -> None:
     by_question = [list(_results(analysis, answers)) for answers in analysis.parts]
     results = [each for own in by_question for each in own]
     content.lists["agreement_by_round"] = [result for each in results for result in each.rows.values()]
-    if warning := _looks_warning(results):
-        content.add_warning(warning)
+    if swayed := {each.round for each in results if each.units is _AFTER_LOOKS and each.n}:
+        content.add_warning(
+            f"Annotators had seen each other's answers before they answered again in {rounds_in_words(swayed)}, so"
+            " that cannot show a gain in reliability. For that, have two people label papers that they have not seen."
+        )
     if any(each.n for each in results):
         texts = [text for own in by_question if own and (text := _sentences(own))]
         shown = texts[: MAX_BRIEF_SENTENCES if analysis.is_brief else None]
