@@ -32,7 +32,8 @@ def report(
         str | None,
         _names_option(
             "--sections",
-            "findings, preferences, agreement, labels, systems, metrics, hallucinations, references, omissions,"
+            "findings, baseline, preferences, agreement, labels, systems, metrics, hallucinations, references,"
+            " omissions,"
             " annotators, disagreements, comments, differences, comparisons, outliers, dimensions, blind, judge,"
             " methods, datasheet, or all. Default: a short report; for HTML, CSV and JSON, all.",
         ),
@@ -109,12 +110,16 @@ def report(
         round=round,
         baseline=baseline.strip(),
         seed=seed,
+        paper_rows=destination.everything,
     )
     with progress("Computing") as on_progress:
         result = build_report(study, wanted, on_progress)
     publishing.print_or_save(result, destination)
     if destination.format == "terminal" and not wanted.sections:
-        suggest("report", study, "-o", study.with_suffix(".html"))
+        if wanted.baseline:
+            suggest("results", study, "--baseline", wanted.baseline)
+        else:
+            suggest("report", study, "-o", study.with_suffix(".html"))
 
 
 @app.command()

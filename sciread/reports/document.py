@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from sciread.records.units import Unit
+from sciread.records.units import Place, Unit
 from sciread.text.markup.structure import Styled
 
 ReportRow = dict[str, Any]
 """One result: its keys, then `value`, `low`, `high` and `n`. An undefined value is None, with a `reason`."""
-PaperRole = Literal["agreement", "systems", "correlations", "support", "preferences", "picks"]
+PaperRole = Literal["agreement", "systems", "correlations", "support", "preferences", "picks", "baseline"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,17 @@ class Paragraph:
     """The question that the text answers, which is set before it in bold."""
     table: str = ""
     """The name of the table that bears it out. It is linked only if the report has that table."""
+
+
+class SideBySide(NamedTuple):
+    """One paper's outputs by the baseline and by another system, which the results screen opens together."""
+
+    outputs: Sequence[str]
+    """Their keys. The first is the baseline's."""
+    measure: str
+    """The question or metric on which they were compared."""
+    caption: str
+    """What came of that."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,12 @@ class Cell:
     """Whether `text` is someone's own words, in which no name is put into words."""
     folded: str = ""
     """A long text, such as a whole source, that a reader of the HTML page can unfold under the cell."""
+    pages: Sequence[SideBySide] = ()
+    """The papers that the results screen opens side by side, in place of `units`."""
+    page: int = 0
+    """Which of `pages` it opens first."""
+    tells: Sequence[Place] = ()
+    """The places whose answers can be read from the figures in its row."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,8 @@ class ReportOptions:
     """Only the labels of this round. None for those that stand."""
     baseline: str = ""
     """The system that every other is set against."""
+    paper_rows: bool = True
+    """Whether to make the list `baseline_papers`, which is long, and which only CSV and JSON show."""
 
     def __post_init__(self) -> None:
         for name, choices in (("consensus", get_args(Consensus)), ("statistic", get_args(Coefficient))):

@@ -8,6 +8,7 @@ from sciread.errors import SciReadError
 from sciread.progress import Progress, no_progress
 from sciread.reports.document import Block, Paragraph, Report, ReportRow, ReportSection
 from sciread.reports.options import ALL_SECTIONS
+from sciread.reports.study.baseline import section as baseline
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.names import names_in_words, report_title
 from sciread.reports.study.hallucinations import references
@@ -35,6 +36,7 @@ class SectionSpec(NamedTuple):
 
 
 SECTIONS = {
+    "baseline": SectionSpec("Better than the baseline, and where?", baseline.section, in_brief_report=True),
     "preferences": SectionSpec("Which system is preferred?", preferences.section, in_brief_report=True),
     "agreement": SectionSpec("Do annotators agree?", agreement.section, in_brief_report=True),
     "labels": SectionSpec("What did they answer?", labels.section, in_brief_report=True),
@@ -128,7 +130,7 @@ def _place_among_findings(paragraph: Paragraph) -> tuple[int, int]:
 
 def assemble_report(analysis: Analysis, progress: Progress = no_progress) -> Report:
     """Builds the chosen sections and puts their findings first."""
-    names = chosen_sections(analysis.options.sections)
+    names = baseline.with_section(chosen_sections(analysis.options.sections), analysis)
     lists: dict[str, list[ReportRow]] = {}
     taken: set[str] = set()
     sections, findings = [], overview.opening_paragraphs(analysis)

@@ -102,6 +102,7 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         metrics=metrics,
         systems=systems,
         tasks=tasks,
+        papers=paper_names,
         annotators=annotators,
         groups=groups,
         remarks=anonymise_remarks(log.remarks, names, log.free_text) if names else log.remarks,

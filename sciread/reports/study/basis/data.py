@@ -232,6 +232,8 @@ class StudyData:
     """The whole record of every label that has a note, marked words or free text, with or without an answer."""
     assignment: Mapping[str, Any] = field(default_factory=dict)
     """The stored settings of `assign`."""
+    papers: Sequence[str] = ()
+    """The papers' ids, which `Outputs.paper` indexes."""
     notices: Sequence[str] = ()
     read_outputs: Callable[[Sequence[str]], Mapping[str, Output]] = lambda keys: {}
     """Outputs by key, with their texts."""

@@ -27,6 +27,20 @@ def _matching_names(option: str, given: str, known: Collection[str], prefixes: b
     return found
 
 
+def _baseline_name(options: ReportOptions, systems: Sequence[str]) -> str:
+    """The one system that `--baseline` names."""
+    given = options.baseline
+    if options.where and given.casefold() not in map(str.casefold, systems):
+        raise SciReadError(
+            f"--baseline {given}: it wrote none of the outputs that --where chooses. Those are by"
+            f" {join_words(systems, 40)}."
+        )
+    name, *others = _matching_names("--baseline", given, systems)
+    if others:
+        raise SciReadError(f"--baseline {given}: give the letter case of {' or '.join([name, *others])}.")
+    return name
+
+
 def _metric_names(option: str, given: Iterable[str], metrics: Sequence[MetricScores]) -> list[str]:
     """The names of the chosen metrics. A base name chooses all of its signatures and models."""
     bases = {metric.name: metric.base for metric in metrics}
@@ -64,6 +78,9 @@ def build_analysis(data: StudyData, options: ReportOptions) -> Analysis:
         )
     data = replace(data, metrics=metrics, notices=[*data.notices, *_signature_notices(metrics)])
     systems = [name for each in options.systems for name in _matching_names("--systems", each, data.systems)]
+    if options.baseline and (len(data.outputs) or not options.where):
+        options = replace(options, baseline=_baseline_name(options, data.systems))
+        systems += [options.baseline] * (bool(systems) and options.baseline not in systems)
     if systems:
         data = data.take(np.isin(data.outputs.system, [data.systems.index(name) for name in systems]))
     if options.where and not len(data.outputs):

@@ -151,8 +151,10 @@ def _add_cautions(content: SectionContent, found: Sequence[Contest]) -> None:
 
 def add_answer(content: SectionContent, analysis: Analysis, found: Sequence[Contest], table: str) -> None:
     """Adds the answer and its cautions to the top of the report, and any further results to the section."""
-    content.add_answer(QUESTION, _answer(analysis, found), table)
     _add_cautions(content, found)
+    if found and analysis.options.baseline:  # Its own section gives the verdicts.
+        return
+    content.add_answer(QUESTION, _answer(analysis, found), table)
     content.blocks += [
         Paragraph(f"On {each.title}, {sentence(each)}", "finding") for each in found[MAX_IN_ANSWER:]
     ]

@@ -11,8 +11,10 @@ from sciread.records.units import Unit
 from sciread.reports.document import ReportRow
 from sciread.reports.rows import row
 from sciread.reports.study.basis.analysis import Analysis
+from sciread.reports.study.basis.data import Labels
 from sciread.reports.study.basis.pair_answers import PairAnswers
 from sciread.reports.study.basis.wording import system_name
+from sciread.reports.study.systems.paper_gaps import PaperGaps
 from sciread.reports.study.systems.verdicts import SIGNIFICANCE, holm_verdicts
 from sciread.stats.bradley_terry import Votes, strengths
 from sciread.stats.differences import Difference
@@ -71,6 +73,8 @@ class Contest:
         ]
         """The systems of each component, strongest first."""
         self.order = [system for ranking in self.rankings for system in ranking]
+        baseline = analysis.options.baseline
+        self.baseline = analysis.data.systems.index(baseline) if baseline else None
 
     def _merit(self, system: int) -> float:
         return round(self.strength[system].value or 0, 9)
@@ -115,15 +119,19 @@ class Contest:
 
     @cached_property
     def _meetings(self) -> tuple[Votes, list[tuple[int, int]], Ints]:
-        """The votes with the system that ranks higher as `one`; the two systems of each meeting; each vote's."""
-        size = len(self.order)
+        """The votes with the system that ranks higher as `one`; the two systems of each meeting; each vote's.
+
+        The baseline, if there is one, is always `other`.
+        """
+        order = sorted(self.order, key=lambda system: system == self.baseline)
+        size = len(order)
         place = np.zeros(len(self.analysis.data.systems), int)
-        place[self.order] = np.arange(size)
+        place[order] = np.arange(size)
         one, other, outcome, paper = self.votes
         is_turned = place[one] > place[other]
         one, other = np.where(is_turned, other, one), np.where(is_turned, one, other)
         cells, meeting = np.unique(place[one] * size + place[other], return_inverse=True)
-        met = [(self.order[cell // size], self.order[cell % size]) for cell in cells.tolist()]
+        met = [(order[cell // size], order[cell % size]) for cell in cells.tolist()]
         return Votes(one, other, np.abs(is_turned - outcome), paper), met, meeting
 
     @property
@@ -159,9 +167,9 @@ class Contest:
         rates = [found.at(index) for index in range(len(met))]
         leads = [
             Difference(Estimate((rate.value or 0) - 0.5), p)
-            if rate.papers != 1
+            if rate.papers != 1 and self.baseline in (None, other)
             else Difference(undefined(""))
-            for rate, p in zip(rates, self._p_values().tolist(), strict=True)
+            for (_, other), rate, p in zip(met, rates, self._p_values().tolist(), strict=True)
         ]
         for two, rate, test, (as_first, as_second, unknown) in zip(
             met, rates, holm_verdicts(leads, 1), self._side_shares(), strict=True
@@ -182,22 +190,44 @@ class Contest:
 
     @cached_property
     def head_to_head(self) -> list[ReportRow]:
-        """Its rows of `head_to_head`: each two systems, the one that ranks higher first."""
+        """Its rows of `head_to_head`: each two systems, the one that ranks higher first, or each and the baseline."""
         if not self.order:
             return []
         tested = dict(self._tested_meetings())
         unmet = row(undefined(NEVER_MET)) | holm_verdicts([Difference(undefined(NEVER_MET))], 1)[0]
         keys = {"task": self.task, "question": self.answers.name}
+        if self.baseline is not None:
+            return [
+                keys
+                | {"system": self.name(system), "other": self.name(self.baseline)}
+                | tested.get((system, self.baseline), unmet)
+                | self.baseline_gaps.get(system, PaperGaps.none()).tally(1)
+                for system in self.order
+                if system != self.baseline
+            ]
         return [
             keys | {"system": self.name(one), "other": self.name(other)} | tested.get((one, other), unmet)
             for one, other in (combinations(self.order, 2) if len(self.order) <= ALL_PAIRS_UP_TO else tested)
         ]
 
+    @cached_property
+    def baseline_gaps(self) -> dict[int, PaperGaps]:
+        """For each system that met the baseline, the two's shares of the votes on each paper."""
+        (one, other, outcome, paper), found = self._meetings[0], {}
+        for system in np.unique(one[other == self.baseline]).tolist():
+            own = (one == system) & (other == self.baseline)
+            papers, place = np.unique(paper[own], return_inverse=True)
+            share = np.bincount(place, outcome[own]) / np.bincount(place)
+            found[system] = PaperGaps(papers, share, 1 - share, 2 * share - 1)
+        return found
+
+    def votes_between(self, system: str, other: str) -> Labels:
+        two = [self.analysis.data.systems.index(name) for name in (system, other)]
+        return self.labels.take(np.isin(self.votes.one, two) & np.isin(self.votes.other, two))
+
     def pairs_between(self, system: str, other: str) -> list[Unit]:
         """The pairs of outputs on which two systems met."""
-        two = [self.analysis.data.systems.index(name) for name in (system, other)]
-        own = self.labels.take(np.isin(self.votes.one, two) & np.isin(self.votes.other, two))
-        return self.answers.units(np.unique(self.answers.unit_ids(own)))
+        return self.answers.units(np.unique(self.answers.unit_ids(self.votes_between(system, other))))
 
     @cached_property
     def clearly_weaker(self) -> list[int]:

@@ -19,7 +19,7 @@ from sciread.reports.study.basis.wording import INTERVALS_NOTE, count_cell, cut_
 from sciread.reports.study.preferences.answer import add_answer
 from sciread.reports.study.preferences.bias import add_bias
 from sciread.reports.study.preferences.contest import ONE_PAPER_ONLY, Contest, contests
-from sciread.reports.study.systems.differences import HOLM_NOTE
+from sciread.reports.study.systems.differences import HOLM_NOTE, verdict_cell
 from sciread.reports.study.systems.section import MAX_BRIEF_SYSTEMS, MAX_PLOTS, MAX_PLOTTED_SYSTEMS
 from sciread.text.display import count
 
@@ -116,14 +116,16 @@ def _head_to_head_table(contest: Contest) -> Table:
             count_cell(each["papers"]),
             cell(each, "percent"),
             Cell(format_p_value(each["p_holm"])),
-            Cell(each["verdict"], is_quotation=True),  # So "better" is not taken for the question's name.
+            verdict_cell(each),
         ]
         for each in shown
     ]
     warnings = [each["warning"] for each in shown if "warning" in each]
+    has_baseline = contest.baseline is not None
     text = join_sentences(
         "The first system's win rate in n votes against the second, with a permutation test over papers.",
-        f"Over all that met, {HOLM_NOTE.replace('exclude 0', 'exclude 50%')}" * (len(met) > 1),
+        f"Over all that met{' the baseline' * has_baseline}, {HOLM_NOTE.replace('exclude 0', 'exclude 50%')}"
+        * (len(met) > 1),
         _adjudication_note(contest),
         f"Not compared: {ONE_PAPER_ONLY}." * bool(select(shown, reason=ONE_PAPER_ONLY)),
         f"Beware: {'; '.join(warnings[:3])}." * bool(warnings),
@@ -148,7 +150,7 @@ def _plots(contest: Contest) -> Iterator[Plot]:
         yield Forest(
             f"strengths-{name}{group}", f"Strengths on {contest.title}{group}", "Log strength", estimates, 0
         )
-    if len(contest.order) > 2:
+    if len(contest.order) > 2 and contest.baseline is None:
         systems, rows = (
             [contest.name(each) for each in contest.order[:MAX_MAPPED_SYSTEMS]],
             index_by(contest.head_to_head, "system", "other"),
@@ -178,7 +180,7 @@ def section(analysis: Analysis) -> SectionContent:
     ranked = [contest for contest in found if contest.order]
     tables = [make(contest) for contest in ranked for make in (_ranking_table, _head_to_head_table)]
     add_answer(content, analysis, found, tables[0].name if tables else "")
-    content.blocks += tables
+    content.blocks += [table for table in tables if table.rows]
     add_bias(content, analysis)
     content.blocks += [plot for contest in ranked[:MAX_PLOTS] for plot in _plots(contest)]
     return content

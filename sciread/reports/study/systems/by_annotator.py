@@ -1,4 +1,4 @@
-"""Each annotator's own difference between the first system and the others: whose judgement a verdict is."""
+"""Each annotator's own differences between the systems that an answer compares: whose judgement a verdict is."""
 
 from collections.abc import Iterator, Sequence
 
@@ -49,10 +49,11 @@ def _over_annotators(differences: Floats) -> ReportRow:
 
 def _rows(standing: Standing) -> Iterator[ReportRow]:
     column = standing.column
-    if column.design is None or standing.first is None:
+    if column.design is None or not standing.main_tests:
         return
     data, (output, annotator, _, rating) = column.analysis.data, column.design.whole_readings
-    systems = [data.systems.index(name) for name in standing.compared]
+    compared = list(dict.fromkeys(each[key] for each in standing.main_tests for key in ("system", "other")))
+    systems = [data.systems.index(name) for name in compared]
     position = np.full(len(data.systems), -1)
     position[systems] = np.arange(len(systems))
     side, papers = position[data.outputs.system[output]], int(data.outputs.paper.max()) + 1
@@ -60,17 +61,12 @@ def _rows(standing: Standing) -> Iterator[ReportRow]:
     keys = (annotator * papers + data.outputs.paper[output])[kept]
     table = means_by_paper(rating[kept], keys, side[kept], len(systems))
     person, paper = np.divmod(np.unique(keys), papers)
-    for index, other in enumerate(standing.compared[1:], 1):
-        difference = table[:, 0] - table[:, index]
+    for test in standing.main_tests:
+        difference = table[:, compared.index(test["system"])] - table[:, compared.index(test["other"])]
         both = ~np.isnan(difference)
         own = means(difference[both], paper[both], person[both], len(data.annotators))
         people = np.flatnonzero(own.n).tolist()
-        names = {
-            "task": column.measure.task,
-            "measure": column.measure.name,
-            "system": standing.first,
-            "other": other,
-        }
+        names = {key: test[key] for key in ("task", "measure", "system", "other")}
         yield names | {"annotator": None} | _over_annotators(own.value[people, 0])
         if len(people) <= MAX_LISTED:
             yield from (row(own.at(each), **names, annotator=data.annotators[each]) for each in people)
@@ -83,12 +79,13 @@ def _table(analysis: Analysis, found: Sequence[tuple[Standing, list[ReportRow]]]
     is_tested = any(each["p"] is not None for each in select(every_row, annotator=None))
     body = []
     for standing, rows in found:
-        by_key, display = index_by(rows, "other", "annotator"), standing.column.display
-        for other in distinct(rows, "other")[: 1 if analysis.is_brief else MAX_SHOWN_RIVALS]:
-            line = [Cell(standing.title), Cell(system_name(standing.first or "")), Cell(system_name(other))]
-            line += [display.cell(by_key.get((other, person))) for person in shown]
+        by_key, display = index_by(rows, "system", "other", "annotator"), standing.column.display
+        for overall in select(rows, annotator=None)[: 1 if analysis.is_brief else MAX_SHOWN_RIVALS]:
+            two = overall["system"], overall["other"]
+            line = [Cell(standing.title), *(Cell(system_name(name)) for name in two)]
+            line += [display.cell(by_key.get((*two, person))) for person in shown]
             if is_tested:
-                line += [display.cell(by_key[other, None]), Cell(format_p_value(by_key[other, None]["p"]))]
+                line += [display.cell(overall), Cell(format_p_value(overall["p"]))]
             body.append(line)
     if not shown and not is_tested:
         return None
@@ -100,17 +97,21 @@ def _table(analysis: Analysis, found: Sequence[tuple[Standing, list[ReportRow]]]
         INTERVALS_NOTE.replace(" over papers", "") if is_tested else INTERVALS_NOTE,
     )
     columns = ["Question", "System", "Against", *shown, *(["All", "p"] if is_tested else [])]
-    return Table("differences-by-annotator", "The first system's lead, by annotator", columns, body, text, 3)
+    subject = "Differences from the baseline" if analysis.options.baseline else "The first system's lead"
+    return Table("differences-by-annotator", f"{subject}, by annotator", columns, body, text, 3)
 
 
 def _dissenters(standing: Standing, rows: Sequence[ReportRow]) -> Iterator[str]:
     """Phrases for the annotators who clearly prefer a system that the verdict calls worse."""
-    beaten, sign = distinct(standing.wins, "other"), standing.column.measure.sign
+    verdicts = {(each["system"], each["other"]): each["verdict"] for each in standing.main_tests}
+    ways = {"better": 1, "worse": -1 if standing.column.analysis.options.baseline else 0}
     for each in rows if len(distinct(rows, "annotator")) <= MAX_SHOWN + 1 else ():
-        is_against = each["low"] is not None and max(sign * each["low"], sign * each["high"]) < 0
-        if each["annotator"] and each["other"] in beaten and is_against:
-            pair = f"{system_name(each['other'])} to {system_name(each['system'])}"
-            yield f"{each['annotator']} prefers {pair} on {standing.title}"
+        two = each["system"], each["other"]
+        way = ways.get(verdicts[two], 0)
+        sign = way * standing.column.measure.sign
+        if each["annotator"] and each["low"] is not None and max(sign * each["low"], sign * each["high"]) < 0:
+            winner, loser = map(system_name, two[::way])
+            yield f"{each['annotator']} prefers {loser} to {winner} on {standing.title}"
 
 
 def add_by_annotator(content: SectionContent, analysis: Analysis, standings: Sequence[Standing]) -> None:

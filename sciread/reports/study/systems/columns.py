@@ -34,6 +34,11 @@ class MeasureColumn:
     def is_human(self) -> bool:
         return self.design is not None
 
+    @property
+    def sign(self) -> int | None:
+        """1 if higher is better, -1 if lower is, and None if neither."""
+        return None if self.measure.direction == "neither" else self.measure.sign
+
     def means(self, among: int = 1) -> dict[int, Estimate]:
         """Each system's mean by its index, with an interval that stays within the measure's range."""
         outputs, systems = self.analysis.data.outputs, len(self.analysis.data.systems)

@@ -37,7 +37,7 @@ HOLM_NOTE = (
 )
 
 
-def _system_rows(analysis: Analysis) -> list[ReportRow]:
+def system_differences(analysis: Analysis) -> list[ReportRow]:
     return [each for column in analysis.once(measure_columns) for each in difference_rows(column)]
 
 
@@ -73,6 +73,11 @@ def _displays(analysis: Analysis, rows: Sequence[ReportRow]) -> dict[tuple[str, 
     return {key: Display(questions.get(key), decimals(values)) for key, values in sizes.items()}
 
 
+def verdict_cell(result: ReportRow) -> Cell:
+    """It is marked as a quotation, so that "better" is not taken for the name of a question."""
+    return Cell("withheld" if result.get("reason") in RETESTED else result["verdict"], is_quotation=True)
+
+
 def _table_body(analysis: Analysis, rows: Sequence[ReportRow], keys: Sequence[str]) -> list[list[Cell]]:
     displays = _displays(analysis, rows)
     return [
@@ -81,21 +86,28 @@ def _table_body(analysis: Analysis, rows: Sequence[ReportRow], keys: Sequence[st
             count_cell(each["n"]),
             displays[each["kind"], each["measure"]].cell(each),
             Cell(format_p_value(each["p_holm"])),
-            Cell("withheld" if each.get("reason") in RETESTED else each["verdict"]),
+            verdict_cell(each),
         ]
         for each in rows
     ]
 
 
-def _verdicts_note(analysis: Analysis, rows: Sequence[ReportRow]) -> str:
-    """Sentences on the scales, on withheld verdicts and on those that carry a warning."""
+def caveats_note(rows: Sequence[ReportRow]) -> str:
+    """Sentences on withheld verdicts, and on those that carry a warning."""
     reasons = dict.fromkeys(each["reason"] for each in rows if each.get("reason") in RETESTED)
     warnings = list(dict.fromkeys(each["warning"] for each in rows if "warning" in each))
     return join_sentences(
-        *(display.note for display in _displays(analysis, rows).values() if display.is_share),
-        undefined_note(rows),
         f"Withheld: {'; '.join(reasons)}." if reasons else "",
         f"Beware: {'; '.join(warnings[:3])}." if warnings else "",
+    )
+
+
+def _verdicts_note(analysis: Analysis, rows: Sequence[ReportRow]) -> str:
+    """Sentences on the scales, on undefined differences and on the verdicts."""
+    return join_sentences(
+        *(display.note for display in _displays(analysis, rows).values() if display.is_share),
+        undefined_note(rows),
+        caveats_note(rows),
     )
 
 
@@ -169,8 +181,10 @@ def _group_table(analysis: Analysis, task: str, rows: Sequence[ReportRow]) -> Ta
 
 
 def section(analysis: Analysis) -> SectionContent:
-    grouped = [{"group": name, **each} for name, group in analysis.groups for each in _system_rows(group)]
-    content = SectionContent({"differences": grouped if analysis.groups else _system_rows(analysis)})
+    grouped = [
+        {"group": name, **each} for name, group in analysis.groups for each in system_differences(group)
+    ]
+    content = SectionContent({"differences": grouped if analysis.groups else system_differences(analysis)})
     if analysis.groups:
         content.lists["group_differences"] = [
             each
@@ -178,13 +192,15 @@ def section(analysis: Analysis) -> SectionContent:
             for system in column.ranking[:MAX_COMPARED_SYSTEMS]
             for each in _group_rows(analysis, column, system)
         ]
+    # The section on the baseline has the tables of its differences.
+    tabled = content.lists | ({"differences": []} if analysis.options.baseline else {})
     for task in analysis.tasks:
-        if rows := select(content.lists["differences"], task=task):
+        if rows := select(tabled["differences"], task=task):
             content.blocks += _system_tables(analysis, task, rows)
         if rows := select(content.lists.get("group_differences", ()), task=task):
             content.blocks.append(_group_table(analysis, task, rows))
     shown_rows = sum(len(block.rows) for block in content.blocks if isinstance(block, Table))
-    if shown_rows < sum(map(len, content.lists.values())):
+    if shown_rows < sum(map(len, tabled.values())):
         content.add_paragraph(
             "For other pairs and measures: --systems A,B or --metrics NAME. JSON and CSV have them all."
         )

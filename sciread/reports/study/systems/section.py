@@ -22,8 +22,8 @@ from sciread.reports.study.systems.answer import add_answer
 from sciread.reports.study.systems.by_annotator import add_by_annotator
 from sciread.reports.study.systems.columns import MeasureColumn, system_rows, task_columns
 from sciread.reports.study.systems.missing_work import add_missing_work, missing_work_lists
-from sciread.reports.study.systems.standings import standings
-from sciread.reports.study.systems.verdicts import difference_rows, is_withheld
+from sciread.reports.study.systems.standings import Standing, standings
+from sciread.reports.study.systems.verdicts import all_pair_rows, is_withheld
 
 MAX_BRIEF_SYSTEMS = 20
 BRIEF_CELLS = 48
@@ -39,7 +39,7 @@ def _column_cells(column: MeasureColumn | None, systems: Sequence[int], display:
         return [display.cell(None)] * len(systems)
     estimates, measure, merits = column.estimates, column.measure, column.on_shared_papers
     marks: dict[int, Rank] = {}
-    is_barred = column.is_human and any(map(is_withheld, difference_rows(column)[:1]))
+    is_barred = column.is_human and any(map(is_withheld, all_pair_rows(column)[:1]))
     if measure.direction != "neither" and not is_barred:
         marks = dict(zip(merits, ranks([measure.sign * merit for merit in merits.values()]), strict=True))
     return [
@@ -61,7 +61,7 @@ def _fitting_brief_report(metrics: Sequence[MeasureColumn]) -> list[MeasureColum
 
 def _design_note(columns: Sequence[MeasureColumn]) -> str:
     """Sentences on why the means cannot be read as a ranking, since a table is often printed alone."""
-    rows = [each for column in columns if column.is_human for each in difference_rows(column)]
+    rows = [each for column in columns if column.is_human for each in all_pair_rows(column)]
     reasons = dict.fromkeys(each["reason"] for each in rows if is_withheld(each) and each["n"] > 1)
     return join_sentences(
         ""
@@ -142,6 +142,14 @@ def _own_lists(analysis: Analysis) -> dict[str, list[ReportRow]]:
     return {"systems": system_rows(analysis), **missing_work_lists(analysis)}
 
 
+def _add_sentences(content: SectionContent, analysis: Analysis, found: Sequence[Standing]) -> None:
+    if len(found) > 1:
+        for standing in found[: MAX_BRIEF_SENTENCES if analysis.is_brief else None]:
+            content.blocks.append(Paragraph(f"On {standing.title}, {standing.sentence()}", "finding"))
+    if any(standing.first for standing in found) and (len(found) > 1 or not analysis.rests_on_preferences):
+        content.add_paragraph(PICKED_NOTE)
+
+
 def section(analysis: Analysis) -> SectionContent:
     if analysis.rests_on_preferences and analysis.is_brief:
         return SectionContent()
@@ -151,14 +159,13 @@ def section(analysis: Analysis) -> SectionContent:
             content.lists.setdefault(key, []).extend(
                 {"group": name, **each} if analysis.groups else each for each in rows
             )
-    if len(found) > 1:
-        for standing in found[: MAX_BRIEF_SENTENCES if analysis.is_brief else None]:
-            content.blocks.append(Paragraph(f"On {standing.title}, {standing.sentence()}", "finding"))
-    if any(standing.first for standing in found) and (len(found) > 1 or not analysis.rests_on_preferences):
-        content.add_paragraph(PICKED_NOTE)
+    gives_verdicts = not analysis.options.baseline  # With one, its own section gives them all.
+    if gives_verdicts:
+        _add_sentences(content, analysis, found)
     tables = [_table(analysis, task, human) for task in analysis.tasks for human in (True, False)]
     content.blocks += filter(None, tables)
-    if not analysis.rests_on_preferences:  # Then people have said which is better, and a score must not.
+    # Where it rests on preferences, people have said which is better, and a score must not.
+    if gives_verdicts and not analysis.rests_on_preferences:
         add_answer(
             content, analysis, found, next((table.name for table in [*tables[::2], *tables] if table), "")
         )
@@ -168,7 +175,7 @@ def section(analysis: Analysis) -> SectionContent:
         contested = [column for column in task_columns(analysis, task) if len(column.estimates) > 1]
         plots_per_task = ceil(MAX_PLOTS / len(analysis.tasks))
         content.blocks += [_forest(analysis, column) for column in contested[:plots_per_task]]
-    if analysis.is_brief and content.blocks and len(analysis.data.systems) > 1:
+    if gives_verdicts and analysis.is_brief and content.blocks and len(analysis.data.systems) > 1:
         content.add_paragraph(
             "Every system and metric, and a test of each pair: --sections systems,differences"
         )

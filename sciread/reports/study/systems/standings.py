@@ -12,6 +12,7 @@ from sciread.reports.study.systems.verdicts import (
     MAX_COMPARED_SYSTEMS,
     NOT_COMPARED,
     UNDECIDED,
+    all_pair_rows,
     difference_rows,
     is_withheld,
 )
@@ -28,7 +29,7 @@ class Standing:
 
     def __init__(self, column: MeasureColumn, title: str, group: str = "") -> None:
         self.column, self.title, self.group = column, title, group
-        self.differences = difference_rows(column)
+        self.differences = all_pair_rows(column)
         self.order = [column.analysis.data.systems[each] for each in column.ranking[:MAX_COMPARED_SYSTEMS]]
         tested = [each for each in self.differences if each["verdict"] != NOT_COMPARED]
         self.first = tested[0]["system"] if tested else None
@@ -45,6 +46,13 @@ class Standing:
     def wins(self) -> list[ReportRow]:
         """The rows in which the first system is better."""
         return select(self.differences, system=self.first, verdict="better")
+
+    @cached_property
+    def main_tests(self) -> list[ReportRow]:
+        """The tests that the report's answer rests on: those against the baseline, or else the first system's."""
+        has_baseline = self.column.analysis.options.baseline
+        own = difference_rows(self.column) if has_baseline else select(self.differences, system=self.first)
+        return [each for each in own if each["verdict"] != NOT_COMPARED]
 
     @property
     def is_outright(self) -> bool:

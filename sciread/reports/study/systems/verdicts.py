@@ -1,6 +1,6 @@
 """Tests between systems or groups, and the verdicts that the study's design lets them give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from sciread.reports.document import ReportRow
 from sciread.reports.rows import rounded, row
 from sciread.reports.study.basis.design import RETESTED, Doubt
 from sciread.reports.study.systems.columns import MeasureColumn
+from sciread.reports.study.systems.paper_gaps import PaperGaps, gaps_to_last
 from sciread.stats.differences import Difference, means_by_paper, paired_differences
 from sciread.stats.estimate import Floats, Ints, undefined
 from sciread.stats.means import unpaired_difference
@@ -58,7 +59,7 @@ def is_withheld(result: ReportRow) -> bool:
 
 def _paper_means(column: MeasureColumn, values: Floats, groups: Ints, order: Sequence[int]) -> Floats:
     """Papers by the groups in `order`."""
-    position = np.full(int(groups.max()) + 1, -1)
+    position = np.full(max(int(groups.max()), *order) + 1, -1)
     position[list(order)] = np.arange(len(order))
     kept = ~np.isnan(values) & (position[groups] >= 0)
     papers = column.analysis.data.outputs.paper
@@ -137,8 +138,7 @@ def verdict_rows(column: MeasureColumn, groups: Ints, pairs: Sequence[PairDiffer
                 results[index] = Difference(undefined(reason, pair.difference.estimate.n))
                 break
             checks.append((index, reason, np.where(column.scope, values, np.nan)))
-    sign = None if column.measure.direction == "neither" else column.measure.sign
-    unchecked = holm_verdicts(results, sign)
+    unchecked = holm_verdicts(results, column.sign)
     retests = _retests(column, groups, [(pairs[index], values) for index, _, values in checks], len(pairs))
     for (index, reason, _), retest in zip(checks, retests, strict=True):
         p, results[index] = results[index].p, _held_to(results[index], retest)
@@ -146,7 +146,7 @@ def verdict_rows(column: MeasureColumn, groups: Ints, pairs: Sequence[PairDiffer
             reasons[index] = reason
     rows = []
     for result, reason, before, test in zip(
-        results, reasons, unchecked, holm_verdicts(results, sign), strict=True
+        results, reasons, unchecked, holm_verdicts(results, column.sign), strict=True
     ):
         is_changed = reason and test["verdict"] != before["verdict"]
         rows.append(row(result.estimate._replace(reason=reason) if is_changed else result.estimate) | test)
@@ -154,26 +154,89 @@ def verdict_rows(column: MeasureColumn, groups: Ints, pairs: Sequence[PairDiffer
 
 
 def difference_rows(column: MeasureColumn) -> list[ReportRow]:
-    """The rows of `differences` for one measure: each pair of systems, the one that ranks higher first."""
+    """The rows of `differences` for one measure: `all_pair_rows`, or each system against the baseline."""
+    return _cached(_baseline_rows, column) if column.analysis.options.baseline else all_pair_rows(column)
+
+
+def all_pair_rows(column: MeasureColumn) -> list[ReportRow]:
+    """A row for each pair of systems, the one that ranks higher first."""
+    return _cached(_all_pair_rows, column)
+
+
+def _cached(make: Callable[[MeasureColumn], list[ReportRow]], column: MeasureColumn) -> list[ReportRow]:
     cache = column.analysis.once(_difference_cache)
-    if column not in cache:
-        cache[column] = _difference_rows(column)
-    return cache[column]
+    if (make, column) not in cache:
+        cache[make, column] = make(column)
+    return cache[make, column]
 
 
-def _difference_cache(_: object) -> dict[MeasureColumn, list[ReportRow]]:
+def _difference_cache(_: object) -> dict[tuple[object, MeasureColumn], list[ReportRow]]:
     return {}
 
 
-def _difference_rows(column: MeasureColumn) -> list[ReportRow]:
-    data, measure, order = column.analysis.data, column.measure, column.ranking[:MAX_COMPARED_SYSTEMS]
+def _all_pair_rows(column: MeasureColumn) -> list[ReportRow]:
+    order = column.ranking[:MAX_COMPARED_SYSTEMS]
     if len(order) < 2:
         return []
-    pairs, rows = compare_pairs(column, data.outputs.system, order), []
+    return _system_rows(column, compare_pairs(column, column.analysis.data.outputs.system, order))
+
+
+def _with_baseline_last(column: MeasureColumn) -> tuple[list[int], Floats]:
+    """The other systems in the order of the ranking and then the baseline, and papers by those systems."""
+    data = column.analysis.data
+    baseline = data.systems.index(column.analysis.options.baseline)
+    order = [*(system for system in column.ranking if system != baseline), baseline]
+    return order, _paper_means(column, column.measure.values, data.outputs.system, order)
+
+
+def baseline_gaps(column: MeasureColumn) -> list[PaperGaps]:
+    """The papers behind each of `difference_rows`, in a report with a baseline."""
+    _, table = _with_baseline_last(column)
+    papers = np.unique(column.analysis.data.outputs.paper[~np.isnan(column.measure.values)])
+    return [
+        PaperGaps(papers[both], own[both], table[both, -1], gap[both])
+        for own, gap in zip(table.T, gaps_to_last(table).T, strict=False)
+        for both in [~np.isnan(gap)]
+    ]
+
+
+def _baseline_rows(column: MeasureColumn) -> list[ReportRow]:
+    """Each system against the baseline. Only these tests are made, so only they are corrected together."""
+    (*others, baseline), table = _with_baseline_last(column)
+    if not others:
+        return []
+    present = ~np.isnan(table)
+    papers = present.sum(0).tolist()
+    results = paired_differences(gaps_to_last(table)[present.sum(1) > 1], column.analysis.resampling)
+    pairs = [
+        PairDifference(system, baseline, result, (papers[-1] - n, own - n))
+        for system, own, result in zip(others, papers, results, strict=False)
+        for n in [int(result.estimate.n)]
+    ]
+    return [
+        result | gaps.tally(column.sign)
+        for result, gaps in zip(_system_rows(column, pairs), baseline_gaps(column), strict=True)
+    ]
+
+
+def _why_no_mean(column: MeasureColumn, system: int) -> str:
+    """Why a system can be compared with none. Empty if it has a mean."""
+    name = column.analysis.data.systems[system]
+    if system not in column.estimates:
+        has_outputs = (column.scope & (column.analysis.data.outputs.system == system)).any()
+        return (
+            f"{name} has no {('ratings' if column.is_human else 'scores') if has_outputs else 'outputs'} here"
+        )
+    mean = column.estimates[system]
+    return f"for {name}, {mean.reason}" if mean.value is None else ""
+
+
+def _system_rows(column: MeasureColumn, pairs: Sequence[PairDifference]) -> list[ReportRow]:
+    data, measure, rows = column.analysis.data, column.measure, []
     for pair, result in zip(pairs, verdict_rows(column, data.outputs.system, pairs), strict=True):
         names = data.systems[pair.one], data.systems[pair.other]
-        if column.estimates[pair.other].value is None:
-            result["reason"] = f"for {names[1]}, {column.estimates[pair.other].reason}"
+        if reason := _why_no_mean(column, pair.other) or _why_no_mean(column, pair.one):
+            result["reason"] = reason
         if result["verdict"] in ("better", "worse"):
             winner = int(result["verdict"] == "worse")
             lacking = pair.lacking[winner]

@@ -4,7 +4,16 @@ from collections.abc import Callable
 
 from sciread.reports.rows import join_sentences, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
-from sciread.reports.study.writeup import conditions, facts, material, pairs, questions, sources, workload
+from sciread.reports.study.writeup import (
+    baseline,
+    conditions,
+    facts,
+    material,
+    pairs,
+    questions,
+    sources,
+    workload,
+)
 from sciread.reports.study.writeup.record import Record
 from sciread.stats.estimate import undefined
 
@@ -44,6 +53,7 @@ STATEMENTS: tuple[Statement, ...] = (
     facts.agreement,
     pairs.ranking,
     facts.tests,
+    baseline.baseline,
     pairs.picks,
     facts.correlations,
     facts.intervals,

@@ -1,0 +1,1 @@
+"""Every system against one: wins, ties and losses by paper."""
