@@ -28,11 +28,13 @@ def _parse_era_date(given: str) -> date:
         raise SciReadError(f"--era-date {given}: give a day as YYYY-MM-DD, such as 2022-11-30.") from None
 
 
-def _open_results_screen(study: Path, name: str, corpus: "Report | None" = None) -> None:
+def _open_results_screen(
+    study: Path, name: str, corpus: "Report | None" = None, baseline: str = "", round: int | None = None
+) -> None:
     from sciread.screens.app import SciReadApp
     from sciread.screens.results.screen import ResultsScreen
 
-    SciReadApp(ResultsScreen(study, name, corpus)).run_until_closed()
+    SciReadApp(ResultsScreen(study, name, corpus, baseline=baseline, round=round)).run_until_closed()
 
 
 @app.command()
@@ -106,10 +108,25 @@ def corpus(
 
 
 @app.command()
-def results(study: StudyPath, name: As = None) -> None:
+def results(
+    study: StudyPath,
+    name: As = None,
+    baseline: Annotated[
+        str,
+        typer.Option(
+            metavar="SYSTEM",
+            show_default=False,
+            help="Open on the papers that others won or lost against this one.",
+        ),
+    ] = "",
+    round: Annotated[
+        int | None,
+        typer.Option("--round", metavar="N", help="Only the labels that were given in this round."),
+    ] = None,
+) -> None:
     """Browse the report's tables and plots in the app, and open the items behind them.
 
-    Example: sciread results study.db
+    Example: sciread results study.db --baseline old-prompt
 
     To save them for a paper: sciread report study.db --tables tables --plots plots
     """
@@ -117,4 +134,4 @@ def results(study: StudyPath, name: As = None) -> None:
 
     connect(study).close()
     terminal.require(study)
-    _open_results_screen(study, annotator(name))
+    _open_results_screen(study, annotator(name), baseline=baseline.strip(), round=round)

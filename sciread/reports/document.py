@@ -28,7 +28,8 @@ class SideBySide(NamedTuple):
     """One paper's outputs by the baseline and by another system, which the results screen opens together."""
 
     outputs: Sequence[str]
-    """Their keys. The first is the baseline's."""
+    """Their keys."""
+    baseline: str
     measure: str
     """The question or metric on which they were compared."""
     caption: str

@@ -8,6 +8,7 @@ from typing import Literal
 from sciread.errors import SciReadError
 from sciread.progress import Progress
 from sciread.reports.document import Paragraph, Points, Report
+from sciread.reports.options import ReportOptions
 from sciread.screens.results.pages import ResultsPage, pages_of
 from sciread.workflows.annotating.start import has_blind_work
 
@@ -23,22 +24,24 @@ def message_pages(text: str) -> list[ResultsPage]:
     return [ResultsPage("", [Paragraph(text)])]
 
 
-def _report(study: Path, kind: ReportKind, progress: Progress) -> Report:
+def _report(study: Path, kind: ReportKind, options: ReportOptions, progress: Progress) -> Report:
     if kind == "corpus":
         from sciread.workflows.reporting.corpus import build_corpus_report
 
         return build_corpus_report(study, stage=lambda _: nullcontext(progress))
-    from sciread.workflows.reporting.report import ALL_SECTIONS, ReportOptions, build_report
+    from sciread.workflows.reporting.report import build_report
 
-    return build_report(study, ReportOptions(sections=ALL_SECTIONS), progress)
+    return build_report(study, options, progress)
 
 
-def compute_pages(study: Path, annotator: str, kind: ReportKind, progress: Progress) -> list[ResultsPage]:
+def compute_pages(
+    study: Path, annotator: str, kind: ReportKind, options: ReportOptions, progress: Progress
+) -> list[ResultsPage]:
     """The pages of a report, or one that says why there is none."""
     try:
         if has_blind_work(study, annotator):
             return message_pages(_CLOSED_MESSAGE)
-        pages = pages_of(_report(study, kind, progress))
+        pages = pages_of(_report(study, kind, options, progress))
     except SciReadError as error:
         return message_pages(str(error))
     except Exception as error:  # The annotation screen lies under this one, and must outlive any fault.

@@ -1,8 +1,9 @@
 """The results screen: the report and the corpus report, a table or a plot at a time."""
 
+import asyncio
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from threading import Thread
@@ -22,15 +23,19 @@ from textual.widgets.option_list import Option
 
 from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Paragraph, Report, Table
+from sciread.reports.options import ALL_SECTIONS, ReportOptions
 from sciread.reports.renderers.terminal import paragraph_text, table_note
 from sciread.screens.annotating.bars import Bar, left_right_line
 from sciread.screens.results.answers_shown import note_answers_shown
+from sciread.screens.results.baseline_choice import BaselineChoiceScreen, KeyedList
+from sciread.screens.results.help import HelpScreen
 from sciread.screens.results.loading import ReportKind, compute_pages, message_pages
 from sciread.screens.results.pages import ResultsPage, pages_of
 from sciread.screens.results.plots import PlotView
 from sciread.screens.results.table import TableView
 from sciread.screens.widgets.buttons import hint_line
 from sciread.text.display import count, one_line
+from sciread.workflows.annotating.compare import Comparison, system_names
 
 _MIN_WIDE_COLUMNS = 130
 """From this width the contents stand beside the page."""
@@ -66,8 +71,10 @@ class _Prose(VerticalScroll):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "scroll_down"), Binding("k", "scroll_up")]
 
 
-class _Contents(OptionList):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "cursor_down"), Binding("k", "cursor_up")]
+def _opening_hint(cell: Cell, is_paper: bool) -> str:
+    if cell.pages:
+        return "Side by side" if is_paper else f"Open {count(len(cell.pages), 'paper')}"
+    return f"Open {count(len(cell.units), 'item')}"
 
 
 class ResultsScreen(Screen[None]):
@@ -100,6 +107,8 @@ class ResultsScreen(Screen[None]):
         Binding("n,space", "turn_page(1)"),
         Binding("b", "turn_page(-1)"),
         Binding("tab,shift+tab", "toggle_contents", priority=True),
+        Binding("v", "choose_baseline"),
+        Binding("question_mark,f1", "help"),
         Binding("c", "switch_report"),
         Binding("r", "update"),
         Binding("q,escape", "leave"),
@@ -114,15 +123,25 @@ class ResultsScreen(Screen[None]):
 
     @dataclass
     class Computed(Message):
-        """A thread has finished its report."""
+        """A thread has finished its report, or the part on the baseline that it makes first."""
 
         thread: Thread
         kind: ReportKind
         pages: list[ResultsPage]
+        is_whole: bool
 
-    def __init__(self, study: Path, annotator: str, corpus: Report | None = None) -> None:
+    def __init__(
+        self,
+        study: Path,
+        annotator: str,
+        corpus: Report | None = None,
+        *,
+        baseline: str = "",
+        round: int | None = None,
+    ) -> None:
         super().__init__()
         self.study, self.annotator = study, annotator
+        self._options = ReportOptions(ALL_SECTIONS, baseline=baseline, round=round, paper_rows=False)
         self.kind: ReportKind = "results" if corpus is None else "corpus"
         self.pages_by_kind: dict[ReportKind, list[ResultsPage]] = (
             {} if corpus is None else {"corpus": pages_of(corpus)}
@@ -145,7 +164,7 @@ class ResultsScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield Bar("top")
         with Horizontal(id="middle"):
-            yield _Contents(id="contents")
+            yield KeyedList(id="contents")
             yield Vertical(id="page", classes="pane")
         yield Bar("hints")
 
@@ -167,10 +186,18 @@ class ResultsScreen(Screen[None]):
             self.post_message(self.Progressed(thread, f"{done / total:.0%}" if total else ""))
 
         def work() -> None:
-            pages = compute_pages(self.study, self.annotator, kind, progress)
-            with suppress(RuntimeError):  # The app has ended.
-                self.post_message(self.Computed(thread, kind, pages))
+            for options in stages:
+                pages = compute_pages(self.study, self.annotator, kind, options, progress)
+                with suppress(RuntimeError):  # The app has ended.
+                    self.post_message(self.Computed(thread, kind, pages, options is stages[-1]))
+                if self._threads.get(kind) is not thread:
+                    return
 
+        stages = [self._options]
+        if kind == "results" and self._options.baseline and kind not in self.pages_by_kind:
+            stages.insert(
+                0, replace(self._options, sections=("baseline",))
+            )  # It takes a fraction of the time.
         # Not a Textual worker, for which quitting would wait.
         thread = self._threads[kind] = Thread(target=work, daemon=True)
         self._percent_done = ""
@@ -187,13 +214,15 @@ class ResultsScreen(Screen[None]):
         kind = message.kind
         if self._threads.get(kind) is not message.thread:
             return
-        del self._threads[kind]
+        if message.is_whole:
+            del self._threads[kind]
         title = (
             self.pages_by_kind[kind][self._page_numbers[kind]].title if kind in self.pages_by_kind else None
         )
-        self._page_numbers[kind] = next(
-            (at for at, page in enumerate(message.pages) if page.title == title), 0
+        wanted = (
+            page.title == title if message.is_whole else page.figure is not None for page in message.pages
         )
+        self._page_numbers[kind] = next((at for at, is_wanted in enumerate(wanted) if is_wanted), 0)
         self.pages_by_kind[kind] = message.pages
         if kind == self.kind:
             await self._open_report()
@@ -201,7 +230,7 @@ class ResultsScreen(Screen[None]):
     async def _open_report(self) -> None:
         if self.kind not in self.pages_by_kind and self.kind not in self._threads:
             self._start_computing(self.kind)
-        self.query_one(_Contents).set_options(list(_contents_options(self.pages)))
+        self.query_one(KeyedList).set_options(list(_contents_options(self.pages)))
         await self._show_page()
 
     def _body(self, page: ResultsPage, width: int) -> list[Widget]:
@@ -221,7 +250,7 @@ class ResultsScreen(Screen[None]):
         page, pane, contents = (
             self.pages[self.page_number],
             self.query_one("#page"),
-            self.query_one(_Contents),
+            self.query_one(KeyedList),
         )
         narrow = self.app.size.width < _MIN_WIDE_COLUMNS or len(self.pages) == 1
         self.set_class(narrow, "-narrow")
@@ -267,15 +296,19 @@ class ResultsScreen(Screen[None]):
         if many:
             status.append((f"{self.page_number + 1} of {len(self.pages)}", "heading"))
         name = [(self.kind.capitalize(), "key"), (f" · {one_line(self.study.name)}", "plain")]
+        if self.kind == "results":
+            number, baseline = self._options.round, self._options.baseline
+            name += [(f" · round {number}", "heading")] * (number is not None)
+            name += [(f" · against {one_line(baseline)}", "heading")] * bool(baseline)
         self.query_one("#top", Bar).set([left_right_line(name, status, width)])
-        keys = (
-            [("Enter", f"Open {count(len(cell.units), 'item')}")] if (cell := self._openable_cell()) else []
-        )
+        is_paper = isinstance(self.focused, TableView) and self.focused.lists_papers
+        keys = [("Enter", _opening_hint(cell, is_paper))] if (cell := self._openable_cell()) else []
         if self.has_class("-choosing"):
             keys = [("j k", "Choose"), ("Enter", "Show")]
         elif many:
             keys += [("n b", "Turn"), ("Tab", "Contents")]
-        keys += [("c", "Corpus" if self.kind == "results" else "Results"), ("r", "Update"), ("q", "Close")]
+        keys += [("v", "Baseline"), ("?", "Help"), ("c", "Corpus" if self.kind == "results" else "Results")]
+        keys += [("r", "Update"), ("q", "Close")]
         self.query_one("#hints", Bar).set([hint_line(keys, width)])
 
     @on(DataTable.CellHighlighted)
@@ -285,16 +318,35 @@ class ResultsScreen(Screen[None]):
         self._show_bars()
 
     @on(DataTable.CellSelected)
-    def _open_items(self) -> None:
-        from sciread.screens.annotating.inspect import inspect_screen
+    def _open_cell(self) -> None:
+        if (cell := self._openable_cell()) is not None and self.is_active:
+            with self._errors_shown():
+                (self._open_papers if cell.pages else self._open_items)(cell)
 
-        if (cell := self._openable_cell()) is None or not self.is_current:
-            return
+    @contextmanager
+    def _errors_shown(self) -> Iterator[None]:
         try:
-            items = inspect_screen(self.study, self.annotator, cell.units, cell.question)
+            yield
         except SciReadError as error:
             self.notify(one_line(str(error)), severity="error", markup=False)
-            return
+
+    def _open_papers(self, cell: Cell) -> None:
+        from sciread.screens.annotating.compare import CompareScreen
+
+        comparison = Comparison(self.study, self.annotator, listed=cell.pages, round=self._options.round)
+        papers = CompareScreen(comparison, cell.page)
+
+        def on_return(_: object) -> None:
+            for table in self.query(TableView):
+                if table.lists_papers:
+                    table.move_cursor(row=papers.page)
+
+        self.app.push_screen(papers, on_return)
+
+    def _open_items(self, cell: Cell) -> None:
+        from sciread.screens.annotating.inspect import inspect_screen
+
+        items = inspect_screen(self.study, self.annotator, cell.units, cell.question)
 
         def on_return(_: object) -> None:
             if items.session.changes:  # An adjudication moves the figures, once it is saved.
@@ -324,6 +376,30 @@ class ResultsScreen(Screen[None]):
         self.kind = "corpus" if self.kind == "results" else "results"
         self.remove_class("-choosing")
         await self._open_report()
+
+    async def action_choose_baseline(self) -> None:
+        with self._errors_shown():
+            systems = await asyncio.to_thread(system_names, self.study, self.annotator)
+            if len(systems) < 2 and not self._options.baseline:
+                raise SciReadError("A baseline needs a second system to set against it.")
+            if self.is_active:
+                self.app.push_screen(
+                    BaselineChoiceScreen(systems, self._options.baseline), self._set_baseline
+                )
+
+    async def _set_baseline(self, baseline: str | None) -> None:
+        if baseline is None:
+            return
+        self._options, self.kind = replace(self._options, baseline=baseline), "results"
+        self.pages_by_kind.pop("results", None)  # Its figures must not stand under the new baseline's name.
+        self._threads.pop("results", None)
+        self._page_numbers["results"] = 0
+        self._cursors.clear()
+        self.remove_class("-choosing")
+        await self._open_report()
+
+    def action_help(self) -> None:
+        self.app.push_screen(HelpScreen())
 
     def action_update(self) -> None:
         if not (self.kind == "corpus" and self._corpus_given):

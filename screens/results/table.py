@@ -16,8 +16,13 @@ from sciread.screens.results.records import is_set_as_records, record_lines, rec
 from sciread.text.display import one_line
 
 _OPENABLE_MARK = "›"
+_MIN_WORDS_WIDTH = 10
 _CELL_PADDING = 2
 _MAX_HEADING_CHARACTERS = 40
+
+
+def _opens(cell: Cell) -> bool:
+    return bool(cell.units or cell.pages)
 
 
 class TableView(DataTable[Text]):
@@ -47,13 +52,20 @@ class TableView(DataTable[Text]):
         self._numeric = [is_numeric(table, at) for at in range(len(table.columns))]
 
     @property
+    def lists_papers(self) -> bool:
+        """Whether each row is a paper that opens side by side."""
+        return any(cell.pages for row in self.table.rows[:1] for cell in row[: self.table.keys])
+
+    @property
     def openable_cell(self) -> Cell | None:
         """The cell under the cursor if it has items, or else the one that has those of the whole row."""
         if self.cursor_row >= len(self.table.rows):
             return None
         row = self.table.rows[self.cursor_row]
-        if row[self.cursor_column].units:
+        if _opens(row[self.cursor_column]):
             return row[self.cursor_column]
+        if self.lists_papers:
+            return next(filter(_opens, row))
         with_units = [cell for cell in row if cell.units]
         whole_row = self.table.prose or any(cell.units for cell in row[: self.table.keys])
         return with_units[0] if whole_row and len({tuple(cell.units) for cell in with_units}) == 1 else None
@@ -115,7 +127,7 @@ class TableView(DataTable[Text]):
     def _first_openable(self) -> Coordinate:
         for number, row in enumerate(self.table.rows):
             for at, cell in enumerate(row):
-                if cell.units:
+                if _opens(cell):
                     return Coordinate(number, at)
         return Coordinate(0, 0)
 
@@ -138,6 +150,15 @@ class TableView(DataTable[Text]):
             natural.append(max([body, *map(cell_len, self._heading_names(at))]))
             longest = min(max([1, *map(cell_len, words)]), room // (len(columns) if self.table.prose else 3))
             minimums.append(max(longest, body if self._numeric[at] else min(body, 12)))
+        narrowest = [
+            size if numeric else min(size, _MIN_WORDS_WIDTH)
+            for size, numeric in zip(minimums, self._numeric, strict=True)
+        ]
+        if stacked and not self.table.prose and sum(narrowest) <= room < sum(minimums):
+            natural, minimums = (
+                list(minimums),
+                narrowest,
+            )  # A long name is broken, so that no column is cut off.
         if self.table.prose and sum(natural) > room:
             natural = widths_favouring_prose(self.table, natural, minimums, room)
         return columns, [int(size) for size in shrink(natural, minimums, room)]
@@ -145,11 +166,11 @@ class TableView(DataTable[Text]):
     def _column_texts(self, at: int, stacked: bool) -> list[Text]:
         cells, numeric = [row[at] for row in self.table.rows], self._numeric[at]
         longest = max((cell_len(one_line(cell.interval)) for cell in cells), default=0)
-        any_openable = any(cell.units for cell in cells)
+        any_openable = any(map(_opens, cells))
         texts = []
         for cell in cells:
             text = cell_text(cell, interval=not numeric)
-            if cell.units:
+            if _opens(cell):
                 text.append(f"\xa0{_OPENABLE_MARK}", "bold")
             elif any_openable and numeric:
                 text.append("  ", "bold")

@@ -116,7 +116,7 @@ async def test_it_is_closed_until_blind_work_is_done(tmp_path, annotator, closed
 async def test_keys_work_while_the_report_is_computed_and_leaving_stops_it(tmp_path, monkeypatch):
     stopped = threading.Event()
 
-    def endless(study, kind, progress):
+    def endless(study, kind, options, progress):
         try:
             while not stopped.wait(0.01):
                 progress(1, 4)

@@ -18,7 +18,12 @@ def side_by_side(match: Match, place: int) -> SideBySide:
         f"{match.system} {outcome} on {match.measure}, {values}{' of the votes' * (match.kind == 'pair')}"
     )
     keys = list(filter(None, chain.from_iterable(zip_longest(*match.outputs(place)))))
-    return SideBySide(keys, match.measure, caption + ", with the same text" * bool(match.same_text[place]))
+    return SideBySide(
+        keys,
+        match.result["other"],
+        match.measure,
+        caption + ", with the same text" * bool(match.same_text[place]),
+    )
 
 
 class MatchPages(Sequence[SideBySide]):
