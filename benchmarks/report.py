@@ -18,7 +18,12 @@ from sciread.reports.renderers import render
 from sciread.workflows.reporting.report import ALL_SECTIONS, ReportOptions, build_report
 
 METRICS, FEW_LABELLED = 8, 200
-REPORTS = {"default": ((), "markdown"), "everything": (ALL_SECTIONS, "json")}
+REPORTS = {
+    "default": (ReportOptions(), "markdown"),
+    "everything": (ReportOptions(ALL_SECTIONS), "json"),
+    "baseline": (ReportOptions(("baseline",), baseline=SYSTEMS[0], paper_rows=False), "markdown"),
+}
+"""The last is what the results screen computes first when it is given a baseline."""
 
 
 def write(path, outputs, labelled):
@@ -27,9 +32,9 @@ def write(path, outputs, labelled):
     return drawn.codes[drawn.output < labelled].size
 
 
-def measure(path, sections, format):
+def measure(path, options, format):
     start = time.process_time()
-    render(build_report(path, ReportOptions(sections)), format)
+    render(build_report(path, options), format)
     return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 

@@ -20,6 +20,7 @@ from sciread.reports.options import ReportOptions
 from sciread.reports.study.basis.provenance import LeftOutReason
 from sciread.reports.study.basis.selection import build_analysis
 from sciread.reports.study.writeup import (
+    baseline,
     conditions,
     datasheet,
     facts,
@@ -880,6 +881,23 @@ async def the_worse_system_lacks_the_hard_paper(study):
         study.answer(output, "ana", value)
 
 
+@case(
+    baseline.baseline,
+    "Each system is set against b alone, and wins, ties or loses each paper on which both have a value.",
+    "Holm's correction is over those comparisons only.",
+    never="against a",
+)
+async def a_report_with_a_baseline(study):
+    study.rate("ana")
+    return "--baseline", "b"
+
+
+@case(baseline.baseline, never="is set against")
+async def the_baseline_has_no_ratings(study):
+    study.rate("ana", outputs=study.outputs[::2])
+    return "--baseline", "b"
+
+
 @case(facts.tests, "paired by paper", never="adjusted")
 @case(
     facts.correlations,
@@ -1175,6 +1193,7 @@ def analysis_of(store, options):
     names = {name[2:]: value.split(",") for name, value in given.items() if name != "--where"}
     names |= {"consensus": given.get("--consensus", "mean")}
     where = [tuple(given["--where"].split("="))] if "--where" in given else []
+    names |= {"baseline": given.get("--baseline", "")}
     chosen = ReportOptions(**names, where=where, anonymous="--anonymous" in options, resamples=50)
     return build_analysis(load_study_data(store, chosen), chosen)
 

@@ -8,6 +8,7 @@ from sciread.reports.rows import join_sentences, join_words
 from sciread.reports.study.baseline.matches import Match
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.basis.wording import FEW_PAPERS, MAX_BRIEF_SENTENCES, as_judged_by
+from sciread.reports.study.systems.paper_gaps import TIE_TOLERANCE
 from sciread.reports.study.systems.verdicts import UNDECIDED, is_withheld
 from sciread.text.display import count
 
@@ -75,12 +76,23 @@ def _answer(analysis: Analysis, leads: Sequence[Match]) -> str:
     )
 
 
+def _papers(match: Match, outcome: int) -> str:
+    """The papers with the largest gains or losses, and how many more have as large a one as the last of them."""
+    places = match.places(outcome)
+    named, gaps = places[:MAX_NAMED_PAPERS], match.gaps.gap
+    equal = int(np.isclose(gaps[places[MAX_NAMED_PAPERS:]], gaps[named[-1:]], TIE_TOLERANCE, 0).sum())
+    names = [
+        match.paper(place) + " (the same text)" * bool(match.same_text[place]) for place in named.tolist()
+    ]
+    return join_words(names) + f" (and as much on {equal:,} more)" * bool(equal)
+
+
 def _where(match: Match) -> str:
     """A sentence on the papers that gained and lost most. Empty if there are none."""
     clauses = [
-        f"{verb} most on {join_words([match.paper(place) for place in places.tolist()])}"
+        f"{verb} most on {papers}"
         for verb, outcome in (("gains", 1), ("loses", -1))
-        if len(places := match.extremes(outcome, MAX_NAMED_PAPERS))
+        if (papers := _papers(match, outcome))
     ]
     return f"On {match.title}, {match.system} {', and '.join(clauses)}." * bool(clauses)
 

@@ -83,17 +83,12 @@ class Match:
         sizes = np.round(np.abs(self.gains[own]) / np.abs(self.gains[own]).max(initial=1e-300), 12)
         return own[np.argsort(-sizes, kind="stable")]
 
-    def extremes(self, outcome: int, limit: int) -> Ints:
-        """The first of `places`, without the papers on which both wrote the same text."""
-        own = self.places(outcome)
-        return own[~self.same_text[own]][:limit]
-
     def paper(self, place: int) -> str:
         """The id of the paper at a place in `gaps`."""
         return self.analysis.data.papers[int(self.gaps.paper[place])]
 
     @cached_property
-    def _sides(self) -> list[tuple[Ints, Ints, Ints]]:
+    def _sides(self) -> Sequence[tuple[Ints, Ints, Ints]]:
         """For the baseline and for the system: their outputs that count, and where each paper's start and end."""
         data, sides = self.analysis.data, []
         for name in (self.result["other"], self.result["system"]):

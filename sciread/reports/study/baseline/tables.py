@@ -113,13 +113,19 @@ def tally_table(panel: Panel, limit: int) -> Table:
     return Table(f"baseline-{panel.name}", title, columns, body, note, paper_role="baseline")
 
 
+def _change_cell(match: Match, place: int) -> Cell:
+    """It is marked as a quotation, so that "loss" is not taken for the name of a metric."""
+    change = "gain" if match.gains[place] > 0 else "loss"
+    return Cell(change + ", same text" * bool(match.same_text[place]), is_quotation=True)
+
+
 def papers_table(panel: Panel, each_way: int) -> Table | None:
     """So many of each match's largest gains and of its largest losses. None if all papers tie."""
     listed = [
         (match, place)
         for match in panel.matches
         for outcome in ((1, -1) if match.sign else ())
-        for place in match.extremes(outcome, each_way).tolist()
+        for place in match.places(outcome)[:each_way].tolist()
     ]
     if not listed:
         return None
@@ -134,7 +140,7 @@ def papers_table(panel: Panel, each_way: int) -> Table | None:
                 page=number,
                 tells=match.answers_told(place),
             ),
-            Cell("gain" if match.gains[place] > 0 else "loss", is_quotation=True),
+            _change_cell(match, place),
             *(Cell(match.figure(values[place])) for values in match.gaps[1:]),
         ]
         for number, (match, place) in enumerate(listed)
@@ -142,8 +148,9 @@ def papers_table(panel: Panel, each_way: int) -> Table | None:
     shown = list(dict.fromkeys(match for match, _ in listed))
     reasons = (each.result["reason"] for each in shown if is_withheld(each.result) and len(each.gains) > 1)
     note = join_sentences(
-        f"Up to {each_way} each way, the largest first. One paper's gap may be chance.",
-        "Papers with the same text from both are left out." * bool(_same_text_note(panel.matches)),
+        f"Up to {each_way} each way, the largest first, and equal ones by name. One paper's gap may be chance.",
+        "Where both wrote the same text, the gap is in the answers alone."
+        * any(match.same_text[place] for match, place in listed),
         _scales_note(shown),
         *dict.fromkeys(f"Beware: {reason}." for reason in reasons),
     )

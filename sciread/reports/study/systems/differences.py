@@ -193,7 +193,9 @@ def section(analysis: Analysis) -> SectionContent:
             for each in _group_rows(analysis, column, system)
         ]
     # The section on the baseline has the tables of its differences.
-    tabled = content.lists | ({"differences": []} if analysis.options.baseline else {})
+    tabled: dict[str, list[ReportRow]] = content.lists | (
+        {"differences": []} if analysis.options.baseline else {}
+    )
     for task in analysis.tasks:
         if rows := select(tabled["differences"], task=task):
             content.blocks += _system_tables(analysis, task, rows)

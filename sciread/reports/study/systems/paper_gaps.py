@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sciread.records.scores import Measure
 from sciread.reports.document import ReportRow
 from sciread.stats.estimate import Floats, Ints
 
 TIE_TOLERANCE = 1e-9
 """Two values tie if their gap is within this share of their size."""
 ROUNDING_TOLERANCE = 1e-12
-"""The same for values near 0, as a share of the measure's usual size: a sum of -1, 1/3 and 2/3 need not be 0."""
+"""The same for values near 0, as a share of the measure's scale: a sum of -1, 1/3 and 2/3 need not be 0."""
 
 
 class PaperGaps(NamedTuple):
@@ -36,9 +37,9 @@ class PaperGaps(NamedTuple):
         return {"wins": wins, "ties": ties, "losses": losses}
 
 
-def gaps_to_last(paper_means: Floats) -> Floats:
+def gaps_to_last(paper_means: Floats, measure: Measure) -> Floats:
     """Each column of papers by systems less the last one, with 0 for a gap that is only rounding."""
-    own, last, sizes = paper_means[:, :-1], paper_means[:, -1:], np.abs(paper_means)
-    usual = np.quantile(sizes[sizes > 0], 0.9, method="lower") if (sizes > 0).any() else 0
-    limit = np.maximum(TIE_TOLERANCE * np.maximum(sizes[:, :-1], sizes[:, -1:]), ROUNDING_TOLERANCE * usual)
+    own, last = paper_means[:, :-1], paper_means[:, -1:]
+    scale = max(abs(measure.low or 0), abs(measure.high or 0))
+    limit = np.maximum(TIE_TOLERANCE * np.maximum(np.abs(own), np.abs(last)), ROUNDING_TOLERANCE * scale)
     return np.where(np.abs(own - last) <= limit, 0, own - last)

@@ -195,7 +195,7 @@ def baseline_gaps(column: MeasureColumn) -> list[PaperGaps]:
     papers = np.unique(column.analysis.data.outputs.paper[~np.isnan(column.measure.values)])
     return [
         PaperGaps(papers[both], own[both], table[both, -1], gap[both])
-        for own, gap in zip(table.T, gaps_to_last(table).T, strict=False)
+        for own, gap in zip(table.T, gaps_to_last(table, column.measure.measure).T, strict=False)
         for both in [~np.isnan(gap)]
     ]
 
@@ -207,7 +207,9 @@ def _baseline_rows(column: MeasureColumn) -> list[ReportRow]:
         return []
     present = ~np.isnan(table)
     papers = present.sum(0).tolist()
-    results = paired_differences(gaps_to_last(table)[present.sum(1) > 1], column.analysis.resampling)
+    results = paired_differences(
+        gaps_to_last(table, column.measure.measure)[present.sum(1) > 1], column.analysis.resampling
+    )
     pairs = [
         PairDifference(system, baseline, result, (papers[-1] - n, own - n))
         for system, own, result in zip(others, papers, results, strict=False)
