@@ -11,17 +11,12 @@ from textual.screen import ModalScreen
 from textual.widgets import OptionList, Static
 
 from sciread.screens.annotating.bars import Bar
+from sciread.screens.results.contents import KeyedList
 from sciread.screens.widgets.buttons import hint_line
 from sciread.text.display import one_line
 
 _EXPLANATION = "Which system should the others be set against, paper by paper? Take the old prompt or model."
 _HINTS = [("j k", "Choose"), ("Enter", "Set against it"), ("Esc", "Close")]
-
-
-class KeyedList(OptionList):
-    """A list in which j and k move too."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("j", "cursor_down"), Binding("k", "cursor_up")]
 
 
 class BaselineChoiceScreen(ModalScreen[str | None]):

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
 from pathlib import Path
 from threading import Thread
 from typing import ClassVar
@@ -19,7 +18,6 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import DataTable, OptionList, Static
-from textual.widgets.option_list import Option
 
 from sciread.errors import SciReadError
 from sciread.reports.document import Cell, Paragraph, Report, Table
@@ -27,7 +25,8 @@ from sciread.reports.options import ALL_SECTIONS, ReportOptions
 from sciread.reports.renderers.terminal import paragraph_text, table_note
 from sciread.screens.annotating.bars import Bar, left_right_line
 from sciread.screens.results.answers_shown import note_answers_shown
-from sciread.screens.results.baseline_choice import BaselineChoiceScreen, KeyedList
+from sciread.screens.results.baseline_choice import BaselineChoiceScreen
+from sciread.screens.results.contents import KeyedList, contents_options
 from sciread.screens.results.help import HelpScreen
 from sciread.screens.results.loading import ReportKind, compute_pages, message_pages
 from sciread.screens.results.pages import ResultsPage, pages_of
@@ -47,24 +46,6 @@ def _paragraph(paragraph: Paragraph) -> Widget:
     if paragraph.tone != "plain":
         parts.insert(0, Static(_PARAGRAPH_MARKS[paragraph.tone], classes=f"lead {paragraph.tone}"))
     return Horizontal(*parts, classes="paragraph")
-
-
-def _contents_options(pages: list[ResultsPage]) -> Iterator[Option]:
-    """The entries of the contents: each section, with its pages under it. An entry's id is its page's number."""
-    for section, run in groupby(range(len(pages)), lambda number: pages[number].section):
-        numbers = list(run)
-        if len(numbers) == 1 and pages[numbers[0]].figure is None:
-            yield Option(Text(one_line(section), "bold"), id=str(numbers[0]))
-            continue
-        yield Option(Text(one_line(section)), disabled=True)
-        for number in numbers:
-            yield Option(Text(_contents_label(pages[number])), id=str(number))
-
-
-def _contents_label(page: ResultsPage) -> str:
-    if page.figure is None:
-        return "¶ In words"
-    return f"{'▤' if isinstance(page.figure, Table) else '▞'} {page.title}"
 
 
 class _Prose(VerticalScroll):
@@ -230,7 +211,7 @@ class ResultsScreen(Screen[None]):
     async def _open_report(self) -> None:
         if self.kind not in self.pages_by_kind and self.kind not in self._threads:
             self._start_computing(self.kind)
-        self.query_one(KeyedList).set_options(list(_contents_options(self.pages)))
+        self.query_one(KeyedList).set_options(list(contents_options(self.pages)))
         await self._show_page()
 
     def _body(self, page: ResultsPage, width: int) -> list[Widget]:
