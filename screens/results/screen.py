@@ -110,6 +110,8 @@ class ResultsScreen(Screen[None]):
         kind: ReportKind
         pages: list[ResultsPage]
         is_whole: bool
+        is_sequel: bool
+        """Whether that part came before it."""
 
     def __init__(
         self,
@@ -170,7 +172,9 @@ class ResultsScreen(Screen[None]):
             for options in stages:
                 pages = compute_pages(self.study, self.annotator, kind, options, progress)
                 with suppress(RuntimeError):  # The app has ended.
-                    self.post_message(self.Computed(thread, kind, pages, options is stages[-1]))
+                    self.post_message(
+                        self.Computed(thread, kind, pages, options is stages[-1], options is not stages[0])
+                    )
                 if self._threads.get(kind) is not thread:
                     return
 
@@ -205,13 +209,25 @@ class ResultsScreen(Screen[None]):
         )
         self._page_numbers[kind] = next((at for at, is_wanted in enumerate(wanted) if is_wanted), 0)
         self.pages_by_kind[kind] = message.pages
-        if kind == self.kind:
+        if kind != self.kind:
+            return
+        page = self.pages[self.page_number]
+        if message.is_sequel and page.title == title and self.query(TableView):
+            self._list_contents()  # The table stays, since a new one would lose the keys on their way to it.
+            self._show_bars()
+        else:
             await self._open_report()
+
+    def _list_contents(self) -> None:
+        contents = self.query_one(KeyedList)
+        with contents.prevent(OptionList.OptionHighlighted):
+            contents.set_options(list(contents_options(self.pages)))
+            contents.highlighted = contents.get_option_index(str(self.page_number))
 
     async def _open_report(self) -> None:
         if self.kind not in self.pages_by_kind and self.kind not in self._threads:
             self._start_computing(self.kind)
-        self.query_one(KeyedList).set_options(list(contents_options(self.pages)))
+        self._list_contents()
         await self._show_page()
 
     def _body(self, page: ResultsPage, width: int) -> list[Widget]:

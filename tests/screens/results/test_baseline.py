@@ -1,5 +1,6 @@
 """From the results screen to the papers that gained and lost against a baseline."""
 
+import threading
 from dataclasses import replace
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from sciread.records.flags import Passage
 from sciread.records.labels import Mark
 from sciread.screens.annotating.compare import CompareScreen
+from sciread.screens.results import loading
 from sciread.screens.results.screen import ResultsScreen
 from sciread.screens.results.table import TableView
 from sciread.store import answer_sightings, settings
@@ -82,10 +84,32 @@ async def test_a_key_chooses_the_baseline_and_enter_opens_a_paper_side_by_side(s
         await user.press("v")
         await user.sees("No baseline")
         await user.press("k", "enter")
-        await user.sees("Wins and losses of old against new")
+        await user.sees("Enter Open 1 paper")
+        assert "Wins and losses of old against new" in user.text
         await user.press("l", "enter")
         await user.sees("old ties on clarity, 4.00 against 4.00")
         await user.until(lambda: looks(path) == 8)
+
+
+async def test_the_table_that_came_first_stays_when_the_rest_of_the_report_arrives(study, monkeypatch):
+    may_go_on, report = threading.Event(), loading._report
+
+    def held_back(path, kind, options, progress):
+        assert options.sections == ("baseline",) or may_go_on.wait(30)
+        return report(path, kind, options, progress)
+
+    monkeypatch.setattr(loading, "_report", held_back)
+    screen = ResultsScreen(study.save(questions=RATED), "lead", baseline="old")
+    async with showing(screen) as user:
+        await user.sees("Enter Open 2 papers")
+        first = screen.query_one(TableView)
+        assert "computing" in user.text and "Methods" not in user.text
+        may_go_on.set()
+        await user.sees("Methods")
+        await computed(user, screen)
+        assert screen.query_one(TableView) is first
+        await user.press("n")
+        await user.sees("Enter Side by side")
 
 
 async def test_an_unknown_baseline_lists_the_systems_and_can_be_changed(study):
