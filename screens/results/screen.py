@@ -135,6 +135,8 @@ class ResultsScreen(Screen[None]):
         """A corpus report made with the user's options must not be replaced by one without them."""
         self._page_numbers: dict[ReportKind, int] = {"results": 0, "corpus": 0}
         self._cursors: dict[str, Coordinate] = {}
+        self._showing = asyncio.Lock()
+        """Keys act in the app's task and reports arrive in the screen's. Both at once would mix two pages."""
 
     @property
     def pages(self) -> list[ResultsPage]:
@@ -244,6 +246,10 @@ class ResultsScreen(Screen[None]):
         return [*paragraphs, title, PlotView(page.figure, width)]
 
     async def _show_page(self) -> None:
+        async with self._showing:
+            await self._mount_page()
+
+    async def _mount_page(self) -> None:
         page, pane, contents = (
             self.pages[self.page_number],
             self.query_one("#page"),

@@ -64,7 +64,8 @@ async def test_a_key_chooses_the_baseline_and_enter_opens_a_paper_side_by_side(s
         await user.press("j", "enter")
         await user.sees("Enter Open 2 papers")
         await computed(user, screen)
-        assert "Wins and losses of new against old" in user.text and looks(path) == 0
+        await user.sees("Wins and losses of new against old")
+        assert looks(path) == 0
         await user.press("n")
         await user.sees("Enter Side by side")
         assert looks(path) == 6  # The list gives away the ratings of three papers.
@@ -85,7 +86,7 @@ async def test_a_key_chooses_the_baseline_and_enter_opens_a_paper_side_by_side(s
         await user.sees("No baseline")
         await user.press("k", "enter")
         await user.sees("Enter Open 1 paper")
-        assert "Wins and losses of old against new" in user.text
+        await user.sees("Wins and losses of old against new")
         await user.press("l", "enter")
         await user.sees("old ties on clarity, 4.00 against 4.00")
         await user.until(lambda: looks(path) == 8)
@@ -102,6 +103,8 @@ async def test_the_table_that_came_first_stays_when_the_rest_of_the_report_arriv
     screen = ResultsScreen(study.save(questions=RATED), "lead", baseline="old")
     async with showing(screen) as user:
         await user.sees("Enter Open 2 papers")
+        await user.press()  # The first resize shows the page again.
+        await user.sees("Wins and losses of new against old")
         first = screen.query_one(TableView)
         assert "computing" in user.text and "Methods" not in user.text
         may_go_on.set()
