@@ -118,6 +118,7 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         metrics=metrics,
         systems=systems,
         tasks=tasks,
+        papers=paper_names,
         annotators=annotators,
         groups=groups,
         remarks=remarks,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from sciread.reports.rows import join_sentences, row
 from sciread.reports.study.basis.analysis import Analysis, SectionContent
 from sciread.reports.study.writeup import (
+    baseline,
     conditions,
     facts,
     material,
@@ -56,6 +57,7 @@ STATEMENTS: tuple[Statement, ...] = (
     rounds.agreement_rounds,
     pairs.ranking,
     facts.tests,
+    baseline.baseline,
     pairs.picks,
     facts.correlations,
     facts.intervals,
