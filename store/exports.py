@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from sciread.store import papers
+from sciread.records.labels import SLOT_FIELDS
+from sciread.store import labels, papers
 from sciread.store.connection import Store, to_json
 from sciread.store.scope import Condition
 
@@ -18,6 +19,15 @@ def kept_output_columns(store: Store) -> list[str]:
     """The names of the columns that were kept beside the outputs' own fields, in the order first met."""
     rows = store.pages("SELECT position, extra FROM outputs WHERE position > :after ORDER BY position")
     return list(dict.fromkeys(name for row in rows for name in json.loads(row["extra"])))
+
+
+def superseded_ids(store: Store, keys: Iterable[str]) -> set[str]:
+    """The ids of the entries on some outputs whose slots have given way to a later round."""
+    sql = (
+        "SELECT id FROM history h WHERE output IN (SELECT value FROM json_each(?))"
+        f" AND NOT EXISTS (SELECT 1 FROM labels l WHERE {labels.equal_in(SLOT_FIELDS, 'l', 'h')})"
+    )
+    return set(store.column(sql, [to_json(list(keys))]))
 
 
 def output_ids(store: Store, keys: Iterable[str], condition: Condition) -> dict[str, str]:

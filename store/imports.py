@@ -177,10 +177,8 @@ def earlier_with_texts(store: Store, batch: int, texts: Collection[str]) -> dict
 
 
 def answers_to_restore(store: Store, batch: int) -> list[tuple[Label, Label | None]]:
-    """Each answer of an import that still counts, with the entry that counted before that import, if any."""
-    sql = (
-        f"SELECT {COLUMNS}, position FROM labels WHERE batch = :batch AND position > :after ORDER BY position"
-    )
+    """Each answer of an import that counts in its round, with the entry that counted before that import, if any."""
+    sql = f"SELECT {COLUMNS}, position FROM round_labels WHERE batch = :batch AND position > :after ORDER BY position"
     pairs = []
     for label in decode_all(store.pages(sql, {"batch": batch})):
         ids = set(

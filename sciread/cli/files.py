@@ -195,7 +195,7 @@ def import_labels(
 ) -> None:
     """Add labels from a sheet, an export of ours, Label Studio, Potato or MTurk.
 
-    Fields: output (or paper and system, or text), claim or point, annotator, question, value, note. A pair has
+    Fields: output (or paper and system, or text), claim or point, annotator, question, value, note, round. A pair has
     output_a and output_b, or paper, system_a and system_b. For a column per question, give --map
     QUESTION=COLUMN; per annotator, --map value=COLUMN,COLUMN. With --protocol, a sheet of ratings is enough
     for a new study.
@@ -332,9 +332,10 @@ def export_labels(
         bool, typer.Option("--history", help="The whole log, with answers that were changed or taken back.")
     ] = False,
 ) -> None:
-    """Write the answers that count. --where also takes annotator, question, kind, value and what was seen.
+    """Write each round's answers. --where also takes annotator, question, kind, value and round.
 
-    That is scores_seen or others_seen.
+    It takes scores_seen, others_seen, redo, repeated and superseded too. For only the answers that stand, give
+    --where superseded=false.
 
     Example: sciread export labels study.db -o labels.xlsx
     """

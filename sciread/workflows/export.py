@@ -230,9 +230,10 @@ TABLES = {
     "flags": _flag_table,
     "points": _point_table,
 }
+_ROUND_FIELDS = ("round", "redo", "repeated", "superseded")
 _ROW_FILTER_FIELDS = {
     "outputs": ("verdict",),
-    "labels": ("annotator", "question", "kind", "value", "scores_seen", "others_seen"),
+    "labels": ("annotator", "question", "kind", "value", "scores_seen", "others_seen", *_ROUND_FIELDS),
     "scores": ("metric", "signature"),
     "flags": ("flagged",),
 }
@@ -255,8 +256,12 @@ def table_rows(
 ) -> ExportTable:
     """The table of one kind of row, narrowed by the pairs of `--where`."""
     wanted: dict[str, set[str]] = {}
+    own = set(_ROW_FILTER_FIELDS.get(kind, ()))
+    if any(name.lower() in own.intersection(_ROUND_FIELDS) for name, _ in where):
+        # A kept column of such a name goes first, as it does in a report.
+        own -= {name.lower() for name in scopes.field_names(store)}.intersection(_ROUND_FIELDS)
     for name, value in where:
-        if name.lower() in _ROW_FILTER_FIELDS.get(kind, ()):
+        if name.lower() in own:
             wanted.setdefault(name.lower(), set()).add(value.casefold())
     scope = Scope(tuple((name, value) for name, value in where if name.lower() not in wanted))
     columns, rows = TABLES[kind](_Selection(store, scope, history, progress, tell))

@@ -1,6 +1,6 @@
 """The rows of `export labels`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -8,32 +8,35 @@ from typing import Any
 from sciread.progress import Notify
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.answers import OptionMatcher
-from sciread.records.labels import ABSTENTIONS, Label, Slot, answer_before_others
+from sciread.records.labels import ABSTENTIONS, FIRST_ROUND, Label, Slot, answer_before_others
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol, Question
 from sciread.records.scope import Scope
-from sciread.store import exports, imports, labels, outputs, points, protocols
+from sciread.store import exports, imports, labels, outputs, points, protocols, rounds
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
 from sciread.store.points import PaperTask
 from sciread.workflows.claim_context import ContextsByOutput
 
 _Row = dict[str, Any]
+_Entry = tuple[Label, Label | None]
+"""A label, with the answer that agreement uses instead, if there is one."""
 _COLUMNS = (
     "output", "claim", "annotator", "question", "value", "note", "claim_text", "kind", "spans", "scores_seen",
     "shown", "wording", "seconds", "time", "revision", "id", "set_aside", "claim_stem", "claim_is_reference",
     "others_seen", "guidelines_hash", "options_hash", "related_papers", "related_abstracts",
     "value_before_others", "scores_seen_before_others", "evidence", "true_in_paper", "paper_at_hand",
-    "point", "point_text", "other", "system_a", "system_b",
+    "point", "point_text", "other", "system_a", "system_b", "round", "redo", "repeated", "superseded",
 )  # fmt: skip
 _TYPES: dict[str, type] = {
     "seconds": float,
-    **dict.fromkeys(("claim", "point", "revision", "related_papers", "related_abstracts"), int),
+    **dict.fromkeys(("claim", "point", "revision", "related_papers", "related_abstracts", "round"), int),
     **dict.fromkeys(("set_aside", "claim_is_reference", "true_in_paper", "paper_at_hand"), bool),
+    **dict.fromkeys(("repeated", "superseded"), bool),
 }
 
 
-def _current_labels(log: list[Label]) -> Iterator[tuple[Label, Label | None]]:
+def _current_labels(log: list[Label]) -> Iterator[_Entry]:
     """The last entry of each slot in a sorted log, unless it is empty, with the answer that agreement uses instead."""
     slots: dict[Slot, list[Label]] = {}
     for label in log:
@@ -46,7 +49,7 @@ def _current_labels(log: list[Label]) -> Iterator[tuple[Label, Label | None]]:
 
 
 class LabelExport:
-    """The labels of the outputs in a scope as rows: the answers that count, or with `history` the whole log."""
+    """The labels of the outputs in a scope as rows: each round's answers, or with `history` the whole log."""
 
     def __init__(self, store: Store, scope: Scope, history: bool, tell: Notify) -> None:
         self._store, self._scope, self._history, self._tell = store, scope, history, tell
@@ -54,6 +57,7 @@ class LabelExport:
         self._of_several = {question.name: question for question in protocol.questions if question.multiple}
         self._contexts = ContextsByOutput()
         self._has_told_of_pairs = False
+        self._has_rounds = rounds.current(store) > FIRST_ROUND
         self._aside = labels.annotators_set_aside(store)
         if self._aside and not history:
             tell(f"Left out as set aside: {', '.join(sorted(self._aside))}. --history has their labels too.")
@@ -70,18 +74,28 @@ class LabelExport:
             if (not label.other or label.other in others)
             and (self._history or label.annotator not in self._aside)
         ]
-        owners = {PaperTask(page[each.output].paper, page[each.output].task) for each in log if each.point}
-        fixed, places = points.fixed(self._store, owners), {key: place for place, key in enumerate(page)}
+        places = {key: place for place, key in enumerate(page)}
 
         def order(label: Label) -> tuple[Any, ...]:
             unit = label.unit._replace(other=label.other and others[label.other].id)
-            return places[label.output], label.annotator, unit.order, label.question, label.kind
+            return places[label.output], label.annotator, unit.order, label.question, label.kind, label.round
 
         log.sort(key=order)
-        for label, before in ((each, None) for each in log) if self._history else _current_labels(log):
-            output = page[label.output]
+        entries = [(each, None) for each in log] if self._history else list(_current_labels(log))
+        return self._rows(entries, {**others, **page})
+
+    def _rows(self, entries: Sequence[_Entry], known: Mapping[str, Output]) -> Iterator[_Row]:
+        """The rows of some entries, whose outputs are among the `known`."""
+        pointed = (known[label.output] for label, _ in entries if label.point)
+        fixed = points.fixed(self._store, {PaperTask(each.paper, each.task) for each in pointed})
+        keys = {label.output for label, _ in entries}
+        superseded = exports.superseded_ids(self._store, keys) if self._has_rounds else set()
+        for label, before in entries:
+            output = known[label.output]
             texts = fixed.get(PaperTask(output.paper, output.task), ()) if label.point else ()
-            yield self._row(label, before, output, others.get(label.other), texts)
+            row = self._row(label, before, output, known.get(label.other), texts)
+            row["superseded"] = label.id in superseded
+            yield row
 
     def _others_in_scope(self, keys: set[str]) -> dict[str, Output]:
         """The outputs shown as B. A pair needs both in scope, or a system's votes would depend on its side."""
@@ -114,6 +128,7 @@ class LabelExport:
             "other": other.id if other else "",
             "system_a": output.system if other else "",
             "system_b": other.system if other else "",
+            "superseded": False,
         }
         return {name: given[name] if name in given else getattr(label, name) for name in self.columns}
 

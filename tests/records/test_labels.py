@@ -107,7 +107,8 @@ def test_every_field_survives_an_export_and_its_import(data):
         assert row.keys() >= TYPES.keys()
         rows.write_text(json.dumps(row), encoding="utf-8")
         import_files(other, "labels", [rows], tell=lambda line: None)
-        assert typed(saved(other)) == typed([replace(entry, output=twin.key)])
+        of_model = {"round": 1, "redo": ""} if entry.kind == "model" else {}
+        assert typed(saved(other)) == typed([replace(entry, output=twin.key, **of_model)])
 
 
 @pytest.mark.parametrize("write", [label_codec.encode, asdict], ids=["today's", "format 2's"])

@@ -18,6 +18,7 @@ from sciread.records.keys import now
 from sciread.records.labels import (
     LABEL_KINDS,
     Mark,
+    Redo,
     ScoresSeen,
 )
 from sciread.text.sources import is_part_field
@@ -33,6 +34,10 @@ def _one_of(value: Any, names: Sequence[str]) -> Any:
 
 def as_kind(value: Any) -> Any:
     return _one_of(value, LABEL_KINDS) or "independent"
+
+
+def as_redo(value: Any) -> Any:
+    return "" if cells.is_missing(value) else _one_of(value, get_args(Redo)[1:])
 
 
 def as_seen(value: Any) -> Any:

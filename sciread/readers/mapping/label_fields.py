@@ -28,6 +28,7 @@ from sciread.readers.mapping.pair_columns import (
     find_sides,
     is_side_name,
 )
+from sciread.readers.mapping.round_column import ROUND_SYNONYM
 from sciread.readers.mapping.targets import (
     TARGET_FIELDS,
     find_target,
@@ -65,6 +66,8 @@ FIELDS: Aliases = {
     "others_seen": (),
     "seconds": (),
     "status": (),
+    "round": (),
+    "redo": (),
 }
 EXPORT_FIELDS = (
     *("id", "revision", "time", "seconds", "scores_seen", "others_seen", "spans", "kind"),
@@ -75,7 +78,9 @@ _CONTEXT_COLUMNS = ("claim_stem", "claim_is_reference")
 """What an export tells its reader of a claim. The study finds it again in the text."""
 _SYSTEM_COLUMNS = ("system_a", "system_b")
 """What an export tells its reader of a pair. The ids say it all."""
-_SHARED_NAMES = ("status", *POINT_FIELDS, *PAIR_FIELDS)
+_ROUND_FIELDS = ("round", "redo", "repeated")
+"""An export has all of them, or is from before there were rounds."""
+_SHARED_NAMES = ("status", "round", "redo", *POINT_FIELDS, *PAIR_FIELDS)
 """The fields that give way to a question of the same name, as all do to a question of free text."""
 _MAP_SYNONYMS = {"id": "output", "winner": "value", **SIDE_FIELDS}
 
@@ -83,7 +88,9 @@ _MAP_SYNONYMS = {"id": "output", "winner": "value", **SIDE_FIELDS}
 def known_label_column(mapping: Pairs, questions: Sequence[Question]) -> IsKnownColumn:
     """The test of a column's name that `open_table` needs."""
     asked = [text for question in questions for text in (question.name, question.prompt) if text]
-    is_known = known_column_test(FIELDS, mapping, ("id", *TOOL_COLUMNS, *asked))
+    # "Round 2" may stand above a header, as its title.
+    fields = {field: names for field, names in FIELDS.items() if field not in _ROUND_FIELDS}
+    is_known = known_column_test(fields, mapping, ("id", *TOOL_COLUMNS, *asked))
     if all(question.unit is not UnitKind.PAIR for question in questions):
         return is_known
     is_vote = known_column_test({"value": VOTE_ALIASES}, ())
@@ -109,7 +116,9 @@ def apply_mapping(
         for field, given in mapping
     ]
     for field, given in sorted(mapping, key=lambda pair: pair[0] not in own_fields):
-        if field in own_fields or not layout.apply(field, given):
+        if field == ROUND_SYNONYM and not question_named(questions, field):
+            columns.apply("round", given, FIELDS)
+        elif field in own_fields or not layout.apply(field, given):
             columns.apply(field, given, [*FIELDS, *(question.name for question in questions)])
 
 
@@ -125,6 +134,9 @@ def find_fields(
         if {"point", "other", *_SYSTEM_COLUMNS} <= samples.keys():
             columns.recognise_exact("point", "point_text", "other")
             columns.ignore(*_SYSTEM_COLUMNS)
+        if set(_ROUND_FIELDS) <= samples.keys():
+            columns.recognise_exact(*_ROUND_FIELDS)
+            columns.ignore("superseded")  # It follows from the other rows.
     columns.recognise_exact("others_seen", "value_before_others", "scores_seen_before_others")
     if "claim_text" in samples:
         columns.ignore(*_CONTEXT_COLUMNS)

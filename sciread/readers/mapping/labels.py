@@ -36,6 +36,7 @@ from sciread.readers.mapping.pair_columns import (
     read_other,
 )
 from sciread.readers.mapping.pair_hints import hints_on_pairs
+from sciread.readers.mapping.round_column import as_round, find_round
 from sciread.readers.mapping.targets import (
     COLUMN_NAME_FIELDS,
     OutputRef,
@@ -45,6 +46,7 @@ from sciread.records.keys import now
 from sciread.records.labels import (
     CANT_TELL,
     FIRST,
+    FIRST_ROUND,
     SECOND,
     Label,
     ScoresSeen,
@@ -106,6 +108,8 @@ class ImportedAnswer(NamedTuple):
     """A vote as it was written, where that may be the id or the system of one of its outputs."""
     is_winner_a_name: bool = False
     """Whether `--map winner` says that it is, even if it also reads as a side."""
+    states_round: bool = False
+    """Whether its row says in which round it was given."""
 
 
 def _as_it_is(value: Any) -> Any:
@@ -150,6 +154,7 @@ class LabelRows:
             layout.recognise(winners)
         except SciReadError as error:
             raise SciReadError("\n".join([str(error), *self.hints_on_pairs()])) from None
+        find_round(columns, questions, [column.source for column in layout.found])
         self.lists_winners = bool(winners)
         """Whether its pairs are sorted by who won, and not by how they were shown."""
         self._may_be_from_r = (
@@ -226,6 +231,7 @@ class LabelRows:
         other = read_other(columns, row, target)
         shared = self._shared_fields(row, is_log_entry)
         set_aside = columns.get(row, "set_aside", cells.as_bool)
+        stated_round = columns.get(row, "round", as_round)
         for number, (column, answer, region) in enumerate(
             given or [(answer_columns[0], in_row, Region(None))]
         ):
@@ -256,6 +262,7 @@ class LabelRows:
                 note="" if is_told else self._convert("note", answer.note, label_cells.as_note),
                 evidence=tuple(cited),
                 true_in_paper=has_reasons and bool(true_in_paper),
+                round=stated_round or FIRST_ROUND,
             )
             if question.unit.is_numbered and region.start is None and column.claim is None:
                 region = region._replace(
@@ -282,6 +289,7 @@ class LabelRows:
                     other=other,
                     winner="" if is_log_entry and value else winner,
                     is_winner_a_name=self._names_winners,
+                    states_round=stated_round is not None,
                 )
 
     def _value_and_winner(self, question: Question, cell: Any) -> tuple[str | None, str]:
@@ -372,6 +380,8 @@ class LabelRows:
             "related_papers": get(row, "related_papers", cells.as_integer),
             "related_abstracts": get(row, "related_abstracts", cells.as_integer),
             "paper_at_hand": get(row, "paper_at_hand", cells.as_bool),
+            "redo": get(row, "redo", label_cells.as_redo),
+            "repeated": get(row, "repeated", cells.as_bool),
         }
 
     def _question(self, row: InputRow) -> Question:

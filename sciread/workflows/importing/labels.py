@@ -19,6 +19,7 @@ from sciread.store.ledger import LedgerTopic
 from sciread.text.sources import paper_field, stored_text
 from sciread.workflows.importing.claim_matching import find_answered_claim
 from sciread.workflows.importing.claim_numbers import ClaimNumbers
+from sciread.workflows.importing.label_rounds import RoundFinder
 from sciread.workflows.importing.matching import OutputFinder
 from sciread.workflows.importing.pair_matching import VoteReader
 from sciread.workflows.importing.point_matching import PointFinder
@@ -86,6 +87,7 @@ class LabelImporter:
         self._stored_annotators = set(labels.annotators(run.store))
         run.add_known_names("annotator", team.people(run.store))
         self._log = lru_cache(maxsize=256)(self._read_log)
+        self._rounds = RoundFinder(run, self._log)
         self._to_set_aside: set[str] = set()
         self.annotators: dict[str, None] = {}
         """Whose answers were read, in the order first met."""
@@ -145,7 +147,7 @@ class LabelImporter:
         return name if answer.is_log_entry else self._run.first_spelling("annotator", name)
 
     def _locate(self, answer: ImportedAnswer, named_in_file: bool) -> tuple[Label, Output]:
-        """The answer's label with its unit and annotator filled in, and its output."""
+        """The answer's label with its unit, annotator and round filled in, and its output."""
         output, label = self._finder.find(answer.target, bool(answer.other)), answer.label
         if answer.other:
             other = self._finder.find(answer.other, True)
@@ -156,7 +158,8 @@ class LabelImporter:
             raise RowError(f"its marked words lie outside the text of {output.id}.")
         annotator = self._annotator_of(answer, named_in_file)
         kind = "model" if self.is_model else label.kind
-        return replace(label, **unit._asdict(), value=value, annotator=annotator, kind=kind), output
+        label = replace(label, **unit._asdict(), value=value, annotator=annotator, kind=kind)
+        return self._rounds.with_round(label, answer), output
 
     def _number(self, output: Output, answer: ImportedAnswer) -> int:
         """The number of the claim or point that an answer is about, if it is about either."""
@@ -176,11 +179,17 @@ class LabelImporter:
         """Settle what could only be told from all the rows of a file."""
         self._finder.end_file(name)
         self.votes.end_file(name)
+        for answer, label in self._rounds.end_file(name):
+            try:
+                if output := outputs.get(self._run.store, label.output):
+                    self._add(answer, label, output)
+            except RowError as error:
+                raise SciReadError(f"{name}, {self._run.place.removeprefix(f'{name}, ')}: {error}") from None
 
     def as_next_rater(self, answer: ImportedAnswer) -> ImportedAnswer:
         """An answer numbered by how many rows have answered the same question about the same unit."""
         label, _ = self._locate(answer, named_in_file=False)
-        key = repr((*label.unit.either_way, label.question))
+        key = repr((*label.unit.either_way, label.question, label.round))
         number = (self._run.ledger.get(_REPEAT_COUNTS, key) or 0) + 1
         self._run.ledger.put(_REPEAT_COUNTS, key, number)
         return answer._replace(rater_number=number)
@@ -190,13 +199,14 @@ class LabelImporter:
         if answer.rejected:
             self._note_rejected(answer)
             return
-        run = self._run
         label, output = self._locate(answer, named_in_file)
-        entries = self._log(output.key).get(label.slot, [])
-        if self._is_repeat(
-            label, output, may_be_pooled=not (named_in_file or answer.label.annotator or answer.rater_number)
-        ):
-            return
+        may_be_pooled = not (named_in_file or answer.label.annotator or answer.rater_number)
+        if not (self._is_repeat(label, output, may_be_pooled) or self._rounds.holds_back(label, answer)):
+            self._add(answer, label, output)
+
+    def _add(self, answer: ImportedAnswer, label: Label, output: Output) -> None:
+        """Add an answer whose `label` has its slot, unless the study has it."""
+        run, entries = self._run, self._log(output.key).get(label.slot, [])
         self._check_evidence(label, output)
         for mark in label.spans:
             if mark.kind not in (*self._protocol.error_kinds, *ERROR_KINDS):
@@ -306,18 +316,23 @@ class LabelImporter:
         """
         run = self._run
         if not entries:
+            if self._rounds.last_answered(label):
+                label = self._with_looks(replace(label, redo=label.redo or self._rounds.redo(label)))
             self._append(self._after_answer_before(replace(label, id=new_key()), [], before), "new")
             return
         current = entries[-1]
         if any(entry.id == label.id and label.value not in (None, entry.value) for entry in entries):
             # The answer was edited in an export, so what its row says of the screen is about another.
-            label = replace(label, seconds=None, others_seen="unknown", **Presentation()._asdict())
+            label = replace(
+                label, seconds=None, others_seen="unknown", repeated=False, **Presentation()._asdict()
+            )
             before = None
         label = replace(
             label,
             id=new_key(),
             revision=current.revision + 1,
             value=label.value or current.value,
+            redo=label.redo or current.redo or self._rounds.redo(label),
             note=label.note or current.note,
             spans=label.spans or current.spans,
             evidence=label.evidence or current.evidence,
@@ -341,9 +356,12 @@ class LabelImporter:
         else:
             if overrules:
                 run.remark("label", "Answered anew", output.id, "The earlier answers stay in the history.")
-            if label.place in answer_sightings.places_seen(run.store, label.annotator, label.output):
-                label = replace(label, others_seen="yes")
-            self._append(self._after_answer_before(label, entries, before), "changed")
+            self._append(self._after_answer_before(self._with_looks(label), entries, before), "changed")
+
+    def _with_looks(self, label: Label) -> Label:
+        """A second answer, marked if its annotator has been shown another's since the first."""
+        seen = answer_sightings.places_seen(self._run.store, label.annotator, label.output)
+        return replace(label, others_seen="yes") if label.place in seen else label
 
     def _note_rejected(self, answer: ImportedAnswer) -> None:
         self._run.remark("answer", "Left out as rejected work", answer.label.annotator)
