@@ -1,7 +1,8 @@
 """What an export asks of a study: the kept columns, which a sheet's header must name first, and outputs' ids."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from sciread.records.labels import SLOT_FIELDS
 from sciread.store import labels, papers
@@ -17,8 +18,25 @@ def kept_paper_columns(store: Store) -> list[str]:
 
 def kept_output_columns(store: Store) -> list[str]:
     """The names of the columns that were kept beside the outputs' own fields, in the order first met."""
+    return list(dict.fromkeys(name for name, _ in output_values(store)))
+
+
+def paper_values(store: Store) -> Iterator[tuple[str, Any]]:
+    """Each name and value of the papers' kept columns, and of `submitted` and `points`."""
+    for paper in papers.stream(store, only=("extra", "submitted")):
+        yield from {"submitted": paper.submitted, "points": list(paper.points), **paper.extra}.items()
+
+
+def output_values(store: Store) -> Iterator[tuple[str, Any]]:
+    """Each name and value of the outputs' kept columns."""
     rows = store.pages("SELECT position, extra FROM outputs WHERE position > :after ORDER BY position")
-    return list(dict.fromkeys(name for row in rows for name in json.loads(row["extra"])))
+    return (item for row in rows for item in json.loads(row["extra"]).items())
+
+
+def output_keys(store: Store, ids: Iterable[str]) -> dict[str, str]:
+    """By key, the ids of the outputs that have these ids."""
+    sql = "SELECT key, id FROM outputs WHERE id IN (SELECT value FROM json_each(?))"
+    return {row["key"]: row["id"] for row in store.rows(sql, [to_json(list(ids))])}
 
 
 def superseded_ids(store: Store, keys: Iterable[str]) -> set[str]:

@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from sciread.records.keys import new_key, now
 from sciread.records.labels import Label
 from sciread.records.outputs import Output
+from sciread.records.protocol import Protocol
 from sciread.records.scores import Score
-from sciread.store import labels
+from sciread.store import labels, protocols
 from sciread.store import outputs as output_store
 from sciread.store.connection import Store, to_json
 from sciread.store.label_codec import COLUMNS, decode_all
@@ -99,6 +101,14 @@ def extend_claims(store: Store, key: str, claim_count: int) -> None:
 def put_rated_points(store: Store, owner: PaperTask, texts: Points) -> None:
     """Fix the key points of a paper that is known from its ratings alone. A later sheet may add to them."""
     store.insert("fixed_points", [{**owner._asdict(), "texts": to_json(texts)}], "REPLACE")
+
+
+def add_earlier_protocols(store: Store, earlier: Iterable[Protocol]) -> None:
+    """Add wordings that the labels of another study were given under. They stay below the one in force."""
+    rows = (
+        {"id": new_key(), "revision": 0, "time": now(), "body": protocols.encode(each)} for each in earlier
+    )
+    store.insert("protocols", rows)
 
 
 def _position_ranges(store: Store, size: int = 5_000) -> Iterator[dict[str, int]]:

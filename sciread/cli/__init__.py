@@ -21,6 +21,7 @@ _GROUPS = (
     "review",
     "report",
     "files",
+    "release",
     "claims",
     "score",
     "flag",

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
-from sciread.progress import Notify
+from sciread.progress import Notify, Progress
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.answers import OptionMatcher
 from sciread.records.labels import ABSTENTIONS, FIRST_ROUND, Label, Slot, answer_before_others
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol, Question
-from sciread.records.scope import Scope
-from sciread.store import exports, imports, labels, outputs, points, protocols, rounds
+from sciread.records.scope import EVERYTHING, Scope
+from sciread.store import exports, health, imports, labels, outputs, points, protocols, rounds
 from sciread.store import scope as scopes
 from sciread.store.connection import Store
 from sciread.store.points import PaperTask
@@ -21,6 +22,7 @@ from sciread.workflows.claim_context import ContextsByOutput
 _Row = dict[str, Any]
 _Entry = tuple[Label, Label | None]
 """A label, with the answer that agreement uses instead, if there is one."""
+_LABELS_PER_PAGE = 2000
 _COLUMNS = (
     "output", "claim", "annotator", "question", "value", "note", "claim_text", "kind", "spans", "scores_seen",
     "shown", "wording", "seconds", "time", "revision", "id", "set_aside", "claim_stem", "claim_is_reference",
@@ -36,14 +38,17 @@ _TYPES: dict[str, type] = {
 }
 
 
+def _is_swayed(label: Label) -> bool:
+    return label.others_seen == "yes" and label.kind == "independent"
+
+
 def _current_labels(log: list[Label]) -> Iterator[_Entry]:
     """The last entry of each slot in a sorted log, unless it is empty, with the answer that agreement uses instead."""
     slots: dict[Slot, list[Label]] = {}
     for label in log:
         slots.setdefault(label.slot, []).append(label)
     for *earlier, label in slots.values():
-        is_swayed = label.others_seen == "yes" and label.kind == "independent"
-        before = answer_before_others(earlier) if is_swayed else None
+        before = answer_before_others(earlier) if _is_swayed(label) else None
         if label.value is not None or any(label.remarks) or before:
             yield label, before
 
@@ -51,7 +56,9 @@ def _current_labels(log: list[Label]) -> Iterator[_Entry]:
 class LabelExport:
     """The labels of the outputs in a scope as rows: each round's answers, or with `history` the whole log."""
 
-    def __init__(self, store: Store, scope: Scope, history: bool, tell: Notify) -> None:
+    def __init__(
+        self, store: Store, scope: Scope, history: bool, tell: Notify, every_column: bool = False
+    ) -> None:
         self._store, self._scope, self._history, self._tell = store, scope, history, tell
         protocol = protocols.current(store) or Protocol(())
         self._of_several = {question.name: question for question in protocol.questions if question.multiple}
@@ -62,7 +69,9 @@ class LabelExport:
         if self._aside and not history:
             tell(f"Left out as set aside: {', '.join(sorted(self._aside))}. --history has their labels too.")
         unused = ("value_before_others", "scores_seen_before_others") if history else ("set_aside",)
-        self.columns = {name: _TYPES.get(name, object) for name in _COLUMNS if name not in unused}
+        self.columns = {
+            name: _TYPES.get(name, object) for name in _COLUMNS if every_column or name not in unused
+        }
 
     def of(self, page: Mapping[str, Output]) -> Iterator[_Row]:
         """The rows of some outputs, given by key. Those of a pair go with the output shown as A."""
@@ -82,9 +91,9 @@ class LabelExport:
 
         log.sort(key=order)
         entries = [(each, None) for each in log] if self._history else list(_current_labels(log))
-        return self._rows(entries, {**others, **page})
+        return self.rows(entries, {**others, **page})
 
-    def _rows(self, entries: Sequence[_Entry], known: Mapping[str, Output]) -> Iterator[_Row]:
+    def rows(self, entries: Sequence[_Entry], known: Mapping[str, Output]) -> Iterator[_Row]:
         """The rows of some entries, whose outputs are among the `known`."""
         pointed = (known[label.output] for label, _ in entries if label.point)
         fixed = points.fixed(self._store, {PaperTask(each.paper, each.task) for each in pointed})
@@ -139,6 +148,31 @@ class LabelExport:
             return label.value
         places = {option: place for place, option in enumerate(question.options)}
         return sorted(question.chosen(label.value), key=lambda option: places.get(option, len(places)))
+
+
+def rows_in_log_order(store: Store, progress: Progress) -> tuple[Mapping[str, type], Iterator[_Row]]:
+    """The columns and rows of every slot's latest entry, also if it is empty or its annotator is set aside.
+
+    That is all that a report reads of the log, and in the order that gives the letters of `--anonymous`.
+    """
+    export = LabelExport(store, EVERYTHING, False, lambda line: None, every_column=True)
+
+    def rows() -> Iterator[_Row]:
+        remaining, done, total = labels.of_every_round(store), 0, health.log_size(store).entries
+        while page := list(islice(remaining, _LABELS_PER_PAGE)):
+            known = outputs.get_many(store, {key for label in page for key in label.unit.outputs})
+            entries = [
+                (
+                    label,
+                    answer_before_others(labels.of_slot(store, label.slot)) if _is_swayed(label) else None,
+                )
+                for label in page
+                if all(key in known for key in label.unit.outputs)
+            ]
+            yield from export.rows(entries, known)
+            progress(done := done + len(page), total)
+
+    return export.columns, rows()
 
 
 def with_options_in_words(rows: Iterator[_Row], protocol: Protocol) -> Iterator[_Row]:

@@ -309,6 +309,11 @@ class OutputRows:
         columns = self.columns
         listed = columns.get(row, "listed", cells.as_bool)
         value = source.read(row, _within_limit)
+        if listed and isinstance(value, str):  # A release has a list's items as one text.
+            with suppress(RowError):
+                claims = _exported_claims(row.cells.get("claims"), value)
+                if any(start < end for start, end in claims):
+                    return _OutputText(value, claims, listed=True)
         may_be_printed_list = listed if self.is_export else columns.table.sheet
         if isinstance(value, str) and may_be_printed_list:
             items = source.read(row, lambda cell: read_printed(cell) if cell.lstrip()[:1] == "[" else None)

@@ -39,6 +39,7 @@ from sciread.workflows.importing.ratings import (
     note_stored_ids,
     with_rated_ids,
 )
+from sciread.workflows.importing.released import RELEASE_FIELD, CarriedImporter
 from sciread.workflows.importing.run import ImportRun
 from sciread.workflows.importing.scores import put_score
 from sciread.workflows.importing.telling_apart import (
@@ -162,7 +163,7 @@ def import_papers(job: ImportJob) -> None:
 
 def import_outputs(job: ImportJob) -> None:
     run, importer, roles = job.run, OutputImporter(job.run, job.split), RoleImporter(job.run)
-    first_rows = None
+    carried, first_rows = CarriedImporter(run), None
 
     def take(rows: OutputRows, row: InputRow) -> None:
         job.note_joined_points(rows.columns, row)
@@ -170,7 +171,7 @@ def import_outputs(job: ImportJob) -> None:
             if "claim" in rows.columns.fields:
                 gather_claim(run, output, rows.claim_number(row), rows.columns.table.name)
             else:
-                importer.put(roles.take(output), rows.columns.table.name)
+                importer.put(carried.take(roles.take(output)), rows.columns.table.name)
 
     def hints(columns: ColumnMap) -> list[str]:
         if not (importer.has_id_of_two_systems and "id" in columns.fields):
@@ -180,7 +181,7 @@ def import_outputs(job: ImportJob) -> None:
 
     for path in job.files:
         rows = OutputRows(job.open(path, OutputRows.known(job.mapping), "output"), job.mapping)
-        rows.columns.ignore(ROLE_FIELD)
+        rows.columns.ignore(ROLE_FIELD, RELEASE_FIELD)
         first_rows = first_rows or rows
         job.describe(rows.columns, "Kept for --by and --where")
         job.each_row(
@@ -193,7 +194,7 @@ def import_outputs(job: ImportJob) -> None:
     importer.put_undecided()
     importer.recutter.write()
     importer.warn_of_missing_sources()
-    run.final_writes.append(importer.choose_protocol)
+    run.final_writes += [importer.choose_protocol, carried.write]
     if first_rows:
         run.last_checks.append(
             partial(doubts_about_outputs, run.store, run.batch.id, first_rows, len(job.files))

@@ -60,7 +60,7 @@ def test_every_format_reads_back(cli, study, tmp_path, suffix):
 
 def test_the_columns_keep_their_place(study):
     for history in (False, True):
-        assert list(next(open_study(study).rows("labels", history=history)))[-8:-5] == [
+        assert list(next(open_study(study).rows("labels", history=history)))[-12:-9] == [
             "evidence",
             "true_in_paper",
             "paper_at_hand",

@@ -1,0 +1,1 @@
+"""`release`: a folder of a study's data that can go out with a paper."""
