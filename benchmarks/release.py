@@ -31,8 +31,8 @@ def long_papers(folder, size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--outputs", type=int, default=22_000, help="of the study that is all labelled")
-    parser.add_argument("--papers", type=int, default=4_500, help="of the study of long papers")
+    parser.add_argument("--outputs", type=int, default=8_000, help="of the study that is all labelled")
+    parser.add_argument("--papers", type=int, default=1_500, help="of the study of long papers")
     arguments = parser.parse_args()
     print(f"{'Seconds and peak MB':36}" + "".join(f"{name:>16}" for name in COMMANDS))
     for make, largest in ((many_labels, arguments.outputs), (long_papers, arguments.papers)):

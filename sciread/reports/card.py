@@ -153,7 +153,7 @@ def _sources_left_out(masked: int) -> str:
         * bool(masked)
         + "Any other output is as its system wrote it, and may quote its paper.",
         "Agreement, rates, systems, preferences and correlations rest on labels and scores, and a rebuilt study "
-        "gives them all. Its report cannot show sources, and takes the papers to have only titles. Scores and flags "
+        "gives them all. Its report cannot show sources, and says that it holds none but titles. Scores and flags "
         "cannot be computed again."
         + " A reference list within a masked output is no longer known as one."
         * bool(masked),
@@ -165,8 +165,8 @@ def _usage(facts: CardFacts) -> Iterator[str]:
     yield _section("Using it", "In this folder:")
     yield _code(
         "python",
-        "from datasets import load_dataset\n\n"
-        f'rows = load_dataset(".", "{facts.default}", split="train")  # or {others}',
+        "import os\n\nfrom datasets import load_dataset\n\n"
+        f'rows = load_dataset(os.getcwd(), "{facts.default}", split="train")  # or {others}',
     )
     yield f"To browse and search it: `datasette {DATABASE_FILE}`. To rebuild the study, and get the report's figures:"
     commands = [

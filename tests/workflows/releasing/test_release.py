@@ -147,6 +147,15 @@ def test_datasets_loads_each_table_by_the_card(released, name, offline):
 
 
 @pytest.mark.full
+def test_the_cards_python_runs_in_its_folder(released, offline, monkeypatch, tmp_path):
+    monkeypatch.chdir(released / "full")
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path)
+    card, names = (released / "full/README.md").read_text(encoding="utf-8"), {}
+    exec(card.partition("```python")[2].partition("```")[0], names)
+    assert len(names["rows"]) == len(rows_of(released / "full", "labels"))
+
+
+@pytest.mark.full
 def test_datasets_loads_a_large_file_whose_columns_fill_only_at_its_end(desk, tmp_path, offline):
     rows = [
         {"id": f"p{n}", "source": "Words of a paper. " * 2500, "mixed": n, "number": n} for n in range(600)
