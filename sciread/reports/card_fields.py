@@ -3,7 +3,7 @@
 ROW_MEANINGS = {
     "papers": "A paper that systems wrote about",
     "outputs": "A text that a system wrote for a paper",
-    "labels": "The latest answer of one annotator to one question about one unit, in one round",
+    "labels": "One annotator's answer to one question about one unit, in one round",
     "scores": "One automatic metric's value for one output",
 }
 
@@ -60,7 +60,7 @@ FIELD_MEANINGS = {
         "note spans evidence": "A comment, the marked words of the output, and the passages that were cited",
         "true_in_paper": "Whether the claim was found true in the paper, though not in what the system was given",
         "round redo": "The round, and why the unit was asked again: disputed or all",
-        "superseded": "Whether an answer of a later round has taken its place",
+        "superseded": "Whether a later answer has taken its place: one of a later round, or after seeing another's",
         "repeated": "Whether its annotator took it over from their answer to the same sentence in another output",
         "set_aside": "Whether its annotator was left out of the results",
         "scores_seen others_seen": "Whether automatic scores, or another's answer, had been in view",

@@ -153,6 +153,7 @@ class LabelExport:
 def rows_in_log_order(store: Store, progress: Progress) -> tuple[Mapping[str, type], Iterator[_Row]]:
     """The columns and rows of every slot's latest entry, also if it is empty or its annotator is set aside.
 
+    One that came after seeing others' follows the answer before, as a superseded row, whose time a report needs.
     That is all that a report reads of the log, and in the order that gives the letters of `--anonymous`.
     """
     export = LabelExport(store, EVERYTHING, False, lambda line: None, every_column=True)
@@ -161,15 +162,15 @@ def rows_in_log_order(store: Store, progress: Progress) -> tuple[Mapping[str, ty
         remaining, done, total = labels.of_every_round(store), 0, health.log_size(store).entries
         while page := list(islice(remaining, _LABELS_PER_PAGE)):
             known = outputs.get_many(store, {key for label in page for key in label.unit.outputs})
-            entries = [
-                (
-                    label,
-                    answer_before_others(labels.of_slot(store, label.slot)) if _is_swayed(label) else None,
+            entries: list[_Entry] = []
+            for label in (each for each in page if all(key in known for key in each.unit.outputs)):
+                before = (
+                    answer_before_others(labels.of_slot(store, label.slot)) if _is_swayed(label) else None
                 )
-                for label in page
-                if all(key in known for key in label.unit.outputs)
-            ]
-            yield from export.rows(entries, known)
+                entries += [(before, None), (label, before)] if before else [(label, None)]
+            changed = {before.id for _, before in entries if before}
+            for row in export.rows(entries, known):
+                yield row | {"superseded": True} if row["id"] in changed else row
             progress(done := done + len(page), total)
 
     return export.columns, rows()

@@ -292,6 +292,8 @@ class LabelImporter:
         Returns `label` with a revision above that answer's.
         """
         known, highest = answer_before_others(entries), entries[-1].revision if entries else 0
+        if before and len(self._run.ledger.get(_SEEN_ANSWERS, _ledger_key(label.slot)) or ()) > 1:
+            return label  # A release has that answer in a row of its own.
         if before is None or (known and known.value == before.value) or label.revision <= highest:
             return label
         revision = max(label.revision - 1, highest + 1)

@@ -136,7 +136,7 @@ def _build():
         _answer(rng, name, [check], day, kind="check")
     _answer(rng, "judge-7b", rest, 5, kind="model")
     _answer(rng, "quillon", rest[:6], 6, kind="adjudication")
-    _answer(rng, PEOPLE[0], rest[3:6], 7, others_seen="yes")
+    _answer(rng, PEOPLE[0], rest[6:12], 7, others_seen="yes")
     sciread("assign", study, "--set-aside", "spamford")
     Path("p.yaml").write_text(PROTOCOL.replace("Read it all", "Numbers count").replace("Fair,", "Decent,"))
     sciread("protocol", study, "p.yaml")
