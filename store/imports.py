@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from sciread.records.keys import new_key, now
 from sciread.records.labels import Label
 from sciread.records.outputs import Output
+from sciread.records.protocol import Protocol
 from sciread.records.scores import Score
-from sciread.store import labels
+from sciread.store import labels, protocols
 from sciread.store import outputs as output_store
 from sciread.store.connection import Store, to_json
 from sciread.store.label_codec import COLUMNS, decode_all
@@ -101,6 +103,14 @@ def put_rated_points(store: Store, owner: PaperTask, texts: Points) -> None:
     store.insert("fixed_points", [{**owner._asdict(), "texts": to_json(texts)}], "REPLACE")
 
 
+def add_earlier_protocols(store: Store, earlier: Iterable[Protocol]) -> None:
+    """Add wordings that the labels of another study were given under. They stay below the one in force."""
+    rows = (
+        {"id": new_key(), "revision": 0, "time": now(), "body": protocols.encode(each)} for each in earlier
+    )
+    store.insert("protocols", rows)
+
+
 def _position_ranges(store: Store, size: int = 5_000) -> Iterator[dict[str, int]]:
     """The outputs in stretches that can each be searched in one short read."""
     last = store.value("SELECT max(position) FROM output_rows") or 0
@@ -177,10 +187,8 @@ def earlier_with_texts(store: Store, batch: int, texts: Collection[str]) -> dict
 
 
 def answers_to_restore(store: Store, batch: int) -> list[tuple[Label, Label | None]]:
-    """Each answer of an import that still counts, with the entry that counted before that import, if any."""
-    sql = (
-        f"SELECT {COLUMNS}, position FROM labels WHERE batch = :batch AND position > :after ORDER BY position"
-    )
+    """Each answer of an import that counts in its round, with the entry that counted before that import, if any."""
+    sql = f"SELECT {COLUMNS}, position FROM round_labels WHERE batch = :batch AND position > :after ORDER BY position"
     pairs = []
     for label in decode_all(store.pages(sql, {"batch": batch})):
         ids = set(
