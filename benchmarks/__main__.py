@@ -15,6 +15,7 @@ RUNS = (
     "intervals",
     "report",
     "files",
+    "release",
     "team",
     "team_size",
     "load",

@@ -15,11 +15,12 @@ _ALL_SINCE = f"(SELECT coalesce(max(number), {FIRST_ROUND}) FROM rounds WHERE re
 
 
 def current(store: Store) -> int:
-    """The round in force: the last that was begun here, or that any label was given in."""
+    """The round in force: the last that was begun here, or that has an answer."""
     return int(
         store.value(
             f"SELECT max(coalesce((SELECT max(number) FROM rounds), {FIRST_ROUND}),"
-            f" coalesce((SELECT max(round) FROM history WHERE round > 1), {FIRST_ROUND}))"
+            " coalesce((SELECT round FROM round_labels WHERE round > 1 AND value IS NOT NULL"
+            f" ORDER BY round DESC LIMIT 1), {FIRST_ROUND}))"
         )
     )
 

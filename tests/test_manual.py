@@ -65,6 +65,17 @@ def test_the_tutorial_from_a_file_to_a_latex_table(cli, tmp_path, monkeypatch):
     assert {row["annotator"] for row in study.rows("labels", where={"kind": "independent"})} == {"ben", "cat"}
     assert any(study.rows("labels", where={"kind": "adjudication"}))
     assert "\\toprule" in Path("tables/agreement.tex").read_text(encoding="utf-8")
+    by_round = [
+        row for row in study.report()["agreement_by_round"] if row["statistic"] == "observed_agreement"
+    ]
+    assert [(row["round"], row["value"], row["reliability"]) for row in by_round] == [
+        (1, 5 / 8, True),
+        (2, 7 / 8, True),
+    ]
+    released = Path("release/labels.jsonl").read_text(encoding="utf-8").splitlines()
+    assert {
+        (row["annotator"], row["round"]) for row in map(json.loads, released) if row["kind"] == "independent"
+    } == {(name, number) for name in "BC" for number in (1, 2)}
     follow(3, cli)
     rates = [
         row["value"]

@@ -102,6 +102,8 @@ def _status_facts(status: StudyStatus) -> Iterator[tuple[str, str]]:
     if status.assigned is not None:
         yield "Assigned", f"{status.assigned:,} {of_all}"
     kinds = [f"{number:,} {kind}" for kind, number in status.answers.most_common()]
+    if status.replaced_answers:
+        kinds.append(f"{status.replaced_answers:,} kept from earlier rounds")
     yield "Labels", ", ".join(kinds) or "none"
     if status.disagreements:
         yield "Disputed", f"{count(status.disagreements, 'unit')} not adjudicated"

@@ -1,7 +1,7 @@
 """Files that a released version wrote must open whole. Add a folder for each format; never edit one.
 
 Each folder has the demo study after scripted keys in the real app, a pack that is still out, and the rows
-that the version exported. Its labels are arbitrary, and nobody's judgements. Formats 4 and 5 are the
+that the version exported. Its labels are arbitrary, and nobody's judgements. Formats 4 to 6 are the
 format before, migrated, with the later settings and fields set through the store.
 """
 

@@ -23,7 +23,9 @@ def _people_of_the_report(copy: ScratchCopy) -> list[str]:
     """Those to whom `report --anonymous` gives letters, in its order."""
     store, items = copy.store, team.practice_and_check_keys(copy.store)
     keys = (header.key for header in outputs.headers(store) if header.key not in items)
-    return list(LabelLog(store, protocol_of(store), {key: n for n, key in enumerate(keys)}, items).people)
+    return list(
+        LabelLog(store, protocol_of(store), {key: n for n, key in enumerate(keys)}, items, None).people
+    )
 
 
 def told_apart(names: Iterable[str], change: Callable[[str], str]) -> dict[str, str]:

@@ -27,6 +27,7 @@ from sciread.reports.study.basis.data import (
     MetricScores,
     Outputs,
     StudyData,
+    reading_order,
 )
 from sciread.reports.study.basis.provenance import Provenance
 from sciread.reports.study.basis.round_notes import rounds_in_words
@@ -78,7 +79,9 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         [each.columns(annotator) for each in (log.latest, log.before_others, log.earlier)], log.presentations
     )
     remarks, replaced_remarks = (
-        anonymise_remarks(each, names, log.free_text) if names else each
+        sorted(anonymise_remarks(each, names, log.free_text), key=reading_order(output_index))
+        if names
+        else each
         for each in (log.remarks, log.replaced_remarks)
     )
     apart = KeptApart(store)

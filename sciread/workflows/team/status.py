@@ -21,8 +21,8 @@ _MAX_NAMES = 8
 _MAX_UNFIXED_POINT_LISTS = 1000
 """Points that are not fixed may have to be cut from a reference, so those of more papers are not counted."""
 
-AnswerGroup = AnswerKind | Literal["set aside", "kept from earlier rounds"]
-"""What an answer is counted under: its kind, unless its annotator is set aside or has answered again."""
+AnswerGroup = AnswerKind | Literal["set aside"]
+"""What an answer is counted under: its kind, unless its annotator is set aside."""
 
 
 class PersonState(StrEnum):
@@ -100,6 +100,8 @@ class StudyStatus:
     has_other_work: bool
     """Whether the pairs were assigned under a protocol that had people judge other things."""
     answers: Counter[AnswerGroup]
+    replaced_answers: int
+    """How many more are kept in earlier rounds."""
     disagreements: int
     samples: list[inventory.SampleProgress]
     judges: list[str]
@@ -208,8 +210,8 @@ def _read(store: Store) -> StudyStatus:
         # In a pack, check items must look like any other.
         shown: AnswerKind = "independent" if pack_for and kind == "check" else kind
         kinds["set aside" if name in aside else shown] += number
-    if (round_number := rounds.current(store)) > FIRST_ROUND:
-        kinds["kept from earlier rounds"] = inventory.round_answer_count(store) - answers.total()
+    round_number = rounds.current(store)
+    replaced = inventory.round_answer_count(store) - answers.total() if round_number > FIRST_ROUND else 0
     is_shared_out = bool(plan.get("annotators"))  # A rebuilt study has a plan with no team.
     assigned = team.assigned_count(store) if is_shared_out else None
     asked = {question.unit for question in protocol.questions} if protocol else set()
@@ -247,7 +249,8 @@ def _read(store: Store) -> StudyStatus:
         has_other_work=is_shared_out
         and pairs.any_assigned(store)
         and plan.get("work_noun", "output") != noun,
-        answers=+kinds,
+        answers=kinds,
+        replaced_answers=replaced,
         disagreements=sum(1 for _ in inventory.disputed_places(store)),
         samples=inventory.sample_progress(store),
         judges=sorted(name for name, kind in answers if kind == "model"),
