@@ -68,14 +68,18 @@ def test_the_tutorial_from_a_file_to_a_latex_table(cli, tmp_path, monkeypatch):
     by_round = [
         row for row in study.report()["agreement_by_round"] if row["statistic"] == "observed_agreement"
     ]
-    assert [(row["round"], row["value"], row["reliability"]) for row in by_round] == [
-        (1, 5 / 8, True),
-        (2, 7 / 8, True),
-    ]
-    released = Path("release/labels.jsonl").read_text(encoding="utf-8").splitlines()
-    assert {
-        (row["annotator"], row["round"]) for row in map(json.loads, released) if row["kind"] == "independent"
-    } == {(name, number) for name in "BC" for number in (1, 2)}
+    given = {}
+    for row in map(json.loads, Path("release/labels.jsonl").read_text(encoding="utf-8").splitlines()):
+        if row["kind"] == "independent":
+            given.setdefault(row["round"], {}).setdefault((row["output"], row["claim"]), set()).add(
+                row["value"]
+            )
+    assert {row["round"]: row["value"] for row in by_round if row["reliability"]} == {
+        number: sum(len(values) == 1 for values in given[number].values()) / 8 for number in (1, 2)
+    }
+    assert not re.search(
+        rb"\b(ana|ben|cat)\b", b"".join(map(Path.read_bytes, Path("release").glob("*.jsonl")))
+    )
     follow(3, cli)
     rates = [
         row["value"]
