@@ -227,6 +227,7 @@ class Session:
             )
             and label.value is not None
             and label.round >= item.reopening.since(place)
+            and (label.round == self.round.number or self._had_todays_guidelines(label))
         ]
         for label, twin in sorted(found, key=lambda each: each[0].time, reverse=True):
             label = self.protocol.reworded(label)
@@ -237,6 +238,11 @@ class Session:
             ):
                 return label, twin
         return None
+
+    def _had_todays_guidelines(self, label: Label) -> bool:
+        """Whether an earlier round's answer was given under them. A sheet's had those of its round."""
+        shown = label.guidelines_hash or (self.round.former or self.protocol).guidelines_hash
+        return shown == self.protocol.guidelines_hash
 
     def is_saved(self, label: Label) -> bool:
         return label.id not in self.saver.waiting and label.id not in self.saver.strays

@@ -113,6 +113,12 @@ class RoundFinder:
                 f"it. Those were not copied into round {now}. If they were given again, add --map round=:{now}"
             )
         elif self._unstated and now > FIRST_ROUND:
+            again = self._as_before + self._changed
+            if self._as_before and self._changed <= _MAX_SHARE_CORRECTED * again:
+                yield (
+                    f"Of the {again:,} answers in {name} that an earlier round has too, {self._as_before:,} are the "
+                    f"same. If it is a corrected sheet of that round, they would pass for a second judgement."
+                )
             yield (
                 f"{name} names no round for {count(self._unstated, 'answer')}, now of round {now}, the one in force. "
                 "For another, take this import back, and add --map round=:NUMBER"

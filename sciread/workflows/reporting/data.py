@@ -19,7 +19,7 @@ from sciread.records.scope import Scope
 from sciread.records.scores import Measure
 from sciread.records.units import Unit, UnitKind
 from sciread.reports.options import ReportOptions
-from sciread.reports.study.basis.anonymity import anonymise_remarks, pseudonyms
+from sciread.reports.study.basis.anonymity import UNNAMED, anonymise_remarks, pseudonyms
 from sciread.reports.study.basis.attempts import with_attempts
 from sciread.reports.study.basis.data import (
     KeyPoints,
@@ -37,6 +37,7 @@ from sciread.store.connection import Store
 from sciread.store.points import PaperTask
 from sciread.store.worklists import MAX_SECONDS_PER_ANSWER
 from sciread.text.display import count
+from sciread.text.redaction import NameFinder
 from sciread.text.sources import describe_source
 from sciread.workflows.kept_apart import KeptApart, read_outputs
 from sciread.workflows.reporting.groups import group_names
@@ -74,12 +75,13 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         raise SciReadError(f"--round {options.round}: the study has no labels of that round. {has}")
     keys = np.array([header.key for header in headers], object)
     names = pseudonyms(log.people, log.set_aside) if options.anonymous else {}
+    unnamed = NameFinder(names, UNNAMED).unnamed if names else str
     annotators, annotator = _encode([names.get(name, name) for name in log.annotators])
     given, before, earlier = in_use = with_attempts(
         [each.columns(annotator) for each in (log.latest, log.before_others, log.earlier)], log.presentations
     )
     remarks, replaced_remarks = (
-        sorted(anonymise_remarks(each, names, log.free_text), key=reading_order(output_index))
+        sorted(anonymise_remarks(each, names, log.free_text, unnamed), key=reading_order(output_index))
         if names
         else each
         for each in (log.remarks, log.replaced_remarks)
@@ -143,6 +145,7 @@ def load_study_data(store: Store, options: ReportOptions) -> StudyData:
         earlier=earlier_answers,
         replaced=Labels.none() if options.round else earlier,
         replaced_remarks=replaced_remarks,
+        unnamed=unnamed,
     )
 
 

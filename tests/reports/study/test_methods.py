@@ -1179,7 +1179,8 @@ async def all_was_asked_again(study):
     rounds.rounds,
     "Round 2 had 2 second tries at disputed units. Round 3 had 1 second try at a disputed unit.",
     "Round 4 had 2 second tries at selected units. Round 5 had 1 second try at a selected unit.",
-    "Round 6 had 2 answers that were given again unasked. Round 7 had 1 answer that was given again unasked.",
+    "Round 6 had 2 second tries that the round had not called for."
+    " Round 7 had 1 second try that the round had not called for.",
     "latest answers: 10 of round 1, 1 of round 6 and 1 of round 7.",
     never="reopened",
 )

@@ -118,7 +118,7 @@ def test_a_round_that_one_person_has_yet_to_finish_is_said_to_mix(cli, study):
     )
     text = prose(cli, path)
     assert "round 1 for 42 units and round 2 for 30 units" in text
-    assert "42 of round 1 and 102 of round 2. At least 42 reopened answers must still be given again." in text
+    assert "42 of round 1 and 102 of round 2. At least 42 reopened answers have not been given again." in text
 
 
 @pytest.mark.parametrize("looked", [PEOPLE, PEOPLE[:1]])
@@ -193,6 +193,14 @@ def test_a_round_that_gives_no_reason_is_reliability_only_from_a_whole_sheet(
         study.kappa((2, again)),
     )
     assert kappa(found["agreement"])["value"] == study.kappa((1, study.units), (2, again if is_whole else []))
+
+
+def test_a_whole_sheet_in_a_round_for_the_disputed_units_is_no_reliability(cli, study):
+    disputed, agreed = study.disputed(), study.agreed()
+    study.ask(2, disputed, 0.1, redo="disputed", wording="").ask(2, agreed, 0.1, wording="")
+    found = lists(cli, study.save(), *AGREEMENT)
+    assert kappa(found["agreement"])["value"] == study.kappa((1, study.units))
+    assert not any(each["reliability"] for each in select(found["agreement_by_round"], round=2))
 
 
 def test_a_sheet_of_disputes_is_a_selection_even_if_nearly_all_were_disputed(cli, invent):

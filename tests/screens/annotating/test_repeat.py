@@ -1,7 +1,10 @@
 """The key that repeats someone's answer to the very same sentence of another output."""
 
+from dataclasses import replace
+
 import pytest
 
+from sciread.readers.protocol import read_protocol, write_protocol
 from sciread.records.flags import Passage
 from sciread.records.labels import Mark
 from sciread.records.outputs import Output
@@ -126,10 +129,17 @@ async def test_it_is_offered_only_for_ones_own_answer_to_what_means_the_same(
     assert await repeats_on(study, new) == is_offered
 
 
-@pytest.mark.parametrize(("redo", "is_offered"), [("", True), ("all", False)])
-async def test_an_answer_that_is_asked_for_again_is_not_offered(tmp_path, redo, is_offered):
+@pytest.mark.parametrize(
+    ("protocol", "redo", "is_offered"), [(None, "", True), (None, "all", False), ("revised.yaml", "", False)]
+)
+async def test_an_earlier_rounds_answer_is_offered_only_if_it_still_holds(
+    tmp_path, protocol, redo, is_offered
+):
+    (tmp_path / "revised.yaml").write_text(
+        write_protocol(replace(read_protocol("support"), guidelines="Be strict."))
+    )
     old, new = written(SAME, "a"), written(SAME, "b")
     study = make_study(tmp_path / "s.db", [PAPER], [old, new], [label(old, 1, "ana", "Partial")])
-    begin_round(study, None, redo)
+    begin_round(study, protocol and str(tmp_path / protocol), redo)
     assert await repeats_on(study, new) == is_offered
     assert [(each.round, each.redo) for each in saved(study) if each.repeated] == [(2, "")] * is_offered

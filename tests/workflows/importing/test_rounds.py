@@ -141,3 +141,10 @@ def test_taking_an_import_back_reaches_its_superseded_answers_and_no_other_round
     assert ("a", "ana", 2, "2", False) in rows(piloted, "superseded")
     piloted.cli("import", "remove", "s.db", 2, "--labels")
     assert rows(piloted) == [("a", "ana", 2, "2")]
+
+
+def test_a_sheet_that_is_nearly_an_earlier_rounds_under_another_name_is_pointed_out(desk):
+    sheet = HEADER + "".join(f"\n{output},r{n},3" for output in "ab" for n in "abcdef")
+    desk.with_outputs().take("labels", sheet, name="pilot.csv")
+    begin(2, "all")
+    assert "has too, 11 are the same" in desk.take("labels", sheet[:-1] + "4", name="mended.csv")

@@ -1,7 +1,6 @@
 """Pseudonyms for `--anonymous`: annotators as A, B, C."""
 
-import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import replace
 from string import ascii_uppercase
 
@@ -21,20 +20,12 @@ def pseudonyms(people: Iterable[str], set_aside: Iterable[str]) -> dict[str, str
 
 
 def anonymise_remarks(
-    remarks: Iterable[Label], names: Mapping[str, str], free_text: Container[str]
+    remarks: Iterable[Label],
+    names: Mapping[str, str],
+    free_text: Container[str],
+    unnamed: Callable[[str], str],
 ) -> list[Label]:
-    """The labels with pseudonyms, also where a comment or an answer to a `free_text` question mentions someone.
-
-    A name of one letter stays in comments, since it is also a word.
-    """
-    mentionable = sorted((name for name in names if len(name) > 1), key=len, reverse=True)
-    folded = {name.casefold(): names[name] for name in mentionable}
-    mention = re.compile(
-        rf"(?<!\w)(?:{'|'.join(map(re.escape, mentionable)) or '(?!)'})(?!\w)", re.IGNORECASE
-    )
-
-    def unnamed(text: str) -> str:
-        return mention.sub(lambda match: folded.get(match[0].casefold(), UNNAMED), text)
+    """The labels with pseudonyms, and with comments and answers to `free_text` questions `unnamed`."""
 
     def is_text(label: Label) -> bool:
         return label.question in free_text and label.value not in ABSTENTIONS

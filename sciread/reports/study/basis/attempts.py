@@ -67,7 +67,9 @@ def _attempts(labels: Labels, is_imported: Bools) -> Labels:
     for number in np.unique(labels.round[from_sheet]):
         is_earlier, in_round = labels.round < number, labels.round == number
         before, now = people_at(place, rater, is_earlier), people_at(place, rater, in_round)
-        if _asks_nearly_all(labels, place, before, now, is_earlier):
+        # Beside second tries at the disputed units, a sheet's others are just those that had agreed.
+        has_disputed = (labels.attempt[in_round] == Attempt.DISPUTED).any()
+        if not has_disputed and _asks_nearly_all(labels, place, before, now, is_earlier):
             attempt[from_sheet & in_round & is_again] = Attempt.ALL
         else:  # New people's answers too, where they would take the place of a chosen unit's earlier ones.
             attempt[from_sheet & in_round & (is_again | ((before > 1) & (now > 1)))] = Attempt.SELECTED

@@ -310,6 +310,8 @@ class StudyData:
     """The labels that gave way to a later round's: for the work that was done. A report of one round has none."""
     replaced_remarks: Sequence[Label] = ()
     """As `remarks`, of those."""
+    unnamed: Callable[[str], str] = str
+    """Takes annotators' names out of a text, if the report is anonymous."""
 
     @property
     def has_rounds(self) -> bool:

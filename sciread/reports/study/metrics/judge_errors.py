@@ -157,7 +157,8 @@ def _add_command(content: SectionContent, analysis: Analysis, found: Sequence[Ju
     if differing := sorted(judges.intersection(each.judge.scores.name for each in found if each.gaps.any())):
         model = f" --model {shell.quote(differing[0])}" * (len(judges) > 1)
         content.add_paragraph(
-            "To read where the judge and people differ, with the judge's reasons:"
+            "To read where the judge and people differ, with the judge's reasons, and the units on which people are"
+            " tied and it sides with none of them:"
             f" sciread review STUDY --judge{model}"
         )
 

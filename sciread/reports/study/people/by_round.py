@@ -57,13 +57,14 @@ _SECOND_TRIES = {
     ),
     Attempt.SELECTED: _Units(
         "some again",
-        "a sheet had only some of the earlier units, which may have been chosen for their answers",
+        "a sheet had only some of the earlier units, or more than were reopened, so they were not drawn at random",
         second_try="on a second try at {} selected {unit}",
     ),
     Attempt.OWN: _Units(
         "own changes",
-        "units on which someone answered again unasked, with the others' answers as they then stood",
-        second_try="of {} {unit} that someone answered again unasked",
+        "units on which someone answered again where the round had not called for it, with the others'"
+        " answers as they then stood",
+        second_try="of {} {unit} that someone answered again where the round had not called for it",
     ),
 }
 
@@ -156,7 +157,8 @@ def _sentences(results: Sequence[_RoundAgreement]) -> str:
     ]
     title, sentences = results[0].answers.title, []
     for each in results:
-        if each.units.second_try and each.n:
+        # Of several options, a unit may have been disputed on another one.
+        if each.units.second_try and each.n and not each.answers.question.multiple:
             number, unit = count(each.n, each.answers.question.unit).split(" ", 1)
             agreeing = each.rows["observed_agreement"]["agreeing"]
             sentences.append(

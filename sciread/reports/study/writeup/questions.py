@@ -108,7 +108,10 @@ def _guidelines_shown(record: Record) -> tuple[list[tuple[str | None, int]], int
 
     A text is None where the study never had it.
     """
-    known = {protocol.guidelines_hash: protocol.guidelines.strip() for protocol in _protocols(record)}
+    known = {
+        protocol.guidelines_hash: record.data.unnamed(protocol.guidelines.strip())
+        for protocol in _protocols(record)
+    }
     sizes = record.tally(record.judged, lambda shown: shown.guidelines_hash)
     return [(known.get(key), size) for key, size in sizes.items() if key], sizes[""]
 
@@ -136,7 +139,7 @@ def instructions(record: Record) -> str:
     def words(text: str | None) -> str:
         return f"guidelines {_TEXT_IS_LOST}." if text is None else f"“{text}”" if text else "no guidelines."
 
-    today = record.data.protocol.guidelines.strip()
+    today = record.data.unnamed(record.data.protocol.guidelines.strip())
     is_unused = today and today not in (text for text, _ in versions)
     return join_sentences(
         *(f"For {count(size, 'label')}: {words(text)}" for text, size in versions),

@@ -41,7 +41,8 @@ def round_cautions(record: Record) -> list[str]:
             f"The figures mix rounds{f', and {versions} versions of the guidelines' * (versions > 1)}.",
             latest_are_used(record),
             f"Among them {'is' if len(chosen) == 1 else 'are'} {by_attempt(chosen)}." * bool(len(chosen)),
-            f"At least {count(waiting, 'reopened answer')} must still be given again." * bool(waiting),
+            f"At least {count(waiting, 'reopened answer has', 'reopened answers have')} not been given again."
+            * bool(waiting),
             "For one round: --round N.",
         )
     ]

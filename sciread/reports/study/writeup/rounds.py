@@ -14,7 +14,10 @@ _ATTEMPT_WORDS = {
     Attempt.ALL: ("answer after all units were reopened", "answers after all units were reopened"),
     Attempt.DISPUTED: ("second try at a disputed unit", "second tries at disputed units"),
     Attempt.SELECTED: ("second try at a selected unit", "second tries at selected units"),
-    Attempt.OWN: ("answer that was given again unasked", "answers that were given again unasked"),
+    Attempt.OWN: (
+        "second try that the round had not called for",
+        "second tries that the round had not called for",
+    ),
 }
 
 
