@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from sciread.readers.protocol import read_protocol, write_protocol
+from sciread.screens.annotating.guest import GuestScreen
 from sciread.screens.annotating.screen import AnnotationScreen
 from sciread.store import labels
 from sciread.workflows.annotating.start import open_session
@@ -147,3 +148,19 @@ async def test_a_pair_that_was_disputed_on_opposite_sides_comes_back_on_its_own(
             await user.sees("Every answer is saved")
     again = [(each.output, each.value, each.redo) for each in saved(path) if each.round == 2]
     assert again == [(c.key, "B", "disputed"), (d.key, "A", "disputed")] and len(saved(path)) == 4
+
+
+async def test_a_guest_who_comes_back_gets_the_page_and_then_the_reopened_claim(study):
+    async with showing(GuestScreen(open_session(study, "ana", guest=True))) as user:
+        await user.sees("Welcome, ana")
+        await user.click("Start")
+        await user.sees("All done")
+        await user.press("b")
+    begin(study, "disputed")
+    async with showing(GuestScreen(open_session(study, "ana", guest=True))) as user:
+        await user.sees("What has changed in round 2")
+        await user.click("Start")
+        await user.sees("claim 2 of 2")
+        await user.click("Unsupported")
+        await user.sees("you can close this page")
+    assert by_round(study)[4:] == [(2, "Unsupported", "disputed")]
