@@ -1,8 +1,9 @@
 """The entries of one person that a screen has read or made, in every round."""
 
-from sciread.records.labels import FIRST_ROUND, Label, Slot, latest
+from sciread.records.labels import FIRST_ROUND, REOPENED_KINDS, Label, Slot, latest
 from sciread.records.rounds import Reopening
-from sciread.records.units import UnitKind
+from sciread.records.units import Place, UnitKind
+from sciread.workflows.annotating.twins import Twin, Twins
 
 
 class OwnLabels:
@@ -32,3 +33,17 @@ class OwnLabels:
         earlier = self.earlier(slot)
         stands = earlier and not reopening.outdates(earlier) and (earlier.value is not None or own is None)
         return earlier if stands else own
+
+    def on_twins(self, slot: Slot, twins: Twins, reopening: Reopening) -> list[tuple[Label, Twin]]:
+        """The answers to a claim's twins that no round asks for again, there or here. The latest comes first."""
+        kinds = (
+            REOPENED_KINDS if slot.kind in REOPENED_KINDS else ()
+        )  # A check item must look like any other.
+        since = reopening.since(Place(slot.unit, slot.question))
+        shown = (
+            (self.shown(slot._replace(unit=twin.unit, kind=kind), reopening), twin)
+            for twin in twins.by_claim.get(slot.unit.claim, ())
+            for kind in kinds
+        )
+        found = [(label, twin) for label, twin in shown if label and label.value and label.round >= since]
+        return sorted(found, key=lambda each: each[0].time, reverse=True)

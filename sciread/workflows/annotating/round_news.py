@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sciread.records.labels import FIRST_ROUND, Redo
+from sciread.records.labels import FIRST_ROUND, Label, Redo
 from sciread.records.protocol import Protocol
 from sciread.store import rounds
 from sciread.store.connection import Store
@@ -18,6 +18,11 @@ class RoundNews(NamedTuple):
     """The protocol of that round. None if they worked in none, or if it is not known."""
     is_unread: bool = False
     """Whether they worked in an earlier round, and not yet in this one."""
+
+    def had_guidelines_of(self, protocol: Protocol, label: Label) -> bool:
+        """Whether an answer is of this round, or was given under the same guidelines. A sheet's had its round's."""
+        shown = label.guidelines_hash or (self.former or protocol).guidelines_hash
+        return label.round == self.number or shown == protocol.guidelines_hash
 
 
 def news_for(store: Store, annotator: str) -> RoundNews:

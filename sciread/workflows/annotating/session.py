@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from sciread.records.keys import new_key, now
-from sciread.records.labels import REOPENED_KINDS, Label, Presentation, Slot
+from sciread.records.labels import Label, Presentation, Slot
 from sciread.records.protocol import Protocol, Question, Support
 from sciread.records.renames import with_texts_of
 from sciread.records.units import Place, Unit, UnitKind
@@ -213,36 +213,15 @@ class Session:
 
     def answer_to_twin(self) -> tuple[Label, Twin] | None:
         """Where the cursor's claim has no answer, this person's latest to the very same claim elsewhere."""
-        item, place = self.item, self.place
-        if not (item and item.twins and place) or self.visit.kind not in REOPENED_KINDS or self.value(place):
+        item, place, question = self.item, self.place, self.question
+        if not (item and item.twins and place and question) or self.value(place):
             return None
-        found = [
-            (label, twin)
-            for twin in item.twins.by_claim.get(place.unit.claim, ())
-            for kind in REOPENED_KINDS
-            if (
-                label := self._own.shown(
-                    self._slot(place)._replace(unit=twin.unit, kind=kind), item.reopening
-                )
-            )
-            and label.value is not None
-            and label.round >= item.reopening.since(place)
-            and (label.round == self.round.number or self._had_todays_guidelines(label))
-        ]
-        for label, twin in sorted(found, key=lambda each: each[0].time, reverse=True):
-            label = self.protocol.reworded(label)
-            if (
-                self.question
-                and self.question.offers(label.value)
-                and item.twins.say_the_same(place.unit.claim, twin)
-            ):
+        for stored, twin in self._own.on_twins(self._slot(place), item.twins, item.reopening):
+            label = self.protocol.reworded(stored)
+            holds = question.offers(label.value) and self.round.had_guidelines_of(self.protocol, label)
+            if holds and item.twins.say_the_same(place.unit.claim, twin):
                 return label, twin
         return None
-
-    def _had_todays_guidelines(self, label: Label) -> bool:
-        """Whether an earlier round's answer was given under them. A sheet's had those of its round."""
-        shown = label.guidelines_hash or (self.round.former or self.protocol).guidelines_hash
-        return shown == self.protocol.guidelines_hash
 
     def is_saved(self, label: Label) -> bool:
         return label.id not in self.saver.waiting and label.id not in self.saver.strays
