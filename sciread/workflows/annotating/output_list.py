@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from functools import lru_cache, partial
 from itertools import takewhile
-from operator import eq
+from operator import attrgetter, eq
 from typing import Literal, NamedTuple
 
 from sciread.records.labels import CANT_TELL, Label
@@ -72,7 +72,10 @@ def _read_matches(
     labels_by_outputs: dict[tuple[str, ...], list[Label]] = {}
     listed = [key for key, _ in summaries.values()]
     reopening = rounds.reopening(store, listed)
-    for label in labels.of_outputs(store, listed, session.viewer.annotator):
+    # These are taken first, or one that is saved meanwhile would be missed.
+    unsaved = [answer.label for answer in session.saver.waiting.values()]
+    entries = [*labels.of_outputs(store, listed, session.viewer.annotator), *unsaved]
+    for label in {each.slot: each for each in sorted(entries, key=attrgetter("revision"))}.values():
         if not reopening.outdates(label):
             labels_by_outputs.setdefault(label.unit.outputs, []).append(label)
     siblings: dict[tuple[str, str], list[worklists.OutputSummary]] = {}

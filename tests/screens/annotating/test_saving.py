@@ -65,6 +65,15 @@ async def test_no_key_waits_while_another_program_holds_the_file(study):
     assert len(saved(study)) == 3
 
 
+async def test_the_list_of_outputs_knows_an_answer_that_is_not_yet_saved(study):
+    async with annotating(study) as user:
+        with closing(sqlite3.connect(study, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            await user.press("u", "o")
+            await user.sees("6 shown")
+            assert "✗" in user.text and not saved(study)
+
+
 def test_a_full_disk_is_shown_and_the_answer_goes_in_once_there_is_room(study):
     with Sciread("annotate", study, "--as", "ana", NO_COLOR="1", columns=80, rows=24) as terminal:
         terminal.sees("claim 1 of 2")
