@@ -66,8 +66,8 @@ def of_outputs(store: Store, keys: Iterable[str], annotator: str | None = None) 
     return _on_outputs(store, "labels", keys, annotator)
 
 
-def of_outputs_in_every_round(store: Store, keys: Iterable[str], annotator: str) -> list[Label]:
-    """The entry that counts in each of someone's slots on some outputs."""
+def of_outputs_in_every_round(store: Store, keys: Iterable[str], annotator: str | None = None) -> list[Label]:
+    """The entry that counts in each slot on some outputs."""
     return _on_outputs(store, "round_labels", keys, annotator)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from sciread.records.keys import key_of_text
+from sciread.records.keys import text_digest
 from sciread.records.labels import LabelKind
 from sciread.records.units import Unit
 from sciread.store import rounds, settings
@@ -38,11 +38,6 @@ class PairAnswer(NamedTuple):
     kind: LabelKind
     is_answered: bool
     seconds: float
-
-
-def text_digest(text: str) -> str:
-    """What two texts share if they differ in no more than the space around them."""
-    return key_of_text(text.strip())
 
 
 def contestants(store: Store, keys: Iterable[str]) -> dict[str, Contestant]:

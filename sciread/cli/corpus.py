@@ -8,7 +8,7 @@ import typer
 
 from sciread.cli import publishing, terminal
 from sciread.cli.console import progress, suggest
-from sciread.cli.options import As, OutFile, Seed, StudyPath, Where, annotator, pairs
+from sciread.cli.options import As, OutFile, Round, Seed, StudyPath, Where, annotator, pairs
 from sciread.errors import SciReadError
 
 if TYPE_CHECKING:
@@ -119,10 +119,7 @@ def results(
             help="Open on the papers that others won or lost against this one.",
         ),
     ] = "",
-    round: Annotated[
-        int | None,
-        typer.Option("--round", metavar="N", help="Only the labels that were given in this round."),
-    ] = None,
+    round: Round = None,
 ) -> None:
     """Browse the report's tables and plots in the app, and open the items behind them.
 

@@ -69,6 +69,9 @@ def study_file(name: str) -> Path:
 
 
 Seed = Annotated[int, typer.Option("--seed", min=0, metavar="N", help="The same seed gives the same result.")]
+Round = Annotated[
+    int | None, typer.Option("--round", metavar="N", help="Only the labels that were given in this round.")
+]
 Workers = Annotated[
     int | None,
     typer.Option(

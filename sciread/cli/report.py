@@ -50,10 +50,7 @@ def report(
             metavar="FIELD", show_default=False, help="Results for each value of a field, such as era."
         ),
     ] = "",
-    round: Annotated[
-        int | None,
-        typer.Option("--round", metavar="N", help="Only the labels that were given in this round."),
-    ] = None,
+    round: options.Round = None,
     baseline: Annotated[
         str,
         typer.Option(

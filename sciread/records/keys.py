@@ -18,3 +18,8 @@ def key_of_text(text: str) -> str:
 def now() -> str:
     """The present time in UTC, as ISO 8601 text."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def text_digest(text: str) -> str:
+    """What two texts share if they differ in no more than the space around them."""
+    return key_of_text(text.strip())

@@ -102,9 +102,7 @@ class LabelExport:
         for label, before in entries:
             output = known[label.output]
             texts = fixed.get(PaperTask(output.paper, output.task), ()) if label.point else ()
-            row = self._row(label, before, output, known.get(label.other), texts)
-            row["superseded"] = label.id in superseded
-            yield row
+            yield self._row(label, before, output, known.get(label.other), texts, label.id in superseded)
 
     def _others_in_scope(self, keys: set[str]) -> dict[str, Output]:
         """The outputs shown as B. A pair needs both in scope, or a system's votes would depend on its side."""
@@ -117,7 +115,13 @@ class LabelExport:
         return outputs.get_many(self._store, keys)
 
     def _row(
-        self, label: Label, before: Label | None, output: Output, other: Output | None, texts: points.Points
+        self,
+        label: Label,
+        before: Label | None,
+        output: Output,
+        other: Output | None,
+        texts: points.Points,
+        is_superseded: bool,
     ) -> _Row:
         stem, is_reference = self._contexts.of(output, label.claim)
         given = {
@@ -137,7 +141,7 @@ class LabelExport:
             "other": other.id if other else "",
             "system_a": output.system if other else "",
             "system_b": other.system if other else "",
-            "superseded": False,
+            "superseded": is_superseded,
         }
         return {name: given[name] if name in given else getattr(label, name) for name in self.columns}
 

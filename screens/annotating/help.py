@@ -165,13 +165,13 @@ def help_blocks(protocol: Protocol, guest: bool) -> list[TextBlock]:
         blocks += map(_key_entry, entries)
         blocks.append(TextBlock())
     signs = [*_SIGNS, _POINT_SIGNS] if protocol.questions_on(UnitKind.POINT) else _SIGNS
-    blocks += [TextBlock("Signs", "heading"), *(_entry(*sign) for sign in signs), TextBlock()]
+    blocks += [TextBlock("Signs", "heading"), *(help_entry(*sign) for sign in signs), TextBlock()]
     for question in protocol.questions:
         blocks.append(TextBlock(question.prompt, "heading"))
         for key, option in option_keys(question).items():
             words = ["" if key == option else option, question.anchors.get(option, "")]
             if any(words):
-                blocks.append(_entry(key, ": ".join(filter(None, words))))
+                blocks.append(help_entry(key, ": ".join(filter(None, words))))
         blocks.append(TextBlock())
     return blocks
 
@@ -193,8 +193,9 @@ def _keys_without_use(protocol: Protocol) -> list[str]:
 def _key_entry(entry: KeyHelp) -> TextBlock:
     """A line of the help. A click on it presses its first key."""
     buttons = [(0, len(entry.text), KeyBelow(key)) for key in list(entry.actions)[:1]]
-    return replace(_entry(entry.shown, entry.text), buttons=buttons)
+    return replace(help_entry(entry.shown, entry.text), buttons=buttons)
 
 
-def _entry(keys: str, text: str) -> TextBlock:
+def help_entry(keys: str, text: str) -> TextBlock:
+    """A line of a help page, with its keys in the margin."""
     return TextBlock(text, indent=12, margin=[(keys, "key")])

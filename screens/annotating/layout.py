@@ -407,15 +407,20 @@ class AnnotationLayout(Screen[None]):
             if self.is_active and await self.session.follow_protocol():
                 self.notice = Notice(_PROTOCOL_CHANGED, "fair")
                 self.on_bar_resized()
-            if self.is_active and (take_up := await self.session.changed_work()):
+            if self._may_move_cursor and (take_up := await self.session.changed_work()):
                 self.post_message(events.Callback(partial(self._take_up_work, take_up)))  # Between two keys.
         except SciReadError:
             return
 
+    @property
+    def _may_move_cursor(self) -> bool:
+        """Whether changed work may be taken up: nothing is being typed or marked, and no page is open."""
+        return self.is_active and not (self.entry.is_open or self.selection)
+
     async def _take_up_work(self, take_up: Callable[[], Awaitable[int]]) -> None:
         session = self.session
-        if self.entry.is_open or self.selection or not self.is_active:
-            return  # The cursor may move. The next poll tries again, as it does after an error.
+        if not self._may_move_cursor:
+            return  # The next poll tries again, as it does after an error.
         with suppress(SciReadError):
             rounds = session.worklist.rounds_state
             if (added := await take_up()) > 0:

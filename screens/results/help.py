@@ -2,6 +2,7 @@
 
 from textual import events
 
+from sciread.screens.annotating.help import help_entry
 from sciread.screens.widgets.text_block import TextBlock
 from sciread.screens.widgets.text_screen import TextScreen
 
@@ -36,7 +37,7 @@ class HelpScreen(TextScreen):
     def __init__(self) -> None:
         blocks = []
         for title, keys in _KEYS.items():
-            entries = (TextBlock(text, indent=12, margin=[(shown, "key")]) for shown, text in keys.items())
+            entries = (help_entry(shown, text) for shown, text in keys.items())
             blocks += [TextBlock(title, "heading"), *entries, TextBlock()]
         super().__init__("Keys", blocks)
 

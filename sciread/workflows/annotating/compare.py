@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.records.labels import Label, Slot, latest
+from sciread.records.labels import Label
 from sciread.records.outputs import Output
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.records.units import Place, Unit
@@ -121,12 +121,12 @@ class Comparison:
 
     def _peoples_labels(self, store: Store, keys: Sequence[str]) -> list[Label]:
         """The answers and comments on some outputs, of the people whose labels count."""
-        found = labels.of_outputs(store, keys)
-        if self._round is not None:
-            by_slot: dict[Slot, list[Label]] = {}
-            for entry in labels.history_of_outputs(store, keys):
-                by_slot.setdefault(entry.slot, []).append(entry)
-            found = [latest(entries) for slot, entries in by_slot.items() if slot.round == self._round]
+        if self._round is None:
+            found = labels.of_outputs(store, keys)
+        else:
+            found = [
+                each for each in labels.of_outputs_in_every_round(store, keys) if each.round == self._round
+            ]
         set_aside = labels.annotators_set_aside(store)
         return [
             label

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sciread.records.flags import Flag, Passage
-from sciread.records.labels import FIRST_ROUND, Label
+from sciread.records.keys import text_digest
+from sciread.records.labels import FIRST_ROUND, REOPENED_KINDS, Label, LabelKind
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Paper
 from sciread.records.protocol import Protocol
@@ -15,7 +16,6 @@ from sciread.records.scores import Measure, Score
 from sciread.records.units import Place, Unit, UnitKind
 from sciread.store import answer_sightings, flags, labels, outputs, papers, points, rounds, scores, team
 from sciread.store.connection import Store
-from sciread.store.pairs import text_digest
 from sciread.text.mentions import SystemNames
 from sciread.text.sentences import trim
 from sciread.text.sources import OUTPUT_FIELD, SourcePart, count_related, describe_source, source_parts
@@ -153,8 +153,11 @@ class Viewer:
     """For a guest, who sees of scores what a pack has: none that names a system, and no notes or signatures."""
 
 
-def load(store: Store, unit: Unit, viewer: Viewer, practice: bool = False) -> Item | None:
-    """Read the item of a whole output or a pair. None if an output has been removed or replaced."""
+def load(store: Store, unit: Unit, viewer: Viewer, kind: LabelKind | None = None) -> Item | None:
+    """Read the item of a whole output or a pair. None if an output has been removed or replaced.
+
+    `kind` is that of the labels that it will get, if any. Known answers and twins are read only where they are used.
+    """
     with store.read():
         found = outputs.get_many(store, unit.outputs)
         if len(found) < len(unit.outputs):
@@ -175,12 +178,12 @@ def load(store: Store, unit: Unit, viewer: Viewer, practice: bool = False) -> It
         item.others_seen = answer_sightings.places_seen(store, viewer.annotator, output.key)
         if protocol.questions_on(UnitKind.POINT) and not unit.other:
             item.points = points.of_task(store, output.paper, output.task)
-        for known in team.known_answers(store, found) if practice else ():
+        for known in team.known_answers(store, found) if kind == "practice" else ():
             if unit.other and known.unit == unit.turned:
                 known = known.turned
             item.known_answers[known.place] = known
         refresh_scores(store, item, viewer)
-        if protocol.questions_on(UnitKind.CLAIM) and not (unit.other or practice):
+        if protocol.questions_on(UnitKind.CLAIM) and kind in REOPENED_KINDS and not unit.other:
             item.twins = Twins.among(output, item.readings, paper, _with_same_source(store, item, viewer))
         keys = {*found, *(item.twins.keys if item.twins else ())}
         item.reopening = rounds.reopening(store, keys)

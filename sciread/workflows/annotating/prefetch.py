@@ -56,7 +56,7 @@ class Prefetcher:
         )
         if visit.other and not unit.other:
             return None
-        return items.load(store, unit, self._viewer, visit.kind == "practice")
+        return items.load(store, unit, self._viewer, visit.kind)
 
     def forget_items(self) -> None:
         """Empty the cache, once outputs have been corrected or removed."""

@@ -5,10 +5,10 @@ from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import fold, quote
 from sciread.readers.mapping.labels import ImportedAnswer
 from sciread.readers.mapping.pair_words import why_no_vote
+from sciread.records.keys import text_digest
 from sciread.records.labels import FIRST, MIN_VOTES_AS_EVIDENCE, SECOND, TIE
 from sciread.records.outputs import Output
 from sciread.store import imports
-from sciread.store.pairs import text_digest
 from sciread.workflows.importing.run import ImportRun
 
 

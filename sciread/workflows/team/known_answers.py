@@ -9,11 +9,12 @@ from sciread.readers.mapping.answers import OptionMatcher, question_named
 from sciread.readers.mapping.cells import as_integer, as_name, as_text, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, known_column_test
 from sciread.readers.mapping.label_layout import NOTE_ALIASES, VALUE_ALIASES
+from sciread.records.keys import text_digest
 from sciread.records.labels import ABSTENTIONS
 from sciread.records.outputs import Output
 from sciread.records.protocol import Protocol, Question
 from sciread.records.units import WHOLE_OUTPUT, Place, Unit, UnitKind
-from sciread.store import outputs, pairs, points, team
+from sciread.store import outputs, points, team
 from sciread.store.connection import Store
 from sciread.store.team import KnownAnswer
 from sciread.text.display import count
@@ -109,7 +110,7 @@ def _check_pair(question: Question, output: Output, other: Output | None) -> Non
         raise RowError(f"{question.name} is asked of a pair. Give the id of its output B under other.")
     if (output.paper, output.task) != (other.paper, other.task):
         raise RowError(f"{output.id} and {other.id} are no pair: they are not of one paper and task.")
-    if pairs.text_digest(output.text) == pairs.text_digest(other.text):
+    if text_digest(output.text) == text_digest(other.text):
         raise RowError(f"{output.id} and {other.id} have the same text, so nobody is asked to compare them.")
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from sciread.records.keys import key_of_text
+from sciread.records.keys import text_digest
 from sciread.records.units import Place, Unit, UnitKind
 from sciread.reports.document import Cell, ReportRow
 from sciread.reports.rows import cell, rounded, row
@@ -149,7 +149,7 @@ def _text_numbers(analysis: Analysis) -> Ints:
     for start in range(0, len(judged), _TEXTS_PER_READ):
         indices = {data.outputs.key[index]: index for index in judged[start : start + _TEXTS_PER_READ]}
         for key, output in data.read_outputs(list(indices)).items():
-            numbers[indices[key]] = first_with_text.setdefault(key_of_text(output.text.strip()), indices[key])
+            numbers[indices[key]] = first_with_text.setdefault(text_digest(output.text), indices[key])
     return numbers
 
 
