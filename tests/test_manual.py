@@ -106,6 +106,17 @@ def test_every_command_has_an_example_and_a_place_in_the_manual():
         assert f"sciread {words[0]}" in manual, words
 
 
+def test_the_help_lists_every_command_once_under_its_job_with_no_line_cut_short(cli):
+    text = cli("--help").stdout
+    listed = re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE)
+    assert sorted(listed) == sorted({words[0] for words in commands()})
+    assert text.index("Judge:") < text.index("  annotate ") < text.index("Work as a team:")
+    for name in listed:
+        assert f"Usage: sciread {name} " in cli(name, "--help").stdout
+    for words in (), ("import",), ("export",):
+        assert not re.search(r"^  \w.*\.\.\.$", cli(*words, "--help").stdout, re.MULTILINE)
+
+
 def test_the_commands_that_the_manual_and_the_examples_show_have_those_options():
     known = commands()
     texts = [block for page in PAGES for block in blocks(page.read_text(encoding="utf-8"), "sh")]

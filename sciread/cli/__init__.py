@@ -11,28 +11,11 @@ from typing import Annotated, Any
 
 import typer
 
+from sciread.cli.commands import COMMANDS, GroupedByJob
 from sciread.cli.console import prepare_streams, say, warn
 from sciread.errors import SciReadError
 from sciread.platform import log
 from sciread.progress import on_wait
-
-_GROUPS = (
-    "annotate",
-    "review",
-    "report",
-    "files",
-    "release",
-    "claims",
-    "score",
-    "flag",
-    "team",
-    "serve",
-    "safety",
-    "papers",
-    "generate",
-    "corpus",
-)
-
 
 _LOG_SWITCH = "--log"
 
@@ -63,17 +46,20 @@ def _general_options(
 
 
 def application(first_word: str = "") -> typer.Typer:
-    """Every command, or only its own group for `annotate` and `demo`, whose first frame should not wait."""
+    """Every command, or only the module of the one that is named, so that it does not wait for the others."""
     app = typer.Typer(
         help="Judge machine-written paper introductions and summaries. Start with: sciread demo",
+        epilog="Each command has its own --help, with an example.",
+        cls=GroupedByJob,
         callback=_general_options,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for group in _GROUPS[:1] if first_word in ("annotate", "demo") else _GROUPS:
-        app.add_typer(import_module(f"sciread.cli.{group}").app)
+    wanted = [COMMANDS[first_word]] if first_word in COMMANDS else COMMANDS.values()
+    for module in dict.fromkeys(command.module for command in wanted):
+        app.add_typer(import_module(f"sciread.cli.{module}").app)
     return app
 
 

@@ -119,7 +119,7 @@ def import_papers(
     encoding: Encoding = None,
     rows: Rows = None,
 ) -> None:
-    """Add papers from tables, PDFs, folders, GROBID TEI, S2ORC JSON or ACL Anthology XML.
+    """Add papers from tables, PDFs or folders. GROBID TEI, S2ORC JSON and ACL Anthology XML are read too.
 
     Fields: id, title, authors, abstract, source (the full text), introduction, contributions, tldr,
     reference, related, keywords, venue, year, submitted, era, points. A paper that the study has is updated.
@@ -193,7 +193,7 @@ def import_labels(
     sheet: Sheet = None,
     encoding: Encoding = None,
 ) -> None:
-    """Add labels from a sheet, an export of ours, Label Studio, Potato or MTurk.
+    """Add labels that were made elsewhere. It reads sheets, our exports, Label Studio, Potato and MTurk.
 
     Fields: output (or paper and system, or text), claim or point, annotator, question, value, note, round. A pair has
     output_a and output_b, or paper, system_a and system_b. For a column per question, give --map
@@ -368,7 +368,7 @@ def export_flags(
 def export_points(
     study: StudyPath, file_format: ExportFormatOption = None, target: OutFile = None, where: Where = None
 ) -> None:
-    """Write the key points of each paper and task, as questions on points ask about them.
+    """Write the key points of each paper and task. Questions on points ask about these.
 
     Example: sciread export points study.db -o points.csv
     """
