@@ -1,12 +1,17 @@
-"""Draw the manual's pictures from the real app on the demo study: python -m docs.screenshots"""
+"""Draw the manual's pictures from the real app on invented studies: python -m docs.screenshots"""
 
 import asyncio
+import json
 import os
 import re
 import tempfile
 from pathlib import Path
 
+import yaml
+
+from sciread.cli import application
 from sciread.readers.protocol import read_protocol
+from sciread.records.scope import Scope
 from sciread.store import protocols
 from sciread.workflows.annotating import demo
 from sciread.workflows.study import connect
@@ -16,7 +21,7 @@ IMAGES = Path(__file__).with_name("images")
 
 
 def save(user, name):
-    picture = user.app.export_screenshot(title="sciread demo", simplify=True)
+    picture = user.app.export_screenshot(title="sciread", simplify=True)
     # The picture would load a font from the web.
     picture = re.sub(r"@font-face \{.*?\}", "", picture, flags=re.DOTALL)
     picture = picture.replace("⚑", '<tspan font-size="70%">⚑</tspan>')  # Browsers draw it wider than a cell.
@@ -42,16 +47,35 @@ async def reach_a_flag(user):
         await follow_the_flag(user)
 
 
+def study_of_introductions(folder):
+    """Import, score and flag the introductions of `pictured_paper.yaml`."""
+    paper = yaml.safe_load(Path(__file__).with_name("pictured_paper.yaml").read_text(encoding="utf-8"))
+    texts = paper.pop("outputs")
+    rows, study = Path(folder, "intros.jsonl"), Path(folder, "intros.db")
+    lines = (
+        json.dumps({**paper, "task": "introduction", "system": name, "output": texts[name]}) for name in texts
+    )
+    rows.write_text("\n".join(lines), encoding="utf-8")
+    for words in (["import", "outputs", study, rows], ["score", study], ["flag", study]):
+        application()(list(map(str, words)), standalone_mode=False)
+    return study
+
+
 async def main():
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_STATE_HOME"] = folder
+        async with annotating(
+            study_of_introductions(folder), "ana", (140, 38), scope=Scope((("system", "fluent-large"),))
+        ) as user:
+            await user.press(*"sssps")
+            await user.until(lambda: "evidence 1 of" in user.text and not user.session.saver.waiting)
+            await user.press()
+            save(user, "annotate")
         study = Path(folder, "demo.db")
         demo.prepare(study)
         async with annotating(study, "ana", (140, 34)) as user:
             await reach_a_flag(user)
-            await user.press()
-            save(user, "annotate")
             await user.press("t", "m", *["right"] * 13)
             save(user, "annotate-light")
             await user.press("escape", "t")
