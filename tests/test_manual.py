@@ -152,7 +152,7 @@ def test_the_files_and_folders_that_the_architecture_names_exist():
 
 def test_the_example_protocol_and_python_run(cli, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    protocol, with_support = blocks((ROOT / "docs/annotating.md").read_text(encoding="utf-8"), "yaml")
+    protocol, with_support = blocks((ROOT / "docs/protocols.md").read_text(encoding="utf-8"), "yaml")
     Path("support.yaml").write_text(with_support, encoding="utf-8")
     assert read_protocol("support.yaml").support.values == (0, 0, 1, 2)
     Path("p.yaml").write_text(protocol, encoding="utf-8")

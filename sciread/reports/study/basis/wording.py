@@ -23,7 +23,7 @@ RANKS_NOTHING = (
     " outputs is better. See: sciread protocol"
 )
 FEW_PAPERS = 20
-"""Below this, intervals covered too seldom or too often in the simulation: see docs/statistics.md."""
+"""Below this, intervals covered too seldom or too often in the simulation: see docs/intervals.md."""
 MAX_BRIEF_SENTENCES = 6
 """How many questions get a sentence of their own in a section of the short report."""
 COEFFICIENT_NAMES = {"pearson": "Pearson's r", "spearman": "Spearman's ρ", "kendall": "Kendall's τ"}
