@@ -8,7 +8,7 @@ demo: .venv/plain
 	$(BIN)/sciread demo
 
 test: .venv/dev
-	$(PYTEST) -m "not full and not install"
+	OMP_NUM_THREADS=1 $(PYTEST) -m "not full and not install"
 
 test-install: .venv/dev
 	$(BIN)/pytest -q -m install

@@ -1,7 +1,9 @@
 """Finding damage in a study, and saving what can still be read."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ _MAX_MISSES_ROW_BY_ROW = 1000
 """Unreadable row numbers in a row after which only the last row of each page is tried."""
 _SALVAGE_PAGE_ROWS = 200
 _CHECK_WINDOW_ROWS = 2000
+_PARTS = "SELECT type || ' ' || name FROM sqlite_master WHERE type != 'index'"
 
 # For each table, its faults in words, each with the SQL condition that is true of a row that has it.
 _RULES = {
@@ -82,10 +85,17 @@ def structure_faults(store: Store) -> list[str]:
     return [line for message in messages for line in message.splitlines() if "***" not in line]
 
 
-def missing_parts(store: Store, new_study: Store) -> list[str]:
-    """The tables, views and triggers that `new_study` has and this one lacks."""
-    sql = "SELECT type || ' ' || name FROM sqlite_master WHERE type != 'index'"
-    return sorted(set(new_study.column(sql)) - set(store.column(sql)))
+def missing_parts(store: Store) -> list[str]:
+    """The tables, views and triggers that a new study has and this one lacks."""
+    return sorted(_parts_of_a_new_study() - set(store.column(_PARTS)))
+
+
+@cache
+def _parts_of_a_new_study() -> set[str]:
+    with closing(sqlite3.connect(":memory:")) as blank:
+        for script in schema.MIGRATIONS.values():
+            blank.executescript(script.read_text(encoding="utf-8"))
+        return {part for (part,) in blank.execute(_PARTS)}
 
 
 def content_faults(store: Store, protocol: Protocol | None) -> Iterator[tuple[str, int]]:

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -6,6 +7,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from sciread.platform.processes import cores
 
 pytest_plugins = [
     "tests.support.chat_servers",
@@ -20,6 +23,15 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Two workers a core where no model is loaded, since many tests wait for a screen or the disk."""
+    return min(2 * cores(), 16) if "not full" in config.option.markexpr else None
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would go through all the modules and tests again.
 
 
 @pytest.fixture(scope="session")

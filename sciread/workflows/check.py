@@ -3,7 +3,6 @@
 import glob
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sciread.errors import SciReadError
 from sciread.platform import shell
@@ -67,7 +66,9 @@ def _examine(study: Path) -> CheckResult:
     result = CheckResult()
     try:
         with connect(study) as store:
-            result.faults = health.structure_faults(store) or _missing_parts(store)
+            result.faults = health.structure_faults(store) or [
+                f"the {part} is missing" for part in health.missing_parts(store)
+            ]
             if result.faults:
                 return result
             faults = health.content_faults(store, protocols.current(store))
@@ -102,11 +103,6 @@ def _stray_notes(store: Store) -> list[str]:
         "Such answers count if that text comes back."
     )
     return [lead, *lines] if lines else []
-
-
-def _missing_parts(store: Store) -> list[str]:
-    with TemporaryDirectory() as folder, schema.create(Path(folder) / "model.db") as new_study:
-        return [f"the {part} is missing" for part in health.missing_parts(store, new_study)]
 
 
 def _describe_contents(store: Store) -> str:
