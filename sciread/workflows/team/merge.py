@@ -14,7 +14,7 @@ from sciread.records.flags import RISK_METRICS
 from sciread.records.labels import Label, Slot, latest
 from sciread.records.protocol import Protocol
 from sciread.records.units import Unit
-from sciread.store import backup, batches, health, labels, merging, outputs, protocols, rounds, settings
+from sciread.store import backup, batches, health, labels, merging, outputs, protocols, rounds, settings, team
 from sciread.store.connection import Store
 from sciread.store.permissions import why_unwritable
 from sciread.text.display import count
@@ -298,6 +298,10 @@ def _note_earlier_rounds(store: Store, merged_files: Sequence[MergedFile]) -> No
         late[-1].notes.append(
             f"reopened for round {number}: {count(added, 'more unit')} on which annotators differ"
         )
+        late[-1].notes += [
+            f"the pack that {name} has does not ask for those: make another once it is back"
+            for name in sorted(team.packs_out(store))
+        ]
 
 
 def _copy_computed(store: Store, merged: MergedFile, later: Sequence[MergedFile]) -> None:

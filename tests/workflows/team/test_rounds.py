@@ -95,8 +95,10 @@ def test_a_pack_that_was_out_brings_pilot_answers_and_their_disputes(outputs, cl
         in cli("protocol", "s.db", "p.yaml", "--new-round", "--redo", "disputed").stdout
     )
     answer("old.db", "ben", outputs, "ssu")
+    cli("pack", "s.db", "--for", "ana", "-o", "ana.db")
     merged = cli("merge", "s.db", "old.db").stdout
     assert "of round 1" in merged and "1 more unit" in merged
+    assert "the pack that ana has does not ask" in merged and "that ben has" not in merged
     status = cli("status", "s.db")
     assert "pack s.db --for ben" in status.stdout + status.stderr
     cli("pack", "s.db", "--for", "ben", "-o", "new.db")

@@ -166,6 +166,8 @@ def _finding(shares_by_key: RowsByKey, answers: Answers) -> str:
     )
     if not whole or answers.scale[-1] == answers.scale[-2]:  # Then no one option is the best.
         return text
+    if whole["n"] == 1:  # The shares of its claims have said it.
+        return text
     outputs, lesser = count(whole["n"], "output"), f"a claim that is less than {options[-1]}"
     if whole["value"] in (0, 1):
         return f"{text} {'None' if whole['value'] else 'Each'} of the {outputs} has {lesser}."
