@@ -8,7 +8,7 @@ from sciread.flags.case import Case, Doubt, comma_list
 from sciread.flags.evidence import SourceIndex
 from sciread.records.flags import Reason
 from sciread.records.outputs import Span
-from sciread.text.citations import surname
+from sciread.text.citations import has_other_authors, surname
 from sciread.text.display import one_line
 from sciread.text.statements import Cited
 from sciread.text.terms import terms
@@ -78,6 +78,8 @@ class AttributionCheck:
 
     def _name(self, number: int) -> str:
         work = self._index.related[number]
+        if has_other_authors(work):
+            return work.label
         if work.authors and work.year:
             return f"{surname(work.authors[0])}{' et al.' * (len(work.authors) > 1)}, {work.year}"
         return f"“{one_line(work.title, 60)}”" if work.title else f"related paper {number + 1}"

@@ -8,7 +8,7 @@ from sciread.flags.case import Case, Doubt, comma_list
 from sciread.flags.evidence import SourceIndex
 from sciread.flags.references import KnownWorks
 from sciread.records.flags import Reason
-from sciread.text.citations import Citation, can_match, find_citations, works_by_authors
+from sciread.text.citations import Citation, can_match, find_citations, has_other_authors, works_by_authors
 from sciread.text.display import count
 from sciread.text.statements import Cited
 from sciread.text.terms import fold, terms
@@ -62,7 +62,8 @@ class CitationCheck:
         related = self._index.related
         if citation.number is not None:
             return f"; the list has {count(len(related), 'paper')}"
-        years = [related[work].year for work in works_by_authors(citation, related)]
+        alike = (related[position] for position in works_by_authors(citation, related))
+        years = [work.year for work in alike if not has_other_authors(work)]
         others = [citation._replace(year=year, suffix="").label for year in years if year]
         return f"; they have {comma_list(others)}" if others else ""
 

@@ -6,7 +6,8 @@ from functools import partial
 from sciread.conversation import DATA_RULE, Chat, ChatRequest, object_schema, quote
 from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings
 from sciread.records.papers import Work
-from sciread.text.citations import Citation, can_match, find_citations, match_citation
+from sciread.text.citation_keys import find_citations_of, rests_on_keys
+from sciread.text.citations import Citation, can_match, match_citation
 from sciread.text.claims import reference_entries
 from sciread.text.spans import between, blanked
 from sciread.text.statements import Cited, citations_in, has_title, plain_citations
@@ -19,10 +20,10 @@ _PROMPT = (
 _SCHEMA = object_schema(citations={"type": "array", "items": {"type": "string"}})
 _Matches = dict[str, int | None]
 """For each citation's label, the position of its related work, or None if it matches none."""
-_Measure = Callable[[_Matches, Sequence[Work]], MetricResult]
+_Measure = Callable[[_Matches, MetricInput], MetricResult]
 
 
-def _precision(matches: _Matches, works: Sequence[Work]) -> MetricResult:
+def _precision(matches: _Matches, item: MetricInput) -> MetricResult:
     if not matches:
         return MetricResult(None, "the output cites nothing")
     known = [label for label, position in matches.items() if position is not None]
@@ -33,14 +34,24 @@ def _precision(matches: _Matches, works: Sequence[Work]) -> MetricResult:
     return MetricResult(len(known) / len(matches), note)
 
 
-def _recall(matches: _Matches, works: Sequence[Work]) -> MetricResult:
-    """The share of the related works that the output cites.
+def _resolved(works: Sequence[Work]) -> set[int]:
+    """The positions of the works, without those that a look-up failed to find."""
+    return {position for position, work in enumerate(works) if work.resolved is not False}
 
-    Works that a look-up failed to find are left out, as they are from SciIG's prompts.
-    """
-    offered = {position for position, work in enumerate(works) if work.resolved is not False}
-    if not offered:
-        return MetricResult(None, "none of the related papers was resolved")
+
+def _offered(item: MetricInput) -> set[int]:
+    """The positions of the works that the system was given: by the output's record, else by the paper's."""
+    works, given = item.paper.related, item.output.generation.get("related")
+    if isinstance(given, list):
+        return {position for position, work in enumerate(works) if work.name in given}
+    return {position for position in _resolved(works) if works[position].offered}
+
+
+def _recall(matches: _Matches, item: MetricInput) -> MetricResult:
+    """The share of the related works that the output cites, of those that its system was given."""
+    if not (offered := _offered(item)):
+        lack = "given to the system" if _resolved(item.paper.related) else "resolved"
+        return MetricResult(None, f"none of the related papers was {lack}")
     cited = [label for label, position in matches.items() if position in offered]
     note = f"{len(cited)}/{len(offered)} cited" + (": " + "; ".join(cited) if cited else "")
     return MetricResult(len(cited) / len(offered), note)
@@ -54,12 +65,17 @@ def _cited(item: MetricInput) -> list[Cited]:
 
 
 def _reading(item: MetricInput) -> str:
-    """The citations, if markup or the output's own list make them other than its plain text's."""
+    """The citations, if markup, keys or the output's own list make them other than its plain text's.
+
+    The works that were offered are added where they are not just the resolved ones.
+    """
+    works, offered = item.paper.related, _offered(item)
     read, plain = (
         [(each.label, each.work, each.form, each.entry, each.is_unlisted) for each in found]
-        for found in (_cited(item), plain_citations(item.text, item.paper.related))
+        for found in (_cited(item), plain_citations(item.text, works))
     )
-    return "" if read == plain else ascii(read)
+    citations = "" if read == plain and not rests_on_keys(item.text, works) else ascii(read)
+    return citations + ("" if offered == _resolved(works) else str(sorted(offered)))
 
 
 def _can_tell(cited: Cited, works: Sequence[Work]) -> bool:
@@ -69,8 +85,9 @@ def _can_tell(cited: Cited, works: Sequence[Work]) -> bool:
     return cited.form not in ("key", "link")
 
 
-def _compare(measure: _Measure, found: Sequence[Cited], works: Sequence[Work]) -> MetricResult:
+def _compare(measure: _Measure, found: Sequence[Cited], item: MetricInput) -> MetricResult:
     """Measure the citations. Keys and links that lead nowhere are left out, and the note names them."""
+    works = item.paper.related
     dated = {each.citation.authors for each in found if each.citation.year}
     matches: _Matches = {}
     labels_by_entry: dict[str, str] = {}
@@ -88,31 +105,31 @@ def _compare(measure: _Measure, found: Sequence[Cited], works: Sequence[Work]) -
             is_taken = matches.get(label, cited.work) != cited.work
             matches[f"{label} ({len(matches) + 1})" if is_taken else label] = cited.work
     if not unchecked:
-        return measure(matches, works)
+        return measure(matches, item)
     if not matches:
         return MetricResult(None, "could not check: no related paper is known by the output's keys or links")
-    result = measure(matches, works)
+    result = measure(matches, item)
     note = f"{result.note}. Could not check: {'; '.join(unchecked)}"
     return result._replace(note=note, share_read=len(matches) / (len(matches) + len(unchecked)))
 
 
 def _by_rule(measure: _Measure, items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
-    return [_compare(measure, _cited(item), item.paper.related) for item in items]
+    return [_compare(measure, _cited(item), item) for item in items]
 
 
 def _ask(measure: _Measure, chat: Chat, item: MetricInput) -> MetricResult:
     reply = chat(ChatRequest(_PROMPT + quote("text", item.text), DATA_RULE, _SCHEMA, max_tokens=1024))
     if reply.failure:
         return MetricResult(None, reply.problem, retry=True)
-    citations = []
+    citations, works = [], item.paper.related
     for written in reply.data["citations"]:
-        found = find_citations(written) or find_citations(f"({written.strip('() ')})")
+        found = find_citations_of(written, works) or find_citations_of(f"({written.strip('() ')})", works)
         if not found:
             return MetricResult(
                 None, f"the model listed {written[:60]!r}, which is not a citation", retry=True
             )
         citations += found
-    return _compare(measure, _as_cited(citations, item), item.paper.related)
+    return _compare(measure, _as_cited(citations, item), item)
 
 
 def _as_cited(listed: Sequence[Citation], item: MetricInput) -> list[Cited]:

@@ -35,6 +35,18 @@ class Work:
     """The bibliography entry as printed."""
     resolved: bool | None = None
     """Whether a look-up found it. None where none was tried."""
+    offered: bool = field(default=True, repr=False)
+    """False where its corpus keeps it from the systems as incomplete. Stored hashes rest on the `repr`."""
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether it has a title, an abstract and authors."""
+        return bool(self.title.strip() and self.abstract.strip() and self.authors)
+
+    @property
+    def name(self) -> str:
+        """What an output's record calls it."""
+        return self.label or self.title or self.raw
 
 
 @dataclass(frozen=True, slots=True)

@@ -172,11 +172,16 @@ _PLAIN_LETTERS = str.maketrans(
 )
 
 
+def _plain(name: str) -> str:
+    """A name without case, accents and apostrophes."""
+    plain = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
+    return re.sub("[\u0300-\u036f'’]", "", plain)
+
+
 @lru_cache(maxsize=4096)
 def _name_words(name: str) -> tuple[str, ...]:
-    plain = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
-    words = re.findall(r"[^\W\d_]+", re.sub("[\u0300-\u036f'’]", "", plain))
-    return tuple(word for word in words if word not in ("jr", "ii", "iii"))
+    words = re.findall(r"[^\W\d_]+", _plain(name))
+    return tuple(word for word in words if word not in ("jr", "ii", "iii")) or tuple(words)
 
 
 def surname(author: str) -> str:
@@ -191,6 +196,7 @@ def surname(author: str) -> str:
     return " ".join(words[max(first, 0) :])
 
 
+@lru_cache(maxsize=4096)
 def _same_name(cited: str, author: str) -> bool:
     """Whether a cited surname is an author's.
 
@@ -201,7 +207,8 @@ def _same_name(cited: str, author: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _citation_in_label(label: str) -> Citation | None:
+def citation_in_label(label: str) -> Citation | None:
+    """The citation that a work's label spells, if it does."""
     return next(iter(find_citations(f"({label.strip('()[] ')})")), None) if label else None
 
 
@@ -209,14 +216,14 @@ def _authors(work: Work) -> Sequence[str]:
     """A work's authors, else those in its label, else the first name in its raw reference."""
     if work.authors:
         return work.authors
-    if in_label := _citation_in_label(work.label):
+    if in_label := citation_in_label(work.label):
         return in_label.authors
     first = re.split(r",|\s(?:and|&)\s|(?<=[a-z]{2})\.|\(", re.sub(r"\A\W*\d+\W*", "", work.raw[:120]))[0]
     return (first,) if first.strip() else ()
 
 
 def _year(work: Work) -> int | None:
-    in_label = _citation_in_label(work.label)
+    in_label = citation_in_label(work.label)
     if in_label and in_label.year:
         return in_label.year
     printed = None if work.year else _YEAR.search(work.raw)
@@ -254,8 +261,7 @@ def candidate_works(citation: Citation, works: Sequence[Work]) -> list[int]:
         dated = [index for index in found if citation.year in (_year(works[index]), works[index].year)]
         found = dated or [index for index in found if _year(works[index]) is None]
     # Works with as many authors as are cited come first. "et al." stands for three or more.
-    author_count = 3 if citation.et_al else min(len(citation.authors), 3)
-    found.sort(key=lambda index: min(len(works[index].authors), 3) != author_count)
+    found.sort(key=lambda index: min(len(works[index].authors), 3) != _author_count(citation))
     if citation.suffix:
         date = f"{citation.year}{citation.suffix}"
         if printed := [index for index in found if date in works[index].label or date in works[index].raw]:
@@ -267,5 +273,51 @@ def candidate_works(citation: Citation, works: Sequence[Work]) -> list[int]:
 
 
 def match_citation(citation: Citation, works: Sequence[Work]) -> int | None:
-    """The position of the work that a citation refers to, or None if it is not among them."""
-    return next(iter(candidate_works(citation, works)), None)
+    """The position of the work that a citation refers to, or None if it is not among them.
+
+    A key that is cited as it stands wins, whoever wrote the work under it. Then come the works' own authors,
+    and last a key that only shares the first author and the year.
+    """
+    keyed = _works_by_key(citation, works)
+    exact = (index for index, is_exact in keyed if is_exact)
+    if (found := next(exact, None)) is not None:
+        return found
+    return next(iter([*candidate_works(citation, works), *(index for index, _ in keyed)]), None)
+
+
+@lru_cache(maxsize=4096)
+def key_words(key: str) -> tuple[str, ...]:
+    """The words and numbers of a key, without what differs between citation styles."""
+    return tuple(word for word in re.findall(r"[^\W_]+", _plain(key)) if word != "and")
+
+
+def has_other_authors(work: Work) -> bool:
+    """Whether a work is listed under the key of other authors, as after a look-up that found the wrong one."""
+    key = citation_in_label(work.label)
+    return bool(key and not all(map(_same_name, key.authors, work.authors)))
+
+
+def _author_count(citation: Citation) -> int:
+    """1, 2, or 3 for more."""
+    return 3 if citation.et_al else min(len(citation.authors), 3)
+
+
+def _works_by_key(citation: Citation, works: Sequence[Work]) -> list[tuple[int, bool]]:
+    """The positions of the works whose keys fit a citation, likeliest first, each with whether it is exact."""
+    ranked = []
+    for index, work in enumerate(works if citation.authors else ()):
+        if not (key := citation_in_label(work.label)):
+            if work.label and not citation.year and key_words(work.label) == key_words(citation.label):
+                ranked.append((False, False, False, index))
+        elif (
+            key.authors
+            and all(map(_same_name, citation.authors, key.authors))
+            and (citation.year is None or _year(work) in (citation.year, None))
+        ):
+            is_loose = _author_count(key) != _author_count(citation) or citation.suffix not in (
+                "",
+                key.suffix,
+            )
+            has_other_suffix = citation.year is not None and key.suffix != citation.suffix
+            ranked.append((is_loose, has_other_suffix, not work.offered, index))
+    return [(index, not is_loose) for is_loose, _, _, index in sorted(ranked)]

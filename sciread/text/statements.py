@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 
 from sciread.records.outputs import Output, Span
 from sciread.records.papers import Work
-from sciread.text.citations import Citation, find_citations, match_citation
+from sciread.text.citation_keys import find_citations_of
+from sciread.text.citations import Citation, match_citation
 from sciread.text.claims import Claim, cited_works, cut_text, read_claim, reference_entries
 from sciread.text.claims.lines import item_markers
 from sciread.text.claims.plain_prose import is_sentence_on_each_line, plain_sentences
@@ -101,7 +102,8 @@ def has_title(entry: str) -> bool:
 
 def plain_citations(text: str, related: Sequence[Work]) -> tuple[Cited, ...]:
     """The citations of a text that has neither markup nor a list of its own."""
-    return tuple(Cited(each, each.label, match_citation(each, related)) for each in find_citations(text))
+    found = find_citations_of(text, related)
+    return tuple(Cited(each, each.label, match_citation(each, related)) for each in found)
 
 
 def as_statement(claim: str | Statement, related: Sequence[Work] = ()) -> Statement:

@@ -12,6 +12,7 @@ from sciread.records.protocol import Question
 from sciread.records.units import UnitKind
 from sciread.screens.widgets.text_block import Highlight, TextBlock
 from sciread.screens.widgets.typesetting import output_blocks, text_blocks, typesetter_of
+from sciread.text.citations import has_other_authors
 from sciread.text.sources import OUTPUT_FIELD, paper_field, references
 from sciread.workflows.annotating.items import Item
 from sciread.workflows.annotating.session import Session
@@ -108,7 +109,8 @@ def _related_blocks(related: tuple[Work, ...], raw: bool) -> list[TextBlock]:
 
 def _work_blocks(index: int, work: Work, raw: bool) -> list[TextBlock]:
     people = ", ".join(work.authors[:4]) + (" et al." if len(work.authors) > 4 else "")
-    cited_as = f"[{work.label or index + 1}]" if not work.label or work.label.isdigit() else ""
+    shows_key = not work.label or work.label.isdigit() or has_other_authors(work)
+    cited_as = f"[{work.label or index + 1}]" if shows_key else ""
     credit = " ".join(filter(None, [cited_as, people or work.label, f"({work.year})" if work.year else ""]))
     key = f"related[{index}]"
     abstract = text_blocks(work.abstract, f"{key}.abstract", raw=raw, indent=1)

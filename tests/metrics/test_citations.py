@@ -1,5 +1,6 @@
 import pytest
 
+from sciread.metrics.citations import METRICS
 from sciread.records.papers import Paper, Work
 from tests.metrics.helpers import item, output_of, scored, stored
 from tests.support.builders import make_study
@@ -106,3 +107,41 @@ def test_what_a_chat_model_lists_goes_through_the_outputs_own_list(cli, mock_cha
     study = make_study(tmp_path / "s.db", [paper], [output_of(paper, f"All 5 are pruned [1].{OWN_LIST}")])
     cli("score", study, "--metrics", "citation_recall_chat", *mock_chat.options)
     assert stored(study)[0].note == "1/2 cited: [1]"
+
+
+KEYED = (
+    Work("Routing", "It routes.", ("Ann Lee", "Bo Kim", "Cy Roy"), 2022, "Orr et al., 2022"),
+    Work("Routing", "It routes.", ("Ann Lee", "Bo Kim", "Cy Roy"), 2020, "Lee et al., 2020"),
+    Work("Pruning", "It prunes.", ("Ed Cho",), 2021, "Cho and Ray, 2021"),
+    Work("Report", "It is large.", ("Gus Moss",), None, "Mos+23"),
+    Work("Bare", "", ("Ed Cho", "Flo Ray"), 2019, "Cho and Ray, 2019", resolved=True, offered=False),
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("It is so (Orr et al., 2022; Lee et al., 2020; Cho & Ray, 2021) [Mos+23].", [1, 1]),
+        ("It is so (Orr et al.; Lee et al.; Cho & Ray; Mos+23).", [1, 1]),
+        ("# So\n\nOrr et al. (2022) **route** (Cho and Ray).", [1, 2 / 4]),
+        ("It is so (Cho and Ray, 2019).", [1, 0]),
+        ("It is so (Orr et al., 2018; Orr, 2022).", [1 / 2, 1 / 4]),
+        ("Cho and Ray agree (with Mos+23, at times).", [None, 0]),
+    ],
+)
+def test_a_key_counts_whatever_it_holds_and_recall_is_of_the_offered(text, expected):
+    assert [score.value for score in both(text, KEYED)] == expected
+
+
+def test_a_key_whose_parser_took_a_suffix_for_the_surname():
+    works = (Work("Search", authors=("Hal Orr III",), label="Iii et al., 2009"),)
+    assert [score.value for score in both("It is so (Iii et al., 2009).", works)] == [1, 1]
+
+
+def test_scores_are_computed_again_only_where_keys_decide():
+    def reading(text, works):
+        return METRICS[0].reading(item(text, related=works))
+
+    assert reading(TEXT, WORKS) == reading("It is so (Lee et al., 2020).", KEYED[:4]) == ""
+    assert reading("It is so (Orr et al., 2022).", KEYED[:4]) and reading("It is so.", KEYED)
+    assert "offered" not in repr(KEYED)

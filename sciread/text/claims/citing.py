@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sciread.records.outputs import Span
 from sciread.records.papers import Work
+from sciread.text.citation_keys import find_citations_of
 from sciread.text.citations import Citation, find_citations, match_citation
 from sciread.text.claims.cutting import reference_entries
 from sciread.text.markup.parsing import ParsedText, parse_text
@@ -52,7 +53,7 @@ def cited_works(text: str, claim: Span, related: Sequence[Work]) -> list[CitedWo
     marks = parsed.citations_in(*claim)
     found = [_follow(_citation_of(mark, parsed), mark, parsed, own, related) for mark in marks]
     shown = parsed.render(*claim)
-    for citation in find_citations(shown.text):
+    for citation in find_citations_of(shown.text, related):
         start, end = shown.to_stored(*citation.span)
         if not any(mark.start < end and start < mark.end for mark in marks):
             mark = CitationMark(start, end, citation.number)

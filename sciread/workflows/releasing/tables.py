@@ -33,6 +33,7 @@ TABLE_NAMES = ("papers", "outputs", "labels", "scores")
 _Row = dict[str, Any]
 _WORK: ColumnType = {
     "title": str, "abstract": str, "authors": [str], "year": int, "label": str, "raw": str, "resolved": bool,
+    "offered": bool,
 }  # fmt: skip
 _SPAN: dict[str, ColumnType] = {"start": int, "end": int}
 _TYPES: dict[str, dict[str, ColumnType]] = {

@@ -17,6 +17,7 @@ from sciread.records.protocol import SourceChoice
 from sciread.records.scores import Score
 from sciread.store import flags, scores
 from sciread.store.connection import Store
+from sciread.text.citation_keys import rests_on_keys
 from sciread.text.markup.set_aside import answer_text
 from sciread.text.sources import source_parts
 from sciread.text.statements import Statement, has_source_markup, read_statements, reading_hash
@@ -78,7 +79,7 @@ def jobs_of(store: Store, paper: Paper, outputs: Sequence[Output], choice: Sourc
         inputs = [*(each.field + cached_digest(each.text) for each in parts), related_hash]
         if reading := reading_hash(claims, (each.text for each in parts)):
             inputs += (reading, repr(bibliography))
-        inputs_hash = digest(*inputs)
+        inputs_hash = digest(*inputs, *["keys"] * rests_on_keys(output.text, paper.related))
         yield Job(
             output.key,
             OutputClaims(claims, parts, paper.related, bibliography),
