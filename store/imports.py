@@ -83,6 +83,15 @@ def has_source(store: Store, paper: str) -> bool:
     return store.row(sql, [paper]) is not None
 
 
+def papers_added_without_source(store: Store) -> Iterator[str]:
+    """The keys of the papers that came with no full text, abstract or title, whatever they have now."""
+    sql = (
+        "SELECT position, key FROM paper_rows WHERE position > :after AND +fingerprint = ''"
+        " AND batch NOT IN hidden ORDER BY position"
+    )
+    return (row["key"] for row in store.pages(sql, {}))
+
+
 def update_output(store: Store, key: str, changes: Mapping[str, Any]) -> None:
     """Change what is known about an output, in place. Never its text, claims, paper or task."""
     values = {name: value if isinstance(value, str) else to_json(value) for name, value in changes.items()}

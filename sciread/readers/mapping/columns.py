@@ -155,6 +155,13 @@ class ColumnMap(SourceParser):
         """Bind each of these fields that is still open to the column of its own name."""
         self.recognise(dict.fromkeys(fields, ()))
 
+    def rows_without_reference(self) -> Iterator[dict[str, Any]]:
+        """The first rows' cells for advice to choose from, without the reference under any column's name."""
+        source = self.fields.get("reference")
+        for row in self.table.first_rows():
+            reference = source.read(row, lambda cell: cell) if source else None
+            yield {name: cell for name, cell in row.cells.items() if cell != reference}
+
     def is_prose(self, column: str) -> bool:
         """Whether most of a column's sampled values are running text."""
         values = self.table.samples[column]

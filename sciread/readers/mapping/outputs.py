@@ -10,7 +10,7 @@ from sciread.errors import SciReadError
 from sciread.readers.formats.literals import read_printed
 from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
-from sciread.readers.mapping import cells
+from sciread.readers.mapping import cells, sciig
 from sciread.readers.mapping.cells import as_name, as_text, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
 from sciread.readers.mapping.field_sources import FieldSource, column_key, map_option
@@ -66,6 +66,8 @@ class OutputRow(NamedTuple):
     scores: dict[str, float | None]
     exported: bool
     """Whether a study wrote the row, so that its names are to be taken as they are."""
+    has_task: bool = True
+    """Whether the row or its columns tell the task, which is otherwise only the default."""
 
 
 class _OutputColumn(NamedTuple):
@@ -117,7 +119,7 @@ class OutputRows:
                 for source in columns.sources("scores", given):
                     self._scores[suffix or source.label] = columns.use("scores", source)
             else:
-                columns.apply(field, given, [*FIELDS, "claim"])
+                columns.apply(field, given, [*FIELDS, "claim", "prompt"])
         for suffix, source in outputs:
             has_system = suffix or len(outputs) > 1
             columns.use(f"output of {suffix or source.name}" if has_system else "output", source)
@@ -125,6 +127,8 @@ class OutputRows:
         if self.is_export:
             columns.recognise_exact(*EXPORT_FIELDS)
             columns.ignore("verdict")
+        self._from_name = sciig.map_outputs(columns) if sciig.is_outputs(table, self.known(())) else {}
+        """Kept columns that the file's name gives."""
         if not outputs:
             outputs = [("", self._find_output())]
         several = len(outputs) > 1
@@ -189,7 +193,7 @@ class OutputRows:
             plain = {field for field, names in FIELDS.items() if columns.named(field, *names)}
         has_source = plain & {"abstract"} or columns.named("text")
         settled = columns.settled | plain | ({"source"} if has_source else set())
-        advice = likely_maps((row.cells for row in columns.table.first_rows()), settled)
+        advice = likely_maps(columns.rows_without_reference(), settled)
         return columns.refusal(f"{fault}{advice}")
 
     def _unreadable_columns(self) -> list[str]:
@@ -224,6 +228,15 @@ class OutputRows:
         columns.find_in_index("id")
         columns.find("source", "text")
         columns.find("reference", "summary")
+        for name in columns.named("label", "labels"):  # In a trainer's predictions, the text to be learnt.
+            values = list(map(str, columns.table.samples[name]))
+            is_text = columns.is_prose(name) and 2 * len(set(values)) > len(values)  # Classes repeat.
+            if (
+                is_text
+                and output.column != "output"
+                and not columns.settled & {"paper", "source", "abstract"}
+            ):
+                columns.find("reference", name)
         for name in columns.free:  # As pandas.json_normalize flattens them.
             if name.startswith("scores."):
                 self._scores[name.removeprefix("scores.")] = columns.use("scores", FieldSource.of(name))
@@ -269,7 +282,11 @@ class OutputRows:
         column_task = next(
             (column.task for column in self._output_columns if column.task != "summary"), "summary"
         )
-        task = columns.get(row, "task", as_task) or column_task
+        given_task = columns.get(row, "task", as_task)
+        task, has_task = given_task or column_task, bool(given_task) or column_task != "summary"
+        generation = columns.get(row, "generation", cells.as_mapping)
+        if prompt := columns.get(row, "prompt", as_text):
+            generation = {**generation, "prompt": prompt}
         given_id = columns.get(row, "id", as_name)
         several = len(self._output_columns) > 1
         for column in self._output_columns:
@@ -294,10 +311,12 @@ class OutputRows:
                 reference=reference,
                 copy_of=columns.get(row, "copy_of", as_name) or copy_of,
                 inputs=columns.get(row, "inputs", cells.as_texts),
-                generation=columns.get(row, "generation", cells.as_mapping),
-                extra=kept_cells(self.kept_names, row),
+                generation=generation,
+                extra=self._from_name | kept_cells(self.kept_names, row),
             )
-            yield OutputRow(paper, output, claims is not None, self._read_scores(row), self.is_export)
+            yield OutputRow(
+                paper, output, claims is not None, self._read_scores(row), self.is_export, has_task
+            )
 
     def claim_number(self, row: InputRow) -> int:
         """A row's place in its output, where `--map claim` says that each row is one claim."""

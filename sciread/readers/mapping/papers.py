@@ -3,18 +3,21 @@
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from sciread.errors import SciReadError
 from sciread.readers.formats.literals import read_printed
 from sciread.readers.formats.paths import unprinted
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, is_blank
-from sciread.readers.mapping import cells
+from sciread.readers.mapping import cells, sciig
 from sciread.readers.mapping.cells import as_list, as_name, as_text, as_texts, quote
 from sciread.readers.mapping.columns import Aliases, ColumnMap, Pairs, known_column_test
 from sciread.readers.mapping.field_sources import column_key, map_option
 from sciread.readers.mapping.text_paths import likely_source, looks_like_prose, text_paths
 from sciread.records.papers import Page, Paper, Section, Work
+from sciread.text.citations import citation_in_label
 from sciread.text.eras import given_era
 
 PAPER_ID_ALIASES = (
@@ -46,6 +49,7 @@ PAPER_FIELDS: Aliases = {
 FIELDS: Aliases = {"id": ("paper", *PAPER_ID_ALIASES), **PAPER_FIELDS}
 PARSED_FIELDS = ("sections", "pages", "bibliography", "doubts")
 """What a PDF gives beside its text. They are read only from an export, which has them all."""
+_WORK_TEXTS = {"title", "abstract", "raw", "label"}
 _BULLET = re.compile(r"^\s*(?:[-*•–]|\(?\d{1,2}[.)])\s+")
 _INNER_SEPARATOR = re.compile(r"\S\s*[;|•]\s*\S")
 
@@ -135,7 +139,7 @@ def _as_work(item: Any) -> Work:
     if not isinstance(item, dict):
         return Work(title=as_text(item))
     given = {column_key(name): value for name, value in item.items()}
-    if not given.keys() & {"title", "abstract", "raw", "label"}:
+    if not given.keys() & _WORK_TEXTS:
         raise RowError(f"a related paper needs a title or an abstract, but one is {quote(item)}.")
     return Work(
         title=as_text(given.get("title")),
@@ -145,11 +149,63 @@ def _as_work(item: Any) -> Work:
         label=as_text(given.get("label")),
         raw=as_text(given.get("raw")),
         resolved=None if given.get("resolved") is None else cells.as_bool(given["resolved"]),
+        offered=given.get("offered") is None or cells.as_bool(given["offered"]),
     )
+
+
+def _is_keyed(item: Any) -> bool:
+    """Whether an object holds works under their citation keys, and is not one work itself."""
+    return (
+        isinstance(item, dict)
+        and _WORK_TEXTS.isdisjoint(map(column_key, item))
+        and all(isinstance(work, dict | None) for work in item.values())
+    )
+
+
+def _keyed_work(key: str, item: dict[str, Any]) -> Work:
+    """A work under its key, which also tells its year.
+
+    One that leaves its title, abstract or authors empty was not offered to the systems. SciIG's flags of a
+    look-up may be stale, so they only tell that there was one.
+    """
+    work, names = _as_work({"label": key.strip(), **item}), set(map(column_key, item))
+    citation = citation_in_label(work.label)
+    is_found = bool(work.abstract.strip() or work.authors)
+    return replace(
+        work,
+        year=work.year or (citation.year if citation else None),
+        resolved=is_found if "fetchsuccess" in names else work.resolved,
+        offered=work.is_complete or not names >= {"title", "abstract", "authors"},
+    )
+
+
+def _works_in(item: Any) -> list[Work]:
+    if not _is_keyed(item):
+        return [_as_work(item)]
+    # Parquet gives each row the keys of all rows, with nothing under them.
+    return [_keyed_work(key, work) for key, work in item.items() if work is not None]
+
+
+def _holds_works(value: Any) -> bool:
+    """Whether a cell holds works with titles, where its column's name leaves that open."""
+    with suppress(RowError):
+        items = unprinted(value)
+        return any(work.title for work in _as_works(items)) and all(
+            isinstance(item, dict) for item in (items if isinstance(items, list) else [items])
+        )
+    return False
+
+
+def _find_neighbors(columns: ColumnMap) -> None:
+    """Take `neighbors` for the related papers if it holds works. In a graph's data it holds ids."""
+    for name in columns.named("neighbors", "neighbours"):
+        if any(_holds_works(row.cells.get(name)) for row in columns.table.first_rows()):
+            columns.find("related", name)
 
 
 def _as_works(value: Any) -> tuple[Work, ...]:
     items = as_list(value)
+    value = unprinted(value) if items is None else value
     if items is None and isinstance(value, dict):
         lists = [column for column in value.values() if isinstance(column, list)]
         if len(lists) < len(value) or len(set(map(len, lists))) > 1:
@@ -158,7 +214,7 @@ def _as_works(value: Any) -> tuple[Work, ...]:
             items = [dict(zip(value, item, strict=True)) for item in zip(*lists, strict=True)]
     if items is None:
         raise RowError(f"it should hold a list of papers, each with a title, but holds {quote(value)}.")
-    return tuple(_as_work(item) for item in items if item is not None)
+    return tuple(work for item in items if item is not None for work in _works_in(item))
 
 
 def _as_era(value: Any) -> str:
@@ -251,6 +307,8 @@ class PaperRows:
 
     def __init__(self, table: InputTable, mapping: Pairs) -> None:
         columns = self.columns = ColumnMap(table)
+        if not mapping and sciig.is_outputs(table, self.known(())):
+            raise SciReadError(f"{table.name} holds outputs. Give it to `sciread import outputs`.")
         for field, given in mapping:
             columns.apply("id" if field == "paper" else field, given, FIELDS)
         exported = set(PARSED_FIELDS) <= set(table.columns)
@@ -263,6 +321,7 @@ class PaperRows:
                 columns.find_in_index("id")
                 columns.find("source", "text")
                 columns.find("reference", "summary")
+            _find_neighbors(columns)
         if not columns.fields.keys() & {"title", "abstract", "source"}:
             free = (
                 {name: row.cells.get(name) for name in columns.free} for row in columns.table.first_rows()
@@ -291,7 +350,7 @@ class PaperRows:
         if isinstance(listed := unprinted(kept.get("points")), list) and _holds_points(listed):
             fields["points"] = _as_points(kept.pop("points"))
         paper = Paper(self.columns.get(row, "id", as_name), extra=kept, **fields)
-        if not (paper.id or paper.title or paper.abstract or paper.source):
+        if not (paper.id or paper.title or paper.abstract or paper.source or paper.introduction):
             raise RowError("it has no id, title, abstract or source.")
         self.columns.check_not_total_or_remark(row)
         return paper

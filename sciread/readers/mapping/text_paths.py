@@ -18,7 +18,9 @@ _OUTPUT_WORDS = re.compile(
     r"output|pred|generat|complet|resp|choices|assistant|hyp|candidate|decoded|machine"
 )
 _SUMMARY_WORDS = re.compile(r"summar|(?<![a-z])sum(?![a-z])|answer|tldr|introduction|contributions")
-_REFERENCE_WORDS = re.compile(r"reference|(?<![a-z])refs?(?![a-z])|target|gold|highlights|truth|human|label$")
+_REFERENCE_WORDS = re.compile(
+    r"reference|(?<![a-z])refs?(?![a-z])|target|gold|highlights|truth|human|labels?$"
+)
 _SOURCE_WORDS = re.compile(
     r"source|src|article|doc|input|user|context|transcript|abstract|dialog|paper|evidence"
 )
@@ -203,12 +205,13 @@ def likely_maps(rows: Iterable[Mapping[str, Any]], settled: Collection[str]) -> 
     places = text_paths(rows)
     output = None if "output" in settled else likely_output(places)
     others = [place for place in places if not (output and place.hashes == output.hashes)]
+    reference = next((place for place in others if place.is_prose and place.is_named_as_reference), None)
     chosen = {
         "output": output,
-        "source": likely_source(others),
-        "reference": next(
-            (place for place in others if place.is_prose and place.is_named_as_reference), None
+        "source": likely_source(
+            place for place in others if not reference or place.hashes != reference.hashes
         ),
+        "reference": reference,
         "system": next(
             (place for place in places if place.keys[-1] in _SYSTEM_KEYS and not place.is_prose), None
         ),

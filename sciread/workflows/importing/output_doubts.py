@@ -386,13 +386,14 @@ def doubts_about_outputs(store: Store, batch: int, rows: OutputRows, file_count:
     }
     unread = [place for place in text_paths(_columns_of(rows, output) for output in sample) if place.is_prose]
     answers = {output.key: answer_text(output.text) for output in sample}
-    # Another column may hold the answer or the reasoning alone.
+    # Another column may hold the answer or the reasoning alone, or the reference again.
     read = {
         hash(text.strip())
         for output in sample
         for text in (output.text, answers[output.key], *split_thinking(output.text))
     }
     read |= {hash(" ".join(output.text[start:end] for start, end in output.claims)) for output in sample}
+    read |= {hash(text.strip()) for output in sample for text in output.reference}
     unread = [place for place in unread if not _mostly(list(place.hashes), read.__contains__)]
     reading = _Reading(store, batch, rows, file_count, sample, answers, sources, unread)
     checks = (

@@ -1,6 +1,5 @@
 """Adding outputs to a study, without ever changing the text under a label."""
 
-import hashlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
@@ -23,6 +22,7 @@ from sciread.workflows import protocol
 from sciread.workflows.importing.cut_remarks import CutRemarks
 from sciread.workflows.importing.cuts import DEFAULT_SPLIT, Split, cut_claims
 from sciread.workflows.importing.holds import Holds
+from sciread.workflows.importing.joining import PaperFinder
 from sciread.workflows.importing.matching import GIVEN_ID, OutputFinder
 from sciread.workflows.importing.output_doubts import has_long_item
 from sciread.workflows.importing.papers import SEEN_PAPERS, differs, identify, put_paper
@@ -74,7 +74,7 @@ class OutputImporter:
         self.recutter = Recutter(run)
         self._first_task = ""
         self.has_id_of_two_systems = False
-        self._finder = OutputFinder(run)
+        self._finder, self._paper_finder = OutputFinder(run), PaperFinder(run)
         self._had_outputs = imports.has_outputs(run.store)
         self._second_systems: set[tuple[str, str]] = set()
         """Pairs of a stored system and another that has come with the same ids for other texts."""
@@ -84,10 +84,9 @@ class OutputImporter:
     def put(self, row: OutputRow, file: str) -> None:
         run, output, given_id = self._run, row.output, row.output.id
         paper = identify(run, row.paper)
-        if not paper.id:  # With no source to tell by, outputs are of one paper only if their reference is.
-            text = "\n".join(output.reference) or output.id or output.text
-            digest = hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
-            paper = replace(paper, id=output.id if output.id and not output.reference else f"p{digest}")
+        if not paper.id:
+            paper_id, task = self._paper_finder.find(output, row.has_task)
+            paper, output = replace(paper, id=paper_id), replace(output, task=task)
         system = output.system if row.exported else run.first_spelling("system", output.system)
         output_id = output.id or self._new_id(default_id(paper.id, output.task, system), file)
         # Where the study may have the output already, it is split only once it proves to be new.

@@ -12,6 +12,7 @@ from sciread.platform import shell
 from sciread.progress import Notify, Progress
 from sciread.readers.formats.opening import FileOptions, open_table
 from sciread.readers.formats.rows import InputRow, InputTable, IsKnownColumn, RowError, RowFaults
+from sciread.readers.mapping import sciig
 from sciread.readers.mapping.cells import fold
 from sciread.readers.mapping.columns import ColumnMap, Pairs
 from sciread.readers.mapping.field_sources import column_key, map_option
@@ -27,12 +28,12 @@ from sciread.store.connection import StoreError
 from sciread.workflows.importing.claim_numbers import ClaimNumbers
 from sciread.workflows.importing.claim_rows import gather_claim, joined_outputs
 from sciread.workflows.importing.cuts import Split
+from sciread.workflows.importing.joining import PaperJoiner
 from sciread.workflows.importing.label_doubts import doubts_about_labels, hints_for_refusal
 from sciread.workflows.importing.labels import LabelImporter
 from sciread.workflows.importing.matching import OutputFinder
 from sciread.workflows.importing.output_doubts import doubts_about_outputs, doubts_about_papers
 from sciread.workflows.importing.outputs import OutputImporter, put_late
-from sciread.workflows.importing.papers import identify, put_paper
 from sciread.workflows.importing.ratings import (
     add_rated_outputs,
     gather_rated_outputs,
@@ -149,10 +150,12 @@ class ImportJob:
 
 
 def import_papers(job: ImportJob) -> None:
+    joiner = PaperJoiner(job.run)
+
     def take(rows: PaperRows, row: InputRow) -> None:
         paper = rows.read(row)
         job.note_joined_points(rows.columns, row)
-        put_paper(job.run, paper if paper.id else identify(job.run, paper))
+        joiner.put(paper)
 
     for path in job.files:
         rows = PaperRows(job.open(path, PaperRows.known(job.mapping), "source"), job.mapping)
@@ -180,7 +183,11 @@ def import_outputs(job: ImportJob) -> None:
         return [f"Each id stands for several systems' outputs. If it names their paper: {own_paper}--map id="]
 
     for path in job.files:
-        rows = OutputRows(job.open(path, OutputRows.known(job.mapping), "output"), job.mapping)
+        table = job.open(path, OutputRows.known(job.mapping), "output")
+        if sciig.is_failures(table):
+            job.tell(f"{table.name}: passed over, as it lists requests that failed.")
+            continue
+        rows = OutputRows(table, job.mapping)
         rows.columns.ignore(ROLE_FIELD, RELEASE_FIELD)
         first_rows = first_rows or rows
         job.describe(rows.columns, "Kept for --by and --where")
@@ -190,15 +197,14 @@ def import_outputs(job: ImportJob) -> None:
             partial(options_for_outputs, columns=rows.columns),
             partial(hints, rows.columns),
         )
+    if first_rows is None:
+        raise SciReadError("None of the files has outputs.")
     put_late(run, joined_outputs(run), importer.put)
     importer.put_undecided()
     importer.recutter.write()
     importer.warn_of_missing_sources()
     run.final_writes += [importer.choose_protocol, carried.write]
-    if first_rows:
-        run.last_checks.append(
-            partial(doubts_about_outputs, run.store, run.batch.id, first_rows, len(job.files))
-        )
+    run.last_checks.append(partial(doubts_about_outputs, run.store, run.batch.id, first_rows, len(job.files)))
 
 
 def import_scores(job: ImportJob) -> None:

@@ -96,6 +96,13 @@ def helm_state(paper, source, text, gold):
 
 
 FILES = {
+    "corpus.json": json.dumps(
+        [
+            {"id": p, "source": s, "introduction": g, "neighbors": [{"Lee, 2020": {"title": "Farms"}}]}
+            for p, s, _, g in PAPERS
+        ]
+    ),
+    "m1_naacl_2025_SHORT.jsonl": [{"pred": t, "label": g, "desc": "Write it."} for *_, t, g in PAPERS],
     "test.hypo": "\n".join(TEXTS) + "\n",
     "test.source": "\n".join(SOURCES),
     "test.target": "\r\n".join(GOLD) + "\r\n",
@@ -210,6 +217,8 @@ VOTES = {
 EXPECTED = {
     "outputs test.hypo": outputs_of("bart", has_references=True),
     "papers sources/": [],
+    "papers corpus.json": [],
+    "outputs m1_naacl_2025_SHORT.jsonl": outputs_of("m1/short", has_references=True),
     "outputs runs/bart/": outputs_of("bart") + outputs_of("t5", texts=GOLD),
     "papers requests.jsonl": [],
     "outputs results.jsonl": outputs_of("m1"),
@@ -246,6 +255,7 @@ EXPECTED = {
     "labels judge.csv": {("a", None, "my-judge", "clarity", "3")},
 }
 BEFORE = {
+    "outputs m1_naacl_2025_SHORT.jsonl": "papers corpus.json",
     "outputs runs/bart/": "papers sources/",
     "outputs results.jsonl": "papers requests.jsonl",
     "outputs rated.csv": "papers sources/",
