@@ -117,11 +117,22 @@ def generate(
             "introductions), full (default for the other tasks).",
         ),
     ] = None,
+    style: Annotated[
+        str,
+        typer.Option(
+            "--style",
+            metavar="sciig",
+            help="Build the prompts as SciIG's code does: complete related papers only, shuffled, under their "
+            "keys, and new examples for each paper.",
+        ),
+    ] = "",
     where: options.Where = None,
     examples: Annotated[
         list[str] | None,
         typer.Option(
-            "--examples", metavar="ID,...", help="The few-shot example papers. Default: a seeded draw."
+            "--examples",
+            metavar="ID,...",
+            help="The few-shot example papers, by id or as FIELD=VALUE. Default: a seeded draw.",
         ),
     ] = None,
     unresolved: Annotated[
@@ -179,6 +190,7 @@ def generate(
         top_p=top_p,
         seed=seed,
         tag=tag,
+        style=style,
     )
     with resumable_progress("Generating") as progress:
         result = workflow.generate(

@@ -40,6 +40,8 @@ class GenerateOptions:
     top_p: float | None = None
     seed: int = 0
     tag: str = ""
+    style: str = ""
+    """With "sciig", it builds the prompts as SciIG's code does."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,16 @@ class Recipe:
     seed: int
     unresolved: bool
     tag: str
+    style: str = ""
+
+    @property
+    def is_sciig(self) -> bool:
+        return self.style == templates.SCIIG
+
+    @property
+    def splits_reasoning(self) -> bool:
+        """Whether a reply's reasoning is stored apart. SciIG scores its AutoCoT replies whole."""
+        return "<reasoning>" in self.template or (self.strategy == "autocot" and not self.is_sciig)
 
     @property
     def shots(self) -> int:
@@ -71,7 +83,7 @@ class Recipe:
         """
         strategy = self.strategy if self.task == INTRODUCTION else ""
         inputs = "" if self.inputs == _INPUTS[self.task][0] else self.inputs
-        return "/".join(part for part in (self.model, strategy, inputs, self.tag) if part)
+        return "/".join(part for part in (self.model, strategy, inputs, self.style, self.tag) if part)
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -90,7 +102,8 @@ class Recipe:
             self.top_p,
             self.seed,
             unresolved,
-            [*examples[: self.shots]],
+            [*examples] if self.is_sciig and self.shots else [*examples[: self.shots]],
+            *filter(None, [self.style]),
         ]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
 
@@ -108,6 +121,19 @@ def _parse_choices(option: str, given: Sequence[str], known: Collection[str]) ->
     return list(dict.fromkeys(chosen))
 
 
+def _parse_style(options: GenerateOptions, tasks: Sequence[str], inputs: Sequence[str]) -> str:
+    """The style's name, or "" for our own."""
+    if not options.style:
+        return ""
+    (style,) = _parse_choices("--style", [options.style], [templates.SCIIG])
+    if list(tasks) != [INTRODUCTION] or set(inputs) - {"related"} or options.unresolved:
+        raise SciReadError(
+            f"--style {style} writes introductions from complete related papers. "
+            "Leave out --task, --inputs and --unresolved."
+        )
+    return style
+
+
 def plan_recipes(options: GenerateOptions, models: Sequence[str]) -> list[Recipe]:
     """The recipes that the options ask for. Raises SciReadError for options that do not go together."""
     prompts = templates.load(options.prompts)
@@ -117,6 +143,7 @@ def plan_recipes(options: GenerateOptions, models: Sequence[str]) -> list[Recipe
         "--strategy", options.strategies, dict.fromkeys([*STRATEGIES, *user_prompts, "all"])
     )
     inputs = _parse_choices("--inputs", options.inputs, ("title", "abstract", "related", "full"))
+    style = _parse_style(options, tasks, inputs)
     if strategies and INTRODUCTION not in tasks:
         raise SciReadError("--strategy is for --task introduction. The other tasks have one prompt each.")
     if "all" in strategies:
@@ -132,6 +159,7 @@ def plan_recipes(options: GenerateOptions, models: Sequence[str]) -> list[Recipe
     def recipe(model: str, task: str, strategy: str, given: str) -> Recipe:
         if task == INTRODUCTION:
             prompt = "few-shot" if strategy in SHOTS and strategy not in prompts else strategy
+            prompt = f"{style}-{prompt}" if f"{style}-{prompt}" in prompts else prompt
             max_tokens = 2560 if strategy == "autocot" else 1536
             temperature, top_p = 0.7, 0.95
         else:
@@ -148,6 +176,7 @@ def plan_recipes(options: GenerateOptions, models: Sequence[str]) -> list[Recipe
             options.seed,
             options.unresolved,
             options.tag.strip(),
+            style,
         )
 
     recipes = []

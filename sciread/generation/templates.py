@@ -8,6 +8,8 @@ from sciread.errors import SciReadError
 from sciread.platform import shell
 
 BUILT_IN = Path(__file__).with_name("prompts")
+SCIIG = "sciig"
+"""The style that follows SciIG's code. The names of its prompts start with it."""
 _REQUIRED_PLACEHOLDERS = {
     **{f"{n}-shot": {"paper", "examples"} for n in ("few", "one", "two", "three")},
     "validate-contributions": {"context", "items"},
@@ -46,7 +48,7 @@ def _read(path: Path) -> str:
         text = path.read_text(encoding="utf-8-sig").strip()
     except UnicodeDecodeError:
         raise SciReadError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    required = _REQUIRED_PLACEHOLDERS.get(path.stem.casefold(), {"paper"})
+    required = _REQUIRED_PLACEHOLDERS.get(path.stem.casefold().removeprefix(f"{SCIIG}-"), {"paper"})
     used = set(_PLACEHOLDER.findall(text)) - {""}
     if used != required:
         unknown, missing = used - required, required - used

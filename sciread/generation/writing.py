@@ -17,11 +17,12 @@ from sciread.conversation import (
     quote,
 )
 from sciread.generation import withholding
+from sciread.generation.materials import Example, Materials, choose_materials
 from sciread.generation.recipes import INTRODUCTION, Recipe
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Work
 from sciread.text.claims import split_claims
-from sciread.text.works import describe_works, shorten_works
+from sciread.text.works import describe_by_key, describe_works, shorten_works
 
 _SYSTEM = f"You write for scientific papers. {DATA_RULE}"
 _MIN_LEAKED_SHARE = 0.8
@@ -41,19 +42,7 @@ class Skipped(NamedTuple):
     reason: str
 
 
-def _related_works(paper: Paper, recipe: Recipe) -> list[Work]:
-    """The related works that a prompt shows, as a rule without those that a look-up failed to find.
-
-    Entries that were never looked up count as found.
-    """
-    return [
-        work
-        for work in paper.related
-        if (recipe.unresolved or work.resolved is not False) and (work.title or work.raw or work.label)
-    ]
-
-
-def _skip_reason(paper: Paper, recipe: Recipe) -> str | None:
+def _skip_reason(paper: Paper, recipe: Recipe, works: Sequence[Work]) -> str | None:
     """What the paper lacks for this recipe, if anything."""
     if "source" in recipe.fields:
         return None if paper.source.strip() else "no full text"
@@ -61,17 +50,20 @@ def _skip_reason(paper: Paper, recipe: Recipe) -> str | None:
         return "no title"
     if "abstract" in recipe.fields and not paper.abstract.strip():
         return "no abstract"
-    if "related" in recipe.fields and not _related_works(paper, recipe) and not recipe.unresolved:
+    if "related" in recipe.fields and not works and not recipe.unresolved:
+        if recipe.is_sciig:
+            return "no related paper with a title, an abstract and authors"
         if paper.related:
             return "no related paper was resolved (see --unresolved)"
         return "no related papers (run resolve, or use --inputs abstract)"
     return None
 
 
-def _format_example(paper: Paper, introduction: str) -> str:
+def _format_example(example: Example, introduction: str, works: str) -> str:
     parts = (
-        quote("title", paper.title),
-        quote("abstract", paper.abstract),
+        quote("title", example.paper.title),
+        quote("abstract", example.paper.abstract),
+        *([quote("related_papers", works)] if works else []),
         quote("introduction", introduction),
     )
     return "\n".join(["<example>", *parts, "</example>"])
@@ -88,11 +80,11 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
 
     Returns it, the reason why the paper does not suit the recipe, or the reply that failed.
     """
-    if reason := _skip_reason(paper, recipe):
+    works, shown = materials = choose_materials(paper, recipe, examples)
+    if reason := _skip_reason(paper, recipe, works):
         return Skipped(reason)
-    shown = examples[: recipe.shots]
-    works = _related_works(paper, recipe) if "related" in recipe.fields else []
-    long_text = describe_works(works) if works else ""
+    describe = describe_by_key if recipe.is_sciig else describe_works
+    long_text = describe(works) if works else ""
     if "source" in recipe.fields:
         body = _withheld_body(paper, recipe.task)
         if body is None:
@@ -104,23 +96,30 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
     ]
 
     # The parts that may be cut travel as one text, and are all cut by the same share.
-    introductions = [example.introduction for example in shown]
-    cuttable = _joined([long_text, *introductions])
+    introductions = [example.paper.introduction for example in shown]
+    cited = [(example.works, describe(example.works)) for example in shown if example.works]
+    cuttable = _joined([long_text, *introductions, *(text for _, text in cited)])
 
     def shorten(whole: str, keep: int) -> str:
         long_chars = len(long_text) * keep // len(whole)
-        text = shorten_works(works, long_chars) if works else cut_middle(long_text, long_chars)
+        text = shorten_works(works, long_chars, describe) if works else cut_middle(long_text, long_chars)
         # Titles are never cut, so the examples give up what the related papers could not.
         share = (keep - max(long_chars, len(text))) / max(len(whole) - len(long_text), 1)
         sizes = [max(int(len(introduction) * share), _MIN_EXAMPLE_CHARS) for introduction in introductions]
-        return _joined([text, *map(cut_middle, introductions, sizes)])
+        lists = (shorten_works(own, int(len(listed) * share), describe) for own, listed in cited)
+        return _joined([text, *map(cut_middle, introductions, sizes), *lists])
 
     def build(joined: str) -> ChatRequest:
         text, *sent = joined.split(_SEPARATOR)
         parts = [quote(name, getattr(paper, name)) for name in short_fields]
         if text:
             parts.append(quote("related_papers" if works else "full_text", text))
-        values = {"paper": "\n".join(parts), "examples": "\n\n".join(map(_format_example, shown, sent))}
+        lists = iter(sent[len(shown) :])
+        written = (
+            _format_example(example, introduction, next(lists) if example.works else "")
+            for example, introduction in zip(shown, sent, strict=False)
+        )
+        values = {"paper": "\n".join(parts), "examples": "\n\n".join(written)}
         return ChatRequest(
             fill_template(recipe.template, values),
             _SYSTEM,
@@ -129,7 +128,7 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
             top_p=recipe.top_p,
             seed=recipe.seed,
             model=recipe.model,
-            split=split_plan if recipe.strategy == "autocot" or "<reasoning>" in recipe.template else _unwrap,
+            split=split_plan if recipe.splits_reasoning else _unwrap,
         )
 
     if recipe.task == INTRODUCTION:
@@ -141,7 +140,7 @@ def write(chat: Chat, paper: Paper, recipe: Recipe, examples: Sequence[Paper]) -
     long_fields = [long_field] if long_text else []
     cuttable_fields = [*long_fields, "examples"] if shown else long_fields
     fitted = ask_fitted(chat, build, cuttable, shorten)
-    return _output(paper, recipe, fitted, (*short_fields, *long_fields), cuttable_fields, shown)
+    return _output(paper, recipe, fitted, (*short_fields, *long_fields), cuttable_fields, materials, examples)
 
 
 def _joined(texts: Sequence[str]) -> str:
@@ -183,21 +182,22 @@ def _output(
     fitted: FittedReply,
     fields_shown: tuple[str, ...],
     cuttable_fields: list[str],
-    examples: Sequence[Paper],
+    materials: Materials,
+    held_out: Sequence[Paper],
 ) -> Output | Reply:
     """The record of a reply and of how it was obtained, or the reply itself if it is unusable."""
     reply = fitted.reply
     # A reply that ran into its cap is kept, as in both papers. Its finish reason tells.
     if reply.failure not in ("", "cut_off") or not reply.text:
         return reply
-    ids = [example.id for example in examples]
+    style = {"style": recipe.style} if recipe.style else {}
     generation: dict[str, Any] = {
         "model": recipe.model,
         "served_model": reply.served_model,
         "system_fingerprint": reply.fingerprint,
         "strategy": recipe.strategy,
         "inputs": recipe.inputs,
-        "examples": ids,
+        "examples": [example.paper.id for example in materials.examples],
         "system_prompt": fitted.request.system,
         "prompt": _recorded_prompt(fitted),
         "prompt_sha256": hashlib.sha256(fitted.request.prompt.encode()).hexdigest(),
@@ -209,8 +209,12 @@ def _output(
         "prompt_tokens": reply.prompt_tokens,
         "completion_tokens": reply.completion_tokens,
         "reasoning": reply.reasoning,
-        "recipe": recipe.digest(ids),
+        "recipe": recipe.digest([each.id for each in held_out]),
+        **style,
     }
+    # Citation recall reads this where the paper's own marks would not tell what was given.
+    if materials.works and (recipe.is_sciig or not all(work.offered for work in paper.related)):
+        generation["related"] = [work.name for work in materials.works]
     return Output(
         id=f"{paper.id}-{recipe.task}-{recipe.system}",
         paper=paper.key,
@@ -220,7 +224,7 @@ def _output(
         task=recipe.task,
         inputs=fields_shown,
         generation=generation,
-        extra={"model": recipe.model, "strategy": recipe.strategy, "prompt_inputs": recipe.inputs},
+        extra={"model": recipe.model, "strategy": recipe.strategy, "prompt_inputs": recipe.inputs, **style},
     )
 
 

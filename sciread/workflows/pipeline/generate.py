@@ -26,6 +26,7 @@ from sciread.workflows.study import connect
 
 __all__ = ["GenerateOptions", "GenerateOutcome", "add_output", "copy_prompts", "generate"]
 
+_MAX_LISTED_EXAMPLES = 5
 _OutputKeys = dict[tuple[str, str], dict[str, str]]
 """By task and system: the key of each paper's output."""
 
@@ -92,22 +93,28 @@ def generate(
         recipes, total = plan_recipes(options, chat.models), require_papers(store, scope)
         existing = _existing_outputs(store)
         examples: list[Paper] = []
+        kept_out: list[Paper] = []
         if any(recipe.task == INTRODUCTION for recipe in recipes):
             written_for = {
                 key for (task, _), keys in existing.items() if task == INTRODUCTION for key in keys
             }
             examples = held_out.choose(store, scope, options, max(r.shots for r in recipes), written_for)
+            kept_out = [*examples, *held_out.of_other_style(store, options)]
         _refuse_mixing(store, recipes, examples, existing)
         if examples:
-            notify(f"Held out as few-shot examples: {', '.join(paper.id for paper in examples)}.")
+            ids = ", ".join(paper.id for paper in examples[:_MAX_LISTED_EXAMPLES])
+            unlisted = len(examples) - _MAX_LISTED_EXAMPLES
+            notify(
+                f"Held out as few-shot examples: {ids}{f' and {unlisted:,} more' if unlisted > 0 else ''}."
+            )
         if not chat.dry_run:
             with store.write():
-                held_out.remember(store, examples)
+                held_out.remember(store, examples, options)
                 if chosen_protocol:
                     protocols.change(store, chosen_protocol)
         result = GenerateOutcome()
         progress(0, total * len(recipes))
-        finished = _run_jobs(store, scope, chat, recipes, examples, existing)
+        finished = _run_jobs(store, scope, chat, recipes, examples, kept_out, existing)
         for done, (paper, recipe, outcome) in enumerate(finished, 1):
             _record(store, result, paper, recipe, outcome, dry_run=chat.dry_run)
             progress(done, total * len(recipes))
@@ -146,6 +153,7 @@ def _run_jobs(
     chat: Chat,
     recipes: Sequence[Recipe],
     examples: Sequence[Paper],
+    kept_out: Sequence[Paper],
     existing: _OutputKeys,
 ) -> Iterator[tuple[Paper, Recipe, _JobResult]]:
     def jobs() -> Iterator[tuple[Paper, Recipe]]:
@@ -162,7 +170,7 @@ def _run_jobs(
         paper, recipe = job
         if paper.key in existing.get((recipe.task, recipe.system), ()):
             return paper, recipe, None
-        if recipe.task == INTRODUCTION and writing.is_held_out(paper, examples):
+        if recipe.task == INTRODUCTION and writing.is_held_out(paper, kept_out):
             return paper, recipe, writing.Skipped("held out as an example")
         return paper, recipe, writing.write(chat, paper, recipe, examples)
 
