@@ -134,13 +134,8 @@ def keys_with_field(store: Store, name: str) -> set[str]:
 def _field_rows(key: str, given: Mapping[str, Any], batch: int) -> Iterator[dict[str, Any]]:
     for name, value in given.items():
         if name in _WORK_FIELDS:
-            value = [dataclasses.asdict(work, dict_factory=_stored_work) for work in value]
+            value = [work.as_dict() for work in value]
         yield {"paper": key, "name": name, "batch": batch, "value": to_json(value)}
-
-
-def _stored_work(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A work without the usual `offered`, which earlier versions could not read."""
-    return dict(field for field in fields if field != ("offered", True))
 
 
 def _is_list_of_texts(value: object) -> bool:

@@ -1,7 +1,7 @@
 """A paper, its parts and the works that it cites."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from sciread.records.keys import new_key
@@ -37,6 +37,10 @@ class Work:
     """Whether a look-up found it. None where none was tried."""
     offered: bool = field(default=True, repr=False)
     """False where its corpus keeps it from the systems as incomplete. Stored hashes rest on the `repr`."""
+
+    def as_dict(self) -> dict[str, Any]:
+        """Its fields as they are stored and exported: `offered` only where it is false."""
+        return {name: value for name, value in asdict(self).items() if name != "offered" or not value}
 
     @property
     def is_complete(self) -> bool:

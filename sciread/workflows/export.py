@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -78,7 +78,7 @@ def _paper_table(selection: _Selection) -> ExportTable:
         total = None if selection.scope.where else papers.count(store)
         for number, paper in enumerate(papers.stream(store, selection.scope), 1):
             row = {name: getattr(paper, name) for name in own}
-            row |= {name: [asdict(work) for work in row[name]] for name in ("related", "bibliography")}
+            row |= {name: [work.as_dict() for work in row[name]] for name in ("related", "bibliography")}
             row |= {name: [item._asdict() for item in row[name]] for name in ("sections", "pages")}
             yield _with_kept_columns(_with_kept_columns(row, paper.extra), {"points": paper.points})
             selection.progress(number, total)

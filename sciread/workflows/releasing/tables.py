@@ -132,7 +132,9 @@ class ReleaseTables:
             for column, kind in exported.items()
         }
         if name == "papers":
-            rows = self._with_kept(name, columns, rows, exports.paper_values(self._store))
+            rows = self._with_kept(
+                name, columns, map(_with_whole_works, rows), exports.paper_values(self._store)
+            )
             table = TypedTable(name, columns, ("id",), searched=("title", "abstract", "source"))
         elif name == "outputs":
             rows = self._outputs(self._with_kept(name, columns, rows, exports.output_values(self._store)))
@@ -226,6 +228,14 @@ class ReleaseTables:
         return row | {
             "note": self._redactor.text(row["note"], "notes of scores") if self._with_sources else ""
         }
+
+
+def _with_whole_works(paper: _Row) -> _Row:
+    """A paper whose works each have every key of `_WORK`, as a typed column needs."""
+    lists = (name for name in ("related", "bibliography") if paper.get(name))
+    return paper | {
+        name: [work | {"offered": work.get("offered", True)} for work in paper[name]] for name in lists
+    }
 
 
 def _without_texts(record: Mapping[str, Any]) -> dict[str, Any]:

@@ -57,7 +57,7 @@ def citation_scores(desk):
 def test_works_come_under_their_keys_by_content_and_survive_an_export(desk, shape):
     corpus(desk, EELS | {"neighbors": shape(EELS["neighbors"][0])}, BEES | {"neighbors": []})
     eels, bees = desk.rows("papers")
-    assert [(w["label"], w["year"], w["resolved"], w["offered"]) for w in eels["related"]] == [
+    assert [(w["label"], w["year"], w["resolved"], w.get("offered", True)) for w in eels["related"]] == [
         ("Lee et al., 2020", 2020, True, True),
         ("Orr et al., 2018b", 2018, True, True),
         ("Fox, 2019", 2019, True, False),
