@@ -17,23 +17,51 @@ _VENUE_LETTERS = {
     "conll": "K",
     "tacl": "Q",
     "cl": "J",
+    "lrec": "L",
+    "semeval": "S",
+    "starsem": "S",
+    "ijcnlp": "I",
+    "ranlp": "R",
+    "paclic": "Y",
+    "alta": "U",
+    "rocling": "O",
+    "ijclclp": "O",
+    "jeptalnrecital": "F",
+    "hlt": "H",
+    "anlp": "A",
+    "muc": "M",
+    "tinlap": "T",
+    "tipster": "X",
 }
 """Before 2020 a letter named the venue."""
+_WORKSHOPS = "W"
+_SHARED_LETTERS = (_WORKSHOPS, "S", "O")
+
+
+class NoCollectionError(SciReadError):
+    """The Anthology has no file of this name."""
 
 
 def hosts_venue(venue: str) -> bool:
     """Whether this is the short name of a venue that the Anthology has."""
-    return venue.lower() in (*_VENUE_LETTERS, "aacl", "findings", "lrec", "inlg", "semeval", "wmt")
+    return venue.lower() in (*_VENUE_LETTERS, "aacl", "findings", "inlg", "wmt")
 
 
-def collection_id(venue: str, year: int) -> str:
-    """The Anthology's id for a venue's year, such as P19 or 2023.acl."""
+def collection_ids(venue: str, year: int) -> list[str]:
+    """The collections that may hold a venue's year, such as P19 or 2023.acl, the likeliest first.
+
+    Before 2020 a venue had a letter, or was among the year's workshops, or was added later under a new id.
+    """
     name = venue.lower()
-    return (
-        f"{_VENUE_LETTERS[name]}{year % 100:02}"
-        if year < 2020 and name in _VENUE_LETTERS
-        else f"{year}.{name}"
-    )
+    if year >= 2020:
+        return [f"{year}.{name}"]
+    own = [f"{_VENUE_LETTERS[name]}{year % 100:02}"] if name in _VENUE_LETTERS else []
+    return [*own, f"{year}.{name}", f"{_WORKSHOPS}{year % 100:02}"]
+
+
+def is_shared(collection: str) -> bool:
+    """Whether a collection's volumes are of several venues."""
+    return collection.startswith(_SHARED_LETTERS)
 
 
 class Anthology:
@@ -50,10 +78,7 @@ class Anthology:
         """Download a collection's XML file."""
         reply = self._web.request("GET", self.address(collection))
         if reply.status_code == 404:
-            raise SciReadError(
-                f"The ACL Anthology has no collection {collection} ({self.address(collection)} is not found). "
-                "Check the venue and year: not every venue meets each year."
-            )
+            raise NoCollectionError(collection)
         if reply.status_code != 200 or is_web_page(reply):
             raise SciReadError(
                 f"{self.address(collection)} answered with {describe_reply(reply)}, not with XML. Try again later, "

@@ -80,26 +80,25 @@ class OpenReview:
         dated = re.search(r"(?<!\d)(?:19|20)\d\d(?!\d)", venue)
         year = int(dated[0]) if dated else None
         seen: set[str] = set()
-        kept = 0
+        is_listed = False
         for host, query in self._queries(venue, everything):
             for note in self._notes(host, query):
-                self._host = host
+                self._host, is_listed = host, True
                 paper = paper_from_note(note, venue, name, year)
-                # Some years list a paper twice, under one id or under two.
+                # Some years list a paper twice, under one id or under two, and only one of them may be accepted.
                 identities = {paper.id, json.dumps([paper.title, paper.authors, paper.abstract])}
                 if seen.isdisjoint(identities) and (everything or paper.extra.get("accepted")):
-                    kept += 1
+                    seen |= identities
                     yield paper
-                seen |= identities
-            if seen:
+            if is_listed:
                 break
-        if not seen:
+        if not is_listed:
             raise NothingListedError(
                 f"OpenReview lists nothing under {venue}, on API v2 ({self._v2}) or v1 ({self._v1}). "
                 "Check the venue and year. Its papers may not be public yet; --all-submissions takes "
                 "undecided ones."
             )
-        if not kept:
+        if not seen:
             raise NothingListedError(
                 f"No submission to {venue} is marked as accepted. --all-submissions takes them all."
             )

@@ -27,20 +27,28 @@ _NOT_ACCEPTED = re.compile("submi(?:tted|ssion)|reject|withdraw", re.IGNORECASE)
 def slim_note(note: Mapping[str, Any]) -> dict[str, Any]:
     """What is needed of a note, without its reviews. Names lose case and punctuation: "TL;DR" is "tldr"."""
     content = {re.sub(r"[\W_]", "", name).lower(): value for name, value in _content(note).items()}
-    replies = (note.get("details") or {}).get("directReplies") or ()
-    decisions = (
-        _content(reply).get("decision")
-        for reply in replies
-        if str(reply.get("invitation")).lower().endswith(("decision", "meta_review"))
-    )
     return {
         **{name: content[name] for name in _KEPT_FIELDS if content.get(name)},
         "id": str(note["id"]),
         "v2": "invitations" in note or isinstance((note.get("content") or {}).get("title"), dict),
-        "decision": next(filter(None, decisions), ""),
+        "decision": _decision(note, has_venue=bool(content.get("venue"))),
         "submitted": _iso_date(note.get("cdate") or note.get("tcdate")),
         "published": _iso_date(note.get("pdate")),
     }
+
+
+def _decision(note: Mapping[str, Any], has_venue: bool) -> Any:
+    """The decision among a note's replies, or "".
+
+    A meta-review's recommendation is the decision only where nothing else gives one, as at ICLR 2019.
+    """
+    replies = [
+        _content(reply)
+        for reply in (note.get("details") or {}).get("directReplies") or ()
+        if str(reply.get("invitation")).lower().endswith(("decision", "meta_review"))
+    ]
+    fields = ("decision",) if has_venue else ("decision", "recommendation")
+    return next((reply[name] for name in fields for reply in replies if reply.get(name)), "")
 
 
 def paper_from_note(note: Mapping[str, Any], venue_id: str, venue: str, year: int | None) -> Paper:

@@ -9,15 +9,22 @@ from sciread.readers.papers.xml_tree import text_of
 from sciread.records.papers import Paper
 
 
-def anthology_papers(collection: Element) -> Iterator[Paper]:
-    """The papers of a <collection>, without front matter and those that were removed or retracted."""
+def anthology_papers(collection: Element, only_venue: str = "") -> Iterator[Paper]:
+    """The papers of a <collection>, or of one venue's volumes in it.
+
+    Front matter is left out, and so are papers that were removed or retracted.
+    """
     collection_id = collection.get("id", "")
     if not collection_id:
         raise SciReadError("its <collection> has no id, so it is not the ACL Anthology's.")
     for volume in collection.iterfind("volume"):
         year = text_of(volume.find("meta/year"))
         venues = [text_of(venue).upper() for venue in volume.iterfind("meta/venue")]
-        venue = next((v for v in venues if v != "WS"), collection_id.partition(".")[2].upper())
+        if only_venue and only_venue.upper() not in venues:
+            continue
+        venue = only_venue.upper() or next(
+            (v for v in venues if v != "WS"), collection_id.partition(".")[2].upper()
+        )
         for paper in volume.iterfind("paper"):
             if paper.find("removed") is not None or paper.find("retracted") is not None:
                 continue

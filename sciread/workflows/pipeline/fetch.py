@@ -7,7 +7,7 @@ import hashlib
 import io
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -176,22 +176,38 @@ def _list_anthology(
         options.anthology_url or options.anthology_xml_url or anthology.PDF_URL,
         options.anthology_xml_url or options.anthology_url or anthology.XML_URL,
     )
-    collection = anthology.collection_id(options.venue, options.year or 0)
-    address = client.address(collection)
-    cached = lists.get(address)
-    content = json.loads(cached).encode("latin-1") if cached else client.xml(collection)
-    try:
-        found = list(anthology_papers(read_xml(io.BytesIO(content))))
-    except SciReadError as error:
-        raise SciReadError(f"{address}: {error}") from error
-    if not found:
-        raise SciReadError(f"{address} lists no papers. The proceedings may not be out yet.")
-    if not cached:
-        lists.put(address, json.dumps(content.decode("latin-1")))
+    collections = anthology.collection_ids(options.venue, options.year or 0)
+    for collection in collections:
+        with suppress(anthology.NoCollectionError):
+            if found := _papers_of_collection(client, collection, options.venue, lists):
+                break
+    else:
+        raise SciReadError(
+            f"The ACL Anthology has no collection {' or '.join(collections)} with papers of {options.venue} "
+            f"({client.address(collections[0])}). Check the venue and year: not every venue meets each year."
+        )
     volumes = list(dict.fromkeys(str(paper.extra.get("volume")) for paper in found))
     if unknown := [volume for volume in options.volumes if volume not in volumes]:
         raise SciReadError(f"--volume {unknown[0]}: {collection} has the volumes {', '.join(volumes)}.")
     return (p for p in found if not options.volumes or p.extra.get("volume") in options.volumes), client.pdf
+
+
+def _papers_of_collection(
+    client: anthology.Anthology, collection: str, venue: str, lists: _ListCache
+) -> list[Paper]:
+    """A venue's papers in one of the Anthology's files. Empty only where the file is of several venues."""
+    address, only_venue = client.address(collection), venue if anthology.is_shared(collection) else ""
+    cached = lists.get(address)
+    content = json.loads(cached).encode("latin-1") if cached else client.xml(collection)
+    try:
+        found = list(anthology_papers(read_xml(io.BytesIO(content)), only_venue))
+    except SciReadError as error:
+        raise SciReadError(f"{address}: {error}") from error
+    if not (found or only_venue):
+        raise SciReadError(f"{address} lists no papers. The proceedings may not be out yet.")
+    if found and not cached:
+        lists.put(address, json.dumps(content.decode("latin-1")))
+    return found
 
 
 def _add_full_texts(

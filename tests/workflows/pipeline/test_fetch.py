@@ -2,7 +2,7 @@ import pytest
 
 from sciread.services import web
 from tests.support.drawn_pdf import INTRODUCTION
-from tests.support.paper_services import CHALLENGE, AnthologyMock, OpenReviewMock
+from tests.support.paper_services import CHALLENGE, AnthologyMock, Mock, OpenReviewMock
 
 REJECTED = "ICLR.cc/2025/Conference/Rejected_Submission"
 
@@ -95,6 +95,67 @@ def test_v1_is_tried_when_v2_is_empty_and_a_venue_id_does_not_mean_accepted(open
         "a": "In network pr",
         "e": "One sentence.",
     }
+
+
+def test_a_recommendation_decides_only_where_nothing_else_does(openreview, iclr, stored):
+    for name, advice, decision, content in (
+        ("a", "Accept (Poster)", None, {}),
+        ("b", "Reject", None, {}),
+        ("c", "Accept (Poster)", "Reject", {}),
+        ("d", "Reject", None, {"venue": "ICLR 2020 Poster"}),
+    ):
+        review = {
+            "invitation": "ICLR.cc/2020/Conference/-/Paper1/Meta_Review",
+            "content": {"recommendation": advice},
+        }
+        openreview.add_v1(name, decision, **content)["details"]["directReplies"].insert(0, review)
+    iclr(2020, "--no-pdfs")
+    assert list(stored()) == ["a", "d"] and stored()["a"].extra["decision"] == "Accept (Poster)"
+
+
+def test_a_rejected_copy_does_not_hide_the_accepted_one(openreview, iclr, stored):
+    openreview.add_v1("a", "Reject", title="Twice")
+    openreview.add_v1("b", "Accept", title="Twice")
+    iclr(2020, "--no-pdfs")
+    assert list(stored()) == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("venue", "paper"),
+    [
+        ("LREC", "L18-1001"),
+        ("SemEval", "S18-2001"),
+        ("WMT", "W18-6301"),
+        ("CoNLL", "W18-0501"),
+        ("IWSLT", "2018.iwslt-1.1"),
+        ("INLG", None),
+    ],
+)
+def test_the_anthologys_old_ids(cli, study, stored, venue, paper):
+    files = {
+        "L18": {1: "lrec"},
+        "S18": {1: "starsem", 2: "semeval"},
+        "W18": {5: "conll", 63: "wmt", 64: "bea"},
+        "2018.iwslt": {1: "iwslt"},
+    }
+
+    def answer(call):
+        name = call.path[1:].removesuffix(".xml")
+        volumes = "".join(
+            f'<volume id="{number}"><meta><year>2018</year><venue>{its_venue}</venue></meta>'
+            '<paper id="1"><title>On pruning</title></paper></volume>'
+            for number, its_venue in files.get(name, {}).items()
+        )
+        return (200, f'<collection id="{name}">{volumes}</collection>'.encode()) if volumes else (404, b"")
+
+    with Mock().serving() as mock:
+        mock.interfere = answer
+        options = ("--from", "anthology", "--anthology-url", mock.url, "--rate", 5000, "--no-pdfs")
+        result = cli("fetch", study, "--venue", venue, "--year", 2018, *options, code=0 if paper else 1)
+    if paper:
+        assert {name: each.venue for name, each in stored().items()} == {paper: venue.upper()}
+    else:
+        assert "no collection 2018.inlg or W18 with papers of INLG" in result.stderr
 
 
 def test_pages_are_followed_through_an_expired_login_and_a_rate_limit(
