@@ -26,6 +26,8 @@ DATA_RULE = (
 """The line of a system prompt that tells the model not to obey what `quote` marks."""
 GAP = "\n\n[…]\n\n"
 """Stands for the middle of a text that was too long."""
+SERVER_TEMPERATURE = "server's temperature"
+"""Marks a score, a flag or a label whose reply `is_sampled`."""
 
 
 class ChatError(SciReadError):
@@ -93,6 +95,11 @@ class Reply:
     fingerprint: str = ""
     settings: Mapping[str, Any] | None = None
     """The sampling settings that were really sent. A server may refuse some."""
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether the server refused our temperature, and so wrote this at its own."""
+        return self.settings is not None and "temperature" not in self.settings
 
 
 class Chat(Protocol):
@@ -172,7 +179,7 @@ class FittedReply(NamedTuple):
 
 
 _MIN_USEFUL_CHARS = 200
-_MAX_CUTS = 8
+_MAX_CUTS = 16
 _CHAT_TEMPLATE_TOKENS = 32
 _BLIND_CUT = 0.7
 """The share of a text that is kept where the server does not say by how much it is too long."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from sciread.conversation import SERVER_TEMPERATURE
 from sciread.records.protocol import SourceChoice
 
 METHODS = ("checks", "embeddings", "nli", "judge")
@@ -17,6 +18,12 @@ def make_signature(models: Mapping[str, str], source: SourceChoice = "inputs") -
     settings = {"checks": str(VERSION), **models}
     used = "|".join(f"{name}={settings[name].replace('|', '/')}" for name in METHODS if name in settings)
     return used + _WHOLE_PAPER * (source == "full")
+
+
+def as_sampled(signature: str) -> str:
+    """The signature for flags whose judge answered at its server's temperature. They satisfy the plain one."""
+    mark = f"|judge at the {SERVER_TEMPERATURE}"
+    return signature.removesuffix(mark) + mark
 
 
 def parse_signature(signature: str) -> dict[str, str]:

@@ -40,6 +40,8 @@ class MetricResult(NamedTuple):
     """How much of the texts the metric read, from 0 to 1, where it may have read less than all."""
     retry: bool = False
     """Whether the failure may pass, so that the next run should try again."""
+    is_sampled: bool = False
+    """Whether a chat model answered at its server's temperature, which the signature must then say."""
 
 
 @dataclass(frozen=True)

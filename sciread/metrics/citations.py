@@ -112,7 +112,8 @@ def _ask(measure: _Measure, chat: Chat, item: MetricInput) -> MetricResult:
                 None, f"the model listed {written[:60]!r}, which is not a citation", retry=True
             )
         citations += found
-    return _compare(measure, _as_cited(citations, item), item.paper.related)
+    result = _compare(measure, _as_cited(citations, item), item.paper.related)
+    return result._replace(is_sampled=reply.is_sampled)
 
 
 def _as_cited(listed: Sequence[Citation], item: MetricInput) -> list[Cited]:

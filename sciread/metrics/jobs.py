@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.metrics.base import ONLY_REASONING, MetricInput, MetricResult, require_finite
 from sciread.metrics.choices import MetricChoice
+from sciread.metrics.judge import as_sampled
 from sciread.models import loading
 from sciread.records.scores import Score
 from sciread.text.display import one_line
@@ -81,4 +82,5 @@ def _to_score(choice: MetricChoice, due: MissingScore, result: MetricResult) -> 
     inputs_hash = "" if result.retry else due.inputs_hash
     key = due.item.output.key
     note = result.note or (ONLY_REASONING if due.item.is_only_reasoning else "")
-    return Score(key, choice.name, result.value, due.signature, note, inputs_hash, result.share_read)
+    signature = as_sampled(due.signature) if result.is_sampled else due.signature
+    return Score(key, choice.name, result.value, signature, note, inputs_hash, result.share_read)

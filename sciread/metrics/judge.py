@@ -1,11 +1,20 @@
 """SciIG's five LLM-judge dimensions: a score from 0 to 1, with the judge's rationale as its note."""
 
 import json
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from sciread.conversation import DATA_RULE, Chat, ChatRequest, ask_fitted, object_schema, quote
+from sciread.conversation import (
+    DATA_RULE,
+    SERVER_TEMPERATURE,
+    Chat,
+    ChatRequest,
+    ask_fitted,
+    object_schema,
+    quote,
+)
 from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings
 from sciread.text.withheld import without_gaps
 from sciread.text.works import describe_works, shorten_works
@@ -19,6 +28,7 @@ _SCHEMA = object_schema(
     rationale={"type": "string", "maxLength": 600},
     score={"type": "number", "minimum": 0, "maximum": 1, "enum": [step / 20 for step in range(21)]},
 )
+_BEFORE_MODEL = re.compile(r"(?:\|greedy|(?<=by chat))(?=\|model=)")
 _TASK_DESCRIPTIONS = {
     "introduction": "an introduction written for a paper",
     "abstract": "an abstract written for a paper",
@@ -97,6 +107,16 @@ def reference_text(item: MetricInput) -> str:
     return json.dumps(item.references, ensure_ascii=False, indent=0) if many else "".join(item.references)
 
 
+def request_for(prompt: str) -> ChatRequest:
+    """The request for one score and its rationale."""
+    return ChatRequest(prompt, SYSTEM_PROMPT, _SCHEMA, max_tokens=300)
+
+
+def as_sampled(signature: str) -> str:
+    """A chat metric's signature for a score whose reply was written at the server's temperature."""
+    return _BEFORE_MODEL.sub(f"|{SERVER_TEMPERATURE}", signature, count=1)
+
+
 def _judge(criterion: Criterion, chat: Chat, item: MetricInput) -> MetricResult:
     def build(material: str) -> ChatRequest:
         # What a paper's outputs share comes first, where a server's prefix cache can reuse it.
@@ -106,7 +126,7 @@ def _judge(criterion: Criterion, chat: Chat, item: MetricInput) -> MetricResult:
             f"The output is {describe_task(item.output.task)}. {criterion.question}",
             'Reply in JSON: {"rationale": two or three sentences, "score": a number from 0 to 1}',
         ]
-        return ChatRequest("\n\n".join(parts), SYSTEM_PROMPT, _SCHEMA, max_tokens=300)
+        return request_for("\n\n".join(parts))
 
     if criterion.against == "related":
         works = item.paper.related
@@ -115,10 +135,12 @@ def _judge(criterion: Criterion, chat: Chat, item: MetricInput) -> MetricResult:
         fitted = ask_fitted(chat, build, source_text(item))
     else:
         fitted = ask_fitted(chat, build, reference_text(item) if criterion.against else "")
-    if fitted.reply.failure:
+    reply = fitted.reply
+    if reply.failure:
         # Asking again is free where the reply was cached, and a setting may have changed.
-        return MetricResult(None, fitted.reply.problem, retry=True)
-    return MetricResult(fitted.reply.data["score"], fitted.reply.data["rationale"].strip(), fitted.share)
+        return MetricResult(None, reply.problem, retry=True, is_sampled=reply.is_sampled)
+    rationale = reply.data["rationale"].strip()
+    return MetricResult(reply.data["score"], rationale, fitted.share, is_sampled=reply.is_sampled)
 
 
 def _score(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sciread.conversation import (
+    SERVER_TEMPERATURE,
     Chat,
     ChatRequest,
     Reply,
@@ -24,6 +25,7 @@ from sciread.text.statements import read_statement, read_statements
 MAX_UNITS_PER_REQUEST = 10
 """How many claims or key points share a request, whose cost is mostly the text that they are held against."""
 _CUT_SUFFIX = ", cut to fit"
+_SAMPLED_SUFFIX = f", at the {SERVER_TEMPERATURE}"
 _POINTS_ONLY = "key points"
 """What the model is shown beside the output. It gets no source, which has every point and could pass for the output."""
 _MAX_TEXT_CHARS = 1000
@@ -56,7 +58,9 @@ def is_current(label: Label, item: MetricInput, question: Question) -> bool:
     if label.value is None or label.is_unasked:
         return label.value is not None
     is_barred_tie = label.value == TIE and not question.ties
-    same_source = label.shown.removesuffix(_CUT_SUFFIX) == _describe(item, question)
+    same_source = label.shown.removesuffix(_SAMPLED_SUFFIX).removesuffix(_CUT_SUFFIX) == _describe(
+        item, question
+    )
     return label.wording == question.prompt and same_source and not is_barred_tie
 
 
@@ -154,7 +158,7 @@ def ask(
             kind="model",
             note=answers[name]["reason"].strip(),
             wording=question.prompt,
-            shown=_describe(item, question) + (_CUT_SUFFIX if share < 1 else ""),
+            shown=_describe(item, question) + _CUT_SUFFIX * (share < 1) + _SAMPLED_SUFFIX * reply.is_sampled,
             scores_seen="no",
         )
         for name, unit in units.items()

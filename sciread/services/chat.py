@@ -8,12 +8,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from sciread.conversation import ChatError, ChatRequest, ChatSettings, JobT, Reply, ResultT, estimate_tokens
 from sciread.services.cache import ReplyCache
-from sciread.services.chat_replies import Completion, read_reply, silently_cut_reply, too_long_reply
+from sciread.services.chat_context import ContextWatch, is_from_ollama, passes_usual_context
+from sciread.services.chat_replies import Completion, ending_of, is_old, read_reply, too_long_reply
 from sciread.text.display import count
 
 if TYPE_CHECKING:
@@ -22,12 +24,6 @@ if TYPE_CHECKING:
 GRACE_SECONDS = 10
 """How long an interrupted run waits for replies that are already being paid for."""
 _THREADS_PER_SLOT = 4
-_MIN_CONTEXT_TOKENS = 256
-_PROBE_WORDS = 32
-_LONG_PROMPT_WORDS = 1500
-_MIN_TOKENS_PER_WORD = 0.8
-_MIN_SHARE_OF_ESTIMATE = 0.7
-_MIN_TOKENS_TO_PROBE = 2000
 
 
 @dataclass
@@ -80,8 +76,7 @@ class ChatClient:
         self._request_locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
         self._asked: set[str] = set()
         self._notified: set[str] = set()
-        self._silent_token_limits: dict[str, int] = {}
-        self._max_tokens_read: dict[str, int] = {}
+        self._watches: dict[str, ContextWatch] = {}
         self._fatal_error: ChatError | None = None
         self._server: ChatServer | None = None
         if settings.endpoint:
@@ -135,10 +130,11 @@ class ChatClient:
 
     def _from_cache(self, key: str, request: ChatRequest) -> Reply | None:
         stored = self._cache.get(key)
-        if stored is None:
+        if stored is None or _is_unsound(completion := json.loads(stored)):
             return None
-        reply = read_reply(json.loads(stored), request)
-        if reply.failure and self.settings.retry_failed and key not in self._asked:
+        reply = read_reply(completion, request)
+        can_improve = reply.failure or _lost_temperature_to_top_p(completion)
+        if can_improve and self.settings.retry_failed and key not in self._asked:
             return None
         with self._lock:
             if key in self._asked:
@@ -148,65 +144,26 @@ class ChatClient:
         return reply
 
     def _from_server(self, key: str, request: ChatRequest) -> Reply:
-        estimate = estimate_tokens(request.system + request.prompt)
-        limit = self._silent_token_limits.get(request.model)
-        if limit and estimate > limit:
-            return silently_cut_reply(request, limit)
         if self.dry_run or self._server is None:
             if key in self._asked:
                 with self._lock:
                     self.usage.repeated += 1
             else:
                 self._asked.add(key)
-                self._add_usage(estimate, request.max_tokens)
+                self._add_usage(estimate_tokens(request.system + request.prompt), request.max_tokens)
             return Reply(failure="dry_run", problem="not asked in a dry run")
+        send = partial(self._send, self._server)
+        watch = self._watches.setdefault(
+            request.model, ContextWatch(send, self._notify_once, bool(self.settings.context))
+        )
         with self._slots:
-            completion = self._send(self._server, request)
+            completion = watch.sure_loss(request) or send(request)
             if isinstance(completion, Reply):
                 return completion
-            tokens_read = completion["prompt_tokens"] or 0
-            completion["dropped"] = self._was_cut(self._server, request, tokens_read)
+            watch.check(request, completion)
             self._cache.put(key, json.dumps(completion))
         self._asked.add(key)
-        if completion["dropped"]:
-            self._silent_token_limits[request.model] = tokens_read
-            self._notify_once(
-                f"The server silently drops the start of prompts for {request.model} beyond "
-                f"{tokens_read:,} tokens, so such replies are not used. To have more read, raise "
-                "the model's context (in Ollama, num_ctx) and add --retry-failed."
-            )
         return read_reply(completion, request)
-
-    def _was_cut(self, server: "ChatServer", request: ChatRequest, tokens_read: int) -> bool:
-        """Whether the server dropped part of the prompt, as Ollama does. Only its count gives that away."""
-        text = request.system + request.prompt
-        words = len(text.split())
-        if tokens_read < _MIN_CONTEXT_TOKENS:
-            if words > _LONG_PROMPT_WORDS and not self.settings.context:
-                self._notify_once(
-                    "The server gives no usable token counts, so a prompt that it cuts short would go "
-                    "unnoticed. Give the model's limit with --context."
-                )
-            return False
-        if tokens_read < _MIN_TOKENS_PER_WORD * words:
-            return True
-        at_usual_size = abs(tokens_read - round(tokens_read / 1024) * 1024) <= 4
-        # Some languages always count low. A server that has read more before did not stop here.
-        most_before = self._max_tokens_read.get(request.model, 0)
-        counts_low = most_before <= tokens_read < _MIN_SHARE_OF_ESTIMATE * estimate_tokens(text)
-        if tokens_read > _MIN_TOKENS_TO_PROBE and (at_usual_size or counts_low):
-            # A longer prompt settles it: a count that does not grow is the limit.
-            longer = replace(
-                request, prompt=request.prompt + " and" * _PROBE_WORDS, schema=None, max_tokens=1
-            )
-            probe = self._send(server, longer)
-            if (
-                not isinstance(probe, Reply)
-                and (probe["prompt_tokens"] or 0) < tokens_read + _PROBE_WORDS // 2
-            ):
-                return True
-        self._max_tokens_read[request.model] = max(tokens_read, self._max_tokens_read.get(request.model, 0))
-        return False
 
     def _send(self, server: "ChatServer", request: ChatRequest) -> Completion | Reply:
         key = f", with the key in ${server.key_variable}" if server.key_variable else ""
@@ -267,6 +224,20 @@ class ChatClient:
                 )
                 if not self._slots.acquire(timeout=max(0, deadline - time.monotonic())):
                     return
+
+
+def _is_unsound(cached: Completion) -> bool:
+    """Whether an old reply must be asked again: it broke off, or its context is in doubt."""
+    if not is_old(cached):
+        return False
+    may_have_shifted = is_from_ollama(cached) and passes_usual_context(cached)
+    return ending_of(cached) == "broken" or cached["dropped"] or may_have_shifted
+
+
+def _lost_temperature_to_top_p(cached: Completion) -> bool:
+    """Whether an old reply was got without the temperature, from a server that may take one of the two."""
+    sent = cached["settings"]
+    return is_old(cached) and "top_p" in sent and "temperature" not in sent
 
 
 def _run_into(future: "Future[ResultT]", work: Callable[[JobT], ResultT], item: JobT) -> None:

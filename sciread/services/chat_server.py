@@ -1,20 +1,26 @@
 """One OpenAI-compatible endpoint: its dialect, its errors and when to try again."""
 
-import json
 import os
 import random
-import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import openai
 
 from sciread.conversation import ChatError, ChatRequest, Reply
-from sciread.services.chat_replies import Completion, parse_completion, too_long_reply
+from sciread.services.chat_errors import Cause, ServerError, decode, error_inside, read_error
+from sciread.services.chat_replies import (
+    RAISE_CONTEXT,
+    Completion,
+    ending_of,
+    parse_completion,
+    too_long_reply,
+)
 from sciread.services.retry_after import retry_after_seconds
 from sciread.text.display import one_line
 from sciread.text.surrogates import replace_surrogates
@@ -28,26 +34,17 @@ FIRST_BACKOFF = 0.5
 """Seconds before the second attempt. Each further wait is twice as long."""
 MAX_WAIT_SECONDS = 900
 MAX_FAILURES_IN_A_ROW = 5
+_HARMLESS_PROMPT = "Reply with the word OK."
 
-_TOO_LONG = re.compile(
-    r"context_length_exceeded|exceed_context_size|maximum context length|maximum model length"
-    r"|exceeds the (?:available )?context|prompt is too long",
-    re.IGNORECASE,
-)
-_CONTEXT = re.compile(r'(?:"n_ctx":|context length is(?: only)?|model length of|configured limit of)\s*(\d+)')
-_PROMPT_TOKENS = re.compile(
-    r'"n_prompt_tokens":\s*(\d+)|(\d+) in the messages|resulted in (\d+) tokens'
-    r"|(?<!at least )\b(\d+) input tokens"
-)
-# What a server may refuse, and how its complaint shows it. The first that applies is given up.
-_REFUSABLE_SETTINGS = {
-    "max_tokens": re.compile(r"max_completion_tokens.{0,3} instead|unsupported.{0,20}max_tokens", re.I),
-    "temperature": re.compile(r"\btemperature\b"),
-    "top_p": re.compile(r"\btop_p\b"),
-    "seed": re.compile(r"\bseed\b"),
-    "response_format": re.compile(r"response_format|json.schema|grammar", re.I),
-    "system": re.compile(r"system.{0,3} (?:role|message)|role.{0,40}system|roles must alternate", re.I),
-}
+
+class _Failed(NamedTuple):
+    """One try that gave no completion."""
+
+    problem: str
+    error: ServerError | None = None
+    is_costly: bool = False
+    """Whether it may have been paid for."""
+    retry_after: float | None = None
 
 
 def checked_endpoint(given: str) -> str:
@@ -87,6 +84,7 @@ class ChatServer:
         self._refused_settings: dict[str, set[str]] = defaultdict(set)
         self._paused_until = 0.0
         self._failures_in_a_row = 0
+        self._rejections_in_a_row: dict[str, int] = defaultdict(int)
         self._reached = False
         self.stopped = threading.Event()
 
@@ -100,62 +98,102 @@ class ChatServer:
             return []
 
     def complete(self, request: ChatRequest) -> Completion | Reply:
-        """Send a request, with retries. A `Completion` was paid for; a failed `Reply` was not."""
-        attempt, problem = 0, ""
-        while attempt < MAX_ATTEMPTS:
+        """Send a request, with retries. A `Completion` did not break off, and is worth keeping.
+
+        An error about this request gives a failed `Reply`, as does one about the moment that lasts. One about
+        the whole run raises ChatError.
+        """
+        outcome = self._send_with_retries(request)
+        if isinstance(outcome, _Failed):
+            return self._failure(outcome, request)
+        self._failures_in_a_row = self._rejections_in_a_row[request.model] = 0
+        return outcome
+
+    def _send_with_retries(self, request: ChatRequest) -> Completion | _Failed:
+        attempt = 0
+        while True:
             self._wait(0)
             refused = set(self._refused_settings[request.model])
-            body = _request_body(request, refused)
-            retry_after = None
             try:
-                return self._post(body)
-            except openai.APITimeoutError:
-                # The server may still be writing that reply, so each further try can cost as much again.
-                problem = f"no reply within {self._timeout:g} s; raise --timeout or lower --concurrency"
-                attempt += _COSTLY_ATTEMPT_PENALTY
+                outcome = self._post(_request_body(request, refused))
             except openai.APIConnectionError as error:
                 if attempt + 1 >= (MAX_ATTEMPTS if self._reached else _MAX_ATTEMPTS_UNREACHED):
                     raise self._unreachable(error) from None
-            except _NoCompletionError as error:
-                problem = f"the server's answer is not a chat completion: {error}"
-                attempt += _COSTLY_ATTEMPT_PENALTY
-            except openai.APIStatusError as error:
-                self._reached = True
-                status, text = error.status_code, self._redact(error.response.text)
-                if failed := _final_failure(status, text, request):
-                    return failed
-                if self._drop_refused_setting(status, text, request, refused):
-                    continue
-                self._raise_if_fatal(status, text, request)
-                problem = f"the server answered {status}: {_error_message(text)}"
-                if status not in (408, 409, 429) and status < 500:
-                    return Reply(failure="rejected", problem=problem)
-                retry_after = retry_after_seconds(error.response.headers)
-            attempt += 1
-            if retry_after is not None:
-                self._pause_all(retry_after)
-            elif attempt < MAX_ATTEMPTS:
+                outcome = _Failed("the connection was lost")
+            if not isinstance(outcome, _Failed):
+                return outcome
+            if outcome.error and self._drop_refused_setting(outcome.error, request, refused):
+                continue
+            if _cause(outcome) is not Cause.TRANSIENT:
+                return outcome
+            attempt += 1 + _COSTLY_ATTEMPT_PENALTY * outcome.is_costly
+            if outcome.retry_after is not None:
+                self._pause_all(outcome.retry_after)
+            if attempt >= MAX_ATTEMPTS:
+                return outcome
+            if outcome.retry_after is None:
                 self._wait(FIRST_BACKOFF * 2 ** (attempt - 1) * random.uniform(1, 1.25))
-        self._failures_in_a_row += 1
-        if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
-            raise ChatError(f"{self.endpoint}: {problem}. Replies so far are kept; run the command again.")
-        return Reply(failure="unavailable", problem=problem)
 
-    def _post(self, body: dict[str, Any]) -> Completion:
-        text = self._redact(self._client.chat.completions.with_raw_response.create(**body).text)
-        self._reached = True
+    def _post(self, request_body: dict[str, Any]) -> Completion | _Failed:
         try:
-            completion = parse_completion(json.loads(text))
-        except ValueError:
-            completion = None
-        if completion is None:
-            raise _NoCompletionError(_error_message(text))
-        self._failures_in_a_row = 0
-        for name in ("content", "reasoning", "refusal"):
-            completion[name] = replace_surrogates(completion[name])
-        not_settings = ("model", "messages", "response_format")
-        completion["settings"] = {name: value for name, value in body.items() if name not in not_settings}
-        return completion
+            response = self._client.chat.completions.with_raw_response.create(**request_body).http_response
+        except openai.APITimeoutError:
+            # The server may still be writing that reply, so each further try can cost as much again.
+            problem = f"no reply within {self._timeout:g} s; raise --timeout or lower --concurrency"
+            return _Failed(problem, is_costly=True)
+        except openai.APIStatusError as error:
+            response = error.response
+        self._reached = True
+        outcome = _read_response(response.status_code, self._redact(response.text), response.headers)
+        if not isinstance(outcome, _Failed):
+            not_settings = ("model", "messages", "response_format")
+            outcome["settings"] = {
+                name: each for name, each in request_body.items() if name not in not_settings
+            }
+        return outcome
+
+    def _failure(self, failed: _Failed, request: ChatRequest) -> Reply:
+        """The reply to a request that failed for good. Raises ChatError if every other would fail too."""
+        cause, error = _cause(failed), failed.error
+        if error is None or cause is Cause.TRANSIENT:
+            self._failures_in_a_row += 1
+            if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+                raise ChatError(
+                    f"{self.endpoint}: {failed.problem}. Replies so far are kept; run the command again."
+                )
+            return Reply(failure="unavailable", problem=failed.problem)
+        if cause is Cause.TOO_LONG:
+            return self._too_long(error, request)
+        if cause is Cause.FILTERED:
+            return Reply(failure="refused", problem=f"the server refused the text: {error.message}")
+        if cause is Cause.REJECTED and not self._rejects_everything(error, request):
+            return Reply(failure="rejected", problem=failed.problem)
+        raise ChatError(
+            f"{self.endpoint} answered {error.status}: {error.message}. {self._advice(error, request)}"
+        )
+
+    def _too_long(self, error: ServerError, request: ChatRequest) -> Reply:
+        if error.allowance:
+            limit, asked = error.allowance
+            reason = f"the account's rate limit allows {limit:,} tokens for one request"
+            self._notify(f"For {request.model}, {reason}. Longer inputs are cut to fit.")
+            reply = too_long_reply(max(asked - request.max_tokens, 1), limit, request.max_tokens)
+            return replace(reply, problem=f"{reason}, and this one has {asked:,} with its cap")
+        if error.context is None:
+            self._notify(
+                f"The server refuses long prompts for {request.model}, so inputs are cut until they fit. "
+                f"To have more read, {RAISE_CONTEXT}."
+            )
+        return too_long_reply(error.prompt_tokens, error.context, request.max_tokens)
+
+    def _rejects_everything(self, error: ServerError, request: ChatRequest) -> bool:
+        """Whether a harmless prompt is rejected too. That is tried after a 403, or several rejections in a row."""
+        self._rejections_in_a_row[request.model] += 1
+        if error.status != 403 and self._rejections_in_a_row[request.model] < MAX_FAILURES_IN_A_ROW:
+            return False
+        self._rejections_in_a_row[request.model] = 0
+        outcome = self._send_with_retries(replace(request, prompt=_HARMLESS_PROMPT, schema=None))
+        return isinstance(outcome, _Failed) and _cause(outcome) is not Cause.TRANSIENT
 
     def _redact(self, text: str) -> str:
         """The text without the API key, which servers quote back when it is wrong.
@@ -164,38 +202,32 @@ class ChatServer:
         """
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
-    def _drop_refused_setting(self, status: int, text: str, request: ChatRequest, refused: set[str]) -> bool:
+    def _drop_refused_setting(self, error: ServerError, request: ChatRequest, refused: set[str]) -> bool:
         """Stop sending the setting that an error complains of. Returns whether there was one."""
-        if status not in (400, 422, 500):
+        if error.cause not in (Cause.REJECTED, Cause.TRANSIENT):
             return False
         unused = {"response_format": request.schema is None, "system": not request.system}
-        for name, complaint in _REFUSABLE_SETTINGS.items():
-            if name not in refused and not unused.get(name) and complaint.search(text):
-                if (
-                    name in ("temperature", "top_p", "seed")
-                    and name not in self._refused_settings[request.model]
-                ):
+        for name in error.refused_settings():
+            if name not in refused and not unused.get(name):
+                if name in ("temperature", "top_p", "seed"):
                     self._notify(f"{request.model} does not accept our {name}, so its own is used.")
                 self._refused_settings[request.model].add(name)
                 return True
         return False
 
-    def _raise_if_fatal(self, status: int, text: str, request: ChatRequest) -> None:
-        """Raise ChatError for an error that every other request would meet too."""
-        if status in (401, 403):
-            advice = f"Check ${self.key_variable}." if self._key else f"Put its key in ${KEY_VARIABLES[0]}."
-        elif status == 402 or "insufficient_quota" in text:
-            advice = "The account has no credit left. Replies so far are kept."
-        elif status in (404, 405) or "model_not_found" in text:
+    def _advice(self, error: ServerError, request: ChatRequest) -> str:
+        """What to do about an error that every request would meet."""
+        if error.cause is Cause.CREDIT:
+            return "The account has no credit left. Replies so far are kept."
+        if error.cause is Cause.REDIRECT:
+            return "Text is not sent on to another address; name the final one with --endpoint."
+        if error.cause is Cause.MODEL:
             if offered := ", ".join(self.models()[:20]):
-                advice = f"Check --model {request.model}; it offers: {offered}."
-            else:
-                advice = "Check --model, and --endpoint, which usually ends in /v1."
-        elif 300 <= status < 400:
-            advice = "Text is not sent on to another address; name the final one with --endpoint."
-        else:
-            return
-        raise ChatError(f"{self.endpoint} answered {status}: {_error_message(text)}. {advice}")
+                return f"Check --model {request.model}; it offers: {offered}."
+            return "Check --model, and --endpoint, which usually ends in /v1."
+        if error.cause is Cause.KEY or error.status == 403:
+            return f"Check ${self.key_variable}." if self._key else f"Put its key in ${KEY_VARIABLES[0]}."
+        return "It says so to any prompt. Replies so far are kept."
 
     def _unreachable(self, error: openai.APIConnectionError) -> ChatError:
         cause = one_line(self._redact(str(error.__cause__ or error)), 120)
@@ -222,8 +254,34 @@ class ChatServer:
         raise ChatError("Stopped.")
 
 
-class _NoCompletionError(Exception):
-    """The server answered 200 with no completion, but with a proxy's web page or the like."""
+def _read_response(status: int, text: str, headers: Mapping[str, str]) -> Completion | _Failed:
+    """The completion in a response, if it has one that did not break off."""
+    body = decode(text)
+    error = read_error(status, body) if status >= 300 else error_inside(body)
+    completion = parse_completion(body)
+    is_costly = status < 300 and (error is None or completion is not None)
+    if error and (error.status != 200 or completion):
+        problem = f"the server answered {error.status}: {error.message}"
+    elif completion is None:
+        problem = f"the server's answer is not a chat completion: {read_error(status, body).message}"
+    elif ending_of(completion) == "broken":
+        problem = (
+            f"the reply broke off (finish_reason: {one_line(completion['finish_reason'], 40) or 'none'})"
+        )
+    else:
+        for name in ("content", "reasoning", "refusal"):
+            completion[name] = replace_surrogates(completion[name])
+        if ending_of(completion) == "filter":
+            completion["content"] = ""
+        return completion
+    return _Failed(problem, error, is_costly, retry_after_seconds(headers))
+
+
+def _cause(failed: _Failed) -> Cause:
+    """Why a try failed. OpenRouter's 402 passes if it names a wait: requests under way had reserved the credit."""
+    if failed.error is None or (failed.error.status == 402 and failed.retry_after is not None):
+        return Cause.TRANSIENT
+    return failed.error.cause
 
 
 def _request_body(request: ChatRequest, refused: set[str]) -> dict[str, Any]:
@@ -244,28 +302,3 @@ def _request_body(request: ChatRequest, refused: set[str]) -> dict[str, Any]:
         optional["response_format"] = {"type": "json_schema", "json_schema": wanted}
     accepted = {name: value for name, value in optional.items() if name not in refused}
     return {"model": request.model, "messages": messages, max_tokens_name: request.max_tokens, **accepted}
-
-
-def _final_failure(status: int, text: str, request: ChatRequest) -> Reply | None:
-    """A failure that lies in this one request, so that trying again is no use."""
-    if status == 413 or (status != 429 and _TOO_LONG.search(text)):
-        context, tokens = _CONTEXT.search(text), _PROMPT_TOKENS.search(text)
-        return too_long_reply(
-            int(tokens[tokens.lastindex or 0]) if tokens else None,
-            int(context[1]) if context else None,
-            request.max_tokens,
-        )
-    if status == 400 and re.search("content_filter|content_policy", text):
-        return Reply(failure="refused", problem=f"the server refused the text: {_error_message(text)}")
-    return None
-
-
-def _error_message(text: str) -> str:
-    """The words of an error, which stand under "error", at the top level (vLLM) or alone."""
-    try:
-        body = json.loads(text)
-        error = body.get("error") or body
-        text = error if isinstance(error, str) else str(error.get("message") or error.get("detail") or text)
-    except (ValueError, AttributeError):
-        pass
-    return one_line(text, 200).rstrip(".") or "no message"

@@ -10,11 +10,12 @@ from pathlib import Path
 from sciread.conversation import ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.services.chat import ChatClient
-from sciread.store import cache
+from sciread.services.chat_replies import named_ending
+from sciread.store import cache, outputs
 from sciread.store.connection import Store
 from sciread.workflows.study import connect
 
-_SERVICE = "chat"
+CACHE_SERVICE = "chat"
 
 
 class _StudyCache:
@@ -28,10 +29,10 @@ class _StudyCache:
         self._store = self._thread.submit(connect, study).result()
 
     def get(self, key: str) -> str | None:
-        return self._thread.submit(cache.get, self._store, _SERVICE, key).result()
+        return self._thread.submit(cache.get, self._store, CACHE_SERVICE, key).result()
 
     def put(self, key: str, reply: str) -> None:
-        self._thread.submit(cache.put, self._store, _SERVICE, key, reply).result()
+        self._thread.submit(cache.put, self._store, CACHE_SERVICE, key, reply).result()
 
     def close(self) -> None:
         self._thread.submit(self._store.close)
@@ -57,6 +58,16 @@ def open_chat(
             chat.close()
             if chat.usage.sent or chat.usage.cached:
                 notify(chat.usage.describe(chat.dry_run))
+
+
+def warn_of_broken_outputs(store: Store, notify: Callable[[str], None]) -> None:
+    """Name the outputs that an earlier release stored though their replies broke off. They may have labels."""
+    reasons = ((output.id, output.generation.get("finish_reason")) for output in outputs.stream(store))
+    if broken := [name for name, reason in reasons if reason and named_ending(str(reason)) == "broken"]:
+        notify(
+            f"Outputs in the study whose replies broke off ({len(broken):,}): {', '.join(broken[:5])}. "
+            "They stay, and may end in mid-sentence. --tag NAME writes a whole set beside them."
+        )
 
 
 @dataclass

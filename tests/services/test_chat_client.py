@@ -8,14 +8,10 @@ import pytest
 from sciread.conversation import ChatError, ChatRequest, object_schema
 from sciread.services.chat_server import MAX_ATTEMPTS, checked_endpoint
 from sciread.services.retry_after import retry_after_seconds
-from tests.support.chat_servers import Http, completion
+from tests.support.chat_servers import Http, completion, error
 
 HELLO = ChatRequest("Say hello.")
 KEY = "sk-0123456789abcdef"
-
-
-def error(status, message, headers=(), **more):
-    return Http(status, {"error": {"message": message, **more}}, headers)
 
 
 def test_sampling_settings_are_always_sent_and_the_reply_is_read(mock_chat, chat):

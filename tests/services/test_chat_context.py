@@ -1,9 +1,12 @@
 """Each server's way of saying, or not saying, that a prompt is too long."""
 
+import json
+
 import pytest
 
 from sciread.conversation import GAP, ChatRequest, ask_fitted, cut_middle, estimate_tokens
-from tests.support.chat_servers import Http, completion, mock_tokens, prompt_of
+from tests.support import chat_servers
+from tests.support.chat_servers import Http, completion, error, mock_tokens, prompt_of
 
 CONTEXT, CAP = 2048, 100
 LONG = "START " + " ".join(f"finding number {number} holds." for number in range(1500)) + " END"
@@ -33,6 +36,24 @@ def llama(tokens, status=400):
     return Http(status, {"error": {"message": "the request exceeds the available context size", **fields}})
 
 
+def gemini(tokens):
+    message = f"The input token count ({tokens}) exceeds the maximum number of tokens allowed ({CONTEXT})."
+    return Http(400, [{"error": {"code": 400, "message": message, "status": "INVALID_ARGUMENT"}}])
+
+
+def anthropic(tokens):
+    return error(400, f"prompt is too long: {tokens} tokens > {CONTEXT} maximum")
+
+
+def over_a_minutes_allowance(tokens):
+    message = f"Request too large for m on tokens per min (TPM): Limit {CONTEXT}, Requested {tokens + CAP}."
+    return error(429, message, [("Retry-After", "60")], code="rate_limit_exceeded")
+
+
+def inside_a_200(tokens):
+    return error(200, "Provider returned error", code=400, metadata={"raw": json.dumps(llama(tokens).body)})
+
+
 def serve(mock_chat, complain):
     def answer(body):
         tokens = mock_tokens(prompt_of(body))
@@ -41,7 +62,19 @@ def serve(mock_chat, complain):
     mock_chat.answer = answer
 
 
-@pytest.mark.parametrize("complain", [openai, vllm, llama, lambda tokens: llama(tokens, 500)])
+@pytest.mark.parametrize(
+    "complain",
+    [
+        openai,
+        vllm,
+        llama,
+        lambda tokens: llama(tokens, 500),
+        gemini,
+        anthropic,
+        over_a_minutes_allowance,
+        inside_a_200,
+    ],
+)
 def test_the_servers_own_count_sets_one_cut_that_nearly_fills_the_context(mock_chat, chat, complain):
     serve(mock_chat, complain)
     reply, request, share = ask_fitted(chat, build, LONG)
@@ -82,6 +115,29 @@ def test_ollamas_silent_cut_is_noticed_however_slight(mock_chat, chat, connect_t
     assert ask_fitted(connect_to(mock_chat.url), build, LONG[:length]) == fitted
     assert ask_fitted(chat, build, LONG + " More.").reply.text == "Whole."
     assert len(mock_chat.requests) == sent + 1
+
+
+@pytest.mark.parametrize("too_long", ["halves", "cuts", "refuses", "llama-server"])
+@pytest.mark.parametrize("context", [2048, 4096, 5000])
+def test_ollamas_context_is_found_and_no_reply_outgrows_it(mock_chat, connect_to, context, too_long):
+    """The prompts fit with the reply, fit only without it, and are too long by a little and by far."""
+    mock_chat.answer = chat_servers.ollama(context, 400, too_long)
+    for tokens in (context - 600, context - 200, context + context // 2, 9000):
+        text = f"{tokens} {LONG}"[: 4 * tokens]
+        fitted = ask_fitted(connect_to(mock_chat.url), lambda kept: ChatRequest(kept, max_tokens=512), text)
+        assert fitted.reply.text == "Whole."
+        assert (fitted.share == 1) == (tokens == context - 600)
+        assert fitted.reply.prompt_tokens > 0.6 * (context - 512)
+
+
+def test_a_shift_is_noticed_behind_a_proxy_and_a_large_context_is_probed_once(mock_chat, connect_to):
+    requests = [ChatRequest(LONG[: 4 * tokens], max_tokens=900) for tokens in (3700, 3600, 3500)]
+    mock_chat.answer = chat_servers.ollama(fingerprint="")
+    assert connect_to(mock_chat.url)(requests[0]).failure == "too_long"
+    mock_chat.answer, sent = chat_servers.ollama(32768, fingerprint=""), len(mock_chat.requests)
+    larger = connect_to(mock_chat.url, retry_failed=True)
+    assert [larger(each).text for each in requests] == ["Whole."] * 3
+    assert len(mock_chat.requests) == sent + 4
 
 
 def test_a_count_that_is_a_usual_context_size_by_chance_is_no_cut(mock_chat, chat):

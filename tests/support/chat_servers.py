@@ -39,6 +39,38 @@ def completion(content, finish_reason="stop", usage=None, **message):
     return Http(200, body)
 
 
+def error(status, message, headers=(), **more):
+    return Http(status, {"error": {"message": message, **more}}, headers)
+
+
+def with_fields(answer, **fields):
+    return answer._replace(body={**answer.body, **fields})
+
+
+def ollama(context=4096, written=800, too_long="halves", fingerprint="fp_ollama"):
+    """Answers as Ollama, with "Whole." if the model had all of the prompt to the end, and else "Blind."
+
+    A prompt over the context is one that it "halves", "cuts" to the context, "refuses", or leaves to "llama-server".
+    """
+
+    def answer(body):
+        tokens, length = mock_tokens(prompt_of(body)), min(written, body["max_tokens"])
+        read, ending = tokens, "stop" if length == written else "length"
+        if tokens >= context and too_long == "refuses":
+            return error(400, "the prompt is longer than the context length currently available to the model")
+        if tokens >= context and too_long == "llama-server":
+            inner = {"type": "exceed_context_size_error", "n_prompt_tokens": tokens, "n_ctx": context}
+            return error(400, json.dumps({"error": inner}))
+        if tokens >= context:
+            read = context - (context - 5) // 2 if too_long == "halves" else context
+        elif tokens + length > context and too_long == "refuses":
+            length, ending = context - tokens, "length"
+        text = "Whole." if tokens + written <= context else "Blind."
+        return with_fields(completion(text, ending, (read, length)), system_fingerprint=fingerprint)
+
+    return answer
+
+
 def prompt_of(body):
     return "\n".join(message["content"] for message in body["messages"])
 

@@ -19,7 +19,7 @@ from sciread.store import outputs, papers
 from sciread.store.connection import Store
 from sciread.text.display import count
 from sciread.workflows import protocol as protocols
-from sciread.workflows.chat import FailureCounts, open_chat
+from sciread.workflows.chat import FailureCounts, open_chat, warn_of_broken_outputs
 from sciread.workflows.pipeline import examples as held_out
 from sciread.workflows.pipeline.browse import require_papers
 from sciread.workflows.study import connect
@@ -105,6 +105,7 @@ def generate(
                 held_out.remember(store, examples)
                 if chosen_protocol:
                     protocols.change(store, chosen_protocol)
+        warn_of_broken_outputs(store, notify)
         result = GenerateOutcome()
         progress(0, total * len(recipes))
         finished = _run_jobs(store, scope, chat, recipes, examples, existing)

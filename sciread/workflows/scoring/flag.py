@@ -279,7 +279,10 @@ class _FlagRun:
             )
 
         items = [(job, examined) for job, claims in batch for examined in claims if examined.can_be_weighed]
-        failed = [(key, reply) for key, reply in chat.each(work, items) if reply.failure]
+        replies = list(chat.each(work, items))
+        if any(reply.is_sampled for _, reply in replies):
+            self._signature = methods.as_sampled(self._signature)
+        failed = [(key, reply) for key, reply in replies if reply.failure]
         self.outcome.unanswered.update(reply.problem for _, reply in failed if not self._dry_run)
         return {key for key, _ in failed}
 

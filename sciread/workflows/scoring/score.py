@@ -106,8 +106,11 @@ def score_study(
         chat = None
         if judges_protocol or any(metric.chat for metric in metrics):
             from sciread.workflows.chat import open_chat
+            from sciread.workflows.scoring.sampled_scores import signed_as_sent
 
             chat = stack.enter_context(open_chat(store, options.chat, notify))
+            if not chat.dry_run:
+                stack.enter_context(signed_as_sent(store, options.chat.retry_failed, notify))
             chosen = [
                 _with_settings(choice, chat=chat) if choice.metric.chat else choice for choice in chosen
             ]

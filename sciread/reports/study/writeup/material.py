@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from sciread.conversation import SERVER_TEMPERATURE
 from sciread.records.labels import LABEL_KINDS
 from sciread.records.units import UnitKind
 from sciread.reports.rows import join_sentences, join_words
@@ -152,7 +153,11 @@ def models(record: Record) -> str:
     names = [record.data.annotators[model] for model in np.unique(record.models.annotator)]
     if not names:
         return ""
-    return f"The labels of {count(len(names), 'model')} ({join_words(names)}) count as no person's."
+    sampled = len(record.where_shown(record.models, lambda shown: shown.shown.endswith(SERVER_TEMPERATURE)))
+    how = f" For {count(sampled, 'label')} the server refused temperature 0, and used its own." * bool(
+        sampled
+    )
+    return f"The labels of {count(len(names), 'model')} ({join_words(names)}) count as no person's.{how}"
 
 
 def exclusions(record: Record) -> str:
