@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sciread.conversation import DATA_RULE, Chat, ChatRequest, object_schema, quote
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, object_schema, quote
 from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings
 from sciread.records.papers import Work
 from sciread.text.citations import Citation, can_match, find_citations, match_citation
@@ -102,6 +102,10 @@ def _by_rule(measure: _Measure, items: Sequence[MetricInput], settings: MetricSe
 
 def _ask(measure: _Measure, chat: Chat, item: MetricInput) -> MetricResult:
     reply = chat(ChatRequest(_PROMPT + quote("text", item.text), DATA_RULE, _SCHEMA, max_tokens=1024))
+    return _measure_reply(measure, reply, item)._replace(is_sampled=reply.is_sampled)
+
+
+def _measure_reply(measure: _Measure, reply: Reply, item: MetricInput) -> MetricResult:
     if reply.failure:
         return MetricResult(None, reply.problem, retry=True)
     citations = []
@@ -112,8 +116,7 @@ def _ask(measure: _Measure, chat: Chat, item: MetricInput) -> MetricResult:
                 None, f"the model listed {written[:60]!r}, which is not a citation", retry=True
             )
         citations += found
-    result = _compare(measure, _as_cited(citations, item), item.paper.related)
-    return result._replace(is_sampled=reply.is_sampled)
+    return _compare(measure, _as_cited(citations, item), item.paper.related)
 
 
 def _as_cited(listed: Sequence[Citation], item: MetricInput) -> list[Cited]:

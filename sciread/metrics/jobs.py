@@ -78,9 +78,10 @@ def _results(choice: MetricChoice, items: Sequence[MetricInput]) -> list[MetricR
 
 
 def _to_score(choice: MetricChoice, due: MissingScore, result: MetricResult) -> Score:
+    if result.is_sampled:
+        due = due._replace(signature=as_sampled(due.signature))
     # With no hash, the next run takes the score for missing.
     inputs_hash = "" if result.retry else due.inputs_hash
     key = due.item.output.key
     note = result.note or (ONLY_REASONING if due.item.is_only_reasoning else "")
-    signature = as_sampled(due.signature) if result.is_sampled else due.signature
-    return Score(key, choice.name, result.value, signature, note, inputs_hash, result.share_read)
+    return Score(key, choice.name, result.value, due.signature, note, inputs_hash, result.share_read)

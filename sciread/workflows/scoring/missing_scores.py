@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from sciread.metrics import judge
 from sciread.metrics.base import MetricInput
 from sciread.metrics.choices import MetricChoice
 from sciread.metrics.jobs import MissingScore, ScoreJob
-from sciread.metrics.judge import as_sampled
 from sciread.records.outputs import Output
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure, Score
@@ -124,7 +124,7 @@ class MissingScores:
             due = MissingScore(item, self._signature(choice, task), hashes[inputs])
             score = stored.get((item.output.key, choice.name, due.signature))
             if score is None and metric.chat:
-                score = stored.get((item.output.key, choice.name, as_sampled(due.signature)))
+                score = stored.get((item.output.key, choice.name, judge.as_sampled(due.signature)))
             if score is not None and score.inputs_hash == due.inputs_hash:
                 self._tallies[choice.name].add(score, new=False)
             else:

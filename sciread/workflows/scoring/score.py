@@ -106,11 +106,8 @@ def score_study(
         chat = None
         if judges_protocol or any(metric.chat for metric in metrics):
             from sciread.workflows.chat import open_chat
-            from sciread.workflows.scoring.sampled_scores import signed_as_sent
 
             chat = stack.enter_context(open_chat(store, options.chat, notify))
-            if not chat.dry_run:
-                stack.enter_context(signed_as_sent(store, options.chat.retry_failed, notify))
             chosen = [
                 _with_settings(choice, chat=chat) if choice.metric.chat else choice for choice in chosen
             ]
@@ -123,6 +120,10 @@ def score_study(
         if sets_aside and not options.chat.dry_run:
             outcome.dropped = set_aside.carry_over(store, chosen)
             outcome.with_reasoning = set_aside.metrics_with_reasoning(store)
+        if chat is not None and not chat.dry_run:
+            from sciread.workflows.scoring.sampled_scores import signed_as_sent
+
+            stack.enter_context(signed_as_sent(store, options.chat.retry_failed, notify))
         run = _Run(store, options, outcome, dask_client, notify)
         for group in choices.group_into_passes(chosen):
             others = f" and {len(group) - 1} more" if len(group) > 1 else ""
