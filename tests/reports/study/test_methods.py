@@ -214,6 +214,12 @@ async def only_a_model_answered(study):
     study.rate("gpt", kind="model", note="Because.")
 
 
+@case(material.models, "For 6 labels the server refused temperature 0, and used its own.", never="12 labels")
+async def one_of_two_models_refused_the_temperature(study):
+    study.rate("gpt", kind="model", shown="abstract only")
+    study.rate("o3", kind="model", shown="abstract only, at the server's temperature")
+
+
 @case(material.design, "no annotator's label that counts, only reviews.", never="no labels")
 @case(material.systems, " (1).", never="a (3)")
 @case(sources.sources, "The source shown was full text.", never="What source")
