@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sciread.conversation import DATA_RULE, Chat, ChatRequest, object_schema, quote
+from sciread.conversation import DATA_RULE, Chat, ChatRequest, Reply, object_schema, quote
 from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings
 from sciread.records.papers import Work
 from sciread.text.citation_keys import find_citations_of, rests_on_keys
@@ -119,6 +119,10 @@ def _by_rule(measure: _Measure, items: Sequence[MetricInput], settings: MetricSe
 
 def _ask(measure: _Measure, chat: Chat, item: MetricInput) -> MetricResult:
     reply = chat(ChatRequest(_PROMPT + quote("text", item.text), DATA_RULE, _SCHEMA, max_tokens=1024))
+    return _measure_reply(measure, reply, item)._replace(is_sampled=reply.is_sampled)
+
+
+def _measure_reply(measure: _Measure, reply: Reply, item: MetricInput) -> MetricResult:
     if reply.failure:
         return MetricResult(None, reply.problem, retry=True)
     citations, works = [], item.paper.related

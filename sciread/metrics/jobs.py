@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.metrics.base import ONLY_REASONING, MetricInput, MetricResult, require_finite
 from sciread.metrics.choices import MetricChoice
+from sciread.metrics.judge import as_sampled
 from sciread.models import loading
 from sciread.records.scores import Score
 from sciread.text.display import one_line
@@ -77,6 +78,8 @@ def _results(choice: MetricChoice, items: Sequence[MetricInput]) -> list[MetricR
 
 
 def _to_score(choice: MetricChoice, due: MissingScore, result: MetricResult) -> Score:
+    if result.is_sampled:
+        due = due._replace(signature=as_sampled(due.signature))
     # With no hash, the next run takes the score for missing.
     inputs_hash = "" if result.retry else due.inputs_hash
     key = due.item.output.key

@@ -120,6 +120,10 @@ def score_study(
         if sets_aside and not options.chat.dry_run:
             outcome.dropped = set_aside.carry_over(store, chosen)
             outcome.with_reasoning = set_aside.metrics_with_reasoning(store)
+        if chat is not None and not chat.dry_run:
+            from sciread.workflows.scoring.sampled_scores import signed_as_sent
+
+            stack.enter_context(signed_as_sent(store, options.chat.retry_failed, notify))
         run = _Run(store, options, outcome, dask_client, notify)
         for group in choices.group_into_passes(chosen):
             others = f" and {len(group) - 1} more" if len(group) > 1 else ""
