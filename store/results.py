@@ -17,13 +17,13 @@ def origins(store: Store) -> Iterator[tuple[str, str, tuple[str, ...]]]:
     return ((key, copy_of, parse(inputs)) for key, copy_of, inputs, _ in store.pages(sql, size=10_000))
 
 
-def score_values(store: Store) -> Iterator[tuple[str, str, str, float | None, float | None]]:
-    """The output, metric, signature, value and share read of every visible score.
+def score_values(store: Store) -> Iterator[tuple[str, str, str, float | None, float | None, str]]:
+    """The output, metric, signature, value and share read of every visible score, and its note if it has no value.
 
     Of two with the same output, metric and signature, the later counts.
     """
     sql = (
-        "SELECT output, metric, signature, value, share_read, position FROM score_rows"
-        " WHERE position > :after AND +batch NOT IN hidden ORDER BY position"
+        "SELECT output, metric, signature, value, share_read, CASE WHEN value IS NULL THEN note ELSE '' END,"
+        " position FROM score_rows WHERE position > :after AND +batch NOT IN hidden ORDER BY position"
     )
-    return (row[:5] for row in store.pages(sql, size=10_000))
+    return (row[:6] for row in store.pages(sql, size=10_000))

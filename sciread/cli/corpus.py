@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sciread.cli import publishing, terminal
-from sciread.cli.console import progress, suggest
+from sciread.cli.console import progress, suggest, warn
 from sciread.cli.options import As, OutFile, Round, Seed, StudyPath, Where, annotator, pairs
+from sciread.cli.score import EmbeddingEndpoint
 from sciread.errors import SciReadError
 
 if TYPE_CHECKING:
@@ -63,12 +64,20 @@ def corpus(
         int, typer.Option("--top", min=1, metavar="N", help="Show N keywords and N emerging trigrams.")
     ] = 15,
     coherence: Annotated[
-        bool, typer.Option("--coherence", help="Add retrieval between levels. Needs the models extra.")
+        bool,
+        typer.Option(
+            "--coherence", help="Add retrieval between levels. Needs the models extra, or a server."
+        ),
     ] = False,
     embedding_model: Annotated[
         str | None,
-        typer.Option("--embedding-model", metavar="NAME|FOLDER", help="For --coherence, in place of MiniLM."),
+        typer.Option(
+            "--embedding-model",
+            metavar="NAME|FOLDER",
+            help="For --coherence, in place of MiniLM or the server's only model.",
+        ),
     ] = None,
+    embedding_endpoint: EmbeddingEndpoint = None,
     seed: Seed = 0,
 ) -> None:
     """Describe the papers: eras, lengths, emerging phrases, hedging, and coherence across levels.
@@ -89,7 +98,8 @@ def corpus(
         use_given_eras=not derive_eras,
         min_count=min_count,
         top=top,
-        embedding_model=embedding_model or (MINILM if coherence else None),
+        embedding_model=embedding_model or ("" if embedding_endpoint else MINILM if coherence else None),
+        embedding_endpoint=embedding_endpoint or "",
         seed=seed,
         **lists,
     )
@@ -98,7 +108,7 @@ def corpus(
     if in_app:
         terminal.require(study)
     destination = publishing.choose_destination(study, format, output, tables, plots, plot_format)
-    report = build_corpus_report(study, options, progress)
+    report = build_corpus_report(study, options, progress, warn)
     if in_app:
         _open_results_screen(study, annotator(None), report)
         return

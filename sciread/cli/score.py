@@ -15,10 +15,18 @@ from sciread.text.display import count, one_line
 
 if TYPE_CHECKING:
     from sciread.workflows.scoring.missing_scores import Tally
-    from sciread.workflows.scoring.score import ScoreOutcome
+    from sciread.workflows.scoring.run_plan import ScoreOutcome
 
 app = typer.Typer()
 _MAX_REASONS_SHOWN = 3
+EmbeddingEndpoint = Annotated[
+    str | None,
+    typer.Option(
+        "--embedding-endpoint",
+        metavar="URL",
+        help="An OpenAI-compatible server of embeddings. Text is sent there. Key: $SCIREAD_API_KEY.",
+    ),
+]
 
 
 @app.command()
@@ -30,7 +38,8 @@ def score(
         typer.Option(
             "--metrics",
             metavar="NAME,...",
-            help="Metrics, families, or the presets sciig and scizoom. `sciread metrics` lists them. "
+            help="Metrics, families, or the presets sciig, sciig_code (as SciIG's own code scores) and "
+            "scizoom. `sciread metrics` lists them. "
             "Default: ROUGE, BLEU, length, compression and new word pairs.",
         ),
     ] = None,
@@ -44,6 +53,15 @@ def score(
             "--metric-model",
             metavar="METRIC=MODEL",
             help="Use this hub name or folder for a metric or family. Its scores are named METRIC@MODEL.",
+        ),
+    ] = None,
+    embedding_endpoint: EmbeddingEndpoint = None,
+    embedding_model: Annotated[
+        str | None,
+        typer.Option(
+            "--embedding-model",
+            metavar="NAME|FOLDER",
+            help="The model of embedding_similarity. With --embedding-endpoint, the default is its only one.",
         ),
     ] = None,
     trust_remote_code: Annotated[
@@ -62,7 +80,8 @@ def score(
 
     Example: sciread score study.db --metrics lexical,bertscore
     """
-    from sciread.workflows.scoring.score import ScoreOptions, score_study
+    from sciread.workflows.scoring.run_plan import ScoreOptions
+    from sciread.workflows.scoring.score import score_study
 
     score_options = ScoreOptions(
         metrics=options.names(",".join(metrics or ())) or ["default"],
@@ -73,6 +92,8 @@ def score(
         workers=workers,
         cluster=cluster or "",
         chat=chat,
+        embedding_endpoint=embedding_endpoint or "",
+        embedding_model=embedding_model or "",
     )
     try:
         outcome = score_study(study, score_options, warn, progress)
@@ -93,12 +114,17 @@ def score(
         warn(
             f"Some scores of {stale} still include reasoning or tokens. Name them in --metrics to mend that."
         )
-    for names, cause in outcome.stopped:
-        warn(f"sciread: {', '.join(names)} did not finish. {cause}")
+    for cause, names in outcome.stopped.items():
+        warn(f"sciread: could not compute {', '.join(names)}. {cause}")
     if outcome.stopped:
+        if outcome.tallies and not chat.dry_run:
+            warn("The other scores are saved. Once that is mended, the same command computes only the rest.")
         raise typer.Exit(1)
     if not chat.dry_run:
-        suggest("report", study)
+        # The short report has room for a few metrics, and would show ours in place of theirs.
+        suggest(
+            "report", study, *(("--metrics", "sciig_code") if "sciig_code" in score_options.metrics else ())
+        )
 
 
 def _print_outcome(outcome: ScoreOutcome) -> None:
@@ -122,6 +148,8 @@ def _remarks(tally: Tally) -> Iterator[str]:
         yield f"{count(number, 'output')} could not be scored: {one_line(reason, 200).rstrip('.')}."
     if len(tally.unscored) > _MAX_REASONS_SHOWN:
         yield "`sciread export scores` gives the other reasons."
+    if tally.empty:
+        yield f"the figures include {count(tally.empty, 'empty output')}, as those of SciIG's code do."
     if tally.truncated:
         advice = f" {tally.windowed_variant} reads all of it." if tally.windowed_variant else ""
         yield (

@@ -62,6 +62,13 @@ class MetricInput:
     def is_only_reasoning(self) -> bool:
         return bool(self.output.text) and not self.text
 
+    @property
+    def empty_note(self) -> str:
+        """What to say of an output that has no text to score. Empty for any other."""
+        if self.text.strip():
+            return ""
+        return ONLY_REASONING if self.is_only_reasoning else _EMPTY_OUTPUT
+
     @cached_property
     def references(self) -> tuple[str, ...]:
         """The texts to compare the output with, never the one that it was itself taken from."""
@@ -88,10 +95,15 @@ class MetricInput:
         return "\n\n".join(part.text for part in self.parts)
 
     @property
-    def overview(self) -> str:
-        """The title and abstract. The full text stands in where the task's source has no abstract."""
+    def title_and_abstract(self) -> tuple[str, str]:
+        """Those of the task's source. The full text stands in where that has no abstract."""
         parts = dict(self.parts)
-        return f"{parts.get('title', '')} {parts.get('abstract') or parts.get('source', '')}".strip()
+        return parts.get("title", ""), parts.get("abstract") or parts.get("source", "")
+
+    @property
+    def overview(self) -> str:
+        """The title and abstract as one text."""
+        return " ".join(self.title_and_abstract).strip()
 
     def texts(self, name: str) -> tuple[str, ...]:
         """The texts of one of a metric's `inputs`. Empty where the study lacks it."""
@@ -109,8 +121,8 @@ class MetricInput:
 
     def skip_reason(self, metric: Metric) -> str | None:
         """Why the metric cannot score this output, if that is plain without running it."""
-        if not self.text.strip() and not metric.scores_empty:
-            return ONLY_REASONING if self.is_only_reasoning else _EMPTY_OUTPUT
+        if self.empty_note and not metric.scores_empty:
+            return self.empty_note
         for name in metric.inputs:
             if not self.texts(name):
                 if name == "reference" and sources.references(self.paper, self.output):
@@ -147,6 +159,8 @@ class MetricSettings:
     """What the metric's `survey` returned."""
     chat: Any = None
     """The `conversation.Chat`, for metrics that declare `chat`."""
+    server: Any = None
+    """The `TextEmbedder` that answers in place of a local `model`, for metrics that are `servable`."""
     sets_aside: bool = False
     """Whether any output of the study has reasoning or tokens. It changes the signature, and no value."""
 
@@ -158,8 +172,8 @@ class DefaultModel(NamedTuple):
     megabytes: int
     layer: int | None = None
     """The layer to read, for a metric that reads one."""
-    own_code: bool = False
-    """Whether loading it runs code from its repository."""
+    cannot_load: str = ""
+    """Why it can be used only through a server, if so."""
 
 
 Scorer = Callable[[Sequence[MetricInput], MetricSettings], Sequence[MetricResult]]
@@ -188,6 +202,8 @@ class Metric:
     model: DefaultModel | None = None
     chat: bool = False
     """Whether it asks the chat model, and so never leaves the coordinating process."""
+    servable: bool = False
+    """Whether its embeddings may come from --embedding-endpoint."""
     tasks: tuple[str, ...] = ()
     """The only tasks that it applies to. Empty for all."""
     combines: bool = True
@@ -196,7 +212,9 @@ class Metric:
     """Whether an empty output gets a value too."""
     plugin: bool = False
     by_name_only: bool = False
-    """Whether it is a variant that its family's name does not select."""
+    """Whether its family's name does not select it."""
+    variant_of: str = ""
+    """The metric that it is another setting of. That one's family and name select only its model."""
     missing: Callable[[], str] | None = None
     """How to install what it needs, or "" if that is there."""
     survey: Callable[[Iterable[MetricInput]], Mapping[str, Any]] | None = None
@@ -257,6 +275,7 @@ def windowed(metric: Metric, score: Scorer) -> Metric:
         title=f"{metric.title}, windowed",
         score=score,
         variant=f"{metric.variant}|windowed",
+        variant_of=metric.name,
         by_name_only=True,
     )
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import PurePath
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
@@ -15,9 +17,13 @@ from sciread.metrics.base import (
     against_references,
     windowed,
 )
+from sciread.metrics.sciig import as_sciig, cut_into_pieces
 from sciread.models import batching, loading
+from sciread.text.display import count
+from sciread.text.surrogates import replace_surrogates
 
 _MAX_SIMILARITY_ROWS = 2048
+_PIECE_TOKENS = 510
 
 
 class _EmbeddedText(NamedTuple):
@@ -100,6 +106,32 @@ def _score(items: Sequence[MetricInput], settings: MetricSettings, whole: bool =
     return against_references(items, settings, lambda pairs: [_f1(texts[a], texts[b]) for a, b in pairs])
 
 
+def _in_pieces(settings: MetricSettings, pairs: Sequence[tuple[str, str]]) -> list[MetricResult]:
+    """SciIG's way: the mean F1 of pieces that are paired by position. The shorter text repeats its last."""
+    tokenizer, _, limit = loading.load_once(_load, settings.model, settings.layer)
+    size = min(_PIECE_TOKENS, limit - tokenizer.num_special_tokens_to_add())
+    split, join = partial(tokenizer.tokenize, verbose=False), tokenizer.convert_tokens_to_string
+    pieces = {
+        text: cut_into_pieces(replace_surrogates(text), split, join, size, size) for text in chain(*pairs)
+    }
+    embedded = _embed(list(chain(*pieces.values())), settings, whole=False)
+    results = []
+    for pair in pairs:
+        number = max(len(pieces[text]) for text in pair)
+        sides = [pieces[text] + pieces[text][-1:] * (number - len(pieces[text])) for text in pair]
+        # bert-score gives 0 for a piece that is only white space.
+        values = [
+            (_f1(embedded[a], embedded[b]).value or 0.0) if a.strip() and b.strip() else 0.0
+            for a, b in zip(*sides, strict=True)
+        ]
+        results.append(MetricResult(fmean(values), f"mean over {count(number, 'pair')} of pieces", 1.0))
+    return results
+
+
+def _score_in_pieces(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
+    return against_references(items, settings, partial(_in_pieces, settings))
+
+
 _STANDARD = [
     Metric(name, title, "semantic", _score, ("reference",), low=-1.0, variant="F1|no idf|raw", model=model)
     for name, title, model in (
@@ -107,4 +139,8 @@ _STANDARD = [
         ("scibertscore", "SciBERTScore", DefaultModel("allenai/scibert_scivocab_uncased", 440, layer=8)),
     )
 ]
-METRICS = (*_STANDARD, *(windowed(metric, partial(_score, whole=True)) for metric in _STANDARD))
+METRICS = (
+    *_STANDARD,
+    *(windowed(metric, partial(_score, whole=True)) for metric in _STANDARD),
+    as_sciig(_STANDARD[0], _score_in_pieces, f"F1|no idf|raw|pieces of {_PIECE_TOKENS} paired by position"),
+)

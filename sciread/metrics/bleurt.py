@@ -6,6 +6,8 @@ are RemBERT (BLEURT-20) or BERT under other names, and are loaded as those.
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from sciread.errors import SciReadError
@@ -17,11 +19,14 @@ from sciread.metrics.base import (
     MetricSettings,
     against_references,
 )
+from sciread.metrics.sciig import as_sciig, cut_into_pieces
 from sciread.models import batching, loading
+from sciread.text.display import count
 from sciread.text.surrogates import replace_surrogates
 
 _MAX_TOKENS = 512
 _SPECIAL_TOKENS = 3
+_PIECE_STEP = 256
 _BERT_WEIGHT_NAMES = {r"^bleurt\.": "bert."}
 _REMBERT_WEIGHT_NAMES = {
     r"^bleurt\.encoder\.embedding_projection\.": "rembert.encoder.embedding_hidden_mapping_in.",
@@ -34,6 +39,10 @@ class _Rater(NamedTuple):
     tokenize: Callable[[str], list[int]]
     cls_id: int
     sep_id: int
+    split: Callable[[str], list[str]]
+    join: Callable[[list[str]], str]
+    """`split` gives a text's tokens as strings, and this makes text of them again."""
+    is_wordpiece: bool
 
 
 def _load(name: str) -> _Rater:
@@ -60,47 +69,111 @@ def _load(name: str) -> _Rater:
         model = loading.prepare_for_inference(model)
         if not projected:
             words = hf.BertTokenizer.from_pretrained(place)
-            return _Rater(model, partial(batching.token_ids, words), words.cls_token_id, words.sep_token_id)
+            return _Rater(
+                model,
+                partial(batching.token_ids, words),
+                words.cls_token_id,
+                words.sep_token_id,
+                partial(words.tokenize, verbose=False),
+                words.convert_tokens_to_string,
+                is_wordpiece=True,
+            )
         from sentencepiece import SentencePieceProcessor
 
         pieces = SentencePieceProcessor(model_file=hf.utils.cached_file(place, "spm.model"))
         cls_id, sep_id = pieces.piece_to_id(["[CLS]", "[SEP]"])
         if pieces.unk_id() in (cls_id, sep_id):
             raise OSError("its spm.model has no [CLS] or [SEP]")
-        return _Rater(model, lambda text: pieces.encode(replace_surrogates(text)), cls_id, sep_id)
+        return _Rater(
+            model,
+            lambda text: pieces.encode(replace_surrogates(text)),
+            cls_id,
+            sep_id,
+            pieces.encode_as_pieces,
+            pieces.decode_pieces,
+            is_wordpiece=False,
+        )
 
 
-def _rate(rater: _Rater, pairs: Sequence[tuple[str, str]]) -> list[MetricResult]:
+class _Rating(NamedTuple):
+    value: float
+    kept: tuple[int, int]
+    """How many tokens of each text were read."""
+
+
+def _rate(
+    rater: _Rater, pairs: Sequence[Sequence[list[int]]], longer_keeps_odd: bool = False
+) -> list[_Rating]:
+    """Rate pairs of token lists, each cut to fit by dropping the last tokens of the longer.
+
+    Where both are cut, the room's odd token goes to the first text, as in BLEURT's own code. With
+    `longer_keeps_odd` it goes as in the tokenizers library: to the longer, or else to the second.
+    """
     room = min(_MAX_TOKENS, rater.model.config.max_position_embeddings) - _SPECIAL_TOKENS
-    rows, shares = [], []
-    for texts in pairs:
-        output, reference = map(rater.tokenize, texts)
-        # BLEURT drops the last token of the longer text until both fit, and of the output on a tie.
-        kept_reference = reference[: max(room - len(output), (room + 1) // 2)]
-        kept_output = output[: room - len(kept_reference)]
-        ids = [rater.cls_id, *kept_reference, rater.sep_id, *kept_output, rater.sep_id]
-        type_ids = [0] * (len(kept_reference) + 2) + [1] * (len(kept_output) + 1)
-        rows.append({"input_ids": ids, "token_type_ids": type_ids})
-        cuts = ((kept_output, output), (kept_reference, reference))
-        shares.append(min(len(kept) / len(whole) if whole else 1.0 for kept, whole in cuts))
-    ratings = batching.run_in_batches(rows, 0, lambda batch: rater.model(**batch).logits[:, 0].tolist())
-    return [MetricResult(rating, "", share) for rating, share in zip(ratings, shares, strict=True)]
+    rows, kept = [], []
+    for first, second in pairs:
+        half = (room + (not longer_keeps_odd or len(first) > len(second))) // 2
+        start = first[: max(room - len(second), half)]
+        end = second[: room - len(start)]
+        ids = [rater.cls_id, *start, rater.sep_id, *end, rater.sep_id]
+        rows.append({"input_ids": ids, "token_type_ids": [0] * (len(start) + 2) + [1] * (len(end) + 1)})
+        kept.append((len(start), len(end)))
+    values = batching.run_in_batches(rows, 0, lambda batch: rater.model(**batch).logits[:, 0].tolist())
+    return list(map(_Rating, values, kept))
 
 
-def _score(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
-    return against_references(items, settings, partial(_rate, loading.load_once(_load, settings.model)))
+def _cut_once(rater: _Rater, pairs: Sequence[tuple[str, str]]) -> list[MetricResult]:
+    """BLEURT's own way: one pair, with the reference first."""
+    tokens = [(rater.tokenize(reference), rater.tokenize(output)) for output, reference in pairs]
+    results = []
+    for pair, rating in zip(tokens, _rate(rater, tokens), strict=True):
+        shares = [kept / len(ids) if ids else 1.0 for kept, ids in zip(rating.kept, pair, strict=True)]
+        results.append(MetricResult(rating.value, "", min(shares)))
+    return results
 
 
+def _in_pieces(rater: _Rater, pairs: Sequence[tuple[str, str]]) -> list[MetricResult]:
+    """SciIG's way: the mean over all pairs of overlapping pieces, with the output first."""
+    cut = partial(cut_into_pieces, split=rater.split, join=rater.join, size=_MAX_TOKENS, step=_PIECE_STEP)
+    results = []
+    for pair in pairs:
+        sides = [list(map(rater.tokenize, cut(replace_surrogates(text)))) for text in pair]
+        ratings = _rate(rater, list(product(*sides)), longer_keeps_odd=rater.is_wordpiece)
+        places = list(product(*(range(len(pieces)) for pieces in sides)))
+        shares = []
+        for side, pieces in enumerate(sides):
+            # Each pair is cut again, so the end of the last piece is often never read.
+            starts = [_PIECE_STEP * place[side] for place in places]
+            spans = (range(at, at + each.kept[side]) for at, each in zip(starts, ratings, strict=True))
+            length = starts[-1] + len(pieces[-1])
+            shares.append(min(1.0, len(set().union(*spans)) / length) if length else 1.0)
+        note = f"mean over {count(len(ratings), 'pair')} of pieces"
+        results.append(MetricResult(fmean(each.value for each in ratings), note, min(shares)))
+    return results
+
+
+def _score(
+    rate: Callable[..., list[MetricResult]], items: Sequence[MetricInput], settings: MetricSettings
+) -> list[MetricResult]:
+    return against_references(items, settings, partial(rate, loading.load_once(_load, settings.model)))
+
+
+_STANDARD = Metric(
+    "bleurt",
+    "BLEURT",
+    "semantic",
+    partial(_score, _cut_once),
+    inputs=("reference",),
+    low=None,
+    high=None,
+    variant="rating",
+    model=DefaultModel("lucadiliello/BLEURT-20", 2300),
+)
 METRICS = (
-    Metric(
-        "bleurt",
-        "BLEURT",
-        "semantic",
-        _score,
-        inputs=("reference",),
-        low=None,
-        high=None,
-        variant="rating",
-        model=DefaultModel("lucadiliello/BLEURT-20", 2300),
+    _STANDARD,
+    as_sciig(
+        _STANDARD,
+        partial(_score, _in_pieces),
+        f"rating|output first|all pairs of pieces of {_MAX_TOKENS}, step {_PIECE_STEP}",
     ),
 )

@@ -26,6 +26,11 @@ class MetricChoice:
         return registry.find(self.key)
 
     @property
+    def is_remote(self) -> bool:
+        """Whether it asks a server, and so never leaves the coordinating process."""
+        return self.metric.chat or self.settings.server is not None
+
+    @property
     def stand_in(self) -> str | None:
         """The short name of the model, if that is not the metric's own."""
         default, settings = self.metric.model, self.settings
@@ -47,7 +52,9 @@ class MetricChoice:
         metric, settings = self.metric, self.settings
         parts = (
             metric.variant,
-            settings.model and loading.identity(settings.model),
+            settings.server.identity
+            if settings.server
+            else settings.model and loading.identity(settings.model),
             "" if settings.layer is None else f"layer {settings.layer}",
             metric.detail(settings, task) if metric.detail else "",
             f"{settings.references} of references" if self._combines else "",
@@ -67,27 +74,30 @@ class MetricChoice:
         return Measure(self.name, signature, title, metric.direction, metric.low, metric.high, metric.reads)
 
 
-def choose(
-    metrics: Sequence[Metric], common: MetricSettings, models: Sequence[tuple[str, str]] = ()
-) -> list[MetricChoice]:
-    """Give each metric its settings.
+def named_models(metrics: Sequence[Metric], models: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """The model that the user named for each metric, by the metric's name.
 
     `models` pairs a metric or family with the hub name or folder to use for it. Later pairs win.
     """
-    replaced = {}
+    named = {}
     for name, model in models:
-        named = {metric.name for metric in registry.select([name]) if metric.model}
-        users = [m.name for m in metrics if m.name in named or m.name.removesuffix("_windowed") in named]
+        meant = {metric.name for metric in registry.select([name]) if metric.model}
+        users = [m.name for m in metrics if m.name in meant or m.variant_of in meant]
         option = f"--metric-model {name}={model}"
         if not users:
             raise SciReadError(f"{option}: no metric in --metrics is {name} and has a model.")
         if not model:
             raise SciReadError(f"{option}: give a hub name or a folder.")
-        replaced.update(dict.fromkeys(users, model))
-    return [
-        MetricChoice(metric.name, _settings(metric, common, replaced.get(metric.name, "")))
-        for metric in metrics
-    ]
+        named.update(dict.fromkeys(users, model))
+    return named
+
+
+def choose(
+    metrics: Sequence[Metric], common: MetricSettings, models: Sequence[tuple[str, str]] = ()
+) -> list[MetricChoice]:
+    """Give each metric its settings, with the model that `named_models` finds for it or else its own."""
+    named = named_models(metrics, models)
+    return [MetricChoice(each.name, _settings(each, common, named.get(each.name, ""))) for each in metrics]
 
 
 def _settings(metric: Metric, common: MetricSettings, given: str) -> MetricSettings:

@@ -6,6 +6,7 @@ are the share of the output's phrases that the other text has.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sciread.metrics.base import (
@@ -18,6 +19,7 @@ from sciread.metrics.base import (
     windowed,
 )
 from sciread.metrics.batch_cache import BatchCache
+from sciread.metrics.sciig import as_sciig
 from sciread.metrics.words import stem
 from sciread.models import loading
 from sciread.models.embedder import MINILM, Embedder, embedder
@@ -75,10 +77,17 @@ def _extractor(name: str, trust_code: bool, whole: bool) -> BatchCache[str, Keyp
     return BatchCache(partial(_extract, embedder(name, trust_code), whole), size=512)
 
 
-def _overlap(output: Keyphrases, other: Keyphrases, against: str, coverage: bool) -> MetricResult:
+def _united(parts: Sequence[Keyphrases]) -> Keyphrases:
+    phrases = {stems: phrase for part in parts for stems, phrase in part.phrases.items()}
+    return Keyphrases(phrases, min(part.share_read for part in parts))
+
+
+def _overlap(
+    output: Keyphrases, other: Keyphrases, against: str, coverage: bool, sciig: bool
+) -> MetricResult:
     for name, text in (("output", output), (against, other)):
         if not text.phrases:
-            return MetricResult(None, f"the {name} has no keyphrases")
+            return MetricResult(0.0 if sciig else None, f"the {name} has no keyphrases")
     counted, within = (other, output) if coverage else (output, other)
     matched = [phrase for stems, phrase in counted.phrases.items() if stems in within.phrases]
     unmatched = [phrase for stems, phrase in counted.phrases.items() if stems not in within.phrases]
@@ -90,39 +99,53 @@ def _overlap(output: Keyphrases, other: Keyphrases, against: str, coverage: bool
     return MetricResult(len(matched) / len(counted.phrases), note, min(output.share_read, other.share_read))
 
 
+def _compared_with(item: MetricInput, against: str, sciig: bool) -> list[tuple[str, ...]]:
+    """Each thing that the output is compared with, as the texts whose phrases are united for it."""
+    if against == "reference":
+        return [(text,) for text in item.references]
+    return [item.title_and_abstract if sciig else (item.overview,)]
+
+
 def _score(
-    against: str, coverage: bool, whole: bool, items: Sequence[MetricInput], settings: MetricSettings
+    against: str,
+    coverage: bool,
+    items: Sequence[MetricInput],
+    settings: MetricSettings,
+    whole: bool = False,
+    sciig: bool = False,
 ) -> list[MetricResult]:
-    others = [item.references if against == "reference" else (item.overview,) for item in items]
+    others = [_compared_with(item, against, sciig) for item in items]
     extract = loading.load_once(_extractor, settings.model, settings.trust_code, whole)
-    found = extract([text for item, texts in zip(items, others, strict=True) for text in (item.text, *texts)])
+    found = extract(
+        [text for item, own in zip(items, others, strict=True) for text in (item.text, *chain(*own))]
+    )
     return [
         combine_references(
-            [_overlap(found[item.text], found[text], against, coverage) for text in texts],
+            [
+                _overlap(found[item.text], _united([found[text] for text in texts]), against, coverage, sciig)
+                for texts in own
+            ],
             settings.references,
         )
-        for item, texts in zip(items, others, strict=True)
+        for item, own in zip(items, others, strict=True)
     ]
 
 
-def _plain_and_windowed(name: str, title: str, family: str, against: str) -> tuple[Metric, Metric]:
+def _with_variants(name: str, title: str, family: str, against: str) -> tuple[Metric, ...]:
     score = partial(_score, against, family == "coverage")
     variant = "keybert|top 5|1-3 words|english stop words|Porter|exact"
-    metric = Metric(
-        name,
-        title,
-        family,
-        partial(score, False),
-        (against,),
-        variant=variant,
-        model=DefaultModel(MINILM, 90),
+    metric = Metric(name, title, family, score, (against,), variant=variant, model=DefaultModel(MINILM, 90))
+    theirs = variant + "|title's and abstract's united" * (against == "source") + "|none scores 0"
+    return (
+        metric,
+        windowed(metric, partial(score, whole=True)),
+        as_sciig(metric, partial(score, sciig=True), theirs),
     )
-    return metric, windowed(metric, partial(score, True))
 
 
 METRICS = (
-    *_plain_and_windowed("coverage_reference", "Reference coverage", "coverage", "reference"),
-    *_plain_and_windowed("coverage_source", "Source coverage", "coverage", "source"),
-    *_plain_and_windowed("keyphrase_faithfulness", "Keyphrase faithfulness", "faithfulness", "source"),
-    *_plain_and_windowed("keyphrase_consistency", "Keyphrase consistency", "faithfulness", "reference"),
+    *_with_variants("coverage_reference", "Reference coverage", "coverage", "reference"),
+    *_with_variants("coverage_source", "Source coverage", "coverage", "source"),
+    *_with_variants("keyphrase_faithfulness", "Keyphrase faithfulness", "faithfulness", "source"),
+    *_with_variants("keyphrase_consistency", "Keyphrase consistency", "faithfulness", "reference"),
 )

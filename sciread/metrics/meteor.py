@@ -13,6 +13,7 @@ from sciread.metrics.base import (
     combine_references,
     per_item,
 )
+from sciread.metrics.sciig import as_sciig
 from sciread.metrics.words import WORD_CACHE_SIZE, normalised, stem, tokens_13a, usable_references
 
 _ALPHA, _BETA, _GAMMA = 0.9, 3.0, 0.5
@@ -73,15 +74,36 @@ def _score(item: MetricInput, settings: MetricSettings) -> MetricResult:
     return combine_references([MetricResult(value) for value in values], settings.references)
 
 
+def _score_on_nltks_tokens(item: MetricInput, settings: MetricSettings) -> MetricResult:
+    from nltk import word_tokenize
+
+    output = word_tokenize(item.text)
+    values = (_meteor(output, word_tokenize(text)) for text in item.references)
+    return combine_references([MetricResult(value) for value in values], settings.references)
+
+
+def _punkt_or_wordnet_hint() -> str:
+    """How to install the sentence model of NLTK's `word_tokenize` and WordNet, or "" if both are there."""
+    names = ("tokenizers/punkt_tab/english", "tokenizers/punkt_tab.zip")
+    if any((folder / name).exists() for folder in wordnet.nltk_data_folders() for name in names):
+        return wordnet.install_hint()
+    needed = "punkt_tab wordnet" if wordnet.install_hint() else "punkt_tab"
+    return f"SciIG's METEOR needs data of NLTK's. Run: python -m nltk.downloader {needed}"
+
+
+_STANDARD = Metric(
+    "meteor",
+    "METEOR",
+    "lexical",
+    per_item(_score),
+    inputs=("reference",),
+    variant="nltk|13a|NFKC",
+    detail=lambda settings, task: f"WordNet {wordnet.version()}",
+    missing=wordnet.install_hint,
+)
 METRICS = (
-    Metric(
-        "meteor",
-        "METEOR",
-        "lexical",
-        per_item(_score),
-        inputs=("reference",),
-        variant="nltk|13a|NFKC",
-        detail=lambda settings, task: f"WordNet {wordnet.version()}",
-        missing=wordnet.install_hint,
+    _STANDARD,
+    as_sciig(
+        _STANDARD, per_item(_score_on_nltks_tokens), "nltk|word_tokenize", missing=_punkt_or_wordnet_hint
     ),
 )

@@ -49,10 +49,15 @@ BUILT_IN = {
 _BOTH_PAPERS = ("rouge1", "rouge2", "rougeL", "bleu", "meteor", "bertscore")
 PRESETS = {
     "default": ("rouge", "bleu", "surface"),
-    "rouge": tuple(metric.name for metric in rouge.METRICS),
+    "rouge": tuple(metric.name for metric in rouge.METRICS if not metric.by_name_only),
     "sciig": (
         *_BOTH_PAPERS,
         *("bleurt", "contextual_relevance", "coverage", "faithfulness", "citations", "narrative", "judge"),
+    ),
+    "sciig_code": (
+        *("rouge1_sciig", "rouge2_sciig", "rougeL_sciig", "bleu_corpus", "meteor_sciig", "bertscore_sciig"),
+        *("bleurt_sciig", "contextual_relevance_sciig", "coverage_reference_sciig", "coverage_source_sciig"),
+        *("keyphrase_faithfulness_sciig", "keyphrase_consistency_sciig", "perplexity_sciig"),
     ),
     "scizoom": (*_BOTH_PAPERS, "cider", "scibertscore", "bartscore", "embedding_similarity", "hierarchy"),
 }
@@ -89,14 +94,22 @@ def windowed_name(name: str) -> str:
     return f"{name}_windowed" if f"{name}_windowed" in BUILT_IN else ""
 
 
-def select(names: Sequence[str]) -> list[Metric]:
-    """The metrics that some names of metrics, families and presets stand for, each once."""
-    chosen: dict[str, Metric] = {}
+def is_preset(name: str) -> bool:
+    return _BUILT_IN_NAMES.get(fold_name(name)) in PRESETS
+
+
+def expand(names: Sequence[str]) -> list[str]:
+    """The names of the metrics that some names of metrics, families and presets stand for, each once."""
+    found = []
     for given in names:
         name = _BUILT_IN_NAMES.get(fold_name(given)) or _plugin_name(given)
-        found = select(_GROUPS[name]) if name in _GROUPS else [find(name)]
-        chosen.update((metric.name, metric) for metric in found)
-    return list(chosen.values())
+        found += expand(_GROUPS[name]) if name in _GROUPS else [name]
+    return list(dict.fromkeys(found))
+
+
+def select(names: Sequence[str]) -> list[Metric]:
+    """The metrics of `expand`."""
+    return list(map(find, expand(names)))
 
 
 def _plugin_name(given: str) -> str:

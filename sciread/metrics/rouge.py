@@ -1,4 +1,4 @@
-"""ROUGE-1, -2, -L and -Lsum: rouge-score's stemmed F1 to the last bit, without its quadratic tables."""
+"""ROUGE-1, -2, -L and -Lsum: rouge-score's F1 to the last bit, without its quadratic tables."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,6 +17,7 @@ from sciread.metrics.base import (
     combine_references,
     per_item,
 )
+from sciread.metrics.sciig import as_sciig
 from sciread.metrics.words import WORD_CACHE_SIZE, normalised, overlap, stem
 
 # rouge-score sees only a-z and 0-9. Of a Hindi text that leaves a year or two, and a meaningless score.
@@ -33,12 +34,18 @@ def _tokens(word: str) -> tuple[str, ...]:
     return tuple(tokenize(word, _STEMMER))
 
 
-class RougeText:
-    """A text as ROUGE sees it."""
+@lru_cache(maxsize=WORD_CACHE_SIZE)
+def _unstemmed_tokens(word: str) -> tuple[str, ...]:
+    return tuple(tokenize(word, None))
 
-    def __init__(self, text: str) -> None:
-        text = normalised(text)
-        lines = (list(chain.from_iterable(map(_tokens, line.split()))) for line in text.split("\n"))
+
+class RougeText:
+    """A text as ROUGE sees it. A `raw` one is neither normalised nor stemmed, and is scored whatever it holds."""
+
+    def __init__(self, text: str, raw: bool = False) -> None:
+        self.raw = raw
+        text, tokens = (text, _unstemmed_tokens) if raw else (normalised(text), _tokens)
+        lines = (list(chain.from_iterable(map(tokens, line.split()))) for line in text.split("\n"))
         self.lines = [line for line in lines if line]
         self.tokens = list(chain.from_iterable(self.lines))
         self.share_read = 1.0
@@ -139,7 +146,7 @@ _MEASURES = {"1": rouge1, "2": rouge2, "L": rouge_l, "Lsum": rouge_lsum}
 
 def _compare(output: RougeText, reference: RougeText) -> list[MetricResult]:
     for name, text in (("output", output), ("reference", reference)):
-        if text.unreadable_reason:
+        if text.unreadable_reason and not text.raw:
             return [MetricResult(None, f"the {name} {text.unreadable_reason}")] * len(_MEASURES)
     share = min(output.share_read, reference.share_read)
     reported_share = share if share < _REPORT_SHARE_BELOW else None
@@ -147,22 +154,22 @@ def _compare(output: RougeText, reference: RougeText) -> list[MetricResult]:
 
 
 @lru_cache(maxsize=1024)
-def _results(text: str, references: tuple[str, ...]) -> list[list[MetricResult]]:
+def _results(text: str, references: tuple[str, ...], raw: bool) -> list[list[MetricResult]]:
     """All four measures against each reference.
 
     They are computed together because a batch's results are small enough to keep, and its tokens are not.
     """
-    output = _prepared(text)
-    return [_compare(output, _prepared(reference)) for reference in references]
+    output = _prepared(text, raw)
+    return [_compare(output, _prepared(reference, raw)) for reference in references]
 
 
-def _score(position: int, item: MetricInput, settings: MetricSettings) -> MetricResult:
+def _score(position: int, item: MetricInput, settings: MetricSettings, raw: bool = False) -> MetricResult:
     return combine_references(
-        [found[position] for found in _results(item.text, item.references)], settings.references
+        [found[position] for found in _results(item.text, item.references, raw)], settings.references
     )
 
 
-METRICS = tuple(
+_STANDARD = tuple(
     Metric(
         f"rouge{kind}",
         f"ROUGE-{kind}",
@@ -172,4 +179,11 @@ METRICS = tuple(
         variant="rouge-score|F1|stemmed|NFKC",
     )
     for position, kind in enumerate(_MEASURES)
+)
+METRICS = (
+    *_STANDARD,
+    *(
+        as_sciig(metric, per_item(partial(_score, position, raw=True)), "rouge-score|F1|unstemmed")
+        for position, metric in enumerate(_STANDARD[:3])
+    ),
 )

@@ -24,20 +24,23 @@ _INSTALL_HINT = (
 )
 
 
+def nltk_data_folders() -> list[Path]:
+    """The folders in which NLTK looks for its data."""
+    roots = [*filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep))]
+    roots += [f"{home}/nltk_data" for home in ("~", os.environ.get("APPDATA", "~"), sys.prefix)]
+    roots += [
+        f"{top}/{below}/nltk_data" for top in (sys.prefix, "/usr", "/usr/local") for below in ("share", "lib")
+    ]
+    return [Path(root).expanduser() for root in roots]
+
+
 def _folder() -> Path | zipfile.Path | None:
     """Where WordNet's database is: $WNSEARCHDIR if set, else NLTK's folders and then the system's."""
     if named := os.environ.get("WNSEARCHDIR"):
         places = [Path(named)]
     else:
-        roots = [*filter(None, os.environ.get("NLTK_DATA", "").split(os.pathsep))]
-        roots += [f"{home}/nltk_data" for home in ("~", os.environ.get("APPDATA", "~"), sys.prefix)]
-        roots += [
-            f"{top}/{below}/nltk_data"
-            for top in (sys.prefix, "/usr", "/usr/local")
-            for below in ("share", "lib")
-        ]
-        corpora = [Path(root, "corpora").expanduser() for root in roots]
-        places = [folder / name for folder in corpora for name in ("wordnet", "wordnet.zip")]
+        names = ("corpora/wordnet", "corpora/wordnet.zip")
+        places = [folder / name for folder in nltk_data_folders() for name in names]
         places.append(Path("/usr/share/wordnet"))
     for place in places:
         folder = zipfile.Path(place, "wordnet/") if zipfile.is_zipfile(place) else place

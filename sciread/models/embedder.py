@@ -2,21 +2,41 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sciread.models.batching import batches_by_length, token_ids, windows
-from sciread.models.loading import device, load_once, loading, prepare_for_inference
+from sciread.models.loading import check_before_download, device, load_once, loading, prepare_for_inference
 from sciread.text.surrogates import replace_surrogates
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class Embedded(NamedTuple):
+    """A unit vector for each of some texts, and the share of each that was read, or None if that is not known."""
+
+    vectors: NDArray[np.float32]
+    shares_read: Sequence[float | None]
+
+
+class RejectedTextError(Exception):
+    """A server will not embed one of the texts. Others may still do."""
+
+
+class TextEmbedder(Protocol):
+    """What embeds whole texts: a local model, or a server."""
+
+    def read(self, texts: Sequence[str], whole: bool = False) -> Embedded:
+        """Embed the texts. One that is too long loses its end or, with `whole`, is embedded in parts."""
 
 
 class Embedder:
     """A sentence-transformers model that turns texts into unit vectors."""
 
     def __init__(self, name: str, trust_code: bool = False) -> None:
+        check_before_download(name, trust_code)
         with loading(name) as location:
             import torch
             from sentence_transformers import SentenceTransformer
@@ -28,6 +48,11 @@ class Embedder:
         self._tokenizer = model.tokenizer
         self.room: int = model.max_seq_length - self._tokenizer.num_special_tokens_to_add()
         """How many of a text's tokens are read."""
+
+    def read(self, texts: Sequence[str], whole: bool = False) -> Embedded:
+        if whole:
+            return Embedded(self.embed_whole(texts), [1.0] * len(texts))
+        return Embedded(self.embed(texts), [self.share_read(text) for text in texts])
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector for each text, of as much of its beginning as the model reads."""

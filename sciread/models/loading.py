@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from sciread.errors import MissingExtraError, SciReadError
+from sciread.models import preflight
 
 T = TypeVar("T")
 _MODEL_FILE_SUFFIXES = (".json", ".safetensors", ".bin", ".txt", ".model", ".py")
@@ -69,8 +70,9 @@ def downloaded(name: str) -> bool:
     """Whether a hub model's weights are in the local cache."""
     from huggingface_hub import try_to_load_from_cache
 
-    files = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
-    return any(isinstance(try_to_load_from_cache(name, file), str) for file in files)
+    config = try_to_load_from_cache(name, "config.json")
+    files = Path(config).parent.iterdir() if isinstance(config, str) else ()
+    return any(file.suffix in (".safetensors", ".bin") for file in files)
 
 
 @cache
@@ -134,8 +136,24 @@ def read_config(name: str) -> dict[str, Any]:
         return config
 
 
+def check_before_download(name: str, trust_code: bool | None = None) -> None:
+    """Refuse a hub model that is not here yet and would not load. `trust_code` is None if no code is ever run."""
+    require(f"The model {name}")
+    if folder_of(name) or downloaded(name):
+        return
+    try:
+        config = read_config(name)
+    except SciReadError:
+        return  # The loader says why, or finds the model under a longer name.
+    with loading(name):
+        if trust_code is not None:
+            preflight.refuse_own_code(name, config, trust_code)
+        preflight.refuse_too_large(name, config)
+
+
 def load(name: str, head: str = "AutoModel", tokenizer_of: str = "", **config: Any) -> LoadedModel:
     """A transformers model with its tokenizer, or with that of another. `head` names the class that loads it."""
+    check_before_download(name)
     with loading(name) as location:
         import torch
         import transformers

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sciread.errors import SciReadError
 from sciread.models.batching import TokenRow, run_in_batches, token_ids
-from sciread.models.loading import has_onednn, load, load_once
+from sciread.models.loading import has_onednn, load, load_once, read_config
 from sciread.text.surrogates import replace_surrogates
 
 ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
@@ -66,6 +66,8 @@ class Classifier:
     """A three-way NLI model, with its labels in one order whatever the model's own."""
 
     def __init__(self, name: str) -> None:
+        if labels := read_config(name).get("id2label"):
+            label_order(name, labels)  # Refuses other labels before the weights are downloaded.
         self._tokenizer, self._model, self.limit = load(name, "AutoModelForSequenceClassification")
         self._order = label_order(name, self._model.config.id2label)
         self._logits = logits_of(self._model, exact=True)

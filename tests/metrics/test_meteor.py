@@ -87,8 +87,8 @@ def test_wordnet_is_found_in_nltks_download(tmp_path, monkeypatch):
     assert wordnet._read("data.adv") == b"zipped"
 
 
-def test_without_wordnet_the_step_is_named_before_any_work(tmp_path, monkeypatch, cli):
+def test_without_wordnet_the_step_is_named_and_the_other_metrics_run(tmp_path, monkeypatch, cli):
     small_study(tmp_path / "s.db")
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
     assert "nltk.downloader wordnet" in cli("score", tmp_path / "s.db", "--metrics", "lexical", code=1).stderr
-    assert stored(tmp_path / "s.db") == []
+    assert {"rouge1", "cider"} <= {score.metric for score in stored(tmp_path / "s.db")} - {"meteor"}

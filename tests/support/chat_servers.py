@@ -156,6 +156,10 @@ def _smollm(shared):
 @pytest.fixture(scope="session")
 def llama_server(shared, tmp_path_factory):
     """SmolLM2-135M with a context of 1,024 tokens. It proves the plumbing, never quality."""
+    yield from run_llama(shared, tmp_path_factory)
+
+
+def run_llama(shared, tmp_path_factory, *options):
     program = shutil.which("llama-server")
     assert program, "llama-server is not on PATH; conda-forge's llama.cpp has it"
     model, log = _smollm(shared), tmp_path_factory.mktemp("llama") / "server.log"
@@ -167,7 +171,7 @@ def llama_server(shared, tmp_path_factory):
     arguments = f"--host 127.0.0.1 --port {port} -c {llama.context} -np 1 -t 1 --alias {llama.model}".split()
     with (
         log.open("w") as out,
-        subprocess.Popen([program, "-m", model, *arguments], stdout=out, stderr=out) as run,
+        subprocess.Popen([program, "-m", model, *arguments, *options], stdout=out, stderr=out) as run,
     ):
         try:
             deadline = time.monotonic() + 300

@@ -25,4 +25,6 @@ class CorpusOptions:
     """How many keywords and emerging phrases are shown, and how many of those phrases are tested."""
     embedding_model: str | None = None
     """None leaves coherence out."""
+    embedding_endpoint: str = ""
+    """The server that has that model. An empty name then means its only one."""
     seed: int = 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from sciread.records.bleu_counts import counts_in
 from sciread.records.flags import Flag, Passage
 from sciread.records.keys import text_digest
 from sciread.records.labels import FIRST_ROUND, REOPENED_KINDS, Label, LabelKind
@@ -258,6 +259,8 @@ def _shown_scores(store: Store, output: Output, viewer: Viewer) -> list[ShownSco
     order = {key: index for index, key in enumerate(measures)}
     shown = []
     for score in scores.of_outputs(store, [output.key]):
+        if counts_in(score.note):  # Corpus BLEU is a system's figure.
+            continue
         lowest, highest = scores.value_range(store, output.task, score.metric, score.signature) or (0, 0)
         level = None
         if score.value is not None and lowest < highest:

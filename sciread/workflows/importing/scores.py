@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sciread.readers.formats.rows import RowError
+from sciread.records.bleu_counts import counts_in
 from sciread.records.scores import Measure, Score
 from sciread.store import imports
 from sciread.store.ledger import LedgerTopic
@@ -40,7 +41,7 @@ def put_score(
         stored = imports.score_of(run.store, score.output, score.metric, score.signature)
     state = _state(stored, score)
     run.counts["score", state] += 1
-    if score.value is None:
+    if score.value is None and not counts_in(score.note):
         run.remark("score", "Stored as not scored, for want of a value", score.metric)
     if state != "unchanged":
         run.scores.append(score)

@@ -13,6 +13,7 @@ from typing import Any
 
 from sciread.progress import Progress
 from sciread.readers.formats.rows import is_blank
+from sciread.records.bleu_counts import counts_in
 from sciread.records.columns import ColumnType, TypedTable
 from sciread.records.protocol import Question
 from sciread.records.units import Unit
@@ -223,7 +224,9 @@ class ReleaseTables:
 
     def _score(self, row: _Row) -> _Row:
         return row | {
-            "note": self._redactor.text(row["note"], "notes of scores") if self._with_sources else ""
+            "note": self._redactor.text(row["note"], "notes of scores")
+            if self._with_sources or counts_in(row["note"])
+            else ""
         }
 
 

@@ -1,14 +1,15 @@
 """`sciread corpus`: reading a study's papers and outputs for the corpus analyses."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from sciread.conversation import ChatSettings
 from sciread.errors import SciReadError
 from sciread.models import loading
 from sciread.platform import shell
-from sciread.progress import Progress, Stage, no_progress
+from sciread.progress import Notify, Progress, Stage, no_progress
 from sciread.records.scope import Scope
 from sciread.reports.corpus import coherence, description, eras, phrases, style, systems
 from sciread.reports.corpus.builder import ReportBuilder
@@ -20,6 +21,9 @@ from sciread.store import outputs, papers, settings
 from sciread.store.connection import Store
 from sciread.workflows.reporting.embedding import embed_levels
 from sciread.workflows.study import connect
+
+if TYPE_CHECKING:
+    from sciread.services.embeddings import EmbeddingServer
 
 T = TypeVar("T")
 _AUTHORS_TEXTS = [*(level for level in LEVELS if level != "source"), "reference", "extra"]
@@ -71,7 +75,9 @@ def _read_corpus(store: Store, scope: Scope, options: CorpusOptions, progress: P
     return gather_corpus(_with_progress(papers.stream(store, scope), total, progress), options)
 
 
-def _analyse(store: Store, options: CorpusOptions, stage: Stage) -> ReportBuilder:
+def _analyse(
+    store: Store, options: CorpusOptions, stage: Stage, server: "EmbeddingServer | None"
+) -> ReportBuilder:
     scope, builder = Scope(tuple(options.where)), ReportBuilder()
     with stage("Reading papers") as progress:
         corpus = _read_corpus(store, scope, options, progress)
@@ -89,21 +95,31 @@ def _analyse(store: Store, options: CorpusOptions, stage: Stage) -> ReportBuilde
     embedded = coherence.NotEmbedded("it needs an embedding model, which --coherence runs")
     if options.embedding_model is not None:
         with stage("Embedding texts") as progress:
-            embedded = embed_levels(store, scope, corpus.ids, options.embedding_model, progress)
+            embedded = embed_levels(store, scope, corpus.ids, options.embedding_model, progress, server)
     with stage("Searching") as progress:
         coherence.add_section(builder, corpus, embedded, options.seed, progress)
     return builder
 
 
 def build_corpus_report(
-    study: Path, options: CorpusOptions | None = None, stage: Stage = _silent_stage
+    study: Path,
+    options: CorpusOptions | None = None,
+    stage: Stage = _silent_stage,
+    notify: Notify = lambda text: None,
 ) -> Report:
     """Run every corpus analysis on one consistent state of a study."""
     options = options or CorpusOptions()
-    if options.embedding_model is not None:
+    if options.embedding_model is not None and not options.embedding_endpoint:
         loading.require("Coherence across levels")
-    with connect(study) as store:
-        builder = store.consistent(lambda: _analyse(store, options, stage))
+    with connect(study) as store, ExitStack() as stack:
+        server = None
+        if options.embedding_endpoint:
+            from sciread.services import embeddings
+
+            model, timeout = options.embedding_model or "", ChatSettings().timeout
+            server = embeddings.EmbeddingServer(options.embedding_endpoint, model, timeout, notify)
+            stack.callback(server.close)
+        builder = store.consistent(lambda: _analyse(store, options, stage, server))
         notice = settings.get(store, "notice")
     conditions = " and ".join(f"{field} = {value}" for field, value in options.where)
     return builder.report(

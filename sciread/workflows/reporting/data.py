@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from sciread.errors import SciReadError
+from sciread.records.bleu_counts import COUNTS_PER_OUTPUT, counts_in
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper, Work
 from sciread.records.protocol import Protocol, SourceChoice
@@ -31,7 +32,7 @@ from sciread.reports.study.basis.data import (
 )
 from sciread.reports.study.basis.provenance import Provenance
 from sciread.reports.study.basis.round_notes import rounds_in_words
-from sciread.stats.estimate import Bools, Ints
+from sciread.stats.estimate import Bools, Floats, Ints
 from sciread.store import outputs, pairs, papers, protocols, results, scores, settings, team
 from sciread.store.connection import Store
 from sciread.store.points import PaperTask
@@ -265,8 +266,15 @@ def _read_metrics(
 ) -> list[MetricScores]:
     """The scores of each task, metric and signature. Of a metric's signatures, the most used keeps its name."""
     triples: defaultdict[tuple[str, str], array[float]] = defaultdict(lambda: array("d"))
-    for key, name, signature, value, share_read in results.score_values(store):
+    counts: defaultdict[tuple[str, str], Floats] = defaultdict(
+        lambda: np.full((len(output_index), COUNTS_PER_OUTPUT), np.nan)
+    )
+    for key, name, signature, value, share_read, note in results.score_values(store):
         if (output := output_index.get(key)) is not None:
+            if note and (own := counts_in(note)):
+                counts[name, signature][output] = own
+            elif counts and (name, signature) in counts:
+                counts[name, signature][output] = np.nan
             triples[name, signature].extend(
                 (output, math.nan if value is None else value, math.nan if share_read is None else share_read)
             )
@@ -275,11 +283,13 @@ def _read_metrics(
         variants: defaultdict[str, list[MetricScores]] = defaultdict(list)
         for (name, signature), numbers in triples.items():
             measure = declared.get((name, signature), Measure(name, signature))
-            if metric := _task_scores(task_name, task == code, name, measure, numbers):
+            if metric := _task_scores(
+                task_name, task == code, name, measure, numbers, counts.get((name, signature))
+            ):
                 variants[name].append(metric)
         for name, signatures in variants.items():
             signatures.reverse()  # Of two that are used as much, the newer.
-            signatures.sort(key=lambda variant: int(np.isnan(variant.values).sum()))
+            signatures.sort(key=lambda variant: -int(variant.scored.sum()))
             metrics += [
                 replace(variant, name=f"{name} ({number})" if number > 1 else name)
                 for number, variant in enumerate(signatures, 1)
@@ -288,7 +298,7 @@ def _read_metrics(
 
 
 def _task_scores(
-    task: str, in_task: Bools, name: str, measure: Measure, triples: "array[float]"
+    task: str, in_task: Bools, name: str, measure: Measure, triples: "array[float]", counts: Floats | None
 ) -> MetricScores | None:
     """One signature's scores in a task, or None if it has none there.
 
@@ -297,12 +307,14 @@ def _task_scores(
     output, value, share_read = np.asarray(triples).reshape(-1, 3)[::-1].T
     own, latest = np.unique(output.astype(int), return_index=True)
     own, latest = own[in_task[own]], latest[in_task[own]]
-    scored = np.isfinite(value[latest])
-    if not scored.any():
-        return None
     values, shares_read = np.full((2, len(in_task)), np.nan)
-    failed = np.zeros(len(in_task), bool)
-    values[own[scored]] = value[latest[scored]]
+    if counts is None:
+        values[own] = np.where(np.isfinite(value[latest]), value[latest], np.nan)
+    else:
+        counts = np.where(in_task[:, None], counts, np.nan)
     shares_read[own] = share_read[latest]
-    failed[own] = ~scored
-    return MetricScores(task, name, measure, measure.direction, values, shares_read, failed)
+    metric = MetricScores(
+        task, name, measure, measure.direction, values, shares_read, np.zeros_like(in_task), counts
+    )
+    metric.failed[own] = ~metric.scored[own]
+    return metric if metric.scored.any() else None

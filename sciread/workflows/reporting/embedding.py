@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import blake2b
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sciread.errors import SciReadError
 from sciread.models import loading
-from sciread.models.embedder import embedder
+from sciread.models.embedder import RejectedTextError, embedder
 from sciread.progress import Progress
 from sciread.records.scope import Scope
 from sciread.reports.corpus.coherence import (
@@ -25,6 +27,9 @@ from sciread.store import embeddings, outputs, papers
 from sciread.store.connection import Store, StoreError
 from sciread.text.markup.set_aside import answer_text
 
+if TYPE_CHECKING:
+    from sciread.services.embeddings import EmbeddingServer
+
 _BATCH_TEXTS = 256
 _BATCH_VECTORS = 1000
 _STORED_DTYPE = np.dtype("<f4")
@@ -38,11 +43,12 @@ def digest_of(text: str) -> str:
 class _VectorCache:
     """One model's vectors in the study.
 
-    Each is stored with one more number: the share of its text that the model read.
+    Each is stored with one more number: the share of its text that the model read, or NaN if unknown.
     """
 
-    def __init__(self, store: Store, model: str) -> None:
-        self.store, self.model, self.identity = store, model, loading.identity(model)
+    def __init__(self, store: Store, model: str, server: "EmbeddingServer | None") -> None:
+        self.store, self.model, self.server = store, model, server
+        self.identity = server.identity if server else loading.identity(model)
         self.unsaved: dict[str, bytes] = {}
         """What a read-only study or a full disk did not take."""
 
@@ -54,9 +60,13 @@ class _VectorCache:
         """Embed those texts, given by digest, that have not been. Returns the ones that were cut."""
         found = self._get(list(texts))
         if missing := {digest: text for digest, text in texts.items() if digest not in found}:
-            model = embedder(self.model)
-            shares = [model.share_read(text) for text in missing.values()]
-            rows = np.column_stack([model.embed(list(missing.values())), shares]).astype(_STORED_DTYPE)
+            try:
+                vectors, shares = (self.server or embedder(self.model)).read(list(missing.values()))
+            except RejectedTextError as error:
+                raise SciReadError(
+                    f"A text could not be embedded: {error}. Leave its paper out with --where."
+                ) from None
+            rows = np.column_stack([vectors, np.array(shares, float)]).astype(_STORED_DTYPE)
             new = {digest: row.tobytes() for digest, row in zip(missing, rows, strict=True)}
             try:
                 embeddings.put(self.store, self.identity, new)
@@ -95,10 +105,15 @@ def _texts(store: Store, scope: Scope, ids: list[str]) -> Iterator[tuple[TextKin
 
 
 def embed_levels(
-    store: Store, scope: Scope, ids: list[str], model: str, progress: Progress
+    store: Store,
+    scope: Scope,
+    ids: list[str],
+    model: str,
+    progress: Progress,
+    server: "EmbeddingServer | None" = None,
 ) -> EmbeddedTexts | NotEmbedded:
     """The embedded texts of the papers with these ids, or the reason why there are none."""
-    cache = _VectorCache(store, model)
+    cache = _VectorCache(store, model, server)
     total = sum(bool(text.strip()) for _, _, text in _texts(store, scope, ids))
     if not total:
         return NotEmbedded("no paper has an abstract, contributions or a TL;DR")

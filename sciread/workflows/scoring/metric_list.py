@@ -7,7 +7,7 @@ from sciread.metrics import registry
 from sciread.metrics.base import Metric
 from sciread.models import loading
 
-_State = Literal["ready", "needs --endpoint", "not installed", "not downloaded"]
+_State = Literal["ready", "needs --endpoint", "needs a server", "not installed", "not downloaded"]
 
 
 class MetricListing(NamedTuple):
@@ -28,6 +28,7 @@ def list_metrics() -> tuple[list[MetricListing], list[str]]:
     metrics = list(registry.BUILT_IN.values())
     notes = [
         "* is chosen by its own name only, not by its family's.",
+        "embedding_similarity takes its model from --embedding-endpoint, or a local one from --embedding-model.",
         "judge_protocol has the chat model answer the protocol's questions, stored as model labels.",
         *(f"Preset {name}: {', '.join(members)}" for name, members in registry.PRESETS.items()),
     ]
@@ -67,6 +68,8 @@ def _state(metric: Metric) -> _State:
         return "not installed"
     if metric.model is None:
         return "ready"
+    if metric.model.cannot_load:
+        return "needs a server"
     if not loading.installed():
         return "not installed"
     return "ready" if loading.downloaded(metric.model.name) else "not downloaded"

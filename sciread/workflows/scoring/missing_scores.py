@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sciread.metrics.base import MetricInput
 from sciread.metrics.choices import MetricChoice
 from sciread.metrics.jobs import MissingScore, ScoreJob
+from sciread.records.bleu_counts import counts_in
 from sciread.records.outputs import Output
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure, Score
@@ -34,13 +35,15 @@ class Tally:
     """Scores that the study had already."""
     unscored: Counter[str] = field(default_factory=Counter)
     """By reason."""
+    empty: int = 0
+    """Empty outputs that this metric gives a value all the same, as SciIG's code does."""
     truncated: int = 0
     """Scores for which only a part of the text was read."""
     min_share_read: float = 1.0
     """The smallest share of a text that was read."""
 
     def add(self, score: Score, new: bool) -> None:
-        if score.value is None:
+        if score.value is None and not counts_in(score.note):
             self.unscored[score.note] += 1
             return
         self.new += new
@@ -120,6 +123,8 @@ class MissingScores:
                 continue
             if (inputs := (metric.reads, metric.reading)) not in hashes:
                 hashes[inputs] = item.digest(metric)
+            if metric.variant_of and item.empty_note and not item.skip_reason(metric):
+                self._tallies[choice.name].empty += 1
             due = MissingScore(item, self._signature(choice, task), hashes[inputs])
             score = stored.get((item.output.key, choice.name, due.signature))
             if score is not None and score.inputs_hash == due.inputs_hash:

@@ -2,75 +2,34 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from sciread.conversation import ChatSettings
+from sciread.conversation import Chat
 from sciread.errors import SciReadError
 from sciread.metrics import choices, cluster, jobs, registry
-from sciread.metrics.base import CombineRule, Metric, MetricSettings
+from sciread.metrics.base import Metric, MetricSettings
 from sciread.metrics.choices import MetricChoice
 from sciread.models import loading
 from sciread.models.embedder import MINILM
 from sciread.platform import processes
 from sciread.progress import Notify, Progress, Stage, no_progress
-from sciread.records.scope import EVERYTHING, Scope
+from sciread.records.scope import EVERYTHING
 from sciread.records.scores import Measure, Score
 from sciread.store import outputs, scores
-from sciread.store.connection import Store, StoreError
+from sciread.store.connection import Store
 from sciread.workflows.scoring import set_aside
 from sciread.workflows.scoring.missing_scores import MissingScores, Tally, inputs_by_paper
+from sciread.workflows.scoring.run_plan import JUDGE_PROTOCOL, RunPlan, ScoreOptions, ScoreOutcome
 from sciread.workflows.study import connect, protocol_of
 
-JUDGE_PROTOCOL = "judge_protocol"
-"""Chosen like a metric, but the chat model's answers to the protocol are stored as labels."""
 _LIGHT_BATCH_OUTPUTS = 256
 _MODEL_BATCH_OUTPUTS = 32
 # A worker takes about as long to start as this many outputs take to score.
 _OUTPUTS_PER_WORKER = 2000
-
-
-@dataclass(frozen=True)
-class ScoreOptions:
-    """The options of `sciread score`."""
-
-    metrics: Sequence[str] = ("default",)
-    scope: Scope = EVERYTHING
-    references: CombineRule = "max"
-    models: Sequence[tuple[str, str]] = ()
-    """From --metric-model: a metric or family, and the model to use for it."""
-    trust_code: bool = False
-    workers: int | None = None
-    cluster: str = ""
-    """The address of a Dask scheduler, if any."""
-    chat: ChatSettings = field(default_factory=ChatSettings)
-
-
-class StoppedMetrics(NamedTuple):
-    """Metrics that could not run, and why."""
-
-    names: list[str]
-    cause: str
-
-
-@dataclass
-class ScoreOutcome:
-    """What `score_study` did."""
-
-    outputs: int
-    """How many are in scope."""
-    tallies: dict[str, Tally] = field(default_factory=dict)
-    stopped: list[StoppedMetrics] = field(default_factory=list)
-    """The other metrics still ran."""
-    labels: str = ""
-    """What the judge did with the protocol's questions."""
-    dropped: int = 0
-    """Stale scores, in scope or not, that gave way when the study first had reasoning or tokens set aside."""
-    with_reasoning: list[str] = field(default_factory=list)
-    """The metrics that were not chosen, and have scores for which reasoning or tokens were read."""
 
 
 def first_scores(study: Path) -> ScoreOutcome:
@@ -85,36 +44,29 @@ def score_study(
     stage: Stage = lambda title: nullcontext(no_progress),
 ) -> ScoreOutcome:
     """Compute and store the chosen scores that the outputs in scope lack."""
-    names = [
-        name for name in options.metrics if registry.fold_name(name) != registry.fold_name(JUDGE_PROTOCOL)
-    ]
-    judges_protocol = len(names) < len(options.metrics)
-    metrics = _runnable_metrics(names, options, notify)
+    outcome = ScoreOutcome()
+    plan = RunPlan(options, outcome, notify)
     with ExitStack() as stack:
         store = stack.enter_context(connect(study))
         protocol_of(store)
-        outcome = ScoreOutcome(outputs.count(store, options.scope))
+        outcome.outputs = outputs.count(store, options.scope)
         if not outcome.outputs:
             raise SciReadError(
                 f"{study} has no outputs. Add some with `sciread import outputs` or `sciread generate`."
                 if options.scope == EVERYTHING
                 else f"No output of {study} is selected. Check --where and --assigned."
             )
-        sets_aside = bool(metrics) and set_aside.sets_aside(store)
+        sets_aside = bool(plan.metrics) and set_aside.sets_aside(store)
         settings = MetricSettings(options.references, trust_code=options.trust_code, sets_aside=sets_aside)
-        chosen = choices.choose(metrics, settings, options.models)
-        chat = None
-        if judges_protocol or any(metric.chat for metric in metrics):
-            from sciread.workflows.chat import open_chat
+        chosen = plan.local_choices(settings) + plan.served_choices(settings, stack)
+        chat: Chat | None = None
+        asking = [metric.name for metric in plan.metrics if metric.chat]
+        if asking or plan.judges_protocol:
+            with outcome.stopping(*asking, *[JUDGE_PROTOCOL] * plan.judges_protocol):
+                from sciread.workflows.chat import open_chat
 
-            chat = stack.enter_context(open_chat(store, options.chat, notify))
-            chosen = [
-                _with_settings(choice, chat=chat) if choice.metric.chat else choice for choice in chosen
-            ]
-        if options.chat.dry_run:
-            if chat is None:
-                raise SciReadError("--dry-run estimates chat requests, and these metrics make none.")
-            chosen = [choice for choice in chosen if choice.metric.chat]
+                chat = stack.enter_context(open_chat(store, options.chat, notify))
+                chosen += [MetricChoice(name, replace(settings, chat=chat)) for name in asking]
         dask_client = stack.enter_context(cluster.connect(options.cluster)) if options.cluster else None
         stack.callback(loading.release)
         if sets_aside and not options.chat.dry_run:
@@ -123,36 +75,15 @@ def score_study(
         run = _Run(store, options, outcome, dask_client, notify)
         for group in choices.group_into_passes(chosen):
             others = f" and {len(group) - 1} more" if len(group) > 1 else ""
-            with stage(group[0].name + others) as progress:
-                run.try_group(group, progress)
-        if judges_protocol and chat is not None:
+            with stage(group[0].name + others) as progress, outcome.stopping(*(each.name for each in group)):
+                run.score_group(group, progress)
+        if plan.judges_protocol and chat is not None:
             from sciread.workflows.scoring.model_labels import label_with_judge
 
-            with stage(JUDGE_PROTOCOL) as progress:
+            with stage(JUDGE_PROTOCOL) as progress, outcome.stopping(JUDGE_PROTOCOL):
                 is_named = bool(options.chat.models or options.chat.endpoint)
                 outcome.labels = label_with_judge(study, options.scope, chat, progress, is_named)
     return outcome
-
-
-def _with_settings(choice: MetricChoice, **changes: Any) -> MetricChoice:
-    return replace(choice, settings=replace(choice.settings, **changes))
-
-
-def _runnable_metrics(names: Sequence[str], options: ScoreOptions, notify: Notify) -> list[Metric]:
-    """The named metrics. One that is sure to fail is refused before any work."""
-    metrics = registry.select(names)
-    if not options.chat.wanted:
-        without_presets = [name for name in names if registry.fold_name(name) not in registry.PRESETS]
-        by_name = {metric.name for metric in registry.select(without_presets)}
-        if any(metric.chat and metric.name not in by_name for metric in metrics):
-            notify("The judge's scores are left out, because no --endpoint names a chat server.")
-            metrics = [metric for metric in metrics if not metric.chat or metric.name in by_name]
-    for metric in metrics:
-        if metric.model and not options.cluster:
-            loading.require(metric.title)
-        if metric.missing and (how := metric.missing()):
-            raise SciReadError(how)
-    return metrics
 
 
 @dataclass
@@ -166,28 +97,21 @@ class _Run:
     """Of the Dask cluster, if there is one."""
     notify: Notify
 
-    def try_group(self, group: Sequence[MetricChoice], progress: Progress) -> None:
-        """Score a group, or note why it stopped: a model that cannot be loaded does not stop the other metrics."""
-        try:
-            self._check_model(group[0])
-            self._score([self._with_survey(choice) for choice in group], progress)
-        except StoreError:
-            raise
-        except SciReadError as error:
-            self.outcome.stopped.append(StoppedMetrics([choice.name for choice in group], str(error)))
-            for choice in group:
-                self.outcome.tallies.pop(choice.name, None)
+    def score_group(self, group: Sequence[MetricChoice], progress: Progress) -> None:
+        self._check_model(group[0])
+        self._score([self._with_survey(choice) for choice in group], progress)
 
     def _check_model(self, choice: MetricChoice) -> None:
-        """Tell of a model's download, and refuse one that would run its own code without leave."""
+        """Tell of a model's download, and refuse a default that is known not to load."""
         default_model, name = choice.metric.model, choice.settings.model
-        if default_model is None or loading.folder_of(name):
+        if default_model is None or choice.is_remote or loading.folder_of(name):
             return
         size = f" ({default_model.megabytes:,} MB)" if name == default_model.name else ""
-        if name == default_model.name and default_model.own_code and not choice.settings.trust_code:
+        if name == default_model.name and default_model.cannot_load:
             raise SciReadError(
-                f"The paper's model, {name}{size}, runs code from its repository. Allow that with "
-                f"--trust-remote-code, or choose another, such as: --metric-model {choice.key}={MINILM}"
+                f"The paper's model, {name}{size}, cannot be loaded, even with --trust-remote-code: "
+                f"{default_model.cannot_load}. Name a server that has it or another with --embedding-endpoint URL, "
+                f"or choose a local one, such as: --embedding-model {MINILM}"
             )
         if self.dask_client is None and not loading.downloaded(name):
             self.notify(f"{choice.name} needs {name}{size}, which is downloaded on first use.")
@@ -200,7 +124,7 @@ class _Run:
         if choice.metric.survey is None:
             return choice
         items = chain.from_iterable(inputs_by_paper(self.store, EVERYTHING, [choice]))
-        return _with_settings(choice, survey=choice.metric.survey(items))
+        return replace(choice, settings=replace(choice.settings, survey=choice.metric.survey(items)))
 
     def _score(self, group: Sequence[MetricChoice], progress: Progress) -> None:
         tallies, total = self.outcome.tallies, self.outcome.outputs
@@ -233,11 +157,11 @@ class _Run:
     def _results(
         self, group: Sequence[MetricChoice], missing: MissingScores
     ) -> Generator[list[Score], None, None]:
-        metric = group[0].metric
-        if self.dask_client is not None and not metric.chat:
+        is_remote = group[0].is_remote
+        if self.dask_client is not None and not is_remote:
             yield from cluster.run(group, missing, self.dask_client, self.notify)
             return
-        workers = self._worker_count(metric)
+        workers = 1 if is_remote else self._worker_count(group[0].metric)
         work = partial(jobs.run, group)
         if workers > 1:
             yield from processes.map_in_workers(
@@ -247,8 +171,6 @@ class _Run:
             yield from map(work, missing)
 
     def _worker_count(self, metric: Metric) -> int:
-        if metric.chat:
-            return 1
         if self.options.workers:
             return self.options.workers
         if _is_light(metric):

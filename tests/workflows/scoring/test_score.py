@@ -11,7 +11,8 @@ from sciread.metrics.choices import choose
 from sciread.models import loading
 from sciread.records.papers import Paper
 from sciread.store import papers, scores
-from sciread.workflows.scoring.score import ScoreOptions, first_scores, score_study
+from sciread.workflows.scoring.run_plan import ScoreOptions
+from sciread.workflows.scoring.score import first_scores, score_study
 from sciread.workflows.study import connect
 from tests.metrics.helpers import output_of, stored
 from tests.support.builders import make_study, small_study
@@ -107,7 +108,8 @@ def test_families_and_presets():
         (["--metrics", "judge"], "--endpoint"),
         (["--metric-model", "summac=x/y"], "no metric in --metrics is summac"),
         (["--dry-run"], "make none"),
-        (["--metrics", "rouge,bertscore"], 'pip install ".[models]"'),
+        (["--metrics", "bertscore"], 'pip install ".[models]"'),
+        (["--embedding-endpoint", "unused"], "is for embedding_similarity"),
     ],
 )
 def test_refusals_come_before_any_work(study, cli, monkeypatch, arguments, message):
@@ -115,6 +117,24 @@ def test_refusals_come_before_any_work(study, cli, monkeypatch, arguments, messa
     monkeypatch.delenv("SCIREAD_ENDPOINT", raising=False)
     assert message in cli("score", study, *arguments, code=1).stderr
     assert stored(study) == []
+
+
+def test_a_metric_that_lacks_something_is_reported_and_the_others_run(
+    study, cli, plugin, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(loading, "installed", lambda: False)
+    monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
+    names = "meteor,bertscore,perplexity,broken,judge_narrative,judge_protocol,rouge1"
+    said = cli("score", study, "--metrics", names, "--metric-model", "bertscore=owner/small", code=1)
+    assert re.search(r"rouge1 +6 +0 +0", said.stdout)
+    assert {score.metric for score in stored(study)} == {"rouge1"}
+    for cause in (
+        r"meteor\. .*nltk.downloader wordnet",
+        r"bertscore, perplexity\. .*pip install",
+        r"broken\. .*could not be loaded",
+        r"judge_narrative, judge_protocol\. .*--endpoint",
+    ):
+        assert re.search(f"could not compute {cause}", said.stderr)
 
 
 def test_a_stand_in_never_has_the_real_name_or_signature(tmp_path):

@@ -140,7 +140,8 @@ class Analysis:
         return [self.data.tasks[task] for task in np.unique(self.data.outputs.task)]
 
     def metrics(self, task: str) -> list[MetricScores]:
-        return [metric for metric in self.data.metrics if metric.task == task]
+        """The task's metrics that give each output a value, so not corpus BLEU."""
+        return [metric for metric in self.data.metrics if metric.task == task and metric.counts is None]
 
     def human_measures(self, task: str) -> list[tuple[Answers, MetricScores]]:
         """Each ordered question with values in the task, and those values in the shape of a metric."""

@@ -246,11 +246,22 @@ class MetricScores:
     """How much of each output's text the metric read; NaN where that is not known."""
     failed: Bools
     """Which outputs could not be scored."""
+    counts: Floats | None = None
+    """For corpus BLEU, which no output has a value of: each output's row of counts, or of NaN."""
 
     def take(self, keep: Bools) -> MetricScores:
         return replace(
-            self, values=self.values[keep], share_read=self.share_read[keep], failed=self.failed[keep]
+            self,
+            values=self.values[keep],
+            share_read=self.share_read[keep],
+            failed=self.failed[keep],
+            counts=None if self.counts is None else self.counts[keep],
         )
+
+    @property
+    def scored(self) -> Bools:
+        """Which outputs have a value, or counts."""
+        return ~np.isnan(self.values if self.counts is None else self.counts[:, 0])
 
     @property
     def base(self) -> str:
@@ -348,7 +359,7 @@ class StudyData:
             entry_labels=self.entry_labels.of_outputs(keep),
             before_others=self.before_others.of_outputs(keep),
             unasked=self.unasked.of_outputs(keep),
-            metrics=[metric.take(keep) for metric in self.metrics if not np.isnan(metric.values[keep]).all()],
+            metrics=[metric.take(keep) for metric in self.metrics if metric.scored[keep].any()],
             remarks=remarks,
             earlier=self.earlier.of_outputs(keep),
             replaced=self.replaced.of_outputs(keep),

@@ -11,6 +11,7 @@ from sciread.reports.study.basis.analysis import Analysis
 from sciread.reports.study.basis.data import MetricScores
 from sciread.reports.study.basis.design import UNFINISHED, Design
 from sciread.reports.study.basis.display import Display
+from sciread.stats.corpus_bleu import corpus_bleu
 from sciread.stats.differences import means_by_paper
 from sciread.stats.estimate import Bools, Estimate, renumber, undefined
 from sciread.stats.means import means, paper_adjusted_means
@@ -116,6 +117,31 @@ class MeasureColumn:
         return {"kind": kind, "direction": measure.direction, "signature": measure.measure.signature}
 
 
+class CorpusBleuColumn(MeasureColumn):
+    """Corpus BLEU, which pools a system's counts where any other measure has a mean."""
+
+    def means(self, among: int = 1) -> dict[int, Estimate]:
+        outputs, counts, scored = self.analysis.data.outputs, self.measure.counts, self.measure.scored
+        assert counts is not None
+        estimates = {}
+        for system in np.unique(outputs.system[scored]).tolist():
+            own = scored & (outputs.system == system)
+            estimates[system] = corpus_bleu(counts[own], outputs.paper[own], self.analysis.resampling, among)
+        return estimates
+
+    @cached_property
+    def on_shared_papers(self) -> dict[int, float]:
+        """The systems' figures if all had the same papers. Otherwise there are none, and so no best."""
+        papers = len(np.unique(self.analysis.data.outputs.paper[self.measure.scored]))
+        if any(each.papers != papers for each in self.estimates.values()):
+            return {}
+        return {system: each.value or 0.0 for system, each in self.estimates.items()}
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        return sorted(self.estimates, key=lambda system: -(rounded(self.estimates[system].value) or 0))
+
+
 def measure_columns(analysis: Analysis) -> list[MeasureColumn]:
     """The systems' means on every measure: for each task, its questions and then its metrics."""
     columns = []
@@ -133,10 +159,32 @@ def task_columns(analysis: Analysis, task: str) -> list[MeasureColumn]:
     return [column for column in analysis.once(measure_columns) if column.measure.task == task]
 
 
+def _with_corpus_columns(analysis: Analysis) -> list[MeasureColumn]:
+    metrics = analysis.data.metrics
+    columns = analysis.once(measure_columns) + [
+        CorpusBleuColumn(analysis, metric, analysis.in_task(metric.task))
+        for metric in metrics
+        if metric.counts is not None
+    ]
+    place = {(metric.task, metric.name): number for number, metric in enumerate(metrics)}
+    return sorted(
+        columns,
+        key=lambda each: (
+            analysis.tasks.index(each.measure.task),
+            -1 if each.is_human else place[each.measure.task, each.measure.name],
+        ),
+    )
+
+
+def shown_columns(analysis: Analysis, task: str) -> list[MeasureColumn]:
+    """`task_columns`, and corpus BLEU in its place among the metrics. It is shown, but is in no test of a pair."""
+    return [column for column in analysis.once(_with_corpus_columns) if column.measure.task == task]
+
+
 def system_rows(analysis: Analysis) -> list[ReportRow]:
     """The `systems` list: each system's mean on each measure, and what ranks it."""
     rows = []
-    for column in analysis.once(measure_columns):
+    for column in analysis.once(_with_corpus_columns):
         keys = {"task": column.measure.task}
         for system, estimate in column.estimates.items():
             result = row(estimate, **keys, system=analysis.data.systems[system], measure=column.measure.name)

@@ -20,7 +20,7 @@ from sciread.reports.study.basis.wording import (
 )
 from sciread.reports.study.systems.answer import add_answer
 from sciread.reports.study.systems.by_annotator import add_by_annotator
-from sciread.reports.study.systems.columns import MeasureColumn, system_rows, task_columns
+from sciread.reports.study.systems.columns import CorpusBleuColumn, MeasureColumn, shown_columns, system_rows
 from sciread.reports.study.systems.missing_work import add_missing_work, missing_work_lists
 from sciread.reports.study.systems.standings import Standing, standings
 from sciread.reports.study.systems.verdicts import all_pair_rows, is_withheld
@@ -53,10 +53,23 @@ def _size_cell(present: Sequence[MeasureColumn], system: int) -> Cell:
 
 
 def _fitting_brief_report(metrics: Sequence[MeasureColumn]) -> list[MeasureColumn]:
-    """The first few metrics, those with a direction before the others."""
+    """The first few metrics, those with a direction before the others, and corpus BLEU, which no other table has."""
     systems = max((len(column.estimates) for column in metrics), default=1)
     limit = min(max(BRIEF_CELLS // systems, MIN_BRIEF_METRICS), MAX_BRIEF_METRICS)
-    return sorted(metrics, key=lambda column: column.measure.direction == "neither")[:limit]
+    ordered = sorted(metrics, key=lambda column: column.measure.direction == "neither")
+    return ordered[:limit] + [column for column in ordered[limit:] if isinstance(column, CorpusBleuColumn)]
+
+
+def _corpus_note(columns: Sequence[MeasureColumn]) -> str:
+    pooled = [column for column in columns if isinstance(column, CorpusBleuColumn)]
+    if not pooled:
+        return ""
+    is_unmarked = not all(column.on_shared_papers for column in pooled)
+    return (
+        f"{pooled[0].measure.name} is no mean, but one figure from 0 to 1 for all of a system's outputs"
+        + ", and has no marks where systems had different papers" * is_unmarked
+        + "."
+    )
 
 
 def _design_note(columns: Sequence[MeasureColumn]) -> str:
@@ -73,7 +86,7 @@ def _design_note(columns: Sequence[MeasureColumn]) -> str:
 
 def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
     """The systems by people's ratings or by metrics. The groups of `--by` follow each other, each ranked apart."""
-    available = [column for column in task_columns(analysis, task) if column.is_human == human]
+    available = [column for column in shown_columns(analysis, task) if column.is_human == human]
     is_cut = analysis.is_brief and not human and not analysis.options.metrics
     shown = _fitting_brief_report(available) if is_cut else available
     if not shown:
@@ -81,7 +94,7 @@ def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
     body, hidden, every_column = [], 0, []
     for name, group in analysis.groups_or_whole:
         own = {
-            column.measure.name: column for column in task_columns(group, task) if column.is_human == human
+            column.measure.name: column for column in shown_columns(group, task) if column.is_human == human
         }
         present = [own[column.measure.name] for column in shown if column.measure.name in own]
         every_column += present
@@ -96,6 +109,7 @@ def _table(analysis: Analysis, task: str, human: bool) -> Table | None:
     measures = [column.measure for column in shown]
     text = join_sentences(
         "Means over n outputs.",
+        _corpus_note(every_column),
         *dict.fromkeys(column.display.note for column in shown),
         directions_note(measures),
         INTERVALS_NOTE,
@@ -122,7 +136,7 @@ def _forest(analysis: Analysis, column: MeasureColumn) -> Forest:
     by_group = [
         (f" ({name})" if analysis.groups else "", own)
         for name, group in analysis.groups_or_whole
-        for own in task_columns(group, measure.task)
+        for own in shown_columns(group, measure.task)
         if own.measure.name == measure.name and own.is_human == column.is_human
     ]
     estimates = []
@@ -134,7 +148,7 @@ def _forest(analysis: Analysis, column: MeasureColumn) -> Forest:
                 low, high = (end and display.plotted(end) for end in (mean.low, mean.high))
                 estimates.append((name, display.plotted(mean.value), low, high))
     title = f"Systems on {measure.name}{analysis.task_suffix(measure.task)}"
-    axis = display.axis(f"Mean {metric_heading(measure)}")
+    axis = display.axis("Mean " * (measure.counts is None) + metric_heading(measure))
     return Forest(f"forest-{measure.task}-{measure.name}", title, axis, estimates)
 
 
@@ -172,7 +186,7 @@ def section(analysis: Analysis) -> SectionContent:
     add_by_annotator(content, analysis, found)
     add_missing_work(content, analysis, found)
     for task in analysis.tasks:
-        contested = [column for column in task_columns(analysis, task) if len(column.estimates) > 1]
+        contested = [column for column in shown_columns(analysis, task) if len(column.estimates) > 1]
         plots_per_task = ceil(MAX_PLOTS / len(analysis.tasks))
         content.blocks += [_forest(analysis, column) for column in contested[:plots_per_task]]
     if gives_verdicts and analysis.is_brief and content.blocks and len(analysis.data.systems) > 1:

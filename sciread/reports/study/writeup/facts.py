@@ -105,11 +105,13 @@ def correlations(record: Record) -> str:
 def intervals(record: Record) -> str:
     options, has_means = record.options, record.reports("systems", "differences")
     bounded = "shares" if record.analysis.rests_on_preferences else "shares and ratings"
+    scores = record.data.metrics
     is_used = {
         f"Wilson's interval on the effective sample size for {bounded}": bool(record.analysis.answers),
         "a smoothed bootstrap for agreement": bool(agreement(record)),
         "a leave-one-paper-out jackknife with Student's t for strengths": bool(ranked_contests(record)),
-        "Student's t for the means of metrics": has_means and bool(record.data.metrics),
+        "Student's t for the means of metrics": has_means and any(each.counts is None for each in scores),
+        "a bootstrap for corpus BLEU": has_means and any(each.counts is not None for each in scores),
         "Fisher's z with a bootstrap for pooled correlations": "pooled" in _levels(record),
     }
     if not (methods := [method for method, used in is_used.items() if used]):
