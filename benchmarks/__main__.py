@@ -37,6 +37,7 @@ RUNS = (
     "metric_accuracy",
     "sample",
     "coverage",
+    "bleu_coverage",
 )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sciread.errors import SciReadError
-from sciread.metrics.base import MetricInput, MetricResult, require_finite
+from sciread.metrics.base import ONLY_REASONING, MetricInput, MetricResult, require_finite
 from sciread.metrics.choices import MetricChoice
 from sciread.models import loading
 from sciread.records.scores import Score
@@ -80,5 +80,5 @@ def _to_score(choice: MetricChoice, due: MissingScore, result: MetricResult) -> 
     # With no hash, the next run takes the score for missing.
     inputs_hash = "" if result.retry else due.inputs_hash
     key = due.item.output.key
-    note = result.note or due.item.empty_note
+    note = result.note or (ONLY_REASONING if due.item.is_only_reasoning else "")
     return Score(key, choice.name, result.value, due.signature, note, inputs_hash, result.share_read)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sciread.metrics.base import Metric, Scorer
+from sciread.metrics.base import Metric, MetricInput, MetricResult, MetricSettings, Scorer
 
 _IN_PLACE_OF_NOTHING = "[EMPTY]"
 """What their BERTScore and BLEURT rate when a text is empty."""
@@ -12,6 +12,13 @@ _IN_PLACE_OF_NOTHING = "[EMPTY]"
 
 def as_sciig(metric: Metric, score: Scorer, variant: str, **changes: Any) -> Metric:
     """The variant of a metric with SciIG's settings. Their means keep an empty output, so it gets a value."""
+
+    def noting_empty(items: Sequence[MetricInput], settings: MetricSettings) -> list[MetricResult]:
+        return [
+            result._replace(note=item.empty_note) if item.empty_note and result.value is not None else result
+            for item, result in zip(items, score(items, settings), strict=True)
+        ]
+
     own = {
         "name": f"{metric.name}_sciig",
         "title": f"{metric.title} (SciIG)",
@@ -19,7 +26,9 @@ def as_sciig(metric: Metric, score: Scorer, variant: str, **changes: Any) -> Met
         **changes,
     }
     signature = f"SciIG|{variant}|empty outputs count"
-    return replace(metric, score=score, variant=signature, variant_of=metric.name, scores_empty=True, **own)
+    return replace(
+        metric, score=noting_empty, variant=signature, variant_of=metric.name, scores_empty=True, **own
+    )
 
 
 def cut_into_pieces(

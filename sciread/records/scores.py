@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from sciread.records.bleu_counts import counts_in
+
 Direction = Literal["higher", "lower", "neither", "unknown"]
 
 
@@ -35,3 +37,8 @@ class Score:
     """For people: why there is no value, the judge's rationale, the matched phrases."""
     inputs_hash: str = ""
     share_read: float | None = None
+
+    @property
+    def is_counts(self) -> bool:
+        """Whether it has no value because its note holds counts towards the system's corpus BLEU."""
+        return self.value is None and counts_in(self.note) is not None

@@ -108,7 +108,7 @@ class EmbeddingServer:
 
     def read(self, texts: Sequence[str], whole: bool = False) -> Embedded:
         """Embed the texts. One that is too long loses its end or, with `whole`, is embedded in parts."""
-        clean = [replace_surrogates(text) for text in texts]
+        clean = [replace_surrogates(text).strip() for text in texts]
         self._probe(max(len(text.encode()) for text in clean) // 2)
         found = [each for batch in self._batches(clean) for each in self._embed(batch, whole)]
         vectors = np.array([vector for vector, _ in found], np.float32)
@@ -122,7 +122,7 @@ class EmbeddingServer:
         size = max(_MIN_PROBE_TOKENS, 1 << tokens.bit_length())
         try:
             counted = self._post([" ".join(["a"] * size)]).tokens
-        except _TooLongError:
+        except RejectedTextError:
             self._probed_tokens = float("inf")
         else:
             self._silent_limit, self._probed_tokens = (counted, float("inf")) if counted < size else (0, size)
@@ -222,7 +222,8 @@ class EmbeddingServer:
         status, said = reply.status_code, f"answered {self._describe(reply)}"
         if _is_too_long(reply):
             return _TooLongError(f"the server {said}")
-        if status in (400, 422):
+        # Once the key has worked, a 403 is a filter's.
+        if status in (400, 422) or (status == 403 and self._dimensions):
             return RejectedTextError(f"the server {said}")
         if status in (401, 403):
             advice = f"Check ${self._key_variable}." if self._key else f"Put its key in ${KEY_VARIABLES[0]}."

@@ -10,6 +10,7 @@ from sciread.stats.resampling import Resampling, bootstrap_error
 
 METHOD = "corpus BLEU of the pooled counts, with a bootstrap over papers"
 _MAX_BLOCKS = 1000
+_MAX_EXPONENT = 700
 
 
 def _bleu(counts: Floats) -> Floats:
@@ -31,9 +32,9 @@ def corpus_bleu(counts: Floats, papers: Ints, resampling: Resampling, among: int
     estimate = Estimate(value, n=len(counts), papers=renumber(papers)[1])
     if size < 2:
         return estimate._replace(reason=ONE_PAPER)
-    if error < 1e-13:
-        return estimate._replace(reason="no interval: every resample of the papers gives the same value")
-    half_width = float(t_quantile(size - 1, 1 - TAIL / among)) * math.sqrt(size / (size - 1)) * error
-    return estimate._replace(
-        low=max(value - half_width, 0.0), high=min(value + half_width, 1.0), method=METHOD
-    )
+    if error < 1e-13 or not value:
+        return estimate._replace(reason="no interval: it is 0, or the same for any of the papers")
+    margin = float(t_quantile(size - 1, 1 - TAIL / among)) * math.sqrt(size / (size - 1)) * error
+    # A few close outputs hold most of the long matches, so the interval is laid on the log scale.
+    factor = math.exp(min(margin / value, _MAX_EXPONENT))
+    return estimate._replace(low=value / factor, high=min(value * factor, 1.0), method=METHOD)

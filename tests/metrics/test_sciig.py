@@ -140,18 +140,17 @@ def test_bertscore_equals_bert_score_on_pieces(usual):
     )
 
 
-BLEURT_PAIRS = [
-    (OUTPUTS[0], REFERENCE),
-    ("", REFERENCE),
-    (long_text(150), long_text(100, "drops")),
-    (long_text(50), long_text(45, "drops")),
-]
-
-
 def check_bleurt(model, rate, split, join):
-    cut = [[pieces(text, split, join, 512, 256) for text in pair] for pair in BLEURT_PAIRS]
+    per_512 = 512 * 20 // len(split(long_text(20)))
+    pairs = [
+        (OUTPUTS[0], REFERENCE),
+        ("", REFERENCE),
+        (long_text(per_512 * 8 // 5), long_text(per_512 * 6 // 5, "drops")),
+        (long_text(per_512 * 3 // 4), long_text(per_512 * 3 // 5, "drops")),
+    ]
+    cut = [[pieces(text, split, join, 512, 256) for text in pair] for pair in pairs]
     assert min(map(len, cut[2])) > 1
-    found = scored("bleurt_sciig", [item(*pair) for pair in BLEURT_PAIRS], model)
+    found = scored("bleurt_sciig", [item(*pair) for pair in pairs], model)
     expected = [fmean(rate(*each) for each in product(*sides)) for sides in cut]
     assert [score.value for score in found] == close_to(expected)
     assert [score.share_read < 1 for score in found] == [False, False, True, True]

@@ -152,18 +152,26 @@ def test_a_long_text_is_cut_and_recorded_whether_the_server_refuses_it_or_cuts_i
     assert whole.share_read == 1 and read > set(LONG.split())
 
 
+def test_a_refusal_in_unknown_words_costs_only_the_long_text(server, score):
+    server.trouble = lambda texts: (400, {"message": "No."}) if max(map(len, texts)) > 200 else None
+    assert [each.value is None for each in score(server.url)[1]] == [False, False, True]
+
+
 def test_a_server_that_counts_no_tokens_leaves_the_share_unknown(server, score):
     server.counts = False
     said, found = score(server.url)
     assert "counts no tokens" in said and [each.share_read for each in found] == [None] * 3
 
 
-def test_trouble_of_the_moment_is_waited_out_and_a_refused_text_fails_alone(server, score):
+@pytest.mark.parametrize("status", [400, 403])
+def test_trouble_of_the_moment_is_waited_out_and_a_refused_text_fails_alone(server, score, status):
     passing = [(429, {}), (503, "<html>")]
-    refusal = 400, {"error": {"message": "flagged"}}
+    refusal = status, {"error": {"message": "flagged"}}
     server.trouble = lambda texts: passing.pop() if passing else refusal if TEXTS[1] in texts else None
     _, found = score(server.url)
-    assert [each.value is None for each in found] == [False, True, False] and "400 (flagged)" in found[1].note
+    assert [each.value is None for each in found] == [False, True, False] and f"{status} (flagged)" in found[
+        1
+    ].note
     server.trouble = lambda texts: None
     assert None not in [each.value for each in score(server.url)[1]]
 

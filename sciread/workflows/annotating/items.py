@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from sciread.records.bleu_counts import counts_in
 from sciread.records.flags import Flag, Passage
 from sciread.records.keys import text_digest
 from sciread.records.labels import FIRST_ROUND, REOPENED_KINDS, Label, LabelKind
@@ -258,9 +257,7 @@ def _shown_scores(store: Store, output: Output, viewer: Viewer) -> list[ShownSco
     measures = scores.measures(store)
     order = {key: index for index, key in enumerate(measures)}
     shown = []
-    for score in scores.of_outputs(store, [output.key]):
-        if counts_in(score.note):  # Corpus BLEU is a system's figure.
-            continue
+    for score in (each for each in scores.of_outputs(store, [output.key]) if not each.is_counts):
         lowest, highest = scores.value_range(store, output.task, score.metric, score.signature) or (0, 0)
         level = None
         if score.value is not None and lowest < highest:

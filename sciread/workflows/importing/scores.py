@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sciread.readers.formats.rows import RowError
-from sciread.records.bleu_counts import counts_in
 from sciread.records.scores import Measure, Score
 from sciread.store import imports
 from sciread.store.ledger import LedgerTopic
@@ -41,7 +40,7 @@ def put_score(
         stored = imports.score_of(run.store, score.output, score.metric, score.signature)
     state = _state(stored, score)
     run.counts["score", state] += 1
-    if score.value is None and not counts_in(score.note):
+    if score.value is None and not score.is_counts:
         run.remark("score", "Stored as not scored, for want of a value", score.metric)
     if state != "unchanged":
         run.scores.append(score)

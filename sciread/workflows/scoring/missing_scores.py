@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from sciread.metrics.base import MetricInput
 from sciread.metrics.choices import MetricChoice
 from sciread.metrics.jobs import MissingScore, ScoreJob
-from sciread.records.bleu_counts import counts_in
 from sciread.records.outputs import Output
 from sciread.records.scope import Scope
 from sciread.records.scores import Measure, Score
@@ -43,7 +42,7 @@ class Tally:
     """The smallest share of a text that was read."""
 
     def add(self, score: Score, new: bool) -> None:
-        if score.value is None and not counts_in(score.note):
+        if score.value is None and not score.is_counts:
             self.unscored[score.note] += 1
             return
         self.new += new

@@ -96,6 +96,12 @@ def test_it_survives_an_export_and_an_import(study, cli, tmp_path):
     assert figures(tmp_path / "copy.db") == figures(study)
 
 
+def test_a_release_without_sources_keeps_the_counts(study, cli, tmp_path):
+    cli("release", study, tmp_path / "out", "--no-sources")
+    rows = map(json.loads, (tmp_path / "out/scores.jsonl").read_text().splitlines())
+    assert ["4-grams" in row["note"] for row in rows if row["metric"] == "bleu_corpus"] == [True] * len(ROWS)
+
+
 def test_systems_with_different_papers_have_no_best(tmp_path, cli):
     study = study_of(tmp_path / "s.db", ROWS[:-1])
     assert [(row["n"], row["on_shared_papers"]) for row in figures(study)] == [(11, None), (12, None)]

@@ -66,8 +66,8 @@ def _corpus_note(columns: Sequence[MeasureColumn]) -> str:
         return ""
     is_unmarked = not all(column.on_shared_papers for column in pooled)
     return (
-        f"{pooled[0].measure.name} is no mean, but one figure from 0 to 1 for all of a system's outputs"
-        + ", and has no marks where systems had different papers" * is_unmarked
+        f"{pooled[0].measure.name} is no mean, but one figure from 0 to 1 for a system, and is in no test"
+        + ". It has no marks where systems had different papers" * is_unmarked
         + "."
     )
 
