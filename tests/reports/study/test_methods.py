@@ -916,6 +916,15 @@ async def two_systems_are_too_few_to_correlate(study):
     study.rate("ana", "ben").score("m")
 
 
+@case(facts.intervals, "a bootstrap for corpus BLEU", never="means of metrics")
+@case(facts.correlations, never="correlated")
+async def the_only_metric_is_corpus_bleu(study):
+    with study.rate("ana").open() as store:
+        for paper in study.papers:
+            papers.update(store, paper.key, {"reference": ("The roof was rebuilt.",)})
+    study.cli("score", study.path, "--metrics", "bleu_corpus")
+
+
 @case(facts.correlations, never="correlated")
 @case(facts.intervals, "Student's t", never="Fisher")
 async def the_only_metric_scored_outputs_that_nobody_rated(study):
