@@ -257,7 +257,7 @@ def _shown_scores(store: Store, output: Output, viewer: Viewer) -> list[ShownSco
     measures = scores.measures(store)
     order = {key: index for index, key in enumerate(measures)}
     shown = []
-    for score in scores.of_outputs(store, [output.key]):
+    for score in (each for each in scores.of_outputs(store, [output.key]) if not each.is_counts):
         lowest, highest = scores.value_range(store, output.task, score.metric, score.signature) or (0, 0)
         level = None
         if score.value is not None and lowest < highest:

@@ -40,7 +40,7 @@ def put_score(
         stored = imports.score_of(run.store, score.output, score.metric, score.signature)
     state = _state(stored, score)
     run.counts["score", state] += 1
-    if score.value is None:
+    if score.value is None and not score.is_counts:
         run.remark("score", "Stored as not scored, for want of a value", score.metric)
     if state != "unchanged":
         run.scores.append(score)
