@@ -62,7 +62,7 @@ def _works_apart(item: MetricInput) -> _Contexts:
     works = [
         f"Title: {work.title}\nAbstract: {work.abstract}\nAuthors: {', '.join(work.authors)}"
         for work in item.paper.related
-        if work.title and work.abstract and work.authors
+        if work.is_complete
     ]
     title, abstract = item.title_and_abstract
     return {"title": [title], "abstract": [abstract], count(len(works), "cited work"): works} if works else {}

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from sciread.errors import SciReadError
 from sciread.models.embedder import Embedded, RejectedTextError
 from sciread.services import chat_server
+from sciread.services.chat_errors import Cause, ServerError, decode, read_error
 from sciread.services.retry_after import retry_after_seconds
-from sciread.services.web import describe_reply, json_body
-from sciread.text.display import one_line
+from sciread.services.web import json_body
 from sciread.text.surrogates import replace_surrogates
 
 OPTION = "--embedding-endpoint"
@@ -30,11 +30,10 @@ _MIN_CUT_CHARACTERS = 16
 _MIN_PROBE_TOKENS = 128
 _NEAR_LIMIT = 0.98
 """A server that cuts a text may count what is left a little short of its limit."""
-_TOO_LONG = re.compile(
-    r"too (?:large|long|many tokens)|context.(?:length|size)|max(?:imum)? (?:\w+ ){0,2}(?:length|tokens)"
-    r"|less than \d+ tokens|batch size",
-    re.IGNORECASE,
+_OVER_A_BATCH = re.compile(
+    r"batch size|less than \d+ tokens|too many tokens|tokens per request", re.IGNORECASE
 )
+"""How embedding servers say "too long", beside the ways that they share with chat servers."""
 _Vectors = NDArray[np.float32]
 
 
@@ -202,9 +201,7 @@ class EmbeddingServer:
                 if attempt and (isinstance(error, httpx.ReadTimeout) or not self._dimensions):
                     break
             else:
-                status = reply.status_code
-                is_transient = status in (408, 409, 429) or (status >= 500 and status != 501)
-                if not is_transient or _is_too_long(reply) or "insufficient_quota" in reply.text:
+                if reply.status_code in (200, 501) or self._cause(reply) is not Cause.TRANSIENT:
                     return reply
                 problem = f"keeps answering {self._describe(reply)}"
                 wait = retry_after_seconds(reply.headers) or wait
@@ -219,17 +216,17 @@ class EmbeddingServer:
 
     def _refusal(self, reply: httpx.Response) -> Exception:
         """The error for a reply: about these texts, or a SciReadError if every other request would meet it too."""
-        status, said = reply.status_code, f"answered {self._describe(reply)}"
-        if _is_too_long(reply):
+        cause, said = self._cause(reply), f"answered {self._describe(reply)}"
+        if cause is Cause.TOO_LONG:
             return _TooLongError(f"the server {said}")
-        # Once the key has worked, a 403 is a filter's.
-        if status in (400, 422) or (status == 403 and self._dimensions):
-            return RejectedTextError(f"the server {said}")
-        if status in (401, 403):
+        # A 403 before any text was taken is about the key.
+        if cause is Cause.KEY or (reply.status_code == 403 and not self._dimensions):
             advice = f"Check ${self._key_variable}." if self._key else f"Put its key in ${KEY_VARIABLES[0]}."
-        elif status in (402, 429):
+        elif cause in (Cause.FILTERED, Cause.REJECTED):
+            return RejectedTextError(f"the server {said}")
+        elif cause is Cause.CREDIT:
             advice = "The account has no credit left."
-        elif reply.is_redirect:
+        elif cause is Cause.REDIRECT:
             advice = f"Text is not sent on to another address; name the final one with {OPTION}."
         else:
             advice = (
@@ -237,22 +234,20 @@ class EmbeddingServer:
             )
         return SciReadError(f"{self.endpoint} {said}. {advice}")
 
+    def _error(self, reply: httpx.Response) -> ServerError:
+        return read_error(reply.status_code, decode(self._without_key(reply.text)))
+
+    def _cause(self, reply: httpx.Response) -> Cause:
+        error = self._error(reply)
+        return Cause.TOO_LONG if error.status != 429 and _OVER_A_BATCH.search(error.details) else error.cause
+
     def _describe(self, reply: httpx.Response) -> str:
         """The status and the server's own words."""
-        body = json_body(httpx.Response(200, text=self._without_key(reply.text)))
-        if isinstance(body, dict) and isinstance(body.get("error"), dict):
-            body = body["error"]
-        return one_line(describe_reply(httpx.Response(reply.status_code, json=body)), 220)
+        return f"{reply.status_code} ({self._error(reply).message})"
 
     def _without_key(self, text: str) -> str:
         """Servers quote a wrong key back. A short one is a placeholder, and may be a common word."""
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
-
-
-def _is_too_long(reply: httpx.Response) -> bool:
-    return reply.status_code == 413 or (
-        reply.status_code in (400, 422, 500) and bool(_TOO_LONG.search(reply.text))
-    )
 
 
 def _word_end(text: str, share: float) -> int:
