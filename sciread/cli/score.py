@@ -24,7 +24,8 @@ EmbeddingEndpoint = Annotated[
     typer.Option(
         "--embedding-endpoint",
         metavar="URL",
-        help="An OpenAI-compatible server of embeddings. Text is sent there. Key: $SCIREAD_API_KEY.",
+        help="An OpenAI-compatible server of embeddings. Text is sent there. "
+        "Key: $SCIREAD_EMBEDDING_API_KEY, else the chat key.",
     ),
 ]
 

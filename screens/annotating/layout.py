@@ -293,7 +293,8 @@ class AnnotationLayout(Screen[None]):
         pane = self._scores_pane
         width = pane.text_width
         if self._scores_laid_out[0] != (scores, width, pane.text_height):
-            blocks = score_text.score_blocks(scores, width) or [TextBlock("No scores yet.", "muted")]
+            absent = "Scores are hidden." if self.session.viewer.blind else "No scores yet."
+            blocks = score_text.score_blocks(scores, width) or [TextBlock(absent, "muted")]
             if len(pane.wrapped(blocks).lines) > pane.text_height:  # No note hides a value.
                 values = score_text.score_blocks(scores, width, notes="none")
                 blocks = [*values, TextBlock(), *score_text.note_blocks(scores, width)]

@@ -157,7 +157,7 @@ def _connect_for_review(study: Path, annotator: str) -> Store:
     if has_blind_work(study, annotator):
         raise SciReadError(
             f"{annotator} still has blind work in {study}, and a review shows flags and others' labels. "
-            f"Finish it first: sciread annotate {shell.quote(study)}"
+            f"Finish it first: {shell.command('annotate', study, '--as', annotator)}"
         )
     return connect(study)
 

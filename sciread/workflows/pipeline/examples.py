@@ -49,9 +49,10 @@ def choose(
             keys = [*keys, *islice(drawn, max(shots, pool) - len(keys))]
         if len(keys) < shots:
             related = ", complete related papers" if options.style else ""
+            look_up = ", or look theirs up with resolve --online" if options.style else ""
             raise SciReadError(
                 f"The strategy shows {count(shots, 'example paper')} with a title, an abstract{related} and an "
-                f"introduction, and the study has {len(keys)}. Import more papers."
+                f"introduction, and the study has {len(keys)}. Import more papers{look_up}."
             )
     return [_read(store, key, options) for key in keys]
 

@@ -114,7 +114,8 @@ class RunPlan:
             if not metric.chat and not self._is_served(metric):
                 with self._outcome.stopping(metric.name):
                     if metric.model and not self._options.cluster:
-                        loading.require("A metric with a model")
+                        unless = "Without --embedding-endpoint, a" if metric.servable else "A"
+                        loading.require(f"{unless} metric with a model")
                     if metric.missing and (how := metric.missing()):
                         raise SciReadError(how)
                     ready.append(metric)

@@ -156,3 +156,22 @@ def test_support_is_read_as_a_share_of_claims_and_the_rows_keep_their_values(cli
     sections = build_report(study.path, ReportOptions(ALL_SECTIONS, resamples=50)).sections
     (forest,) = [block for section in sections for block in section.blocks if isinstance(block, Forest)]
     assert (forest.axis, forest.estimates[0][1]) == ("% of claims supported", 87.5)
+
+
+def test_groups_of_one_system_each_are_named_as_the_reason_for_no_verdict(desk):
+    texts = {"short": "Moss grows.", "long": "Moss grows on roofs."}
+    rows = [
+        {
+            "source": f"Paper {n}.",
+            "reference": "Moss grows on roofs.",
+            "system": name,
+            "size": name,
+            "output": text,
+        }
+        for n in range(3)
+        for name, text in texts.items()
+    ]
+    desk.take("outputs", rows)
+    desk.cli("score", "s.db", "--metrics", "rouge1")
+    said = desk.cli("report", "s.db", "--by", "size", "--format", "markdown").stdout
+    assert "within each size, and each has only one" in said

@@ -79,6 +79,14 @@ async def test_the_report_says_what_a_review_found_also_if_nothing(cli, study, o
     )
 
 
+def test_a_reviewed_claim_stays_in_that_count_when_it_is_adjudicated(cli, study, outputs):
+    first, second, other = outputs[:3]
+    add(study, [label(each, 1, "lead", "Unsupported", kind="review") for each in (first, second)])
+    add(study, [label(each, 1, "lead", "Unsupported", kind="adjudication") for each in (first, other)])
+    said = cli("report", study, "--format", "markdown").stdout
+    assert "Of 2 claims reviewed, people judged 2 Unsupported" in said
+
+
 async def test_a_sample_is_stored_and_counts_only_up_to_its_first_gap(study, outputs):
     async with judging(review.sample(study, "lead", 30)) as user:
         await user.press(*"us" * 10, "n", "u")

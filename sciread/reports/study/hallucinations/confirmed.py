@@ -5,8 +5,6 @@ from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
 from sciread.records.flags import Flag, Passage
 from sciread.records.labels import Label, Mark
 from sciread.records.outputs import Output, Span
@@ -252,10 +250,11 @@ def _add_review_finding(content: SectionContent, answers: Answers, faults: Fault
     """Adds what the review found. Where a review is all there is, no other finding says that."""
     reviews = answers.labels.of_kind("review")
     if len(reviews):
-        verdicts = [each.verdict.value for each in faults.confirmed.values() if each.verdict.kind == "review"]
+        units = set(answers.data.units(reviews.output, reviews.claim))
+        verdicts = [each.verdict.value for unit, each in faults.confirmed.items() if unit in units]
         found = list(map(answers.question.meaning, verdicts))
         unsupported, partial = found.count(Support.UNSUPPORTED), found.count(Support.PARTIAL)
-        reviewed = count(len(np.unique(answers.unit_ids(reviews))), "claim")
+        reviewed = count(len(units), "claim")
         disputed = verdicts.count(DISPUTED)
         content.add_finding(
             join_sentences(

@@ -91,6 +91,11 @@ def _answer(analysis: Analysis, standings: Sequence[Standing]) -> str:
     if not standings:
         if len(np.unique(analysis.data.outputs.system)) == 1:
             return "There is only one system, so nothing to compare."
+        if analysis.groups and all(len(np.unique(own.data.outputs.system)) < 2 for _, own in analysis.groups):
+            return (
+                f"Systems are compared within each {analysis.options.by}, and each has only one. "
+                "Leave out --by to compare them."
+            )
         if analysis.ranks_nothing:
             return RANKS_NOTHING
         return "It cannot be said yet: no two systems have ratings or scores that say which is better."

@@ -180,9 +180,9 @@ def section(analysis: Analysis) -> SectionContent:
     content.blocks += filter(None, tables)
     # Where it rests on preferences, people have said which is better, and a score must not.
     if gives_verdicts and not analysis.rests_on_preferences:
-        add_answer(
-            content, analysis, found, next((table.name for table in [*tables[::2], *tables] if table), "")
-        )
+        by_scores = bool(found) and not any(each.column.is_human for each in found)
+        cited = [*tables[by_scores::2], *tables]
+        add_answer(content, analysis, found, next((table.name for table in cited if table), ""))
     add_by_annotator(content, analysis, found)
     add_missing_work(content, analysis, found)
     for task in analysis.tasks:
