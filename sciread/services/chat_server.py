@@ -34,6 +34,8 @@ FIRST_BACKOFF = 0.5
 """Seconds before the second attempt. Each further wait is twice as long."""
 MAX_WAIT_SECONDS = 900
 MAX_FAILURES_IN_A_ROW = 5
+MAX_FAILURES_WHILE_UP = 50
+"""So many in a row end a run even though a harmless prompt is answered, since each may be paid for."""
 _HARMLESS_PROMPT = "Reply with the word OK."
 
 
@@ -45,6 +47,7 @@ class _Failed(NamedTuple):
     is_costly: bool = False
     """Whether it may have been paid for."""
     retry_after: float | None = None
+    timed_out: bool = False
 
 
 def checked_endpoint(given: str) -> str:
@@ -140,7 +143,7 @@ class ChatServer:
         except openai.APITimeoutError:
             # The server may still be writing that reply, so each further try can cost as much again.
             problem = f"no reply within {self._timeout:g} s; raise --timeout or lower --concurrency"
-            return _Failed(problem, is_costly=True)
+            return _Failed(problem, is_costly=True, timed_out=True)
         except openai.APIStatusError as error:
             response = error.response
         self._reached = True
@@ -156,8 +159,7 @@ class ChatServer:
         """The reply to a request that failed for good. Raises ChatError if every other would fail too."""
         cause, error = _cause(failed), failed.error
         if error is None or cause is Cause.TRANSIENT:
-            self._failures_in_a_row += 1
-            if self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
+            if self._fails_everything(failed, request):
                 raise ChatError(
                     f"{self.endpoint}: {failed.problem}. Replies so far are kept; run the command again."
                 )
@@ -186,13 +188,26 @@ class ChatServer:
             )
         return too_long_reply(error.prompt_tokens, error.context, request.max_tokens)
 
+    def _fails_everything(self, failed: _Failed, request: ChatRequest) -> bool:
+        """Whether requests that use up their tries are the server's fault, and not their own.
+
+        Those that always fail come in a row once the others are cached, and would end every later run.
+        """
+        self._failures_in_a_row = failures = self._failures_in_a_row + 1
+        if failures >= (MAX_FAILURES_IN_A_ROW if failed.timed_out else MAX_FAILURES_WHILE_UP):
+            return True
+        return failures % MAX_FAILURES_IN_A_ROW == 0 and isinstance(self._send_harmless(request), _Failed)
+
+    def _send_harmless(self, request: ChatRequest) -> Completion | _Failed:
+        return self._send_with_retries(replace(request, prompt=_HARMLESS_PROMPT, schema=None))
+
     def _rejects_everything(self, error: ServerError, request: ChatRequest) -> bool:
         """Whether a harmless prompt is rejected too. That is tried after a 403, or several rejections in a row."""
         self._rejections_in_a_row[request.model] += 1
         if error.status != 403 and self._rejections_in_a_row[request.model] < MAX_FAILURES_IN_A_ROW:
             return False
         self._rejections_in_a_row[request.model] = 0
-        outcome = self._send_with_retries(replace(request, prompt=_HARMLESS_PROMPT, schema=None))
+        outcome = self._send_harmless(request)
         return isinstance(outcome, _Failed) and _cause(outcome) is not Cause.TRANSIENT
 
     def _redact(self, text: str) -> str:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from sciread.conversation import ChatError, ChatRequest
-from sciread.services.chat_server import MAX_FAILURES_IN_A_ROW
+from sciread.services.chat_server import MAX_FAILURES_IN_A_ROW, MAX_FAILURES_WHILE_UP
 from tests.support.chat_servers import Http, completion, error, ollama, prompt_of, with_fields
 
 HELLO = ChatRequest("Say hello.")
@@ -90,12 +90,26 @@ def test_an_error_about_the_run_ends_it_at_once(mock_chat, chat, fault, advice):
 
 @pytest.mark.parametrize(
     ("fault", "failure"),
-    [(FLAGGED, "refused"), (Http(403, "<html>Blocked"), "rejected"), (error(400, "odd"), "rejected")],
+    [
+        (FLAGGED, "refused"),
+        (Http(403, "<html>Blocked"), "rejected"),
+        (error(400, "odd"), "rejected"),
+        (error(500, "The model's output could not be parsed"), "unavailable"),
+        (completion(HALF, "error"), "unavailable"),
+    ],
 )
 def test_an_error_about_an_input_never_ends_the_run(mock_chat, chat, fault, failure):
     mock_chat.answer = lambda body: fault if "bad" in prompt_of(body) else "Hello."
     assert {chat(ChatRequest(f"bad {n}")).failure for n in range(MAX_FAILURES_IN_A_ROW + 1)} == {failure}
     assert chat(HELLO).text == "Hello."
+
+
+def test_very_many_broken_replies_end_the_run_though_a_harmless_prompt_is_answered(mock_chat, chat):
+    mock_chat.answer = lambda body: completion(HALF, "abort") if "bad" in prompt_of(body) else "Hello."
+    for number in range(MAX_FAILURES_WHILE_UP - 1):
+        assert chat(ChatRequest(f"bad {number}")).failure == "unavailable"
+    with pytest.raises(ChatError, match="broke off"):
+        chat(ChatRequest("bad again"))
 
 
 @pytest.mark.parametrize(("status", "requests"), [(403, 2), (400, MAX_FAILURES_IN_A_ROW + 1)])
