@@ -107,6 +107,8 @@ class OutputRows:
 
     def __init__(self, table: InputTable, mapping: Pairs) -> None:
         columns = self.columns = ColumnMap(table)
+        if not mapping and sciig.is_corpus(table):
+            raise SciReadError(f"{table.name} holds papers. Give it to `sciread import papers`.")
         self._to_number = partial(cells.as_number, decimal_comma=cells.uses_decimal_comma(table))
         self._scores: dict[str, FieldSource] = {}
         outputs: list[tuple[str, FieldSource]] = []

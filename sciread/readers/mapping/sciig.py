@@ -17,6 +17,11 @@ def is_outputs(table: InputTable, known: IsKnownColumn) -> bool:
     return names >= _COLUMNS and not any(map(known, names - _COLUMNS))
 
 
+def is_corpus(table: InputTable) -> bool:
+    """Whether a table has the columns of SciIG's corpus, whose introductions are the published ones."""
+    return set(table.columns) == {"title", "abstract", "authors", "introduction", "neighbors"}
+
+
 def is_failures(table: InputTable) -> bool:
     """Whether a table is the list of failed requests that SciIG writes beside its outputs."""
     return set(table.columns) == {"index", "node", "error"}

@@ -162,6 +162,11 @@ def test_options_win_and_failed_requests_are_passed_over(desk):
     assert "desc" not in output and "holds outputs" in desk.refused("papers", [row(EELS)])
 
 
+def test_the_corpus_given_as_outputs_is_sent_to_the_right_command(desk):
+    told = desk.refused("outputs", [EELS])
+    assert "import papers" in told and "output=introduction" not in told
+
+
 @pytest.mark.parametrize(
     "options", [(), ("--map", "reference=gt"), ("--map", "reference=gt", "--map", "paper=n")]
 )
