@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sciread.errors import SciReadError
 from sciread.models.embedder import Embedded, RejectedTextError
 from sciread.services import chat_server
-from sciread.services.chat_errors import Cause, ServerError, decode, read_error
+from sciread.services.chat_errors import Cause, ServerError, decode, error_inside, read_error
 from sciread.services.retry_after import retry_after_seconds
 from sciread.services.web import json_body
 from sciread.text.surrogates import replace_surrogates
@@ -169,7 +169,7 @@ class EmbeddingServer:
         reply = self._send(
             "POST", "embeddings", {"model": self.model, "input": texts, "encoding_format": "float"}
         )
-        if reply.status_code != 200:
+        if _is_error(reply):
             raise self._refusal(reply)
         try:
             body = reply.json()
@@ -201,7 +201,7 @@ class EmbeddingServer:
                 if attempt and (isinstance(error, httpx.ReadTimeout) or not self._dimensions):
                     break
             else:
-                if reply.status_code in (200, 501) or self._cause(reply) is not Cause.TRANSIENT:
+                if not _is_error(reply) or reply.status_code == 501 or self._cause(reply) is not Cause.TRANSIENT:
                     return reply
                 problem = f"keeps answering {self._describe(reply)}"
                 wait = retry_after_seconds(reply.headers) or wait
@@ -243,11 +243,17 @@ class EmbeddingServer:
 
     def _describe(self, reply: httpx.Response) -> str:
         """The status and the server's own words."""
-        return f"{reply.status_code} ({self._error(reply).message})"
+        error = self._error(reply)
+        return f"{error.status} ({error.message})"
 
     def _without_key(self, text: str) -> str:
         """Servers quote a wrong key back. A short one is a placeholder, and may be a common word."""
         return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+
+
+def _is_error(reply: httpx.Response) -> bool:
+    """Whether a reply reports an error, be it under status 200, as OpenRouter's may."""
+    return reply.status_code != 200 or error_inside(decode(reply.text)) is not None
 
 
 def _word_end(text: str, share: float) -> int:

@@ -165,7 +165,7 @@ def test_a_server_that_counts_no_tokens_leaves_the_share_unknown(server, score):
 
 @pytest.mark.parametrize("status", [400, 403])
 def test_trouble_of_the_moment_is_waited_out_and_a_refused_text_fails_alone(server, score, status):
-    passing = [(429, {}), (503, "<html>")]
+    passing = [(429, {}), (503, "<html>"), (200, {"error": {"code": 429, "message": "Slow down"}})]
     refusal = status, {"error": {"message": "flagged"}}
     server.trouble = lambda texts: passing.pop() if passing else refusal if TEXTS[1] in texts else None
     _, found = score(server.url)
@@ -184,6 +184,7 @@ def test_trouble_of_the_moment_is_waited_out_and_a_refused_text_fails_alone(serv
             "Incorrect key [key]). Check $SCIREAD_API_KEY",
         ),
         ((429, {"error": {"code": "insufficient_quota"}}), "no credit left"),
+        ((200, {"error": {"code": 402, "message": "Pay"}}), "402 (Pay). The account has no credit left"),
         ((501, {"error": {"message": "Start it with `--embeddings`"}}), "Start it with `--embeddings`"),
         ((400, {"error": "Pooling type 'none' is not compatible"}), "gives no embeddings from bag"),
         ((307, {}), "not sent on to another address"),
