@@ -51,13 +51,17 @@ def _folder() -> Path | zipfile.Path | None:
 
 def install_hint() -> str:
     """How to install WordNet, or "" if it is there."""
-    return "" if _folder() else _INSTALL_HINT
+    if _folder():
+        return ""
+    if named := os.environ.get("WNSEARCHDIR"):
+        return f"$WNSEARCHDIR names {named}, which has no WordNet. Correct or unset it. {_INSTALL_HINT}"
+    return _INSTALL_HINT
 
 
 def _read(name: str) -> bytes:
     folder = _folder()
     if folder is None:
-        raise SciReadError(_INSTALL_HINT)
+        raise SciReadError(install_hint())
     return (folder / name).read_bytes()
 
 

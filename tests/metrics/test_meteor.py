@@ -90,5 +90,6 @@ def test_wordnet_is_found_in_nltks_download(tmp_path, monkeypatch):
 def test_without_wordnet_the_step_is_named_and_the_other_metrics_run(tmp_path, monkeypatch, cli):
     small_study(tmp_path / "s.db")
     monkeypatch.setenv("WNSEARCHDIR", str(tmp_path))
-    assert "nltk.downloader wordnet" in cli("score", tmp_path / "s.db", "--metrics", "lexical", code=1).stderr
+    said = cli("score", tmp_path / "s.db", "--metrics", "lexical", code=1).stderr
+    assert "nltk.downloader wordnet" in said and f"$WNSEARCHDIR names {tmp_path}" in said
     assert {"rouge1", "cider"} <= {score.metric for score in stored(tmp_path / "s.db")} - {"meteor"}
