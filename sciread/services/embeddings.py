@@ -120,11 +120,16 @@ class EmbeddingServer:
             return
         size = max(_MIN_PROBE_TOKENS, 1 << tokens.bit_length())
         try:
-            counted = self._post([" ".join(["a"] * size)]).tokens
+            counted = self._count_filler(size)
+            # A server that estimates tokens from characters also counts too few, but more for more filler.
+            is_cut = counted < size and self._count_filler(2 * size) < 1.5 * counted
         except RejectedTextError:
             self._probed_tokens = float("inf")
         else:
-            self._silent_limit, self._probed_tokens = (counted, float("inf")) if counted < size else (0, size)
+            self._silent_limit, self._probed_tokens = (counted, float("inf")) if is_cut else (0, size)
+
+    def _count_filler(self, words: int) -> int:
+        return self._post([" ".join(["a"] * words)]).tokens
 
     def _batches(self, texts: Sequence[str]) -> Iterator[list[str]]:
         batch: list[str] = []
@@ -201,7 +206,11 @@ class EmbeddingServer:
                 if attempt and (isinstance(error, httpx.ReadTimeout) or not self._dimensions):
                     break
             else:
-                if not _is_error(reply) or reply.status_code == 501 or self._cause(reply) is not Cause.TRANSIENT:
+                if (
+                    not _is_error(reply)
+                    or reply.status_code == 501
+                    or self._cause(reply) is not Cause.TRANSIENT
+                ):
                     return reply
                 problem = f"keeps answering {self._describe(reply)}"
                 wait = retry_after_seconds(reply.headers) or wait

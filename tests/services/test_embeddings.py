@@ -157,6 +157,17 @@ def test_a_refusal_in_unknown_words_costs_only_the_long_text(server, score):
     assert [each.value is None for each in score(server.url)[1]] == [False, False, True]
 
 
+def test_a_server_that_estimates_its_tokens_is_not_taken_to_cut_texts(server, score):
+    def estimated(texts):
+        data = [{"embedding": vector(text).tolist()} for text in texts]
+        return 200, {"data": data, "usage": {"prompt_tokens": len("".join(texts).replace(" ", "")) // 4}}
+
+    server.trouble = estimated
+    _, found = score(server.url)
+    assert found[2].value == pytest.approx(cosine(vector(LONG), vector(REFERENCE)))
+    assert [each.share_read for each in found] == [1.0] * 3
+
+
 def test_a_server_that_counts_no_tokens_leaves_the_share_unknown(server, score):
     server.counts = False
     said, found = score(server.url)
