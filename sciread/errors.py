@@ -15,6 +15,10 @@ class FileTakenError(SciReadError):
     """A file was not made, because another has its name."""
 
 
+class RejectedTextError(Exception):
+    """A server will not embed one of the texts. Others may still do."""
+
+
 class MissingExtraError(SciReadError):
     """An optional dependency is not installed."""
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sciread.errors import SciReadError
+from sciread.errors import RejectedTextError, SciReadError
 from sciread.metrics.base import ONLY_REASONING, MetricInput, MetricResult, require_finite
 from sciread.metrics.choices import MetricChoice
 from sciread.metrics.judge import as_sampled
@@ -72,7 +72,10 @@ def _results(choice: MetricChoice, items: Sequence[MetricInput]) -> list[MetricR
         raise
     except Exception as error:
         if len(items) == 1:
-            return [MetricResult(None, one_line(f"{type(error).__name__}: {error}", 300), retry=True)]
+            reason = (
+                str(error) if isinstance(error, RejectedTextError) else f"{type(error).__name__}: {error}"
+            )
+            return [MetricResult(None, one_line(reason, 300), retry=True)]
     half = len(items) // 2
     return _results(choice, items[:half]) + _results(choice, items[half:])
 

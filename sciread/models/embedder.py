@@ -21,10 +21,6 @@ class Embedded(NamedTuple):
     shares_read: Sequence[float | None]
 
 
-class RejectedTextError(Exception):
-    """A server will not embed one of the texts. Others may still do."""
-
-
 class TextEmbedder(Protocol):
     """What embeds whole texts: a local model, or a server."""
 

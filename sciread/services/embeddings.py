@@ -12,8 +12,8 @@ import httpx
 import numpy as np
 from numpy.typing import NDArray
 
-from sciread.errors import SciReadError
-from sciread.models.embedder import Embedded, RejectedTextError
+from sciread.errors import RejectedTextError, SciReadError
+from sciread.models.embedder import Embedded
 from sciread.services import chat_server
 from sciread.services.chat_errors import Cause, ServerError, decode, error_inside, read_error
 from sciread.services.retry_after import retry_after_seconds
@@ -34,11 +34,16 @@ _OVER_A_BATCH = re.compile(
     r"batch size|less than \d+ tokens|too many tokens|tokens per request", re.IGNORECASE
 )
 """How embedding servers say "too long", beside the ways that they share with chat servers."""
+_HARMLESS_TEXT = "test"
 _Vectors = NDArray[np.float32]
 
 
 class _TooLongError(RejectedTextError):
     """A text, or a batch, is more than the server reads."""
+
+
+class _ServerFaultError(SciReadError):
+    """The server answered every try with status 500, which one text may have caused."""
 
 
 class _Answer(NamedTuple):
@@ -68,14 +73,14 @@ class EmbeddingServer:
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
             trust_env=urlsplit(self.endpoint).hostname not in ("localhost", "127.0.0.1", "::1"),
         )
-        self._notify, self._dimensions = notify, 0
+        self._notify, self._dimensions, self._faults_in_a_row = notify, 0, 0
         self._silent_limit = 0
         """The tokens at which the server was seen to cut a text without saying so."""
         self._probed_tokens: float = 0
         """Up to so many tokens, it is known what the server does with a long text."""
         self.model = self._chosen_model(model)
         try:
-            first = self._post(["test"])
+            first = self._post([_HARMLESS_TEXT])
         except RejectedTextError as error:
             raise SciReadError(f"{self.endpoint} gives no embeddings from {self.model}: {error}.") from None
         self._dimensions, self._counts_tokens = first.vectors.shape[1], bool(first.tokens)
@@ -165,7 +170,15 @@ class EmbeddingServer:
         # A batch has one count of tokens, so a text that could reach the limit is sent alone.
         if limit and len(texts) > 1 and max(len(text.encode()) for text in texts) >= limit:
             raise _TooLongError
-        answer = self._post(texts)
+        try:
+            answer = self._post(texts)
+        except _ServerFaultError as error:
+            self._faults_in_a_row += 1
+            if self._faults_in_a_row >= chat_server.MAX_FAILURES_WHILE_UP:
+                raise
+            self._post([_HARMLESS_TEXT])  # Ends the run if the server fails on any text.
+            raise RejectedTextError("the server fails on this text, with status 500") from error
+        self._faults_in_a_row = 0
         if limit and len(texts) == 1 and answer.tokens >= limit:
             raise _TooLongError("the server reads too little of any text")
         return answer.vectors
@@ -195,7 +208,7 @@ class EmbeddingServer:
     def _send(self, method: str, path: str, body: Any = None) -> httpx.Response:
         """The reply to a request, which is sent again while the trouble is of the moment."""
         for attempt in range(chat_server.MAX_ATTEMPTS):
-            wait = chat_server.FIRST_BACKOFF * 2**attempt
+            wait, failure = chat_server.FIRST_BACKOFF * 2**attempt, SciReadError
             try:
                 reply = self._client.request(method, path, json=body)
             except httpx.HTTPError as error:
@@ -214,6 +227,8 @@ class EmbeddingServer:
                     return reply
                 problem = f"keeps answering {self._describe(reply)}"
                 wait = retry_after_seconds(reply.headers) or wait
+                if reply.status_code == 500 and wait <= chat_server.MAX_WAIT_SECONDS:
+                    failure = _ServerFaultError
             if wait > chat_server.MAX_WAIT_SECONDS:
                 problem = f"asks for a pause of {wait / 60:,.0f} minutes"
                 break
@@ -221,7 +236,7 @@ class EmbeddingServer:
                 if wait > 10:
                     self._notify(f"The server asks for a pause of {wait:.0f} s. Waiting.")
                 time.sleep(wait)
-        raise SciReadError(f"{self.endpoint} {problem}. The same command goes on from here.")
+        raise failure(f"{self.endpoint} {problem}. The same command goes on from here.")
 
     def _refusal(self, reply: httpx.Response) -> Exception:
         """The error for a reply: about these texts, or a SciReadError if every other request would meet it too."""

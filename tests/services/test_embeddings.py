@@ -187,6 +187,19 @@ def test_trouble_of_the_moment_is_waited_out_and_a_refused_text_fails_alone(serv
     assert None not in [each.value for each in score(server.url)[1]]
 
 
+def test_a_text_that_the_server_always_fails_on_fails_alone(server, score):
+    server.trouble = lambda texts: (500, {"error": "unsupported value: NaN"}) if TEXTS[1] in texts else None
+    _, found = score(server.url)
+    assert [each.value is None for each in found] == [False, True, False]
+    assert found[1].note.startswith("the server fails on this text")
+
+
+def test_a_server_that_begins_to_fail_on_every_text_stops_its_metric(server, score):
+    server.trouble = lambda texts: (500, {"error": "crashed"}) if len(server.requests) > 2 else None
+    said, found = score(server.url, code=1)
+    assert "keeps answering 500 (crashed)" in said and not found
+
+
 @pytest.mark.parametrize(
     ("answer", "message"),
     [

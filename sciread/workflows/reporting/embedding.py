@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sciread.errors import SciReadError
+from sciread.errors import RejectedTextError, SciReadError
 from sciread.models import loading
-from sciread.models.embedder import RejectedTextError, embedder
+from sciread.models.embedder import embedder
 from sciread.progress import Progress
 from sciread.records.scope import Scope
 from sciread.reports.corpus.coherence import (
