@@ -157,6 +157,17 @@ def test_a_refusal_in_unknown_words_costs_only_the_long_text(server, score):
     assert [each.value is None for each in score(server.url)[1]] == [False, False, True]
 
 
+def test_a_server_that_estimates_its_tokens_is_not_taken_to_cut_texts(server, score):
+    def estimated(texts):
+        data = [{"embedding": vector(text).tolist()} for text in texts]
+        return 200, {"data": data, "usage": {"prompt_tokens": len("".join(texts).replace(" ", "")) // 4}}
+
+    server.trouble = estimated
+    _, found = score(server.url)
+    assert found[2].value == pytest.approx(cosine(vector(LONG), vector(REFERENCE)))
+    assert [each.share_read for each in found] == [1.0] * 3
+
+
 def test_a_server_that_counts_no_tokens_leaves_the_share_unknown(server, score):
     server.counts = False
     said, found = score(server.url)
@@ -165,7 +176,7 @@ def test_a_server_that_counts_no_tokens_leaves_the_share_unknown(server, score):
 
 @pytest.mark.parametrize("status", [400, 403])
 def test_trouble_of_the_moment_is_waited_out_and_a_refused_text_fails_alone(server, score, status):
-    passing = [(429, {}), (503, "<html>")]
+    passing = [(429, {}), (503, "<html>"), (200, {"error": {"code": 429, "message": "Slow down"}})]
     refusal = status, {"error": {"message": "flagged"}}
     server.trouble = lambda texts: passing.pop() if passing else refusal if TEXTS[1] in texts else None
     _, found = score(server.url)
@@ -176,6 +187,19 @@ def test_trouble_of_the_moment_is_waited_out_and_a_refused_text_fails_alone(serv
     assert None not in [each.value for each in score(server.url)[1]]
 
 
+def test_a_text_that_the_server_always_fails_on_fails_alone(server, score):
+    server.trouble = lambda texts: (500, {"error": "unsupported value: NaN"}) if TEXTS[1] in texts else None
+    _, found = score(server.url)
+    assert [each.value is None for each in found] == [False, True, False]
+    assert found[1].note.startswith("the server fails on this text")
+
+
+def test_a_server_that_begins_to_fail_on_every_text_stops_its_metric(server, score):
+    server.trouble = lambda texts: (500, {"error": "crashed"}) if len(server.requests) > 2 else None
+    said, found = score(server.url, code=1)
+    assert "keeps answering 500 (crashed)" in said and not found
+
+
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
@@ -184,6 +208,7 @@ def test_trouble_of_the_moment_is_waited_out_and_a_refused_text_fails_alone(serv
             "Incorrect key [key]). Check $SCIREAD_API_KEY",
         ),
         ((429, {"error": {"code": "insufficient_quota"}}), "no credit left"),
+        ((200, {"error": {"code": 402, "message": "Pay"}}), "402 (Pay). The account has no credit left"),
         ((501, {"error": {"message": "Start it with `--embeddings`"}}), "Start it with `--embeddings`"),
         ((400, {"error": "Pooling type 'none' is not compatible"}), "gives no embeddings from bag"),
         ((307, {}), "not sent on to another address"),
