@@ -1,6 +1,6 @@
 """Parsing PDFs: accuracy on the public papers, and cost beside PyMuPDF's own structured extraction.
 
-python -m benchmarks.papers [--pdfs FOLDER] [--rounds N]
+python -m benchmarks.papers [--pdfs FOLDER] [--rounds N] [--layouts N]
 """
 
 import argparse
@@ -9,9 +9,11 @@ import os
 import resource
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from rapidfuzz import fuzz
 
@@ -19,6 +21,7 @@ from sciread.readers.papers.documents import read_documents
 from sciread.readers.papers.pdf.workers import parse_pdfs
 from sciread.readers.papers.xml_tree import read_xml, text_of
 from sciread.records.papers import Paper
+from sciread.records.parse_doubts import ParseDoubt
 from sciread.text.cited import link_citations
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -76,6 +79,55 @@ def beside_grobid(paper: Paper, tei: Path) -> tuple[float, int, int]:
     return alike(paper.introduction, theirs.introduction), found, len(wanted)
 
 
+def wrong_parts(paper: Paper, gold: dict[str, Any]) -> list[str]:
+    """The parts of a journal's paper that differ from its labels."""
+    right = {
+        "title": paper.title == gold["title"],
+        "abstract": paper.abstract.startswith(gold["abstract_first"]) and paper.abstract.endswith("."),
+        "introduction": paper.introduction.startswith(gold["intro_first"])
+        and paper.introduction.endswith(gold["intro_last"]),
+        "bibliography": len(paper.bibliography) == gold["references"],
+    }
+    return [name for name, is_right in right.items() if not is_right]
+
+
+def tally(name: str, parses: Iterable[tuple[Paper, list[str]]]) -> None:
+    """Print how many parses are right, and how many of the right and of the wrong ones are doubted.
+
+    That an introduction without a heading is a guess is always said, and is counted apart.
+    """
+    guesses = {ParseDoubt.UNHEADED_INTRODUCTION, ParseDoubt.OPENING_TAKEN}
+    right, wrong = [], []
+    for paper, parts in parses:
+        (wrong if parts else right).append(set(map(ParseDoubt.of, paper.doubts)))
+    print(
+        f"{name}: {len(right)} of {len(right) + len(wrong)} right (target: 90%); "
+        f"{sum(map(bool, wrong))} of {len(wrong)} wrong ones doubted (target: all); "
+        f"{sum(bool(kinds - guesses) for kinds in right)} right ones doubted, "
+        f"and {sum(bool(kinds & guesses) for kinds in right)} called a guess"
+    )
+
+
+def journal_papers() -> Iterator[tuple[Paper, list[str]]]:
+    from sciread.readers.papers.pdf.parse import parse_pdf
+
+    folder = DATA / "pdfs_journals"
+    for gold in map(json.loads, (folder / "gold.jsonl").read_text().splitlines()):
+        paper = parse_pdf(folder / f"{gold['id']}.pdf")
+        yield paper, wrong_parts(paper, gold)
+
+
+def drawn_papers(seeds: range) -> Iterator[tuple[Paper, list[str]]]:
+    from sciread.readers.papers.pdf.parse import parse_pdf
+    from tests.readers.papers import journals
+
+    with TemporaryDirectory() as folder:
+        for layout in map(journals.random_layout, seeds):
+            journals.draw(layout).save(path := Path(folder) / "drawn.pdf")
+            paper = parse_pdf(path)
+            yield paper, journals.wrong_parts(paper, layout)
+
+
 def accuracy() -> None:
     gold = [json.loads(line) for line in (DATA / "pdfs" / "gold.jsonl").read_text().splitlines()]
     papers = [p for p in parse_pdfs([DATA / "pdfs" / row["file"] for row in gold]) if isinstance(p, Paper)]
@@ -95,6 +147,7 @@ def accuracy() -> None:
     )
     print(f"introductions with the right start and end: {bounded} of {len(gold)} (target: all)")
     print(f"bodies with an abstract or bibliography entry: {sum(bool(leaks(p)) for p in papers)} (target: 0)")
+    print(f"doubted: {[paper.id for paper in papers if paper.doubts]}")
     print(f"citations matched to an entry: {sum(link.entry is not None for link in links)} of {len(links)}")
     for paper in papers:
         if (tei := DATA / "services" / "grobid_s2orc" / f"{paper.id}.tei.xml").exists():
@@ -145,6 +198,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pdfs", type=Path, help="time these and skip the accuracy figures")
     parser.add_argument("--rounds", type=int, default=3, help="0 for accuracy alone")
+    parser.add_argument("--layouts", type=int, default=200, help="how many to draw by chance")
     arguments = parser.parse_args()
     files = sorted((arguments.pdfs or DATA / "pdfs").rglob("*.pdf"))
     if not files:
@@ -155,6 +209,8 @@ def main() -> None:
             2**20 if sys.platform == "darwin" else 2**10
         )
         print(f"peak memory of a worker: {peak:.0f} MB")
+        tally("journals' papers", journal_papers())
+        tally("layouts drawn by chance", drawn_papers(range(1000, 1000 + arguments.layouts)))
     if arguments.rounds:
         speed(files, arguments.rounds)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from sciread.records.papers import Work
@@ -26,7 +27,7 @@ _PARTICLES = word_set(
 _NAME_SUFFIX = re.compile(r"(?:Jr|Sr|II|III|IV)\.?")
 _SEPARATOR = re.compile(r"[,;] ?(?:and |& )?| and | & ")
 _ET_AL_OR_EDITORS = re.compile(
-    r",? (?:et\.? al\b\.?|and \d{1,4} others?\b|and others\b|\(?[Ee]ds?\.\)?|editors?\b)"
+    r"[,;]? (?:(?<=; )others\b|et\.? al\b\.?|and \d{1,4} others?\b|and others\b|\(?[Ee]ds?\.\)?|editors?\b)"
 )
 # "Lee, A. B., and Wu, B."
 _SURNAME_FIRST = re.compile(
@@ -37,8 +38,10 @@ _SURNAME_FIRST = re.compile(
 )
 # "Lee AB, Wu B."
 _VANCOUVER = re.compile(
-    r"(?:[^\W\d_][\w'’-]{1,30} ){1,3}[A-Z]{1,3}(?:-[A-Z])?(?=[,.]| \(| et al)(?P<more>, )?"
+    r"(?:[^\W\d_][\w'’-]{1,30} ){1,3}[A-Z]{1,3}(?:-[A-Z])?(?=[,.]| \(| et al)(?P<more>, (?:& )?)?"
 )
+# "Lee A. B."
+_TRAILING_INITIALS = re.compile(r"([^.]{2,40}?) ((?:[A-Z]\.[ -]?){1,4})")
 _TEAM = re.compile(rf", [^.()]{{1,60}}(?= \({_YEAR}\)\. )")
 _AUTHORS_END = re.compile(r"[.:] |,? \(?(?=(?:1[6-9]|20)\d\d[a-z]?[).,])")
 _TITLE_END = re.compile(
@@ -48,8 +51,20 @@ _TITLE_END = re.compile(
     rf"|, (?=in:? [A-Z:]|arXiv|volume \d|vol\. |pp\. |(?:[A-Z][a-z]{{2,8}} )?{_YEAR}(?:\.|$))| \({_YEAR}\)"
 )
 _VENUE = re.compile(
-    r"[Ii]n:? [A-Z]\S{0,30} ?(?:of|Conf|\d)|arXiv|https?:|(?:[A-Z][a-z]{0,9}\. ){2}|[\w ]{1,40} \d{1,4}, \w?\d"
+    r"[Ii]n:? [A-Z]\S{0,30} ?(?:of|Conf|\d)|in [A-Z]|arXiv|https?:|ibid\b|\(?(?:unpublished|private comm|in press)"
 )
+_JOURNAL_WORD = r"(?:[A-Z][\w&’'/:-]{0,24}\.?|\([A-Z][\w. ]{1,14}\)|of|the|and|de|für|in|on|&|-)"
+# "Phys. Rev. Lett. 98, 1234", "J. Am. Chem. Soc. 2007, 129, 1234", "ApJ, 12, 345", "Nature 521:436"
+_PLACE = re.compile(
+    rf"(?P<journal>{_JOURNAL_WORD}(?:,? {_JOURNAL_WORD}|(?<=\.)[A-Z][a-z]{{0,12}}\.){{0,9}}?),? "
+    r"(?:\(?\d{4}\)?[,;] ?)?(?:[Vv]ol\. ?)?[A-Z]?\d{1,4}[A-Z]?(?: ?\([\d–-]{1,9}\)[,:]? ?|[,:] ?| )"
+    r"(?:pp?\. ?)?[A-Za-z]{0,4}\d+\b(?! [A-Za-z]{2,}\b(?![:.]\S))"
+)
+_ABBREVIATION = re.compile(
+    r"J|Lett|Rev|Res|Sci|Med|Eng|Rep|Soc|Mech|Phys|Chem|Biol|Trans|Angew|Comput|Commun|Environ|Mater|Inorg|Front"
+    r"|Philos|Struct|Theor|Polym|Catal|Genet|Coord|\w+(?:[^ro]ol|phys|chem|sci|osc|tron|ogr|tall|technol)"
+)
+_NAMES_END = re.compile(rf" et al\.?(?: \([^()]{{3,60}}\))?,? |(?=,? {_YEAR},? )")
 _DITTO = re.compile(r"[—–_-]{2,9}[,.:]?|,")
 _COMMA_TITLE_END = re.compile(r", (?=[A-Z][\w&.:’' -]{1,90}(?:\d|\(|, \d|, [A-Z]))")
 
@@ -79,6 +94,12 @@ def parse_entry(raw: str, label: str = "", previous_authors: tuple[str, ...] = (
     else:
         years = _ANY_YEAR.findall(_URL_OR_ID.sub(" ", rest)) or _ANY_YEAR.findall(text)
         year, letter = years[-1] if years else ("", "")
+    if (
+        len(authors) > 1
+        and _INITIALS.match(authors[-1])
+        and re.match(r"[., ]*\d{1,4}(?:, | \(\d{4}\) )\d", rest)
+    ):
+        authors, rest = authors[:-1], ""  # "A. Lee, Z. Phys. 3, 21": the last name was the journal's.
     return Work(
         title=_parse_title(rest.lstrip(" ,.:"), by_comma),
         authors=authors,
@@ -100,6 +121,12 @@ def author_year_label(authors: Sequence[str], year: str, et_al: bool = False) ->
 
 def _split_authors(text: str) -> _Split:
     """Find where an entry's authors end, trying one citation style after another."""
+    for cut in islice(_NAMES_END.finditer(text), 2):
+        names, rest = text[: cut.end()], text[cut.end() :]
+        dated = _LEADING_YEAR.match(rest)
+        is_names = not re.search(r"[a-z]{2}\. |\b[a-z]{4}|:", names.partition(" et al")[0])
+        if is_names and _opens_with_place(rest[dated.end() :] if dated else rest):
+            return _Split(re.sub(r" \(.*", "", names), rest)
     for style in (_SURNAME_FIRST, _VANCOUVER):
         end, names_end = 0, 0
         while match := style.match(text, end):
@@ -204,6 +231,8 @@ def _parse_names(text: str) -> tuple[str, ...]:
             names[-1] = f"{part} {names[-1]}"
         elif len(names) == 1 and " " not in names[0] and text.startswith(f"{names[0]}, {part}"):
             names[0] = f"{part} {names[0]}"  # "Lee, Ada, and Bo Wu"
+        elif initials := _TRAILING_INITIALS.fullmatch(part):
+            names.append(f"{initials[2]} {initials[1]}")
         elif (
             len(words) > 1 and _VANCOUVER.fullmatch(part + ", ") and len(words[-1]) < 4 and words[-1] != "AI"
         ):
@@ -213,13 +242,31 @@ def _parse_names(text: str) -> tuple[str, ...]:
     return tuple(names)
 
 
+def _opens_with_place(text: str) -> bool:
+    """Whether a journal, volume and page come first, so that there is no title.
+
+    A short title in capitals looks like part of a journal's name, but its full stop ends no abbreviation.
+    """
+    place = _PLACE.match(text)
+    if place is None:
+        return False
+    stop = re.search(r"(\w+)([.,]) (?=[A-Z(])", place["journal"])
+    return stop is None or (stop[2] == "." and (stop.end(1) < 6 or bool(_ABBREVIATION.fullmatch(stop[1]))))
+
+
+def cites_by_place(raw: str) -> bool:
+    """Whether a printed entry gives a journal and page and no title, as in physics, chemistry and astronomy."""
+    return bool(_PLACE.search(raw[:1000])) and not parse_entry(raw).title
+
+
 def _parse_title(rest: str, by_comma: bool) -> str:
     if quoted := _QUOTED.match(", " + rest):
         return quoted[1].strip()
-    if _VENUE.match(rest):  # Physics styles print no title.
+    if _VENUE.match(rest) or _opens_with_place(rest):
         return ""
     end = _TITLE_END.search(rest, 0, _MAX_TITLE_CHARS)
     title = rest[: end.start() if end else _MAX_TITLE_CHARS]
     if by_comma and (venue := _COMMA_TITLE_END.search(rest, 0, _MAX_TITLE_CHARS)):
         title = title[: venue.start()]
+    title = re.sub(r" \([^()]*$", "", title)  # A book's publisher.
     return _URL_OR_ID.sub("", title).strip(" ,.")

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from sciread.records.papers import Page, Paper, Section
+from sciread.records.parse_doubts import ParseDoubt
 
 _HEADING_NUMBER = re.compile(
     r"(\d{1,2}(?:\.\d{1,2}){0,3}|[IVX]{1,5}(?=[. ])|[A-Z](?:\.\d{1,2}){0,3})(?:[.:)]| \|)? +(?=\S)"
@@ -11,7 +12,7 @@ _HEADING_NUMBER = re.compile(
 INTRODUCTION = re.compile(r"(?:general |an? )?introduction\b", re.IGNORECASE)
 REFERENCES = re.compile(
     r"(?:(?:bibliographical |list of )?references?(?: cited| and notes| list)?|bibliography"
-    r"|(?:literature|works) cited)[.:]?$",
+    r"|(?:literature|works) cited|notes and references|references? & notes|cited literature)[.:]?$",
     re.IGNORECASE,
 )
 APPENDIX = re.compile(
@@ -20,6 +21,13 @@ APPENDIX = re.compile(
     re.IGNORECASE,
 )
 _INTRODUCTION_SYNONYM = re.compile(r"(?:motivations?|background|overview)\b", re.IGNORECASE)
+_METHODS = re.compile(r"(?:\w+ and )?methods?\b|results\b|implementation$|case (?:report|presentation)", re.I)
+_ANNOUNCEMENT = re.compile(
+    r"\b(?:Here,? we|In (?:this|the present) (?:[Ll]etter|paper|work|study|report|article))\b"
+)
+_MIN_UNHEADED_CHARS = 600
+_MAX_UNHEADED_WORDS = 1500
+"""More text than this before any heading is the body of a letter, not its introduction."""
 MIN_INTRODUCTION_WORDS = 50
 MAX_INTRODUCTION_WORDS = 3000
 
@@ -50,8 +58,12 @@ class BodyBuilder:
         self._pages: list[Page] = []
         self._top_sections: list[_TopSection] = []
         self._unheaded_end = 0
-        """Where the running text before the first section ends."""
+        """Where the running text before the first heading ends."""
         self._asides: list[tuple[str, int | None]] = []
+
+    def __len__(self) -> int:
+        """The characters of source so far."""
+        return self._length
 
     def add_heading(self, text: str, top: bool, page: int | None = None) -> None:
         """Start a section. `top` says whether it is of the top level."""
@@ -70,7 +82,7 @@ class BodyBuilder:
         self._write(text, separator, page)
         if self._top_sections:
             self._top_sections[-1].end = self._length
-        else:
+        elif not self._sections or self._unheaded_end < _MIN_UNHEADED_CHARS:
             self._unheaded_end = self._length
 
     def add_aside(self, text: str, page: int | None = None) -> None:
@@ -81,20 +93,21 @@ class BodyBuilder:
         """The paper with this body, and with a doubt for each part that is missing or looks wrong."""
         self._place_asides()
         source = "".join(self._texts)
-        doubts = [f"no {name} found" for name in ("title", "abstract") if not getattr(paper, name)]
+        missing = {ParseDoubt.NO_TITLE: paper.title, ParseDoubt.NO_ABSTRACT: paper.abstract}
+        doubts = [kind.say() for kind, value in missing.items() if not value]
         section = self._find_introduction(source, paper.title, doubts)
         introduction = source[section.start : section.end].strip() if section else ""
         words = len(introduction.split())
         if not introduction:
-            doubts.append("no introduction found")
+            doubts.append(ParseDoubt.NO_INTRODUCTION.say())
         elif not MIN_INTRODUCTION_WORDS <= words <= MAX_INTRODUCTION_WORDS:
-            doubts.append(f"the introduction has {words:,} words")
-        elif section is self._top_sections[-1]:
-            doubts.append("no section follows the introduction")
+            doubts.append(ParseDoubt.INTRODUCTION_LENGTH.say(f"{words:,}"))
+        elif section in self._top_sections[-1:]:
+            doubts.append(ParseDoubt.NO_SECOND_SECTION.say())
         elif [each.number for each in self._top_sections[:2]] in (["1", "3"], ["I", "III"]):
-            doubts.append("section 2 was not found, so the introduction may run on")
+            doubts.append(ParseDoubt.SECTION_2_MISSED.say())
         if not paper.bibliography:
-            doubts.append("no bibliography found")
+            doubts.append(ParseDoubt.NO_BIBLIOGRAPHY.say())
         return replace(
             paper,
             source=source,
@@ -107,17 +120,34 @@ class BodyBuilder:
     def _find_introduction(self, source: str, title: str, doubts: list[str]) -> _TopSection | None:
         """The section of that name, or else what stands in for it, which adds to `doubts`."""
         named = next((each for each in self._top_sections[:4] if INTRODUCTION.match(each.name)), None)
-        if named or not self._top_sections:
+        if named:
             return named
-        first = self._top_sections[0]
-        # APA style repeats the title in its place, and Nature's and Science's give it no heading.
-        if _INTRODUCTION_SYNONYM.match(first.name) or first.name.casefold() == title.casefold():
-            doubts.append(f'"{first.name}" was taken as the introduction')
-            return first
-        if len(source[: self._unheaded_end].split()) >= 2 * MIN_INTRODUCTION_WORDS:
-            doubts.append("the text before the first section was taken as the introduction")
+        unheaded_words = len(source[: self._unheaded_end].split())
+        if self._top_sections:
+            first, *others = self._top_sections
+            # In medicine and biology, "Background" before the methods is the introduction's usual name.
+            is_background = first.name.casefold() == "background" and first.end - first.start > 1000
+            if (
+                is_background
+                and unheaded_words < MIN_INTRODUCTION_WORDS
+                and others
+                and _METHODS.match(others[0].name)
+            ):
+                return first
+            # APA style repeats the title in its place, and Nature's and Science's give it no heading.
+            is_stand_in = (
+                _INTRODUCTION_SYNONYM.match(first.name) and unheaded_words < 2 * MIN_INTRODUCTION_WORDS
+            )
+            if is_stand_in or first.name.casefold() == title.casefold():
+                doubts.append(ParseDoubt.OTHER_SECTION_TAKEN.say(first.name))
+                return first
+        if unheaded_words < 2 * MIN_INTRODUCTION_WORDS:
+            return None
+        if self._sections and unheaded_words <= _MAX_UNHEADED_WORDS:
+            doubts.append(ParseDoubt.UNHEADED_INTRODUCTION.say())
             return _TopSection("", "", 0, self._unheaded_end)
-        return None
+        doubts.append(ParseDoubt.OPENING_TAKEN.say())
+        return _TopSection("", "", 0, len(_opening(source[: self._unheaded_end])))
 
     def _place_asides(self) -> None:
         for text, page in self._asides:
@@ -132,3 +162,10 @@ class BodyBuilder:
             self._pages.append(Page(page, self._length + len(separator)))
         self._texts += (separator, text)
         self._length += len(separator) + len(text)
+
+
+def _opening(text: str) -> str:
+    """A letter's paragraphs up to the one that announces its work, or else its first three."""
+    paragraphs = text.split("\n\n")[:8]
+    last = next((index for index, each in enumerate(paragraphs) if _ANNOUNCEMENT.search(each)), 2)
+    return "\n\n".join(paragraphs[: last + 1])

@@ -35,7 +35,10 @@ def tei_paper(tei: Element, paper_id: str) -> Paper:
         divisions.append(_Division("" if head is None else head.get("n", ""), text_of(head), paragraphs))
     entries = {
         entry.get("xml:id", f"entry {index}"): _work(
-            text_of(entry.find("analytic/title")) or text_of(entry.find("monogr/title")),
+            text_of(entry.find("analytic/title"))
+            or text_of(
+                next((each for each in entry.iterfind("monogr/title") if each.get("level") != "j"), None)
+            ),
             _tei_names(entry, "analytic/author") or _tei_names(entry, "monogr/author"),
             next((date.get("when", "") for date in entry.iterfind("monogr/imprint/date")), ""),
             text_of(entry.find("note[@type='raw_reference']")),

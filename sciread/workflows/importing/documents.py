@@ -11,6 +11,7 @@ from sciread.platform import shell
 from sciread.progress import Notify, Progress
 from sciread.readers.papers.documents import UnreadableFile, read_documents
 from sciread.records.papers import Paper
+from sciread.records.parse_doubts import doubts_beyond
 from sciread.store import papers
 from sciread.store.connection import Store
 from sciread.text.display import count
@@ -32,11 +33,7 @@ def with_listed_details(listed: Paper, parsed: Paper) -> Paper:
     What the authors typed into a publisher's form is surer than what is read from their PDF.
     """
     known = {name: getattr(listed, name) for name in _FRONT_MATTER if getattr(listed, name)}
-    settled_doubts = [f"no {name} found" for name in known]
-    if "abstract" in known:
-        settled_doubts.append("the abstract has")
-    doubts = tuple(doubt for doubt in parsed.doubts if not doubt.startswith(tuple(settled_doubts)))
-    return replace(parsed, id=listed.id, doubts=doubts, **known)
+    return replace(parsed, id=listed.id, doubts=doubts_beyond(parsed.doubts, known), **known)
 
 
 def _merge_same_id(found: Iterator[Paper]) -> Iterator[Paper]:

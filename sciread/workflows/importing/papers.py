@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sciread.readers.formats.rows import RowError
 from sciread.readers.mapping.cells import fold
 from sciread.records.papers import Paper
+from sciread.records.parse_doubts import doubts_beyond
 from sciread.store import papers
 from sciread.store.ledger import LedgerTopic
 from sciread.text.formulas import cell_text
@@ -114,10 +115,14 @@ def differs(stored: Any, given: Any) -> bool:
 def _changed_fields(run: ImportRun, paper: Paper, key: str, given: dict[str, Any]) -> dict[str, Any]:
     """The given fields that differ from the stored ones. A new source clears what described the old one."""
     of_source = ("sections", "pages", "doubts") if "source" in given else ()
-    stored = papers.field_values(papers.get(run.store, key, only=[*given, *of_source]))
+    stored = papers.field_values(papers.get(run.store, key, only=[*given, *of_source, "doubts"]))
     changes = {name: value for name, value in given.items() if differs(stored.get(name), value)}
     if "source" in changes:
         changes |= {name: () for name in of_source if name in stored and name not in given}
+    elif "doubts" not in given and (left := doubts_beyond(stored.get("doubts", ()), changes)) != stored.get(
+        "doubts", ()
+    ):
+        changes["doubts"] = left
     if changes:
         earlier = run.ledger.get(CHANGED_FIELDS, key) or []
         run.ledger.put(CHANGED_FIELDS, key, [*earlier, *changes])

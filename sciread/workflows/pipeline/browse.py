@@ -7,14 +7,15 @@ from typing import NamedTuple
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.records.papers import Paper
+from sciread.records.parse_doubts import ParseDoubt
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.records.units import UnitKind
 from sciread.store import outputs, papers, points, protocols
 from sciread.store.connection import Store
 from sciread.workflows.study import connect
 
-_MENDABLE = ("title", "abstract", "introduction")
-"""Parts that the user can give later, which ends the doubt that the parse found none."""
+_MENDABLE = (ParseDoubt.NO_TITLE, ParseDoubt.NO_ABSTRACT, ParseDoubt.NO_INTRODUCTION)
+"""Doubts that end once the paper has the part, wherever it came from."""
 
 
 class PaperListing(NamedTuple):
@@ -49,7 +50,7 @@ def list_papers(study: Path, scope: Scope = EVERYTHING) -> list[PaperListing]:
     """A line for each paper in scope, without the doubts that the user has mended."""
     with connect(study) as store:
         require_papers(store, scope)
-        mended_keys = {f"no {name} found": papers.keys_with_field(store, name) for name in _MENDABLE}
+        mended_keys = {kind.say(): papers.keys_with_field(store, kind.field) for kind in _MENDABLE}
         listings = []
         for paper in papers.stream(store, scope, ("title", "doubts")):
             doubts = tuple(doubt for doubt in paper.doubts if paper.key not in mended_keys.get(doubt, ()))
@@ -63,7 +64,7 @@ def read_paper(study: Path, key: str) -> Paper:
         paper = papers.get_many(store, [key]).get(key)
     if paper is None:
         raise SciReadError("This paper has been removed from the study.")
-    mended = [f"no {name} found" for name in _MENDABLE if getattr(paper, name)]
+    mended = [kind.say() for kind in _MENDABLE if getattr(paper, kind.field)]
     return replace(paper, doubts=tuple(doubt for doubt in paper.doubts if doubt not in mended))
 
 

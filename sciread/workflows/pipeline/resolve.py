@@ -12,6 +12,7 @@ from sciread.conversation import Chat, ChatSettings, Reply
 from sciread.errors import SciReadError
 from sciread.platform import shell
 from sciread.progress import Progress, no_progress
+from sciread.readers.papers.bibliography import cites_by_place
 from sciread.records.papers import Paper, Work
 from sciread.records.scope import EVERYTHING, Scope
 from sciread.services import semantic_scholar
@@ -60,6 +61,8 @@ class ResolveOutcome:
     """Found in Semantic Scholar."""
     came_with_abstract: int = 0
     without_abstract: int = 0
+    untitled: int = 0
+    """Printed with a journal and page alone, and not found by an id."""
     other_authors: int = 0
     none_resolved: list[str] = field(default_factory=list)
     """Ids of the papers that cite works, none of which is usable."""
@@ -76,6 +79,7 @@ class ResolveOutcome:
         notes = {
             "Not looked up, as they came with an abstract": self.came_with_abstract,
             "Found, and kept without an abstract": self.without_abstract,
+            "Printed without a title, so that only a DOI or an arXiv id can find them": self.untitled,
             "Found by title but with other authors, so worth a look": self.other_authors,
             "Papers left as they were, for want of an introduction or a bibliography": self.papers_incomplete,
             "Papers whose introduction cites nothing": self.papers_not_citing,
@@ -184,7 +188,7 @@ def _cited_works(
         if _has_imported_related(paper):
             works = paper.related
         elif paper.introduction and paper.bibliography:
-            works = [cited.cited_work(each, paper.bibliography) for each in links]
+            works = [_without_false_title(cited.cited_work(each, paper.bibliography)) for each in links]
         else:
             result.papers_incomplete += 1
             continue
@@ -193,6 +197,12 @@ def _cited_works(
         else:
             result.papers_not_citing += 1
         yield paper, works
+
+
+def _without_false_title(work: Work) -> Work:
+    """The work without the journal and page that an earlier release, or GROBID, took for its title."""
+    is_false = work.title and work.title in work.raw and cites_by_place(work.raw)
+    return replace(work, title="") if is_false else work
 
 
 def _link_citations(paper: Paper, chat: Chat | None) -> _Linked:
@@ -238,6 +248,7 @@ def _look_up(work: Work, scholar: SemanticScholar, result: ResolveOutcome) -> Wo
             work = found
         elif result.online:
             work = replace(work, resolved=False)
+    result.untitled += bool(work.raw and not work.title)
     result.resolved += bool(work.resolved)
     result.came_with_abstract += bool(work.abstract and not work.resolved)
     result.without_abstract += bool(work.resolved and not work.abstract)

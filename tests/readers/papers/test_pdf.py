@@ -92,7 +92,7 @@ def test_a_typeset_paper_comes_back_word_for_word(tmp_path, layout):
     paper = parse_pdf(typeset.typeset(tmp_path, typeset.LAYOUTS[layout]))
     assert paper.title.lower() == typeset.TITLE.lower()
     assert (paper.authors, paper.abstract) == (typeset.AUTHORS, typeset.ABSTRACT)
-    assert len(paper.doubts) == (layout == "physics")  # Its abstract has no heading.
+    assert not paper.doubts
     written = " ".join(typeset.introduction()).replace("ITEM ", "")
     read = " ".join(word for word in paper.introduction.split() if word not in ("•", "–"))
     assert read.startswith("Pruning has a long history")

@@ -96,7 +96,7 @@ def test_a_pdf_whose_text_expands_without_end_is_refused_within_the_memory_limit
 
 
 def test_a_pdf_with_too_many_pages_is_refused(tmp_path, monkeypatch, pdf):
-    monkeypatch.setattr("sciread.readers.papers.pdf.parse.MAX_PAGES", 1)
+    monkeypatch.setattr("sciread.readers.papers.pdf.extraction.MAX_PAGES", 1)
     (tmp_path / "long.pdf").write_bytes(pdf)
     with pytest.raises(SciReadError, match="pages; the limit is 1"):
         parse_pdf(tmp_path / "long.pdf")

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from sciread.readers.papers.body import REFERENCES, split_number
@@ -21,7 +21,7 @@ _WORD = re.compile(r"(?<!\S)[(“\"]?[^\W\d_]{2}[\w’'-]*")
 _EQUATION_NUMBER = re.compile(r"\s\(\d{1,3}[a-z]?\)$")
 _CODE = re.compile(r"\d{1,2}:\s|(?:Input|Output|Require|Ensure)s?:|end (?:for|if|while)\b")
 
-BlockKind = Literal["text", "unsure", "caption", "table", "note", "other"]
+BlockKind = Literal["text", "unsure", "caption", "table", "note", "box", "other"]
 """An "unsure" block counts as text unless it turns out to belong to a figure or table."""
 _FloatKind = Literal["figure", "table", "listing"]
 _FLOAT_DIRECTIONS: dict[_FloatKind, tuple[int, ...]] = {"figure": (-1,), "table": (-1, 1), "listing": (1,)}
@@ -36,6 +36,8 @@ class BodyStyle(NamedTuple):
     leading: float
     """Points from one baseline to the next."""
     justified: bool
+    fonts: frozenset[str]
+    """Every font that has much of the text: a file may hold one typeface under several names."""
 
 
 @dataclass(slots=True)
@@ -62,8 +64,10 @@ def find_body_style(lines: list[Line]) -> BodyStyle:
         round(below.y - above.y, 1) for above, below in pairwise(usual) if below.follows(above, 3.2 * size)
     )
     right_edges = Counter(round(line.x1 - line.right) // 3 for line in usual)
+    fonts = Counter(line.font for line in usual)
     return BodyStyle(
-        font=Counter(line.font for line in usual).most_common(1)[0][0],
+        font=fonts.most_common(1)[0][0],
+        fonts=frozenset(font for font, times in fonts.items() if times > 0.15 * len(usual)),
         size=max(size, 0.1),
         leading=leadings.most_common(1)[0][0] if leadings else 1.2 * size,
         justified=sum(times for _, times in right_edges.most_common(2)) > 0.5 * len(usual),
@@ -133,11 +137,17 @@ def classify_blocks(blocks: list[PdfBlock], style: BodyStyle) -> list[PdfBlock]:
     for block in blocks:
         block.kind = _block_kind(block.lines, style, previous)
         previous = block.lines[-1] if block.kind == "text" else previous
+    for above, block, below in zip(blocks, blocks[1:], blocks[2:], strict=False):
+        if (above.kind, block.kind, below.kind) == ("text", "other", "text") and _is_resized(
+            above, block, below, style
+        ):
+            block.kind = "text"
     for index, block in enumerate(blocks):
         if block.kind == "caption":
             float_kind = _float_kind(block)
             for step in _FLOAT_DIRECTIONS[float_kind]:
                 _mark_float(blocks, index, step, float_kind)
+    _mark_boxes([block for block in blocks if block.kind in ("text", "unsure")], style)
     text_bottoms: dict[tuple[int, int], float] = {}
     for block in blocks:
         if block.kind == "text":
@@ -149,6 +159,48 @@ def classify_blocks(blocks: list[PdfBlock], style: BodyStyle) -> list[PdfBlock]:
         elif block.kind == "note" and first.y < text_bottoms.get((first.page, first.column), 0):
             block.kind = "other"
     return blocks
+
+
+def _is_resized(above: PdfBlock, block: PdfBlock, below: PdfBlock, style: BodyStyle) -> bool:
+    """Whether a block is running text in a slightly different size, as a quotation or a pasted passage is."""
+    first, last = block.lines[0], block.lines[-1]
+    is_close = first.follows(above.lines[-1], 2 * style.leading) and below.lines[0].follows(
+        last, 2 * style.leading
+    )
+    is_alike = (
+        first.font == style.font and 0.8 < first.size / style.size < 1.2 and not first.has_size(style.size)
+    )
+    return is_close and is_alike and len(block.lines) > 1 and all(map(is_wordy, block.lines))
+
+
+def _mark_boxes(texts: list[PdfBlock], style: BodyStyle) -> None:
+    """Mark the text in another font that is a box of its own, with its heading.
+
+    Italics, bold type and code are so only where they interrupt a sentence.
+    """
+    runs = [
+        (is_foreign, list(blocks))
+        for is_foreign, blocks in groupby(
+            texts, lambda b: all(line.font not in style.fonts for line in b.lines)
+        )
+    ]
+    for index, (is_foreign, blocks) in enumerate(runs):
+        if not is_foreign or index == 0:
+            continue
+        lines = [line for block in blocks for line in block.lines]
+        before = runs[index - 1][1][-1].lines[-1]
+        after = runs[index + 1][1][0].lines[0] if index + 1 < len(runs) else None
+        interrupts = (
+            not before.is_short and not SENTENCE_END.search(before.text) and lines[0].text[0].isupper()
+        )
+        is_plain = (
+            sum(not (line.italic or line.bold or line.is_mono or line.math_chars) for line in lines) > 2
+        )
+        if (interrupts and len(lines) > 1 and after) or (
+            is_plain and not before.text.endswith(":") and (lines[0].bold or before.page <= 1)
+        ):
+            for block in blocks:
+                block.kind = "box"
 
 
 def _block_kind(lines: list[Line], style: BodyStyle, previous: Line | None) -> BlockKind:

@@ -7,10 +7,8 @@ from itertools import pairwise
 from statistics import median
 
 from sciread.readers.papers.pdf.blocks import CAPTION
-from sciread.readers.papers.pdf.lines import FULL_WIDTH, Line
+from sciread.readers.papers.pdf.lines import FULL_WIDTH, MIN_COLUMN_CHARS, Line
 
-_MIN_COLUMN_CHARS = 28
-"""Characters from which a run of text is taken as evidence of a column."""
 _MAX_OVERHANG_POINTS = 16
 """Points by which a line may stick into the next column and still belong to its own."""
 _MIN_COLUMN_POINTS = 110
@@ -36,9 +34,7 @@ def in_reading_order(pages: list[list[Line]]) -> list[Line]:
 def _find_gutters(page: list[Line]) -> list[float]:
     """The middles of the gaps with lines ending on their left and aligned lines starting on their right."""
     long = [
-        line
-        for line in page
-        if len(line.text) >= _MIN_COLUMN_CHARS and line.x1 - line.x0 > _MIN_COLUMN_POINTS
+        line for line in page if len(line.text) >= MIN_COLUMN_CHARS and line.x1 - line.x0 > _MIN_COLUMN_POINTS
     ]
     gutters: list[float] = []
     for start, times in sorted(Counter(round(line.x0 / 2) * 2 for line in long).items()):
@@ -55,7 +51,7 @@ def _find_gutters(page: list[Line]) -> list[float]:
 def _gutter_beside_caption(page: list[Line]) -> list[float]:
     """The gap between a figure or table and the text that flows round it."""
     for caption in (line for line in page if CAPTION.match(line.text) and len(line.text) > 12):
-        near = [line for line in page if abs(line.y - caption.y) < 8 and len(line.text) >= _MIN_COLUMN_CHARS]
+        near = [line for line in page if abs(line.y - caption.y) < 8 and len(line.text) >= MIN_COLUMN_CHARS]
         if ends := [line.x1 for line in near if line.x1 < caption.x0 - 4]:
             return [max(ends) + 4]
         if starts := [line.x0 for line in near if line.x0 > caption.x1 + 4]:
@@ -74,7 +70,9 @@ def _with_drop_cap(page: list[Line]) -> list[Line]:
             if len(beside) > 1 and beside[0].size < 0.6 * line.size:
                 first = min(beside, key=lambda other: other.y)
                 word, space, rest = first.text.partition(" ")
-                first.text = first.cased_text = line.text + word.lower() + space + rest
+                words = " ".join(other.text for other in page if other is not first).lower().split()
+                is_article = line.text == "A" and word.lower() in words and f"a{word.lower()}" not in words
+                first.text = first.cased_text = line.text + " " * is_article + word.lower() + space + rest
                 for other in beside:
                     other.x0 = line.x0
                 return [other for other in page if other is not line]
@@ -88,7 +86,11 @@ def _is_beside_initial(line: Line, initial: Line) -> bool:
 
 def _full_width_baselines(page: list[Line], gutters: list[float]) -> set[int]:
     """The heights at which text runs across the columns, as the cells of a wide table do."""
-    crossing = {round(line.y) for line in page if _crosses_gutter(line, gutters)}
+    crossing = {
+        round(line.y)
+        for line in page
+        if _crosses_gutter(line, gutters) and not _is_overfull(line, page, gutters)
+    }
     rows = defaultdict(list)
     for line in page:
         rows[round(line.y)].append(line)
@@ -96,13 +98,47 @@ def _full_width_baselines(page: list[Line], gutters: list[float]) -> set[int]:
         y
         for y, row in rows.items()
         if len(row) > 3
-        and all(len(line.text) < _MIN_COLUMN_CHARS for line in row)
+        and all(len(line.text) < MIN_COLUMN_CHARS for line in row)
+        and sum(line.text[0].islower() for line in row) < 0.6 * len(row)  # Not words that are spread wide.
         and len({run.x0 < gutters[0] for run in row}) > 1
     ]
     for y in (*cells, *reversed(cells)):
         if any(abs(y - other) < 36 for other in crossing):
             crossing.add(y)
+    # A wide paragraph keeps its heading, its short last line, and a line that has a space at the gutter.
+    ordered = [rows[y] for y in sorted(rows)]
+    for above, row, below in zip(ordered, ordered[1:], [*ordered[2:], []], strict=False):
+        if round(above[0].y) in crossing and _is_under(row, above[0]):
+            is_last = len(row) == 1 and not _is_under(below, row[0])
+            if is_last or (below and round(below[0].y) in crossing):
+                crossing.add(round(row[0].y))
+        elif (
+            len(row) == 1
+            and below
+            and round(below[0].y) in crossing
+            and _is_heading(row[0], above[0], below[0])
+        ):
+            crossing.add(round(row[0].y))
     return {y + step for y in crossing for step in (-1, 0, 1)}
+
+
+def _is_overfull(line: Line, page: list[Line], gutters: list[float]) -> bool:
+    """Whether it is a column's line that sticks out, as one with a long address does."""
+    return line.x1 - gutters[0] < 0.6 * (gutters[0] - line.x0) and any(
+        _is_under([line], above) and gutters[0] - 20 < above.x1 < gutters[0] and above.font == line.font
+        for above in page
+    )
+
+
+def _is_heading(line: Line, above: Line, below: Line) -> bool:
+    return line.bold and line.y - above.y > line.size and below.follows(line, 2 * line.size)
+
+
+def _is_under(row: list[Line], line: Line) -> bool:
+    """Whether a row is the next line of the same paragraph."""
+    return any(
+        run.follows(line, 1.4 * line.size) and run.has_size(line.size) and run.x0 < line.x0 + 3 for run in row
+    )
 
 
 def _crosses_gutter(line: Line, gutters: list[float]) -> bool:
@@ -118,7 +154,7 @@ def _order_page(page: list[Line], gutters: list[float], usual_gutters: list[floa
         wide = sum(_crosses_gutter(line, usual_gutters) for line in page)
         gutters = (
             usual_gutters
-            if wide < 0.5 * sum(len(line.text) >= _MIN_COLUMN_CHARS for line in page)
+            if wide < 0.5 * sum(len(line.text) >= MIN_COLUMN_CHARS for line in page)
             else gutters
         )
     page = sorted(_with_drop_cap(page), key=lambda line: line.y)
@@ -133,7 +169,29 @@ def _order_page(page: list[Line], gutters: list[float], usual_gutters: list[floa
         if not bands or index in band_starts or (line.column == FULL_WIDTH) != (FULL_WIDTH in bands[-1]):
             bands.append(defaultdict(list))
         bands[-1][line.column].append(line)
+    bands = _join_bands(bands)
     return [row for band in bands for column in sorted(band) for row in _join_rows(band[column])]
+
+
+def _join_bands(bands: list[dict[int, list[Line]]]) -> list[dict[int, list[Line]]]:
+    """The bands, with those joined whose columns run on past a figure or box across the page.
+
+    The page alone does not show this, but the file does: it draws each column from top to bottom.
+    """
+    joined: list[dict[int, list[Line]]] = []
+    for band in bands:
+        upper = next((each for each in reversed(joined) if FULL_WIDTH not in each), {})
+        pieces = [
+            [line.draw_order for line in each.get(column, ()) if len(line.text) > 8]
+            for column in (0, 1)
+            for each in (upper, band)
+        ]
+        if all(pieces) and all(max(a) < min(b) for a, b in pairwise(pieces)):
+            for column, lines in band.items():
+                upper[column] += lines
+        else:
+            joined.append(band)
+    return joined
 
 
 def _band_starts(page: list[Line]) -> set[int]:
@@ -185,7 +243,7 @@ def _space_for(gap_ems: float) -> str:
 def _merge_runs(row: list[Line]) -> Line:
     """The runs of one row as one line."""
     main = max(row, key=_weight)
-    if len(main.text) >= _MIN_COLUMN_CHARS:  # The small print of a figure beside the line is no part of it.
+    if len(main.text) >= MIN_COLUMN_CHARS:  # The small print of a figure beside the line is no part of it.
         row = [run for run in row if run.math_chars or run.size > 0.8 * main.size or _is_near(run, main)]
     row.sort(key=lambda run: run.x0)
     first = row[0]
@@ -226,7 +284,7 @@ def _set_margins(lines: list[Line]) -> None:
     margins = {}
     for key, members in groups.items():
         long = [
-            line for line in members if len(line.text) >= _MIN_COLUMN_CHARS and not line.cell_gaps
+            line for line in members if len(line.text) >= MIN_COLUMN_CHARS and not line.cell_gaps
         ] or members
         starts = Counter(round(line.x0) for line in long)
         ends = Counter(round(line.x1 / 4) * 4 for line in long)

@@ -3,8 +3,18 @@
 import re
 from typing import NamedTuple
 
-from sciread.readers.papers.pdf.blocks import CAPTION, SENTENCE_END, BodyStyle, group_blocks, is_wordy
-from sciread.readers.papers.pdf.headings import FRONT_LABEL
+from sciread.readers.papers.body import INTRODUCTION
+from sciread.readers.papers.pdf.abstract import (
+    abstract_label,
+    find_abstract,
+    has_own_type,
+    is_sentences,
+    more_prose,
+    starts_with_front_label,
+)
+from sciread.readers.papers.pdf.blocks import BodyStyle, group_blocks
+from sciread.readers.papers.pdf.extraction import PdfContent
+from sciread.readers.papers.pdf.headings import FRONT_LABEL, Heading
 from sciread.readers.papers.pdf.lines import Line
 from sciread.readers.papers.pdf.words import (
     SUP_START,
@@ -12,11 +22,9 @@ from sciread.readers.papers.pdf.words import (
     Vocabulary,
     drop_superscripts,
     flatten_superscripts,
+    letters_of,
 )
 
-_ABSTRACT = re.compile(
-    r"(?:A(?i: ?b ?s ?t ?r ?a ?c ?t)|SUMMARY|Summary(?=$|[.:]))(?:\s*[.:—–-]+\s*|\s+(?![a-z]+ )|$)"
-)
 _KEYWORDS = re.compile(
     r"(?:additional )?(?:key ?words?(?: and phrases)?|index terms)\s*[.:—–-]*\s*", re.IGNORECASE
 )
@@ -29,9 +37,11 @@ _INSTITUTION = re.compile(
 )
 _NAME = re.compile(r"[^\W\d_](?:[^\W\d_]|[.'’ -]){2,50}")
 _BANNER = re.compile(
-    r"arxiv:|journal of|proceedings of|transactions on|(?:research|original) (?:article|paper)$", re.I
+    r"arxiv:|journal of|proceedings of|transactions on"
+    r"|(?:(?:research|original|review|regular) )+(?:article|paper|research)s?$"
+    r"|(?:accepted|author) manuscript$|journal pre-proofs?$|open access$|articles?$|letters?$",
+    re.I,
 )
-_MIN_ABSTRACT_WORDS = 25
 
 
 class FrontMatter(NamedTuple):
@@ -45,42 +55,90 @@ class FrontMatter(NamedTuple):
     """What follows these, up to the first heading."""
     labelled: bool
     """Whether the abstract stood under its name."""
+    is_set_apart: bool
+    """Whether the abstract is the only prose before the introduction, or has a type or width of its own."""
+    passed_over: Line | None
+    """The start of more prose in the abstract's type, before the keywords and the first heading."""
+    is_title_sure: bool
+    """Whether the title stands out, and no other is both stated in the file and printed."""
 
 
 def read_front_matter(
-    lines: list[Line], first_heading: int, style: BodyStyle, vocabulary: Vocabulary, stated_title: str
+    lines: list[Line], heading: Heading | None, style: BodyStyle, vocabulary: Vocabulary, content: PdfContent
 ) -> FrontMatter:
-    """Find the front matter among the lines before the index `first_heading`.
-
-    `stated_title` is the one in the file's properties, which is often a template's or a file's name.
-    """
-    first_page = [line for line in lines if line.page == lines[0].page]
-    front_lines = [line for line in lines[:first_heading] if line.page <= lines[0].page + 2]
+    """Find the front matter among the lines before the first heading."""
+    end = heading.start if heading else len(lines)
+    front_lines = [line for line in lines[:end] if line.page <= lines[0].page + 3]
     label = abstract_label(front_lines, style)
-    limit = label or (lines[first_heading] if first_heading < len(first_page) else None)
-    above = [line for line in first_page if _is_above(line, limit)]
-    above.sort(key=lambda line: (round(line.y / 3), line.x0))
-    title = _title_lines(above, style, stated_title)
+    limit = label or (lines[end] if heading else None)
+    above, title = _title_page(lines, limit, style, content)
     below_title = [
-        line for line in front_lines if not title or line.page > title[0].page or line.y > title[-1].y + 2
+        line for line in front_lines if not title or (line.page, line.y) > (title[0].page, title[-1].y + 2)
     ]
-    if label:
-        start = next(index for index, line in enumerate(front_lines) if line is label)
-        abstract = _labelled_abstract(front_lines[start:], style)
-    else:
-        abstract = _unlabelled_abstract(below_title, style)
+    is_bounded = heading is not None and bool(INTRODUCTION.match(heading.name) or heading.number)
+    abstract = find_abstract(front_lines if label else below_title, label, style, is_bounded)
     ceiling = abstract[0] if abstract and not label else None
     byline = [line for line in above if title and line.y > title[-1].y + 2 and _is_above(line, ceiling)]
-    last = len(title) - 1
-    if abstract:
-        last = next((index for index, line in enumerate(lines) if line is abstract[-1]), last)
+    last = next(
+        (index for index, line in enumerate(lines) if abstract and line is abstract[-1]), len(title) - 1
+    )
+    rest = lines[last + 1 : end]
+    text = vocabulary.join(_title_text(line, title[0]) for line in title)
+    passed_over = more_prose(abstract, rest, style)
     return FrontMatter(
-        title=vocabulary.join(_title_text(line, title[0]) for line in title),
+        title=text,
         authors=_authors(byline),
         abstract=abstract,
         keywords=_keywords(front_lines, style, vocabulary),
-        rest=lines[last + 1 : first_heading],
+        rest=rest,
         labelled=label is not None,
+        is_set_apart=bool(abstract)
+        and (is_bounded or has_own_type(abstract, style))
+        and not _has_prose(byline, style),
+        passed_over=passed_over,
+        is_title_sure=bool(title) and _is_title_sure(text, title[0], above, style, content.stated_title),
+    )
+
+
+def _has_prose(lines: list[Line], style: BodyStyle) -> bool:
+    return any(is_sentences(block.lines, 12) for block in group_blocks(lines, style))
+
+
+def _title_page(
+    lines: list[Line], limit: Line | None, style: BodyStyle, content: PdfContent
+) -> tuple[list[Line], list[Line]]:
+    """The lines above `limit` on the title's page, and those of the title.
+
+    The first page is a repository's cover if it quotes a title that is printed large over the abstract.
+    """
+
+    def read(page: int) -> tuple[list[Line], list[Line]]:
+        above = [line for line in lines if line.page == page and _is_above(line, limit)]
+        above.sort(key=lambda line: (round(line.y / 3), line.x0))
+        return above, _title_lines(above, style, content)
+
+    first = read(lines[0].page)
+    if limit and 0 < limit.page - lines[0].page <= 2:
+        above, title = read(limit.page)
+        letters = letters_of("".join(drop_superscripts(line.text) for line in title))
+        is_quoted = len(letters) > 20 and letters in letters_of("".join(line.text for line in first[0]))
+        if is_quoted and title[0].size > 1.15 * style.size:
+            return above, title
+    return first
+
+
+def _is_title_sure(title: str, first: Line, above: list[Line], style: BodyStyle, stated: str) -> bool:
+    stands_out = first.bold or first.size > 1.1 * style.size or first.text.isupper()
+    letters = letters_of(stated)
+    is_printed = len(letters) > 25 and letters in letters_of("".join(line.text for line in above))
+    is_logo = len(title.split()) < 4 and any(
+        line.size > 1.25 * style.size and not line.has_size(first.size) and _is_title_like(line)
+        for line in above
+    )
+    return (
+        stands_out
+        and not is_logo
+        and not (is_printed and letters not in letters_of(title) and not _BANNER.match(stated))
     )
 
 
@@ -88,37 +146,25 @@ def _is_above(line: Line, limit: Line | None) -> bool:
     return limit is None or limit.page > line.page or line.y < limit.y - 2
 
 
-def abstract_label(lines: list[Line], style: BodyStyle) -> Line | None:
-    """The line that says "Abstract". A title or a sentence may begin with "Abstract Meaning" too."""
-    found = [
-        line
-        for line in lines
-        if line.page <= lines[0].page + 2 and _ABSTRACT.match(drop_superscripts(line.text))
-    ]
-    alone = (line for line in found if FRONT_LABEL.match(drop_superscripts(line.text)) or line.text.isalpha())
-    return next(alone, None) or next((line for line in found if line.size < 1.15 * style.size), None)
+def _is_journal_name(line: Line, printed: str) -> bool:
+    """Whether it is a banner, or a few words that the first pages also print before a volume's number."""
+    name = " ".join(line.text.split())
+    cited = rf"(?:^|/ |\| ){re.escape(name)},? (?:\(?(?:19|20)\d\d\b|Vol|\d+[ ,:(]|xxx)"
+    return bool(_BANNER.match(name) or (name.count(" ") < 7 and re.search(cited, printed, re.I | re.M)))
 
 
-def starts_with_front_label(line: Line) -> bool:
-    """Whether it opens with "Keywords" or the like, and not merely with a sentence about keywords."""
-    match = FRONT_LABEL.match(line.text)
-    if match is None or line.text[0].islower():
-        return False
-    return line.opens_bold or not re.match(r" (?!and )[a-z]|[a-z]", line.text[match.end() :])
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
-
-
-def _title_lines(lines: list[Line], style: BodyStyle, stated: str) -> list[Line]:
+def _title_lines(lines: list[Line], style: BodyStyle, content: PdfContent) -> list[Line]:
     """The title's lines.
 
     They are the largest text, unless the file's stated title is printed large: a journal's name may be
     larger.
     """
+    printed = "\n".join(
+        line.text for page in content.pages[:2] for line in page if line.size < 1.1 * style.size
+    )
+    worded = [line for line in lines[:40] if sum(map(str.isalpha, line.text)) > 3]
     worded = [
-        line for line in lines[:40] if sum(map(str.isalpha, line.text)) > 3 and not _BANNER.match(line.text)
+        line for line in worded if not _is_journal_name(line, printed if line.size > 1.1 * style.size else "")
     ]
     if not worded:
         return []
@@ -127,23 +173,36 @@ def _title_lines(lines: list[Line], style: BodyStyle, stated: str) -> list[Line]
         line.size > 1.12 * style.size and line.text.count(" ") > 3 and "," not in line.text for line in worded
     ):
         worded = [line for line in worded if " " in line.text or not re.search(r"\d{3}", line.text)]
-    stated = _letters(stated)
+    stated = letters_of(content.stated_title)
     confirmed = [line for line in worded if line.size > 1.25 * style.size and _starts_title(line, stated)]
     largest = max(line.size for line in confirmed or worded)
     title = [next(line for line in confirmed or worded if line.has_size(largest))]
+    alike = [line for line in worded if line.has_size(largest)]
+    if not confirmed and sum(len(line.text.split()) for line in alike) < 3:  # A logo, as of "materials".
+        longer = [line for line in worded if line.size > 1.3 * style.size and _is_title_like(line)]
+        title = [max(longer, key=lambda line: round(line.size), default=title[0])]
     for line in lines:
         first = title[0]
         small_caps = (
             first.cased_text != first.text and line.text.isupper() and line.has_size(0.8 * first.size)
         )
         same = line.has_size(first.size) and (line.bold == first.bold or first.size > 1.3 * style.size)
-        if line.page == first.page and 0 < line.y - title[-1].y < 2.1 * first.size and (same or small_caps):
+        is_subtitle = title[-1].text.endswith(":") and line.size > style.size
+        if (
+            line.page == first.page
+            and 0 < line.y - title[-1].y < 2.1 * first.size
+            and (same or small_caps or is_subtitle)
+        ):
             title.append(line)
     return title[:5]
 
 
+def _is_title_like(line: Line) -> bool:
+    return line.text.count(" ") > 3 and not re.search(f"[,{SUP_START}]", line.text) and not _authors([line])
+
+
 def _starts_title(line: Line, title_letters: str) -> bool:
-    letters = _letters(drop_superscripts(line.text))
+    letters = letters_of(drop_superscripts(line.text))
     return len(letters) > 15 and title_letters.startswith(letters)
 
 
@@ -151,56 +210,6 @@ def _title_text(line: Line, first: Line) -> str:
     text = line.text.lower() if line.size < 0.9 * first.size else line.cased_text
     # A mark at the end points to a note; one inside is part of a name, as in "S²ORC".
     return flatten_superscripts(re.sub(rf"{SUPERSCRIPT.pattern}$|[*∗†‡⋆]+$", "", text))
-
-
-def _labelled_abstract(lines: list[Line], style: BodyStyle) -> list[Line]:
-    """The abstract that follows the word "Abstract" in `lines[0]`. The word is cut from that line."""
-    label, *rest = lines
-    text = " ".join(label.text.split())
-    match = _ABSTRACT.match(text)
-    if match and (opening := text[match.end() :]):
-        label.text = opening
-        if rest and rest[0].follows(label, 1.5 * style.leading):
-            label.size = rest[0].size
-        return _opening_passage(lines, style)
-    start = next(
-        (i for i, line in enumerate(rest) if is_wordy(line) and not starts_with_front_label(line)), len(rest)
-    )
-    return _opening_passage(rest[start:], style)
-
-
-def _unlabelled_abstract(lines: list[Line], style: BodyStyle) -> list[Line]:
-    """The first paragraph of sentences under the title."""
-    for block in group_blocks(lines, style):
-        tokens = " ".join(line.text for line in block.lines).split()
-        lower = sum(token.islower() and "@" not in token for token in tokens)
-        first = block.lines[0]
-        if FRONT_LABEL.match(first.text) or CAPTION.match(first.text) or first.text.startswith(SUP_START):
-            continue
-        if len(tokens) >= _MIN_ABSTRACT_WORDS and lower > 0.6 * len(tokens):
-            return _opening_passage(lines[next(i for i, line in enumerate(lines) if line is first) :], style)
-    return []
-
-
-def _opening_passage(lines: list[Line], style: BodyStyle) -> list[Line]:
-    """The opening lines that are set alike, across a column or page break if a sentence is left open."""
-    kept: list[Line] = []
-    for block in group_blocks(lines, style):
-        first = block.lines[0]
-        if kept:
-            unfinished = not SENTENCE_END.search(kept[-1].text)
-            alike = first.has_size(kept[0].size) and is_wordy(first) and not CAPTION.match(first.text)
-            if not alike and unfinished and not starts_with_front_label(first):
-                continue
-            near = first.follows(kept[-1], 2.1 * style.leading) and first.x0 > min(k.x0 for k in kept) - 3
-            across_break = unfinished and not kept[-1].is_short and first.y < kept[-1].y
-            if not alike or not (near or across_break):
-                break
-        for line in block.lines:
-            if kept and starts_with_front_label(line):
-                return kept
-            kept.append(line)
-    return kept
 
 
 def _keywords(lines: list[Line], style: BodyStyle, vocabulary: Vocabulary) -> tuple[str, ...]:

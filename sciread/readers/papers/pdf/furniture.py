@@ -31,10 +31,8 @@ class _EdgeRow(NamedTuple):
 
 
 def strip_furniture(pages: list[list[Line]]) -> list[list[Line]]:
-    """The pages without line numbers, page numbers, running heads and feet, and a first page's side bar."""
+    """The pages without line numbers, page numbers, and running heads and feet."""
     pages = _without_line_numbers(pages)
-    if pages:
-        pages[0] = _without_side_bar(pages[0])
     edges = [_edges(page) for page in pages]
     repeats: Counter[tuple[str, int]] = Counter()
     for top, bottom in edges:
@@ -70,19 +68,6 @@ def _without_line_numbers(pages: list[list[Line]]) -> list[list[Line]]:
         )
 
     return [[line for line in page if not is_line_number(line)] for page in pages]
-
-
-def _without_side_bar(page: list[Line]) -> list[Line]:
-    """The page without the "Article info", dates and keywords that some journals print left of the abstract."""
-    labels = {line.text.replace(" ", "").lower(): line for line in page if len(line.text) < 30}
-    info, abstract = labels.get("articleinfo"), labels.get("abstract")
-    if not info or not abstract or abs(info.y - abstract.y) > 3:
-        return page
-    beside = [line for line in page if line.y > info.y - 3 and line.x1 < abstract.x0]
-    small = max((line.size for line in beside if info.y < line.y < info.y + 30), default=0) * 1.05
-    end = min((line.y for line in beside if line.y > info.y + 3 and line.size > small), default=1e9)
-    dropped = {line.draw_order for line in beside if line.y < end}
-    return [line for line in page if line.draw_order not in dropped]
 
 
 def _is_short_number(line: Line) -> bool:

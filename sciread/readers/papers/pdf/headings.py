@@ -3,26 +3,38 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from sciread.readers.papers.body import APPENDIX, INTRODUCTION, REFERENCES, split_number
 from sciread.readers.papers.pdf.blocks import CAPTION, BodyStyle
 from sciread.readers.papers.pdf.lines import Line
+from sciread.readers.papers.pdf.outline import Outline
 from sciread.readers.papers.pdf.words import Vocabulary, drop_superscripts
 
-_USUAL_NAME = re.compile(
+USUAL_NAME = re.compile(
     r"(?:related work|background|preliminaries|(?:materials and )?method(?:s|ology)?|experiments|results"
     r"|discussion|conclusions?|limitations|acknowledge?ments?|ethic(?:s|al) \w+"
     r"|(?:broader )?impacts?(?: statement)?)(?: and [\w ]+)?[.:]?$",
     re.IGNORECASE,
 )
 FRONT_LABEL = re.compile(
-    r"(?:a ?b ?s ?t ?r ?a ?c ?t(?=\s*(?:$|[.:—–-]))|(?:additional )?key ?words?|index terms|ccs concepts"
+    r"(?:a ?b ?s ?t ?r ?a ?c ?t(?=\s*(?:$|[.:(—–-]))|(?:additional )?key ?words?|index terms|ccs concepts"
     r"|acm reference format|categories and subject descriptors|general terms|article info"
-    r"|(?:table of )?contents$|pacs|msc\b|(?:\d{4} )?mathematics subject|jel class)",
+    r"|(?:table of )?contents$|pacs|msc\b|(?:\d{4} )?mathematics subject|jel class"
+    r"|doi:|subjects?(?: areas?| terms)?:|abbreviations:|article history|graphical abstract$|highlights$"
+    r"|significance(?: statement)?$|author summary$|key (?:points|messages)$)",
     re.IGNORECASE,
 )
 """A label in the front matter, such as "Keywords", which looks like a heading and starts no section."""
+ABSTRACT_PART = re.compile(
+    r"(?:background|introduction|context|objectives?|aims?|purpose|motivation|design|setting|participants"
+    r"|(?:\w+ and )?methods?|methodology|(?:\w+ )?(?:results|findings)|discussion|conclusions?|interpretation"
+    r"|availability|funding|trial registration)(?:(?:/| and | & )[\w ]{3,25})?[.:]?$",
+    re.IGNORECASE,
+)
+"""A heading inside a structured abstract."""
+_RUN_IN = re.compile(r"((?:\d{1,2}\.? )?[A-Z][^.:—–]{2,70}?)(\.? ?—|\. ?[–-]|[.:](?= )) ?(?=[^\sa-z]|$)")
 _ROMAN = {
     tens + units: 10 * len(tens) + section
     for tens in ("", "X")
@@ -65,21 +77,72 @@ class _Candidate(NamedTuple):
     """Whether its font, size or case differs from the running text's."""
 
 
-def find_headings(lines: list[Line], style: BodyStyle, vocabulary: Vocabulary) -> list[Heading]:
+def find_headings(
+    lines: list[Line], style: BodyStyle, vocabulary: Vocabulary, outline: Outline
+) -> list[Heading]:
+    """The headings in order. One that is run into its paragraph is cut from its line."""
+    headings = _displayed_headings(lines, style, vocabulary, outline)
+    if not any(INTRODUCTION.match(heading.name) for heading in headings):
+        headings = sorted(
+            headings + _run_in_headings(lines, style, headings), key=lambda heading: heading.start
+        )
+    return headings
+
+
+def _run_in_headings(lines: list[Line], style: BodyStyle, displayed: list[Heading]) -> list[Heading]:
+    """Headings such as "Introduction.—" in physics letters and "1. Introduction." in mathematics."""
+    taken = {index for heading in displayed for index in range(heading.start, heading.end)}
+    found = [
+        (index, match)
+        for index, (above, line) in enumerate(pairwise(lines), 1)
+        if line.opening_font.font != style.font
+        and line.has_size(style.size)
+        and index not in taken
+        and (line.indent > 3 or not line.follows(above, 1.12 * style.leading))
+        and (match := _RUN_IN.match(" ".join(line.text.split())))
+        and not (CAPTION.match(line.text) or FRONT_LABEL.match(line.text))
+    ]
+    first = next((each for each in found if INTRODUCTION.fullmatch(split_number(each[1][1])[1])), None)
+    if first is None:
+        alike = [(index, match) for index, match in found if "—" in match[2]]
+        alike = alike if len(alike) > 1 and sum(heading.top for heading in displayed) < 4 else []
+    else:
+        alike = [
+            (index, match)
+            for index, match in found
+            if index >= first[0]
+            and lines[index].opening_font == lines[first[0]].opening_font
+            and (match[2][-1], match[1][0].isdigit()) == (first[1][2][-1], first[1][1][0].isdigit())
+        ]
+        if len(alike) > 1 and alike[1][0] - alike[0][0] < 8:  # The parts of a structured abstract.
+            return []
+    for index, match in alike:
+        lines[index].text = match.string[match.end() :] or " "
+        lines[index].font = style.font
+    return [Heading(drop_superscripts(match[1]), index, index, top=True) for index, match in alike]
+
+
+def _displayed_headings(
+    lines: list[Line], style: BodyStyle, vocabulary: Vocabulary, outline: Outline
+) -> list[Heading]:
     candidates = list(filter(None, (_candidate(lines, index, style) for index in range(len(lines)))))
-    exemplar = _find_exemplar(candidates)
+    exemplar = _find_exemplar(candidates, outline) or _commonest_look(candidates, lines, style)
     headings: list[Heading] = []
     last_section = 0
     for candidate in candidates:
         if headings and candidate.position < headings[-1].end:
             continue
         level = _level(candidate, exemplar, last_section, style)
+        level = _listed_level(candidate, exemplar, outline, level)
         if level is None:
             continue
         end = candidate.position + 1
         limit = min(len(lines), candidate.position + _MAX_HEADING_LINES)
         while end < limit and _continues_heading(lines[end - 1], lines[end], style):
             end += 1
+        is_paragraph = end == limit < len(lines) and _continues_heading(lines[end - 1], lines[end], style)
+        if is_paragraph and not (candidate.number or candidate is exemplar):
+            continue
         text = vocabulary.join(drop_superscripts(line.cased_text) for line in lines[candidate.position : end])
         headings.append(Heading(text, candidate.position, end, top=level == "top"))
         if level == "top" and candidate.number:
@@ -89,7 +152,7 @@ def find_headings(lines: list[Line], style: BodyStyle, vocabulary: Vocabulary) -
 
 def _candidate(lines: list[Line], index: int, style: BodyStyle) -> _Candidate | None:
     line = lines[index]
-    if len(line.text) > 130 or line.cell_gaps > 1 or line.size < 0.74 * style.size:
+    if len(line.text) > 130 or line.cell_gaps > 1 or line.size < 0.68 * style.size:
         return None
     larger = _is_larger(line, style)
     stands_out = line.bold or larger or line.text.isupper() or line.italic or line.font != style.font
@@ -108,6 +171,13 @@ def _candidate(lines: list[Line], index: int, style: BodyStyle) -> _Candidate | 
         return None
     spaced = index == 0 or not line.follows(lines[index - 1], 1.12 * style.leading)
     named = INTRODUCTION.match(name) or REFERENCES.match(name)
+    if (
+        named
+        and not (larger or line.bold or line.is_short)
+        and (run_in := _RUN_IN.match(text))
+        and text[run_in.end() :]
+    ):
+        return None
     placed = line.indent < 2.5 * style.size or line.is_centred
     if (spaced and placed) or (named and stands_out and (spaced or line.bold or larger)):
         return _Candidate(index, line, number, name, stands_out)
@@ -134,7 +204,7 @@ def _numbered_alike(line: Line, other: Line, style: BodyStyle) -> bool:
     )
 
 
-def _find_exemplar(candidates: list[_Candidate]) -> _Candidate | None:
+def _find_exemplar(candidates: list[_Candidate], outline: Outline) -> _Candidate | None:
     """A heading that is surely of the top level, with which the others are compared."""
     introductions = [
         c
@@ -144,17 +214,68 @@ def _find_exemplar(candidates: list[_Candidate]) -> _Candidate | None:
     exact = [c for c in introductions if c.stands_out or len(c.name) < 14]
     if exact:
         return max(exact[:3], key=lambda c: (c.number in _FIRST_NUMBERS, round(c.line.size)))
-    standing_out = [c for c in candidates if c.stands_out]
-    usual = [
+    standing_out = [c for c in candidates if c.stands_out and not FRONT_LABEL.match(c.name)]
+    listed = [c for c in standing_out if outline.is_top(c.name, c.line.page)]
+    usual = listed or [
         c
         for c in standing_out
-        if "." not in c.number and (_USUAL_NAME.match(c.name) or REFERENCES.match(c.name))
+        if "." not in c.number and (USUAL_NAME.match(c.name) or REFERENCES.match(c.name))
     ]
     for first in (c for c in standing_out if c.number in _FIRST_NUMBERS):
         if any(c.number in ("2", "II") and _looks_like(c.line, first.line) for c in standing_out):
             return first
-    styles = Counter((c.line.font, round(c.line.size)) for c in usual)
-    return max(usual, key=lambda c: styles[c.line.font, round(c.line.size)], default=None)
+    return _most_alike(usual)
+
+
+def _most_alike(candidates: list[_Candidate]) -> _Candidate | None:
+    """The first candidate of the commonest look, among those that are not in the small print of the end."""
+    looks = Counter((c.line.font, round(c.line.size)) for c in candidates)
+    largest = max((c.line.size for c in candidates), default=0)
+    return max(
+        candidates,
+        key=lambda c: (c.line.size > 0.85 * largest, looks[c.line.font, round(c.line.size)]),
+        default=None,
+    )
+
+
+def _commonest_look(candidates: list[_Candidate], lines: list[Line], style: BodyStyle) -> _Candidate | None:
+    """An exemplar for a paper whose sections all have names of their own: what most often opens running text."""
+    opening = [
+        c
+        for c in candidates
+        if (c.line.bold or _is_larger(c.line, style))
+        and c.line.size < 1.5 * style.size
+        and not (c.name.endswith(".") or FRONT_LABEL.match(c.name))
+        and any(
+            line.font == style.font and line.has_size(style.size) and not line.is_short
+            for line in lines[c.position + 1 : c.position + 3]
+        )
+    ]
+    return _most_alike(opening) if len(opening) > 1 else None
+
+
+def _listed_level(
+    candidate: _Candidate, exemplar: _Candidate | None, outline: Outline, by_look: _Level | None
+) -> _Level | None:
+    """A candidate's level as the outline corrects it. Some outlines are flat, so none makes small type the top."""
+    _, line, number, name, _ = candidate
+    is_top = outline.is_top(name, line.page)
+    if (
+        is_top is None
+        or exemplar is None
+        or candidate.position <= exemplar.position
+        or FRONT_LABEL.match(name)
+    ):
+        return by_look
+    if is_top:
+        return (
+            "top" if "." not in number and line.size > 0.97 * exemplar.line.size and not by_look else by_look
+        )
+    return (
+        by_look
+        if number or REFERENCES.match(name) or APPENDIX.match(name) or USUAL_NAME.match(name)
+        else "lower"
+    )
 
 
 def _section_number(number: str, exemplar: _Candidate | None) -> int:
@@ -177,10 +298,13 @@ def _level(
     like_exemplar = exemplar is not None and _looks_like(line, exemplar.line)
     undotted = "." not in number
     if REFERENCES.match(name) and undotted:
-        return "top" if like_exemplar or line.size > 0.88 * style.size or line.text.isupper() else None
+        is_set_off = (
+            line.size > 0.88 * style.size or line.text.isupper() or (stands_out and line.is_flush_left)
+        )
+        return "top" if like_exemplar or is_set_off else None
     if exemplar and candidate.position < exemplar.position:
         exemplar_is_first = exemplar.number in _FIRST_NUMBERS or INTRODUCTION.match(exemplar.name)
-        if not (like_exemplar and (number or _USUAL_NAME.match(name) or not exemplar_is_first)):
+        if not (like_exemplar and (number or USUAL_NAME.match(name) or not exemplar_is_first)):
             return None
     striking = _is_larger(line, style) or line.text.isupper()
     if APPENDIX.match(name) and undotted and not name.endswith((".", ",")):
@@ -193,11 +317,19 @@ def _level(
             in_turn = last_section < section <= last_section + (3 if stands_out else 1)
             if in_turn and (stands_out or not name.endswith(".")):
                 return "top"
-        elif _USUAL_NAME.match(name) and (striking or not exemplar.number or not name.endswith((".", ":"))):
+        elif USUAL_NAME.match(name) and (striking or not exemplar.number or not name.endswith((".", ":"))):
             return "top" if striking or not exemplar.number or name.lower().startswith("ack") else "lower"
         elif stands_out and (_is_larger(line, style) or not exemplar.number or (number and striking)):
             return "top" if line.indent < exemplar.line.indent + 2 * style.size or line.is_centred else None
+        elif not (exemplar.stands_out or exemplar.number) and _is_bare_heading(line, exemplar.line):
+            return "top"
     return "lower" if _is_subheading(candidate, exemplar, last_section, style) else None
+
+
+def _is_bare_heading(line: Line, exemplar: Line) -> bool:
+    """Whether a line in the body's font is placed and worded as a heading: a few words, and no sentence."""
+    placed = abs(line.indent - exemplar.indent) < 2 or (line.is_centred and exemplar.is_centred)
+    return placed and line.text.count(" ") < 7 and line.text[-1].isalpha() and not line.math_chars
 
 
 def _is_subheading(
@@ -214,7 +346,7 @@ def _is_subheading(
     if number.isalpha() and exemplar and exemplar.number in _ROMAN:
         return line.italic or line.bold
     alone = line.is_short and line.is_flush_left and not number and not name.endswith((".", ":", ","))
-    return alone and line.size > 0.96 * style.size and bool(line.bold or _USUAL_NAME.match(name))
+    return alone and line.size > 0.96 * style.size and bool(line.bold or USUAL_NAME.match(name))
 
 
 def _continues_heading(line: Line, following: Line, style: BodyStyle) -> bool:

@@ -1,7 +1,6 @@
 """PyMuPDF's spans of one page, as lines with their position and font."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -9,11 +8,14 @@ from typing import Any, NamedTuple
 from sciread.readers.papers.pdf.words import SUP_END, SUP_START, mend_characters
 
 PdfSpan = dict[str, Any]
+PdfLine = dict[str, Any]
 _SIZE_TOLERANCE = 0.035
 """The share by which two font sizes may differ and count as one.
 
 Font expansion varies a size by about 1%; neighbouring sizes differ by 5% or more.
 """
+MIN_COLUMN_CHARS = 28
+"""Characters from which a run of text is taken as evidence of a column."""
 FULL_WIDTH = -1
 """The `column` of a line that runs across the page."""
 _ITALIC_FLAG, _BOLD_FLAG = 2, 16
@@ -90,6 +92,10 @@ class Line:
     def is_centred(self) -> bool:
         return abs(self.indent - (self.right - self.x1)) < 1.5 * self.size
 
+    @property
+    def is_mono(self) -> bool:
+        return _is_mono(self.font)
+
     def has_size(self, size: float) -> bool:
         tolerance = 0.12 if _is_mono(self.font) else _SIZE_TOLERANCE  # Typewriter type is often scaled.
         return abs(self.size - size) <= tolerance * size
@@ -100,15 +106,11 @@ class Line:
         return self.page == other.page and 0 < self.y - other.y <= within and beneath
 
 
-def page_lines(page: dict[str, Any], number: int) -> Iterator[Line]:
-    """The upright text of a page. Turned text is a stamp, a watermark or part of a figure."""
-    order = 0
-    for block in page["blocks"]:
-        for line in block.get("lines", ()):
-            if line["dir"][0] > 0.99 and any(span["text"].strip() for span in line["spans"]):
-                order += 1
-                if (found := _join_spans(line["spans"], number, order)).text:
-                    yield found
+def page_lines(lines: list[PdfLine], number: int) -> list[Line]:
+    """PyMuPDF's lines of the page with this number, but for the blank ones."""
+    printed = (line["spans"] for line in lines if any(span["text"].strip() for span in line["spans"]))
+    joined = (_join_spans(spans, number, order) for order, spans in enumerate(printed, 1))
+    return [line for line in joined if line.text]
 
 
 @lru_cache(maxsize=1024)

@@ -51,11 +51,13 @@ class Prose:
         return self._vocabulary.join(map(self._clean, lines))
 
     def aside(self, block: PdfBlock) -> str:
-        """The text of a caption or a footnote. Empty for a first page's affiliations and notices."""
+        """The text of a caption, a box or a footnote. Empty for a first page's affiliations and notices."""
         first, *rest = block.lines
         if block.kind == "caption":
             return self.text(block.lines)
-        opening = resolve_superscripts(NOTE_MARK.sub("", first.text, count=1))
+        opening = resolve_superscripts(
+            NOTE_MARK.sub("", first.text, count=1) if block.kind == "note" else first.text
+        )
         text = self._vocabulary.join([opening, *map(self._clean, rest)])
         return "" if first.page == self._first_page and _FIRST_PAGE_NOTICE.search(text) else text
 
@@ -64,8 +66,8 @@ class Prose:
         rows = ([resolve_superscripts(cell) for cell in line.text.split("\t")] for line in lines)
         return "\n".join(" | ".join(filter(None, cells)) for cells in rows)
 
-    def flow(self, blocks: Iterable[PdfBlock]) -> Iterator[tuple[str, str, int]]:
-        """Each line's text, the separator that goes before it, and its page."""
+    def flow(self, blocks: Iterable[PdfBlock]) -> Iterator[tuple[str, str, Line]]:
+        """Each line's text, the separator that goes before it, and the line."""
         lines = [line for block in blocks for line in block.lines if not is_display_formula(line)]
         texts = [self._clean(line) for line in lines]
         separator, item = "\n\n", None
@@ -79,7 +81,7 @@ class Prose:
                     separator, item = "\n\n", None
                 else:
                     text, separator = self._vocabulary.join_pair(text, texts[index + 1])
-            yield text.replace("\xad", ""), before, line.page
+            yield text.replace("\xad", ""), before, line
 
     def _clean(self, line: Line) -> str:
         text = re.sub(r"^[•▪●∙]\s*", "• ", line.text)

@@ -1,4 +1,4 @@
-"""The lines of a bibliography, cut into entries."""
+"""Where the bibliography stands, and its lines cut into entries."""
 
 import re
 from collections import Counter
@@ -6,7 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from sciread.readers.papers.bibliography import parse_entry
+from sciread.readers.papers.body import APPENDIX, REFERENCES
 from sciread.readers.papers.pdf.blocks import CAPTION, BodyStyle, group_blocks
+from sciread.readers.papers.pdf.headings import Heading
 from sciread.readers.papers.pdf.lines import Line
 from sciread.readers.papers.pdf.words import SUP_END, SUP_START, Vocabulary, flatten_superscripts
 from sciread.records.papers import Work
@@ -20,6 +22,9 @@ _NUMBER_STYLES = (
     _RAISED_NUMBER,
     re.compile(r"(\d{1,4})\s+"),
 )
+_YEAR = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b")
+_SURNAME_AND_INITIAL = re.compile(r"[A-Z][\w'’-]+,? [A-Z]{1,3}[., ]")
+_MAX_LINES_BETWEEN_ENTRIES = 40
 _KEY = re.compile(r"\[([^\[\]]{2,60})\]\s*")
 
 
@@ -31,49 +36,122 @@ class _Label(NamedTuple):
     """Where the rest of the entry starts in its line."""
 
 
-def unheaded_start(lines: list[Line]) -> int | None:
-    """Where a numbered bibliography without a heading begins, as in physics journals."""
-    for pattern in (_BRACKETED_NUMBER, _RAISED_NUMBER):
-        starts = [index for index, line in enumerate(lines) if pattern.match(line.text)]
-        numbers = [int(pattern.findall(lines[index].text)[0]) for index in starts]
-        for place in reversed(range(len(starts) - 4)):
-            first, fifth = starts[place], starts[place + 4]
-            if (
-                numbers[place : place + 5] == [1, 2, 3, 4, 5]
-                and fifth - first < 25
-                and first > len(lines) / 4
-            ):
-                return first
+class BackMatter(NamedTuple):
+    """What follows the body."""
+
+    start: int
+    """The index of the first line after the body."""
+    works: tuple[Work, ...]
+    unread: list[Line]
+    """The lines among the entries that went into none."""
+    has_heading: bool = False
+
+
+def find_back_matter(
+    lines: list[Line], headings: list[Heading], style: BodyStyle, vocabulary: Vocabulary
+) -> BackMatter:
+    """Where the body ends, and the bibliography."""
+    tops = [heading for heading in headings if heading.top]
+    numbered = bool(tops) and (tops[0].number == "I" or tops[0].number.isdecimal())
+    appendix_starts = [h.start for h in tops[1:] if APPENDIX.match(h.name) or (numbered and h.number == "A")]
+
+    def read_from(heading_start: int, start: int) -> BackMatter:
+        stop = next((h.start for h in tops if h.start > start and not REFERENCES.match(h.name)), len(lines))
+        works, unread = _read_entries(lines[start:stop], style, vocabulary)
+        if works and works[-1].label.isdecimal():  # Nature's list goes on after the methods.
+            last = int(works[-1].label)
+            if (more := _numbered_start(lines, stop, last + 1)) is not None:
+                works += _read_entries(lines[more:], style, vocabulary, last)[0]
+        return BackMatter(heading_start, works, unread, heading_start < start)
+
+    found = [read_from(h.start, h.end) for h in [h for h in tops if REFERENCES.match(h.name)][:4]]
+    if max(map(_likelihood, found), default=(0,))[0] < 5:
+        start = _numbered_start(lines, len(lines) // 4, 1) or _alphabetical_start(lines)
+        found += [read_from(start, start)] if start else []
+    best = max(found, key=_likelihood, default=BackMatter(len(lines), (), []))
+    return best._replace(start=min([best.start, *appendix_starts]))
+
+
+def _likelihood(candidate: BackMatter) -> tuple[int, bool, int]:
+    """A sort key that is highest for the paper's own bibliography.
+
+    A section may be about references. Of two real lists, the second is the supplement's.
+    """
+    dated = sum(work.year is not None for work in candidate.works)
+    return min(dated, 5), candidate.has_heading, -candidate.start
+
+
+def _numbered_start(lines: list[Line], after: int, first: int) -> int | None:
+    """Where dated entries count up from `first`, as they do without a heading in Nature, PNAS and physics."""
+    for index in range(after, len(lines)):
+        if str(first) not in lines[index].text[:6]:
+            continue
+        for pattern in _NUMBER_STYLES:
+            if (match := pattern.match(lines[index].text)) and int(match[1]) == first:
+                stretch = lines[index : index + 40]
+                starts = list(_numbered_labels(stretch, pattern, first - 1))[:6]
+                entries = (stretch[a : min(b, a + 6)] for a, b in pairwise([*starts, len(stretch)]))
+                dated = sum(any(_YEAR.search(line.text) for line in entry) for entry in entries)
+                if dated >= (4 if first == 1 else 2) and starts[1] < 12:
+                    return index
     return None
 
 
-def read_references(lines: list[Line], style: BodyStyle, vocabulary: Vocabulary) -> tuple[Work, ...]:
-    """The works in a bibliography's lines. An entry without a label counts only if it parses as a work."""
-    lines = _entry_lines(lines, style)
-    if not lines:
-        return ()
-    labels = _labels(lines)
-    starts = sorted(labels) or _unlabelled_starts(lines)
+def _alphabetical_start(lines: list[Line]) -> int | None:
+    """Where entries that open with a surname, in the alphabet's order, stand without a heading."""
+    starts = [
+        index
+        for index in range(len(lines) // 4, len(lines))
+        if lines[index].is_flush_left
+        and _SURNAME_AND_INITIAL.match(lines[index].text)
+        and any(_YEAR.search(line.text) for line in lines[index : index + 3])
+    ]
+    for place in range(len(starts) - 4):
+        names = [lines[index].text[:2].lower() for index in starts[place : place + 5]]
+        if starts[place + 4] - starts[place] < 25 and names == sorted(names):
+            return starts[place]
+    return None
+
+
+def _read_entries(
+    lines: list[Line], style: BodyStyle, vocabulary: Vocabulary, last_number: int = 0
+) -> tuple[tuple[Work, ...], list[Line]]:
+    """The works in a bibliography's lines, and the lines among them that went into none.
+
+    An entry without a label counts only if it parses as a work.
+    """
+    kept = _entry_lines(lines, style)
+    if not kept:
+        return (), []
+    labels = _labels(kept, last_number)
+    starts = sorted(labels) or _unlabelled_starts(kept)
     works: list[Work] = []
-    for start, end in pairwise([*starts, len(lines)]):
-        entry = [lines[start]]
-        for line in lines[start + 1 : end]:
+    read: set[int] = set()
+    for start, end in pairwise([*starts, len(kept)]):
+        entry = [kept[start]]
+        for line in kept[start + 1 : end]:
             # What follows the last entry, such as biographies, stands further off or ends the indent.
             moved_on = not line.follows(entry[-1], 2 * max(style.leading, 1.2 * line.size))
-            if moved_on and entry[-1].text.endswith(".") and (entry[-1].is_short or line.indent < 3):
+            is_last = end == len(kept)
+            is_closed = entry[-1].text.endswith(".") or (is_last and entry[-1].is_short)
+            hangs = 3 < line.indent - entry[0].indent < 4 * line.size and line.y < entry[-1].y
+            if (
+                moved_on and is_closed and not hangs and (entry[-1].is_short or line.indent < 3)
+            ) or line.text[0] == "©":
                 break
             entry.append(line)
         label, label_end = labels.get(start, _Label("", 0))
-        raw = vocabulary.join(
-            [
-                flatten_superscripts(entry[0].text[label_end:]),
-                *(flatten_superscripts(line.text) for line in entry[1:]),
-            ]
+        texts = [entry[0].text[label_end:], *(line.text for line in entry[1:])]
+        work = parse_entry(
+            vocabulary.join(map(flatten_superscripts, texts)), label, works[-1].authors if works else ()
         )
-        work = parse_entry(raw, label, works[-1].authors if works else ())
         if label or (work.authors and (work.year or (work.title and len(work.authors[0].split()) < 5))):
             works.append(work)
-    return tuple(works)
+            read.update(map(id, entry))
+    last = max((index for index, line in enumerate(lines) if id(line) in read), default=0)
+    return tuple(works), [] if labels else [
+        line for line in lines[:last] if id(line) not in read and not line.cell_gaps
+    ]
 
 
 def _entry_lines(lines: list[Line], style: BodyStyle) -> list[Line]:
@@ -87,16 +165,25 @@ def _entry_lines(lines: list[Line], style: BodyStyle) -> list[Line]:
     return [line for line in kept if line.indent < 8 * size and (line.cell_gaps < 3 or not line.is_short)]
 
 
-def _labels(lines: list[Line]) -> dict[int, _Label]:
+def _numbered_labels(lines: list[Line], pattern: re.Pattern[str], last: int) -> dict[int, _Label]:
+    """The labels of one style that count up from `last`. One or two may be missing where the style is plain."""
+    labels: dict[int, _Label] = {}
+    last_index = 0
+    for index, line in enumerate(lines):
+        if not (match := pattern.match(line.text)):
+            continue
+        is_near = index - last_index < _MAX_LINES_BETWEEN_ENTRIES
+        is_aligned = bool(labels) and is_near and abs(line.indent - lines[last_index].indent) < 2
+        if last < int(match[1]) <= last + (3 if pattern is _BRACKETED_NUMBER or is_aligned else 1):
+            labels[index], last, last_index = _Label(match[1], match.end()), int(match[1]), index
+    return labels
+
+
+def _labels(lines: list[Line], last_number: int) -> dict[int, _Label]:
     """The label of each line that starts an entry, by the line's index. Empty if entries have none."""
     for pattern in _NUMBER_STYLES:
-        labels: dict[int, _Label] = {}
-        last = 0
-        for index, line in enumerate(lines):
-            match = pattern.match(line.text)
-            if match and last < int(match[1]) <= last + (3 if pattern is _BRACKETED_NUMBER else 1):
-                labels[index], last = _Label(match[1], match.end()), int(match[1])
-        if labels and min(labels) < 4 and len(labels) > min(2, len(lines) / 8):
+        labels = _numbered_labels(lines, pattern, last_number)
+        if labels and min(labels) < 4 and len(labels) > min(2, len(lines) / 8) - bool(last_number):
             return labels
     if _KEY.match(lines[0].text):
         keyed = ((index, _KEY.match(line.text)) for index, line in enumerate(lines) if line.indent < 12)
@@ -104,11 +191,17 @@ def _labels(lines: list[Line]) -> dict[int, _Label]:
     return {}
 
 
+def _is_line_each(lines: list[Line], shifted: list[bool]) -> bool:
+    """Whether nearly every line at the margin has a year, as where entries without titles seldom wrap."""
+    flush = [line for line, is_shifted in zip(lines[:30], shifted, strict=False) if not is_shifted]
+    return sum(bool(_YEAR.search(line.text)) for line in flush) > 0.8 * len(flush)
+
+
 def _unlabelled_starts(lines: list[Line]) -> list[int]:
     """The index of each entry's first line. Entries hang, or else are indented, spaced, or end in a short line."""
     margin = lines[0].indent
     shifted = [abs(line.indent - margin) > 0.4 * line.size for line in lines]
-    if sum(shifted[:30]) > 0.15 * len(shifted[:30]):
+    if sum(shifted[:30]) > 0.15 * len(shifted[:30]) or _is_line_each(lines, shifted):
         return [index for index, is_shifted in enumerate(shifted) if not is_shifted]
     steps = [below.y - above.y for above, below in pairwise(lines) if below.follows(above, 4 * below.size)]
     leading = min(steps, default=0.0)

@@ -87,6 +87,22 @@ def flatten_superscripts(text: str) -> str:
     return " ".join(text.replace(SUP_START, "").replace(SUP_END, "").split())
 
 
+def letters_of(text: str) -> str:
+    """Its letters and digits in lower case, by which two printings of one text are compared."""
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def plain_words(text: str) -> list[str]:
+    """Its words of two letters or more that are not symbols or abbreviations."""
+    return [word for word in _WORD.findall(text) if len(word) > 1 and (word[1:].islower() or len(word) > 3)]
+
+
+def excerpt(text: str, words: int = 6) -> str:
+    """Its first words, for a message."""
+    tokens = flatten_superscripts(mend_characters(text)).split()
+    return " ".join(tokens[:words])[:120] + (" …" if len(tokens) > words else "")
+
+
 def resolve_superscripts(
     text: str, note_marks: Container[str] = (), cites_by_superscript: bool = False
 ) -> str:

@@ -1,0 +1,183 @@
+"""Removing what stands beside the running text: side bars, comments in the margin, and boxes between columns."""
+
+import re
+from collections import Counter
+from itertools import combinations
+from statistics import median
+from typing import NamedTuple
+
+from sciread.readers.papers.body import INTRODUCTION, REFERENCES, split_number
+from sciread.readers.papers.pdf.blocks import CAPTION
+from sciread.readers.papers.pdf.lines import MIN_COLUMN_CHARS, Line
+
+_HANGING_LABEL = re.compile(
+    r"[\[(]?(?:[A-Z]?[\d.]{1,8}|[IVXA-H]{1,4}\.?|\W)[\])]?|\[[^\]]{1,30}\]|(?i:abstract\W?)"
+)
+_MIN_WIDTH_SHARE = 0.75
+"""Text is a column's if it has this share of the usual column's width."""
+_MIN_SIDE_BAR_POINTS = 70
+_FRONT_PAGES = 2
+
+
+class _Stack(NamedTuple):
+    """Three or more long lines of one size under each other, as in a paragraph."""
+
+    lines: list[Line]
+    x0: float
+    x1: float
+
+    @property
+    def width(self) -> float:
+        return self.x1 - self.x0
+
+    def is_level_with(self, line: Line, within: float) -> bool:
+        return self.lines[0].y - within < line.y < self.lines[-1].y + within
+
+
+class _Column(NamedTuple):
+    x0: float
+    x1: float
+
+
+def without_side_matter(pages: list[list[Line]]) -> list[list[Line]]:
+    """The pages without the runs of text that would else be read into the sentences beside them."""
+    stacks = [_stacks(page) for page in pages]
+    columns = _columns([stack for page in stacks for stack in page])
+    if not columns:
+        return pages
+    min_width = _MIN_WIDTH_SHARE * (columns[0].x1 - columns[0].x0)
+    kept = []
+    for index, (page, own) in enumerate(zip(pages, stacks, strict=True)):
+        wide = [stack for stack in own if stack.width > min_width]
+        aside = _in_margins(page, wide, columns, index == 0) + _between_columns(page, columns)
+        if index < _FRONT_PAGES:
+            aside += [line for stack in wide for line in _side_bar(page, stack, columns)]
+        dropped = {line.draw_order for line in aside if not _belongs_to_text(line, page)}
+        kept.append([line for line in page if line.draw_order not in dropped])
+    return kept
+
+
+def _stacks(page: list[Line]) -> list[_Stack]:
+    groups: list[list[Line]] = []
+    for line in sorted(
+        (line for line in page if len(line.text) >= MIN_COLUMN_CHARS), key=lambda line: line.y
+    ):
+        for group in groups[:-5:-1]:
+            last = group[-1]
+            if abs(line.x0 - last.x0) < 3.5 * line.size > 1.3 * (line.y - last.y) and line.has_size(
+                last.size
+            ):
+                group.append(line)
+                break
+        else:
+            groups.append([line])
+    return [
+        _Stack(group, min(line.x0 for line in group), max(line.x1 for line in group))
+        for group in groups
+        if len(group) > 2
+    ]
+
+
+def _columns(stacks: list[_Stack]) -> list[_Column]:
+    """Where the paper's running text stands, the fullest column first."""
+    characters: Counter[int] = Counter()
+    for stack in stacks:
+        characters[round(stack.x0 / 8)] += sum(len(line.text) for line in stack.lines)
+    columns = []
+    for start, _ in (each for each in characters.most_common() if each[1] > 0.08 * characters.total()):
+        alike = [stack for stack in stacks if round(stack.x0 / 8) == start for _ in stack.lines]
+        columns.append(_Column(median(each.x0 for each in alike), median(each.x1 for each in alike)))
+    return [each for each in columns if each.x1 - each.x0 > 0.4 * (columns[0].x1 - columns[0].x0)]
+
+
+def _in_margins(page: list[Line], wide: list[_Stack], columns: list[_Column], is_first: bool) -> list[Line]:
+    """The runs left or right of all running text, and level with some. A table may reach into the margin."""
+    spans: list[_Stack | _Column] = [*wide, *columns]
+    left, right = min(each.x0 for each in spans), max(each.x1 for each in spans)
+    outside = [line for line in page if line.x1 < left - 2 or line.x0 > right + 2]
+    if len(outside) > 3:  # A page of references may have two columns where the others have one.
+        texts = [each for each in _stacks(outside) if each.width > 0.6 * (right - left)]
+        outside = [] if texts else outside
+    return [
+        line for line in outside if (is_first and wide) or any(each.is_level_with(line, 60) for each in wide)
+    ]
+
+
+def _side_bar(page: list[Line], stack: _Stack, columns: list[_Column]) -> list[Line]:
+    """The narrow strip of dates, keywords or authors beside a paragraph that is not in the paper's columns."""
+    level = [line for line in page if stack.is_level_with(line, 3.5 * stack.lines[0].size)]
+    left = [line for line in level if line.x1 < stack.x0 - 4]
+    right = [line for line in level if line.x0 > stack.x1 + 4]
+    found = []
+    for strip, is_column in (
+        (left, any(column.x1 < stack.x0 for column in columns)),
+        (right, any(column.x0 > stack.x1 for column in columns)),
+    ):
+        if not strip or is_column or any(CAPTION.match(line.text) for line in strip):
+            continue
+        x0, x1 = min(line.x0 for line in strip), max(line.x1 for line in strip)
+        reach = max(stack.x0 - x0, x1 - stack.x1)
+        if reach > _MIN_SIDE_BAR_POINTS and x1 - x0 < _MIN_WIDTH_SHARE * stack.width:
+            found += _with_lines_below(page, strip, x0 - 3, stack.x0 if strip is left else 1e9)
+    return [line for line in found if line.size < 1.5 * stack.lines[0].size]  # Not a short title.
+
+
+def _with_lines_below(page: list[Line], strip: list[Line], x0: float, x1: float) -> list[Line]:
+    """A strip, with as much of it as goes on under the paragraph that it is beside."""
+    strip = sorted(strip, key=lambda line: line.y)
+    for line in sorted(page, key=lambda line: line.y):
+        last = strip[-1]
+        if line.follows(last, 2 * last.size) and line.has_size(last.size) and x0 < line.x0 < line.x1 < x1:
+            strip.append(line)
+    return strip
+
+
+def _between_columns(page: list[Line], columns: list[_Column]) -> list[Line]:
+    """The runs of a box that straddles a gutter, with running text on both sides.
+
+    The lines that it shortens get their column's width back, so that they start and end no paragraph.
+    """
+    found: list[Line] = []
+    for left, right in combinations(sorted(columns), 2):
+        if found or not 0 < right.x0 - left.x1 < 45:
+            continue
+        across = [
+            line for line in page if left.x0 + 40 < line.x0 < left.x1 and right.x0 < line.x1 < right.x1 - 40
+        ]
+        boxed = [line for line in across if _is_flanked(line, page)]
+        if len(boxed) < 2:
+            continue
+        x0, x1 = min(line.x0 for line in boxed) - 3, max(line.x1 for line in boxed) + 3
+        top, bottom = min(line.y for line in boxed) - 30, max(line.y for line in boxed) + 30
+        level = [line for line in page if top < line.y < bottom]
+        body = Counter(_look(line) for line in page if len(line.text) >= MIN_COLUMN_CHARS).most_common(1)
+        inside = [line for line in level if x0 < line.x0 and line.x1 < x1 and _look(line) not in dict(body)]
+        text = [line for line in level if _look(line) in dict(body)]
+        for line in text:
+            row = [other for other in text if abs(other.y - line.y) < 2]
+            if x0 - 25 < line.x1 < x0 + 3 and not any(line.x0 < other.x0 < left.x1 for other in row):
+                line.x1 = left.x1
+            elif x1 - 3 < line.x0 < x1 + 18 and not any(right.x0 - 3 < other.x0 < line.x0 for other in row):
+                line.x0 = right.x0
+        found += inside
+    return found
+
+
+def _look(line: Line) -> tuple[str, int]:
+    return line.font, round(line.size)
+
+
+def _is_flanked(line: Line, page: list[Line]) -> bool:
+    """Whether text in another type stands to its left and right. A table's cells are alike."""
+    level = [other for other in page if abs(other.y - line.y) < other.size and _look(other) != _look(line)]
+    return any(other.x1 < line.x0 for other in level) and any(other.x0 > line.x1 for other in level)
+
+
+def _belongs_to_text(line: Line, page: list[Line]) -> bool:
+    """Whether it is a heading, or the number of a heading or an entry, that hangs in the margin."""
+    name = split_number(line.text)[1]
+    if INTRODUCTION.fullmatch(name) or REFERENCES.match(name):
+        return True
+    return bool(_HANGING_LABEL.fullmatch(line.text)) and any(
+        abs(other.y - line.y) < 2 and other.x0 > line.x1 and other.size < 1.2 * line.size for other in page
+    )

@@ -1,0 +1,173 @@
+import json
+
+import pytest
+
+from benchmarks.papers import wrong_parts
+from sciread.readers.papers.pdf.parse import parse_pdf
+from sciread.records.parse_doubts import ParseDoubt
+from tests.readers.papers import journals
+from tests.readers.papers.journals import Box, Frame, Layout, Type
+
+PLAIN = Layout()
+
+
+def parse(tmp_path, layout, change=None):
+    document = journals.draw(layout)
+    if change:
+        change(document)
+    document.save(tmp_path / "paper.pdf")
+    return parse_pdf(tmp_path / "paper.pdf")
+
+
+def kinds(paper):
+    return [ParseDoubt.of(doubt) for doubt in paper.doubts]
+
+
+def retyped(old, new):
+    """A change that replaces some words of the drawn text."""
+
+    def change(document):
+        old_hex, new_hex = (text.encode("latin-1").hex().encode() for text in (old, new))
+        streams = {xref: document.xref_stream(xref) for page in document for xref in page.get_contents()}
+        assert any(old_hex in stream for stream in streams.values())
+        for xref, stream in streams.items():
+            document.update_stream(xref, stream.replace(old_hex, new_hex))
+
+    return change
+
+
+def restyled(first, last, old, new):
+    """A change of operators in some lines of the first page, counted from the introduction's first."""
+
+    def change(document):
+        [xref] = document[0].get_contents()
+        lines = document.xref_stream(xref).split(b"\n")
+        start = next(n for n, line in enumerate(lines) if b"long history".hex().encode() in line)
+        lines[start + first : start + last] = [
+            line.replace(old, new) for line in lines[start + first : start + last]
+        ]
+        document.update_stream(xref, b"\n".join(lines))
+
+    return change
+
+
+@pytest.mark.parametrize("name", ["bmc", "mdpi", "peerj"])
+def test_a_journals_paper_matches_its_labels(shared, name):
+    folder = shared / "data" / "pdfs_journals"
+    [gold] = [
+        row for row in map(json.loads, (folder / "gold.jsonl").read_text().splitlines()) if row["id"] == name
+    ]
+    paper = parse_pdf(folder / f"{name}.pdf")
+    assert (wrong_parts(paper, gold), paper.doubts) == ([], ())
+
+
+@pytest.mark.parametrize("name", journals.LAYOUTS)
+def test_a_layout_is_read_word_for_word_and_not_doubted(tmp_path, name):
+    paper = parse(tmp_path, journals.LAYOUTS[name])
+    assert (journals.wrong_parts(paper, journals.LAYOUTS[name]), paper.doubts) == ([], ())
+    assert paper.introduction.split("\n\n") == list(journals.INTRODUCTION)
+
+
+@pytest.mark.parametrize("name", journals.UNHEADED)
+def test_an_introduction_with_no_heading_is_read_and_called_a_guess(tmp_path, name):
+    paper = parse(tmp_path, journals.UNHEADED[name])
+    assert journals.wrong_parts(paper, journals.UNHEADED[name]) == []
+    assert kinds(paper) in ([ParseDoubt.UNHEADED_INTRODUCTION], [ParseDoubt.OPENING_TAKEN])
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_any_layout_is_read_right_or_doubted(tmp_path, seed):
+    layout = journals.random_layout(seed)
+    paper = parse(tmp_path, layout)
+    assert paper.doubts or not journals.wrong_parts(paper, layout)
+
+
+FAULTS = {
+    "an abstract without its end": (PLAIN, retyped("summary.", "summary of"), ParseDoubt.ABSTRACT_CUT),
+    "an abstract without its start": (PLAIN, retyped("Experts are", "and they are"), ParseDoubt.ABSTRACT_CUT),
+    "an introduction without its end": (
+        PLAIN,
+        retyped("introduction.", "long and"),
+        ParseDoubt.INTRODUCTION_CUT,
+    ),
+    "a notice in a sentence": (PLAIN, retyped("disagree", "© 2020"), ParseDoubt.INTRODUCTION_MIXED),
+    "lines in another size": (PLAIN, restyled(2, 4, b"9.5 Tf", b"7 Tf"), ParseDoubt.INTRODUCTION_MIXED),
+    "a title without its end": (PLAIN, retyped("benchmarks", "and"), ParseDoubt.ODD_TITLE),
+    "a gap in the entries' numbers": (PLAIN, retyped("4. Euler", "Euler"), ParseDoubt.MISSED_ENTRIES),
+    "fewer entries than are cited": (
+        PLAIN._replace(entries=journals.ENTRIES[:4]),
+        None,
+        ParseDoubt.UNMATCHED_CITATIONS,
+    ),
+    "entries that run together": (
+        PLAIN._replace(label="", entries=(" ".join(journals.ENTRIES[:3]), *journals.ENTRIES[3:])),
+        None,
+        ParseDoubt.MERGED_ENTRIES,
+    ),
+    "a heading set like no other": (
+        PLAIN,
+        restyled(1, 200, b"/hebo 10.5", b"/tiro 9.5"),
+        ParseDoubt.INTRODUCTION_RUNS_ON,
+    ),
+    "much text in small print": (
+        PLAIN._replace(
+            boxes=(Box(Frame(1, 314, 562, 70, 730), ((journals.SIDE_TEXT * 40, Type("tiro", 8)),)),)
+        ),
+        None,
+        ParseDoubt.TEXT_LOST,
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_parse_that_disagrees_with_itself_is_doubted(tmp_path, fault):
+    layout, change, kind = FAULTS[fault]
+    assert kind in kinds(parse(tmp_path, layout, change))
+
+
+def test_the_outline_tells_a_subsection_from_a_section_in_the_same_type(tmp_path):
+    layout = PLAIN._replace(sections=("Introduction", "Our aims", "Outlook", "References"))
+
+    def add_outline(document):
+        names = dict(zip(layout.sections, (1, 2, 1, 1), strict=True))
+        pages = {name: next(p.number + 1 for p in document if f"{name}\n" in p.get_text()) for name in names}
+        document.set_toc([[level, name, pages[name]] for name, level in names.items()])
+
+    assert "Our aims" not in parse(tmp_path, layout).introduction
+    assert "\n\nOur aims\n\n" in parse(tmp_path, layout, add_outline).introduction
+
+
+def test_a_journals_name_in_larger_type_is_not_the_title(tmp_path):
+    def add_masthead(document):
+        document[0].insert_text((200, 45), "Drawn Letters Today", fontsize=24)
+        document[0].insert_text((50, 18), "Drawn Letters Today 7 (2020) 1-3", fontsize=7)
+
+    paper = parse(tmp_path, PLAIN, add_masthead)
+    assert (paper.title, paper.doubts) == (journals.TITLE, ())
+
+
+def test_a_repositorys_cover_page_is_passed_over(tmp_path):
+    def add_cover(document):
+        cover = document.new_page(0)
+        cover.insert_text((50, 80), "Research Archive of Some University", fontsize=24)
+        cover.insert_text((50, 140), journals.TITLE, fontsize=11)
+
+    assert journals.wrong_parts(parse(tmp_path, PLAIN, add_cover), PLAIN) == []
+
+
+def test_every_doubt_is_known_again_by_its_wording():
+    assert [ParseDoubt.of(kind.say("a (b", 2, "c\nd")) for kind in ParseDoubt] == list(ParseDoubt)
+    assert ParseDoubt.of("the abstract has 1,200 words") is ParseDoubt.ABSTRACT_LENGTH  # As released.
+    assert ParseDoubt.of("check the tables") is None
+
+
+def test_a_passage_in_a_slightly_other_size_is_kept(tmp_path):
+    paper = parse(tmp_path, PLAIN, restyled(2, 4, b"9.5 Tf", b"9 Tf"))
+    assert journals.wrong_parts(paper, PLAIN) == []
+
+
+def test_a_line_that_sticks_into_the_next_column_keeps_its_place(tmp_path):
+    paper = parse(tmp_path, PLAIN, retyped("disagree", "wholly disagree with us"))
+    assert paper.introduction == "\n\n".join(journals.INTRODUCTION).replace(
+        "disagree", "wholly disagree with us"
+    )
