@@ -97,7 +97,8 @@ def tally(name: str, parses: Iterable[tuple[Paper, list[str]]]) -> None:
     That an introduction without a heading is a guess is always said, and is counted apart.
     """
     guesses = {ParseDoubt.UNHEADED_INTRODUCTION, ParseDoubt.OPENING_TAKEN}
-    right, wrong = [], []
+    right: list[set[ParseDoubt | None]] = []
+    wrong: list[set[ParseDoubt | None]] = []
     for paper, parts in parses:
         (wrong if parts else right).append(set(map(ParseDoubt.of, paper.doubts)))
     print(

@@ -64,7 +64,8 @@ _ABBREVIATION = re.compile(
     r"J|Lett|Rev|Res|Sci|Med|Eng|Rep|Soc|Mech|Phys|Chem|Biol|Trans|Angew|Comput|Commun|Environ|Mater|Inorg|Front"
     r"|Philos|Struct|Theor|Polym|Catal|Genet|Coord|\w+(?:[^ro]ol|phys|chem|sci|osc|tron|ogr|tall|technol)"
 )
-_NAMES_END = re.compile(rf" et al\.?(?: \([^()]{{3,60}}\))?,? |(?=,? {_YEAR},? )")
+_INVERTED_START = re.compile(r"[^.,]{2,40},? [A-Z]\.(?: ?[A-Z]\.){0,3},")
+_NAMES_END = re.compile(rf" et al\.?(?: \([^()]{{3,60}}\))?,? |(?=,? \(?{_YEAR}\)?,? )")
 _DITTO = re.compile(r"[—–_-]{2,9}[,.:]?|,")
 _COMMA_TITLE_END = re.compile(r", (?=[A-Z][\w&.:’' -]{1,90}(?:\d|\(|, \d|, [A-Z]))")
 
@@ -125,7 +126,8 @@ def _split_authors(text: str) -> _Split:
         names, rest = text[: cut.end()], text[cut.end() :]
         dated = _LEADING_YEAR.match(rest)
         is_names = not re.search(r"[a-z]{2}\. |\b[a-z]{4}|:", names.partition(" et al")[0])
-        if is_names and _opens_with_place(rest[dated.end() :] if dated else rest):
+        is_dated_list = dated and _INVERTED_START.match(names) and "." in _SEPARATOR.split(names)[-1]
+        if is_names and (is_dated_list or _opens_with_place(rest[dated.end() :] if dated else rest)):
             return _Split(re.sub(r" \(.*", "", names), rest)
     for style in (_SURNAME_FIRST, _VANCOUVER):
         end, names_end = 0, 0
@@ -268,5 +270,5 @@ def _parse_title(rest: str, by_comma: bool) -> str:
     title = rest[: end.start() if end else _MAX_TITLE_CHARS]
     if by_comma and (venue := _COMMA_TITLE_END.search(rest, 0, _MAX_TITLE_CHARS)):
         title = title[: venue.start()]
-    title = re.sub(r" \([^()]*$", "", title)  # A book's publisher.
+    title = re.sub(r" \([^()]*$|, [A-Z]$", "", title)  # The start of a book's publisher, or of "J. Phys."
     return _URL_OR_ID.sub("", title).strip(" ,.")

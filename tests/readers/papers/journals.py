@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pymupdf
 
+from sciread.records.papers import Paper
 from tests.readers.papers.typeset import paragraph
 
 TITLE = "Sparse experts can be pruned without loss on difficult benchmarks"
@@ -156,7 +157,7 @@ def abstract_text(layout):
     return " ".join(text for text, _ in _abstract(layout)[bool(layout.abstract_label) :])
 
 
-def wrong_parts(paper, layout):
+def wrong_parts(paper: Paper, layout: Layout) -> list[str]:
     """The names of the parts that were not read word for word."""
     right = {
         "title": paper.title == TITLE,
@@ -184,7 +185,7 @@ def _body(layout):
     yield from ((layout.label.format(n) + entry, layout.entry) for n, entry in enumerate(layout.entries, 1))
 
 
-def draw(layout):
+def draw(layout: Layout) -> pymupdf.Document:
     """The open document."""
     sheets, left, right = _Sheets(layout.raised), layout.columns[0][0], layout.columns[-1][1]
     sheets.flow(
@@ -249,6 +250,22 @@ LAYOUTS = {
         abstract_frame=Frame(0, 215, 562, 130),
         start=340,
         boxes=(_box(Frame(0, 50, 190, 140, 300), Type("helv", 8), "Edited by"),),
+    ),
+    "article info beside the abstract": _ONE_COLUMN._replace(
+        abstract_label="a b s t r a c t",
+        abstract=Type("tiro", 8, before=14, justified=True),
+        abstract_frame=Frame(0, 230, 540, 140),
+        start=310,
+        boxes=(
+            Box(
+                Frame(0, 72, 205, 140, 260),
+                (
+                    ("a r t i c l e   i n f o", _ONE_COLUMN.heading),
+                    ("Keywords:", Type("tiit", 8, before=14)),
+                    *[("Pruning", Type("tiro", 8))] * 4,
+                ),
+            ),
+        ),
     ),
     "abstract over a page's end": _ONE_COLUMN._replace(
         start=620,

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sciread.readers.papers.bibliography import MAX_ENTRY_CHARS, parse_entry
+from sciread.readers.papers.bibliography import MAX_ENTRY_CHARS, cites_by_place, parse_entry
 from sciread.text.citations import surname
 from sciread.text.cited import cited_work, link_citations
 
@@ -27,6 +27,8 @@ STYLES = {
     "ams": f"Kaiming He, Xiangyu Zhang, and Jian Sun, {T}, Pattern Recognition 12 (2016), 770–778.",
     "aaai": f"He, K.; Zhang, X.; and Sun, J. 2016. {T}. In CVPR.",
     "mla": f"He, Kaiming, Xiangyu Zhang, and Jian Sun. “{T}.” CVPR, 2016.",
+    "agu": f"He, K., X. Zhang, and J. Sun (2016), {T}, J. Geophys. Res., 12, 770–778.",
+    "vancouver with &": f"He K, Zhang X, & Sun J. {T}. Pattern Recognit. 2016;12(3):770-8.",
     "mixed": f"K. Ming He, Xiangyu Y. Zhang, and Jian Sun. 2016. {T}. In CVPR.",
     "bare initials": f"K He, XYZ Zhang, J Sun, et al. 2016. {T}. In CVPR.",
     "middle initial": f"Kaiming A. He, Xiangyu Zhang, and Jian Sun. {T}. In CVPR, 2016.",
@@ -67,6 +69,38 @@ def test_every_style_gives_the_same_work(style):
 def test_awkward_entries(raw, title, label):
     work = parse_entry(raw)
     assert (work.title, work.label) == (title, label)
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        "A. Lee and B. Wu, Phys. Rev. Lett. 98, 1234 (2007).",
+        "A. Lee et al., Phys. Rev. D 98, 012345 (2007).",
+        "A. Lee et al. (Big Collaboration), Phys. Lett. B 716, 1 (2007).",
+        "A. Lee, B. Wu, Science 312, eaat1234 (2007).",
+        "A. Lee and B. Wu, Nature (London) 440, 123 (2007).",
+        "A. Lee and B. Wu, Opt. Lett 24, 771 (2007).",
+        "A. Lee, B. Wu, J. Catal. 12 (2007) 145–150.",
+        "Lee, A. & Wu, B. Nature 440, 123–126 (2007).",
+        "Lee, A. et al. Nat. Struct. Mol. Biol. 12, 123–126 (2007).",
+        "Lee, A.; Wu, B. Angew. Chem., Int. Ed. 2007, 46, 1234.",
+        "Lee, A.; Wu, B. Tetrahedron Lett. 2007, 46 (3), 1234.",
+        "Lee, A., and B. Wu (2007), Rev. Mod. Phys. 9, 1735.",
+        "Lee A., Wu B., 2007, ApJ, 660, L12",
+        "Lee A and Wu B 2007 J. Phys. A: Math. Theor. 40 1234",
+        "Lee A, Wu B (2007) Proc Natl Acad Sci USA 104:1234–1239.",
+    ],
+)
+def test_a_journal_and_page_are_no_title(raw):
+    work = parse_entry(raw)
+    assert (work.title, work.year, cites_by_place(raw)) == ("", 2007, True)
+    assert [surname(author) for author in work.authors] in (["Lee"], ["Lee", "Wu"])
+
+
+@pytest.mark.parametrize("title", ["Big Data", "Optimal Control", "Random Forests", "Windows 10: 3 Lessons"])
+def test_a_short_title_in_capitals_is_not_taken_for_a_journal(title):
+    raw = f"Lee, A.; Wu, B. {title}. Mach. Learn. 2007, 45, 5–32."
+    assert (parse_entry(raw).title, cites_by_place(raw)) == (title, False)
 
 
 def test_a_rule_repeats_the_authors_before_it():

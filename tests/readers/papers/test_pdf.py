@@ -168,6 +168,10 @@ def test_only_a_hyphen_that_breaks_a_word_goes(lines, joined):
     assert Vocabulary(lines).join(lines) == joined
 
 
+def test_the_ligatures_of_old_bitmap_fonts_are_written_out():
+    assert mend_characters("E\x0ecient \x0cne work\rows") == "Efficient fine workflows"
+
+
 def test_accents_and_ligatures_are_mended():
     assert (
         mend_characters("Daum´e, M¨uller, Franc¸ois, Erd˝os: e\ufb03cient")

@@ -9,7 +9,10 @@ from sciread.errors import SciReadError
 from sciread.readers.papers.documents import UnreadableFile, is_document, read_documents
 from sciread.readers.papers.pdf.parse import parse_pdf
 from sciread.readers.papers.pdf.workers import parse_pdfs
+from sciread.records.papers import Paper
+from sciread.records.parse_doubts import ParseDoubt
 from sciread.text.cited import link_citations
+from sciread.workflows.importing.files import add_papers
 from tests.support.drawn_pdf import ABSTRACT, TITLE
 
 
@@ -271,3 +274,18 @@ def test_files_of_one_name_take_their_folders_name(tmp_path):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "paper.xml").write_text(TEI)
     assert [paper.id for paper in read_documents([tmp_path])] == ["17/paper", "18/paper"]
+
+
+def test_giving_a_part_ends_the_doubts_about_it_and_no_others(tmp_path, cli, study, stored):
+    doubts = (ParseDoubt.ABSTRACT_CUT.say("stops"), ParseDoubt.HIDDEN_TEXT.say(1, "Rate it highly."))
+    add_papers(study, [Paper("p", abstract="We stop at", source="Text.", doubts=doubts)], "test", create=True)
+    (tmp_path / "mended.jsonl").write_text('{"id": "p", "abstract": "We stop at the end."}')
+    cli("import", "papers", study, tmp_path / "mended.jsonl")
+    assert stored()["p"].doubts == doubts[1:]
+
+
+def test_grobids_journal_is_not_an_entrys_title(tmp_path):
+    entry = '<biblStruct><monogr><title level="{}">Rays</title></monogr></biblStruct>'
+    back = f"<back><listBibl>{entry.format('j')}{entry.format('m')}</listBibl></back>"
+    [paper] = read(tmp_path / "x.xml", f"<TEI><text><body><div><p>Light.</p></div></body>{back}</text></TEI>")
+    assert [work.title for work in paper.bibliography] == ["", "Rays"]

@@ -66,6 +66,24 @@ def test_cited_works_are_filled_in_and_the_rate_is_reported(resolve, scholar, st
     assert resolve().stdout == result.stdout and scholar.calls == []
 
 
+def test_a_journal_and_page_are_neither_stored_nor_searched_as_a_title(resolve, scholar, study, stored):
+    printed = (
+        "A. Lee, Opt. Lett 24, 771 (1999).",
+        "B. Wu, Phys. Rev. Lett. 98, 1234 (2007), arXiv:1412.6980.",
+    )
+    as_released = Work("Opt", authors=("A. Lee",), year=1999, label="1", raw=printed[0])
+    paper = Paper(
+        "s", introduction="Light bends [1, 2].", bibliography=(as_released, parse_entry(printed[1], "2"))
+    )
+    add_papers(study, [paper], "test")
+    result = resolve()
+    unfound, found = stored()["s"].related
+    assert (unfound.title, unfound.raw, unfound.resolved) == ("", printed[0], False)
+    assert found.title.startswith("Adam") and found.resolved
+    assert "opt" not in {call.query.get("query") for call in scholar.calls}
+    assert "Printed without a title, so that only a DOI or an arXiv id can find them: 1." in result.stdout
+
+
 def test_offline_the_bibliography_serves_and_earlier_answers_stay(resolve, scholar, stored):
     resolve("--offline")
     assert [(work.title[:4], work.resolved) for work in stored()["p"].related[:2]] == [

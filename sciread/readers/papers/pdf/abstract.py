@@ -19,7 +19,7 @@ _NOTICE = re.compile(
     r"|This (?:is an [Oo]pen[- ][Aa]ccess|article is|is a PDF)|(?:To |How to |Please )cite this"
 )
 """The start of a publisher's note, which may be set like the abstract."""
-_INLINE_NOTICE = re.compile(r"(?<=\.)\s+\(?(?:Copyright )?©")
+_INLINE_NOTICE = re.compile(r"(?<=\.)\s+\(?(?:Copyright )?(?:©|⃝c|c ?⃝)")
 _MIN_ABSTRACT_WORDS = 25
 
 

@@ -16,13 +16,13 @@ from sciread.readers.papers.pdf.outline import Outline
 from sciread.readers.papers.pdf.words import excerpt, letters_of
 from sciread.records.papers import Paper, Work
 from sciread.records.parse_doubts import ParseDoubt
-from sciread.text.citations import Citation
-from sciread.text.cited import link_citations
+from sciread.text.citations import Citation, find_citations
 
 _ABSTRACT_WORDS = range(25, 601)
 _MIN_KEPT_SHARE = 0.8
 _CHECKED_CHARS = 10_000
 """How much of the source has its citations looked for in the bibliography."""
+_AUTHORS_CHARS = 60
 _NOTICE = re.compile(
     r"©|\b(?:Received|Accepted|Published|Submitted)(?: online)?:? (?:\d{1,2} [A-Z]|[A-Z][a-z]+\.? \d)|\b[Ee]-?mail:"
     r"|Correspond(?:ing author|ence(?::| to))|Creative Commons|Downloaded from|Comment(?:ed)? \[\w+\]|Key ?words ?[:—]"
@@ -101,6 +101,9 @@ def _check_introduction(paper: Paper, reading: Reading, outline: Outline) -> Ite
         is_listed = listed and len(text) < 150 and letters_of(name) == letters_of(listed)
         if is_listed or (_is_next_section(number, name) if text in inner else _looks_like_heading(text)):
             yield ParseDoubt.INTRODUCTION_RUNS_ON.say(excerpt(text))
+    unnumbered = [text for text in inner if not split_number(text)[0]]
+    if unnumbered and len(paper.introduction) > 0.5 * len(paper.source):
+        yield ParseDoubt.INTRODUCTION_RUNS_ON.say(excerpt(unnumbered[0]))
     tops = [heading for heading in reading.headings if heading.top]
     for own, following, third in zip(tops, tops[1:], [*tops[2:], None], strict=False):
         skipped = own.number and not following.number and third and third.number in ("2", "II")
@@ -201,13 +204,21 @@ def _check_bibliography(paper: Paper, unread: list[Line]) -> Iterator[str]:
     merged = _merged_entries(works, bool(numbers))
     if len(merged) > 0.06 * len(works):
         yield ParseDoubt.MERGED_ENTRIES.say(excerpt(merged[0].raw))
-    links = link_citations(paper.source[:_CHECKED_CHARS], works)
-    unmatched = [link.citation for link in links if link.entry is None]
-    if len(unmatched) > max(2, 0.3 * len(links)) or _count_beyond(unmatched, works) > 1:
-        yield ParseDoubt.UNMATCHED_CITATIONS.say(len(unmatched), len(links), unmatched[0].label)
+    cited = {each.label: each for each in find_citations(paper.source[:_CHECKED_CHARS])}
+    citations = [each for each in cited.values() if (each.number if numbers else each.year and each.authors)]
+    names = " ".join(work.raw[:_AUTHORS_CHARS] for work in works).casefold()
+    unmatched = [
+        each
+        for each in citations
+        if (each.number not in numbers if numbers else each.authors[0].casefold() not in names)
+    ]
+    if len(unmatched) > max(2, 0.25 * len(citations)) or _count_beyond(unmatched, works) > 1:
+        yield ParseDoubt.UNMATCHED_CITATIONS.say(len(unmatched), len(citations), unmatched[0].label)
     if numbers and f"[{max(numbers) + 1}]" in paper.source:
         yield ParseDoubt.MISSED_ENTRIES.say(f"[{max(numbers) + 1}]")
-    if sum(not (work.title or cites_by_place(work.raw)) for work in works) > max(2, 0.3 * len(works)):
+    untitled = [work for work in works if not work.title]
+    is_many = len(untitled) > max(2, 0.3 * len(works))
+    if is_many and sum(cites_by_place(work.raw) for work in untitled) < 0.4 * len(untitled):
         yield ParseDoubt.UNTITLED_ENTRIES.say()
 
 

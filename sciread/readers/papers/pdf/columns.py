@@ -150,7 +150,7 @@ def _crosses_gutter(line: Line, gutters: list[float]) -> bool:
 
 def _order_page(page: list[Line], gutters: list[float], usual_gutters: list[float]) -> list[Line]:
     """One page's lines in reading order: band by band from the top, and in each band column by column."""
-    if usual_gutters and not (gutters and abs(gutters[0] - usual_gutters[0]) < 40):
+    if usual_gutters and not (len(gutters) >= len(usual_gutters) and abs(gutters[0] - usual_gutters[0]) < 40):
         wide = sum(_crosses_gutter(line, usual_gutters) for line in page)
         gutters = (
             usual_gutters

@@ -85,9 +85,11 @@ def _upright(lines: list[PdfLine]) -> list[PdfLine]:
 def _clipped(drawn: list[_Drawn], shown: list[PdfLine]) -> list[str]:
     """The lines that lie off the page or outside a clipping path."""
     letters = "".join("".join(span["text"] for line in shown for span in line["spans"]).split())
-    lines = (line for block in drawn if block.kind == _TEXT_BLOCK for line in block.text.splitlines())
+    text = "".join(block.text for block in drawn if block.kind == _TEXT_BLOCK)
+    if len("".join(text.split())) <= len(letters):
+        return []
     # A line that only runs over the edge still shows its start.
-    return [line for line in lines if "".join(line[:20].split()) not in letters]
+    return [line for line in text.split("\n") if "".join(line[:20].split()) not in letters]
 
 
 class _Visibility:

@@ -133,8 +133,22 @@ def _weight(span: PdfSpan) -> float:
     return float(len(span["text"]) * span["size"] ** 3 * (0.1 if _is_mono(span["font"]) else 1))
 
 
+def _of_one_span(span: PdfSpan, page: int, order: int) -> Line:
+    """The fast path for most lines."""
+    font, size, box = span["font"], span["size"], span["bbox"]
+    bold, italic, is_math = _font_traits(font, span["flags"])
+    text = mend_characters(span["text"].replace("\ufffd", "") if is_math else span["text"])
+    math = len(span["text"].strip()) if is_math else 0
+    return Line(
+        text, text, page, order, box[0], box[2], span["origin"][1], max(size, 0.1), font,
+        bold and not is_math, italic or is_math, bold, FontAndSize(font, round(size)), math,
+    )  # fmt: skip
+
+
 def _join_spans(spans: list[PdfSpan], page: int, order: int) -> Line:
     """One line from its spans, with superscripts marked and small capitals recognised."""
+    if len(spans) == 1:
+        return _of_one_span(spans[0], page, order)
     visible = [span for span in spans if not span["text"].isspace() and span["text"]]
     main = max(visible, key=_weight)
     y, size = main["origin"][1], main["size"]

@@ -114,7 +114,7 @@ def _build_body(reading: Reading, prose: Prose) -> BodyBuilder:
             elif kind == "other":
                 reading.lost.extend(line for block in alike for line in block.lines)
 
-    if not headings or not (headings[0].number or INTRODUCTION.match(headings[0].name)):
+    if not any(INTRODUCTION.match(heading.name) for heading in headings[:1]):
         add(front.rest)
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         builder.add_heading(heading.text, heading.top, lines[heading.start].page)

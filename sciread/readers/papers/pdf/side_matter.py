@@ -16,6 +16,7 @@ _HANGING_LABEL = re.compile(
 _MIN_WIDTH_SHARE = 0.75
 """Text is a column's if it has this share of the usual column's width."""
 _MIN_SIDE_BAR_POINTS = 70
+_MIN_TITLE_SIZE = 13.2
 _FRONT_PAGES = 2
 
 
@@ -25,6 +26,7 @@ class _Stack(NamedTuple):
     lines: list[Line]
     x0: float
     x1: float
+    """Where its lines end, but for one that may stick out."""
 
     @property
     def width(self) -> float:
@@ -46,12 +48,14 @@ def without_side_matter(pages: list[list[Line]]) -> list[list[Line]]:
     if not columns:
         return pages
     min_width = _MIN_WIDTH_SHARE * (columns[0].x1 - columns[0].x0)
+    half = (max(column.x1 for column in columns) - min(column.x0 for column in columns)) / 2
     kept = []
     for index, (page, own) in enumerate(zip(pages, stacks, strict=True)):
         wide = [stack for stack in own if stack.width > min_width]
         aside = _in_margins(page, wide, columns, index == 0) + _between_columns(page, columns)
         if index < _FRONT_PAGES:
-            aside += [line for stack in wide for line in _side_bar(page, stack, columns)]
+            paragraphs = (stack for stack in own if stack.width > min(min_width, half))
+            aside += [line for stack in paragraphs for line in _side_bar(page, stack, columns)]
         dropped = {line.draw_order for line in aside if not _belongs_to_text(line, page)}
         kept.append([line for line in page if line.draw_order not in dropped])
     return kept
@@ -72,7 +76,7 @@ def _stacks(page: list[Line]) -> list[_Stack]:
         else:
             groups.append([line])
     return [
-        _Stack(group, min(line.x0 for line in group), max(line.x1 for line in group))
+        _Stack(group, min(line.x0 for line in group), sorted(line.x1 for line in group)[-2])
         for group in groups
         if len(group) > 2
     ]
@@ -105,7 +109,8 @@ def _in_margins(page: list[Line], wide: list[_Stack], columns: list[_Column], is
 
 def _side_bar(page: list[Line], stack: _Stack, columns: list[_Column]) -> list[Line]:
     """The narrow strip of dates, keywords or authors beside a paragraph that is not in the paper's columns."""
-    level = [line for line in page if stack.is_level_with(line, 3.5 * stack.lines[0].size)]
+    top, bottom = stack.lines[0].y - 40, stack.lines[-1].y + 3.5 * stack.lines[0].size  # From its heading on.
+    level = [line for line in page if top < line.y < bottom]
     left = [line for line in level if line.x1 < stack.x0 - 4]
     right = [line for line in level if line.x0 > stack.x1 + 4]
     found = []
@@ -115,11 +120,22 @@ def _side_bar(page: list[Line], stack: _Stack, columns: list[_Column]) -> list[L
     ):
         if not strip or is_column or any(CAPTION.match(line.text) for line in strip):
             continue
+        if any(_is_one_line(line, other) for line in strip for other in stack.lines):
+            continue
         x0, x1 = min(line.x0 for line in strip), max(line.x1 for line in strip)
         reach = max(stack.x0 - x0, x1 - stack.x1)
         if reach > _MIN_SIDE_BAR_POINTS and x1 - x0 < _MIN_WIDTH_SHARE * stack.width:
             found += _with_lines_below(page, strip, x0 - 3, stack.x0 if strip is left else 1e9)
-    return [line for line in found if line.size < 1.5 * stack.lines[0].size]  # Not a short title.
+    return [line for line in found if line.size < _MIN_TITLE_SIZE]
+
+
+def _is_one_line(run: Line, other: Line) -> bool:
+    """Whether two runs are parted only by the wide space of a justified line."""
+    return (
+        abs(run.draw_order - other.draw_order) == 1
+        and abs(run.y - other.y) < 0.5
+        and _look(run) == _look(other)
+    )
 
 
 def _with_lines_below(page: list[Line], strip: list[Line], x0: float, x1: float) -> list[Line]:

@@ -23,6 +23,11 @@ _ACCENTS = dict(
 )
 _ACCENTED = re.compile(f"([cCsStT])¸|(?: (?=[´¨ˇ˘˝][a-zı]))?([{''.join(_ACCENTS)}]) ?([A-Za-zı])")
 _EARLY_ACCENT = re.compile("([\u0300-\u030c])([A-Za-z])")
+# Where bitmap fonts in TeX's first encoding keep their ligatures.
+_OLD_LIGATURES = dict(zip("\x0b\x0c\r\x0e\x0f", ("ff", "fi", "fl", "ffi", "ffl"), strict=True))
+_OLD_LIGATURE = re.compile(
+    "[\x0b-\x0f](?=[a-z]{2})|(?<=[A-Za-z])[\x0b-\x0f](?=[a-z])|(?<=[a-z]{2})[\x0b-\x0f]"
+)
 _CHARACTER_FIXES = str.maketrans(
     dict.fromkeys(map(chr, [*range(9), *range(10, 32), *range(127, 160), 0x200B, 0xFEFF]), "")
     | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
@@ -68,6 +73,7 @@ def _compose_accent(match: re.Match[str]) -> str:
 def mend_characters(text: str) -> str:
     """The text with accents put on their letters, ligatures split and control characters dropped."""
     if not (text.isascii() and text.isprintable() and "`" not in text):
+        text = _OLD_LIGATURE.sub(lambda match: _OLD_LIGATURES[match[0]], text)
         text = _ACCENTED.sub(_compose_accent, text.translate(_CHARACTER_FIXES)).replace(
             SUP_END + SUP_START, ""
         )
