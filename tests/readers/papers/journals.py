@@ -296,6 +296,12 @@ LAYOUTS = {
         ),
     ),
     "box between columns": Layout(boxes=(_box(Frame(0, 226, 386, 400, 480), Type("tiit", 11), times=2),)),
+    "box inside a column": _ONE_COLUMN._replace(
+        boxes=(_box(Frame(0, 400, 540, 400, 480), Type("helv", 9), "Key idea"),)
+    ),
+    "numbered run-in headings": _ONE_COLUMN._replace(
+        sections=("1. Introduction.", "2. Pruned routers.", "3. Outlook.", "References")
+    ),
     "box across columns": Layout(boxes=(_box(Frame(0, 50, 562, 420, 480), Type("helv", 9.5), "Box 1", 4),)),
     "run-in headings": Layout(
         abstract_label="",
@@ -311,6 +317,7 @@ LAYOUTS = {
 """Those that should be read with no doubt."""
 UNHEADED = {
     "nature": _NATURE,
+    "entries in a font of their own": _NATURE._replace(entry=Type("helv", 7.5, -12, before=6)),
     "pnas": _NATURE._replace(
         sections=("", "Results", "Discussion", ""),
         raised=False,

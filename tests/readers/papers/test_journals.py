@@ -171,3 +171,12 @@ def test_a_line_that_sticks_into_the_next_column_keeps_its_place(tmp_path):
     assert paper.introduction == "\n\n".join(journals.INTRODUCTION).replace(
         "disagree", "wholly disagree with us"
     )
+
+
+def test_an_upright_watermark_is_left_out(tmp_path):
+    def stamp(document):
+        for page in document:
+            page.insert_text((60, 365), "For Peer Review", fontsize=60, color=(0.8, 0.8, 0.8), overlay=False)
+
+    paper = parse(tmp_path, PLAIN, stamp)
+    assert (journals.wrong_parts(paper, PLAIN), paper.doubts) == ([], ())

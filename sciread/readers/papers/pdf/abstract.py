@@ -13,10 +13,10 @@ _ABSTRACT = re.compile(
     r"(?: \(\d+(?: words)?\))?(?:\s*[.:—–-]+\s*|\s+(?![a-z]+ )|$)"
 )
 _NOTICE = re.compile(
-    r"(?:Crown |Copyright )*(?:©|c ?[⃝○]|[Ó\ufffd] ?\d{4})"
-    r"|(?:Received|Accepted|Published|Submitted|Edited by)\b.{0,40}\d"
-    r"|\(?(?:Dated|Received)\b|(?:Citation|Copyright|Funding|Editor|Competing [Ii]nterests|Correspondence|Contact):"
-    r"|This (?:is an [Oo]pen[- ][Aa]ccess|article is|is a PDF)|(?:To |How to |Please )cite this"
+    r"(?:Crown |Copyright )*(?:©|c ?[⃝○]|⃝c|[Ó\ufffd] ?\d{4})|\(?Dated:|Edited by "
+    r"|\(?(?:Received|Accepted|Published|Submitted)(?: online)?:? (?:\d{1,2}\w{0,2} [A-Z]|[A-Z][a-z]+\.? \d)"
+    r"|(?:Citation|Copyright|Funding|Editor|Competing [Ii]nterests|Correspondence|Contact):|(?:To|How to) cite this"
+    r"|This (?:is an [Oo]pen[- ][Aa]ccess|is a PDF|article is (?:licensed|distributed|protected))"
 )
 """The start of a publisher's note, which may be set like the abstract."""
 _INLINE_NOTICE = re.compile(r"(?<=\.)\s+\(?(?:Copyright )?(?:©|⃝c|c ?⃝)")
@@ -108,28 +108,16 @@ def _opening_passage(lines: list[Line], style: BodyStyle, is_bounded: bool) -> l
     prose: list[Line] = []  # Without the headings of a structured abstract.
     for block in group_blocks(lines, style):
         first = block.lines[0]
-        if (
-            len(block.lines) == 1
-            and ABSTRACT_PART.match(first.text)
-            and (not prose or ABSTRACT_PART.match(kept[0].text))
-        ):
+        is_structured = not prose or ABSTRACT_PART.match(kept[0].text)
+        if is_structured and len(block.lines) == 1 and ABSTRACT_PART.match(first.text):
             kept.append(first)
             continue
-        if prose:
-            last = kept[-1]
-            is_open = not SENTENCE_END.search(last.text)
-            if starts_with_front_label(first):
-                break
-            fonts = {line.font for line in prose}
-            alike = first.has_size(prose[0].size) and is_wordy(first) and not CAPTION.match(first.text)
-            alike = alike and any(line.font in fonts for line in block.lines) and not _is_label(first)
-            near = first.follows(last, 2.1 * style.leading) and first.x0 > min(k.x0 for k in kept) - 3
-            is_at_top = (first.page, -first.y) > (last.page, -last.y)
-            goes_on = is_open or (is_bounded and is_sentences(block.lines, 12))
-            if not (alike and (near or (is_at_top and goes_on) or ABSTRACT_PART.match(last.text))):
-                if is_open or is_bounded:
-                    continue
-                break
+        if prose and starts_with_front_label(first):
+            break
+        if prose and not _goes_on(block.lines, kept[-1], prose, style, is_bounded):
+            if is_bounded or not SENTENCE_END.search(kept[-1].text):
+                continue
+            break
         for line in block.lines:
             if kept and (_is_label(line) or _changes_type(prose, line, style)):
                 return kept
@@ -139,6 +127,18 @@ def _opening_passage(lines: list[Line], style: BodyStyle, is_bounded: bool) -> l
                 line.text = line.text[: notice.start()]
                 return kept
     return kept
+
+
+def _goes_on(block: list[Line], last: Line, prose: list[Line], style: BodyStyle, is_bounded: bool) -> bool:
+    """Whether a block is more of the abstract: set like it, and under it or at the top of the next column."""
+    first, fonts = block[0], {line.font for line in prose}
+    is_alike = first.has_size(prose[0].size) and any(line.font in fonts for line in block)
+    if not is_alike or not is_wordy(first) or CAPTION.match(first.text) or _is_label(first):
+        return False
+    if first.page > last.page or first.y < last.y:
+        return not SENTENCE_END.search(last.text) or (is_bounded and is_sentences(block, 12))
+    is_near = first.follows(last, 2.1 * style.leading) and first.x0 > min(line.x0 for line in prose) - 3
+    return is_near or bool(ABSTRACT_PART.match(last.text))
 
 
 def _changes_type(prose: list[Line], line: Line, style: BodyStyle) -> bool:

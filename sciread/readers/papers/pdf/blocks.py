@@ -174,33 +174,24 @@ def _is_resized(above: PdfBlock, block: PdfBlock, below: PdfBlock, style: BodySt
 
 
 def _mark_boxes(texts: list[PdfBlock], style: BodyStyle) -> None:
-    """Mark the text in another font that is a box of its own, with its heading.
+    """Mark the text in another font that is a box of its own."""
 
-    Italics, bold type and code are so only where they interrupt a sentence.
-    """
-    runs = [
-        (is_foreign, list(blocks))
-        for is_foreign, blocks in groupby(
-            texts, lambda b: all(line.font not in style.fonts for line in b.lines)
-        )
-    ]
-    for index, (is_foreign, blocks) in enumerate(runs):
-        if not is_foreign or index == 0:
-            continue
+    def is_foreign(block: PdfBlock) -> bool:
+        return all(line.font not in style.fonts for line in block.lines)
+
+    for before, blocks in pairwise(list(group) for _, group in groupby(texts, is_foreign)):
         lines = [line for block in blocks for line in block.lines]
-        before = runs[index - 1][1][-1].lines[-1]
-        after = runs[index + 1][1][0].lines[0] if index + 1 < len(runs) else None
-        interrupts = (
-            not before.is_short and not SENTENCE_END.search(before.text) and lines[0].text[0].isupper()
-        )
-        is_plain = (
-            sum(not (line.italic or line.bold or line.is_mono or line.math_chars) for line in lines) > 2
-        )
-        if (interrupts and len(lines) > 1 and after) or (
-            is_plain and not before.text.endswith(":") and (lines[0].bold or before.page <= 1)
-        ):
+        if is_foreign(blocks[0]) and _is_box(lines, before[-1].lines[-1]):
             for block in blocks:
                 block.kind = "box"
+
+
+def _is_box(lines: list[Line], before: Line) -> bool:
+    """Whether lines in another font interrupt a sentence, or are plain type on the first page or under a heading."""
+    if not before.is_short and not SENTENCE_END.search(before.text):
+        return len(lines) > 1 and lines[0].text[0].isupper()
+    plain = sum(not (line.italic or line.bold or line.is_mono or line.math_chars) for line in lines)
+    return plain > 2 and not before.text.endswith(":") and (lines[0].bold or before.page == 1)
 
 
 def _block_kind(lines: list[Line], style: BodyStyle, previous: Line | None) -> BlockKind:

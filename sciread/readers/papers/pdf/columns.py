@@ -43,7 +43,10 @@ def _find_gutters(page: list[Line]) -> list[float]:
         right = [line.y for line in long if abs(line.x0 - start) < 2]
         left = [line for line in long if start - 70 < line.x1 < start - 4]
         # An inset abstract and the list further down the page are no columns.
-        if len(left) >= 3 and any(min(right) - 30 < line.y < max(right) + 30 for line in left):
+        is_clear = not any(line.x0 < start - 4 < line.x1 for line in long)
+        if len(left) >= (1 if is_clear and times > 3 else 3) and any(
+            min(right) - 30 < line.y < max(right) + 30 for line in left
+        ):
             gutters.append((median(line.x1 for line in left) + start) / 2)
     return gutters
 

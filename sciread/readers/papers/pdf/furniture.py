@@ -10,6 +10,7 @@ from sciread.readers.papers.pdf.lines import Line
 
 _PAGE_NUMBER = re.compile(r"(?:page )?[-–] ?\d{1,5} ?[-–]|(?:page )?\d{1,6}(?:(?: of |/|:|-)\d{1,4})?", re.I)
 _CAPTION = re.compile(r"(?:fig|tab)\w*\.? ?\d|\(\w+\)$", re.IGNORECASE)
+_MIN_WATERMARK_SIZE = 20
 _EDGE_ROWS = 4
 """How many rows at the top, and at the bottom, may be a running head or foot."""
 
@@ -31,8 +32,8 @@ class _EdgeRow(NamedTuple):
 
 
 def strip_furniture(pages: list[list[Line]]) -> list[list[Line]]:
-    """The pages without line numbers, page numbers, and running heads and feet."""
-    pages = _without_line_numbers(pages)
+    """The pages without line numbers, watermarks, page numbers, and running heads and feet."""
+    pages = _without_watermarks(_without_line_numbers(pages))
     edges = [_edges(page) for page in pages]
     repeats: Counter[tuple[str, int]] = Counter()
     for top, bottom in edges:
@@ -68,6 +69,15 @@ def _without_line_numbers(pages: list[list[Line]]) -> list[list[Line]]:
         )
 
     return [[line for line in page if not is_line_number(line)] for page in pages]
+
+
+def _without_watermarks(pages: list[list[Line]]) -> list[list[Line]]:
+    def place(line: Line) -> tuple[str, int]:
+        return line.text, round(line.y)
+
+    large = Counter(place(line) for page in pages for line in page if line.size > _MIN_WATERMARK_SIZE)
+    marks = {each for each, times in large.items() if times > max(1, len(pages) / 2)}
+    return [[line for line in page if place(line) not in marks] for page in pages] if marks else pages
 
 
 def _is_short_number(line: Line) -> bool:

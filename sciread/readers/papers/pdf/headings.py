@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from sciread.readers.papers.body import APPENDIX, INTRODUCTION, REFERENCES, split_number
@@ -23,7 +22,8 @@ FRONT_LABEL = re.compile(
     r"|acm reference format|categories and subject descriptors|general terms|article info"
     r"|(?:table of )?contents$|pacs|msc\b|(?:\d{4} )?mathematics subject|jel class"
     r"|doi:|subjects?(?: areas?| terms)?:|abbreviations:|article history|graphical abstract$|highlights$"
-    r"|significance(?: statement)?$|author summary$|key (?:points|messages)$)",
+    r"|significance(?: statement)?$|key (?:points|messages)$"
+    r"|(?:author|lay|plain[- ]language|editor.s) summary|r[ée]sumé|resumen|zusammenfassung)",
     re.IGNORECASE,
 )
 """A label in the front matter, such as "Keywords", which looks like a heading and starts no section."""
@@ -34,7 +34,8 @@ ABSTRACT_PART = re.compile(
     re.IGNORECASE,
 )
 """A heading inside a structured abstract."""
-_RUN_IN = re.compile(r"((?:\d{1,2}\.? )?[A-Z][^.:—–]{2,70}?)(\.? ?—|\. ?[–-]|[.:](?= )) ?(?=[^\sa-z]|$)")
+RUN_IN = re.compile(r"((?:\d{1,2}\.? )?[A-Z][^.:—–]{2,70}?)(\.? ?—|\. ?[–-]|[.:](?= )) ?(?=[^\sa-z]|$)")
+"""A heading at the start of its paragraph, and the mark that ends it."""
 _ROMAN = {
     tens + units: 10 * len(tens) + section
     for tens in ("", "X")
@@ -42,6 +43,8 @@ _ROMAN = {
 }
 _FIRST_NUMBERS = ("1", "I")
 _MAX_HEADING_LINES = 3
+_MAX_ENTRY_LINES = 6
+"""Numbered lines that are closer are entries of a list, not sections."""
 
 _Level = Literal["top", "lower"]
 
@@ -78,51 +81,6 @@ class _Candidate(NamedTuple):
 
 
 def find_headings(
-    lines: list[Line], style: BodyStyle, vocabulary: Vocabulary, outline: Outline
-) -> list[Heading]:
-    """The headings in order. One that is run into its paragraph is cut from its line."""
-    headings = _displayed_headings(lines, style, vocabulary, outline)
-    if not any(INTRODUCTION.match(heading.name) for heading in headings):
-        headings = sorted(
-            headings + _run_in_headings(lines, style, headings), key=lambda heading: heading.start
-        )
-    return headings
-
-
-def _run_in_headings(lines: list[Line], style: BodyStyle, displayed: list[Heading]) -> list[Heading]:
-    """Headings such as "Introduction.—" in physics letters and "1. Introduction." in mathematics."""
-    taken = {index for heading in displayed for index in range(heading.start, heading.end)}
-    found = [
-        (index, match)
-        for index, (above, line) in enumerate(pairwise(lines), 1)
-        if line.opening_font.font != style.font
-        and line.has_size(style.size)
-        and index not in taken
-        and (line.indent > 3 or not line.follows(above, 1.12 * style.leading))
-        and (match := _RUN_IN.match(" ".join(line.text.split())))
-        and not (CAPTION.match(line.text) or FRONT_LABEL.match(line.text))
-    ]
-    first = next((each for each in found if INTRODUCTION.fullmatch(split_number(each[1][1])[1])), None)
-    if first is None:
-        alike = [(index, match) for index, match in found if "—" in match[2]]
-        alike = alike if len(alike) > 1 and sum(heading.top for heading in displayed) < 4 else []
-    else:
-        alike = [
-            (index, match)
-            for index, match in found
-            if index >= first[0]
-            and lines[index].opening_font == lines[first[0]].opening_font
-            and (match[2][-1], match[1][0].isdigit()) == (first[1][2][-1], first[1][1][0].isdigit())
-        ]
-        if len(alike) > 1 and alike[1][0] - alike[0][0] < 8:  # The parts of a structured abstract.
-            return []
-    for index, match in alike:
-        lines[index].text = match.string[match.end() :] or " "
-        lines[index].font = style.font
-    return [Heading(drop_superscripts(match[1]), index, index, top=True) for index, match in alike]
-
-
-def _displayed_headings(
     lines: list[Line], style: BodyStyle, vocabulary: Vocabulary, outline: Outline
 ) -> list[Heading]:
     candidates = list(filter(None, (_candidate(lines, index, style) for index in range(len(lines)))))
@@ -174,7 +132,7 @@ def _candidate(lines: list[Line], index: int, style: BodyStyle) -> _Candidate | 
     if (
         named
         and not (larger or line.bold or line.is_short)
-        and (run_in := _RUN_IN.match(text))
+        and (run_in := RUN_IN.match(text))
         and text[run_in.end() :]
     ):
         return None
@@ -222,7 +180,9 @@ def _find_exemplar(candidates: list[_Candidate], outline: Outline) -> _Candidate
         if "." not in c.number and (USUAL_NAME.match(c.name) or REFERENCES.match(c.name))
     ]
     for first in (c for c in standing_out if c.number in _FIRST_NUMBERS):
-        if any(c.number in ("2", "II") and _looks_like(c.line, first.line) for c in standing_out):
+        seconds = (c for c in standing_out if c.number in ("2", "II") and _looks_like(c.line, first.line))
+        second = next((c for c in seconds if c.position > first.position), None)
+        if second and second.position > first.position + _MAX_ENTRY_LINES:
             return first
     return _most_alike(usual)
 

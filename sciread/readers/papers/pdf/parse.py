@@ -23,6 +23,7 @@ from sciread.readers.papers.pdf.headings import ABSTRACT_PART, USUAL_NAME, Headi
 from sciread.readers.papers.pdf.lines import Line
 from sciread.readers.papers.pdf.prose import Prose
 from sciread.readers.papers.pdf.references import find_back_matter
+from sciread.readers.papers.pdf.run_in import with_run_in_headings
 from sciread.readers.papers.pdf.side_matter import without_side_matter
 from sciread.readers.papers.pdf.words import Vocabulary
 from sciread.records.papers import Paper
@@ -39,7 +40,7 @@ def parse_pdf(path: Path) -> Paper:
         raise SciReadError("it has no text but running heads and page numbers.")
     style = find_body_style(lines)
     vocabulary = Vocabulary(line.text for line in lines)
-    headings = find_headings(lines, style, vocabulary, content.outline)
+    headings = with_run_in_headings(find_headings(lines, style, vocabulary, content.outline), lines, style)
     back = find_back_matter(lines, headings, style, vocabulary)
     headings = _after_abstract([heading for heading in headings if heading.start < back.start], lines, style)
     headings = [heading for heading in headings if not _heads_a_box(heading, lines, style)]

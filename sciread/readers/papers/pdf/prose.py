@@ -85,6 +85,8 @@ class Prose:
 
     def _clean(self, line: Line) -> str:
         text = re.sub(r"^[•▪●∙]\s*", "• ", line.text)
+        if "*" in text and "*" in self._note_marks[line.page]:  # A star stands high without being raised.
+            text = re.sub(r"(?<=[a-z]{2}[.,;])\*(?!\S)", "", text)
         return resolve_superscripts(text, self._note_marks[line.page], self._cites_by_superscript)
 
     def _starts_paragraph(self, line: Line, following: Line, item: Line | None) -> bool:

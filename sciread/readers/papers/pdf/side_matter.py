@@ -1,8 +1,8 @@
-"""Removing what stands beside the running text: side bars, comments in the margin, and boxes between columns."""
+"""Removing what stands beside the running text: side bars, comments in the margin, and boxes in the text."""
 
 import re
 from collections import Counter
-from itertools import combinations
+from collections.abc import Iterable
 from statistics import median
 from typing import NamedTuple
 
@@ -40,6 +40,10 @@ class _Column(NamedTuple):
     x0: float
     x1: float
 
+    @property
+    def width(self) -> float:
+        return self.x1 - self.x0
+
 
 def without_side_matter(pages: list[list[Line]]) -> list[list[Line]]:
     """The pages without the runs of text that would else be read into the sentences beside them."""
@@ -47,12 +51,12 @@ def without_side_matter(pages: list[list[Line]]) -> list[list[Line]]:
     columns = _columns([stack for page in stacks for stack in page])
     if not columns:
         return pages
-    min_width = _MIN_WIDTH_SHARE * (columns[0].x1 - columns[0].x0)
+    min_width = _MIN_WIDTH_SHARE * columns[0].width
     half = (max(column.x1 for column in columns) - min(column.x0 for column in columns)) / 2
     kept = []
     for index, (page, own) in enumerate(zip(pages, stacks, strict=True)):
         wide = [stack for stack in own if stack.width > min_width]
-        aside = _in_margins(page, wide, columns, index == 0) + _between_columns(page, columns)
+        aside = _in_margins(page, wide, columns, index == 0) + _boxes(page, own, columns)
         if index < _FRONT_PAGES:
             paragraphs = (stack for stack in own if stack.width > min(min_width, half))
             aside += [line for stack in paragraphs for line in _side_bar(page, stack, columns)]
@@ -61,20 +65,23 @@ def without_side_matter(pages: list[list[Line]]) -> list[list[Line]]:
     return kept
 
 
-def _stacks(page: list[Line]) -> list[_Stack]:
+def _groups(lines: Iterable[Line]) -> list[list[Line]]:
+    """Lines of one size that start under each other, from the top."""
     groups: list[list[Line]] = []
-    for line in sorted(
-        (line for line in page if len(line.text) >= MIN_COLUMN_CHARS), key=lambda line: line.y
-    ):
-        for group in groups[:-5:-1]:
+    for line in sorted(lines, key=lambda line: line.y):
+        for group in groups[:-7:-1]:
             last = group[-1]
-            if abs(line.x0 - last.x0) < 3.5 * line.size > 1.3 * (line.y - last.y) and line.has_size(
-                last.size
-            ):
+            is_under = abs(line.x0 - last.x0) < 3.5 * line.size and line.y - last.y < 2.7 * line.size
+            if is_under and line.has_size(last.size):
                 group.append(line)
                 break
         else:
             groups.append([line])
+    return groups
+
+
+def _stacks(page: list[Line]) -> list[_Stack]:
+    groups = _groups(line for line in page if len(line.text) >= MIN_COLUMN_CHARS)
     return [
         _Stack(group, min(line.x0 for line in group), sorted(line.x1 for line in group)[-2])
         for group in groups
@@ -91,7 +98,7 @@ def _columns(stacks: list[_Stack]) -> list[_Column]:
     for start, _ in (each for each in characters.most_common() if each[1] > 0.08 * characters.total()):
         alike = [stack for stack in stacks if round(stack.x0 / 8) == start for _ in stack.lines]
         columns.append(_Column(median(each.x0 for each in alike), median(each.x1 for each in alike)))
-    return [each for each in columns if each.x1 - each.x0 > 0.4 * (columns[0].x1 - columns[0].x0)]
+    return [each for each in columns if each.width > 0.4 * columns[0].width]
 
 
 def _in_margins(page: list[Line], wide: list[_Stack], columns: list[_Column], is_first: bool) -> list[Line]:
@@ -148,45 +155,56 @@ def _with_lines_below(page: list[Line], strip: list[Line], x0: float, x1: float)
     return strip
 
 
-def _between_columns(page: list[Line], columns: list[_Column]) -> list[Line]:
-    """The runs of a box that straddles a gutter, with running text on both sides.
-
-    The lines that it shortens get their column's width back, so that they start and end no paragraph.
-    """
+def _boxes(page: list[Line], stacks: list[_Stack], columns: list[_Column]) -> list[Line]:
+    """The runs of boxes that the running text flows round, within a column or between two."""
+    looks = Counter(_look(line) for stack in stacks for line in stack.lines)
+    if not looks:
+        return []
+    [(body, _)] = looks.most_common(1)
+    text = [line for line in page if _look(line) == body]
+    others = [
+        line for line in page if _look(line) != body and line.text.count(" ") > 1 and not line.math_chars
+    ]
+    usual = [each for each in columns if abs(each.width - columns[0].width) < 0.15 * each.width]
     found: list[Line] = []
-    for left, right in combinations(sorted(columns), 2):
-        if found or not 0 < right.x0 - left.x1 < 45:
+    for box in _groups(others):
+        x0, x1 = min(line.x0 for line in box) - 3, max(line.x1 for line in box) + 3
+        is_column = any(abs(each.x0 - x0) < 20 and abs(each.x1 - x1) < 0.2 * each.width for each in columns)
+        if len(box) < 3 or is_column or sum(line.text[0].islower() for line in box) < 0.3 * len(box):
             continue
-        across = [
-            line for line in page if left.x0 + 40 < line.x0 < left.x1 and right.x0 < line.x1 < right.x1 - 40
+        entered = [each for each in usual if min(each.x1, x1) - max(each.x0, x0) > 20]
+        level = [line for line in text if box[0].y - 30 < line.y < box[-1].y + 20]
+        beside = [
+            (line, column)
+            for column in entered
+            for line in level
+            if column.x0 - 3 < line.x0 < column.x1
+            and (x0 - 60 < line.x1 < x0 + 3 or x1 - 3 < line.x0 < x1 + 20)
         ]
-        boxed = [line for line in across if _is_flanked(line, page)]
-        if len(boxed) < 2:
-            continue
-        x0, x1 = min(line.x0 for line in boxed) - 3, max(line.x1 for line in boxed) + 3
-        top, bottom = min(line.y for line in boxed) - 30, max(line.y for line in boxed) + 30
-        level = [line for line in page if top < line.y < bottom]
-        body = Counter(_look(line) for line in page if len(line.text) >= MIN_COLUMN_CHARS).most_common(1)
-        inside = [line for line in level if x0 < line.x0 and line.x1 < x1 and _look(line) not in dict(body)]
-        text = [line for line in level if _look(line) in dict(body)]
-        for line in text:
-            row = [other for other in text if abs(other.y - line.y) < 2]
-            if x0 - 25 < line.x1 < x0 + 3 and not any(line.x0 < other.x0 < left.x1 for other in row):
-                line.x1 = left.x1
-            elif x1 - 3 < line.x0 < x1 + 18 and not any(right.x0 - 3 < other.x0 < line.x0 for other in row):
-                line.x0 = right.x0
-        found += inside
+        inside = [
+            line
+            for line in page
+            if box[0].y - 30 < line.y < box[-1].y + 20 and x0 < line.x0 < line.x1 < x1 and _look(line) != body
+        ]
+        is_flanked = sum(box[0].y - 5 < line.y < box[-1].y + 5 for line, _ in beside) > 0.5 * len(box)
+        if is_flanked and not any(CAPTION.match(line.text) for line in inside):
+            _widen(beside, x0, level)
+            found += inside
     return found
+
+
+def _widen(beside: list[tuple[Line, _Column]], box_x0: float, text: list[Line]) -> None:
+    """Give the lines that a box shortens their column's width back, so that they start and end no paragraph."""
+    for line, column in beside:
+        row = [run for run in text if abs(run.y - line.y) < 2 and column.x0 - 3 < run.x0 < column.x1]
+        if line.x0 < box_x0 and all(run.x0 <= line.x0 for run in row):
+            line.x1 = column.x1
+        elif line.x0 > box_x0 and all(run.x0 >= line.x0 for run in row):
+            line.x0 = column.x0
 
 
 def _look(line: Line) -> tuple[str, int]:
     return line.font, round(line.size)
-
-
-def _is_flanked(line: Line, page: list[Line]) -> bool:
-    """Whether text in another type stands to its left and right. A table's cells are alike."""
-    level = [other for other in page if abs(other.y - line.y) < other.size and _look(other) != _look(line)]
-    return any(other.x1 < line.x0 for other in level) and any(other.x0 > line.x1 for other in level)
 
 
 def _belongs_to_text(line: Line, page: list[Line]) -> bool:

@@ -26,7 +26,7 @@ _EARLY_ACCENT = re.compile("([\u0300-\u030c])([A-Za-z])")
 # Where bitmap fonts in TeX's first encoding keep their ligatures.
 _OLD_LIGATURES = dict(zip("\x0b\x0c\r\x0e\x0f", ("ff", "fi", "fl", "ffi", "ffl"), strict=True))
 _OLD_LIGATURE = re.compile(
-    "[\x0b-\x0f](?=[a-z]{2})|(?<=[A-Za-z])[\x0b-\x0f](?=[a-z])|(?<=[a-z]{2})[\x0b-\x0f]"
+    "[\x0b-\x0f](?=[a-z]{2})|(?<=[A-Za-z])[\x0b-\x0f](?=[a-z-])|(?<=[a-z]{2})[\x0b-\x0f]"
 )
 _CHARACTER_FIXES = str.maketrans(
     dict.fromkeys(map(chr, [*range(9), *range(10, 32), *range(127, 160), 0x200B, 0xFEFF]), "")
