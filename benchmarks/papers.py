@@ -10,6 +10,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -161,9 +162,9 @@ def accuracy() -> None:
 
 def _cost(work: Callable[[], object]) -> tuple[float, float]:
     """Processor seconds, those of child processes included, and seconds on the clock."""
-    before, start = sum(os.times()[:4]), time.perf_counter()
+    before, start = time.process_time() + sum(os.times()[2:4]), time.perf_counter()
     work()
-    return sum(os.times()[:4]) - before, time.perf_counter() - start
+    return time.process_time() + sum(os.times()[2:4]) - before, time.perf_counter() - start
 
 
 def speed(files: list[Path], rounds: int) -> None:
@@ -171,19 +172,25 @@ def speed(files: list[Path], rounds: int) -> None:
 
     from sciread.readers.papers.pdf.parse import parse_pdf
 
-    def extract(flags: int) -> None:
-        for file in files:
-            with pymupdf.open(file) as document:
-                for page in document:
-                    page.get_text("dict", flags=flags)
+    def extract(flags: int, file: Path) -> None:
+        with pymupdf.open(file) as document:
+            for page in document:
+                page.get_text("dict", flags=flags)
 
-    sides = {
-        'get_text("dict") without images (baseline)': lambda: extract(pymupdf.TEXTFLAGS_TEXT),
-        'get_text("dict") as it comes': lambda: extract(pymupdf.TEXTFLAGS_DICT),
-        "sciread in one process": lambda: [parse_pdf(file).id for file in files],
-        "sciread on all cores, starting them included": lambda: sum(1 for _ in parse_pdfs(files)),
+    in_process: dict[str, Callable[[Path], object]] = {
+        'get_text("dict") without images (baseline)': partial(extract, pymupdf.TEXTFLAGS_TEXT),
+        'get_text("dict") as it comes': partial(extract, pymupdf.TEXTFLAGS_DICT),
+        "sciread in one process": parse_pdf,
     }
-    runs = [[_cost(work) for work in sides.values()] for _ in range(rounds)]
+    sides = [*in_process, "sciread on all cores, starting them included"]
+
+    def one_round() -> list[tuple[float, float]]:
+        """The sides take turns at each file, so that a change in the machine's load meets them all."""
+        by_file = [[_cost(partial(work, file)) for work in in_process.values()] for file in files]
+        totals = [(sum(a for a, _ in side), sum(b for _, b in side)) for side in zip(*by_file, strict=True)]
+        return [*totals, _cost(lambda: sum(1 for _ in parse_pdfs(files)))]
+
+    runs = [one_round() for _ in range(rounds)]
     costs = [[median(run[side][kind] for run in runs) for kind in (0, 1)] for side in range(len(sides))]
     print(
         f"{len(files)} PDFs, median of {rounds} interleaved rounds, {os.cpu_count()} cores (target: 3× at most)"

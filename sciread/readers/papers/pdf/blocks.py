@@ -191,7 +191,7 @@ def _is_box(lines: list[Line], before: Line) -> bool:
     if not before.is_short and not SENTENCE_END.search(before.text):
         return len(lines) > 1 and lines[0].text[0].isupper()
     plain = sum(not (line.italic or line.bold or line.is_mono or line.math_chars) for line in lines)
-    return plain > 2 and not before.text.endswith(":") and (lines[0].bold or before.page == 1)
+    return not before.text.endswith(":") and plain > 2 and (lines[0].bold or before.page == 1)
 
 
 def _block_kind(lines: list[Line], style: BodyStyle, previous: Line | None) -> BlockKind:

@@ -182,7 +182,7 @@ def _find_exemplar(candidates: list[_Candidate], outline: Outline) -> _Candidate
     for first in (c for c in standing_out if c.number in _FIRST_NUMBERS):
         seconds = (c for c in standing_out if c.number in ("2", "II") and _looks_like(c.line, first.line))
         second = next((c for c in seconds if c.position > first.position), None)
-        if second and second.position > first.position + _MAX_ENTRY_LINES:
+        if second and (first.line.bold or second.position > first.position + _MAX_ENTRY_LINES):
             return first
     return _most_alike(usual)
 

@@ -1,5 +1,6 @@
 """A page's text as a reader sees it. Hidden text is no part of the paper, and may be meant for a chat model."""
 
+import re
 from collections import Counter
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ from sciread.readers.papers.pdf.lines import PdfLine, PdfSpan
 _SHOWN_TEXT = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP
 _EVERYTHING = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_PRESERVE_IMAGES | pymupdf.TEXT_COLLECT_VECTORS
 _TEXT_BLOCK, _IMAGE_BLOCK = 0, 1
+_PALE = re.compile(r"color: #(?:[ef][0-9a-f]){3}")
+"""In PyMuPDF's description of a shape."""
 _MIN_CONTRAST = 28
 """By how much, of 255, ink must differ from its ground in red, green or blue to be seen."""
 _MIN_CHARACTER_POINTS = 1.3
@@ -40,6 +43,9 @@ class _Drawn(NamedTuple):
     order: int
     kind: int
 
+    def overlaps(self, other: "_Drawn") -> bool:
+        return self.x0 < other.x1 and other.x0 < self.x1 and self.y0 < other.y1 and other.y0 < self.y1
+
     def holds(self, span: PdfSpan) -> bool:
         """Whether it spans the middle of a span."""
         x0, y0, x1, y1 = span["bbox"]
@@ -52,15 +58,16 @@ def read_page(page: Any) -> PageText:
     Turned text is a stamp, a watermark or part of a figure. A scan keeps its invisible layer of OCR.
     The page is changed, in memory only.
     """
-    if rotation := page.rotation:
-        page.set_rotation(0)
-        if len(_upright(_shown_lines(page))) < 5:  # Its text is drawn turned, and the rotation sets it right.
-            page.set_rotation(rotation)
-            page.remove_rotation()
     for xref, kind, _ in page.annot_xrefs():
         if kind == pymupdf.PDF_ANNOT_FREE_TEXT:
             page.delete_annot(page.load_annot(xref))
+    if rotation := page.rotation:
+        page.set_rotation(0)
     lines = _shown_lines(page)
+    if rotation and len(_upright(lines)) < 5:  # Its text is drawn turned, and the rotation sets it right.
+        page.set_rotation(rotation)
+        page.remove_rotation()
+        lines = _shown_lines(page)
     listed = page.get_text("blocks", flags=_EVERYTHING, clip=pymupdf.INFINITE_RECT())
     drawn = list(map(_Drawn._make, listed))
     hidden = _clipped(drawn, lines)
@@ -106,6 +113,8 @@ class _Visibility:
             and each.y1 - each.y0 > 3
             and "stroked" not in each.text
         ]
+        self._threats = [each for each in self._paints if not self._is_pale_ground(each)]
+        """The paints that could hide dark ink."""
         self._seen_places: set[tuple[int, ...]] = set()
 
     def unseen(self, spans: list[PdfSpan]) -> list[PdfSpan]:
@@ -139,6 +148,11 @@ class _Visibility:
     def _drawing(self) -> Any:
         return self._page.get_displaylist()
 
+    def _is_pale_ground(self, paint: _Drawn) -> bool:
+        return bool(_PALE.search(paint.text)) and not any(
+            text.order < paint.order and text.overlaps(paint) for text in self._texts
+        )
+
     def _is_under_image(self, span: PdfSpan, images: list[_Drawn]) -> bool:
         top = max((image.order for image in images if image.holds(span)), default=-1)
         return top >= 0 and all(text.order < top for text in self._texts if text.holds(span))
@@ -147,9 +161,9 @@ class _Visibility:
         """Whether a span is lost in its ground or under a shape. If not, nor are others placed like it."""
         color, alpha = span["color"], span["alpha"]
         is_faint = alpha < 128 or color & 0xC0C0C0 == 0xC0C0C0
-        if not is_faint and (not self._paints or len(span["text"]) < _MIN_CHECKED_CHARS):
+        if not is_faint and (not self._threats or len(span["text"]) < _MIN_CHECKED_CHARS):
             return False
-        paints = [paint.order for paint in self._paints if paint.holds(span)]
+        paints = [paint.order for paint in (self._paints if is_faint else self._threats) if paint.holds(span)]
         place = (color, alpha, *paints)
         if not (paints or is_faint) or place in self._seen_places:
             return False

@@ -1,5 +1,6 @@
 """Parsing PDFs in worker processes: on all cores, and where a bad file takes only its worker down."""
 
+import gc
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -41,6 +42,7 @@ def _parse_within_limits(path: Path, seconds: float) -> Paper | str:
         with suppress(ValueError):  # A lower limit is already in force.
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
         signal.setitimer(signal.ITIMER_PROF, seconds)  # Ends the process even inside MuPDF.
+    gc.disable()  # A parse makes many small objects, and next to no cycles.
     try:
         return parse_pdf(path)
     except SciReadError as error:
@@ -51,3 +53,5 @@ def _parse_within_limits(path: Path, seconds: float) -> Paper | str:
         return f"{error.strerror or error}."
     except Exception as error:  # One odd file must not end the import of thousands.
         return f"its layout could not be read ({type(error).__name__}: {error})."
+    finally:
+        gc.enable()
