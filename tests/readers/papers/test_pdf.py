@@ -92,7 +92,7 @@ def test_a_typeset_paper_comes_back_word_for_word(tmp_path, layout):
     paper = parse_pdf(typeset.typeset(tmp_path, typeset.LAYOUTS[layout]))
     assert paper.title.lower() == typeset.TITLE.lower()
     assert (paper.authors, paper.abstract) == (typeset.AUTHORS, typeset.ABSTRACT)
-    assert len(paper.doubts) == (layout == "physics")  # Its abstract has no heading.
+    assert not paper.doubts
     written = " ".join(typeset.introduction()).replace("ITEM ", "")
     read = " ".join(word for word in paper.introduction.split() if word not in ("•", "–"))
     assert read.startswith("Pruning has a long history")
@@ -166,6 +166,10 @@ def test_a_paper_about_abstract_things_keeps_its_title_and_abstract(tmp_path):
 )
 def test_only_a_hyphen_that_breaks_a_word_goes(lines, joined):
     assert Vocabulary(lines).join(lines) == joined
+
+
+def test_the_ligatures_of_old_bitmap_fonts_are_written_out():
+    assert mend_characters("E\x0ecient \x0cne work\rows") == "Efficient fine workflows"
 
 
 def test_accents_and_ligatures_are_mended():

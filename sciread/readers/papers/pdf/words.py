@@ -23,6 +23,11 @@ _ACCENTS = dict(
 )
 _ACCENTED = re.compile(f"([cCsStT])¸|(?: (?=[´¨ˇ˘˝][a-zı]))?([{''.join(_ACCENTS)}]) ?([A-Za-zı])")
 _EARLY_ACCENT = re.compile("([\u0300-\u030c])([A-Za-z])")
+# Where bitmap fonts in TeX's first encoding keep their ligatures.
+_OLD_LIGATURES = dict(zip("\x0b\x0c\r\x0e\x0f", ("ff", "fi", "fl", "ffi", "ffl"), strict=True))
+_OLD_LIGATURE = re.compile(
+    "[\x0b-\x0f](?=[a-z]{2})|(?<=[A-Za-z])[\x0b-\x0f](?=[a-z-])|(?<=[a-z]{2})[\x0b-\x0f]"
+)
 _CHARACTER_FIXES = str.maketrans(
     dict.fromkeys(map(chr, [*range(9), *range(10, 32), *range(127, 160), 0x200B, 0xFEFF]), "")
     | {chr(code): unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
@@ -68,6 +73,7 @@ def _compose_accent(match: re.Match[str]) -> str:
 def mend_characters(text: str) -> str:
     """The text with accents put on their letters, ligatures split and control characters dropped."""
     if not (text.isascii() and text.isprintable() and "`" not in text):
+        text = _OLD_LIGATURE.sub(lambda match: _OLD_LIGATURES[match[0]], text)
         text = _ACCENTED.sub(_compose_accent, text.translate(_CHARACTER_FIXES)).replace(
             SUP_END + SUP_START, ""
         )
@@ -85,6 +91,22 @@ def drop_superscripts(text: str) -> str:
 def flatten_superscripts(text: str) -> str:
     """The text with its superscripts as ordinary characters, and with single spaces."""
     return " ".join(text.replace(SUP_START, "").replace(SUP_END, "").split())
+
+
+def letters_of(text: str) -> str:
+    """Its letters and digits in lower case, by which two printings of one text are compared."""
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
+def plain_words(text: str) -> list[str]:
+    """Its words of two letters or more that are not symbols or abbreviations."""
+    return [word for word in _WORD.findall(text) if len(word) > 1 and (word[1:].islower() or len(word) > 3)]
+
+
+def excerpt(text: str, words: int = 6) -> str:
+    """Its first words, for a message."""
+    tokens = flatten_superscripts(mend_characters(text)).split()
+    return " ".join(tokens[:words])[:120] + (" …" if len(tokens) > words else "")
 
 
 def resolve_superscripts(
