@@ -22,7 +22,8 @@ def _entry(work: Work, abstract_length: int | None) -> dict[str, Any]:
         authors.append("et al.")
     entry = {
         "label": work.label,
-        "title": work.title or work.raw,
+        "title": work.title,
+        "reference": "" if work.title else work.raw,
         "authors": authors,
         "year": work.year,
         "abstract": _cut(work.abstract, abstract_length),
