@@ -19,7 +19,9 @@ _LEADING_YEAR = re.compile(
     rf"[ ,.]{{0,3}}[(\[]?(?:{_YEAR}|n\. ?d\.)(?:, [A-Z][\w ]{{2,14}}(?=\)))?[)\]]?[.,:]? "
 )
 _URL_OR_ID = re.compile(r"(?:https?:|www\.|doi: ?|URL |ISBN |ISSN |arXiv: ?|abs/)\S{1,300}", re.IGNORECASE)
-_QUOTED = re.compile(r"[,.:] [“\"‘](.{3,400}?)(?:[,.][”\"’]|[”\"’][,.]|(?<=[?!])[”\"’])")
+_QUOTED = re.compile(
+    r"[,.:] [“\"‘](.{3,400}?)(?:[,.][”\"’]|[”\"’][,.]|(?<=[?!])[”\"’]|[”\"](?= [Ii]n | [A-Z(]))"
+)
 _INITIALS = re.compile(r"(?:[^\W\d_a-z](?:[a-z](?=\.-))?(?:\.?-[^\W\d_])?(?:\. ?|$| )){1,4}")
 _PARTICLES = word_set(
     "al bin da dal das de del della den der des di do dos du el la le st ten ter van vom von zu"
@@ -48,6 +50,7 @@ _TITLE_END = re.compile(
     r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bSt)(?<!\bDr)(?<!\bU\.S)(?<!\.\.)\.(?= |$)"
     r"|(?<=[?!])(?= (?:In:? [A-Z0-9]|arXiv|ArXiv|CoRR|Preprint|Proc|Advances in|Trans|IEEE|ACM|(?:The )?Journal)"
     r"| [A-Z][\w&: ]{1,100}, ?\d{1,3}\b|(?: [A-Z][\w&]{0,20}\.?){1,6},? \d)"
+    r"|; (?=[^;:]{3,60}: [A-Z][\w ,]{2,40}\d{4})"
     rf"|, (?=in:? [A-Z:]|arXiv|volume \d|vol\. |pp\. |(?:[A-Z][a-z]{{2,8}} )?{_YEAR}(?:\.|$))| \({_YEAR}\)"
 )
 _VENUE = re.compile(
@@ -66,6 +69,10 @@ _ABBREVIATION = re.compile(
 )
 _INVERTED_START = re.compile(r"[^.,]{2,40},? [A-Z]\.(?: ?[A-Z]\.){0,3},")
 _NAMES_END = re.compile(rf" et al\.?(?: \([^()]{{3,60}}\))?,? |(?=,? \(?{_YEAR}\)?,? )")
+_FIRST_OF_SEVERAL = re.compile(r"(?:[^:]{0,150}\bsee\b[^:]{0,20}: )?(?:\(a\) )?(?<= )")
+"""What chemists put before an entry, or before the first of several under one number."""
+_NO_TITLE = re.compile(r"[A-Z]{0,2}|[\d ,–-]+|\S+ et al|\S+, in press")
+"""What is left where the names or the journal were misread."""
 _DITTO = re.compile(r"[—–_-]{2,9}[,.:]?|,")
 _COMMA_TITLE_END = re.compile(r", (?=[A-Z][\w&.:’' -]{1,90}(?:\d|\(|, \d|, [A-Z]))")
 
@@ -84,7 +91,9 @@ def parse_entry(raw: str, label: str = "", previous_authors: tuple[str, ...] = (
 
     `label` is the entry's printed number or key. A leading dash stands for `previous_authors`.
     """
-    text = " ".join(raw[:MAX_ENTRY_CHARS].split())
+    text = " ".join(raw[:MAX_ENTRY_CHARS].split()).replace("‘‘", "“").replace("’’", "”")
+    if first := _FIRST_OF_SEVERAL.match(text):
+        text = text[first.end() :].partition(" (b) ")[0]
     if ditto := _DITTO.match(text):
         names, rest, by_comma, authors = "", text[ditto.end() :], ditto[0].endswith(","), previous_authors
     else:
@@ -125,7 +134,9 @@ def _split_authors(text: str) -> _Split:
     for cut in islice(_NAMES_END.finditer(text), 2):
         names, rest = text[: cut.end()], text[cut.end() :]
         dated = _LEADING_YEAR.match(rest)
-        is_names = not re.search(r"[a-z]{2}\. |\b[a-z]{4}|:", names.partition(" et al")[0])
+        is_names = not re.search(
+            r"[a-z]{2}\. |\b[a-z]{4}|:", re.sub(r" et al\.?(?: \(.*\))?,? ?$", "", names)
+        )
         is_dated_list = dated and _INVERTED_START.match(names) and "." in _SEPARATOR.split(names)[-1]
         if is_names and (is_dated_list or _opens_with_place(rest[dated.end() :] if dated else rest)):
             return _Split(re.sub(r" \(.*", "", names), rest)
@@ -257,8 +268,8 @@ def _opens_with_place(text: str) -> bool:
 
 
 def cites_by_place(raw: str) -> bool:
-    """Whether a printed entry gives a journal and page and no title, as in physics, chemistry and astronomy."""
-    return bool(_PLACE.search(raw[:1000])) and not parse_entry(raw).title
+    """Whether a printed entry gives no title but a journal and page, as in physics, or an id or address."""
+    return bool(_PLACE.search(raw[:1000]) or _URL_OR_ID.search(raw)) and not parse_entry(raw).title
 
 
 def _parse_title(rest: str, by_comma: bool) -> str:
@@ -271,4 +282,5 @@ def _parse_title(rest: str, by_comma: bool) -> str:
     if by_comma and (venue := _COMMA_TITLE_END.search(rest, 0, _MAX_TITLE_CHARS)):
         title = title[: venue.start()]
     title = re.sub(r" \([^()]*$|, [A-Z]$", "", title)  # The start of a book's publisher, or of "J. Phys."
-    return _URL_OR_ID.sub("", title).strip(" ,.")
+    title = _URL_OR_ID.sub("", title).strip(" ,.")
+    return "" if _NO_TITLE.fullmatch(title) else title

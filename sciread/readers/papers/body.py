@@ -20,7 +20,7 @@ APPENDIX = re.compile(
     r"|(?:\w+ )?(?:paper |submission |reproducibility )?checklist$",
     re.IGNORECASE,
 )
-_INTRODUCTION_SYNONYM = re.compile(r"(?:motivations?|background|overview)\b", re.IGNORECASE)
+_INTRODUCTION_SYNONYM = re.compile(r"(?:motivations?|background|overview)\b|main(?: text)?:?$", re.IGNORECASE)
 _METHODS = re.compile(r"(?:\w+ and )?methods?\b|results\b|implementation$|case (?:report|presentation)", re.I)
 _ANNOUNCEMENT = re.compile(
     r"\b(?:Here,? we|In (?:this|the present) (?:[Ll]etter|paper|work|study|report|article))\b"

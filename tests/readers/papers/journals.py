@@ -75,6 +75,9 @@ class Layout(NamedTuple):
     raised: bool = False
     boxes: tuple[Box, ...] = ()
     entries: tuple[str, ...] = ENTRIES
+    before_body: tuple[tuple[str, Type], ...] = ()
+    """Paragraphs in the columns between the front matter and the introduction."""
+    after_entries: tuple[tuple[str, Type], ...] = ()
 
 
 @cache
@@ -169,6 +172,7 @@ def wrong_parts(paper: Paper, layout: Layout) -> list[str]:
 
 
 def _body(layout):
+    yield from layout.before_body
     texts = (
         INTRODUCTION,
         [paragraph(n) for n in range(10, 17)],
@@ -183,6 +187,7 @@ def _body(layout):
         yield from ((text, layout.body) for text in others)
     yield layout.sections[-1], layout.references_heading or layout.heading
     yield from ((layout.label.format(n) + entry, layout.entry) for n, entry in enumerate(layout.entries, 1))
+    yield from layout.after_entries
 
 
 def draw(layout: Layout) -> pymupdf.Document:

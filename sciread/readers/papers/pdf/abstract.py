@@ -9,7 +9,7 @@ from sciread.readers.papers.pdf.lines import Line
 from sciread.readers.papers.pdf.words import SUP_START, drop_superscripts
 
 _ABSTRACT = re.compile(
-    r"(?:(?:A|a(?= b))(?i: ?b ?s ?t ?r ?a ?c ?t)|SUMMARY|Summary(?=$|[.:]))"
+    r"(?:A(?i: ?b ?s ?t ?r ?a ?c ?t)|SUMMARY|Summary(?=$|[.:]))"
     r"(?: \(\d+(?: words)?\))?(?:\s*[.:—–-]+\s*|\s+(?![a-z]+ )|$)"
 )
 _NOTICE = re.compile(
@@ -37,7 +37,7 @@ def abstract_label(lines: list[Line], style: BodyStyle) -> Line | None:
 def starts_with_front_label(line: Line) -> bool:
     """Whether it opens with "Keywords" or the like, and not merely with a sentence about keywords."""
     match = FRONT_LABEL.match(line.text)
-    if match is None or line.text[0].islower():
+    if match is None or (line.text[0].islower() and not line.opens_bold):
         return False
     return line.opens_bold or not re.match(r" (?!and )[a-z]|[a-z]", line.text[match.end() :])
 

@@ -17,11 +17,18 @@ CAPTION = re.compile(
 ITEM = re.compile(r"(?:[•◦▪●■‣∙·∗*–-]|\(?(?:\d{1,2}|[a-h]|[ivx]{1,4})\)|(?:\d{1,2}|[a-h])\.)\s|[•▪●∙]")
 NOTE_MARK = re.compile(rf"{SUP_START}([^{SUP_END}]{{1,3}}){SUP_END}|(\d{{1,2}})\.?\s+(?=[A-Z]|http)|([*∗†‡])")
 SENTENCE_END = re.compile(rf"[.?!:][”’\")\]]?\s?(?:{SUP_START}[^{SUP_END}]*{SUP_END})?$|[□■∎]$")
+NOTICE = re.compile(
+    r"©|\b(?:Received|Accepted|Published|Submitted)(?: online)?:? (?:\d{1,2} [A-Z]|[A-Z][a-z]+\.? \d)|\b[Ee]-?mail:"
+    r"|Correspond(?:ing author|ence(?::| to))|Creative Commons|Downloaded from|Comment(?:ed)? \[\w+\]|Key ?words ?[:—]"
+    r"|[Aa]ll rights reserved|contributed equally|ISSN|ISBN|Copyrights?\b|Permission to (?:make|copy)|Preprint\."
+    r"|Manuscript received|CC[ -]BY|^Proc(?:eedings|\.) of |Conference on .*\b20\d\d\b|Check for updates"
+)
+"""Words of a publisher's notice, which authors seldom write."""
 _WORD = re.compile(r"(?<!\S)[(“\"]?[^\W\d_]{2}[\w’'-]*")
 _EQUATION_NUMBER = re.compile(r"\s\(\d{1,3}[a-z]?\)$")
 _CODE = re.compile(r"\d{1,2}:\s|(?:Input|Output|Require|Ensure)s?:|end (?:for|if|while)\b")
 
-BlockKind = Literal["text", "unsure", "caption", "table", "note", "box", "other"]
+BlockKind = Literal["text", "unsure", "caption", "table", "note", "box", "notice", "other"]
 """An "unsure" block counts as text unless it turns out to belong to a figure or table."""
 _FloatKind = Literal["figure", "table", "listing"]
 _FLOAT_DIRECTIONS: dict[_FloatKind, tuple[int, ...]] = {"figure": (-1,), "table": (-1, 1), "listing": (1,)}
@@ -148,6 +155,7 @@ def classify_blocks(blocks: list[PdfBlock], style: BodyStyle) -> list[PdfBlock]:
             for step in _FLOAT_DIRECTIONS[float_kind]:
                 _mark_float(blocks, index, step, float_kind)
     _mark_boxes([block for block in blocks if block.kind in ("text", "unsure")], style)
+    _mark_column_feet([block for block in blocks if block.kind in ("text", "unsure")], style)
     text_bottoms: dict[tuple[int, int], float] = {}
     for block in blocks:
         if block.kind == "text":
@@ -159,6 +167,22 @@ def classify_blocks(blocks: list[PdfBlock], style: BodyStyle) -> list[PdfBlock]:
         elif block.kind == "note" and first.y < text_bottoms.get((first.page, first.column), 0):
             block.kind = "other"
     return blocks
+
+
+def _mark_column_feet(texts: list[PdfBlock], style: BodyStyle) -> None:
+    """Mark the notices and notes in the body's type that stand apart at the foot of the first pages' columns."""
+    for _, column in groupby(texts, lambda block: (block.lines[0].page, block.lines[0].column)):
+        *above, foot = column
+        first = foot.lines[0]
+        if first.page > 2 or not above or first.y - (last := above[-1].lines[-1]).y < 1.5 * style.leading:
+            continue
+        interrupts = not last.is_short and last.text[-1].islower() and not first.text[0].islower()
+        if any(NOTICE.search(line.text) for line in foot.lines[:3]) and (
+            interrupts or first.y - last.y > 1.8 * style.leading
+        ):
+            foot.kind = "notice"
+        elif interrupts and len(foot.lines) < 8 and SENTENCE_END.search(foot.lines[-1].text):
+            foot.kind = "box"
 
 
 def _is_resized(above: PdfBlock, block: PdfBlock, below: PdfBlock, style: BodyStyle) -> bool:

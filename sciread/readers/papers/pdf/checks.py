@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sciread.readers.papers.bibliography import cites_by_place
 from sciread.readers.papers.body import INTRODUCTION, split_number
-from sciread.readers.papers.pdf.blocks import ITEM, SENTENCE_END, BodyStyle
+from sciread.readers.papers.pdf.blocks import ITEM, NOTICE, SENTENCE_END, BodyStyle
 from sciread.readers.papers.pdf.front import FrontMatter
 from sciread.readers.papers.pdf.headings import USUAL_NAME, Heading
 from sciread.readers.papers.pdf.lines import Line
@@ -18,16 +18,11 @@ from sciread.records.papers import Paper, Work
 from sciread.records.parse_doubts import ParseDoubt
 from sciread.text.citations import Citation, find_citations
 
-_ABSTRACT_WORDS = range(25, 601)
+_ABSTRACT_WORDS = range(20, 601)
 _MIN_KEPT_SHARE = 0.8
 _CHECKED_CHARS = 10_000
 """How much of the source has its citations looked for in the bibliography."""
 _AUTHORS_CHARS = 60
-_NOTICE = re.compile(
-    r"©|\b(?:Received|Accepted|Published|Submitted)(?: online)?:? (?:\d{1,2} [A-Z]|[A-Z][a-z]+\.? \d)|\b[Ee]-?mail:"
-    r"|Correspond(?:ing author|ence(?::| to))|Creative Commons|Downloaded from|Comment(?:ed)? \[\w+\]|Key ?words ?[:—]"
-    r"|[Aa]ll rights reserved|contributed equally|ISSN"
-)
 _LOWER_WORD = re.compile(r"[a-z]{2,}\b(?![-.:/])|a ")
 _OPEN_END = re.compile(r"(?:^| )[^\s/@]*(?:[^\W\d_]|[,;-])$")
 _CLOSED_END = re.compile(r"(?:[a-z]{4}|[\])])\.$")
@@ -48,6 +43,7 @@ class Reading(NamedTuple):
     """Each line of running text, after the offset at which it ends in the source."""
     lost: list[Line]
     """The body's lines that are not in the source."""
+    side_matter: list[Line]
     unread_entries: list[Line]
     """The bibliography's lines that are in no entry."""
 
@@ -143,8 +139,13 @@ def _seams(lines: list[Line], reading: Reading) -> Iterator[str]:
     positions = {id(line): index for index, line in enumerate(reading.lines)}
     lost = set(map(id, reading.lost))
     elsewhere = {(line.page, line.draw_order) for _, line in reading.running}
+    elsewhere.update(
+        (line.page, line.draw_order)
+        for line in reading.side_matter
+        if line.font == reading.style.font and line.has_size(reading.style.size) and _is_prose(line)
+    )
     for line in lines:
-        if _NOTICE.search(line.text) or (line.cell_gaps and not line.math_chars and _has_side_text(line)):
+        if NOTICE.search(line.text) or (line.cell_gaps and not line.math_chars and _has_side_text(line)):
             yield excerpt(line.text)
     # Most files draw their text in reading order, and then are a second opinion on it.
     in_turn = sum(line.draw_order - above.draw_order == 1 for above, line in pairwise(lines)) > 0.55 * len(

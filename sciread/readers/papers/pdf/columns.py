@@ -41,13 +41,15 @@ def _find_gutters(page: list[Line]) -> list[float]:
         if times < 3 or (gutters and start < gutters[-1] + _MIN_COLUMN_POINTS):
             continue
         right = [line.y for line in long if abs(line.x0 - start) < 2]
-        left = [line for line in long if start - 70 < line.x1 < start - 4]
+        keys = [line.x0 for line in page if line.text[0] == "[" and start - 90 < line.x0 < start]
+        edge = median(keys) if len(keys) > 2 else start  # Entries' keys hang left of their text.
+        left = [line for line in long if edge - 70 < line.x1 < edge - 4]
         # An inset abstract and the list further down the page are no columns.
-        is_clear = not any(line.x0 < start - 4 < line.x1 for line in long)
+        is_clear = not any(line.x0 < edge - 4 < line.x1 for line in long)
         if len(left) >= (1 if is_clear and times > 3 else 3) and any(
             min(right) - 30 < line.y < max(right) + 30 for line in left
         ):
-            gutters.append((median(line.x1 for line in left) + start) / 2)
+            gutters.append((median(line.x1 for line in left) + edge) / 2)
     return gutters
 
 

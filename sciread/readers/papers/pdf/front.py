@@ -1,6 +1,7 @@
 """The title, authors, abstract and keywords at the front of a paper."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from sciread.readers.papers.body import INTRODUCTION
@@ -35,6 +36,7 @@ _INSTITUTION = re.compile(
     r"|united (?:states|kingdom)|january|february|september|october|november|december",
     re.IGNORECASE,
 )
+_TITLE_LABEL = re.compile(r"^(?:full |article )?title ?: ", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d_](?:[^\W\d_]|[.'’ -]){2,50}")
 _BANNER = re.compile(
     r"arxiv:|journal of|proceedings of|transactions on"
@@ -83,7 +85,7 @@ def read_front_matter(
         (index for index, line in enumerate(lines) if abstract and line is abstract[-1]), len(title) - 1
     )
     rest = lines[last + 1 : end]
-    text = vocabulary.join(_title_text(line, title[0]) for line in title)
+    text = _TITLE_LABEL.sub("", vocabulary.join(_title_text(line, title[0]) for line in title))
     passed_over = more_prose(abstract, rest, style)
     return FrontMatter(
         title=text,
@@ -94,7 +96,7 @@ def read_front_matter(
         labelled=label is not None,
         is_set_apart=bool(abstract)
         and (is_bounded or has_own_type(abstract, style))
-        and not _has_prose(byline, style),
+        and not _has_prose(list(takewhile(lambda line: line is not abstract[0], below_title)), style),
         passed_over=passed_over,
         is_title_sure=bool(title) and _is_title_sure(text, title[0], above, style, content.stated_title),
     )
@@ -109,7 +111,7 @@ def _title_page(
 ) -> tuple[list[Line], list[Line]]:
     """The lines above `limit` on the title's page, and those of the title.
 
-    The first page is a repository's cover if it quotes a title that is printed large over the abstract.
+    The first page is a repository's cover if it quotes a title that stands out on a later page, before the abstract.
     """
 
     def read(page: int) -> tuple[list[Line], list[Line]]:
@@ -118,11 +120,11 @@ def _title_page(
         return above, _title_lines(above, style, content)
 
     first = read(lines[0].page)
-    if limit and 0 < limit.page - lines[0].page <= 2:
-        above, title = read(limit.page)
-        letters = letters_of("".join(drop_superscripts(line.text) for line in title))
+    for page in range(lines[0].page + 1, min(limit.page if limit else 0, lines[0].page + 2) + 1):
+        above, title = read(page)
+        letters = letters_of(_TITLE_LABEL.sub("", " ".join(drop_superscripts(line.text) for line in title)))
         is_quoted = len(letters) > 20 and letters in letters_of("".join(line.text for line in first[0]))
-        if is_quoted and title[0].size > 1.15 * style.size:
+        if is_quoted and (title[0].size > 1.15 * style.size or title[0].bold):
             return above, title
     return first
 
@@ -188,9 +190,10 @@ def _title_lines(lines: list[Line], style: BodyStyle, content: PdfContent) -> li
         )
         same = line.has_size(first.size) and (line.bold == first.bold or first.size > 1.3 * style.size)
         is_subtitle = title[-1].text.endswith(":") and line.size > style.size
+        reach = max(2.1 * first.size, 0 if title[-1].is_short else 1.1 * style.leading)  # Double spacing.
         if (
             line.page == first.page
-            and 0 < line.y - title[-1].y < 2.1 * first.size
+            and 0 < line.y - title[-1].y < reach
             and (same or small_caps or is_subtitle)
         ):
             title.append(line)
@@ -241,7 +244,11 @@ def _authors(lines: list[Line]) -> tuple[str, ...]:
             continue
         if line.text.startswith(SUP_START) and first_names:
             continue
-        text = re.sub(r"[({][^(){}]*[)}]|[*∗†‡§¶⋆♠♣♦♢♡♥\d]", "\t", SUPERSCRIPT.sub("\t", line.cased_text))
+        text = re.sub(
+            r"^(?i:authors?:|by )|[({][^(){}]*[)}]|[*∗†‡§¶⋆♠♣♦♢♡♥\d]",
+            "\t",
+            SUPERSCRIPT.sub("\t", line.cased_text),
+        )
         parts = [part.strip() for part in re.split(r"[\t,;·•&]|\b(?:and|AND)\b|  ", text)]
         parts = [part for part in parts if part]
         if parts and _INSTITUTION.search(parts[0]) and not line.bold:

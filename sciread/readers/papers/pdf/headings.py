@@ -19,10 +19,11 @@ USUAL_NAME = re.compile(
 )
 FRONT_LABEL = re.compile(
     r"(?:a ?b ?s ?t ?r ?a ?c ?t(?=\s*(?:$|[.:(—–-]))|(?:additional )?key ?words?|index terms|ccs concepts"
-    r"|acm reference format|categories and subject descriptors|general terms|article info"
+    r"|acm reference format|categories and subject descriptors|general terms|article ?info"
     r"|(?:table of )?contents$|pacs|msc\b|(?:\d{4} )?mathematics subject|jel class"
-    r"|doi:|subjects?(?: areas?| terms)?:|abbreviations:|article history|graphical abstract$|highlights$"
-    r"|significance(?: statement)?$|key (?:points|messages)$"
+    r"|doi:|subjects?(?: areas?| terms)?:|abbreviations:|article history|graphical ?abstract$|highlights$"
+    r"|(?:public |statement of )?significance(?: statement[.:]|(?: statement)?$)|(?:key|practitioner) (?:points|messages)$"
+    r"|(?:elife|editor.s) (?:digest|assessment|evaluation)|(?:teaser|in brief|new & noteworthy)(?:[.:]|$)"
     r"|(?:author|lay|plain[- ]language|editor.s) summary|r[ée]sumé|resumen|zusammenfassung)",
     re.IGNORECASE,
 )
@@ -84,6 +85,7 @@ def find_headings(
     lines: list[Line], style: BodyStyle, vocabulary: Vocabulary, outline: Outline
 ) -> list[Heading]:
     candidates = list(filter(None, (_candidate(lines, index, style) for index in range(len(lines)))))
+    candidates = _with_plain_numbers(candidates)
     exemplar = _find_exemplar(candidates, outline) or _commonest_look(candidates, lines, style)
     headings: list[Heading] = []
     last_section = 0
@@ -140,6 +142,18 @@ def _candidate(lines: list[Line], index: int, style: BodyStyle) -> _Candidate | 
     if (spaced and placed) or (named and stands_out and (spaced or line.bold or larger)):
         return _Candidate(index, line, number, name, stands_out)
     return None
+
+
+def _with_plain_numbers(candidates: list[_Candidate]) -> list[_Candidate]:
+    """The candidates, with "2" for "2.0" or "2.1" if the sections are numbered so from the introduction on."""
+    first = next((c for c in candidates if INTRODUCTION.fullmatch(c.name)), None)
+    if (
+        first is None
+        or first.number not in ("1.0", "1.1")
+        or any(c.number == "2" and c.line.bold for c in candidates)
+    ):
+        return candidates
+    return [c._replace(number=c.number.removesuffix(first.number[1:])) for c in candidates]
 
 
 def _is_larger(line: Line, style: BodyStyle) -> bool:

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import pymupdf
+from pymupdf import mupdf
 
 from sciread.readers.papers.pdf.lines import PdfLine, PdfSpan
+from sciread.readers.papers.pdf.spans import shown_lines
 
-_SHOWN_TEXT = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP
 _EVERYTHING = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_PRESERVE_IMAGES | pymupdf.TEXT_COLLECT_VECTORS
+_EVERYWHERE = mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE)
 _TEXT_BLOCK, _IMAGE_BLOCK = 0, 1
 _PALE = re.compile(r"color: #(?:[ef][0-9a-f]){3}")
 """In PyMuPDF's description of a shape."""
@@ -63,13 +65,14 @@ def read_page(page: Any) -> PageText:
             page.delete_annot(page.load_annot(xref))
     if rotation := page.rotation:
         page.set_rotation(0)
-    lines = _shown_lines(page)
+    recording = _recorded(page)
+    lines = shown_lines(recording)
     if rotation and len(_upright(lines)) < 5:  # Its text is drawn turned, and the rotation sets it right.
         page.set_rotation(rotation)
         page.remove_rotation()
-        lines = _shown_lines(page)
-    listed = page.get_text("blocks", flags=_EVERYTHING, clip=pymupdf.INFINITE_RECT())
-    drawn = list(map(_Drawn._make, listed))
+        recording = _recorded(page)
+        lines = shown_lines(recording)
+    drawn = _everything(recording)
     hidden = _clipped(drawn, lines)
     lines = _upright(lines)
     spans = [span for line in lines for span in line["spans"] if span["text"].strip()]
@@ -80,9 +83,28 @@ def read_page(page: Any) -> PageText:
     return PageText(lines, list(filter(None, hidden)))
 
 
-def _shown_lines(page: Any) -> list[PdfLine]:
-    blocks = page.get_text("dict", flags=_SHOWN_TEXT)["blocks"]
-    return [line for block in blocks for line in block.get("lines", ())]
+def _recorded(page: Any) -> Any:
+    """The page as a display list, which is quicker to read twice than the page is.
+
+    It is recorded as one tile of a pattern, since anywhere else a display list drops what is clipped away.
+    """
+    box = mupdf.fz_bound_page(page.this)
+    recording = mupdf.FzDisplayList(box)
+    device = mupdf.fz_new_list_device(recording)
+    mupdf.fz_begin_tile(device, _EVERYWHERE, box, 1, 1, mupdf.FzMatrix())
+    mupdf.fz_run_page(page.this, device, mupdf.FzMatrix(), mupdf.FzCookie())
+    mupdf.fz_end_tile(device)
+    mupdf.fz_close_device(device)
+    return pymupdf.DisplayList(recording)
+
+
+def _everything(recording: Any) -> list[_Drawn]:
+    """All that is drawn, on the page or off it."""
+    listed = pymupdf.TextPage(_EVERYWHERE)
+    device = mupdf.fz_new_stext_device(listed.this, mupdf.FzStextOptions(_EVERYTHING))
+    mupdf.fz_run_display_list(recording.this, device, mupdf.FzMatrix(), _EVERYWHERE, mupdf.FzCookie())
+    mupdf.fz_close_device(device)
+    return list(map(_Drawn._make, listed.extractBLOCKS()))
 
 
 def _upright(lines: list[PdfLine]) -> list[PdfLine]:

@@ -108,8 +108,10 @@ class Line:
 
 def page_lines(lines: list[PdfLine], number: int) -> list[Line]:
     """PyMuPDF's lines of the page with this number, but for the blank ones."""
-    printed = (line["spans"] for line in lines if any(span["text"].strip() for span in line["spans"]))
-    joined = (_join_spans(spans, number, order) for order, spans in enumerate(printed, 1))
+    joined: list[Line] = []
+    for line in lines:
+        if visible := [span for span in line["spans"] if span["text"].strip()]:
+            joined.append(_join_spans(line["spans"], visible, number, len(joined) + 1))
     return [line for line in joined if line.text]
 
 
@@ -145,17 +147,15 @@ def _of_one_span(span: PdfSpan, page: int, order: int) -> Line:
     )  # fmt: skip
 
 
-def _join_spans(spans: list[PdfSpan], page: int, order: int) -> Line:
+def _join_spans(spans: list[PdfSpan], visible: list[PdfSpan], page: int, order: int) -> Line:
     """One line from its spans, with superscripts marked and small capitals recognised."""
     if len(spans) == 1:
         return _of_one_span(spans[0], page, order)
-    visible = [span for span in spans if not span["text"].isspace() and span["text"]]
     main = max(visible, key=_weight)
     y, size = main["origin"][1], main["size"]
-    on_baseline = [span for span in visible if abs(span["origin"][1] - y) < 0.1 * size]
-    tallest = max(span["size"] for span in on_baseline or visible)
-    small_caps = 1.1 * size < tallest < 1.45 * size and main["text"].isupper()
-    size = tallest if small_caps else size
+    if main["text"].isupper():
+        tallest = max(span["size"] for span in visible if abs(span["origin"][1] - y) <= 0.1 * size)
+        size = tallest if 1.1 * size < tallest < 1.45 * size else size  # Small capitals.
     pieces, cased = [], []
     math, bold, italic = 0, True, True
     for span in spans:

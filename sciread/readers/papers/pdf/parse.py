@@ -6,10 +6,11 @@ from pathlib import Path
 
 from sciread.errors import SciReadError
 from sciread.readers.papers.body import INTRODUCTION, BodyBuilder
-from sciread.readers.papers.pdf.abstract import abstract_label, starts_with_front_label
+from sciread.readers.papers.pdf.abstract import abstract_label, is_sentences, starts_with_front_label
 from sciread.readers.papers.pdf.blocks import (
     SENTENCE_END,
     BodyStyle,
+    PdfBlock,
     classify_blocks,
     find_body_style,
     group_blocks,
@@ -24,7 +25,7 @@ from sciread.readers.papers.pdf.lines import Line
 from sciread.readers.papers.pdf.prose import Prose
 from sciread.readers.papers.pdf.references import find_back_matter
 from sciread.readers.papers.pdf.run_in import with_run_in_headings
-from sciread.readers.papers.pdf.side_matter import without_side_matter
+from sciread.readers.papers.pdf.side_matter import split_side_matter
 from sciread.readers.papers.pdf.words import Vocabulary
 from sciread.records.papers import Paper
 
@@ -35,7 +36,8 @@ def parse_pdf(path: Path) -> Paper:
     `workers.parse_pdfs` also bounds the time and the memory.
     """
     content = extract(path)
-    lines = in_reading_order(without_side_matter(strip_furniture(content.pages)))
+    pages, side_matter = split_side_matter(strip_furniture(content.pages))
+    lines = in_reading_order(pages)
     if not lines:
         raise SciReadError("it has no text but running heads and page numbers.")
     style = find_body_style(lines)
@@ -47,7 +49,7 @@ def parse_pdf(path: Path) -> Paper:
     prose = Prose(lines, style, vocabulary, any(work.label.isdecimal() for work in back.works))
     lines = lines[: max(back.start, 1)]
     front = read_front_matter(lines, headings[0] if headings else None, style, vocabulary, content)
-    reading = Reading(lines, style, front, headings, [], [], back.unread)
+    reading = Reading(lines, style, front, headings, [], [], side_matter, back.unread)
     paper = Paper(
         id=path.stem,
         title=front.title,
@@ -98,9 +100,19 @@ def _build_body(reading: Reading, prose: Prose) -> BodyBuilder:
     # In two columns, the right half of the list of authors is read after the left column.
     ceiling = opening.y - (3.2 if front.labelled else 1.2) * style.leading
 
+    def is_body(block: PdfBlock) -> bool:
+        first, last = block.lines[0], block.lines[-1]
+        is_prose = first.has_size(style.size) and first.font in style.fonts and is_sentences(block.lines, 15)
+        return last.page != opening.page or last.y > ceiling or is_prose
+
     def add(stretch: list[Line]) -> None:
-        below_front = [line for line in stretch if line.page != opening.page or line.y > ceiling]
-        blocks = classify_blocks(group_blocks(below_front, style), style)
+        blocks = []
+        for block in group_blocks(stretch, style):
+            if is_body(block):
+                blocks.append(block)
+            else:
+                reading.lost.extend(block.lines)
+        classify_blocks(blocks, style)
         running = (b for b in blocks if b.kind == "text" and not _is_front_matter(b.lines[0], opening.page))
         for text, separator, line in prose.flow(running):
             builder.add_text(text, separator, line.page)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from sciread.readers.papers.bibliography import parse_entry
@@ -23,9 +23,16 @@ _NUMBER_STYLES = (
     re.compile(r"(\d{1,4})\s+"),
 )
 _YEAR = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b")
+_DATED = re.compile(rf"{_YEAR.pattern}|arXiv:|\b10\.\d{{4,5}}/")
 _SURNAME_AND_INITIAL = re.compile(r"[A-Z][\w'’-]+,? [A-Z]{1,3}[., ]")
 _MAX_LINES_BETWEEN_ENTRIES = 40
 _KEY = re.compile(r"\[([^\[\]]{2,60})\]\s*")
+_AFTER_THE_LIST = re.compile(
+    r"©|(?:Acknowledge?ments?|Author(?:s?['’]s?)? [Cc]ontributions|Conflicts? of [Ii]nterests?|Competing [Ii]nterests"
+    r"|Publisher['’]s [Nn]ote|Open Access|Funding|Received|Submitted|Accepted|Copyright|Citation|Disclaimer)"
+    r"(?::|\.? [A-Z\d©]|$)|(?:How to c|C)ite this |.{5,70} received (?:the|his|her|an?) "
+)
+"""The start of a statement or a biography, which publishers set in the entries' type."""
 
 
 class _Label(NamedTuple):
@@ -77,7 +84,7 @@ def _likelihood(candidate: BackMatter) -> tuple[int, bool, int]:
 
     A section may be about references. Of two real lists, the second is the supplement's.
     """
-    dated = sum(work.year is not None for work in candidate.works)
+    dated = sum(bool(_DATED.search(work.raw)) for work in candidate.works)
     return min(dated, 5), candidate.has_heading, -candidate.start
 
 
@@ -91,7 +98,7 @@ def _numbered_start(lines: list[Line], after: int, first: int) -> int | None:
                 stretch = lines[index : index + 40]
                 starts = list(_numbered_labels(stretch, pattern, first - 1))[:6]
                 entries = (stretch[a : min(b, a + 6)] for a, b in pairwise([*starts, len(stretch)]))
-                dated = sum(any(_YEAR.search(line.text) for line in entry) for entry in entries)
+                dated = sum(any(_DATED.search(line.text) for line in entry) for entry in entries)
                 if dated >= (4 if first == 1 else 2) and starts[1] < 12:
                     return index
     return None
@@ -125,33 +132,52 @@ def _read_entries(
         return (), []
     labels = _labels(kept, last_number)
     starts = sorted(labels) or _unlabelled_starts(kept)
-    works: list[Work] = []
-    read: set[int] = set()
+    found: list[tuple[Work, list[Line]]] = []
     for start, end in pairwise([*starts, len(kept)]):
-        entry = [kept[start]]
-        for line in kept[start + 1 : end]:
-            # What follows the last entry, such as biographies, stands further off or ends the indent.
-            moved_on = not line.follows(entry[-1], 2 * max(style.leading, 1.2 * line.size))
-            is_last = end == len(kept)
-            is_closed = entry[-1].text.endswith(".") or (is_last and entry[-1].is_short)
-            hangs = 3 < line.indent - entry[0].indent < 4 * line.size and line.y < entry[-1].y
-            if (
-                moved_on and is_closed and not hangs and (entry[-1].is_short or line.indent < 3)
-            ) or line.text[0] == "©":
-                break
-            entry.append(line)
+        entry = _entry(kept[start:end], style, end == len(kept))
         label, label_end = labels.get(start, _Label("", 0))
         texts = [entry[0].text[label_end:], *(line.text for line in entry[1:])]
-        work = parse_entry(
-            vocabulary.join(map(flatten_superscripts, texts)), label, works[-1].authors if works else ()
-        )
-        if label or (work.authors and (work.year or (work.title and len(work.authors[0].split()) < 5))):
-            works.append(work)
-            read.update(map(id, entry))
+        authors = found[-1][0].authors if found else ()
+        found.append((parse_entry(vocabulary.join(map(flatten_superscripts, texts)), label, authors), entry))
+    if labels:
+        return tuple(work for work, _ in found), []
+    # The list ends where addresses or notices, of which some parse as works, begin to outweigh the works.
+    scores = accumulate(_weight_as_entry(work) for work, _ in found)
+    _, count = max((score, count) for count, score in enumerate(scores, 1))
+    found = [(work, entry) for work, entry in found[:count] if _is_work(work)]
+    read = {id(line) for _, entry in found for line in entry}
     last = max((index for index, line in enumerate(lines) if id(line) in read), default=0)
-    return tuple(works), [] if labels else [
-        line for line in lines[:last] if id(line) not in read and not line.cell_gaps
-    ]
+    unread = [line for line in lines[:last] if id(line) not in read and not line.cell_gaps]
+    return tuple(work for work, _ in found), unread
+
+
+def _entry(lines: list[Line], style: BodyStyle, is_last: bool) -> list[Line]:
+    """The lines of the entry that starts these. Other matter stands further off, or ends the indent."""
+    for index, (above, line) in enumerate(pairwise(lines), 1):
+        moved_on = not line.follows(above, 2 * max(style.leading, 1.2 * line.size))
+        is_closed = above.text.endswith(".") or (is_last and above.is_short)
+        is_indented = 3 < line.indent - lines[0].indent < 4 * line.size
+        hangs = is_indented and line.y < above.y
+        if moved_on and is_closed and not hangs and (above.is_short or line.indent < 3):
+            return lines[:index]
+        if line.text[0] == "©" or (not is_indented and _AFTER_THE_LIST.match(line.text)):
+            return lines[:index]
+    return lines
+
+
+def _weight_as_entry(work: Work) -> int:
+    """How much an unlabelled entry says for, or against, the list's going on as far as it."""
+    if _AFTER_THE_LIST.match(work.raw):
+        return -8
+    if not _is_work(work) or sum(word.islower() for word in work.authors[0].split()) > 2:
+        return -1
+    return 2 if work.year else 0
+
+
+def _is_work(work: Work) -> bool:
+    if not work.authors or work.year:
+        return bool(work.authors)
+    return " " in work.title and len(work.authors[0].split()) < 5
 
 
 def _entry_lines(lines: list[Line], style: BodyStyle) -> list[Line]:
@@ -161,7 +187,14 @@ def _entry_lines(lines: list[Line], style: BodyStyle) -> list[Line]:
         return []
     size = opening.most_common(1)[0][0]
     blocks = [block.lines for block in group_blocks(lines, style) if not CAPTION.match(block.lines[0].text)]
-    kept = [line for block in blocks for line in block if line.has_size(size)]
+    kept: list[Line] = []
+    for line in chain.from_iterable(blocks):
+        is_address = (
+            "/" in line.text or "www." in line.text
+        ) and 0.8 < line.size / size < 1.1  # Often in smaller type.
+        is_address = is_address and kept and (line.follows(kept[-1], 2.5 * size) or line.text[0] == "[")
+        if line.has_size(size) or is_address or (line.bold and _AFTER_THE_LIST.fullmatch(line.text)):
+            kept.append(line)
     return [line for line in kept if line.indent < 8 * size and (line.cell_gaps < 3 or not line.is_short)]
 
 

@@ -45,15 +45,16 @@ class _Column(NamedTuple):
         return self.x1 - self.x0
 
 
-def without_side_matter(pages: list[list[Line]]) -> list[list[Line]]:
-    """The pages without the runs of text that would else be read into the sentences beside them."""
+def split_side_matter(pages: list[list[Line]]) -> tuple[list[list[Line]], list[Line]]:
+    """The pages without the runs of text that would else be read into the sentences beside them, and those runs."""
     stacks = [_stacks(page) for page in pages]
     columns = _columns([stack for page in stacks for stack in page])
     if not columns:
-        return pages
+        return pages, []
     min_width = _MIN_WIDTH_SHARE * columns[0].width
     half = (max(column.x1 for column in columns) - min(column.x0 for column in columns)) / 2
-    kept = []
+    kept: list[list[Line]] = []
+    beside: list[Line] = []
     for index, (page, own) in enumerate(zip(pages, stacks, strict=True)):
         wide = [stack for stack in own if stack.width > min_width]
         aside = _in_margins(page, wide, columns, index == 0) + _boxes(page, own, columns)
@@ -62,7 +63,8 @@ def without_side_matter(pages: list[list[Line]]) -> list[list[Line]]:
             aside += [line for stack in paragraphs for line in _side_bar(page, stack, columns)]
         dropped = {line.draw_order for line in aside if not _belongs_to_text(line, page)}
         kept.append([line for line in page if line.draw_order not in dropped])
-    return kept
+        beside += (line for line in aside if line.draw_order in dropped)
+    return kept, beside
 
 
 def _groups(lines: Iterable[Line]) -> list[list[Line]]:

@@ -42,6 +42,7 @@ _CHARACTER_FIXES = str.maketrans(
     | {"\xa0": " ", "\u2010": "-", "\u2011": "-", "\uf0b7": "•"}
     | dict.fromkeys(map(chr, range(0xD800, 0xE000)), "\ufffd")
 )
+_LETTER_SPACED = re.compile(r"((?:\d{1,2}\.?\s+)?)((?:[A-Za-z]{1,3}[ \t]{1,4}){5,40}[A-Za-z]{1,3})")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _LAST_WORD = re.compile(r"(-?)([^\W\d_]+)-$")
 _FIRST_WORD = re.compile(r"([^\W\d_]+)(-?)")
@@ -71,7 +72,7 @@ def _compose_accent(match: re.Match[str]) -> str:
 
 
 def mend_characters(text: str) -> str:
-    """The text with accents put on their letters, ligatures split and control characters dropped."""
+    """The text with accents on their letters, ligatures split, spaced letters closed up and no control characters."""
     if not (text.isascii() and text.isprintable() and "`" not in text):
         text = _OLD_LIGATURE.sub(lambda match: _OLD_LIGATURES[match[0]], text)
         text = _ACCENTED.sub(_compose_accent, text.translate(_CHARACTER_FIXES)).replace(
@@ -80,7 +81,11 @@ def mend_characters(text: str) -> str:
         text = unicodedata.normalize("NFC", text)
         # An accent that found no letter before it belongs to the one after it.
         text = unicodedata.normalize("NFC", _EARLY_ACCENT.sub(r"\2\1", text))
-    return text.strip()
+    text = text.strip()
+    if (spaced := _LETTER_SPACED.fullmatch(text)) and spaced[2].count(" ") > 0.38 * len(spaced[2]):
+        word = re.sub(r" (?! )", "", spaced[2])
+        return spaced[1] + word[0].upper() + word[1:]
+    return text
 
 
 def drop_superscripts(text: str) -> str:
@@ -148,9 +153,11 @@ class Vocabulary:
     def __init__(self, lines: Iterable[str]) -> None:
         # A word that is broken over two lines is no evidence: it is marked with a final 0 and left out.
         text = re.sub(r"-\n\S*", "0", "\n".join(lines).lower())
-        self._counts = Counter(
-            word for token in text.split() if token[-1] != "0" for word in _WORD.findall(token)
-        )
+        self._counts: Counter[str] = Counter()
+        for token, times in Counter(text.split()).items():
+            if token[-1] != "0":
+                for word in (token,) if token.isalpha() else _WORD.findall(token):
+                    self._counts[word] += times
         for word, times in list(self._counts.items()):
             if "-" in word:
                 parts = word.split("-")
