@@ -23,7 +23,7 @@ from sciread.readers.papers.pdf.furniture import strip_furniture
 from sciread.readers.papers.pdf.headings import ABSTRACT_PART, USUAL_NAME, Heading, find_headings
 from sciread.readers.papers.pdf.lines import Line
 from sciread.readers.papers.pdf.prose import Prose
-from sciread.readers.papers.pdf.references import find_back_matter
+from sciread.readers.papers.pdf.references import BackMatter, find_back_matter
 from sciread.readers.papers.pdf.run_in import with_run_in_headings
 from sciread.readers.papers.pdf.side_matter import split_side_matter
 from sciread.readers.papers.pdf.words import Vocabulary
@@ -44,10 +44,9 @@ def parse_pdf(path: Path) -> Paper:
     vocabulary = Vocabulary(line.text for line in lines)
     headings = with_run_in_headings(find_headings(lines, style, vocabulary, content.outline), lines, style)
     back = find_back_matter(lines, headings, style, vocabulary)
-    headings = _after_abstract([heading for heading in headings if heading.start < back.start], lines, style)
-    headings = [heading for heading in headings if not _heads_a_box(heading, lines, style)]
     prose = Prose(lines, style, vocabulary, any(work.label.isdecimal() for work in back.works))
-    lines = lines[: max(back.start, 1)]
+    lines, headings = _without_back_matter(lines, headings, back)
+    headings = [each for each in _after_abstract(headings, lines, style) if not _heads_a_box(each, lines, style)]
     front = read_front_matter(lines, headings[0] if headings else None, style, vocabulary, content)
     reading = Reading(lines, style, front, headings, [], [], side_matter, back.unread)
     paper = Paper(
@@ -62,6 +61,17 @@ def parse_pdf(path: Path) -> Paper:
     return replace(
         paper, doubts=(*paper.doubts, *check_parse(paper, reading, content.outline), *content.doubts)
     )
+
+
+def _without_back_matter(
+    lines: list[Line], headings: list[Heading], back: BackMatter
+) -> tuple[list[Line], list[Heading]]:
+    """The lines and headings before the back matter, and those of any methods within it."""
+    end = max(back.start, 1)
+    gap = back.methods.start - end
+    moved = [replace(h, start=h.start - gap, end=h.end - gap) for h in headings if h.start in back.methods]
+    kept = [heading for heading in headings if heading.start < back.start]
+    return lines[:end] + lines[back.methods.start : back.methods.stop], kept + moved
 
 
 def _after_abstract(headings: list[Heading], lines: list[Line], style: BodyStyle) -> list[Heading]:

@@ -25,6 +25,7 @@ _NUMBER_STYLES = (
 _YEAR = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b")
 _DATED = re.compile(rf"{_YEAR.pattern}|arXiv:|\b10\.\d{{4,5}}/")
 _SURNAME_AND_INITIAL = re.compile(r"[A-Z][\w'’-]+,? [A-Z]{1,3}[., ]")
+_METHODS = re.compile(r"(?:online |materials and )?methods", re.IGNORECASE)
 _MAX_LINES_BETWEEN_ENTRIES = 40
 _KEY = re.compile(r"\[([^\[\]]{2,60})\]\s*")
 _AFTER_THE_LIST = re.compile(
@@ -52,6 +53,8 @@ class BackMatter(NamedTuple):
     unread: list[Line]
     """The lines among the entries that went into none."""
     has_heading: bool = False
+    methods: range = range(0)
+    """The lines of a section on methods that follows the entries, as in Nature."""
 
 
 def find_back_matter(
@@ -65,11 +68,15 @@ def find_back_matter(
     def read_from(heading_start: int, start: int) -> BackMatter:
         stop = next((h.start for h in tops if h.start > start and not REFERENCES.match(h.name)), len(lines))
         works, unread = _read_entries(lines[start:stop], style, vocabulary)
+        ends = [h.start for h in tops if h.start > stop and (REFERENCES.match(h.name) or APPENDIX.match(h.name))]
         if works and works[-1].label.isdecimal():  # Nature's list goes on after the methods.
             last = int(works[-1].label)
             if (more := _numbered_start(lines, stop, last + 1)) is not None:
                 works += _read_entries(lines[more:], style, vocabulary, last)[0]
-        return BackMatter(heading_start, works, unread, heading_start < start)
+                ends.append(more)
+        end = min(ends, default=len(lines))
+        methods = next((h.start for h in tops if stop <= h.start < end and _METHODS.fullmatch(h.text)), end)
+        return BackMatter(heading_start, works, unread, heading_start < start, range(methods, end))
 
     found = [read_from(h.start, h.end) for h in [h for h in tops if REFERENCES.match(h.name)][:4]]
     if max(map(_likelihood, found), default=(0,))[0] < 5:
