@@ -240,6 +240,19 @@ _NATURE = Layout(
     sections=("", "Pruned routers", "Cheap experts", ""),
     raised=True,
 )
+_STATEMENT = Type("tiro", 7.5, before=6, justified=True)
+_STATEMENTS = (
+    ("Conflict of Interest:| The authors have none. " + SIDE_TEXT, _STATEMENT),
+    ("Lovelace, A. (2020) holds the rights to this article.", _STATEMENT),
+)
+
+
+def _with_foot(text):
+    """Two columns with a note in the body's type at the foot of the first."""
+    foot = Box(Frame(0, 50, 298, 690, 730), ((text, Type("tiro", 9.5, justified=True)),))
+    return Layout(abstract_frame=Frame(0, 50, 562, 130), start=480, boxes=(foot,))
+
+
 LAYOUTS = {
     "small references heading": Layout(
         abstract_frame=Frame(0, 60, 552, 130),
@@ -317,6 +330,40 @@ LAYOUTS = {
     ),
     "names and years with no heading": Layout(
         label="", sections=("Introduction", "Results", "Discussion", "")
+    ),
+    "arXiv ids with no years and no heading": Layout(
+        label="[{}] ",
+        sections=("Introduction", "Results", "Discussion", ""),
+        entries=tuple(f"A. {name} and B. Turing, arXiv:1506.0{n}123." for n, name in enumerate(_SURNAMES)),
+    ),
+    "statements after numbered entries": Layout(after_entries=_STATEMENTS),
+    "statements after names and years": Layout(label="", after_entries=_STATEMENTS),
+    "addresses after names and years": Layout(
+        label="",
+        after_entries=tuple(
+            (text, _STATEMENT) for text in ("Ada Lovelace", "Some University", "E-mail: ada@example.org")
+        ),
+    ),
+    "conference's name under a column": _with_foot("3rd Conference on Drawn Papers (2020), London"),
+    "thanks under a column": _with_foot("This work was supported in part by a fund for engines and looms."),
+    "sections numbered from 1.0": _ONE_COLUMN._replace(
+        sections=("1.0 Introduction", "2.0 Pruned routers", "3.0 Outlook", "References")
+    ),
+    "editor's note after the abstract": _ONE_COLUMN._replace(
+        before_body=(("Editor's evaluation", _ONE_COLUMN.heading), (SIDE_TEXT * 3, _ONE_COLUMN.abstract))
+    ),
+    "letter-spaced headings over highlights": _ONE_COLUMN._replace(
+        abstract_label="A B S T R AC T",
+        abstract_frame=Frame(0, 72, 540, 220),
+        start=350,
+        sections=("1 I N T RO D U C T I O N", "2 R E S U LT S", "3 O U T L O O K", "R E F E R E N C E S"),
+        boxes=(_box(Frame(0, 72, 540, 135, 200), Type("tiro", 9), "H I G H L I G H T S", 4),),
+    ),
+    "abstract that starts low in its column": Layout(
+        boxes=(Box(Frame(0, 50, 298, 150, 480), (("Some University, London", Type("tiit", 8)),)),)
+    ),
+    "box across the abstract's column": Layout(
+        start=400, boxes=(_box(Frame(0, 50, 562, 460, 500), Type("helv", 8)),)
     ),
 }
 """Those that should be read with no doubt."""

@@ -29,6 +29,11 @@ STYLES = {
     "mla": f"He, Kaiming, Xiangyu Zhang, and Jian Sun. “{T}.” CVPR, 2016.",
     "agu": f"He, K., X. Zhang, and J. Sun (2016), {T}, J. Geophys. Res., 12, 770–778.",
     "vancouver with &": f"He K, Zhang X, & Sun J. {T}. Pattern Recognit. 2016;12(3):770-8.",
+    "lncs with et al.": f"He, K., Zhang, X., Sun, J., et al.: {T}. Nature (2016) 1, 2",
+    "troff": f"He, K., Zhang, X., Sun, J., ‘‘{T}’’, Proceedings of CVPR, 2016.",
+    "quoted with no comma": f'K. He, X. Zhang and J. Sun, "{T}" in Proc. of CVPR, 2016.',
+    "acs book": f"He, K.; Zhang, X.; Sun, J. {T}; Some Press: Boca Raton, FL, 2016.",
+    "acs several": f"For reviews, see: (a) He, K.; Zhang, X.; Sun, J. {T}. Chem. Rev. 2016, 3, 1. (b) Wu, B. 2020.",
     "mixed": f"K. Ming He, Xiangyu Y. Zhang, and Jian Sun. 2016. {T}. In CVPR.",
     "bare initials": f"K He, XYZ Zhang, J Sun, et al. 2016. {T}. In CVPR.",
     "middle initial": f"Kaiming A. He, Xiangyu Zhang, and Jian Sun. {T}. In CVPR, 2016.",
@@ -101,6 +106,13 @@ def test_a_journal_and_page_are_no_title(raw):
 def test_a_short_title_in_capitals_is_not_taken_for_a_journal(title):
     raw = f"Lee, A.; Wu, B. {title}. Mach. Learn. 2007, 45, 5–32."
     assert (parse_entry(raw).title, cites_by_place(raw)) == (title, False)
+
+
+def test_a_misread_initial_is_no_title():
+    assert parse_entry("Lee, A; Wu, B. Pruning in solids. J. Am. Chem. Soc. 1995, 117, 11749.").title in (
+        "",
+        "Pruning in solids",
+    )
 
 
 def test_a_rule_repeats_the_authors_before_it():

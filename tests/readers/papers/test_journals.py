@@ -1,8 +1,10 @@
 import json
 
+import pymupdf
 import pytest
 
 from benchmarks.papers import wrong_parts
+from sciread.readers.papers.pdf.hidden import read_page
 from sciread.readers.papers.pdf.parse import parse_pdf
 from sciread.records.parse_doubts import ParseDoubt
 from tests.readers.papers import journals
@@ -180,3 +182,64 @@ def test_an_upright_watermark_is_left_out(tmp_path):
 
     paper = parse(tmp_path, PLAIN, stamp)
     assert (journals.wrong_parts(paper, PLAIN), paper.doubts) == ([], ())
+
+
+def test_methods_after_the_references_are_in_the_source_and_their_entries_in_the_list(tmp_path):
+    more = [(f"{n}. {entry}", PLAIN.entry) for n, entry in enumerate(journals.ENTRIES[5:], 6)]
+    methods = [("Methods", PLAIN.heading), (journals.SIDE_TEXT * 3, PLAIN.body)]
+    paper = parse(tmp_path, PLAIN._replace(entries=journals.ENTRIES[:5], after_entries=(*methods, *more)))
+    assert journals.wrong_parts(paper, PLAIN) == []
+    assert paper.source.endswith(f"ends the body.\n\nMethods\n\n{journals.SIDE_TEXT * 3}".strip())
+
+
+def test_an_entry_keeps_an_address_in_smaller_type(tmp_path):
+    small = PLAIN.entry._replace(size=6.7, indent=12)
+    paper = parse(tmp_path, PLAIN._replace(after_entries=(("https://example.org/n", small),)))
+    assert paper.bibliography[-1].raw == f"{journals.ENTRIES[-1]} https://example.org/n"
+
+
+def test_keys_that_hang_far_left_of_their_entries_stay_in_their_column(tmp_path):
+    def add_entries(document):
+        shape = document.new_page(width=612, height=792).new_shape()
+        for n, entry in enumerate(journals.ENTRIES):
+            x, y = 50 + 238 * (n // 4), 90 + 40 * (n % 4)
+            shape.insert_text((x, y), f"[{entry[:3]}0{n}]", fontsize=7.5, fontname="tiro")
+            for row, text in enumerate((entry[:49], entry[49:].strip())):
+                shape.insert_text((x + 62, y + 9 * row), text, fontsize=7.5, fontname="tiro")
+        shape.commit()
+
+    paper = parse(tmp_path, PLAIN._replace(entries=()), add_entries)
+    assert [(work.label, work.year) for work in paper.bibliography] == [
+        (f"{entry[:3]}0{n}", 2001 + n) for n, entry in enumerate(journals.ENTRIES)
+    ]
+
+
+def span_texts(document):
+    with pymupdf.open(stream=document.tobytes()) as saved:
+        return [span["text"] for line in read_page(saved[0]).lines for span in line["spans"]]
+
+
+def test_words_that_only_narrow_gaps_part_are_told_apart():
+    document, words = pymupdf.open(), "a tight line keeps all its words apart"
+    document.new_page().insert_text((50, 50), "x", fontname="tiro")
+    shown = words.replace(" ", ") -135 (")
+    document.update_stream(
+        document[0].get_contents()[0], f"BT /tiro 10 Tf 50 700 Td [({shown})] TJ ET".encode()
+    )
+    assert span_texts(document) == [words]
+
+
+def test_latin_letters_in_the_symbol_font_are_greek():
+    document = pymupdf.open()
+    document.new_page().insert_text((50, 50), "ab", fontname="tiro")
+    document.xref_set_key(document[0].get_fonts()[0][0], "BaseFont", "/SymbolPlain")
+    assert span_texts(document) == ["αβ"]
+
+
+def test_a_manuscripts_labelled_title_is_read_behind_its_cover(tmp_path):
+    def add_pages(document):
+        document.new_page(0).insert_text((50, 140), journals.TITLE, fontsize=9)
+        document.new_page(1).insert_text((50, 90), f"TITLE: {journals.TITLE}", fontsize=9.5, fontname="tibo")
+
+    paper = parse(tmp_path, PLAIN, add_pages)
+    assert (paper.title, paper.doubts) == (journals.TITLE, ())

@@ -138,7 +138,8 @@ def _goes_on(block: list[Line], last: Line, prose: list[Line], style: BodyStyle,
     if first.page > last.page or first.y < last.y:
         return not SENTENCE_END.search(last.text) or (is_bounded and is_sentences(block, 12))
     is_near = first.follows(last, 2.1 * style.leading) and first.x0 > min(line.x0 for line in prose) - 3
-    return is_near or bool(ABSTRACT_PART.match(last.text))
+    resumes = first.text[0].islower() and not SENTENCE_END.search(last.text) and first.column == last.column
+    return is_near or resumes or bool(ABSTRACT_PART.match(last.text))
 
 
 def _changes_type(prose: list[Line], line: Line, style: BodyStyle) -> bool:

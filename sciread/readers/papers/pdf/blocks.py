@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from sciread.readers.papers.body import REFERENCES, split_number
-from sciread.readers.papers.pdf.lines import Line
+from sciread.readers.papers.pdf.lines import FULL_WIDTH, Line
 from sciread.readers.papers.pdf.words import SUP_END, SUP_START, drop_superscripts
 
 CAPTION = re.compile(
@@ -211,10 +211,15 @@ def _mark_boxes(texts: list[PdfBlock], style: BodyStyle) -> None:
 
 
 def _is_box(lines: list[Line], before: Line) -> bool:
-    """Whether lines in another font interrupt a sentence, or are plain type on the first page or under a heading."""
+    """Whether lines in another font interrupt a sentence.
+
+    Plain type is also a box across the columns, on the first page or under a heading.
+    """
     if not before.is_short and not SENTENCE_END.search(before.text):
         return len(lines) > 1 and lines[0].text[0].isupper()
     plain = sum(not (line.italic or line.bold or line.is_mono or line.math_chars) for line in lines)
+    if lines[0].column == FULL_WIDTH != before.column:
+        return plain > 0
     return not before.text.endswith(":") and plain > 2 and (lines[0].bold or before.page == 1)
 
 

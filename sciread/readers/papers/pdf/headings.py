@@ -22,7 +22,8 @@ FRONT_LABEL = re.compile(
     r"|acm reference format|categories and subject descriptors|general terms|article ?info"
     r"|(?:table of )?contents$|pacs|msc\b|(?:\d{4} )?mathematics subject|jel class"
     r"|doi:|subjects?(?: areas?| terms)?:|abbreviations:|article history|graphical ?abstract$|highlights$"
-    r"|(?:public |statement of )?significance(?: statement[.:]|(?: statement)?$)|(?:key|practitioner) (?:points|messages)$"
+    r"|(?:public |statement of )?significance(?: statement[.:]|(?: statement)?$)"
+    r"|(?:key|practitioner) (?:points|messages)$"
     r"|(?:elife|editor.s) (?:digest|assessment|evaluation)|(?:teaser|in brief|new & noteworthy)(?:[.:]|$)"
     r"|(?:author|lay|plain[- ]language|editor.s) summary|r[ée]sumé|resumen|zusammenfassung)",
     re.IGNORECASE,

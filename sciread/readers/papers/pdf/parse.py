@@ -46,7 +46,9 @@ def parse_pdf(path: Path) -> Paper:
     back = find_back_matter(lines, headings, style, vocabulary)
     prose = Prose(lines, style, vocabulary, any(work.label.isdecimal() for work in back.works))
     lines, headings = _without_back_matter(lines, headings, back)
-    headings = [each for each in _after_abstract(headings, lines, style) if not _heads_a_box(each, lines, style)]
+    headings = [
+        each for each in _after_abstract(headings, lines, style) if not _heads_a_box(each, lines, style)
+    ]
     front = read_front_matter(lines, headings[0] if headings else None, style, vocabulary, content)
     reading = Reading(lines, style, front, headings, [], [], side_matter, back.unread)
     paper = Paper(

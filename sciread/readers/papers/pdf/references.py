@@ -68,7 +68,9 @@ def find_back_matter(
     def read_from(heading_start: int, start: int) -> BackMatter:
         stop = next((h.start for h in tops if h.start > start and not REFERENCES.match(h.name)), len(lines))
         works, unread = _read_entries(lines[start:stop], style, vocabulary)
-        ends = [h.start for h in tops if h.start > stop and (REFERENCES.match(h.name) or APPENDIX.match(h.name))]
+        ends = [
+            h.start for h in tops if h.start > stop and (REFERENCES.match(h.name) or APPENDIX.match(h.name))
+        ]
         if works and works[-1].label.isdecimal():  # Nature's list goes on after the methods.
             last = int(works[-1].label)
             if (more := _numbered_start(lines, stop, last + 1)) is not None:
@@ -196,13 +198,19 @@ def _entry_lines(lines: list[Line], style: BodyStyle) -> list[Line]:
     blocks = [block.lines for block in group_blocks(lines, style) if not CAPTION.match(block.lines[0].text)]
     kept: list[Line] = []
     for line in chain.from_iterable(blocks):
-        is_address = (
-            "/" in line.text or "www." in line.text
-        ) and 0.8 < line.size / size < 1.1  # Often in smaller type.
-        is_address = is_address and kept and (line.follows(kept[-1], 2.5 * size) or line.text[0] == "[")
-        if line.has_size(size) or is_address or (line.bold and _AFTER_THE_LIST.fullmatch(line.text)):
+        if (
+            line.has_size(size)
+            or (kept and _is_small_address(line, kept[-1], size))
+            or (line.bold and _AFTER_THE_LIST.fullmatch(line.text))
+        ):
             kept.append(line)
-    return [line for line in kept if line.indent < 8 * size and (line.cell_gaps < 3 or not line.is_short)]
+    return [line for line in kept if line.indent < 10 * size and (line.cell_gaps < 3 or not line.is_short)]
+
+
+def _is_small_address(line: Line, above: Line, size: float) -> bool:
+    """Whether it is an entry's line that has another size only for the web address in it."""
+    is_in_list = line.follows(above, 2.5 * size) or line.text[0] == "["
+    return ("/" in line.text or "www." in line.text) and 0.8 < line.size / size < 1.1 and is_in_list
 
 
 def _numbered_labels(lines: list[Line], pattern: re.Pattern[str], last: int) -> dict[int, _Label]:
