@@ -238,6 +238,8 @@ def test_latin_letters_in_the_symbol_font_are_greek():
 
 def test_a_manuscripts_labelled_title_is_read_behind_its_cover(tmp_path):
     def add_pages(document):
+        document[0].add_redact_annot((0, 0, 612, 125))
+        document[0].apply_redactions()
         document.new_page(0).insert_text((50, 140), journals.TITLE, fontsize=9)
         document.new_page(1).insert_text((50, 90), f"TITLE: {journals.TITLE}", fontsize=9.5, fontname="tibo")
 

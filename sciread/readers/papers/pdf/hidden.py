@@ -113,10 +113,11 @@ def _upright(lines: list[PdfLine]) -> list[PdfLine]:
 
 def _clipped(drawn: list[_Drawn], shown: list[PdfLine]) -> list[str]:
     """The lines that lie off the page or outside a clipping path."""
-    letters = "".join("".join(span["text"] for line in shown for span in line["spans"]).split())
-    text = "".join(block.text for block in drawn if block.kind == _TEXT_BLOCK)
-    if len("".join(text.split())) <= len(letters):
+    seen = "".join([span["text"] for line in shown for span in line["spans"]])
+    text = "".join([block.text for block in drawn if block.kind == _TEXT_BLOCK])
+    if len(text) - text.count(" ") - text.count("\n") <= len(seen) - seen.count(" "):
         return []
+    letters = "".join(seen.split())
     # A line that only runs over the edge still shows its start.
     return [line for line in text.split("\n") if "".join(line[:20].split()) not in letters]
 

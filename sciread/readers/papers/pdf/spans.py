@@ -19,7 +19,7 @@ _GREEK = {
     for shift in (0, 0xF000)
 }
 """The Symbol font has Greek in the places of Latin letters, and word processors' files often say no more."""
-_RUN_TOGETHER = re.compile(r"(?<![a-z])[a-z]{24}")
+_RUN_TOGETHER = re.compile(r"[a-z]{24}")
 _MIN_SPACE_EMS = 0.09
 """By how much a gap between words exceeds those between letters. PyMuPDF wants a gap of 0.15."""
 
@@ -29,7 +29,7 @@ def shown_lines(drawing: Any) -> list[PdfLine]:
     text = pymupdf.TextPage(drawing.get_textpage(_SHOWN_TEXT))
     lines = _lines(text.extractDICT())
     spans = [span for line in lines for span in line["spans"]]
-    if _RUN_TOGETHER.search(" ".join(span["text"] for span in spans)):
+    if any(_runs_together(span["text"]) for span in spans if len(span["text"]) > 23):
         lines = _lines(text.extractRAWDICT())
         spans = [span for line in lines for span in line["spans"]]
         for span in spans:
@@ -42,6 +42,10 @@ def shown_lines(drawing: Any) -> list[PdfLine]:
 
 def _lines(extracted: dict[str, Any]) -> list[PdfLine]:
     return [line for block in extracted["blocks"] for line in block.get("lines", ())]
+
+
+def _runs_together(text: str) -> bool:
+    return 12 * text.count(" ") < len(text) and "/" not in text and bool(_RUN_TOGETHER.search(text))
 
 
 def _with_narrow_spaces(characters: list[dict[str, Any]], size: float) -> str:
