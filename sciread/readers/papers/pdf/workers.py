@@ -34,6 +34,7 @@ def parse_pdfs(paths: Sequence[Path], seconds: float = MAX_CPU_SECONDS) -> Itera
 
 def _parse_within_limits(path: Path, seconds: float) -> Paper | str:
     """In a worker: the paper, or why there is none. The limits are the whole process's, and Windows has neither."""
+    gc.disable()  # The imports and a parse make many small objects, and next to no cycles.
     from sciread.readers.papers.pdf.parse import parse_pdf
 
     if sys.platform != "win32":
@@ -42,7 +43,6 @@ def _parse_within_limits(path: Path, seconds: float) -> Paper | str:
         with suppress(ValueError):  # A lower limit is already in force.
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
         signal.setitimer(signal.ITIMER_PROF, seconds)  # Ends the process even inside MuPDF.
-    gc.disable()  # A parse makes many small objects, and next to no cycles.
     try:
         return parse_pdf(path)
     except SciReadError as error:
