@@ -9,12 +9,13 @@ import time
 from rouge_score.rouge_scorer import RougeScorer
 
 from benchmarks.metric_data import rows
-from sciread.metrics import rouge, words
+from sciread.metrics import registry, rouge, words
 from sciread.metrics.base import MetricInput, MetricSettings
 from sciread.records.outputs import Output
 from sciread.records.papers import Paper
 
-NAMES = [metric.name for metric in rouge.METRICS]
+METRICS = registry.select(["rouge"])
+NAMES = [metric.name for metric in METRICS]
 
 
 def texts(size, count, lines):
@@ -32,7 +33,7 @@ def measure(size, pairs, lines):
     for output, reference in zip(found[::2], found[1::2], strict=True):
         item = MetricInput(Paper("p", reference=(reference,)), Output("o", "p", output, ()))
         start = time.process_time()
-        values = [metric.score([item], MetricSettings())[0].value for metric in rouge.METRICS]
+        values = [metric.score([item], MetricSettings())[0].value for metric in METRICS]
         middle = time.process_time()
         expected = peer.score(words.normalised(reference), words.normalised(output))
         ours, theirs = ours + middle - start, theirs + time.process_time() - middle
