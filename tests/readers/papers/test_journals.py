@@ -148,6 +148,78 @@ def test_a_journals_name_in_larger_type_is_not_the_title(tmp_path):
     assert (paper.title, paper.doubts) == (journals.TITLE, ())
 
 
+FIRST_PAGES = {
+    "the journal and page": (PLAIN, (120, 40), "DRAWN REVIEW E 111, 035406 (2025)", 21),
+    "a line under the columns": (
+        PLAIN._replace(abstract_frame=Frame(0, 50, 562, 130), start=640),
+        (50, 750),
+        "Published by Drawn Letters on behalf of the Society for the Study of Sparse Experts.",
+        9.5,
+    ),
+}
+
+
+@pytest.mark.parametrize("matter", FIRST_PAGES)
+def test_other_matter_of_the_first_page_enters_no_part(tmp_path, matter):
+    layout, place, text, size = FIRST_PAGES[matter]
+    paper = parse(
+        tmp_path, layout, lambda pdf: pdf[0].insert_text(place, text, fontsize=size, fontname="tibo")
+    )
+    assert journals.wrong_parts(paper, layout) == []
+
+
+def test_a_formula_in_larger_type_than_the_title_is_not_the_title(tmp_path):
+    def add_formula(document):
+        document[0].insert_text((520, 260), "max fg", fontsize=28)
+
+    assert parse(tmp_path, journals.UNHEADED["nature"], add_formula).title == journals.TITLE
+
+
+def test_a_badge_level_with_the_title_is_no_part_of_it(tmp_path):
+    start = journals.TITLE[:6].encode().hex().encode()
+
+    def add_badge(document):
+        [xref] = document[0].get_contents()
+        badge = b"(OPEN) Tj 70 0 Td <" + start
+        document.update_stream(xref, document.xref_stream(xref).replace(b"<" + start, badge, 1))
+
+    assert parse(tmp_path, PLAIN, add_badge).title == journals.TITLE
+
+
+def test_a_heading_may_start_with_a_small_letter(tmp_path):
+    layout = PLAIN._replace(sections=("Introduction", "de Morgan experts", "Discussion", "References"))
+    assert journals.wrong_parts(parse(tmp_path, layout), layout) == []
+
+
+def test_references_in_three_columns_after_a_body_in_two(tmp_path):
+    entries = [f"{entry[:-1]} no. {n}." for n in range(3) for entry in journals.ENTRIES]
+
+    def add_entries(document):
+        shape = document.new_page(width=612, height=792).new_shape()
+        for n, entry in enumerate(entries):
+            x, y = 50 + 174 * (n // 8), 90 + 30 * (n % 8)
+            shape.insert_textbox(
+                (x, y, x + 162, y + 30), f"{n + 1}. {entry}", fontsize=7, fontname="tiro", align=3
+            )
+        shape.commit()
+
+    paper = parse(tmp_path, PLAIN._replace(entries=()), add_entries)
+    assert [work.raw for work in paper.bibliography] == entries
+    assert paper.introduction.split("\n\n") == list(journals.INTRODUCTION)
+
+
+def test_text_right_of_the_margin_that_other_pages_keep_is_read_whole(tmp_path):
+    layout = journals.LAYOUTS["side bar"]._replace(
+        boxes=(), sections=("Introduction", "Our way", "Outlook", "References")
+    )
+
+    def add_wide_pages(document):
+        for _ in range(2):
+            document.new_page().insert_textbox((36, 70, 570, 730), journals.SIDE_TEXT * 45, fontname="tiro")
+
+    assert parse(tmp_path, layout, add_wide_pages).introduction.split("\n\n") == list(journals.INTRODUCTION)
+
+
 def test_a_repositorys_cover_page_is_passed_over(tmp_path):
     def add_cover(document):
         cover = document.new_page(0)

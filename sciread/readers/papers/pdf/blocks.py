@@ -22,6 +22,7 @@ NOTICE = re.compile(
     r"|Correspond(?:ing author|ence(?::| to))|Creative Commons|Downloaded from|Comment(?:ed)? \[\w+\]|Key ?words ?[:—]"
     r"|[Aa]ll rights reserved|contributed equally|ISSN|ISBN|Copyrights?\b|Permission to (?:make|copy)|Preprint\."
     r"|Manuscript received|CC[ -]BY|^Proc(?:eedings|\.) of |Conference on .*\b20\d\d\b|Check for updates"
+    r"|^Published by "
 )
 """Words of a publisher's notice, which authors seldom write."""
 _WORD = re.compile(r"(?<!\S)[(“\"]?[^\W\d_]{2}[\w’'-]*")
@@ -174,6 +175,9 @@ def _mark_column_feet(texts: list[PdfBlock], style: BodyStyle) -> None:
     for _, column in groupby(texts, lambda block: (block.lines[0].page, block.lines[0].column)):
         *above, foot = column
         first = foot.lines[0]
+        if not above and first.page <= 2 and NOTICE.search(first.text):  # A line under all the columns.
+            above = [block for block in texts if block.lines[0].page == first.page and block is not foot]
+            above.sort(key=lambda block: block.lines[-1].y)
         if first.page > 2 or not above or first.y - (last := above[-1].lines[-1]).y < 1.5 * style.leading:
             continue
         interrupts = not last.is_short and last.text[-1].islower() and not first.text[0].islower()

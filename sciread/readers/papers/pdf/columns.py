@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from sciread.readers.papers.pdf.blocks import CAPTION
@@ -13,6 +13,7 @@ _MAX_OVERHANG_POINTS = 16
 """Points by which a line may stick into the next column and still belong to its own."""
 _MIN_COLUMN_POINTS = 110
 _MIN_CELL_GAP_EMS = 1.9
+_MIN_INSET_POINTS = 80
 
 
 def in_reading_order(pages: list[list[Line]]) -> list[Line]:
@@ -157,11 +158,12 @@ def _order_page(page: list[Line], gutters: list[float], usual_gutters: list[floa
     """One page's lines in reading order: band by band from the top, and in each band column by column."""
     if usual_gutters and not (len(gutters) >= len(usual_gutters) and abs(gutters[0] - usual_gutters[0]) < 40):
         wide = sum(_crosses_gutter(line, usual_gutters) for line in page)
-        gutters = (
-            usual_gutters
-            if wide < 0.5 * sum(len(line.text) >= MIN_COLUMN_CHARS for line in page)
-            else gutters
+        # References are often set in more columns than the body.
+        has_more = (
+            len(gutters) > len(usual_gutters) and sum(_crosses_gutter(line, gutters) for line in page) < wide
         )
+        if not has_more and wide < 0.5 * sum(len(line.text) >= MIN_COLUMN_CHARS for line in page):
+            gutters = usual_gutters
     page = sorted(_with_drop_cap(page), key=lambda line: line.y)
     gutters = gutters or _gutter_beside_caption(page)
     if not gutters:
@@ -281,11 +283,13 @@ def _merge_runs(row: list[Line]) -> Line:
 def _set_margins(lines: list[Line]) -> None:
     """Give each line its column's margins.
 
-    They come from all odd or all even pages, since one page may hold only indented text.
+    They come from all odd or all even pages, since one page may hold only indented text. Pages of three
+    columns have their own.
     """
+    narrow = {line.page for line in lines if line.column > 1}
     groups = defaultdict(list)
     for line in lines:
-        groups[line.page % 2, line.column].append(line)
+        groups[(line.page % 2, line.page in narrow), line.column].append(line)
     margins = {}
     for key, members in groups.items():
         long = [
@@ -302,5 +306,15 @@ def _set_margins(lines: list[Line]) -> None:
         whole = (side, FULL_WIDTH)
         if column == 0 and len(groups.get(whole, ())) > 2 * len(members):  # Text that flows round a figure.
             left = margins[whole][0]
-        for line in members:
-            line.left, line.right = left, right
+        for _, on_page in groupby(members, key=lambda line: line.page):
+            page = list(on_page)
+            own_left = _inset_margin(page, left, right)
+            for line in page:
+                line.left, line.right = own_left if line.x0 > own_left - 3 else left, right
+
+
+def _inset_margin(page: list[Line], left: float, right: float) -> float:
+    """The left margin of a page whose text keeps a blank strip that tables and references on others fill."""
+    starts = Counter(round(line.x0) for line in page if abs(line.x1 - right) < 4 and not line.cell_gaps)
+    own, times = starts.most_common(1)[0] if starts else (left, 0)
+    return own if times > max(9, 0.6 * starts.total()) and own > left + _MIN_INSET_POINTS else left

@@ -41,7 +41,8 @@ _NAME = re.compile(r"[^\W\d_](?:[^\W\d_]|[.'’ -]){2,50}")
 _BANNER = re.compile(
     r"arxiv:|journal of|proceedings of|transactions on"
     r"|(?:(?:research|original|review|regular) )+(?:article|paper|research)s?$"
-    r"|(?:accepted|author) manuscript$|journal pre-proofs?$|open access$|articles?$|letters?$",
+    r"|(?:accepted|author) manuscript$|journal pre-proofs?$|open(?: access)?$|articles?$|letters?$"
+    r"|.*\b\d+, \w?\d{3,}(?:\(R\))? \((?:19|20)\d\d\)",
     re.I,
 )
 
@@ -170,6 +171,7 @@ def _title_lines(lines: list[Line], style: BodyStyle, content: PdfContent) -> li
     ]
     if not worded:
         return []
+    worded = _before_the_prose(worded, style)
     # A paper's number is no title where a longer line is large too.
     if any(
         line.size > 1.12 * style.size and line.text.count(" ") > 3 and "," not in line.text for line in worded
@@ -200,6 +202,18 @@ def _title_lines(lines: list[Line], style: BodyStyle, content: PdfContent) -> li
     return title[:5]
 
 
+def _before_the_prose(lines: list[Line], style: BodyStyle) -> list[Line]:
+    """The lines down to the paragraph that follows a large one. A formula's brackets below it may be larger still."""
+    large = next(
+        (i for i, line in enumerate(lines) if line.size > 1.5 * style.size and _is_title_like(line)),
+        len(lines),
+    )
+    prose = [
+        i for i in range(large, len(lines)) if lines[i].text[0].islower() and lines[i].size < 1.1 * style.size
+    ]
+    return lines[: prose[3]] if len(prose) > 3 else lines
+
+
 def _is_title_like(line: Line) -> bool:
     return line.text.count(" ") > 3 and not re.search(f"[,{SUP_START}]", line.text) and not _authors([line])
 
@@ -211,6 +225,8 @@ def _starts_title(line: Line, title_letters: str) -> bool:
 
 def _title_text(line: Line, first: Line) -> str:
     text = line.text.lower() if line.size < 0.9 * first.size else line.cased_text
+    badge, _, rest = text.partition("\t")
+    text = rest if rest and _BANNER.fullmatch(badge) else text
     # A mark at the end points to a note; one inside is part of a name, as in "S²ORC".
     return flatten_superscripts(re.sub(rf"{SUPERSCRIPT.pattern}$|[*∗†‡⋆]+$", "", text))
 

@@ -126,8 +126,10 @@ def _candidate(lines: list[Line], index: int, style: BodyStyle) -> _Candidate | 
         number, name = "", text
     letters = sum(map(str.isalpha, name))
     worded = letters >= max(3, 0.5 * len(name)) and not name[0].islower()
-    # Sections are also called "2 T5", "3 k-means" or "mBERT".
-    coined = letters and (larger if number else line.bold and bool(re.match("[a-z]{1,2}[A-Z]{2}", name)))
+    # Sections are also called "2 T5", "3 k-means", "mBERT" or "de Bruijn graphs".
+    coined = letters and (
+        larger if number else line.bold and bool(re.match("[a-z]{1,3}(?:[ -][A-Z]|[A-Z]{2})", name))
+    )
     if not (worded or coined) or CAPTION.match(text) or (line.cell_gaps and not number):
         return None
     spaced = index == 0 or not line.follows(lines[index - 1], 1.12 * style.leading)
