@@ -7,8 +7,9 @@ PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 demo: .venv/plain
 	$(BIN)/sciread demo
 
+# Many tests start sciread anew, which without cached bytecode compiles it each time.
 test: .venv/dev
-	OMP_NUM_THREADS=1 $(PYTEST) -m "not full and not install"
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(PYTEST) -m "not full and not install"
 
 test-install: .venv/dev
 	$(BIN)/pytest -q -m install
