@@ -280,7 +280,10 @@ class Session:
                 self.prefetcher.forget_items()
             # The cursor may leave a question only behind the round's page, or a key would answer an unread one.
             if (is_reopened and news.is_unread) or index is None or not (self.place or self.is_interrupted):
+                was_interrupted = self.is_interrupted and not is_reopened
                 await self.start()
+                if was_interrupted:  # The notice stays until it is dismissed.
+                    self.place, self.is_interrupted = None, True
             elif is_reopened:
                 place = self.place
                 await self.go_to(index)

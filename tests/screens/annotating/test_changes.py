@@ -50,8 +50,10 @@ async def test_an_answer_to_a_question_that_was_dropped_brings_it_back_as_option
 
 async def test_an_answer_to_a_corrected_text_gets_one_notice_and_counts_if_the_text_comes_back(desk):
     async with annotating(STUDY) as user:
+        old_work = user.session.worklist
         desk.take("outputs", text("Pruning helps."), name="fixed.jsonl")
         await user.press("u")
+        await user.until(lambda: user.session.worklist is not old_work)
         await user.sees("had just been corrected or removed")
         await user.press("s")
         assert "Pruning helps." in user.text and "NOT SAVING" not in user.text and "✓ 1" not in user.text
