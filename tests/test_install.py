@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.terminal import Terminal
+from sciread.platform.processes import cores
 
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -85,7 +86,7 @@ def test_the_tests_pass_with_the_oldest_dependencies_allowed(sources, tmp_path):
         oldest / "pytest",
         "-q",
         "-n",
-        "auto",
+        str(cores()),
         "--dist",
         "worksteal",
         "-m",
