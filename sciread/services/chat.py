@@ -166,7 +166,7 @@ class ChatClient:
         return read_reply(completion, request)
 
     def _send(self, server: "ChatServer", request: ChatRequest) -> Completion | Reply:
-        key = f", with the key in ${server.key_variable}" if server.key_variable else ""
+        key = f", with the key in ${server.key.variable}" if server.key.variable else ""
         self._notify_once(f"Text from this study will be sent to {server.endpoint}{key}.")
         try:
             completion = server.complete(request)

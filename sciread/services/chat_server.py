@@ -1,6 +1,5 @@
 """One OpenAI-compatible endpoint: its dialect, its errors and when to try again."""
 
-import os
 import random
 import threading
 import time
@@ -13,6 +12,7 @@ from urllib.parse import urlsplit
 import openai
 
 from sciread.conversation import ChatError, ChatRequest, Reply
+from sciread.services.access import ApiKey, is_local
 from sciread.services.chat_errors import Cause, ServerError, decode, error_inside, read_error
 from sciread.services.chat_replies import (
     RAISE_CONTEXT,
@@ -70,18 +70,16 @@ class ChatServer:
 
     def __init__(self, endpoint: str, timeout: float, notify: Callable[[str], None]) -> None:
         self.endpoint = checked_endpoint(endpoint)
-        self.key_variable = next((name for name in KEY_VARIABLES if os.environ.get(name, "").strip()), "")
-        self._key = os.environ.get(self.key_variable, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise ChatError(f"${self.key_variable} holds characters that no key has. Set it again.")
-        local = urlsplit(self.endpoint).hostname in ("localhost", "127.0.0.1", "::1")
+        self.key = ApiKey(KEY_VARIABLES)
         self._client = openai.OpenAI(
             base_url=self.endpoint,
-            api_key=self._key or "none",  # The library wants one even for a local server.
+            api_key=self.key.secret or "none",  # The library wants one even for a local server.
             timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
             max_retries=0,
             # Text goes to the address that the user named: not where it redirects, nor to a proxy if local.
-            http_client=openai.DefaultHttpx2Client(follow_redirects=False, trust_env=not local),
+            http_client=openai.DefaultHttpx2Client(
+                follow_redirects=False, trust_env=not is_local(self.endpoint)
+            ),
         )
         self._timeout, self._notify = timeout, notify
         self._refused_settings: dict[str, set[str]] = defaultdict(set)
@@ -147,7 +145,7 @@ class ChatServer:
         except openai.APIStatusError as error:
             response = error.response
         self._reached = True
-        outcome = _read_response(response.status_code, self._redact(response.text), response.headers)
+        outcome = _read_response(response.status_code, self.key.redact(response.text), response.headers)
         if not isinstance(outcome, _Failed):
             not_settings = ("model", "messages", "response_format")
             outcome["settings"] = {
@@ -210,13 +208,6 @@ class ChatServer:
         outcome = self._send_harmless(request)
         return isinstance(outcome, _Failed) and _cause(outcome) is not Cause.TRANSIENT
 
-    def _redact(self, text: str) -> str:
-        """The text without the API key, which servers quote back when it is wrong.
-
-        Short keys stay: they are placeholders such as "none", and common words.
-        """
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
-
     def _drop_refused_setting(self, error: ServerError, request: ChatRequest, refused: set[str]) -> bool:
         """Stop sending the setting that an error complains of. Returns whether there was one."""
         if error.cause not in (Cause.REJECTED, Cause.TRANSIENT):
@@ -241,11 +232,11 @@ class ChatServer:
                 return f"Check --model {request.model}; it offers: {offered}."
             return "Check --model, and --endpoint, which usually ends in /v1."
         if error.cause is Cause.KEY or error.status == 403:
-            return f"Check ${self.key_variable}." if self._key else f"Put its key in ${KEY_VARIABLES[0]}."
+            return self.key.advice
         return "It says so to any prompt. Replies so far are kept."
 
     def _unreachable(self, error: openai.APIConnectionError) -> ChatError:
-        cause = one_line(self._redact(str(error.__cause__ or error)), 120)
+        cause = one_line(self.key.redact(str(error.__cause__ or error)), 120)
         return ChatError(f"Cannot reach {self.endpoint} ({cause}). Start the server or correct --endpoint.")
 
     def _pause_all(self, seconds: float) -> None:

@@ -1,12 +1,10 @@
 """Embeddings from an OpenAI-compatible endpoint, with a true account of how much of each text was read."""
 
-import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 import httpx
 import numpy as np
@@ -15,6 +13,7 @@ from numpy.typing import NDArray
 from sciread.errors import RejectedTextError, SciReadError
 from sciread.models.embedder import Embedded
 from sciread.services import chat_server
+from sciread.services.access import ApiKey, is_local
 from sciread.services.chat_errors import Cause, ServerError, decode, error_inside, read_error
 from sciread.services.retry_after import retry_after_seconds
 from sciread.services.web import json_body
@@ -62,16 +61,13 @@ class EmbeddingServer:
             )
         except SciReadError as error:
             raise SciReadError(str(error).replace("--endpoint", OPTION)) from None
-        self._key_variable = next((name for name in KEY_VARIABLES if os.environ.get(name, "").strip()), "")
-        self._key = os.environ.get(self._key_variable, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise SciReadError(f"${self._key_variable} holds characters that no key has. Set it again.")
+        self._key = ApiKey(KEY_VARIABLES)
         # Text goes to the address that the user named: not where it redirects, nor to a proxy if local.
         self._client = httpx.Client(
             base_url=self.endpoint,
-            headers={"authorization": f"Bearer {self._key}"} if self._key else {},
+            headers={"authorization": f"Bearer {self._key.secret}"} if self._key.secret else {},
             timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            trust_env=urlsplit(self.endpoint).hostname not in ("localhost", "127.0.0.1", "::1"),
+            trust_env=not is_local(self.endpoint),
         )
         self._notify, self._dimensions, self._faults_in_a_row = notify, 0, 0
         self._silent_limit = 0
@@ -212,7 +208,7 @@ class EmbeddingServer:
             try:
                 reply = self._client.request(method, path, json=body)
             except httpx.HTTPError as error:
-                problem = f"cannot be reached ({self._without_key(str(error))}). Start it or correct {OPTION}"
+                problem = f"cannot be reached ({self._key.redact(str(error))}). Start it or correct {OPTION}"
                 if isinstance(error, httpx.ReadTimeout):
                     problem = f"gave no reply within {self._client.timeout.read:g} s"
                 # The server may still be at work on a request that timed out.
@@ -245,7 +241,7 @@ class EmbeddingServer:
             return _TooLongError(f"the server {said}")
         # A 403 before any text was taken is about the key.
         if cause is Cause.KEY or (reply.status_code == 403 and not self._dimensions):
-            advice = f"Check ${self._key_variable}." if self._key else f"Put its key in ${KEY_VARIABLES[0]}."
+            advice = self._key.advice
         elif cause in (Cause.FILTERED, Cause.REJECTED):
             return RejectedTextError(f"the server {said}")
         elif cause is Cause.CREDIT:
@@ -259,7 +255,7 @@ class EmbeddingServer:
         return SciReadError(f"{self.endpoint} {said}. {advice}")
 
     def _error(self, reply: httpx.Response) -> ServerError:
-        return read_error(reply.status_code, decode(self._without_key(reply.text)))
+        return read_error(reply.status_code, decode(self._key.redact(reply.text)))
 
     def _cause(self, reply: httpx.Response) -> Cause:
         error = self._error(reply)
@@ -269,10 +265,6 @@ class EmbeddingServer:
         """The status and the server's own words."""
         error = self._error(reply)
         return f"{error.status} ({error.message})"
-
-    def _without_key(self, text: str) -> str:
-        """Servers quote a wrong key back. A short one is a placeholder, and may be a common word."""
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
 
 
 def _is_error(reply: httpx.Response) -> bool:
